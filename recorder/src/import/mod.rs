@@ -1,0 +1,1 @@
+//! Recordings made from other tools' files.

@@ -1,0 +1,1 @@
+//! Replacing secrets with dummies before anything reaches the disk.

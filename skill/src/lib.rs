@@ -1,0 +1,3 @@
+//! The SKILL.md format, lint and the library. Internal to skillrec: no stable interface.
+
+pub mod secrets;

@@ -1,0 +1,10 @@
+//! `skillrec eval`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> Result {
+    Err(Error::new("`eval` is not built yet"))
+}

@@ -1,0 +1,10 @@
+//! `skillrec export`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> Result {
+    Err(Error::new("`export` is not built yet"))
+}

@@ -1,0 +1,10 @@
+//! `skillrec remove`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> Result {
+    Err(Error::new("`remove` is not built yet"))
+}

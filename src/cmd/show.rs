@@ -1,0 +1,10 @@
+//! `skillrec show`.
+
+use crate::error::{Error, Result};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_: Args) -> Result {
+    Err(Error::new("`show` is not built yet"))
+}

@@ -1,0 +1,62 @@
+//! How a verb ends: with a status, or with an error that says what happened, why, and what to do.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+/// The exit codes of the fixed interface, other than 2, which is an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Success,
+    /// Unverified, or partial and not accepted.
+    Unproven,
+    CheckFailed,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(match status {
+            Status::Success => 0,
+            Status::CheckFailed => 1,
+            Status::Unproven => 3,
+        })
+    }
+}
+
+/// Something that stopped a verb.
+#[derive(Debug)]
+pub(crate) struct Error {
+    pub(crate) message: String,
+    pub(crate) causes: Vec<String>,
+    pub(crate) hints: Vec<String>,
+}
+
+pub(crate) type Result<T = Status> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn new(message: impl Display) -> Self {
+        Self { message: message.to_string(), causes: Vec::new(), hints: Vec::new() }
+    }
+
+    pub(crate) fn because(mut self, cause: impl Display) -> Self {
+        self.causes.push(cause.to_string());
+        self
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Display) -> Self {
+        self.hints.push(hint.to_string());
+        self
+    }
+
+    pub(crate) fn report(&self) -> ExitCode {
+        anstream::eprintln!("error: {}", self.message);
+        self.causes.iter().for_each(|cause| anstream::eprintln!("  {cause}"));
+        self.hints.iter().for_each(|hint| anstream::eprintln!("hint: {hint}"));
+        ExitCode::from(2)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Error {
+    fn from(error: E) -> Self {
+        std::iter::successors(error.source(), |cause| cause.source()).fold(Self::new(&error), Self::because)
+    }
+}

@@ -1,0 +1,17 @@
+//! The `skillrec` command: reads the arguments and hands them to one verb.
+
+mod cmd;
+mod error;
+mod settings;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match cmd::Cli::parse().run() {
+        Ok(status) => status.into(),
+        Err(error) => error.report(),
+    }
+}

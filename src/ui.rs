@@ -1,0 +1,1 @@
+//! Terminal output that every verb shares.

@@ -1,0 +1,1 @@
+//! Learning the effects of imported steps by running them in the sandbox.

@@ -1,0 +1,12 @@
+//! Whole-program tests: the real binary, real shells in a real PTY, real sandboxes.
+
+mod draft;
+mod import;
+mod library;
+mod model;
+mod record;
+mod review;
+mod sandbox;
+mod secrets;
+mod support;
+mod verify;

@@ -1,0 +1,1 @@
+//! Running a script on a private copy of a start state.

@@ -1,0 +1,1 @@
+//! Confinement: what keeps a replay from touching the real machine.
