@@ -1,0 +1,93 @@
+//! What a replay is given, and what it yields.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use snapshot::{Change, RelPath, Store, Tree};
+
+pub use crate::sandbox::{Attempt, End, Limit, Limits, Reach};
+
+/// The state that every run of a stage begins from.
+#[derive(Clone)]
+pub struct Start {
+    pub tree: Tree,
+    /// Holds the content of `tree` and of every job, and takes the content that runs make.
+    pub store: Store,
+    /// The copy's own name, for commands such as `basename "$PWD"`.
+    pub folder: String,
+    /// The real workspace. It is hidden from the replay; under bubblewrap the copy takes its place.
+    pub recorded_path: Option<PathBuf>,
+    /// Dependency folders: where each goes in the copy, and the real folder, which is never changed.
+    pub borrowed: Vec<(RelPath, PathBuf)>,
+}
+
+impl fmt::Debug for Start {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Start").field("folder", &self.folder).field("entries", &self.tree.len()).finish_non_exhaustive()
+    }
+}
+
+/// One script to run on a fresh copy.
+#[derive(Debug, Clone, Default)]
+pub struct Job {
+    /// Bash text. It runs in the copy, with empty input.
+    pub script: String,
+    /// Applied to the start state for this run only.
+    pub before: Vec<Change>,
+    /// Read-only, at `$SKILLREC_SUPPORT`.
+    pub support: Tree,
+    /// In the private `$HOME`.
+    pub home: Tree,
+    /// In the private `$TMPDIR`.
+    pub temp: Tree,
+    /// May set `PATH`. Variables that name the replay's own folders, and those of `pins`, win over these.
+    pub env: BTreeMap<String, String>,
+    pub pins: Pins,
+    /// Programs that are not found on `PATH`.
+    pub without_tools: Vec<String>,
+    /// Makes stdout and stderr one terminal of this width; both then arrive in [`Run::stdout`].
+    pub terminal: Option<u16>,
+    pub limits: Limits,
+}
+
+/// The settings that would otherwise make a result depend on the machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pins {
+    pub locale: String,
+    pub time_zone: String,
+    pub umask: u32,
+}
+
+impl Default for Pins {
+    fn default() -> Self {
+        Self { locale: "C.UTF-8".into(), time_zone: "UTC".into(), umask: 0o022 }
+    }
+}
+
+/// What came of a job.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// Against the start state with the job's `before` applied. Borrowed folders are left out.
+    pub changes: Vec<Change>,
+    /// The files that the job wrote in `$SKILLREC_NOTES`.
+    pub notes: BTreeMap<String, Vec<u8>>,
+    /// In order, each once per phase.
+    pub attempts: Vec<Attempt>,
+    pub places: Places,
+    pub started: Timestamp,
+    pub ended: Timestamp,
+}
+
+/// The paths that a run's programs saw, and may have written into their results.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Places {
+    pub workspace: PathBuf,
+    pub home: PathBuf,
+    pub temp: PathBuf,
+}
