@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use crate::ui::{self, note};
+
 /// The exit codes of the fixed interface, other than 2, which is an [`Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Status {
@@ -48,9 +50,9 @@ impl Error {
     }
 
     pub(crate) fn report(&self) -> ExitCode {
-        anstream::eprintln!("error: {}", self.message);
-        self.causes.iter().for_each(|cause| anstream::eprintln!("  {cause}"));
-        self.hints.iter().for_each(|hint| anstream::eprintln!("hint: {hint}"));
+        note!("{} {}", ui::paint(ui::BAD.bold(), "error:"), ui::text(&self.message));
+        self.causes.iter().flat_map(|cause| cause.lines()).for_each(|line| note!("  {}", ui::text(line)));
+        self.hints.iter().for_each(ui::hint);
         ExitCode::from(2)
     }
 }

@@ -1,0 +1,206 @@
+//! Settings from the flags, the environment, the project's `skillrec.toml` and the user's, in that order.
+
+mod consent;
+mod file;
+mod model;
+
+use std::fs::DirBuilder;
+use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use recorder::Recordings;
+use synthesizer::model::Config;
+use verifier::sandbox::{Choice, Sandbox};
+
+pub(crate) use consent::Request;
+use file::File;
+pub(crate) use file::{FILE_NAME, Policy};
+pub(crate) use model::ModelArgs;
+
+use crate::error::{Error, Result};
+use crate::ui;
+
+/// The flag of every verb that works on drafts.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(crate) struct DraftsArg {
+    /// The folder that holds the drafts [default: `drafts` in skillrec.toml, or in SKILLREC_HOME]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) drafts: Option<PathBuf>,
+}
+
+impl DraftsArg {
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        Settings::load(self.drafts.as_deref())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Settings {
+    /// `SKILLREC_HOME`. Like the other paths here it is absolute, and may not exist yet.
+    pub(crate) home: PathBuf,
+    pub(crate) drafts: PathBuf,
+    /// The nearest folder with a `skillrec.toml` or a git repository, else the current one.
+    pub(crate) project: PathBuf,
+    /// Where promotions go when no flag says, if not to the project's agents.
+    pub(crate) library: Option<PathBuf>,
+    pub(crate) model: Option<Config>,
+    pub(crate) secret_patterns: Vec<String>,
+    pub(crate) lint_strict: bool,
+    pub(crate) lint_disabled: Vec<String>,
+    pub(crate) policy: Policy,
+    /// What the project's file asks for that needs the user's consent.
+    pub(crate) request: Request,
+    trusted: bool,
+    sandbox: Option<String>,
+    saved_model: file::Model,
+}
+
+impl Settings {
+    pub(crate) fn load(drafts: Option<&Path>) -> Result<Self> {
+        let here = std::env::current_dir().map_err(|error| {
+            Error::new("cannot tell the current folder").because(error).hint("change to a folder that exists")
+        })?;
+        Self::load_in(&home()?, &here, drafts)
+    }
+
+    /// As if `SKILLREC_HOME` were `home` and the current folder `here`.
+    pub(crate) fn load_in(home: &Path, here: &Path, drafts: Option<&Path>) -> Result<Self> {
+        let is_root = |folder: &&Path| folder.join(FILE_NAME).is_file() || folder.join(".git").exists();
+        let root = here.ancestors().find(is_root).unwrap_or(here);
+        let user = File::read(&home.join(FILE_NAME))?;
+        let whole = if root == home { File::default() } else { File::read(&root.join(FILE_NAME))? };
+        let (request, harmless) = Request::split(&root.join(FILE_NAME), whole.clone());
+        let trusted = request.is_granted(home);
+        let project = if trusted { whole } else { harmless };
+
+        let chosen = drafts.map(|folder| here.join(folder)).or(project.drafts).or(user.drafts);
+        let saved_model = file::Model::from_environment().over(project.model.over(user.model));
+        let settings = Self {
+            home: home.to_owned(),
+            drafts: chosen.unwrap_or_else(|| home.join("drafts")).components().collect(),
+            project: root.to_owned(),
+            library: project.library.or(user.library),
+            model: saved_model.config(home),
+            secret_patterns: [user.secrets.patterns, project.secrets.patterns].concat(),
+            lint_strict: user.lint.strict || project.lint.strict,
+            lint_disabled: [user.lint.disable, project.lint.disable].concat(),
+            policy: user.gate.strictest(project.gate),
+            request,
+            trusted,
+            sandbox: variable("SKILLREC_SANDBOX").or(project.sandbox).or(user.sandbox),
+            saved_model,
+        };
+        settings.warn_if_withheld("drafts");
+        settings.keep_drafts_from_agents()?;
+        Ok(settings)
+    }
+
+    /// Applies the model flags. Call it before any use of the model, since it also says what was withheld.
+    pub(crate) fn with_model(mut self, args: &ModelArgs) -> Result<Self> {
+        if !args.offline && args.model.is_none() {
+            self.warn_if_withheld("model");
+        }
+        let chosen = file::Model::from_flags(args).over(self.saved_model.clone());
+        self.model = chosen.config(&self.home).filter(|_| !args.offline);
+        if self.model.is_none() && args.base_url.is_some() {
+            return Err(Error::new("--base-url was given, but no model").hint("add --model PROVIDER/NAME"));
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn recordings(&self) -> Result<Recordings> {
+        Ok(Recordings::open(&self.home)?)
+    }
+
+    /// The chosen sandbox, probed. Replays in it can read neither recordings nor drafts.
+    pub(crate) fn sandbox(&self) -> Result<Sandbox> {
+        self.warn_if_withheld("sandbox");
+        let choice = sandbox_choice(self.sandbox.as_deref().unwrap_or("auto"))?;
+        Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()]).map_err(|error| {
+            let hints = error.hints();
+            hints.into_iter().fold(Error::from(error), Error::hint)
+        })
+    }
+
+    /// The folder of the draft that is called `name`.
+    pub(crate) fn draft(&self, name: &str) -> Result<PathBuf> {
+        if name.is_empty() || name.contains('/') || name.starts_with('.') {
+            return Err(Error::new(format!("`{name}` is a path, not the name of a draft"))
+                .hint("give the name alone, and its folder with --drafts DIR"));
+        }
+        let folder = self.drafts.join(name);
+        if folder.is_dir() {
+            return Ok(folder);
+        }
+        let is_recorded = self.home.join("recordings").join(name).is_dir();
+        let hint = match is_recorded {
+            true => format!("run `skillrec draft {name}` to draft that recording"),
+            false => "`skillrec list` shows the drafts".to_owned(),
+        };
+        Err(Error::new(format!("there is no draft named `{name}` in {}", ui::path(&self.drafts))).hint(hint))
+    }
+
+    /// The names of the drafts, sorted.
+    pub(crate) fn draft_names(&self) -> Vec<String> {
+        let folders = std::fs::read_dir(&self.drafts).into_iter().flatten().flatten().filter(|it| it.path().is_dir());
+        let mut names: Vec<String> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+        names.retain(|name| !name.starts_with('.'));
+        names.sort();
+        names
+    }
+
+    /// Tells the user if the project's file has settings starting with `prefix` that did not count.
+    pub(crate) fn warn_if_withheld(&self, prefix: &str) {
+        let keys: Vec<&str> = self.request.values.keys().copied().filter(|key| key.starts_with(prefix)).collect();
+        if !self.trusted && !keys.is_empty() {
+            let file = ui::path(&self.request.file);
+            ui::warn(format!("ignoring `{}` in {file}, which you have not agreed to", keys.join("`, `")));
+            ui::hint("`skillrec config trust` shows what the file asks for, and lets you agree");
+        }
+    }
+
+    fn keep_drafts_from_agents(&self) -> Result<()> {
+        let real = skill::places::resolve(&self.drafts);
+        let library = self.library.clone().filter(|library| real.starts_with(skill::places::resolve(library)));
+        match skill::places::loaded_by_agents(&self.drafts).or(library) {
+            None => Ok(()),
+            Some(loaded) => Err(Error::new(format!("drafts cannot be kept in {}", ui::path(&self.drafts)))
+                .because(format!("agents load the skills in {}, and a draft has not passed the gate", ui::path(&loaded)))
+                .hint("choose another folder with --drafts DIR, or with `drafts` in skillrec.toml")),
+        }
+    }
+}
+
+/// `SKILLREC_HOME`, or its default.
+pub(crate) fn home() -> Result<PathBuf> {
+    let chosen = std::env::var_os("SKILLREC_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let home = chosen.or_else(|| Some(dirs::data_dir()?.join("skillrec")));
+    let home = home.ok_or_else(|| Error::new("cannot find your data folder").hint("set SKILLREC_HOME"))?;
+    Ok(std::path::absolute(home)?)
+}
+
+fn sandbox_choice(name: &str) -> Result<Choice> {
+    name.trim().to_lowercase().parse().map_err(|_| {
+        Error::new(format!("`{name}` is not a sandbox"))
+            .hint("set SKILLREC_SANDBOX, or `sandbox` in skillrec.toml, to auto, bubblewrap, landlock or none")
+    })
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// Replaces one of the user's private files, whole or not at all.
+fn save(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let path = skill::places::resolve(path);
+        let folder = path.with_file_name("");
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    write().map_err(|error| Error::new(format!("cannot write {}", path.display())).because(error))
+}

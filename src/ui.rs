@@ -1,1 +1,0 @@
-//! Terminal output that every verb shares.
