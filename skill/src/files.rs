@@ -38,7 +38,7 @@ impl Files {
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
         for entry in WalkDir::new(skill_dir).min_depth(1).into_iter().filter_entry(|entry| !is_litter(entry)) {
             let entry = entry.doing("read", skill_dir)?;
-            let (path, about) = (entry.path(), entry.metadata().doing("read", entry.path())?);
+            let (path, about) = (entry.path(), fs::symlink_metadata(entry.path()).doing("read", entry.path())?);
             if about.is_dir() {
                 continue;
             }
