@@ -33,6 +33,14 @@ impl RelPath {
         Ok(Self(names.join(&b'/').into()))
     }
 
+    /// `name` must be one component, as the system gives it.
+    pub(crate) fn child(folder: Option<&RelPath>, name: &OsStr) -> Self {
+        match folder {
+            Some(folder) => Self([&folder.0, &b"/"[..], name.as_bytes()].concat().into()),
+            None => Self(name.as_bytes().into()),
+        }
+    }
+
     pub fn as_path(&self) -> &Path {
         Path::new(OsStr::from_bytes(&self.0))
     }

@@ -1,0 +1,211 @@
+//! A tree as a `.tar.gz`.
+//!
+//! An archive may come from a stranger, so it is never extracted: it is read into a tree and a store, within limits.
+
+use std::cell::Cell;
+use std::fs::{File, Permissions};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use tar::{EntryType, Header};
+
+use crate::error::Context;
+use crate::ingest::{SECOND, nanoseconds};
+use crate::{Entry, Error, Limits, RelPath, Result, Store, Tree};
+
+/// Bytes of headers before one member. The tar crate holds long names and PAX records in memory whole.
+const HEADERS: u64 = 64 << 10;
+const LONGEST_PATH: usize = 4096;
+/// Paths stay in memory, so each of their bytes counts this much towards the total size.
+const PATH_WEIGHT: u64 = 32;
+
+/// Writes `file` whole or not at all. The same tree gives the same bytes, with no owner or time of packing in them.
+pub fn pack(tree: &Tree, store: &Store, file: &Path) -> Result<()> {
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+        .doing("create", file)?;
+    let mut archive = tar::Builder::new(BufWriter::new(GzEncoder::new(&draft, Compression::default())));
+    for (path, entry) in tree {
+        append(&mut archive, path, entry, store, file)?;
+    }
+    archive
+        .into_inner()
+        .and_then(|buffer| buffer.into_inner().map_err(io::Error::from)?.finish())
+        .doing("write", file)?;
+    draft.persist(file).map(drop).doing("write", file)
+}
+
+fn append(
+    archive: &mut tar::Builder<impl Write>,
+    path: &RelPath,
+    entry: &Entry,
+    store: &Store,
+    file: &Path,
+) -> Result<()> {
+    let mut header = Header::new_gnu();
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(0);
+    header.set_size(entry.size());
+    let written = match entry {
+        Entry::Dir { mode } => {
+            header.set_entry_type(EntryType::Directory);
+            header.set_mode(*mode);
+            archive.append_data(&mut header, path, io::empty())
+        }
+        Entry::File { hash, mode, modified, .. } => {
+            header.set_entry_type(EntryType::Regular);
+            header.set_mode(*mode);
+            // `make` compares times to the nanosecond; a plain header has only seconds.
+            let (seconds, fraction) = (modified.max(&0) / SECOND, modified.max(&0) % SECOND);
+            header.set_mtime(seconds as u64);
+            if fraction > 0 {
+                let time = format!("{seconds}.{fraction:09}");
+                archive.append_pax_extensions([("mtime", time.as_bytes())]).doing("write", file)?;
+            }
+            archive.append_data(&mut header, path, store.reader(hash)?)
+        }
+        Entry::Link { target } => {
+            header.set_entry_type(EntryType::Symlink);
+            header.set_mode(0o777);
+            // `append_link` would tidy `a//b` and `a/./b`.
+            let target = target.as_os_str().as_encoded_bytes();
+            if header.set_link_name_literal(target).is_err() {
+                archive.append_pax_extensions([("linkpath", target)]).doing("write", file)?;
+            }
+            archive.append_data(&mut header, path, io::empty())
+        }
+    };
+    written.doing("write", file)
+}
+
+pub fn unpack(file: &Path, store: &Store) -> Result<Tree> {
+    unpack_within(file, store, Limits::default())
+}
+
+pub fn unpack_within(file: &Path, store: &Store, limits: Limits) -> Result<Tree> {
+    let refuse = |why: String| Error::BadArchive { file: file.to_owned(), why };
+    if !file.metadata().doing("open", file)?.is_file() {
+        return Err(refuse("it is not a regular file".to_owned()));
+    }
+    let allowance = Cell::new(HEADERS);
+    let source = io::BufReader::new(MultiGzDecoder::new(File::open(file).doing("open", file)?));
+    let mut archive = tar::Archive::new(Metered { source, allowance: &allowance });
+    let mut unpacked = Unpacked { tree: Tree::new(), store, limits, members: 0, bytes: 0, allowance: &allowance };
+    let read = archive.entries().and_then(|mut members| members.try_for_each(|member| unpacked.add(member?)));
+    // The checksum comes after the last member.
+    let checked = read.and_then(|()| io::copy(&mut archive.into_inner(), &mut io::sink()));
+    checked.map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| refuse(error.to_string())))?;
+    Ok(unpacked.tree)
+}
+
+struct Unpacked<'a> {
+    tree: Tree,
+    store: &'a Store,
+    limits: Limits,
+    members: usize,
+    bytes: u64,
+    allowance: &'a Cell<u64>,
+}
+
+impl Unpacked<'_> {
+    fn add(&mut self, mut member: tar::Entry<impl Read>) -> io::Result<()> {
+        let name = member.path()?.into_owned();
+        let refuse = |why: &str| io::Error::other(format!("{name:?} {why}"));
+        let (kind, size) = (member.header().entry_type(), member.size());
+        self.count(1, size.saturating_add(HEADERS.saturating_sub(self.allowance.get())))?;
+        if size > self.limits.file_size {
+            return Err(refuse(&format!("is larger than {} MiB", self.limits.file_size >> 20)));
+        }
+        self.allowance.set(HEADERS + if kind.is_file() { size } else { 0 });
+        if kind.is_pax_global_extensions() || (kind.is_dir() && name == Path::new(".")) {
+            return Ok(());
+        }
+        if name.as_os_str().len() > LONGEST_PATH {
+            return Err(io::Error::other(format!("it has a path of more than {LONGEST_PATH} bytes")));
+        }
+        let path = RelPath::new(&name).map_err(|_| refuse("would lie outside the folder"))?;
+        let mode = member.header().mode()? & 0o777;
+        let target = member.link_name()?.map(|target| target.into_owned());
+        let entry = match (kind, target) {
+            (EntryType::Directory, _) => Entry::Dir { mode },
+            (EntryType::Regular, _) => {
+                let modified = modified(&mut member)?;
+                Entry::File { hash: self.content(member, size)?, size, mode, modified }
+            }
+            (EntryType::Symlink, Some(target)) if target.as_os_str().len() <= LONGEST_PATH => {
+                self.count(0, target.as_os_str().len() as u64 * PATH_WEIGHT)?;
+                Entry::Link { target }
+            }
+            (EntryType::Link, Some(target)) => {
+                let original = RelPath::new(target).ok().and_then(|target| self.tree.get(&target).cloned());
+                let copy =
+                    original.filter(Entry::is_file).ok_or_else(|| refuse("is a hard link to no earlier file"))?;
+                self.count(0, copy.size())?;
+                copy
+            }
+            _ => return Err(refuse("is not a file, a folder or a link")),
+        };
+        for parent in path.parents() {
+            match self.tree.get(&parent) {
+                Some(Entry::Dir { .. }) => break,
+                Some(_) => return Err(refuse("lies below a link or a file")),
+                None => self.count(1, parent.as_bytes().len() as u64 * PATH_WEIGHT)?,
+            }
+            self.tree.insert(parent, Entry::Dir { mode: 0o755 });
+        }
+        self.count(0, path.as_bytes().len() as u64 * PATH_WEIGHT)?;
+        let is_dir = entry.is_dir();
+        match self.tree.insert(path, entry) {
+            Some(earlier) if !(is_dir && earlier.is_dir()) => Err(refuse("is there twice")),
+            _ => Ok(()),
+        }
+    }
+
+    fn count(&mut self, members: usize, bytes: u64) -> io::Result<()> {
+        self.members += members;
+        self.bytes = self.bytes.saturating_add(bytes);
+        match self.limits.broken_by(self.members, self.bytes) {
+            Some(limit) => Err(io::Error::other(format!("it holds more than {limit}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn content(&self, member: impl Read, size: u64) -> io::Result<crate::Hash> {
+        let (hash, read) = self.store.put_stream(member).map_err(io::Error::other)?;
+        self.allowance.set(HEADERS);
+        if read < size { Err(io::Error::other("it is cut short")) } else { Ok(hash) }
+    }
+}
+
+fn modified(member: &mut tar::Entry<impl Read>) -> io::Result<i64> {
+    let seconds = i64::try_from(member.header().mtime()?).unwrap_or(0);
+    let records = member.pax_extensions()?.into_iter().flatten().flatten();
+    let fraction = records.filter(|record| record.key() == Ok("mtime")).find_map(|record| {
+        let (_, digits) = record.value().ok()?.split_once('.')?;
+        format!("{digits:0<9.9}").parse().ok()
+    });
+    Ok(nanoseconds(seconds, fraction.unwrap_or(0)))
+}
+
+/// A reader that fails once it has given out its allowance.
+struct Metered<'a, R> {
+    source: R,
+    allowance: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        let left = self.allowance.get().checked_sub(count as u64);
+        self.allowance
+            .set(left.ok_or_else(|| io::Error::other(format!("it has over {} KiB of headers", HEADERS >> 10)))?);
+        Ok(count)
+    }
+}
