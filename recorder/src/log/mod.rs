@@ -1,0 +1,128 @@
+//! A recording on disk: an append-only log of JSON lines, and the start state's listing beside it.
+//!
+//! A record counts once its newline is written, so a crash or a full disk can only cost the record being written.
+
+mod wire;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use snapshot::Tree;
+pub(crate) use wire::Record;
+
+use crate::{Error, Recording, Result};
+
+pub(crate) const VERSION: u32 = 1;
+const LOG: &str = "log.jsonl";
+const START: &str = "start.json";
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    skillrec_recording: u32,
+}
+
+/// Whether `folder` holds a recording. The log appears whole and last, so a start that was cut short is none.
+pub(crate) fn exists(folder: &Path) -> bool {
+    folder.join(LOG).is_file()
+}
+
+/// Reads the log. A start state is left empty: [`read_start`] gives it.
+pub(crate) fn read(folder: &Path) -> Result<Recording> {
+    let path = folder.join(LOG);
+    let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
+    let damaged = |line, why: &dyn ToString| Error::Damaged { path: path.clone(), line, why: why.to_string() };
+    let mut lines = (1..).zip(finished(&bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
+    let (number, first) = lines.next().ok_or_else(|| damaged(1, &"it is empty"))?;
+    let header: Header = serde_json::from_slice(first).map_err(|why| damaged(number, &why))?;
+    if header.skillrec_recording > VERSION {
+        return Err(Error::Newer { path, version: header.skillrec_recording });
+    }
+    let mut recording = None;
+    for (number, line) in lines {
+        let record: Record = serde_json::from_slice(line).map_err(|why| damaged(number, &why))?;
+        if matches!(record, Record::Begin(_)) == recording.is_some() {
+            return Err(damaged(number, &"`begin` must be the first record, and come once"));
+        }
+        record.add_to(recording.get_or_insert_default());
+    }
+    recording.ok_or_else(|| damaged(number + 1, &"the `begin` record is missing"))
+}
+
+pub(crate) fn read_start(folder: &Path) -> Result<Tree> {
+    let path = folder.join(START);
+    let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
+    serde_json::from_slice(&bytes).map_err(|why| Error::Damaged { path, line: why.line(), why: why.to_string() })
+}
+
+/// Writes a whole recording, replacing each file atomically.
+pub(crate) fn write(folder: &Path, recording: &Recording) -> Result<()> {
+    if let Some(start) = &recording.start {
+        replace(&folder.join(START), |file| Ok(serde_json::to_writer(file, start)?))?;
+    }
+    replace(&folder.join(LOG), |file| {
+        write_line(file, &Header { skillrec_recording: VERSION })?;
+        Record::all(recording).iter().try_for_each(|record| write_line(file, record))
+    })
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    let next = path.with_extension("new");
+    let written = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&next).and_then(|file| {
+        let mut file = BufWriter::new(file);
+        fill(&mut file)?;
+        file.flush()?;
+        fs::rename(&next, path)
+    });
+    written.map_err(Error::io("write", path))
+}
+
+fn write_line(to: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *to, value)?;
+    to.write_all(b"\n")
+}
+
+/// The log without a last line that was cut short.
+fn finished(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1)]
+}
+
+/// Adds records to a log. What the disk refuses is held, and written in order once there is room.
+pub(crate) struct Appender {
+    path: PathBuf,
+    file: File,
+    length: u64,
+    held: Vec<u8>,
+}
+
+impl Appender {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(LOG);
+        let open = || {
+            let length = finished(&fs::read(&path)?).len() as u64;
+            let file = OpenOptions::new().write(true).open(&path)?;
+            file.set_len(length)?;
+            Ok(Self { path: path.clone(), file, length, held: Vec::new() })
+        };
+        open().map_err(Error::io("open", &path))
+    }
+
+    pub(crate) fn append(&mut self, record: &Record) -> Result<()> {
+        write_line(&mut self.held, record).and_then(|()| self.write_held()).map_err(Error::io("write", &self.path))
+    }
+
+    /// Writes what is held, and waits until the log would survive a power cut.
+    pub(crate) fn sync(&mut self) -> Result<()> {
+        self.write_held().and_then(|()| self.file.sync_data()).map_err(Error::io("write", &self.path))
+    }
+
+    /// A write that failed part-way is repeated at the same offset, so it leaves no torn line in the middle.
+    fn write_held(&mut self) -> io::Result<()> {
+        self.file.write_all_at(&self.held, self.length)?;
+        self.length += self.held.len() as u64;
+        self.held.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! The records of format version 1. They are apart from the public types, so that those can change.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use snapshot::{Change, Entry, RelPath};
+
+use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step};
+
+/// One line of the log after the version line.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Record {
+    Begin(Begin),
+    Step(Box<WireStep>),
+    Goal(String),
+    Secret(Secret),
+    Warning(String),
+}
+
+impl Record {
+    /// Every record of a recording, in the order of a log.
+    pub(crate) fn all(recording: &Recording) -> Vec<Self> {
+        let begin = Begin {
+            named: recording.named,
+            origin: recording.origin.clone(),
+            shell: recording.shell,
+            workspace: recording.workspace.as_path().into(),
+            home: recording.home.as_path().into(),
+            started: recording.started,
+            has_start: recording.start.is_some(),
+            borrowed: recording.borrowed.clone(),
+            env: recording.env.clone(),
+            locale: recording.locale.clone(),
+            time_zone: recording.time_zone.clone(),
+            umask: recording.umask,
+        };
+        std::iter::once(Self::Begin(begin))
+            .chain(recording.goal.clone().map(Self::Goal))
+            .chain(recording.secrets.iter().cloned().map(Self::Secret))
+            .chain(recording.steps.iter().cloned().map(Self::from))
+            .chain(recording.warnings.iter().cloned().map(Self::Warning))
+            .collect()
+    }
+
+    /// Adds what this record says. A start state is only marked as present, by an empty tree.
+    pub(crate) fn add_to(self, recording: &mut Recording) {
+        match self {
+            Self::Begin(begin) => {
+                *recording = Recording {
+                    named: begin.named,
+                    origin: begin.origin,
+                    shell: begin.shell,
+                    workspace: begin.workspace.into(),
+                    home: begin.home.into(),
+                    started: begin.started,
+                    start: begin.has_start.then(Default::default),
+                    borrowed: begin.borrowed,
+                    env: begin.env,
+                    locale: begin.locale,
+                    time_zone: begin.time_zone,
+                    umask: begin.umask,
+                    ..Recording::default()
+                }
+            }
+            Self::Step(step) => recording.steps.push(step.numbered(recording.steps.len() + 1)),
+            Self::Goal(goal) => recording.goal = Some(goal),
+            Self::Secret(secret) => recording.secrets.push(secret),
+            Self::Warning(warning) => recording.warnings.push(warning),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Begin {
+    named: bool,
+    origin: Origin,
+    shell: Shell,
+    workspace: WirePath,
+    home: WirePath,
+    started: Timestamp,
+    has_start: bool,
+    borrowed: Vec<RelPath>,
+    env: BTreeMap<String, String>,
+    locale: String,
+    time_zone: String,
+    umask: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct WireStep {
+    command: Option<String>,
+    cwd: WirePath,
+    exit: Option<i32>,
+    started: Option<Timestamp>,
+    microseconds: u64,
+    columns: u16,
+    output: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    output_cut: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    mode: Mode,
+    #[serde(default, skip_serializing_if = "is_default")]
+    changes: Vec<Change>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    outside: Vec<WireOutside>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    answers: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    asked_password: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    definitions: Vec<Definition>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    variables: BTreeMap<String, String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl From<Step> for Record {
+    fn from(step: Step) -> Self {
+        let outside = |Outside { path, before, after }| WireOutside { path: path.as_path().into(), before, after };
+        Self::Step(Box::new(WireStep {
+            command: step.command,
+            cwd: step.cwd.as_path().into(),
+            exit: step.exit,
+            started: step.started,
+            microseconds: step.duration.as_micros().try_into().unwrap_or(u64::MAX),
+            columns: step.columns,
+            output: step.output,
+            output_cut: step.output_cut,
+            mode: step.mode,
+            changes: step.changes,
+            outside: step.outside.into_iter().map(outside).collect(),
+            answers: step.answers,
+            asked_password: step.asked_password,
+            definitions: step.definitions,
+            variables: step.variables,
+        }))
+    }
+}
+
+impl WireStep {
+    fn numbered(self, index: usize) -> Step {
+        let outside = |WireOutside { path, before, after }| Outside { path: path.into(), before, after };
+        Step {
+            index,
+            command: self.command,
+            cwd: self.cwd.into(),
+            exit: self.exit,
+            started: self.started,
+            duration: Duration::from_micros(self.microseconds),
+            output: self.output,
+            output_cut: self.output_cut,
+            columns: self.columns,
+            changes: self.changes,
+            outside: self.outside.into_iter().map(outside).collect(),
+            mode: self.mode,
+            answers: self.answers,
+            asked_password: self.asked_password,
+            definitions: self.definitions,
+            variables: self.variables,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct WireOutside {
+    path: WirePath,
+    before: Option<Entry>,
+    after: Option<Entry>,
+}
+
+/// A path as a string, or as an array of bytes where it is not UTF-8.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum WirePath {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<&Path> for WirePath {
+    fn from(path: &Path) -> Self {
+        path.to_str().map_or_else(|| Self::Bytes(path.as_os_str().as_encoded_bytes().into()), |s| Self::Text(s.into()))
+    }
+}
+
+impl From<WirePath> for PathBuf {
+    fn from(path: WirePath) -> Self {
+        match path {
+            WirePath::Text(text) => text.into(),
+            WirePath::Bytes(bytes) => OsString::from_vec(bytes).into(),
+        }
+    }
+}

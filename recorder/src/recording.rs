@@ -1,0 +1,163 @@
+//! What a recording holds, whether it was made live or imported.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use snapshot::{Change, Entry, RelPath, Tree};
+
+/// One task, done once.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Recording {
+    pub name: String,
+    /// Whether the user chose the name.
+    pub named: bool,
+    pub goal: Option<String>,
+    pub origin: Origin,
+    pub shell: Shell,
+    pub workspace: PathBuf,
+    pub home: PathBuf,
+    pub started: Timestamp,
+    /// The workspace before the first step; unknown for a file imported without `--start`.
+    pub start: Option<Tree>,
+    pub borrowed: Vec<RelPath>,
+    /// What was exported at the first prompt, after the rc files, redacted.
+    pub env: BTreeMap<String, String>,
+    pub locale: String,
+    pub time_zone: String,
+    pub umask: u32,
+    pub secrets: Vec<Secret>,
+    pub steps: Vec<Step>,
+    /// What could not be recorded, in words for the user.
+    pub warnings: Vec<String>,
+}
+
+impl Recording {
+    /// The workspace after the last step.
+    pub fn end(&self) -> Option<Tree> {
+        let mut tree = self.start.clone()?;
+        self.steps.iter().for_each(|step| snapshot::apply(&mut tree, &step.changes));
+        Some(tree)
+    }
+}
+
+/// Where a recording came from.
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    #[default]
+    Recorded,
+    Imported {
+        format: String,
+        digest: String,
+    },
+}
+
+/// The shell whose syntax the commands are in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shell {
+    #[default]
+    Bash,
+    Zsh,
+    Fish,
+}
+
+impl Shell {
+    pub const ALL: [Self; 3] = [Self::Bash, Self::Zsh, Self::Fish];
+
+    /// The program's usual name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bash => "bash",
+            Self::Zsh => "zsh",
+            Self::Fish => "fish",
+        }
+    }
+
+    /// Tells the shell from its program, which may carry a version: `/opt/bin/bash-3.2`.
+    pub fn of(program: &Path) -> Option<Self> {
+        let name = program.file_name()?.to_str()?.trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+        Self::ALL.into_iter().find(|shell| shell.name() == name)
+    }
+}
+
+impl fmt::Display for Shell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A secret that was met. The dummy stands literally wherever its value stood.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Secret {
+    pub variable: String,
+    pub dummy: String,
+}
+
+/// One command, or a change that was made between two commands.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Step {
+    /// Counted from 1.
+    pub index: usize,
+    /// As typed, with any trailing comment; `None` for a change between commands.
+    pub command: Option<String>,
+    /// Where it began.
+    pub cwd: PathBuf,
+    pub exit: Option<i32>,
+    pub started: Option<Timestamp>,
+    pub duration: Duration,
+    /// As [`render`](crate::render) gives it.
+    pub output: String,
+    /// Whether the middle of `output` was left out for its size.
+    pub output_cut: bool,
+    pub columns: u16,
+    pub changes: Vec<Change>,
+    pub outside: Vec<Outside>,
+    pub mode: Mode,
+    /// The echoed replies to its questions.
+    pub answers: Vec<String>,
+    pub asked_password: bool,
+    /// The aliases and rc functions that it used, directly or through each other.
+    pub definitions: Vec<Definition>,
+    /// The values afterwards of the shell variables that its text assigns.
+    pub variables: BTreeMap<String, String>,
+}
+
+/// A regular file of the user's outside the workspace that a command named, before and after that command.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outside {
+    pub path: PathBuf,
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+/// How a step used the terminal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    Plain,
+    /// An editor or a pager.
+    FullScreen,
+    /// A nested shell, `ssh` or a REPL.
+    Interactive,
+}
+
+/// An alias, whose `text` is its expansion, or a function, whose `text` is its whole definition.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Definition {
+    pub name: String,
+    pub kind: DefinitionKind,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DefinitionKind {
+    Alias,
+    Function,
+}
