@@ -34,7 +34,8 @@ pub(crate) fn read(folder: &Path) -> Result<Recording> {
     let path = folder.join(LOG);
     let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
     let damaged = |line, why: &dyn ToString| Error::Damaged { path: path.clone(), line, why: why.to_string() };
-    let mut lines = (1..).zip(finished(&bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
+    let mut lines =
+        (1..).zip(finished(&bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
     let (number, first) = lines.next().ok_or_else(|| damaged(1, &"it is empty"))?;
     let header: Header = serde_json::from_slice(first).map_err(|why| damaged(number, &why))?;
     if header.skillrec_recording > VERSION {
