@@ -1,0 +1,74 @@
+//! Dependency folders, which a skill names but does not carry.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use snapshot::{Hash, RelPath, Tree};
+
+/// For the names that a kind of folder has: its lock files, best first, each with the command that fills the folder.
+type Ecosystem = (&'static [&'static str], &'static [(&'static str, &'static str)]);
+
+const ECOSYSTEMS: &[Ecosystem] = &[
+    (
+        &["node_modules"],
+        &[
+            ("package-lock.json", "npm ci"),
+            ("npm-shrinkwrap.json", "npm ci"),
+            ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
+            ("yarn.lock", "yarn install --frozen-lockfile"),
+            ("bun.lock", "bun install --frozen-lockfile"),
+        ],
+    ),
+    (&["target"], &[("Cargo.lock", "cargo build --locked")]),
+    (&["vendor"], &[("composer.lock", "composer install"), ("go.sum", "go mod vendor")]),
+    (
+        &[".venv", "venv", "env", ".env"],
+        &[
+            ("uv.lock", "uv sync --frozen"),
+            ("poetry.lock", "poetry install"),
+            ("Pipfile.lock", "pipenv sync"),
+            ("requirements.txt", "python3 -m venv FOLDER && FOLDER/bin/pip install -r requirements.txt"),
+        ],
+    ),
+];
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Borrowed {
+    pub path: RelPath,
+    /// The lock file in the start state, and its hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lock: Option<RelPath>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hash: Option<Hash>,
+    /// The command that makes the folder, run beside the lock file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub install: Option<String>,
+}
+
+impl Borrowed {
+    pub fn describe(path: &RelPath, start: &Tree) -> Self {
+        let name = path.name().to_string_lossy();
+        let locks = ECOSYSTEMS.iter().filter(|(names, _)| names.contains(&&*name)).flat_map(|(_, locks)| *locks);
+        // In a monorepo the lock file lies further up.
+        let found = path.as_path().ancestors().skip(1).find_map(|folder| {
+            locks.clone().find_map(|(lock, install)| {
+                let lock = RelPath::new(folder.join(lock)).ok()?;
+                let hash = *start.get(&lock)?.hash()?;
+                Some((lock, hash, install.replace("FOLDER", &name)))
+            })
+        });
+        match found {
+            Some((lock, hash, install)) => {
+                Self { path: path.clone(), lock: Some(lock), hash: Some(hash), install: Some(install) }
+            }
+            None => Self { path: path.clone(), lock: None, hash: None, install: None },
+        }
+    }
+
+    /// Whether the lock file in `project` is the recorded one.
+    pub(crate) fn is_locked_in(&self, project: &Path) -> bool {
+        let found = self.lock.as_ref().and_then(|lock| std::fs::read(project.join(lock)).ok());
+        found.is_some_and(|content| Some(Hash::of(&content)) == self.hash)
+    }
+}

@@ -1,0 +1,61 @@
+//! Takes out of a start state what must not travel with a skill.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use snapshot::{Entry, RelPath, Store, Tree};
+
+use crate::Result;
+
+/// No key file is smaller or larger than this, so other files need not be read.
+const KEY_SIZES: std::ops::Range<u64> = 100..32 << 10;
+
+static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    let pem = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([A-Za-z-]+: .*\s+)*[A-Za-z0-9+/]{20}";
+    Regex::new(&format!(r"(?-u){pem}|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[A-Z0-9]{{50}}")).expect("a valid pattern")
+});
+
+static URL_CREDENTIALS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)(https?://)[^/\s]+@").expect("a valid pattern"));
+
+static CREDENTIAL_SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?im-u)^[ \t]*(extraheader|helper|password|smtppass|token|cookiefile)[ \t]*=.*\n?")
+        .expect("a valid pattern")
+});
+
+/// `tree` without private keys, git hooks and the credentials of git remotes.
+pub fn fixture(tree: &Tree, store: &Store) -> Result<Tree> {
+    let mut kept = Vec::new();
+    for (path, entry) in tree {
+        let git_folder = path.parents().find(|folder| is_git_folder(folder, tree));
+        let inner = git_folder.and_then(|folder| path.strip_prefix(&folder));
+        let entry = match (inner.as_ref().map(RelPath::as_bytes), entry) {
+            (Some(inner), _) if inner.starts_with(b"hooks/") => continue,
+            (Some(inner), _) if inner.starts_with(b"objects/") => entry.clone(),
+            (Some(inner), Entry::File { hash, mode, .. }) if may_name_a_remote(inner) => {
+                let content = store.read(hash)?;
+                let cleaned = URL_CREDENTIALS.replace_all(&content, &b"$1"[..]);
+                store.file(&CREDENTIAL_SETTING.replace_all(&cleaned, &b""[..]), *mode)?
+            }
+            (_, Entry::File { hash, size, .. }) if KEY_SIZES.contains(size) => {
+                if path.name() == ".git-credentials" || PRIVATE_KEY.is_match(&store.read(hash)?) {
+                    continue;
+                }
+                entry.clone()
+            }
+            _ if path.name() == ".git-credentials" => continue,
+            _ => entry.clone(),
+        };
+        kept.push((path.clone(), entry));
+    }
+    Ok(kept.into_iter().collect())
+}
+
+fn may_name_a_remote(inner: &[u8]) -> bool {
+    matches!(inner, b"config" | b"config.worktree" | b"FETCH_HEAD") || inner.starts_with(b"logs/")
+}
+
+fn is_git_folder(folder: &RelPath, tree: &Tree) -> bool {
+    let has = |name: &str| folder.join(name).is_ok_and(|path| tree.contains_key(&path));
+    folder.name() == ".git" || (has("HEAD") && has("objects"))
+}

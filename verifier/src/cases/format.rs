@@ -1,0 +1,133 @@
+//! The shape of `cases.yaml` and of an expected result's index, version 1.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use snapshot::RelPath;
+
+use super::{Borrowed, Kind, StandInKind};
+use crate::outcome::Form;
+
+pub(super) const VERSION: u32 = 1;
+pub(super) const FOLDER: &str = "tests";
+pub(super) const CASES: &str = "cases.yaml";
+pub(super) const EXPECTED: &str = "expected";
+pub(super) const INDEX: &str = "index.yaml";
+/// The value of `start` when the start state is not known.
+pub(super) const UNKNOWN: &str = "unknown";
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Deserialize)]
+pub(super) struct Versioned {
+    pub(super) version: u32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "the keys of a cases file")]
+pub(super) struct SuiteFile {
+    pub(super) version: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) start: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) home: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) temp: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) folder: String,
+    pub(super) locale: Option<String>,
+    pub(super) time_zone: Option<String>,
+    pub(super) umask: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) ignore: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) tools: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) borrowed: Vec<Borrowed>,
+    pub(super) steps: usize,
+    pub(super) cases: Vec<CaseFile>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a case")]
+pub(super) struct CaseFile {
+    pub(super) name: String,
+    pub(super) kind: Option<Kind>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) about: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) files: BTreeMap<RelPath, String>,
+    /// Like `files`, with the name of a file below `tests/` in place of the content.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) files_from: BTreeMap<RelPath, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) setup: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) args: Vec<String>,
+    /// Keeps `--yes` from an error case, which would otherwise pass for the mere lack of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) unconfirmed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) without_tools: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) expect: Option<ExpectedFile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) stand_ins: Option<Vec<StandInFile>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an expected result, with `changes` or `answer`")]
+pub(super) struct ExpectedFile {
+    pub(super) changes: Vec<ItemFile>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) answer: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) answer_from: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a change, with its `path`")]
+pub(super) struct ItemFile {
+    pub(super) path: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) is: Form,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) mode: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) text: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) from: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a stand-in")]
+pub(super) struct StandInFile {
+    pub(super) step: usize,
+    pub(super) kind: StandInKind,
+    pub(super) title: String,
+    pub(super) body: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) arguments: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) stdout: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) exit: i32,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) files: Vec<ItemFile>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) temp_files: Vec<ItemFile>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) variables: BTreeMap<String, String>,
+}
+
+/// A case's name as the name of its folder below `expected/`.
+pub(super) fn slug(name: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '-' };
+    let whole: String = name.chars().map(safe).collect();
+    let short = whole[whole.ceil_char_boundary(whole.len().saturating_sub(100))..].trim_matches(['.', '-']);
+    if short.is_empty() { "unnamed".into() } else { short.into() }
+}

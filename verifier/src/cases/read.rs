@@ -1,0 +1,255 @@
+//! From the files under `tests/` to a [`Suite`]. They may come from a stranger, so no name leads outside the folder.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use snapshot::{Change, Entry, RelPath, Store, Tree};
+
+use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFile, Versioned};
+use super::{Case, Kind, StandIn, Suite};
+use crate::error::Context;
+use crate::outcome::compare::tidy_answer;
+use crate::outcome::{Expected, Form, Ignored, Item, text};
+use crate::replay::Pins;
+use crate::{Error, Result, hook};
+
+const LARGEST_YAML: u64 = 16 << 20;
+const LARGEST_FILE: u64 = 1 << 30;
+/// The YAML parser's time grows with the square of this kind of nesting.
+const DEEPEST: usize = 200;
+
+/// Whether the skill has a cases file.
+pub fn exist(skill_dir: &Path) -> bool {
+    skill_dir.join(format::FOLDER).join(format::CASES).symlink_metadata().is_ok()
+}
+
+pub fn read(skill_dir: &Path, store: &Store) -> Result<Suite> {
+    read_around(skill_dir, store, None)
+}
+
+/// Reads a suite whose start state, if given, need not be unpacked.
+pub(super) fn read_around(skill_dir: &Path, store: &Store, start: Option<Tree>) -> Result<Suite> {
+    let tests = skill_dir.join(format::FOLDER);
+    let root = skill_dir.canonicalize().doing("read", skill_dir)?.join(format::FOLDER);
+    Reader { file: tests.join(format::CASES), folder: tests, root, store }.suite(start)
+}
+
+struct Reader<'a> {
+    /// The YAML file being read, and the folder that its names are relative to.
+    file: PathBuf,
+    folder: PathBuf,
+    /// The real path of `tests/`.
+    root: PathBuf,
+    store: &'a Store,
+}
+
+impl Reader<'_> {
+    fn broken(&self, why: impl ToString) -> Error {
+        Error::broken(&self.file, why)
+    }
+
+    fn locate(&self, name: &str) -> Result<PathBuf> {
+        let real = self.folder.join(name).canonicalize();
+        match real.map_err(|cause| self.broken(format!("cannot read `{name}`: {cause}")))? {
+            real if real.starts_with(&self.root) => Ok(real),
+            _ => Err(self.broken(format!("`{name}` leads outside the tests folder"))),
+        }
+    }
+
+    fn bytes(&self, name: &str, limit: u64) -> Result<Vec<u8>> {
+        let path = self.locate(name)?;
+        match fs::metadata(&path).doing("read", &path)? {
+            about if !about.is_file() => Err(self.broken(format!("`{name}` is not a file"))),
+            about if about.len() > limit => Err(self.broken(format!("`{name}` is over {} MiB", limit >> 20))),
+            _ => fs::read(&path).doing("read", &path),
+        }
+    }
+
+    /// Carriage returns and byte order marks that matter are escaped, so bare ones are an editor's or git's.
+    fn text(&self, name: &str, limit: u64) -> Result<String> {
+        let text = String::from_utf8(self.bytes(name, limit)?);
+        let text = text.map_err(|_| self.broken(format!("`{name}` is not UTF-8; save it as UTF-8")))?;
+        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    }
+
+    fn yaml(&self, name: &str) -> Result<String> {
+        let text = self.text(name, LARGEST_YAML)?;
+        let opening = text.chars().filter(|c| !c.is_whitespace()).try_fold(0, |run, c| match c {
+            '[' | '{' => (run < DEEPEST).then_some(run + 1),
+            ']' | '}' => Some(0),
+            _ => Some(run),
+        });
+        opening.map(|_| text).ok_or_else(|| self.broken(format!("brackets nest more than {DEEPEST} deep")))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, yaml: &str) -> Result<T> {
+        serde_yaml::from_str(yaml).map_err(|error| self.broken(error))
+    }
+
+    fn octal(&self, text: &str) -> Result<u32> {
+        let mode = u32::from_str_radix(text.trim_start_matches("0o"), 8).ok().filter(|&mode| mode <= 0o777);
+        mode.ok_or_else(|| self.broken(format!("`{text}` is not an octal mode such as 644")))
+    }
+
+    fn tree(&self, name: Option<&str>) -> Result<Tree> {
+        let Some(name) = name else { return Ok(Tree::new()) };
+        match self.locate(name)? {
+            folder if folder.is_dir() => crate::verify::files_of(&folder, self.store, |_| true),
+            archive if archive.is_file() => Ok(snapshot::archive::unpack(&archive, self.store)?),
+            _ => Err(self.broken(format!("`{name}` is neither an archive nor a folder"))),
+        }
+    }
+
+    fn suite(&self, known_start: Option<Tree>) -> Result<Suite> {
+        let yaml = self.yaml(format::CASES)?;
+        let parsed = self.parse::<SuiteFile>(&yaml);
+        // A newer file may well have keys that this version does not know.
+        let version = match &parsed {
+            Ok(file) => Some(file.version),
+            Err(_) => self.parse::<Versioned>(&yaml).ok().map(|file| file.version),
+        };
+        match version {
+            Some(0) => return Err(self.broken(format!("it lacks the line `version: {}`", format::VERSION))),
+            Some(found) if found > format::VERSION => return Err(Error::Newer { file: self.file.clone(), found }),
+            _ => {}
+        }
+        let file = parsed?;
+        Ignored::new(&file.ignore).map_err(|error| self.broken(error))?;
+        let usual = Pins::default();
+        let pins = Pins {
+            locale: file.locale.unwrap_or(usual.locale),
+            time_zone: file.time_zone.unwrap_or(usual.time_zone),
+            umask: file.umask.map_or(Ok(usual.umask), |umask| self.octal(&umask))?,
+        };
+        let start = match (file.start.as_deref(), known_start) {
+            (Some(format::UNKNOWN), _) => None,
+            (_, Some(known)) => Some(known),
+            (name, None) => Some(self.tree(name)?),
+        };
+        let mut cases = Vec::new();
+        let mut names = BTreeSet::new();
+        for case in file.cases {
+            if case.name.trim().is_empty() {
+                return Err(self.broken(format!("case number {} has no `name`", cases.len() + 1)));
+            }
+            if !names.insert(format::slug(&case.name).to_lowercase()) {
+                return Err(self.broken(format!("two cases are called `{}`", case.name)));
+            }
+            cases.push(self.case(case, cases.first(), &pins)?);
+        }
+        Ok(Suite {
+            start,
+            folder: if file.folder.is_empty() { "workspace".into() } else { file.folder },
+            pins,
+            env: file.env,
+            home: self.tree(file.home.as_deref())?,
+            temp: self.tree(file.temp.as_deref())?,
+            ignore: file.ignore,
+            tools: file.tools,
+            borrowed: file.borrowed,
+            steps: file.steps,
+            cases,
+        })
+    }
+
+    fn case(&self, file: CaseFile, first: Option<&Case>, pins: &Pins) -> Result<Case> {
+        let kind = file.kind.unwrap_or(if first.is_none() { Kind::Normal } else { Kind::Boundary });
+        let mut case = Case {
+            name: file.name,
+            kind,
+            about: file.about,
+            setup: file.setup,
+            files: file.files.into_iter().map(|(path, content)| (path, text::unescape(&content))).collect(),
+            args: file.args,
+            without_tools: file.without_tools,
+            ..Case::default()
+        };
+        for (path, name) in file.files_from {
+            case.files.insert(path, self.content(&name)?);
+        }
+        if kind == Kind::Error && !file.unconfirmed && !case.args.iter().any(|arg| arg == "--yes") {
+            case.args.insert(0, "--yes".into());
+        }
+        let folder = self.folder.join(format::EXPECTED).join(format::slug(&case.name));
+        case.expected = match (kind, file.expect) {
+            (Kind::Error, Some(_)) => {
+                return Err(self.broken(format!("the error case `{}` cannot have `expect`", case.name)));
+            }
+            (_, Some(inline)) => Some(self.expected(inline, pins)?),
+            (Kind::Normal | Kind::Boundary, None) if folder.join(format::INDEX).exists() => {
+                let index = Reader { file: folder.join(format::INDEX), folder, root: self.root.clone(), ..*self };
+                Some(index.expected(index.parse(&index.yaml(format::INDEX)?)?, pins)?)
+            }
+            _ => None,
+        };
+        case.stand_ins = match (file.stand_ins, first) {
+            (Some(own), _) => own.into_iter().map(|stand_in| self.stand_in(stand_in)).collect::<Result<_>>()?,
+            // Other inputs give other arguments, so a case that says nothing takes the first one's steps without them.
+            (None, Some(first)) if kind != Kind::Error => {
+                first.stand_ins.iter().map(|step| StandIn { arguments: [].into(), ..step.clone() }).collect()
+            }
+            _ => Vec::new(),
+        };
+        Ok(case)
+    }
+
+    /// The bytes that a file holds: escaped in a `.txt` file, and as they are in any other.
+    fn content(&self, name: &str) -> Result<Vec<u8>> {
+        if name.ends_with(".txt") {
+            Ok(text::unescape(&self.text(name, LARGEST_FILE)?))
+        } else {
+            self.bytes(name, LARGEST_FILE)
+        }
+    }
+
+    fn expected(&self, file: ExpectedFile, pins: &Pins) -> Result<Expected> {
+        let text = |inline, from: Option<String>| from.map_or(Ok(inline), |name| self.text(&name, LARGEST_FILE));
+        let mut items = Vec::new();
+        for item in file.changes {
+            let path = RelPath::new(&item.path).map_err(|error| self.broken(error))?.to_string();
+            let mode = item.mode.map(|mode| self.octal(&mode)).transpose()?;
+            items.push(Item { path, form: item.is, mode, text: text(item.text, item.from)? });
+        }
+        let answer = match (file.answer, file.answer_from) {
+            (None, None) => None,
+            (inline, from) => Some(tidy_answer(&text(inline.unwrap_or_default(), from)?)),
+        };
+        Ok(Expected { items, answer, time_zone: pins.time_zone.clone() })
+    }
+
+    fn stand_in(&self, file: StandInFile) -> Result<StandIn> {
+        if let Some(name) = file.arguments.keys().chain(file.variables.keys()).find(|name| !hook::is_variable(name)) {
+            return Err(self.broken(format!("`{name}` is not the name of a shell variable")));
+        }
+        let changes = |items: Vec<ItemFile>| items.into_iter().map(|item| self.supplied(item)).collect::<Result<_>>();
+        Ok(StandIn {
+            step: file.step,
+            kind: file.kind,
+            title: file.title,
+            body: file.body,
+            arguments: file.arguments,
+            stdout: file.stdout,
+            exit: file.exit,
+            files: changes(file.files)?,
+            temp_files: changes(file.temp_files)?,
+            variables: file.variables,
+        })
+    }
+
+    fn supplied(&self, item: ItemFile) -> Result<Change> {
+        let path = RelPath::new(text::unescape_name(&item.path)).map_err(|error| self.broken(error))?;
+        let mode = |usual| item.mode.as_deref().map_or(Ok(usual), |mode| self.octal(mode));
+        let after = match item.is {
+            Form::Deleted => None,
+            Form::Folder => Some(Entry::Dir { mode: mode(0o755)? }),
+            Form::Link => Some(Entry::Link { target: text::unescape_name(&item.text) }),
+            _ => {
+                let content = item.from.as_ref().map_or(Ok(text::unescape(&item.text)), |name| self.content(name))?;
+                Some(self.store.file(&content, mode(0o644)?)?)
+            }
+        };
+        Ok(Change { path, before: None, after })
+    }
+}

@@ -1,0 +1,191 @@
+//! From a [`Suite`] to the files under `tests/`.
+//!
+//! Nothing here depends on what git drops or reinterprets: modes, links and empty folders are written down in YAML,
+//! and content goes into flat `.txt` files that no agent takes for a skill.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use snapshot::{Change, Entry, Hash, Store, Tree};
+
+use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFile};
+use super::{Case, Kind, StandIn, Suite, fixture, read};
+use crate::error::Context;
+use crate::outcome::{Expected, Form, text};
+use crate::{Error, Result};
+
+/// Longer input goes into a file of its own, to keep `cases.yaml` readable.
+const LONGEST_INLINE: usize = 2000;
+const INPUTS: &str = "inputs";
+
+/// Writes the suite, and returns it as a later [`read`](super::read()) will find it.
+pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
+    let writer = Writer { tests: skill_dir.join(format::FOLDER), store };
+    for stale in [format::EXPECTED, INPUTS] {
+        clear(&writer.tests.join(stale))?;
+    }
+    put(&writer.tests.join(".gitignore"), include_bytes!("gitignore"))?;
+    let start = suite.start.as_ref().map(|tree| fixture(tree, store)).transpose()?;
+    let inherits = suite.cases.first().is_some_and(|first| !first.stand_ins.is_empty());
+    let file = SuiteFile {
+        version: format::VERSION,
+        start: start.as_ref().map_or(Ok(Some(format::UNKNOWN.into())), |tree| writer.archive("start", tree))?,
+        home: writer.archive("home", &fixture(&suite.home, store)?)?,
+        temp: writer.archive("temp", &fixture(&suite.temp, store)?)?,
+        folder: suite.folder.clone(),
+        locale: Some(suite.pins.locale.clone()),
+        time_zone: Some(suite.pins.time_zone.clone()),
+        umask: Some(octal(suite.pins.umask)),
+        env: suite.env.clone(),
+        ignore: suite.ignore.clone(),
+        tools: suite.tools.clone(),
+        borrowed: suite.borrowed.clone(),
+        steps: suite.steps,
+        cases: suite.cases.iter().map(|case| writer.case(case, inherits)).collect::<Result<_>>()?,
+    };
+    for case in &suite.cases {
+        if let Some(expected) = &case.expected {
+            write_expected(skill_dir, &case.name, expected)?;
+        }
+    }
+    put_yaml(&writer.tests.join(format::CASES), include_str!("header.yaml"), &file)?;
+    read::read_around(skill_dir, store, start)
+}
+
+/// Replaces one case's expected result. `cases.yaml`, and so any comment in it, is not touched.
+pub fn write_expected(skill_dir: &Path, case: &str, expected: &Expected) -> Result<()> {
+    let tests = skill_dir.join(format::FOLDER);
+    let parent = tests.join(format::EXPECTED);
+    if let Some(link) = [&tests, &parent].into_iter().find(|folder| folder.is_symlink()) {
+        return Err(Error::broken(link, "it is a link, so writing to it would leave the skill"));
+    }
+    fs::create_dir_all(&parent).doing("create", &parent)?;
+    let work = tempfile::tempdir_in(&parent).doing("write in", &parent)?;
+    let new = work.path().join("new");
+    let mut taken = BTreeSet::new();
+    let mut store = |name: &str, text: &str| {
+        let stem = format::slug(name.strip_suffix(".txt").unwrap_or(name));
+        let mut name = format!("{stem}.txt");
+        if !taken.insert(name.to_lowercase()) {
+            name = format!("{stem}~{}.txt", taken.len());
+            taken.insert(name.to_lowercase());
+        }
+        put(&new.join(&name), text.as_bytes()).map(|()| Some(name))
+    };
+    let mut index = ExpectedFile::default();
+    for item in &expected.items {
+        let mut file = ItemFile { path: item.path.clone(), is: item.form, mode: item.mode.map(octal), ..Default::default() };
+        if item.form == Form::Link || item.text.is_empty() {
+            file.text.clone_from(&item.text);
+        } else {
+            file.from = store(&item.path, &item.text)?;
+        }
+        index.changes.push(file);
+    }
+    if let Some(answer) = &expected.answer {
+        index.answer_from = store("answer", answer)?;
+    }
+    put_yaml(&new.join(format::INDEX), "", &index)?;
+    let folder = parent.join(format::slug(case));
+    if folder.symlink_metadata().is_ok() {
+        fs::rename(&folder, work.path().join("old")).doing("replace", &folder)?;
+    }
+    fs::rename(&new, &folder).doing("write", &folder)
+}
+
+struct Writer<'a> {
+    tests: PathBuf,
+    store: &'a Store,
+}
+
+impl Writer<'_> {
+    fn archive(&self, stem: &str, tree: &Tree) -> Result<Option<String>> {
+        if tree.is_empty() {
+            return Ok(None);
+        }
+        let name = format!("{stem}.tar.gz");
+        snapshot::archive::pack(tree, self.store, &self.tests.join(&name))?;
+        Ok(Some(name))
+    }
+
+    /// Stores content under a name made from its hash, so that cases share it.
+    fn input(&self, path: &snapshot::RelPath, content: &[u8]) -> Result<String> {
+        let stem = format!("{INPUTS}/{}-{:.12}", format::slug(&path.to_string()), Hash::of(content).to_string());
+        let (name, stored) = match content.contains(&0) {
+            true => (format!("{stem}.bin"), content.into()),
+            false => (format!("{stem}.txt"), text::escape(content).into_bytes()),
+        };
+        put(&self.tests.join(&name), &stored).map(|()| name)
+    }
+
+    fn case(&self, case: &Case, inherits: bool) -> Result<CaseFile> {
+        let stand_ins = case.stand_ins.iter().map(|stand_in| self.stand_in(stand_in)).collect::<Result<Vec<_>>>()?;
+        let mut file = CaseFile {
+            name: case.name.clone(),
+            kind: Some(case.kind),
+            about: case.about.clone(),
+            setup: case.setup.clone(),
+            args: case.args.clone(),
+            unconfirmed: case.kind == Kind::Error && !case.args.iter().any(|arg| arg == "--yes"),
+            without_tools: case.without_tools.clone(),
+            stand_ins: (!stand_ins.is_empty() || (inherits && case.kind != Kind::Error)).then_some(stand_ins),
+            ..CaseFile::default()
+        };
+        for (path, content) in &case.files {
+            if content.len() > LONGEST_INLINE || content.contains(&0) {
+                file.files_from.insert(path.clone(), self.input(path, content)?);
+            } else {
+                file.files.insert(path.clone(), text::escape(content));
+            }
+        }
+        Ok(file)
+    }
+
+    fn stand_in(&self, stand_in: &StandIn) -> Result<StandInFile> {
+        let items = |changes: &[Change]| changes.iter().map(|change| self.supplied(change)).collect::<Result<_>>();
+        Ok(StandInFile {
+            step: stand_in.step,
+            kind: stand_in.kind,
+            title: stand_in.title.clone(),
+            body: stand_in.body.clone(),
+            arguments: stand_in.arguments.clone(),
+            stdout: stand_in.stdout.clone(),
+            exit: stand_in.exit,
+            files: items(&stand_in.files)?,
+            temp_files: items(&stand_in.temp_files)?,
+            variables: stand_in.variables.clone(),
+        })
+    }
+
+    fn supplied(&self, change: &Change) -> Result<ItemFile> {
+        let item = ItemFile { path: text::escape_name(change.path.as_path()), ..ItemFile::default() };
+        Ok(match &change.after {
+            None => ItemFile { is: Form::Deleted, ..item },
+            Some(Entry::Dir { mode }) => ItemFile { is: Form::Folder, mode: Some(octal(*mode)), ..item },
+            Some(Entry::Link { target }) => ItemFile { is: Form::Link, text: text::escape_name(target), ..item },
+            Some(Entry::File { hash, mode, .. }) => {
+                let from = Some(self.input(&change.path, &self.store.read(hash)?)?);
+                ItemFile { mode: Some(octal(*mode)), from, ..item }
+            }
+        })
+    }
+}
+
+fn octal(mode: u32) -> String {
+    format!("{mode:03o}")
+}
+
+fn clear(folder: &Path) -> Result<()> {
+    if folder.exists() { fs::remove_dir_all(folder).doing("remove", folder) } else { Ok(()) }
+}
+
+fn put(file: &Path, content: &[u8]) -> Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, content)).doing("write", file)
+}
+
+fn put_yaml(file: &Path, header: &str, value: &impl Serialize) -> Result<()> {
+    let yaml = serde_yaml::to_string(value).map_err(|error| Error::broken(file, error))?;
+    put(file, [header, &yaml].concat().as_bytes())
+}

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Sourced by a skill's dispatcher in place of step "$1". It writes down how the step was called, then supplies what
+# the step gave when it was recorded. The verdict on the call is made outside the sandbox.
+
+skillrec_data=$SKILLREC_SUPPORT/hook/$1
+skillrec_names=()
+if [ -f "$skillrec_data/arguments" ]; then
+  while IFS= read -r skillrec_name; do skillrec_names+=("$skillrec_name"); done <"$skillrec_data/arguments"
+fi
+
+# One call is seven fields, then a name and a value for each argument, each ended by NUL. Both bodies are printed by
+# this bash, so that layout and comments do not count as edits.
+{
+  printf '%s\0' "$1" "${SKILLREC_DONE-unknown}"
+  declare -F || :
+  printf '\0'
+  declare -f "step_$1" || :
+  printf '\0'
+  # shellcheck source=/dev/null
+  (unset -f "step_$1" && . "$skillrec_data/body.sh" && declare -f "step_$1") 2>/dev/null || :
+  printf '\0%s\0%s\0' "$PWD" "${#skillrec_names[@]}"
+  for skillrec_name in ${skillrec_names[@]+"${skillrec_names[@]}"}; do
+    printf '%s\0%s\0' "$skillrec_name" "${!skillrec_name-}"
+  done
+} >>"$SKILLREC_NOTES/stand-ins"
+
+if [ ! -d "$skillrec_data" ]; then
+  echo "step $1 has no stand-in in this case" >&2
+  return 125
+fi
+
+# The script may have changed PATH, or the case may hide a tool; `command -p` finds the system's own.
+skillrec_folder() { command -p mkdir -p -- "$2" && command -p chmod -- "$1" "$2"; }
+skillrec_delete() { command -p rm -rf -- "$1"; }
+skillrec_clear() { command -p mkdir -p -- "${1%/*}" && skillrec_delete "$1"; }
+skillrec_link() { skillrec_clear "$2" && command -p ln -s -- "$1" "$2"; }
+skillrec_file() { skillrec_clear "$3" && command -p cat -- "$skillrec_data/$2" >"$3" && command -p chmod -- "$1" "$3"; }
+
+# shellcheck source=/dev/null
+. "$skillrec_data/supply.sh"

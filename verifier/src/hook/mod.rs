@@ -1,0 +1,71 @@
+//! The replay hook, which stands in for the steps that must not run, and the check that they were called as recorded.
+
+mod calls;
+
+use std::collections::BTreeSet;
+
+use snapshot::{Change, Entry, RelPath, Store};
+
+pub use calls::{Call, calls};
+pub(crate) use calls::check;
+
+use crate::Result;
+use crate::cases::StandIn;
+use crate::replay::Job;
+
+/// Puts the hook and its data into `job`, whose script must already be set: it gains a line that exports
+/// `SKILLREC_HOOK`.
+pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()> {
+    let mut files = vec![("hook.sh".to_owned(), store.file(include_bytes!("hook.sh"), 0o644)?)];
+    let mut seen = BTreeSet::new();
+    for stand_in in stand_ins.iter().filter(|stand_in| seen.insert(stand_in.step)) {
+        let step = stand_in.step;
+        let mut supply = String::new();
+        for (root, changes) in [("SKILLREC_WORKSPACE", &stand_in.files), ("SKILLREC_TEMP", &stand_in.temp_files)] {
+            for Change { path, after, .. } in changes {
+                let path = format!("\"${root}\"/{}", quote(path.as_bytes()));
+                supply += &match after {
+                    None => format!("skillrec_delete {path}"),
+                    Some(Entry::Dir { mode }) => format!("skillrec_folder {mode:o} {path}"),
+                    Some(Entry::Link { target }) => {
+                        format!("skillrec_link {} {path}", quote(target.as_os_str().as_encoded_bytes()))
+                    }
+                    Some(Entry::File { hash, size, mode, .. }) => {
+                        let readable = Entry::File { hash: *hash, size: *size, mode: 0o644, modified: 0 };
+                        files.push((format!("{step}/{hash}"), readable));
+                        format!("skillrec_file {mode:o} {hash} {path}")
+                    }
+                };
+                supply += " || return 125\n";
+            }
+        }
+        for (name, value) in stand_in.variables.iter().filter(|(name, _)| is_variable(name)) {
+            supply += &format!("{name}={}\n", quote(value));
+        }
+        // Recorded output is rendered, which drops its last line break.
+        let end = if stand_in.stdout.is_empty() || stand_in.stdout.ends_with('\n') { "" } else { "\\n" };
+        supply += &format!("printf '%s{end}' {}\nreturn {}\n", quote(&stand_in.stdout), stand_in.exit);
+        let arguments = stand_in.arguments.keys().filter(|name| is_variable(name)).map(|name| format!("{name}\n"));
+        let body = format!("step_{step}() {{\n{}\n}}\n", stand_in.body.trim_end_matches('\n'));
+        for (name, text) in [("supply.sh", supply), ("arguments", arguments.collect()), ("body.sh", body)] {
+            files.push((format!("{step}/{name}"), store.file(text.as_bytes(), 0o644)?));
+        }
+    }
+    for (name, entry) in files {
+        let change = Change { path: RelPath::new(format!("hook/{name}"))?, before: None, after: Some(entry) };
+        snapshot::apply(&mut job.support, &[change]);
+    }
+    job.script.insert_str(0, include_str!("export.sh"));
+    Ok(())
+}
+
+pub(crate) fn is_variable(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Any bytes as one word of bash.
+pub(crate) fn quote(bytes: impl AsRef<[u8]>) -> String {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b" ./_-,:=".contains(&byte);
+    let byte = |&byte: &u8| if plain(byte) { char::from(byte).into() } else { format!("\\{byte:03o}") };
+    format!("$'{}'", bytes.as_ref().iter().map(byte).collect::<String>())
+}

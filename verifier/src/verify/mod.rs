@@ -1,0 +1,210 @@
+//! Replays a skill's cases against its files as they are now, and gives the verdict.
+
+mod report;
+mod subject;
+mod trial;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use snapshot::{Hash, RelPath, Store};
+
+pub use report::{CaseReport, Report, StoodIn, Verdict};
+pub(crate) use subject::files_of;
+use subject::{SCRIPT, Subject};
+use trial::Trial;
+pub(crate) use trial::ending;
+
+use crate::cases::{self, Borrowed, Case, Kind, Suite};
+use crate::outcome::Mismatch;
+use crate::replay::{Stage, Start};
+use crate::sandbox::Sandbox;
+use crate::{Error, Result};
+
+/// The name of the case that runs the command given in SKILL.md.
+pub const DOCUMENTED: &str = "SKILL.md";
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// A folder that holds the borrowed folders and their lock files, or one such folder itself.
+    pub deps: Option<PathBuf>,
+    /// The recording's workspace. It is hidden from replays, and lends its folders when `deps` is not given.
+    pub recorded_path: Option<PathBuf>,
+    /// How often to run each case; 0 means once.
+    pub repeat: usize,
+    pub only_case: Option<String>,
+    /// Another skill, such as the installed version, whose cases are run in place of this one's.
+    pub cases_from: Option<PathBuf>,
+    /// The [`Report::partial_digest`] that was accepted at promotion.
+    pub accepted: Option<String>,
+    /// Fills [`CaseReport::proposed`].
+    pub update: bool,
+    pub time_limit: Option<Duration>,
+}
+
+pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Report> {
+    let document = subject::document(skill_dir)?;
+    let owner = options.cases_from.as_deref().unwrap_or(skill_dir);
+    if !cases::exist(owner) {
+        return Ok(unverified(skill_dir, "it has no tests/cases.yaml"));
+    }
+    let store = Store::temporary()?;
+    let mut suite = cases::read(owner, &store)?;
+    let Some(tree) = suite.start.take() else { return Ok(unverified(skill_dir, NO_START)) };
+    let lender = options.deps.as_ref().or(options.recorded_path.as_ref());
+    let start = Start {
+        tree,
+        store,
+        folder: suite.folder.clone(),
+        recorded_path: options.recorded_path.clone(),
+        borrowed: suite.borrowed.iter().filter_map(|wanted| lend(wanted, lender?)).collect(),
+    };
+    let tests = owner.join("tests");
+    let stage = Stage::new(&sandbox.hiding(&tests.canonicalize().unwrap_or(tests)), start)?;
+    let subject = Subject::load(skill_dir, &document, &stage.start().store)?;
+    run(skill_dir, &Trial { stage: &stage, suite: &suite, subject: &subject, options, base: &[] })
+}
+
+/// Like [`verify`], on a stage that is already made. Its start state need not be quite the suite's.
+pub fn verify_on(stage: &Stage, skill_dir: &Path, suite: &Suite, options: &Options) -> Result<Report> {
+    let subject = Subject::load(skill_dir, &subject::document(skill_dir)?, &stage.start().store)?;
+    let Some(start) = &suite.start else { return Ok(unverified(skill_dir, NO_START)) };
+    let base = &snapshot::diff(&stage.start().tree, start);
+    run(skill_dir, &Trial { stage, suite, subject: &subject, options, base })
+}
+
+const NO_START: &str = "its start state is not known, so nothing can be replayed";
+
+fn name_of(skill_dir: &Path) -> String {
+    let real = skill_dir.canonicalize().unwrap_or_else(|_| skill_dir.to_owned());
+    real.file_name().map_or("skill".into(), |name| name.to_string_lossy().into())
+}
+
+fn unverified(skill_dir: &Path, why: &str) -> Report {
+    Report { name: name_of(skill_dir), path: skill_dir.to_owned(), notes: vec![why.into()], ..Report::default() }
+}
+
+fn lend(wanted: &Borrowed, lender: &Path) -> Option<(RelPath, PathBuf)> {
+    let itself = lender.ends_with(wanted.path.name()).then(|| lender.to_owned());
+    let folder = [lender.join(&wanted.path)].into_iter().chain(itself).find(|folder| folder.is_dir())?;
+    Some((wanted.path.clone(), std::path::absolute(folder).ok()?))
+}
+
+fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {
+    let Trial { stage, suite, subject, options, .. } = trial;
+    if suite.cases.is_empty() {
+        return Ok(unverified(skill_dir, "it has no cases"));
+    }
+    let stand_ins = suite.cases.iter().flat_map(|case| &case.stand_ins);
+    let mut stood_in: Vec<_> =
+        stand_ins.map(|step| StoodIn { step: step.step, kind: step.kind, title: step.title.clone() }).collect();
+    stood_in.sort_by_key(|step| step.step);
+    stood_in.dedup_by_key(|step| step.step);
+    let mut report = Report {
+        name: name_of(skill_dir),
+        path: skill_dir.to_owned(),
+        sandbox: Some(stage.sandbox().kind()),
+        steps: suite.steps,
+        steps_run: suite.steps.saturating_sub(stood_in.len()),
+        stood_in,
+        ..Report::default()
+    };
+    if !subject.has_script {
+        report.cases.push(refused(SCRIPT, "is missing, so no case can run"));
+    } else {
+        let (runs, undocumented) = plan(trial)?;
+        let judged = runs.par_iter().map(|(case, script)| trial.judge(case, script)).collect::<Result<Vec<_>>>()?;
+        let (cases, missing): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
+        report.cases = cases.into_iter().chain(undocumented).collect();
+        report.missing = missing.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().collect();
+    }
+    conclude(&mut report, suite, stage.start());
+    report.accepted = report.partial_digest.is_some() && report.partial_digest == options.accepted;
+    Ok(report)
+}
+
+/// A case, and the bash that calls the script for it.
+type Planned = (Case, String);
+
+/// What to run, and the failure of a SKILL.md that gives no command.
+fn plan(Trial { suite, subject, options, .. }: &Trial) -> Result<(Vec<Planned>, Option<CaseReport>)> {
+    let call = |case: &Case| (case.clone(), subject.call(&case.args, case.kind != Kind::Error));
+    if let Some(name) = &options.only_case {
+        let case = suite.cases.iter().find(|case| case.name == *name);
+        let known = suite.cases.iter().map(|case| case.name.clone()).collect();
+        return Ok((vec![call(case.ok_or(Error::UnknownCase { name: name.clone(), known })?)], None));
+    }
+    let mut runs: Vec<_> = suite.cases.iter().map(call).collect();
+    // Another version's SKILL.md gives the values of its own recording, which these cases know nothing of.
+    let normal = suite.cases.iter().find(|case| case.kind == Kind::Normal).filter(|_| options.cases_from.is_none());
+    match (normal, subject.documented()) {
+        (Some(_), None) => return Ok((runs, Some(refused(DOCUMENTED, "has no fenced block that runs scripts/run.sh")))),
+        (Some(normal), Some(command)) if !command.is_call_with(&normal.args) && !options.update => {
+            let about = "the command that SKILL.md gives".into();
+            runs.push((Case { name: DOCUMENTED.into(), about, ..normal.clone() }, command.script));
+        }
+        _ => {}
+    }
+    Ok((runs, None))
+}
+
+fn refused(file: &str, why: &str) -> CaseReport {
+    let mismatches = vec![Mismatch::new(file, why)];
+    CaseReport { name: file.into(), kind: Kind::Normal, verdict: Verdict::Fail, mismatches, ..CaseReport::default() }
+}
+
+/// Sets the verdict from the cases' and from what was borrowed.
+fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
+    let lent = |wanted: &Borrowed| start.borrowed.iter().find(|(path, _)| *path == wanted.path).map(|(_, real)| real);
+    let failed = |case: &CaseReport| case.verdict == Verdict::Fail;
+    // A skill that passes without a borrowed folder did not need it. One that fails may have.
+    let absent: Vec<_> = suite.borrowed.iter().filter(|wanted| lent(wanted).is_none()).collect();
+    if !absent.is_empty() && (report.cases.iter().any(failed) || !report.missing.is_empty()) {
+        for case in report.cases.iter_mut().filter(|case| failed(case) && case.runs > 0) {
+            let note = Some(format!("needs {}", absent[0].path));
+            *case = CaseReport { verdict: Verdict::Unverified, note, mismatches: Vec::new(), proposed: None, ..case.clone() };
+        }
+        for Borrowed { path, install, .. } in absent {
+            report.missing.push(path.to_string());
+            let how = install.as_ref().map_or("install it".into(), |command| format!("run `{command}`"));
+            report.notes.push(format!("to supply {path}, {how} in a copy of the project, then pass `--deps THAT_FOLDER`"));
+        }
+    }
+    if !report.missing.is_empty() {
+        report.notes.insert(0, format!("missing prerequisites: {}", report.missing.join(", ")));
+    }
+    let unlocked = suite.borrowed.iter().filter(|wanted| {
+        let project = lent(wanted).map(|real| real.ancestors().nth(wanted.path.as_path().components().count()));
+        project.is_some_and(|project| !project.is_some_and(|project| wanted.is_locked_in(project)))
+    });
+    let unlocked: Vec<_> = unlocked.map(|wanted| wanted.path.to_string()).collect();
+    let proven = report.cases.iter().any(|case| case.kind != Kind::Error && case.verdict <= Verdict::Partial);
+    let pending = suite.cases.iter().any(|case| {
+        case.kind != Kind::Error && case.expected.is_none() && report.cases.iter().any(|ran| ran.name == case.name)
+    });
+    report.verdict = if report.cases.iter().any(failed) {
+        Verdict::Fail
+    } else if !proven || pending || !report.missing.is_empty() {
+        if report.cases.iter().all(|case| case.kind == Kind::Error) {
+            report.notes.push("error cases alone do not show that the skill does its task".into());
+        }
+        Verdict::Unverified
+    } else if report.stood_in.is_empty() && unlocked.is_empty() {
+        Verdict::Pass
+    } else {
+        report.notes.extend(unlocked.iter().map(|path| format!("{path} was borrowed without a matching lock file")));
+        report.partial_digest = Some(unproven_digest(suite, &unlocked));
+        Verdict::Partial
+    };
+}
+
+/// The script's stood-in steps equal the cases' bodies, or the verdict would be `fail`; so these stand for them.
+fn unproven_digest(suite: &Suite, unlocked: &[String]) -> String {
+    let steps: BTreeSet<_> =
+        suite.cases.iter().flat_map(|case| &case.stand_ins).map(|step| (step.step, step.body.trim())).collect();
+    let steps = steps.into_iter().map(|(step, body)| format!("step {step}\0{body}\0"));
+    let text: String = steps.chain(unlocked.iter().map(|path| format!("borrowed {path}\0"))).collect();
+    Hash::of(text.as_bytes()).to_string()
+}

@@ -1,0 +1,93 @@
+//! What a verification found.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cases::{Kind, StandInKind};
+use crate::outcome::{Expected, Mask, Mismatch};
+use crate::sandbox;
+
+/// Ordered from best to worst.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Every step ran, and every case matched.
+    Pass,
+    /// The cases matched, but steps were stood in for, or a borrowed folder has no matching lock file.
+    Partial,
+    /// Nothing was proven.
+    #[default]
+    Unverified,
+    /// A case did not match.
+    Fail,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::Partial => "partial",
+            Self::Unverified => "unverified",
+            Self::Fail => "fail",
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub name: String,
+    #[serde(with = "snapshot::path_text")]
+    pub path: PathBuf,
+    pub sandbox: Option<sandbox::Kind>,
+    pub steps_run: usize,
+    pub steps: usize,
+    pub stood_in: Vec<StoodIn>,
+    pub cases: Vec<CaseReport>,
+    /// The prerequisites that this machine lacks.
+    pub missing: Vec<String>,
+    /// Why the verdict is no better.
+    pub notes: Vec<String>,
+    /// With a partial verdict: a hash of what was not proven.
+    pub partial_digest: Option<String>,
+    /// Whether that is what the person who promoted the skill accepted.
+    pub accepted: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoodIn {
+    pub step: usize,
+    pub kind: StandInKind,
+    pub title: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CaseReport {
+    pub name: String,
+    pub kind: Kind,
+    pub about: String,
+    /// Unverified when the case could not run, or proves nothing; `note` then says why.
+    pub verdict: Verdict,
+    pub note: Option<String>,
+    pub mismatches: Vec<Mismatch>,
+    pub masks: Vec<Mask>,
+    /// The end of what the script wrote to stderr, when the case failed.
+    pub stderr: String,
+    pub runs: usize,
+    pub failures: usize,
+    pub seconds: f64,
+    /// With [`super::Options::update`]: what the script gave, where that differs only in its result.
+    #[serde(skip)]
+    pub proposed: Option<Expected>,
+}
+
+impl CaseReport {
+    /// Whether some of its runs matched and others did not.
+    pub fn is_flaky(&self) -> bool {
+        (1..self.runs).contains(&self.failures)
+    }
+}

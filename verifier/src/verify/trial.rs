@@ -1,0 +1,204 @@
+//! Runs one case, and judges it.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use rayon::prelude::*;
+use snapshot::Change;
+
+use super::subject::{SCRIPT, Subject};
+use super::{CaseReport, Options, Verdict};
+use crate::cases::{Case, Kind, Suite};
+use crate::outcome::{Expected, Inputs, Mismatch, Observed, text};
+use crate::replay::{End, Job, Reach, Run, Stage};
+use crate::{Result, hook};
+
+/// Wide enough that rendering an answer breaks no line that a program would print.
+const COLUMNS: u16 = 500;
+
+pub(super) struct Trial<'a> {
+    pub(super) stage: &'a Stage,
+    pub(super) suite: &'a Suite,
+    pub(super) subject: &'a Subject,
+    pub(super) options: &'a Options,
+    /// What turns the stage's start state into the suite's.
+    pub(super) base: &'a [Change],
+}
+
+/// A case's report, and the prerequisites that it lacked.
+pub(super) type Judged = (CaseReport, Vec<String>);
+
+struct Attempt {
+    run: Run,
+    observed: Observed,
+    /// Faults in how the script ran, which no new expected result would mend.
+    faults: Vec<Mismatch>,
+    differences: Vec<Mismatch>,
+}
+
+impl Attempt {
+    fn failed(&self) -> bool {
+        !self.faults.is_empty() || !self.differences.is_empty()
+    }
+}
+
+pub(crate) fn ending(end: &End) -> String {
+    match end {
+        End::Exited(code) => format!("exited with status {code}"),
+        End::TimedOut => "ran out of time".into(),
+        End::Limit(limit) => format!("went over a limit: {limit}"),
+    }
+}
+
+impl Trial<'_> {
+    /// Runs `script` as the given case.
+    pub(super) fn judge(&self, case: &Case, script: &str) -> Result<Judged> {
+        let began = Instant::now();
+        let job = self.job(case, script)?;
+        let runs = self.options.repeat.max(1);
+        let attempts = (0..runs).into_par_iter().map(|_| self.attempt(case, &job)).collect::<Result<Vec<_>>>()?;
+        let shown = attempts.iter().find(|attempt| attempt.failed()).unwrap_or(&attempts[0]);
+        let mut report = CaseReport {
+            name: case.name.clone(),
+            kind: case.kind,
+            about: case.about.clone(),
+            masks: case.expected.as_ref().map(Expected::masks).unwrap_or_default(),
+            runs,
+            seconds: began.elapsed().as_secs_f64(),
+            ..CaseReport::default()
+        };
+        let missing = lacking(&shown.run);
+        if !missing.is_empty() {
+            report.note = Some(format!("needs {}", missing.join(", ")));
+            return Ok((report, missing));
+        }
+        report.failures = attempts.iter().filter(|attempt| attempt.failed()).count();
+        if self.options.update && case.kind != Kind::Error && shown.faults.is_empty() {
+            self.propose(case, &job, shown, &mut report)?;
+        }
+        if shown.failed() {
+            report.verdict = Verdict::Fail;
+            report.mismatches = [&shown.faults[..], &shown.differences].concat();
+            report.stderr = text::tail(&shown.run.stderr);
+        } else {
+            report.note = self.proves_nothing(case, shown).map(String::from);
+            report.verdict = match (&report.note, case.stand_ins.is_empty()) {
+                (Some(_), _) => Verdict::Unverified,
+                (None, true) => Verdict::Pass,
+                (None, false) => Verdict::Partial,
+            };
+        }
+        Ok((report, Vec::new()))
+    }
+
+    fn job(&self, case: &Case, script: &str) -> Result<Job> {
+        let tools = self.suite.tools.iter().filter(|tool| !case.without_tools.contains(tool));
+        let tools = tools.map(hook::quote).collect::<Vec<_>>().join(" ");
+        let mut job = Job {
+            script: format!("set -- {tools}\n{}{script}", include_str!("prerequisites.sh")),
+            before: case.prepare_after(self.base, self.stage, self.suite)?,
+            support: self.subject.support.clone(),
+            without_tools: case.without_tools.clone(),
+            ..self.suite.job()
+        };
+        if let Some(time) = self.options.time_limit {
+            job.limits.time = time;
+        }
+        // Even a case with no stand-ins gets the hook, so that it cannot reach an external step unnoticed.
+        if self.suite.cases.iter().any(|case| !case.stand_ins.is_empty()) {
+            hook::supply(&case.stand_ins, &mut job, &self.stage.start().store)?;
+        }
+        Ok(job)
+    }
+
+    fn attempt(&self, case: &Case, job: &Job) -> Result<Attempt> {
+        let run = self.stage.run(job)?;
+        let mut observed = Observed::of(self.stage, &job.before, &run, &self.suite.ignore)?;
+        if case.expected.as_ref().is_none_or(Expected::has_answer) {
+            observed.outcome.answer = Some(recorder::render(&with_returns(&run.stdout), COLUMNS));
+        }
+        let mut faults = Vec::new();
+        match (&run.end, case.kind) {
+            (End::Exited(0), Kind::Error) => faults.push(Mismatch::new(SCRIPT, "succeeded, but should have stopped")),
+            (End::Exited(0), _) | (End::Exited(_), Kind::Error) => {}
+            (end, _) => faults.push(Mismatch::new(SCRIPT, ending(end))),
+        }
+        let reached = run.attempts.iter().filter(|attempt| !matches!(attempt.what, Reach::NeedsBubblewrap(_)));
+        faults.extend(reached.map(|attempt| Mismatch::new(SCRIPT, format!("reached outside: {}", attempt.what))));
+        let nothing = Expected::default();
+        let expected = if case.kind == Kind::Error { Some(&nothing) } else { case.expected.as_ref() };
+        let calls = hook::calls(&run);
+        // An error case may stop before some of its stand-ins.
+        let due = if case.kind == Kind::Error { calls.len().min(case.stand_ins.len()) } else { case.stand_ins.len() };
+        faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| wanted == found));
+        let differences = expected.map(|expected| expected.compare(&observed)).unwrap_or_default();
+        Ok(Attempt { run, observed, faults, differences })
+    }
+
+    /// Offers what the script gave as the case's expected result. A second run shows what varies.
+    fn propose(&self, case: &Case, job: &Job, first: &Attempt, report: &mut CaseReport) -> Result<()> {
+        if case.expected.is_some() && first.differences.is_empty() {
+            return Ok(());
+        }
+        let mut runs = [first.observed.clone(), self.attempt(case, job)?.observed];
+        let answers = self.suite.cases.iter().filter_map(|case| case.expected.as_ref()).any(Expected::has_answer);
+        if case.expected.is_none() && !answers && first.observed.outcome.paths().next().is_some() {
+            runs.iter_mut().for_each(|run| run.outcome.answer = None);
+        }
+        let text = self.subject.text(&self.stage.start().store)? + &case.args.join(" ");
+        let start = Some(self.stage.start());
+        let inputs = Inputs { start, before: &job.before, text: &text, time_zone: &self.suite.pins.time_zone };
+        report.proposed = Some(Expected::learn_from(&runs[0], &runs, &inputs));
+        if case.expected.is_none() {
+            let answer = runs[0].outcome.answer.as_ref().map(|_| String::new());
+            report.mismatches = Expected { answer, ..Expected::default() }.compare(&runs[0]);
+            report.mismatches.iter_mut().for_each(|new| new.summary = "is new".into());
+        }
+        Ok(())
+    }
+
+    /// Why a case that matched says nothing about the script.
+    fn proves_nothing(&self, case: &Case, attempt: &Attempt) -> Option<&'static str> {
+        if case.kind == Kind::Error {
+            return None;
+        }
+        let Some(expected) = &case.expected else {
+            return Some("it has no expected result yet; `skillrec verify --update` offers one");
+        };
+        if expected.is_empty() {
+            return Some("a script that does nothing would match it too");
+        }
+        let supplied: BTreeMap<_, _> =
+            case.stand_ins.iter().flat_map(|step| &step.files).map(|change| (&change.path, &change.after)).collect();
+        let own: BTreeMap<_, _> = (attempt.run.changes.iter())
+            .filter(|change| supplied.get(&change.path) != Some(&&change.after))
+            .map(|change| (change.path.clone(), ()))
+            .collect();
+        let outcome = &attempt.observed.outcome;
+        let own_file = outcome.items.iter().any(|(path, item)| {
+            // A folder that only holds supplied files is no work of the script's.
+            let holder = item.form == crate::outcome::Form::Folder && supplied.keys().any(|file| file.starts_with(path));
+            !holder && snapshot::below(&own, path).next().is_some()
+        });
+        let printed: std::collections::HashSet<_> =
+            case.stand_ins.iter().flat_map(|step| step.stdout.lines()).map(str::trim).chain([""]).collect();
+        let own_answer = outcome.answer.iter().flat_map(|text| text.lines()).any(|line| !printed.contains(line.trim()));
+        (!own_file && !own_answer).then_some("stand-ins supplied its whole result")
+    }
+}
+
+/// The prerequisites for want of which `run` says nothing about the script.
+fn lacking(run: &Run) -> Vec<String> {
+    let tools = String::from_utf8_lossy(run.notes.get("missing").map_or(&[][..], Vec::as_slice));
+    let mut missing: Vec<String> = tools.lines().map(String::from).collect();
+    missing.extend(run.attempts.iter().find_map(|attempt| match &attempt.what {
+        Reach::NeedsBubblewrap(why) => Some(format!("bubblewrap ({why})")),
+        _ => None,
+    }));
+    missing
+}
+
+/// Output as a terminal's line discipline would have passed it on.
+fn with_returns(output: &[u8]) -> Vec<u8> {
+    output.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..])
+}
