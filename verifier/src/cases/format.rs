@@ -60,6 +60,8 @@ pub(super) struct CaseFile {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) about: String,
     #[serde(skip_serializing_if = "is_default")]
+    pub(super) start: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
     pub(super) files: BTreeMap<RelPath, String>,
     /// Like `files`, with the name of a file below `tests/` in place of the content.
     #[serde(skip_serializing_if = "is_default")]

@@ -72,6 +72,8 @@ pub struct Case {
     pub name: String,
     pub kind: Kind,
     pub about: String,
+    /// A start state of its own, in place of the suite's.
+    pub start: Option<Tree>,
     /// Bash, run in the sandbox on the start state.
     pub setup: Option<String>,
     /// Written before `setup` runs.
@@ -92,7 +94,7 @@ impl Case {
 
     pub(crate) fn prepare_after(&self, base: &[Change], stage: &Stage, suite: &Suite) -> Result<Vec<Change>> {
         let start = stage.start();
-        let mut changes = base.to_vec();
+        let mut changes = self.start.as_ref().map_or_else(|| base.to_vec(), |own| snapshot::diff(&start.tree, own));
         for (path, content) in &self.files {
             let before = start.tree.get(path).cloned();
             let mode = match before {

@@ -160,6 +160,7 @@ impl Reader<'_> {
             name: file.name,
             kind,
             about: file.about,
+            start: file.start.map(|name| self.tree(Some(&name))).transpose()?,
             setup: file.setup,
             files: file.files.into_iter().map(|(path, content)| (path, text::unescape(&content))).collect(),
             args: file.args,

@@ -110,6 +110,14 @@ impl Writer<'_> {
         Ok(Some(name))
     }
 
+    fn own_start(&self, tree: &Tree) -> Result<String> {
+        let name = format!("{INPUTS}/start-{:.12}.tar.gz", Hash::of(format!("{tree:?}").as_bytes()).to_string());
+        let folder = self.tests.join(INPUTS);
+        fs::create_dir_all(&folder).doing("create", &folder)?;
+        snapshot::archive::pack(&fixture(tree, self.store)?, self.store, &self.tests.join(&name))?;
+        Ok(name)
+    }
+
     /// Stores content under a name made from its hash, so that cases share it.
     fn input(&self, path: &snapshot::RelPath, content: &[u8]) -> Result<String> {
         let stem = format!("{INPUTS}/{}-{:.12}", format::slug(&path.to_string()), Hash::of(content).to_string());
@@ -126,6 +134,7 @@ impl Writer<'_> {
             name: case.name.clone(),
             kind: Some(case.kind),
             about: case.about.clone(),
+            start: case.start.as_ref().map(|tree| self.own_start(tree)).transpose()?,
             setup: case.setup.clone(),
             args: case.args.clone(),
             unconfirmed: case.kind == Kind::Error && !case.args.iter().any(|arg| arg == "--yes"),

@@ -58,11 +58,16 @@ pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<
         tree,
         store,
         folder: suite.folder.clone(),
-        recorded_path: options.recorded_path.clone(),
+        // A virtual environment needs its old path. Any other skill is tried elsewhere, as it will be in a clone.
+        recorded_path: options.recorded_path.clone().filter(|_| !suite.borrowed.is_empty()),
         borrowed: suite.borrowed.iter().filter_map(|wanted| lend(wanted, lender?)).collect(),
     };
     let tests = owner.join("tests");
-    let stage = Stage::new(&sandbox.hiding(&tests.canonicalize().unwrap_or(tests)), start)?;
+    let mut sandbox = sandbox.hiding(&tests.canonicalize().unwrap_or(tests));
+    if let (Some(workspace), None) = (&options.recorded_path, &start.recorded_path) {
+        sandbox = sandbox.hiding(workspace);
+    }
+    let stage = Stage::new(&sandbox, start)?;
     let subject = Subject::load(skill_dir, &document, &stage.start().store)?;
     run(skill_dir, &Trial { stage: &stage, suite: &suite, subject: &subject, options, base: &[] })
 }
@@ -139,7 +144,7 @@ fn plan(Trial { suite, subject, options, .. }: &Trial) -> Result<(Vec<Planned>, 
     let mut runs: Vec<_> = suite.cases.iter().map(call).collect();
     // Another version's SKILL.md gives the values of its own recording, which these cases know nothing of.
     let normal = suite.cases.iter().find(|case| case.kind == Kind::Normal).filter(|_| options.cases_from.is_none());
-    match (normal, subject.documented()) {
+    match (normal, normal.and_then(|normal| subject.documented(&normal.args))) {
         (Some(_), None) => return Ok((runs, Some(refused(DOCUMENTED, "has no fenced block that runs scripts/run.sh")))),
         (Some(normal), Some(command)) if !command.is_call_with(&normal.args) && !options.update => {
             let about = "the command that SKILL.md gives".into();

@@ -74,11 +74,11 @@ impl Subject {
         format!("exec bash {}{}{}\n", self.script, if confirm { " --yes" } else { "" }, words.collect::<String>())
     }
 
-    /// The command that SKILL.md gives, ready to run.
-    pub(super) fn documented(&self) -> Option<Documented> {
+    /// The command that SKILL.md gives, ready to run, with its placeholders filled from `normal`.
+    pub(super) fn documented(&self, normal: &[String]) -> Option<Documented> {
         let block = self.block.as_ref()?.replace("\\\n", " ");
         let line = block.lines().find(|line| SCRIPT_WORD.is_match(line) && !line.trim_start().starts_with('#'))?;
-        let line = line.trim().trim_start_matches("$ ");
+        let line = &filled(line.trim().trim_start_matches("$ "), normal);
         let call = format!(" {}{} ", self.script, if self.takes_yes { " --yes" } else { "" });
         // What the shell would expand or redirect cannot be told equal to a case's arguments without running it.
         let words = shlex::split(line).filter(|_| !line.contains(['$', '`', '*', '|', ';', '&', '<', '>']));
@@ -100,6 +100,17 @@ impl Documented {
         let counts = |arg: &&String| *arg != "--yes";
         self.args.as_ref().is_some_and(|own| own.iter().filter(counts).eq(args.iter().filter(counts)))
     }
+}
+
+/// A value that is its flag's name in capitals, as in `--old-version OLD_VERSION`, is for the caller to choose.
+fn filled(line: &str, normal: &[String]) -> String {
+    let pairs = normal.windows(2).map(|pair| (&*pair[0], &*pair[1]));
+    let pairs = pairs.chain(normal.iter().filter_map(|arg| arg.split_once('=')));
+    let line = pairs.fold(format!("{line} "), |line, (flag, value)| {
+        let (Some(name), Ok(value)) = (flag.strip_prefix("--"), shlex::try_quote(value)) else { return line };
+        line.replace(&format!(" {flag} {} ", name.to_uppercase().replace('-', "_")), &format!(" {flag} {value} "))
+    });
+    line.trim_end().into()
 }
 
 fn first_block(markdown: &str) -> Option<String> {
@@ -128,7 +139,7 @@ pub(crate) fn files_of(folder: &Path, store: &Store, wanted: impl Fn(&Path) -> b
         } else if about.is_symlink() {
             Entry::Link { target: fs::read_link(path).doing("read", path)? }
         } else if about.is_file() {
-            let mode = if about.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+            let mode = if fs::metadata(path).doing("read", path)?.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
             store.file(&fs::read(path).doing("read", path)?, mode)?
         } else {
             continue;
