@@ -69,10 +69,18 @@ pub(crate) fn run(args: Args) -> Result {
         && let Some(only) = checked.pop()
     {
         let report = only.result?;
-        if args.json { ui::json(&report)? } else { print(&report) }
+        if args.json {
+            ui::json(&report)?
+        } else {
+            print(&report)
+        }
         return Ok(status(&report));
     }
-    if args.json { ui::json(&Many::of(&checked))? } else { show::print_many(&checked) }
+    if args.json {
+        ui::json(&Many::of(&checked))?
+    } else {
+        show::print_many(&checked)
+    }
     Ok(checked.iter().map(Checked::status).max().unwrap_or(Status::Success))
 }
 

@@ -92,7 +92,9 @@ pub(super) fn summary(report: &Report) -> String {
         parts.extend(failed.clone().all(CaseReport::is_flaky).then(|| "flaky".into()));
     } else {
         parts.extend((runs > 1).then(|| format!("steady over {runs} runs")));
-        parts.extend((report.steps > 0).then(|| format!("{} of {} ran", report.steps_run, ui::count(report.steps, "step"))));
+        parts.extend(
+            (report.steps > 0).then(|| format!("{} of {} ran", report.steps_run, ui::count(report.steps, "step"))),
+        );
     }
     parts.extend(report.accepted.then(|| "accepted at promotion".into()));
     parts.join(", ")
@@ -129,10 +131,11 @@ pub(super) fn print_many(checked: &[Checked]) {
 }
 
 pub(super) fn tally(checked: &[Checked]) -> String {
-    let counts = [Verdict::Pass, Verdict::Partial, Verdict::Unverified, Verdict::Fail].into_iter().filter_map(|verdict| {
-        let count = checked.iter().filter(|skill| skill.verdict() == verdict).count();
-        (count > 0).then(|| format!("{count} {verdict}"))
-    });
+    let counts =
+        [Verdict::Pass, Verdict::Partial, Verdict::Unverified, Verdict::Fail].into_iter().filter_map(|verdict| {
+            let count = checked.iter().filter(|skill| skill.verdict() == verdict).count();
+            (count > 0).then(|| format!("{count} {verdict}"))
+        });
     match checked.len() {
         0 => "no skill to verify".into(),
         total => format!("{}: {}", ui::count(total, "skill"), counts.collect::<Vec<_>>().join(", ")),

@@ -76,7 +76,8 @@ pub fn write_expected(skill_dir: &Path, case: &str, expected: &Expected) -> Resu
     };
     let mut index = ExpectedFile::default();
     for item in &expected.items {
-        let mut file = ItemFile { path: item.path.clone(), is: item.form, mode: item.mode.map(octal), ..Default::default() };
+        let mut file =
+            ItemFile { path: item.path.clone(), is: item.form, mode: item.mode.map(octal), ..Default::default() };
         if item.form == Form::Link || item.text.is_empty() {
             file.text.clone_from(&item.text);
         } else {

@@ -31,7 +31,8 @@ pub fn calls(run: &Run) -> Vec<Call> {
         let defined = fields.next()?.lines().filter_map(|line| line.rsplit_once(" step_")?.1.parse().ok()).collect();
         let (body, recorded_body, folder) = (fields.next()?.into(), fields.next()?.into(), fields.next()?.into());
         let count: usize = fields.next()?.parse().ok()?;
-        let arguments = (0..count).map(|_| Some((fields.next()?.into(), fields.next()?.into()))).collect::<Option<_>>()?;
+        let arguments =
+            (0..count).map(|_| Some((fields.next()?.into(), fields.next()?.into()))).collect::<Option<_>>()?;
         Some(Call { step, arguments, folder, done, defined, body, recorded_body })
     })
     .collect()

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use snapshot::{Change, Entry, RelPath, Store};
 
-pub use calls::{Call, calls};
 pub(crate) use calls::check;
+pub use calls::{Call, calls};
 
 use crate::Result;
 use crate::cases::StandIn;

@@ -145,7 +145,9 @@ fn plan(Trial { suite, subject, options, .. }: &Trial) -> Result<(Vec<Planned>, 
     // Another version's SKILL.md gives the values of its own recording, which these cases know nothing of.
     let normal = suite.cases.iter().find(|case| case.kind == Kind::Normal).filter(|_| options.cases_from.is_none());
     match (normal, normal.and_then(|normal| subject.documented(&normal.args))) {
-        (Some(_), None) => return Ok((runs, Some(refused(DOCUMENTED, "has no fenced block that runs scripts/run.sh")))),
+        (Some(_), None) => {
+            return Ok((runs, Some(refused(DOCUMENTED, "has no fenced block that runs scripts/run.sh"))));
+        }
         (Some(normal), Some(command)) if !command.is_call_with(&normal.args) && !options.update => {
             let about = "the command that SKILL.md gives".into();
             runs.push((Case { name: DOCUMENTED.into(), about, ..normal.clone() }, command.script));
@@ -169,12 +171,20 @@ fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
     if !absent.is_empty() && (report.cases.iter().any(failed) || !report.missing.is_empty()) {
         for case in report.cases.iter_mut().filter(|case| failed(case) && case.runs > 0) {
             let note = Some(format!("needs {}", absent[0].path));
-            *case = CaseReport { verdict: Verdict::Unverified, note, mismatches: Vec::new(), proposed: None, ..case.clone() };
+            *case = CaseReport {
+                verdict: Verdict::Unverified,
+                note,
+                mismatches: Vec::new(),
+                proposed: None,
+                ..case.clone()
+            };
         }
         for Borrowed { path, install, .. } in absent {
             report.missing.push(path.to_string());
             let how = install.as_ref().map_or("install it".into(), |command| format!("run `{command}`"));
-            report.notes.push(format!("to supply {path}, {how} in a copy of the project, then pass `--deps THAT_FOLDER`"));
+            report
+                .notes
+                .push(format!("to supply {path}, {how} in a copy of the project, then pass `--deps THAT_FOLDER`"));
         }
     }
     if !report.missing.is_empty() {

@@ -43,8 +43,10 @@ impl Subject {
     pub(super) fn load(folder: &Path, document: &skill::Document, store: &Store) -> Result<Self> {
         let place = RelPath::new("skill")?.join(super::name_of(folder))?;
         let files = files_of(folder, store, |path| !["tests", "evals", ".git"].map(Path::new).contains(&path))?;
-        let script = files.get(&RelPath::new(SCRIPT)?).and_then(Entry::hash).map(|hash| store.read(hash)).transpose()?;
-        let mut support: Tree = place.parents().chain([place.clone()]).map(|dir| (dir, Entry::Dir { mode: 0o755 })).collect();
+        let script =
+            files.get(&RelPath::new(SCRIPT)?).and_then(Entry::hash).map(|hash| store.read(hash)).transpose()?;
+        let mut support: Tree =
+            place.parents().chain([place.clone()]).map(|dir| (dir, Entry::Dir { mode: 0o755 })).collect();
         for (path, entry) in files {
             support.insert(place.join(path)?, entry);
         }
@@ -85,7 +87,9 @@ impl Subject {
         let args = words.filter(|words| words.first().is_some_and(|first| first == "bash"));
         Some(Documented {
             script: format!("{}\n", SCRIPT_WORD.replace(line, NoExpand(&call))),
-            args: args.filter(|words| words.get(1).is_some_and(|word| word.ends_with(SCRIPT))).map(|words| words[2..].into()),
+            args: args
+                .filter(|words| words.get(1).is_some_and(|word| word.ends_with(SCRIPT)))
+                .map(|words| words[2..].into()),
         })
     }
 }
@@ -139,7 +143,8 @@ pub(crate) fn files_of(folder: &Path, store: &Store, wanted: impl Fn(&Path) -> b
         } else if about.is_symlink() {
             Entry::Link { target: fs::read_link(path).doing("read", path)? }
         } else if about.is_file() {
-            let mode = if fs::metadata(path).doing("read", path)?.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+            let mode =
+                if fs::metadata(path).doing("read", path)?.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
             store.file(&fs::read(path).doing("read", path)?, mode)?
         } else {
             continue;

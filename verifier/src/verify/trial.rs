@@ -115,7 +115,7 @@ impl Trial<'_> {
         let run = self.stage.run(job)?;
         let mut observed = Observed::of(self.stage, &job.before, &run, &self.suite.ignore)?;
         if case.expected.as_ref().is_none_or(Expected::has_answer) {
-            observed.outcome.answer = Some(recorder::render(&with_returns(&run.stdout), COLUMNS));
+            observed.outcome.answer = Some(recorder::render(&run.stdout, COLUMNS));
         }
         let mut faults = Vec::new();
         match (&run.end, case.kind) {
@@ -177,7 +177,8 @@ impl Trial<'_> {
         let outcome = &attempt.observed.outcome;
         let own_file = outcome.items.iter().any(|(path, item)| {
             // A folder that only holds supplied files is no work of the script's.
-            let holder = item.form == crate::outcome::Form::Folder && supplied.keys().any(|file| file.starts_with(path));
+            let holder =
+                item.form == crate::outcome::Form::Folder && supplied.keys().any(|file| file.starts_with(path));
             !holder && snapshot::below(&own, path).next().is_some()
         });
         let printed: std::collections::HashSet<_> =
@@ -196,9 +197,4 @@ fn lacking(run: &Run) -> Vec<String> {
         _ => None,
     }));
     missing
-}
-
-/// Output as a terminal's line discipline would have passed it on.
-fn with_returns(output: &[u8]) -> Vec<u8> {
-    output.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..])
 }

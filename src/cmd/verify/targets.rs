@@ -1,0 +1,102 @@
+//! From names and paths to the skills that they mean.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::ui;
+
+/// How far below a folder skills are looked for.
+const DEEPEST: usize = 6;
+
+pub(super) struct Found {
+    pub(super) skills: Vec<PathBuf>,
+    /// Whether one skill was named, as opposed to a folder that happens to hold one.
+    pub(super) single: bool,
+}
+
+pub(super) fn resolve(targets: &[PathBuf], settings: &Settings) -> Result<Found> {
+    let mut found = Found { skills: Vec::new(), single: targets.len() == 1 };
+    for target in targets {
+        let path = locate(target, settings)?;
+        let before = found.skills.len();
+        collect(&path, DEEPEST, &mut found.skills)?;
+        if found.skills.len() == before {
+            return Err(Error::new(format!("there is no skill in {}", ui::path(&path)))
+                .because("a skill is a folder with a SKILL.md")
+                .hint("`skillrec list` shows the drafts and the library"));
+        }
+        found.single &= found.skills == [path];
+    }
+    // One skill may be linked into the folders of several agents.
+    let mut seen = BTreeSet::new();
+    found.skills.retain(|skill| seen.insert(skill.canonicalize().unwrap_or_else(|_| skill.clone())));
+    Ok(found)
+}
+
+fn locate(target: &Path, settings: &Settings) -> Result<PathBuf> {
+    let path = std::path::absolute(target)?;
+    if let Some(name) = target.to_str().filter(|name| !name.contains('/') && !name.starts_with('.')) {
+        match settings.draft(name) {
+            Ok(draft) => {
+                if is_skill(&path) && path != draft {
+                    ui::warn(format!("`{name}` is taken to mean the draft; write ./{name} for the folder here"));
+                }
+                return Ok(draft);
+            }
+            Err(_) if path.exists() => {}
+            Err(unknown) => {
+                let library = settings.library.clone().unwrap_or_else(|| settings.project.join(".agents/skills"));
+                return Some(library.join(name)).filter(|installed| is_skill(installed)).ok_or(unknown);
+            }
+        }
+    }
+    match fs::metadata(&path) {
+        Ok(about) if about.is_dir() => Ok(path),
+        Ok(_) => path.ancestors().skip(1).find(|above| is_skill(above)).map(Path::to_owned).ok_or_else(|| {
+            Error::new(format!("{} is a file that belongs to no skill", ui::path(&path))).hint("name a skill's folder")
+        }),
+        Err(cause) => Err(Error::new(format!("cannot read {}", ui::path(&path)))
+            .because(cause)
+            .hint("give a draft's name, a skill's folder, or a folder of skills")),
+    }
+}
+
+/// A folder that lost its SKILL.md still counts, so that it is reported and not passed over.
+fn is_skill(folder: &Path) -> bool {
+    let has = |name| folder.join(name).symlink_metadata().is_ok();
+    has(skill::SKILL_FILE) || has("skill.md") || (has("scripts/run.sh") && verifier::cases::exist(folder))
+}
+
+fn collect(folder: &Path, depth: usize, skills: &mut Vec<PathBuf>) -> Result<()> {
+    if is_skill(folder) {
+        skills.push(folder.to_owned());
+        return Ok(());
+    }
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    let mut entries =
+        entries.map_err(|cause| Error::new(format!("cannot read {}", ui::path(folder))).because(cause))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        // Hidden folders hold earlier versions and work in progress, apart from those that agents load from.
+        let passed_over = (name.starts_with('.') && !path.join("skills").is_dir()) || name == "node_modules";
+        if !passed_over && depth > 0 && (entry.file_type()?.is_dir() || is_skill(&path)) {
+            collect(&path, depth - 1, skills)?;
+        }
+    }
+    Ok(())
+}
+
+/// Where the skill was recorded, if its recording and that folder are still here.
+pub(super) fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
+    let name = skill_dir.file_name()?.to_str()?;
+    // The draft's report may have come with a clone, so it only says which of this user's recordings to ask.
+    let report = fs::read(settings.drafts.join(format!("{name}.json"))).ok();
+    let report = report.and_then(|json| serde_json::from_slice::<serde_json::Value>(&json).ok()).unwrap_or_default();
+    let name = report["recording"].as_str().unwrap_or(name);
+    let recordings = settings.home.is_dir().then(|| recorder::Recordings::open(&settings.home))?.ok()?;
+    Some(recordings.outline(name).ok()?.workspace).filter(|workspace| workspace.is_dir())
+}
