@@ -104,7 +104,6 @@ pub(crate) fn check_with(settings: &Settings, skill_dir: &Path, options: Options
 
 fn check_in(sandbox: &Sandbox, settings: &Settings, skill_dir: &Path, mut options: Options) -> Result<Report> {
     options.recorded_path = options.recorded_path.or_else(|| targets::workspace(skill_dir, settings));
-    options.accepted = options.accepted.or_else(|| skill::accepted_partial(skill_dir));
     verifier::verify(skill_dir, sandbox, &options).map_err(explain)
 }
 
