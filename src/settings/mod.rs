@@ -9,6 +9,7 @@ use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use recorder::Recordings;
 use synthesizer::model::Config;
 use verifier::sandbox::{Choice, Sandbox};
 
@@ -106,6 +107,10 @@ impl Settings {
             return Err(Error::new("--base-url was given, but no model").hint("add --model PROVIDER/NAME"));
         }
         Ok(self)
+    }
+
+    pub(crate) fn recordings(&self) -> Result<Recordings> {
+        Ok(Recordings::open(&self.home)?)
     }
 
     /// The chosen sandbox, probed. Replays in it can read neither recordings nor drafts.
