@@ -1,5 +1,6 @@
 //! How a verb ends: with a status, or with an error that says what happened, why, and what to do.
 
+use std::any::Any;
 use std::fmt::Display;
 use std::process::ExitCode;
 
@@ -57,8 +58,20 @@ impl Error {
     }
 }
 
-impl<E: std::error::Error> From<E> for Error {
+impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(error: E) -> Self {
-        std::iter::successors(error.source(), |cause| cause.source()).fold(Self::new(&error), Self::because)
+        let causes = std::iter::successors(error.source(), |cause| cause.source());
+        Self { hints: hints_of(&error), ..causes.fold(Self::new(&error), Self::because) }
+    }
+}
+
+/// The crates' errors know their own remedies; this lets `?` keep them.
+fn hints_of(error: &dyn Any) -> Vec<String> {
+    if let Some(error) = error.downcast_ref::<skill::Error>() {
+        error.hint().into_iter().collect()
+    } else if let Some(error) = error.downcast_ref::<verifier::sandbox::Error>() {
+        error.hints()
+    } else {
+        Vec::new()
     }
 }

@@ -1,19 +1,23 @@
 //! A skill's files, held in memory, so that what was checked is what gets installed.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use serde::Serialize;
+use similar::TextDiff;
 use snapshot::Hash;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Doing;
 use crate::{CHANGELOG_FILE, Error, RECEIPT_FILE, Result};
 
-const MAX_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_BYTES: u64 = 1 << 30;
 const MAX_FILES: usize = 100_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -73,19 +77,84 @@ impl Files {
         self.0.get(path.as_ref())
     }
 
+    /// A file's text, with anything that is not UTF-8 replaced.
+    pub fn text(&self, path: impl AsRef<Path>) -> Option<Cow<'_, str>> {
+        self.get(path).map(|file| String::from_utf8_lossy(&file.content))
+    }
+
     /// Names the skill's content. It leaves out the changelog and the receipt, which describe the rest, and the
     /// run bit, which installers drop.
     pub fn digest(&self) -> Hash {
-        let mut hasher = blake3::Hasher::new();
-        for (path, file) in self.own() {
-            hasher.update(path.as_os_str().as_bytes()).update(&[0]).update(Hash::of(&file.content).as_bytes());
-        }
-        hasher.finalize().into()
+        hash(self.own())
+    }
+
+    /// Names one installed copy: the changelog and the receipt count too.
+    pub fn id(&self) -> Hash {
+        hash(self.0.iter())
+    }
+
+    /// How the files differ from `old`, leaving out the changelog and the receipt.
+    pub fn differences(&self, old: &Self) -> Vec<Difference> {
+        let paths: BTreeSet<&PathBuf> = self.own().chain(old.own()).map(|(path, _)| path).collect();
+        let changed = paths.into_iter().filter(|path| old.get(path) != self.get(path));
+        changed.map(|path| Difference::new(path, old.get(path), self.get(path))).collect()
     }
 
     /// All but the two files that promotion adds.
     pub fn own(&self) -> impl Iterator<Item = (&PathBuf, &File)> {
         self.0.iter().filter(|(path, _)| *path != Path::new(CHANGELOG_FILE) && *path != Path::new(RECEIPT_FILE))
+    }
+}
+
+fn hash<'a>(files: impl Iterator<Item = (&'a PathBuf, &'a File)>) -> Hash {
+    let mut hasher = blake3::Hasher::new();
+    for (path, file) in files {
+        hasher.update(path.as_os_str().as_bytes()).update(&[0]).update(Hash::of(&file.content).as_bytes());
+    }
+    hasher.finalize().into()
+}
+
+/// One file that two versions of a skill do not share.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Difference {
+    pub path: String,
+    pub how: How,
+    /// Unified and uncoloured. Empty for a file that is not text, or whose run bit alone changed.
+    pub diff: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum How {
+    Added,
+    Changed,
+    Removed,
+}
+
+impl How {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Changed => "changed",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+impl Difference {
+    fn new(path: &Path, old: Option<&File>, new: Option<&File>) -> Self {
+        let path = path.display().to_string();
+        let how = match (old, new) {
+            (None, _) => How::Added,
+            (_, None) => How::Removed,
+            _ => How::Changed,
+        };
+        let [old, new] = [old, new].map(|file| file.map_or(Ok(""), |file| str::from_utf8(&file.content)));
+        let diff = old.ok().zip(new.ok()).map(|(old, new)| {
+            let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+            diff.unified_diff().header(&format!("installed/{path}"), &format!("new/{path}")).to_string()
+        });
+        Self { path, how, diff: diff.unwrap_or_default() }
     }
 }
 

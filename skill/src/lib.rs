@@ -1,21 +1,29 @@
 //! The SKILL.md format, lint and the library. Internal to skillrec: no stable interface.
 
+pub mod archive;
+pub mod changelog;
 mod document;
 mod error;
 mod files;
 mod header;
+pub mod library;
 pub mod name;
 pub mod places;
+mod receipt;
 pub mod secrets;
 mod tokens;
+pub mod version;
 
 pub use document::{Document, Frontmatter};
 pub use error::{Error, Result};
-pub use files::{File, Files, digest};
+pub use files::{Difference, File, Files, How, digest};
 pub use header::Fault;
+pub use library::Library;
+pub use places::find;
+pub use receipt::{Approval, Receipt, accepted_partial};
 pub use tokens::{TOKEN_BUDGET, tokens};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 /// Written by promotion, like [`RECEIPT_FILE`].
 pub const CHANGELOG_FILE: &str = "CHANGELOG.md";
-pub const RECEIPT_FILE: &str = "receipt.json";
+pub const RECEIPT_FILE: &str = "skillrec-receipt.json";

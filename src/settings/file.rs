@@ -27,7 +27,6 @@ pub(super) struct File {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Model {
     pub(super) name: Option<String>,
-    #[serde(alias = "base-url")]
     pub(super) base_url: Option<String>,
     pub(super) language: Option<String>,
     pub(super) templates: Option<PathBuf>,

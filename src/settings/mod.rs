@@ -1,6 +1,7 @@
 //! Settings from the flags, the environment, the project's `skillrec.toml` and the user's, in that order.
 
 mod consent;
+mod edit;
 mod file;
 mod model;
 
@@ -10,10 +11,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use recorder::Recordings;
+use skill::Library;
 use synthesizer::model::Config;
 use verifier::sandbox::{Choice, Sandbox};
 
 pub(crate) use consent::Request;
+pub(crate) use edit::save_model;
 use file::File;
 pub(crate) use file::{FILE_NAME, Policy};
 pub(crate) use model::ModelArgs;
@@ -32,6 +35,28 @@ pub(crate) struct DraftsArg {
 impl DraftsArg {
     pub(crate) fn settings(&self) -> Result<Settings> {
         Settings::load(self.drafts.as_deref())
+    }
+}
+
+/// The flags of every verb that works on a library.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub(crate) struct LibraryArgs {
+    /// The library's folder [default: the project's .agents/skills, linked from .claude/skills]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) to: Option<PathBuf>,
+    /// Use the library in your home folder, which agents load in every project
+    #[arg(long, conflicts_with = "to")]
+    pub(crate) user: bool,
+}
+
+impl LibraryArgs {
+    /// The same choice as flags for a hint, each led by a space.
+    pub(crate) fn flags(&self) -> String {
+        match &self.to {
+            Some(dir) => format!(" --to {}", shlex::try_quote(&dir.to_string_lossy()).unwrap_or_default()),
+            None if self.user => " --user".to_owned(),
+            None => String::new(),
+        }
     }
 }
 
@@ -113,14 +138,30 @@ impl Settings {
         Ok(Recordings::open(&self.home)?)
     }
 
+    pub(crate) fn library(&self, args: &LibraryArgs) -> Result<Library> {
+        if args.user {
+            let home = dirs::home_dir().ok_or_else(|| Error::new("cannot find your home folder").hint("set HOME"))?;
+            return Ok(Library::of_agents(&home));
+        }
+        if args.to.is_none() {
+            self.warn_if_withheld("library");
+        }
+        Ok(args
+            .to
+            .as_ref()
+            .or(self.library.as_ref())
+            .map_or_else(|| Library::of_agents(&self.project), |dir| Library::at(dir)))
+    }
+
+    pub(crate) fn sandbox_name(&self) -> &str {
+        self.sandbox.as_deref().unwrap_or("auto")
+    }
+
     /// The chosen sandbox, probed. Replays in it can read neither recordings nor drafts.
     pub(crate) fn sandbox(&self) -> Result<Sandbox> {
         self.warn_if_withheld("sandbox");
-        let choice = sandbox_choice(self.sandbox.as_deref().unwrap_or("auto"))?;
-        Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()]).map_err(|error| {
-            let hints = error.hints();
-            hints.into_iter().fold(Error::from(error), Error::hint)
-        })
+        let choice = sandbox_choice(self.sandbox_name())?;
+        Ok(Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()])?)
     }
 
     /// The folder of the draft that is called `name`.
@@ -166,7 +207,10 @@ impl Settings {
         match skill::places::loaded_by_agents(&self.drafts).or(library) {
             None => Ok(()),
             Some(loaded) => Err(Error::new(format!("drafts cannot be kept in {}", ui::path(&self.drafts)))
-                .because(format!("agents load the skills in {}, and a draft has not passed the gate", ui::path(&loaded)))
+                .because(format!(
+                    "agents load the skills in {}, and a draft has not passed the gate",
+                    ui::path(&loaded)
+                ))
                 .hint("choose another folder with --drafts DIR, or with `drafts` in skillrec.toml")),
         }
     }

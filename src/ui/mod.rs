@@ -70,9 +70,11 @@ pub(crate) fn hint(message: impl Display) {
 /// Prints the one object of `--json`.
 pub(crate) fn json(value: &impl Serialize) -> Result<()> {
     // JSON lets these stand unescaped, but a terminal would obey them or the colour filter drop them.
-    let json = escape(&serde_json::to_string_pretty(value)?, |c| c != '\n' && steers_terminal(c), |c| {
-        format!("\\u{:04x}", u32::from(c))
-    })
+    let json = escape(
+        &serde_json::to_string_pretty(value)?,
+        |c| c != '\n' && steers_terminal(c),
+        |c| format!("\\u{:04x}", u32::from(c)),
+    )
     .into_owned();
     out!("{json}");
     Ok(())

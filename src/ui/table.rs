@@ -42,6 +42,9 @@ mod tests {
     #[test]
     fn colours_and_wide_letters_do_not_shift_columns() {
         let rows = [[paint(BOLD, "报告"), "pass".to_owned()], ["a".to_owned(), "fail".to_owned()]];
-        assert_eq!(strip_str(&table(&["skill", "verdict"], rows)).to_string(), "skill  verdict\n报告   pass\na      fail");
+        assert_eq!(
+            strip_str(&table(&["skill", "verdict"], rows)).to_string(),
+            "skill  verdict\n报告   pass\na      fail"
+        );
     }
 }

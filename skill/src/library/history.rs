@@ -1,0 +1,128 @@
+//! The versions that a skill has had. They are `.skill` archives in the library's `.history/NAME/`: they move with
+//! the project, and no agent finds a SKILL.md there.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Serialize;
+
+use crate::error::Doing;
+use crate::{Error, Files, Receipt, Result, SKILL_FILE, archive, version};
+
+const FOLDER: &str = ".history";
+const EDITED: &str = "+edited";
+
+/// One archive, named `ORDER_LABEL_ID.skill`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Kept {
+    /// The version, with `+edited` if the files are not those that were promoted.
+    pub label: String,
+    pub path: PathBuf,
+    #[serde(skip)]
+    order: u32,
+    #[serde(skip)]
+    id: String,
+}
+
+impl Kept {
+    fn at(path: PathBuf) -> Option<Self> {
+        let mut parts = path.file_name()?.to_str()?.strip_suffix(".skill")?.split('_');
+        let (order, label, id) = (parts.next()?.parse().ok()?, parts.next()?.to_owned(), parts.next()?.to_owned());
+        Some(Self { label, path, order, id })
+    }
+
+    pub(super) fn version(&self) -> Option<Version> {
+        version::parse(self.label.trim_end_matches(EDITED))
+    }
+
+    pub(super) fn read(&self) -> Result<Files> {
+        let files = archive::read(&self.path).ok().filter(|files| short(files.id()) == self.id);
+        files.ok_or_else(|| Error::Damaged(self.path.clone()))
+    }
+}
+
+pub(super) struct History<'a> {
+    dir: PathBuf,
+    name: &'a str,
+}
+
+impl<'a> History<'a> {
+    pub(super) fn of(library: &Path, name: &'a str) -> Self {
+        Self { dir: library.join(FOLDER).join(name), name }
+    }
+
+    /// The one that was installed last comes last.
+    pub(super) fn list(&self) -> Result<Vec<Kept>> {
+        let entries = match fs::read_dir(&self.dir) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.doing("read", &self.dir)?,
+        };
+        let mut kept: Vec<Kept> = entries.flatten().filter_map(|entry| Kept::at(entry.path())).collect();
+        kept.sort_by_key(|kept| kept.order);
+        Ok(kept)
+    }
+
+    /// Saves `files` as the last entry, in place of any earlier entry with the same content.
+    pub(super) fn keep(&self, files: &Files) -> Result<Kept> {
+        self.prepare()?;
+        let (earlier, id, label) = (self.list()?, short(files.id()), label(files));
+        let order = earlier.last().map_or(1, |last| last.order.saturating_add(1));
+        let path = self.dir.join(format!("{order:04}_{label}_{id}.skill"));
+        archive::write(self.name, files, &path)?;
+        for twin in earlier.iter().filter(|kept| kept.id == id && kept.path != path) {
+            fs::remove_file(&twin.path).doing("remove", &twin.path)?;
+        }
+        Ok(Kept { label, path, order, id })
+    }
+
+    /// What a rollback from `current` restores.
+    pub(super) fn choose(&self, current: Option<&Files>, wanted: Option<&str>) -> Result<Kept> {
+        let mut kept = self.list()?;
+        let current_id = current.map(|files| short(files.id()));
+        kept.retain(|kept| wanted.is_some() || Some(&kept.id) != current_id.as_ref());
+        let labelled = |label: &str| {
+            let label = version::parse(label).map_or(label.to_owned(), |version| version.to_string());
+            kept.iter().rfind(|kept| kept.label == label)
+        };
+        let chosen = match (wanted, current) {
+            (Some(label), _) => labelled(label),
+            (None, None) => kept.last(),
+            (None, Some(files)) => match Receipt::of(files)? {
+                Some(Receipt { replaces: Some(id), .. }) => kept.iter().find(|kept| kept.id == short(id)),
+                // A first version has nothing before it, but edits by hand can be undone.
+                Some(first) => labelled(&first.version),
+                None => None,
+            },
+        };
+        chosen.cloned().ok_or_else(|| Error::NotKept {
+            name: self.name.to_owned(),
+            wanted: wanted.map_or("an earlier version".to_owned(), |label| format!("version {label}")),
+            kept: kept.iter().map(|kept| kept.label.clone()).collect(),
+        })
+    }
+
+    /// A new history is hidden from git: a secret in an archive would pass any review unseen.
+    fn prepare(&self) -> Result<()> {
+        let all = self.dir.with_file_name("");
+        if fs::read_dir(&all).map_or(true, |mut entries| entries.next().is_none()) {
+            let ignore = all.join(".gitignore");
+            let written = fs::create_dir_all(&all).and_then(|()| fs::write(&ignore, "*\n"));
+            written.inspect_err(|_| drop(fs::remove_file(&ignore))).doing("write", &ignore)?;
+        }
+        fs::create_dir_all(&self.dir).doing("make", &self.dir)
+    }
+}
+
+fn short(id: snapshot::Hash) -> String {
+    format!("{id:.32}")
+}
+
+fn label(files: &Files) -> String {
+    let promoted = Receipt::of(files).ok().flatten();
+    let stated = || version::read(&files.text(SKILL_FILE)?);
+    let version = promoted.as_ref().and_then(|receipt| version::parse(&receipt.version)).or_else(stated);
+    let mark = if promoted.is_some_and(|receipt| receipt.digest != files.digest()) { EDITED } else { "" };
+    version.map_or("unversioned".to_owned(), |version| format!("{version}{mark}"))
+}

@@ -1,0 +1,102 @@
+//! What a promotion leaves in the skill's folder: which bytes passed, how, and with which tools.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use snapshot::Hash;
+
+use crate::{Error, Files, RECEIPT_FILE, Result};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub format: u32,
+    pub name: String,
+    pub version: String,
+    pub promoted: Timestamp,
+    pub approval: Approval,
+    pub verdict: String,
+    /// The hash of the steps that were stood in for, if the user accepted that.
+    pub accepted_partial: Option<String>,
+    pub sandbox: String,
+    /// The version of skillrec, and of each tool that the skill needs.
+    pub tools: BTreeMap<String, String>,
+    /// [`Files::digest`] of what was checked, which is the draft.
+    pub checked: Hash,
+    /// [`Files::digest`] of what was installed, which differs by its version field.
+    pub digest: Hash,
+    pub files: BTreeMap<String, Hash>,
+    /// [`Files::id`] of what it took the place of.
+    pub replaces: Option<Hash>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Approval {
+    /// A person answered the question.
+    Asked,
+    /// `--yes`.
+    Flag,
+}
+
+impl Receipt {
+    pub const FORMAT: u32 = 1;
+
+    /// The receipt among a skill's files, if it has one.
+    pub fn of(files: &Files) -> Result<Option<Self>> {
+        files.text(RECEIPT_FILE).map(|text| Self::parse(&text)).transpose()
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        match serde_json::from_str(text).map_err(Error::Receipt)? {
+            Versioned { format } if format > Self::FORMAT => Err(Error::NewerReceipt(format)),
+            _ => serde_json::from_str(text).map_err(Error::Receipt),
+        }
+    }
+
+    pub fn render(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a receipt has only string keys") + "\n"
+    }
+
+    /// The value for [`Self::files`].
+    pub fn hashes(files: &Files) -> BTreeMap<String, Hash> {
+        files.own().map(|(path, file)| (path.display().to_string(), Hash::of(&file.content))).collect()
+    }
+
+    /// The files that were changed, added or deleted since the promotion.
+    pub fn edited(&self, files: &Files) -> Vec<String> {
+        let now = Self::hashes(files);
+        let gone = self.files.keys().filter(|path| !now.contains_key(*path));
+        now.keys().filter(|path| self.files.get(*path) != now.get(*path)).chain(gone).cloned().collect()
+    }
+}
+
+/// The hash that `--accept-partial` stored. Without a readable receipt, nothing was accepted.
+pub fn accepted_partial(skill_dir: &Path) -> Option<String> {
+    Receipt::parse(&std::fs::read_to_string(skill_dir.join(RECEIPT_FILE)).ok()?).ok()?.accepted_partial
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIRST_FORMAT: &str = include_str!("../samples/receipt-1.json");
+
+    #[test]
+    fn the_first_format_is_still_read_and_written() {
+        let receipt = Receipt::parse(FIRST_FORMAT).unwrap();
+        assert_eq!((receipt.version.as_str(), receipt.approval), ("1.1.0", Approval::Asked));
+        assert_eq!(receipt.render(), FIRST_FORMAT);
+    }
+
+    #[test]
+    fn a_newer_format_is_refused_as_such() {
+        assert!(matches!(Receipt::parse(r#"{"format": 2, "all": "new"}"#), Err(Error::NewerReceipt(2))));
+    }
+}
