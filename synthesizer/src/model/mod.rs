@@ -1,10 +1,23 @@
-//! The model as a writer.
+//! The model as a writer, and the client that [`crate::eval`] shares.
+//!
+//! Every exchange is one prompt and one JSON object back. That is all that every provider, and a plain program,
+//! have in common, so nothing above [`Client`] knows which of them it talks to.
 
+mod client;
+mod error;
+pub(crate) mod fit;
+pub(crate) mod json;
+mod service;
+mod write;
+
+use std::ops::AddAssign;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::prose::{Brief, Prose};
+pub use client::{Client, Health};
+pub use error::{Error, Fault};
+pub use write::{Writer, Written};
 
 /// Which model to use, and how. Keys are not here: they come from the provider's environment variable.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,20 +37,6 @@ pub struct Config {
     pub timeout: Option<u64>,
 }
 
-/// A setting that cannot work. Found before anything is sent.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("`{0}` does not name a model")]
-    Name(String),
-}
-
-impl Error {
-    /// What to do about it.
-    pub fn hint(&self) -> String {
-        "write PROVIDER/NAME, such as `ollama/qwen3:8b`".to_owned()
-    }
-}
-
 /// What requests cost, as the server counted it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
@@ -45,37 +44,9 @@ pub struct Tokens {
     pub output: u64,
 }
 
-/// The words of a draft, and an account of who wrote them.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Written {
-    pub prose: Prose,
-    /// `PROVIDER/NAME`, or `built-in` when nothing of the model's was used.
-    pub author: String,
-    /// What went wrong, one sentence each. May quote a server or a model, so it is untrusted text.
-    pub notes: Vec<String>,
-    /// Zero when the cache answered.
-    pub tokens: Tokens,
-}
-
-/// Has a model write the words of drafts.
-#[derive(Debug)]
-pub struct Writer {
-    config: Config,
-}
-
-impl Writer {
-    pub fn new(config: Config) -> Result<Self, Error> {
-        Ok(Self { config })
-    }
-
-    /// Exactly what [`Self::write`] would send first.
-    pub fn prompt(&self, _brief: &Brief, _feedback: Option<&str>) -> Result<String, Error> {
-        Err(Error::Name(self.config.model.clone()))
-    }
-
-    /// Never fails: what the model does not supply comes from `built_in`, and the notes say so.
-    pub fn write(&self, _brief: &Brief, built_in: &Prose, _feedback: Option<&str>) -> Written {
-        let notes = vec!["the model writer is not built yet".to_owned()];
-        Written { prose: built_in.clone(), author: "built-in".to_owned(), notes, tokens: Tokens::default() }
+impl AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
     }
 }

@@ -1,0 +1,132 @@
+//! One question to one model: fitted to its context, sent when it is its turn, and read as JSON.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use prompts::model::Templates;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::json::{self, Object};
+use super::service::{Request, Service};
+use super::{Config, Error, Fault, Tokens, fit};
+
+const DEFAULT_TIMEOUT: u64 = 300;
+
+/// A model that can be asked. Shared between threads, it bounds how many requests are under way.
+pub struct Client {
+    name: String,
+    service: Service,
+    context: usize,
+    pub(crate) templates: Templates,
+    free_slots: Mutex<usize>,
+    slot_freed: Condvar,
+}
+
+/// What `doctor` shows of a model that works.
+#[derive(Debug, Clone, Serialize)]
+pub struct Health {
+    /// The server's address, or the program.
+    pub endpoint: String,
+    /// The variable whose key was sent.
+    pub key_variable: Option<&'static str>,
+    pub tokens: Tokens,
+}
+
+/// Renders a prompt in which no excerpt is longer than the given number of characters.
+pub(crate) type Render<'a> = &'a dyn Fn(usize) -> Result<String, Error>;
+
+impl Client {
+    /// Checks the settings. Sends nothing.
+    pub fn new(config: &Config) -> Result<Self, Error> {
+        Self::with_environment(config, &|name| std::env::var(name).ok())
+    }
+
+    /// The same, with keys and addresses from `variable` in place of the environment.
+    pub fn with_environment(config: &Config, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Error> {
+        let timeout = within("timeout", config.timeout.unwrap_or(DEFAULT_TIMEOUT), 1, 86_400)?;
+        let service = Service::new(config, Duration::from_secs(timeout), variable)?;
+        let context = config.context.unwrap_or(service.limits.context);
+        within("context", context as u64, 1024, 100_000_000)?;
+        Ok(Self {
+            name: config.model.trim().to_owned(),
+            context,
+            templates: Templates::load(config.templates.as_deref())?,
+            free_slots: Mutex::new(service.limits.requests),
+            slot_freed: Condvar::new(),
+            service,
+        })
+    }
+
+    /// `PROVIDER/NAME`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The server's address, or the program.
+    pub fn endpoint(&self) -> String {
+        self.service.endpoint()
+    }
+
+    /// Asks one fixed question, which holds nothing of the user's, the same way as every other.
+    pub fn probe(&self) -> Result<Health, Error> {
+        let mut tokens = Tokens::default();
+        let schema = json::object([("status", json::string())]);
+        self.ask(&|_| Ok(prompts::model::PROBE.to_owned()), &schema, &mut tokens)?;
+        Ok(Health { endpoint: self.endpoint(), key_variable: self.service.key_variable(), tokens })
+    }
+
+    /// The prompt that [`Self::ask`] sends first.
+    pub(crate) fn prompt(&self, render: Render) -> Result<String, Error> {
+        fit::longest(render, self.context - self.reply_room(self.context))
+    }
+
+    /// Adds to `tokens` even when it fails, as a refused or cut-off reply is paid for too.
+    pub(crate) fn ask(&self, render: Render, schema: &Value, tokens: &mut Tokens) -> Result<Object, Error> {
+        let _slot = self.slot();
+        let mut context = self.context;
+        let mut prompt = self.prompt(render)?;
+        loop {
+            let request = Request { prompt: &prompt, schema, context, reply: self.reply_room(context) };
+            match self.service.send(&request, tokens) {
+                Ok(text) if text.trim().is_empty() => return Err(Fault::Empty.into()),
+                Ok(text) => return Ok(json::find(&text, schema).ok_or(Fault::NotJson)?),
+                // The server knows better than our estimate. Each turn asks for less, so this ends.
+                Err(Fault::TooLong { limit }) => {
+                    let room = match limit.filter(|&limit| limit < context) {
+                        Some(limit) => {
+                            context = limit;
+                            context - self.reply_room(context)
+                        }
+                        None => fit::tokens(&prompt) * 3 / 4,
+                    };
+                    prompt = fit::longest(render, room)?;
+                }
+                Err(fault) => return Err(fault.into()),
+            }
+        }
+    }
+
+    fn reply_room(&self, context: usize) -> usize {
+        self.service.limits.reply.min(context / 3)
+    }
+
+    fn slot(&self) -> Slot<'_> {
+        let free = self.free_slots.lock().unwrap_or_else(PoisonError::into_inner);
+        *self.slot_freed.wait_while(free, |free| *free == 0).unwrap_or_else(PoisonError::into_inner) -= 1;
+        Slot(self)
+    }
+}
+
+struct Slot<'a>(&'a Client);
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        *self.0.free_slots.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        self.0.slot_freed.notify_one();
+    }
+}
+
+fn within(name: &'static str, value: u64, least: u64, most: u64) -> Result<u64, Error> {
+    if (least..=most).contains(&value) { Ok(value) } else { Err(Error::Range { name, least, most }) }
+}

@@ -1,0 +1,101 @@
+//! What can go wrong with a model: its settings, and its requests.
+
+/// A setting that cannot work. Found before anything is sent.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` does not name a model")]
+    Name(String),
+    #[error("`{0}` is not a known provider")]
+    Provider(String),
+    /// The address is not repeated, as it may hold a password.
+    #[error("the model's base URL {0}")]
+    Url(&'static str),
+    #[error("the model's `{name}` must be from {least} to {most}")]
+    Range { name: &'static str, least: u64, most: u64 },
+    #[error("the prompt templates cannot be used: {0}")]
+    Templates(#[from] prompts::model::Error),
+    #[error("no HTTP client could be set up: {0}")]
+    Http(String),
+    #[error(transparent)]
+    Request(#[from] Fault),
+}
+
+impl Error {
+    /// What to do about it.
+    pub fn hint(&self) -> String {
+        match self {
+            Self::Name(_) | Self::Provider(_) => {
+                format!("write PROVIDER/NAME, where PROVIDER is one of {}", super::service::providers().join(", "))
+            }
+            Self::Url(_) => {
+                "give one such as http://127.0.0.1:8080/v1, and put a key in the provider's variable".into()
+            }
+            Self::Range { name, .. } => format!("change `{name}` in the settings, or leave it out"),
+            Self::Templates(_) => "mend the template, or remove the `templates` setting".into(),
+            Self::Http(_) => "install the system's CA certificates".into(),
+            Self::Request(fault) => fault.hint(),
+        }
+    }
+}
+
+/// Why a request gave no answer. Quoted text is the server's, shortened, and never holds the key.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Fault {
+    #[error("{0} is not set")]
+    NoKey(&'static str),
+    #[error("the key in {0} was not accepted")]
+    BadKey(&'static str),
+    #[error("the account's quota or credit is spent: {0}")]
+    Quota(String),
+    #[error("the server does not know this model: {0}")]
+    UnknownModel(String),
+    #[error("the model refused to answer: {0}")]
+    Refused(String),
+    #[error("the reply was cut off before its end")]
+    CutOff,
+    #[error("the reply was empty")]
+    Empty,
+    #[error("the reply holds no JSON object")]
+    NotJson,
+    #[error("the prompt is too long for the model's context, even with every output left out")]
+    TooLong {
+        /// The size of the context, when the server states it.
+        limit: Option<usize>,
+    },
+    #[error("no reply came within {0} s")]
+    TimedOut(u64),
+    #[error("the server could not be reached: {0}")]
+    Unreachable(String),
+    #[error("the server stayed busy or broken: {0}")]
+    Busy(String),
+    #[error("the server answered with a redirect, which is never followed")]
+    Redirect,
+    #[error("the server does not take this kind of JSON schema: {0}")]
+    Format(String),
+    #[error("the server turned the request down: {0}")]
+    Rejected(String),
+    #[error("the answer is not what this provider's API sends: {0}")]
+    Malformed(String),
+    #[error("the program {0}")]
+    Program(String),
+}
+
+impl Fault {
+    /// What to do about it.
+    pub fn hint(&self) -> String {
+        match self {
+            Self::NoKey(variable) | Self::BadKey(variable) => return format!("export a working key as {variable}"),
+            Self::Quota(_) => "add credit to the account, or name another model",
+            Self::UnknownModel(_) => "check the model's name; with Ollama, `ollama pull` it first",
+            Self::Refused(_) | Self::Empty | Self::NotJson | Self::Format(_) => "try again, or name another model",
+            Self::CutOff | Self::TooLong { .. } => "raise the `context` setting, or name a model with a larger one",
+            Self::TimedOut(_) => "raise the `timeout` setting, or name a faster model",
+            Self::Unreachable(_) => "start the server, or check the base URL",
+            Self::Busy(_) => "try again later",
+            Self::Redirect => "give the final address as the base URL",
+            Self::Rejected(_) | Self::Malformed(_) => "check the provider and the base URL, which often ends in /v1",
+            Self::Program(_) => "check that it reads a prompt on stdin and prints its reply",
+        }
+        .to_owned()
+    }
+}

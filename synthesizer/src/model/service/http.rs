@@ -1,0 +1,209 @@
+//! A model behind HTTP: the key, the time limit and the retries. The key leaves this file only in its header.
+
+use std::io::Read;
+use std::net::IpAddr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use reqwest::Url;
+use reqwest::header::HeaderValue;
+use serde_json::Value;
+
+use super::{Api, Error, Fault, Form, MOST_REPLY_BYTES, Provider, Request, Tokens};
+use super::{openai, quote, status};
+
+const BACK_OFF: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(6)];
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const FORMS: [Form; 3] = [Form::Schema, Form::AnyObject, Form::PromptOnly];
+
+pub(super) struct Server {
+    provider: &'static Provider,
+    model: String,
+    url: Url,
+    key: Option<String>,
+    timeout: Duration,
+    client: reqwest::blocking::Client,
+    /// The first of [`FORMS`] that the server has not turned down.
+    form: AtomicUsize,
+}
+
+impl Server {
+    pub fn new(
+        provider: &'static Provider,
+        model: &str,
+        base_url: Option<&str>,
+        key: Option<String>,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
+        let url = address(provider.api, base_url.unwrap_or(provider.url).trim())?;
+        // Fails only when a provider is installed already.
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds quickly anywhere")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut builder = reqwest::blocking::Client::builder()
+            .user_agent(concat!("skillrec/", env!("CARGO_PKG_VERSION")))
+            // reqwest would send `x-api-key`, and the recording, on to wherever a redirect points.
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT);
+        if url.scheme() == "http" {
+            // A local model must work on a machine without CA certificates.
+            builder = builder.tls_certs_only([]);
+        }
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        if host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
+            // Whoever names a local model expects nothing to leave the machine.
+            builder = builder.no_proxy();
+        }
+        let client = builder.build().map_err(|error| Error::Http(root_cause(&error)))?;
+        Ok(Self { provider, model: model.to_owned(), url, key, timeout, client, form: AtomicUsize::new(0) })
+    }
+
+    /// Without the query, where some gateways take a key.
+    pub fn endpoint(&self) -> String {
+        format!("{}{}", self.url.origin().ascii_serialization(), self.url.path())
+    }
+
+    pub fn key_variable(&self) -> Option<&'static str> {
+        self.key.as_ref().map(|_| self.provider.key_variable)
+    }
+
+    pub fn send(&self, request: &Request, tokens: &mut Tokens) -> Result<String, Fault> {
+        let is_hosted = self.url.scheme() == "https" && self.url.as_str().starts_with(self.provider.url);
+        if is_hosted && self.key.is_none() {
+            return Err(Fault::NoKey(self.provider.key_variable));
+        }
+        let mut form = self.form.load(Ordering::Relaxed);
+        loop {
+            match self.exchange(request, FORMS[form], tokens) {
+                Err(Fault::Format(_)) if form + 1 < FORMS.len() => {
+                    form += 1;
+                    self.form.fetch_max(form, Ordering::Relaxed);
+                }
+                Err(Fault::BadKey(variable)) if self.key.is_none() => return Err(Fault::NoKey(variable)),
+                result => return result,
+            }
+        }
+    }
+
+    fn exchange(&self, request: &Request, form: Form, tokens: &mut Tokens) -> Result<String, Fault> {
+        let model = &self.model;
+        match self.provider.api {
+            Api::OpenAi(dialect) => openai::read(&self.post(&openai::body(dialect, model, request, form))?, tokens),
+        }
+    }
+
+    fn post(&self, body: &Value) -> Result<Value, Fault> {
+        let mut back_off = BACK_OFF.into_iter();
+        loop {
+            let mut asked_wait = None;
+            let said = match self.post_once(body, &mut asked_wait) {
+                Err(Fault::Busy(said)) => said,
+                result => return result,
+            };
+            match back_off.next().map(|wait| asked_wait.unwrap_or(wait)) {
+                Some(wait) if wait <= LONGEST_WAIT => std::thread::sleep(wait),
+                Some(wait) => return Err(Fault::Busy(format!("{said}; it asks to wait {} s", wait.as_secs()))),
+                None => return Err(Fault::Busy(format!("{said}; tried {} times", BACK_OFF.len() + 1))),
+            }
+        }
+    }
+
+    fn post_once(&self, body: &Value, asked_wait: &mut Option<Duration>) -> Result<Value, Fault> {
+        // Set on the request, the limit also covers a body that trickles in.
+        let mut request = self.client.post(self.url.clone()).timeout(self.timeout).json(body);
+        if let Some(key) = &self.key {
+            let (name, value) = match self.provider.api {
+                _ => ("authorization", format!("Bearer {key}")),
+            };
+            let mut value = HeaderValue::try_from(value).map_err(|_| Fault::BadKey(self.provider.key_variable))?;
+            value.set_sensitive(true);
+            request = request.header(name, value);
+        }
+        let response = request.send().map_err(|error| self.transport_fault(&error))?;
+        let code = response.status().as_u16();
+        *asked_wait = status::retry_after(response.headers(), jiff::Timestamp::now());
+        let mut bytes = Vec::new();
+        if let Err(error) = response.take(MOST_REPLY_BYTES + 1).read_to_end(&mut bytes) {
+            let inner = error.get_ref().and_then(|inner| inner.downcast_ref());
+            return Err(inner.map_or_else(|| Fault::Busy(root_cause(&error)), |inner| self.transport_fault(inner)));
+        }
+        if bytes.len() as u64 > MOST_REPLY_BYTES {
+            return Err(Fault::Malformed(format!("it is over {} MiB long", MOST_REPLY_BYTES >> 20)));
+        }
+        let text = self.without_key(String::from_utf8_lossy(&bytes).into_owned());
+        if !(200..300).contains(&code) {
+            return Err(status::classify(code, &text, self.provider.key_variable));
+        }
+        let reply: Value = serde_json::from_str(&text).map_err(|_| Fault::Malformed(quote(&text)))?;
+        // OpenRouter reports what fails after it began to answer under status 200.
+        match reply.get("error").or(reply.pointer("/choices/0/error")).filter(|error| !error.is_null()) {
+            Some(error) => {
+                let code = error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(code);
+                let body = serde_json::json!({"error": error}).to_string();
+                Err(status::classify(code, &body, self.provider.key_variable))
+            }
+            None => Ok(reply),
+        }
+    }
+
+    fn transport_fault(&self, error: &reqwest::Error) -> Fault {
+        if error.is_connect() {
+            Fault::Unreachable(format!("{}: {}", self.endpoint(), root_cause(error)))
+        } else if error.is_timeout() {
+            Fault::TimedOut(self.timeout.as_secs())
+        } else {
+            Fault::Busy(root_cause(error))
+        }
+    }
+
+    /// A shorter key is a placeholder for a local server, such as `none`, and an ordinary word in a reply.
+    fn without_key(&self, text: String) -> String {
+        match &self.key {
+            Some(key) if key.len() >= 8 => text.replace(key, "[key]").replace(&key.replace('/', "\\/"), "[key]"),
+            _ => text,
+        }
+    }
+}
+
+/// The URL to post to. Users paste a base with and without `/v1` or the whole path, so each is taken.
+fn address(api: Api, base: &str) -> Result<Url, Error> {
+    let (base, path) = match api {
+        Api::OpenAi(_) => (base.to_owned(), openai::PATH),
+    };
+    let url = Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or(Error::Url("is not an http:// or https:// address"))?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(Error::Url("holds a user name or password"));
+    }
+    let is_given = |segment: &&str| path.contains(segment);
+    let mut segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
+    while segments.pop_if(|segment| is_given(&&**segment)).is_some() {}
+    let whole = [segments.as_slice(), &path].concat().join("/");
+    url.set_path(&whole);
+    Ok(url)
+}
+
+/// The innermost error: the outer ones only repeat the URL.
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_base_url_is_taken_however_much_of_the_path_it_has() {
+        let compatible = Api::OpenAi(openai::Dialect::Compatible);
+        for (api, base, url) in [
+            (compatible, "http://h/v1/", "http://h/v1/chat/completions"),
+            (compatible, "http://h/v1/chat/completions", "http://h/v1/chat/completions"),
+            (compatible, "https://h/a%20b?api-version=1", "https://h/a%20b/chat/completions?api-version=1"),
+        ] {
+            assert_eq!(address(api, base).unwrap().as_str(), url);
+        }
+        for base in ["localhost:8080", "file:///v1", "", "https://me:hunter2@h/v1"] {
+            assert!(!address(compatible, base).unwrap_err().to_string().contains("hunter2"));
+        }
+    }
+}
