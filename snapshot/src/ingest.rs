@@ -1,18 +1,17 @@
 //! Moving the content of the files that a scan found into the store.
 
 use std::fs::{File, Metadata};
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
 use rayon::prelude::*;
 use rustix::fs::OFlags;
 
+use crate::filtered::{Filtered, PIECE};
 use crate::scan::Scan;
-use crate::{Entry, Filter, Hash, Progress, RelPath, Result, Skip};
+use crate::{Entry, Hash, Progress, RelPath, Result, Skip};
 
 pub(crate) const SECOND: i64 = 1_000_000_000;
-/// The most of one file that is held in memory.
-const PIECE: u64 = 4 << 20;
 /// Files that one thread reads and stores together.
 const BATCH: usize = 64;
 /// Files read between two reports of progress.
@@ -107,7 +106,7 @@ impl Batch<'_> {
         }
         if found.size > PIECE {
             let (hash, size) = match &rules.filter {
-                Some(filter) => self.scan.store.put_stream(Filtered::new(file, &found.path, filter))?,
+                Some(filter) => self.scan.store.put_stream(Filtered::new(file, |piece| filter(&found.path, piece)))?,
                 None => self.scan.store.put_stream(file)?,
             };
             return Ok(Outcome::Stored(found.entry(hash, size)));
@@ -156,33 +155,5 @@ impl Batch<'_> {
         self.waiting.clear();
         self.bytes = 0;
         Ok(())
-    }
-}
-
-/// A stream seen through a [`Filter`], a piece at a time.
-pub(crate) struct Filtered<'a, R> {
-    source: BufReader<R>,
-    path: &'a RelPath,
-    filter: &'a Filter,
-    piece: Cursor<Vec<u8>>,
-}
-
-impl<'a, R: Read> Filtered<'a, R> {
-    pub fn new(source: R, path: &'a RelPath, filter: &'a Filter) -> Self {
-        Self { source: BufReader::new(source), path, filter, piece: Cursor::default() }
-    }
-}
-
-impl<R: Read> Read for Filtered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.piece.fill_buf()?.is_empty() {
-            let mut piece = Vec::new();
-            if self.source.by_ref().take(PIECE).read_to_end(&mut piece)? == 0 {
-                break;
-            }
-            self.source.by_ref().take(PIECE).read_until(b'\n', &mut piece)?;
-            self.piece = Cursor::new((self.filter)(self.path, &piece).unwrap_or(piece));
-        }
-        self.piece.read(buffer)
     }
 }

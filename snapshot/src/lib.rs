@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod error;
+mod filtered;
 mod hash;
 mod ingest;
 mod kinds;

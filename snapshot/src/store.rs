@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Context;
+use crate::filtered::Filtered;
 use crate::pack::{Extent, Pack};
 use crate::{Entry, Error, Hash, Result};
 
@@ -60,6 +61,14 @@ impl Store {
     /// Stores content too large to hold in memory, and returns its hash and size.
     pub fn put_stream(&self, mut source: impl Read) -> Result<(Hash, u64)> {
         self.pack().append_stream(&mut source).doing("write to the store in", &self.0.dir)
+    }
+
+    /// Stores what `filter` makes of some content, as [`crate::Filter`] describes, and returns its hash and size.
+    /// `None` if the filter leaves it as it is.
+    pub fn rewrite(&self, hash: &Hash, filter: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Result<Option<(Hash, u64)>> {
+        let mut trial = Filtered::new(self.reader(hash)?, &filter);
+        io::copy(&mut trial, &mut io::sink()).doing("read the store in", &self.0.dir)?;
+        trial.changed.then(|| self.put_stream(Filtered::new(self.reader(hash)?, &filter))).transpose()
     }
 
     pub(crate) fn put_all(&self, mut objects: Vec<(Hash, &[u8])>) -> Result<()> {

@@ -1,1 +1,191 @@
 //! Replacing secrets with dummies before anything reaches the disk.
+//!
+//! [`skill::secrets`] spots a secret where it shows what it is. The redactor remembers its value, and from then on
+//! replaces it wherever it turns up, always with the same dummy, so that a replay given the dummy makes the same files
+//! and prints the same text as the recording holds.
+
+mod forms;
+mod known;
+mod scrub;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+pub use scrub::Scrub;
+pub use skill::secrets::{BadPattern, is_secret_variable};
+use skill::secrets::{Finder, Source, fixed_length_tokens};
+use snapshot::{Filter, RelPath};
+
+use self::forms::Matcher;
+use self::known::{Known, Met};
+use self::view::View;
+use crate::Secret;
+
+/// Clones share what they learn.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    finder: Finder,
+    known: Arc<RwLock<Known>>,
+}
+
+/// Some bytes, and what takes their place.
+struct Edit {
+    range: Range<usize>,
+    text: Vec<u8>,
+}
+
+impl Redactor {
+    /// `patterns` are the user's own regular expressions.
+    pub fn new(env: impl IntoIterator<Item = (String, String)>, patterns: &[String]) -> Result<Self, BadPattern> {
+        let redactor = Self { finder: Finder::new(patterns)?, known: Arc::default() };
+        redactor.learn_env(env);
+        redactor.write().behind = false;
+        Ok(redactor)
+    }
+
+    /// Takes over the dummies of an earlier part of the recording. Their values were never stored, so the next value
+    /// met under one of their variables is taken to be the same secret.
+    pub fn resume(&self, secrets: &[Secret]) {
+        self.write().resume(secrets);
+    }
+
+    pub fn learn_env(&self, variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
+        for (name, value) in variables {
+            self.learn_variable(name.as_ref(), value.as_ref());
+        }
+    }
+
+    /// Learns from a shell variable, and returns its value as it may be stored.
+    pub fn learn_variable(&self, name: &str, value: &str) -> String {
+        let found = self.finder.find(value.as_bytes(), Source::Text);
+        if is_secret_variable(name, value) || found.first().is_some_and(|found| found.range.len() == value.len()) {
+            return self.write().learn(value.as_bytes(), name, Met::Typed).to_owned();
+        }
+        for found in found {
+            // `DATABASE_URL_PASSWORD` says more than `URL_PASSWORD`.
+            let variable = if found.variable == "URL_PASSWORD" { format!("{name}_PASSWORD") } else { found.variable };
+            self.write().learn(&value.as_bytes()[found.range], &variable, Met::Typed);
+        }
+        self.within(value)
+    }
+
+    /// Learns the secrets in a typed command. Call it before [`Self::text`] sees the command or its output.
+    pub fn learn(&self, command: &str) {
+        for found in self.finder.find(command.as_bytes(), Source::Command) {
+            let typed = &command.as_bytes()[found.range];
+            let mut known = self.write();
+            // `pa\$\$word` is typed, but `pa$$word` is what programs get and print.
+            match shlex::bytes::split(typed).as_deref() {
+                Some([value]) if value != typed && !value.is_empty() => {
+                    known.learn_spelled(value, typed, &found.variable)
+                }
+                _ => _ = known.learn(typed, &found.variable, Met::Typed),
+            }
+        }
+        // A script can put a variable where an encoded secret was typed, but cannot know how to encode one.
+        let matcher = self.matcher();
+        for (range, form) in matcher.find(command.as_bytes()).filter(|(_, form)| form.is_base64) {
+            self.write().learn(&command.as_bytes()[range], &format!("{}_BASE64", form.variable), Met::Typed);
+        }
+    }
+
+    /// A command, or what one printed, as it may be stored. A secret is found through colours and line breaks too.
+    pub fn text(&self, text: &str) -> String {
+        // A value too short to look for is still known when it is all there is, as from `echo $PIN`.
+        let whole = self.read().dummy(text.trim().as_bytes()).map(|dummy| text.replacen(text.trim(), dummy, 1));
+        whole.unwrap_or_else(|| self.within(text))
+    }
+
+    /// Every secret met so far, also those of the environment that no step used.
+    pub fn secrets(&self) -> Vec<Secret> {
+        self.read().secrets().to_vec()
+    }
+
+    /// For [`snapshot::Rules::filter`].
+    pub fn filter(&self) -> Filter {
+        let redactor = self.clone();
+        Arc::new(move |path: &RelPath, content: &[u8]| {
+            redactor.content(content, Source::of_file(path.as_path(), content))
+        })
+    }
+
+    fn within(&self, text: &str) -> String {
+        let plain = View::without_colours(text.as_bytes());
+        let mut edits = self.edits(&plain.bytes, Source::Text);
+        let named = self.finder.find_with(&plain.bytes, Source::Command, |value| self.read().was_typed(value));
+        let known = self.read();
+        edits.extend(named.into_iter().filter(|found| known.was_typed(&plain.bytes[found.range.clone()])).filter_map(
+            |found| Some(Edit { text: known.dummy(&plain.bytes[found.range.clone()])?.into(), range: found.range }),
+        ));
+        drop(known);
+        let mut edits: Vec<Edit> =
+            edits.into_iter().map(|edit| Edit { range: plain.original(edit.range), ..edit }).collect();
+
+        let joined = View::without_line_breaks(text.as_bytes());
+        let matcher = self.matcher();
+        for (range, form) in matcher.find_long(&joined.bytes) {
+            edits.push(Edit { range: joined.original(range), text: form.replacement.clone() });
+        }
+        for (range, variable) in fixed_length_tokens(&joined.bytes) {
+            let original = joined.original(range.clone());
+            let is_whole = original.len() == range.len();
+            let ends_word = !text.as_bytes().get(original.end).is_some_and(u8::is_ascii_alphanumeric);
+            if !is_whole && ends_word {
+                let dummy = self.write().learn(&joined.bytes[range], variable, Met::Seen).into();
+                edits.push(Edit { range: original, text: dummy });
+            }
+        }
+        String::from_utf8_lossy(&apply(text.as_bytes(), edits)).into_owned()
+    }
+
+    fn content(&self, content: &[u8], source: Source) -> Option<Vec<u8>> {
+        let mut edits = self.edits(content, source);
+        if source == Source::Binary {
+            // Offsets inside a database or a program must stay true.
+            edits.iter_mut().for_each(|edit| edit.text.resize(edit.range.len(), b'-'));
+        }
+        (!edits.is_empty()).then(|| apply(content, edits))
+    }
+
+    fn edits(&self, text: &[u8], source: Source) -> Vec<Edit> {
+        let found = self.finder.find_with(text, source, |value| self.read().was_typed(value));
+        let mut edits = Vec::new();
+        for found in found {
+            let dummy = self.write().learn(&text[found.range.clone()], &found.variable, Met::Seen).into();
+            edits.push(Edit { range: found.range, text: dummy });
+        }
+        edits.extend(self.matcher().find(text).map(|(range, form)| Edit { range, text: form.replacement.clone() }));
+        edits
+    }
+
+    fn matcher(&self) -> Arc<Matcher> {
+        let built = self.read().built_matcher();
+        built.unwrap_or_else(|| self.write().build_matcher())
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Known> {
+        self.known.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Known> {
+        self.known.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Of edits that overlap, the first and longest gives the text, and the bytes of all of them go.
+fn apply(text: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
+    edits.sort_by_key(|edit| (edit.range.start, usize::MAX - edit.range.end));
+    let (mut result, mut done) = (Vec::with_capacity(text.len()), 0);
+    for edit in edits {
+        if edit.range.start >= done {
+            result.extend_from_slice(&text[done..edit.range.start]);
+            result.extend_from_slice(&edit.text);
+        }
+        done = done.max(edit.range.end);
+    }
+    result.extend_from_slice(&text[done..]);
+    result
+}

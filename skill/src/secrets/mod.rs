@@ -1,1 +1,152 @@
-//! Finding secrets in text.
+//! Finding secrets in text, by their shape and by the name that they are given.
+//!
+//! A false alarm is not free: the value is replaced in stored files, and a wrongly changed fixture breaks replays. So
+//! how much a name counts for depends on the [`Source`], and nothing is a secret for looking random alone.
+
+mod commands;
+mod names;
+mod settings;
+mod shapes;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::ops::Range;
+use std::path::Path;
+
+use regex::bytes::Regex;
+
+pub use names::is_secret_variable;
+pub use shapes::fixed_length_tokens;
+pub use values::{dummy, is_default_password};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Found {
+    /// The bytes of the secret itself, without its name or quotes.
+    pub range: Range<usize>,
+    /// From 1.
+    pub line: usize,
+    /// What it is, in words: "GitHub token".
+    pub kind: &'static str,
+    /// The environment variable that should supply it.
+    pub variable: String,
+}
+
+/// Where text comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// Typed at a prompt: whatever is given as a password is one.
+    Command,
+    /// A file made for credentials, such as `.env`.
+    Credentials,
+    /// Output, source code and data, where `password = input` is ordinary: the value must look like a secret too.
+    Text,
+    /// Only a known shape counts.
+    Binary,
+}
+
+impl Source {
+    pub fn of_file(path: &Path, content: &[u8]) -> Self {
+        const NAMES: &[&str] =
+            &[".envrc", ".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".my.cnf", "credentials"];
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_env = name.ends_with(".env") || name.starts_with(".env.") || name.starts_with(".env-");
+        if content[..content.len().min(8000)].contains(&0) {
+            Source::Binary
+        } else if is_env || NAMES.contains(&&*name) || path.ends_with(".git/config") {
+            Source::Credentials
+        } else {
+            Source::Text
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the secret pattern {pattern:?} cannot be used: {why}")]
+pub struct BadPattern {
+    pattern: String,
+    why: String,
+}
+
+/// The built-in rules, and the user's own patterns.
+#[derive(Debug, Clone, Default)]
+pub struct Finder {
+    patterns: Vec<Regex>,
+}
+
+/// The secrets in ordinary text, by the built-in rules.
+pub fn find(text: &str) -> Vec<Found> {
+    Finder::default().find(text.as_bytes(), Source::Text)
+}
+
+/// A value in a place where a secret could be.
+struct Candidate {
+    range: Range<usize>,
+    kind: &'static str,
+    variable: String,
+    /// False if nothing but the place speaks for it.
+    convincing: bool,
+}
+
+impl Finder {
+    /// Each pattern is a regular expression. Its group named `secret`, or else the whole match, is the secret.
+    pub fn new(patterns: &[String]) -> Result<Self, BadPattern> {
+        let compile = |pattern: &String| {
+            let refuse = |why| BadPattern { pattern: pattern.clone(), why };
+            let regex = Regex::new(pattern).map_err(|error| refuse(error.to_string()))?;
+            if regex.is_match(b"") { Err(refuse("it matches empty text".to_owned())) } else { Ok(regex) }
+        };
+        Ok(Self { patterns: patterns.iter().map(compile).collect::<Result<_, _>>()? })
+    }
+
+    /// In order, and never overlapping.
+    pub fn find(&self, text: &[u8], source: Source) -> Vec<Found> {
+        self.find_with(text, source, |_| false)
+    }
+
+    /// As [`Self::find`], and also each value that stands where a secret could and that `is_known` accepts.
+    pub fn find_with(&self, text: &[u8], source: Source, is_known: impl Fn(&[u8]) -> bool) -> Vec<Found> {
+        // Of two candidates for the same bytes the earlier wins, so the ones that know the user's own name come first.
+        let mut candidates = Vec::new();
+        if source != Source::Binary {
+            settings::assignments(text, source, &mut candidates);
+            commands::arguments(text, source, &mut candidates);
+        }
+        shapes::tokens(text, &mut candidates);
+        if source != Source::Binary {
+            settings::credentials(text, source, &mut candidates);
+        }
+        for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+            let range = found.name("secret").unwrap_or(found.get_match()).range();
+            candidates.push(Candidate {
+                range,
+                kind: "match of your pattern",
+                variable: "SECRET".into(),
+                convincing: true,
+            });
+        }
+        candidates.retain(|candidate| {
+            let value = &text[candidate.range.clone()];
+            !value.is_empty() && !values::holds_dummy(value) && (candidate.convincing || is_known(value))
+        });
+        candidates.sort_by_key(|candidate| (candidate.range.start, usize::MAX - candidate.range.end));
+
+        let mut found: Vec<Found> = Vec::new();
+        for Candidate { range, kind, variable, .. } in candidates {
+            match found.last_mut() {
+                Some(last) if range.start < last.range.end => last.range.end = last.range.end.max(range.end),
+                last => {
+                    let (from, line) = last.map_or((0, 1), |last| (last.range.start, last.line));
+                    let line = line + text[from..range.start].iter().filter(|&&byte| byte == b'\n').count();
+                    found.push(Found { range, line, kind, variable });
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Compiles a pattern of this module, in which classes and word ends are ASCII.
+fn built_in(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("a built-in pattern")
+}

@@ -1,0 +1,123 @@
+//! The secrets met so far. Their values are only ever in memory.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use skill::secrets::{dummy, is_default_password};
+
+use super::forms::Matcher;
+use crate::Secret;
+
+/// A log may hold thousands of tokens. Each is replaced where it shows, but only the first are sought in other forms.
+const MOST_SOUGHT: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Met {
+    /// In a command or a variable.
+    Typed,
+    /// In a file or in output.
+    Seen,
+}
+
+struct Value {
+    /// Its place in `Known::secrets`.
+    secret: usize,
+    met: Met,
+    sought: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Known {
+    secrets: Vec<Secret>,
+    values: HashMap<Vec<u8>, Value>,
+    /// Variables that have a value in this part of the recording.
+    taken: HashSet<String>,
+    /// The last number that was put after each variable.
+    numbers: HashMap<String, usize>,
+    resumed: HashMap<String, usize>,
+    /// The values that are replaced even where nothing marks them.
+    sought: Vec<(Vec<u8>, Secret)>,
+    matcher: Option<Arc<Matcher>>,
+    /// A value was learned that things stored earlier may hold.
+    pub behind: bool,
+}
+
+impl Known {
+    pub fn secrets(&self) -> &[Secret] {
+        &self.secrets
+    }
+
+    pub fn dummy(&self, value: &[u8]) -> Option<&str> {
+        self.values.get(value).map(|value| &*self.secrets[value.secret].dummy)
+    }
+
+    pub fn was_typed(&self, value: &[u8]) -> bool {
+        self.values.get(value).is_some_and(|value| value.met == Met::Typed)
+    }
+
+    pub fn resume(&mut self, secrets: &[Secret]) {
+        for secret in secrets.iter().filter(|secret| !self.taken.contains(&secret.variable)) {
+            self.resumed.insert(secret.variable.clone(), self.secrets.len());
+            self.secrets.push(secret.clone());
+        }
+    }
+
+    /// Returns the value's dummy. A value keeps the variable that it was first met under.
+    pub fn learn(&mut self, value: &[u8], variable: &str, met: Met) -> &str {
+        let secret = self.values.get(value).map(|value| value.secret).unwrap_or_else(|| self.add(variable));
+        self.note(value, secret, met);
+        &self.secrets[secret].dummy
+    }
+
+    /// Learns a value together with the way that it was quoted at the prompt.
+    pub fn learn_spelled(&mut self, value: &[u8], spelling: &[u8], variable: &str) {
+        self.learn(value, variable, Met::Typed);
+        self.note(spelling, self.values[value].secret, Met::Typed);
+    }
+
+    pub fn built_matcher(&self) -> Option<Arc<Matcher>> {
+        self.matcher.clone()
+    }
+
+    pub fn build_matcher(&mut self) -> Arc<Matcher> {
+        Arc::clone(self.matcher.get_or_insert_with(|| Arc::new(Matcher::new(&self.sought))))
+    }
+
+    fn add(&mut self, wanted: &str) -> usize {
+        let wanted: String = wanted.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let number = self.numbers.entry(wanted.clone()).or_insert(1);
+        let mut variable = wanted.clone();
+        while !self.taken.insert(variable.clone()) {
+            *number += 1;
+            variable = format!("{wanted}_{number}");
+        }
+        self.resumed.remove(&variable).unwrap_or_else(|| {
+            self.secrets.push(Secret { dummy: dummy(&variable), variable });
+            self.secrets.len() - 1
+        })
+    }
+
+    fn note(&mut self, bytes: &[u8], secret: usize, met: Met) {
+        let value = self.values.entry(bytes.to_vec()).or_insert(Value { secret, met, sought: false });
+        if met == Met::Typed {
+            value.met = met;
+        }
+        if !value.sought && stands_out(bytes, met) && (met == Met::Typed || self.sought.len() < MOST_SOUGHT) {
+            value.sought = true;
+            self.sought.push((bytes.to_vec(), self.secrets[secret].clone()));
+            (self.matcher, self.behind) = (None, true);
+        }
+    }
+}
+
+/// Whether a value can be replaced wherever it occurs. `postgres`, `1234` or the project's name cannot: they are all
+/// over code and data for other reasons.
+fn stands_out(value: &[u8], met: Met) -> bool {
+    let is_word = value.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
+    let shortest = match met {
+        _ if value.iter().all(u8::is_ascii_digit) => 8,
+        Met::Seen if is_word => 16,
+        _ => 6,
+    };
+    value.len() >= shortest && !is_default_password(value)
+}

@@ -1,0 +1,88 @@
+//! Taking a secret that was learned late out of what was stored before.
+//!
+//! The order keeps a recording whole at every point: store the clean content, let the caller replace its log, and
+//! only then erase the old content.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use skill::secrets::Source;
+use snapshot::{Entry, Hash, Store};
+
+use super::Redactor;
+use crate::Recording;
+
+#[must_use = "the old content stays in the store until `finish`"]
+pub struct Scrub {
+    redactor: Redactor,
+    store: Store,
+    /// The hash and size that take the place of each old hash.
+    clean: HashMap<Hash, (Hash, u64)>,
+    finished: bool,
+}
+
+impl Redactor {
+    /// Whether a secret was learned since the last finished [`Self::scrub`].
+    pub fn is_behind(&self) -> bool {
+        self.read().behind
+    }
+
+    pub fn scrub(&self, store: &Store) -> snapshot::Result<Scrub> {
+        self.write().behind = false;
+        let mut scrub = Scrub { redactor: self.clone(), store: store.clone(), clean: HashMap::new(), finished: false };
+        let filter = |content: &[u8]| self.content(content, Source::of_file(Path::new(""), content));
+        let rewritten = |old: Hash| store.rewrite(&old, filter).map(|new| Some((old, new?))).transpose();
+        scrub.clean = store.hashes()?.into_par_iter().filter_map(rewritten).collect::<Result<_, _>>()?;
+        scrub.clean.retain(|old, (new, _)| old != new);
+        Ok(scrub)
+    }
+}
+
+impl Scrub {
+    pub fn entry(&self, entry: &mut Entry) {
+        if let Entry::File { hash, size, .. } = entry
+            && let Some(clean) = self.clean.get(hash)
+        {
+            (*hash, *size) = *clean;
+        }
+    }
+
+    /// Redacts every text of `recording` again, points its files at the clean content, and updates its `secrets`.
+    pub fn apply(&self, recording: &mut Recording) {
+        let text = |text: &mut String| *text = self.redactor.text(text);
+        let value = |(name, value): (&String, &mut String)| *value = self.redactor.learn_variable(name, value);
+        recording.goal.iter_mut().chain(&mut recording.warnings).for_each(text);
+        recording.env.iter_mut().for_each(value);
+        recording.start.iter_mut().flat_map(|tree| tree.values_mut()).for_each(|entry| self.entry(entry));
+        for step in &mut recording.steps {
+            let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
+            step.command
+                .iter_mut()
+                .chain([&mut step.output])
+                .chain(&mut step.answers)
+                .chain(definitions)
+                .for_each(text);
+            step.variables.iter_mut().for_each(value);
+            let inside = step.changes.iter_mut().flat_map(|change| [&mut change.before, &mut change.after]);
+            let outside = step.outside.iter_mut().flat_map(|file| [&mut file.before, &mut file.after]);
+            inside.chain(outside).flatten().for_each(|entry| self.entry(entry));
+        }
+        recording.secrets = self.redactor.secrets();
+    }
+
+    /// Erases the old content. Call it once no log on disk names that content.
+    pub fn finish(mut self) -> snapshot::Result<()> {
+        self.store.sync()?;
+        self.store.erase(&self.clean.keys().copied().collect::<Vec<_>>())?;
+        self.finished = true;
+        Ok(())
+    }
+}
+
+impl Drop for Scrub {
+    /// A scrub that failed, as on a full disk, is still owed.
+    fn drop(&mut self) {
+        self.redactor.write().behind |= !self.finished;
+    }
+}

@@ -1,0 +1,110 @@
+//! What a value's own characters say.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::built_in;
+use super::names::Name;
+
+/// The stand-in for a secret: one plain word to a shell, a URL, JSON and YAML. No dummy is the start of another.
+pub fn dummy(variable: &str) -> String {
+    format!("dummy-{variable}-value")
+}
+
+/// Also true of the start of a dummy, which is all that fits in a binary file.
+pub(super) fn holds_dummy(value: &[u8]) -> bool {
+    // The second form is the start of a dummy in base64.
+    static DUMMY: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"^(?:\w+ )?(?:dummy-[A-Za-z_]|ZHVtbXkt)|dummy-\w+-value$"));
+    DUMMY.is_match(value)
+}
+
+/// False for a reference to the real value, a path to it, a switch, or a hint of what to fill in.
+pub(super) fn is_literal(value: &str) -> bool {
+    static NOT_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+        built_in(concat!(
+            r"(?i)^(?:$|\s|[<{\[(`]|\$[a-z_]\w*(?:$|[^\w$])|\$\d$|\\?\$[{(]|%[sv(]|%\w+%$|\\\(|\.[*+]|\.\.|[~.]/|--?[a-z-]*$",
+            r"|/(?:home|root|users|etc|run|var|tmp|opt|usr|dev|mnt|srv|path|work\w*)/|[a-z]+://|(?:env|file|fd):",
+            r"|your|my[-_](?:api|secret|token|pass)\D*$|change[-_]?(?:me|this|it)|replace[-_]?(?:me|with)|insert[-_])",
+            r"|^(?:true|false|yes|no|on|off|none|null|nil|0|1|x+|\*+|todo|tbd|redacted|required|optional|string)$",
+            r"|\$\{|\$\(|\{\{|example|placeholder|x{8}|\*\*\*|\.\.\.|[-_]here$|\.(?:pem|key|json|txt|ya?ml|p12|crt|pub)$",
+        ))
+    });
+    !NOT_LITERAL.is_match(value.as_bytes())
+}
+
+/// A password that everybody knows, and that is also an everyday word in code.
+pub fn is_default_password(value: &[u8]) -> bool {
+    const DEFAULTS: &[&str] = &[
+        "password",
+        "passwd",
+        "pass",
+        "secret",
+        "token",
+        "admin",
+        "root",
+        "test",
+        "testing",
+        "guest",
+        "user",
+        "default",
+        "postgres",
+        "mysql",
+        "redis",
+        "docker",
+        "development",
+        "dev",
+        "local",
+        "localhost",
+        "dummy",
+        "foobar",
+    ];
+    DEFAULTS.iter().any(|default| value.eq_ignore_ascii_case(default.as_bytes()))
+}
+
+/// Whether a value that the user gave this name on purpose is a secret.
+pub(super) fn suits(name: Name, value: &str) -> bool {
+    match name {
+        Name::Secret => true,
+        Name::Doubtful => is_mixed(value) || is_generated(value),
+        Name::Key => is_generated(value) && !is_hash_or_uuid(value) && value.len() >= 20,
+        Name::Ordinary => false,
+    }
+}
+
+/// Letters and digits, as in a password that a person made up.
+pub(super) fn is_mixed(value: &str) -> bool {
+    value.len() >= 7
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(char::is_alphabetic)
+        && !value.contains(char::is_whitespace)
+}
+
+/// Whether it changes between digits, capitals and small letters as often as only a random string does.
+pub(super) fn is_generated(value: &str) -> bool {
+    let (mut digit_changes, mut case_changes) = (0, 0);
+    for pair in value.as_bytes().windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric)) {
+        digit_changes += usize::from(pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+        case_changes += usize::from(pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    }
+    let longest_word = value.split(|c: char| !c.is_ascii_lowercase()).map(str::len).max().unwrap_or(0);
+    let changes = digit_changes + case_changes;
+    value.len() >= 16
+        && value.bytes().all(|byte| byte.is_ascii_graphic())
+        && changes * 5 >= value.len()
+        && (digit_changes >= 3 || longest_word <= 6)
+}
+
+pub(super) fn is_hash_or_uuid(value: &str) -> bool {
+    static HASH: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"^(?:0x)?[0-9a-fA-F-]+$|^(?i:sha\d*|md5|blake\w*|h1)[-:=]|[0-9a-f]{32}"));
+    HASH.is_match(value.as_bytes())
+}
+
+/// Whether an unquoted value reads as a name in a program: `args.token`, `Uint8Array`, `base64_secret`.
+pub(super) fn is_code(value: &str) -> bool {
+    static CODE: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"^[&*]?[A-Za-z_]+(?:\d+[A-Z_][A-Za-z_]+|\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+)$|[(\[]"));
+    CODE.is_match(value.as_bytes()) && !is_generated(value.split(['(', '[']).next().unwrap_or(value))
+}
