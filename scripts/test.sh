@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then checks formatting and lints, and runs every test.
+# Arguments go to `cargo test`.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# The tests clear the environment, so only programs in the system's folders count.
+installed() { PATH=/usr/local/bin:/usr/bin:/bin bash -c "$1" >/dev/null 2>&1; }
+
+install_system_packages() {
+  local package probe missing=()
+  while read -r package probe; do
+    [[ -z $package || $package == \#* ]] || installed "$probe" || missing+=("$package")
+  done <scripts/test-packages.txt
+  if ((${#missing[@]} == 0)); then return; fi
+
+  if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+    echo "The tests need these Debian packages, and installing them needs root:" >&2
+    echo "  sudo apt-get update && sudo apt-get install -y --no-install-recommends ${missing[*]}" >&2
+    exit 2
+  fi
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# The format's reference validator, which the tests compare with. It stays inside the build folder.
+install_validator() {
+  local venv=$PWD/target/validator
+  if ! "$venv/bin/agentskills" --version >/dev/null 2>&1; then
+    /usr/bin/python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check skills-ref==0.1.1
+  fi
+  mkdir -p target/test-bin
+  ln -sf "$venv/bin/agentskills" target/test-bin/
+  export PATH=$PWD/target/test-bin:$PATH
+}
+
+# Drafts hold recorded commands as they were typed, and templates are not shell until they are rendered.
+shell_files() {
+  find . \( -name target -o -name .git -o -path ./drafts -o -path ./prompts \) -prune -o \
+    -type f \( -name '*.sh' -o -name '*.bash' -o -path ./.ci/run \) -print0
+}
+
+install_system_packages
+install_validator
+cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
+cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
+
+cargo fmt --all --check
+shell_files | xargs -0 shellcheck
+cargo clippy --locked --workspace --all-targets -- -D warnings
+cargo test --locked --workspace --no-fail-fast "$@"

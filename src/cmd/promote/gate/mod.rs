@@ -1,0 +1,148 @@
+//! The gate. [`check`] reads a skill once and judges those bytes; [`Checked::install`] installs the same bytes.
+//! Neither prints or asks, so any front end can use them.
+
+mod proof;
+mod release;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use skill::places::resolve;
+use skill::version::Version;
+use skill::{Difference, Document, Files, Library, RECEIPT_FILE, SKILL_FILE};
+use verifier::{Report, Verdict};
+
+use crate::error::{Error, Result, Status};
+use crate::settings::Settings;
+
+/// What the user lets through that the gate would refuse.
+#[derive(Debug, Clone, Copy, Default, PartialEq, clap::Args)]
+pub(crate) struct Allowances {
+    /// Accept the steps that were stood in for; `verify` then exits 0 until they change
+    #[arg(long)]
+    pub(crate) accept_partial: bool,
+    /// Accept a skill of which nothing was proven, such as one without test cases
+    #[arg(long)]
+    pub(crate) accept_unverified: bool,
+    /// Accept that the installed version's cases no longer pass, which makes a major version
+    #[arg(long)]
+    pub(crate) accept_break: bool,
+}
+
+/// The check that refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Check {
+    Lint,
+    Verify,
+    Partial,
+    Unverified,
+    Break,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Refusal {
+    pub(crate) check: Check,
+    pub(crate) reason: String,
+    pub(crate) remedy: String,
+}
+
+/// A skill that has been through the gate's checks. It may be installed if there are no `refusals`.
+#[derive(Debug, Serialize)]
+pub(crate) struct Checked {
+    pub(crate) name: String,
+    /// Where it goes.
+    pub(crate) path: PathBuf,
+    pub(crate) link: Option<PathBuf>,
+    #[serde(serialize_with = "as_text")]
+    pub(crate) version: Version,
+    /// The installed version, or `unversioned`; `None` if the skill is new to the library.
+    pub(crate) replaces: Option<String>,
+    /// The library already has these very files.
+    pub(crate) unchanged: bool,
+    pub(crate) verdict: Verdict,
+    pub(crate) refusals: Vec<Refusal>,
+    pub(crate) warnings: Vec<String>,
+    /// Against the installed version, apart from the version field.
+    pub(crate) differences: Vec<Difference>,
+    /// `None` if the cases could not be read.
+    pub(crate) verification: Option<Report>,
+    /// The installed version's cases, run against the new files.
+    pub(crate) earlier_cases: Option<Report>,
+    #[serde(skip)]
+    pub(crate) files: Files,
+    #[serde(skip)]
+    installed: Option<Files>,
+    #[serde(skip)]
+    library: Library,
+    #[serde(skip)]
+    breaks: bool,
+    #[serde(skip)]
+    tools: std::collections::BTreeMap<String, String>,
+}
+
+/// Runs every check, so that a refusal has all its reasons at once.
+pub(crate) fn check(settings: &Settings, source: &Path, library: &Library, allow: Allowances) -> Result<Checked> {
+    let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let path = library.folder(&name)?;
+    let library_dir = resolve(library.dir());
+    if library_dir.starts_with(resolve(source)) || library_dir.starts_with(resolve(&settings.drafts)) {
+        return Err(Error::new("the library cannot lie among the drafts, or inside the skill itself")
+            .hint("choose another folder with --to DIR"));
+    }
+    library.check_link(&name)?;
+    let mut files = Files::read(source)?;
+    // A receipt that came with the files is about another promotion, and must not vouch for this one.
+    files.0.remove(Path::new(RECEIPT_FILE));
+    let mut checked = Checked {
+        link: library.link(&name),
+        installed: library.current(&name)?,
+        name,
+        path,
+        version: Version::new(1, 0, 0),
+        replaces: None,
+        unchanged: false,
+        verdict: Verdict::Fail,
+        refusals: Vec::new(),
+        warnings: Vec::new(),
+        differences: Vec::new(),
+        verification: None,
+        earlier_cases: None,
+        files,
+        library: library.clone(),
+        breaks: false,
+        tools: [("skillrec".to_owned(), env!("CARGO_PKG_VERSION").to_owned())].into(),
+    };
+    let scratch = tempfile::Builder::new().prefix("skillrec-gate-").tempdir()?;
+    let copy = scratch.path().join(&checked.name);
+    checked.files.write(&copy)?;
+
+    match Document::parse(&checked.files.text(SKILL_FILE).unwrap_or_default()) {
+        Err(fault) => checked.refuse(Check::Lint, format!("{SKILL_FILE}, {fault}"), fault.remedy),
+        Ok(document) if document.front.name != checked.name => {
+            let reason = format!("{SKILL_FILE} has the name `{}`, which is not its folder's", document.front.name);
+            checked.refuse(Check::Lint, reason, "make them the same");
+        }
+        Ok(_) => checked.prove(settings, source, &copy, allow)?,
+    }
+    checked.plan_release()?;
+    Ok(checked)
+}
+
+impl Checked {
+    pub(crate) fn status(&self) -> Status {
+        let status = |refusal: &Refusal| match refusal.check {
+            Check::Partial | Check::Unverified => Status::Unproven,
+            _ => Status::CheckFailed,
+        };
+        self.refusals.iter().map(status).max().unwrap_or(Status::Success)
+    }
+
+    fn refuse(&mut self, check: Check, reason: impl Into<String>, remedy: impl Into<String>) {
+        self.refusals.push(Refusal { check, reason: reason.into(), remedy: remedy.into() });
+    }
+}
+
+fn as_text<S: serde::Serializer>(version: &Version, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_str(version)
+}
