@@ -1,10 +1,11 @@
 //! A skill's own CHANGELOG.md, newest entry first.
 
-use jiff::civil::Date;
+use jiff::Timestamp;
 use semver::Version;
 
 /// The `old` changelog, if any, with an entry above its other entries. Each of `items` becomes one line of plain text.
-pub fn add(old: Option<&str>, version: &Version, date: Date, items: &[String]) -> String {
+pub fn add(old: Option<&str>, version: &Version, when: Timestamp, items: &[String]) -> String {
+    let date = when.strftime("%F");
     let old = old.filter(|old| !old.trim().is_empty()).unwrap_or("# Changelog\n");
     let end = if old.contains("\r\n") { "\r\n" } else { "\n" };
     let (title, entries) =
@@ -26,7 +27,7 @@ mod tests {
 
     #[test]
     fn entries_go_on_top_and_stay_text() {
-        let date = jiff::civil::date(2026, 12, 1);
+        let date = "2026-12-01T09:30:00Z".parse().unwrap();
         let first = add(None, &Version::new(1, 0, 0), date, &["First".into()]);
         let second = add(Some(&first), &Version::new(1, 1, 0), date, &["a\n## b <i>".into()]);
         assert_eq!(

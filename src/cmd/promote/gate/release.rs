@@ -66,13 +66,13 @@ impl Checked {
             return Ok(self.library.make_link(&self.name).map(drop)?);
         }
         let mut files = with_version(&self.files, &self.version)?;
-        let now = jiff::Zoned::now();
+        let now = jiff::Timestamp::now();
         let replaces = self.installed.as_ref().map(Files::id);
         let receipt = Receipt {
             format: Receipt::FORMAT,
             name: self.name.clone(),
             version: self.version.to_string(),
-            promoted: now.timestamp().round(jiff::Unit::Second)?,
+            promoted: now.round(jiff::Unit::Second)?,
             approval,
             verdict: self.verdict.to_string(),
             accepted_partial: self.partial_digest(),
@@ -88,7 +88,7 @@ impl Checked {
             replaces,
         };
         let earlier = self.installed.iter().chain([&self.files]).find_map(|files| files.text(CHANGELOG_FILE));
-        let log = changelog::add(earlier.as_deref(), &self.version, now.date(), &self.changelog_items(message));
+        let log = changelog::add(earlier.as_deref(), &self.version, now, &self.changelog_items(message));
         files.0.insert(CHANGELOG_FILE.into(), File::new(log));
         files.0.insert(RECEIPT_FILE.into(), File::new(receipt.render()));
         Ok(self.library.install(&self.name, &files, replaces)?)
