@@ -1,10 +1,97 @@
 //! `skillrec remove`.
 
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use serde::Serialize;
+
+use super::list::Draft;
+use crate::error::{Error, Result, Status};
+use crate::settings::{DraftsArg, LibraryArgs, Settings};
+use crate::ui::{self, out};
+
+/// Delete a recording with all its stored content; or a draft; or a skill
+///
+/// Each is removed alone: a recording's draft stays, and so does a draft's recording. A skill stays in the library's
+/// history, from where `skillrec rollback` brings it back.
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Example:\n  skillrec remove sales-report\n  skillrec remove sales-report --skill --user")]
+pub(crate) struct Args {
+    /// The recording, draft or skill
+    name: String,
+    /// Delete the draft of this name
+    #[arg(long, conflicts_with = "skill")]
+    draft: bool,
+    /// Take the skill of this name out of the library
+    #[arg(long)]
+    skill: bool,
+    #[command(flatten)]
+    drafts: DraftsArg,
+    #[command(flatten)]
+    library: LibraryArgs,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
 
-pub(crate) fn run(_: Args) -> Result {
-    Err(Error::new("`remove` is not built yet"))
+#[derive(Serialize)]
+struct Removed {
+    removed: &'static str,
+    name: String,
+    path: PathBuf,
+    /// The drafts that still hold files of a removed recording.
+    drafts: Vec<String>,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let settings = args.drafts.settings()?;
+    let name = args.name.as_str();
+    if !args.skill && (args.library.to.is_some() || args.library.user) {
+        return Err(Error::new("--to and --user choose a library, and only a skill is removed from one")
+            .hint("add --skill, or leave them out to delete the recording"));
+    }
+    let (removed, path, drafts) = if args.skill {
+        let library = settings.library(&args.library)?;
+        library.remove(name)?;
+        ("skill", library.folder(name)?, Vec::new())
+    } else if args.draft {
+        ("draft", draft(&settings, name)?, Vec::new())
+    } else {
+        let drafts = Draft::all(&settings).into_iter().filter(|draft| draft.is_from(name)).map(|draft| draft.name);
+        ("recording", recording(&settings, name)?, drafts.collect())
+    };
+    if args.json {
+        ui::json(&Removed { removed, name: args.name, path, drafts })?;
+        return Ok(Status::Success);
+    }
+    out!("Removed the {removed} {}.", ui::paint(ui::BOLD, name));
+    if args.skill {
+        ui::hint(format!("`skillrec rollback {name}{}` brings it back", args.library.flags()));
+    }
+    for draft in drafts {
+        ui::hint(format!("its draft still holds copies of its files: `skillrec remove {draft} --draft` deletes that"));
+    }
+    Ok(Status::Success)
+}
+
+fn recording(settings: &Settings, name: &str) -> Result<PathBuf> {
+    let recordings = settings.recordings()?;
+    recordings.remove(name).map_err(|error| {
+        let is_only_a_draft = !recordings.has(name) && settings.draft(name).is_ok();
+        let error = Error::from(error);
+        if is_only_a_draft { error.hint("add --draft to delete the draft of that name") } else { error }
+    })?;
+    Ok(recordings.folder(name))
+}
+
+fn draft(settings: &Settings, name: &str) -> Result<PathBuf> {
+    let (folder, report) = (settings.draft(name)?, settings.drafts.join(format!("{name}.json")));
+    // `--drafts .` makes every folder of a project look like a draft.
+    if !folder.join(skill::SKILL_FILE).exists() {
+        return Err(Error::new(format!("{} is not a draft", ui::path(&folder)))
+            .because(format!("it has no {}", skill::SKILL_FILE))
+            .hint("check the drafts folder, or delete it by hand"));
+    }
+    snapshot::remove_all(&folder)?;
+    snapshot::remove_all(&report)?;
+    Ok(folder)
 }

@@ -4,7 +4,9 @@
 //! how much a name counts for depends on the [`Source`], and nothing is a secret for looking random alone.
 
 mod commands;
+mod git;
 mod names;
+mod nested;
 mod settings;
 mod shapes;
 #[cfg(test)]
@@ -17,6 +19,7 @@ use std::path::Path;
 use regex::bytes::Regex;
 
 pub use names::is_secret_variable;
+pub use nested::{Leak, Place, Scanned, Unread, open};
 pub use shapes::fixed_length_tokens;
 pub use values::{dummy, is_default_password};
 

@@ -92,7 +92,7 @@ impl Setting<'_> {
         let is_argument =
             !is_capitals && !self.name.starts_with('-') && matches!(self.before(), [.., b'('] | [.., b',', b' ']);
         let is_code =
-            !is_quoted && !(is_shell && is_capitals) && (values::is_code(value) || value.ends_with([',', ';']));
+            !(is_quoted || (is_shell && is_capitals)) && (values::is_code(value) || value.ends_with([',', ';']));
         match source {
             Source::Credentials => values::suits(class, value) && !values::is_default_password(value.as_bytes()),
             Source::Command if is_shell && !is_argument && !self.name.starts_with("self.") => {

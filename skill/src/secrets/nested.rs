@@ -1,0 +1,221 @@
+//! Looking inside a file: gzip, tar and zip archives, and the history of each git repository in them.
+
+use std::fmt;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use super::git::Repositories;
+use super::{Finder, Source};
+
+/// Archives inside archives.
+const DEEPEST: usize = 8;
+/// Bytes unpacked from one file in all: what a start state may hold, and as much again for its compressed content.
+const MOST_BYTES: u64 = 8 << 30;
+/// Bytes in memory for one member, or for the history in one archive.
+pub(super) const MOST_IN_MEMORY: u64 = 1 << 30;
+
+/// Where some content lies.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    /// The archives and repositories around it, outermost first.
+    pub within: Vec<String>,
+    /// Its path in the innermost of them.
+    pub path: String,
+    /// Whether it is, or is inside, a version of a file in git.
+    pub in_history: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Scanned {
+    pub leaks: Vec<Leak>,
+    pub unread: Vec<Unread>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Leak {
+    pub place: Place,
+    pub line: usize,
+    pub kind: &'static str,
+}
+
+/// Content that may hide a secret, because it could not be unpacked.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unread {
+    pub place: Place,
+    pub why: String,
+    /// It is too deep or too large, and not just damaged, encrypted or in an unknown format.
+    pub past_limit: bool,
+}
+
+impl Place {
+    pub(super) fn inside(&self, path: impl Into<String>) -> Self {
+        let within = self.within.iter().chain([&self.path]).cloned().collect();
+        Self { within, path: path.into(), in_history: self.in_history }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.within.iter().try_for_each(|outer| write!(f, "{outer} > "))?;
+        f.write_str(&self.path)
+    }
+}
+
+impl Finder {
+    /// The secrets in a file and in everything that [`open`] finds in it.
+    pub fn scan(&self, name: &str, content: &[u8]) -> Scanned {
+        let mut leaks = Vec::new();
+        let unread = open(name, content, &mut |place, content| {
+            let in_content = self.find(content, Source::of_file(Path::new(&place.path), content));
+            for found in self.find(place.path.as_bytes(), Source::Binary).into_iter().chain(in_content) {
+                leaks.push(Leak { place: place.clone(), line: found.line, kind: found.kind });
+            }
+        });
+        Scanned { leaks, unread }
+    }
+}
+
+/// Visits every file inside `content`, at any depth, or else `content` itself. A link's content is its target.
+pub fn open(name: &str, content: &[u8], visit: &mut dyn FnMut(&Place, &[u8])) -> Vec<Unread> {
+    let mut opener = Opener { visit, unread: Vec::new(), room: MOST_BYTES };
+    opener.file(&Place { within: Vec::new(), path: name.to_owned(), in_history: false }, content, 0);
+    opener.unread
+}
+
+pub(super) fn past_limit(why: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::QuotaExceeded, why)
+}
+
+struct Opener<'a> {
+    visit: &'a mut dyn FnMut(&Place, &[u8]),
+    unread: Vec<Unread>,
+    room: u64,
+}
+
+impl Opener<'_> {
+    fn file(&mut self, place: &Place, content: &[u8], depth: usize) {
+        let opened = match content {
+            _ if depth > DEEPEST => Err(past_limit("it lies inside more than 8 archives")),
+            [0x1f, 0x8b, 8, ..] => self.gzip(place, content, depth),
+            [b'P', b'K', 3, 4, ..] => self.zip(place, content, depth),
+            _ if is_tar(content) => self.tar(place, content, depth),
+            _ if content.starts_with(b"# v2 git bundle\n") => self.history(place, Repositories::bundle(content), depth),
+            [0xfd, b'7', b'z', b'X', b'Z', ..]
+            | [0x28, 0xb5, 0x2f, 0xfd, ..]
+            | [b'B', b'Z', b'h', _, b'1', b'A', ..]
+            | [b'7', b'z', 0xbc, 0xaf, ..] => Err(io::Error::other("only gzip, tar and zip archives are opened")),
+            _ => return (self.visit)(place, content),
+        };
+        if let Err(error) = opened {
+            (self.visit)(place, content);
+            self.give_up(place, &error);
+        }
+    }
+
+    fn give_up(&mut self, place: &Place, error: &io::Error) {
+        let past_limit = error.kind() == io::ErrorKind::QuotaExceeded;
+        self.unread.push(Unread { place: place.clone(), why: error.to_string(), past_limit });
+    }
+
+    fn gzip(&mut self, place: &Place, content: &[u8], depth: usize) -> io::Result<()> {
+        let (mut stream, mut start) = (MultiGzDecoder::new(content), Vec::new());
+        stream.by_ref().take(512).read_to_end(&mut start)?;
+        // A start state is streamed; it can be larger than memory allows.
+        if is_tar(&start)
+            || (start.len() == 512 && start.iter().all(|&byte| byte == 0) && place.path.ends_with(".tar.gz"))
+        {
+            return self.tar(place, start.chain(stream), depth);
+        }
+        let content = self.read(start.chain(stream))?;
+        self.file(place, &content, depth + 1);
+        Ok(())
+    }
+
+    fn tar(&mut self, place: &Place, stream: impl Read, depth: usize) -> io::Result<()> {
+        let mut repositories = Repositories::default();
+        let mut archive = tar::Archive::new(stream.take(self.room));
+        // Raw, because the crate would read a long name of any size into memory.
+        let (mut long_name, mut members) = (None, archive.entries()?.raw(true));
+        while let Some(mut member) = members.next().transpose()? {
+            let (kind, content) = (member.header().entry_type(), self.read(&mut member)?);
+            if kind.is_gnu_longname() {
+                long_name = content.split(|&byte| byte == 0).next().map(<[u8]>::to_vec);
+            } else if kind.is_pax_local_extensions() {
+                let path = tar::PaxExtensions::new(&content).flatten().find(|record| record.key() == Ok("path"));
+                long_name = path.map(|record| record.value_bytes().to_vec()).or(long_name);
+            } else if !kind.is_gnu_longlink() && !kind.is_pax_global_extensions() {
+                let name = long_name.take().unwrap_or_else(|| member.path_bytes().into_owned());
+                let content = member.link_name_bytes().map_or(content, |target| target.into_owned());
+                if !kind.is_dir() {
+                    self.member(place, &String::from_utf8_lossy(&name), content, &mut repositories, depth)?;
+                }
+            }
+        }
+        if archive.into_inner().limit() == 0 {
+            return Err(past_limit("it unpacks to more than 8 GiB"));
+        }
+        self.history(place, repositories, depth)
+    }
+
+    fn zip(&mut self, place: &Place, content: &[u8], depth: usize) -> io::Result<()> {
+        let mut repositories = Repositories::default();
+        let mut archive = zip::ZipArchive::new(Cursor::new(content))?;
+        for index in 0..archive.len() {
+            let member = archive.by_index(index)?;
+            if !member.is_dir() {
+                let name = String::from_utf8_lossy(member.name_raw()).into_owned();
+                let content = self.read(member)?;
+                self.member(place, &name, content, &mut repositories, depth)?;
+            }
+        }
+        self.history(place, repositories, depth)
+    }
+
+    fn member(
+        &mut self,
+        archive: &Place,
+        name: &str,
+        content: Vec<u8>,
+        git: &mut Repositories,
+        depth: usize,
+    ) -> io::Result<()> {
+        let name = name.strip_prefix("./").unwrap_or(name);
+        if let Some(content) = git.take(name, content)? {
+            self.file(&archive.inside(name), &content, depth + 1);
+        }
+        Ok(())
+    }
+
+    fn history(&mut self, archive: &Place, repositories: Repositories, depth: usize) -> io::Result<()> {
+        for (folder, repository) in repositories.by_folder {
+            let place = Place { in_history: true, ..archive.inside(format!("history of {folder}")) };
+            let (objects, fault) = repository.objects(self.room.min(MOST_IN_MEMORY));
+            self.room = self.room.saturating_sub(objects.iter().map(|(_, content)| content.len() as u64).sum());
+            for (path, content) in objects {
+                self.file(&place.inside(path), &content, depth + 1);
+            }
+            if let Some(error) = fault {
+                self.give_up(&place, &error);
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, stream: impl Read) -> io::Result<Vec<u8>> {
+        let (most, mut content) = (self.room.min(MOST_IN_MEMORY), Vec::new());
+        // Even an empty member costs time.
+        let size = stream.take(most + 1).read_to_end(&mut content)?.max(512) as u64;
+        self.room = self.room.saturating_sub(size);
+        if size > most {
+            Err(past_limit("it unpacks to more than 1 GiB in one file, or 8 GiB in all"))
+        } else {
+            Ok(content)
+        }
+    }
+}
+
+fn is_tar(content: &[u8]) -> bool {
+    content.get(257..262) == Some(b"ustar")
+}
