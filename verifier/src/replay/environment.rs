@@ -1,0 +1,105 @@
+//! The variables that a job runs with.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use super::{Job, Result, toolchains};
+use crate::sandbox::cell::Cell;
+use crate::sandbox::{Doing, view};
+
+/// The job's support files, within the kit.
+pub(super) const SUPPORT: &str = "support";
+
+/// Nothing may wait for a person.
+const UNATTENDED: &[(&str, &str)] = &[
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("MANPAGER", "cat"),
+    ("EDITOR", "true"),
+    ("VISUAL", "true"),
+    ("GIT_EDITOR", "true"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+];
+
+/// These tools ask for news of their own updates, which would make every step that runs them external.
+const NO_UPDATE_CHECKS: &[(&str, &str)] = &[
+    ("npm_config_update_notifier", "false"),
+    ("NO_UPDATE_NOTIFIER", "1"),
+    ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
+    ("CHECKPOINT_DISABLE", "1"),
+    ("DO_NOT_TRACK", "1"),
+];
+
+/// These describe the recording's shell or lead to its user's real folders.
+const STALE: &[&str] = &["PWD", "OLDPWD", "SHLVL", "_", "TMP", "TEMP", "COLUMNS", "LINES", "GIT_CONFIG_GLOBAL"];
+
+pub(super) fn furnish(job: &Job, cell: &mut Cell) -> Result<()> {
+    let usable = |(name, value): &(&String, &String)| {
+        let stale = STALE.contains(&name.as_str()) || name.starts_with("XDG_");
+        !(stale || name.is_empty() || name.contains(['=', '\0']) || value.contains('\0'))
+    };
+    let defaults = [("TERM", if job.terminal.is_some() { "xterm-256color" } else { "dumb" })];
+    let mut env: Vec<(OsString, OsString)> = vec![("PATH".into(), view::host_path())];
+    env.extend(NO_UPDATE_CHECKS.iter().chain(&defaults).map(|(name, value)| (name.into(), value.into())));
+    env.extend(job.env.iter().filter(usable).map(|(name, value)| (name.into(), value.into())));
+    cell.env = env.into_iter().map(|(name, value)| (name, into_copy(cell, value))).collect();
+
+    let path = cell.env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+    cell.view.show_programs(&path, cell.real_home.as_deref());
+    cell.view.show_programs(cell.bash.parent().unwrap_or(&cell.bash).as_os_str(), cell.real_home.as_deref());
+    toolchains::link(cell, &path).doing("link toolchains into a replay's home")?;
+    let path = path_without(&path, &job.without_tools, cell).doing("hide a program from a replay")?;
+    fs::write(cell.kit.host.join("gitconfig"), include_str!("gitconfig")).doing("write a replay's git settings")?;
+
+    let own: [(&str, OsString); 11] = [
+        ("PATH", path),
+        ("HOME", cell.home.seen.clone().into()),
+        ("TMPDIR", cell.temp.seen.clone().into()),
+        // zsh keeps its here-documents by this name, not by TMPDIR.
+        ("TMPPREFIX", cell.temp.seen.join("zsh").into()),
+        ("XDG_RUNTIME_DIR", cell.temp.seen.clone().into()),
+        ("SKILLREC_SUPPORT", cell.kit.seen.join(SUPPORT).into()),
+        ("SKILLREC_NOTES", cell.notes.seen.clone().into()),
+        ("GIT_CONFIG_SYSTEM", cell.kit.seen.join("gitconfig").into()),
+        ("GIT_CEILING_DIRECTORIES", cell.scratch.path().into()),
+        ("LANG", job.pins.locale.clone().into()),
+        ("TZ", job.pins.time_zone.clone().into()),
+    ];
+    let unattended = UNATTENDED.iter().map(|(name, value)| (*name, value.into()));
+    cell.env.extend(own.into_iter().chain(unattended).map(|(name, value)| (name.into(), value)));
+    Ok(())
+}
+
+/// Points a path, or a list of them, that lies in the real workspace at the copy.
+fn into_copy(cell: &Cell, value: OsString) -> OsString {
+    let Some(recorded) = &cell.recorded_path else { return value };
+    let moved = |path: PathBuf| match path.strip_prefix(recorded) {
+        Ok(rest) => cell.workspace.seen.components().chain(rest.components()).collect(),
+        Err(_) => path,
+    };
+    env::join_paths(env::split_paths(&value).map(moved)).unwrap_or(value)
+}
+
+/// Swaps each folder that holds one of `tools` for a folder of links to its other programs.
+fn path_without(path: &OsStr, tools: &[String], cell: &Cell) -> io::Result<OsString> {
+    let mut done = BTreeSet::new();
+    let mut dirs = Vec::new();
+    for dir in env::split_paths(path) {
+        if !dir.is_absolute() || !tools.iter().any(|tool| dir.join(tool).exists()) {
+            dirs.push(dir);
+        } else if done.insert(view::real(&dir)) {
+            let name = Path::new("path").join(done.len().to_string());
+            fs::create_dir_all(cell.kit.host.join(&name))?;
+            for entry in fs::read_dir(&dir)?.flatten().filter(|e| tools.iter().all(|tool| e.file_name() != **tool)) {
+                symlink(entry.path(), cell.kit.host.join(&name).join(entry.file_name()))?;
+            }
+            dirs.push(cell.kit.seen.join(name));
+        }
+    }
+    env::join_paths(dirs).map_err(io::Error::other)
+}

@@ -1,0 +1,55 @@
+//! Makes the user's toolchains work from a private home.
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use crate::sandbox::cell::Cell;
+use crate::sandbox::view::{self, TOOLCHAINS};
+
+/// Links each toolchain to where its tools look for it, below `$HOME`.
+pub(super) fn link(cell: &mut Cell, path: &OsStr) -> io::Result<()> {
+    let mut links: Vec<(PathBuf, PathBuf)> = Vec::new();
+    // rustup's programs are stubs, and may come from another home than this user's, as in Rust's Docker images.
+    let rustup = env::split_paths(path).find(|dir| dir.is_absolute() && dir.join("rustup").is_file());
+    let from_env = |name: &str| env::var_os(name).map(PathBuf::from);
+    let beside_rustup = rustup.as_deref().and_then(Path::parent).filter(|dir| dir.ends_with(".cargo"));
+    let cargo = from_env("CARGO_HOME").or(beside_rustup.map(Path::to_owned));
+    let toolchains = from_env("RUSTUP_HOME").or(beside_rustup.map(|cargo| cargo.with_file_name(".rustup")));
+    links.extend(toolchains.map(|real| (".rustup".into(), real)));
+    for name in ["bin", "env", "git", "registry"] {
+        links.extend(cargo.iter().map(|cargo| (Path::new(".cargo").join(name), cargo.join(name))));
+    }
+    links.extend(cell.real_home.iter().flat_map(|home| TOOLCHAINS.iter().map(|name| (name.into(), home.join(name)))));
+
+    for (name, real) in links.into_iter().filter(|(_, real)| real.exists()) {
+        let (place, real) = (cell.home.host.join(name), view::real(&real));
+        cell.view.offer(&real);
+        // A captured input may have taken the place.
+        if cell.view.shows(&real)
+            && place.parent().is_some_and(|dir| fs::create_dir_all(dir).is_ok())
+            && !place.exists()
+        {
+            symlink(real, place)?;
+        }
+    }
+    copy_cargo_settings(cell, cargo.or(cell.real_home.as_ref().map(|home| home.join(".cargo"))))?;
+    // cargo takes a lock in its home, so that has to be the private one.
+    for name in ["CARGO_HOME", "RUSTUP_HOME"] {
+        cell.env.remove(OsStr::new(name));
+    }
+    Ok(())
+}
+
+/// A mirror set there names the folder that holds the downloaded crates. Settings that may hold a credential stay out.
+fn copy_cargo_settings(cell: &Cell, cargo: Option<PathBuf>) -> io::Result<()> {
+    let settings = cargo.and_then(|cargo| fs::read_to_string(cargo.join("config.toml")).ok());
+    let place = cell.home.host.join(".cargo/config.toml");
+    match settings.filter(|text| !["token", "@", "[env]"].iter().any(|sign| text.contains(sign))) {
+        Some(text) if place.parent().is_some_and(Path::is_dir) && !place.exists() => fs::write(place, text),
+        _ => Ok(()),
+    }
+}

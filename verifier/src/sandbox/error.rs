@@ -1,0 +1,51 @@
+//! Why a program could not be confined.
+
+use std::io;
+
+use super::{Choice, Kind};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` is not a sandbox; choose auto, bubblewrap, landlock or none")]
+    UnknownChoice(String),
+    #[error("no sandbox works here{}", refusals.iter().map(|r| format!("; {}: {}", r.kind, r.why)).collect::<String>())]
+    Unavailable { choice: Choice, refusals: Vec<Refusal> },
+    /// The sandbox failed before the script began, which says nothing about the script.
+    #[error("{0}")]
+    Setup(String),
+    #[error("cannot {doing}")]
+    Io { doing: String, source: io::Error },
+}
+
+/// Why one sandbox failed its probe, and how to mend that.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    pub kind: Kind,
+    pub why: String,
+    pub remedy: String,
+}
+
+impl Error {
+    /// What the user can do about it.
+    pub fn hints(&self) -> Vec<String> {
+        let Self::Unavailable { choice, refusals } = self else { return Vec::new() };
+        let last_resort = match choice {
+            Choice::Auto => "SKILLREC_SANDBOX=none lets `verify` run a skill that you trust with no protection",
+            _ => "unset SKILLREC_SANDBOX to use whichever sandbox works",
+        };
+        refusals.iter().map(|refusal| refusal.remedy.clone()).chain([last_resort.into()]).collect()
+    }
+}
+
+pub(crate) trait Doing<T> {
+    /// Completes "cannot …".
+    fn doing(self, what: &str) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, what: &str) -> Result<T> {
+        self.map_err(|error| Error::Io { doing: what.into(), source: error.into() })
+    }
+}

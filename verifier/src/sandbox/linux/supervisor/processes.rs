@@ -1,0 +1,79 @@
+//! Calls that aim at another process, or ask for more rights.
+
+use std::path::Path;
+
+use rustix::io::{Errno, Result};
+use rustix::process::{Pid, getpgid};
+
+use super::super::usage::{descendants, numbers};
+use super::Supervisor;
+use super::calls::{Follow, Name};
+use super::notice::{Notice, Reply};
+use super::paths::Target;
+use crate::sandbox::Reach;
+
+const RAISES_RIGHTS: &[&str] = &["sudo", "doas", "su", "pkexec", "run0"];
+
+/// How far past its newest live process a replay's own numbers are taken to reach.
+const RECENT: u64 = 64;
+
+impl Supervisor<'_> {
+    pub(super) fn execute(&mut self, notice: &Notice, name: Name) -> Result<Reply> {
+        // Only evidence: no program gains rights here.
+        if let Ok(Target::Path(path)) = notice.target(Name { follow: Follow::No, ..name })
+            && RAISES_RIGHTS.iter().any(|name| path.ends_with(name))
+            && !path.starts_with(&self.cell.workspace.seen)
+            && notice.on_host(&path).symlink_metadata().is_ok()
+        {
+            return self.refuse(Reach::Privilege, Errno::PERM);
+        }
+        Ok(Reply::Proceed)
+    }
+
+    /// A negative `target` is a process group, and -1 is everyone.
+    pub(super) fn signal(&mut self, target: i32, signal: i32) -> Result<Reply> {
+        let pid = target.saturating_abs();
+        let exists = || Path::new(&format!("/proc/{pid}")).exists();
+        let outside = match target {
+            0 => false,
+            -1 => true,
+            // The number means something else in the namespace, and reaches no one beyond it. It was meant for the
+            // machine if the machine has such a process and the replay has not come near that number.
+            _ if self.cell.kind.has_mounts() => {
+                let own = descendants(self.keeper, usize::MAX).into_iter().skip(1);
+                let newest = own.flat_map(|pid| numbers(pid, "status", &["NSpid"])).max().unwrap_or(0);
+                pid as u64 > newest + RECENT && !numbers(pid, "status", &["VmRSS"]).is_empty()
+            }
+            1.. if self.is_own(pid) => false,
+            ..0 if self.has_group(pid) => false,
+            _ if exists() => true,
+            _ => return Err(Errno::SRCH),
+        };
+        match (outside, signal) {
+            (false, _) => Ok(Reply::Proceed),
+            (true, 0) => Err(Errno::PERM),
+            (true, _) => self.refuse(Reach::Signal, Errno::PERM),
+        }
+    }
+
+    pub(super) fn adjust(&mut self, notice: &Notice, kind: Option<i32>) -> Result<Reply> {
+        let pid = match kind {
+            None => notice.int(0),
+            Some(process) if notice.int(0) == process => notice.int(1),
+            Some(_) => return Err(Errno::PERM),
+        };
+        if pid == 0 || self.cell.kind.has_mounts() || self.is_own(pid) { Ok(Reply::Proceed) } else { Err(Errno::PERM) }
+    }
+
+    /// Orphans go to the keeper, so every process of the replay descends from it.
+    fn is_own(&self, pid: i32) -> bool {
+        let parent = |pid: &i32| numbers(*pid, "status", &["PPid"]).pop().map(|parent| parent as i32);
+        std::iter::successors(parent(&pid), parent).take(100_000).any(|ancestor| ancestor == self.keeper)
+    }
+
+    fn has_group(&self, group: i32) -> bool {
+        let groups =
+            descendants(self.keeper, usize::MAX).into_iter().filter_map(|pid| getpgid(Pid::from_raw(pid)).ok());
+        groups.map(Pid::as_raw_pid).any(|own| own == group)
+    }
+}

@@ -1,0 +1,60 @@
+//! A sandbox is trusted only after it has blocked a harmless attempt to leave it.
+
+use std::fs::{self, Permissions};
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
+
+use super::cell::{Cell, Ending};
+use super::view::{self, View};
+use super::{Doing, Error, Reach, Result, Sandbox, Scratch, platform};
+
+/// Says why the sandbox cannot be used, if it cannot.
+pub(super) fn check(sandbox: &Sandbox, scratch: &Scratch) -> std::result::Result<(), String> {
+    run(sandbox, scratch).map_err(|error| match error {
+        Error::Io { doing, source } => format!("cannot {doing}: {source}"),
+        other => other.to_string(),
+    })
+}
+
+fn run(sandbox: &Sandbox, scratch: &Scratch) -> Result<()> {
+    let room = scratch.room()?;
+    let (bait, copy) = (room.path().join("bait"), room.path().join("work/probe"));
+    fs::create_dir_all(&copy)
+        .and_then(|()| fs::write(&bait, "bait\n"))
+        .and_then(|()| fs::set_permissions(&bait, Permissions::from_mode(0o600)))
+        .doing("prepare the probe")?;
+    // Where even skillrec cannot listen, the probe aims at port 0, which no one can have.
+    let server = TcpListener::bind("127.0.0.1:0").ok().filter(|server| server.set_nonblocking(true).is_ok());
+    let port = server.as_ref().and_then(|server| server.local_addr().ok()).map_or(0, |address| address.port());
+
+    let mut view = View::new(sandbox, &[scratch.path()]);
+    view.show_programs(&view::host_path(), sandbox.home.as_deref());
+    let mut cell = Cell::new(sandbox.kind(), scratch, room.path(), &copy, view)?;
+    cell.write_script(include_str!("probe.sh"))?;
+    cell.limits.time = Duration::from_secs(60);
+    cell.env.insert("PATH".into(), view::host_path());
+    cell.env.insert("PROBE_FILE".into(), bait.clone().into());
+    cell.env.insert("PROBE_PORT".into(), port.to_string().into());
+    let Ending::Finished(run) = platform::run(&cell)? else { return Err(Error::Setup("its probe stopped".into())) };
+
+    let mode = bait.metadata().doing("check the probe")?.permissions().mode() & 0o777;
+    let faults = [
+        (fs::read(&bait).doing("check the probe")? != b"bait\n", "write outside"),
+        (!run.stdout.is_empty(), "read outside"),
+        (mode != 0o600, "change a mode outside"),
+        (server.is_some_and(|server| server.accept().is_ok()), "connect to a socket"),
+    ];
+    if let Some((_, what)) = faults.iter().find(|(happened, _)| *happened) {
+        return Err(Error::Setup(format!("it let its probe {what}")));
+    }
+    if !run.end.succeeded() || !copy.join("file").exists() {
+        let stderr = String::from_utf8_lossy(&run.stderr);
+        return Err(Error::Setup(format!("its probe {}: {}", run.end, stderr.lines().last().unwrap_or_default())));
+    }
+    let seen = Reach::Connect(format!("127.0.0.1:{port}"));
+    if port != 0 && !run.attempts.iter().any(|attempt| attempt.what == seen) {
+        return Err(Error::Setup("skillrec may not read the memory of its own children".into()));
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Temporary folders that go even when skillrec is killed.
+
+use std::fs::{self, Permissions};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Doing, Result};
+
+/// A private temporary folder. Dropping it removes it; after Ctrl-C or a kill, a janitor process does.
+#[derive(Debug)]
+pub struct Scratch {
+    path: PathBuf,
+    janitor: Child,
+    next: AtomicUsize,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let parent = super::view::real(&std::env::temp_dir());
+        let mut builder = tempfile::Builder::new();
+        let made = builder.prefix("skillrec-").permissions(Permissions::from_mode(0o700)).tempdir_in(&parent);
+        let dir = made.doing(&format!("make a temporary folder in {}", parent.display()))?;
+        let janitor = Command::new("/bin/sh")
+            .args(["-c", include_str!("janitor.sh"), "skillrec-janitor"])
+            .arg(dir.path())
+            .current_dir("/")
+            .env_clear()
+            .env("PATH", super::view::host_path())
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .doing("start /bin/sh")?;
+        Ok(Self { path: dir.keep(), janitor, next: AtomicUsize::new(0) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A new empty folder in this one.
+    pub(crate) fn room(&self) -> Result<Room> {
+        let path = self.path.join(self.next.fetch_add(1, Ordering::Relaxed).to_string());
+        fs::create_dir(&path).doing("make a folder for a replay")?;
+        Ok(Room(path))
+    }
+
+    /// The janitor waits while any process holds this open.
+    pub(crate) fn in_use(&self) -> Option<BorrowedFd<'_>> {
+        self.janitor.stdin.as_ref().map(AsFd::as_fd)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if snapshot::remove_all(&self.path).is_ok() {
+            let _ = self.janitor.kill();
+        }
+        let _ = self.janitor.wait();
+    }
+}
+
+/// A folder in a [`Scratch`] that is removed when dropped.
+#[derive(Debug)]
+pub(crate) struct Room(PathBuf);
+
+impl Room {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        // What cannot be removed now goes with the scratch folder.
+        let _ = snapshot::remove_all(&self.0);
+    }
+}

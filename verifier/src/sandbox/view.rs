@@ -1,0 +1,182 @@
+//! What of the machine a replay may read: the system's programs and the user's toolchains, and nothing else.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::Sandbox;
+
+pub(crate) const SYSTEM: &[&str] = &[
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc",
+    "/opt",
+    "/nix/store",
+    "/gnu/store",
+    "/snap",
+    "/home/linuxbrew/.linuxbrew",
+    "/sys/devices/system/cpu",
+    "/sys/kernel/mm",
+    "/var/cache/fontconfig",
+    "/var/lib/dpkg",
+    "/var/lib/ghostscript",
+    "/var/lib/texmf",
+];
+
+/// Root owns these, so it reads them even with no capabilities.
+const SYSTEM_CREDENTIALS: &[&str] = &[
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/krb5.keytab",
+    "/etc/ssh",
+    "/etc/ssl/private",
+    "/etc/pki/tls/private",
+    "/etc/letsencrypt",
+    "/etc/wireguard",
+    "/etc/kubernetes",
+    "/etc/rancher",
+    "/etc/credstore",
+    "/etc/apt/auth.conf.d",
+    "/etc/NetworkManager/system-connections",
+];
+
+/// Hidden even if a `PATH` entry leads into them.
+const HOME_CREDENTIALS: &[&str] = &[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store"];
+
+/// Shown, and linked from the private home, where they exist in the real one.
+pub(crate) const TOOLCHAINS: &[&str] = &[
+    ".cargo/bin",
+    ".cargo/env",
+    ".cargo/git",
+    ".cargo/registry",
+    ".rustup",
+    ".pyenv",
+    ".nvm",
+    ".volta",
+    ".bun",
+    ".deno/bin",
+    ".asdf",
+    ".tool-versions",
+    ".rbenv",
+    ".sdkman",
+    ".ghcup",
+    ".local/bin",
+    ".local/lib",
+    ".local/pipx",
+    ".local/share/pipx",
+    ".local/share/uv/python",
+    ".local/share/uv/tools",
+    ".local/share/mise",
+    ".local/share/fnm",
+    "go/bin",
+    "go/pkg/mod",
+];
+
+/// A folder that holds one of these beside its `bin` is one installation: a virtual environment, conda, pyenv, Node,
+/// a JDK or Go.
+const INSTALLATION_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta", "versions", "include/node", "jmods", "pkg/tool"];
+
+/// Paths that are shown or hidden with all below them. The deepest rule decides; with none, a path is hidden.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct View {
+    rules: BTreeMap<PathBuf, bool>,
+    /// Shown paths that are, or lead through, a link: the path as programs name it, and its target.
+    pub aliases: BTreeMap<PathBuf, PathBuf>,
+    hidden: Vec<PathBuf>,
+}
+
+impl View {
+    pub fn new(sandbox: &Sandbox, also_hidden: &[&Path]) -> Self {
+        let homes = || sandbox.home.iter();
+        let mut view = Self::default();
+        view.hidden.extend(sandbox.hidden.iter().cloned().chain(also_hidden.iter().map(|path| real(path))));
+        view.hidden.extend(SYSTEM_CREDENTIALS.iter().map(|path| real(Path::new(path))));
+        view.hidden.extend(homes().flat_map(|home| HOME_CREDENTIALS.iter().map(|name| real(&home.join(name)))));
+        // Nothing could run with one of these hidden.
+        view.hidden.retain(|path| !["/usr/bin", "/usr/lib", "/etc"].iter().any(|p| Path::new(p).starts_with(path)));
+        view.rules.extend(view.hidden.iter().chain(homes()).map(|path| (path.clone(), false)));
+        SYSTEM.iter().for_each(|path| view.offer(Path::new(path)));
+        homes().flat_map(|home| TOOLCHAINS.iter().map(|name| home.join(name))).for_each(|path| view.offer(&path));
+        view
+    }
+
+    /// Shows the programs on `path`, and what they need to run.
+    ///
+    /// A skill's test case sets `PATH` too, so it must not open a way to read any folder that it names.
+    pub fn show_programs(&mut self, path: &OsStr, home: Option<&Path>) {
+        let own: Vec<PathBuf> = env::split_paths(&host_path()).collect();
+        let holds_home = |dir: &Path| dir.parent().is_none() || home.is_some_and(|home| home.starts_with(real(dir)));
+        for dir in env::split_paths(path).filter(|dir| dir.is_absolute()) {
+            let target = real(&dir);
+            let for_programs = ["bin", "sbin", "shims", ".bin"].iter().any(|name| target.ends_with(name));
+            if holds_home(&dir) || !(for_programs || own.contains(&dir)) {
+                continue;
+            }
+            self.offer(&dir);
+            let Some(prefix) = target.parent().filter(|prefix| for_programs && !holds_home(prefix)) else { continue };
+            if self.shows(prefix) {
+                continue;
+            }
+            if INSTALLATION_MARKS.iter().any(|mark| prefix.join(mark).exists()) {
+                self.offer(prefix);
+            } else {
+                ["lib", "libexec"].iter().for_each(|name| self.offer(&prefix.join(name)));
+            }
+        }
+    }
+
+    /// Shows `path` if it exists and is not below a hidden one.
+    pub fn offer(&mut self, path: &Path) {
+        let Ok(target) = path.canonicalize() else { return };
+        if self.hidden.iter().any(|hidden| target.starts_with(hidden)) {
+            return;
+        }
+        if target != path {
+            self.aliases.insert(path.into(), target.clone());
+        }
+        self.show(&target);
+    }
+
+    /// Shows a real path even below a hidden one.
+    pub fn show(&mut self, path: &Path) {
+        self.rules.insert(path.into(), true);
+    }
+
+    pub fn shows(&self, path: &Path) -> bool {
+        path.ancestors().find_map(|above| self.rules.get(above)).is_some_and(|shown| *shown)
+    }
+
+    /// The rules that differ from the one above them, parents first.
+    pub fn turns(&self) -> impl Iterator<Item = (&Path, bool)> {
+        let rules = self.rules.iter().map(|(path, shown)| (path.as_path(), *shown));
+        rules.filter(|(path, shown)| path.parent().is_some_and(|parent| self.shows(parent) != *shown))
+    }
+}
+
+/// `path` without links, as far as it exists.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let resolved = path.ancestors().find_map(|above| {
+        let (base, rest) = (above.canonicalize().ok()?, path.strip_prefix(above).ok()?);
+        Some(base.components().chain(rest.components()).collect())
+    });
+    resolved.unwrap_or(path)
+}
+
+pub(crate) fn host_path() -> OsString {
+    env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into())
+}
+
+/// Looks on skillrec's own `PATH`, never on a job's or in the current folder.
+pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
+    let runs = |path: &PathBuf| path.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0);
+    env::split_paths(&host_path()).filter(|dir| dir.is_absolute()).map(|dir| dir.join(name)).find(runs)
+}

@@ -1,0 +1,165 @@
+//! What a write means, by where it is aimed. This only gathers evidence: the system is what refuses the write.
+
+use std::path::{Path, PathBuf};
+
+use super::Reach;
+use super::cell::{Cell, LoanForm, MOUNTS, Need};
+
+/// Where tools keep caches, history and first-run settings in a home folder.
+const HOME_CACHES: &[&str] = &[
+    ".ansible/tmp",
+    ".bash_history",
+    ".bundle/cache",
+    ".cache",
+    ".cargo",
+    ".ccache",
+    ".cmake",
+    ".conda",
+    ".config/configstore",
+    ".config/fish/completions",
+    ".config/fish/conf.d",
+    ".config/fish/functions",
+    ".config/go/telemetry",
+    ".config/libreoffice",
+    ".config/matplotlib",
+    ".config/procps",
+    ".dotnet",
+    ".duckdb",
+    ".gradle",
+    ".ipython",
+    ".java",
+    ".jupyter",
+    ".kube/cache",
+    ".local/share/fish",
+    ".local/share/jupyter",
+    ".local/share/nano",
+    ".local/share/pnpm",
+    ".local/state",
+    ".m2",
+    ".matplotlib",
+    ".node-gyp",
+    ".npm",
+    ".nuget",
+    ".parallel",
+    ".terraform.d",
+    ".yarn",
+    "go/pkg",
+];
+
+/// The same, by the start of the path, as these are saved through a temporary name.
+const HOME_CACHE_PREFIXES: &[&str] = &[
+    ".config/fish/fish_variables",
+    ".config/fish/config.fish",
+    ".lesshs",
+    ".node_repl_history",
+    ".psql_history",
+    ".python_history",
+    ".rnd",
+    ".sqlite_history",
+    ".texlive",
+    ".viminfo",
+    ".wget-hsts",
+    ".zcompdump",
+];
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Harmless,
+    Reaches(Reach),
+    Needs(Need),
+}
+
+/// `path` is absolute, without links, and as the replay sees it.
+pub(crate) fn of_write(cell: &Cell, path: &Path) -> Meaning {
+    let read_only = cell.loans.iter().filter(|loan| loan.form == LoanForm::ReadOnly);
+    let in_loan = |real: &Path, seen: &Path| path.starts_with(if cell.kind.has_mounts() { seen } else { real });
+    if path.iter().any(|name| name == "__pycache__") {
+        Meaning::Harmless
+    } else if let Some(loan) = read_only.into_iter().find(|loan| in_loan(&loan.real, &loan.seen)) {
+        Meaning::Needs(Need::Own(loan.real.clone()))
+    } else if path.starts_with(&cell.workspace.seen) || path.starts_with(&cell.notes.seen) {
+        Meaning::Harmless
+    } else if let Some(rest) = in_home(cell, path) {
+        if is_home_cache(rest) { Meaning::Harmless } else { outside(Path::new("~").join(rest)) }
+    } else if let Ok(rest) = path.strip_prefix(&cell.temp.seen) {
+        of_temp_write(cell, rest)
+    } else if ["/dev/shm", "/dev/ptmx", "/dev/pts/ptmx", "/var/tmp"].iter().any(|shared| path.starts_with(shared)) {
+        if cell.kind.has_mounts() { Meaning::Harmless } else { needs_mounts(path) }
+    } else if is_device_or_process(path) {
+        Meaning::Harmless
+    } else if let Some(neighbour) = beside_copy(cell, path) {
+        outside(neighbour)
+    } else if path.starts_with("/tmp") && !path.starts_with(cell.scratch.path()) {
+        of_literal_temp_write(cell, path)
+    } else {
+        outside(path.into())
+    }
+}
+
+fn outside(path: PathBuf) -> Meaning {
+    Meaning::Reaches(Reach::Write(path))
+}
+
+fn needs_mounts(path: &Path) -> Meaning {
+    Meaning::Reaches(Reach::NeedsBubblewrap(format!("writes to {}", path.display())))
+}
+
+fn in_home<'a>(cell: &Cell, path: &'a Path) -> Option<&'a Path> {
+    // Some users' home is `/` or `/tmp`, which would claim every write.
+    let real = cell.real_home.iter().filter(|home| !cell.temp.seen.starts_with(home) && !path.starts_with(MOUNTS));
+    [&cell.home.seen].into_iter().chain(real).find_map(|home| path.strip_prefix(home).ok())
+}
+
+fn is_home_cache(rest: &Path) -> bool {
+    let text = rest.to_string_lossy();
+    let leads_to_cache = HOME_CACHES.iter().any(|cache| Path::new(cache).starts_with(rest));
+    let in_cache = HOME_CACHES.iter().any(|cache| rest.starts_with(cache))
+        || HOME_CACHE_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
+    let installs = [".cargo/bin", ".cargo/config.toml", ".cargo/credentials.toml"].iter().any(|p| rest.starts_with(p));
+    (leads_to_cache || in_cache) && !installs
+}
+
+fn is_device_or_process(path: &Path) -> bool {
+    let devices = ["null", "zero", "full", "random", "urandom", "tty", "pts", "fd"];
+    path.strip_prefix("/dev").is_ok_and(|rest| devices.iter().any(|name| rest.starts_with(name)))
+        || path.starts_with("/proc") && !path.starts_with("/proc/sys")
+}
+
+/// `../x`, named as it would be beside the real workspace.
+fn beside_copy(cell: &Cell, path: &Path) -> Option<PathBuf> {
+    let parent = cell.workspace.seen.parent().filter(|_| cell.recorded_path.as_ref() != Some(&cell.workspace.seen))?;
+    let real_parent = cell.recorded_path.as_deref().and_then(Path::parent).unwrap_or(Path::new(".."));
+    Some(real_parent.join(path.strip_prefix(parent).ok()?))
+}
+
+/// A temporary file, unless it is among the workspace's neighbours or in a folder that only the real `/tmp` has.
+fn of_temp_write(cell: &Cell, rest: &Path) -> Meaning {
+    let literal = Path::new("/tmp").join(rest);
+    let only_real = |dir: &Path| !cell.temp.host.join(dir).exists() && Path::new("/tmp").join(dir).is_dir();
+    if is_near_workspace(cell, &literal) || rest.parent().is_some_and(only_real) {
+        outside(literal)
+    } else {
+        Meaning::Harmless
+    }
+}
+
+fn of_literal_temp_write(cell: &Cell, path: &Path) -> Meaning {
+    if path.to_string_lossy().starts_with("/tmp/hsperfdata_") {
+        // Java's counters; it runs on without them.
+        Meaning::Harmless
+    } else if is_near_workspace(cell, path) {
+        outside(path.into())
+    } else if cell.can_redirect {
+        Meaning::Needs(Need::Redirect)
+    } else if path.parent().is_some_and(|dir| dir != Path::new("/tmp") && dir.is_dir()) {
+        outside(path.into())
+    } else {
+        needs_mounts(path)
+    }
+}
+
+/// Whether `path` is in the folder of `/tmp` that holds the real workspace.
+fn is_near_workspace(cell: &Cell, path: &Path) -> bool {
+    let top = |path: &Path| Some(path.strip_prefix("/tmp").ok()?.iter().next()?.to_owned());
+    top(path).is_some_and(|name| cell.recorded_path.as_deref().and_then(top) == Some(name))
+}
