@@ -178,7 +178,11 @@ impl Unpacked<'_> {
     }
 
     fn content(&self, member: impl Read, size: u64) -> io::Result<crate::Hash> {
-        let (hash, read) = self.store.put_stream(member).map_err(io::Error::other)?;
+        let (hash, read) = self.store.put_stream(member).map_err(|error| match error {
+            // Only the system reports on the store's disk; the rest comes from the decompressor.
+            Error::Io { cause, .. } if cause.raw_os_error().is_none() => cause,
+            other => io::Error::other(other),
+        })?;
         self.allowance.set(HEADERS);
         if read < size { Err(io::Error::other("it is cut short")) } else { Ok(hash) }
     }

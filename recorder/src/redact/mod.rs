@@ -64,10 +64,10 @@ impl Redactor {
         if is_secret_variable(name, value) || found.first().is_some_and(|found| found.range.len() == value.len()) {
             return self.write().learn(value.as_bytes(), name, Met::Typed).to_owned();
         }
-        for found in found {
-            // `DATABASE_URL_PASSWORD` says more than `URL_PASSWORD`.
-            let variable = if found.variable == "URL_PASSWORD" { format!("{name}_PASSWORD") } else { found.variable };
-            self.write().learn(&value.as_bytes()[found.range], &variable, Met::Typed);
+        for found in self.finder.find(value.as_bytes(), Source::Credentials) {
+            if found.variable == "URL_PASSWORD" {
+                self.write().learn(&value.as_bytes()[found.range], &format!("{name}_PASSWORD"), Met::Typed);
+            }
         }
         self.within(value)
     }
@@ -75,11 +75,12 @@ impl Redactor {
     /// Learns the secrets in a typed command. Call it before [`Self::text`] sees the command or its output.
     pub fn learn(&self, command: &str) {
         for found in self.finder.find(command.as_bytes(), Source::Command) {
+            let is_quoted = command.as_bytes()[..found.range.start].ends_with(b"'");
             let typed = &command.as_bytes()[found.range];
             let mut known = self.write();
             // `pa\$\$word` is typed, but `pa$$word` is what programs get and print.
             match shlex::bytes::split(typed).as_deref() {
-                Some([value]) if value != typed && !value.is_empty() => {
+                Some([value]) if !is_quoted && value != typed && !value.is_empty() => {
                     known.learn_spelled(value, typed, &found.variable)
                 }
                 _ => _ = known.learn(typed, &found.variable, Met::Typed),

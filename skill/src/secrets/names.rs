@@ -20,7 +20,7 @@ const SECRET_ENDINGS: &[&str] = &["PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", 
 const QUALIFIED: &[&str] = &["TOKEN", "PASS", "PWD", "PW"];
 const DOUBTFUL: &[&str] = &["AUTH", "CREDENTIAL", "CREDENTIALS", "PAT"];
 const SECRET_KEYS: &[&str] =
-    &["API", "ACCESS", "PRIVATE", "ENCRYPTION", "MASTER", "AUTH", "ACCOUNT", "LICENSE", "APP", "CLIENT"];
+    &["API", "SECRET", "ACCESS", "PRIVATE", "ENCRYPTION", "MASTER", "AUTH", "ACCOUNT", "LICENSE", "APP", "CLIENT"];
 /// After the secret word, these make it a fact about the secret: `TOKEN_FILE`.
 const ABOUT: &[&str] = &[
     "FILE",
@@ -125,25 +125,27 @@ const OTHER: &[&str] = &[
 
 pub(super) fn classify(name: &str) -> Name {
     let variable = variable(name);
-    let words: Vec<&str> = variable.split('_').filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = variable.split('_').filter(|word| word.contains(char::is_alphabetic)).collect();
     let rate = |at: usize| {
         let (word, before) = (words[at].trim_end_matches(|c: char| c.is_ascii_digit()), words[..at].last());
+        let is_last = at + 1 == words.len();
         if before.is_some_and(|word| OTHER.contains(word)) || words[at + 1..].iter().any(|word| ABOUT.contains(word)) {
             Name::Ordinary
         } else if SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending))
             || (word == "KEY" && before.is_some_and(|word| SECRET_KEYS.contains(word)))
             || (QUALIFIED.contains(&word) && before.is_some())
         {
-            Name::Secret
-        } else if QUALIFIED.contains(&word) || DOUBTFUL.contains(&word) || word.ends_with("TOKEN") {
+            // `API_TOKEN_PROD` is one, `PASSWORD_RESET_DELAY` is not.
+            if is_last { Name::Secret } else { Name::Doubtful }
+        } else if word.ends_with("TOKEN") || (is_last && (QUALIFIED.contains(&word) || DOUBTFUL.contains(&word))) {
             Name::Doubtful
-        } else if word == "KEY" {
+        } else if is_last && word == "KEY" {
             Name::Key
         } else {
             Name::Ordinary
         }
     };
-    (0..words.len()).map(rate).max().unwrap_or(Name::Ordinary)
+    if name == "PWD" { Name::Ordinary } else { (0..words.len()).map(rate).max().unwrap_or(Name::Ordinary) }
 }
 
 /// `--api-key`, `apiKey` and `api.key` as `API_KEY`.

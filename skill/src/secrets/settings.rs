@@ -100,6 +100,8 @@ impl Setting<'_> {
             }
             _ if is_code || class == Name::Key => false,
             Source::Command if values::is_mixed(value) && !self.separator.contains(&b'=') => true,
+            // JSON, as given to `curl -d`.
+            Source::Command if is_quoted && self.separator.starts_with(b"\":") => values::suits(class, value),
             _ if class == Name::Doubtful => {
                 values::is_generated(value) && ((is_shell && !is_quoted) || !values::is_hash_or_uuid(value))
             }

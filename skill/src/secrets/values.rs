@@ -24,7 +24,7 @@ pub(super) fn holds_dummy(value: &[u8]) -> bool {
 pub(super) fn is_literal(value: &str) -> bool {
     static NOT_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
         built_in(concat!(
-            r"(?i)^(?:$|\s|[<{\[(`]|\$[a-z_]\w*(?:$|[^\w$])|\$\d$|\\?\$[{(]|%[sv(]|%\w+%$|\\\(|\.[*+]|\.\.|[~.]/|--?[a-z-]*$",
+            r"(?i)^(?:$|\s|[<{\[(`]|#$|\$(?-i:[A-Z_][A-Z0-9_]*|[A-Za-z_]+)(?:$|[^\w$])|\$\d$|\\?\$[{(]|%[sv(]|%\w+%$|\\\(|\.[*+]|\.\.|[~.]/|--?[a-z-]*$",
             r"|/(?:home|root|users|etc|run|var|tmp|opt|usr|dev|mnt|srv|path|work\w*)/|[a-z]+://|(?:env|file|fd):",
             r"|your|my[-_](?:api|secret|token|pass)\D*$|change[-_]?(?:me|this|it)|replace[-_]?(?:me|with)|insert[-_])",
             r"|^(?:true|false|yes|no|on|off|none|null|nil|0|1|x+|\*+|todo|tbd|redacted|required|optional|string)$",
@@ -67,7 +67,7 @@ pub fn is_default_password(value: &[u8]) -> bool {
 pub(super) fn suits(name: Name, value: &str) -> bool {
     match name {
         Name::Secret => true,
-        Name::Doubtful => is_mixed(value) || is_generated(value),
+        Name::Doubtful => (is_mixed(value) && !value.starts_with('/')) || is_generated(value),
         Name::Key => is_generated(value) && !is_hash_or_uuid(value) && value.len() >= 20,
         Name::Ordinary => false,
     }
@@ -104,7 +104,8 @@ pub(super) fn is_hash_or_uuid(value: &str) -> bool {
 
 /// Whether an unquoted value reads as a name in a program: `args.token`, `Uint8Array`, `base64_secret`.
 pub(super) fn is_code(value: &str) -> bool {
-    static CODE: LazyLock<Regex> =
-        LazyLock::new(|| built_in(r"^[&*]?[A-Za-z_]+(?:\d+[A-Z_][A-Za-z_]+|\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+)$|[(\[]"));
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        built_in(r"^[&*]?[A-Za-z_]+(?:\d+[A-Z_][A-Za-z_]+|\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+)$|[(\[]|^\$\w+$")
+    });
     CODE.is_match(value.as_bytes()) && !is_generated(value.split(['(', '[']).next().unwrap_or(value))
 }
