@@ -1,0 +1,271 @@
+//! From a recording to a verified draft.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use recorder::Recording;
+use snapshot::Store;
+use verifier::cases::{self, Suite};
+use verifier::replay::{Pins, Stage, Start};
+use verifier::sandbox::{self, Sandbox};
+
+use crate::assemble::Assembly;
+use crate::lab::{Lab, Prelude};
+use crate::model::{Writer, Written};
+use crate::plan::Plan;
+use crate::prepare::Editing;
+use crate::prose::Brief;
+use crate::report::{self, Reason, Report, Ruling};
+use crate::task::Task;
+use crate::{Error, Progress, Result, generalise, prepare, prerequisites, prune, suite, writer};
+
+pub struct Request<'a> {
+    pub recording: &'a Recording,
+    pub store: &'a Store,
+    pub plan: &'a Plan,
+    pub sandbox: &'a Sandbox,
+    /// None for the built-in writer.
+    pub writer: Option<&'a Writer>,
+    pub feedback: Option<&'a str>,
+    /// How long the search may take, and then again how long the proofs may.
+    pub budget: Duration,
+    /// The folder of the skill whose next version this is.
+    pub previous: Option<&'a Path>,
+    /// Whether a name that nobody chose is already another draft's.
+    pub is_taken: &'a dyn Fn(&str) -> bool,
+    pub progress: Progress<'a>,
+}
+
+/// What replays have shown about a recording, before any word is written.
+struct Study<'a> {
+    task: Task,
+    /// None without a start state.
+    lab: Option<Lab<'a>>,
+    store: Store,
+    /// Whether the kept steps gave the outcome, so that other inputs can be tried on them.
+    reproduced: bool,
+    report: Report,
+}
+
+impl<'a> Request<'a> {
+    /// The name that the user chose, if they did.
+    pub fn chosen_name(&self) -> Option<String> {
+        let planned = Some(self.plan.name.clone()).filter(|name| !name.is_empty());
+        planned.or(skill::name::slug(&self.recording.name).filter(|_| self.recording.named))
+    }
+
+    /// Exactly what the model would be sent.
+    pub fn prompt(&self, writer: &Writer) -> Result<String> {
+        let study = self.study()?;
+        Ok(writer.prompt(&self.brief(&study)?, self.feedback)?)
+    }
+
+    /// Writes the draft into a new folder in `parent`, with its report beside it, and verifies it there.
+    pub fn draft(&self, parent: &Path) -> Result<Report> {
+        let mut study = self.study()?;
+        let written = self.words(&mut study)?;
+        let brief = self.brief(&study)?;
+        let Study { mut task, lab, store, reproduced, mut report } = study;
+        let (recording, prose) = (self.recording, &written.prose);
+        if let Some(lab) = lab.as_ref().filter(|_| reproduced) {
+            (self.progress)("making test cases");
+            suite::add_cases(&mut task, lab, &prose.proposed_cases)?;
+        }
+
+        let folder = parent.join(&prose.name);
+        let prelude = lab.as_ref().map(|lab| lab.prelude.clone()).unwrap_or_default();
+        let assembly = Assembly { task: &task, prose, brief: &brief, prelude: &prelude, recording };
+        assembly.write(&folder)?;
+        (self.progress)("verifying");
+        let options = verifier::Options::default();
+        report.verification = match &lab {
+            Some(lab) => {
+                let mut suite = suite::suite(&task, prose, lab);
+                if let Some(previous) = self.previous {
+                    report.notes.extend(suite::carry_over(&mut suite, previous, &store)?);
+                }
+                let suite = cases::write(&folder, &suite, &store)?;
+                let verification = verifier::verify_on(&lab.stage, &folder, &suite, &options)?;
+                if verification.verdict <= verifier::Verdict::Partial {
+                    (self.progress)("testing the tests");
+                    report.strength = Some(suite::strength(&assembly, &folder, &suite, lab)?);
+                }
+                report.masks = lab.expected.masks();
+                verification
+            }
+            None => {
+                cases::write(&folder, &Suite { steps: task.actions.len(), ..Suite::default() }, &store)?;
+                verifier::verify(&folder, self.sandbox, &options)?
+            }
+        };
+        report.verdict = report.verification.verdict;
+        report.notes.extend(written.notes);
+        (report.name, report.author, report.tokens) = (prose.name.clone(), written.author, written.tokens);
+        report.files = report::hashes(&folder)?;
+        Ok(self.account(task, report).at(&folder))
+    }
+
+    fn goal(&self) -> String {
+        Some(&self.plan.goal)
+            .filter(|goal| !goal.is_empty())
+            .or(self.recording.goal.as_ref())
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    fn brief(&self, study: &Study) -> Result<Brief> {
+        writer::brief(&study.task, self.recording, &study.store, self.chosen_name())
+    }
+
+    fn study(&self) -> Result<Study<'a>> {
+        let (recording, goal) = (self.recording, self.goal());
+        let store = self.store.layered()?;
+        let secrets = recording.secrets.iter().map(|secret| secret.dummy.clone());
+        let variables = generalise::values_in_goal(&goal)
+            .into_iter()
+            .chain(self.plan.parameters.keys().cloned())
+            .chain(secrets)
+            .collect();
+        let editing = Editing { recording, store: &store, variables };
+        let mut actions = prepare::actions(recording, self.plan, &editing)?;
+        if actions.is_empty() {
+            return Err(Error::NoCommands(recording.name.clone()));
+        }
+        let mut lab = self.lab(&store)?;
+        let pruned = match &mut lab {
+            Some(lab) => prune::prune(lab, &mut actions, self.plan, self.budget)?,
+            None => prune::read(&mut actions, recording),
+        };
+        if pruned.kept.is_empty() && pruned.mismatches.is_empty() {
+            return Err(Error::NoOutcome(recording.name.clone()));
+        }
+        let mut report = Report {
+            leftovers: pruned.leftovers.iter().map(ToString::to_string).collect(),
+            unreproduced: pruned.mismatches,
+            notes: [recording.warnings.clone(), pruned.notes].concat(),
+            replays: lab.as_ref().map_or(0, |lab| lab.replays.get()),
+            ..Report::default()
+        };
+        if matches!(recording.origin, recorder::Origin::Imported { .. }) && lab.is_some() {
+            report.notes.push("the expected results come from running the imported steps in the sandbox".to_owned());
+        }
+        let kept = pruned.kept.iter().map(|&at| actions[at].clone()).collect();
+        let mut task = Task { goal, actions: kept, recorded: actions, rulings: pruned.rulings, ..Task::default() };
+        if let Some(lab) = lab.as_mut().filter(|_| pruned.reproduced) {
+            (self.progress)("generalising");
+            report.notes.extend(generalise::generalise(&mut task, lab, self.plan, &editing, self.previous)?);
+        }
+        task.tools = prerequisites::tools(&task, recording);
+        if let Some(lab) = &lab {
+            prerequisites::probe(&mut task.tools, lab)?;
+        }
+        let env = lab.as_ref().filter(|_| pruned.reproduced).map(|lab| lab.suite.env.clone()).unwrap_or_default();
+        task.secrets = prerequisites::secrets(&task, recording, &env);
+        Ok(Study { task, lab, store, reproduced: pruned.reproduced, report })
+    }
+
+    fn lab(&self, store: &Store) -> Result<Option<Lab<'a>>> {
+        let recording = self.recording;
+        let Some(tree) = recording.start.clone() else { return Ok(None) };
+        if self.sandbox.kind() == sandbox::Kind::None {
+            return Err(Error::Unconfined);
+        }
+        let folder = recording.workspace.file_name().map_or("work".into(), |name| name.to_string_lossy().into_owned());
+        let lent = recording.borrowed.iter().map(|path| (path.clone(), recording.workspace.join(path.as_path())));
+        let start = Start {
+            tree,
+            store: store.clone(),
+            folder: folder.clone(),
+            recorded_path: Some(recording.workspace.clone()),
+            borrowed: lent.filter(|(_, real)| real.is_dir()).collect(),
+        };
+        let or_default =
+            |recorded: &String, default: String| if recorded.is_empty() { default } else { recorded.clone() };
+        let Pins { locale, time_zone, .. } = Pins::default();
+        let pins = Pins {
+            locale: or_default(&recording.locale, locale),
+            time_zone: or_default(&recording.time_zone, time_zone),
+            umask: recording.umask,
+        };
+        Ok(Some(Lab {
+            recording,
+            stage: Stage::new(self.sandbox, start)?,
+            suite: Suite { folder, pins, home: prepare::outside_inputs(recording), ..Suite::default() },
+            prelude: Prelude::default(),
+            truth: Default::default(),
+            expected: Default::default(),
+            terminal: None,
+            replays: Cell::new(0),
+            deadline: Instant::now() + self.budget,
+            progress: self.progress,
+        }))
+    }
+
+    /// The draft's words. What a model proposes beyond words stays only if a replay proves it.
+    fn words(&self, study: &mut Study) -> Result<Written> {
+        let built_in = writer::write(&study.task, self.recording);
+        let mut written = Written { prose: built_in.clone(), author: "built-in".to_owned(), ..Written::default() };
+        if let Some(model) = self.writer {
+            (self.progress)("waiting for the model");
+            written = model.write(&self.brief(study)?, &built_in, self.feedback);
+            if let Some(lab) = study.lab.as_mut().filter(|_| study.reproduced) {
+                lab.deadline = Instant::now() + self.budget;
+                written.notes.extend(generalise::adopt(
+                    &mut study.task,
+                    lab,
+                    &written.prose,
+                    self.plan,
+                    self.previous.is_some(),
+                )?);
+            }
+            written.prose = writer::refreshed(written.prose, &built_in, writer::write(&study.task, self.recording));
+        }
+        let base = skill::name::slug(&written.prose.name).unwrap_or(built_in.name);
+        let numbered =
+            (2..).map(|number| format!("{}-{number}", base[..base.floor_char_boundary(56)].trim_end_matches('-')));
+        let free = [base.clone()].into_iter().chain(numbered).find(|name| !(self.is_taken)(name));
+        written.prose.name = self.chosen_name().or(free).unwrap_or(base);
+        Ok(written)
+    }
+
+    fn account(&self, task: Task, report: Report) -> Report {
+        let steps = self.recording.steps.iter().map(|step| {
+            let (reason, detail) = if step.command.is_some() {
+                (Reason::Note, "a comment")
+            } else {
+                (Reason::Undone, "it has no lasting effect")
+            };
+            let ruling = task.rulings.get(&step.index).cloned().unwrap_or(Ruling {
+                kept: false,
+                reason,
+                detail: detail.to_owned(),
+            });
+            report::Step { index: step.index, command: step.command.clone(), ruling }
+        });
+        let parameters = task.parameters.iter().map(|parameter| report::Parameter {
+            flag: parameter.flag.clone(),
+            recorded: parameter.recorded.clone(),
+            kind: parameter.kind.noun().to_owned(),
+            required: parameter.required,
+            proof: parameter.proof.clone(),
+        });
+        let leftovers = report.leftovers.iter().map(|path| report::Generalisation {
+            id: format!("leftover:{path}"),
+            what: format!("{path} is a leftover of an abandoned attempt, and no part of the outcome"),
+            proof: "the rest of the outcome is the same without it".to_owned(),
+        });
+        let mut seen = BTreeSet::new();
+        Report {
+            recording: self.recording.name.clone(),
+            steps: steps.collect(),
+            parameters: parameters.collect(),
+            generalisations: leftovers.chain(task.generalisations).collect(),
+            notes: report.notes.iter().filter(|note| seen.insert(*note)).cloned().collect(),
+            limits: task.limits,
+            goal: task.goal,
+            ..report
+        }
+    }
+}

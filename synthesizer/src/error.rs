@@ -1,0 +1,54 @@
+//! What can stop a draft.
+
+use std::path::PathBuf;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("recording `{0}` has no commands")]
+    NoCommands(String),
+    #[error("recording `{0}` has no outcome: no file changed, and no command printed an answer or acted elsewhere")]
+    NoOutcome(String),
+    #[error("the plan {} cannot be used: {why}", path.display())]
+    Plan { path: PathBuf, why: String },
+    #[error("the report {} cannot be read: {why}", path.display())]
+    Report { path: PathBuf, why: String },
+    #[error("drafting needs a sandbox, because pruning runs sequences of commands that nobody typed")]
+    Unconfined,
+    #[error("cannot use {}", path.display())]
+    File { path: PathBuf, source: std::io::Error },
+    #[error(transparent)]
+    Snapshot(#[from] snapshot::Error),
+    #[error(transparent)]
+    Skill(#[from] skill::Error),
+    #[error(transparent)]
+    Replay(#[from] verifier::replay::Error),
+    #[error(transparent)]
+    Verifier(#[from] verifier::Error),
+    #[error(transparent)]
+    Template(#[from] prompts::Error),
+    #[error(transparent)]
+    Model(#[from] crate::model::Error),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { path: path.into(), source }
+    }
+
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<String> {
+        Some(match self {
+            Self::NoCommands(name) => format!("add some with `skillrec record --continue {name}`"),
+            Self::NoOutcome(name) => format!(
+                "see what it holds with `skillrec show {name}`, or add to it with `skillrec record --continue {name}`"
+            ),
+            Self::Plan { .. } => "mend that file, or delete it to let skillrec decide everything".to_owned(),
+            Self::Report { .. } => "draft it again with `--force`".to_owned(),
+            Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
+            Self::Model(error) => error.hint(),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,207 @@
+//! The plan: the one place where the user overrules skillrec. It lies beside the recording and survives redrafting.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use recorder::Recording;
+use serde::{Deserialize, Serialize};
+
+use crate::shell::trailing_comment;
+use crate::{Error, Result};
+
+const FILE: &str = "plan.toml";
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plan {
+    version: u32,
+    /// Empty for the recording's own.
+    pub goal: String,
+    /// Empty for the recording's name, or one made from the goal.
+    pub name: String,
+    pub keep: BTreeSet<usize>,
+    pub drop: BTreeSet<usize>,
+    pub ignore: Vec<String>,
+    /// Ids of generalisations that are not to be made.
+    pub undo: BTreeSet<String>,
+    /// The folder of the skill whose next version this is.
+    pub version_of: Option<PathBuf>,
+    /// The last step whose `# keep` or `# drop` was copied here, so that a later edit of the plan wins over it.
+    marks_read: usize,
+    /// A flag for each recorded value. An empty flag makes the value no parameter.
+    pub parameters: BTreeMap<String, String>,
+    /// For a file of the start state, the file that takes its place in the skill's tests.
+    pub samples: BTreeMap<String, PathBuf>,
+}
+
+/// What a `# comment` at the prompt says.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Remark<'a> {
+    Keep,
+    Drop,
+    Note(&'a str),
+}
+
+impl<'a> Remark<'a> {
+    pub(crate) fn of(command: &'a str) -> Option<Self> {
+        let comment = trailing_comment(command).1.filter(|comment| !comment.is_empty())?;
+        // "# keep: the total" is a mark, and "# keep the header row" a note.
+        let mark = comment.split([':', ',', '.', '!']).next().unwrap_or_default().trim().to_lowercase();
+        Some(match mark.as_str() {
+            "keep" => Self::Keep,
+            "drop" => Self::Drop,
+            _ => Self::Note(comment),
+        })
+    }
+}
+
+impl Plan {
+    pub fn path(recording_folder: &Path) -> PathBuf {
+        recording_folder.join(FILE)
+    }
+
+    /// The stored plan, if there is one, with the marks typed since it was stored.
+    pub fn load(recording_folder: &Path, recording: &Recording) -> Result<Self> {
+        let path = Self::path(recording_folder);
+        let fault = |why: String| Error::Plan { path: path.clone(), why };
+        if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+            return Err(fault("it is larger than 1 MiB".to_owned()));
+        }
+        let mut plan = match std::fs::read_to_string(&path) {
+            Ok(text) => Self::parse(&text).map_err(fault)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
+            Err(error) => return Err(fault(error.to_string())),
+        };
+        plan.read_marks(recording);
+        Ok(plan)
+    }
+
+    fn parse(text: &str) -> std::result::Result<Self, String> {
+        let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        if version > Some(VERSION.into()) {
+            return Err(format!("a newer skillrec wrote it; this one reads up to version {VERSION}"));
+        }
+        toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())
+    }
+
+    /// A mark on a line of its own is about the command before it.
+    fn read_marks(&mut self, recording: &Recording) {
+        let mut subject = None;
+        for step in &recording.steps {
+            let command = step.command.as_deref();
+            if command.is_none_or(|command| !trailing_comment(command).0.is_empty()) {
+                subject = Some(step.index);
+            }
+            match (command.and_then(Remark::of).filter(|_| step.index > self.marks_read), subject) {
+                (Some(Remark::Keep), Some(index)) => self.set(index, true),
+                (Some(Remark::Drop), Some(index)) => self.set(index, false),
+                _ => {}
+            }
+        }
+        self.marks_read = recording.steps.len();
+        self.version = VERSION;
+    }
+
+    pub fn set(&mut self, step: usize, kept: bool) {
+        let (to, from) = if kept { (&mut self.keep, &mut self.drop) } else { (&mut self.drop, &mut self.keep) };
+        to.insert(step);
+        from.remove(&step);
+    }
+
+    /// What is wrong with the plan as a plan for `recording`.
+    pub fn fault(&self, recording: &Recording) -> Option<String> {
+        let count = recording.steps.len();
+        if let Some(step) = self.keep.union(&self.drop).find(|step| !(1..=count).contains(step)) {
+            return Some(format!("there is no step {step}: the recording has steps 1 to {count}"));
+        }
+        if let Some(step) = self.keep.intersection(&self.drop).next() {
+            return Some(format!("step {step} is both kept and dropped"));
+        }
+        if let Some(flag) = self.parameters.values().find(|flag| !flag.is_empty() && !is_flag(flag)) {
+            return Some(format!(
+                "`{flag}` cannot be a flag: write one such as `--input-file` that the script does not have already"
+            ));
+        }
+        let why = skill::name::check(&self.name).err().filter(|_| !self.name.is_empty())?;
+        Some(format!("`{}` cannot be a skill's name: {why}", self.name))
+    }
+
+    /// Writes the plan unless the file already says the same, so that the user's own comments stay.
+    pub fn save(&self, recording_folder: &Path) -> Result<()> {
+        let path = Self::path(recording_folder);
+        if std::fs::read_to_string(&path).is_ok_and(|text| Self::parse(&text).as_ref() == Ok(self)) {
+            return Ok(());
+        }
+        let body = toml::to_string(self).map_err(|error| Error::Plan { path: path.clone(), why: error.to_string() })?;
+        let written = tempfile::NamedTempFile::new_in(recording_folder).and_then(|mut file| {
+            write!(file, "{}{body}", prompts::draft::PLAN_HEADER)?;
+            file.persist(&path).map_err(|failure| failure.error)
+        });
+        written.map(|_| ()).map_err(Error::file(path))
+    }
+}
+
+/// Whether a parameter may have this flag.
+pub(crate) fn is_flag(flag: &str) -> bool {
+    const TAKEN: [&str; 7] = ["help", "dry-run", "json", "yes", "from", "step", "time-limit"];
+    flag.strip_prefix("--").is_some_and(|name| {
+        name.starts_with(|c: char| c.is_ascii_lowercase())
+            && name.len() <= 32
+            && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+            && !TAKEN.contains(&name)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use recorder::Step;
+
+    use super::*;
+
+    const FROZEN_V1: &str = r#"version = 1
+goal = "合计"
+name = "totals"
+keep = [1]
+drop = [2]
+ignore = ["*.log"]
+undo = ["runbook"]
+marks_read = 2
+
+[parameters]
+"sales.csv" = "--sales"
+
+[samples]
+"sales.csv" = "/data/sample.csv"
+"#;
+
+    fn recording(commands: &[&str]) -> Recording {
+        let step =
+            |(at, text): (usize, &&str)| Step { index: at + 1, command: Some(text.to_string()), ..Step::default() };
+        Recording { steps: commands.iter().enumerate().map(step).collect(), ..Recording::default() }
+    }
+
+    #[test]
+    fn version_1_reads_whole_however_an_editor_saved_it() {
+        let plan = Plan::parse(FROZEN_V1).unwrap();
+        assert_eq!(toml::to_string(&plan).unwrap(), FROZEN_V1);
+        assert_eq!(Plan::parse(&format!("\u{feff}\r\n{}", FROZEN_V1.replace('\n', "\r\n"))).unwrap(), plan);
+        assert!(Plan::parse("version = 2\nnew = 1").unwrap_err().contains("newer skillrec"));
+        assert!(Plan::parse("Keep = [1]").unwrap_err().contains("unknown field `Keep`"));
+    }
+
+    #[test]
+    fn typed_marks_are_copied_once_so_that_an_edit_overrules_them() {
+        let recording = recording(&["wc a # KEEP: total", "rm b", "# drop", "ls # keep the header"]);
+        let folder = tempfile::tempdir().unwrap();
+        let mut plan = Plan::load(folder.path(), &recording).unwrap();
+        assert_eq!((&plan.keep, &plan.drop), (&[1].into(), &[2].into()));
+        plan.keep.clear();
+        plan.save(folder.path()).unwrap();
+        assert_eq!(Plan::load(folder.path(), &recording).unwrap(), plan);
+        plan.set(9, true);
+        assert!(plan.fault(&recording).unwrap().contains("no step 9"));
+    }
+}

@@ -1,0 +1,171 @@
+//! The account of a draft: what was decided, and on what proof. It lies beside the draft, as `NAME.json`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skill::Files;
+use snapshot::Hash;
+use verifier::Verdict;
+use verifier::outcome::{Mask, Mismatch};
+
+use crate::model::Tokens;
+use crate::{Error, Result};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub version: u32,
+    pub name: String,
+    /// The draft's folder. It is not stored, since drafts move with their repository.
+    #[serde(with = "snapshot::path_text", skip_serializing_if = "is_unset")]
+    pub path: PathBuf,
+    pub recording: String,
+    pub goal: String,
+    /// `built-in`, or the model.
+    pub author: String,
+    pub tokens: Tokens,
+    pub verdict: Verdict,
+    pub steps: Vec<Step>,
+    pub parameters: Vec<Parameter>,
+    pub generalisations: Vec<Generalisation>,
+    pub leftovers: Vec<String>,
+    pub masks: Vec<Mask>,
+    /// Inputs on which the recorded commands themselves fail.
+    pub limits: Vec<String>,
+    /// How a replay of the whole recording differs from it, if it does.
+    pub unreproduced: Vec<Mismatch>,
+    /// What a reviewer should know.
+    pub notes: Vec<String>,
+    pub strength: Option<Strength>,
+    /// How many replays pruning took.
+    pub replays: usize,
+    pub verification: verifier::Report,
+    /// A hash of all that the draft was made from.
+    pub made_from: String,
+    /// The hash of each file as it was written.
+    pub files: BTreeMap<String, String>,
+}
+
+fn is_unset(path: &Path) -> bool {
+    path.as_os_str().is_empty()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub index: usize,
+    /// None for a change that was made between commands.
+    pub command: Option<String>,
+    #[serde(flatten)]
+    pub ruling: Ruling,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub kept: bool,
+    pub reason: Reason,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reason {
+    Needed,
+    Failed,
+    External,
+    Check,
+    Look,
+    Superseded,
+    Undone,
+    Unsure,
+    /// The plan decides.
+    Planned,
+    /// A line that is only a comment.
+    Note,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub flag: String,
+    pub recorded: String,
+    pub kind: String,
+    pub required: bool,
+    pub proof: String,
+}
+
+/// A way in which the script does more than repeat the recording.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Generalisation {
+    /// What to list under `undo` in the plan.
+    pub id: String,
+    pub what: String,
+    pub proof: String,
+}
+
+/// How many of the scripts that each lack one needed step fail the cases.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Strength {
+    pub caught: usize,
+    pub tried: usize,
+    /// The script's steps whose absence no case notices.
+    pub missed: Vec<usize>,
+}
+
+impl Report {
+    pub fn file_of(draft: &Path) -> PathBuf {
+        draft.with_added_extension("json")
+    }
+
+    /// The report of the draft in the folder `draft`. A draft that was written by hand has none.
+    pub fn read(draft: &Path) -> Result<Option<Self>> {
+        let path = Self::file_of(draft);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let fault = |why: String| Error::Report { path: path.clone(), why };
+        let text = std::fs::read_to_string(&path).map_err(|error| fault(error.to_string()))?;
+        let value: serde_json::Value = serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
+        if value["version"].as_u64() > Some(VERSION.into()) {
+            return Err(fault(format!("a newer skillrec wrote it; this one reads up to version {VERSION}")));
+        }
+        let report: Self = serde_json::from_value(value).map_err(|error| fault(error.to_string()))?;
+        Ok(Some(report.at(draft)))
+    }
+
+    /// The same report, about a draft in the folder `draft`.
+    pub fn at(mut self, draft: &Path) -> Self {
+        self.version = VERSION;
+        (self.path, self.verification.path) = (draft.to_owned(), draft.to_owned());
+        self
+    }
+
+    pub fn write(&self, file: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(&self.clone().at(Path::new(""))).map_err(std::io::Error::other);
+        text.and_then(|text| std::fs::write(file, text + "\n")).map_err(Error::file(file))
+    }
+
+    /// The files of the draft that were changed, added or removed since it was written.
+    pub fn edited(&self) -> Result<Vec<String>> {
+        let now = hashes(&self.path)?;
+        let names = self.files.keys().chain(now.keys().filter(|name| !self.files.contains_key(*name)));
+        Ok(names.filter(|name| self.files.get(*name) != now.get(*name)).cloned().collect())
+    }
+}
+
+pub(crate) fn hashes(draft: &Path) -> Result<BTreeMap<String, String>> {
+    let files = Files::read(draft)?;
+    Ok(files
+        .0
+        .iter()
+        .map(|(path, file)| (path.to_string_lossy().into_owned(), Hash::of(&file.content).to_string()))
+        .collect())
+}

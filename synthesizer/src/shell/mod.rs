@@ -1,0 +1,124 @@
+//! Reading and rewriting bash commands. Everything works on the parsed command, so quoting is never guessed.
+
+mod parse;
+mod rewrite;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+pub(crate) use parse::{parse, split_list, trailing_comment};
+pub(crate) use rewrite::{Edge, Insert, Site, double_quoted, quote, replace, sites, splice, variable};
+
+/// What one command line holds, substitutions and function bodies included.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Parsed {
+    /// False for a syntax error, another shell's syntax, or text past the parser's limits.
+    pub(crate) valid: bool,
+    pub(crate) calls: Vec<Call>,
+    /// Every word, with those of loops, tests and here-documents.
+    pub(crate) words: Vec<Word>,
+    /// Variables that it sets in the shell itself, and functions that it defines.
+    pub(crate) sets: BTreeSet<String>,
+    /// Variables that it expands.
+    pub(crate) uses: BTreeSet<String>,
+    /// It has a loop, a branch, a group or a function.
+    pub(crate) compound: bool,
+}
+
+/// One simple command. A redirection on a loop or group is a call with no words.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Call {
+    pub(crate) words: Vec<Word>,
+    pub(crate) redirects: Vec<Redirect>,
+    pub(crate) assignments: Vec<Word>,
+    /// Its output goes into a pipe.
+    pub(crate) piped: bool,
+    /// It is inside `$(…)` or `<(…)`.
+    pub(crate) substituted: bool,
+    /// It is in the body of a function, so the line does not run it.
+    pub(crate) deferred: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Redirect {
+    pub(crate) flow: Flow,
+    pub(crate) target: Word,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Read,
+    Write,
+    Append,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Word {
+    /// Bytes of the whole command line.
+    pub(crate) range: Range<usize>,
+    /// Unquoted, with expansions as they were written and the home folder as `~`.
+    pub(crate) text: String,
+    /// It has no expansion other than a leading home folder.
+    pub(crate) literal: bool,
+    pub(crate) glob: bool,
+    pub(crate) pieces: Vec<Piece>,
+    /// For the body of a here-document, its delimiter.
+    pub(crate) delimiter: Option<Range<usize>>,
+}
+
+/// A stretch of plain text inside a word.
+#[derive(Debug, Clone)]
+pub(crate) struct Piece {
+    pub(crate) range: Range<usize>,
+    pub(crate) quoting: Quoting,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quoting {
+    Bare,
+    Single,
+    Double,
+    Heredoc,
+    QuotedHeredoc,
+}
+
+impl Parsed {
+    /// The calls that run when the line does.
+    pub(crate) fn running(&self) -> impl Iterator<Item = &Call> {
+        self.calls.iter().filter(|call| !call.deferred)
+    }
+
+    pub(crate) fn redirects(&self) -> impl Iterator<Item = &Redirect> {
+        self.running().flat_map(|call| &call.redirects)
+    }
+
+    /// The line's call, if it has just one, substitutions aside.
+    pub(crate) fn only_call(&self) -> Option<&Call> {
+        let mut calls = self.calls.iter().filter(|call| !call.substituted);
+        calls.next().filter(|_| calls.next().is_none() && !self.compound)
+    }
+}
+
+impl Call {
+    /// The program's name without its folder; empty for a bare assignment or redirection.
+    pub(crate) fn program(&self) -> &str {
+        self.words.first().map_or("", |word| word.text.rsplit('/').next().unwrap_or_default())
+    }
+
+    pub(crate) fn arguments(&self) -> &[Word] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    pub(crate) fn operands(&self) -> impl Iterator<Item = &Word> {
+        self.arguments().iter().filter(|word| !word.text.starts_with('-'))
+    }
+}
+
+impl Word {
+    /// The word's value, when the shell passes it on as it stands.
+    pub(crate) fn value(&self) -> Option<&str> {
+        (self.literal && !self.glob && self.delimiter.is_none()).then_some(&self.text)
+    }
+}

@@ -1,0 +1,136 @@
+//! The task: the kept actions, and all that has been learned about them. Each part of a draft is made from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use recorder::Recording;
+use snapshot::{Change, RelPath};
+use verifier::cases::Case;
+
+use crate::action::{Action, Line, in_git};
+use crate::parameter::{Parameter, with_variables};
+use crate::report::{Generalisation, Ruling};
+use crate::shell::quote;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Task {
+    pub(crate) goal: String,
+    /// The script's steps, with the recorded values still in them.
+    pub(crate) actions: Vec<Action>,
+    /// Every action of the recording, as it was before pruning.
+    pub(crate) recorded: Vec<Action>,
+    /// By the recording's step.
+    pub(crate) rulings: BTreeMap<usize, Ruling>,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) generalisations: Vec<Generalisation>,
+    /// Further calls that the script makes before any step, with the recorded values in them.
+    pub(crate) checks: Vec<String>,
+    pub(crate) tools: Vec<Tool>,
+    /// Python packages, as `requirements.txt` names them.
+    pub(crate) packages: Vec<String>,
+    /// Environment variables that hold secrets.
+    pub(crate) secrets: Vec<String>,
+    /// Boundary and error cases.
+    pub(crate) cases: Vec<Case>,
+    pub(crate) limits: Vec<String>,
+    pub(crate) second_run: Option<SecondRun>,
+    pub(crate) runbook: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Tool {
+    pub(crate) name: String,
+    pub(crate) version: Option<String>,
+    /// A step that runs in a replay uses it.
+    pub(crate) replayed: bool,
+}
+
+/// What running the script again in the same folder does.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct SecondRun {
+    pub(crate) overwrites: Vec<RelPath>,
+    pub(crate) adds_to: Vec<RelPath>,
+    /// It refuses to begin while these exist.
+    pub(crate) refuses: Vec<RelPath>,
+    /// The step at which it stops.
+    pub(crate) stops_at: Option<usize>,
+}
+
+impl Task {
+    /// Bash text as the script has it, with variables in place of the recorded values.
+    pub(crate) fn spell(&self, text: &str) -> String {
+        with_variables(&Line::new(text), &self.parameters).text
+    }
+
+    /// The word by which the script names a path of the workspace.
+    pub(crate) fn word(&self, path: &RelPath) -> String {
+        let inside = |parameter: &&Parameter| {
+            parameter.kind.is_output() && std::path::Path::new(&parameter.value).parent() == Some(path.as_path())
+        };
+        let literal = match self.parameters.iter().find(inside) {
+            Some(output) => format!("\"$(dirname {})\"", quote(&output.value)),
+            None => path_word(path),
+        };
+        self.spell(&format!(": {literal}"))[2..].to_owned()
+    }
+
+    /// What the kept actions change, less git's own files.
+    pub(crate) fn changes(&self) -> Vec<Change> {
+        snapshot::net(self.actions.iter().flat_map(Action::file_changes))
+    }
+
+    pub(crate) fn changes_git(&self) -> bool {
+        self.actions
+            .iter()
+            .flat_map(|action| &action.changes)
+            .any(|change| in_git(&change.path) && change.path.name() != "index")
+    }
+
+    /// Where the results are: each file that a command names, and the folder of each that none does.
+    pub(crate) fn outputs(&self, recording: &Recording) -> Vec<RelPath> {
+        outputs(&self.changes(), |path| self.actions.iter().any(|action| action.names(path, recording)))
+    }
+
+    /// The files and folders of the start state that `action` names.
+    pub(crate) fn inputs_of(&self, action: &Action, recording: &Recording) -> Vec<RelPath> {
+        let inside =
+            action.named.iter().filter_map(|path| RelPath::new(path.strip_prefix(&recording.workspace).ok()?).ok());
+        let exists = |path: &RelPath| recording.start.as_ref().is_some_and(|start| start.contains_key(path));
+        let mut paths: Vec<RelPath> = inside
+            .filter(|path| exists(path) && !action.overwrites.contains(&recording.workspace.join(path.as_path())))
+            .collect();
+        paths.sort_by_key(|path| action.line.text.find(&*path.name().to_string_lossy()));
+        paths
+    }
+
+    pub(crate) fn parameter_for(&self, path: &RelPath) -> Option<&Parameter> {
+        self.parameters
+            .iter()
+            .find(|parameter| parameter.kind.is_path() && path.as_bytes() == parameter.value.as_bytes())
+    }
+
+    /// The numbers of the steps that use `parameter`.
+    pub(crate) fn users(&self, parameter: &Parameter) -> Vec<usize> {
+        let numbered = (1..).zip(&self.actions);
+        numbered.filter(|(_, action)| !parameter.sites(&action.line).is_empty()).map(|(number, _)| number).collect()
+    }
+}
+
+pub(crate) fn path_word(path: &RelPath) -> String {
+    let text = path.as_path().to_string_lossy();
+    quote(&if text.starts_with(['-', '~']) { format!("./{text}") } else { text.into_owned() })
+}
+
+/// More outputs than this are given by their top folders.
+const LISTED: usize = 8;
+
+pub(crate) fn outputs(changes: &[Change], is_named: impl Fn(&RelPath) -> bool) -> Vec<RelPath> {
+    let made = changes.iter().filter(|change| change.after.is_some());
+    let parents: BTreeSet<RelPath> = made.clone().filter_map(|change| change.path.parent()).collect();
+    let leaves = made.map(|change| &change.path).filter(|path| !parents.contains(path));
+    let mut places: BTreeSet<RelPath> =
+        leaves.map(|path| path.parent().filter(|_| !is_named(path)).unwrap_or_else(|| path.clone())).collect();
+    if places.len() > LISTED {
+        places = places.into_iter().map(|path| path.parents().last().unwrap_or(path)).collect();
+    }
+    places.iter().filter(|path| !path.parents().any(|parent| places.contains(&parent))).take(LISTED).cloned().collect()
+}
