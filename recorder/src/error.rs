@@ -21,6 +21,22 @@ pub enum Error {
     Damaged { path: PathBuf, line: usize, why: String },
     #[error("cannot {action} {}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("recording needs a terminal, and standard input or output is not one")]
+    NoTerminal,
+    #[error("this shell is already being recorded")]
+    Nested,
+    #[error("`{}` cannot be recorded: only bash, zsh and fish can", .0.display())]
+    UnknownShell(PathBuf),
+    #[error("{} is too wide a folder to record in: all that it holds would be copied", .0.display())]
+    TooWide(PathBuf),
+    #[error("recording `{name}` cannot be continued: {why}")]
+    NotContinuable { name: String, why: String },
+    #[error("nothing was recorded: {0} ended before its first prompt")]
+    NoPrompt(crate::Shell),
+    #[error("nothing was recorded: no command was run and no file changed")]
+    Empty,
+    #[error(transparent)]
+    Pattern(#[from] crate::redact::BadPattern),
     #[error(transparent)]
     Snapshot(#[from] snapshot::Error),
 }
@@ -38,6 +54,18 @@ impl Error {
             Self::Busy(_) => "type `exit` there first".into(),
             Self::Newer { .. } => "upgrade skillrec".into(),
             Self::Damaged { .. } => "mend or delete that line; each line is one JSON object".into(),
+            Self::NoTerminal => "run it in a terminal; `skillrec demo` and `skillrec import` need none".into(),
+            Self::Nested => "type `exit` to end that recording first".into(),
+            Self::UnknownShell(_) => "record in bash with `skillrec record --shell bash`".into(),
+            Self::TooWide(_) | Self::Snapshot(snapshot::Error::TooLarge { .. }) => {
+                "change to the folder that the task works on, or to a new empty one".into()
+            }
+            Self::NotContinuable { .. } => "record the whole task again under another name".into(),
+            Self::NoPrompt(_) => {
+                "if your rc file runs `exec`, skip that while SKILLREC_SESSION is set; or choose another --shell".into()
+            }
+            Self::Empty => "start again, do the task, and then type `exit`".into(),
+            Self::Pattern(_) => "mend `patterns` under [secrets] in skillrec.toml".into(),
             Self::Io { .. } | Self::Snapshot(_) => return None,
         })
     }

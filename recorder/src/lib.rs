@@ -2,6 +2,8 @@
 
 mod error;
 pub mod import;
+mod jobs;
+pub mod live;
 mod log;
 mod recording;
 mod recordings;

@@ -18,6 +18,8 @@ pub struct Recording {
     pub goal: Option<String>,
     pub origin: Origin,
     pub shell: Shell,
+    /// Which of bash's options for wildcards, such as `extglob`, were on at the first prompt.
+    pub shell_options: Vec<String>,
     pub workspace: PathBuf,
     pub home: PathBuf,
     pub started: Timestamp,
@@ -31,6 +33,8 @@ pub struct Recording {
     pub umask: u32,
     pub secrets: Vec<Secret>,
     pub steps: Vec<Step>,
+    /// The shell's folder after the last step, where `--continue` takes up.
+    pub ended_in: Option<PathBuf>,
     /// What could not be recorded, in words for the user.
     pub warnings: Vec<String>,
 }
@@ -105,7 +109,7 @@ pub struct Step {
     pub index: usize,
     /// As typed, with any trailing comment; `None` for a change between commands.
     pub command: Option<String>,
-    /// Where it began.
+    /// Where it began, with links resolved.
     pub cwd: PathBuf,
     pub exit: Option<i32>,
     pub started: Option<Timestamp>,

@@ -37,6 +37,10 @@ impl Recordings {
         Ok(names)
     }
 
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
     pub fn has(&self, name: &str) -> bool {
         check_name(name).is_ok() && log::exists(&self.folder(name))
     }
@@ -55,7 +59,9 @@ impl Recordings {
 
     /// A recording with its start state, which may be large, left empty.
     pub fn outline(&self, name: &str) -> Result<Recording> {
-        Ok(Recording { name: name.to_owned(), ..log::read(&self.existing(name)?)? })
+        let mut recording = Recording { name: name.to_owned(), ..log::read(&self.existing(name)?)? };
+        crate::jobs::join_resumed(&mut recording.steps);
+        Ok(recording)
     }
 
     /// The content of a recording's files. An importer fills it before it calls [`save`](Self::save).
@@ -110,7 +116,7 @@ impl Recordings {
 }
 
 /// A recording's name becomes its skill's, so the same rule holds for both.
-fn check_name(name: &str) -> Result<()> {
+pub(crate) fn check_name(name: &str) -> Result<()> {
     let bad = |why: String| Error::BadName { name: name.to_owned(), why };
     if name.contains('/') {
         return Err(bad("it is a path".into()));

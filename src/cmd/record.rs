@@ -1,10 +1,115 @@
 //! `skillrec record`.
 
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use indicatif::ProgressBar;
+use recorder::Recording;
+use recorder::live::{self, Event, Finished, Request, Target};
+
+use crate::error::{Error, Result, Status};
+use crate::settings::{DraftsArg, ModelArgs};
+use crate::ui::{self, note};
+
+/// A smaller first snapshot is over before a bar could be read.
+const FILES_WORTH_A_BAR: u64 = 1000;
+
+/// Record a task in your shell, then draft a skill from it and verify that
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "\
+While recording:
+  exit                 save, draft and verify
+  # any text           leave a note for the draft
+  COMMAND # keep       keep this step; `# drop` leaves it out
+  # pause, # resume    stop and go on recording commands and output
 
-pub(crate) fn run(_: Args) -> Result {
-    Err(Error::new("`record` is not built yet"))
+Example:
+  skillrec record sales-report --goal \"Total the sales per region\"")]
+pub(crate) struct Args {
+    /// The name of the recording and its skill: lower-case letters, digits and hyphens [default: recording-N]
+    name: Option<String>,
+    /// What the task achieves, in one sentence [default: asked on exit]
+    #[arg(long, value_name = "TEXT")]
+    goal: Option<String>,
+    /// Add steps to an existing recording, in its own workspace
+    #[arg(long = "continue", value_name = "NAME", conflicts_with = "name")]
+    continued: Option<String>,
+    /// The shell to record: bash, zsh or fish, or a path to one [default: $SHELL]
+    #[arg(long, value_name = "PROGRAM")]
+    shell: Option<PathBuf>,
+    /// Only save the recording
+    #[arg(long)]
+    no_draft: bool,
+    #[command(flatten)]
+    drafts: DraftsArg,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let settings = args.drafts.settings()?;
+    let own_shell = || std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).map(PathBuf::from);
+    let request = Request {
+        target: args.continued.map(Target::Continue).or(args.name.map(Target::New)).unwrap_or_default(),
+        goal: args.goal.filter(|goal| !goal.trim().is_empty()),
+        shell: args.shell.or_else(own_shell).unwrap_or_else(|| "bash".into()),
+        workspace: std::env::current_dir()?,
+        home: dirs::home_dir().unwrap_or_else(|| "/".into()),
+        secret_patterns: settings.secret_patterns.clone(),
+    };
+    let mut bar = None;
+    let mut finished = live::record(&settings.recordings()?, &request, |event| show(event, &mut bar))?;
+    save(&mut finished)?;
+    let Recording { name, steps, .. } = finished.recording();
+    let name = name.clone();
+    note!("Saved {} as `{name}`.", ui::count(steps.len(), "step"));
+
+    if finished.recording().goal.is_none() && !finished.interrupted {
+        let answer = ui::ask("What did this task achieve? (one sentence, or Enter to skip)").unwrap_or_default();
+        if let Some(goal) = answer.filter(|goal| !goal.is_empty()) {
+            finished.set_goal(&goal);
+            save(&mut finished)?;
+        }
+    }
+    let is_wanted = !args.no_draft && !finished.interrupted;
+    drop(finished);
+    if !is_wanted {
+        note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
+    } else if let Err(error) = settings.with_model(&ModelArgs::default()).and_then(|s| super::draft::after_recording(&s, &name)) {
+        error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")).report();
+    }
+    Ok(Status::Success)
+}
+
+fn show(event: Event, bar: &mut Option<ProgressBar>) {
+    match event {
+        Event::Snapshot(progress) if progress.total < FILES_WORTH_A_BAR => {}
+        Event::Snapshot(progress) => {
+            let bar = bar.get_or_insert_with(|| ui::progress("files in the first snapshot", Some(progress.total)));
+            bar.set_length(progress.total);
+            bar.set_position(progress.done);
+        }
+        Event::Starting(Recording { name, workspace, steps, .. }) => {
+            *bar = None;
+            let (place, exit) = (ui::text(&workspace.to_string_lossy()).into_owned(), ui::paint(ui::CODE, "exit"));
+            match steps.len() {
+                0 => note!("Recording `{name}` in {place}. Do the task, mistakes and all, then type {exit}."),
+                steps => note!("Continuing `{name}` after step {steps}, in {place}. Type {exit} when you are done."),
+            }
+        }
+        Event::Notice(notice) => note!("{} {}\r", ui::paint(ui::WARN, "skillrec:"), ui::text(notice)),
+    }
+}
+
+/// Steps that a full disk refused are only in memory, so the user gets the chance to make room.
+fn save(finished: &mut Finished) -> Result<()> {
+    while let Err(error) = finished.save() {
+        let error = Error::from(error).hint("the steps before the disk refused more are saved");
+        if finished.interrupted {
+            return Err(error);
+        }
+        error.report();
+        let answer = ui::ask("Make room from another window and press Enter, or type `q` to lose the rest:")?;
+        if answer.is_none_or(|answer| answer.eq_ignore_ascii_case("q")) {
+            return Err(Error::new("the end of the recording was not saved"));
+        }
+    }
+    Ok(())
 }

@@ -1,9 +1,7 @@
 //! The records of format version 1. They are apart from the public types, so that those can change.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -20,6 +18,9 @@ pub(crate) enum Record {
     Step(Box<WireStep>),
     Goal(String),
     Secret(Secret),
+    Borrowed(RelPath),
+    /// Where the shell is now.
+    Folder(#[serde(with = "snapshot::path_text")] PathBuf),
     Warning(String),
 }
 
@@ -30,8 +31,9 @@ impl Record {
             named: recording.named,
             origin: recording.origin.clone(),
             shell: recording.shell,
-            workspace: recording.workspace.as_path().into(),
-            home: recording.home.as_path().into(),
+shell_options: recording.shell_options.clone(),
+            workspace: recording.workspace.clone(),
+            home: recording.home.clone(),
             started: recording.started,
             has_start: recording.start.is_some(),
             borrowed: recording.borrowed.clone(),
@@ -44,6 +46,7 @@ impl Record {
             .chain(recording.goal.clone().map(Self::Goal))
             .chain(recording.secrets.iter().cloned().map(Self::Secret))
             .chain(recording.steps.iter().cloned().map(Self::from))
+            .chain(recording.ended_in.clone().map(Self::Folder))
             .chain(recording.warnings.iter().cloned().map(Self::Warning))
             .collect()
     }
@@ -56,8 +59,9 @@ impl Record {
                     named: begin.named,
                     origin: begin.origin,
                     shell: begin.shell,
-                    workspace: begin.workspace.into(),
-                    home: begin.home.into(),
+shell_options: begin.shell_options,
+                    workspace: begin.workspace,
+                    home: begin.home,
                     started: begin.started,
                     start: begin.has_start.then(Default::default),
                     borrowed: begin.borrowed,
@@ -71,6 +75,8 @@ impl Record {
             Self::Step(step) => recording.steps.push(step.numbered(recording.steps.len() + 1)),
             Self::Goal(goal) => recording.goal = Some(goal),
             Self::Secret(secret) => recording.secrets.push(secret),
+            Self::Borrowed(folder) => recording.borrowed.push(folder),
+            Self::Folder(folder) => recording.ended_in = Some(folder),
             Self::Warning(warning) => recording.warnings.push(warning),
         }
     }
@@ -81,8 +87,11 @@ pub(crate) struct Begin {
     named: bool,
     origin: Origin,
     shell: Shell,
-    workspace: WirePath,
-    home: WirePath,
+    shell_options: Vec<String>,
+    #[serde(with = "snapshot::path_text")]
+    workspace: PathBuf,
+    #[serde(with = "snapshot::path_text")]
+    home: PathBuf,
     started: Timestamp,
     has_start: bool,
     borrowed: Vec<RelPath>,
@@ -95,7 +104,8 @@ pub(crate) struct Begin {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct WireStep {
     command: Option<String>,
-    cwd: WirePath,
+    #[serde(with = "snapshot::path_text")]
+    cwd: PathBuf,
     exit: Option<i32>,
     started: Option<Timestamp>,
     microseconds: u64,
@@ -125,10 +135,10 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl From<Step> for Record {
     fn from(step: Step) -> Self {
-        let outside = |Outside { path, before, after }| WireOutside { path: path.as_path().into(), before, after };
+        let outside = |Outside { path, before, after }| WireOutside { path, before, after };
         Self::Step(Box::new(WireStep {
             command: step.command,
-            cwd: step.cwd.as_path().into(),
+            cwd: step.cwd,
             exit: step.exit,
             started: step.started,
             microseconds: step.duration.as_micros().try_into().unwrap_or(u64::MAX),
@@ -148,11 +158,11 @@ impl From<Step> for Record {
 
 impl WireStep {
     fn numbered(self, index: usize) -> Step {
-        let outside = |WireOutside { path, before, after }| Outside { path: path.into(), before, after };
+        let outside = |WireOutside { path, before, after }| Outside { path, before, after };
         Step {
             index,
             command: self.command,
-            cwd: self.cwd.into(),
+            cwd: self.cwd,
             exit: self.exit,
             started: self.started,
             duration: Duration::from_micros(self.microseconds),
@@ -172,30 +182,8 @@ impl WireStep {
 
 #[derive(Debug, Serialize, Deserialize)]
 struct WireOutside {
-    path: WirePath,
+    #[serde(with = "snapshot::path_text")]
+    path: PathBuf,
     before: Option<Entry>,
     after: Option<Entry>,
-}
-
-/// A path as a string, or as an array of bytes where it is not UTF-8.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(untagged)]
-pub(crate) enum WirePath {
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl From<&Path> for WirePath {
-    fn from(path: &Path) -> Self {
-        path.to_str().map_or_else(|| Self::Bytes(path.as_os_str().as_encoded_bytes().into()), |s| Self::Text(s.into()))
-    }
-}
-
-impl From<WirePath> for PathBuf {
-    fn from(path: WirePath) -> Self {
-        match path {
-            WirePath::Text(text) => text.into(),
-            WirePath::Bytes(bytes) => OsString::from_vec(bytes).into(),
-        }
-    }
 }

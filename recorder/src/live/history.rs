@@ -1,0 +1,139 @@
+//! Reads typed commands out of bash's history, the one place that has their whole text.
+//!
+//! The hooks switch `HISTCONTROL` and `HISTIGNORE` off while a line is read, so that every line gets an entry. Once a
+//! command is over, its entry is deleted and offered again under the user's own settings.
+
+use std::fmt::Write;
+
+use super::channel::{Call, Message};
+
+/// More new entries than this were loaded from a file, not typed.
+const MOST_AT_ONCE: u64 = 500;
+
+#[derive(Default)]
+pub(super) struct History {
+    /// The number of the last entry that is accounted for.
+    seen: u64,
+    /// The entries since the last prompt, as bash has them.
+    fresh: Vec<(u64, String)>,
+    /// The entry of a command that is still being typed, and its number.
+    unfinished: (u64, String),
+    /// Where bash dropped a backslash and newline from that entry.
+    joins: Vec<usize>,
+}
+
+impl History {
+    /// Notes where the history stands at a prompt. The user's own hooks may have reloaded it.
+    pub(super) fn at_prompt(&mut self, message: &Message) {
+        *self = Self::default();
+        self.skip_new(message);
+    }
+
+    /// Passes over the entries that a command such as `history -r` added.
+    pub(super) fn skip_new(&mut self, message: &Message) {
+        self.seen = last(message).map_or(0, |(number, _)| number);
+    }
+
+    /// Notes a command's text so far, at a continuation prompt.
+    pub(super) fn at_continuation(&mut self, message: &Message) {
+        if let Some((number, text)) = last(message) {
+            self.follow(number, text);
+        }
+    }
+
+    fn follow(&mut self, number: u64, text: String) {
+        let (earlier_number, earlier) = &self.unfinished;
+        if number != *earlier_number {
+            self.joins.clear();
+        } else if let Some(stem) = earlier.strip_suffix('\\')
+            && text != *earlier
+            && text.strip_prefix(stem).is_some_and(|rest| !rest.starts_with("\\\n"))
+        {
+            self.joins.push(stem.len());
+        }
+        self.unfinished = (number, text);
+    }
+
+    /// The lines typed since the last call, oldest first.
+    pub(super) fn take_new(&mut self, message: &Message, call: &mut Call) -> Vec<String> {
+        let Some((newest, text)) = last(message).filter(|(number, _)| *number > self.seen) else { return Vec::new() };
+        let count = newest - std::mem::replace(&mut self.seen, newest);
+        let entries = match count {
+            2..=MOST_AT_ONCE => entries(&call.ask([format!("history:{count}")]).text("history")),
+            _ => vec![(newest, text)],
+        };
+        self.fresh.extend(entries.iter().cloned());
+        entries.into_iter().map(|(number, text)| self.as_typed(number, text)).collect()
+    }
+
+    fn as_typed(&mut self, number: u64, mut text: String) -> String {
+        if number == self.unfinished.0 {
+            self.follow(number, text.clone());
+            for at in self.joins.drain(..).rev() {
+                if text.is_char_boundary(at) {
+                    text.insert_str(at, "\\\n");
+                }
+            }
+        }
+        text.trim_end_matches('\n').to_owned()
+    }
+
+    /// Lets the user's settings decide which of the fresh entries stay.
+    pub(super) fn apply_filters(&mut self, message: &Message, call: &mut Call) {
+        let fresh = std::mem::take(&mut self.fresh);
+        // If the command itself changed the history, the numbers are no longer those of its lines.
+        if !message.text("filters").is_empty() && last(message).as_ref() == fresh.last() {
+            let forget = fresh.iter().rev().map(|(number, _)| format!("forget:{number}"));
+            call.ask(forget.chain(fresh.iter().map(|(_, text)| format!("remember:{}", escape(text)))));
+        }
+    }
+}
+
+/// One word that `printf %b` turns back into `text`.
+fn escape(text: &str) -> String {
+    text.bytes().fold(String::new(), |mut word, byte| {
+        let _ = match byte {
+            b'!'..=b'~' if byte != b'\\' => word.write_char(byte.into()),
+            _ => write!(word, "\\x{byte:02x}"),
+        };
+        word
+    })
+}
+
+fn last(message: &Message) -> Option<(u64, String)> {
+    let listing = message.text("history");
+    numbered(listing.strip_suffix('\n')?).map(|(number, text)| (number, text.to_owned()))
+}
+
+/// Splits `  12  text`. A `*` after the number marks an entry that was edited.
+fn numbered(line: &str) -> Option<(u64, &str)> {
+    let line = line.trim_start_matches(' ');
+    let (number, rest) = line.split_at(line.find(|c: char| !c.is_ascii_digit())?);
+    Some((number.parse().ok()?, rest.strip_prefix([' ', '*'])?.strip_prefix(' ')?))
+}
+
+/// Splits the output of `history N`. A line begins an entry only if it has the next number.
+fn entries(listing: &str) -> Vec<(u64, String)> {
+    let mut entries: Vec<(u64, String)> = Vec::new();
+    for line in listing.split_terminator('\n') {
+        match (numbered(line), entries.last_mut()) {
+            (Some((number, text)), None) => entries.push((number, text.to_owned())),
+            (Some((number, text)), Some((before, _))) if number.checked_sub(1) == Some(*before) => entries.push((number, text.into())),
+            (_, Some((_, text))) => text.extend(["\n", line]),
+            (None, None) => {}
+        }
+    }
+    entries
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_may_hold_lines_that_look_like_entries() {
+        let listing = "    9   led by a blank\n   10* cat <<E\n    0  data\nE\n\n   11  ls\n";
+        let expected = [(9, " led by a blank"), (10, "cat <<E\n    0  data\nE\n"), (11, "ls")];
+        assert_eq!(entries(listing), expected.map(|(number, text)| (number, text.to_owned())));
+    }
+}

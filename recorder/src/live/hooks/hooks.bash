@@ -1,0 +1,150 @@
+# shellcheck shell=bash disable=SC2016
+# Reports each command to the recorder, and waits for it. Runs on bash 3.2 and later.
+# The protocol is described in channel.rs. `builtin` keeps the user's aliases and functions out.
+
+__skillrec_folder=${BASH_SOURCE[0]%/*}
+__skillrec_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+__skillrec_count=0 __skillrec_greeted='' __skillrec_ended=1 __skillrec_armed=''
+__skillrec_badge='' __skillrec_control='' __skillrec_ignore='' __skillrec_private=''
+
+__skillrec_field() { builtin printf '%s\0' "$@"; }
+
+# __skillrec_output NAME COMMAND...: a field that holds what a builtin prints, which needs no fork.
+__skillrec_output() {
+    __skillrec_field "$1"
+    builtin shift
+    builtin "$@"
+    __skillrec_field ''
+}
+
+__skillrec_history() {
+    builtin local HISTTIMEFORMAT=''
+    __skillrec_output history history "$1"
+}
+
+__skillrec_report() {
+    __skillrec_field kind "$1" status "$2" cwd "$PWD"
+    __skillrec_history 1
+    case $1 in
+    hello)
+        __skillrec_output exported export -p
+        __skillrec_output functions declare -F
+        __skillrec_output umask umask
+        __skillrec_output options shopt -s
+        ;;
+    end)
+        __skillrec_output exported export -p
+        __skillrec_field filters "$__skillrec_control$__skillrec_ignore$__skillrec_private"
+        ((__skillrec_version >= 404)) || __skillrec_field misses subshells
+        ;;
+    esac
+}
+
+__skillrec_serve() {
+    builtin local __skillrec_word __skillrec_name
+    for __skillrec_word; do
+        __skillrec_name=${__skillrec_word#*:}
+        case $__skillrec_word in
+        variable:*) [[ -z ${!__skillrec_name+set} ]] || __skillrec_field "$__skillrec_word" "${!__skillrec_name}" ;;
+        alias:*) __skillrec_output "$__skillrec_word" alias -- "$__skillrec_name" ;;
+        function:*) __skillrec_output "$__skillrec_word" declare -f -- "$__skillrec_name" ;;
+        history:*) __skillrec_history "$__skillrec_name" ;;
+        forget:*) builtin history -d "$__skillrec_name" ;;
+        remember:*)
+            builtin printf -v __skillrec_name %b "$__skillrec_name"
+            [[ -n $__skillrec_private ]] || builtin history -s -- "$__skillrec_name"
+            ;;
+        badge:*) __skillrec_badge="[$__skillrec_name] " ;;
+        esac
+    done
+}
+
+# __skillrec_call KIND STATUS
+__skillrec_call() {
+    __skillrec_count=$((__skillrec_count + 1))
+    builtin local __skillrec_ticket=${BASHPID-$$}.$__skillrec_count __skillrec_words=()
+    [[ -p $__skillrec_folder/replies ]] || builtin return
+    builtin printf '\033]7770;@NONCE@;%s\007' "$__skillrec_ticket" >/dev/tty || builtin return
+    builtin set -- __skillrec_report "$@"
+    while :; do
+        {
+            __skillrec_field '<@NONCE@' "$__skillrec_ticket"
+            "$@"
+            __skillrec_field '@NONCE@>'
+        } >"$__skillrec_folder/messages" || builtin return
+        __skillrec_words=()
+        while [[ ${__skillrec_words[0]-} != "$__skillrec_ticket" ]]; do
+            IFS=' ' builtin read -ra __skillrec_words <"$__skillrec_folder/replies" || builtin return
+        done
+        ((${#__skillrec_words[@]} > 1)) || builtin return 0
+        builtin set -- __skillrec_serve "${__skillrec_words[@]}"
+    done
+}
+
+# Runs before the user's prompt hooks and hands them the command's status. They may write the history file, so the
+# lines that the user's settings leave out of it are taken out here.
+__skillrec_end() {
+    builtin local __skillrec_status=$?
+    if [[ -z $__skillrec_ended ]]; then
+        __skillrec_ended=1 __skillrec_armed=''
+        __skillrec_control=${HISTCONTROL:=$__skillrec_control} __skillrec_ignore=${HISTIGNORE:=$__skillrec_ignore}
+        __skillrec_call end "$__skillrec_status" || :
+    fi
+    builtin return "$__skillrec_status"
+}
+
+# Runs after the user's prompt hooks, and undoes whatever they or the last command did to the recorder's.
+__skillrec_ready() {
+    __skillrec_end || :
+    # Only the history has a command's whole text, so every line must enter it.
+    __skillrec_control=${HISTCONTROL-} __skillrec_ignore=${HISTIGNORE-} HISTCONTROL='' HISTIGNORE=''
+    if [[ ${HISTSIZE-} == 0 ]]; then __skillrec_private=1 HISTSIZE=500 HISTFILE=''; fi
+    builtin shopt -s cmdhist lithist promptvars
+    __skillrec_install
+    if [[ -n $__skillrec_greeted ]]; then __skillrec_call ready 0 || :; else __skillrec_call hello 0 || :; fi
+    __skillrec_greeted=1 __skillrec_ended='' __skillrec_armed=1
+    # bash-preexec must be told last that the prompt is about to be shown.
+    if builtin declare -F __bp_interactive_mode >/dev/null; then __bp_interactive_mode; fi
+}
+
+__skillrec_install() {
+    builtin local end='{ __skillrec_end "$_" && : "$_"; } 2>/dev/null' ready='{ __skillrec_ready; } 2>/dev/null'
+    builtin local start='$({ __skillrec_call start $?; } 2>/dev/null)' more='`{ __skillrec_call more 0; } 2>/dev/null`'
+    builtin local hooks=${PROMPT_COMMAND-} index
+    if [[ $hooks == *__bp_precmd_invoke_cmd* ]]; then
+        [[ ${precmd_functions[0]-} == __skillrec_end ]] ||
+            precmd_functions=(__skillrec_end ${precmd_functions[@]+"${precmd_functions[@]}"})
+    elif [[ $hooks != "$end"* ]]; then
+        hooks=$end$'\n'${hooks//"$end"/:}
+    fi
+    if ((__skillrec_version >= 501)); then
+        # An element of its own survives a later PROMPT_COMMAND=..., which sets only the first.
+        PROMPT_COMMAND[0]=$hooks
+        for index in "${!PROMPT_COMMAND[@]}"; do
+            [[ ${PROMPT_COMMAND[index]} != "$ready" ]] || builtin unset "PROMPT_COMMAND[$index]"
+        done
+        PROMPT_COMMAND+=("$ready")
+    else
+        [[ $hooks == *"$ready" ]] || hooks=${hooks//"$ready"/:}$'\n'$ready
+        PROMPT_COMMAND[0]=$hooks
+    fi
+    if ((__skillrec_version >= 404)) && [[ ${PS0-} != *"$start"* ]]; then PS0=${PS0-}$start; fi
+    [[ ${PS1-} == *__skillrec_badge* ]] || PS1='${__skillrec_badge-}'${PS1-}
+    [[ ${PS2-} == *"$more"* ]] || PS2=$more${PS2-}
+    # A nested shell would inherit the hooks' names without their functions.
+    builtin export -n PROMPT_COMMAND PS0 PS2
+}
+
+# Before 4.4 there is no PS0. The DEBUG trap stands in, though it misses a line that is only a subshell.
+__skillrec_debug() {
+    [[ -n $__skillrec_armed && -z ${COMP_LINE-} && $BASH_COMMAND != __skillrec_* ]] || builtin return 0
+    __skillrec_armed=''
+    [[ $BASH_COMMAND == __bp_* ]] || __skillrec_call start 0 || :
+}
+
+if ((__skillrec_version < 404)); then
+    builtin eval "__skillrec_trap=($(builtin trap -p DEBUG))"
+    # shellcheck disable=SC2064 # The user's own trap is kept as it is now.
+    builtin trap '{ __skillrec_debug "$_"; } 2>/dev/null'$'\n'"${__skillrec_trap[2]-}" DEBUG
+fi
+__skillrec_install

@@ -1,0 +1,104 @@
+# Reports each command to the recorder, and waits for it. The protocol is described in channel.rs.
+
+typeset -g __skillrec_folder=$SKILLREC_SESSION __skillrec_count=0 __skillrec_line='' __skillrec_greeted=''
+typeset -g __skillrec_running='' __skillrec_badge='' __skillrec_shown=''
+
+__skillrec_field() { builtin printf '%s\0' "$@" }
+
+# __skillrec_output NAME COMMAND...: a field that holds what a builtin prints, which needs no fork.
+__skillrec_output() {
+    __skillrec_field $1
+    builtin "${@:2}"
+    __skillrec_field ''
+}
+
+__skillrec_report() {
+    __skillrec_field kind $1 status $2 cwd "$PWD" command "$__skillrec_line"
+    [[ $1 == start ]] || __skillrec_output exported export -p
+    if [[ $1 == hello ]]; then
+        __skillrec_output functions print -rl -- ${(k)functions}
+        __skillrec_output umask umask
+    fi
+}
+
+__skillrec_serve() {
+    local __skillrec_word __skillrec_name
+    for __skillrec_word; do
+        __skillrec_name=${__skillrec_word#*:}
+        case $__skillrec_word in
+        (variable:*) (( ! ${(P)+__skillrec_name} )) || __skillrec_field $__skillrec_word "${(P)__skillrec_name}" ;;
+        (alias:*) __skillrec_field $__skillrec_word "${aliases[$__skillrec_name]-}" ;;
+        (function:*) __skillrec_output $__skillrec_word functions -- $__skillrec_name ;;
+        (badge:*) __skillrec_badge="[$__skillrec_name] " ;;
+        esac
+    done
+}
+
+# __skillrec_call KIND STATUS
+__skillrec_call() {
+    builtin emulate -L zsh
+    local __skillrec_ticket=$$.$(( ++__skillrec_count ))
+    local -a __skillrec_words
+    [[ -p $__skillrec_folder/replies ]] || return 0
+    builtin printf '\033]7770;@NONCE@;%s\007' $__skillrec_ticket >/dev/tty || return 0
+    builtin set -- __skillrec_report "$@"
+    while :; do
+        {
+            __skillrec_field '<@NONCE@' $__skillrec_ticket
+            "$@"
+            __skillrec_field '@NONCE@>'
+        } >$__skillrec_folder/messages
+        __skillrec_words=()
+        while [[ ${__skillrec_words[1]-} != $__skillrec_ticket ]]; do
+            IFS=' ' builtin read -rA __skillrec_words <$__skillrec_folder/replies || return 0
+        done
+        (( $#__skillrec_words > 1 )) || return 0
+        builtin set -- __skillrec_serve $__skillrec_words
+    done
+} 2>/dev/null
+
+# Unlike preexec, this also sees a comment and a syntax error, and sees them before blanks are reduced.
+__skillrec_typed() { __skillrec_line=$1 }
+
+__skillrec_start() {
+    __skillrec_line=${__skillrec_line:-$1} __skillrec_running=1
+    __skillrec_call start 0
+    __skillrec_line=''
+    builtin sched +0 __skillrec_install
+}
+
+__skillrec_end() {
+    local __skillrec_status=$?
+    [[ -n $__skillrec_running$__skillrec_line ]] && __skillrec_call end $__skillrec_status
+    __skillrec_line='' __skillrec_running=''
+}
+
+__skillrec_show_badge() {
+    [[ -n $__skillrec_shown && $__skillrec_shown != "$__skillrec_badge" ]] && PS1=${PS1/"$__skillrec_shown"/}
+    [[ $PS1 == *"$__skillrec_badge"* ]] || PS1=$__skillrec_badge$PS1
+    __skillrec_shown=$__skillrec_badge
+}
+
+# `sched` runs this before a prompt, after the precmd hooks, and no assignment to the hook arrays can displace it.
+__skillrec_install() {
+    __skillrec_end
+    # Without this, a note is a command that fails.
+    builtin setopt interactive_comments
+    __skillrec_arrange
+    [[ -n $__skillrec_greeted ]] || __skillrec_call hello 0
+    __skillrec_greeted=1
+    __skillrec_show_badge
+}
+
+__skillrec_arrange() {
+    builtin emulate -L zsh
+    precmd_functions=(__skillrec_end ${precmd_functions:#__skillrec_*} __skillrec_show_badge)
+    preexec_functions=(${preexec_functions:#__skillrec_*} __skillrec_start)
+    zshaddhistory_functions=(__skillrec_typed ${zshaddhistory_functions:#__skillrec_*})
+    # zsh prints this mark, and runs `precmd`, before any hook. Neither is the command's output.
+    local cut=$'%{\e]7770;@NONCE@;cut\a%}'
+    [[ $PROMPT_EOL_MARK == "$cut"* ]] || PROMPT_EOL_MARK=$cut${PROMPT_EOL_MARK-%B%S%#%s%b}
+}
+
+builtin zmodload zsh/sched
+builtin sched +0 __skillrec_install

@@ -1,0 +1,250 @@
+//! The only way from a live shell to the disk. Whatever passes is redacted first, and no failure here ends the shell.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use snapshot::{Change, Entry, Progress, RelPath, Rules, Store, Watcher};
+
+use crate::log::{self, Appender, Record};
+use crate::redact::Redactor;
+use crate::{Error, Outside, Recording, Result, Step};
+
+/// More skipped files than this are counted, not listed.
+const MOST_LISTED: usize = 5;
+
+pub(super) struct Journal {
+    folder: PathBuf,
+    /// Redacted, as on the disk.
+    recording: Recording,
+    /// `None` until the first prompt.
+    log: Option<Appender>,
+    store: Store,
+    rules: Rules,
+    watcher: Watcher,
+    pub(super) redactor: Redactor,
+    /// Changes that were too slight to be a step of their own.
+    carried: Vec<Change>,
+    /// What the user has yet to be told.
+    notices: Vec<String>,
+    failing: bool,
+}
+
+impl Journal {
+    /// Takes the first snapshot. `recording` is new if it has no start state.
+    pub(super) fn open(
+        folder: PathBuf,
+        mut recording: Recording,
+        store: Store,
+        skillrec_home: &Path,
+        redactor: Redactor,
+        progress: impl FnMut(Progress),
+    ) -> Result<Self> {
+        let own = skillrec_home.strip_prefix(&recording.workspace).ok().and_then(|inside| RelPath::new(inside).ok());
+        let borrowed = recording.borrowed.iter().cloned().chain(own).collect();
+        let rules = Rules { filter: Some(redactor.filter()), borrowed, ..Rules::workspace() };
+        let watcher = Watcher::start(&recording.workspace, store.clone(), rules.clone(), progress)?;
+        let (log, carried) = match recording.end() {
+            Some(end) => (Some(Appender::open(&folder)?), snapshot::diff(&end, watcher.tree())),
+            None => (None, Vec::new()),
+        };
+        recording.start.get_or_insert_with(|| watcher.tree().clone());
+        let notices = Vec::new();
+        Ok(Self { folder, recording, log, store, rules, watcher, redactor, carried, notices, failing: false })
+    }
+
+    pub(super) fn recording(&self) -> &Recording {
+        &self.recording
+    }
+
+    pub(super) fn has_begun(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// Writes a new log, once `describe` has added what only the running shell could tell.
+    pub(super) fn begin(&mut self, describe: impl FnOnce(&mut Recording)) -> Result<()> {
+        // What the rc files did to the workspace is part of the start state.
+        let by_rc_files = self.watcher.changes()?;
+        snapshot::apply(self.recording.start.get_or_insert_default(), &by_rc_files);
+        describe(&mut self.recording);
+        self.recording.env.values_mut().for_each(|value| *value = self.redactor.text(value));
+        self.recording.goal = self.recording.goal.as_deref().map(|goal| self.redactor.text(goal));
+        self.rewrite()?;
+        let skipped = self.watcher.skipped().to_vec();
+        for file in skipped.iter().take(MOST_LISTED) {
+            self.warn(format!("{} is not in the start state: {}", file.path, file.why));
+        }
+        if skipped.len() > MOST_LISTED {
+            self.warn(format!("{} more files are not in the start state", skipped.len() - MOST_LISTED));
+        }
+        if !self.watcher.is_watching() {
+            self.tell("this folder cannot be watched, so each command waits for a scan; raise fs.inotify.max_user_watches");
+        }
+        self.note_news();
+        Ok(())
+    }
+
+    /// The workspace's changes since the last call. If they cannot be stored now, a later call gives them.
+    pub(super) fn changes(&mut self) -> Vec<Change> {
+        let changes = self.watcher.changes();
+        self.with_carried(changes)
+    }
+
+    fn with_carried(&mut self, changes: snapshot::Result<Vec<Change>>) -> Vec<Change> {
+        let changes = changes.unwrap_or_else(|error| {
+            let step = self.recording.steps.len() + 1;
+            self.fail(&error.into(), Some(format!("the file changes of step {step} could not be stored in time")));
+            Vec::new()
+        });
+        match std::mem::take(&mut self.carried) {
+            carried if carried.is_empty() => changes,
+            carried => snapshot::net(carried.iter().chain(&changes)),
+        }
+    }
+
+    /// Makes a step of whatever changed while no command ran.
+    pub(super) fn add_changes_between(&mut self, cwd: &Path) {
+        let changes = self.changes();
+        // A prompt that shows git's status refreshes the index, and an open editor writes its swap file.
+        let is_slight = |change: &Change| snapshot::is_cache(&change.path) || change.path.as_path().ends_with(".git/index");
+        if changes.iter().all(is_slight) {
+            self.carried = changes;
+        } else {
+            self.add(Step { cwd: cwd.to_owned(), started: Some(jiff::Timestamp::now()), changes, ..Step::default() });
+        }
+    }
+
+    pub(super) fn capture(&mut self, files: BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Entry> {
+        let mut entries = BTreeMap::new();
+        for file in files {
+            match snapshot::capture_file(&file, &self.store, &self.rules) {
+                Ok(entry) => entries.extend(entry.map(|entry| (file, entry))),
+                Err(error) => self.fail(&error.into(), Some(format!("{} could not be stored", file.display()))),
+            }
+        }
+        entries
+    }
+
+    /// Pairs the outside files of a step, as they were before it, with what `named` are now.
+    pub(super) fn outside(&mut self, mut before: BTreeMap<PathBuf, Entry>, mut named: BTreeSet<PathBuf>) -> Vec<Outside> {
+        named.extend(before.keys().cloned());
+        let mut after = self.capture(named.clone());
+        let pair = |path| Outside { before: before.remove(&path), after: after.remove(&path), path };
+        named.into_iter().map(pair).filter(|file| file.before.is_some() || file.after.is_some()).collect()
+    }
+
+    pub(super) fn add(&mut self, mut step: Step) {
+        step.index = self.recording.steps.len() + 1;
+        let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
+        let texts = step.command.iter_mut().chain(definitions).chain(step.variables.values_mut());
+        for text in texts.chain(&mut step.answers).chain([&mut step.output]) {
+            *text = self.redactor.text(text);
+        }
+        self.note_news();
+        self.recording.steps.push(step.clone());
+        if !self.redactor.is_behind() {
+            self.append(step.into());
+        } else if let Err(error) = self.rewrite() {
+            self.fail(&error, Some("a secret may remain in what was stored before it became known".into()));
+            self.append(step.into());
+        }
+    }
+
+    pub(super) fn set_folder(&mut self, cwd: &Path) {
+        if self.recording.ended_in.as_deref() != Some(cwd) {
+            self.recording.ended_in = Some(cwd.to_owned());
+            self.append(Record::Folder(cwd.to_owned()));
+        }
+    }
+
+    pub(super) fn set_goal(&mut self, goal: &str) {
+        let goal = self.redactor.text(goal);
+        self.recording.goal = Some(goal.clone());
+        self.append(Record::Goal(goal));
+    }
+
+    /// Logs the secrets and borrowed folders that are new.
+    fn note_news(&mut self) {
+        for secret in self.redactor.secrets() {
+            if !self.recording.secrets.contains(&secret) {
+                self.recording.secrets.push(secret.clone());
+                self.append(Record::Secret(secret));
+            }
+        }
+        for folder in self.watcher.borrowed().to_vec() {
+            if !self.recording.borrowed.contains(&folder) && !self.rules.borrowed.contains(&folder) {
+                self.recording.borrowed.push(folder.clone());
+                self.append(Record::Borrowed(folder));
+            }
+        }
+    }
+
+    /// Writes the whole log. That is needed again only when a value that was already stored turns out to be a secret.
+    fn rewrite(&mut self) -> Result<()> {
+        let scrub = self.redactor.is_behind().then(|| self.redactor.scrub(&self.store)).transpose()?;
+        if let Some(scrub) = &scrub {
+            scrub.apply(&mut self.recording);
+            self.watcher.rewrite(|entry| scrub.entry(entry));
+            let carried = self.carried.iter_mut().flat_map(|change| change.before.iter_mut().chain(&mut change.after));
+            carried.for_each(|entry| scrub.entry(entry));
+        }
+        self.recording.secrets = self.redactor.secrets();
+        log::write(&self.folder, &self.recording)?;
+        self.log = Some(Appender::open(&self.folder)?);
+        Ok(scrub.map_or(Ok(()), |scrub| scrub.finish())?)
+    }
+
+    fn append(&mut self, record: Record) {
+        if let Some(Err(error)) = self.log.as_mut().map(|log| log.append(&record)) {
+            self.fail(&error, None);
+        }
+    }
+
+    /// Tells the user of the first failure; the next ones would only repeat it at every prompt.
+    fn fail(&mut self, error: &Error, lost: Option<String>) {
+        if !std::mem::replace(&mut self.failing, true) {
+            let cause = std::error::Error::source(error).map(|cause| format!(": {cause}")).unwrap_or_default();
+            self.tell(format!("{error}{cause}. Your shell goes on, and steps are saved as soon as that works again"));
+        }
+        if let Some(lost) = lost {
+            self.remember(lost);
+        }
+    }
+
+    /// Tells the user now, and keeps the warning with the recording.
+    pub(super) fn warn(&mut self, warning: String) {
+        self.tell(&warning);
+        self.remember(warning);
+    }
+
+    fn remember(&mut self, warning: String) {
+        let warning = self.redactor.text(&warning);
+        if !self.recording.warnings.contains(&warning) {
+            self.recording.warnings.push(warning.clone());
+            self.append(Record::Warning(warning));
+        }
+    }
+
+    pub(super) fn tell(&mut self, notice: impl ToString) {
+        self.notices.push(notice.to_string());
+    }
+
+    pub(super) fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notices)
+    }
+
+    /// Adds what changed after the last command, by a scan that also finds what no event reported.
+    pub(super) fn add_last_changes(&mut self, cwd: &Path) {
+        let changes = self.watcher.rescan();
+        self.carried = self.with_carried(changes);
+        self.add_changes_between(cwd);
+    }
+
+    /// Writes what the disk refused so far, and waits until all would survive a power cut.
+    pub(super) fn save(&mut self) -> Result<()> {
+        if self.redactor.is_behind() {
+            self.rewrite()?;
+        }
+        self.store.sync()?;
+        self.log.as_mut().map_or(Ok(()), Appender::sync)
+    }
+}

@@ -1,0 +1,277 @@
+//! Turns the hooks' calls into steps.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use snapshot::Entry;
+
+use super::channel::{Call, Message};
+use super::history::History;
+use super::journal::Journal;
+use super::manner::Manner;
+use super::marks::Output;
+use super::outside::Places;
+use super::relay::Relay;
+use super::scope::Scope;
+use super::words::{self, REFERENCE, Simple};
+use super::{launch, surroundings};
+use crate::{Definition, Result, Shell, Step};
+
+/// What the prompt begins with, in brackets.
+pub(super) const BADGE: &str = "rec";
+const INTERRUPTED: i32 = 130;
+/// A shorter password is hidden only where it shows up at once: it may well be a word in the project's files.
+const DISTINCT_PASSWORD: usize = 8;
+
+/// A command that has started.
+struct Running {
+    /// `None` if bash kept it out of the history.
+    text: Option<String>,
+    commands: Vec<Simple>,
+    definitions: Vec<Definition>,
+    cwd: PathBuf,
+    outside: BTreeMap<PathBuf, Entry>,
+    started: (Timestamp, Instant),
+    /// Set if zsh marked the end of the output before it called the hook.
+    output: Option<Output>,
+}
+
+pub(super) struct Session<'a> {
+    pub(super) journal: &'a mut Journal,
+    relay: &'a Relay,
+    places: Places,
+    shell: Shell,
+    scope: Scope,
+    history: History,
+    running: Option<Running>,
+    cwd: PathBuf,
+    paused: bool,
+    /// The pause that the prompt shows.
+    shown_paused: Option<bool>,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(journal: &'a mut Journal, relay: &'a Relay, places: Places) -> Self {
+        let (shell, cwd) = (journal.recording().shell, places.workspace.clone());
+        let (scope, history) = (Scope::new(shell), History::default());
+        Self { journal, relay, places, shell, scope, history, running: None, cwd, paused: false, shown_paused: None }
+    }
+
+    pub(super) fn has_prompted(&self) -> bool {
+        self.shown_paused.is_some()
+    }
+
+    /// Serves one hook, which came after `output`. Only the first can fail, before there is anything to lose.
+    pub(super) fn serve(&mut self, mut output: Output, call: &mut Call) -> Result<()> {
+        let Some(message) = call.receive() else {
+            self.end_output(output);
+            return Ok(());
+        };
+        self.cwd = message.cwd();
+        match message.text("kind").as_str() {
+            "hello" => self.greet(&message, call)?,
+            "ready" => self.history.at_prompt(&message),
+            "more" => self.history.at_continuation(&message),
+            "start" => {
+                // In a paste, bash starts each command without a prompt after the one before.
+                self.finish(message.status(), &mut output, Some((&message, call)));
+                let mut lines = self.typed(&message, call);
+                let text = lines.pop();
+                lines.iter().filter(|line| is_comment(line)).for_each(|comment| self.add_unstarted(comment, 0, ""));
+                self.relay.settle(&mut output);
+                self.start(text, call);
+            }
+            "end" => self.end(&message, output, call),
+            _ => {}
+        }
+        if self.shown_paused.replace(self.paused) != Some(self.paused) {
+            call.ask([format!("badge:{}", if self.paused { "paused" } else { BADGE })]);
+        }
+        Ok(())
+    }
+
+    /// Notes that the running command's output is complete.
+    pub(super) fn end_output(&mut self, output: Output) {
+        if let Some(running) = &mut self.running {
+            running.output.get_or_insert(output);
+        }
+    }
+
+    /// Ends the recording after the shell's last `output`.
+    pub(super) fn close(&mut self, status: Option<i32>, mut output: Output) {
+        self.finish(status, &mut output, None);
+        self.journal.add_last_changes(&self.cwd);
+    }
+
+    fn greet(&mut self, message: &Message, call: &mut Call) -> Result<()> {
+        // The shell was replaced by `exec`, and what it printed since is its prompt and the loading of the hooks.
+        self.finish(Some(0), &mut Output::default(), None);
+        self.shown_paused = None;
+        self.history.at_prompt(message);
+        self.scope.note_functions(message);
+        let exported = self.scope.refresh(message, BTreeSet::new(), call);
+        self.journal.redactor.learn_env(exported.clone());
+        if self.journal.has_begun() {
+            return Ok(());
+        }
+        self.journal.begin(|recording| surroundings::describe(recording, exported, message))
+    }
+
+    fn typed(&mut self, message: &Message, call: &mut Call) -> Vec<String> {
+        match self.shell {
+            Shell::Bash => self.history.take_new(message, call),
+            Shell::Zsh | Shell::Fish => vec![message.text("command").trim_end_matches('\n').to_owned()],
+        }
+    }
+
+    fn start(&mut self, text: Option<String>, call: &mut Call) {
+        let mut commands = words::commands(text.as_deref().unwrap_or_default());
+        self.journal.redactor.learn(text.as_deref().unwrap_or_default());
+        if self.restarts_shell(&commands) {
+            self.relay.type_line(&launch::loading_line(self.shell));
+        }
+        let (mut definitions, mut outside) = (Vec::new(), BTreeMap::new());
+        if !self.paused {
+            self.journal.add_changes_between(&self.cwd);
+            definitions = self.scope.definitions(&commands, call);
+            definitions.iter().for_each(|definition| self.journal.redactor.learn(&definition.text));
+            // An alias such as `py` or `prod` stands for a program and its files.
+            let aliases = definitions.iter().filter(|definition| definition.kind == crate::DefinitionKind::Alias);
+            commands.extend(aliases.flat_map(|alias| words::commands(&format!("{} ...", alias.text))));
+            outside = self.journal.capture(self.places.named(&commands, &self.cwd, &self.scope.variables));
+        }
+        let (cwd, started) = (self.cwd.clone(), (Timestamp::now(), Instant::now()));
+        self.running = Some(Running { text, commands, definitions, cwd, outside, started, output: None });
+    }
+
+    /// Whether this is `exec bash` or the like, as people type to reload their rc file.
+    fn restarts_shell(&self, commands: &[Simple]) -> bool {
+        let [only] = commands else { return false };
+        let program = match only.program.as_str() {
+            "$SHELL" | "${SHELL}" => self.scope.variables.get("SHELL").unwrap_or(&only.program),
+            _ => &only.program,
+        };
+        only.leaders == ["exec"] && !only.has_operands() && Shell::of(Path::new(program)) == Some(self.shell)
+    }
+
+    fn end(&mut self, message: &Message, mut output: Output, call: &mut Call) {
+        let status = message.status();
+        let edits_history = |command: &Simple| ["history", "fc"].contains(&command.program.as_str());
+        if self.running.as_ref().is_some_and(|running| running.commands.iter().any(edits_history)) {
+            self.history.skip_new(message);
+        }
+        self.finish(status, &mut output, Some((message, call)));
+        let lines = self.typed(message, call);
+        let shown = if lines.is_empty() { String::new() } else { output.render(self.relay.columns()) };
+        for line in lines.iter().filter(|line| !line.trim().is_empty()) {
+            match (self.shell, status) {
+                _ if is_comment(line) => self.add_unstarted(line, 0, ""),
+                (_, None | Some(INTERRUPTED)) => {}
+                (Shell::Zsh | Shell::Fish, _) => self.add_unstarted(line, 1, after_echo(&shown, line)),
+                (Shell::Bash, Some(2 | 258)) => self.add_unstarted(line, 2, after_echo(&shown, line)),
+                (Shell::Bash, _) if message.get("misses").is_none() => {}
+                (Shell::Bash, Some(status)) => self.add_missed(line, status, after_echo(&shown, line)),
+            }
+        }
+        self.history.apply_filters(message, call);
+    }
+
+    /// Adds a line that ran nothing: a comment or a syntax error.
+    fn add_unstarted(&mut self, line: &str, status: i32, output: &str) {
+        if !self.paused {
+            self.journal.add_changes_between(&self.cwd);
+        }
+        self.add_missed(line, status, output);
+    }
+
+    /// Adds a line whose start no hook reported.
+    fn add_missed(&mut self, line: &str, status: i32, output: &str) {
+        self.journal.redactor.learn(line);
+        let (command, started) = (Some(line.to_owned()), Some(Timestamp::now()));
+        self.add(Step { command, cwd: self.cwd.clone(), exit: Some(status), started, output: output.into(), ..Step::default() });
+    }
+
+    /// Adds the running command, if any, and takes `output` as its own. `hook` is `None` if its shell has gone.
+    fn finish(&mut self, exit: Option<i32>, output: &mut Output, hook: Option<(&Message, &mut Call)>) {
+        let Some(running) = self.running.take() else { return };
+        let duration = running.started.1.elapsed();
+        let mut output = running.output.unwrap_or_else(|| std::mem::take(output));
+        let read = self.relay.settle(&mut output);
+        let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
+        let output = output.render(self.relay.columns());
+
+        let (assigned, text) = (words::assigned(&running.commands), running.text.as_deref().unwrap_or_default());
+        let mentioned = REFERENCE.captures_iter(text).map(|found| found[1].to_owned()).chain(assigned.clone()).collect();
+        let mut variables = hook.map_or_else(BTreeMap::new, |(message, call)| self.scope.refresh(message, mentioned, call));
+        self.journal.redactor.learn_env(variables.clone());
+        let passwords: Vec<_> = manner.passwords().collect();
+        passwords.iter().for_each(|password| self.learn_password(password, &variables, &output));
+        variables.retain(|name, value| {
+            assigned.contains(name) && (!passwords.contains(value) || self.journal.redactor.text(value) != *value)
+        });
+
+        if matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str())) {
+            return;
+        }
+        if running.text.is_none() && !self.paused {
+            self.journal.warn("bash kept a command out of its history, so only its file changes are recorded".into());
+            return;
+        }
+        let is_restart = self.restarts_shell(&running.commands);
+        let (mode, answers) = if is_restart { Default::default() } else { manner.judge(&running.commands, &output) };
+        let named = self.places.named(&running.commands, &running.cwd, &self.scope.variables);
+        let outside = if self.paused { Vec::new() } else { self.journal.outside(running.outside, named) };
+        self.add(Step {
+            exit: if is_comment(text) { Some(0) } else { exit },
+            command: running.text,
+            cwd: running.cwd,
+            started: Some(running.started.0),
+            duration,
+            output,
+            output_cut,
+            outside,
+            mode,
+            answers,
+            asked_password: !passwords.is_empty(),
+            definitions: running.definitions,
+            variables,
+            ..Step::default()
+        });
+    }
+
+    fn learn_password(&self, password: &str, variables: &BTreeMap<String, String>, output: &str) {
+        let holder = variables.iter().find(|(_, value)| *value == password).map(|(name, _)| name.as_str());
+        if !password.is_empty() && (holder.is_some() || password.len() >= DISTINCT_PASSWORD || output.contains(password)) {
+            self.journal.redactor.learn_secret(holder.unwrap_or("PASSWORD"), password);
+        }
+    }
+
+    fn add(&mut self, step: Step) {
+        let note = step.command.as_deref().and_then(|line| line.trim().strip_prefix('#'));
+        match note.map(|note| note.trim().to_lowercase()).as_deref() {
+            Some("pause") => {
+                self.paused = true;
+                self.journal.tell("paused until you type `# resume`; changes to the workspace's files still count");
+            }
+            Some("resume") if self.paused => self.paused = false,
+            _ if self.paused => {}
+            _ => {
+                let changes = self.journal.changes();
+                self.journal.add(Step { changes, columns: self.relay.columns(), ..step });
+                self.journal.set_folder(&self.cwd);
+            }
+        }
+    }
+}
+
+fn is_comment(text: &str) -> bool {
+    text.contains('#') && text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
+}
+
+/// What was shown after the prompt and the typing of `line`.
+fn after_echo<'a>(shown: &'a str, line: &str) -> &'a str {
+    let last = line.lines().last().unwrap_or_default().trim_end();
+    shown.split_once(&format!("{last}\n")).map_or("", |(_, after)| after)
+}

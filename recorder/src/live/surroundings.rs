@@ -1,0 +1,23 @@
+//! The settings that a replay must share with the recorded shell.
+
+use std::collections::BTreeMap;
+
+use super::channel::Message;
+use super::launch::SESSION;
+use crate::Recording;
+
+/// The options of bash that change what a wildcard matches.
+const GLOB_OPTIONS: [&str; 5] = ["dotglob", "extglob", "globstar", "nocaseglob", "nullglob"];
+
+/// Fills in what the shell said at its first prompt.
+pub(super) fn describe(recording: &mut Recording, mut exported: BTreeMap<String, String>, hello: &Message) {
+    exported.remove(SESSION);
+    let set = |name: &str| exported.get(name).filter(|value| !value.is_empty()).cloned();
+    recording.locale = ["LC_ALL", "LANG", "LC_CTYPE"].into_iter().find_map(set).unwrap_or_else(|| "C".into());
+    recording.time_zone = set("TZ").unwrap_or_else(|| jiff::tz::TimeZone::system().iana_name().unwrap_or("UTC").into());
+    recording.umask = u32::from_str_radix(hello.text("umask").trim(), 8).unwrap_or(0o022);
+    let options = hello.text("options");
+    let names = options.split_whitespace().filter(|word| GLOB_OPTIONS.contains(word));
+    recording.shell_options = names.map(str::to_owned).collect();
+    recording.env = exported;
+}
