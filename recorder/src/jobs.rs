@@ -9,7 +9,7 @@ const STOPPED: i32 = 128 + libc::SIGTSTP;
 
 /// Moves each `fg`'s results to the stopped step, unless a step between them changed files: order matters then.
 pub(crate) fn join_resumed(steps: &mut [Step]) {
-    let mut stopped = None;
+    let mut stopped: Option<usize> = None;
     for at in 0..steps.len() {
         let (earlier, later) = steps.split_at_mut(at);
         let step = &mut later[0];

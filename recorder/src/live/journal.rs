@@ -66,7 +66,7 @@ impl Journal {
         let by_rc_files = self.watcher.changes()?;
         snapshot::apply(self.recording.start.get_or_insert_default(), &by_rc_files);
         describe(&mut self.recording);
-        self.recording.env.values_mut().for_each(|value| *value = self.redactor.text(value));
+        redact_variables(&self.redactor, &mut self.recording.env);
         self.recording.goal = self.recording.goal.as_deref().map(|goal| self.redactor.text(goal));
         self.rewrite()?;
         let skipped = self.watcher.skipped().to_vec();
@@ -135,8 +135,8 @@ impl Journal {
     pub(super) fn add(&mut self, mut step: Step) {
         step.index = self.recording.steps.len() + 1;
         let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
-        let texts = step.command.iter_mut().chain(definitions).chain(step.variables.values_mut());
-        for text in texts.chain(&mut step.answers).chain([&mut step.output]) {
+        redact_variables(&self.redactor, &mut step.variables);
+        for text in step.command.iter_mut().chain(definitions).chain(&mut step.answers).chain([&mut step.output]) {
             *text = self.redactor.text(text);
         }
         self.note_news();
@@ -247,4 +247,8 @@ impl Journal {
         self.store.sync()?;
         self.log.as_mut().map_or(Ok(()), Appender::sync)
     }
+}
+
+fn redact_variables(redactor: &Redactor, variables: &mut BTreeMap<String, String>) {
+    variables.iter_mut().for_each(|(name, value)| *value = redactor.learn_variable(name, value));
 }

@@ -55,19 +55,23 @@ pub(super) fn check(recordings: &Recordings, request: &Request) -> Result<()> {
 
 pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut dyn FnMut(Event)) -> Result<Prepared> {
     let environment = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let redactor = Redactor::new(environment, &request.secret_patterns)?;
     let (lock, recording) = match &request.target {
         Target::Continue(name) => (recordings.lock(name)?, continuable(recordings.load(name)?)?),
         Target::New(name) => (recordings.claim(name)?, fresh(name.clone(), request)?),
         Target::Unnamed => claim_next(recordings).and_then(|(lock, name)| Ok((lock, fresh(name, request)?)))?,
     };
-    redactor.resume(&recording.secrets);
     let folder = recordings.folder(&recording.name);
     let unused = Unused(recording.start.is_none().then(|| folder.clone()));
-    if recording.start.is_none() {
+    let redactor = if recording.start.is_none() {
         // A first snapshot that was interrupted left this behind.
         let _ = std::fs::remove_dir_all(folder.join("store"));
-    }
+        Redactor::new(environment, &request.secret_patterns)?
+    } else {
+        let redactor = Redactor::new([], &request.secret_patterns)?;
+        redactor.resume(&recording.secrets);
+        redactor.learn_env(environment);
+        redactor
+    };
     let places = Places {
         workspace: recording.workspace.clone(),
         home: resolved(&request.home),

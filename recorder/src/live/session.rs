@@ -200,17 +200,15 @@ impl<'a> Session<'a> {
         let mut output = running.output.unwrap_or_else(|| std::mem::take(output));
         let read = self.relay.settle(&mut output);
         let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
-        let output = output.render(self.relay.columns());
+        let mut output = output.render(self.relay.columns());
 
         let (assigned, text) = (words::assigned(&running.commands), running.text.as_deref().unwrap_or_default());
         let mentioned = REFERENCE.captures_iter(text).map(|found| found[1].to_owned()).chain(assigned.clone()).collect();
         let mut variables = hook.map_or_else(BTreeMap::new, |(message, call)| self.scope.refresh(message, mentioned, call));
         self.journal.redactor.learn_env(variables.clone());
         let passwords: Vec<_> = manner.passwords().collect();
-        passwords.iter().for_each(|password| self.learn_password(password, &variables, &output));
-        variables.retain(|name, value| {
-            assigned.contains(name) && (!passwords.contains(value) || self.journal.redactor.text(value) != *value)
-        });
+        passwords.iter().for_each(|password| self.hide_password(password, &mut variables, &mut output));
+        variables.retain(|name, _| assigned.contains(name));
 
         if matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str())) {
             return;
@@ -241,10 +239,18 @@ impl<'a> Session<'a> {
         });
     }
 
-    fn learn_password(&self, password: &str, variables: &BTreeMap<String, String>, output: &str) {
-        let holder = variables.iter().find(|(_, value)| *value == password).map(|(name, _)| name.as_str());
-        if !password.is_empty() && (holder.is_some() || password.len() >= DISTINCT_PASSWORD || output.contains(password)) {
-            self.journal.redactor.learn_secret(holder.unwrap_or("PASSWORD"), password);
+    /// Keeps a typed password out of a step that read it into a variable or printed it, and out of later steps.
+    fn hide_password(&self, password: &str, variables: &mut BTreeMap<String, String>, output: &mut String) {
+        let redactor = &self.journal.redactor;
+        let is_held = variables.values().any(|value| value == password);
+        if is_held || password.len() >= DISTINCT_PASSWORD || output.split_whitespace().any(|word| word == password) {
+            redactor.learn_variable("PASSWORD", password);
+        }
+        // The redactor passes over values that look like placeholders.
+        if !password.is_empty() && redactor.text(password) == password {
+            variables.retain(|_, value| value != password);
+            let hide = |word: &str| if word.trim_end() == password { word.replace(password, "***") } else { word.into() };
+            *output = output.split_inclusive(char::is_whitespace).map(hide).collect();
         }
     }
 

@@ -1,0 +1,104 @@
+//! `skillrec demo`.
+
+use std::fs;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use recorder::live::{self, Request, Script, Target};
+
+use super::{draft, promote};
+use crate::error::{Error, Result, Status};
+use crate::settings::{LibraryArgs, Settings};
+use crate::ui::{self, out};
+
+const NAME: &str = "sales-totals";
+const GOAL: &str = "Total the sales in sales.csv per region and pick the best region";
+const PACE: Duration = Duration::from_millis(7);
+
+/// Watch a messy task become a verified skill, in a temporary folder and with no model or network
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillrec demo")]
+pub(crate) struct Args {
+    /// Type without pauses, as it does when the output is not a terminal
+    #[arg(long)]
+    fast: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let root = make_folder().map_err(|error| {
+        Error::new("cannot make a folder for the demo").because(error).hint("set TMPDIR to a folder that you can write")
+    })?;
+    let mut settings = Settings::load_in(&root.join("store"), &root.join("shop"), Some(&root.join("drafts")))?;
+    settings.model = None;
+
+    heading(1, &format!("Record \"{GOAL}\", mistakes and all"));
+    let pace = if std::io::stdout().is_terminal() && !args.fast { PACE } else { Duration::ZERO };
+    record(&settings, &root, pace)?;
+
+    heading(2, "Prune by replay, draft and verify");
+    let status = draft::after_recording(&settings, NAME)?;
+    if status != Status::Success {
+        return Ok(status);
+    }
+
+    heading(3, "Promote");
+    let library = LibraryArgs { to: Some(root.join("skills")), ..LibraryArgs::default() };
+    let status = promote::promote(&settings, &promote::Args { name: NAME.into(), library, yes: true, ..Default::default() })?;
+    if status == Status::Success {
+        let skill = ui::path(&root.join("skills").join(NAME));
+        out!("\nRead the skill:   {}", ui::paint(ui::CODE, format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")));
+        out!("Record your own:  {}", ui::paint(ui::CODE, "skillrec record NAME --goal \"what the task achieves\""));
+    }
+    Ok(status)
+}
+
+/// The folder stays, so that the skill can be read afterwards.
+fn make_folder() -> std::io::Result<std::path::PathBuf> {
+    let root = tempfile::Builder::new().prefix("skillrec-demo-").tempdir()?.keep().canonicalize()?;
+    for (path, text) in [
+        ("home/.bashrc", "PS1='$ '\ncommand_not_found_handle() { echo \"bash: $1: command not found\" >&2; return 127; }\n"),
+        ("home/.hushlogin", ""),
+        ("shop/sales.csv", include_str!("sales.csv")),
+    ] {
+        let path = root.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(&root))?;
+        fs::write(path, text)?;
+    }
+    Ok(root)
+}
+
+fn record(settings: &Settings, root: &Path, pace: Duration) -> Result<()> {
+    let request = Request {
+        target: Target::New(NAME.into()),
+        goal: Some(GOAL.into()),
+        shell: "bash".into(),
+        workspace: root.join("shop"),
+        home: root.join("home"),
+        secret_patterns: Vec::new(),
+    };
+    let commands = include_str!("commands.txt").lines().map(str::to_owned).collect();
+    let script = Script { commands, pace, screen: Box::new(Screen) };
+    if live::record_script(&settings.recordings()?, &request, script)?.interrupted {
+        return Err(Error::new("bash stopped answering during the demo").hint("`skillrec doctor` checks each shell"));
+    }
+    Ok(())
+}
+
+fn heading(number: u8, text: &str) {
+    out!("{}{}\n", if number == 1 { "" } else { "\n" }, ui::paint(ui::BOLD, format!("{number}. {text}")));
+}
+
+/// Standard output without the PTY's carriage returns, which would end up in a log file.
+struct Screen;
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        bytes.split(|&byte| byte == b'\r').try_for_each(|part| std::io::stdout().write_all(part))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        std::io::stdout().flush()
+    }
+}
