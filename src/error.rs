@@ -69,6 +69,8 @@ impl<E: std::error::Error + 'static> From<E> for Error {
 fn hints_of(error: &dyn Any) -> Vec<String> {
     if let Some(error) = error.downcast_ref::<skill::Error>() {
         error.hint().into_iter().collect()
+    } else if let Some(error) = error.downcast_ref::<recorder::Error>() {
+        error.hint().into_iter().collect()
     } else if let Some(error) = error.downcast_ref::<verifier::sandbox::Error>() {
         error.hints()
     } else {

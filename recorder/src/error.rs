@@ -66,6 +66,7 @@ impl Error {
             }
             Self::Empty => "start again, do the task, and then type `exit`".into(),
             Self::Pattern(_) => "mend `patterns` under [secrets] in skillrec.toml".into(),
+            Self::Io { action: "run", .. } => "install it, or choose another shell with --shell".into(),
             Self::Io { .. } | Self::Snapshot(_) => return None,
         })
     }

@@ -118,7 +118,9 @@ fn entries(listing: &str) -> Vec<(u64, String)> {
     for line in listing.split_terminator('\n') {
         match (numbered(line), entries.last_mut()) {
             (Some((number, text)), None) => entries.push((number, text.to_owned())),
-            (Some((number, text)), Some((before, _))) if number.checked_sub(1) == Some(*before) => entries.push((number, text.into())),
+            (Some((number, text)), Some((before, _))) if number.checked_sub(1) == Some(*before) => {
+                entries.push((number, text.into()))
+            }
             (_, Some((_, text))) => text.extend(["\n", line]),
             (None, None) => {}
         }

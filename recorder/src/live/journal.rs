@@ -77,7 +77,9 @@ impl Journal {
             self.warn(format!("{} more files are not in the start state", skipped.len() - MOST_LISTED));
         }
         if !self.watcher.is_watching() {
-            self.tell("this folder cannot be watched, so each command waits for a scan; raise fs.inotify.max_user_watches");
+            self.tell(
+                "this folder cannot be watched, so each command waits for a scan; raise fs.inotify.max_user_watches",
+            );
         }
         self.note_news();
         Ok(())
@@ -105,7 +107,8 @@ impl Journal {
     pub(super) fn add_changes_between(&mut self, cwd: &Path) {
         let changes = self.changes();
         // A prompt that shows git's status refreshes the index, and an open editor writes its swap file.
-        let is_slight = |change: &Change| snapshot::is_cache(&change.path) || change.path.as_path().ends_with(".git/index");
+        let is_slight =
+            |change: &Change| snapshot::is_cache(&change.path) || change.path.as_path().ends_with(".git/index");
         if changes.iter().all(is_slight) {
             self.carried = changes;
         } else {
@@ -125,7 +128,11 @@ impl Journal {
     }
 
     /// Pairs the outside files of a step, as they were before it, with what `named` are now.
-    pub(super) fn outside(&mut self, mut before: BTreeMap<PathBuf, Entry>, mut named: BTreeSet<PathBuf>) -> Vec<Outside> {
+    pub(super) fn outside(
+        &mut self,
+        mut before: BTreeMap<PathBuf, Entry>,
+        mut named: BTreeSet<PathBuf>,
+    ) -> Vec<Outside> {
         named.extend(before.keys().cloned());
         let mut after = self.capture(named.clone());
         let pair = |path| Outside { before: before.remove(&path), after: after.remove(&path), path };

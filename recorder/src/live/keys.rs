@@ -86,7 +86,8 @@ pub(super) struct Keys {
 impl Keys {
     pub(super) fn press(&mut self, keys: &[u8], style: Style) {
         // The terminal answers a program's queries in the same way as keys, but nobody typed those.
-        if style == Style::Raw && matches!(keys, [0x1b, b']' | b'P', ..] | [0x1b, b'[', .., b'R' | b'c' | b'I' | b'O']) {
+        if style == Style::Raw && matches!(keys, [0x1b, b']' | b'P', ..] | [0x1b, b'[', .., b'R' | b'c' | b'I' | b'O'])
+        {
             return;
         }
         for &key in keys {

@@ -27,8 +27,12 @@ impl Hooks {
         let _ = std::fs::remove_dir_all(&hooks.folder);
         std::fs::create_dir(&hooks.folder)?;
         let files: &[_] = match shell {
-            Shell::Bash => &[("hooks.bash", include_str!("hooks/hooks.bash")), ("rc.bash", include_str!("hooks/rc.bash"))],
-            Shell::Zsh => &[("hooks.zsh", include_str!("hooks/hooks.zsh")), (".zshenv", include_str!("hooks/zshenv.zsh"))],
+            Shell::Bash => {
+                &[("hooks.bash", include_str!("hooks/hooks.bash")), ("rc.bash", include_str!("hooks/rc.bash"))]
+            }
+            Shell::Zsh => {
+                &[("hooks.zsh", include_str!("hooks/hooks.zsh")), (".zshenv", include_str!("hooks/zshenv.zsh"))]
+            }
             Shell::Fish => &[("hooks.fish", include_str!("hooks/hooks.fish"))],
         };
         for (name, text) in files {

@@ -7,14 +7,33 @@ use crate::Mode;
 
 /// Programs that read commands from the terminal when they are given no operand.
 const INTERPRETERS: [&str; 22] = [
-    "bash", "sh", "dash", "ksh", "zsh", "fish", "csh", "tcsh", "nu", "pwsh", "python", "ipython", "node", "deno", "irb",
-    "ghci", "lua", "R", "julia", "su", "tmux", "screen",
+    "bash", "sh", "dash", "ksh", "zsh", "fish", "csh", "tcsh", "nu", "pwsh", "python", "ipython", "node", "deno",
+    "irb", "ghci", "lua", "R", "julia", "su", "tmux", "screen",
 ];
 
 /// Programs that may do so whatever their operands; only typing into them shows it.
 const CONSOLES: [&str; 21] = [
-    "ssh", "mosh", "telnet", "sftp", "ftp", "su", "psql", "mysql", "mariadb", "sqlite", "duckdb", "redis-cli",
-    "mongosh", "gdb", "lldb", "docker", "podman", "kubectl", "nix-shell", "tmux", "screen",
+    "ssh",
+    "mosh",
+    "telnet",
+    "sftp",
+    "ftp",
+    "su",
+    "psql",
+    "mysql",
+    "mariadb",
+    "sqlite",
+    "duckdb",
+    "redis-cli",
+    "mongosh",
+    "gdb",
+    "lldb",
+    "docker",
+    "podman",
+    "kubectl",
+    "nix-shell",
+    "tmux",
+    "screen",
 ];
 
 /// What a step did with the terminal, apart from printing.

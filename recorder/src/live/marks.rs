@@ -170,7 +170,9 @@ impl Scanner {
         }
         match SWITCHES.iter().find(|(sequence, _)| rest.starts_with(sequence)) {
             Some(&(sequence, switch)) => Found::Switch(sequence.len(), switch),
-            None if self.opening.starts_with(rest) || SWITCHES.iter().any(|(s, _)| s.starts_with(rest)) => Found::TooShort,
+            None if self.opening.starts_with(rest) || SWITCHES.iter().any(|(s, _)| s.starts_with(rest)) => {
+                Found::TooShort
+            }
             None => Found::Nothing,
         }
     }

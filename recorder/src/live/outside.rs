@@ -14,8 +14,18 @@ const SYSTEM_FOLDERS: [&str; 16] = [
     "usr",
 ];
 const CREDENTIAL_ENDINGS: [&str; 9] = [".pem", ".key", ".p12", ".pfx", ".jks", ".kdbx", ".ppk", ".env", ".ovpn"];
-const CREDENTIAL_WORDS: [&str; 10] =
-    ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credential", "secret", "password", "token", "kubeconfig", "keyring"];
+const CREDENTIAL_WORDS: [&str; 10] = [
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    "credential",
+    "secret",
+    "password",
+    "token",
+    "kubeconfig",
+    "keyring",
+];
 
 /// The folders that decide whose a file is. All have their links resolved.
 pub(super) struct Places {
@@ -82,13 +92,17 @@ impl Places {
 
     fn is_users(&self, file: &Path) -> bool {
         let below_own = [&self.home, Path::new("/var/tmp")].into_iter().find_map(|own| file.strip_prefix(own).ok());
-        let is_system = ["var"].iter().chain(&SYSTEM_FOLDERS).any(|folder| file.starts_with(Path::new("/").join(folder)));
+        let is_system =
+            ["var"].iter().chain(&SYSTEM_FOLDERS).any(|folder| file.starts_with(Path::new("/").join(folder)));
         // Settings and credentials live in hidden files and folders.
         let is_hidden = below_own.unwrap_or(file).iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_credential = CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
             || CREDENTIAL_WORDS.iter().any(|word| name.contains(word));
         (below_own.is_some() || !is_system)
-            && !(is_hidden || is_credential || file.starts_with(&self.workspace) || file.starts_with(&self.skillrec_home))
+            && !(is_hidden
+                || is_credential
+                || file.starts_with(&self.workspace)
+                || file.starts_with(&self.skillrec_home))
     }
 }

@@ -54,7 +54,8 @@ pub(super) fn check(recordings: &Recordings, request: &Request) -> Result<()> {
 }
 
 pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut dyn FnMut(Event)) -> Result<Prepared> {
-    let environment = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let environment =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let (lock, recording) = match &request.target {
         Target::Continue(name) => (recordings.lock(name)?, continuable(recordings.load(name)?)?),
         Target::New(name) => (recordings.claim(name)?, fresh(name.clone(), request)?),

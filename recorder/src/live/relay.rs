@@ -52,7 +52,12 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub(super) fn start(shell: CommandBuilder, console: Console, nonce: &str, tell: Sender<Happening>) -> io::Result<Self> {
+    pub(super) fn start(
+        shell: CommandBuilder,
+        console: Console,
+        nonce: &str,
+        tell: Sender<Happening>,
+    ) -> io::Result<Self> {
         let pty = portable_pty::native_pty_system().openpty(PtySize::default()).map_err(io::Error::other)?;
         let (descriptor, name) = pty.master.as_raw_fd().zip(pty.master.tty_name()).ok_or(ErrorKind::Unsupported)?;
         // The crate's own writer types a newline when it is dropped, which would run a half-typed command.
@@ -171,7 +176,8 @@ fn carry_output(mut shell: File, mut screen: impl Write, mut scanner: Scanner, t
 
 /// A background job can hold the terminal open for ever, so the end of the output is marked, not waited for.
 fn announce_exit(shell: Pid, mut slave: File, mark: &str) {
-    let _ = retry_on_intr(|| rustix::process::waitid(WaitId::Pid(shell), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+    let _ =
+        retry_on_intr(|| rustix::process::waitid(WaitId::Pid(shell), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
     // Stopping and starting also undoes a Ctrl-S, and plain modes leave the mark as it is.
     let _ = termios::tcflow(&slave, Action::OOff).and_then(|()| termios::tcflow(&slave, Action::OOn));
     if let Ok(mut modes) = termios::tcgetattr(&slave) {

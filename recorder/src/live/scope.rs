@@ -31,7 +31,12 @@ impl Scope {
     }
 
     /// Gives the values of `names`, and of each exported variable that is new or changed.
-    pub(super) fn refresh(&mut self, message: &Message, mut names: BTreeSet<String>, call: &mut Call) -> BTreeMap<String, String> {
+    pub(super) fn refresh(
+        &mut self,
+        message: &Message,
+        mut names: BTreeSet<String>,
+        call: &mut Call,
+    ) -> BTreeMap<String, String> {
         if let Some(listing) = message.get("exported") {
             let lines: BTreeSet<_> = listing.lines().map(str::to_owned).collect();
             names.extend(lines.difference(&self.exported).filter_map(|line| exported_name(line)).map(str::to_owned));
@@ -55,7 +60,8 @@ impl Scope {
             let functions = names.intersection(&self.rc_functions).map(|name| (DefinitionKind::Function, name));
             let wanted: Vec<_> = aliases.chain(functions).collect();
             let answers = call.ask(wanted.iter().map(|(kind, name)| request(*kind, name)));
-            let new: Vec<_> = wanted.into_iter().filter_map(|(kind, name)| self.definition(kind, name, &answers)).collect();
+            let new: Vec<_> =
+                wanted.into_iter().filter_map(|(kind, name)| self.definition(kind, name, &answers)).collect();
             if new.is_empty() {
                 break;
             }
@@ -86,8 +92,14 @@ fn request(kind: DefinitionKind, name: &str) -> String {
 
 /// The words that could name an alias or a function, and are safe to put in a request.
 fn callable(commands: &[Simple]) -> BTreeSet<String> {
-    let is_plain = |word: &&String| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.:+-,@".contains(c));
-    commands.iter().flat_map(|command| command.leaders.iter().chain([&command.program])).filter(is_plain).cloned().collect()
+    let is_plain =
+        |word: &&String| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.:+-,@".contains(c));
+    commands
+        .iter()
+        .flat_map(|command| command.leaders.iter().chain([&command.program]))
+        .filter(is_plain)
+        .cloned()
+        .collect()
 }
 
 /// The name in `declare -x NAME="…"` (bash), `export -T NAME name=…` (zsh) or `NAME …` (fish).

@@ -190,7 +190,14 @@ impl<'a> Session<'a> {
     fn add_missed(&mut self, line: &str, status: i32, output: &str) {
         self.journal.redactor.learn(line);
         let (command, started) = (Some(line.to_owned()), Some(Timestamp::now()));
-        self.add(Step { command, cwd: self.cwd.clone(), exit: Some(status), started, output: output.into(), ..Step::default() });
+        self.add(Step {
+            command,
+            cwd: self.cwd.clone(),
+            exit: Some(status),
+            started,
+            output: output.into(),
+            ..Step::default()
+        });
     }
 
     /// Adds the running command, if any, and takes `output` as its own. `hook` is `None` if its shell has gone.
@@ -203,8 +210,10 @@ impl<'a> Session<'a> {
         let mut output = output.render(self.relay.columns());
 
         let (assigned, text) = (words::assigned(&running.commands), running.text.as_deref().unwrap_or_default());
-        let mentioned = REFERENCE.captures_iter(text).map(|found| found[1].to_owned()).chain(assigned.clone()).collect();
-        let mut variables = hook.map_or_else(BTreeMap::new, |(message, call)| self.scope.refresh(message, mentioned, call));
+        let mentioned =
+            REFERENCE.captures_iter(text).map(|found| found[1].to_owned()).chain(assigned.clone()).collect();
+        let mut variables =
+            hook.map_or_else(BTreeMap::new, |(message, call)| self.scope.refresh(message, mentioned, call));
         self.journal.redactor.learn_env(variables.clone());
         let passwords: Vec<_> = manner.passwords().collect();
         passwords.iter().for_each(|password| self.hide_password(password, &mut variables, &mut output));
@@ -249,7 +258,8 @@ impl<'a> Session<'a> {
         // The redactor passes over values that look like placeholders.
         if !password.is_empty() && redactor.text(password) == password {
             variables.retain(|_, value| value != password);
-            let hide = |word: &str| if word.trim_end() == password { word.replace(password, "***") } else { word.into() };
+            let hide =
+                |word: &str| if word.trim_end() == password { word.replace(password, "***") } else { word.into() };
             *output = output.split_inclusive(char::is_whitespace).map(hide).collect();
         }
     }

@@ -116,7 +116,8 @@ pub fn probe(program: &Path) -> std::result::Result<String, String> {
             std::fs::write(home.join(".zshrc"), "")
         };
         make().map_err(Error::io("write in", folder.path()))?;
-        let request = Request { target: Target::Unnamed, shell: program.to_owned(), workspace, home, ..Request::default() };
+        let request =
+            Request { target: Target::Unnamed, shell: program.to_owned(), workspace, home, ..Request::default() };
         let script = Script { commands: vec![command.clone()], pace: Duration::ZERO, screen: Box::new(io::sink()) };
         record_script(&Recordings::open(folder.path().join("store"))?, &request, script)
     };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use recorder::live::{self, Request, Script, Target};
 
-use super::{draft, promote};
+use super::{promote, record as draft};
 use crate::error::{Error, Result, Status};
 use crate::settings::{LibraryArgs, Settings};
 use crate::ui::{self, out};
@@ -44,7 +44,8 @@ pub(crate) fn run(args: Args) -> Result {
 
     heading(3, "Promote");
     let library = LibraryArgs { to: Some(root.join("skills")), ..LibraryArgs::default() };
-    let status = promote::promote(&settings, &promote::Args { name: NAME.into(), library, yes: true, ..Default::default() })?;
+    let status =
+        promote::promote(&settings, &promote::Args { name: NAME.into(), library, yes: true, ..Default::default() })?;
     if status == Status::Success {
         let skill = ui::path(&root.join("skills").join(NAME));
         out!("\nRead the skill:   {}", ui::paint(ui::CODE, format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")));
@@ -57,7 +58,10 @@ pub(crate) fn run(args: Args) -> Result {
 fn make_folder() -> std::io::Result<std::path::PathBuf> {
     let root = tempfile::Builder::new().prefix("skillrec-demo-").tempdir()?.keep().canonicalize()?;
     for (path, text) in [
-        ("home/.bashrc", "PS1='$ '\ncommand_not_found_handle() { echo \"bash: $1: command not found\" >&2; return 127; }\n"),
+        (
+            "home/.bashrc",
+            "PS1='$ '\ncommand_not_found_handle() { echo \"bash: $1: command not found\" >&2; return 127; }\n",
+        ),
         ("home/.hushlogin", ""),
         ("shop/sales.csv", include_str!("sales.csv")),
     ] {

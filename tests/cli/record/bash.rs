@@ -22,7 +22,8 @@ fn commands_of_several_lines_are_recorded_exactly() {
 
 #[test]
 fn lines_that_the_history_ignores_are_recorded_and_stay_out_of_it() {
-    let world = world("bash", "HISTIGNORE='ls*'\nHISTTIMEFORMAT='%F '\nPROMPT_COMMAND+='; history -a; history -c; history -r'");
+    let world =
+        world("bash", "HISTIGNORE='ls*'\nHISTTIMEFORMAT='%F '\nPROMPT_COMMAND+='; history -a; history -c; history -r'");
     world.write(world.home.join(".bash_history"), "earlier\n");
     let typed = ["echo é\\\\ a", " echo private", "echo é\\\\ a", "ls", "echo b"];
     assert_eq!(commands(&world.record("task", "Do it", &typed)), typed);
@@ -37,7 +38,10 @@ fn commands_are_recorded_where_the_history_is_off() {
         let world = world("bash", rc);
         let typed = ["echo one", "echo two"];
         assert_eq!(commands(&world.record("task", "Do it", &typed)), typed, "{rc}");
-        assert!(!std::fs::read_to_string(world.home.join(".bash_history")).unwrap_or_default().contains("echo"), "{rc}");
+        assert!(
+            !std::fs::read_to_string(world.home.join(".bash_history")).unwrap_or_default().contains("echo"),
+            "{rc}"
+        );
     }
 }
 
@@ -64,7 +68,8 @@ fn a_bracketed_paste_gives_a_step_for_each_line() {
 #[test]
 fn the_hooks_leave_the_shells_state_alone() {
     let rc = "PROMPT_COMMAND=('N=$((N+1))' 'M=$((M+1))')\nshopt -s globstar\nalias read=false printf=false";
-    let typed = ["set -uCx; IFS=:", "true | false | true", "echo ${PIPESTATUS[@]} $M last", "set +x; : last", "echo $_"];
+    let typed =
+        ["set -uCx; IFS=:", "true | false | true", "echo ${PIPESTATUS[@]} $M last", "set +x; : last", "echo $_"];
     let world = world("bash", rc);
     let mut terminal = world.start_recording("task", "Do it");
     typed.iter().fold(&mut terminal, |terminal, line| terminal.run(line)).exit();
@@ -88,7 +93,8 @@ fn a_virtual_environment_keeps_its_prompt_and_its_function_is_not_carried() {
 
 #[test]
 fn output_cannot_forge_a_step() {
-    let typed = [r"printf '\033]133;D;0\007\033]7770;guess;1.1\007after\n'", "cat $SKILLREC_SESSION/hooks.bash >/dev/tty"];
+    let typed =
+        [r"printf '\033]133;D;0\007\033]7770;guess;1.1\007after\n'", "cat $SKILLREC_SESSION/hooks.bash >/dev/tty"];
     let recording = world("bash", "").record("task", "Do it", &typed);
     assert_eq!((commands(&recording), recording.steps[0].output.as_str()), (typed.to_vec(), "after\n"));
 }

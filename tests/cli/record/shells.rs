@@ -9,7 +9,13 @@ fn a_step_has_its_command_folder_status_output_and_changes() {
     for shell in SHELLS {
         let world = world(shell, "export FROM_RC=yes\numask 027");
         world.write("sub/old.txt", "old\n");
-        let typed = ["cd sub", "echo 'héllo 世界' | tee new.txt", "printf 'no newline'", " sh -c  'exit 7'", "rm old.txt # keep"];
+        let typed = [
+            "cd sub",
+            "echo 'héllo 世界' | tee new.txt",
+            "printf 'no newline'",
+            " sh -c  'exit 7'",
+            "rm old.txt # keep",
+        ];
         let recording = world.record("task", "Do it", &typed);
 
         assert_eq!(commands(&recording), typed, "{shell}");
@@ -99,7 +105,8 @@ fn the_prompt_shows_the_recording_and_keeps_the_status() {
 
 #[test]
 fn aliases_and_rc_functions_are_carried_with_what_they_call() {
-    let posix = "inner() { echo \"it's $1\"; }\nouter() { inner \"$@\"; }\nalias go='outer '\\''a b'\\'\nunused() { :; }";
+    let posix =
+        "inner() { echo \"it's $1\"; }\nouter() { inner \"$@\"; }\nalias go='outer '\\''a b'\\'\nunused() { :; }";
     let fish = "function inner; echo \"it's $argv\"; end\nfunction outer; inner $argv; end\nalias go \"outer 'a b'\"";
     for (shell, rc) in [("bash", posix), ("zsh", posix), ("fish", fish)] {
         let recording = world(shell, rc).record("task", "Do it", &["go | cat", "echo go unused; ls"]);

@@ -99,6 +99,7 @@ __skillrec_ready() {
     # Only the history has a command's whole text, so every line must enter it.
     __skillrec_control=${HISTCONTROL-} __skillrec_ignore=${HISTIGNORE-} HISTCONTROL='' HISTIGNORE=''
     if [[ ${HISTSIZE-} == 0 ]]; then __skillrec_private=1 HISTSIZE=500 HISTFILE=''; fi
+    if [[ ! -o history ]]; then __skillrec_private=1; builtin set -o history; fi
     builtin shopt -s cmdhist lithist promptvars
     __skillrec_install
     if [[ -n $__skillrec_greeted ]]; then __skillrec_call ready 0 || :; else __skillrec_call hello 0 || :; fi
