@@ -18,7 +18,7 @@ __skillrec_output() {
 }
 
 __skillrec_history() {
-    builtin local HISTTIMEFORMAT=''
+    local HISTTIMEFORMAT=''
     __skillrec_output history history "$1"
 }
 
@@ -41,7 +41,7 @@ __skillrec_report() {
 }
 
 __skillrec_serve() {
-    builtin local __skillrec_word __skillrec_name
+    local __skillrec_word __skillrec_name
     for __skillrec_word; do
         __skillrec_name=${__skillrec_word#*:}
         case $__skillrec_word in
@@ -62,7 +62,7 @@ __skillrec_serve() {
 # __skillrec_call KIND STATUS
 __skillrec_call() {
     __skillrec_count=$((__skillrec_count + 1))
-    builtin local __skillrec_ticket=${BASHPID-$$}.$__skillrec_count __skillrec_words=()
+    local __skillrec_ticket=${BASHPID-$$}.$__skillrec_count __skillrec_words=()
     [[ -p $__skillrec_folder/replies ]] || builtin return
     builtin printf '\033]7770;@NONCE@;%s\007' "$__skillrec_ticket" >/dev/tty || builtin return
     builtin set -- __skillrec_report "$@"
@@ -84,7 +84,7 @@ __skillrec_call() {
 # Runs before the user's prompt hooks and hands them the command's status. They may write the history file, so the
 # lines that the user's settings leave out of it are taken out here.
 __skillrec_end() {
-    builtin local __skillrec_status=$?
+    local __skillrec_status=$?
     if [[ -z $__skillrec_ended ]]; then
         __skillrec_ended=1 __skillrec_armed=''
         __skillrec_control=${HISTCONTROL:=$__skillrec_control} __skillrec_ignore=${HISTIGNORE:=$__skillrec_ignore}
@@ -109,9 +109,9 @@ __skillrec_ready() {
 }
 
 __skillrec_install() {
-    builtin local end='{ __skillrec_end "$_" && : "$_"; } 2>/dev/null' ready='{ __skillrec_ready; } 2>/dev/null'
-    builtin local start='$({ __skillrec_call start $?; } 2>/dev/null)' more='`{ __skillrec_call more 0; } 2>/dev/null`'
-    builtin local hooks=${PROMPT_COMMAND-} index
+    local end='{ __skillrec_end "$_" && : "$_"; } 2>/dev/null' ready='{ __skillrec_ready; } 2>/dev/null'
+    local start='$({ __skillrec_call start $?; } 2>/dev/null)' more='`{ __skillrec_call more 0; } 2>/dev/null`'
+    local hooks=${PROMPT_COMMAND-} index
     if [[ $hooks == *__bp_precmd_invoke_cmd* ]]; then
         [[ ${precmd_functions[0]-} == __skillrec_end ]] ||
             precmd_functions=(__skillrec_end ${precmd_functions[@]+"${precmd_functions[@]}"})
