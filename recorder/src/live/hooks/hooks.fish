@@ -56,9 +56,10 @@ function __skillrec_call
             __skillrec_field '@NONCE@>'
         end >$__skillrec_folder/messages
         set -l words
+        # With a redirection of its own, `read` would take more than one line and drop the rest.
         while test "$words[1]" != $ticket
-            read --delimiter ' ' --list words <$__skillrec_folder/replies; or return
-        end
+            read --delimiter ' ' --list words; or return
+        end <$__skillrec_folder/replies
         set -q words[2]; or return
         set work __skillrec_serve $words[2..]
     end
