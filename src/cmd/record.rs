@@ -72,7 +72,9 @@ pub(crate) fn run(args: Args) -> Result {
     drop(finished);
     if !is_wanted {
         note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
-    } else if let Err(error) = settings.with_model(&ModelArgs::default()).and_then(|s| after_recording(&s, &name)) {
+    } else if let Err(error) =
+        settings.with_model(&ModelArgs::default()).and_then(|s| super::draft::after_recording(&s, &name))
+    {
         error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")).report();
     }
     Ok(Status::Success)
@@ -112,8 +114,4 @@ fn save(finished: &mut Finished) -> Result<()> {
         }
     }
     Ok(())
-}
-
-pub(super) fn after_recording(_: &crate::settings::Settings, _: &str) -> Result {
-    Err(Error::new("`draft` is not built yet"))
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use recorder::live::{self, Request, Script, Target};
 
-use super::{promote, record as draft};
+use super::{draft, promote};
 use crate::error::{Error, Result, Status};
 use crate::settings::{LibraryArgs, Settings};
 use crate::ui::{self, out};
