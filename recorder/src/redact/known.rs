@@ -98,6 +98,7 @@ impl Known {
     }
 
     fn note(&mut self, bytes: &[u8], secret: usize, met: Met) {
+        self.behind |= (met == Met::Typed || self.values.len() < MOST_SOUGHT) && !self.values.contains_key(bytes);
         let value = self.values.entry(bytes.to_vec()).or_insert(Value { secret, met, sought: false });
         if met == Met::Typed {
             value.met = met;

@@ -152,7 +152,7 @@ impl Redactor {
     }
 
     fn edits(&self, text: &[u8], source: Source) -> Vec<Edit> {
-        let found = self.finder.find_with(text, source, |value| self.read().was_typed(value));
+        let found = self.finder.find_with(text, source, |value| self.read().dummy(value).is_some());
         let mut edits = Vec::new();
         for found in found {
             let dummy = self.write().learn(&text[found.range.clone()], &found.variable, Met::Seen).into();

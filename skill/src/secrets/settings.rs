@@ -107,7 +107,11 @@ impl Setting<'_> {
             }
             _ if values::is_generated(value) || (value.len() >= 32 && values::is_hash_or_uuid(value)) => true,
             // A made-up password counts in a line of settings, but not as a string in a program or a record of data.
-            _ if is_shell && is_capitals => values::is_mixed(value),
+            _ if is_shell && is_capitals => {
+                let is_word =
+                    value.len() >= 8 && !value.contains(' ') && !values::is_default_password(value.as_bytes());
+                values::is_mixed(value) || (is_word && self.starts_line() && self.ends_line(range))
+            }
             _ => {
                 values::is_mixed(value)
                     && self.starts_line()

@@ -27,7 +27,7 @@ pub(super) fn is_literal(value: &str) -> bool {
             r"(?i)^(?:$|\s|[<{\[(`]|#$|\$(?-i:[A-Z_][A-Z0-9_]*|[A-Za-z_]+)(?:$|[^\w$])|\$\d$|\\?\$[{(]|%[sv(]|%\w+%$|\\\(|\.[*+]|\.\.|[~.]/|--?[a-z-]*$",
             r"|/(?:home|root|users|etc|run|var|tmp|opt|usr|dev|mnt|srv|path|work\w*)/|[a-z]+://|(?:env|file|fd):",
             r"|your|my[-_](?:api|secret|token|pass)\D*$|change[-_]?(?:me|this|it)|replace[-_]?(?:me|with)|insert[-_])",
-            r"|^(?:true|false|yes|no|on|off|none|null|nil|0|1|x+|\*+|todo|tbd|redacted|required|optional|string)$",
+            r"|^(?:true|false|yes|no|on|off|none|null|nil|0|1|0x[0-9a-f]{1,8},?|x+|\*+|todo|tbd|redacted|required|optional|string)$",
             r"|\$\{|\$\(|\{\{|example|placeholder|x{8}|\*\*\*|\.\.\.|[-_]here$|\.(?:pem|key|json|txt|ya?ml|p12|crt|pub)$",
         ))
     });
@@ -92,7 +92,7 @@ pub(super) fn is_generated(value: &str) -> bool {
     let changes = digit_changes + case_changes;
     value.len() >= 16
         && value.bytes().all(|byte| byte.is_ascii_graphic())
-        && changes * 5 >= value.len()
+        && changes * if digit_changes == 0 { 4 } else { 5 } >= value.len()
         && (digit_changes >= 3 || longest_word <= 6)
 }
 

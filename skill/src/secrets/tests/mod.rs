@@ -123,6 +123,7 @@ fn in_text_the_value_must_look_like_a_secret_too() {
         Source::Text,
         &[
             ("HOME=/home/me\nDB_PASSWORD=hunter22\r\n", "DB_PASSWORD=hunter22"),
+            ("export DB_PASSWORD=\"swordfish\"\n", "DB_PASSWORD=swordfish"),
             ("db:\n  password: \"hunter22\"  # local\n", "PASSWORD=hunter22"),
             ("{\"access_token\":\"a8Fk2LmQ9zXw4Rt7Yb\"}", "ACCESS_TOKEN=a8Fk2LmQ9zXw4Rt7Yb"),
             (r#""{\"apiKey\":\"a8Fk2LmQ9zXw4Rt7Yb\"}""#, "API_KEY=a8Fk2LmQ9zXw4Rt7Yb"),
@@ -149,6 +150,7 @@ fn hashes_ids_and_source_code_are_no_secrets() {
         "tests/test_secret.py:120:def test_v2\nsrc/password.rs:1234:abc123",
         "task-0123456789abcdef0123456789abcdef0123 AKIAIOSFODNN7EXAMPLE",
         "dummy-API_TOKEN-value: hunter22",
+        "pub on_token: ReadNextAuthTokenFn,\nBAD_TOKEN=0x10100,",
     ];
     check(Source::Text, &texts.map(|text| (text, "")));
 }
