@@ -54,8 +54,8 @@ impl Prelude {
             "globstar" => mentions("**"),
             _ => has_globs,
         };
-        let none = Vec::<String>::new();
-        let options = none.iter().filter(wanted).cloned().chain(extglob.then(|| "extglob".to_owned()));
+        let options =
+            recording.shell_options.iter().filter(wanted).cloned().chain(extglob.then(|| "extglob".to_owned()));
         let portable = |value: &str| {
             let value = double_quoted(value)
                 .replace('}', "\\}")
