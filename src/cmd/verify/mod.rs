@@ -102,9 +102,17 @@ pub(crate) fn check_with(settings: &Settings, skill_dir: &Path, options: Options
     check_in(&settings.sandbox()?, settings, skill_dir, options)
 }
 
-fn check_in(sandbox: &Sandbox, settings: &Settings, skill_dir: &Path, mut options: Options) -> Result<Report> {
-    options.recorded_path = options.recorded_path.or_else(|| targets::workspace(skill_dir, settings));
+fn check_in(sandbox: &Sandbox, settings: &Settings, skill_dir: &Path, asked: Options) -> Result<Report> {
+    let known = options(settings, skill_dir);
+    let recorded_path = asked.recorded_path.or(known.recorded_path);
+    let options = Options { recorded_path, accepted: asked.accepted.or(known.accepted), ..asked };
     verifier::verify(skill_dir, sandbox, &options).map_err(explain)
+}
+
+/// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
+pub(crate) fn options(settings: &Settings, skill_dir: &Path) -> Options {
+    let recorded_path = targets::workspace(skill_dir, settings);
+    Options { recorded_path, accepted: skill::accepted_partial(skill_dir), ..Options::default() }
 }
 
 pub(crate) fn explain(error: verifier::Error) -> Error {

@@ -1,5 +1,6 @@
 //! Replays a skill's cases against its files as they are now, and gives the verdict.
 
+mod bench;
 mod report;
 mod subject;
 mod trial;
@@ -9,13 +10,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rayon::prelude::*;
-use snapshot::{Hash, RelPath, Store};
+use snapshot::Hash;
 
+pub use bench::Bench;
 pub use report::{CaseReport, Report, StoodIn, Verdict};
 pub(crate) use subject::files_of;
 use subject::{SCRIPT, Subject};
 use trial::Trial;
-pub(crate) use trial::ending;
+pub use trial::ending;
 
 use crate::cases::{self, Borrowed, Case, Kind, Suite};
 use crate::outcome::Mismatch;
@@ -45,31 +47,11 @@ pub struct Options {
 }
 
 pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Report> {
-    let document = subject::document(skill_dir)?;
-    let owner = options.cases_from.as_deref().unwrap_or(skill_dir);
-    if !cases::exist(owner) {
-        return Ok(unverified(skill_dir, "it has no tests/cases.yaml"));
+    match Bench::open(skill_dir, sandbox, options)? {
+        Some(bench) => run(skill_dir, &bench.trial()),
+        None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => Ok(unverified(skill_dir, NO_START)),
+        None => Ok(unverified(skill_dir, "it has no tests/cases.yaml")),
     }
-    let store = Store::temporary()?;
-    let mut suite = cases::read(owner, &store)?;
-    let Some(tree) = suite.start.take() else { return Ok(unverified(skill_dir, NO_START)) };
-    let lender = options.deps.as_ref().or(options.recorded_path.as_ref());
-    let start = Start {
-        tree,
-        store,
-        folder: suite.folder.clone(),
-        // A virtual environment needs its old path. Any other skill is tried elsewhere, as it will be in a clone.
-        recorded_path: options.recorded_path.clone().filter(|_| !suite.borrowed.is_empty()),
-        borrowed: suite.borrowed.iter().filter_map(|wanted| lend(wanted, lender?)).collect(),
-    };
-    let tests = owner.join("tests");
-    let mut sandbox = sandbox.hiding(&tests.canonicalize().unwrap_or(tests));
-    if let (Some(workspace), None) = (&options.recorded_path, &start.recorded_path) {
-        sandbox = sandbox.hiding(workspace);
-    }
-    let stage = Stage::new(&sandbox, start)?;
-    let subject = Subject::load(skill_dir, &document, &stage.start().store)?;
-    run(skill_dir, &Trial { stage: &stage, suite: &suite, subject: &subject, options, base: &[] })
 }
 
 /// Like [`verify`], on a stage that is already made. Its start state need not be quite the suite's.
@@ -89,12 +71,6 @@ fn name_of(skill_dir: &Path) -> String {
 
 fn unverified(skill_dir: &Path, why: &str) -> Report {
     Report { name: name_of(skill_dir), path: skill_dir.to_owned(), notes: vec![why.into()], ..Report::default() }
-}
-
-fn lend(wanted: &Borrowed, lender: &Path) -> Option<(RelPath, PathBuf)> {
-    let itself = lender.ends_with(wanted.path.name()).then(|| lender.to_owned());
-    let folder = [lender.join(&wanted.path)].into_iter().chain(itself).find(|folder| folder.is_dir())?;
-    Some((wanted.path.clone(), std::path::absolute(folder).ok()?))
 }
 
 fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {

@@ -28,7 +28,7 @@ pub(super) struct Trial<'a> {
 /// A case's report, and the prerequisites that it lacked.
 pub(super) type Judged = (CaseReport, Vec<String>);
 
-struct Attempt {
+pub(super) struct Attempt {
     run: Run,
     observed: Observed,
     /// Faults in how the script ran, which no new expected result would mend.
@@ -37,12 +37,17 @@ struct Attempt {
 }
 
 impl Attempt {
+    pub(super) fn mismatches(&self) -> Vec<Mismatch> {
+        [&self.faults[..], &self.differences].concat()
+    }
+
     fn failed(&self) -> bool {
         !self.faults.is_empty() || !self.differences.is_empty()
     }
 }
 
-pub(crate) fn ending(end: &End) -> String {
+/// How a run ended, to follow its subject in a sentence.
+pub fn ending(end: &End) -> String {
     match end {
         End::Exited(code) => format!("exited with status {code}"),
         End::TimedOut => "ran out of time".into(),
@@ -78,7 +83,7 @@ impl Trial<'_> {
         }
         if shown.failed() {
             report.verdict = Verdict::Fail;
-            report.mismatches = [&shown.faults[..], &shown.differences].concat();
+            report.mismatches = shown.mismatches();
             report.stderr = text::tail(&shown.run.stderr);
         } else {
             report.note = self.proves_nothing(case, shown).map(String::from);
@@ -91,7 +96,7 @@ impl Trial<'_> {
         Ok((report, Vec::new()))
     }
 
-    fn job(&self, case: &Case, script: &str) -> Result<Job> {
+    pub(super) fn job(&self, case: &Case, script: &str) -> Result<Job> {
         let tools = self.suite.tools.iter().filter(|tool| !case.without_tools.contains(tool));
         let tools = tools.map(hook::quote).collect::<Vec<_>>().join(" ");
         let mut job = Job {
@@ -112,7 +117,10 @@ impl Trial<'_> {
     }
 
     fn attempt(&self, case: &Case, job: &Job) -> Result<Attempt> {
-        let run = self.stage.run(job)?;
+        self.assess(case, job, self.stage.run(job)?)
+    }
+
+    pub(super) fn assess(&self, case: &Case, job: &Job, run: Run) -> Result<Attempt> {
         let mut observed = Observed::of(self.stage, &job.before, &run, &self.suite.ignore)?;
         if case.expected.as_ref().is_none_or(Expected::has_answer) {
             observed.outcome.answer = Some(recorder::render(&run.stdout, COLUMNS));
