@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use super::channel::{Call, Message};
+use super::marks::Output;
 
 /// More new entries than this were loaded from a file, not typed.
 const MOST_AT_ONCE: u64 = 500;
@@ -16,10 +17,8 @@ pub(super) struct History {
     seen: u64,
     /// The entries since the last prompt, as bash has them.
     fresh: Vec<(u64, String)>,
-    /// The entry of a command that is still being typed, and its number.
-    unfinished: (u64, String),
-    /// Where bash dropped a backslash and newline from that entry.
-    joins: Vec<usize>,
+    /// What was on the screen while they were typed, if it had a backslash.
+    typing: String,
 }
 
 impl History {
@@ -34,24 +33,11 @@ impl History {
         self.seen = last(message).map_or(0, |(number, _)| number);
     }
 
-    /// Notes a command's text so far, at a continuation prompt.
-    pub(super) fn at_continuation(&mut self, message: &Message) {
-        if let Some((number, text)) = last(message) {
-            self.follow(number, text);
+    /// Notes what was shown before a command started.
+    pub(super) fn saw_typing(&mut self, output: Output, columns: u16) {
+        if output.has(b'\\') {
+            self.typing += &output.render(columns);
         }
-    }
-
-    fn follow(&mut self, number: u64, text: String) {
-        let (earlier_number, earlier) = &self.unfinished;
-        if number != *earlier_number {
-            self.joins.clear();
-        } else if let Some(stem) = earlier.strip_suffix('\\')
-            && text != *earlier
-            && text.strip_prefix(stem).is_some_and(|rest| !rest.starts_with("\\\n"))
-        {
-            self.joins.push(stem.len());
-        }
-        self.unfinished = (number, text);
     }
 
     /// The lines typed since the last call, oldest first.
@@ -63,19 +49,7 @@ impl History {
             _ => vec![(newest, text)],
         };
         self.fresh.extend(entries.iter().cloned());
-        entries.into_iter().map(|(number, text)| self.as_typed(number, text)).collect()
-    }
-
-    fn as_typed(&mut self, number: u64, mut text: String) -> String {
-        if number == self.unfinished.0 {
-            self.follow(number, text.clone());
-            for at in self.joins.drain(..).rev() {
-                if text.is_char_boundary(at) {
-                    text.insert_str(at, "\\\n");
-                }
-            }
-        }
-        text.trim_end_matches('\n').to_owned()
+        entries.into_iter().map(|(_, text)| with_continuations(text.trim_end_matches('\n'), &self.typing)).collect()
     }
 
     /// Lets the user's settings decide which of the fresh entries stay.
@@ -87,6 +61,28 @@ impl History {
             call.ask(forget.chain(fresh.iter().map(|(_, text)| format!("remember:{}", escape(text)))));
         }
     }
+}
+
+/// bash joins a line that ends in a backslash to the next. This splits `entry` again where the screen shows one.
+/// A wrong split would change only the layout, since a shell ignores a backslash before a newline.
+fn with_continuations(entry: &str, screen: &str) -> String {
+    let (mut typed, mut rest) = (String::new(), entry);
+    for shown in screen.lines() {
+        let line = rest.split_inclusive('\n').next().unwrap_or_default();
+        if shown.ends_with(line.trim_end()) {
+            typed += line;
+            rest = &rest[line.len()..];
+        } else if let Some(stem) = shown.strip_suffix('\\') {
+            // What was typed follows a prompt, which ends in a blank, or in a paste begins the row.
+            let mut starts = [0].into_iter().chain(stem.match_indices(' ').map(|(at, _)| at + 1));
+            let part = starts.find_map(|at| Some(&stem[at..]).filter(|part| line.starts_with(part)));
+            if let Some(part) = part.filter(|part| !part.trim().is_empty() && !line[part.len()..].starts_with("\\\n")) {
+                typed.extend([part, "\\\n"]);
+                rest = &rest[part.len()..];
+            }
+        }
+    }
+    typed + rest
 }
 
 /// One word that `printf %b` turns back into `text`.

@@ -55,6 +55,10 @@ impl Output {
         self.left_out > 0
     }
 
+    pub(super) fn has(&self, byte: u8) -> bool {
+        self.head.contains(&byte)
+    }
+
     /// Takes out the first echo of a typed line, and says whether there was one.
     pub(super) fn remove_echo(&mut self, line: &[u8]) -> bool {
         let echo = [line, b"\r\n"].concat();

@@ -34,8 +34,6 @@ struct Running {
     cwd: PathBuf,
     outside: BTreeMap<PathBuf, Entry>,
     started: (Timestamp, Instant),
-    /// Set if zsh marked the end of the output before it called the hook.
-    output: Option<Output>,
 }
 
 pub(super) struct Session<'a> {
@@ -46,6 +44,8 @@ pub(super) struct Session<'a> {
     scope: Scope,
     history: History,
     running: Option<Running>,
+    /// Output whose end was marked before the next hook was called.
+    ended_output: Option<Output>,
     cwd: PathBuf,
     paused: bool,
     /// The pause that the prompt shows.
@@ -56,7 +56,19 @@ impl<'a> Session<'a> {
     pub(super) fn new(journal: &'a mut Journal, relay: &'a Relay, places: Places) -> Self {
         let (shell, cwd) = (journal.recording().shell, places.workspace.clone());
         let (scope, history) = (Scope::new(shell), History::default());
-        Self { journal, relay, places, shell, scope, history, running: None, cwd, paused: false, shown_paused: None }
+        Self {
+            journal,
+            relay,
+            places,
+            shell,
+            scope,
+            history,
+            running: None,
+            ended_output: None,
+            cwd,
+            paused: false,
+            shown_paused: None,
+        }
     }
 
     pub(super) fn has_prompted(&self) -> bool {
@@ -64,23 +76,24 @@ impl<'a> Session<'a> {
     }
 
     /// Serves one hook, which came after `output`. Only the first can fail, before there is anything to lose.
-    pub(super) fn serve(&mut self, mut output: Output, call: &mut Call) -> Result<()> {
+    pub(super) fn serve(&mut self, output: Output, call: &mut Call) -> Result<()> {
         let Some(message) = call.receive() else {
             self.end_output(output);
             return Ok(());
         };
+        let mut output = self.ended_output.take().unwrap_or(output);
         self.cwd = message.cwd();
         match message.text("kind").as_str() {
             "hello" => self.greet(&message, call)?,
             "ready" => self.history.at_prompt(&message),
-            "more" => self.history.at_continuation(&message),
             "start" => {
                 // In a paste, bash starts each command without a prompt after the one before.
                 self.finish(message.status(), &mut output, Some((&message, call)));
+                self.relay.settle(&mut output);
+                self.history.saw_typing(output, self.relay.columns());
                 let mut lines = self.typed(&message, call);
                 let text = lines.pop();
                 lines.iter().filter(|line| is_comment(line)).for_each(|comment| self.add_unstarted(comment, 0, ""));
-                self.relay.settle(&mut output);
                 self.start(text, call);
             }
             "end" => self.end(&message, output, call),
@@ -94,13 +107,14 @@ impl<'a> Session<'a> {
 
     /// Notes that the running command's output is complete.
     pub(super) fn end_output(&mut self, output: Output) {
-        if let Some(running) = &mut self.running {
-            running.output.get_or_insert(output);
+        if self.running.is_none() || self.ended_output.is_none() {
+            self.ended_output = Some(output);
         }
     }
 
     /// Ends the recording after the shell's last `output`.
-    pub(super) fn close(&mut self, status: Option<i32>, mut output: Output) {
+    pub(super) fn close(&mut self, status: Option<i32>, output: Output) {
+        let mut output = self.ended_output.take().unwrap_or(output);
         self.finish(status, &mut output, None);
         self.journal.add_last_changes(&self.cwd);
     }
@@ -143,7 +157,7 @@ impl<'a> Session<'a> {
             outside = self.journal.capture(self.places.named(&commands, &self.cwd, &self.scope.variables));
         }
         let (cwd, started) = (self.cwd.clone(), (Timestamp::now(), Instant::now()));
-        self.running = Some(Running { text, commands, definitions, cwd, outside, started, output: None });
+        self.running = Some(Running { text, commands, definitions, cwd, outside, started });
     }
 
     /// Whether this is `exec bash` or the like, as people type to reload their rc file.
@@ -204,7 +218,7 @@ impl<'a> Session<'a> {
     fn finish(&mut self, exit: Option<i32>, output: &mut Output, hook: Option<(&Message, &mut Call)>) {
         let Some(running) = self.running.take() else { return };
         let duration = running.started.1.elapsed();
-        let mut output = running.output.unwrap_or_else(|| std::mem::take(output));
+        let mut output = std::mem::take(output);
         let read = self.relay.settle(&mut output);
         let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
         let mut output = output.render(self.relay.columns());
@@ -219,11 +233,14 @@ impl<'a> Session<'a> {
         passwords.iter().for_each(|password| self.hide_password(password, &mut variables, &mut output));
         variables.retain(|name, _| assigned.contains(name));
 
-        if matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str())) {
+        let is_exit = matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str()));
+        if is_exit || running.text.as_ref().is_some_and(|text| text.trim().is_empty()) {
             return;
         }
         if running.text.is_none() && !self.paused {
-            self.journal.warn("bash kept a command out of its history, so only its file changes are recorded".into());
+            self.journal.warn(
+                "while bash's history is off, only file changes are recorded; `set -o history` turns it on".into(),
+            );
             return;
         }
         let is_restart = self.restarts_shell(&running.commands);

@@ -10,14 +10,15 @@ fn commands_of_several_lines_are_recorded_exactly() {
         "greet() {\n  echo \"hi $1\"\n}",
         "echo one \\\n  two \\\n  three",
         "echo 'a\nb' |\n  sort",
+        "if true; then\n  case a in\n    a) : \\\n      x\\\ny;;\n  esac\nfi",
         "(cd . && touch subshell)",
         "greet 世界",
     ];
     let recording = world("bash", "").record("task", "Do it", &typed);
     assert_eq!(commands(&recording), typed);
-    assert_eq!(changed(&recording), ["loop", "doc", "", "", "", "subshell", ""]);
+    assert_eq!(changed(&recording), ["loop", "doc", "", "", "", "", "subshell", ""]);
     assert_eq!(recording.steps[3].output, "one two three\n");
-    assert_eq!(recording.steps[6].output, "hi 世界\n");
+    assert_eq!(recording.steps[7].output, "hi 世界\n");
 }
 
 #[test]
@@ -33,16 +34,19 @@ fn lines_that_the_history_ignores_are_recorded_and_stay_out_of_it() {
 }
 
 #[test]
-fn commands_are_recorded_where_the_history_is_off() {
-    for rc in ["HISTSIZE=0", "set +o history"] {
-        let world = world("bash", rc);
-        let typed = ["echo one", "echo two"];
-        assert_eq!(commands(&world.record("task", "Do it", &typed)), typed, "{rc}");
-        assert!(
-            !std::fs::read_to_string(world.home.join(".bash_history")).unwrap_or_default().contains("echo"),
-            "{rc}"
-        );
-    }
+fn a_history_of_size_zero_stays_empty() {
+    let world = world("bash", "HISTSIZE=0");
+    let typed = ["echo one", "echo two", "history | wc -l"];
+    let recording = world.record("task", "Do it", &typed);
+    assert_eq!((commands(&recording), recording.steps[2].output.as_str()), (typed.to_vec(), "1\n"));
+    assert!(!world.home.join(".bash_history").exists());
+}
+
+#[test]
+fn while_the_history_is_off_only_file_changes_are_recorded() {
+    let recording = world("bash", "").record("task", "Do it", &["set +o history", "touch a", "set -o history", "true"]);
+    assert_eq!(commands(&recording), ["set +o history", "(change)", "true"]);
+    assert!(recording.warnings[0].contains("`set -o history`"));
 }
 
 #[test]

@@ -168,6 +168,13 @@ fn hooks_survive_an_rc_file_that_is_read_again_and_replaces_them() {
 }
 
 #[test]
+fn zsh_keeps_the_last_word_and_the_statuses_of_a_pipe() {
+    let recording =
+        world("zsh", "").record("task", "Do it", &["true | false", "echo $pipestatus", ": last", "echo $_"]);
+    assert_eq!([&recording.steps[1].output, &recording.steps[3].output], ["0 1\n", "last\n"]);
+}
+
+#[test]
 fn zsh_keeps_the_users_zdotdir_and_history() {
     let mut world = world("zsh", "");
     let own = world.home.join("zsh");

@@ -99,7 +99,6 @@ __skillrec_ready() {
     # Only the history has a command's whole text, so every line must enter it.
     __skillrec_control=${HISTCONTROL-} __skillrec_ignore=${HISTIGNORE-} HISTCONTROL='' HISTIGNORE=''
     if [[ ${HISTSIZE-} == 0 ]]; then __skillrec_private=1 HISTSIZE=500 HISTFILE=''; fi
-    if [[ ! -o history ]]; then __skillrec_private=1; builtin set -o history; fi
     builtin shopt -s cmdhist lithist promptvars
     __skillrec_install
     if [[ -n $__skillrec_greeted ]]; then __skillrec_call ready 0 || :; else __skillrec_call hello 0 || :; fi
@@ -110,7 +109,7 @@ __skillrec_ready() {
 
 __skillrec_install() {
     local end='{ __skillrec_end "$_" && : "$_"; } 2>/dev/null' ready='{ __skillrec_ready; } 2>/dev/null'
-    local start='$({ __skillrec_call start $?; } 2>/dev/null)' more='`{ __skillrec_call more 0; } 2>/dev/null`'
+    local start='$({ __skillrec_call start $?; } 2>/dev/null)'
     local hooks=${PROMPT_COMMAND-} index
     if [[ $hooks == *__bp_precmd_invoke_cmd* ]]; then
         [[ ${precmd_functions[0]-} == __skillrec_end ]] ||
@@ -131,9 +130,8 @@ __skillrec_install() {
     fi
     if ((__skillrec_version >= 404)) && [[ ${PS0-} != *"$start"* ]]; then PS0=${PS0-}$start; fi
     [[ ${PS1-} == *__skillrec_badge* ]] || PS1='${__skillrec_badge-}'${PS1-}
-    [[ ${PS2-} == *"$more"* ]] || PS2=$more${PS2-}
     # A nested shell would inherit the hooks' names without their functions.
-    builtin export -n PROMPT_COMMAND PS0 PS2
+    builtin export -n PROMPT_COMMAND PS0
 }
 
 # Before 4.4 there is no PS0. The DEBUG trap stands in, though it misses a line that is only a subshell.

@@ -64,35 +64,41 @@ __skillrec_start() {
     __skillrec_line=${__skillrec_line:-$1} __skillrec_running=1
     __skillrec_call start 0
     __skillrec_line=''
-    builtin sched +0 __skillrec_install
+    builtin sched +0 __skillrec_recover
 }
 
 __skillrec_end() {
-    local __skillrec_status=$?
+    local __skillrec_status=${1-$?}
     [[ -n $__skillrec_running$__skillrec_line ]] && __skillrec_call end $__skillrec_status
     __skillrec_line='' __skillrec_running=''
 }
 
-__skillrec_show_badge() {
-    [[ -n $__skillrec_shown && $__skillrec_shown != "$__skillrec_badge" ]] && PS1=${PS1/"$__skillrec_shown"/}
-    [[ $PS1 == *"$__skillrec_badge"* ]] || PS1=$__skillrec_badge$PS1
-    __skillrec_shown=$__skillrec_badge
-}
-
-# `sched` runs this before a prompt, after the precmd hooks, and no assignment to the hook arrays can displace it.
-__skillrec_install() {
-    __skillrec_end
+# Runs after the user's prompt hooks, and undoes whatever they or the last command did to the recorder's.
+__skillrec_ready() {
     # Without this, a note is a command that fails.
     builtin setopt interactive_comments
     __skillrec_arrange
     [[ -n $__skillrec_greeted ]] || __skillrec_call hello 0
     __skillrec_greeted=1
-    __skillrec_show_badge
+    [[ -n $__skillrec_shown && $__skillrec_shown != "$__skillrec_badge" ]] && PS1=${PS1/"$__skillrec_shown"/}
+    [[ $PS1 == *"$__skillrec_badge"* ]] || PS1=$__skillrec_badge$PS1
+    __skillrec_shown=$__skillrec_badge
+}
+
+# No assignment to the hook arrays can displace what `sched` is to run before the next prompt. That resets $_ and
+# $pipestatus, though, so it is called off whenever the hooks are still in place.
+__skillrec_recover() {
+    local __skillrec_status=$?
+    __skillrec_end $__skillrec_status
+    __skillrec_ready
+    return $__skillrec_status
 }
 
 __skillrec_arrange() {
     builtin emulate -L zsh
-    precmd_functions=(__skillrec_end ${precmd_functions:#__skillrec_*} __skillrec_show_badge)
+    local at=${zsh_scheduled_events[(I)*:__skillrec_recover]}
+    (( at == 0 )) || builtin sched -$at
+    precmd_functions=(__skillrec_end ${precmd_functions:#__skillrec_*} __skillrec_ready)
     preexec_functions=(${preexec_functions:#__skillrec_*} __skillrec_start)
     zshaddhistory_functions=(__skillrec_typed ${zshaddhistory_functions:#__skillrec_*})
     # zsh prints this mark, and runs `precmd`, before any hook. Neither is the command's output.
@@ -101,4 +107,4 @@ __skillrec_arrange() {
 }
 
 builtin zmodload zsh/sched
-builtin sched +0 __skillrec_install
+builtin sched +0 __skillrec_recover
