@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use recorder::Recordings;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use skill::library::Installed;
+use synthesizer::Report;
+use verifier::Verdict;
 
 use crate::error::{Result, Status};
 use crate::settings::{DraftsArg, LibraryArgs, Settings};
@@ -48,14 +50,16 @@ struct Recorded {
 }
 
 /// A draft, as its report describes it. One that was copied in has no report.
-#[derive(Serialize)]
+#[derive(Serialize, Default)]
 pub(super) struct Draft {
     pub(super) name: String,
     pub(super) path: PathBuf,
     pub(super) recording: Option<String>,
     /// When it was drafted.
-    verdict: Option<String>,
-    edited: bool,
+    verdict: Option<Verdict>,
+    /// The files that changed since.
+    edited: Vec<String>,
+    fault: Option<String>,
 }
 
 pub(crate) fn run(args: Args) -> Result {
@@ -86,7 +90,7 @@ impl Listing {
             ),
             (
                 format!("Drafts in {}", ui::path(drafts)),
-                &["name", "state", "from"],
+                &["name", "from", "state"],
                 self.drafts.iter().map(Draft::row).collect(),
             ),
             (
@@ -150,14 +154,17 @@ impl Draft {
     }
 
     fn read(drafts: &Path, name: String) -> Self {
-        #[derive(Deserialize, Default)]
-        struct Report {
-            recording: Option<String>,
-            verdict: Option<String>,
+        let mut draft = Self { path: drafts.join(&name), name, ..Self::default() };
+        draft.fault = draft.fill().err().map(|error| error.to_string());
+        draft
+    }
+
+    fn fill(&mut self) -> synthesizer::Result<()> {
+        if let Some(report) = Report::read(&self.path)? {
+            (self.recording, self.verdict) = (Some(report.recording.clone()), Some(report.verdict));
+            self.edited = report.edited()?;
         }
-        let report = std::fs::read(drafts.join(format!("{name}.json"))).unwrap_or_default();
-        let Report { recording, verdict } = serde_json::from_slice(&report).unwrap_or_default();
-        Self { path: drafts.join(&name), name, recording, verdict, edited: false }
+        Ok(())
     }
 
     pub(super) fn is_from(&self, recording: &str) -> bool {
@@ -165,21 +172,19 @@ impl Draft {
     }
 
     pub(super) fn state(&self) -> String {
-        match self.verdict.as_deref() {
-            None => ui::paint(ui::WARN, "no report"),
-            Some(verdict) if self.edited => ui::paint(ui::WARN, format!("edited (was {verdict})")),
-            Some("pass") => ui::paint(ui::GOOD, "pass"),
-            Some("fail") => ui::paint(ui::BAD, "fail"),
-            Some(verdict) => ui::paint(ui::WARN, verdict),
+        match (&self.fault, self.verdict) {
+            (Some(fault), _) => ui::paint(ui::BAD, fault.replace('\n', " ")),
+            (None, None) => ui::paint(ui::WARN, "no report"),
+            (None, Some(verdict)) if !self.edited.is_empty() => ui::paint(ui::WARN, format!("edited (was {verdict})")),
+            (None, Some(Verdict::Pass)) => ui::paint(ui::GOOD, Verdict::Pass),
+            (None, Some(Verdict::Fail)) => ui::paint(ui::BAD, Verdict::Fail),
+            (None, Some(verdict)) => ui::paint(ui::WARN, verdict),
         }
     }
 
     fn row(&self) -> Vec<String> {
-        vec![
-            ui::line(&self.name, usize::MAX),
-            self.state(),
-            ui::line(self.recording.as_deref().unwrap_or("-"), usize::MAX),
-        ]
+        let from = self.recording.as_deref().unwrap_or("-");
+        vec![ui::line(&self.name, usize::MAX), ui::line(from, usize::MAX), self.state()]
     }
 }
 

@@ -84,7 +84,7 @@ fn recording(settings: &Settings, name: &str) -> Result<PathBuf> {
 }
 
 fn draft(settings: &Settings, name: &str) -> Result<PathBuf> {
-    let (folder, report) = (settings.draft(name)?, settings.drafts.join(format!("{name}.json")));
+    let folder = settings.draft(name)?;
     // `--drafts .` makes every folder of a project look like a draft.
     if !folder.join(skill::SKILL_FILE).exists() {
         return Err(Error::new(format!("{} is not a draft", ui::path(&folder)))
@@ -92,6 +92,6 @@ fn draft(settings: &Settings, name: &str) -> Result<PathBuf> {
             .hint("check the drafts folder, or delete it by hand"));
     }
     snapshot::remove_all(&folder)?;
-    snapshot::remove_all(&report)?;
+    snapshot::remove_all(&synthesizer::Report::file_of(&folder))?;
     Ok(folder)
 }

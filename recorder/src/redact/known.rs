@@ -1,6 +1,6 @@
 //! The secrets met so far. Their values are only ever in memory.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use skill::secrets::{dummy, is_default_password};
@@ -8,7 +8,8 @@ use skill::secrets::{dummy, is_default_password};
 use super::forms::Matcher;
 use crate::Secret;
 
-/// A log may hold thousands of tokens. Each is replaced where it shows, but only the first are sought in other forms.
+/// A log may hold thousands of tokens. Each is replaced where it shows, but only the first are listed, and sought in
+/// other forms.
 const MOST_SOUGHT: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,11 +30,16 @@ struct Value {
 #[derive(Default)]
 pub(super) struct Known {
     secrets: Vec<Secret>,
+    /// The places in `secrets` of those that are reported.
+    listed: BTreeSet<usize>,
+    /// And of those whose variable is one that the shell really had.
+    held: HashSet<usize>,
     values: HashMap<Vec<u8>, Value>,
     /// Variables that have a value in this part of the recording.
     taken: HashSet<String>,
     /// The last number that was put after each variable.
     numbers: HashMap<String, usize>,
+    /// By dummy.
     resumed: HashMap<String, usize>,
     /// The values that are replaced even where nothing marks them.
     sought: Vec<(Vec<u8>, Secret)>,
@@ -43,8 +49,8 @@ pub(super) struct Known {
 }
 
 impl Known {
-    pub fn secrets(&self) -> &[Secret] {
-        &self.secrets
+    pub fn secrets(&self) -> Vec<Secret> {
+        self.listed.iter().map(|&secret| self.secrets[secret].clone()).collect()
     }
 
     pub fn dummy(&self, value: &[u8]) -> Option<&str> {
@@ -57,15 +63,27 @@ impl Known {
 
     pub fn resume(&mut self, secrets: &[Secret]) {
         for secret in secrets.iter().filter(|secret| !self.taken.contains(&secret.variable)) {
-            self.resumed.insert(secret.variable.clone(), self.secrets.len());
+            self.resumed.extend([dummy(&secret.variable), secret.dummy.clone()].map(|key| (key, self.secrets.len())));
+            self.listed.insert(self.secrets.len());
             self.secrets.push(secret.clone());
         }
     }
 
-    /// Returns the value's dummy. A value keeps the variable that it was first met under.
+    /// Returns the value's dummy. A value keeps the dummy that it was first given.
     pub fn learn(&mut self, value: &[u8], variable: &str, met: Met) -> &str {
         let secret = self.values.get(value).map(|value| value.secret).unwrap_or_else(|| self.add(variable));
         self.note(value, secret, met);
+        &self.secrets[secret].dummy
+    }
+
+    /// Learns the value of a shell variable. The user's name for it replaces one that was made up from its shape.
+    pub fn learn_held(&mut self, value: &[u8], name: &str) -> &str {
+        self.learn(value, name, Met::Typed);
+        let secret = self.values[value].secret;
+        if self.held.insert(secret) && self.taken.insert(name.to_owned()) {
+            self.secrets[secret].variable = name.to_owned();
+            self.behind = true;
+        }
         &self.secrets[secret].dummy
     }
 
@@ -91,19 +109,23 @@ impl Known {
             *number += 1;
             variable = format!("{wanted}_{number}");
         }
-        self.resumed.remove(&variable).unwrap_or_else(|| {
+        self.resumed.remove(&dummy(&variable)).unwrap_or_else(|| {
             self.secrets.push(Secret { dummy: dummy(&variable), variable });
             self.secrets.len() - 1
         })
     }
 
     fn note(&mut self, bytes: &[u8], secret: usize, met: Met) {
-        self.behind |= (met == Met::Typed || self.values.len() < MOST_SOUGHT) && !self.values.contains_key(bytes);
+        let matters = met == Met::Typed || self.values.len() < MOST_SOUGHT;
+        if matters {
+            self.listed.insert(secret);
+            self.behind |= !self.values.contains_key(bytes);
+        }
         let value = self.values.entry(bytes.to_vec()).or_insert(Value { secret, met, sought: false });
         if met == Met::Typed {
             value.met = met;
         }
-        if !value.sought && stands_out(bytes, met) && (met == Met::Typed || self.sought.len() < MOST_SOUGHT) {
+        if !value.sought && matters && stands_out(bytes, met) {
             value.sought = true;
             self.sought.push((bytes.to_vec(), self.secrets[secret].clone()));
             (self.matcher, self.behind) = (None, true);

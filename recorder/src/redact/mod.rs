@@ -62,7 +62,7 @@ impl Redactor {
     pub fn learn_variable(&self, name: &str, value: &str) -> String {
         let found = self.finder.find(value.as_bytes(), Source::Text);
         if is_secret_variable(name, value) || found.first().is_some_and(|found| found.range.len() == value.len()) {
-            return self.write().learn(value.as_bytes(), name, Met::Typed).to_owned();
+            return self.write().learn_held(value.as_bytes(), name).to_owned();
         }
         for found in self.finder.find(value.as_bytes(), Source::Credentials) {
             if found.variable == "URL_PASSWORD" {
@@ -102,7 +102,7 @@ impl Redactor {
 
     /// Every secret met so far, also those of the environment that no step used.
     pub fn secrets(&self) -> Vec<Secret> {
-        self.read().secrets().to_vec()
+        self.read().secrets()
     }
 
     /// For [`snapshot::Rules::filter`].

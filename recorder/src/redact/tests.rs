@@ -112,6 +112,25 @@ fn a_url_in_a_variable_loses_only_its_password() {
 }
 
 #[test]
+fn the_users_name_replaces_a_made_up_one() {
+    let redactor = Redactor::default();
+    let dummy = typed(&redactor, &format!("login --password {VALUE}")).replace("login --password ", "");
+    assert_eq!(redactor.learn_variable("DB_PASS", VALUE), dummy);
+    assert_eq!(redactor.learn_variable("COPY_TOKEN", VALUE), dummy);
+    assert_eq!(variables(&redactor), ["DB_PASS"]);
+}
+
+#[test]
+fn a_file_of_many_tokens_loses_them_all_but_lists_few() {
+    let redactor = Redactor::default();
+    let log: String = (0..1000).map(|n| format!("ghp_{VALUE}{n:016}\n")).collect();
+    let clean = stored(&redactor, "log", &log);
+    assert!(!clean.contains(VALUE));
+    assert_eq!(clean.lines().collect::<std::collections::HashSet<_>>().len(), 1000);
+    assert_eq!(redactor.secrets().len(), 200);
+}
+
+#[test]
 fn a_continued_recording_keeps_its_dummies() {
     let redactor = Redactor::default();
     redactor.resume(&knowing(VALUE).secrets());
