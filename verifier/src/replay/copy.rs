@@ -1,42 +1,98 @@
 //! One run's copy of the start state, and what the run changed in it.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use snapshot::{Change, Rules, Tree};
+use snapshot::{Change, Entry, RelPath, Rules, Tree};
+use walkdir::WalkDir;
 
+use super::base::Base;
 use super::{Result, Start};
-use crate::sandbox::Doing;
+use crate::sandbox::cell::Merged;
+use crate::sandbox::{Doing, platform};
 
 pub(super) struct WorkingCopy<'a> {
     start: &'a Start,
     /// What the run begins from.
     tree: &'a Tree,
+    /// The whole copy, or else the layer over `base`.
     path: PathBuf,
+    base: Option<&'a Base>,
     made: SystemTime,
 }
 
 impl<'a> WorkingCopy<'a> {
-    pub fn make(start: &'a Start, tree: &'a Tree, room: &Path) -> Result<Self> {
+    pub fn make(start: &'a Start, tree: &'a Tree, base: Option<&'a Base>, room: &Path) -> Result<Self> {
         let name = Path::new(&start.folder).file_name().unwrap_or("workspace".as_ref());
         let path = room.join("work").join(name);
-        snapshot::restore(tree, &start.store, &path)?;
-        Ok(Self { start, tree, path, made: SystemTime::now() })
+        let layered = match base {
+            Some(_) => write_layer(start, tree, &path)?,
+            None => false,
+        };
+        if !layered {
+            snapshot::remove_all(&path)?;
+            snapshot::restore(tree, &start.store, &path)?;
+        }
+        Ok(Self { start, tree, path, base: base.filter(|_| layered), made: SystemTime::now() })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    pub fn lower(&self) -> Option<&Path> {
+        self.base.map(Base::path)
+    }
+
     /// Every process of the run must have ended.
-    pub fn changes(&self) -> Result<Vec<Change>> {
+    pub fn changes(&self, merged: Option<Merged>) -> Result<Vec<Change>> {
         let borrowed = self.start.borrowed.iter().map(|(path, _)| path.clone()).collect();
         let rules = Rules { borrowed, known_at: Some(self.made), ..Rules::workspace() };
-        reopen(&self.path)?;
-        Ok(snapshot::rescan(&self.path, self.tree, &self.start.store, &rules)?)
+        reopen(merged.as_ref().map_or(&self.path, |merged| &merged.path))?;
+        let Some(merged) = merged else {
+            let began = self.base.is_none();
+            return Ok(if began {
+                snapshot::rescan(&self.path, self.tree, &self.start.store, &rules)?
+            } else {
+                vec![]
+            });
+        };
+
+        // The layer holds all that was touched, so the rest of a large tree is never looked at.
+        let (mut touched, mut changes) = (Vec::new(), Vec::new());
+        let mut walk = WalkDir::new(&self.path).min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
+            let Ok(entry) = entry else { continue };
+            let path = RelPath::new(entry.path().strip_prefix(&self.path).unwrap_or(entry.path()))?;
+            let mode = entry.path().symlink_metadata().map_or(0, |metadata| metadata.mode() & 0o777);
+            let before = self.tree.get(&path).filter(|before| before.is_dir() && !rules.borrowed.contains(&path));
+            if !entry.file_type().is_dir() {
+                touched.push(path);
+            } else if before.is_none() || mode & 0o500 != 0o500 || platform::is_opaque(entry.path()) {
+                walk.skip_current_dir();
+                touched.push(path);
+            } else if before != Some(&Entry::Dir { mode }) {
+                changes.push(Change { path, before: before.cloned(), after: Some(Entry::Dir { mode }) });
+            }
+        }
+        let rules = Rules { known_at: None, ..rules };
+        changes.extend(snapshot::rescan_paths(&merged.path, &touched, self.tree, &self.start.store, &rules)?);
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(changes)
     }
+}
+
+/// Writes what `tree` adds to the start state, and says whether a layer could express the difference.
+fn write_layer(start: &Start, tree: &Tree, dir: &Path) -> Result<bool> {
+    let changes = if std::ptr::eq(tree, &start.tree) { Vec::new() } else { snapshot::diff(&start.tree, tree) };
+    let parents_remain = |path: &RelPath| path.parents().all(|parent| tree.get(&parent).is_some_and(Entry::is_dir));
+    let paths = || changes.iter().map(|change| &change.path).filter(|path| parents_remain(path));
+    let present = paths().flat_map(|path| path.parents().chain([path.clone()]));
+    let layer: Tree = present.filter_map(|path| Some((path.clone(), tree.get(&path)?.clone()))).collect();
+    snapshot::restore(&layer, &start.store, dir)?;
+    Ok(paths().filter(|path| !tree.contains_key(path)).all(|path| platform::mark_deleted(&dir.join(path))))
 }
 
 /// A script may have closed one of its own folders.

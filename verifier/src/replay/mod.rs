@@ -1,24 +1,30 @@
 //! Runs scripts on private copies of a start state.
 
+mod base;
 mod copy;
 mod environment;
 mod job;
+mod loans;
+mod redirect;
 mod toolchains;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
 use snapshot::{Entry, Tree};
 
 pub use job::{Attempt, End, Job, Limit, Limits, Pins, Places, Reach, Run, Start};
 
-use crate::sandbox::cell::{Cell, Ending, Finished};
-use crate::sandbox::view::View;
+use crate::sandbox::cell::{Cell, Ending, Finished, Need};
+use crate::sandbox::view::{self, View};
 use crate::sandbox::{self, Doing, Sandbox, Scratch, platform};
+use base::Base;
 use copy::WorkingCopy;
+use redirect::Redirect;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,6 +42,10 @@ pub struct Stage {
     sandbox: Sandbox,
     start: Start,
     view: View,
+    /// The start state on disk, where it is large and runs can be layered over it.
+    base: Option<Base>,
+    /// The copies that earlier runs turned out to need, so that later ones do not start twice.
+    learnt: Mutex<BTreeSet<Need>>,
     scratch: Scratch,
 }
 
@@ -44,7 +54,11 @@ impl Stage {
         let scratch = Scratch::new()?;
         let hidden: Vec<&Path> = [scratch.path()].into_iter().chain(start.recorded_path.as_deref()).collect();
         let view = View::new(sandbox, &hidden);
-        Ok(Self { sandbox: sandbox.clone(), start, view, scratch })
+        let mut stage = Self { sandbox: sandbox.clone(), start, view, base: None, learnt: Mutex::default(), scratch };
+        if base::is_large(&stage.start.tree) && stage.has_layers() {
+            stage.base = Some(Base::unpack(&stage.start, sandbox.cache.as_deref(), &stage.scratch)?);
+        }
+        Ok(stage)
     }
 
     pub fn start(&self) -> &Start {
@@ -63,27 +77,89 @@ impl Stage {
         if !job.before.is_empty() {
             snapshot::apply(tree.to_mut(), &job.before);
         }
-        let (room, store) = (self.scratch.room()?, &self.start.store);
-        let copy = WorkingCopy::make(&self.start, &tree, room.path())?;
-        let mut cell = Cell::new(self.sandbox.kind(), &self.scratch, room.path(), copy.path(), self.view.clone())?;
+        let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut met = learnt().clone();
+        if !job.temp.is_empty() && !self.sandbox.kind().has_mounts() {
+            met.insert(Need::Redirect);
+        }
+        loop {
+            let need = match self.attempt(job, &tree, &met)? {
+                Ok(run) => return Ok(run),
+                Err(need) => need,
+            };
+            // A redirect changes the job's text, so one job's result must not depend on another's having needed it.
+            if need != Need::Redirect {
+                learnt().insert(need.clone());
+            }
+            if !met.insert(need) {
+                return Err(sandbox::Error::Setup("a replay keeps asking for what it was given".into()).into());
+            }
+        }
+    }
+
+    /// One try, in a cell that meets the needs in `met`.
+    fn attempt(&self, job: &Job, tree: &Tree, met: &BTreeSet<Need>) -> Result<std::result::Result<Run, Need>> {
+        let (room, kind, store) = (self.scratch.room()?, self.sandbox.kind(), &self.start.store);
+        let base = self.base.as_ref().filter(|_| !met.contains(&Need::FullCopy));
+        let copy = WorkingCopy::make(&self.start, tree, base, room.path())?;
+
+        let mut cell = Cell::new(kind, &self.scratch, room.path(), copy.path(), self.view.clone())?;
         (cell.umask, cell.terminal, cell.limits) = (job.pins.umask, job.terminal, job.limits);
+        cell.workspace.lower = copy.lower().map(Path::to_owned);
         cell.real_home = self.sandbox.home.clone();
         cell.recorded_path = self.start.recorded_path.clone();
-        cell.write_script(&job.script)?;
-        snapshot::restore(&job.support, store, &cell.kit.host.join(environment::SUPPORT))?;
+        if let Some(path) = self.start.recorded_path.as_deref().filter(|path| can_stand_at(&cell, path)) {
+            cell.workspace.seen = path.into();
+        }
+
+        let redirect = Redirect::new(met.contains(&Need::Redirect).then_some(&cell.temp.seen), store);
+        cell.can_redirect = !kind.has_mounts() && !met.contains(&Need::Redirect);
+        cell.write_script(&redirect.text(&job.script))?;
+        snapshot::restore(&*redirect.tree(&job.support)?, store, &cell.kit.host.join(environment::SUPPORT))?;
         snapshot::restore(&without_links(&job.home), store, &cell.home.host)?;
         snapshot::restore(&without_links(&job.temp), store, &cell.temp.host)?;
+        loans::lend(self, tree, met, &mut cell)?;
         environment::furnish(job, &mut cell)?;
 
         let started = Timestamp::now();
-        let Ending::Finished(Finished { end, stdout, stderr, attempts, .. }) = platform::run(&cell)? else {
-            return Err(sandbox::Error::Setup("a replay stopped".into()).into());
+        let Finished { mut end, stdout, stderr, attempts, merged } = match platform::run(&cell)? {
+            Ending::Finished(finished) => finished,
+            Ending::Needs(need) => return Ok(Err(need)),
         };
         let ended = Timestamp::now();
-        let (changes, notes) = (copy.changes()?, read_notes(&cell)?);
-        let places = Places { workspace: cell.workspace.seen, home: cell.home.seen, temp: cell.temp.seen };
-        Ok(Run { end, stdout, stderr, changes, notes, attempts, places, started, ended })
+        // What filled the disk is not read into the store as well.
+        let changes = if end == End::Limit(Limit::Disk) { Ok(Vec::new()) } else { copy.changes(merged) };
+        let changes = match changes {
+            Err(Error::Snapshot(snapshot::Error::TooLarge { .. })) => {
+                end = End::Limit(Limit::Disk);
+                Vec::new()
+            }
+            other => redirect.undo_in_changes(other?)?,
+        };
+        let notes = read_notes(&cell)?.into_iter().map(|(name, bytes)| (name, redirect.undo(bytes))).collect();
+        let temp = if met.contains(&Need::Redirect) { "/tmp".into() } else { cell.temp.seen };
+        let places = Places { workspace: cell.workspace.seen, home: cell.home.seen, temp };
+        let (stdout, stderr) = (redirect.undo(stdout), redirect.undo(stderr));
+        Ok(Ok(Run { end, stdout, stderr, changes, notes, attempts, places, started, ended }))
     }
+
+    fn has_layers(&self) -> bool {
+        self.sandbox.kind().has_mounts() && platform::layers_work(&self.scratch.path().join("layers"))
+    }
+}
+
+/// Whether the copy can be mounted at `path` without covering what a replay needs.
+fn can_stand_at(cell: &Cell, path: &Path) -> bool {
+    let special = ["/dev", "/proc", "/sys", "/var/tmp", sandbox::cell::MOUNTS];
+    let covers = view::SYSTEM.iter().chain(&["/tmp", "/usr/bin", "/usr/lib"]).any(|p| Path::new(p).starts_with(path));
+    // A read-only folder has no room for a new mount point.
+    let has_room = path.is_dir() || !path.parent().is_some_and(|parent| cell.view.shows(parent));
+    cell.kind.has_mounts()
+        && !covers
+        && has_room
+        && view::real(path) == path
+        && !path.iter().any(|name| name == "..")
+        && !special.iter().any(|dir| path.starts_with(dir))
 }
 
 /// skillrec and bubblewrap go on to make things in these folders, and a stranger's link would lead them out.

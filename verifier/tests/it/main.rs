@@ -1,6 +1,8 @@
 //! One suite for both sandboxes. Every test aims only at folders, sockets and processes that it made.
 
+mod borrowed;
 mod escapes;
+mod large;
 mod limits;
 mod programs;
 mod runs;

@@ -93,6 +93,23 @@ fn an_attempt_has_its_phase_and_caches_are_none() {
 }
 
 #[test]
+fn a_literal_tmp_path_is_the_runs_own() {
+    under_both(|world| {
+        let dir = format!("/tmp/literal{}", world.root.file_name().unwrap().display());
+        let script = format!("set -e; mkdir -p {dir}/a; echo hi >{dir}/a/f; (cd {dir}/a; cat f); echo {dir} | tee log");
+        let run = world.run(&script);
+        assert_eq!(clean(&run), format!("hi\n{dir}\n"));
+        assert_eq!(world.changes(&run), [format!("log: 644 {dir}")]);
+        assert!(!std::path::Path::new(&dir).exists());
+
+        world.bash(&format!("echo 'echo a >{dir}' >tool.sh"));
+        let needs = (!world.has_mounts()).then(|| Reach::NeedsBubblewrap(format!("writes to {dir}")));
+        assert_eq!(reaches(&world.run("bash tool.sh")), Vec::from_iter(needs));
+        assert!(!std::path::Path::new(&dir).exists());
+    });
+}
+
+#[test]
 fn threads_share_a_stage() {
     under_both(|world| {
         let stage = world.stage();
@@ -125,7 +142,7 @@ fn none_still_works_on_a_copy_and_is_never_chosen_for_the_user() {
     let world = World::new(Choice::None);
     assert_eq!(world.changes(&world.run("echo a >f; echo b >$ROOT/outside/f")), ["f: 644 a"]);
     assert!(world.path("outside/f").exists() && !world.path("work/f").exists());
-    assert_eq!(World::new(Choice::Auto).sandbox.kind(), Kind::Landlock);
+    assert_eq!(World::new(Choice::Auto).sandbox.kind(), Kind::Bubblewrap);
     assert_eq!(" Landlock\r".parse::<Choice>().unwrap(), Choice::Landlock);
     assert!(matches!("docker".parse::<Choice>(), Err(Error::UnknownChoice(_))));
 }

@@ -17,7 +17,7 @@ pub struct World {
 }
 
 pub fn under_both(test: impl Fn(&World)) {
-    for choice in [Choice::Landlock, Choice::Auto] {
+    for choice in [Choice::Landlock, Choice::Bubblewrap] {
         println!("under {choice:?}");
         test(&World::new(choice));
     }
