@@ -1,12 +1,13 @@
 //! A large start state on disk, which runs see through a layer and never change.
 
+use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use snapshot::{Entry, Tree};
+use snapshot::{Entry, Hash, Tree};
 
 use super::{Result, Start};
 use crate::sandbox::{Doing, Scratch, platform};
@@ -17,6 +18,8 @@ const LARGE_SIZE: u64 = 32 << 20;
 /// Below this, unpacking again is too quick to be worth the space.
 const CACHED_COUNT: usize = 5_000;
 const MOST_CACHED: usize = 3;
+const TREE: &str = "tree";
+const UNFINISHED: &str = "unfinished-";
 
 pub(super) fn is_large(tree: &Tree) -> bool {
     tree.len() > LARGE_COUNT || tree.values().map(Entry::size).sum::<u64>() > LARGE_SIZE
@@ -45,37 +48,46 @@ impl Base {
         &self.path
     }
 
-    /// An entry is a folder named by the tree's digest, holding `tree/` and, once that is whole, `ready`.
+    /// An entry is a folder that holds `tree/`. It gets the tree's digest for a name only once it is whole.
     fn cached(start: &Start, cache: &Path) -> Result<Self> {
         const DOING: &str = "use the cache of start states";
-        DirBuilder::new().recursive(true).mode(0o700).create(cache).doing(DOING)?;
-        let _turn = File::open(cache).and_then(|dir| dir.lock().map(|()| dir)).doing(DOING)?;
+        let hold = |entry: &Path| File::open(entry).and_then(|dir| dir.lock_shared().map(|()| dir));
         let entry = cache.join(digest(&start.tree));
-        let (path, ready) = (entry.join("tree"), entry.join("ready"));
-        if !ready.exists() {
-            evict(cache);
-            snapshot::remove_all(&entry)?;
-            snapshot::restore(&start.tree, &start.store, &path)?;
-            // Or a power cut could leave `ready` beside files that are empty.
-            platform::flush(&path).doing(DOING)?;
+        // It may have been evicted while this waited for the lock.
+        if let Some(lock) = hold(&entry).ok().filter(|_| entry.exists()) {
+            lock.set_modified(SystemTime::now()).doing(DOING)?;
+            return Ok(Self { path: entry.join(TREE), _lock: Some(lock) });
         }
-        let lock = File::create(&ready).doing(DOING)?;
-        lock.lock_shared().and_then(|()| lock.set_modified(SystemTime::now())).doing(DOING)?;
-        Ok(Self { path, _lock: Some(lock) })
+        DirBuilder::new().recursive(true).mode(0o700).create(cache).doing(DOING)?;
+        evict(cache, MOST_CACHED - 1);
+        let new = tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(cache).doing(DOING)?;
+        let lock = hold(new.path()).doing(DOING)?;
+        snapshot::restore(&start.tree, &start.store, &new.path().join(TREE))?;
+        // Or a power cut could leave a named entry whose files are empty.
+        platform::flush(new.path()).doing(DOING)?;
+        let new = new.keep();
+        // If another process was quicker, this copy still serves now, and is evicted later.
+        let entry = if fs::rename(&new, &entry).is_ok() { entry } else { new };
+        Ok(Self { path: entry.join(TREE), _lock: Some(lock) })
     }
 }
 
-/// Makes room for one more, by removing the unfinished and the least recently used.
-fn evict(cache: &Path) {
-    let used = |entry: &Path| entry.join("ready").metadata().and_then(|metadata| metadata.modified()).ok();
-    let entries = fs::read_dir(cache).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut entries: Vec<_> = entries.filter(|entry| entry.join("tree").is_dir()).map(|e| (used(&e), e)).collect();
-    entries.sort_by(|a, b| b.cmp(a));
-    for (rank, (used, entry)) in entries.into_iter().enumerate() {
-        let ready = entry.join("ready");
-        let idle = || File::open(&ready).is_ok_and(|file| file.try_lock().is_ok());
-        if used.is_none() || rank + 1 >= MOST_CACHED && idle() && fs::remove_file(&ready).is_ok() {
-            let _ = snapshot::remove_all(&entry);
+/// Removes the start states that were kept unpacked in `cache`, apart from those in use.
+pub fn clear_cache(cache: &Path) {
+    evict(cache, 0);
+}
+
+/// Keeps the entries in use, and the `kept` whole ones that were used last.
+fn evict(cache: &Path, kept: usize) {
+    let entries = fs::read_dir(cache).into_iter().flatten().flatten().filter(|entry| entry.path().join(TREE).is_dir());
+    let (unfinished, mut whole): (Vec<_>, Vec<_>) =
+        entries.partition(|entry| entry.file_name().as_bytes().starts_with(UNFINISHED.as_bytes()));
+    whole.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok()));
+    for entry in whole.into_iter().skip(kept).chain(unfinished) {
+        let doomed = cache.join(format!("{UNFINISHED}{}", Hash::of(entry.file_name().as_bytes())));
+        let lock = File::open(entry.path()).ok().filter(|dir| dir.try_lock().is_ok());
+        if lock.is_some() && fs::rename(entry.path(), &doomed).is_ok() {
+            let _ = snapshot::remove_all(&doomed);
         }
     }
 }
@@ -94,5 +106,5 @@ fn digest(tree: &Tree) -> String {
             Entry::Link { target } => bytes.extend_from_slice(&[b"\0l", target.as_os_str().as_bytes(), b"\0"].concat()),
         }
     }
-    snapshot::Hash::of(&bytes).to_string()
+    Hash::of(&bytes).to_string()
 }

@@ -9,33 +9,48 @@ use snapshot::{Change, Entry, RelPath, Rules, Tree};
 use walkdir::WalkDir;
 
 use super::base::Base;
-use super::{Result, Start};
+use super::spare::Spare;
+use super::{Result, Stage, Start, lock};
 use crate::sandbox::cell::Merged;
 use crate::sandbox::{Doing, platform};
 
 pub(super) struct WorkingCopy<'a> {
-    start: &'a Start,
+    stage: &'a Stage,
     /// What the run begins from.
     tree: &'a Tree,
-    /// The whole copy, or else the layer over `base`.
+    /// The whole copy, or else its layer.
     path: PathBuf,
-    base: Option<&'a Base>,
+    form: Form<'a>,
     made: SystemTime,
 }
 
+enum Form<'a> {
+    Fresh,
+    Layer(&'a Base),
+    Spare(Spare),
+}
+
 impl<'a> WorkingCopy<'a> {
-    pub fn make(start: &'a Start, tree: &'a Tree, base: Option<&'a Base>, room: &Path) -> Result<Self> {
-        let name = Path::new(&start.folder).file_name().unwrap_or("workspace".as_ref());
-        let path = room.join("work").join(name);
-        let layered = match base {
-            Some(_) => write_layer(start, tree, &path)?,
-            None => false,
+    pub fn make(stage: &'a Stage, tree: &'a Tree, may_layer: bool, room: &Path) -> Result<Self> {
+        let start = &stage.start;
+        let before = if std::ptr::eq(tree, &start.tree) { Vec::new() } else { snapshot::diff(&start.tree, tree) };
+        let mut path = place(start, room);
+        let form = match stage.base.as_ref().filter(|_| may_layer) {
+            Some(base) if write_layer(start, tree, &before, &path)? => Form::Layer(base),
+            _ if stage.is_large => {
+                let idle = lock(&stage.spares).pop();
+                let mut spare = idle.map_or_else(|| Spare::new(start, &stage.scratch), Ok)?;
+                spare.reset(start)?;
+                snapshot::write_changes(&before, &start.store, spare.path())?;
+                path = spare.path().into();
+                Form::Spare(spare)
+            }
+            _ => {
+                snapshot::restore(tree, &start.store, &path)?;
+                Form::Fresh
+            }
         };
-        if !layered {
-            snapshot::remove_all(&path)?;
-            snapshot::restore(tree, &start.store, &path)?;
-        }
-        Ok(Self { start, tree, path, base: base.filter(|_| layered), made: SystemTime::now() })
+        Ok(Self { stage, tree, path, form, made: SystemTime::now() })
     }
 
     pub fn path(&self) -> &Path {
@@ -43,21 +58,20 @@ impl<'a> WorkingCopy<'a> {
     }
 
     pub fn lower(&self) -> Option<&Path> {
-        self.base.map(Base::path)
+        if let Form::Layer(base) = self.form { Some(base.path()) } else { None }
     }
 
     /// Every process of the run must have ended.
     pub fn changes(&self, merged: Option<Merged>) -> Result<Vec<Change>> {
-        let borrowed = self.start.borrowed.iter().map(|(path, _)| path.clone()).collect();
+        let start = &self.stage.start;
+        let borrowed = start.borrowed.iter().map(|(path, _)| path.clone()).collect();
         let rules = Rules { borrowed, known_at: Some(self.made), ..Rules::workspace() };
         reopen(merged.as_ref().map_or(&self.path, |merged| &merged.path))?;
-        let Some(merged) = merged else {
-            let began = self.base.is_none();
-            return Ok(if began {
-                snapshot::rescan(&self.path, self.tree, &self.start.store, &rules)?
-            } else {
-                vec![]
-            });
+        let merged = match (merged, &self.form) {
+            (Some(merged), _) => merged,
+            // Its time ran out before the script began.
+            (None, Form::Layer(_)) => return Ok(Vec::new()),
+            (None, _) => return Ok(snapshot::rescan(&self.path, self.tree, &start.store, &rules)?),
         };
 
         // The layer holds all that was touched, so the rest of a large tree is never looked at.
@@ -78,15 +92,27 @@ impl<'a> WorkingCopy<'a> {
             }
         }
         let rules = Rules { known_at: None, ..rules };
-        changes.extend(snapshot::rescan_paths(&merged.path, &touched, self.tree, &self.start.store, &rules)?);
+        changes.extend(snapshot::rescan_paths(&merged.path, &touched, self.tree, &start.store, &rules)?);
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
     }
 }
 
-/// Writes what `tree` adds to the start state, and says whether a layer could express the difference.
-fn write_layer(start: &Start, tree: &Tree, dir: &Path) -> Result<bool> {
-    let changes = if std::ptr::eq(tree, &start.tree) { Vec::new() } else { snapshot::diff(&start.tree, tree) };
+impl Drop for WorkingCopy<'_> {
+    fn drop(&mut self) {
+        if let Form::Spare(spare) = std::mem::replace(&mut self.form, Form::Fresh) {
+            lock(&self.stage.spares).push(spare);
+        }
+    }
+}
+
+/// Where the copy goes in `room`.
+pub(super) fn place(start: &Start, room: &Path) -> PathBuf {
+    room.join("work").join(Path::new(&start.folder).file_name().unwrap_or("workspace".as_ref()))
+}
+
+/// Writes the `changes` that lead to `tree`, and says whether a layer could express them.
+fn write_layer(start: &Start, tree: &Tree, changes: &[Change], dir: &Path) -> Result<bool> {
     let parents_remain = |path: &RelPath| path.parents().all(|parent| tree.get(&parent).is_some_and(Entry::is_dir));
     let paths = || changes.iter().map(|change| &change.path).filter(|path| parents_remain(path));
     let present = paths().flat_map(|path| path.parents().chain([path.clone()]));

@@ -50,8 +50,8 @@ pub(super) fn furnish(job: &Job, cell: &mut Cell) -> Result<()> {
     cell.env = env.into_iter().map(|(name, value)| (name, into_copy(cell, value))).collect();
 
     let path = cell.env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
-    cell.view.show_programs(&path, cell.real_home.as_deref());
-    cell.view.show_programs(cell.bash.parent().unwrap_or(&cell.bash).as_os_str(), cell.real_home.as_deref());
+    cell.view.show_programs(&path);
+    cell.view.show_programs(cell.bash.parent().unwrap_or(&cell.bash).as_os_str());
     toolchains::link(cell, &path).doing("link toolchains into a replay's home")?;
     let path = path_without(&path, &job.without_tools, cell).doing("hide a program from a replay")?;
     fs::write(cell.kit.host.join("gitconfig"), include_str!("gitconfig")).doing("write a replay's git settings")?;

@@ -20,7 +20,10 @@ pub(super) fn lend(stage: &Stage, tree: &Tree, met: &BTreeSet<Need>, cell: &mut 
         let has_place = path.parents().all(|parent| tree.get(&parent).is_some_and(Entry::is_dir))
             && snapshot::below(tree, path).all(|(inner, entry)| inner == path && entry.is_dir())
             && !lent.iter().any(|other| other.starts_with(path) || path.starts_with(other));
-        let Some(real) = real.canonicalize().ok().filter(|real| has_place && real.is_dir()) else { continue };
+        let Some(real) = real.canonicalize().ok().filter(|real| has_place && real.is_dir() && cell.view.lend(real))
+        else {
+            continue;
+        };
         lent.push(path);
 
         let place = cell.workspace.host.join(path);
@@ -38,10 +41,9 @@ pub(super) fn lend(stage: &Stage, tree: &Tree, met: &BTreeSet<Need>, cell: &mut 
             LoanForm::ReadOnly => link_content(&real, &place),
         });
         made.doing(&format!("borrow {}", real.display()))?;
-        // A virtual environment's scripts name its real path, and its Python is a link to an installation.
-        cell.view.show(&real);
-        if let Ok(python) = real.join("bin/python").canonicalize() {
-            cell.view.show_programs(python.parent().unwrap_or(&python).as_os_str(), cell.real_home.as_deref());
+        // A virtual environment's Python is a link to an installation.
+        for python in ["bin/python", "bin/python3"] {
+            cell.view.show_linked_program(&real.join(python));
         }
         cell.loans.push(Loan { real, seen: cell.workspace.seen.join(path), form });
     }

@@ -6,17 +6,19 @@ mod environment;
 mod job;
 mod loans;
 mod redirect;
+mod spare;
 mod toolchains;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use snapshot::{Entry, Tree};
 
+pub use base::clear_cache;
 pub use job::{Attempt, End, Job, Limit, Limits, Pins, Places, Reach, Run, Start};
 
 use crate::sandbox::cell::{Cell, Ending, Finished, Need};
@@ -25,6 +27,7 @@ use crate::sandbox::{self, Doing, Sandbox, Scratch, platform};
 use base::Base;
 use copy::WorkingCopy;
 use redirect::Redirect;
+use spare::Spare;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -42,8 +45,11 @@ pub struct Stage {
     sandbox: Sandbox,
     start: Start,
     view: View,
+    is_large: bool,
     /// The start state on disk, where it is large and runs can be layered over it.
     base: Option<Base>,
+    /// Idle copies of a large start state, for runs that cannot be layered.
+    spares: Mutex<Vec<Spare>>,
     /// The copies that earlier runs turned out to need, so that later ones do not start twice.
     learnt: Mutex<BTreeSet<Need>>,
     scratch: Scratch,
@@ -54,8 +60,9 @@ impl Stage {
         let scratch = Scratch::new()?;
         let hidden: Vec<&Path> = [scratch.path()].into_iter().chain(start.recorded_path.as_deref()).collect();
         let view = View::new(sandbox, &hidden);
-        let mut stage = Self { sandbox: sandbox.clone(), start, view, base: None, learnt: Mutex::default(), scratch };
-        if base::is_large(&stage.start.tree) && stage.has_layers() {
+        let (is_large, spares, learnt) = (base::is_large(&start.tree), Mutex::default(), Mutex::default());
+        let mut stage = Self { sandbox: sandbox.clone(), start, view, is_large, base: None, spares, learnt, scratch };
+        if is_large && stage.has_layers() {
             stage.base = Some(Base::unpack(&stage.start, sandbox.cache.as_deref(), &stage.scratch)?);
         }
         Ok(stage)
@@ -77,8 +84,7 @@ impl Stage {
         if !job.before.is_empty() {
             snapshot::apply(tree.to_mut(), &job.before);
         }
-        let learnt = || self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut met = learnt().clone();
+        let mut met = lock(&self.learnt).clone();
         if !job.temp.is_empty() && !self.sandbox.kind().has_mounts() {
             met.insert(Need::Redirect);
         }
@@ -89,7 +95,7 @@ impl Stage {
             };
             // A redirect changes the job's text, so one job's result must not depend on another's having needed it.
             if need != Need::Redirect {
-                learnt().insert(need.clone());
+                lock(&self.learnt).insert(need.clone());
             }
             if !met.insert(need) {
                 return Err(sandbox::Error::Setup("a replay keeps asking for what it was given".into()).into());
@@ -100,8 +106,7 @@ impl Stage {
     /// One try, in a cell that meets the needs in `met`.
     fn attempt(&self, job: &Job, tree: &Tree, met: &BTreeSet<Need>) -> Result<std::result::Result<Run, Need>> {
         let (room, kind, store) = (self.scratch.room()?, self.sandbox.kind(), &self.start.store);
-        let base = self.base.as_ref().filter(|_| !met.contains(&Need::FullCopy));
-        let copy = WorkingCopy::make(&self.start, tree, base, room.path())?;
+        let copy = WorkingCopy::make(self, tree, !met.contains(&Need::FullCopy), room.path())?;
 
         let mut cell = Cell::new(kind, &self.scratch, room.path(), copy.path(), self.view.clone())?;
         (cell.umask, cell.terminal, cell.limits) = (job.pins.umask, job.terminal, job.limits);
@@ -146,6 +151,11 @@ impl Stage {
     fn has_layers(&self) -> bool {
         self.sandbox.kind().has_mounts() && platform::layers_work(&self.scratch.path().join("layers"))
     }
+}
+
+/// These locks guard lists that are whole at every moment, so a panic elsewhere does them no harm.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Whether the copy can be mounted at `path` without covering what a replay needs.

@@ -29,7 +29,7 @@ fn run(sandbox: &Sandbox, scratch: &Scratch) -> Result<()> {
     let port = server.as_ref().and_then(|server| server.local_addr().ok()).map_or(0, |address| address.port());
 
     let mut view = View::new(sandbox, &[scratch.path()]);
-    view.show_programs(&view::host_path(), sandbox.home.as_deref());
+    view.show_programs(&view::host_path());
     let mut cell = Cell::new(sandbox.kind(), scratch, room.path(), &copy, view)?;
     cell.write_script(include_str!("probe.sh"))?;
     cell.limits.time = Duration::from_secs(60);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -91,15 +92,18 @@ pub(crate) struct View {
     /// Shown paths that are, or lead through, a link: the path as programs name it, and its target.
     pub aliases: BTreeMap<PathBuf, PathBuf>,
     hidden: Vec<PathBuf>,
+    credentials: Vec<PathBuf>,
+    home: Option<PathBuf>,
 }
 
 impl View {
     pub fn new(sandbox: &Sandbox, also_hidden: &[&Path]) -> Self {
         let homes = || sandbox.home.iter();
-        let mut view = Self::default();
+        let mut view = Self { home: sandbox.home.clone(), ..Self::default() };
         view.hidden.extend(sandbox.hidden.iter().cloned().chain(also_hidden.iter().map(|path| real(path))));
-        view.hidden.extend(SYSTEM_CREDENTIALS.iter().map(|path| real(Path::new(path))));
-        view.hidden.extend(homes().flat_map(|home| HOME_CREDENTIALS.iter().map(|name| real(&home.join(name)))));
+        view.credentials.extend(SYSTEM_CREDENTIALS.iter().map(|path| real(Path::new(path))));
+        view.credentials.extend(homes().flat_map(|home| HOME_CREDENTIALS.iter().map(|name| real(&home.join(name)))));
+        view.hidden.extend(view.credentials.iter().cloned());
         // Nothing could run with one of these hidden.
         view.hidden.retain(|path| !["/usr/bin", "/usr/lib", "/etc"].iter().any(|p| Path::new(p).starts_with(path)));
         view.rules.extend(view.hidden.iter().chain(homes()).map(|path| (path.clone(), false)));
@@ -111,26 +115,49 @@ impl View {
     /// Shows the programs on `path`, and what they need to run.
     ///
     /// A skill's test case sets `PATH` too, so it must not open a way to read any folder that it names.
-    pub fn show_programs(&mut self, path: &OsStr, home: Option<&Path>) {
+    pub fn show_programs(&mut self, path: &OsStr) {
         let own: Vec<PathBuf> = env::split_paths(&host_path()).collect();
-        let holds_home = |dir: &Path| dir.parent().is_none() || home.is_some_and(|home| home.starts_with(real(dir)));
         for dir in env::split_paths(path).filter(|dir| dir.is_absolute()) {
             let target = real(&dir);
-            let for_programs = ["bin", "sbin", "shims", ".bin"].iter().any(|name| target.ends_with(name));
-            if holds_home(&dir) || !(for_programs || own.contains(&dir)) {
+            if self.holds_home(&target) || !(is_for_programs(&target) || own.contains(&dir)) {
                 continue;
             }
             self.offer(&dir);
-            let Some(prefix) = target.parent().filter(|prefix| for_programs && !holds_home(prefix)) else { continue };
-            if self.shows(prefix) {
-                continue;
-            }
-            if INSTALLATION_MARKS.iter().any(|mark| prefix.join(mark).exists()) {
-                self.offer(prefix);
-            } else {
-                ["lib", "libexec"].iter().for_each(|name| self.offer(&prefix.join(name)));
+            self.show_installation(&target);
+            // What a package manager installs stays within the system's folders.
+            if self.shows(&target) && !["/usr/bin", "/usr/sbin"].iter().any(|packaged| target == Path::new(packaged)) {
+                let entries = fs::read_dir(&target).into_iter().flatten().flatten();
+                let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+                links.for_each(|link| self.show_linked_program(&link.path()));
             }
         }
+    }
+
+    /// Shows the program that `link` leads to, as `~/bin/tool` does to where the tool was built or unpacked.
+    pub fn show_linked_program(&mut self, link: &Path) {
+        let Ok(first) = fs::read_link(link).map(|to| link.with_file_name(to)) else { return };
+        let Some(program) = link.canonicalize().ok().filter(|program| is_program(program)) else { return };
+        if !self.shows(&program) {
+            self.offer(&program);
+            self.show_installation(program.parent().unwrap_or(&program));
+        }
+        if first.is_absolute() && first != program && !self.shows(&first) {
+            self.offer(&first);
+        }
+    }
+
+    fn show_installation(&mut self, bin: &Path) {
+        let is_new = |prefix: &&Path| is_for_programs(bin) && !self.holds_home(prefix) && !self.shows(prefix);
+        let Some(prefix) = bin.parent().filter(is_new) else { return };
+        if INSTALLATION_MARKS.iter().any(|mark| prefix.join(mark).exists()) {
+            self.offer(prefix);
+        } else {
+            ["lib", "libexec"].iter().for_each(|name| self.offer(&prefix.join(name)));
+        }
+    }
+
+    fn holds_home(&self, dir: &Path) -> bool {
+        dir.parent().is_none() || self.home.as_ref().is_some_and(|home| home.starts_with(dir))
     }
 
     /// Shows `path` if it exists and is not below a hidden one.
@@ -142,12 +169,14 @@ impl View {
         if target != path {
             self.aliases.insert(path.into(), target.clone());
         }
-        self.show(&target);
+        self.rules.insert(target, true);
     }
 
-    /// Shows a real path even below a hidden one.
-    pub fn show(&mut self, path: &Path) {
-        self.rules.insert(path.into(), true);
+    /// Shows a borrowed folder, even inside the hidden workspace, unless it is the home or is among credentials.
+    pub fn lend(&mut self, real: &Path) -> bool {
+        let allowed = !self.holds_home(real) && !self.credentials.iter().any(|secret| real.starts_with(secret));
+        self.rules.extend(allowed.then(|| (real.into(), true)));
+        allowed
     }
 
     pub fn shows(&self, path: &Path) -> bool {
@@ -177,6 +206,16 @@ pub(crate) fn host_path() -> OsString {
 
 /// Looks on skillrec's own `PATH`, never on a job's or in the current folder.
 pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
-    let runs = |path: &PathBuf| path.metadata().is_ok_and(|m| m.is_file() && m.permissions().mode() & 0o111 != 0);
-    env::split_paths(&host_path()).filter(|dir| dir.is_absolute()).map(|dir| dir.join(name)).find(runs)
+    env::split_paths(&host_path())
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join(name))
+        .find(|path| is_program(path))
+}
+
+fn is_program(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}
+
+fn is_for_programs(dir: &Path) -> bool {
+    ["bin", "sbin", "shims", ".bin"].iter().any(|name| dir.ends_with(name))
 }

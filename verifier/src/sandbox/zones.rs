@@ -88,7 +88,7 @@ pub(crate) fn of_write(cell: &Cell, path: &Path) -> Meaning {
     } else if is_device_or_process(path) {
         Meaning::Harmless
     } else if let Some(neighbour) = beside_copy(cell, path) {
-        outside(neighbour)
+        outside(in_home(cell, &neighbour).map_or(neighbour.clone(), |rest| Path::new("~").join(rest)))
     } else if path.starts_with("/tmp") && !path.starts_with(cell.scratch.path()) {
         of_literal_temp_write(cell, path)
     } else {

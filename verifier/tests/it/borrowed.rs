@@ -80,3 +80,14 @@ fn a_link_in_the_start_state_does_not_carry_a_borrowed_folder_out() {
         assert_eq!(world.fingerprint("outside"), before);
     });
 }
+
+#[test]
+fn neither_keys_nor_the_home_can_be_borrowed() {
+    under_both(|world| {
+        world.bash("mkdir ~/.ssh; echo secret | tee ~/.ssh/f ~/f");
+        let mut start = world.start();
+        start.borrowed = vec![(rel("keys"), world.path("home/.ssh")), (rel("home"), world.path("home"))];
+        let job = world.job("cat */f $ROOT/home/{.ssh/,}f; ls");
+        assert_eq!(clean(&Stage::new(&world.sandbox, start).unwrap().run(&job).unwrap()), "");
+    });
+}

@@ -47,15 +47,16 @@ fn toolchains_in_the_home_folder_work_and_stay_unchanged() {
             tool .nvm/versions/node/v1/lib/cli 'echo nvm'; mkdir .nvm/versions/node/v1/bin
             ln -s ../lib/cli .nvm/versions/node/v1/bin/pm
             python3 -m venv --without-pip envs/one; echo 'print("venv")' >$(echo envs/one/lib/*/site-packages)/inside.py
-            tool .cargo/bin/crate 'echo cargo'; echo secret | tee .cargo/credentials.toml envs/notes"#,
+            tool src/own/tool 'echo linked'; mkdir bin; ln -s ~/src/own/tool bin/linked
+            tool .cargo/bin/crate 'echo cargo'; echo secret | tee .cargo/credentials.toml envs/notes src/own/notes"#,
         );
         let before = world.fingerprint("home");
         let mut job =
-            world.job("py; pm; python -c 'import inside'; crate; ! cat {~,$ROOT/home}/{.cargo/cred*,envs/notes}");
-        let dirs = [".pyenv/shims", ".nvm/versions/node/v1/bin", "envs/one/bin", ".cargo/bin"];
+            world.job("py; pm; python -c 'import inside'; crate; linked; ! cat {~,$ROOT/home}/{.cargo/cred*,{envs,src/own}/notes}");
+        let dirs = [".pyenv/shims", ".nvm/versions/node/v1/bin", "envs/one/bin", ".cargo/bin", "bin"];
         let dirs = dirs.map(|dir| world.path("home").join(dir).display().to_string()).join(":");
         job.env.insert("PATH".into(), format!("{dirs}:{SYSTEM_PATH}"));
-        assert_eq!(clean(&world.stage().run(&job).unwrap()), "pyenv\nnvm\nvenv\ncargo\n");
+        assert_eq!(clean(&world.stage().run(&job).unwrap()), "pyenv\nnvm\nvenv\ncargo\nlinked\n");
         assert_eq!(world.fingerprint("home"), before);
     });
 }

@@ -79,12 +79,14 @@ fn pairs_and_the_replays_own_unix_sockets_work() {
 #[test]
 fn a_server_on_loopback_works_or_asks_for_bubblewrap() {
     under_both(|world| {
-        let run =
-            python(world, r#"s = create_server(("127.0.0.1", 0)); c = create_connection(s.getsockname()); s.accept()"#);
+        let run = python(
+            world,
+            r#"s = socket(); s.bind(("127.0.0.1", 0)); to = s.getsockname(); socket().connect_ex(to); s.listen(); c = create_connection(to); s.accept()"#,
+        );
         if world.has_mounts() {
             assert_eq!(clean(&run), "done\n");
         } else {
-            assert_eq!(reaches(&run), [Reach::NeedsBubblewrap("starts a server".into())]);
+            assert_eq!(reaches(&run).last(), Some(&Reach::NeedsBubblewrap("starts a server".into())));
         }
     });
 }

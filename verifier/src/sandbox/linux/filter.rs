@@ -110,6 +110,7 @@ pub(super) fn program(kind: Kind) -> Result<Vec<sock_filter>> {
             Call::Open { flags: Some(index), .. } => by_argument(index, libc::BPF_JSET, &[WRITING], NOTIFY, ALLOW),
             Call::Clone => by_argument(0, libc::BPF_JSET, &[NEW_NAMESPACE], NOTIFY, ALLOW),
             Call::SendMessage { flags } => by_argument(flags, libc::BPF_JEQ, &[HANDOVER_FLAGS], ALLOW, NOTIFY),
+            Call::SendTo => by_argument(5, libc::BPF_JEQ, &[0], ALLOW, NOTIFY),
             Call::Adjust { kind: None } => by_argument(0, libc::BPF_JEQ, &[0], ALLOW, NOTIFY),
             _ => vec![give(NOTIFY)],
         };

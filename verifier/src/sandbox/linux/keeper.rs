@@ -228,10 +228,13 @@ fn prepare(launch: &Launch, program: &Program) -> rustix::io::Result<()> {
 
 fn install(filter: &[sock_filter]) -> rustix::io::Result<BorrowedFd<'static>> {
     let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
-    // A call that the supervisor carries out must not be interrupted and then made again.
-    let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-    // SAFETY: the kernel only reads the program, which outlives the call.
-    let fd = check(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })?;
+    let with = |more: libc::c_ulong| {
+        let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | more;
+        // SAFETY: the kernel only reads the program, which outlives the call.
+        check(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
+    };
+    // From Linux 5.19, a signal can be kept from interrupting a call that the supervisor is carrying out.
+    let fd = with(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| with(0))?;
     // SAFETY: the descriptor is new, and stays open until `execve` closes it.
     Ok(unsafe { BorrowedFd::borrow_raw(fd as RawFd) })
 }

@@ -93,7 +93,7 @@ impl<'a> Supervisor<'a> {
                 let header = notice.read_words(notice.args[1], 2);
                 self.send(notice, notice.int(flags), header.map(|words| (words[0] as u64, words[1] as i32)))
             }
-            Call::Signal(index) => self.signal(notice.int(0), notice.int(index)),
+            Call::Signal(index) => self.signal(notice, notice.int(index)),
             Call::Adjust { kind } => self.adjust(notice, kind),
             Call::Unshare if notice.int(0) & !(libc::CLONE_FILES | libc::CLONE_FS) == 0 => Ok(Reply::Proceed),
             Call::Clone | Call::Unshare => Err(Errno::PERM),

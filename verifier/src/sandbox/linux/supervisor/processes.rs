@@ -30,13 +30,14 @@ impl Supervisor<'_> {
         Ok(Reply::Proceed)
     }
 
-    /// A negative `target` is a process group, and -1 is everyone.
-    pub(super) fn signal(&mut self, target: i32, signal: i32) -> Result<Reply> {
-        let pid = target.saturating_abs();
-        let exists = || Path::new(&format!("/proc/{pid}")).exists();
+    /// A negative target is a process group, and -1 is everyone.
+    pub(super) fn signal(&mut self, notice: &Notice, signal: i32) -> Result<Reply> {
+        let (target, pid) = (notice.int(0), notice.int(0).saturating_abs());
+        let entry = Path::new("/proc").join(pid.to_string());
         let outside = match target {
             0 => false,
             -1 => true,
+            _ if self.cell.kind.has_mounts() && notice.on_host(&entry).exists() => false,
             // The number means something else in the namespace, and reaches no one beyond it. It was meant for the
             // machine if the machine has such a process and the replay has not come near that number.
             _ if self.cell.kind.has_mounts() => {
@@ -46,7 +47,7 @@ impl Supervisor<'_> {
             }
             1.. if self.is_own(pid) => false,
             ..0 if self.has_group(pid) => false,
-            _ if exists() => true,
+            _ if entry.exists() => true,
             _ => return Err(Errno::SRCH),
         };
         match (outside, signal) {

@@ -14,7 +14,7 @@ use rustix::net::{self, AddressFamily, Shutdown, SocketAddrUnix, SocketFlags, So
 use super::notice::{Notice, Reply};
 use super::paths::Target;
 use super::{Supervisor, path_of};
-use crate::sandbox::Reach;
+use crate::sandbox::{Attempt, Reach};
 
 /// The C library tries these by itself, to look up a user or to log, and does without them.
 const BACKGROUND_SERVICES: &[&str] =
@@ -104,6 +104,7 @@ impl Supervisor<'_> {
                 }
             }
             &Address::Internet(to) if own_network && is_served(notice, to) => {
+                self.forget_tries_at(to.port());
                 if let Some(socket) = stream() {
                     return later(notice, move || net::connect(socket, &to));
                 }
@@ -156,6 +157,15 @@ impl Supervisor<'_> {
         if flags & libc::MSG_FASTOPEN != 0 { Err(Errno::OPNOTSUPP) } else { Ok(Reply::Proceed) }
     }
 
+    /// A step that waited for its own server to come up was not reaching out.
+    fn forget_tries_at(&mut self, port: u16) {
+        let phase = self.phase();
+        let is_here = |to: SocketAddr| to.port() == port && is_local(to);
+        self.attempts.retain(|Attempt { phase: when, what }| {
+            *when != phase || !matches!(what, Reach::Connect(to) if to.parse().is_ok_and(is_here))
+        });
+    }
+
     fn own_socket(&self, notice: &Notice, path: &Path) -> Option<OwnedFd> {
         let Ok(Target::Path(path)) = notice.resolve(libc::AT_FDCWD, path, true) else { return None };
         self.open_own(&path)?.ok()
@@ -179,6 +189,10 @@ impl Supervisor<'_> {
     }
 }
 
+fn is_local(to: SocketAddr) -> bool {
+    to.ip().is_loopback() || to.ip().is_unspecified()
+}
+
 /// Whether the replay itself listens at this loopback address.
 fn is_served(notice: &Notice, to: SocketAddr) -> bool {
     const LISTENING: &str = "0A";
@@ -188,7 +202,7 @@ fn is_served(notice: &Notice, to: SocketAddr) -> bool {
         let mut rows = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
         rows.any(|row| matches!(row[..], [_, local, _, LISTENING, ..] if local.ends_with(&port)))
     };
-    (to.ip().is_loopback() || to.ip().is_unspecified()) && ["tcp", "tcp6"].iter().any(listens)
+    is_local(to) && ["tcp", "tcp6"].iter().any(listens)
 }
 
 /// A connection waits while its server's queue is full, and that server may be waiting for the supervisor.
