@@ -29,7 +29,7 @@ pub(super) fn lend(stage: &Stage, tree: &Tree, met: &BTreeSet<Need>, cell: &mut 
         let place = cell.workspace.host.join(path);
         let form = if met.contains(&Need::Own(real.clone())) || cell.kind == Kind::None {
             LoanForm::Copied
-        } else if stage.has_layers() {
+        } else if stage.sandbox.has_layers() {
             LoanForm::Layered(cell.temp.host.with_file_name(format!("loan-{index}")))
         } else {
             LoanForm::ReadOnly

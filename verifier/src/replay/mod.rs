@@ -62,7 +62,7 @@ impl Stage {
         let view = View::new(sandbox, &hidden);
         let (is_large, spares, learnt) = (base::is_large(&start.tree), Mutex::default(), Mutex::default());
         let mut stage = Self { sandbox: sandbox.clone(), start, view, is_large, base: None, spares, learnt, scratch };
-        if is_large && stage.has_layers() {
+        if is_large && sandbox.has_layers() {
             stage.base = Some(Base::unpack(&stage.start, sandbox.cache.as_deref(), &stage.scratch)?);
         }
         Ok(stage)
@@ -146,10 +146,6 @@ impl Stage {
         let places = Places { workspace: cell.workspace.seen, home: cell.home.seen, temp };
         let (stdout, stderr) = (redirect.undo(stdout), redirect.undo(stderr));
         Ok(Ok(Run { end, stdout, stderr, changes, notes, attempts, places, started, ended }))
-    }
-
-    fn has_layers(&self) -> bool {
-        self.sandbox.kind().has_mounts() && platform::layers_work(&self.scratch.path().join("layers"))
     }
 }
 

@@ -16,6 +16,7 @@ mod zones;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,7 @@ pub(crate) use error::Doing;
 pub use error::{Error, Refusal, Result};
 pub use evidence::{Attempt, End, Limit, Limits, Reach};
 pub use scratch::Scratch;
+pub use view::find_program;
 
 /// The value of `SKILLREC_SANDBOX`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -125,6 +127,13 @@ impl Sandbox {
     /// Takes toolchains from `home` instead of from `$HOME`.
     pub fn with_home(&self, home: &Path) -> Self {
         Self { home: Some(view::real(home)), ..self.clone() }
+    }
+
+    /// Whether a run can see a large tree through a layer, instead of needing a copy.
+    pub fn has_layers(&self) -> bool {
+        static WORK: OnceLock<bool> = OnceLock::new();
+        let probe = || Scratch::new().is_ok_and(|scratch| platform::layers_work(scratch.path()));
+        self.kind.has_mounts() && *WORK.get_or_init(probe)
     }
 
     pub fn kind(&self) -> Kind {

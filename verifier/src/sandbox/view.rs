@@ -205,7 +205,7 @@ pub(crate) fn host_path() -> OsString {
 }
 
 /// Looks on skillrec's own `PATH`, never on a job's or in the current folder.
-pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
+pub fn find_program(name: &str) -> Option<PathBuf> {
     env::split_paths(&host_path())
         .filter(|dir| dir.is_absolute())
         .map(|dir| dir.join(name))

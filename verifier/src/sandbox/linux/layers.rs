@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
 
 use rustix::fs::{CWD, FileType, Mode};
 
@@ -14,8 +13,6 @@ use crate::sandbox::view::find_program;
 /// Whether bubblewrap can mount an overlay with its upper layer in `room`. That takes version 0.11, Linux 5.11, and a
 /// file system that is no overlay itself and can mark a folder as replaced.
 pub(crate) fn layers_work(room: &Path) -> bool {
-    static ANSWER: OnceLock<bool> = OnceLock::new();
-    *ANSWER.get_or_init(|| {
         let [lower, upper, work] = ["lower", "upper", "work"].map(|name| room.join(name));
         let Some(bwrap) = find_program("bwrap") else { return false };
         [&lower.join("old"), &upper, &work].iter().all(|dir| fs::create_dir_all(dir).is_ok())
@@ -28,7 +25,6 @@ pub(crate) fn layers_work(room: &Path) -> bool {
                 .output()
                 .is_ok_and(|output| output.status.success())
             && is_opaque(&upper.join("old"))
-    })
 }
 
 /// Whether a folder in an upper layer replaces the one below it, instead of adding to it.
