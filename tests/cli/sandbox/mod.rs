@@ -5,11 +5,10 @@ mod doctor;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::support::{Ran, World};
+use crate::support::{Ran, World, wait_until};
 
 /// A skill in the folder `skill` whose one case expects `script` to print `done`.
 fn write_skill(world: &World, script: &str) {
@@ -81,19 +80,10 @@ fn neither_ctrl_c_nor_a_kill_leaves_a_process_or_a_folder() {
 
             let mut command = world.command(&["verify", "./skill"]);
             let mut skillrec = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-            wait_until(|| running(&format!("^{mark}")));
+            wait_until("the daemon is up", || running(&format!("^{mark}")));
             kill_process_group(Pid::from_child(&skillrec), signal).unwrap();
             assert!(!skillrec.wait().unwrap().success());
-            wait_until(|| !running(world.root.to_str().unwrap()) && fs::read_dir(&temp).unwrap().count() == 0);
+            wait_until("all is gone", || !running(world.root.to_str().unwrap()) && fs::read_dir(&temp).unwrap().count() == 0);
         }
-    }
-}
-
-#[track_caller]
-fn wait_until(holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never came to hold");
-        std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -28,12 +28,15 @@ fn run(sandbox: &Sandbox, scratch: &Scratch) -> Result<()> {
     let server = TcpListener::bind("127.0.0.1:0").ok().filter(|server| server.set_nonblocking(true).is_ok());
     let port = server.as_ref().and_then(|server| server.local_addr().ok()).map_or(0, |address| address.port());
 
-    let mut view = View::new(sandbox, &[scratch.path()]);
-    view.show_programs(&view::host_path());
+    // Every process that replays pays for the probe, so it goes without the mounts for toolchains.
+    let programs = ["bash", "chmod"].map(view::find_program);
+    let path = std::env::join_paths(programs.iter().flatten().filter_map(|program| program.parent())).unwrap_or_default();
+    let mut view = View::new(&Sandbox { home: None, ..sandbox.clone() }, &[scratch.path()]);
+    view.show_programs(&path);
     let mut cell = Cell::new(sandbox.kind(), scratch, room.path(), &copy, view)?;
     cell.write_script(include_str!("probe.sh"))?;
     cell.limits.time = Duration::from_secs(60);
-    cell.env.insert("PATH".into(), view::host_path());
+    cell.env.insert("PATH".into(), path);
     cell.env.insert("PROBE_FILE".into(), bait.clone().into());
     cell.env.insert("PROBE_PORT".into(), port.to_string().into());
     let Ending::Finished(run) = platform::run(&cell)? else { return Err(Error::Setup("its probe stopped".into())) };
