@@ -141,7 +141,12 @@ fn model(config: Option<Config>, offline: bool) -> Check {
     let Some(mut config) = config else {
         let none = Error::new("none is set, so the built-in writer makes the drafts")
             .hint("to set one: skillrec config model PROVIDER/NAME");
-        return Check::of("model", "model", false, Err(if offline { Error::new("not tried: --offline") } else { none }));
+        return Check::of(
+            "model",
+            "model",
+            false,
+            Err(if offline { Error::new("not tried: --offline") } else { none }),
+        );
     };
     config.timeout.get_or_insert(MODEL_PATIENCE);
     let answered = Client::new(&config).and_then(|client| client.probe()).map(|health| match health.key_variable {

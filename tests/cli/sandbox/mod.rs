@@ -15,7 +15,8 @@ fn write_skill(world: &World, script: &str) {
     let document = "---\nname: skill\ndescription: A test.\n---\n```bash\nbash SKILL_FOLDER/scripts/run.sh\n```\n";
     world.write("skill/SKILL.md", document);
     world.write("skill/scripts/run.sh", script);
-    world.write("skill/tests/cases.yaml", "version: 1\nsteps: 1\ncases:\n- name: normal\n  expect:\n    answer: done\n");
+    world
+        .write("skill/tests/cases.yaml", "version: 1\nsteps: 1\ncases:\n- name: normal\n  expect:\n    answer: done\n");
 }
 
 /// Puts a script of the test's own first on `PATH`, as `bwrap`.
@@ -36,7 +37,11 @@ fn the_built_in_sandbox_takes_over_only_when_none_was_named() {
     let report = world.json(&["verify", "./skill"]);
     assert_eq!([&report["sandbox"], &report["verdict"]], ["landlock", "pass"]);
     world.set_env("SKILLREC_SANDBOX", "bubblewrap");
-    world.skillrec(&["verify", "./skill"]).exits(2).says("No permissions").says("hint: bubblewrap needs user namespaces");
+    world
+        .skillrec(&["verify", "./skill"])
+        .exits(2)
+        .says("No permissions")
+        .says("hint: bubblewrap needs user namespaces");
 }
 
 #[test]
@@ -61,7 +66,8 @@ fn a_skill_cannot_read_its_expected_results_or_the_store() {
         let mut world = World::ordinary_user();
         world.set_env("SKILLREC_SANDBOX", sandbox);
         world.write(world.store.join("file"), "stored");
-        let files = [world.work.join("skill/tests/cases.yaml"), world.store.join("file")].map(|f| f.display().to_string());
+        let files =
+            [world.work.join("skill/tests/cases.yaml"), world.store.join("file")].map(|f| f.display().to_string());
         write_skill(&world, &format!("cat {} \"$(dirname \"$0\")/../tests/cases.yaml\"; echo done", files.join(" ")));
         world.skillrec(&["verify", "./skill"]).exits(0);
     }
@@ -75,7 +81,10 @@ fn neither_ctrl_c_nor_a_kill_leaves_a_process_or_a_folder() {
             let (temp, mark) = (world.root.join("temp"), format!("{}-daemon", world.root.display()));
             world.bash("mkdir ../temp");
             world.set_env("SKILLREC_SANDBOX", sandbox).set_env("TMPDIR", &temp);
-            write_skill(&world, &format!("mkdir -p a/b; chmod 0 a; setsid bash -c 'exec -a {mark} sleep 120' & sleep 120"));
+            write_skill(
+                &world,
+                &format!("mkdir -p a/b; chmod 0 a; setsid bash -c 'exec -a {mark} sleep 120' & sleep 120"),
+            );
             let running = |pattern: &str| Ran::of(world.program("pgrep").args(["-f", pattern])).code == 0;
 
             let mut command = world.command(&["verify", "./skill"]);
@@ -83,7 +92,9 @@ fn neither_ctrl_c_nor_a_kill_leaves_a_process_or_a_folder() {
             wait_until("the daemon is up", || running(&format!("^{mark}")));
             kill_process_group(Pid::from_child(&skillrec), signal).unwrap();
             assert!(!skillrec.wait().unwrap().success());
-            wait_until("all is gone", || !running(world.root.to_str().unwrap()) && fs::read_dir(&temp).unwrap().count() == 0);
+            wait_until("all is gone", || {
+                !running(world.root.to_str().unwrap()) && fs::read_dir(&temp).unwrap().count() == 0
+            });
         }
     }
 }

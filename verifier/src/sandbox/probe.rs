@@ -30,7 +30,8 @@ fn run(sandbox: &Sandbox, scratch: &Scratch) -> Result<()> {
 
     // Every process that replays pays for the probe, so it goes without the mounts for toolchains.
     let programs = ["bash", "chmod"].map(view::find_program);
-    let path = std::env::join_paths(programs.iter().flatten().filter_map(|program| program.parent())).unwrap_or_default();
+    let path =
+        std::env::join_paths(programs.iter().flatten().filter_map(|program| program.parent())).unwrap_or_default();
     let mut view = View::new(&Sandbox { home: None, ..sandbox.clone() }, &[scratch.path()]);
     view.show_programs(&path);
     let mut cell = Cell::new(sandbox.kind(), scratch, room.path(), &copy, view)?;

@@ -13,18 +13,18 @@ use crate::sandbox::view::find_program;
 /// Whether bubblewrap can mount an overlay with its upper layer in `room`. That takes version 0.11, Linux 5.11, and a
 /// file system that is no overlay itself and can mark a folder as replaced.
 pub(crate) fn layers_work(room: &Path) -> bool {
-        let [lower, upper, work] = ["lower", "upper", "work"].map(|name| room.join(name));
-        let Some(bwrap) = find_program("bwrap") else { return false };
-        [&lower.join("old"), &upper, &work].iter().all(|dir| fs::create_dir_all(dir).is_ok())
-            && Command::new(bwrap)
-                .args(ISOLATION)
-                .args(["--ro-bind", "/", "/", "--overlay-src"])
-                .args([&lower, Path::new("--overlay"), &upper, &work, &lower, Path::new("--chdir"), &lower])
-                .args(["/bin/sh", "-c", "rmdir old && mkdir old"])
-                .stdin(Stdio::null())
-                .output()
-                .is_ok_and(|output| output.status.success())
-            && is_opaque(&upper.join("old"))
+    let [lower, upper, work] = ["lower", "upper", "work"].map(|name| room.join(name));
+    let Some(bwrap) = find_program("bwrap") else { return false };
+    [&lower.join("old"), &upper, &work].iter().all(|dir| fs::create_dir_all(dir).is_ok())
+        && Command::new(bwrap)
+            .args(ISOLATION)
+            .args(["--ro-bind", "/", "/", "--overlay-src"])
+            .args([&lower, Path::new("--overlay"), &upper, &work, &lower, Path::new("--chdir"), &lower])
+            .args(["/bin/sh", "-c", "rmdir old && mkdir old"])
+            .stdin(Stdio::null())
+            .output()
+            .is_ok_and(|output| output.status.success())
+        && is_opaque(&upper.join("old"))
 }
 
 /// Whether a folder in an upper layer replaces the one below it, instead of adding to it.
