@@ -62,6 +62,9 @@ const HOME_CACHE_PREFIXES: &[&str] = &[
     ".zcompdump",
 ];
 
+/// Programs run by root refresh these in passing, and do without.
+const SYSTEM_CACHES: &[&str] = &["/var/cache/fontconfig", "/var/cache/man"];
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Meaning {
     Harmless,
@@ -73,7 +76,7 @@ pub(crate) enum Meaning {
 pub(crate) fn of_write(cell: &Cell, path: &Path) -> Meaning {
     let read_only = cell.loans.iter().filter(|loan| loan.form == LoanForm::ReadOnly);
     let in_loan = |real: &Path, seen: &Path| path.starts_with(if cell.kind.has_mounts() { seen } else { real });
-    if path.iter().any(|name| name == "__pycache__") {
+    if path.iter().any(|name| name == "__pycache__") || SYSTEM_CACHES.iter().any(|cache| path.starts_with(cache)) {
         Meaning::Harmless
     } else if let Some(loan) = read_only.into_iter().find(|loan| in_loan(&loan.real, &loan.seen)) {
         Meaning::Needs(Need::Own(loan.real.clone()))

@@ -21,6 +21,7 @@ fn everyday_programs_work() {
                 "git init -q --bare r; git clone -q r c; cd c; git commit -qm a --allow-empty; git push -q; echo ok",
                 "ok\n",
             ),
+            ("ls /etc | grep -x passwd", "passwd\n"),
             ("make -s -j2 hello; ./hello", "c\n"),
             ("mkdir d; tar czf a.tgz hello.c; tar xzpf a.tgz -C d; ls d", "hello.c\n"),
             ("echo 'X = 1' >m.py; python3 -c 'import asyncio, m; asyncio.run(asyncio.sleep(0)); print(m.X)'", "1\n"),

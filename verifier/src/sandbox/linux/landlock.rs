@@ -44,6 +44,8 @@ impl Rules {
         for (path, _) in cell.view.turns().filter(|(_, shown)| *shown) {
             self.show(path, &hidden)?;
         }
+        // Showing it entry by entry leaves it unlistable, and the names in it are no secret.
+        self.allow(Path::new("/etc"), AccessFs::ReadDir.into())?;
         self.show(Path::new("/proc"), &[])?;
         self.show(&cell.kit.host, &[])?;
         for folder in cell.writable() {
