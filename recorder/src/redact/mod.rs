@@ -61,7 +61,8 @@ impl Redactor {
     /// Learns from a shell variable, and returns its value as it may be stored.
     pub fn learn_variable(&self, name: &str, value: &str) -> String {
         let found = self.finder.find(value.as_bytes(), Source::Text);
-        if is_secret_variable(name, value) || found.first().is_some_and(|found| found.range.len() == value.len()) {
+        let is_named = is_secret_variable(name, value) && !self.finder.allows(value.as_bytes());
+        if is_named || found.first().is_some_and(|found| found.range.len() == value.len()) {
             return self.write().learn_held(value.as_bytes(), name).to_owned();
         }
         for found in self.finder.find(value.as_bytes(), Source::Credentials) {
@@ -134,7 +135,7 @@ impl Redactor {
             let original = joined.original(range.clone());
             let is_whole = original.len() == range.len();
             let ends_word = !text.as_bytes().get(original.end).is_some_and(u8::is_ascii_alphanumeric);
-            if !is_whole && ends_word {
+            if !is_whole && ends_word && !self.finder.allows(&joined.bytes[range.clone()]) {
                 let dummy = self.write().learn(&joined.bytes[range], variable, Met::Seen).into();
                 edits.push(Edit { range: original, text: dummy });
             }

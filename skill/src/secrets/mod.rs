@@ -13,6 +13,8 @@ mod shapes;
 mod tests;
 mod values;
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -75,11 +77,39 @@ pub struct BadPattern {
 #[derive(Debug, Clone, Default)]
 pub struct Finder {
     patterns: Vec<Regex>,
+    allowed: Vec<Regex>,
 }
 
 /// The secrets in ordinary text, by the built-in rules.
 pub fn find(text: &str) -> Vec<Found> {
     Finder::default().find(text.as_bytes(), Source::Text)
+}
+
+/// A text file that a replay made, as a recording would hold it: with a dummy for each secret that shows itself. So a
+/// step that makes a fresh key matches its recording, and the key reaches no report.
+pub fn with_dummies<'a>(path: &Path, content: &'a [u8]) -> Cow<'a, [u8]> {
+    let found = match Source::of_file(path, content) {
+        Source::Binary => Vec::new(),
+        source => Finder::default().find(content, source),
+    };
+    if found.is_empty() {
+        return content.into();
+    }
+    let (mut result, mut done) = (Vec::new(), 0);
+    // As in a recording, further values under one name are numbered.
+    let mut numbers = HashMap::<&str, HashMap<&[u8], usize>>::new();
+    for Found { range, variable, .. } in &found {
+        let values = numbers.entry(variable).or_default();
+        let next = values.len() + 1;
+        let dummy = match values.entry(&content[range.clone()]).or_insert(next) {
+            1 => dummy(variable),
+            number => dummy(&format!("{variable}_{number}")),
+        };
+        result.extend([&content[done..range.start], dummy.as_bytes()].concat());
+        done = range.end;
+    }
+    result.extend(&content[done..]);
+    result.into()
 }
 
 /// A value in a place where a secret could be.
@@ -92,14 +122,28 @@ struct Candidate {
 }
 
 impl Finder {
-    /// Each pattern is a regular expression. Its group named `secret`, or else the whole match, is the secret.
+    /// Each pattern is a regular expression. Its group named `secret`, or else the whole match, is the secret. After
+    /// a leading `!` it describes, from start to end, values that are no secrets.
     pub fn new(patterns: &[String]) -> Result<Self, BadPattern> {
-        let compile = |pattern: &String| {
+        let mut finder = Self::default();
+        for pattern in patterns {
             let refuse = |why| BadPattern { pattern: pattern.clone(), why };
-            let regex = Regex::new(pattern).map_err(|error| refuse(error.to_string()))?;
-            if regex.is_match(b"") { Err(refuse("it matches empty text".to_owned())) } else { Ok(regex) }
-        };
-        Ok(Self { patterns: patterns.iter().map(compile).collect::<Result<_, _>>()? })
+            let (list, source) = match pattern.strip_prefix('!') {
+                Some(allowed) => (&mut finder.allowed, format!("^(?:{allowed})$")),
+                None => (&mut finder.patterns, pattern.clone()),
+            };
+            let regex = Regex::new(&source).map_err(|error| refuse(error.to_string()))?;
+            if regex.is_match(b"") {
+                return Err(refuse("it matches empty text".to_owned()));
+            }
+            list.push(regex);
+        }
+        Ok(finder)
+    }
+
+    /// Whether the user has said that this value is no secret.
+    pub fn allows(&self, value: &[u8]) -> bool {
+        self.allowed.iter().any(|allowed| allowed.is_match(value))
     }
 
     /// In order, and never overlapping.
@@ -130,7 +174,10 @@ impl Finder {
         }
         candidates.retain(|candidate| {
             let value = &text[candidate.range.clone()];
-            !value.is_empty() && !values::holds_dummy(value) && (candidate.convincing || is_known(value))
+            !value.is_empty()
+                && !values::holds_dummy(value)
+                && !self.allows(value)
+                && (candidate.convincing || is_known(value))
         });
         candidates.sort_by_key(|candidate| (candidate.range.start, usize::MAX - candidate.range.end));
 

@@ -129,7 +129,10 @@ pub(super) fn classify(name: &str) -> Name {
     let rate = |at: usize| {
         let (word, before) = (words[at].trim_end_matches(|c: char| c.is_ascii_digit()), words[..at].last());
         let is_last = at + 1 == words.len();
-        if before.is_some_and(|word| OTHER.contains(word)) || words[at + 1..].iter().any(|word| ABOUT.contains(word)) {
+        if words[..at].contains(&"PUBLIC")
+            || before.is_some_and(|word| OTHER.contains(word))
+            || words[at + 1..].iter().any(|word| ABOUT.contains(word))
+        {
             Name::Ordinary
         } else if SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending))
             || (word == "KEY" && before.is_some_and(|word| SECRET_KEYS.contains(word)))

@@ -150,6 +150,7 @@ fn hashes_ids_and_source_code_are_no_secrets() {
         "tests/test_secret.py:120:def test_v2\nsrc/password.rs:1234:abc123",
         "task-0123456789abcdef0123456789abcdef0123 AKIAIOSFODNN7EXAMPLE",
         "dummy-API_TOKEN-value: hunter22",
+        "Culture=neutral, publicKeyToken=b03f5f7f11d50a3a",
         "pub on_token: ReadNextAuthTokenFn,\nBAD_TOKEN=0x10100,",
     ];
     check(Source::Text, &texts.map(|text| (text, "")));
@@ -214,6 +215,22 @@ fn users_add_patterns() {
     for (bad, why) in [("(", "unclosed group"), ("x*", "matches empty text")] {
         assert!(Finder::new(&[bad.into()]).unwrap_err().to_string().contains(why));
     }
+}
+
+#[test]
+fn users_allow_values() {
+    let finder = Finder::new(&["!hunter[0-9]+".into()]).unwrap();
+    let found = finder.find(b"A_TOKEN=hunter22 B_TOKEN=hunter22x", Source::Command);
+    assert_eq!(found.iter().map(|found| &*found.variable).collect::<Vec<_>>(), ["B_TOKEN"]);
+}
+
+#[test]
+fn a_replay_s_fresh_secrets_become_the_recording_s_dummies() {
+    let made = with_dummies(Path::new(".env"), b"PORT=1\nA_SECRET=one\nA_SECRET=two\nA_SECRET=one\n");
+    let expected =
+        "PORT=1\nA_SECRET=dummy-A_SECRET-value\nA_SECRET=dummy-A_SECRET_2-value\nA_SECRET=dummy-A_SECRET-value\n";
+    assert_eq!(String::from_utf8_lossy(&made), expected);
+    assert_eq!(with_dummies(Path::new(".env"), &made), made);
 }
 
 proptest! {
