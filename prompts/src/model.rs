@@ -9,7 +9,11 @@ use serde::Serialize;
 /// The question by which a model's settings are tested. It holds nothing of the user's.
 pub const PROBE: &str = "Reply with exactly this JSON object: {\"status\": \"ok\"}\n";
 
-const EMBEDDED: [(&str, &str); 1] = [(Write::<()>::NAME, include_str!("../model/write.md"))];
+const EMBEDDED: [(&str, &str); 3] = [
+    (Write::<()>::NAME, include_str!("../model/write.md")),
+    (Choose::NAME, include_str!("../model/choose.md")),
+    (Act::NAME, include_str!("../model/act.md")),
+];
 const MOST_TEMPLATE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -92,4 +96,73 @@ pub struct Write<'a, R> {
 
 impl<R: Serialize> Prompt for Write<'_, R> {
     const NAME: &'static str = "write.md";
+}
+
+/// Asks which skill an agent would load for a request.
+#[derive(Debug, Serialize)]
+pub struct Choose<'a> {
+    pub skills: &'a [Listed],
+    pub query: &'a str,
+}
+
+/// A skill as an agent sees it before loading it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub description: String,
+}
+
+impl Prompt for Choose<'_> {
+    const NAME: &'static str = "choose.md";
+}
+
+/// Asks an agent for its next command.
+#[derive(Debug, Serialize)]
+pub struct Act<'a> {
+    pub task: &'a str,
+    /// The paths that the task is to make, change or remove.
+    pub paths: &'a [String],
+    /// Whether the task is to print something.
+    pub wants_answer: bool,
+    pub skill: Option<Loaded<'a>>,
+    pub turns: Vec<Turn>,
+    pub turns_left: usize,
+}
+
+/// A skill as an agent sees it once loaded.
+#[derive(Debug, Serialize)]
+pub struct Loaded<'a> {
+    pub folder: &'a str,
+    pub body: &'a str,
+}
+
+/// A command that the agent ran, and what came of it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Turn {
+    pub command: String,
+    pub output: String,
+    /// Such as `exit 0`.
+    pub end: String,
+}
+
+impl Prompt for Act<'_> {
+    const NAME: &'static str = "act.md";
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_own_template_is_read_however_it_was_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(matches!(Templates::load(Some(folder.path())), Err(Error::NoneThere(_))));
+        fs::write(folder.path().join("Choose.MD"), "\u{feff}Pick for\r\n{{ query }}\r\n").unwrap();
+        let templates = Templates::load(Some(folder.path())).unwrap();
+        assert_eq!(templates.render(&Choose { skills: &[], query: "排序" }).unwrap(), "Pick for\n排序\n");
+
+        fs::write(folder.path().join("act.md"), b"\xff\xfeA\0").unwrap();
+        let message = Templates::load(Some(folder.path())).unwrap_err().to_string();
+        assert!(message.contains("act.md") && message.contains("UTF-8"), "{message}");
+    }
 }

@@ -98,4 +98,9 @@ impl Fault {
         }
         .to_owned()
     }
+
+    /// Whether the model itself fell short, so that the same question may go better next time.
+    pub(crate) fn is_the_models(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::CutOff | Self::Empty | Self::NotJson)
+    }
 }

@@ -1,5 +1,7 @@
 //! The model as writer and as tester, against stand-in servers and programs.
 
+mod faults;
+mod program;
 mod server;
 mod writer;
 

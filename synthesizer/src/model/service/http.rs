@@ -10,7 +10,7 @@ use reqwest::header::HeaderValue;
 use serde_json::Value;
 
 use super::{Api, Error, Fault, Form, MOST_REPLY_BYTES, Provider, Request, Tokens};
-use super::{openai, quote, status};
+use super::{anthropic, ollama, openai, quote, status};
 
 const BACK_OFF: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(6)];
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -89,6 +89,8 @@ impl Server {
         let model = &self.model;
         match self.provider.api {
             Api::OpenAi(dialect) => openai::read(&self.post(&openai::body(dialect, model, request, form))?, tokens),
+            Api::Anthropic => anthropic::read(&self.post(&anthropic::body(model, request, form))?, tokens),
+            Api::Ollama => ollama::read(&self.post(&ollama::body(model, request, form))?, tokens),
         }
     }
 
@@ -111,8 +113,12 @@ impl Server {
     fn post_once(&self, body: &Value, asked_wait: &mut Option<Duration>) -> Result<Value, Fault> {
         // Set on the request, the limit also covers a body that trickles in.
         let mut request = self.client.post(self.url.clone()).timeout(self.timeout).json(body);
+        if self.provider.api == Api::Anthropic {
+            request = request.header("anthropic-version", anthropic::VERSION);
+        }
         if let Some(key) = &self.key {
             let (name, value) = match self.provider.api {
+                Api::Anthropic => ("x-api-key", key.clone()),
                 _ => ("authorization", format!("Bearer {key}")),
             };
             let mut value = HeaderValue::try_from(value).map_err(|_| Fault::BadKey(self.provider.key_variable))?;
@@ -169,13 +175,15 @@ impl Server {
 fn address(api: Api, base: &str) -> Result<Url, Error> {
     let (base, path) = match api {
         Api::OpenAi(_) => (base.to_owned(), openai::PATH),
+        Api::Anthropic => (base.to_owned(), anthropic::PATH),
+        Api::Ollama => (ollama::address(base), ollama::PATH),
     };
     let url = Url::parse(&base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or(Error::Url("is not an http:// or https:// address"))?;
     if !url.username().is_empty() || url.password().is_some() {
         return Err(Error::Url("holds a user name or password"));
     }
-    let is_given = |segment: &&str| path.contains(segment);
+    let is_given = |segment: &&str| path.contains(segment) || (api == Api::Ollama && *segment == "v1");
     let mut segments: Vec<_> = url.path().split('/').filter(|segment| !segment.is_empty()).collect();
     while segments.pop_if(|segment| is_given(&&**segment)).is_some() {}
     let whole = [segments.as_slice(), &path].concat().join("/");
@@ -199,6 +207,9 @@ mod tests {
             (compatible, "http://h/v1/", "http://h/v1/chat/completions"),
             (compatible, "http://h/v1/chat/completions", "http://h/v1/chat/completions"),
             (compatible, "https://h/a%20b?api-version=1", "https://h/a%20b/chat/completions?api-version=1"),
+            (Api::Anthropic, "https://h", "https://h/v1/messages"),
+            (Api::Anthropic, "https://h/proxy/v1", "https://h/proxy/v1/messages"),
+            (Api::Ollama, "h:1/v1", "http://h:1/api/chat"),
         ] {
             assert_eq!(address(api, base).unwrap().as_str(), url);
         }

@@ -1,6 +1,9 @@
 //! The providers, and the way from a prompt to the text of a reply for each.
 
+mod anthropic;
+mod command;
 mod http;
+mod ollama;
 mod openai;
 mod status;
 
@@ -37,6 +40,8 @@ const LOCAL: Limits = Limits { context: 16_384, reply: 5000, requests: 1 };
 #[derive(Clone, Copy, PartialEq)]
 enum Api {
     OpenAi(openai::Dialect),
+    Anthropic,
+    Ollama,
 }
 
 struct Provider {
@@ -50,13 +55,17 @@ struct Provider {
 }
 
 #[rustfmt::skip]
-static PROVIDERS: [Provider; 5] = {
+static PROVIDERS: [Provider; 7] = {
     use openai::Dialect::{Compatible, DeepSeek, OpenAi, OpenRouter};
     [
+        Provider { name: "anthropic", api: Api::Anthropic, url: "https://api.anthropic.com",
+            url_variable: Some("ANTHROPIC_BASE_URL"), key_variable: "ANTHROPIC_API_KEY", limits: HOSTED },
         Provider { name: "deepseek", api: Api::OpenAi(DeepSeek), url: "https://api.deepseek.com",
             url_variable: None, key_variable: "DEEPSEEK_API_KEY", limits: Limits { reply: 8192, ..HOSTED } },
         Provider { name: "llama-server", api: Api::OpenAi(Compatible), url: "http://127.0.0.1:8080/v1",
             url_variable: None, key_variable: "LLAMA_API_KEY", limits: LOCAL },
+        Provider { name: "ollama", api: Api::Ollama, url: "http://127.0.0.1:11434",
+            url_variable: Some("OLLAMA_HOST"), key_variable: "OLLAMA_API_KEY", limits: LOCAL },
         Provider { name: "openai", api: Api::OpenAi(OpenAi), url: "https://api.openai.com/v1",
             url_variable: Some("OPENAI_BASE_URL"), key_variable: "OPENAI_API_KEY", limits: HOSTED },
         Provider { name: "openrouter", api: Api::OpenAi(OpenRouter), url: "https://openrouter.ai/api/v1",
@@ -67,7 +76,7 @@ static PROVIDERS: [Provider; 5] = {
 };
 
 pub(super) fn providers() -> Vec<&'static str> {
-    PROVIDERS.iter().map(|provider| provider.name).collect()
+    PROVIDERS.iter().map(|provider| provider.name).chain(["command"]).collect()
 }
 
 pub(super) struct Service {
@@ -77,6 +86,7 @@ pub(super) struct Service {
 
 enum Transport {
     Http(http::Server),
+    Command(command::Program),
 }
 
 impl Service {
@@ -84,6 +94,10 @@ impl Service {
         let unnamed = || Error::Name(config.model.clone());
         let (provider, model) =
             config.model.trim().split_once('/').filter(|(_, m)| !m.is_empty()).ok_or_else(unnamed)?;
+        if provider.eq_ignore_ascii_case("command") {
+            let program = command::Program::new(model, timeout).ok_or_else(unnamed)?;
+            return Ok(Self { limits: Limits { requests: 2, ..HOSTED }, transport: Transport::Command(program) });
+        }
         let provider = PROVIDERS
             .iter()
             .find(|known| known.name.eq_ignore_ascii_case(provider))
@@ -97,18 +111,21 @@ impl Service {
     pub fn send(&self, request: &Request, tokens: &mut Tokens) -> Result<String, Fault> {
         match &self.transport {
             Transport::Http(server) => server.send(request, tokens),
+            Transport::Command(program) => program.run(request.prompt),
         }
     }
 
     pub fn endpoint(&self) -> String {
         match &self.transport {
             Transport::Http(server) => server.endpoint(),
+            Transport::Command(program) => program.name().to_owned(),
         }
     }
 
     pub fn key_variable(&self) -> Option<&'static str> {
         match &self.transport {
             Transport::Http(server) => server.key_variable(),
+            Transport::Command(_) => None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Has a model write the words of a draft, and keeps of them only what holds up.
 
+mod cache;
 mod check;
 mod facts;
 mod field;
@@ -7,6 +8,7 @@ mod field;
 use prompts::model::Write;
 use serde_json::Value;
 
+use self::cache::Cache;
 use self::check::Checked;
 use self::field::Field;
 use super::json::{self, Object};
@@ -36,6 +38,7 @@ pub struct Written {
 /// Has a model write the words of drafts.
 pub struct Writer {
     client: Client,
+    cache: Option<Cache>,
     language: Option<String>,
 }
 
@@ -55,7 +58,7 @@ impl Writer {
     }
 
     pub fn with_client(client: Client, config: Config) -> Self {
-        Self { client, language: config.language }
+        Self { client, cache: config.cache.map(Cache::new), language: config.language }
     }
 
     /// Exactly what [`Self::write`] would send first.
@@ -70,7 +73,19 @@ impl Writer {
         let question = self.first_question(brief, feedback);
         let check = |answer: &Object| check::all(answer, brief, built_in, self.language.is_some());
         let mut answer = Object::new();
-        let failure = self.ask(&question, &check, &mut answer, &mut written.tokens).err();
+        let mut failure = None;
+        if let Some(cached) = self.cached(&question) {
+            (answer, written.cached) = (cached, true);
+        } else {
+            failure = self.ask(&question, &check, &mut answer, &mut written.tokens).err();
+            // An exchange that broke off is not kept, so that the next draft tries again.
+            if let (None, Some(cache), Ok(key)) = (&failure, &self.cache, self.key(&question))
+                && check(&answer).accepted > 0
+                && let Err(error) = cache.put(&key, &answer)
+            {
+                written.notes.push(format!("the model's reply could not be cached: {error}"));
+            }
+        }
 
         let name = self.client.name();
         let Checked { prose, accepted, mistakes } = check(&answer);
@@ -87,7 +102,7 @@ impl Writer {
 
     fn first_question<'a>(&self, brief: &'a Brief, feedback: Option<&'a str>) -> Question<'a> {
         let plain = Question { brief, fields: Field::all(brief), feedback: None, earlier: None, mistakes: Vec::new() };
-        Question { feedback, ..plain }
+        Question { feedback, earlier: feedback.and_then(|_| self.cached(&plain)), ..plain }
     }
 
     /// Fills `answer`, which keeps what earlier rounds gave if a later one fails.
@@ -140,6 +155,15 @@ impl Writer {
         })?;
         // A bare carriage return would let recorded text begin a line that is not quoted.
         Ok(prompt.replace(|c| c != '\n' && c != '\t' && check::is_hidden(c), ""))
+    }
+
+    fn key(&self, question: &Question) -> Result<cache::Key, Error> {
+        let prompt = self.client.prompt(&|characters| self.render(question, characters))?;
+        Ok(cache::Key::of(&[self.client.name(), &self.client.endpoint(), &prompt]))
+    }
+
+    fn cached(&self, question: &Question) -> Option<Object> {
+        self.cache.as_ref()?.get(&self.key(question).ok()?)
     }
 }
 

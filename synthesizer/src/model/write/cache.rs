@@ -1,0 +1,71 @@
+//! Replies kept on disk, so that drafting again costs nothing. Prompts are not kept, only their hashes.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::json::Object;
+
+const VERSION: u32 = 1;
+
+pub(super) struct Cache(PathBuf);
+
+pub(super) struct Key(blake3::Hash);
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    reply: Object,
+}
+
+impl Key {
+    pub fn of(parts: &[&str]) -> Self {
+        Self(blake3::hash(parts.join("\0").as_bytes()))
+    }
+}
+
+impl Cache {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    /// A file that is damaged, or of another version, is a miss: the reply can always be had again.
+    pub fn get(&self, key: &Key) -> Option<Object> {
+        let stored: Stored = serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()?;
+        (stored.version == VERSION).then_some(stored.reply)
+    }
+
+    pub fn put(&self, key: &Key, reply: &Object) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        let file = tempfile::NamedTempFile::new_in(&self.0)?;
+        fs::write(&file, serde_json::to_vec(&Stored { version: VERSION, reply: reply.clone() })?)?;
+        file.persist(self.path(key))?;
+        Ok(())
+    }
+
+    fn path(&self, key: &Key) -> PathBuf {
+        self.0.join(format!("{}.json", key.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_file_of_this_version_is_a_hit() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, key) = (Cache::new(folder.path().to_owned()), Key::of(&["model", "prompt"]));
+        for (stored, is_hit) in [
+            (r#"{"version":1,"reply":{"title":"Sort"}}"#, true),
+            (r#"{"version":2,"reply":{"title":"Sort"}}"#, false),
+            (r#"{"version":1,"reply":{"tit"#, false),
+        ] {
+            fs::write(cache.path(&key), stored).unwrap();
+            assert_eq!(cache.get(&key).is_some_and(|reply| reply["title"] == "Sort"), is_hit, "{stored}");
+        }
+    }
+}
