@@ -120,6 +120,8 @@ impl Prompt for Choose<'_> {
 #[derive(Debug, Serialize)]
 pub struct Act<'a> {
     pub task: &'a str,
+    /// The flags and values of the case, as the script would be given them.
+    pub values: &'a [String],
     /// The paths that the task is to make, change or remove.
     pub paths: &'a [String],
     /// Whether the task is to print something.
@@ -141,7 +143,7 @@ pub struct Loaded<'a> {
 pub struct Turn {
     pub command: String,
     pub output: String,
-    /// Such as `exit 0`.
+    /// Such as `exited with status 0`.
     pub end: String,
 }
 

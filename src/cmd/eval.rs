@@ -1,10 +1,185 @@
 //! `skillrec eval`.
 
-use crate::error::{Error, Result};
+use std::path::Path;
 
+use synthesizer::eval::{self, Arm, Doing, Listed, Rate, Results, Task, Triggering};
+use synthesizer::model::{Client, Tokens};
+use verifier::verify::Bench;
+use verifier::{Options, Verdict};
+
+use super::verify;
+use crate::error::{Error, Result, Status};
+use crate::settings::{DraftsArg, LibraryArgs, ModelArgs, Settings};
+use crate::ui::{self, out};
+
+/// Test a draft's words, with a model as the agent: does it pick the skill, and does it then get the task done?
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(
+    mut_arg("offline", |arg| arg.hide(true)),
+    mut_arg("language", |arg| arg.hide(true)),
+    after_help = "Example:\n  skillrec eval sales-report --model ollama/qwen3:8b --trials 10\n\n\
+    Exit status: 0 every query and every trial with the skill went right, 1 one did not, 2 an error"
+)]
+pub(crate) struct Args {
+    /// The draft's name
+    name: String,
+    /// Run only one of the two tests
+    #[arg(long, value_name = "TEST")]
+    only: Option<Test>,
+    /// How many trials to run with the skill, and as many without
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    trials: u16,
+    /// The most commands that the agent may run in a trial
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=100))]
+    turns: u16,
+    /// The case whose start state and expected result the trials use [default: the normal one]
+    #[arg(long, value_name = "NAME")]
+    case: Option<String>,
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    library: LibraryArgs,
+    #[command(flatten)]
+    drafts: DraftsArg,
+}
 
-pub(crate) fn run(_: Args) -> Result {
-    Err(Error::new("`eval` is not built yet"))
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Test {
+    /// Which skill the model picks for each query of evals/triggers.json
+    Triggering,
+    /// Whether it gets the task done in the sandbox
+    Doing,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let settings = args.drafts.settings()?.with_model(&args.model)?;
+    let folder = settings.draft(&args.name)?;
+    let config = settings.model.as_ref().ok_or_else(|| {
+        Error::new("`eval` needs a model to play the agent, and none is set")
+            .hint("add --model PROVIDER/NAME, or save one with `skillrec config model PROVIDER/NAME`")
+    })?;
+    let client = Client::new(config)?;
+    let (skill, digest) = (skill::Document::read(&folder)?, skill::digest(&folder)?);
+    let mut results = Results::begin(&folder, &digest, client.name())?;
+
+    // All that can be wrong on this side is found before the first request is paid for.
+    let triggers = (args.only != Some(Test::Doing)).then(|| eval::triggers(&folder)).transpose()?;
+    let trials = match args.only {
+        Some(Test::Triggering) => None,
+        _ => Some((eval::prompt(&folder)?, bench(&settings, &folder, &args)?)),
+    };
+
+    if let Some(triggers) = triggers {
+        let library = listing(&settings, &args.library)?;
+        let progress = ui::progress("asking which skill fits", Some(triggers.len() as u64));
+        results.triggering = Some(Triggering::run(&client, &listed(&skill), &library, &triggers, &|| progress.inc(1))?);
+        results.save(&folder)?;
+    }
+    if let Some((prompt, bench)) = &trials {
+        let (trials, turns) = (args.trials.into(), args.turns.into());
+        let task = Task { bench, skill: &skill, prompt, case: args.case.as_deref(), trials, turns };
+        let progress = ui::progress("running trials", Some(2 * u64::from(args.trials)));
+        results.add(Doing::run(&client, &task, &|| progress.inc(1))?);
+        results.save(&folder)?;
+    }
+    if args.json {
+        ui::json(&results)?;
+    } else {
+        print(&args.name, &results, &folder);
+    }
+    Ok(if results.is_perfect() { Status::Success } else { Status::CheckFailed })
+}
+
+/// The draft's cases, ready for trials. A script that cannot match them would make any agent look bad.
+fn bench(settings: &Settings, folder: &Path, args: &Args) -> Result<Bench> {
+    let unjudgeable = |why: String| Error::from(eval::Error::Unjudgeable(why));
+    let sandbox = settings.sandbox()?;
+    if sandbox.kind() == verifier::sandbox::Kind::None {
+        return Err(Error::new("a model's commands are never run without a sandbox")
+            .hint("choose a sandbox (`skillrec doctor` shows which work), or pass `--only triggering`"));
+    }
+    let options = Options { only_case: args.case.clone(), ..verify::options(settings, folder) };
+    let report = verify::check_with(settings, folder, options.clone())?;
+    if report.verdict == Verdict::Fail {
+        return Err(unjudgeable("the draft's own script fails its cases".to_owned()));
+    } else if !report.missing.is_empty() {
+        return Err(unjudgeable(format!("the cases need {}", report.missing.join(", "))));
+    }
+    let bench = Bench::open(folder, &sandbox, &options).map_err(verify::explain)?;
+    bench.ok_or_else(|| unjudgeable("the draft has no cases or no start state".to_owned()))
+}
+
+/// The library as an agent sees it: a skill that cannot be loaded competes for no query.
+fn listing(settings: &Settings, args: &LibraryArgs) -> Result<Vec<Listed>> {
+    let library = settings.library(args)?;
+    let folders = if library.dir().exists() || args.to.is_some() { skill::find(library.dir())? } else { Vec::new() };
+    Ok(folders.iter().filter_map(|folder| skill::Document::read(folder).ok()).map(|skill| listed(&skill)).collect())
+}
+
+fn listed(skill: &skill::Document) -> Listed {
+    Listed { name: skill.front.name.clone(), description: skill.front.description.clone() }
+}
+
+fn print(name: &str, results: &Results, folder: &Path) {
+    out!("{}, with {} as the agent", ui::paint(ui::BOLD, name), ui::line(&results.model, 80));
+    results.triggering.iter().for_each(print_triggering);
+    results.doing.iter().for_each(print_doing);
+    out!("");
+    if let Some(standing) = results.standing() {
+        let (good, all, streak) = (standing.successes, ui::count(standing.trials, "trial"), standing.streak);
+        out!("The draft as it is now: {good} of {all} succeeded, the last {streak} in a row.");
+    }
+    out!("Saved in {}", ui::path(&Results::path(folder)));
+}
+
+fn print_triggering(triggering: &Triggering) {
+    out!("\n{}, among {}", ui::paint(ui::BOLD, "Triggering"), ui::count(triggering.skills, "skill"));
+    let rows = [("should trigger", &triggering.triggered), ("should not", &triggering.left_alone)];
+    let rows = rows.map(|(queries, rate)| [queries.to_owned(), share(rate), interval(rate)]);
+    out!("{}", ui::table(&["queries", "right", "95% interval"], rows));
+    for choice in triggering.queries.iter().filter(|choice| !choice.right) {
+        let (kind, why) = match (&choice.fault, &choice.chosen) {
+            (Some(fault), _) => ("no answer", format!(": {fault}")),
+            _ if !choice.should_trigger => ("false trigger", String::new()),
+            (None, Some(other)) => ("missed", format!(": {other} took it")),
+            (None, None) => ("missed", ": no skill took it".to_owned()),
+        };
+        out!("  {} \"{}\"{}", ui::paint(ui::BAD, kind), ui::line(&choice.query, 70), ui::line(&why, 90));
+    }
+    out!("tokens: {}", tokens(triggering.tokens));
+}
+
+fn print_doing(doing: &Doing) {
+    let (case, turns) = (ui::text(&doing.case), ui::count(doing.turns, "command"));
+    out!("\n{}, on the case `{case}`, with at most {turns}", ui::paint(ui::BOLD, "Doing"));
+    let row = |label: &str, arm: &Arm, reads| {
+        [label.to_owned(), share(&arm.rate), interval(&arm.rate), tokens(arm.tokens), reads]
+    };
+    let (with, without) = (&doing.with_skill, &doing.without_skill);
+    let reads = format!("{} of {}", with.script_reads, with.rate.of);
+    let rows = [row("with the skill", with, reads), row("without it", without, String::new())];
+    out!("{}", ui::table(&["trials", "succeeded", "95% interval", "tokens", "read the script"], rows));
+    for (number, trial) in (1..).zip(&with.trials).filter(|(_, trial)| !trial.success).take(5) {
+        let why: Vec<_> = trial.mismatches.iter().take(1).chain(&trial.stopped).map(String::as_str).collect();
+        out!("  {} {}", ui::paint(ui::BAD, format!("trial {number} with the skill:")), ui::line(&why.join("; "), 110));
+    }
+    if !doing.stood_in.is_empty() {
+        let steps = ui::count(doing.stood_in.len(), "step");
+        out!("{steps} had a stand-in, which only the skill's script can reach: the two rates cannot be compared.");
+    }
+}
+
+fn share(rate: &Rate) -> String {
+    format!("{} of {}", rate.successes, rate.of)
+}
+
+fn interval(rate: &Rate) -> String {
+    format!("{:.0}–{:.0}%", rate.interval[0] * 100.0, rate.interval[1] * 100.0)
+}
+
+fn tokens(tokens: Tokens) -> String {
+    if tokens == Tokens::default() { "not reported".to_owned() } else { format!("{} in, {} out", tokens.input, tokens.output) }
 }

@@ -10,6 +10,7 @@ pub(crate) mod json;
 mod service;
 mod write;
 
+use std::iter::Sum;
 use std::ops::AddAssign;
 use std::path::PathBuf;
 
@@ -48,5 +49,13 @@ impl AddAssign for Tokens {
     fn add_assign(&mut self, other: Self) {
         self.input = self.input.saturating_add(other.input);
         self.output = self.output.saturating_add(other.output);
+    }
+}
+
+impl Sum for Tokens {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        let mut total = Self::default();
+        costs.for_each(|cost| total += cost);
+        total
     }
 }
