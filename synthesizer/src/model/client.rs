@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::json::{self, Object};
 use super::service::{Request, Service};
-use super::{Config, Error, Fault, Tokens, fit};
+use super::{Config, Error, Fault, Tokens, fit, without_secrets};
 
 const DEFAULT_TIMEOUT: u64 = 300;
 
@@ -49,7 +49,7 @@ impl Client {
         let context = config.context.unwrap_or(service.limits.context);
         within("context", context as u64, 1024, 100_000_000)?;
         Ok(Self {
-            name: config.model.trim().to_owned(),
+            name: without_secrets(config.model.trim().to_owned()),
             context,
             templates: Templates::load(config.templates.as_deref())?,
             free_slots: Mutex::new(service.limits.requests),
@@ -78,7 +78,7 @@ impl Client {
 
     /// The prompt that [`Self::ask`] sends first.
     pub(crate) fn prompt(&self, render: Render) -> Result<String, Error> {
-        fit::longest(render, self.context - self.reply_room(self.context))
+        fitted(render, self.context - self.reply_room(self.context))
     }
 
     /// Adds to `tokens` even when it fails, as a refused or cut-off reply is paid for too.
@@ -98,9 +98,10 @@ impl Client {
                             context = limit;
                             context - self.reply_room(context)
                         }
+                        None if prompt.is_empty() => return Err(Fault::TooLong { limit }.into()),
                         None => fit::tokens(&prompt) * 3 / 4,
                     };
-                    prompt = fit::longest(render, room)?;
+                    prompt = fitted(render, room)?;
                 }
                 Err(fault) => return Err(fault.into()),
             }
@@ -125,6 +126,10 @@ impl Drop for Slot<'_> {
         *self.0.free_slots.lock().unwrap_or_else(PoisonError::into_inner) += 1;
         self.0.slot_freed.notify_one();
     }
+}
+
+fn fitted(render: Render, room: usize) -> Result<String, Error> {
+    fit::longest(&|characters| render(characters).map(without_secrets), room)
 }
 
 fn within(name: &'static str, value: u64, least: u64, most: u64) -> Result<u64, Error> {

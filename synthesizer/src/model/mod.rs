@@ -59,3 +59,13 @@ impl Sum for Tokens {
         total
     }
 }
+
+/// A recording is redacted when it is made. This is for the rest: feedback, edited drafts, a program's complaints.
+fn without_secrets(mut text: String) -> String {
+    for found in skill::secrets::find(&text).into_iter().rev() {
+        if text.get(found.range.clone()).is_some() {
+            text.replace_range(found.range, "[secret]");
+        }
+    }
+    text
+}

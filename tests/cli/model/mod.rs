@@ -1,5 +1,7 @@
 //! The model as writer and as tester, against stand-in servers and programs.
 
+mod drafting;
+mod eval;
 mod faults;
 mod program;
 mod server;
@@ -10,6 +12,7 @@ use synthesizer::model::{Client, Config, Writer, Written};
 use synthesizer::prose::{Brief, BriefParameter, BriefStep, Prose};
 
 use self::server::{KEY, Server};
+use crate::support::{Ran, World};
 
 fn brief() -> Brief {
     let command = "sort -rn sales.csv > ranked.csv".into();
@@ -63,4 +66,18 @@ fn assert_fell_back(written: &Written, why: &str) {
     let note = written.notes.join("\n");
     assert!(note.contains("the built-in writer wrote the draft") && note.contains(why), "{note}");
     assert!(!note.contains(KEY), "{note}");
+}
+
+/// A world in which the task of [`brief`] is recorded as `rank`.
+fn ranked() -> World {
+    let world = World::new();
+    world.write("sales.csv", "9,north\n12,south\n");
+    world.record("rank", "Rank the sales", &["sort -rn sales.csv > ranked.csv"]);
+    world
+}
+
+/// Runs skillrec with `server` as its model.
+fn with_model(world: &World, server: &Server, args: &[&str]) -> Ran {
+    let mut command = world.command(args);
+    Ran::of(command.args(["--model", &server.model(), "--base-url", &server.url]).env(server.service.facts().1, KEY))
 }

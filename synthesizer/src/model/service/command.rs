@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Fault, MOST_REPLY_BYTES, quote};
+use crate::model::without_secrets;
 
 pub(super) struct Program {
     name: String,
@@ -46,8 +47,8 @@ impl Program {
             match status {
                 Some(status) if status.success() => return Ok(Ok(read(stdout)?)),
                 Some(status) => {
-                    let said = quote(&format!("{} {}", read(stderr)?, read(stdout)?));
-                    break self.fault(format!("failed ({status}) {}", hide_secrets(&said)));
+                    let said = quote(&without_secrets(format!("{} {}", read(stderr)?, read(stdout)?)));
+                    break self.fault(format!("failed ({status}) {said}"));
                 }
                 None if started.elapsed() > self.timeout => break Fault::TimedOut(self.timeout.as_secs()),
                 None => std::thread::sleep(Duration::from_millis(10)),
@@ -63,10 +64,6 @@ impl Program {
     fn fault(&self, what: String) -> Fault {
         Fault::Program(format!("`{}` {}", self.name, what.trim_end()))
     }
-}
-
-fn hide_secrets(text: &str) -> String {
-    text.to_owned()
 }
 
 fn read(mut file: File) -> io::Result<String> {

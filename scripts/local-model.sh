@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Installs Ollama and a small model into one folder, records a task, and runs `draft` and `eval` against them.
+# Nothing is installed elsewhere, and the server is stopped at the end. See docs/models.md.
+#
+# Usage: scripts/local-model.sh [FOLDER]    (default: target/local-model; it grows to about 10 GB)
+# Needs: micromamba, Python 3 with venv, script(1), and cargo unless SKILLREC names the binary.
+# MODEL names another model on Hugging Face, PORT another loopback port, TRIALS another number of trials.
+set -euo pipefail
+
+project=$(cd "$(dirname "$0")/.." && pwd)
+folder=${1:-$project/target/local-model}
+model=${MODEL:-HuggingFaceTB/SmolLM2-1.7B-Instruct}
+address=127.0.0.1:${PORT:-18434}
+
+fail() {
+  echo "error: $1" >&2
+  exit 2
+}
+
+for tool in micromamba python3 script; do
+  command -v "$tool" >/dev/null || fail "$tool is needed, and is not on PATH"
+done
+mkdir -p "$folder"
+folder=$(cd "$folder" && pwd)
+name=$(basename "$model" | tr '[:upper:]' '[:lower:]')
+weights=$folder/weights/$name
+
+if [ -z "${SKILLREC:-}" ]; then
+  (cd "$project" && cargo build --locked --target-dir target)
+  SKILLREC=$project/target/debug/skillrec
+fi
+skillrec=$(realpath "$SKILLREC")
+
+if [ ! -x "$folder/env/bin/ollama" ]; then
+  micromamba create --yes --quiet --prefix "$folder/env" --override-channels --channel conda-forge 'ollama=0.24.0=cpu*'
+fi
+if [ ! -x "$folder/venv/bin/hf" ]; then
+  python3 -m venv "$folder/venv"
+  "$folder/venv/bin/pip" install --quiet huggingface_hub
+fi
+"$folder/venv/bin/hf" download "$model" --include '*.json' --include '*.safetensors' --local-dir "$weights"
+
+# Ollama gets a home of its own, so that it touches neither the user's models nor their account.
+ollama=(env -i HOME="$folder/home" PATH=/usr/bin:/bin OLLAMA_HOST="$address" OLLAMA_NO_CLOUD=1 "$folder/env/bin/ollama")
+mkdir -p "$folder/home"
+"${ollama[@]}" serve >"$folder/ollama.log" 2>&1 &
+server=$!
+trap 'kill "$server" 2>/dev/null; wait' EXIT
+until grep -q "Listening on $address" "$folder/ollama.log"; do
+  kill -0 "$server" 2>/dev/null || fail "Ollama did not start: $(tail -n 1 "$folder/ollama.log")"
+  sleep 1
+done
+if ! "${ollama[@]}" show "$name" >/dev/null 2>&1; then
+  echo "FROM $weights" >"$folder/Modelfile"
+  "${ollama[@]}" create "$name" --quantize q8_0 --file "$folder/Modelfile"
+fi
+
+run=$(mktemp -d "$folder/run-XXXXXX")
+mkdir "$run/home" "$run/work"
+cd "$run/work"
+alone=(env -i HOME="$run/home" SKILLREC_HOME="$run/store" PATH="$PATH" SHELL=/bin/bash TERM=xterm LANG=C.UTF-8)
+printf 'ERROR disk full\nWARN slow reply\nINFO no ERROR or WARN today\n' >app.log
+# A model on a CPU is slow, and this one holds 8,192 tokens.
+printf '[model]\ncontext = 8192\ntimeout = 1800\n' >skillrec.toml
+
+printf -v record '%q ' "$skillrec" record split-log --no-draft --goal 'Split the log into its errors and its warnings'
+"${alone[@]}" script --quiet --return --command "$record" /dev/null >"$run/record.log" <<'TYPED'
+grep error app.log
+grep ^ERROR app.log > errors.txt
+grep ^WARN app.log > warnings.txt
+exit
+TYPED
+
+with_model=(--model "ollama/$name" --base-url "http://$address")
+time "${alone[@]}" "$skillrec" draft split-log "${with_model[@]}"
+# Status 1 says that the model got something wrong, which is a result here.
+time "${alone[@]}" "$skillrec" eval split-log "${with_model[@]}" --trials "${TRIALS:-3}" --turns 4 || [ $? = 1 ]
+echo "The draft and its results are in $run/store/drafts"
