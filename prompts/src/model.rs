@@ -84,7 +84,7 @@ pub struct Write<'a, R> {
     pub recording: R,
     /// The keys of the reply that are wanted this time.
     pub wanted: Vec<String>,
-    /// The reply as JSON with empty values. Some servers enforce a schema without showing it to the model.
+    /// The reply as JSON with nothing filled in. Some servers enforce a schema without showing it to the model.
     pub shape: String,
     pub language: Option<&'a str>,
     pub feedback: Option<&'a str>,

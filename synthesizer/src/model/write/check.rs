@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::facts::{Facts, STANDARD_FLAGS};
-use super::field::Field;
+use super::field::{Field, UNFILLED};
 use crate::model::fit::excerpt;
 use crate::model::json::Object;
 use crate::prose::{Brief, ParameterProse, ProposedCase, Prose, StepProse, Trigger};
@@ -103,7 +103,7 @@ impl Checker<'_> {
             Field::Parameter(index) => self.parameter(index, value)?,
             Field::Step(number) => {
                 let title = self.statement(&value["title"], LABEL)?.trim_end_matches('.').to_owned();
-                let is_blank = value["reason"].as_str().is_none_or(|reason| reason.trim().is_empty());
+                let is_blank = value["reason"].as_str().is_none_or(|reason| !reason.contains(char::is_alphanumeric));
                 let reason = if is_blank { String::new() } else { self.statement(&value["reason"], SENTENCE)? };
                 self.prose.steps.insert(number, StepProse { title, reason });
             }
@@ -111,7 +111,7 @@ impl Checker<'_> {
             Field::Title => self.prose.title = self.statement(value, LABEL)?,
             Field::Description => self.prose.description = self.description(value)?,
             Field::WhenNot | Field::Gotchas => {
-                let items = self.items(value, 4, |checker, item| checker.statement(item, SENTENCE))?;
+                let items = self.items(value, 4, |checker, item| checker.remark(item, SENTENCE))?;
                 // What the built-in writer knows for a fact is worth more than silence.
                 if !items.is_empty() {
                     *if field == Field::WhenNot { &mut self.prose.when_not } else { &mut self.prose.gotchas } = items;
@@ -151,8 +151,15 @@ impl Checker<'_> {
         if good.is_empty() && !self.bad_items.is_empty() { Err(self.bad_items.remove(0)) } else { Ok(good) }
     }
 
-    /// A line that goes into the skill as a statement about it.
+    /// A line that says what the script does.
     fn statement(&self, value: &Value, most: usize) -> Outcome<String> {
+        let text = self.remark(value, most)?;
+        self.facts.check_numbers(&text)?;
+        Ok(text)
+    }
+
+    /// A line that goes into the skill, and that may give numbers of its own as examples.
+    fn remark(&self, value: &Value, most: usize) -> Outcome<String> {
         let text = line(value, most)?;
         if let Some(active) = ACTIVE.find(&text) {
             return Err(format!("holds {:?}, which a program could take for syntax", active.as_str().trim()));
@@ -181,7 +188,7 @@ impl Checker<'_> {
         let parameter = &self.brief.parameters[index];
         let flag = self.flag(&value["flag"], Some(&parameter.flag))?;
         self.facts.rename_flag(&parameter.flag, &flag);
-        let about = self.statement(&value["about"], SENTENCE);
+        let about = self.remark(&value["about"], SENTENCE);
         let about = about.inspect_err(|_| self.facts.rename_flag(&flag, &parameter.flag))?;
         self.prose.parameters.insert(parameter.recorded.clone(), ParameterProse { flag, about });
         Ok(())
@@ -207,7 +214,7 @@ impl Checker<'_> {
         if self.brief.parameters.iter().any(|parameter| parameter.recorded == value) {
             return Err(format!("has the value {:?}, which is a parameter already", excerpt(value, 60)));
         }
-        let (flag, about) = (self.flag(&item["flag"], None)?, self.statement(&item["about"], SENTENCE)?);
+        let (flag, about) = (self.flag(&item["flag"], None)?, self.remark(&item["about"], SENTENCE)?);
         Ok((value.to_owned(), ParameterProse { flag, about }))
     }
 
@@ -218,7 +225,7 @@ impl Checker<'_> {
         }
         let content = item["content"].as_str().filter(|content| content.len() <= CASE_CONTENT);
         let content = content.ok_or("has no content, or too much")?.to_owned();
-        Ok(ProposedCase { name: name(&item["name"])?, about: self.statement(&item["about"], SENTENCE)?, file, content })
+        Ok(ProposedCase { name: name(&item["name"])?, about: self.remark(&item["about"], SENTENCE)?, file, content })
     }
 
     /// Requests are only ever shown to a model as a user's words, so they may name anything.
@@ -256,7 +263,7 @@ fn name(value: &Value) -> Outcome<String> {
 
 /// An item copied from the shape in the prompt stands for none.
 fn is_unfilled(item: &Value) -> bool {
-    item == "" || item.as_object().is_some_and(|object| object.values().all(|value| value == ""))
+    item == "" || item == UNFILLED || item.as_object().is_some_and(|object| object.values().all(is_unfilled))
 }
 
 fn is_new(seen: &mut Vec<String>, word: String) -> bool {

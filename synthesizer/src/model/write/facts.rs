@@ -38,6 +38,7 @@ pub(super) struct Facts {
     shown: String,
     /// The flags of the parameters, as they are named now.
     flags: BTreeSet<String>,
+    steps: usize,
 }
 
 impl Facts {
@@ -59,7 +60,7 @@ impl Facts {
         typed.extend(brief.notes.iter().chain(&brief.tools).chain(&brief.variables).map(String::as_str));
         typed.extend(brief.parameters.iter().map(|parameter| parameter.recorded.as_str()).chain(STANDARD_FLAGS));
         let flags = brief.parameters.iter().map(|parameter| parameter.flag.clone()).collect();
-        Self { typed: spaced(&typed), shown: spaced(&shown), flags }
+        Self { typed: spaced(&typed), shown: spaced(&shown), flags, steps: brief.steps.len() }
     }
 
     pub fn has_flag(&self, flag: &str) -> bool {
@@ -82,6 +83,16 @@ impl Facts {
             Some(unknown) => Err(format!("names `{}`, which is not in the recording's commands", excerpt(unknown, 60))),
             None => Ok(()),
         }
+    }
+
+    /// Small models make up amounts ("the first 5 lines"). Outside code, any but 0 and 1 must be in the recording.
+    pub fn check_numbers(&self, text: &str) -> Result<(), String> {
+        let mut numbers = text.split('`').step_by(2).flat_map(words).filter(|word| word.parse::<u64>().is_ok_and(|n| n > 1));
+        let is_known = |number: &str| {
+            let mut known = [&self.typed, &self.shown].into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_digit()));
+            known.any(|known| known == number) || number.parse().is_ok_and(|step: usize| step <= self.steps)
+        };
+        numbers.find(|number| !is_known(number)).map_or(Ok(()), |number| Err(format!("has the number {number}, which is not in the recording")))
     }
 
     fn allows_word(&self, word: &str) -> bool {

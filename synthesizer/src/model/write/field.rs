@@ -5,6 +5,9 @@ use serde_json::Value;
 use crate::model::json::{list, object, string};
 use crate::prose::Brief;
 
+/// Stands for each text in the shape that the prompt shows.
+pub(super) const UNFILLED: &str = "…";
+
 /// Steps and parameters have a key each, because small models lose count in a list.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Field {
@@ -74,6 +77,6 @@ fn shape(schema: &Value) -> Value {
     match (schema["properties"].as_object(), schema.get("items")) {
         (Some(properties), _) => properties.iter().map(|(key, schema)| (key.clone(), shape(schema))).collect(),
         (None, Some(items)) => Value::Array(vec![shape(items)]),
-        (None, None) => Value::from(""),
+        (None, None) => Value::from(UNFILLED),
     }
 }
