@@ -120,7 +120,7 @@ impl Prompt for Choose<'_> {
 #[derive(Debug, Serialize)]
 pub struct Act<'a> {
     pub task: &'a str,
-    /// The flags and values of the case, as the script would be given them.
+    /// The flags and values of a case other than the normal one.
     pub values: &'a [String],
     /// The paths that the task is to make, change or remove.
     pub paths: &'a [String],

@@ -71,6 +71,11 @@ pub(crate) fn run(args: Args) -> Result {
         Some(Test::Triggering) => None,
         _ => Some((eval::prompt(&folder)?, bench(&settings, &folder, &args)?)),
     };
+    let task = trials.as_ref().map(|(prompt, bench)| {
+        let (trials, turns) = (args.trials.into(), args.turns.into());
+        Task { bench, skill: &skill, prompt, case: args.case.as_deref(), trials, turns }
+    });
+    task.as_ref().map(Task::case).transpose()?;
 
     if let Some(triggers) = triggers {
         let library = listing(&settings, &args.library)?;
@@ -78,9 +83,7 @@ pub(crate) fn run(args: Args) -> Result {
         results.triggering = Some(Triggering::run(&client, &listed(&skill), &library, &triggers, &|| progress.inc(1))?);
         results.save(&folder)?;
     }
-    if let Some((prompt, bench)) = &trials {
-        let (trials, turns) = (args.trials.into(), args.turns.into());
-        let task = Task { bench, skill: &skill, prompt, case: args.case.as_deref(), trials, turns };
+    if let Some(task) = task {
         let progress = ui::progress("running trials", Some(2 * u64::from(args.trials)));
         results.add(Doing::run(&client, &task, &|| progress.inc(1))?);
         results.save(&folder)?;
@@ -181,5 +184,9 @@ fn interval(rate: &Rate) -> String {
 }
 
 fn tokens(tokens: Tokens) -> String {
-    if tokens == Tokens::default() { "not reported".to_owned() } else { format!("{} in, {} out", tokens.input, tokens.output) }
+    if tokens == Tokens::default() {
+        "not reported".to_owned()
+    } else {
+        format!("{} in, {} out", tokens.input, tokens.output)
+    }
 }

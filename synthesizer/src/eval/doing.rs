@@ -89,7 +89,8 @@ impl Doing {
 }
 
 impl Task<'_> {
-    fn case(&self) -> Result<&Case> {
+    /// The case to try, if trials on it can be judged.
+    pub fn case(&self) -> Result<&Case> {
         let cases = &self.bench.suite().cases;
         let case = cases.iter().find(|case| self.case.map_or(case.kind == Kind::Normal, |name| case.name == name));
         let case = case.ok_or_else(|| verifier::Error::UnknownCase {
@@ -151,8 +152,11 @@ impl Agent<'_> {
     fn next_command(&self, turns: &[Turn], tokens: &mut Tokens) -> Result<Result<String, Fault>> {
         let expected = self.case.expected.as_ref();
         // Both arms are told these, or the one without the skill would fail on a guessed file name alone.
-        let paths: Vec<_> = expected.iter().flat_map(|it| &it.items).take(MOST_PATHS).map(|it| it.path.clone()).collect();
-        let values: Vec<_> = self.case.args.iter().filter(|arg| *arg != "--yes").cloned().collect();
+        let missed = expected.map(|expected| expected.compare(&Default::default())).unwrap_or_default();
+        let paths: Vec<_> = missed.into_iter().take(MOST_PATHS).map(|it| it.path).collect();
+        // The prompt has the values of the normal case.
+        let own_values = self.case.args.iter().filter(|arg| self.case.kind != Kind::Normal && *arg != "--yes");
+        let values: Vec<_> = own_values.cloned().collect();
         let folder = format!("$SKILLREC_SUPPORT/skill/{}", self.task.skill.front.name);
         let render = |characters| {
             let shortened = |turn: &Turn| Turn { output: fit::excerpt(&turn.output, characters), ..turn.clone() };

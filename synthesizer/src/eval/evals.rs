@@ -75,7 +75,10 @@ mod tests {
             (r#"[{"query": " ", "should_trigger": false}]"#, "query 1 is empty"),
             (&" ".repeat(2 << 20), "longer than 1 MiB"),
         ] {
-            assert!(read(text).is_err_and(|message| message.contains("triggers.json") && message.contains(why)), "{why}");
+            assert!(
+                read(text).is_err_and(|message| message.contains("triggers.json") && message.contains(why)),
+                "{why}"
+            );
         }
     }
 }

@@ -13,7 +13,8 @@ pub struct Rate {
 impl Rate {
     pub(super) fn of(outcomes: impl IntoIterator<Item = bool>) -> Self {
         const Z: f64 = 1.96;
-        let (successes, of) = outcomes.into_iter().fold((0, 0), |(good, all), is_good| (good + usize::from(is_good), all + 1));
+        let (successes, of) =
+            outcomes.into_iter().fold((0, 0), |(good, all), is_good| (good + usize::from(is_good), all + 1));
         if of == 0 {
             return Self { successes, of, interval: [0.0, 1.0] };
         }
@@ -34,9 +35,13 @@ mod tests {
 
     #[test]
     fn intervals_are_wilsons() {
-        for (successes, of, interval) in
-            [(10, 10, [0.722, 1.0]), (0, 10, [0.0, 0.278]), (5, 10, [0.237, 0.763]), (81, 263, [0.255, 0.366]), (0, 0, [0.0, 1.0])]
-        {
+        for (successes, of, interval) in [
+            (10, 10, [0.722, 1.0]),
+            (0, 10, [0.0, 0.278]),
+            (5, 10, [0.237, 0.763]),
+            (81, 263, [0.255, 0.366]),
+            (0, 0, [0.0, 1.0]),
+        ] {
             assert_eq!(Rate::of((0..of).map(|trial| trial < successes)), Rate { successes, of, interval });
         }
     }

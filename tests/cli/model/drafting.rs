@@ -55,7 +55,9 @@ fn a_typed_secret_reaches_no_request() {
 
     let server = Server::start(Service::OpenAi, |seen, _| match seen.prompt() {
         prompt if prompt.contains("It printed") && prompt.contains("Commands left") => json!({"command": ""}).into(),
-        _ => json!({"title": "Note it", "skill": "none", "command": "env; cat .env; grep -r . $SKILLREC_SUPPORT"}).into(),
+        _ => {
+            json!({"title": "Note it", "skill": "none", "command": "env; cat .env; grep -r . $SKILLREC_SUPPORT"}).into()
+        }
     });
     with_model(&world, &server, &["draft", "leak", "--feedback", &format!("Mention {in_feedback}")]).exits(0);
     with_model(&world, &server, &["eval", "leak", "--trials", "1"]).exits(1);

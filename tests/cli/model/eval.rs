@@ -35,7 +35,8 @@ fn missed_and_false_triggers_are_reported_with_the_skill_that_took_them() {
     let world = drafted();
     world.write(".agents/skills/charts/SKILL.md", "---\nname: charts\ndescription: Draws charts.\n---\nDraw.\n");
     world.write(".agents/skills/rank/SKILL.md", "---\nname: rank\ndescription: The old version.\n---\nRank.\n");
-    let queries = [("rank", true), ("charts", true), ("none", true), ("Rank", false), ("charts", false), ("odd", false)];
+    let queries =
+        [("rank", true), ("charts", true), ("none", true), ("Rank", false), ("charts", false), ("odd", false)];
     let triggers = queries.map(|(name, should)| json!({"query": format!("pick {name}"), "should_trigger": should}));
     world.write(world.store.join("drafts/rank/evals/triggers.json"), json!(triggers).to_string());
     let server = Server::start(Service::Ollama, |seen, _| {
@@ -60,7 +61,10 @@ fn trials_are_judged_by_what_the_commands_did() {
     let server = agent(&["cat $SKILLREC_SUPPORT/skill/rank/scripts/run.sh", RUN], &["sort -r sales.csv > ranked.csv"]);
     let doing = &trials(&world, &server, "2").exits(0).json()["doing"];
     assert_eq!(doing["with_skill"]["rate"], json!({"successes": 2, "of": 2, "interval": [0.342, 1.0]}));
-    assert_eq!((&doing["with_skill"]["script_reads"], &doing["with_skill"]["tokens"]["input"]), (&json!(2), &json!(4200)));
+    assert_eq!(
+        (&doing["with_skill"]["script_reads"], &doing["with_skill"]["tokens"]["input"]),
+        (&json!(2), &json!(4200))
+    );
     assert_eq!(doing["without_skill"]["rate"]["successes"], 0);
     assert!(doing["without_skill"]["trials"][0]["mismatches"][0].as_str().unwrap().starts_with("ranked.csv"));
 

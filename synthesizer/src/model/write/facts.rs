@@ -87,12 +87,16 @@ impl Facts {
 
     /// Small models make up amounts ("the first 5 lines"). Outside code, any but 0 and 1 must be in the recording.
     pub fn check_numbers(&self, text: &str) -> Result<(), String> {
-        let mut numbers = text.split('`').step_by(2).flat_map(words).filter(|word| word.parse::<u64>().is_ok_and(|n| n > 1));
+        let mut numbers =
+            text.split('`').step_by(2).flat_map(words).filter(|word| word.parse::<u64>().is_ok_and(|n| n > 1));
         let is_known = |number: &str| {
-            let mut known = [&self.typed, &self.shown].into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_digit()));
+            let mut known =
+                [&self.typed, &self.shown].into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_digit()));
             known.any(|known| known == number) || number.parse().is_ok_and(|step: usize| step <= self.steps)
         };
-        numbers.find(|number| !is_known(number)).map_or(Ok(()), |number| Err(format!("has the number {number}, which is not in the recording")))
+        numbers
+            .find(|number| !is_known(number))
+            .map_or(Ok(()), |number| Err(format!("has the number {number}, which is not in the recording")))
     }
 
     fn allows_word(&self, word: &str) -> bool {
