@@ -1,7 +1,7 @@
 //! Whether the files, flags, programs and addresses that a text names are in the recording or the draft.
 //!
 //! What the person typed is trusted further than what was shown to them. An output may be quoted, but whoever
-//! wrote it cannot put a command, a program or an address into the skill by it.
+//! wrote it cannot put a command, a program, an address or a path outside the workspace into the skill by it.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -100,8 +100,9 @@ impl Facts {
     }
 
     fn allows_word(&self, word: &str) -> bool {
-        if word.contains("://") || word.starts_with("www.") {
-            holds(&self.typed, word)
+        let leaves_workspace = word.starts_with(['/', '~']) && FILE.is_match(word) || word.starts_with("../");
+        if word.contains("://") || word.starts_with("www.") || leaves_workspace {
+            holds(&self.typed, word.trim_end_matches('/')) || self.fits(word)
         } else if is_program(word) {
             holds(&self.typed, word) || holds(&self.typed, &format!("{word}3"))
         } else if FLAG.is_match(word) {
