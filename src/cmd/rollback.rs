@@ -1,10 +1,67 @@
 //! `skillrec rollback`.
 
-use crate::error::{Error, Result};
+use serde_json::json;
 
+use super::promote::show;
+use crate::error::{Result, Status};
+use crate::settings::{LibraryArgs, Settings};
+use crate::ui::{self, out};
+
+/// Undo a skill's last promotion or removal, or restore any earlier version, byte for byte
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = "Examples:\n  skillrec rollback sales-report\n  skillrec rollback sales-report --list\n  \
+    skillrec rollback sales-report --version 1.2.0 --to skills")]
+pub(crate) struct Args {
+    /// The installed skill
+    name: String,
+    /// The version to restore [default: the one that the installed version replaced]
+    #[arg(long)]
+    version: Option<String>,
+    /// Only list the versions that can be restored
+    #[arg(long, conflicts_with = "version")]
+    list: bool,
+    /// Accepted for scripts: a rollback loses nothing, so it never asks
+    #[arg(long, short, hide = true)]
+    yes: bool,
+    #[command(flatten)]
+    library: LibraryArgs,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub(crate) fn run(_: Args) -> Result {
-    Err(Error::new("`rollback` is not built yet"))
+pub(crate) fn run(args: Args) -> Result {
+    let library = Settings::load(None)?.library(&args.library)?;
+    let (name, path) = (&args.name, library.folder(&args.name)?);
+    if args.list {
+        let versions = library.history(name)?;
+        if args.json {
+            ui::json(&json!({"name": name, "versions": versions}))?;
+        } else if versions.is_empty() {
+            out!("No version of {name} is kept in {}.", ui::path(library.dir()));
+        } else {
+            let rows = versions.iter().map(|kept| [ui::text(&kept.label).into_owned(), ui::path(&kept.path)]);
+            out!("{}", ui::table(&["version", "kept as"], rows));
+        }
+        return Ok(Status::Success);
+    }
+    let restored = library.rollback(name, args.version.as_deref())?;
+    if args.json {
+        let skill::library::Restored { from, to, differences } = restored;
+        ui::json(
+            &json!({"name": name, "path": path.to_string_lossy(), "version": to, "replaces": from, "differences": differences}),
+        )?;
+        return Ok(Status::Success);
+    }
+    if restored.from.is_some() {
+        out!("{}\n", show::differences(&restored.differences));
+    }
+    out!("{} {name} {} in {}", ui::paint(ui::GOOD.bold(), "Restored"), ui::text(&restored.to), ui::path(&path));
+    if let Some(from) = restored.from {
+        out!(
+            "To undo: {}",
+            ui::paint(ui::CODE, format!("skillrec rollback {name} --version {from}{}", args.library.flags()))
+        );
+    }
+    Ok(Status::Success)
 }

@@ -1,0 +1,214 @@
+//! Static checks on anyone's skills. Nothing here runs a skill's code or follows a link out of it.
+
+mod format;
+mod imports;
+mod library;
+mod links;
+mod rule;
+#[cfg(test)]
+mod tests;
+mod text;
+mod trigger;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+pub use rule::{Finding, Level, Rule, Severity, UnknownRule};
+
+use crate::files::is_litter;
+use crate::header::{Header, scalar};
+use crate::secrets::Finder;
+use crate::{SKILL_FILE, TOKEN_BUDGET};
+
+/// Larger files are data. The gate still scans them for secrets.
+const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// How many findings of one rule a file gets.
+const MOST_PER_FILE: usize = 10;
+const NOT_TEXT: &[&str] =
+    &["gif", "gz", "ico", "jpeg", "jpg", "mp4", "otf", "pdf", "png", "ttf", "webp", "woff2", "zip"];
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub strict: bool,
+    pub disabled: Vec<Rule>,
+    pub secrets: Finder,
+}
+
+/// One skill, and what is wrong with it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Linted {
+    #[serde(with = "snapshot::path_text")]
+    pub path: PathBuf,
+    pub name: Option<String>,
+    pub findings: Vec<Finding>,
+    #[serde(skip)]
+    description: String,
+    #[serde(skip)]
+    name_line: usize,
+    #[serde(skip)]
+    description_line: usize,
+}
+
+/// A text file of a skill.
+struct Text {
+    path: PathBuf,
+    content: String,
+}
+
+/// Checks each skill, and then all of them as one library.
+pub fn check(skills: &[PathBuf], options: &Options) -> Vec<Linted> {
+    let mut linted: Vec<Linted> = skills.par_iter().map(|folder| Linted::alone(folder, options)).collect();
+    library::compare(&mut linted);
+    linted.iter_mut().for_each(|skill| skill.settle(options));
+    linted
+}
+
+/// Checks a skill that is to join the skills in `others`.
+pub fn check_among(skill: &Path, others: &[PathBuf], options: &Options) -> Linted {
+    let mut all: Vec<Linted> = others.par_iter().filter_map(|folder| Linted::header_only(folder)).collect();
+    all.push(Linted::alone(skill, options));
+    library::compare(&mut all);
+    let mut linted = all.pop().unwrap_or_default();
+    linted.settle(options);
+    linted
+}
+
+impl Linted {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    fn alone(folder: &Path, options: &Options) -> Self {
+        let mut linted = Self { path: folder.to_owned(), ..Self::default() };
+        let (file_name, content) = match read_main(folder) {
+            Ok(main) => main,
+            Err(finding) => return Self { findings: vec![finding], ..linted },
+        };
+        let main = Text { path: file_name, content };
+        let others = read_others(folder, &main.path);
+        let mut findings = linted.check_main(&main, &others);
+        findings.iter_mut().for_each(|finding| finding.file.clone_from(&main.path));
+        findings.extend(imports::check(&main, &others));
+        for file in [&main].into_iter().chain(&others) {
+            findings.extend(text::check(file, &options.secrets));
+        }
+        Self { findings, ..linted }
+    }
+
+    fn check_main(&mut self, main: &Text, others: &[Text]) -> Vec<Finding> {
+        let mut findings = format::check_file(main);
+        let mut body_start = 0;
+        match Header::parse(&main.content) {
+            Err(fault) => findings.push(Finding::new(Rule::YAML, fault.line, fault.message, fault.remedy)),
+            Ok(header) => {
+                self.describe(&header);
+                findings.extend(format::check(&header, &folder_name(&self.path)));
+                findings.extend(trigger::check(&header, &self.description));
+                body_start = main.content.len() - header.body.len();
+            }
+        }
+        let tokens = crate::tokens(&main.content);
+        if tokens > TOKEN_BUDGET {
+            let message = format!("about {tokens} tokens, which an agent reads whole at every use");
+            findings.push(Finding::new(Rule::TOO_LONG, 1, message, "move details to references/, to get under 1,500"));
+        }
+        findings.extend(links::check(&self.path, main, body_start, others));
+        findings
+    }
+
+    fn header_only(folder: &Path) -> Option<Self> {
+        let mut linted = Self { path: folder.to_owned(), ..Self::default() };
+        linted.describe(&Header::parse(&read_main(folder).ok()?.1).ok()?);
+        Some(linted)
+    }
+
+    fn describe(&mut self, header: &Header) {
+        let value = |key| header.fields.get(key).and_then(scalar).map(|text| text.trim().to_owned());
+        self.name = value("name").filter(|name| !name.is_empty());
+        self.description = value("description").unwrap_or_default();
+        (self.name_line, self.description_line) = (header.line_of("name"), header.line_of("description"));
+    }
+
+    fn settle(&mut self, options: &Options) {
+        self.findings.retain(|finding| !options.disabled.contains(&finding.rule));
+        for finding in self.findings.iter_mut().filter(|it| options.strict && it.rule.level == Level::Portability) {
+            finding.severity = Severity::Error;
+        }
+        self.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    }
+}
+
+impl Text {
+    fn line_at(&self, offset: usize) -> usize {
+        1 + self.content.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
+    fn finding(&self, rule: Rule, offset: usize, message: impl Into<String>, remedy: impl Into<String>) -> Finding {
+        Finding { file: self.path.clone(), ..Finding::new(rule, self.line_at(offset), message, remedy) }
+    }
+
+    fn has_extension(&self, any: &[&str]) -> bool {
+        has_extension(&self.path, any)
+    }
+
+    /// Test data may hold anything on purpose, and no agent is sent to it.
+    fn is_fixture(&self) -> bool {
+        ["tests", "test", "evals"].iter().any(|folder| self.path.starts_with(folder))
+    }
+}
+
+fn has_extension(path: &Path, any: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| any.iter().any(|one| extension.eq_ignore_ascii_case(one)))
+}
+
+/// Also for `.`, whose name only the file system knows.
+fn folder_name(folder: &Path) -> String {
+    let name = |path: &Path| path.file_name().map(OsStr::to_string_lossy).map(String::from);
+    name(folder).or_else(|| name(&folder.canonicalize().ok()?)).unwrap_or_default()
+}
+
+/// The name and text of the folder's SKILL.md.
+fn read_main(folder: &Path) -> Result<(PathBuf, String), Finding> {
+    let fault = |message: String, remedy| Finding::new(Rule::SKILL_FILE, 1, message, remedy);
+    let Some(name) = [SKILL_FILE, "skill.md"].into_iter().find(|name| folder.join(name).is_file()) else {
+        return Err(fault(format!("there is no {SKILL_FILE}"), "add one, named in exactly these capitals"));
+    };
+    let bytes = read_up_to_limit(&folder.join(name));
+    let bytes = bytes.map_err(|error| fault(format!("it cannot be read: {error}"), "make it a readable text file"))?;
+    let text = String::from_utf8(bytes).map_err(|_| fault("it is not UTF-8".into(), "save it as UTF-8"))?;
+    Ok((name.into(), text))
+}
+
+fn read_others(folder: &Path, main: &Path) -> Vec<Text> {
+    let is_installed = |name: &OsStr| name == "node_modules" || name == ".venv";
+    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    let entries = walk.filter_entry(|entry| !is_litter(entry) && !is_installed(entry.file_name())).flatten();
+    let read = |whole: PathBuf| {
+        let path = whole.strip_prefix(folder).ok().filter(|path| *path != main && !has_extension(path, NOT_TEXT))?;
+        let bytes = read_up_to_limit(&whole).ok().filter(|bytes| !bytes.contains(&0))?;
+        let content = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
+        Some(Text { path: path.to_owned(), content })
+    };
+    entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| read(entry.into_path())).collect()
+}
+
+fn read_up_to_limit(path: &Path) -> std::io::Result<Vec<u8>> {
+    let file = fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > MAX_TEXT_BYTES {
+        return Err(std::io::Error::other("it is larger than 1 MiB"));
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(size).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Compiles a pattern of this module. ASCII word ends keep the fast engines in use on any text.
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("a built-in pattern")
+}

@@ -1,0 +1,101 @@
+//! The rules that apply to every text file of a skill.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Finding, MOST_PER_FILE, Rule, Text, pattern};
+use crate::privacy::home_paths;
+use crate::secrets::{Finder, Source};
+
+static RUN_UNREAD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?:curl|wget) (?:[^|\n`]|\\\r?\n)*(?:://|\$|\.[a-z])(?:[^|\n`]|\\\r?\n)*\|[ \t]*(?:sudo (?:-[A-Za-z]+ )*)?",
+        r"(?:(?:/usr)?(?:/bin/)?(?:ba|z|da)?sh\b|python3?(?: -)?[ \t]*\r?(?m:$))",
+        r#"|sh (?:-c ["']?\$|<)\((?:curl|wget) "#,
+        r"|(?:irm|iwr) [^|\n`]*://[^|\n`]*\|[ \t]*iex\b",
+    ))
+});
+
+static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"[\x{200B}-\x{200D}\x{202A}-\x{202E}\x{2060}-\x{2064}\x{2066}-\x{2069}\x{FEFF}\x{E0000}-\x{E007F}\x{E0100}-\x{E01EF}]+",
+    )
+});
+
+pub(super) fn check(file: &Text, secrets: &Finder) -> Vec<Finding> {
+    let bytes = file.content.as_bytes();
+    let found = secrets.find(bytes, Source::of_file(&file.path, bytes));
+    let mut findings: Vec<Finding> = (found.iter().take(MOST_PER_FILE))
+        .map(|secret| {
+            let remedy = format!("revoke it, and have the skill read ${} instead", secret.variable);
+            file.finding(Rule::SECRET, secret.range.start, format!("a secret is written out: {}", secret.kind), remedy)
+        })
+        .collect();
+    if file.is_fixture() {
+        return findings;
+    }
+    findings.extend(script_encoding(file));
+    findings.extend(hidden_unicode(file).take(MOST_PER_FILE));
+    let mut seen = HashSet::new();
+    for home in home_paths(&file.content).filter(|home| seen.insert(home.as_str())).take(MOST_PER_FILE) {
+        let message = format!("`{}` is one person's home folder", home.as_str());
+        findings.push(file.finding(Rule::HOME_PATH, home.start(), message, "use a relative path, $HOME or an input"));
+    }
+    for download in RUN_UNREAD.find_iter(&file.content).take(MOST_PER_FILE) {
+        let remedy = "install from a package, or save the download and check its hash first";
+        findings.push(file.finding(Rule::PIPE_TO_SHELL, download.start(), "a download is run unread", remedy));
+    }
+    findings
+}
+
+/// Markdown and Python read CRLF well; a shell does not, nor does the system in a `#!` line.
+fn script_encoding(file: &Text) -> Option<Finding> {
+    let unmarked = file.content.trim_start_matches('\u{feff}');
+    let first_line = unmarked.split('\n').next().filter(|line| line.starts_with("#!/"));
+    let is_shell = file.has_extension(&["sh", "bash"])
+        || first_line.is_some_and(|line| line.trim_end().ends_with("sh") && !line.contains("pwsh"));
+    if !is_shell && first_line.is_none() {
+        return None;
+    }
+    let finding = if unmarked.len() < file.content.len() {
+        file.finding(
+            Rule::SCRIPT_ENCODING,
+            0,
+            "a byte order mark spoils the script's first line",
+            "save it without a BOM",
+        )
+    } else {
+        let ends_first_line = first_line.is_some_and(|line| line.ends_with('\r'));
+        let message = "the script has Windows line ends, and the carriage return becomes part of a command";
+        ends_first_line.then_some(()).or((first_line.is_none() && unmarked.contains("\r\n")).then_some(()))?;
+        file.finding(Rule::SCRIPT_ENCODING, 0, message, "save it with LF line ends")
+    };
+    Some(finding.error_if(is_shell))
+}
+
+fn hidden_unicode(file: &Text) -> impl Iterator<Item = Finding> {
+    let text = if file.content.is_ascii() { "" } else { file.content.as_str() };
+    INVISIBLE.find_iter(text).filter_map(move |run| {
+        let (first, length) = (run.as_str().chars().next()?, run.as_str().chars().count());
+        let before = text[..run.start()].chars().next_back();
+        let is_ordinary = match first {
+            '\u{feff}' => before.is_none() && length == 1,
+            // Emoji and many scripts are spelled with joiners and selectors, and three flags with tags.
+            '\u{200b}'..='\u{200d}' | '\u{e0100}'.. => before.is_some_and(|c| !c.is_ascii()) && length == 1,
+            '\u{e0000}'.. => before == Some('🏴') && length <= 6,
+            _ => false,
+        };
+        let deceives = length > 2
+            || run
+                .as_str()
+                .contains(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..));
+        (!is_ordinary).then(|| {
+            let more = if length > 1 { format!(" and {} more", length - 1) } else { String::new() };
+            let message = format!("U+{:04X}{more}: a model reads what a reviewer cannot see", u32::from(first));
+            file.finding(Rule::HIDDEN_UNICODE, run.start(), message, "delete it, or write it as an escape")
+                .error_if(deceives)
+        })
+    })
+}
