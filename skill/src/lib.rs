@@ -2,6 +2,7 @@
 
 pub mod archive;
 pub mod changelog;
+pub mod contents;
 mod document;
 mod error;
 mod files;

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::{Match, Regex};
 
 /// Account names that stand for anyone, or that belong to an image or a service.
-const NOBODY_IN_PARTICULAR: &str = "admin alice app appuser bob debian default dev developer ec2-user example foo git \
-    jane jenkins john jovyan linuxbrew me myuser name node nonroot pi public root runner shared site skillrec test \
+const NOBODY_IN_PARTICULAR: &str = "admin agent alice app appuser bob debian default dev developer ec2-user example foo git \
+    jane jdoe jenkins john jovyan linuxbrew me myuser myusername name node nonroot pi public root runner shared site skillrec test \
     ubuntu user username users vagrant vscode you your-name your-username your_username yourname yourusername";
 
 fn built_in(pattern: &str) -> Regex {

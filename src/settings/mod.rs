@@ -161,7 +161,7 @@ impl Settings {
     pub(crate) fn sandbox(&self) -> Result<Sandbox> {
         self.warn_if_withheld("sandbox");
         let choice = sandbox_choice(self.sandbox_name())?;
-        Ok(Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()])?)
+        Ok(Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()])?.caching_in(&self.home.join("cache")))
     }
 
     /// The folder of the draft that is called `name`.

@@ -48,7 +48,10 @@ pub(super) fn check(main: &Text, others: &[Text]) -> Vec<Finding> {
     });
     let (mut findings, mut seen) = (Vec::new(), HashSet::new());
     // Templates and examples are for the user's project, whose requirements are its own.
-    let runs = |file: &&Text| file.path.starts_with("scripts") || file.path.components().count() == 1;
+    let runs = |file: &&Text| {
+        let is_test = file.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"test_"));
+        !is_test && (file.path.starts_with("scripts") || file.path.components().count() == 1)
+    };
     for file in others.iter().filter(runs) {
         let (imports, manifest) = match file.has_extension(&["py"]) {
             true => (python_imports(&file.content), "scripts/requirements.txt"),

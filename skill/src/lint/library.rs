@@ -70,8 +70,11 @@ fn overlaps(skills: &[&mut Linted]) -> Vec<(usize, Finding)> {
         candidates.sort_unstable();
         candidates.dedup();
         let mut rivals = candidates.into_iter().filter(|&other| skills[other].name != skill.name);
-        let alike =
-            rivals.find_map(|other| Some((other, shared(set, &sets[other]))).filter(|(_, share)| *share >= OVERLAP));
+        let set_apart =
+            |other: usize| names_more(&skill.description, &sets[other]) && names_more(&skills[other].description, set);
+        let alike = rivals.find_map(|other| {
+            Some((other, shared(set, &sets[other]))).filter(|(_, share)| *share >= OVERLAP && !set_apart(other))
+        });
         if let Some((other, share)) = alike {
             let rival = skills[other].name.as_deref().unwrap_or_default();
             let message = format!("the description shares {share}% of its telling words with that of `{rival}`");
@@ -88,6 +91,14 @@ fn overlaps(skills: &[&mut Linted]) -> Vec<(usize, Finding)> {
         rarest.into_iter().for_each(|(_, word)| earlier.entry(word).or_default().push(index));
     }
     findings
+}
+
+/// Whether a description names a product or a format that the `other` lacks. Two that are alike but for "AWS" and
+/// "Azure" leave an agent in no doubt.
+fn names_more(description: &str, other: &HashSet<String>) -> bool {
+    let inside_sentences = description.split(". ").flat_map(|sentence| sentence.split_whitespace().skip(1));
+    let names = inside_sentences.filter(|word| word.contains(char::is_uppercase));
+    names.flat_map(telling_words).any(|name| !other.contains(&name))
 }
 
 fn shared(a: &HashSet<String>, b: &HashSet<String>) -> usize {

@@ -20,7 +20,9 @@ pub(super) fn check(folder: &Path, main: &Text, body_start: usize, others: &[Tex
     let body = &main.content[body_start..];
     let mut seen = HashSet::new();
     let named = links(body).into_iter().chain(mentions(body, folder, others));
-    let missing = named.filter(|named| seen.insert(named.path.clone()) && !exists(folder, &named.path));
+    let missing = named.filter(|named| {
+        seen.insert(named.path.clone()) && !named.path.contains("/filename.") && !exists(folder, &named.path)
+    });
     let mut findings = Vec::new();
     for Named { offset, path, surely_bundled } in missing.take(MOST_PER_FILE) {
         let (message, remedy) = (format!("`{path}` is not in the skill"), "add the file, or mend the path");
@@ -56,8 +58,9 @@ fn links(body: &str) -> Vec<Named> {
             return None;
         };
         let path = percent_decoded(dest_url.split(['#', '?']).next()?.trim_start_matches("./"));
-        let is_placeholder =
-            path.contains([':', '{', '<', '$', '*', '[']) || !path.contains(['.', '/']) || path.ends_with("...");
+        let is_placeholder = path.contains([':', '{', '<', '$', '*', '['])
+            || (!path.contains('.') && !path.ends_with('/'))
+            || path.ends_with("...");
         let surely_bundled = BUNDLE_FOLDERS.iter().any(|folder| path.starts_with(folder));
         let is_relative = link_type != LinkType::Email && !path.starts_with(['/', '~']);
         (is_relative && !is_placeholder).then_some(Named { offset: range.start, path, surely_bundled })
@@ -82,6 +85,7 @@ fn mentions<'a>(body: &'a str, folder: &'a Path, others: &'a [Text]) -> impl Ite
             is_bare
                 && (others.is_empty() || path.split('/').next().is_some_and(|top| folder.join(top).is_dir()))
                 && !lies_in_project
+                && !lies_nearby(folder, path, &body[..found.start()])
         };
         (surely_bundled || may_be_bundled()).then(|| Named {
             offset: found.start(),
@@ -89,6 +93,13 @@ fn mentions<'a>(body: &'a str, folder: &'a Path, others: &'a [Text]) -> impl Ite
             surely_bundled,
         })
     })
+}
+
+/// Whether the path is one in the plugin around the skill, or in a neighbour that the text has just named.
+fn lies_nearby(folder: &Path, path: &str, before: &str) -> bool {
+    let recent = &before[before.ceil_char_boundary(before.len().saturating_sub(200))..];
+    let names = recent.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| word.contains('-'));
+    exists(folder, path) || names.chain([".."]).any(|name| exists(&folder.join("..").join(name), path))
 }
 
 fn exists(folder: &Path, path: &str) -> bool {

@@ -10,6 +10,7 @@ mod tests;
 mod text;
 mod trigger;
 
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
@@ -53,6 +54,9 @@ pub struct Linted {
     name_line: usize,
     #[serde(skip)]
     description_line: usize,
+    /// Skills inside this one, which some agents load as well.
+    #[serde(skip)]
+    nested: Vec<PathBuf>,
 }
 
 /// A text file of a skill.
@@ -64,6 +68,10 @@ struct Text {
 /// Checks each skill, and then all of them as one library.
 pub fn check(skills: &[PathBuf], options: &Options) -> Vec<Linted> {
     let mut linted: Vec<Linted> = skills.par_iter().map(|folder| Linted::alone(folder, options)).collect();
+    let named: HashSet<&PathBuf> = skills.iter().collect();
+    let nested: BTreeSet<&PathBuf> = linted.iter().flat_map(|skill| &skill.nested).collect();
+    let nested = nested.into_par_iter().filter(|folder| !named.contains(folder));
+    linted.extend(nested.map(|folder| Linted::alone(folder, options)).collect::<Vec<_>>());
     library::compare(&mut linted);
     linted.iter_mut().for_each(|skill| skill.settle(options));
     linted
@@ -91,9 +99,18 @@ impl Linted {
             Err(finding) => return Self { findings: vec![finding], ..linted },
         };
         let main = Text { path: file_name, content };
-        let others = read_others(folder, &main.path);
+        let (others, nested) = read_others(folder, &main.path);
         let mut findings = linted.check_main(&main, &others);
         findings.iter_mut().for_each(|finding| finding.file.clone_from(&main.path));
+        for inner in nested {
+            if is_fixture(&inner) {
+                let (message, remedy) =
+                    ("agents load this as a skill of its own", "put it in an archive, or rename it");
+                findings.push(Finding { file: inner, ..Finding::new(Rule::FIXTURE_SKILL, 1, message, remedy) });
+            } else {
+                linted.nested.extend(inner.parent().map(|inner| folder.join(inner)));
+            }
+        }
         findings.extend(imports::check(&main, &others));
         for file in [&main].into_iter().chain(&others) {
             findings.extend(text::check(file, &options.secrets));
@@ -156,11 +173,11 @@ impl Text {
     fn has_extension(&self, any: &[&str]) -> bool {
         has_extension(&self.path, any)
     }
+}
 
-    /// Test data may hold anything on purpose, and no agent is sent to it.
-    fn is_fixture(&self) -> bool {
-        ["tests", "test", "evals"].iter().any(|folder| self.path.starts_with(folder))
-    }
+/// Test data may hold anything on purpose, and no agent is sent to it.
+fn is_fixture(path: &Path) -> bool {
+    ["tests", "test", "evals"].iter().any(|folder| path.starts_with(folder))
 }
 
 fn has_extension(path: &Path, any: &[&str]) -> bool {
@@ -185,17 +202,20 @@ fn read_main(folder: &Path) -> Result<(PathBuf, String), Finding> {
     Ok((name.into(), text))
 }
 
-fn read_others(folder: &Path, main: &Path) -> Vec<Text> {
+/// The skill's other text files, and the SKILL.md of each skill inside it.
+fn read_others(folder: &Path, main: &Path) -> (Vec<Text>, Vec<PathBuf>) {
     let is_installed = |name: &OsStr| name == "node_modules" || name == ".venv";
-    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| !is_litter(entry) && !is_installed(entry.file_name())).flatten();
-    let read = |whole: PathBuf| {
-        let path = whole.strip_prefix(folder).ok().filter(|path| *path != main && !has_extension(path, NOT_TEXT))?;
-        let bytes = read_up_to_limit(&whole).ok().filter(|bytes| !bytes.contains(&0))?;
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_owned()));
+    let paths: Vec<PathBuf> = paths.filter(|path| path != main && !has_extension(path, NOT_TEXT)).collect();
+    let read = |path: &PathBuf| {
+        let bytes = read_up_to_limit(&folder.join(path)).ok().filter(|bytes| !bytes.contains(&0))?;
         let content = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
-        Some(Text { path: path.to_owned(), content })
+        Some(Text { path: path.clone(), content })
     };
-    entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| read(entry.into_path())).collect()
+    (paths.iter().filter_map(read).collect(), paths.iter().filter(|path| path.ends_with(SKILL_FILE)).cloned().collect())
 }
 
 fn read_up_to_limit(path: &Path) -> std::io::Result<Vec<u8>> {

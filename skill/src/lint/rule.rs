@@ -54,12 +54,13 @@ rules! {
     FILE_CASE = "file-case", Warning, "`skill.md` in place of `SKILL.md`";
     ANGLE_BRACKETS = "angle-brackets", Warning, "`<` or `>` in the description";
     SCRIPT_ENCODING = "script-encoding", Error, "CRLF or a byte order mark in a script that then cannot start";
+    FIXTURE_SKILL = "fixture-skill", Error, "a SKILL.md among the tests, which agents would load as a skill";
     NO_TRIGGER = "no-trigger", Warning, "a description that never says when to use the skill";
     TOO_LONG = "too-long", Warning, "a SKILL.md of more than 1,500 tokens";
     MISSING_FILE = "missing-file", Error, "a link or script that is not in the skill (a warning if it may be the project's)";
     UNDECLARED_IMPORT = "undeclared-import", Warning, "a Python or JavaScript import with no declared requirement";
     HOME_PATH = "home-path", Warning, "a path in someone's home folder";
-    SECRET = "secret", Error, "a key, token or password";
+    SECRET = "secret", Error, "a key, token or password (a warning if it reads like a sample)";
     HIDDEN_UNICODE = "hidden-unicode", Error, "characters that hide or reorder text (a warning for a stray one)";
     PIPE_TO_SHELL = "pipe-to-shell", Warning, "a download that is run unread";
     RUNS_AT_LOAD = "runs-at-load", Warning, "a command that an agent runs when it loads the skill";

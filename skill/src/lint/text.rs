@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Finding, MOST_PER_FILE, Rule, Text, pattern};
+use super::{Finding, MOST_PER_FILE, Rule, Text, is_fixture, pattern};
 use crate::privacy::home_paths;
 use crate::secrets::{Finder, Source};
 
@@ -30,10 +30,12 @@ pub(super) fn check(file: &Text, secrets: &Finder) -> Vec<Finding> {
     let mut findings: Vec<Finding> = (found.iter().take(MOST_PER_FILE))
         .map(|secret| {
             let remedy = format!("revoke it, and have the skill read ${} instead", secret.variable);
-            file.finding(Rule::SECRET, secret.range.start, format!("a secret is written out: {}", secret.kind), remedy)
+            let message = format!("a secret is written out: {}", secret.kind);
+            file.finding(Rule::SECRET, secret.range.start, message, remedy)
+                .error_if(!is_sample(&bytes[secret.range.clone()]))
         })
         .collect();
-    if file.is_fixture() {
+    if is_fixture(&file.path) {
         return findings;
     }
     findings.extend(script_encoding(file));
@@ -48,6 +50,13 @@ pub(super) fn check(file: &Text, secrets: &Finder) -> Vec<Finding> {
         findings.push(file.finding(Rule::PIPE_TO_SHELL, download.start(), "a download is run unread", remedy));
     }
     findings
+}
+
+/// Documentation is full of `token123` and `securePassword1`.
+fn is_sample(value: &[u8]) -> bool {
+    let value = String::from_utf8_lossy(value).to_lowercase().replace('@', "a").replace("w0rd", "word");
+    let word = value.trim_end_matches(|c: char| !c.is_alphabetic());
+    value.len() <= 20 && ["password", "secret", "token"].iter().any(|sample| word.ends_with(sample))
 }
 
 /// Markdown and Python read CRLF well; a shell does not, nor does the system in a `#!` line.
@@ -67,9 +76,8 @@ fn script_encoding(file: &Text) -> Option<Finding> {
             "save it without a BOM",
         )
     } else {
-        let ends_first_line = first_line.is_some_and(|line| line.ends_with('\r'));
-        let message = "the script has Windows line ends, and the carriage return becomes part of a command";
-        ends_first_line.then_some(()).or((first_line.is_none() && unmarked.contains("\r\n")).then_some(()))?;
+        let is_windows = unmarked.split('\n').next()?.ends_with('\r');
+        let message = is_windows.then_some("the script has Windows line ends, which become part of its commands")?;
         file.finding(Rule::SCRIPT_ENCODING, 0, message, "save it with LF line ends")
     };
     Some(finding.error_if(is_shell))

@@ -1,6 +1,7 @@
 //! What the gate found, for a person.
 
 use indicatif::HumanBytes;
+use skill::contents::Carried;
 use verifier::Verdict;
 
 use super::Ending;
@@ -34,6 +35,7 @@ pub(crate) fn plan(checked: &Checked) -> String {
         None => format!("{name} goes to {place}:\n{}", file_table(checked)),
         Some(old) => format!("{name} replaces {old} in {place}:\n{}", differences(&checked.differences)),
     }];
+    parts.extend(carried(&checked.carried));
     parts.extend(warnings(checked));
     parts.join("\n\n")
 }
@@ -65,6 +67,18 @@ pub(crate) fn differences(differences: &[skill::Difference]) -> String {
         );
     }
     if lines.is_empty() { "  no file differs".to_owned() } else { lines.join("\n") }
+}
+
+/// The flagged files come last, nearest to the question.
+fn carried(files: &[Carried]) -> Option<String> {
+    let (flagged, plain): (Vec<_>, Vec<_>) = files.iter().partition(|file| !file.flags.is_empty());
+    let row = |file: &&Carried| {
+        let flags = if file.flags.is_empty() { String::new() } else { ui::paint(ui::WARN, file.flags.join("; ")) };
+        [format!("  {}", ui::line(&file.place, usize::MAX)), HumanBytes(file.bytes).to_string(), flags]
+    };
+    let look = if flagged.is_empty() { String::new() } else { format!("; look at the last {}", flagged.len()) };
+    let title = format!("Whoever gets the skill gets this data of yours ({}{look}):", ui::count(files.len(), "file"));
+    (!files.is_empty()).then(|| format!("{title}\n{}", ui::table(&[], plain.iter().chain(&flagged).map(row))))
 }
 
 fn warnings(checked: &Checked) -> Option<String> {

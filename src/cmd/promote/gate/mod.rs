@@ -1,15 +1,18 @@
 //! The gate. [`check`] reads a skill once and judges those bytes; [`Checked::install`] installs the same bytes.
 //! Neither prints or asks, so any front end can use them.
 
+mod inspect;
 mod proof;
 mod release;
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use skill::contents::Carried;
 use skill::places::resolve;
 use skill::version::Version;
 use skill::{Difference, Document, Files, Library, RECEIPT_FILE, SKILL_FILE};
+use verifier::sandbox::Scratch;
 use verifier::{Report, Verdict};
 
 use crate::error::{Error, Result, Status};
@@ -34,10 +37,12 @@ pub(crate) struct Allowances {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Check {
     Lint,
+    Secret,
     Verify,
     Partial,
     Unverified,
     Break,
+    Policy,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -63,6 +68,8 @@ pub(crate) struct Checked {
     pub(crate) verdict: Verdict,
     pub(crate) refusals: Vec<Refusal>,
     pub(crate) warnings: Vec<String>,
+    /// The user's files that the skill carries.
+    pub(crate) carried: Vec<Carried>,
     /// Against the installed version, apart from the version field.
     pub(crate) differences: Vec<Difference>,
     /// `None` if the cases could not be read.
@@ -105,6 +112,7 @@ pub(crate) fn check(settings: &Settings, source: &Path, library: &Library, allow
         verdict: Verdict::Fail,
         refusals: Vec::new(),
         warnings: Vec::new(),
+        carried: Vec::new(),
         differences: Vec::new(),
         verification: None,
         earlier_cases: None,
@@ -113,18 +121,22 @@ pub(crate) fn check(settings: &Settings, source: &Path, library: &Library, allow
         breaks: false,
         tools: [("skillrec".to_owned(), env!("CARGO_PKG_VERSION").to_owned())].into(),
     };
-    let scratch = tempfile::Builder::new().prefix("skillrec-gate-").tempdir()?;
+    let scratch = Scratch::new()?;
     let copy = scratch.path().join(&checked.name);
     checked.files.write(&copy)?;
+    // Cases that cannot be read are reported by the verification.
+    let suite = verifier::cases::read(&copy, &snapshot::Store::temporary()?).unwrap_or_default();
 
-    match Document::parse(&checked.files.text(SKILL_FILE).unwrap_or_default()) {
-        Err(fault) => checked.refuse(Check::Lint, format!("{SKILL_FILE}, {fault}"), fault.remedy),
-        Ok(document) if document.front.name != checked.name => {
-            let reason = format!("{SKILL_FILE} has the name `{}`, which is not its folder's", document.front.name);
-            checked.refuse(Check::Lint, reason, "make them the same");
-        }
-        Ok(_) => checked.prove(settings, source, &copy, allow)?,
+    checked.lint(settings, &copy)?;
+    checked.look_inside(settings, source, &suite)?;
+    if Document::read(&copy).is_ok() {
+        checked.prove(settings, source, &copy, allow)?;
+        checked.note_tool_versions(settings, &suite)?;
+    } else if checked.refusals.is_empty() {
+        // Turning its lint rule off does not make a file readable.
+        checked.refuse(Check::Lint, format!("{SKILL_FILE} cannot be read"), "`skillrec lint` says why");
     }
+    checked.weigh_trials(&settings.policy, source);
     checked.plan_release()?;
     Ok(checked)
 }

@@ -9,6 +9,9 @@ use verifier::Verdict;
 use super::{Check, Checked};
 use crate::error::{Error, Result};
 
+/// In hundredths. Beyond this, an update of SKILL.md gets a warning.
+const MOST_GROWTH: usize = 30;
+
 impl Checked {
     /// Compares with what is installed, and chooses the version.
     pub(super) fn plan_release(&mut self) -> Result<()> {
@@ -24,6 +27,12 @@ impl Checked {
             if !edited.is_empty() && !self.differences.is_empty() {
                 let files = edited.join(", ");
                 self.warnings.push(format!("the installed {files} was edited by hand; that copy goes to the history"));
+            }
+            let [old, new] =
+                [installed, &self.files].map(|files| skill::tokens(&files.text(SKILL_FILE).unwrap_or_default()));
+            if new * 100 > old * (100 + MOST_GROWTH) {
+                let growth = (new - old) * 100 / old.max(1);
+                self.warnings.push(format!("{SKILL_FILE} grows by {growth}%, from about {old} tokens to {new}"));
             }
             let as_proven = |receipt: &Receipt| {
                 receipt.verdict == self.verdict.to_string() && receipt.accepted_partial == self.partial_digest()
@@ -64,6 +73,11 @@ impl Checked {
                 .hint(&refusal.remedy));
         } else if self.unchanged {
             return Ok(self.library.make_link(&self.name).map(drop)?);
+        }
+        if let Some(secret) = skill::secrets::find(message.unwrap_or_default()).first() {
+            return Err(
+                Error::new(format!("the changelog's line holds a secret: {}", secret.kind)).hint("leave it out")
+            );
         }
         let mut files = with_version(&self.files, &self.version)?;
         let now = jiff::Timestamp::now();
