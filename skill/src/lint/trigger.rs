@@ -21,7 +21,7 @@ static SAYS_WHEN: LazyLock<Regex> = LazyLock::new(|| {
 /// The rule knows English and Chinese, and keeps quiet about a description in any other language.
 static KNOWN_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(the|and|for|with|from|to|of|that|into|your|by|an?|files?|[a-z]+ing)\b|^[a-z]+s [ -~]*$|[的和并将把为生]",
+        r"\b(the|and|for|with|from|to|of|that|into|your|by|an?|files?|[a-z]+ing)\b|^[a-z]+s [ -~]*$|^[ -~]{1,40}$|[的和并将把为生]",
     )
 });
 static OTHER_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {

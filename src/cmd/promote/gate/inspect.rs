@@ -37,7 +37,7 @@ impl Checked {
     pub(super) fn look_inside(&mut self, settings: &Settings, source: &Path, suite: &Suite) -> Result<()> {
         let outside = suite.home.values().chain(suite.temp.values());
         let origin = Origin {
-            workspace: cmd::verify::workspace(source, settings),
+            workspace: cmd::verify::options(settings, source).recorded_path,
             outside: outside.filter_map(snapshot::Entry::hash).copied().collect::<HashSet<_>>(),
             own_names: settings.policy.public.then(own_names),
         };

@@ -28,8 +28,8 @@ impl Checked {
                 let files = edited.join(", ");
                 self.warnings.push(format!("the installed {files} was edited by hand; that copy goes to the history"));
             }
-            let [old, new] =
-                [installed, &self.files].map(|files| skill::tokens(&files.text(SKILL_FILE).unwrap_or_default()));
+            let [old, new] = [installed, comparable.as_ref().unwrap_or(&self.files)]
+                .map(|files| skill::tokens(&files.text(SKILL_FILE).unwrap_or_default()));
             if new * 100 > old * (100 + MOST_GROWTH) {
                 let growth = (new - old) * 100 / old.max(1);
                 self.warnings.push(format!("{SKILL_FILE} grows by {growth}%, from about {old} tokens to {new}"));
