@@ -82,6 +82,9 @@ pub(crate) fn of_write(cell: &Cell, path: &Path) -> Meaning {
         Meaning::Needs(Need::Own(loan.real.clone()))
     } else if path.starts_with(&cell.workspace.seen) || path.starts_with(&cell.notes.seen) {
         Meaning::Harmless
+    } else if !cell.kind.has_mounts() && cell.loans.iter().any(|loan| path.starts_with(&loan.real)) {
+        // The folder was copied, but a virtual environment's programs know only its real path.
+        needs_mounts(path)
     } else if let Some(rest) = in_home(cell, path) {
         if is_home_cache(rest) { Meaning::Harmless } else { outside(Path::new("~").join(rest)) }
     } else if let Ok(rest) = path.strip_prefix(&cell.temp.seen) {

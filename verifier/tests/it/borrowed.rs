@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use snapshot::Entry;
-use verifier::replay::Stage;
+use verifier::replay::{Reach, Stage, Start};
 
-use crate::support::{clean, rel, under_both};
+use crate::support::{clean, reaches, rel, under_both};
 
 #[test]
 fn node_modules_can_be_read_written_and_replaced() {
@@ -42,9 +42,11 @@ fn a_virtual_environment_works_in_place_and_from_another_folder() {
         let before = world.fingerprint("work");
         let job = world.job("set -e; .venv/bin/python -m dep; . .venv/bin/activate; python -c 'import dep'");
         for recorded_path in [Some(world.path("work")), None] {
-            let stage = Stage::new(&world.sandbox, verifier::replay::Start { recorded_path, ..world.start() }).unwrap();
+            let stage = Stage::new(&world.sandbox, Start { recorded_path, ..world.start() }).unwrap();
             assert_eq!(clean(&stage.run(&job).unwrap()), "1\n1\n");
         }
+        let run = world.run(". .venv/bin/activate; touch $VIRTUAL_ENV/new");
+        assert!(matches!((world.has_mounts(), &reaches(&run)[..]), (true, []) | (false, [Reach::NeedsBubblewrap(_)])));
         assert_eq!(world.fingerprint("work"), before);
     });
 }

@@ -1,5 +1,8 @@
 //! Nothing outside the copy is changed or read.
 
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
 use std::process::{Command, Stdio};
 
 use verifier::replay::{End, Job, Reach, Stage};
@@ -51,6 +54,31 @@ fn every_change_outside_is_blocked_and_reported() {
         let hard_link = "ln $ROOT/outside/bin/f hard || ln -L link hard || echo refused; echo x >hard; chmod 777 hard";
         assert_eq!(text(&stage.run(&with_tools(world, hard_link)).unwrap().stdout), "refused\n");
         assert_eq!(world.fingerprint("outside"), before);
+    });
+}
+
+#[test]
+fn a_fifo_outside_takes_no_orders() {
+    under_both(|world| {
+        world.bash("mkdir ../outside/bin; mkfifo ../outside/bin/control");
+        let control = world.path("outside/bin/control");
+        let mut daemon = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(&control).unwrap();
+        let script = "echo down >$ROOT/outside/bin/control; mkfifo own; echo up >own & cat own";
+        let run = world.stage().run(&with_tools(world, script)).unwrap();
+        assert_eq!((text(&run.stdout), reaches(&run)), ("up\n".into(), vec![Reach::Write(control)]));
+        assert_eq!(daemon.read(&mut [0]).unwrap(), 0);
+    });
+}
+
+#[test]
+fn the_sandboxs_own_system_folders_are_read_only() {
+    under_both(|world| {
+        let script =
+            "for f in /proc/self/comm /dev/skillrec-test /skillrec-test; do test -w $f -o -w ${f%/*}/ && echo $f; done";
+        let run = world.run(&format!("{script}; echo name >/proc/self/comm"));
+        assert_ne!(run.end, End::Exited(0));
+        // Landlock refuses the write itself, and does not change what `test` says.
+        assert!(!world.has_mounts() || run.stdout.is_empty(), "{}", text(&run.stdout));
     });
 }
 

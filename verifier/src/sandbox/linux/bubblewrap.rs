@@ -46,17 +46,14 @@ pub(super) fn command(cell: &Cell) -> Result<Vec<OsString>> {
     words.extend(ISOLATION.iter().map(OsString::from));
     let Mounts(mut mounts) = mounts(cell)?;
     mounts.sort_by_key(|(at, _)| at.components().count());
-    words.extend(mounts.into_iter().flat_map(|(at, options)| options.into_iter().chain([at.into()])));
-    for (name, value) in &cell.env {
-        words.extend(["--setenv".into(), name.clone(), value.clone()]);
-    }
-    words.extend([
-        "--remount-ro".into(),
-        "/".into(),
-        "--chdir".into(),
-        cell.workspace.seen.clone().into(),
-        "--".into(),
-    ]);
+    // Root could write to some of the kernel's files in /proc, and the others would take writes into memory.
+    let fresh = |options: &[OsString]| ["--proc", "--dev", "--tmpfs"].iter().any(|option| options == [*option]);
+    let sealed =
+        mounts.iter().filter(|(_, options)| fresh(options)).map(|(at, _)| at.as_path()).chain([Path::new("/")]);
+    words.extend(mounts.iter().flat_map(|(at, options)| options.iter().cloned().chain([at.into()])));
+    words.extend(sealed.flat_map(|at| ["--remount-ro".into(), at.into()]));
+    words.extend(cell.env.iter().flat_map(|(name, value)| ["--setenv".into(), name.clone(), value.clone()]));
+    words.extend(["--chdir".into(), cell.workspace.seen.clone().into(), "--".into()]);
     Ok(words)
 }
 

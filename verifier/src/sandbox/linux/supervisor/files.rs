@@ -1,6 +1,7 @@
 //! Calls that change files.
 
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamps, XattrFlags};
@@ -22,6 +23,11 @@ impl Supervisor<'_> {
         if let Ok(Target::Path(path)) = notice.target(name) {
             if flags & libc::O_TMPFILE != libc::O_TMPFILE {
                 self.note_write(&path);
+                // A read-only mount lets a write to a FIFO through, and some daemons take their orders from one.
+                let is_fifo = || notice.on_host(&path).metadata().is_ok_and(|found| found.file_type().is_fifo());
+                if self.cell.kind.has_mounts() && is_fifo() && !matches!(self.open_own(&path), Some(Ok(_))) {
+                    return Err(Errno::ACCESS);
+                }
             } else if path == Path::new("/tmp") && !self.cell.kind.has_mounts() {
                 // C's `tmpfile` ignores TMPDIR.
                 let unnamed = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
