@@ -10,6 +10,7 @@ use skill::library::Installed;
 use synthesizer::Report;
 use verifier::Verdict;
 
+use super::reject::Rejection;
 use crate::error::{Result, Status};
 use crate::settings::{DraftsArg, LibraryArgs, Settings};
 use crate::ui::{self, out};
@@ -59,6 +60,8 @@ pub(super) struct Draft {
     verdict: Option<Verdict>,
     /// The files that changed since.
     edited: Vec<String>,
+    /// The reviewer's reason.
+    rejected: Option<String>,
     fault: Option<String>,
 }
 
@@ -155,11 +158,12 @@ impl Draft {
 
     fn read(drafts: &Path, name: String) -> Self {
         let mut draft = Self { path: drafts.join(&name), name, ..Self::default() };
-        draft.fault = draft.fill().err().map(|error| error.to_string());
+        draft.fault = draft.fill().err().map(|error| error.message);
         draft
     }
 
-    fn fill(&mut self) -> synthesizer::Result<()> {
+    fn fill(&mut self) -> Result<()> {
+        self.rejected = Rejection::read(&self.path)?.map(|rejection| rejection.reason);
         if let Some(report) = Report::read(&self.path)? {
             (self.recording, self.verdict) = (Some(report.recording.clone()), Some(report.verdict));
             self.edited = report.edited()?;
@@ -172,6 +176,9 @@ impl Draft {
     }
 
     pub(super) fn state(&self) -> String {
+        if let Some(reason) = &self.rejected {
+            return ui::paint(ui::BAD, format!("rejected: {}", ui::line(reason, GOAL_COLUMNS)));
+        }
         match (&self.fault, self.verdict) {
             (Some(fault), _) => ui::paint(ui::BAD, fault.replace('\n', " ")),
             (None, None) => ui::paint(ui::WARN, "no report"),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::list::Draft;
+use super::reject::Rejection;
 use crate::error::{Error, Result, Status};
 use crate::settings::{DraftsArg, LibraryArgs, Settings};
 use crate::ui::{self, out};
@@ -93,5 +94,6 @@ fn draft(settings: &Settings, name: &str) -> Result<PathBuf> {
     }
     snapshot::remove_all(&folder)?;
     snapshot::remove_all(&synthesizer::Report::file_of(&folder))?;
+    snapshot::remove_all(&Rejection::file_of(&folder))?;
     Ok(folder)
 }

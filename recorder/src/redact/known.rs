@@ -46,6 +46,7 @@ pub(super) struct Known {
     matcher: Option<Arc<Matcher>>,
     /// A value was learned that things stored earlier may hold.
     pub behind: bool,
+    pub any_typed: bool,
 }
 
 impl Known {
@@ -123,7 +124,7 @@ impl Known {
         }
         let value = self.values.entry(bytes.to_vec()).or_insert(Value { secret, met, sought: false });
         if met == Met::Typed {
-            value.met = met;
+            (value.met, self.any_typed) = (met, true);
         }
         if !value.sought && matters && stands_out(bytes, met) {
             value.sought = true;

@@ -117,12 +117,7 @@ impl Redactor {
     fn within(&self, text: &str) -> String {
         let plain = View::without_colours(text.as_bytes());
         let mut edits = self.edits(&plain.bytes, Source::Text);
-        let named = self.finder.find_with(&plain.bytes, Source::Command, |value| self.read().was_typed(value));
-        let known = self.read();
-        edits.extend(named.into_iter().filter(|found| known.was_typed(&plain.bytes[found.range.clone()])).filter_map(
-            |found| Some(Edit { text: known.dummy(&plain.bytes[found.range.clone()])?.into(), range: found.range }),
-        ));
-        drop(known);
+        edits.extend(self.typed_again(&plain.bytes));
         let mut edits: Vec<Edit> =
             edits.into_iter().map(|edit| Edit { range: plain.original(edit.range), ..edit }).collect();
 
@@ -141,6 +136,21 @@ impl Redactor {
             }
         }
         String::from_utf8_lossy(&apply(text.as_bytes(), edits)).into_owned()
+    }
+
+    /// A value that cannot be sought everywhere, where a command gives it as a secret.
+    fn typed_again(&self, text: &[u8]) -> Vec<Edit> {
+        let known = self.read();
+        if !known.any_typed {
+            return Vec::new();
+        }
+        let found = self.finder.find_with(text, Source::Command, |value| known.was_typed(value));
+        let typed = found.into_iter().filter(|found| known.was_typed(&text[found.range.clone()]));
+        typed
+            .filter_map(|found| {
+                Some(Edit { text: known.dummy(&text[found.range.clone()])?.into(), range: found.range })
+            })
+            .collect()
     }
 
     fn content(&self, content: &[u8], source: Source) -> Option<Vec<u8>> {

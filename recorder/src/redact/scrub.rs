@@ -3,7 +3,7 @@
 //! The order keeps a recording whole at every point: store the clean content, let the caller replace its log, and
 //! only then erase the old content.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -74,7 +74,8 @@ impl Scrub {
     /// Erases the old content. Call it once no log on disk names that content.
     pub fn finish(mut self) -> snapshot::Result<()> {
         self.store.sync()?;
-        self.store.erase(&self.clean.keys().copied().collect::<Vec<_>>())?;
+        let in_use: HashSet<&Hash> = self.clean.values().map(|(new, _)| new).collect();
+        self.store.erase(&self.clean.keys().filter(|old| !in_use.contains(old)).copied().collect::<Vec<_>>())?;
         self.finished = true;
         Ok(())
     }

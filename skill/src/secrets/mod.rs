@@ -159,9 +159,13 @@ impl Finder {
             settings::assignments(text, source, &mut candidates);
             commands::arguments(text, source, &mut candidates);
         }
-        shapes::tokens(text, &mut candidates);
+        shapes::tokens(text, source, &mut candidates);
         if source != Source::Binary {
             settings::credentials(text, source, &mut candidates);
+        }
+        // What somebody types is meant, however it reads.
+        for candidate in candidates.iter_mut().filter(|candidate| candidate.convincing && source != Source::Command) {
+            candidate.convincing = !values::is_sample(&text[candidate.range.clone()]);
         }
         for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
             let range = found.name("secret").unwrap_or(found.get_match()).range();

@@ -100,6 +100,11 @@ impl Setting<'_> {
             }
             _ if is_code || class == Name::Key => false,
             Source::Command if values::is_mixed(value) && !self.separator.contains(&b'=') => true,
+            // YAML in a heredoc. A capital would make it a type.
+            Source::Command if self.separator == b": " && self.starts_line() && self.ends_line(range) => {
+                class == Name::Secret && value.len() >= 6 && (is_quoted || value.starts_with(char::is_lowercase))
+                    || values::is_generated(value)
+            }
             // JSON, as given to `curl -d`.
             Source::Command if is_quoted && self.separator.starts_with(b"\":") => values::suits(class, value),
             _ if class == Name::Doubtful => {

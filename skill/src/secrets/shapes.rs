@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Candidate, built_in};
+use super::{Candidate, Source, built_in};
 
 pub(super) struct Shape {
     pub kind: &'static str,
@@ -70,25 +70,23 @@ static ANY: LazyLock<Regex> =
     LazyLock::new(|| built_in(&SHAPES.iter().map(|shape| shape.pattern).collect::<Vec<_>>().join("|")));
 static EACH: LazyLock<Vec<Regex>> =
     LazyLock::new(|| SHAPES.iter().map(|shape| built_in(&format!("^(?:{})$", shape.pattern))).collect());
-/// What manuals put in place of a real token.
-static SAMPLE: LazyLock<Regex> = LazyLock::new(|| built_in("EXAMPLE|x{8}|X{8}"));
 
 fn matches(text: &[u8]) -> impl Iterator<Item = (Range<usize>, &'static Shape)> {
     ANY.find_iter(text).filter_map(|found| {
         let (shape, _) = SHAPES.iter().zip(&*EACH).find(|(_, whole)| whole.is_match(found.as_bytes()))?;
-        (!SAMPLE.is_match(found.as_bytes())).then_some((found.range(), shape))
+        Some((found.range(), shape))
     })
 }
 
-pub(super) fn tokens(text: &[u8], candidates: &mut Vec<Candidate>) {
+pub(super) fn tokens(text: &[u8], source: Source, candidates: &mut Vec<Candidate>) {
     for (range, shape) in matches(text) {
         // `task-…` holds no `sk-` key, and base64 is bound to hold `AKIA` somewhere. A start with `_` is proof enough.
         let is_distinct = text[range.clone()].iter().take(8).any(|&byte| byte == b'_') || shape.pattern == PRIVATE_KEY;
         let is_apart = starts_word(&text[..range.start]) && !text.get(range.end).is_some_and(u8::is_ascii_alphanumeric);
-        // Long names such as `hf_hubDownloadWithRetry…` have few capitals and no digit.
+        // Long names such as `sk-proj-list-of-open-…` have no capital or digit.
         let random =
             text[range.clone()].iter().filter(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()).count();
-        let is_name = !shape.pattern.starts_with("gh") && random == 0;
+        let is_name = source != Source::Command && !shape.pattern.starts_with("gh") && random == 0;
         if (is_distinct || is_apart) && !is_name {
             candidates.push(Candidate { range, kind: shape.kind, variable: shape.variable.into(), convincing: true });
         }

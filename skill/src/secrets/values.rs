@@ -28,10 +28,18 @@ pub(super) fn is_literal(value: &str) -> bool {
             r"|/(?:home|root|users|etc|run|var|tmp|opt|usr|dev|mnt|srv|path|work\w*)/|[a-z]+://|(?:env|file|fd):",
             r"|your|my[-_](?:api|secret|token|pass)\D*$|change[-_]?(?:me|this|it)|replace[-_]?(?:me|with)|insert[-_])",
             r"|^(?:true|false|yes|no|on|off|none|null|nil|0|1|0x[0-9a-f]{1,8},?|x+|\*+|todo|tbd|redacted|required|optional|string)$",
-            r"|\$\{|\$\(|\{\{|example|placeholder|x{8}|\*\*\*|\.\.\.|[-_]here$|\.(?:pem|key|json|txt|ya?ml|p12|crt|pub)$",
+            r"|\$\{|\$\(|\{\{|\*\*\*|\.\.\.|[-_]here$|\.(?:pem|key|json|txt|ya?ml|p12|crt|pub)$",
         ))
     });
-    !NOT_LITERAL.is_match(value.as_bytes())
+    // A generated password may start with a bracket, but seldom closes it.
+    let unclosed = value.strip_prefix(['<', '{', '[', '(']).filter(|rest| !rest.contains(['>', '}', ']', ')', '{']));
+    !NOT_LITERAL.is_match(unclosed.filter(|rest| rest.len() >= 9 && is_mixed(rest)).unwrap_or(value).as_bytes())
+}
+
+/// What manuals put in place of a real secret.
+pub(super) fn is_sample(value: &[u8]) -> bool {
+    static SAMPLE: LazyLock<Regex> = LazyLock::new(|| built_in("(?i)example|placeholder|x{8}"));
+    SAMPLE.is_match(value)
 }
 
 /// A password that everybody knows, and that is also an everyday word in code.
@@ -59,6 +67,8 @@ pub fn is_default_password(value: &[u8]) -> bool {
         "localhost",
         "dummy",
         "foobar",
+        "example",
+        "placeholder",
     ];
     DEFAULTS.iter().any(|default| value.eq_ignore_ascii_case(default.as_bytes()))
 }

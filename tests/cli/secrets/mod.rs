@@ -65,6 +65,7 @@ fn a_secret_learned_late_leaves_the_start_state_and_earlier_steps() {
     assert_eq!(recording.steps.len(), 3);
     assert_eq!(world.json(&["draft", "late", "--offline"])["verdict"], "pass");
     assert_eq!(world.read("notes.txt"), format!("{VALUE}\n"));
+    world.skillrec(&["remove", "late", "--draft"]).exits(0);
 }
 
 #[test]

@@ -29,6 +29,9 @@ fn list_follows_a_task_from_recording_to_an_edited_skill() {
     world.bash("echo more | tee -a .agents/skills/sorted/SKILL.md $SKILLREC_HOME/drafts/sorted/SKILL.md");
     world.skillrec(&["list"]).says("edited (was pass)").says("edited after promotion: SKILL.md");
 
+    world.skillrec(&["reject", "sorted", "--reason", "too narrow"]).exits(0);
+    world.skillrec(&["list"]).says("rejected: too narrow");
+
     world.skillrec(&["remove", "sorted"]).exits(0).says("skillrec remove sorted --draft");
     assert!(!world.store.join("recordings/sorted").exists());
     world.skillrec(&["show", "sorted"]).exits(0).says("is not here");
@@ -36,7 +39,7 @@ fn list_follows_a_task_from_recording_to_an_edited_skill() {
     assert_eq!(world.json(&["remove", "sorted", "--draft"])["removed"], "draft");
     world.skillrec(&["remove", "sorted", "--skill"]).exits(0).says("skillrec rollback sorted");
     world.skillrec(&["list"]).says("Nothing is recorded yet");
-    assert!(!world.store.join("drafts/sorted.json").exists());
+    assert_eq!(world.bash("ls $SKILLREC_HOME/drafts"), "");
 }
 
 #[test]
