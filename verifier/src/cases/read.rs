@@ -11,7 +11,7 @@ use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFi
 use super::{Case, Kind, StandIn, Suite};
 use crate::error::Context;
 use crate::outcome::compare::tidy_answer;
-use crate::outcome::{Expected, Form, Ignored, Item, text};
+use crate::outcome::{Expected, Form, Ignored, Item, mask, text};
 use crate::replay::Pins;
 use crate::{Error, Result, hook};
 
@@ -206,7 +206,13 @@ impl Reader<'_> {
     }
 
     fn expected(&self, file: ExpectedFile, pins: &Pins) -> Result<Expected> {
-        let text = |inline, from: Option<String>| from.map_or(Ok(inline), |name| self.text(&name, LARGEST_FILE));
+        let text = |inline, from: Option<String>| {
+            let text = from.map_or(Ok(inline), |name| self.text(&name, LARGEST_FILE))?;
+            match mask::unknown_marker(&text) {
+                Some(name) => Err(self.broken(format!("`{}` is not a mask; a literal `{{{{@` is `{{{{@open}}}}`", text::marker(name)))),
+                None => Ok(text),
+            }
+        };
         let mut items = Vec::new();
         for item in file.changes {
             let path = RelPath::new(&item.path).map_err(|error| self.broken(error))?.to_string();

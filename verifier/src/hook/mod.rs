@@ -3,7 +3,9 @@
 mod calls;
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use snapshot::{Change, Entry, RelPath, Store};
 
 pub(crate) use calls::check;
@@ -11,7 +13,14 @@ pub use calls::{Call, calls};
 
 use crate::Result;
 use crate::cases::StandIn;
+use crate::outcome::mask;
+use crate::outcome::text::{self, Part};
 use crate::replay::Job;
+
+/// A call of `date` that holds nothing but its options and a format of fields and separators.
+static DATE_CALL: LazyLock<regex::Regex> = LazyLock::new(|| {
+    regex::Regex::new(r#"\$\(date( -u| -d ('[\w +-]+'|"[\w +-]+"|\w+))* ['"]?\+['"]?%[%\w.:-]*\w['"]?\)"#).expect("a valid pattern")
+});
 
 /// Puts the hook and its data into `job`, whose script must already be set: it gains a line that exports
 /// `SKILLREC_HOOK`.
@@ -20,10 +29,10 @@ pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()>
     let mut seen = BTreeSet::new();
     for stand_in in stand_ins.iter().filter(|stand_in| seen.insert(stand_in.step)) {
         let step = stand_in.step;
-        let mut supply = String::new();
+        let (mut supply, clocks) = (String::new(), clocks(stand_in));
         for (root, changes) in [("SKILLREC_WORKSPACE", &stand_in.files), ("SKILLREC_TEMP", &stand_in.temp_files)] {
             for Change { path, after, .. } in changes {
-                let path = format!("\"${root}\"/{}", quote(path.as_bytes()));
+                let path = format!("\"${root}\"/{}", dated(path, &clocks));
                 supply += &match after {
                     None => format!("skillrec_delete {path}"),
                     Some(Entry::Dir { mode }) => format!("skillrec_folder {mode:o} {path}"),
@@ -57,6 +66,29 @@ pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()>
     }
     job.script.insert_str(0, include_str!("export.sh"));
     Ok(())
+}
+
+/// The shapes of the times that a step puts into names, each with the bash that gives that time in a replay.
+fn clocks(stand_in: &StandIn) -> Vec<(Regex, String)> {
+    let variables = stand_in.arguments.iter().filter(|(name, _)| is_variable(name)).filter_map(|(name, pattern)| {
+        let shape = text::parts(pattern).map(|part| match part {
+            Part::Plain(plain) => Some(regex::escape(plain)),
+            Part::Marker(marker) => Some(mask::shape(marker.strip_prefix("clock")?.split_once(' ')?.1.split('|').next()?)),
+        });
+        Some((shape.collect::<Option<String>>().filter(|_| pattern.contains(text::OPEN))?, format!("\"${name}\"")))
+    });
+    let calls = DATE_CALL.find_iter(&stand_in.body).filter_map(|call| {
+        Some((mask::shape(mask::formats_in(call.as_str()).first()?), format!("\"{}\"", call.as_str())))
+    });
+    variables.chain(calls).filter_map(|(shape, word)| Some((Regex::new(&shape).ok()?, word))).collect()
+}
+
+/// `path` as a word of bash. A download named after the recording's day gets the replay's, as later steps expect.
+fn dated(path: &RelPath, clocks: &[(Regex, String)]) -> String {
+    match clocks.iter().find(|(shape, _)| shape.is_match(path.as_bytes())) {
+        Some((shape, word)) => shape.split(path.as_bytes()).map(quote).collect::<Vec<_>>().join(word),
+        None => quote(path.as_bytes()),
+    }
 }
 
 pub(crate) fn is_variable(name: &str) -> bool {

@@ -1,14 +1,14 @@
 //! An expected outcome, and how an observed one differs from it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
-use snapshot::Change;
 
+use super::mask::{self, Scene};
 use super::{Form, Item, Observed, text};
-use crate::replay::Start;
 
 /// The name under which a difference in the printed answer is reported.
 pub(crate) const ANSWER: &str = "(answer)";
@@ -23,16 +23,6 @@ pub struct Expected {
     pub(crate) answer: Option<String>,
     /// The zone in which clock masks are read, besides UTC.
     pub(crate) time_zone: String,
-}
-
-/// What the steps were given. A value that is found here may be data, however much it looks like the clock.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Inputs<'a> {
-    pub start: Option<&'a Start>,
-    pub before: &'a [Change],
-    /// The commands, and the output of stand-ins.
-    pub text: &'a str,
-    pub time_zone: &'a str,
 }
 
 /// A part of an expected result that may vary.
@@ -77,13 +67,8 @@ impl Mismatch {
     }
 }
 
-/// `value`, which arose in `truth`, in the form of an expected result.
-pub fn pattern(value: &str, _truth: &Observed, _inputs: &Inputs) -> String {
-    text::escape(value.as_bytes())
-}
-
 /// An answer without the blank space that a terminal does not show.
-fn answer(observed: &Observed) -> Option<String> {
+pub(super) fn answer(observed: &Observed) -> Option<String> {
     Some(tidy_answer(&text::escape(observed.outcome.answer.as_ref()?.as_bytes())))
 }
 
@@ -92,19 +77,12 @@ pub(crate) fn tidy_answer(answer: &str) -> String {
 }
 
 impl Expected {
-    /// [`Self::learn_from`] with no known inputs.
-    pub fn learn(truth: &Observed, replays: &[Observed]) -> Self {
-        Self::learn_from(truth, replays, &Inputs::default())
-    }
-
-    /// What `truth` holds. `replays` are other runs of the same steps.
-    pub fn learn_from(truth: &Observed, _replays: &[Observed], inputs: &Inputs) -> Self {
-        let items = truth.outcome.items.values().cloned().collect();
-        Self { items, answer: answer(truth), time_zone: inputs.time_zone.into() }
-    }
-
     pub fn masks(&self) -> Vec<Mask> {
-        Vec::new()
+        let texts = self.items.iter().flat_map(|item| [(&*item.path, &item.path), (&item.path, &item.text)]);
+        let masks = texts.chain(self.answer.iter().map(|answer| (ANSWER, answer))).flat_map(|(path, pattern)| {
+            mask::described(pattern).into_iter().map(move |what| Mask { path: path.into(), what })
+        });
+        masks.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Whether doing nothing satisfies it.
@@ -117,36 +95,87 @@ impl Expected {
     }
 
     pub fn compare(&self, observed: &Observed) -> Vec<Mismatch> {
+        let scene = Scene::of(observed, &self.time_zone);
         let mut left: BTreeMap<&str, &Item> = observed.outcome.items.values().map(|item| (&*item.path, item)).collect();
+        let named: Vec<_> = self.items.iter().map(|item| left.remove(&*item.path)).collect();
         let mut mismatches = Vec::new();
-        for expected in &self.items {
-            match left.remove(&*expected.path) {
-                Some(actual) => mismatches.extend(differences(expected, actual)),
+        for (expected, named) in self.items.iter().zip(named) {
+            match named.or_else(|| take_fitting(expected, &mut left, &scene)) {
+                Some(actual) => mismatches.extend(differences(expected, actual, &scene)),
                 None => mismatches.push(missing(expected)),
             }
         }
         mismatches.extend(left.into_values().map(stray));
         if let Some(expected) = &self.answer {
             let actual = answer(observed).unwrap_or_default();
-            if *expected != actual {
-                mismatches.push(Mismatch::new(ANSWER, "the printed answer differs").between(expected, &actual));
+            if !scene.fits(expected, &actual) {
+                let shown = resolved(expected, &actual, &scene);
+                mismatches.push(Mismatch::new(ANSWER, "the printed answer differs").between(&shown, &actual));
             }
         }
         mismatches
     }
 }
 
-fn differences(expected: &Item, actual: &Item) -> Option<Mismatch> {
+/// The item that a masked path means. Of several, one with the right content.
+fn take_fitting<'a>(expected: &Item, left: &mut BTreeMap<&str, &'a Item>, scene: &Scene) -> Option<&'a Item> {
+    let (start, _) = expected.path.split_once(text::OPEN)?;
+    let near = left.range::<str, _>((Bound::Included(start), Bound::Unbounded)).map(|(_, item)| *item);
+    let mut fitting = near.take_while(|item| item.path.starts_with(start)).filter(|item| scene.fits(&expected.path, &item.path));
+    let first = fitting.next()?;
+    let best = std::iter::once(first).chain(fitting).find(|item| scene.fits(&expected.text, &item.text));
+    left.remove(&*best.unwrap_or(first).path)
+}
+
+fn differences(expected: &Item, actual: &Item, scene: &Scene) -> Option<Mismatch> {
     let mut faults = Vec::new();
-    if expected.form != actual.form {
-        faults.push(format!("is {}, but should be {}", actual.form.noun(), expected.form.noun()));
-    } else if expected.text != actual.text {
-        faults.push(if expected.form == Form::Link { "points elsewhere" } else { "the content differs" }.into());
+    let shown = (!scene.fits(&expected.text, &actual.text)).then(|| resolved(&expected.text, &actual.text, scene));
+    match (&shown, expected.form) {
+        _ if expected.form != actual.form => {
+            faults.push(format!("is {}, but should be {}", actual.form.noun(), expected.form.noun()));
+        }
+        (None, _) => {}
+        (Some(_), Form::Link) => faults.push("points elsewhere".into()),
+        (Some(shown), Form::Archive | Form::Git | Form::Sqlite) => faults.push(differing_parts(shown, &actual.text)),
+        (Some(_), _) => faults.push("the content differs".into()),
     }
     if let Some((wanted, found)) = expected.mode.zip(actual.mode).filter(|(wanted, found)| wanted != found) {
         faults.push(format!("has mode {found:03o}, but should have {wanted:03o}"));
     }
-    (!faults.is_empty()).then(|| Mismatch::new(&actual.path, faults.join("; ")).between(&expected.text, &actual.text))
+    let shown = shown.as_ref().unwrap_or(&actual.text);
+    (!faults.is_empty()).then(|| Mismatch::new(&actual.path, faults.join("; ")).between(shown, &actual.text))
+}
+
+/// `pattern`, with each masked line that has a match in `actual` replaced by it, so that a diff shows only faults.
+fn resolved(pattern: &str, actual: &str, scene: &Scene) -> String {
+    const NEARBY: usize = 20;
+    let lines: Vec<_> = actual.split('\n').collect();
+    let resolve = |(index, wanted): (usize, _)| {
+        let mut nearby = (0..NEARBY).flat_map(|away| [index + away, index.wrapping_sub(away)]).filter_map(|at| lines.get(at));
+        nearby.find(|line| scene.fits_line(wanted, line)).map_or(wanted, |line| *line)
+    };
+    pattern.split('\n').enumerate().map(resolve).collect::<Vec<_>>().join("\n")
+}
+
+/// Names the members, commits or tables in which two structured texts differ.
+fn differing_parts(expected: &str, actual: &str) -> String {
+    const MOST_NAMED: usize = 3;
+    fn parts(text: &str) -> BTreeMap<&str, Vec<&str>> {
+        let lines: Vec<_> = text.lines().collect();
+        lines.chunk_by(|_, next| next.starts_with(' ')).map(|part| (part[0], part.into())).collect()
+    }
+    let (expected, actual) = (parts(expected), parts(actual));
+    let lost = expected.iter().filter_map(|(name, content)| match actual.get(name) {
+        None => Some(format!("lacks {name}")),
+        Some(other) => (other != content).then(|| format!("differs in {name}")),
+    });
+    let gained = actual.keys().filter(|name| !expected.contains_key(*name)).map(|name| format!("has an extra {name}"));
+    let mut all: Vec<_> = lost.chain(gained).collect();
+    if all.len() > MOST_NAMED {
+        all[MOST_NAMED] = format!("and {} more", all.len() - MOST_NAMED);
+        all.truncate(MOST_NAMED + 1);
+    }
+    if all.is_empty() { "the content differs".into() } else { all.join("; ") }
 }
 
 fn missing(expected: &Item) -> Mismatch {

@@ -5,16 +5,24 @@
 
 pub(crate) mod compare;
 mod content;
+mod git;
+mod learn;
+pub(crate) mod mask;
 pub(crate) mod text;
+mod view;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, Entry, RelPath, Store};
 
-pub use compare::{Expected, Inputs, Mask, Mismatch, pattern};
+pub use compare::{Expected, Mask, Mismatch};
+pub use learn::{Inputs, pattern};
+use view::View;
 
 use crate::replay::{Places, Run, Stage};
 use crate::{Error, Result};
@@ -29,6 +37,9 @@ pub(crate) enum Form {
     #[default]
     Text,
     Binary,
+    Archive,
+    Sqlite,
+    Git,
 }
 
 impl Form {
@@ -39,6 +50,9 @@ impl Form {
             Self::Link => "a link",
             Self::Text => "a text file",
             Self::Binary => "a binary file",
+            Self::Archive => "an archive",
+            Self::Sqlite => "an SQLite database",
+            Self::Git => "a git repository",
         }
     }
 }
@@ -56,6 +70,8 @@ pub(crate) struct Item {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Outcome {
     pub(crate) items: BTreeMap<RelPath, Item>,
+    /// Values of this run that another has otherwise, by the name of the mask that stands for each.
+    names: BTreeMap<String, String>,
     /// Printed text, as a person saw it.
     pub answer: Option<String>,
 }
@@ -64,17 +80,44 @@ impl Outcome {
     /// The outcome of `changes`, made to the stage's start state with `before` applied.
     ///
     /// `ignore` holds globs; one that matches a folder covers what is below it.
-    pub fn of(stage: &Stage, _before: &[Change], changes: &[Change], ignore: &[String]) -> Result<Self> {
-        let ignored = Ignored::new(ignore)?;
+    pub fn of(stage: &Stage, before: &[Change], changes: &[Change], ignore: &[String]) -> Result<Self> {
+        let (ignored, start) = (Ignored::new(ignore)?, stage.start());
         let changes = snapshot::net(changes);
+        let (before, after) = (View::new(&start.tree, before), View::new(&start.tree, before.iter().chain(&changes)));
         let mut outcome = Self::default();
-        for change in changes.iter().filter(|change| !ignored.covers(&change.path)) {
-            outcome.add(change, &stage.start().store)?;
+        let mut repositories = BTreeMap::<RelPath, Vec<&Change>>::new();
+        let mut known = HashMap::new();
+        for change in &changes {
+            let mut folders = change.after.iter().filter(|entry| entry.is_dir()).map(|_| change.path.clone()).chain(change.path.parents());
+            let repository = folders.find(|folder| *known.entry(folder.clone()).or_insert_with(|| git::is_repository(&after, folder)));
+            match repository.filter(|folder| !change.path.strip_prefix(folder).is_some_and(|inner| git::is_plain_file(&inner))) {
+                Some(folder) if ignored.covers(&folder) => {}
+                Some(folder) => repositories.entry(folder).or_default().push(change),
+                None if ignored.covers(&change.path) => {}
+                None => outcome.add(change, &after, &start.store)?,
+            }
+        }
+        for (folder, changes) in repositories {
+            match git::describe(stage, (&before, &after), &folder, &mut outcome.names)? {
+                Some(text) if text.is_empty() => {}
+                Some(text) => outcome.insert(&folder, Form::Git, None, text),
+                None => changes.into_iter().try_for_each(|change| outcome.add(change, &after, &start.store))?,
+            }
         }
         Ok(outcome)
     }
 
-    fn add(&mut self, Change { path, after, .. }: &Change, store: &Store) -> Result<()> {
+    fn add(&mut self, Change { path, after, .. }: &Change, view: &View, store: &Store) -> Result<()> {
+        // The log and the index beside an SQLite database are part of it.
+        let whole = [&b"-wal"[..], b"-shm"].into_iter().find_map(|ending| path.as_bytes().strip_suffix(ending));
+        if let Some(database) = whole.and_then(|name| RelPath::new(OsStr::from_bytes(name)).ok())
+            && let Some(file @ Entry::File { hash, .. }) = view.get(&database)
+            && content::is_sqlite(store, hash)?
+        {
+            let has_rows = path.as_bytes().ends_with(b"-wal") && after.as_ref().is_some_and(|log| log.size() > 0);
+            let change = Change { path: database, before: None, after: Some(file.clone()) };
+            return if has_rows { self.add(&change, view, store) } else { Ok(()) };
+        }
         // Whatever replaces a folder implies that its content is gone.
         if path.parents().any(|parent| self.items.get(&parent).is_some_and(|item| item.form != Form::Folder)) {
             return Ok(());
@@ -84,12 +127,17 @@ impl Outcome {
             Some(Entry::Dir { mode }) => (Form::Folder, Some(*mode), String::new()),
             Some(Entry::Link { target }) => (Form::Link, None, text::escape_name(target)),
             Some(Entry::File { hash, size, mode, .. }) => {
-                let (form, text) = content::stored(store, hash, *size)?;
+                let log = RelPath::new(OsStr::from_bytes(&[path.as_bytes(), b"-wal"].concat()))?;
+                let (form, text) = content::stored(store, hash, *size, view.get(&log).and_then(Entry::hash))?;
                 (form, Some(*mode), text)
             }
         };
-        self.items.insert(path.clone(), Item { path: text::escape_name(path.as_path()), form, mode, text });
+        self.insert(path, form, mode, text);
         Ok(())
+    }
+
+    fn insert(&mut self, path: &RelPath, form: Form, mode: Option<u32>, text: String) {
+        self.items.insert(path.clone(), Item { path: text::escape_name(path.as_path()), form, mode, text });
     }
 
     /// Whether doing nothing gives this outcome.

@@ -71,6 +71,15 @@ pub(crate) enum Part<'a> {
     Marker(&'a str),
 }
 
+impl<'a> Part<'a> {
+    pub(crate) fn marker(self) -> Option<&'a str> {
+        match self {
+            Self::Plain(_) => None,
+            Self::Marker(name) => Some(name),
+        }
+    }
+}
+
 pub(crate) fn parts(mut text: &str) -> impl Iterator<Item = Part<'_>> {
     std::iter::from_fn(move || {
         if let Some((name, rest)) = text.strip_prefix(OPEN).and_then(|inner| inner.split_once(CLOSE)) {

@@ -1,15 +1,16 @@
 //! Runs one case, and judges it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
 use rayon::prelude::*;
-use snapshot::Change;
+use snapshot::{Change, Entry, RelPath};
 
 use super::subject::{SCRIPT, Subject};
 use super::{CaseReport, Options, Verdict};
 use crate::cases::{Case, Kind, Suite};
-use crate::outcome::{Expected, Inputs, Mismatch, Observed, text};
+use crate::outcome::mask::Scene;
+use crate::outcome::{Expected, Form, Inputs, Mismatch, Observed, text};
 use crate::replay::{End, Job, Reach, Run, Stage};
 use crate::{Result, hook};
 
@@ -138,7 +139,8 @@ impl Trial<'_> {
         let calls = hook::calls(&run);
         // An error case may stop before some of its stand-ins.
         let due = if case.kind == Kind::Error { calls.len().min(case.stand_ins.len()) } else { case.stand_ins.len() };
-        faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| wanted == found));
+        let scene = Scene::of(&observed, &self.suite.pins.time_zone);
+        faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| scene.fits(wanted, found)));
         let differences = expected.map(|expected| expected.compare(&observed)).unwrap_or_default();
         Ok(Attempt { run, observed, faults, differences })
     }
@@ -177,19 +179,27 @@ impl Trial<'_> {
             return Some("a script that does nothing would match it too");
         }
         let supplied: BTreeMap<_, _> =
-            case.stand_ins.iter().flat_map(|step| &step.files).map(|change| (&change.path, &change.after)).collect();
+            case.stand_ins.iter().flat_map(|step| &step.files).map(|change| (change.path.clone(), &change.after)).collect();
+        // A supplied file may have been given today's date in its name.
+        let undated = |path: &RelPath, after: &Option<Entry>| {
+            (path.to_string().replace(|c: char| c.is_ascii_digit(), ""), after.as_ref().and_then(Entry::hash).copied())
+        };
+        let renamed: HashSet<_> = supplied.iter().map(|(path, after)| undated(path, after)).collect();
         let own: BTreeMap<_, _> = (attempt.run.changes.iter())
-            .filter(|change| supplied.get(&change.path) != Some(&&change.after))
+            .filter(|change| match supplied.get(&change.path) {
+                Some(after) => **after != change.after,
+                None => !renamed.contains(&undated(&change.path, &change.after)),
+            })
             .map(|change| (change.path.clone(), ()))
             .collect();
         let outcome = &attempt.observed.outcome;
         let own_file = outcome.items.iter().any(|(path, item)| {
             // A folder that only holds supplied files is no work of the script's.
             let holder =
-                item.form == crate::outcome::Form::Folder && supplied.keys().any(|file| file.starts_with(path));
+                item.form == Form::Folder && snapshot::below(&supplied, path).next().is_some();
             !holder && snapshot::below(&own, path).next().is_some()
         });
-        let printed: std::collections::HashSet<_> =
+        let printed: HashSet<_> =
             case.stand_ins.iter().flat_map(|step| step.stdout.lines()).map(str::trim).chain([""]).collect();
         let own_answer = outcome.answer.iter().flat_map(|text| text.lines()).any(|line| !printed.contains(line.trim()));
         (!own_file && !own_answer).then_some("stand-ins supplied its whole result")

@@ -1,0 +1,224 @@
+//! Masks: the markers in an expected result that stand for what differs from run to run, and how they match.
+
+mod clock;
+mod given;
+mod known;
+mod varying;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(super) use given::Given;
+pub(super) use known::Masker;
+pub(super) use varying::{generalise, learn};
+
+use super::Observed;
+use super::text::{self, Part};
+use crate::replay::Places;
+use clock::Window;
+
+/// A first line that lets the others come in any order.
+pub(super) const ANY_ORDER: &str = "{{@any order}}\n";
+/// The hex digits of a blake3 digest.
+const DIGEST: usize = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Wildcard<'a> {
+    /// The run's own time, so many days on, in one of the formats that `|` separates.
+    Clock { days: i64, formats: &'a str },
+    /// One of the run's folders, or the recorded path where that may have been data.
+    Place { name: &'a str, or: Option<&'a str> },
+    /// The id of the run's own new commit, or a prefix of it.
+    Commit(&'a str),
+    /// The name or address under which the run commits.
+    Identity(&'a str),
+    Uuid,
+    Number,
+    Run(Class, usize),
+}
+
+/// Narrowest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Digits,
+    Hex,
+    Word,
+    Chars,
+}
+
+impl Class {
+    const ALL: [Self; 4] = [Self::Digits, Self::Hex, Self::Word, Self::Chars];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Digits => "digits",
+            Self::Hex => "hex",
+            Self::Word => "word",
+            Self::Chars => "chars",
+        }
+    }
+
+    fn covers(self, text: &str) -> bool {
+        text.bytes().all(|byte| match self {
+            Self::Digits => byte.is_ascii_digit(),
+            Self::Hex => byte.is_ascii_hexdigit(),
+            Self::Word => byte.is_ascii_alphanumeric() || byte == b'_',
+            Self::Chars => byte.is_ascii_graphic(),
+        })
+    }
+}
+
+impl<'a> Wildcard<'a> {
+    fn parse(marker: &'a str) -> Option<Self> {
+        let (name, rest) = marker.split_once([' ', '|']).map_or((marker, None), |(name, rest)| (name, Some(rest)));
+        Some(match (name, rest) {
+            ("workspace" | "home" | "temp", or) => Self::Place { name, or },
+            ("commit", Some(_)) => Self::Commit(marker),
+            ("git-name" | "git-email", None) => Self::Identity(marker),
+            ("uuid", None) => Self::Uuid,
+            ("number", None) => Self::Number,
+            ("clock", Some(formats)) => Self::Clock { days: 0, formats },
+            (_, Some(rest)) => match name.strip_prefix("clock").and_then(|shift| shift.strip_suffix('d')) {
+                Some(days) => Self::Clock { days: days.parse().ok()?, formats: rest },
+                None => Self::Run(Class::ALL.into_iter().find(|class| class.name() == name)?, rest.parse().ok()?),
+            },
+            _ => return None,
+        })
+    }
+
+    fn describe(self) -> String {
+        match self {
+            Self::Clock { days, formats } => {
+                let shift = if days == 0 { String::new() } else { format!(" {days:+} days") };
+                format!("the replay's own time{shift}, as {}", formats.replace('|', " or "))
+            }
+            Self::Place { name: "temp", .. } => "the temporary folder's path".into(),
+            Self::Place { name, .. } => format!("the {name} folder's path"),
+            Self::Commit(name) => format!("the id of new {name}"),
+            Self::Identity(_) => "who made the commit".into(),
+            Self::Uuid => "a random UUID".into(),
+            Self::Number => "a number that varies".into(),
+            Self::Run(Class::Hex, DIGEST) => "a digest that varies, so what it covers is not compared".into(),
+            Self::Run(Class::Digits, length) => format!("{length} digits that vary"),
+            Self::Run(Class::Hex, length) => format!("{length} hex digits that vary"),
+            Self::Run(Class::Word | Class::Chars, length) => format!("{length} characters that vary"),
+        }
+    }
+}
+
+/// In words, each mask that `pattern` holds.
+pub(super) fn described(pattern: &str) -> BTreeSet<String> {
+    let markers: BTreeSet<_> = text::parts(pattern).filter_map(Part::marker).collect();
+    let order = pattern.starts_with(ANY_ORDER).then(|| "the order of its lines".into());
+    markers.into_iter().filter_map(Wildcard::parse).map(Wildcard::describe).chain(order).collect()
+}
+
+/// The first marker in `pattern` that is neither a mask nor an escape.
+pub(crate) fn unknown_marker(pattern: &str) -> Option<&str> {
+    let mut markers = text::parts(pattern.strip_prefix(ANY_ORDER).unwrap_or(pattern)).filter_map(Part::marker);
+    markers.find(|marker| Wildcard::parse(marker).is_none() && text::escaped(marker).is_none())
+}
+
+pub(crate) use clock::{formats_in, shape};
+
+/// What masks may stand for in one run.
+pub(crate) struct Scene<'a> {
+    places: &'a Places,
+    names: &'a BTreeMap<String, String>,
+    window: Window,
+}
+
+impl<'a> Scene<'a> {
+    pub(crate) fn of(observed: &'a Observed, time_zone: &str) -> Self {
+        let window = Window::new(observed.started, observed.ended, time_zone);
+        Self { places: &observed.places, names: &observed.outcome.names, window }
+    }
+
+    fn place(&self, name: &str) -> String {
+        text::escape_name(match name {
+            "workspace" => &self.places.workspace,
+            "home" => &self.places.home,
+            _ => &self.places.temp,
+        })
+    }
+
+    /// Whether `actual`, of any number of lines, matches `pattern`.
+    pub(crate) fn fits(&self, pattern: &str, actual: &str) -> bool {
+        if pattern == actual {
+            return true;
+        }
+        if let Some(pattern) = pattern.strip_prefix(ANY_ORDER) {
+            return self.fits_unordered(pattern, actual);
+        }
+        let mut lines = actual.split('\n');
+        pattern.split('\n').all(|wanted| lines.next().is_some_and(|line| self.fits_line(wanted, line))) && lines.next().is_none()
+    }
+
+    fn fits_unordered(&self, pattern: &str, actual: &str) -> bool {
+        let mut left = BTreeMap::<_, usize>::new();
+        actual.split('\n').for_each(|line| *left.entry(line).or_default() += 1);
+        let (masked, plain): (Vec<_>, Vec<_>) = pattern.split('\n').partition(|line| !left.contains_key(line));
+        let all_found = plain.into_iter().chain(masked).all(|wanted| {
+            let found = left.get_key_value(wanted).or_else(|| left.iter().find(|(line, _)| self.fits_line(wanted, line)));
+            let Some((&line, &count)) = found else { return false };
+            if count == 1 { left.remove(line) } else { left.insert(line, count - 1) }.is_some()
+        });
+        all_found && left.is_empty()
+    }
+
+    /// Follows every way to read the line at once, so that no run of masks makes it slow.
+    pub(super) fn fits_line(&self, pattern: &str, line: &str) -> bool {
+        if pattern == line || !pattern.contains(text::OPEN) {
+            return pattern == line;
+        }
+        let mut rests = vec![line];
+        for part in text::parts(pattern) {
+            rests = rests.into_iter().flat_map(|rest| self.lengths(part, rest).into_iter().map(|at| &rest[at..])).collect();
+            rests.sort_by_key(|rest| rest.len());
+            rests.dedup_by_key(|rest| rest.len());
+            if rests.is_empty() {
+                return false;
+            }
+        }
+        rests[0].is_empty()
+    }
+
+    /// The lengths of the beginnings of `text` that match `part`.
+    fn lengths(&self, part: Part, text: &str) -> Vec<usize> {
+        let literally = |options: &[&str]| {
+            options.iter().filter(|option| !option.is_empty() && text.starts_with(*option)).map(|option| option.len()).collect()
+        };
+        let marker = match part {
+            Part::Plain(plain) => return literally(&[plain]),
+            Part::Marker(marker) => marker,
+        };
+        let Some(wildcard) = Wildcard::parse(marker) else { return literally(&[&text::marker(marker)]) };
+        match wildcard {
+            Wildcard::Clock { days, formats } => {
+                formats.split('|').flat_map(|format| self.window.beginnings(format, days, text)).collect()
+            }
+            // Without mounts, a script's literal /tmp is not the temporary folder, but it means the same.
+            Wildcard::Place { name, or } => {
+                literally(&[&self.place(name), or.unwrap_or_default(), if name == "temp" { "/tmp" } else { "" }])
+            }
+            Wildcard::Commit(name) => {
+                let id = self.names.get(name).map_or("", String::as_str);
+                (7..=id.bytes().zip(text.bytes()).take_while(|(one, other)| one == other).count()).collect()
+            }
+            Wildcard::Identity(name) => literally(&[self.names.get(name).map_or("", String::as_str)]),
+            Wildcard::Uuid => text.get(..36).filter(|start| is_uuid(start)).map(str::len).into_iter().collect(),
+            Wildcard::Number => {
+                let most = text.bytes().take(40).take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+                (1..=most).filter(|&length| is_number(&text[..length])).collect()
+            }
+            Wildcard::Run(class, length) => text.get(..length).filter(|start| class.covers(start)).map(str::len).into_iter().collect(),
+        }
+    }
+}
+
+fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.split('-').all(|group| Class::Hex.covers(group))
+}
+
+fn is_number(text: &str) -> bool {
+    text.splitn(2, '.').all(|digits| !digits.is_empty() && Class::Digits.covers(digits))
+}
