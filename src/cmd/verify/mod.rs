@@ -1,15 +1,22 @@
 //! `skillrec verify`.
 
+mod changed;
+mod ci;
+mod shard;
 mod show;
 mod targets;
+mod update;
 
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::Serialize;
 use verifier::sandbox::Sandbox;
 use verifier::{Options, Report, Verdict};
 
+pub(crate) use shard::Shard;
 pub(crate) use show::{print, verdict};
 
 use crate::error::{Error, Result, Status};
@@ -18,7 +25,8 @@ use crate::ui;
 
 /// Replay a draft, a skill, or every skill in a folder, and compare what it does with what was recorded
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillrec verify sales-report\n  skillrec verify .agents/skills\n\n\
+#[command(after_help = "Examples:\n  skillrec verify sales-report\n  \
+    skillrec verify skills/ --changed origin/main --junit report.xml\n\n\
     Exit status: 0 pass or an accepted partial, 1 fail, 2 an error, 3 unverified or partial")]
 pub(crate) struct Args {
     /// A draft's name, a skill's folder, or a folder of skills
@@ -27,11 +35,40 @@ pub(crate) struct Args {
     /// Run only this case
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
+    /// Run each case this many times, to tell a flaky skill from a steady one
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    repeat: u16,
+    /// Show how each result differs from the expected one, and offer to expect it from now on
+    #[arg(long, conflicts_with_all = ["cases_from", "repeat"])]
+    update: bool,
+    /// With --update, accept without asking
+    #[arg(long, requires = "update")]
+    yes: bool,
+    /// The project folder that holds the skill's dependency folders, such as node_modules, and their lock files
+    #[arg(long, value_name = "DIR")]
+    deps: Option<PathBuf>,
+    /// Run the cases of this other skill, such as the installed version
+    #[arg(long, value_name = "DIR")]
+    cases_from: Option<PathBuf>,
+    /// End a case's script after this long [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<NonZeroU32>,
+    /// How many cases to run at once [default: the number of cores, at least 4]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Only the skills that changed since the current branch left this git ref
+    #[arg(long, value_name = "REF")]
+    changed: Option<String>,
+    /// Only the I-th of N parts of the skills
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     drafts: DraftsArg,
+    #[command(flatten)]
+    outputs: ci::Outputs,
 }
 
 /// One skill of many, with its report or with what kept it from having one.
@@ -56,32 +93,67 @@ impl Checked {
 
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
-    let found = targets::resolve(&args.targets, &settings)?;
-    let options = Options { only_case: args.case.clone(), ..Options::default() };
-    let sandbox = settings.sandbox()?;
-    let progress = ui::progress("verifying", (!found.single).then_some(found.skills.len() as u64));
-    let mut checked: Vec<_> = (found.skills.into_par_iter())
-        .map(|path| Checked { result: check_in(&sandbox, &settings, &path, options.clone()), path })
-        .inspect(|_| progress.inc(1))
-        .collect();
-    progress.finish_and_clear();
-    if found.single
-        && let Some(only) = checked.pop()
-    {
-        let report = only.result?;
-        if args.json {
-            ui::json(&report)?
-        } else {
-            print(&report)
+    let mut found = targets::resolve(&args.targets, &settings)?;
+    if let Some(base) = &args.changed {
+        changed::keep(&mut found, base)?;
+    }
+    let skills = match args.shard {
+        Some(shard) => shard.select(found.skills),
+        None => found.skills,
+    };
+    let single = found.single && skills.len() == 1;
+    let mut checked = check_all(skills, &args, &settings)?;
+    args.outputs.around(&checked, args.json, || {
+        match (checked.first().filter(|_| single).map(|only| &only.result), args.json) {
+            (Some(Ok(report)), true) => ui::json(report)?,
+            (Some(Ok(report)), false) => print(report),
+            (Some(Err(_)), _) => {}
+            (None, true) => ui::json(&Many::of(&checked))?,
+            (None, false) => show::print_many(&checked),
         }
-        return Ok(status(&report));
+        Ok(())
+    })?;
+    let worst = checked.iter().map(Checked::status).max().unwrap_or(Status::Success);
+    match checked.pop().filter(|_| single) {
+        Some(only) => only.result.map(|_| worst),
+        None => Ok(worst),
     }
-    if args.json {
-        ui::json(&Many::of(&checked))?
-    } else {
-        show::print_many(&checked)
+}
+
+fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<Vec<Checked>> {
+    let folder = |flag: &str, path: &Option<PathBuf>| match path {
+        Some(path) if !path.is_dir() => Err(Error::new(format!("{} is not a folder", ui::path(path)))
+            .hint(format!("`skillrec verify --help` says what {flag} takes"))),
+        _ => Ok(path.as_ref().map(std::path::absolute).transpose()?),
+    };
+    let options = Options {
+        deps: folder("--deps", &args.deps)?,
+        cases_from: folder("--cases-from", &args.cases_from)?,
+        repeat: args.repeat.into(),
+        only_case: args.case.clone(),
+        time_limit: args.timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
+        ..Options::default()
+    };
+    let sandbox = settings.sandbox()?;
+    // A replay's thread only waits for it, so even a small machine can run one skill's few cases at once.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(cores.max(4), usize::from)).build()?;
+    let check = |path: &Path, update| {
+        pool.install(|| check_in(&sandbox, settings, path, Options { update, ..options.clone() }))
+    };
+    let progress = ui::progress("verifying", (skills.len() > 1).then_some(skills.len() as u64));
+    let mut checked: Vec<_> = pool.install(|| {
+        let checked = skills.into_par_iter().map(|path| Checked { result: check(&path, args.update), path });
+        checked.inspect(|_| progress.inc(1)).collect()
+    });
+    progress.finish_and_clear();
+    for skill in checked.iter_mut().filter(|_| args.update) {
+        if let Ok(report) = &skill.result {
+            update::offer(&skill.path, report, args.yes)?;
+            skill.result = check(&skill.path, false);
+        }
     }
-    Ok(checked.iter().map(Checked::status).max().unwrap_or(Status::Success))
+    Ok(checked)
 }
 
 pub(crate) fn status(report: &Report) -> Status {

@@ -28,7 +28,7 @@ pub(crate) fn print(report: &Report) {
     for mask in masks.iter().take(MOST_MASKS) {
         out!("  {}", ui::paint(ui::DIM, format!("masked in {mask}")));
     }
-    print_rest(masks.len(), MOST_MASKS, "masks");
+    rest(masks.len(), MOST_MASKS, "masks").iter().for_each(|line| out!("{line}"));
     for step in &report.stood_in {
         out!("  step {} was stood in for, not run: {}", step.step, ui::line(&step.title, 100));
     }
@@ -53,26 +53,27 @@ fn print_case(case: &CaseReport, earlier: &[CaseReport]) {
     out!("  {mark}  {}{about}", ui::line(&case.name, 60));
     match earlier.iter().find(|other| !case.mismatches.is_empty() && other.mismatches == case.mismatches) {
         Some(same) => out!("    the same differences as in {}", ui::line(&same.name, 60)),
-        None => print_mismatches(case),
+        None => mismatches(case, MOST_MISMATCHES).iter().for_each(|line| out!("{line}")),
     }
 }
 
-pub(super) fn print_mismatches(case: &CaseReport) {
-    for mismatch in case.mismatches.iter().take(MOST_MISMATCHES) {
-        out!("    {}: {}", ui::paint(ui::BOLD, &mismatch.path), ui::text(&mismatch.summary));
-        ui::diff(&mismatch.diff).lines().for_each(|line| out!("      {line}"));
+/// The lines that show a case's first differences, and what its script said.
+pub(super) fn mismatches(case: &CaseReport, most: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    for mismatch in case.mismatches.iter().take(most) {
+        lines.push(format!("    {}: {}", ui::paint(ui::BOLD, &mismatch.path), ui::text(&mismatch.summary)));
+        lines.extend(ui::diff(&mismatch.diff).lines().map(|line| format!("      {line}")));
     }
-    print_rest(case.mismatches.len(), MOST_MISMATCHES, "differences");
+    lines.extend(rest(case.mismatches.len(), most, "differences"));
     if !case.stderr.is_empty() {
-        out!("    the script said:");
-        case.stderr.lines().for_each(|line| out!("      {}", ui::paint(ui::DIM, line)));
+        lines.push("    the script said:".into());
+        lines.extend(case.stderr.lines().map(|line| format!("      {}", ui::paint(ui::DIM, line))));
     }
+    lines
 }
 
-fn print_rest(total: usize, shown: usize, what: &str) {
-    if total > shown {
-        out!("    … and {} more {what}; --json lists them all", total - shown);
-    }
+fn rest(total: usize, shown: usize, what: &str) -> Option<String> {
+    (total > shown).then(|| format!("    … and {} more {what}; --json lists them all", total - shown))
 }
 
 /// One line on what the verdict rests on.

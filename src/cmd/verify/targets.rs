@@ -13,12 +13,14 @@ const DEEPEST: usize = 6;
 
 pub(super) struct Found {
     pub(super) skills: Vec<PathBuf>,
+    /// What each target turned out to be.
+    pub(super) folders: Vec<PathBuf>,
     /// Whether one skill was named, as opposed to a folder that happens to hold one.
     pub(super) single: bool,
 }
 
 pub(super) fn resolve(targets: &[PathBuf], settings: &Settings) -> Result<Found> {
-    let mut found = Found { skills: Vec::new(), single: targets.len() == 1 };
+    let mut found = Found { skills: Vec::new(), folders: Vec::new(), single: targets.len() == 1 };
     for target in targets {
         let path = locate(target, settings)?;
         let before = found.skills.len();
@@ -28,7 +30,8 @@ pub(super) fn resolve(targets: &[PathBuf], settings: &Settings) -> Result<Found>
                 .because("a skill is a folder with a SKILL.md")
                 .hint("`skillrec list` shows the drafts and the library"));
         }
-        found.single &= found.skills == [path];
+        found.single &= found.skills.first() == Some(&path);
+        found.folders.push(path);
     }
     // One skill may be linked into the folders of several agents.
     let mut seen = BTreeSet::new();

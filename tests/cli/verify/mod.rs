@@ -1,6 +1,10 @@
 //! `skillrec verify`, on skills that are written here so that each test controls the script and its cases.
 
 mod cases;
+mod ci;
+mod dependencies;
+mod masks;
+mod meaning;
 mod stand_ins;
 mod verdicts;
 
@@ -39,6 +43,22 @@ fn world_with(script: &str, cases: &str) -> World {
 
 fn verify(world: &World, more: &[&str]) -> Ran {
     world.skillrec(&[&["verify", "skills/it"], more].concat())
+}
+
+/// A world whose skill expects what `script` gives after `setup`.
+fn world_expecting(setup: &str, script: &str) -> World {
+    let world = world_with(script, &format!("- name: normal\n  setup: {}\n", serde_json::json!(setup)));
+    verify(&world, &["--update", "--yes"]).exits(0);
+    world
+}
+
+/// Requires that each edit of `script` fails with its message.
+#[track_caller]
+fn catches(world: &World, script: &str, edits: &[(&str, &str, &str)]) {
+    for (from, to, message) in edits {
+        assert!(script.contains(from), "{from}");
+        verify_as(world, &script.replace(from, to)).exits(1).says(message);
+    }
 }
 
 /// Verifies `skills/it` with another script.

@@ -4,6 +4,8 @@ mod borrowed;
 mod fixture;
 mod format;
 mod read;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::collections::BTreeMap;
@@ -13,7 +15,7 @@ use snapshot::{Change, RelPath, Tree};
 
 pub use borrowed::Borrowed;
 pub use fixture::fixture;
-pub use read::{exist, read};
+pub use read::{exist, expects_inline, read};
 pub use write::{write, write_expected};
 
 use crate::outcome::{Expected, text};

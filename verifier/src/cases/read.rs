@@ -31,9 +31,15 @@ pub fn read(skill_dir: &Path, store: &Store) -> Result<Suite> {
 
 /// Reads a suite whose start state, if given, need not be unpacked.
 pub(super) fn read_around(skill_dir: &Path, store: &Store, start: Option<Tree>) -> Result<Suite> {
-    let tests = skill_dir.join(format::FOLDER);
-    let root = skill_dir.canonicalize().doing("read", skill_dir)?.join(format::FOLDER);
-    Reader { file: tests.join(format::CASES), folder: tests, root, store }.suite(start)
+    Reader::of(skill_dir, store)?.suite(start)
+}
+
+/// Whether a case's expected result stands in `cases.yaml` itself, where it wins over one in `expected/`.
+pub fn expects_inline(skill_dir: &Path, case: &str) -> Result<bool> {
+    let store = Store::temporary()?;
+    let reader = Reader::of(skill_dir, &store)?;
+    let file: SuiteFile = reader.parse(&reader.yaml(format::CASES)?)?;
+    Ok(file.cases.iter().any(|found| found.name == case && found.expect.is_some()))
 }
 
 struct Reader<'a> {
@@ -45,7 +51,13 @@ struct Reader<'a> {
     store: &'a Store,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn of(skill_dir: &Path, store: &'a Store) -> Result<Self> {
+        let tests = skill_dir.join(format::FOLDER);
+        let root = skill_dir.canonicalize().doing("read", skill_dir)?.join(format::FOLDER);
+        Ok(Self { file: tests.join(format::CASES), folder: tests, root, store })
+    }
+
     fn broken(&self, why: impl ToString) -> Error {
         Error::broken(&self.file, why)
     }
@@ -209,7 +221,8 @@ impl Reader<'_> {
         let text = |inline, from: Option<String>| {
             let text = from.map_or(Ok(inline), |name| self.text(&name, LARGEST_FILE))?;
             match mask::unknown_marker(&text) {
-                Some(name) => Err(self.broken(format!("`{}` is not a mask; a literal `{{{{@` is `{{{{@open}}}}`", text::marker(name)))),
+                Some(name) => Err(self
+                    .broken(format!("`{}` is not a mask; a literal `{{{{@` is `{{{{@open}}}}`", text::marker(name)))),
                 None => Ok(text),
             }
         };

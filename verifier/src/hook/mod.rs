@@ -19,7 +19,8 @@ use crate::replay::Job;
 
 /// A call of `date` that holds nothing but its options and a format of fields and separators.
 static DATE_CALL: LazyLock<regex::Regex> = LazyLock::new(|| {
-    regex::Regex::new(r#"\$\(date( -u| -d ('[\w +-]+'|"[\w +-]+"|\w+))* ['"]?\+['"]?%[%\w.:-]*\w['"]?\)"#).expect("a valid pattern")
+    regex::Regex::new(r#"\$\(date( -u| -d ('[\w +-]+'|"[\w +-]+"|\w+))* ['"]?\+['"]?%[%\w.:-]*\w['"]?\)"#)
+        .expect("a valid pattern")
 });
 
 /// Puts the hook and its data into `job`, whose script must already be set: it gains a line that exports
@@ -73,7 +74,9 @@ fn clocks(stand_in: &StandIn) -> Vec<(Regex, String)> {
     let variables = stand_in.arguments.iter().filter(|(name, _)| is_variable(name)).filter_map(|(name, pattern)| {
         let shape = text::parts(pattern).map(|part| match part {
             Part::Plain(plain) => Some(regex::escape(plain)),
-            Part::Marker(marker) => Some(mask::shape(marker.strip_prefix("clock")?.split_once(' ')?.1.split('|').next()?)),
+            Part::Marker(marker) => {
+                Some(mask::shape(marker.strip_prefix("clock")?.split_once(' ')?.1.split('|').next()?))
+            }
         });
         Some((shape.collect::<Option<String>>().filter(|_| pattern.contains(text::OPEN))?, format!("\"${name}\"")))
     });

@@ -121,7 +121,8 @@ impl Expected {
 fn take_fitting<'a>(expected: &Item, left: &mut BTreeMap<&str, &'a Item>, scene: &Scene) -> Option<&'a Item> {
     let (start, _) = expected.path.split_once(text::OPEN)?;
     let near = left.range::<str, _>((Bound::Included(start), Bound::Unbounded)).map(|(_, item)| *item);
-    let mut fitting = near.take_while(|item| item.path.starts_with(start)).filter(|item| scene.fits(&expected.path, &item.path));
+    let mut fitting =
+        near.take_while(|item| item.path.starts_with(start)).filter(|item| scene.fits(&expected.path, &item.path));
     let first = fitting.next()?;
     let best = std::iter::once(first).chain(fitting).find(|item| scene.fits(&expected.text, &item.text));
     left.remove(&*best.unwrap_or(first).path)
@@ -151,7 +152,8 @@ fn resolved(pattern: &str, actual: &str, scene: &Scene) -> String {
     const NEARBY: usize = 20;
     let lines: Vec<_> = actual.split('\n').collect();
     let resolve = |(index, wanted): (usize, _)| {
-        let mut nearby = (0..NEARBY).flat_map(|away| [index + away, index.wrapping_sub(away)]).filter_map(|at| lines.get(at));
+        let mut nearby =
+            (0..NEARBY).flat_map(|away| [index + away, index.wrapping_sub(away)]).filter_map(|at| lines.get(at));
         nearby.find(|line| scene.fits_line(wanted, line)).map_or(wanted, |line| *line)
     };
     pattern.split('\n').enumerate().map(resolve).collect::<Vec<_>>().join("\n")

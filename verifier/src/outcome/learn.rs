@@ -49,7 +49,9 @@ impl Expected {
         let paths = masked_paths(truth, &own);
         let mut runs: Vec<_> = replays.iter().map(|run| Replay::new(run, masker(run))).collect();
         let mut partners: Vec<Vec<_>> = (truth.outcome.items.values().zip(&paths))
-            .map(|(item, path)| runs.iter_mut().map(|run| run.left.remove(path).or_else(|| run.take(&item.path))).collect())
+            .map(|(item, path)| {
+                runs.iter_mut().map(|run| run.left.remove(path).or_else(|| run.take(&item.path))).collect()
+            })
             .collect();
         let mut items = Vec::new();
         for ((item, mut path), partners) in truth.outcome.items.values().zip(paths).zip(&mut partners) {
@@ -65,7 +67,8 @@ impl Expected {
             items.push(Item { path, text: mask::learn((&item.text, &own), &texts), ..*item });
         }
         let answers: Vec<_> = replays.iter().map(answer).collect();
-        let answers: Vec<_> = answers.iter().zip(&runs).filter_map(|(text, run)| Some((text.as_deref()?, &run.masker))).collect();
+        let answers: Vec<_> =
+            answers.iter().zip(&runs).filter_map(|(text, run)| Some((text.as_deref()?, &run.masker))).collect();
         let answer = answer(truth).map(|text| mask::learn((&text, &own), &answers));
         Self { items, answer, time_zone: inputs.time_zone.into() }
     }
@@ -91,7 +94,10 @@ impl<'a> Replay<'a> {
 fn pair_by_shape<'a>(item: &Item, own: &Masker, runs: &mut [Replay<'a>]) -> Vec<Option<&'a Item>> {
     let skeleton = |path: &str| path.replace(|c: char| c.is_ascii_alphanumeric(), "");
     let keys = runs.iter().map(|run| {
-        let alike = run.left.iter().filter(|(_, other)| other.form == item.form && skeleton(&other.path) == skeleton(&item.path));
+        let alike = run
+            .left
+            .iter()
+            .filter(|(_, other)| other.form == item.form && skeleton(&other.path) == skeleton(&item.path));
         let shared = |other: &Item| {
             let front = item.path.bytes().zip(other.path.bytes()).take_while(|(one, other)| one == other).count();
             (other.text == item.text, other.path.rsplit('/').next() == item.path.rsplit('/').next(), front)

@@ -8,6 +8,8 @@ mod content;
 mod git;
 mod learn;
 pub(crate) mod mask;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 mod view;
 
@@ -88,9 +90,17 @@ impl Outcome {
         let mut repositories = BTreeMap::<RelPath, Vec<&Change>>::new();
         let mut known = HashMap::new();
         for change in &changes {
-            let mut folders = change.after.iter().filter(|entry| entry.is_dir()).map(|_| change.path.clone()).chain(change.path.parents());
-            let repository = folders.find(|folder| *known.entry(folder.clone()).or_insert_with(|| git::is_repository(&after, folder)));
-            match repository.filter(|folder| !change.path.strip_prefix(folder).is_some_and(|inner| git::is_plain_file(&inner))) {
+            let mut folders = change
+                .after
+                .iter()
+                .filter(|entry| entry.is_dir())
+                .map(|_| change.path.clone())
+                .chain(change.path.parents());
+            let repository = folders
+                .find(|folder| *known.entry(folder.clone()).or_insert_with(|| git::is_repository(&after, folder)));
+            match repository
+                .filter(|folder| !change.path.strip_prefix(folder).is_some_and(|inner| git::is_plain_file(&inner)))
+            {
                 Some(folder) if ignored.covers(&folder) => {}
                 Some(folder) => repositories.entry(folder).or_default().push(change),
                 None if ignored.covers(&change.path) => {}

@@ -178,8 +178,12 @@ impl Trial<'_> {
         if expected.is_empty() {
             return Some("a script that does nothing would match it too");
         }
-        let supplied: BTreeMap<_, _> =
-            case.stand_ins.iter().flat_map(|step| &step.files).map(|change| (change.path.clone(), &change.after)).collect();
+        let supplied: BTreeMap<_, _> = case
+            .stand_ins
+            .iter()
+            .flat_map(|step| &step.files)
+            .map(|change| (change.path.clone(), &change.after))
+            .collect();
         // A supplied file may have been given today's date in its name.
         let undated = |path: &RelPath, after: &Option<Entry>| {
             (path.to_string().replace(|c: char| c.is_ascii_digit(), ""), after.as_ref().and_then(Entry::hash).copied())
@@ -195,8 +199,7 @@ impl Trial<'_> {
         let outcome = &attempt.observed.outcome;
         let own_file = outcome.items.iter().any(|(path, item)| {
             // A folder that only holds supplied files is no work of the script's.
-            let holder =
-                item.form == Form::Folder && snapshot::below(&supplied, path).next().is_some();
+            let holder = item.form == Form::Folder && snapshot::below(&supplied, path).next().is_some();
             !holder && snapshot::below(&own, path).next().is_some()
         });
         let printed: HashSet<_> =

@@ -14,7 +14,8 @@ const MOST_STRINGS: usize = 40;
 const STRING_LENGTHS: std::ops::Range<usize> = 8..400;
 
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\d\d:\d\d:\d\d|20\d\d-?[01]\d-?[0-3]\d|\d 20\d\d|/[a-z]{3,}/|<[0-9A-Fa-f]{32}>").expect("a valid pattern")
+    Regex::new(r"(?-u)\d\d:\d\d:\d\d|20\d\d-?[01]\d-?[0-3]\d|\d 20\d\d|/[a-z]{3,}/|<[0-9A-Fa-f]{32}>")
+        .expect("a valid pattern")
 });
 
 pub(super) fn describe(bytes: &[u8]) -> String {

@@ -48,7 +48,8 @@ fn read(mut database: Connection) -> rusqlite::Result<String> {
             text += &format!("setting {pragma} = {value}\n");
         }
     }
-    let mut schema = database.prepare("SELECT type, name, sql, rootpage FROM sqlite_schema WHERE sql NOTNULL ORDER BY 2, 1")?;
+    let mut schema =
+        database.prepare("SELECT type, name, sql, rootpage FROM sqlite_schema WHERE sql NOTNULL ORDER BY 2, 1")?;
     let mut objects = schema.query([])?;
     while let Some(object) = objects.next()? {
         let (kind, name, sql): (String, String, String) = (object.get(0)?, object.get(1)?, object.get(2)?);
@@ -83,9 +84,13 @@ fn values(row: &Row) -> rusqlite::Result<String> {
             ValueRef::Null => "NULL".into(),
             ValueRef::Integer(number) => number.to_string(),
             ValueRef::Real(number) => format!("{number:?}"),
-            ValueRef::Text(bytes) => format!("'{}'", text::escape(bytes).replace('\'', "''").replace('\n', "{{@byte 0a}}")),
+            ValueRef::Text(bytes) => {
+                format!("'{}'", text::escape(bytes).replace('\'', "''").replace('\n', "{{@byte 0a}}"))
+            }
             ValueRef::Blob(bytes) if bytes.len() > 32 => format!("blob({}, {})", bytes.len(), Hash::of(bytes)),
-            ValueRef::Blob(bytes) => format!("x'{}'", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
+            ValueRef::Blob(bytes) => {
+                format!("x'{}'", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+            }
         })
     };
     Ok((0..row.as_ref().column_count()).map(value).collect::<rusqlite::Result<Vec<String>>>()?.join(", "))

@@ -158,7 +158,9 @@ impl Story<'_> {
 
     fn settings(&mut self) {
         let usual = |line: &str| {
-            line.strip_prefix("core.").and_then(|rest| rest.split_once('=')).is_some_and(|(key, _)| USUAL_SETTINGS.contains(&key))
+            line.strip_prefix("core.")
+                .and_then(|rest| rest.split_once('='))
+                .is_some_and(|(key, _)| USUAL_SETTINGS.contains(&key))
         };
         let (old, new) = (&self.old.settings, &self.new.settings);
         // A fixture's remotes have lost their credentials, so only the key of a line that went is the same everywhere.

@@ -57,8 +57,14 @@ pub(super) struct FileChange {
 
 impl State {
     /// The repository at `folder` in `view`, with what it has gained since `earlier`. `None` if git rejects it.
-    pub(super) fn read(stage: &Stage, view: &View, folder: &RelPath, earlier: Option<&State>) -> Result<Option<Arc<Self>>> {
-        let tips: BTreeSet<_> = earlier.iter().flat_map(|state| state.commits.keys()).map(|id| format!("^{id}\n")).collect();
+    pub(super) fn read(
+        stage: &Stage,
+        view: &View,
+        folder: &RelPath,
+        earlier: Option<&State>,
+    ) -> Result<Option<Arc<Self>>> {
+        let tips: BTreeSet<_> =
+            earlier.iter().flat_map(|state| state.commits.keys()).map(|id| format!("^{id}\n")).collect();
         let tips: String = tips.into_iter().collect();
         let mut key = blake3::Hasher::new();
         key.update(&[u8::from(earlier.is_some())]).update(tips.as_bytes());
@@ -80,7 +86,9 @@ impl State {
         })?;
         let state = match run.end {
             End::Exited(0) => Arc::new(Self::parse(&run.notes)),
-            End::Exited(127) => return Err(Error::Git { repository: folder.to_string(), why: "git was not found".into() }),
+            End::Exited(127) => {
+                return Err(Error::Git { repository: folder.to_string(), why: "git was not found".into() });
+            }
             _ => return Ok(None),
         };
         let mut cache = cache();

@@ -12,13 +12,36 @@ use regex::Regex;
 
 /// The dates that programs print. A command's own formats are tried too.
 const DATES: &[&str] = &[
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y_%m_%d", "%Y:%m:%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%-m/%-d/%Y", "%d.%m.%Y",
-    "%d-%m-%Y", "%m-%d-%Y", "%m/%d/%y", "%Y年%m月%d日", "%Y年%-m月%-d日",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y_%m_%d",
+    "%Y:%m:%d",
+    "%Y%m%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%-m/%-d/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%m/%d/%y",
+    "%Y年%m月%d日",
+    "%Y年%-m月%-d日",
 ];
 /// In these, a day of two digits does not show how the first nine are padded, so `%d` stands for all three ways.
 const WORDY_DATES: &[&str] = &[
-    "%a, %d %b %Y", "%a %d %b %Y", "%a %b %d %Y", "%A, %B %d, %Y", "%A, %d %B %Y", "%B %d, %Y", "%b %d, %Y", "%d %B %Y",
-    "%d %b %Y", "%b %d %Y", "%d/%b/%Y", "%d-%b-%Y",
+    "%a, %d %b %Y",
+    "%a %d %b %Y",
+    "%a %b %d %Y",
+    "%A, %B %d, %Y",
+    "%A, %d %B %Y",
+    "%B %d, %Y",
+    "%b %d, %Y",
+    "%d %B %Y",
+    "%d %b %Y",
+    "%b %d %Y",
+    "%d/%b/%Y",
+    "%d-%b-%Y",
 ];
 /// Too common to be the clock's unless a time of day follows.
 const YEARLESS_DATES: &[&str] = &["%a %b %d", "%b %d"];
@@ -32,14 +55,17 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 
-static TIME_AFTER_DATE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^(T|, | at |  |[ _:.-]?)([0-9]{1,2}:|[0-9]{2}[._-]?)[0-9]{2}([:._-]?[0-9]{2})?( ?[AP]M)?"));
+static TIME_AFTER_DATE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^(T|, | at |  |[ _:.-]?)([0-9]{1,2}:|[0-9]{2}[._-]?)[0-9]{2}([:._-]?[0-9]{2})?( ?[AP]M)?")
+});
 static FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     let field = "%[-_]?[YmdHMSFTeybBaAjVGDRIpZzuU]";
     regex(&format!(r#"{field}([^%'"\n(){{}}$|;<>`\\]{{0,4}}{field})*"#))
 });
 static SHAPES: LazyLock<Vec<(String, Regex, bool)>> = LazyLock::new(|| {
-    let padded = |formats: &'static [&str]| formats.iter().flat_map(|format| ["%d", "%e", "%-d"].map(|day| format.replace("%d", day)));
+    let padded = |formats: &'static [&str]| {
+        formats.iter().flat_map(|format| ["%d", "%e", "%-d"].map(|day| format.replace("%d", day)))
+    };
     let alone = DATES.iter().chain(&["%H:%M:%S", "%s"]).map(ToString::to_string).chain(padded(WORDY_DATES));
     let all = alone.map(|format| (format, false)).chain(padded(YEARLESS_DATES).map(|format| (format, true)));
     all.map(|(format, needs_time)| (format.clone(), regex(&shape(&format)), needs_time)).collect()
@@ -47,7 +73,9 @@ static SHAPES: LazyLock<Vec<(String, Regex, bool)>> = LazyLock::new(|| {
 
 /// The strftime formats that `commands` hold. One that `printf` could be using is not among them.
 pub(crate) fn formats_in(commands: &str) -> BTreeSet<String> {
-    let telling = |format: &&str| ["%Y", "%F", "%H", "%T", "%y", "%B", "%A", "%G", "%R", "%D", "%m"].iter().any(|field| format.contains(field));
+    let telling = |format: &&str| {
+        ["%Y", "%F", "%H", "%T", "%y", "%B", "%A", "%G", "%R", "%D", "%m"].iter().any(|field| format.contains(field))
+    };
     FORMAT.find_iter(commands).map(|found| found.as_str()).filter(telling).map(String::from).collect()
 }
 
@@ -119,7 +147,8 @@ impl Window {
     pub(super) fn beginnings(&self, format: &str, days: i64, text: &str) -> Vec<usize> {
         let mut cache = self.readings.borrow_mut();
         let readings = cache.entry((format.into(), days)).or_insert_with(|| self.read(format, days));
-        let found = readings.iter().filter(|(length, all)| text.get(..**length).is_some_and(|start| all.contains(start)));
+        let found =
+            readings.iter().filter(|(length, all)| text.get(..**length).is_some_and(|start| all.contains(start)));
         found.map(|(length, _)| *length).collect()
     }
 
@@ -134,7 +163,9 @@ impl Window {
         let mut readings = Readings::new();
         for moment in moments.filter_map(|second| Timestamp::from_second(second).ok()) {
             for zone in &self.zones {
-                let shifted = Span::new().try_days(days).and_then(|days| moment.to_zoned_datetime(zone.clone()).checked_add(days));
+                let shifted = Span::new()
+                    .try_days(days)
+                    .and_then(|days| moment.to_zoned_datetime(zone.clone()).checked_add(days));
                 if let Ok(reading) = shifted.and_then(|time| strtime::format(format, &time)) {
                     readings.entry(reading.len()).or_default().insert(reading);
                 }
@@ -152,11 +183,15 @@ impl Window {
         for (format, shape, needs_time, is_own) in own.chain(usual) {
             for date in shape.find_iter(text).filter(|date| date.len() >= 4) {
                 if !text[..date.start()].ends_with(|c: char| c.is_ascii_digit()) {
-                    found.extend(self.stamp(text, date.range(), format, needs_time, shifts).map(|stamp| (stamp, is_own)));
+                    found.extend(
+                        self.stamp(text, date.range(), format, needs_time, shifts).map(|stamp| (stamp, is_own)),
+                    );
                 }
             }
         }
-        found.sort_by_key(|(stamp, is_own)| (stamp.range.start, usize::MAX - stamp.range.end, stamp.formats.is_empty(), !is_own));
+        found.sort_by_key(|(stamp, is_own)| {
+            (stamp.range.start, usize::MAX - stamp.range.end, stamp.formats.is_empty(), !is_own)
+        });
         let mut stamps: Vec<(Stamp, bool)> = Vec::new();
         for (stamp, is_own) in found {
             match stamps.last_mut() {
@@ -185,7 +220,8 @@ impl Window {
             let seconds = time.get(3).map_or(String::new(), |seconds| separator(seconds.as_str()) + "%S");
             let half = time.get(4).map(|half| if half.len() == 3 { " %p" } else { "%p" });
             let hours = if half.is_some() { &["%I", "%-I"][..] } else { &["%H"] };
-            let whole = |hour| format!("{format}{}{hour}{}%M{seconds}{}", &time[1], separator(&time[2]), half.unwrap_or(""));
+            let whole =
+                |hour| format!("{format}{}{hour}{}%M{seconds}{}", &time[1], separator(&time[2]), half.unwrap_or(""));
             let stamp = read(date.start..date.end + time[0].len(), hours.iter().map(whole).collect());
             // Four bare digits may be a build number after today's date.
             if !stamp.formats.is_empty() || time[2].ends_with(':') || !seconds.is_empty() {

@@ -28,8 +28,9 @@ static READS_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i:current_(date|time))|(now|today|localtime|gmtime|systime|strftime|time)\(|\bnow\s*\||\.[Nn]ow\b",
     ))
 });
-static SHIFT: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})"));
+static SHIFT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
+});
 
 pub(in crate::outcome) struct Given<'a> {
     inputs: &'a Inputs<'a>,
@@ -99,7 +100,9 @@ impl<'a> Given<'a> {
         self.data.get_or_init(|| {
             let mut files: Vec<_> = files(self.inputs).collect();
             let mut text: String = files.iter().map(|(path, _)| format!("{path}\n")).collect();
-            files.sort_by_cached_key(|(path, entry)| (!self.code.contains(&*path.name().to_string_lossy()), entry.size()));
+            files.sort_by_cached_key(|(path, entry)| {
+                (!self.code.contains(&*path.name().to_string_lossy()), entry.size())
+            });
             let (mut lines, mut left) = (HashSet::new(), MOST_BYTES);
             for (_, entry) in files.into_iter().take(MOST_FILES) {
                 let Some(rest) = left.checked_sub(entry.size()) else { continue };

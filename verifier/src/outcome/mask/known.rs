@@ -14,11 +14,14 @@ fn regex(pattern: &str) -> Regex {
 
 static COMMIT_ID: LazyLock<Regex> = LazyLock::new(|| regex("[0-9a-f]{7,64}"));
 /// The names that mktemp and Python's tempfile make.
-static TEMPORARY_NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"^(/tmp\.)([A-Za-z0-9]{10})(?-u:\b)|^(/tmp)([a-z0-9_]{8})(?-u:\b)"));
-static FRACTION: LazyLock<Regex> = LazyLock::new(|| regex("^(?:[.]([0-9]{1,9})|,?([0-9]{9}|[0-9]{6}|[0-9]{3}))(?:[^0-9]|$)"));
+static TEMPORARY_NAME: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^(/tmp\.)([A-Za-z0-9]{10})(?-u:\b)|^(/tmp)([a-z0-9_]{8})(?-u:\b)"));
+static FRACTION: LazyLock<Regex> =
+    LazyLock::new(|| regex("^(?:[.]([0-9]{1,9})|,?([0-9]{9}|[0-9]{6}|[0-9]{3}))(?:[^0-9]|$)"));
 /// As test runners and build tools report it. Two replays may well agree on it by chance.
-static ELAPSED: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?i-u)\b(?:in|took|elapsed:?|time:|duration:?) +([0-9]+\.[0-9]+ ?(?:s|ms|secs?|seconds)|[0-9]+ ?ms)\b"));
+static ELAPSED: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i-u)\b(?:in|took|elapsed:?|time:|duration:?) +([0-9]+\.[0-9]+ ?(?:s|ms|secs?|seconds)|[0-9]+ ?ms)\b")
+});
 
 /// A part of a text, and the marker that takes its place.
 type Span = (Range<usize>, String);
@@ -71,7 +74,8 @@ impl<'a> Masker<'a> {
     fn clock(&self, text: &str) -> Vec<Span> {
         let mut spans = Vec::new();
         // Most texts hold no time at all, and are spared the search for each format.
-        if !text.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit)) && self.given.formats.is_empty() {
+        if !text.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit)) && self.given.formats.is_empty()
+        {
             return spans;
         }
         for mut stamp in self.scene.window.stamps(text, &self.given.formats, &self.given.shifts) {
@@ -109,7 +113,8 @@ impl<'a> Masker<'a> {
     }
 
     fn elapsed(&self, text: &str) -> Vec<Span> {
-        let own = ELAPSED.captures_iter(text).filter_map(|found| found.get(1)).filter(|time| !self.given.has(time.as_str()));
+        let own =
+            ELAPSED.captures_iter(text).filter_map(|found| found.get(1)).filter(|time| !self.given.has(time.as_str()));
         own.map(|time| {
             let number = time.as_str().trim_end_matches(|c: char| !c.is_ascii_digit());
             (time.start()..time.start() + number.len(), marker("number"))
@@ -133,7 +138,10 @@ impl<'a> Masker<'a> {
             let random = TEMPORARY_NAME.captures(after).and_then(|found| found.get(2).or(found.get(4)));
             let random = random.filter(|random| name == "temp" && !self.given.has(random.as_str()));
             if let Some(random) = random {
-                spans.push((range.end + random.start()..range.end + random.end(), marker(format_args!("word {}", random.len()))));
+                spans.push((
+                    range.end + random.start()..range.end + random.end(),
+                    marker(format_args!("word {}", random.len())),
+                ));
             }
             if random.is_some() || !self.given.files_have(&path) {
                 spans.push((range, marker(name)));
@@ -147,8 +155,11 @@ impl<'a> Masker<'a> {
     fn git(&self, text: &str) -> Vec<Span> {
         let names = self.scene.names;
         let (Some(name), Some(email)) = (names.get("git-name"), names.get("git-email")) else { return Vec::new() };
-        let commits: std::collections::BTreeMap<_, _> =
-            names.iter().filter(|(name, _)| name.starts_with("commit ")).map(|(name, id)| (id.as_str(), name)).collect();
+        let commits: std::collections::BTreeMap<_, _> = names
+            .iter()
+            .filter(|(name, _)| name.starts_with("commit "))
+            .map(|(name, id)| (id.as_str(), name))
+            .collect();
         let ids = COMMIT_ID.find_iter(text).filter_map(|found| {
             let (id, name) = commits.range(found.as_str()..).next()?;
             id.starts_with(found.as_str()).then(|| (found.range(), marker(name)))
@@ -160,7 +171,8 @@ impl<'a> Masker<'a> {
             let shown = COMMIT_ID.find_iter(nearby).last().map(|id| id.as_str());
             !self.given.has(email) && shown.is_none_or(|shown| commits.keys().any(|id| id.starts_with(shown)))
         });
-        let signed = signed.map(|(at, _)| (at..at + signature.len(), format!("{} <{}>", marker("git-name"), marker("git-email"))));
+        let signed = signed
+            .map(|(at, _)| (at..at + signature.len(), format!("{} <{}>", marker("git-name"), marker("git-email"))));
         ids.chain(signed).collect()
     }
 }

@@ -24,9 +24,15 @@ const DIGEST: usize = 64;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Wildcard<'a> {
     /// The run's own time, so many days on, in one of the formats that `|` separates.
-    Clock { days: i64, formats: &'a str },
+    Clock {
+        days: i64,
+        formats: &'a str,
+    },
     /// One of the run's folders, or the recorded path where that may have been data.
-    Place { name: &'a str, or: Option<&'a str> },
+    Place {
+        name: &'a str,
+        or: Option<&'a str>,
+    },
     /// The id of the run's own new commit, or a prefix of it.
     Commit(&'a str),
     /// The name or address under which the run commits.
@@ -150,7 +156,8 @@ impl<'a> Scene<'a> {
             return self.fits_unordered(pattern, actual);
         }
         let mut lines = actual.split('\n');
-        pattern.split('\n').all(|wanted| lines.next().is_some_and(|line| self.fits_line(wanted, line))) && lines.next().is_none()
+        pattern.split('\n').all(|wanted| lines.next().is_some_and(|line| self.fits_line(wanted, line)))
+            && lines.next().is_none()
     }
 
     fn fits_unordered(&self, pattern: &str, actual: &str) -> bool {
@@ -158,7 +165,8 @@ impl<'a> Scene<'a> {
         actual.split('\n').for_each(|line| *left.entry(line).or_default() += 1);
         let (masked, plain): (Vec<_>, Vec<_>) = pattern.split('\n').partition(|line| !left.contains_key(line));
         let all_found = plain.into_iter().chain(masked).all(|wanted| {
-            let found = left.get_key_value(wanted).or_else(|| left.iter().find(|(line, _)| self.fits_line(wanted, line)));
+            let found =
+                left.get_key_value(wanted).or_else(|| left.iter().find(|(line, _)| self.fits_line(wanted, line)));
             let Some((&line, &count)) = found else { return false };
             if count == 1 { left.remove(line) } else { left.insert(line, count - 1) }.is_some()
         });
@@ -172,7 +180,8 @@ impl<'a> Scene<'a> {
         }
         let mut rests = vec![line];
         for part in text::parts(pattern) {
-            rests = rests.into_iter().flat_map(|rest| self.lengths(part, rest).into_iter().map(|at| &rest[at..])).collect();
+            rests =
+                rests.into_iter().flat_map(|rest| self.lengths(part, rest).into_iter().map(|at| &rest[at..])).collect();
             rests.sort_by_key(|rest| rest.len());
             rests.dedup_by_key(|rest| rest.len());
             if rests.is_empty() {
@@ -185,7 +194,11 @@ impl<'a> Scene<'a> {
     /// The lengths of the beginnings of `text` that match `part`.
     fn lengths(&self, part: Part, text: &str) -> Vec<usize> {
         let literally = |options: &[&str]| {
-            options.iter().filter(|option| !option.is_empty() && text.starts_with(*option)).map(|option| option.len()).collect()
+            options
+                .iter()
+                .filter(|option| !option.is_empty() && text.starts_with(*option))
+                .map(|option| option.len())
+                .collect()
         };
         let marker = match part {
             Part::Plain(plain) => return literally(&[plain]),
@@ -210,7 +223,9 @@ impl<'a> Scene<'a> {
                 let most = text.bytes().take(40).take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
                 (1..=most).filter(|&length| is_number(&text[..length])).collect()
             }
-            Wildcard::Run(class, length) => text.get(..length).filter(|start| class.covers(start)).map(str::len).into_iter().collect(),
+            Wildcard::Run(class, length) => {
+                text.get(..length).filter(|start| class.covers(start)).map(str::len).into_iter().collect()
+            }
         }
     }
 }

@@ -37,7 +37,8 @@ pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
         return unordered;
     }
     let learned = truth.0.split('\n').zip(masked.split('\n')).map(|(line, masked)| {
-        let others: Vec<Sample> = lines.iter_mut().zip(replays).filter_map(|(lines, run)| Some((lines.next()?, run.1))).collect();
+        let others: Vec<Sample> =
+            lines.iter_mut().zip(replays).filter_map(|(lines, run)| Some((lines.next()?, run.1))).collect();
         if others.iter().all(|(line, masker)| masker.scene.fits_line(masked, line)) {
             return masked.into();
         }
@@ -60,7 +61,8 @@ pub(in crate::outcome) fn generalise(truth: Sample, replays: &[Sample]) -> Optio
 }
 
 fn merge(lines: &[String], tokens: &Regex, given: &Given) -> Option<String> {
-    let rows: Vec<Vec<_>> = lines.iter().map(|line| tokens.find_iter(line).map(|token| token.as_str()).collect()).collect();
+    let rows: Vec<Vec<_>> =
+        lines.iter().map(|line| tokens.find_iter(line).map(|token| token.as_str()).collect()).collect();
     if rows.iter().any(|row| row.len() != rows[0].len()) {
         return None;
     }
@@ -89,7 +91,8 @@ fn wildcard(values: &[&str], given: &Given) -> Option<String> {
         (&value[..value.find(digit).unwrap_or(0)], &value[value.rfind(digit).map_or(0, |at| at + 1)..])
     }
     let (prefix, suffix) = around(values[0]);
-    let numbered = |value: &str| value.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix)).is_some_and(is_number);
+    let numbered =
+        |value: &str| value.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix)).is_some_and(is_number);
     if all(&numbered) && !all(&|value| Class::Hex.covers(value)) {
         return Some(format!("{prefix}{}{suffix}", marker("number")));
     }

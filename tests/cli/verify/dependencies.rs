@@ -1,0 +1,46 @@
+//! Folders that a skill borrows, at home and in a clone.
+
+use crate::support::World;
+
+/// Records `command`, promotes the draft, and takes the skill through each way of supplying `folder`.
+fn borrows(world: &World, command: &str, folder: &str, lock: &str, install: &str) {
+    world.record("task", "Write the greeting", &[command]);
+    world.skillrec(&["draft", "task", "--offline"]).exits(0);
+    world.skillrec(&["promote", "task", "--to", "../library", "--yes"]).exits(0);
+    let verify = |more: &[&str]| world.skillrec(&[&["verify", "../library/task"], more].concat());
+    verify(&[]).exits(0);
+
+    world.bash(&format!("rm -r ../store; mkdir ../project; mv {folder} {lock} ../project"));
+    let ran = verify(&[]).exits(3).says(&format!("missing prerequisites: {folder}")).says(install).says("--deps");
+    assert!(!ran.stdout.contains("+++"));
+    verify(&["--deps", "../project"]).exits(0).says("pass");
+    verify(&["--deps", &format!("../project/{folder}")]).exits(0);
+    verify(&["--deps", "../nowhere"]).exits(2).says("is not a folder");
+
+    world.bash(&format!("echo >> ../project/{lock}"));
+    verify(&["--deps", "../project"]).exits(3).says("partial").says("without a matching lock file");
+}
+
+#[test]
+fn an_npm_project_borrows_node_modules() {
+    let world = World::new();
+    world.write("../greet/package.json", r#"{"name": "greet", "version": "1.0.0"}"#);
+    world.write("../greet/index.js", "module.exports = 'hello';");
+    world.write("package.json", r#"{"scripts": {"greet": "node -p \"require('greet')\""}}"#);
+    world.bash("npm install --offline --no-audit --no-fund --no-update-notifier --install-links ../greet");
+    borrows(&world, "npm run --silent greet > greeting.txt", "node_modules", "package-lock.json", "npm ci");
+}
+
+#[test]
+fn a_python_project_borrows_its_virtual_environment() {
+    let world = World::new();
+    world.write("requirements.txt", "greet==1.0\n");
+    world.bash("/usr/bin/python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages; echo 'print(\"hello\")' > greet.py");
+    borrows(
+        &world,
+        ".venv/bin/python -m greet > greeting.txt",
+        ".venv",
+        "requirements.txt",
+        "pip install -r requirements.txt",
+    );
+}

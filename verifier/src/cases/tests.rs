@@ -1,0 +1,53 @@
+//! The stored form of a suite.
+
+use std::fs;
+
+use snapshot::{Change, Entry, RelPath, Store, Tree};
+
+use super::*;
+
+fn path(text: &str) -> RelPath {
+    RelPath::new(text).unwrap()
+}
+
+fn tree(store: &Store, files: &[(&str, &str)]) -> Tree {
+    let mut tree = Tree::new();
+    for (name, content) in files {
+        let after = Some(store.file(content.as_bytes(), 0o644).unwrap());
+        snapshot::apply(&mut tree, &[Change { path: path(name), before: None, after }]);
+    }
+    tree
+}
+
+#[test]
+fn the_frozen_sample_of_version_1_is_read_and_written_back_the_same() {
+    let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
+    fs::create_dir(skill.path().join("tests")).unwrap();
+    fs::write(skill.path().join("tests/cases.yaml"), include_str!("sample-1.yaml")).unwrap();
+    let mut suite = read(skill.path(), &store).unwrap();
+    assert_eq!((suite.pins.umask, suite.cases.len()), (0o027, 4));
+    assert_eq!(suite.cases[0].expected.as_ref().unwrap().masks().len(), 1);
+    assert_eq!(suite.cases[1].files[&path("in.csv")], b"a,1\r\n");
+    assert_eq!(suite.cases[1].stand_ins[0].body, suite.cases[0].stand_ins[0].body);
+    assert_eq!((&*suite.cases[2].args[0], suite.cases[3].args.len()), ("--yes", 0));
+
+    suite.start = Some(tree(&store, &[("a/b", "text")]));
+    suite.cases[1].start = Some(tree(&store, &[("c", "own")]));
+    suite.cases[1].files.insert(path("binary"), vec![0, 255, 13, 10]);
+    assert_eq!(write(skill.path(), &suite, &store).unwrap(), suite);
+    assert_eq!(read(skill.path(), &store).unwrap(), suite);
+}
+
+#[test]
+fn a_fixture_loses_keys_hooks_and_credentials() {
+    let store = Store::temporary().unwrap();
+    let key = format!("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "OPENSSH PRIVATE KEY", "A".repeat(70));
+    let config =
+        "[remote \"origin\"]\n\turl = https://ana:word@example.com/a\n[http]\n\textraheader = Authorization: word\n";
+    let files = [("deploy", &*key), (".git/config", config), (".git/hooks/pre-push", "exit"), ("hooks/mine", "kept")];
+    let cleaned = fixture(&tree(&store, &files), &store).unwrap();
+    let kept: Vec<_> = cleaned.iter().filter(|(_, entry)| entry.is_file()).map(|(path, _)| path.to_string()).collect();
+    assert_eq!(kept, [".git/config", "hooks/mine"]);
+    let config = store.read(cleaned.get(&path(".git/config")).and_then(Entry::hash).unwrap()).unwrap();
+    assert_eq!(config, b"[remote \"origin\"]\n\turl = https://example.com/a\n[http]\n");
+}
