@@ -8,9 +8,8 @@ use super::{explain, show};
 use crate::error::Result;
 use crate::ui::{self, note};
 
-/// Offers each new result in `report`, and returns whether any was taken.
-pub(super) fn offer(skill_dir: &Path, report: &Report, yes: bool) -> Result<bool> {
-    let mut updated = false;
+/// Offers each new result in `report`.
+pub(super) fn offer(skill_dir: &Path, report: &Report, yes: bool) -> Result<()> {
     for (case, proposed) in report.cases.iter().filter_map(|case| Some((case, case.proposed.as_ref()?))) {
         note!("{}, case {}:", ui::paint(ui::BOLD, &report.name), ui::paint(ui::BOLD, &case.name));
         show::mismatches(case, usize::MAX).iter().for_each(|line| note!("{line}"));
@@ -25,8 +24,7 @@ pub(super) fn offer(skill_dir: &Path, report: &Report, yes: bool) -> Result<bool
         } else if yes || ui::confirm("Expect this result from now on?")? {
             cases::write_expected(skill_dir, &case.name, proposed).map_err(explain)?;
             note!("updated the expected result of {}", ui::text(&case.name));
-            updated = true;
         }
     }
-    Ok(updated)
+    Ok(())
 }

@@ -145,12 +145,12 @@ impl Trial<'_> {
         Ok(Attempt { run, observed, faults, differences })
     }
 
-    /// Offers what the script gave as the case's expected result. A second run shows what varies.
+    /// Offers what the script gave as the case's expected result. Two more runs show what varies.
     fn propose(&self, case: &Case, job: &Job, first: &Attempt, report: &mut CaseReport) -> Result<()> {
         if case.expected.is_some() && first.differences.is_empty() {
             return Ok(());
         }
-        let mut runs = [first.observed.clone(), self.attempt(case, job)?.observed];
+        let mut runs = [first.observed.clone(), self.attempt(case, job)?.observed, self.attempt(case, job)?.observed];
         let answers = self.suite.cases.iter().filter_map(|case| case.expected.as_ref()).any(Expected::has_answer);
         if case.expected.is_none() && !answers && first.observed.outcome.paths().next().is_some() {
             runs.iter_mut().for_each(|run| run.outcome.answer = None);
@@ -158,7 +158,7 @@ impl Trial<'_> {
         let text = self.subject.text(&self.stage.start().store)? + &case.args.join(" ");
         let start = Some(self.stage.start());
         let inputs = Inputs { start, before: &job.before, text: &text, time_zone: &self.suite.pins.time_zone };
-        report.proposed = Some(Expected::learn_from(&runs[0], &runs, &inputs));
+        report.proposed = Some(Expected::learn_from(&runs[0], &runs[1..], &inputs));
         if case.expected.is_none() {
             let answer = runs[0].outcome.answer.as_ref().map(|_| String::new());
             report.mismatches = Expected { answer, ..Expected::default() }.compare(&runs[0]);
@@ -177,6 +177,9 @@ impl Trial<'_> {
         };
         if expected.is_empty() {
             return Some("a script that does nothing would match it too");
+        }
+        if case.stand_ins.is_empty() {
+            return None;
         }
         let supplied: BTreeMap<_, _> = case
             .stand_ins
