@@ -20,9 +20,14 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let parent = super::view::real(&std::env::temp_dir());
+        Self::inside(&std::env::temp_dir(), "skillrec-")
+    }
+
+    /// One in `parent`, for what is then renamed into its place there.
+    pub fn inside(parent: &Path, prefix: &str) -> Result<Self> {
+        let parent = super::view::real(parent);
         let mut builder = tempfile::Builder::new();
-        let made = builder.prefix("skillrec-").permissions(Permissions::from_mode(0o700)).tempdir_in(&parent);
+        let made = builder.prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(&parent);
         let dir = made.doing(&format!("make a temporary folder in {}", parent.display()))?;
         let janitor = Command::new("/bin/sh")
             .args(["-c", include_str!("janitor.sh"), "skillrec-janitor"])
