@@ -1,5 +1,7 @@
 //! Each way in which a service fails ends in the built-in draft and a note that names the cause.
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::sync::{Mutex, mpsc};
 
 use super::server::{Answer, Service, error};
@@ -12,8 +14,8 @@ fn busy(service: Service, status: u16, retry_after: &str) -> Answer {
 
 #[test]
 fn a_final_fault_is_named_and_not_retried() {
-    let faults: [(fn() -> Answer, &str); 3] = [
-        (|| Answer::NoQuota, "quota or credit is spent"),
+    let faults = [
+        ((|| Answer::NoQuota) as fn() -> Answer, "quota or credit is spent"),
         (|| Answer::CutOff, "cut off"),
         (|| Answer::Raw(200, Vec::new(), "<html>Sign in</html>".into()), "not what this provider's API sends"),
     ];
@@ -128,6 +130,26 @@ fn a_silent_server_runs_into_the_time_limit() {
     });
     let writer = writer(&server, Config { timeout: Some(1), ..config(&server) });
     assert_fell_back(&writer.write(&brief(), &built_in(), None), "no reply came within 1 s");
+}
+
+#[test]
+fn a_dropped_connection_is_retried_and_a_trickle_runs_into_the_time_limit() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let base_url = Some(format!("http://{}", listener.local_addr().unwrap()));
+    std::thread::spawn(move || {
+        for (is_second, stream) in [false, true].into_iter().zip(listener.incoming()) {
+            let mut stream = stream.unwrap();
+            stream.read_exact(&mut [0; 4]).unwrap();
+            let mut next: &[u8] = b"HTTP/1.1 200 OK\r\nContent-Length: 1000000\r\n\r\n";
+            while is_second && stream.write_all(next).is_ok() {
+                next = b" ";
+                std::thread::sleep(std::time::Duration::from_millis(50));
+            }
+        }
+    });
+    let config = Config { model: "vllm/known".into(), base_url, timeout: Some(3), ..Config::default() };
+    let writer = Writer::with_client(Client::with_environment(&config, &|_| None).unwrap(), config);
+    assert_fell_back(&writer.write(&brief(), &built_in(), None), "no reply came within 3 s");
 }
 
 #[test]
