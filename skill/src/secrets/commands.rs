@@ -131,7 +131,8 @@ fn fields(text: &[u8], candidates: &mut Vec<Candidate>) {
 /// none: it refers to a secret and does not hold it.
 pub(super) fn word(text: &[u8], name: usize, from: usize) -> Option<Range<usize>> {
     const LONGEST_WORD: usize = 8192;
-    let line = text[from.saturating_sub(LONGEST_WORD)..from].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    const FARTHEST_QUOTE: usize = 1024;
+    let line = text[from.saturating_sub(FARTHEST_QUOTE)..from].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
     let outer = line.iter().fold(None, |open, &byte| match open {
         None if byte == b'"' || byte == b'\'' => Some(byte),
         Some(quote) if quote == byte => None,

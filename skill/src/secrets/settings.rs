@@ -11,6 +11,8 @@ use super::{Candidate, Source, built_in, commands, values};
 /// No name or value is followed further than this, so that one endless line costs no more than many short ones.
 const LONGEST_NAME: usize = 80;
 const LONGEST_VALUE: usize = 8192;
+/// Names are sought inside a value only up to this length, or `a=a=a=…` would be read again for each one.
+const LONG_VALUE: usize = 512;
 
 /// `NAME=value`, `--name=value`, `name: value`, `"name": "value"`.
 pub(super) fn assignments(text: &[u8], source: Source, candidates: &mut Vec<Candidate>) {
@@ -30,6 +32,9 @@ pub(super) fn assignments(text: &[u8], source: Source, candidates: &mut Vec<Cand
         let class = if values::holds_dummy(name.as_bytes()) { Name::Ordinary } else { names::classify(&name) };
         let Some(range) = (class != Name::Ordinary).then(|| setting.value(source)).flatten() else { continue };
         let value = String::from_utf8_lossy(&text[range.clone()]);
+        if range.len() > LONG_VALUE {
+            covered = range.end;
+        }
         if values::is_literal(&value) {
             let convincing = setting.is_convincing(class, &value, &range, source);
             covered = if convincing { range.end } else { covered };
