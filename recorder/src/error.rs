@@ -35,6 +35,8 @@ pub enum Error {
     NoPrompt(crate::Shell),
     #[error("nothing was recorded: no command was run and no file changed")]
     Empty,
+    #[error("{} was deleted while the recording went on", .0.display())]
+    Deleted(PathBuf),
     #[error(transparent)]
     Pattern(#[from] crate::redact::BadPattern),
     #[error(transparent)]
@@ -64,6 +66,7 @@ impl Error {
             Self::NoPrompt(_) => {
                 "if your rc file runs `exec`, skip that while SKILLREC_SESSION is set; or choose another --shell".into()
             }
+            Self::Deleted(_) => "keep SKILLREC_HOME out of the task's way, and record again".into(),
             Self::Empty => "start again, do the task, and then type `exit`".into(),
             Self::Pattern(_) => "mend `patterns` under [secrets] in skillrec.toml".into(),
             Self::Io { action: "run", .. } => "install it, or choose another shell with --shell".into(),

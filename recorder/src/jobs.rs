@@ -5,7 +5,7 @@ use std::mem::take;
 use crate::Step;
 
 /// 128 plus SIGTSTP.
-const STOPPED: i32 = 128 + libc::SIGTSTP;
+pub(crate) const STOPPED: i32 = 128 + libc::SIGTSTP;
 
 /// Moves each `fg`'s results to the stopped step, unless a step between them changed files: order matters then.
 pub(crate) fn join_resumed(steps: &mut [Step]) {

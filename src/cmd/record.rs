@@ -103,6 +103,9 @@ fn show(event: Event, bar: &mut Option<ProgressBar>) {
 /// Steps that a full disk refused are only in memory, so the user gets the chance to make room.
 fn save(finished: &mut Finished) -> Result<()> {
     while let Err(error) = finished.save() {
+        if matches!(error, recorder::Error::Deleted(_)) {
+            return Err(error.into());
+        }
         let error = Error::from(error).hint("the steps before the disk refused more are saved");
         if finished.interrupted {
             return Err(error);

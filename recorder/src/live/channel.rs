@@ -1,8 +1,8 @@
 //! The conversation with the hooks in the shell.
 //!
-//! A hook first prints a mark with a fresh *ticket* to the terminal, which places it exactly in the output (see
-//! `marks`). Then it writes a *message* to one FIFO, and waits for a *reply* on another. Until the reply comes, no
-//! command runs, so file changes belong to the right step however far the user has typed ahead.
+//! A hook writes a *message* with a fresh *ticket* to one FIFO, and waits for a *reply* on another. Until the reply
+//! comes no command runs, so file changes belong to the right step however far the user has typed ahead. Meanwhile the
+//! recorder sends a mark through the terminal, which shows where the step's output ends (see `marks`).
 //!
 //! A message is NUL-terminated fields: `<NONCE`, the ticket, pairs of name and value, `NONCE>`. A reply is one line:
 //! the ticket, then any *requests* (`variable:PATH`). The hook answers requests with another message and waits again;
@@ -11,17 +11,23 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{CWD, FileType, Mode, OFlags};
+
+use super::marks::{CUT, Output};
+use super::relay::{Happening, Relay, write_soon};
 
 const MESSAGES: &str = "messages";
 const REPLIES: &str = "replies";
-/// How soon an interrupted hook is noticed.
-const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+/// Ctrl-C discards the output that is on its way, so a mark is sent again after this long.
+const MARK_AGAIN: Duration = Duration::from_millis(50);
+/// A hook that has not answered by now was interrupted.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Message {
@@ -32,6 +38,11 @@ pub(super) struct Message {
 impl Message {
     pub(super) fn get(&self, name: &str) -> Option<String> {
         self.fields.get(name).map(|value| String::from_utf8_lossy(value).into_owned())
+    }
+
+    /// Whether this opens a call. An answer that comes too late does not.
+    pub(super) fn is_call(&self) -> bool {
+        self.fields.contains_key("kind")
     }
 
     pub(super) fn text(&self, name: &str) -> String {
@@ -55,16 +66,15 @@ struct Decoder {
     closing: Vec<u8>,
     field: Vec<u8>,
     fields: Vec<Vec<u8>>,
-    messages: VecDeque<Message>,
 }
 
 impl Decoder {
     fn new(nonce: &str) -> Self {
         let (opening, closing) = (format!("<{nonce}").into(), format!("{nonce}>").into());
-        Self { opening, closing, field: Vec::new(), fields: Vec::new(), messages: VecDeque::new() }
+        Self { opening, closing, field: Vec::new(), fields: Vec::new() }
     }
 
-    fn feed(&mut self, bytes: &[u8]) {
+    fn feed(&mut self, bytes: &[u8], mut pass: impl FnMut(Message)) {
         for piece in bytes.split_inclusive(|&byte| byte == 0) {
             self.field.extend(piece);
             if self.field.pop_if(|last| *last == 0).is_none() {
@@ -75,42 +85,51 @@ impl Decoder {
             if field.ends_with(&self.opening) {
                 self.fields.clear();
             } else if field == self.closing {
-                self.close();
+                pass(self.close());
             } else {
                 self.fields.push(field);
             }
         }
     }
 
-    fn close(&mut self) {
+    fn close(&mut self) -> Message {
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         let mut fields = self.fields.drain(..);
         let ticket = fields.next().map(text).unwrap_or_default();
         let fields = std::iter::from_fn(|| Some((text(fields.next()?), fields.next()?))).collect();
-        self.messages.push_back(Message { ticket, fields });
-    }
-
-    fn take(&mut self, ticket: &str) -> Option<Message> {
-        let at = self.messages.iter().position(|message| message.ticket == ticket)?;
-        self.messages.drain(..=at).next_back()
+        Message { ticket, fields }
     }
 }
 
-/// The recorder's ends of the two FIFOs. Both are open for reading and writing, so a hook never blocks in `open`.
+/// The recorder's ends of the two FIFOs, and all else that it waits for.
 pub(super) struct Channel {
-    messages: File,
     replies: File,
-    decoder: Decoder,
+    /// Keeps the thread that reads messages from meeting their end between two hooks.
+    _messages: File,
+    happenings: Receiver<Happening>,
+    /// What happened while a hook was being served.
+    later: VecDeque<Happening>,
 }
 
 impl Channel {
-    pub(super) fn create(folder: &Path, nonce: &str) -> io::Result<Self> {
+    /// Also gives the way to tell the channel of other happenings.
+    pub(super) fn create(folder: &Path, nonce: &str) -> io::Result<(Self, Sender<Happening>)> {
+        // With both ends open here, a hook never blocks in `open`.
         let fifo = |name| -> io::Result<File> {
             let path = folder.join(name);
             rustix::fs::mknodat(CWD, &path, FileType::Fifo, Mode::RUSR | Mode::WUSR, 0)?;
             Ok(rustix::fs::open(&path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
         };
-        Ok(Self { messages: fifo(MESSAGES)?, replies: fifo(REPLIES)?, decoder: Decoder::new(nonce) })
+        let (tell, happenings) = std::sync::mpsc::channel();
+        let channel = Self { replies: fifo(REPLIES)?, _messages: fifo(MESSAGES)?, happenings, later: VecDeque::new() };
+        let (mut messages, mut decoder, told) = (File::open(folder.join(MESSAGES))?, Decoder::new(nonce), tell.clone());
+        std::thread::spawn(move || {
+            let mut buffer = [0; 16384];
+            while let Ok(length @ 1..) = messages.read(&mut buffer) {
+                decoder.feed(&buffer[..length], |message| drop(told.send(Happening::Message(message))));
+            }
+        });
+        Ok((channel, tell))
     }
 
     /// Whether a recorder is still listening in `folder`.
@@ -118,9 +137,14 @@ impl Channel {
         rustix::fs::open(folder.join(MESSAGES), OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty()).is_ok()
     }
 
-    /// Takes up the hook that printed `ticket`. `moved_on` says whether the shell has done anything since.
-    pub(super) fn call<'a>(&'a mut self, ticket: &'a str, moved_on: &'a mut dyn FnMut() -> bool) -> Call<'a> {
-        Call { channel: self, ticket, moved_on }
+    /// `None` if nothing happened within `patience`.
+    pub(super) fn next(&mut self, patience: Duration) -> Option<Happening> {
+        self.later.pop_front().or_else(|| self.happenings.recv_timeout(patience).ok())
+    }
+
+    /// Takes up the hook that sent `message`.
+    pub(super) fn call<'a>(&'a mut self, message: &'a Message) -> Call<'a> {
+        Call { channel: self, ticket: &message.ticket }
     }
 }
 
@@ -128,52 +152,49 @@ impl Channel {
 pub(super) struct Call<'a> {
     channel: &'a mut Channel,
     ticket: &'a str,
-    moved_on: &'a mut dyn FnMut() -> bool,
 }
 
 impl Call<'_> {
-    /// The hook's next message, or `None` if it was interrupted.
-    pub(super) fn receive(&mut self) -> Option<Message> {
-        let mut buffer = [0; 16384];
-        loop {
-            let too_late = (self.moved_on)();
-            while let Ok(length @ 1..) = self.channel.messages.read(&mut buffer) {
-                self.channel.decoder.feed(&buffer[..length]);
+    /// The output since the hook before, up to the first mark in it.
+    pub(super) fn output(&mut self, relay: &Relay) -> Output {
+        let mut first = None;
+        relay.mark(self.ticket);
+        while !self.channel.later.iter().any(|happening| matches!(happening, Happening::Exit(_) | Happening::HangUp)) {
+            match self.channel.happenings.recv_timeout(MARK_AGAIN) {
+                Ok(Happening::Mark(ticket, output)) if ticket == self.ticket => return first.unwrap_or(output),
+                Ok(Happening::Mark(ticket, output)) if ticket == CUT => first = first.or(Some(output)),
+                Ok(Happening::Mark(..)) => {}
+                Ok(other) => self.channel.later.push_back(other),
+                Err(_) => relay.mark(self.ticket),
             }
-            let message = self.channel.decoder.take(self.ticket);
-            if message.is_some() || too_late {
-                return message;
-            }
-            let _ = poll(&mut [PollFd::new(&self.channel.messages, PollFlags::IN)], Some(&TICK));
         }
+        first.unwrap_or_default()
     }
 
-    /// Sends requests, none of which may hold a blank, and gives the answers.
+    /// Sends requests, none of which may hold a blank, and gives the answers. An interrupted hook gives none.
     pub(super) fn ask(&mut self, requests: impl IntoIterator<Item = String>) -> Message {
         let requests: String = requests.into_iter().map(|request| format!(" {request}")).collect();
-        if requests.is_empty() {
+        if requests.is_empty() || self.is_abandoned() {
             return Message::default();
         }
         self.reply(&requests);
-        self.receive().unwrap_or_default()
+        while !self.is_abandoned() {
+            match self.channel.happenings.recv_timeout(PATIENCE) {
+                Ok(Happening::Message(message)) if message.ticket == self.ticket => return message,
+                Ok(other) => self.channel.later.push_back(other),
+                Err(_) => break,
+            }
+        }
+        Message::default()
+    }
+
+    fn is_abandoned(&self) -> bool {
+        self.channel.later.iter().any(|happening| !matches!(happening, Happening::Mark(..)))
     }
 
     fn reply(&mut self, requests: &str) {
-        if (self.moved_on)() {
-            return;
-        }
         // The first newline ends whatever an interrupted hook left unread.
-        let line = format!("\n{}{requests}\n", self.ticket);
-        let mut rest = line.as_bytes();
-        while !rest.is_empty() {
-            match self.channel.replies.write(rest) {
-                Ok(length) => rest = &rest[length..],
-                Err(error) if error.kind() == ErrorKind::WouldBlock && !(self.moved_on)() => {
-                    let _ = poll(&mut [PollFd::new(&self.channel.replies, PollFlags::OUT)], Some(&TICK));
-                }
-                Err(_) => return,
-            }
-        }
+        write_soon(&self.channel.replies, format!("\n{}{requests}\n", self.ticket).as_bytes());
     }
 }
 
@@ -191,10 +212,10 @@ mod tests {
     fn a_message_survives_any_split_and_an_interrupted_one_before_it() {
         let bytes = b"<n\x001\0kind\0sta<n\x002\0command\0a\nb\0empty\0\0n>\0";
         for size in 1..bytes.len() {
-            let mut decoder = Decoder::new("n");
-            bytes.chunks(size).for_each(|chunk| decoder.feed(chunk));
-            assert_eq!(decoder.take("1"), None);
-            let message = decoder.take("2").unwrap();
+            let (mut decoder, mut messages) = (Decoder::new("n"), Vec::new());
+            bytes.chunks(size).for_each(|chunk| decoder.feed(chunk, |message| messages.push(message)));
+            let [message] = &messages[..] else { panic!("{messages:?}") };
+            assert_eq!(message.ticket, "2");
             assert_eq!((message.text("command").as_str(), message.get("empty")), ("a\nb", Some(String::new())));
         }
     }

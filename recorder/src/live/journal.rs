@@ -27,6 +27,8 @@ pub(super) struct Journal {
     /// What the user has yet to be told.
     notices: Vec<String>,
     failing: bool,
+    /// Whether the last changes could not be stored.
+    owes_changes: bool,
 }
 
 impl Journal {
@@ -49,7 +51,19 @@ impl Journal {
         };
         recording.start.get_or_insert_with(|| watcher.tree().clone());
         let notices = Vec::new();
-        Ok(Self { folder, recording, log, store, rules, watcher, redactor, carried, notices, failing: false })
+        Ok(Self {
+            folder,
+            recording,
+            log,
+            store,
+            rules,
+            watcher,
+            redactor,
+            carried,
+            notices,
+            failing: false,
+            owes_changes: false,
+        })
     }
 
     pub(super) fn recording(&self) -> &Recording {
@@ -92,9 +106,11 @@ impl Journal {
     }
 
     fn with_carried(&mut self, changes: snapshot::Result<Vec<Change>>) -> Vec<Change> {
+        let was_owing = std::mem::replace(&mut self.owes_changes, changes.is_err());
         let changes = changes.unwrap_or_else(|error| {
             let step = self.recording.steps.len() + 1;
-            self.fail(&error.into(), Some(format!("the file changes of step {step} could not be stored in time")));
+            let lost = format!("file changes could not be stored at step {step}, so a later step may have them");
+            self.fail(&error.into(), Some(lost).filter(|_| !was_owing));
             Vec::new()
         });
         match std::mem::take(&mut self.carried) {
@@ -240,14 +256,22 @@ impl Journal {
     }
 
     /// Adds what changed after the last command, by a scan that also finds what no event reported.
-    pub(super) fn add_last_changes(&mut self, cwd: &Path) {
+    pub(super) fn add_last_changes(&mut self) {
         let changes = self.watcher.rescan();
         self.carried = self.with_carried(changes);
-        self.add_changes_between(cwd);
+        self.add_changes_between(&self.recording.ended_in.clone().unwrap_or_else(|| self.recording.workspace.clone()));
     }
 
     /// Writes what the disk refused so far, and waits until all would survive a power cut.
     pub(super) fn save(&mut self) -> Result<()> {
+        if !log::exists(&self.folder) {
+            return Err(Error::Deleted(self.folder.clone()));
+        }
+        if self.owes_changes && self.recording.workspace.is_dir() {
+            let changes = self.watcher.rescan()?;
+            self.carried = self.with_carried(Ok(changes));
+            self.add_last_changes();
+        }
         if self.redactor.is_behind() {
             self.rewrite()?;
         }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use portable_pty::CommandBuilder;
 
-use super::channel::Channel;
 use crate::Shell;
 
 /// Names the folder of hooks and FIFOs, for the hooks and for the refusal of a recording inside a recording.
@@ -13,13 +12,13 @@ pub(super) const SESSION: &str = "SKILLREC_SESSION";
 
 /// The files that a shell is started with. They are deleted when this is dropped.
 pub(super) struct Hooks {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     shell: Shell,
     pub(super) nonce: String,
 }
 
 impl Hooks {
-    pub(super) fn write(folder: PathBuf, shell: Shell) -> io::Result<(Self, Channel)> {
+    pub(super) fn write(folder: PathBuf, shell: Shell) -> io::Result<Self> {
         let mut random = [0; 16];
         rustix::rand::getrandom(&mut random[..], rustix::rand::GetRandomFlags::empty())?;
         let hooks = Self { folder, shell, nonce: format!("{:032x}", u128::from_ne_bytes(random)) };
@@ -38,8 +37,7 @@ impl Hooks {
         for (name, text) in files {
             std::fs::write(hooks.folder.join(name), text.replace("@NONCE@", &hooks.nonce))?;
         }
-        let channel = Channel::create(&hooks.folder, &hooks.nonce)?;
-        Ok((hooks, channel))
+        Ok(hooks)
     }
 
     /// `command` names the shell, and has the environment that it would have without the recorder.

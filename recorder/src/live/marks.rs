@@ -1,4 +1,4 @@
-//! Finds the hooks' marks in the shell's output, and collects the output between them.
+//! Finds the recorder's marks in the shell's output, and collects the output between them.
 //!
 //! Every byte that the user sees passes through here, so it only searches for ESC and copies; rendering waits until
 //! a step is over. Memory is bounded. A mark is `ESC ] 7770 ; NONCE ; TICKET BEL`: without the nonce, which is new for
@@ -8,6 +8,8 @@ use std::collections::VecDeque;
 
 use crate::render;
 
+/// The ticket of the mark that zsh prints by itself after a command, before its prompt's own output.
+pub(super) const CUT: &str = "cut";
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 const LONGEST_TICKET: usize = 32;

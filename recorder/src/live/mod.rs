@@ -20,9 +20,7 @@ mod terminal;
 mod typist;
 mod words;
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use portable_pty::CommandBuilder;
@@ -32,7 +30,7 @@ use snapshot::Progress;
 use self::channel::Channel;
 use self::journal::Journal;
 use self::launch::Hooks;
-use self::marks::Output;
+use self::marks::{CUT, Output};
 use self::prepare::{Prepared, prepare};
 use self::relay::{Console, Happening, Relay};
 use self::session::Session;
@@ -123,15 +121,15 @@ fn run(
 ) -> Result<Finished> {
     let Prepared { mut journal, places, program, cwd, unused, lock, folder } = prepared;
     let kind = journal.recording().shell;
-    let (hooks, mut channel) = Hooks::write(folder.join("live"), kind).map_err(Error::io("write in", &folder))?;
+    let hooks = Hooks::write(folder.join("live"), kind).map_err(Error::io("write in", &folder))?;
     hooks.attach(&mut shell, &cwd);
-    let (tell, happenings) = mpsc::channel();
+    let (mut channel, tell) = Channel::create(&hooks.folder, &hooks.nonce).map_err(Error::io("write in", &folder))?;
     let relay = Relay::start(shell, console, &hooks.nonce, tell.clone()).map_err(Error::io("run", &program))?;
     if let Some(terminal) = &mut terminal {
         terminal.forward_signals(relay.master().map_err(Error::io("run", &program))?, tell);
     }
     let mut session = Session::new(&mut journal, &relay, places);
-    let (output, interrupted) = follow(&mut session, &relay, &mut channel, &happenings, report)?;
+    let (output, interrupted) = follow(&mut session, &relay, &mut channel, report)?;
     if let Some(terminal) = terminal.as_ref().filter(|_| interrupted) {
         terminal.reset_screen();
     }
@@ -151,34 +149,28 @@ fn follow(
     session: &mut Session,
     relay: &Relay,
     channel: &mut Channel,
-    happenings: &Receiver<Happening>,
     report: &mut dyn FnMut(Event),
 ) -> Result<(Output, bool)> {
-    let (mut queue, mut interrupted, mut warned) = (VecDeque::new(), false, false);
+    let (mut interrupted, mut warned) = (false, false);
     loop {
-        match queue.pop_front().map_or_else(|| happenings.recv_timeout(PATIENCE), Ok) {
-            Ok(Happening::Mark(ticket, output)) if ticket == "cut" => session.end_output(output),
-            Ok(Happening::Mark(ticket, output)) => {
-                let mut moved_on = || {
-                    queue.extend(happenings.try_iter());
-                    !queue.is_empty()
-                };
-                let mut call = channel.call(&ticket, &mut moved_on);
-                session.serve(output, &mut call)?;
+        match channel.next(PATIENCE) {
+            Some(Happening::Message(message)) if message.is_call() => {
+                let mut call = channel.call(&message);
+                session.serve(&message, &mut call)?;
                 // The shell still waits, so a notice cannot land in the middle of its prompt.
                 session.journal.take_notices().iter().for_each(|notice| report(Event::Notice(notice)));
             }
-            Ok(Happening::Exit(output)) => return Ok((output, interrupted)),
-            Ok(Happening::HangUp) => {
+            Some(Happening::Mark(ticket, output)) if ticket == CUT => session.end_output(output),
+            Some(Happening::Exit(output)) => return Ok((output, interrupted)),
+            Some(Happening::HangUp) => {
                 interrupted = true;
                 relay.signal(Signal::HUP);
             }
-            Err(RecvTimeoutError::Timeout) if interrupted => relay.signal(Signal::KILL),
-            Err(RecvTimeoutError::Timeout) if !session.has_prompted() && !std::mem::replace(&mut warned, true) => {
+            None if interrupted => relay.signal(Signal::KILL),
+            None if !session.has_prompted() && !std::mem::replace(&mut warned, true) => {
                 report(Event::Notice("nothing is recorded until your rc files end and the prompt shows [rec]"));
             }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return Ok((Output::default(), interrupted)),
+            None | Some(Happening::Message(_) | Happening::Mark(..)) => {}
         }
     }
 }

@@ -11,12 +11,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use portable_pty::{Child, CommandBuilder, PtySize};
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use rustix::termios::{self, Action, OptionalActions, Termios, Winsize};
 
+use super::channel::Message;
 use super::keys::{Keys, Line, Style};
 use super::marks::{self, Output, Piece, Scanner};
 
@@ -33,7 +34,9 @@ pub(super) struct Console {
 }
 
 pub(super) enum Happening {
-    /// A hook printed its ticket, after this output.
+    /// A hook called, or answered.
+    Message(Message),
+    /// A mark with this ticket came through the terminal, after this output.
     Mark(String, Output),
     /// The shell has gone, after this output.
     Exit(Output),
@@ -46,6 +49,7 @@ pub(super) struct Relay {
     slave: File,
     shell: Box<dyn Child + Send + Sync>,
     pid: Pid,
+    nonce: String,
     keys: Arc<Mutex<Keys>>,
     /// Closing this stops the reading of the keyboard, which the next question needs.
     _reading: io::PipeWriter,
@@ -63,13 +67,15 @@ impl Relay {
         // The crate's own writer types a newline when it is dropped, which would run a half-typed command.
         // SAFETY: `pty.master` owns the descriptor, and outlives this borrow.
         let master = File::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?);
-        let slave = File::from(rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?);
+        let open =
+            |flags| rustix::fs::open(&name, flags | OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty());
+        let (slave, last_word) = (File::from(open(OFlags::NONBLOCK)?), File::from(open(OFlags::empty())?));
         termios::tcsetwinsize(&master, console.size)?;
         if let Some(modes) = &console.modes {
             termios::tcsetattr(&slave, OptionalActions::Now, modes)?;
         }
         let (stop, reading) = io::pipe()?;
-        let (to_shell, from_shell, last_word) = (master.try_clone()?, master.try_clone()?, slave.try_clone()?);
+        let (to_shell, from_shell) = (master.try_clone()?, master.try_clone()?);
         let shell = pty.slave.spawn_command(shell).map_err(io::Error::other)?;
         let pid = shell.process_id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).ok_or(ErrorKind::NotFound)?;
 
@@ -83,7 +89,7 @@ impl Relay {
         thread::spawn(move || carry_output(from_shell, console.screen, scanner, &tell));
         let exit = marks::mark(nonce, EXIT);
         thread::spawn(move || announce_exit(pid, last_word, &exit));
-        Ok(Self { master, slave, shell, pid, keys, _reading: reading })
+        Ok(Self { master, slave, shell, pid, nonce: nonce.to_owned(), keys, _reading: reading })
     }
 
     pub(super) fn master(&self) -> io::Result<File> {
@@ -100,6 +106,11 @@ impl Relay {
         // Polling makes the kernel finish delivering what was written to the master.
         let _ = poll(&mut [PollFd::new(&self.slave, PollFlags::IN)], Some(&Default::default()));
         keys.settle(rustix::io::ioctl_fionread(&self.slave).unwrap_or(0) as usize, output)
+    }
+
+    /// Puts a mark behind all the output so far.
+    pub(super) fn mark(&self, ticket: &str) {
+        write_soon(&self.slave, marks::mark(&self.nonce, ticket).as_bytes());
     }
 
     pub(super) fn type_line(&self, line: &str) {
@@ -122,6 +133,19 @@ impl Drop for Relay {
     fn drop(&mut self) {
         self.signal(Signal::KILL);
         let _ = self.shell.wait();
+    }
+}
+
+/// Writes to a non-blocking `file`, and gives up if it takes nothing for a second.
+pub(super) fn write_soon(mut file: &File, mut bytes: &[u8]) {
+    let second = Timespec { tv_sec: 1, tv_nsec: 0 };
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(length) => bytes = &bytes[length..],
+            Err(error) if error.kind() != ErrorKind::WouldBlock => return,
+            Err(_) if poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&second)) == Ok(0) => return,
+            Err(_) => {}
+        }
     }
 }
 

@@ -75,28 +75,25 @@ impl<'a> Session<'a> {
         self.shown_paused.is_some()
     }
 
-    /// Serves one hook, which came after `output`. Only the first can fail, before there is anything to lose.
-    pub(super) fn serve(&mut self, output: Output, call: &mut Call) -> Result<()> {
-        let Some(message) = call.receive() else {
-            self.end_output(output);
-            return Ok(());
-        };
+    /// Serves one hook. Only the first can fail, before there is anything to lose.
+    pub(super) fn serve(&mut self, message: &Message, call: &mut Call) -> Result<()> {
+        let output = call.output(self.relay);
         let mut output = self.ended_output.take().unwrap_or(output);
         self.cwd = message.cwd();
         match message.text("kind").as_str() {
-            "hello" => self.greet(&message, call)?,
-            "ready" => self.history.at_prompt(&message),
+            "hello" => self.greet(message, call)?,
+            "ready" => self.history.at_prompt(message),
             "start" => {
                 // In a paste, bash starts each command without a prompt after the one before.
-                self.finish(message.status(), &mut output, Some((&message, call)));
+                self.finish(message.status(), &mut output, Some((message, call)));
                 self.relay.settle(&mut output);
                 self.history.saw_typing(output, self.relay.columns());
-                let mut lines = self.typed(&message, call);
+                let mut lines = self.typed(message, call);
                 let text = lines.pop();
                 lines.iter().filter(|line| is_comment(line)).for_each(|comment| self.add_unstarted(comment, 0, ""));
                 self.start(text, call);
             }
-            "end" => self.end(&message, output, call),
+            "end" => self.end(message, output, call),
             _ => {}
         }
         if self.shown_paused.replace(self.paused) != Some(self.paused) {
@@ -116,7 +113,7 @@ impl<'a> Session<'a> {
     pub(super) fn close(&mut self, status: Option<i32>, output: Output) {
         let mut output = self.ended_output.take().unwrap_or(output);
         self.finish(status, &mut output, None);
-        self.journal.add_last_changes(&self.cwd);
+        self.journal.add_last_changes();
     }
 
     fn greet(&mut self, message: &Message, call: &mut Call) -> Result<()> {
@@ -247,8 +244,16 @@ impl<'a> Session<'a> {
         let (mode, answers) = if is_restart { Default::default() } else { manner.judge(&running.commands, &output) };
         let named = self.places.named(&running.commands, &running.cwd, &self.scope.variables);
         let outside = if self.paused { Vec::new() } else { self.journal.outside(running.outside, named) };
+        // fish gives a comment the status before it, and a job that Ctrl-Z stopped the status 0.
+        let is_stopped = self.shell == Shell::Fish && output.ends_with("' has stopped\n");
         self.add(Step {
-            exit: if is_comment(text) { Some(0) } else { exit },
+            exit: if is_comment(text) {
+                Some(0)
+            } else if is_stopped {
+                Some(crate::jobs::STOPPED)
+            } else {
+                exit
+            },
             command: running.text,
             cwd: running.cwd,
             started: Some(running.started.0),
@@ -267,18 +272,19 @@ impl<'a> Session<'a> {
 
     /// Keeps a typed password out of a step that read it into a variable or printed it, and out of later steps.
     fn hide_password(&self, password: &str, variables: &mut BTreeMap<String, String>, output: &mut String) {
+        if password.is_empty() {
+            return;
+        }
         let redactor = &self.journal.redactor;
         let is_held = variables.values().any(|value| value == password);
         if is_held || password.len() >= DISTINCT_PASSWORD || output.split_whitespace().any(|word| word == password) {
             redactor.learn_variable("PASSWORD", password);
         }
-        // The redactor passes over values that look like placeholders.
-        if !password.is_empty() && redactor.text(password) == password {
-            variables.retain(|_, value| value != password);
-            let hide =
-                |word: &str| if word.trim_end() == password { word.replace(password, "***") } else { word.into() };
-            *output = output.split_inclusive(char::is_whitespace).map(hide).collect();
-        }
+        // The redactor does not search for a very short value, and passes over one that looks like a placeholder.
+        let dummy = Some(redactor.text(password)).filter(|dummy| dummy != password).unwrap_or_else(|| "***".into());
+        variables.values_mut().filter(|value| *value == password).for_each(|value| value.clone_from(&dummy));
+        let hide = |word: &str| if word.trim_end() == password { word.replace(password, &dummy) } else { word.into() };
+        *output = output.split_inclusive(char::is_whitespace).map(hide).collect();
     }
 
     fn add(&mut self, step: Step) {

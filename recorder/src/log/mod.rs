@@ -2,6 +2,8 @@
 //!
 //! A record counts once its newline is written, so a crash or a full disk can only cost the record being written.
 
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::fs::{self, File, OpenOptions};
@@ -33,9 +35,9 @@ pub(crate) fn exists(folder: &Path) -> bool {
 pub(crate) fn read(folder: &Path) -> Result<Recording> {
     let path = folder.join(LOG);
     let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let damaged = |line, why: &dyn ToString| Error::Damaged { path: path.clone(), line, why: why.to_string() };
-    let mut lines =
-        (1..).zip(finished(&bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
+    let mut lines = (1..).zip(finished(bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
     let (number, first) = lines.next().ok_or_else(|| damaged(1, &"it is empty"))?;
     let header: Header = serde_json::from_slice(first).map_err(|why| damaged(number, &why))?;
     if header.skillrec_recording > VERSION {

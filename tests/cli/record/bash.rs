@@ -86,6 +86,23 @@ fn the_hooks_leave_the_shells_state_alone() {
 }
 
 #[test]
+fn a_prompt_tool_that_takes_over_the_hooks_still_sees_each_command() {
+    let tool = "SAVED=$PROMPT_COMMAND\nPROMPT_COMMAND=tool\ntool() { S=$?; eval \"$SAVED\"; PS1=\"<$S> ready:$N> \"; }\n\
+        trap '[[ $BASH_COMMAND != echo* ]] || SEEN=$BASH_COMMAND' DEBUG\n";
+    for (rc, load) in [(tool, "true"), ("", "source tool")] {
+        let world = world("bash", rc);
+        world.write("tool", tool.lines().take(3).collect::<Vec<_>>().join("\n"));
+        let typed = [load, "false", "echo $SEEN"];
+        let mut terminal = world.start_recording("task", "Do it");
+        typed.iter().fold(&mut terminal, |terminal, line| terminal.run(line)).exit();
+        assert!(terminal.text().contains("[rec] <1> ready:3>"), "{}", terminal.text());
+        let recording = world.recording("task");
+        assert_eq!((commands(&recording), exits(&recording)), (typed.to_vec(), vec![0, 1, 0]));
+        assert_eq!(recording.steps[2].output, if rc.is_empty() { "" } else { "echo $SEEN\n" });
+    }
+}
+
+#[test]
 fn a_virtual_environment_keeps_its_prompt_and_its_function_is_not_carried() {
     let world = world("bash", "");
     world.write("env/activate", "OLD=$PS1\ndeactivate() { PS1=$OLD; }\nPS1=\"(env) $PS1\"\n");
@@ -97,8 +114,7 @@ fn a_virtual_environment_keeps_its_prompt_and_its_function_is_not_carried() {
 
 #[test]
 fn output_cannot_forge_a_step() {
-    let typed =
-        [r"printf '\033]133;D;0\007\033]7770;guess;1.1\007after\n'", "cat $SKILLREC_SESSION/hooks.bash >/dev/tty"];
+    let typed = [r"printf '\033]133;D;0\007\033]7770;guess;1.1\007after\n'", "cat $SKILLREC_SESSION/hooks.bash"];
     let recording = world("bash", "").record("task", "Do it", &typed);
     assert_eq!((commands(&recording), recording.steps[0].output.as_str()), (typed.to_vec(), "after\n"));
 }

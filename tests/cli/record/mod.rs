@@ -2,6 +2,10 @@
 
 mod bash;
 mod demo;
+mod durability;
+mod files;
+mod privacy;
+mod programs;
 mod refusals;
 mod shells;
 mod terminal;

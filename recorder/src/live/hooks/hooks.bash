@@ -64,7 +64,6 @@ __skillrec_call() {
     __skillrec_count=$((__skillrec_count + 1))
     local __skillrec_ticket=${BASHPID-$$}.$__skillrec_count __skillrec_words=()
     [[ -p $__skillrec_folder/replies ]] || builtin return
-    builtin printf '\033]7770;@NONCE@;%s\007' "$__skillrec_ticket" >/dev/tty || builtin return
     builtin set -- __skillrec_report "$@"
     while :; do
         {
@@ -74,7 +73,7 @@ __skillrec_call() {
         } >"$__skillrec_folder/messages" || builtin return
         __skillrec_words=()
         while [[ ${__skillrec_words[0]-} != "$__skillrec_ticket" ]]; do
-            IFS=' ' builtin read -ra __skillrec_words <"$__skillrec_folder/replies" || builtin return
+            IFS=' ' builtin read -r -u 9 -a __skillrec_words 9<"$__skillrec_folder/replies" || builtin return
         done
         ((${#__skillrec_words[@]} > 1)) || builtin return 0
         builtin set -- __skillrec_serve "${__skillrec_words[@]}"
@@ -109,7 +108,7 @@ __skillrec_ready() {
 
 __skillrec_install() {
     local end='{ __skillrec_end "$_" && : "$_"; } 2>/dev/null' ready='{ __skillrec_ready; } 2>/dev/null'
-    local start='$({ __skillrec_call start $?; } 2>/dev/null)'
+    local start='`{ __skillrec_call start $?; } 2>/dev/null`'
     local hooks=${PROMPT_COMMAND-} index
     if [[ $hooks == *__bp_precmd_invoke_cmd* ]]; then
         [[ ${precmd_functions[0]-} == __skillrec_end ]] ||

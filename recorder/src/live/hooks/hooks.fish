@@ -47,7 +47,6 @@ function __skillrec_call
     set -g __skillrec_count (math $__skillrec_count + 1)
     set -l ticket $fish_pid.$__skillrec_count
     test -p $__skillrec_folder/replies; or return
-    printf '\033]7770;@NONCE@;%s\007' $ticket >/dev/tty; or return
     set -l work __skillrec_report $argv
     while true
         begin

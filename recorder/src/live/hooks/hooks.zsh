@@ -40,7 +40,6 @@ __skillrec_call() {
     local __skillrec_ticket=$$.$(( ++__skillrec_count ))
     local -a __skillrec_words
     [[ -p $__skillrec_folder/replies ]] || return 0
-    builtin printf '\033]7770;@NONCE@;%s\007' $__skillrec_ticket >/dev/tty || return 0
     builtin set -- __skillrec_report "$@"
     while :; do
         {

@@ -1,0 +1,59 @@
+use std::time::Duration;
+
+use super::*;
+use crate::{Mode, Recordings, Shell};
+
+const SAMPLE: &str = include_str!("samples/v1.jsonl");
+
+fn read_text(text: &str) -> Result<Recording> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(LOG), text).unwrap();
+    read(folder.path())
+}
+
+#[test]
+fn version_1_stays_readable() {
+    let recording = read_text(SAMPLE).unwrap();
+    assert_eq!((recording.shell, recording.goal.as_deref(), recording.umask), (Shell::Bash, Some("Sort it"), 0o22));
+    assert_eq!((recording.secrets.len(), recording.borrowed.len(), recording.warnings.len()), (1, 1, 1));
+    let [sort, edit, change] = &recording.steps[..] else { panic!("{recording:#?}") };
+    assert_eq!((sort.command.as_deref(), sort.duration), (Some("V=1; go ~/in.txt > out"), Duration::from_millis(4)));
+    assert_eq!((sort.changes.len(), sort.outside.len(), &*sort.definitions[0].text), (1, 1, "sort"));
+    assert!(edit.mode == Mode::FullScreen && edit.asked_password && edit.output_cut && edit.answers == ["y"]);
+    assert_eq!((change.index, &change.command), (3, &None));
+}
+
+#[test]
+fn what_is_saved_is_what_is_loaded() {
+    let home = tempfile::tempdir().unwrap();
+    let recordings = Recordings::open(home.path()).unwrap();
+    let mut recording = Recording { name: "task".into(), ..read_text(SAMPLE).unwrap() };
+    recording.start = recording.end();
+    recordings.save(&recording).unwrap();
+    assert_eq!(recordings.load("task").unwrap(), recording);
+    assert!(matches!(recordings.save(&recording), Err(Error::Taken(_))));
+}
+
+#[test]
+fn a_log_cut_at_any_byte_keeps_its_whole_records() {
+    let whole = read_text(SAMPLE).unwrap();
+    let begun = SAMPLE.match_indices('\n').nth(1).unwrap().0 + 1;
+    for length in begun..SAMPLE.len() {
+        let text = &SAMPLE[..length];
+        let steps = text.split_inclusive('\n').filter(|line| line.starts_with("{\"step\"") && line.ends_with('\n'));
+        assert_eq!(read_text(text).unwrap().steps, whole.steps[..steps.count()]);
+    }
+}
+
+#[test]
+fn a_log_that_an_editor_saved_reads_the_same() {
+    let saved = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n\r\n"));
+    assert_eq!(read_text(&saved).unwrap(), read_text(SAMPLE).unwrap());
+}
+
+#[test]
+fn a_newer_or_damaged_log_is_refused() {
+    assert!(matches!(read_text("{\"skillrec_recording\":2}\n{}\n"), Err(Error::Newer { version: 2, .. })));
+    assert!(matches!(read_text(&SAMPLE.replace("{\"goal\"", "{goal")), Err(Error::Damaged { line: 3, .. })));
+    assert!(matches!(read_text(""), Err(Error::Damaged { line: 1, .. })));
+}
