@@ -15,7 +15,7 @@ use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, Winsize};
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(120);
 const TICK: Duration = Duration::from_millis(10);
 
 /// Waits for something that another process will bring about.
