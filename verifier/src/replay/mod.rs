@@ -132,6 +132,9 @@ impl Stage {
             Ending::Needs(need) => return Ok(Err(need)),
         };
         let ended = Timestamp::now();
+        if cell.can_redirect && redirect::is_missed(job, &cell.temp.host, store)? {
+            return Ok(Err(Need::Redirect));
+        }
         // What filled the disk is not read into the store as well.
         let changes = if end == End::Limit(Limit::Disk) { Ok(Vec::new()) } else { copy.changes(merged) };
         let changes = match changes {

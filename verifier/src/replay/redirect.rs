@@ -2,22 +2,45 @@
 //! name is turned back into `/tmp` in all that the run yields.
 
 use std::borrow::Cow;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::{NoExpand, Regex};
 use snapshot::{Change, Entry, Store, Tree};
 
-use super::Result;
+use super::{Job, Result};
 
 /// Larger files are data, not scripts or reports.
 const LARGEST_TEXT: u64 = 16 << 20;
+const MOST_NAMES: usize = 1000;
 
 /// What leads a path in shell text: a separator, a quote, `${X:-`, a short option or `file://`.
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)(?:^|[\s=<>(,;:|&`'"@]|:-|\s-[a-zA-Z]|file://)/tmp\b"#).expect("a built-in pattern")
 });
+
+/// Whether the job names, as `/tmp/NAME`, something that its run left in `temp`. It may have written that through
+/// `$TMPDIR`, as a stand-in does, and the supervisor sees no reads.
+pub(super) fn is_missed(job: &Job, temp: &Path, store: &Store) -> Result<bool> {
+    let names =
+        fs::read_dir(temp).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    let literals: Vec<String> = names.take(MOST_NAMES).map(|name| format!("/tmp/{name}")).collect();
+    if literals.is_empty() {
+        return Ok(false);
+    }
+    let mut texts = vec![job.script.clone()];
+    for entry in job.support.values() {
+        texts.extend(text_of(entry, store)?);
+    }
+    Ok(texts.iter().any(|text| literals.iter().any(|literal| text.contains(literal))))
+}
+
+fn text_of(entry: &Entry, store: &Store) -> Result<Option<String>> {
+    let Entry::File { hash, size: ..=LARGEST_TEXT, .. } = entry else { return Ok(None) };
+    Ok(String::from_utf8(store.read(hash)?).ok().filter(|text| !text.contains('\0')))
+}
 
 pub(super) struct Redirect<'a> {
     /// The run's temporary folder, and the pattern that finds it. With none, nothing is changed.
@@ -77,9 +100,8 @@ impl<'a> Redirect<'a> {
 
     /// Leaves all but text files alone.
     fn rewrite(&self, entry: &mut Entry, edit: impl Fn(&str) -> Vec<u8>) -> Result<()> {
-        if let Entry::File { hash, size: size @ ..=LARGEST_TEXT, .. } = entry
-            && let Ok(text) = String::from_utf8(self.store.read(hash)?)
-            && !text.contains('\0')
+        if let Some(text) = text_of(entry, self.store)?
+            && let Entry::File { hash, size, .. } = entry
         {
             let edited = edit(&text);
             (*hash, *size) = (self.store.put(&edited)?, edited.len() as u64);

@@ -102,6 +102,9 @@ fn a_literal_tmp_path_is_the_runs_own() {
         assert_eq!(world.changes(&run), [format!("log: 644 {dir}")]);
         assert!(!std::path::Path::new(&dir).exists());
 
+        let supplied = format!("echo hi >$TMPDIR/{}; cat {dir}", &dir["/tmp/".len()..]);
+        assert_eq!(clean(&world.run(&supplied)), "hi\n");
+
         world.bash(&format!("echo 'echo a >{dir}' >tool.sh"));
         let needs = (!world.has_mounts()).then(|| Reach::NeedsBubblewrap(format!("writes to {dir}")));
         assert_eq!(reaches(&world.run("bash tool.sh")), Vec::from_iter(needs));
