@@ -94,3 +94,11 @@ fn a_stand_ins_dated_file_gets_the_replays_date() {
 "#;
     verify(&world_with(script, cases), &[]).exits(3).says("partial");
 }
+
+#[test]
+fn a_secret_that_the_task_makes_is_compared_and_stored_as_its_dummy() {
+    let script = r#"echo "SECRET_KEY=$(python3 -c 'import secrets; print(secrets.token_hex(32))')" > .env"#;
+    let world = world_expecting("", script);
+    assert_eq!(world.read("skills/it/tests/expected/normal/env.txt"), "SECRET_KEY=dummy-SECRET_KEY-value\n");
+    verify_as(&world, "echo SECRET_KEY= > .env").exits(1);
+}

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -69,7 +70,8 @@ impl Mismatch {
 
 /// An answer without the blank space that a terminal does not show.
 pub(super) fn answer(observed: &Observed) -> Option<String> {
-    Some(tidy_answer(&text::escape(observed.outcome.answer.as_ref()?.as_bytes())))
+    let answer = skill::secrets::with_dummies(Path::new(""), observed.outcome.answer.as_ref()?.as_bytes());
+    Some(tidy_answer(&text::escape(&answer)))
 }
 
 pub(crate) fn tidy_answer(answer: &str) -> String {
@@ -88,6 +90,11 @@ impl Expected {
     /// Whether doing nothing satisfies it.
     pub fn is_empty(&self) -> bool {
         self.items.is_empty() && self.answer.as_deref().is_none_or(str::is_empty)
+    }
+
+    /// The paths that must change, with any masks in them.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.items.iter().map(|item| &*item.path)
     }
 
     pub fn has_answer(&self) -> bool {

@@ -138,7 +138,8 @@ impl Outcome {
             Some(Entry::Link { target }) => (Form::Link, None, text::escape_name(target)),
             Some(Entry::File { hash, size, mode, .. }) => {
                 let log = RelPath::new(OsStr::from_bytes(&[path.as_bytes(), b"-wal"].concat()))?;
-                let (form, text) = content::stored(store, hash, *size, view.get(&log).and_then(Entry::hash))?;
+                let (form, text) =
+                    content::stored(path.as_path(), store, hash, *size, view.get(&log).and_then(Entry::hash))?;
                 (form, Some(*mode), text)
             }
         };

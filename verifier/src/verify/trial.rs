@@ -1,6 +1,7 @@
 //! Runs one case, and judges it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -85,7 +86,7 @@ impl Trial<'_> {
         if shown.failed() {
             report.verdict = Verdict::Fail;
             report.mismatches = shown.mismatches();
-            report.stderr = text::tail(&shown.run.stderr);
+            report.stderr = text::tail(&skill::secrets::with_dummies(Path::new(""), &shown.run.stderr));
         } else {
             report.note = self.proves_nothing(case, shown).map(String::from);
             report.verdict = match (&report.note, case.stand_ins.is_empty()) {

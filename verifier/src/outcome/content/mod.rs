@@ -9,6 +9,7 @@ mod sqlite;
 
 use std::cell::Cell;
 use std::io::{self, Read};
+use std::path::Path;
 
 use snapshot::{Hash, Store};
 
@@ -26,7 +27,7 @@ const DEEPEST: usize = 6;
 pub(super) type Described = (Form, String);
 
 /// `log` is the content of a file beside this one that may be its SQLite write-ahead log.
-pub(super) fn stored(store: &Store, hash: &Hash, size: u64, log: Option<&Hash>) -> Result<Described> {
+pub(super) fn stored(path: &Path, store: &Store, hash: &Hash, size: u64, log: Option<&Hash>) -> Result<Described> {
     if size > LARGEST {
         let streamed = archive::streamed(&mut store.reader(hash)?, Budget::new(&Cell::new(MOST_UNPACKED)));
         return Ok(streamed.ok().flatten().map_or_else(|| (Form::Binary, binary::line(size, hash)), archived));
@@ -37,7 +38,8 @@ pub(super) fn stored(store: &Store, hash: &Hash, size: u64, log: Option<&Hash>) 
     {
         return Ok((Form::Sqlite, dump));
     }
-    Ok(describe(&bytes))
+    // A recording holds a dummy for each secret, so a key that the replay made must become one too.
+    Ok(describe(&if bytes.len() > LARGEST_TEXT { bytes.into() } else { skill::secrets::with_dummies(path, &bytes) }))
 }
 
 pub(super) fn is_sqlite(store: &Store, hash: &Hash) -> Result<bool> {
