@@ -25,6 +25,7 @@ template!(Replay, "replay.sh.j2");
 template!(Script, "run.sh.j2", "flags.sh.j2", "dispatch.sh.j2", "results.sh.j2");
 template!(Skill, "skill.md.j2");
 template!(Example, "example.md.j2");
+template!(Outline, "outline.md.j2");
 
 /// What stands before the steps, in a replay and in the script alike.
 #[derive(Debug, Default, Serialize)]
@@ -36,6 +37,7 @@ pub struct Prelude {
     pub functions: Vec<String>,
     pub patches: bool,
     pub must_change: bool,
+    pub sections: bool,
 }
 
 /// A run of recorded steps while drafting.
@@ -174,4 +176,20 @@ pub struct ExampleStep {
     pub remark: String,
     pub command: String,
     pub output: String,
+}
+
+/// The template that an agent writes prose from.
+#[derive(Debug, Default, Serialize)]
+pub struct Outline {
+    pub sections: Vec<Section>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Section {
+    /// The heading, as far as it is the same each time.
+    pub start: String,
+    pub goes_on: bool,
+    /// It had text of its own, and not only further headings.
+    pub filled: bool,
+    pub bullets: bool,
 }

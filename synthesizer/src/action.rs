@@ -91,6 +91,8 @@ pub(crate) struct Action {
     pub(crate) planned: Option<bool>,
     /// What it prints is part of the outcome.
     pub(crate) answer: bool,
+    /// What it prints is handed to the agent.
+    pub(crate) collected: bool,
 }
 
 impl Action {
@@ -110,7 +112,8 @@ impl Action {
     /// The status with which its last program only says "nothing found" or "they differ".
     pub(crate) fn quiet_status(&self) -> Option<i32> {
         let last = self.line.known().filter(|known| !known.call.substituted && !known.call.words.is_empty()).last();
-        last.and_then(|known| known.rule.quiet)
+        // Finding nothing is a result for `grep … > file`, and a failure for a guard.
+        last.and_then(|known| known.rule.quiet).filter(|_| self.role != Role::Guard)
     }
 
     /// Whether a replay that ends it with `status` did as well as the recording.

@@ -67,9 +67,10 @@ impl<'a> Request<'a> {
         let mut study = self.study()?;
         let written = self.words(&mut study)?;
         let brief = self.brief(&study)?;
-        let Study { mut task, lab, store, reproduced, mut report } = study;
+        let Study { mut task, mut lab, store, reproduced, mut report } = study;
         let (recording, prose) = (self.recording, &written.prose);
-        if let Some(lab) = lab.as_ref().filter(|_| reproduced) {
+        if let Some(lab) = lab.as_mut().filter(|_| reproduced) {
+            lab.deadline = Instant::now() + self.budget;
             (self.progress)("making test cases");
             suite::add_cases(&mut task, lab, &prose.proposed_cases)?;
         }
@@ -133,7 +134,7 @@ impl<'a> Request<'a> {
         if actions.is_empty() {
             return Err(Error::NoCommands(recording.name.clone()));
         }
-        let mut lab = self.lab(&store)?;
+        let mut lab = self.lab(&store, &actions)?;
         let pruned = match &mut lab {
             Some(lab) => prune::prune(lab, &mut actions, self.plan, self.budget)?,
             None => prune::read(&mut actions, recording),
@@ -151,8 +152,13 @@ impl<'a> Request<'a> {
         if matches!(recording.origin, recorder::Origin::Imported { .. }) && lab.is_some() {
             report.notes.push("the expected results come from running the imported steps in the sandbox".to_owned());
         }
-        let kept = pruned.kept.iter().map(|&at| actions[at].clone()).collect();
-        let mut task = Task { goal, actions: kept, recorded: actions, rulings: pruned.rulings, ..Task::default() };
+        let mut task = Task { goal, rulings: pruned.rulings, ..Task::default() };
+        task.keep(pruned.kept.iter().map(|&at| actions[at].clone()), recording);
+        task.recorded = actions;
+        if let Some(lab) = &mut lab {
+            // A file that was only looked at has no place in the skill.
+            lab.suite.home = prepare::outside_inputs(&task.actions, recording);
+        }
         if let Some(lab) = lab.as_mut().filter(|_| pruned.reproduced) {
             (self.progress)("generalising");
             report.notes.extend(generalise::generalise(&mut task, lab, self.plan, &editing, self.previous)?);
@@ -166,7 +172,7 @@ impl<'a> Request<'a> {
         Ok(Study { task, lab, store, reproduced: pruned.reproduced, report })
     }
 
-    fn lab(&self, store: &Store) -> Result<Option<Lab<'a>>> {
+    fn lab(&self, store: &Store, actions: &[crate::action::Action]) -> Result<Option<Lab<'a>>> {
         let recording = self.recording;
         let Some(tree) = recording.start.clone() else { return Ok(None) };
         if self.sandbox.kind() == sandbox::Kind::None {
@@ -192,7 +198,7 @@ impl<'a> Request<'a> {
         Ok(Some(Lab {
             recording,
             stage: Stage::new(self.sandbox, start)?,
-            suite: Suite { folder, pins, home: prepare::outside_inputs(recording), ..Suite::default() },
+            suite: Suite { folder, pins, home: prepare::outside_inputs(actions, recording), ..Suite::default() },
             prelude: Prelude::default(),
             truth: Default::default(),
             expected: Default::default(),

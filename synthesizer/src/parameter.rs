@@ -1,7 +1,7 @@
 //! A parameter: a recorded value that the script takes from a flag.
 
 use crate::action::Line;
-use crate::shell::{Edge, Insert, Site, replace, sites};
+use crate::shell::{Edge, Insert, Site, replace, sites, splice};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -19,6 +19,8 @@ pub(crate) enum Kind {
     Number,
     #[default]
     Text,
+    /// A word that holds a value's place for a moment.
+    Mark,
 }
 
 impl Kind {
@@ -39,7 +41,7 @@ impl Kind {
             Self::Date => "date",
             Self::Id => "id",
             Self::Number => "number",
-            Self::Text => "text",
+            Self::Text | Self::Mark => "text",
         }
     }
 
@@ -48,6 +50,7 @@ impl Kind {
             Self::InputFile | Self::EditedFile | Self::OutputFile => Edge::File,
             Self::InputFolder | Self::OutputFolder => Edge::Folder,
             Self::Version => Edge::Version,
+            Self::Mark => Edge::Anywhere,
             Self::Id | Self::Number => Edge::Number,
             Self::Url | Self::Date | Self::Text => Edge::Text,
         }
@@ -121,6 +124,15 @@ impl Parameter {
         if found.is_empty() { line.clone() } else { Line::new(replace(&line.text, &found, insert)) }
     }
 
+    /// Whether plain text, such as a file or what a step printed, holds the value.
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        self.kind.edge().matches(text, &self.value).next().is_some()
+    }
+
+    pub(crate) fn replaced_in(&self, text: &str, other: &str) -> String {
+        splice(text, self.kind.edge().matches(text, &self.value).map(|range| (range, other.to_owned())).collect())
+    }
+
     pub(crate) fn form(&self) -> Option<Form> {
         let form = |pattern, what| Some(Form { pattern, what });
         let digits = self.value.chars().all(|c| c.is_ascii_digit());
@@ -151,7 +163,7 @@ pub(crate) fn place(line: &Line, site: &Site) -> (String, String) {
         call.and_then(|call| call.words.windows(2).find(|pair| holds(&pair[1]))).map(|pair| pair[0].text.as_str());
     let lead =
         if start.is_empty() { option.filter(|option| option.starts_with('-')).unwrap_or_default() } else { start };
-    (call.map_or("", |call| call.program()).to_owned(), lead.to_owned())
+    (call.map_or(String::new(), |call| crate::programs::look_up(call).call.program().to_owned()), lead.to_owned())
 }
 
 /// `line` with each parameter's variable in place of its value. Longer values go first, as one may hold another.

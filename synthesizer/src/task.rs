@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use recorder::Recording;
-use snapshot::{Change, RelPath};
+use snapshot::{Change, Entry, RelPath};
 use verifier::cases::Case;
 
 use crate::action::{Action, Line, in_git};
@@ -29,6 +29,8 @@ pub(crate) struct Task {
     pub(crate) packages: Vec<String>,
     /// Environment variables that hold secrets.
     pub(crate) secrets: Vec<String>,
+    /// Other inputs that generalisations were proven on, which become cases.
+    pub(crate) variations: Vec<Variation>,
     /// Boundary and error cases.
     pub(crate) cases: Vec<Case>,
     pub(crate) limits: Vec<String>,
@@ -44,6 +46,27 @@ pub(crate) struct Tool {
     pub(crate) replayed: bool,
 }
 
+/// An input that was never recorded.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Variation {
+    pub(crate) name: String,
+    pub(crate) about: String,
+    pub(crate) files: BTreeMap<RelPath, Vec<u8>>,
+    /// Bash that changes the start state, once `files` are written.
+    pub(crate) setup: Option<String>,
+    /// Files that it adds to the home folder.
+    pub(crate) home: Vec<Change>,
+    /// The parameters' other values, by their recorded ones.
+    pub(crate) values: BTreeMap<String, String>,
+}
+
+impl Variation {
+    pub(crate) fn case(&self) -> Case {
+        let Self { name, about, files, setup, .. } = self.clone();
+        Case { name, about, files, setup, ..Case::default() }
+    }
+}
+
 /// What running the script again in the same folder does.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct SecondRun {
@@ -56,6 +79,19 @@ pub(crate) struct SecondRun {
 }
 
 impl Task {
+    /// The kept actions, with their changes told against what the kept ones before them left.
+    pub(crate) fn keep(&mut self, actions: impl IntoIterator<Item = Action>, recording: &Recording) {
+        let mut now: BTreeMap<RelPath, Option<Entry>> = BTreeMap::new();
+        for mut action in actions {
+            for change in &mut action.changes {
+                let at_start = || recording.start.as_ref()?.get(&change.path).cloned();
+                change.before = now.insert(change.path.clone(), change.after.clone()).unwrap_or_else(at_start);
+            }
+            action.changes.retain(|change| change.before != change.after);
+            self.actions.push(action);
+        }
+    }
+
     /// Bash text as the script has it, with variables in place of the recorded values.
     pub(crate) fn spell(&self, text: &str) -> String {
         with_variables(&Line::new(text), &self.parameters).text

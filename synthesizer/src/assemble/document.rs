@@ -181,7 +181,7 @@ fn details(number: usize, action: &Action, task: &Task, recording: &Recording) -
         Doer::Agent => {
             let keys = (1..number)
                 .zip(&task.actions)
-                .filter(|(_, earlier)| earlier.role == Role::Look || earlier.answer)
+                .filter(|(_, earlier)| earlier.collected || earlier.answer)
                 .map(|(number, earlier)| format!("`{}`", data_key(number, earlier)));
             let keys = listed(&keys.collect::<Vec<_>>());
             let template = task

@@ -60,7 +60,7 @@ pub(super) fn script(task: &Task, prose: &Prose, prelude: &Prelude, recording: &
             .into_iter()
             .collect(),
         time_limit: reaching.map(|action| action.duration.as_secs() * 5).fold(TIME_LIMIT, u64::max),
-        answers: task.actions.iter().any(|action| action.answer || action.role == Role::Look && has(Doer::Agent)),
+        answers: task.actions.iter().any(|action| action.answer || action.collected),
         backs_up: !saved.is_empty(),
         consent: has(Doer::Outside),
         downloads: has(Doer::Download),
@@ -88,12 +88,14 @@ fn kind(action: &Action) -> &'static str {
 
 /// The other status that the step may end with, and where what it prints is kept.
 fn rest_of_line(number: usize, action: &Action) -> String {
-    // Finding nothing is a result for `grep … > file`, and a failure for a guard.
-    let quiet = action.quiet_status().filter(|_| action.role != Role::Guard);
-    let status = action.exit.filter(|exit| *exit != 0).or(quiet).map_or(String::new(), |status| format!(" {status}"));
+    let status = action
+        .exit
+        .filter(|exit| *exit != 0)
+        .or(action.quiet_status())
+        .map_or(String::new(), |status| format!(" {status}"));
     let file = match action.answer {
         true => "answer",
-        false if action.role == Role::Look && !action.output.is_empty() && action.planned.is_none() => "data",
+        false if action.collected => "data",
         false => return status,
     };
     format!("{status} >|\"$skill_temp/{file}.{number:03}.{}\"", data_key(number, action))

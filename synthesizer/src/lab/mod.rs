@@ -1,5 +1,6 @@
 //! Replays lists of actions in the sandbox, and holds what they do against the recording.
 
+mod contrast;
 mod prelude;
 
 use std::cell::Cell;
@@ -13,6 +14,7 @@ use verifier::cases::{StandIn, StandInKind, Suite};
 use verifier::outcome::{Expected, Inputs, Mismatch, Observed};
 use verifier::replay::{End, Reach, Stage};
 
+pub(crate) use contrast::Disagreement;
 pub(crate) use prelude::Prelude;
 
 use crate::action::{Action, Doer, Place};

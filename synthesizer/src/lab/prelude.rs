@@ -77,6 +77,7 @@ impl Prelude {
             defaults: self.defaults.iter().map(|(name, value)| (name.clone(), portable(value))).collect(),
             patches: mentions("apply_patch "),
             must_change: mentions("must_change "),
+            sections: mentions("has_sections "),
             functions: functions.iter().map(|line| line.text.clone()).collect(),
         }
         .render()?)

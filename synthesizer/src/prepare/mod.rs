@@ -11,7 +11,7 @@ use recorder::{Mode, Recording, Shell, Step};
 use snapshot::{Change, Store, Tree};
 
 pub(crate) use edits::{Editing, text_of};
-pub(crate) use portable::{WORK_DIR, outside_inputs};
+pub(crate) use portable::{WORK_DIR, captured_path, outside_inputs};
 
 use crate::Result;
 use crate::action::{Action, Doer, Line, in_git, resolve};
@@ -41,7 +41,8 @@ pub(crate) fn actions(recording: &Recording, plan: &Plan, editing: &Editing) -> 
                 vec![action]
             }
         };
-        for action in parts {
+        for mut action in parts {
+            note_rewrites(&mut action, &actions, &tree, recording);
             if action.role == Role::Editor {
                 actions.extend(editing.actions(action)?);
             } else {
@@ -163,6 +164,32 @@ impl Preparer<'_> {
         let last = parts.len() - 1;
         parts[..last].iter_mut().for_each(|part| part.output.clear());
         Some(parts)
+    }
+}
+
+/// Writing the same bytes again shows no change, and yet the later command is the one that the person settled on.
+fn note_rewrites(action: &mut Action, earlier: &[Action], tree: &Tree, recording: &Recording) {
+    let repeats = |other: &&Action| {
+        action.changes.is_empty()
+            && action.succeeded()
+            && action.role > Role::Guard
+            && other.line.text == action.line.text
+            && other.cwd == action.cwd
+    };
+    let repeated = earlier
+        .iter()
+        .rfind(repeats)
+        .into_iter()
+        .flat_map(|other| other.file_changes())
+        .map(|change| change.path.clone());
+    let overwritten = action
+        .overwrites
+        .iter()
+        .filter_map(|path| snapshot::RelPath::new(path.strip_prefix(&recording.workspace).ok()?).ok());
+    for path in repeated.chain(overwritten).collect::<std::collections::BTreeSet<_>>() {
+        if let Some(entry) = tree.get(&path).filter(|_| action.changes.iter().all(|change| change.path != path)) {
+            action.changes.push(Change { path, before: Some(entry.clone()), after: Some(entry.clone()) });
+        }
     }
 }
 

@@ -1,48 +1,36 @@
 //! Takes the person's own folders and secrets out of a command.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use recorder::Recording;
-use snapshot::{Change, Tree};
+use snapshot::{Change, RelPath, Tree};
 
 use crate::action::{Action, Line, Place};
-use crate::shell::{Edge, Insert, Site, replace, sites, splice};
+use crate::shell::{Edge, Insert, replace, sites, splice};
 
 /// The script's variable for the folder that it was started in.
 pub(crate) const WORK_DIR: &str = "work_dir";
-/// What stands for `/tmp`, which a replay without mounts has to keep elsewhere.
-pub(crate) const TEMP: &str = "TMPDIR:-/tmp";
 
 pub(super) fn rewrite(action: &mut Action, recording: &Recording) {
-    // A socket or a lock in /tmp is where its daemon put it.
-    let is_temporary = |path: &Path| matches!(Place::of(path, recording), Place::Temporary(_));
-    let uses_temp = !action.is_stood_in() || action.outside.iter().any(|file| is_temporary(&file.path));
+    action.line = captured(&action.line, action, recording);
     for line in [Some(&mut action.line), action.native.as_mut()].into_iter().flatten() {
         for (folder, name) in [(&recording.workspace, WORK_DIR), (&recording.home, "HOME")] {
             if folder.parent().is_some() {
-                *line = substituted(line, &folder.to_string_lossy(), Edge::Folder, name, |_| true);
+                *line = substituted(line, &folder.to_string_lossy(), Edge::Folder, name);
             }
         }
         if let Ok(rest) = recording.workspace.strip_prefix(&recording.home) {
             *line = below_home(line, &format!("~/{}", rest.display()));
         }
-        let is_file =
-            |site: &Site| action.outside.iter().any(|file| site.word.text.ends_with(&*file.path.to_string_lossy()));
-        let stood_in = action.doer != crate::action::Doer::Script;
-        if uses_temp {
-            *line = substituted(line, "/tmp", Edge::Folder, TEMP, |site| !stood_in || is_file(site));
-        }
         for secret in &recording.secrets {
-            *line = substituted(line, &secret.dummy, Edge::Anywhere, &secret.variable, |_| true);
+            *line = substituted(line, &secret.dummy, Edge::Anywhere, &secret.variable);
         }
         *line = global_declarations(line);
     }
 }
 
-fn substituted(line: &Line, value: &str, edge: Edge, name: &str, wanted: impl Fn(&Site) -> bool) -> Line {
-    let mut found = sites(&line.text, &line.parsed, value, edge);
-    found.retain(wanted);
+fn substituted(line: &Line, value: &str, edge: Edge, name: &str) -> Line {
+    let found = sites(&line.text, &line.parsed, value, edge);
     if found.is_empty() { line.clone() } else { Line::new(replace(&line.text, &found, Insert::Variable(name))) }
 }
 
@@ -76,15 +64,33 @@ fn global_declarations(line: &Line) -> Line {
     Line::new(splice(&line.text, edits.collect()))
 }
 
-/// The files that steps read from the home folder, as they were when first named.
-pub(crate) fn outside_inputs(recording: &Recording) -> Tree {
-    let mut seen = BTreeSet::new();
-    let files = recording.steps.iter().flat_map(|step| &step.outside).filter(|file| seen.insert(&file.path));
+/// Where a replay's home folder has a file that was captured from outside the workspace.
+pub(crate) fn captured_path(file: &Path, recording: &Recording) -> Option<RelPath> {
+    let mut named = recording.steps.iter().flat_map(|step| &step.outside).filter(|other| other.path == file);
+    named.next().filter(|first| first.before.is_some() && first.before == first.after)?;
+    match Place::of(file, recording) {
+        Place::Home(path) => Some(path),
+        _ if named.any(|later| later.before != later.after) => None,
+        _ => RelPath::new(Path::new("inputs").join(file.file_name()?)).ok(),
+    }
+}
+
+/// The files that `actions` read from outside the workspace, as a replay's home folder.
+pub(crate) fn outside_inputs(actions: &[Action], recording: &Recording) -> Tree {
     let mut tree = Tree::new();
-    for file in files.filter(|file| file.before.is_some() && file.before == file.after) {
-        if let Place::Home(path) = Place::of(&file.path, recording) {
+    for file in actions.iter().filter(|action| !action.is_stood_in()).flat_map(|action| &action.outside).rev() {
+        if let Some(path) = captured_path(&file.path, recording) {
             snapshot::apply(&mut tree, &[Change { path, before: None, after: file.before.clone() }]);
         }
     }
     tree
+}
+
+/// Names each captured file by its place in a replay's home folder, however it was spelled.
+fn captured(line: &Line, action: &Action, recording: &Recording) -> Line {
+    let edits = line.parsed.words.iter().filter(|_| !action.is_stood_in()).filter_map(|word| {
+        let path = captured_path(&action.resolve(word, recording)?, recording)?;
+        Some((word.range.clone(), crate::shell::quote(&format!("~/{path}"))))
+    });
+    Line::new(splice(&line.text, edits.collect()))
 }

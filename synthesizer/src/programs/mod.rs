@@ -128,6 +128,14 @@ pub(crate) fn look_up(call: &Call) -> Known {
 
 /// Where the wrapped program's name stands among the words of a wrapper's call.
 fn wrapped(call: &Call) -> Option<usize> {
+    if call.program() == "must_change" {
+        return call
+            .words
+            .iter()
+            .position(|word| word.text == "--")
+            .map(|at| at + 1)
+            .filter(|at| *at < call.words.len());
+    }
     let valued = TABLE.wrappers.get(call.program())?;
     let mut at = 1;
     while let Some(word) = call.words.get(at).map(|word| &word.text) {

@@ -42,14 +42,6 @@ impl<'a> History<'a> {
                     after: after.as_ref(),
                 });
             }
-            // Writing the same bytes again shows no change, and yet the later command is the one that was meant.
-            for path in &action.overwrites {
-                if let Some(list) = writes.get_mut(path)
-                    && let Some(after) = list.last().filter(|last| last.action != at).map(|last| last.after)
-                {
-                    list.push(Write { action: at, before: after, after });
-                }
-            }
         }
         Self { actions, among, workspace: &recording.workspace, writes }
     }

@@ -71,6 +71,12 @@ fn expansion(name: &str, next: Option<char>) -> String {
 }
 
 impl Edge {
+    /// Where `value` stands in plain text.
+    pub(crate) fn matches(self, text: &str, value: &str) -> impl Iterator<Item = Range<usize>> {
+        let found = text.match_indices(value).map(|(at, value)| at..at + value.len());
+        found.filter(move |range| self.fits(&text[..range.start], &text[range.end..]))
+    }
+
     fn fits(self, before: &str, after: &str) -> bool {
         let word = |c: char| c.is_alphanumeric() || c == '_';
         let dotted = |c: char| word(c) || c == '.' || c == '-';

@@ -20,7 +20,7 @@ use crate::prose::{ProposedCase, Prose};
 use crate::task::Task;
 
 /// Adds the boundary and error cases that apply to the task.
-pub(crate) fn add_cases(task: &mut Task, lab: &Lab, proposed: &[ProposedCase]) -> Result<()> {
+pub(crate) fn add_cases(task: &mut Task, lab: &mut Lab, proposed: &[ProposedCase]) -> Result<()> {
     boundary::add(task, lab, proposed)?;
     errors::add(task, lab)
 }
