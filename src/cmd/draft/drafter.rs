@@ -1,21 +1,20 @@
 //! Drafts one recording into the drafts folder, and decides when a draft that is there may be replaced.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use recorder::redact::Redactor;
 use recorder::{Recording, Recordings};
-use rustix::fs::{CWD, RenameFlags, renameat_with};
-use skill::Files;
 use snapshot::{Hash, Store};
 use synthesizer::model::Writer;
 use synthesizer::{Plan, Progress, Report, Request};
 use verifier::sandbox::{Sandbox, Scratch};
 
+use super::bulk::Shelf;
+use crate::cmd::reject::redactor;
 use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::settings::{LibraryArgs, Settings};
 
 /// What the user asks of one draft. All but the feedback is written to the recording's plan.
 #[derive(Debug, Clone, Default, PartialEq, clap::Args)]
@@ -47,12 +46,23 @@ pub(crate) enum Drafted {
     Edited(Report, Vec<String>),
 }
 
+/// Which of the drafts that are there may be replaced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Replace {
+    /// An unedited one whose recording or plan has changed.
+    Stale,
+    Unedited,
+    Anything,
+}
+
 /// What all the drafts of one run share.
 pub(crate) struct Drafter<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) recordings: Recordings,
     sandbox: Sandbox,
     writer: Option<Writer>,
+    /// The names that were made up for drafts of this run.
+    reserved: Mutex<HashSet<String>>,
     pub(crate) force: bool,
     pub(crate) budget: Duration,
 }
@@ -73,29 +83,50 @@ impl<'a> Drafter<'a> {
             recordings: settings.recordings()?,
             sandbox: settings.sandbox()?,
             writer: settings.model.clone().map(Writer::new).transpose().map_err(|error| explain(error.into()))?,
+            reserved: Mutex::default(),
             force: false,
             budget: Duration::from_secs(super::BUDGET_SECONDS),
         })
     }
 
     pub(crate) fn draft(&self, name: &str, wishes: &Wishes, progress: Progress) -> Result<Drafted> {
+        self.draft_over(name, wishes, if self.force { Replace::Anything } else { Replace::Stale }, progress)
+    }
+
+    pub(super) fn draft_over(&self, name: &str, wishes: &Wishes, over: Replace, progress: Progress) -> Result<Drafted> {
         let mut planned = self.plan(name, wishes)?;
-        let is_taken = |name: &str| self.settings.drafts.join(name).exists();
-        let request = self.request(&planned, &is_taken, progress);
-        let folder = request.chosen_name().map(|name| self.settings.drafts.join(name));
-        if let Some(folder) = folder.filter(|folder| folder.exists() && !self.force)
-            && let Some(kept) = self.reason_to_keep(&folder, &planned)?
-        {
+        let drafts = &self.settings.drafts;
+        let chosen = self.request(&planned, &|_| false, progress).chosen_name();
+        let kept = |planned: &Planned| match chosen.as_ref().map(|chosen| drafts.join(chosen)) {
+            Some(folder) if folder.exists() => self.reason_to_keep(&folder, planned, over),
+            _ => Ok(None),
+        };
+        if let Some(kept) = Shelf::hold(drafts).and_then(|_held| kept(&planned))? {
             return Ok(kept);
         }
-        let scratch = Scratch::new()?;
-        let mut report = request.draft(scratch.path()).map_err(explain)?;
-        if request.chosen_name().is_none() {
-            planned.plan.name.clone_from(&report.name);
+        let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
+        loop {
+            let scratch = Scratch::new()?;
+            let mut report = self.request(&planned, &is_taken, progress).draft(scratch.path()).map_err(explain)?;
+            // Drafting takes a while, in which a reviewer may have edited, or another process taken the name.
+            let shelf = Shelf::hold(drafts)?;
+            if let Some(kept) = kept(&planned)? {
+                return Ok(kept);
+            } else if chosen.is_none() && drafts.join(&report.name).exists() {
+                continue;
+            } else if chosen.is_none() {
+                planned.plan.name.clone_from(&report.name);
+            }
+            report.made_from = planned.digest()?;
+            planned.plan.save(&self.recordings.folder(name)).map_err(explain)?;
+            return Ok(Drafted::Written(shelf.install(report)?));
         }
-        report.made_from = planned.digest()?;
-        planned.plan.save(&self.recordings.folder(name)).map_err(explain)?;
-        Ok(Drafted::Written(self.install(report)?))
+    }
+
+    /// Takes a name for the draft of `recording`, unless a draft, another job or another recording has it.
+    fn reserve(&self, name: &str, recording: &str) -> bool {
+        let is_used = self.settings.drafts.join(name).exists() || (name != recording && self.recordings.has(name));
+        !is_used && self.reserved.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
     }
 
     pub(crate) fn prompt(&self, name: &str, wishes: &Wishes) -> Result<String> {
@@ -138,11 +169,7 @@ impl<'a> Drafter<'a> {
         plan.keep.extend(&wishes.keep);
         plan.drop.retain(|step| !wishes.keep.contains(step) || wishes.drop.contains(step));
         plan.undo.extend(wishes.undo.iter().cloned());
-        let redacted = |text: &String| -> Result<String> {
-            let env = std::env::vars_os()
-                .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
-            Ok(Redactor::new(env, &self.settings.secret_patterns)?.text(text))
-        };
+        let redacted = |text: &String| redactor(self.settings).map(|redactor| redactor.text(text));
         if let Some(goal) = wishes.goal.as_ref().or(Some(&plan.goal)).filter(|goal| !goal.is_empty()) {
             plan.goal = redacted(goal)?;
         }
@@ -159,7 +186,7 @@ impl<'a> Drafter<'a> {
 
     /// The folder of a skill that is given by its path, or by its name in the library.
     fn installed(&self, skill: &str) -> Result<PathBuf> {
-        let library = self.settings.library.clone().unwrap_or_else(|| self.settings.project.join(".agents/skills"));
+        let library = self.settings.library(&LibraryArgs::default())?.dir().to_owned();
         let mut folders = [library.join(skill), PathBuf::from(skill)].into_iter();
         let folder = folders.find(|folder| folder.join(skill::SKILL_FILE).is_file()).ok_or_else(|| {
             Error::new(format!("there is no skill `{skill}` in {}", crate::ui::path(&library)))
@@ -168,36 +195,25 @@ impl<'a> Drafter<'a> {
         Ok(std::path::absolute(folder)?)
     }
 
-    fn reason_to_keep(&self, folder: &Path, planned: &Planned) -> Result<Option<Drafted>> {
+    fn reason_to_keep(&self, folder: &Path, planned: &Planned, over: Replace) -> Result<Option<Drafted>> {
+        if over == Replace::Anything {
+            return Ok(None);
+        }
         let is_own = |report: &Report| report.recording == planned.recording.name || planned.previous.is_some();
         let Some(report) = Report::read(folder).map_err(explain)?.filter(is_own) else {
+            let name = &planned.recording.name;
             return Err(Error::new(format!("{} is taken", crate::ui::path(folder)))
-                .because(format!("it was not drafted from recording `{}`", planned.recording.name))
-                .hint("set another `name` in the recording's plan, or add `--force` to replace it"));
+                .because(format!("it was not drafted from recording `{name}`"))
+                .hint(format!(
+                    "set another `name` in the recording's plan, or replace it with `skillrec draft {name} --force`"
+                )));
         };
         let edited = report.edited().map_err(explain)?;
         Ok(match edited.is_empty() {
             false => Some(Drafted::Edited(report, edited)),
-            true => (report.made_from == planned.digest()? && planned.feedback.is_none())
+            true => (over == Replace::Stale && report.made_from == planned.digest()? && planned.feedback.is_none())
                 .then_some(Drafted::UpToDate(report)),
         })
-    }
-
-    /// Moves a draft from its scratch folder into place. A kill leaves the old draft or the new one, whole.
-    fn install(&self, report: Report) -> Result<Report> {
-        let drafts = &self.settings.drafts;
-        let failed =
-            |error: std::io::Error| Error::new(format!("cannot write to {}", crate::ui::path(drafts))).because(error);
-        DirBuilder::new().recursive(true).mode(0o700).create(drafts).map_err(failed)?;
-        let staging = tempfile::Builder::new().prefix(".staging-").tempdir_in(drafts).map_err(failed)?;
-        let (staged, target) = (staging.path().join(&report.name), drafts.join(&report.name));
-        Files::read(&report.path)?.write(&staged)?;
-        report.write(&Report::file_of(&staged)).map_err(explain)?;
-        // A draft without its report would be taken for someone's own work, so the report goes first.
-        std::fs::rename(Report::file_of(&staged), Report::file_of(&target)).map_err(failed)?;
-        let how = if target.exists() { RenameFlags::EXCHANGE } else { RenameFlags::empty() };
-        renameat_with(CWD, &staged, CWD, &target, how).map_err(|error| failed(error.into()))?;
-        Ok(report.at(&target))
     }
 }
 

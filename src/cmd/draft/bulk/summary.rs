@@ -1,0 +1,97 @@
+//! How a run over several recordings ends: its errors, the table, and the exit status.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::{Outcome, State};
+use crate::cmd::review::queue::{self, Entry};
+use crate::cmd::review::table;
+use crate::cmd::verify;
+use crate::error::{Error, Result, Status};
+use crate::settings::{LibraryArgs, Settings};
+use crate::ui::{self, out};
+
+struct Summary {
+    /// In the order of the review queue.
+    drafts: Vec<(State, Entry)>,
+    /// By recording.
+    errors: Vec<(String, Error)>,
+}
+
+pub(super) fn print(settings: &Settings, outcomes: Vec<Outcome>, json: bool) -> Result {
+    let (mut states, mut errors) = (HashMap::new(), Vec::new());
+    for Outcome { recording, result } in outcomes {
+        match result {
+            Ok((state, draft)) => _ = states.insert(draft, state),
+            Err(error) => errors.push((recording, error)),
+        }
+    }
+    let queue = queue::read(settings, &settings.library(&LibraryArgs::default())?)?;
+    let mut drafts: Vec<_> = queue.into_iter().filter_map(|entry| Some((*states.get(&entry.name)?, entry))).collect();
+    queue::verify_stale(settings, drafts.iter_mut().map(|(_, entry)| entry).filter(|entry| entry.rejected.is_none()));
+    let summary = Summary { drafts, errors };
+    if json {
+        ui::json(&summary.json())?;
+    } else {
+        summary.print();
+    }
+    Ok(summary.status())
+}
+
+impl Summary {
+    /// The worst verdict. A reviewer has already answered for a draft that was rejected, or promoted as it is.
+    fn status(&self) -> Status {
+        let waiting = self.drafts.iter().map(|(_, entry)| entry).filter(|entry| entry.waits());
+        let statuses = waiting.map(|entry| entry.verification.as_ref().map_or(Status::CheckFailed, verify::status));
+        statuses.chain(self.errors.iter().map(|_| Status::CheckFailed)).max().unwrap_or(Status::Success)
+    }
+
+    fn json(&self) -> Value {
+        let drafts = self.drafts.iter().map(|(state, entry)| {
+            let mut draft = entry.json();
+            draft["state"] = json!(state);
+            draft["steps"] = json!(entry.report.as_ref().map(|report| &report.steps));
+            draft["parameters"] = json!(entry.report.as_ref().map(|report| &report.parameters));
+            draft
+        });
+        let errors = self.errors.iter().map(|(recording, error)| {
+            json!({"recording": recording, "state": "error", "error": queue::sentence(error), "hints": error.hints})
+        });
+        json!({"drafts": drafts.chain(errors).collect::<Vec<_>>()})
+    }
+
+    fn print(&self) {
+        if self.drafts.is_empty() && self.errors.is_empty() {
+            out!("There is no recording to draft.");
+            return ui::hint("make one with `skillrec record NAME`, or with `skillrec import FILE`");
+        }
+        for (recording, error) in &self.errors {
+            out!("{} {}", ui::paint(ui::BAD.bold(), format!("{recording}:")), ui::text(&queue::sentence(error)));
+            error.hints.iter().for_each(|hint| out!("  hint: {}", ui::text(hint)));
+            out!();
+        }
+        let mut rows = table::rows(self.drafts.iter().map(|(_, entry)| entry));
+        let row =
+            |(name, error): &(String, Error)| [name.clone(), String::new(), "error".into(), error.message.clone()];
+        rows.extend(self.errors.iter().map(row));
+        out!("{}\n\n{}", table::lay_out(rows), self.tally());
+        if self.drafts.iter().any(|(_, entry)| entry.waits()) {
+            out!("Next: {}", ui::paint(ui::CODE, "skillrec review"));
+        }
+    }
+
+    fn tally(&self) -> String {
+        let count = |wanted| self.drafts.iter().filter(|(state, _)| *state == wanted).count();
+        let counts = [
+            (count(State::Drafted), "drafted"),
+            (count(State::UpToDate), "up to date"),
+            (count(State::Edited), "left as edited"),
+            (count(State::Rejected), "rejected"),
+            (self.errors.len(), "not drafted"),
+        ];
+        let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+        let total = ui::count(self.drafts.len() + self.errors.len(), "recording");
+        format!("{total}: {}", parts.collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,131 @@
+//! The text of each pane.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use verifier::Verdict;
+
+use super::view::{Pane, View};
+use super::wrap::Sheet;
+use crate::cmd::review::concerns::Kind;
+use crate::cmd::review::dossier::{Case, DiffLine, Dossier, Excerpt, Step};
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dim();
+pub(super) const GOOD: Style = Style::new().green();
+pub(super) const BAD: Style = Style::new().red();
+pub(super) const WARN: Style = Style::new().yellow();
+pub(super) const CODE: Style = Style::new().cyan();
+
+pub(super) fn text(view: &View, width: usize) -> Vec<Line<'static>> {
+    let (dossier, mut sheet) = (&view.dossier, Sheet::new(width));
+    match view.pane {
+        Pane::Summary | Pane::Queue => summary(&mut sheet, dossier),
+        Pane::Steps | Pane::Step => match dossier.steps.get(view.step) {
+            Some(shown) => step(&mut sheet, shown, dossier.recorded),
+            None => sheet.add(DIM, "This draft has no report, so its recording is unknown."),
+        },
+        Pane::Document => source(&mut sheet, &dossier.document, BOLD),
+        Pane::Script => {
+            for file in &dossier.files {
+                sheet.gap();
+                sheet.add(CODE.bold(), &format!("── {} ──", file.title));
+                source(&mut sheet, &file.text, CODE);
+            }
+        }
+        Pane::Cases => {
+            dossier.cases.iter().for_each(|shown| case(&mut sheet, shown));
+            section(&mut sheet, "Masked", dossier.masks.iter().cloned());
+        }
+        Pane::Keys => sheet.add(PLAIN, include_str!("keys.txt")),
+    }
+    if sheet.rows.is_empty() {
+        sheet.add(DIM, "There is nothing to show here.");
+    }
+    sheet.rows
+}
+
+fn summary(sheet: &mut Sheet, dossier: &Dossier) {
+    for concern in &dossier.concerns {
+        let label = match concern.kind {
+            Kind::Outside => Span::styled("OUTSIDE  ", BAD.bold()),
+            Kind::Failure => Span::styled("FAILURE  ", BAD.bold()),
+            Kind::Doubt => Span::styled("doubt    ", WARN.bold()),
+            Kind::Note => Span::styled("note     ", DIM),
+        };
+        sheet.labelled(label, PLAIN, &concern.text);
+    }
+    if dossier.concerns.is_empty() {
+        sheet.add(GOOD, "No outside effect and no doubt was found.");
+    }
+    sheet.gap();
+    dossier.facts.iter().for_each(|fact| sheet.add(PLAIN, fact));
+    let parameters = dossier.parameters.iter().map(|parameter| {
+        let required = if parameter.required { " (required)" } else { "" };
+        format!("{} {}{required}: {}", parameter.flag, parameter.recorded, parameter.proof)
+    });
+    section(sheet, "Parameters", parameters);
+    section(sheet, "Generalised", dossier.generalisations.iter().map(|made| format!("{}; {}", made.what, made.proof)));
+    let kept = dossier.steps.iter().filter(|step| step.kept);
+    section(sheet, "Kept steps", kept.map(|step| format!("{:>2}  {}", step.index, step.command)));
+}
+
+fn section(sheet: &mut Sheet, title: &str, lines: impl Iterator<Item = String>) {
+    for (at, line) in lines.enumerate() {
+        if at == 0 {
+            sheet.gap();
+            sheet.add(BOLD, title);
+        }
+        sheet.labelled(Span::raw("  "), PLAIN, &line);
+    }
+}
+
+fn step(sheet: &mut Sheet, step: &Step, recorded: bool) {
+    let (fate, style) = if step.kept { ("kept", GOOD) } else { ("dropped", WARN) };
+    let exit = step.exit.filter(|&exit| exit != 0).map(|exit| format!(" (exit {exit})")).unwrap_or_default();
+    sheet.add(style, &format!("Step {}{exit} is {fate}, {}: {}", step.index, step.reason, step.detail));
+    sheet.labelled(Span::styled("$ ", DIM), BOLD, &step.command);
+    if !recorded {
+        sheet.add(DIM, "The recording is not on this machine, so its output and diffs are missing.");
+    } else if !step.output.is_empty() {
+        sheet.labelled(Span::raw("  "), PLAIN, &step.output);
+    }
+    step.diffs.iter().for_each(|excerpt| diff(sheet, excerpt));
+}
+
+/// `marked` is the style of lines that start with `#`: headings, or comments.
+fn source(sheet: &mut Sheet, text: &str, marked: Style) {
+    text.split_terminator('\n').for_each(|line| sheet.add(if line.starts_with('#') { marked } else { PLAIN }, line));
+}
+
+fn case(sheet: &mut Sheet, case: &Case) {
+    let label = match case.verdict {
+        Some(Verdict::Pass | Verdict::Partial) => Span::styled("ok    ", GOOD.bold()),
+        Some(Verdict::Fail) => Span::styled("FAIL  ", BAD.bold()),
+        Some(Verdict::Unverified) | None => Span::styled("--    ", WARN.bold()),
+    };
+    sheet.gap();
+    sheet.labelled(label, BOLD, &format!("{} ({}): {}", case.name, case.kind, case.about));
+    case.mismatches.iter().for_each(|excerpt| diff(sheet, excerpt));
+    if !case.stderr.is_empty() {
+        sheet.labelled(Span::styled("  said  ", DIM), PLAIN, &case.stderr);
+    }
+    sheet.labelled(Span::raw("  "), DIM, case.source);
+    for excerpt in &case.expected {
+        sheet.labelled(Span::raw("  "), CODE, &excerpt.title);
+        sheet.labelled(Span::raw("    "), PLAIN, &excerpt.text);
+    }
+}
+
+fn diff(sheet: &mut Sheet, excerpt: &Excerpt) {
+    sheet.labelled(Span::raw("  "), CODE, &excerpt.title);
+    for line in excerpt.text.split_terminator('\n') {
+        let style = match DiffLine::of(line) {
+            DiffLine::Added => GOOD,
+            DiffLine::Removed => BAD,
+            DiffLine::Header => DIM,
+            DiffLine::Context => PLAIN,
+        };
+        sheet.labelled(Span::raw("    "), style, line);
+    }
+}
