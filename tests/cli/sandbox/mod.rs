@@ -45,6 +45,17 @@ fn the_built_in_sandbox_takes_over_only_when_none_was_named() {
 }
 
 #[test]
+fn with_no_sandbox_nothing_runs_and_each_reason_is_given() {
+    let mut world = World::new();
+    write_skill(&world, &format!(": >{}/ran", world.work.display()));
+    world.set_env("PATH", world.root.join("empty"));
+    let ran = world.skillrec(&["verify", "./skill"]).exits(2).says("no sandbox works here");
+    let ran = ran.says("bubblewrap: bash is not on PATH").says("landlock: bash").says("SKILLREC_SANDBOX=none");
+    assert_eq!(ran.stderr.matches("hint: install bash").count(), 1);
+    assert!(!world.work.join("ran").exists());
+}
+
+#[test]
 fn a_sandbox_that_confines_nothing_is_not_trusted() {
     let mut world = World::new();
     write_skill(&world, "echo done");

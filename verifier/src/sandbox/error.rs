@@ -35,7 +35,10 @@ impl Error {
             Choice::Auto => "SKILLREC_SANDBOX=none lets `verify` run a skill that you trust with no protection",
             _ => "unset SKILLREC_SANDBOX to use whichever sandbox works",
         };
-        refusals.iter().map(|refusal| refusal.remedy.clone()).chain([last_resort.into()]).collect()
+        let mut hints: Vec<String> = refusals.iter().map(|refusal| refusal.remedy.clone()).collect();
+        hints.dedup();
+        hints.push(last_resort.into());
+        hints
     }
 }
 
