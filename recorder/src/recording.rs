@@ -112,6 +112,8 @@ pub struct Step {
     /// Where it began, with links resolved.
     pub cwd: PathBuf,
     pub exit: Option<i32>,
+    /// An imported file says that it failed, but not with which status.
+    pub failed: bool,
     pub started: Option<Timestamp>,
     pub duration: Duration,
     /// As [`render`](crate::render) gives it.

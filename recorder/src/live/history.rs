@@ -17,7 +17,7 @@ pub(super) struct History {
     seen: u64,
     /// The entries since the last prompt, as bash has them.
     fresh: Vec<(u64, String)>,
-    /// What was on the screen while they were typed, if it had a backslash.
+    /// What was on the screen while they were typed, if it had a backslash or a here-document.
     typing: String,
 }
 
@@ -35,7 +35,7 @@ impl History {
 
     /// Notes what was shown before a command started.
     pub(super) fn saw_typing(&mut self, output: Output, columns: u16) {
-        if output.has(b'\\') {
+        if output.has(b'\\') || output.has(b'<') {
             self.typing += &output.render(columns);
         }
     }
@@ -49,18 +49,47 @@ impl History {
             _ => vec![(newest, text)],
         };
         self.fresh.extend(entries.iter().cloned());
-        entries.into_iter().map(|(_, text)| with_continuations(text.trim_end_matches('\n'), &self.typing)).collect()
+        entries.into_iter().map(|(_, text)| self.as_typed(text.trim_end_matches('\n'), message)).collect()
+    }
+
+    fn as_typed(&self, entry: &str, message: &Message) -> String {
+        let prompt = message.text("ps2");
+        let (first, _) = entry.split_once('\n').unwrap_or((entry, ""));
+        let continued = self.typing.lines().skip_while(|shown| !shown.ends_with(first.trim_end())).skip(1);
+        let continued: Vec<_> = continued.map_while(|shown| after_prompt(shown, &prompt)).collect();
+        // bash 3.2 keeps no here-document in its history.
+        if is_old(message) && entry.contains("<<") && continued.len() >= entry.lines().count() {
+            [&[first], &continued[..]].concat().join("\n")
+        } else {
+            with_continuations(entry, &self.typing)
+        }
     }
 
     /// Lets the user's settings decide which of the fresh entries stay.
     pub(super) fn apply_filters(&mut self, message: &Message, call: &mut Call) {
         let fresh = std::mem::take(&mut self.fresh);
         // If the command itself changed the history, the numbers are no longer those of its lines.
-        if !message.text("filters").is_empty() && last(message).as_ref() == fresh.last() {
+        let filters = message.text("filters");
+        if filters.is_empty() || last(message).as_ref() != fresh.last() {
+        } else if is_old(message) {
+            // There `history -s` deletes the entry before, so only the setting that guards secrets is applied.
+            let hides_blank = ["ignorespace", "ignoreboth"].iter().any(|setting| filters.contains(setting));
+            let hidden = fresh.iter().rev().filter(|(_, text)| hides_blank && text.starts_with(' '));
+            call.ask(hidden.map(|(number, _)| format!("forget:{number}")));
+        } else {
             let forget = fresh.iter().rev().map(|(number, _)| format!("forget:{number}"));
             call.ask(forget.chain(fresh.iter().map(|(_, text)| format!("remember:{}", escape(text)))));
         }
     }
+}
+
+/// Whether the hook ran in a bash before 4.4.
+pub(super) fn is_old(message: &Message) -> bool {
+    message.get("old").is_some()
+}
+
+fn after_prompt<'a>(shown: &'a str, prompt: &str) -> Option<&'a str> {
+    shown.strip_prefix(prompt).or((shown == prompt.trim_end()).then_some(""))
 }
 
 /// bash joins a line that ends in a backslash to the next. This splits `entry` again where the screen shows one.

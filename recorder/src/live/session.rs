@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use snapshot::Entry;
 
 use super::channel::{Call, Message};
-use super::history::History;
+use super::history::{self, History};
 use super::journal::Journal;
 use super::manner::Manner;
 use super::marks::Output;
@@ -182,8 +182,11 @@ impl<'a> Session<'a> {
                 (_, None | Some(INTERRUPTED)) => {}
                 (Shell::Zsh | Shell::Fish, _) => self.add_unstarted(line, 1, after_echo(&shown, line)),
                 (Shell::Bash, Some(2 | 258)) => self.add_unstarted(line, 2, after_echo(&shown, line)),
-                (Shell::Bash, _) if message.get("misses").is_none() => {}
-                (Shell::Bash, Some(status)) => self.add_missed(line, status, after_echo(&shown, line)),
+                // An old bash reports no start for some lines, and gives one that was abandoned the status 1.
+                (Shell::Bash, Some(status)) if history::is_old(message) && (status != 1 || line.ends_with(')')) => {
+                    self.add_missed(line, status, after_echo(&shown, line));
+                }
+                (Shell::Bash, _) => {}
             }
         }
         self.history.apply_filters(message, call);

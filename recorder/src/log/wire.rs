@@ -107,6 +107,8 @@ pub(crate) struct WireStep {
     #[serde(with = "snapshot::path_text")]
     cwd: PathBuf,
     exit: Option<i32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    failed: bool,
     started: Option<Timestamp>,
     microseconds: u64,
     columns: u16,
@@ -140,6 +142,7 @@ impl From<Step> for Record {
             command: step.command,
             cwd: step.cwd,
             exit: step.exit,
+            failed: step.failed,
             started: step.started,
             microseconds: step.duration.as_micros().try_into().unwrap_or(u64::MAX),
             columns: step.columns,
@@ -164,6 +167,7 @@ impl WireStep {
             command: self.command,
             cwd: self.cwd,
             exit: self.exit,
+            failed: self.failed,
             started: self.started,
             duration: Duration::from_micros(self.microseconds),
             output: self.output,

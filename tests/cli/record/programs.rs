@@ -113,7 +113,7 @@ fn a_hook_that_is_interrupted_while_it_waits_loses_no_step() {
     assert_eq!(changed(&world.recording("task")), ["", "a", "b"]);
 }
 
-/// Ctrl-C discards pending output, marks too. bash is left out: with any prompt hook, a storm can make it exit.
+/// Ctrl-C discards pending output, marks too. bash is left out: one Ctrl-C in thousands makes it exit.
 #[test]
 fn a_storm_of_ctrl_c_leaves_the_shell_and_the_recorder_in_step() {
     for shell in ["zsh", "fish"] {
@@ -173,8 +173,8 @@ fn recording_works_inside_tmux_and_tmux_inside_a_recording_is_one_step() {
     outer.args(["-c", &format!("{} new {} record task --goal g --no-draft", tmux("outer"), world.binary.display())]);
     let mut terminal = crate::support::Terminal::spawn(outer);
     terminal.expect_on_screen("ready:1>").enter("echo one | tee a").expect_on_screen("ready:2>");
-    let nested = format!("TMUX= {} new touch b", tmux("inner"));
-    terminal.enter(&nested).expect_on_screen("ready:3>").exit();
+    let nested = format!("TMUX= {} new -s inside", tmux("inner"));
+    terminal.enter(&nested).expect_on_screen("[inside]").enter("touch b; exit").expect_on_screen("ready:3>").exit();
     let recording = world.recording("task");
     assert_eq!(
         (commands(&recording), changed(&recording)),

@@ -25,6 +25,7 @@ __skillrec_history() {
 __skillrec_report() {
     __skillrec_field kind "$1" status "$2" cwd "$PWD"
     __skillrec_history 1
+    ((__skillrec_version >= 404)) || __skillrec_field old "$BASH_VERSION" ps2 "${PS2-}"
     case $1 in
     hello)
         __skillrec_output exported export -p
@@ -35,7 +36,6 @@ __skillrec_report() {
     end)
         __skillrec_output exported export -p
         __skillrec_field filters "$__skillrec_control$__skillrec_ignore$__skillrec_private"
-        ((__skillrec_version >= 404)) || __skillrec_field misses subshells
         ;;
     esac
 }
@@ -62,7 +62,7 @@ __skillrec_serve() {
 # __skillrec_call KIND STATUS
 __skillrec_call() {
     __skillrec_count=$((__skillrec_count + 1))
-    local __skillrec_ticket=${BASHPID-$$}.$__skillrec_count __skillrec_words=()
+    local __skillrec_ticket=${BASHPID-$$}.$__skillrec_count __skillrec_words
     [[ -p $__skillrec_folder/replies ]] || builtin return
     builtin set -- __skillrec_report "$@"
     while :; do
@@ -71,7 +71,7 @@ __skillrec_call() {
             "$@"
             __skillrec_field '@NONCE@>'
         } >"$__skillrec_folder/messages" || builtin return
-        __skillrec_words=()
+        __skillrec_words[0]=''
         while [[ ${__skillrec_words[0]-} != "$__skillrec_ticket" ]]; do
             IFS=' ' builtin read -r -u 9 -a __skillrec_words 9<"$__skillrec_folder/replies" || builtin return
         done
@@ -92,13 +92,17 @@ __skillrec_end() {
     builtin return "$__skillrec_status"
 }
 
-# Runs after the user's prompt hooks, and undoes whatever they or the last command did to the recorder's.
-__skillrec_ready() {
-    __skillrec_end || :
-    # Only the history has a command's whole text, so every line must enter it.
+# Only the history has a command's whole text, so every line must enter it.
+__skillrec_let_all_in() {
     __skillrec_control=${HISTCONTROL-} __skillrec_ignore=${HISTIGNORE-} HISTCONTROL='' HISTIGNORE=''
     if [[ ${HISTSIZE-} == 0 ]]; then __skillrec_private=1 HISTSIZE=500 HISTFILE=''; fi
     builtin shopt -s cmdhist lithist promptvars
+}
+
+# Runs after the user's prompt hooks, and undoes whatever they or the last command did to the recorder's.
+__skillrec_ready() {
+    __skillrec_end || :
+    __skillrec_let_all_in
     __skillrec_install
     if [[ -n $__skillrec_greeted ]]; then __skillrec_call ready 0 || :; else __skillrec_call hello 0 || :; fi
     __skillrec_greeted=1 __skillrec_ended='' __skillrec_armed=1
@@ -119,10 +123,12 @@ __skillrec_install() {
     if ((__skillrec_version >= 501)); then
         # An element of its own survives a later PROMPT_COMMAND=..., which sets only the first.
         PROMPT_COMMAND[0]=$hooks
-        for index in "${!PROMPT_COMMAND[@]}"; do
-            [[ ${PROMPT_COMMAND[index]} != "$ready" ]] || builtin unset "PROMPT_COMMAND[$index]"
-        done
-        PROMPT_COMMAND+=("$ready")
+        if [[ ${PROMPT_COMMAND[-1]} != "$ready" ]]; then
+            for index in "${!PROMPT_COMMAND[@]}"; do
+                [[ ${PROMPT_COMMAND[index]} != "$ready" ]] || builtin unset "PROMPT_COMMAND[$index]"
+            done
+            PROMPT_COMMAND+=("$ready")
+        fi
     else
         [[ $hooks == *"$ready" ]] || hooks=${hooks//"$ready"/:}$'\n'$ready
         PROMPT_COMMAND[0]=$hooks
@@ -133,16 +139,21 @@ __skillrec_install() {
     builtin export -n PROMPT_COMMAND PS0
 }
 
-# Before 4.4 there is no PS0. The DEBUG trap stands in, though it misses a line that is only a subshell.
+# Before 5.1, an assignment to PROMPT_COMMAND removes both hooks, so the DEBUG trap puts them back. Before 4.4 it
+# also stands in for PS0, though it misses a line that is only a subshell or a definition.
 __skillrec_debug() {
-    [[ -n $__skillrec_armed && -z ${COMP_LINE-} && $BASH_COMMAND != __skillrec_* ]] || builtin return 0
-    __skillrec_armed=''
-    [[ $BASH_COMMAND == __bp_* ]] || __skillrec_call start 0 || :
+    if [[ ${PROMPT_COMMAND-} != *__skillrec_ready* ]]; then
+        __skillrec_install
+        __skillrec_let_all_in
+    elif ((__skillrec_version < 404)) && [[ -n $__skillrec_armed && -z ${COMP_LINE-} && $BASH_COMMAND != __* ]]; then
+        __skillrec_armed=''
+        __skillrec_call start 0 || :
+    fi
 }
 
-if ((__skillrec_version < 404)); then
+__skillrec_install
+if ((__skillrec_version < 501)); then
     builtin eval "__skillrec_trap=($(builtin trap -p DEBUG))"
     # shellcheck disable=SC2064 # The user's own trap is kept as it is now.
     builtin trap '{ __skillrec_debug "$_"; } 2>/dev/null'$'\n'"${__skillrec_trap[2]-}" DEBUG
 fi
-__skillrec_install
