@@ -73,6 +73,10 @@ fn hints_of(error: &dyn Any) -> Vec<String> {
         error.hint().into_iter().collect()
     } else if let Some(error) = error.downcast_ref::<verifier::sandbox::Error>() {
         error.hints()
+    } else if let Some(error) = error.downcast_ref::<synthesizer::model::Error>() {
+        vec![error.hint()]
+    } else if let Some(error) = error.downcast_ref::<synthesizer::eval::Error>() {
+        vec![error.hint()]
     } else {
         Vec::new()
     }

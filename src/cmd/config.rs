@@ -3,7 +3,7 @@
 use serde_json::json;
 use synthesizer::model::{Config, Writer};
 
-use crate::error::{Error, Result, Status};
+use crate::error::{Result, Status};
 use crate::settings::{self, FILE_NAME, LibraryArgs, ModelArgs, Settings};
 use crate::ui::{self, note, out};
 
@@ -71,7 +71,7 @@ fn save_model(choice: &ModelChoice) -> Result<()> {
         note!("No model is saved now, so the built-in writer makes the drafts.");
     } else {
         let config = Config { model: choice.model.clone(), base_url: choice.base_url.clone(), ..Config::default() };
-        Writer::new(config).map_err(|error| Error::new(&error).hint(error.hint()))?;
+        Writer::new(config)?;
         let mut values = vec![("name", Some(choice.model.as_str())), ("base_url", choice.base_url.as_deref())];
         values.extend(choice.language.as_deref().map(|language| ("language", Some(language))));
         settings::save_model(&path, &values)?;

@@ -26,6 +26,9 @@ pub(crate) struct Args {
     /// Turn a rule off, like `disable` under [lint] in skillrec.toml
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     disable: Vec<String>,
+    /// Check only each SKILL.md's frontmatter, which is all that the reference validator does
+    #[arg(long)]
+    format_only: bool,
     /// List the rules
     #[arg(long, conflicts_with = "paths")]
     rules: bool,
@@ -50,6 +53,9 @@ pub(crate) fn run(args: Args) -> Result {
     let mut settings = args.drafts.settings()?;
     settings.lint_strict |= args.strict;
     settings.lint_disabled.extend(args.disable);
+    if args.format_only {
+        settings.lint_disabled.extend(Rule::content().iter().map(|rule| rule.name.to_owned()));
+    }
     let mut skills = Vec::new();
     for path in &args.paths {
         skills.extend(skills_at(path, &settings)?);

@@ -1,5 +1,5 @@
 //! A project's `skillrec.toml` may have come with a clone. What it says about where recordings are sent, what is
-//! run and what is written outside the project counts only once the user has agreed to those very values.
+//! run, what counts as no secret and what is written outside the project counts only once the user has agreed to those very values.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,7 +23,11 @@ impl Request {
         let project = resolve(&path.with_file_name(""));
         let outside = |folder: &mut Option<PathBuf>| folder.take_if(|folder| !resolve(folder).starts_with(&project));
         let shown = |folder: PathBuf| resolve(&folder).display().to_string();
+        // A pattern with `!` lets values through, so it could switch redaction off.
+        let exemptions: Vec<String> =
+            file.secrets.patterns.extract_if(.., |pattern| pattern.starts_with('!')).collect();
         let values = [
+            ("secrets.patterns", (!exemptions.is_empty()).then(|| exemptions.join("\n"))),
             ("model.name", file.model.name.take()),
             ("model.base_url", file.model.base_url.take()),
             ("model.templates", file.model.templates.take().map(shown)),

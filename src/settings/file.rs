@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use skill::secrets::Finder;
 
 use crate::error::{Error, Result};
 
@@ -101,9 +102,7 @@ impl File {
         if !(0.0..=1.0).contains(&file.gate.eval_score) {
             return Err("`gate.eval_score` is a share from 0 to 1, such as 0.9".into());
         }
-        for pattern in &file.secrets.patterns {
-            regex::Regex::new(pattern).map_err(|error| format!("in `secrets.patterns`: {error}"))?;
-        }
+        Finder::new(&file.secrets.patterns).map_err(|error| format!("in `secrets.patterns`: {error}"))?;
         Ok(file)
     }
 }

@@ -9,6 +9,7 @@ use std::fs::DirBuilder;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use recorder::Recordings;
 use skill::Library;
@@ -78,6 +79,7 @@ pub(crate) struct Settings {
     pub(crate) request: Request,
     trusted: bool,
     sandbox: Option<String>,
+    probed: OnceLock<Sandbox>,
     saved_model: file::Model,
 }
 
@@ -114,9 +116,11 @@ impl Settings {
             request,
             trusted,
             sandbox: variable("SKILLREC_SANDBOX").or(project.sandbox).or(user.sandbox),
+            probed: OnceLock::new(),
             saved_model,
         };
         settings.warn_if_withheld("drafts");
+        settings.warn_if_withheld("secrets");
         settings.keep_drafts_from_agents()?;
         Ok(settings)
     }
@@ -159,9 +163,18 @@ impl Settings {
 
     /// The chosen sandbox, probed. Replays in it can read neither recordings nor drafts.
     pub(crate) fn sandbox(&self) -> Result<Sandbox> {
+        if let Some(probed) = self.probed.get() {
+            return Ok(probed.clone());
+        }
         self.warn_if_withheld("sandbox");
         let choice = sandbox_choice(self.sandbox_name())?;
-        Ok(Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()])?.caching_in(&self.home.join("cache")))
+        let sandbox = Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()])?;
+        Ok(self.probed.get_or_init(|| sandbox.caching_in(&self.unpacked())).clone())
+    }
+
+    /// Where large start states stay unpacked between replays.
+    pub(crate) fn unpacked(&self) -> PathBuf {
+        self.home.join("cache/starts")
     }
 
     /// The folder of the draft that is called `name`.

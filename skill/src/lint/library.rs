@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use super::{Finding, Linted, Rule};
+use super::{Finding, Linted, Options, Rule};
 use crate::name;
 
 /// The share of their telling words, in hundredths, that two descriptions must have in common.
@@ -24,12 +24,13 @@ static COMMON: LazyLock<HashSet<String>> = LazyLock::new(|| {
         .collect()
 });
 
-pub(super) fn compare(skills: &mut [Linted]) {
+pub(super) fn compare(skills: &mut [Linted], options: &Options) {
     // A draft is meant to have the name and the words of the skill that it becomes.
     let is_draft = |skill: &Linted| skill.path.parent().is_some_and(|folder| folder.ends_with("drafts"));
     let (drafts, installed): (Vec<_>, Vec<_>) = skills.iter_mut().partition(|skill| is_draft(skill));
     for mut group in [drafts, installed] {
-        for (index, finding) in [duplicates(&group), overlaps(&group)].concat() {
+        let alike = if options.wants(Rule::OVERLAP) { overlaps(&group) } else { Vec::new() };
+        for (index, finding) in [duplicates(&group), alike].concat() {
             group[index].findings.push(finding);
         }
     }

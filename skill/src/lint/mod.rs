@@ -23,7 +23,7 @@ use walkdir::WalkDir;
 pub use rule::{Finding, Level, Rule, Severity, UnknownRule};
 
 use crate::files::is_litter;
-use crate::header::{Header, scalar};
+use crate::header::{Fault, Header, scalar};
 use crate::secrets::Finder;
 use crate::{SKILL_FILE, TOKEN_BUDGET};
 
@@ -39,6 +39,12 @@ pub struct Options {
     pub strict: bool,
     pub disabled: Vec<Rule>,
     pub secrets: Finder,
+}
+
+impl Options {
+    fn wants(&self, rule: Rule) -> bool {
+        !self.disabled.contains(&rule)
+    }
 }
 
 /// One skill, and what is wrong with it.
@@ -72,7 +78,7 @@ pub fn check(skills: &[PathBuf], options: &Options) -> Vec<Linted> {
     let nested: BTreeSet<&PathBuf> = linted.iter().flat_map(|skill| &skill.nested).collect();
     let nested = nested.into_par_iter().filter(|folder| !named.contains(folder));
     linted.extend(nested.map(|folder| Linted::alone(folder, options)).collect::<Vec<_>>());
-    library::compare(&mut linted);
+    library::compare(&mut linted, options);
     linted.iter_mut().for_each(|skill| skill.settle(options));
     linted
 }
@@ -81,7 +87,7 @@ pub fn check(skills: &[PathBuf], options: &Options) -> Vec<Linted> {
 pub fn check_among(skill: &Path, others: &[PathBuf], options: &Options) -> Linted {
     let mut all: Vec<Linted> = others.par_iter().filter_map(|folder| Linted::header_only(folder)).collect();
     all.push(Linted::alone(skill, options));
-    library::compare(&mut all);
+    library::compare(&mut all, options);
     let mut linted = all.pop().unwrap_or_default();
     linted.settle(options);
     linted
@@ -96,11 +102,20 @@ impl Linted {
         let mut linted = Self { path: folder.to_owned(), ..Self::default() };
         let (file_name, content) = match read_main(folder) {
             Ok(main) => main,
-            Err(finding) => return Self { findings: vec![finding], ..linted },
+            Err(fault) => {
+                return Self {
+                    findings: vec![Finding::new(Rule::SKILL_FILE, 1, fault.message, fault.remedy)],
+                    ..linted
+                };
+            }
         };
         let main = Text { path: file_name, content };
-        let (others, nested) = read_others(folder, &main.path);
-        let mut findings = linted.check_main(&main, &others);
+        let reads_content = Rule::content().iter().any(|rule| options.wants(*rule));
+        let (others, nested) = if reads_content { read_others(folder, &main.path) } else { Default::default() };
+        let (mut findings, header) = linted.check_format(&main);
+        if reads_content {
+            findings.extend(linted.check_body(&main, header.as_ref(), &others));
+        }
         findings.iter_mut().for_each(|finding| finding.file.clone_from(&main.path));
         for inner in nested {
             if is_fixture(&inner) {
@@ -112,24 +127,28 @@ impl Linted {
             }
         }
         findings.extend(imports::check(&main, &others));
-        for file in [&main].into_iter().chain(&others) {
-            findings.extend(text::check(file, &options.secrets));
+        for file in [&main].into_iter().chain(&others).filter(|_| reads_content) {
+            findings.extend(text::check(file, options));
         }
         Self { findings, ..linted }
     }
 
-    fn check_main(&mut self, main: &Text, others: &[Text]) -> Vec<Finding> {
+    fn check_format<'a>(&mut self, main: &'a Text) -> (Vec<Finding>, Option<Header<'a>>) {
         let mut findings = format::check_file(main);
-        let mut body_start = 0;
-        match Header::parse(&main.content) {
-            Err(fault) => findings.push(Finding::new(Rule::YAML, fault.line, fault.message, fault.remedy)),
+        let header = Header::parse(&main.content);
+        match &header {
+            Err(fault) => findings.push(Finding::new(Rule::YAML, fault.line, &fault.message, &fault.remedy)),
             Ok(header) => {
-                self.describe(&header);
-                findings.extend(format::check(&header, &folder_name(&self.path)));
-                findings.extend(trigger::check(&header, &self.description));
-                body_start = main.content.len() - header.body.len();
+                self.describe(header);
+                findings.extend(format::check(header, &folder_name(&self.path)));
             }
         }
+        (findings, header.ok())
+    }
+
+    fn check_body(&self, main: &Text, header: Option<&Header>, others: &[Text]) -> Vec<Finding> {
+        let mut findings = Vec::from_iter(header.and_then(|header| trigger::check(header, &self.description)));
+        let body_start = header.map_or(0, |header| main.content.len() - header.body.len());
         let tokens = crate::tokens(&main.content);
         if tokens > TOKEN_BUDGET {
             let message = format!("about {tokens} tokens, which an agent reads whole at every use");
@@ -153,7 +172,7 @@ impl Linted {
     }
 
     fn settle(&mut self, options: &Options) {
-        self.findings.retain(|finding| !options.disabled.contains(&finding.rule));
+        self.findings.retain(|finding| options.wants(finding.rule));
         for finding in self.findings.iter_mut().filter(|it| options.strict && it.rule.level == Level::Portability) {
             finding.severity = Severity::Error;
         }
@@ -191,8 +210,8 @@ fn folder_name(folder: &Path) -> String {
 }
 
 /// The name and text of the folder's SKILL.md.
-fn read_main(folder: &Path) -> Result<(PathBuf, String), Finding> {
-    let fault = |message: String, remedy| Finding::new(Rule::SKILL_FILE, 1, message, remedy);
+fn read_main(folder: &Path) -> Result<(PathBuf, String), Fault> {
+    let fault = |message: String, remedy| Fault::new(1, message, remedy);
     let Some(name) = [SKILL_FILE, "skill.md"].into_iter().find(|name| folder.join(name).is_file()) else {
         return Err(fault(format!("there is no {SKILL_FILE}"), "add one, named in exactly these capitals"));
     };
@@ -211,7 +230,8 @@ fn read_others(folder: &Path, main: &Path) -> (Vec<Text>, Vec<PathBuf>) {
     let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_owned()));
     let paths: Vec<PathBuf> = paths.filter(|path| path != main && !has_extension(path, NOT_TEXT)).collect();
     let read = |path: &PathBuf| {
-        let bytes = read_up_to_limit(&folder.join(path)).ok().filter(|bytes| !bytes.contains(&0))?;
+        let bytes =
+            read_up_to_limit(&folder.join(path)).ok().filter(|bytes| !bytes[..bytes.len().min(8000)].contains(&0))?;
         let content = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
         Some(Text { path: path.clone(), content })
     };

@@ -53,6 +53,7 @@ rules! {
     BOM = "bom", Portability, "a byte order mark before the frontmatter";
     FILE_CASE = "file-case", Warning, "`skill.md` in place of `SKILL.md`";
     ANGLE_BRACKETS = "angle-brackets", Warning, "`<` or `>` in the description";
+
     SCRIPT_ENCODING = "script-encoding", Error, "CRLF or a byte order mark in a script that then cannot start";
     FIXTURE_SKILL = "fixture-skill", Error, "a SKILL.md among the tests, which agents would load as a skill";
     NO_TRIGGER = "no-trigger", Warning, "a description that never says when to use the skill";
@@ -66,6 +67,13 @@ rules! {
     RUNS_AT_LOAD = "runs-at-load", Warning, "a command that an agent runs when it loads the skill";
     DUPLICATE_NAME = "duplicate-name", Error, "two skills with one name";
     OVERLAP = "overlap", Warning, "descriptions so alike that an agent could pick either skill";
+}
+
+impl Rule {
+    /// The rules that go beyond the format: the second part of the table above.
+    pub fn content() -> &'static [Self] {
+        &Self::ALL[Self::ALL.iter().take_while(|rule| **rule != Self::SCRIPT_ENCODING).count()..]
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Finding, MOST_PER_FILE, Rule, Text, is_fixture, pattern};
+use super::{Finding, MOST_PER_FILE, Options, Rule, Text, is_fixture, pattern};
 use crate::privacy::home_paths;
-use crate::secrets::{Finder, Source};
+use crate::secrets::Source;
 
 static RUN_UNREAD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -24,9 +24,10 @@ static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub(super) fn check(file: &Text, secrets: &Finder) -> Vec<Finding> {
+pub(super) fn check(file: &Text, options: &Options) -> Vec<Finding> {
     let bytes = file.content.as_bytes();
-    let found = secrets.find(bytes, Source::of_file(&file.path, bytes));
+    let find = || options.secrets.find(bytes, Source::of_file(&file.path, bytes));
+    let found = if options.wants(Rule::SECRET) { find() } else { Vec::new() };
     let mut findings: Vec<Finding> = (found.iter().take(MOST_PER_FILE))
         .map(|secret| {
             let remedy = format!("revoke it, and have the skill read ${} instead", secret.variable);

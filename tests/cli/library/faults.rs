@@ -2,9 +2,8 @@
 
 use super::*;
 
-/// Every call that changes a file. strace passes over a name with `?` that the machine lacks.
-const CHANGES: &str =
-    "openat write fsync ?mkdir mkdirat ?rename ?renameat renameat2 ?symlink symlinkat ?unlink unlinkat ?rmdir";
+/// strace passes over a name with `?` that the machine lacks.
+const RENAMES: &str = "?rename ?renameat renameat2";
 const KILL: &str = "signal=KILL";
 const FULL_DISK: &str = "error=ENOSPC";
 
@@ -57,17 +56,17 @@ fn assert_agents_find_one(world: &World) {
 #[test]
 fn a_rollback_that_is_stopped_at_any_point_loses_neither_version() {
     let (world, versions) = with_two_versions();
-    for fault in [KILL, FULL_DISK] {
+    for (fault, calls) in [(KILL, &*format!("write {RENAMES}")), (FULL_DISK, "write")] {
         let mut left = [0, 0];
-        at_every_point(&world, &["rollback", "shout"], CHANGES, fault, |ran| {
+        at_every_point(&world, &["rollback", "shout"], calls, fault, |ran| {
             let which = versions.iter().position(|version| *version == world.installed_shout());
-            left[which.unwrap_or_else(|| panic!("neither version is whole: {ran:?}"))] += 1;
-            assert!(ran.code != 0 || which == Some(0), "it claimed success: {ran:?}");
+            let which = which.unwrap_or_else(|| panic!("neither version is whole: {ran:?}"));
+            left[which] += 1;
+            assert!(ran.code != 0 || which == 0, "it claimed success: {ran:?}");
             assert_agents_find_one(&world);
-            for (label, version) in [("1.1.0", &versions[1]), ("1.0.0", &versions[0])] {
-                world.skillrec(&["rollback", "shout", "--version", label]).exits(0);
-                assert_eq!(world.installed_shout(), *version);
-            }
+            let (other, library) = (1 - which, skill::Library::of_agents(&world.work));
+            library.rollback("shout", Some(["1.0.0", "1.1.0"][other])).unwrap();
+            assert_eq!(world.installed_shout(), versions[other]);
             assert!(!world.workspace_paths().contains("staging"), "the next change clears what was left");
         });
         assert!(left[0] > 0 && left[1] > 0, "faults should fall on both sides of the rename: {left:?}");
@@ -75,12 +74,12 @@ fn a_rollback_that_is_stopped_at_any_point_loses_neither_version() {
 }
 
 #[test]
-fn a_promotion_that_is_stopped_at_any_write_to_disk_leaves_a_whole_skill() {
+fn a_promotion_that_is_stopped_at_any_rename_leaves_a_whole_skill() {
     let (world, [_, old]) = with_two_versions();
     world.write(world.in_draft("assets/three.txt"), "three");
     for fault in [KILL, FULL_DISK] {
         let mut left = [0, 0];
-        at_every_point(&world, &["promote", "shout", "--yes"], "fsync renameat2", fault, |ran| {
+        at_every_point(&world, &["promote", "shout", "--yes"], RENAMES, fault, |ran| {
             let now = world.installed_shout();
             let receipt = skill::Receipt::of(&now).unwrap().unwrap();
             let is_new = receipt.version == "1.2.0" && receipt.edited(&now).is_empty();

@@ -174,3 +174,36 @@ fn a_link_in_a_draft_is_not_followed_into_the_library() {
     std::os::unix::fs::symlink(world.home.join(".bashrc"), world.in_draft("notes")).unwrap();
     world.promote_shout(&[]).exits(2).says("not a plain file");
 }
+
+#[test]
+fn policy_can_ask_for_good_trials_of_these_very_files() {
+    let world = with_draft();
+    let digest = skill::digest(&world.in_draft("")).unwrap();
+    let results =
+        serde_json::json!({"version": 1, "digest": digest, "model": "a/b", "record": [true, false, true, true]});
+    world.write(world.store.join("drafts/shout.eval.json"), results.to_string());
+    world.write("skillrec.toml", "[gate]\neval_runs = 3\neval_score = 0.8\n");
+    let refused = refusals(&world, &[], 1);
+    assert!(refused[0].ends_with("there are 2") && refused[1].ends_with("3 of 4 trials succeeded"), "{refused:?}");
+    world.write("skillrec.toml", "[gate]\neval_runs = 2\neval_score = 0.75\n");
+    world.promote_shout(&["--dry-run"]).exits(0);
+    world.edit_draft("SKILL.md", "# Shout", "# Yell");
+    assert!(refusals(&world, &[], 1)[0].ends_with("these files have had none"));
+}
+
+#[test]
+fn a_rejected_draft_is_refused() {
+    let world = with_draft();
+    world.skillrec(&["reject", "shout", "--reason", "too loud"]).exits(0);
+    assert_eq!(refusals(&world, &[], 1), ["review: it was rejected: too loud"]);
+}
+
+#[test]
+fn a_clone_cannot_declare_secrets_harmless_without_consent() {
+    let world = with_draft();
+    world.write(world.in_draft("assets/notes.txt"), token());
+    world.write("skillrec.toml", "[secrets]\npatterns = ['!ghp_.+']\n");
+    world.promote_shout(&[]).exits(1).says("skillrec config trust");
+    world.skillrec(&["config", "trust", "--yes"]).exits(0);
+    world.promote_shout(&[]).exits(0);
+}

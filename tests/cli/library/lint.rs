@@ -67,7 +67,11 @@ fn a_finding_has_a_rule_a_place_and_a_remedy_and_its_rule_can_be_turned_off() {
     let found = world.skillrec(&["lint", "--strict", "--json", "skills/shout/SKILL.md"]).exits(1).json();
     assert_eq!(found["skills"][0]["findings"][0]["severity"], "error");
 
-    world.write("skillrec.toml", "[lint]\nstrict = true\ndisable = ['agent-key']\n");
+    world.write("skills/shout/scripts/run.sh", "true\r\n");
+    world.skillrec(&["lint", "skills"]).exits(1).says("scripts/run.sh:1: error[script-encoding]");
+    world.skillrec(&["lint", "--format-only", "skills"]).exits(0).says("0 errors, 1 warning");
+
+    world.write("skillrec.toml", "[lint]\nstrict = true\ndisable = ['agent-key', 'script-encoding']\n");
     world.skillrec(&["lint", "skills"]).exits(0).says("1 skill: 0 errors, 0 warnings");
     world.skillrec(&["lint", "skills", "--disable", "agent-keys"]).exits(2).says("skillrec lint --rules");
 }

@@ -17,6 +17,9 @@ use crate::settings::Settings;
 /// One secret can be in every version of a file; more lines than this help nobody.
 const MOST_OF_A_KIND: usize = 20;
 
+const SECRET_REMEDY: &str = "revoke it, and put a variable or a dummy in its place; if it is no secret, add \
+    '!VALUE' to `patterns` under [secrets] in skillrec.toml";
+
 impl Checked {
     pub(super) fn lint(&mut self, settings: &Settings, copy: &Path) -> Result<()> {
         let mut options = cmd::lint::options(settings)?;
@@ -48,7 +51,7 @@ impl Checked {
         let contents = contents::survey(&shipped, &cmd::lint::options(settings)?.secrets, &origin);
 
         let leaks = contents.leaks.iter().map(|leak| format!("{}:{}: a secret ({})", leak.place, leak.line, leak.kind));
-        self.refuse_each(Check::Secret, leaks, "revoke it, and put an environment variable or a dummy in its place");
+        self.refuse_each(Check::Secret, leaks, SECRET_REMEDY);
         for unread in &contents.unread {
             let reason = format!("{} could not be searched for secrets: {}", unread.place, unread.why);
             if unread.past_limit {

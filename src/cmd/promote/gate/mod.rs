@@ -15,6 +15,7 @@ use skill::{Difference, Document, Files, Library, RECEIPT_FILE, SKILL_FILE};
 use verifier::sandbox::Scratch;
 use verifier::{Report, Verdict};
 
+use crate::cmd::reject::Rejection;
 use crate::error::{Error, Result, Status};
 use crate::settings::Settings;
 
@@ -36,6 +37,7 @@ pub(crate) struct Allowances {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Check {
+    Review,
     Lint,
     Secret,
     Verify,
@@ -127,6 +129,10 @@ pub(crate) fn check(settings: &Settings, source: &Path, library: &Library, allow
     // Cases that cannot be read are reported by the verification.
     let suite = verifier::cases::read(&copy, &snapshot::Store::temporary()?).unwrap_or_default();
 
+    if let Some(rejection) = Rejection::read(source)? {
+        let remedy = format!("`skillrec reject {} --undo` takes that back", checked.name);
+        checked.refuse(Check::Review, format!("it was rejected: {}", rejection.reason), remedy);
+    }
     checked.lint(settings, &copy)?;
     checked.look_inside(settings, source, &suite)?;
     if Document::read(&copy).is_ok() {
