@@ -14,8 +14,10 @@ use flate2::write::GzEncoder;
 use tar::{EntryType, Header};
 
 use crate::error::Context;
+use crate::filtered::PIECE;
 use crate::ingest::{SECOND, nanoseconds};
-use crate::{Entry, Error, Limits, RelPath, Result, Store, Tree};
+use crate::store::Waiting;
+use crate::{Entry, Error, Hash, Limits, RelPath, Result, Store, Tree};
 
 /// Bytes of headers before one member. The tar crate holds long names and PAX records in memory whole.
 const HEADERS: u64 = 64 << 10;
@@ -97,17 +99,27 @@ pub fn unpack_within(file: &Path, store: &Store, limits: Limits) -> Result<Tree>
     let allowance = Cell::new(HEADERS);
     let source = io::BufReader::new(MultiGzDecoder::new(File::open(file).doing("open", file)?));
     let mut archive = tar::Archive::new(Metered { source, allowance: &allowance });
-    let mut unpacked = Unpacked { tree: Tree::new(), store, limits, members: 0, bytes: 0, allowance: &allowance };
+    let mut unpacked = Unpacked {
+        tree: Tree::new(),
+        store,
+        waiting: Waiting::new(store),
+        limits,
+        members: 0,
+        bytes: 0,
+        allowance: &allowance,
+    };
     let read = archive.entries().and_then(|mut members| members.try_for_each(|member| unpacked.add(member?)));
     // The checksum comes after the last member.
     let checked = read.and_then(|()| io::copy(&mut archive.into_inner(), &mut io::sink()));
     checked.map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| refuse(error.to_string())))?;
+    unpacked.waiting.flush()?;
     Ok(unpacked.tree)
 }
 
 struct Unpacked<'a> {
     tree: Tree,
     store: &'a Store,
+    waiting: Waiting<'a>,
     limits: Limits,
     members: usize,
     bytes: u64,
@@ -177,14 +189,26 @@ impl Unpacked<'_> {
         }
     }
 
-    fn content(&self, member: impl Read, size: u64) -> io::Result<crate::Hash> {
-        let (hash, read) = self.store.put_stream(member).map_err(|error| match error {
+    fn content(&mut self, mut member: impl Read, size: u64) -> io::Result<Hash> {
+        let (hash, read) = if size > PIECE {
+            self.stream(member)?
+        } else {
+            let mut content = Vec::with_capacity(size as usize);
+            let read = member.read_to_end(&mut content)? as u64;
+            let hash = Hash::of(&content);
+            self.waiting.push(hash, content).map_err(io::Error::other)?;
+            (hash, read)
+        };
+        self.allowance.set(HEADERS);
+        if read < size { Err(io::Error::other("it is cut short")) } else { Ok(hash) }
+    }
+
+    fn stream(&self, member: impl Read) -> io::Result<(Hash, u64)> {
+        self.store.put_stream(member).map_err(|error| match error {
             // Only the system reports on the store's disk; the rest comes from the decompressor.
             Error::Io { cause, .. } if cause.raw_os_error().is_none() => cause,
             other => io::Error::other(other),
-        })?;
-        self.allowance.set(HEADERS);
-        if read < size { Err(io::Error::other("it is cut short")) } else { Ok(hash) }
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use rustix::fs::OFlags;
 
 use crate::filtered::{Filtered, PIECE};
 use crate::scan::Scan;
+use crate::store::Waiting;
 use crate::{Entry, Hash, Progress, RelPath, Result, Skip};
 
 pub(crate) const SECOND: i64 = 1_000_000_000;
@@ -66,16 +67,15 @@ pub(crate) fn read_all(scan: &Scan, files: &[Found], progress: &mut dyn FnMut(Pr
 }
 
 fn read_batch(scan: &Scan, files: &[Found]) -> Result<Vec<Outcome>> {
-    let mut batch = Batch { scan, waiting: Vec::new(), bytes: 0 };
+    let mut batch = Batch { scan, waiting: Waiting::new(scan.store) };
     let outcomes = files.iter().map(|file| batch.read(file)).collect::<Result<_>>()?;
-    batch.flush()?;
+    batch.waiting.flush()?;
     Ok(outcomes)
 }
 
 struct Batch<'a> {
     scan: &'a Scan<'a>,
-    waiting: Vec<(Hash, Vec<u8>)>,
-    bytes: u64,
+    waiting: Waiting<'a>,
 }
 
 impl Batch<'_> {
@@ -139,21 +139,8 @@ impl Batch<'_> {
     fn add(&mut self, found: &Found, content: Vec<u8>) -> Result<Outcome> {
         let (hash, size) = (Hash::of(&content), content.len() as u64);
         if self.scan.known.and_then(|known| known.get(&found.path)?.hash()) != Some(&hash) {
-            self.waiting.push((hash, content));
-            self.bytes += size;
-        }
-        if self.bytes > PIECE {
-            self.flush()?;
+            self.waiting.push(hash, content)?;
         }
         Ok(Outcome::Stored(found.entry(hash, size)))
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        if !self.waiting.is_empty() {
-            self.scan.store.put_all(self.waiting.iter().map(|(hash, content)| (*hash, &content[..])).collect())?;
-        }
-        self.waiting.clear();
-        self.bytes = 0;
-        Ok(())
     }
 }

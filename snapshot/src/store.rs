@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Context;
-use crate::filtered::Filtered;
+use crate::filtered::{Filtered, PIECE};
 use crate::pack::{Extent, Pack};
 use crate::{Entry, Error, Hash, Result};
 
@@ -71,7 +71,7 @@ impl Store {
         trial.changed.then(|| self.put_stream(Filtered::new(self.reader(hash)?, &filter))).transpose()
     }
 
-    pub(crate) fn put_all(&self, mut objects: Vec<(Hash, &[u8])>) -> Result<()> {
+    fn put_all(&self, mut objects: Vec<(Hash, &[u8])>) -> Result<()> {
         if let Some(lower) = &self.0.lower {
             objects.retain(|(hash, _)| !lower.contains(hash));
         }
@@ -128,6 +128,33 @@ impl Store {
 impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Store").field(&self.0.dir).finish()
+    }
+}
+
+/// Small objects on their way into a store, which takes many of them in the time of one.
+pub(crate) struct Waiting<'a> {
+    store: &'a Store,
+    objects: Vec<(Hash, Vec<u8>)>,
+    bytes: u64,
+}
+
+impl<'a> Waiting<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, objects: Vec::new(), bytes: 0 }
+    }
+
+    pub fn push(&mut self, hash: Hash, content: Vec<u8>) -> Result<()> {
+        self.bytes += content.len() as u64;
+        self.objects.push((hash, content));
+        if self.bytes > PIECE { self.flush() } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if !self.objects.is_empty() {
+            self.store.put_all(self.objects.iter().map(|(hash, content)| (*hash, &content[..])).collect())?;
+        }
+        *self = Self::new(self.store);
+        Ok(())
     }
 }
 

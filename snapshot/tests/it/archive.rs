@@ -95,9 +95,9 @@ fn an_archive_cannot_unpack_without_bound() {
 #[test]
 fn a_damaged_archive_is_named_as_such() {
     let dir = folder(
-        "seq 9000 > a; tar -czf whole a; head -c 2000 whole > cut; head -c -4 whole > end; echo text > text; touch empty; mkfifo pipe",
+        "seq 9000 > a; tar -czf whole a; head -c 2000 whole > cut; head -c -4 whole > end; truncate -s 5M b; tar -czf - b | head -c 2000 > large; echo text > text; touch empty; mkfifo pipe",
     );
-    for name in ["cut", "end", "text", "empty", "pipe"] {
+    for name in ["cut", "large", "end", "text", "empty", "pipe"] {
         let error = unpack(&dir.path().join(name), &Store::temporary().unwrap()).unwrap_err().to_string();
         assert!(error.contains(&format!("{name} is refused")), "{error}");
     }

@@ -87,3 +87,15 @@ fn credentials_in_the_workspace_become_dummies_and_the_draft_still_passes() {
     assert_eq!(String::from_utf8(all).unwrap(), world.read("all.txt").replace("plainword", "dummy-DB_PASSWORD-value"));
     world.skillrec(&["promote", "bundle", "--yes"]).exits(0);
 }
+
+#[test]
+fn a_task_that_makes_a_fresh_secret_passes() {
+    let world = World::new();
+    world.record(
+        "fresh",
+        "Make a key",
+        &["echo \"SECRET_KEY=$(od -An -N24 -tx1 -w24 /dev/urandom | tr -d ' ')\" > .env"],
+    );
+    assert_eq!(world.json(&["draft", "fresh", "--offline"])["verdict"], "pass");
+    assert_nowhere(&world, &[world.read(".env").trim().trim_start_matches("SECRET_KEY=")]);
+}
