@@ -102,3 +102,12 @@ fn a_secret_that_the_task_makes_is_compared_and_stored_as_its_dummy() {
     assert_eq!(world.read("skills/it/tests/expected/normal/env.txt"), "SECRET_KEY=dummy-SECRET_KEY-value\n");
     verify_as(&world, "echo SECRET_KEY= > .env").exits(1);
 }
+
+#[test]
+fn a_checksum_must_be_that_of_the_replays_own_archive() {
+    let script = "tar czf r1.tgz --mtime=@$RANDOM in; echo b | gzip > other.gz
+        sha256sum r1.tgz > sum; md5sum < r1.tgz >> sum";
+    let world = world_expecting("touch in", script);
+    verify(&world, &[]).exits(0).says("the sha256 sum of the replay's own r#.tgz");
+    catches(&world, script, &[("< r1.tgz", "< other.gz", "sum: the content differs")]);
+}

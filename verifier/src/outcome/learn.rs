@@ -1,7 +1,9 @@
 //! From a recorded outcome, and replays of it, to an expected one.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use snapshot::Change;
 
 use super::compare::answer;
@@ -26,6 +28,12 @@ pub struct Inputs<'a> {
 /// `value`, which arose in `truth`, in the form of an expected result.
 pub fn pattern(value: &str, truth: &Observed, inputs: &Inputs) -> String {
     Masker::new(Scene::of(truth, inputs.time_zone), &Given::new(inputs)).mask(&text::escape(value.as_bytes()))
+}
+
+/// Call this between two replays to learn from. Within one second they would agree on whatever comes from the clock.
+pub fn wait_for_another_second(earlier: &Observed) {
+    let left = (earlier.ended.as_second() + 1) * 1000 + 50 - Timestamp::now().as_millisecond();
+    std::thread::sleep(Duration::from_millis(left.clamp(0, 1050).unsigned_abs()));
 }
 
 /// A replay, and those of its items that no item of the recording has been paired with.

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use snapshot::{Change, Entry, RelPath, Store};
 
 pub use compare::{Expected, Mask, Mismatch};
-pub use learn::{Inputs, pattern};
+pub use learn::{Inputs, pattern, wait_for_another_second};
 use view::View;
 
 use crate::replay::{Places, Run, Stage};
@@ -74,6 +74,7 @@ pub struct Outcome {
     pub(crate) items: BTreeMap<RelPath, Item>,
     /// Values of this run that another has otherwise, by the name of the mask that stands for each.
     names: BTreeMap<String, String>,
+    contents: mask::Contents,
     /// Printed text, as a person saw it.
     pub answer: Option<String>,
 }
@@ -87,6 +88,7 @@ impl Outcome {
         let changes = snapshot::net(changes);
         let (before, after) = (View::new(&start.tree, before), View::new(&start.tree, before.iter().chain(&changes)));
         let mut outcome = Self::default();
+        outcome.contents.store = Some(start.store.clone());
         let mut repositories = BTreeMap::<RelPath, Vec<&Change>>::new();
         let mut known = HashMap::new();
         for change in &changes {
@@ -140,6 +142,7 @@ impl Outcome {
                 let log = RelPath::new(OsStr::from_bytes(&[path.as_bytes(), b"-wal"].concat()))?;
                 let (form, text) =
                     content::stored(path.as_path(), store, hash, *size, view.get(&log).and_then(Entry::hash))?;
+                self.contents.hashes.insert(path.clone(), *hash);
                 (form, Some(*mode), text)
             }
         };

@@ -98,6 +98,12 @@ fn only_what_replays_disagree_on_is_random() {
 }
 
 #[test]
+fn the_users_name_is_masked_only_where_the_commands_ask_for_it() {
+    assert!(accepts(&learned("by ana, for banana", "echo by $(whoami)", ""), "by ci-runner, for banana"));
+    assert_eq!(learned("by ana", "cat in.csv", "").masks(), []);
+}
+
+#[test]
 fn output_cannot_pose_as_a_mask() {
     let expected = learned("{{@number}}", "", "");
     assert!(accepts(&expected, "{{@number}}") && !accepts(&expected, "1"));

@@ -151,7 +151,9 @@ impl Trial<'_> {
         if case.expected.is_some() && first.differences.is_empty() {
             return Ok(());
         }
-        let mut runs = [first.observed.clone(), self.attempt(case, job)?.observed, self.attempt(case, job)?.observed];
+        let second = self.attempt(case, job)?.observed;
+        crate::outcome::wait_for_another_second(&second);
+        let mut runs = [first.observed.clone(), second, self.attempt(case, job)?.observed];
         let answers = self.suite.cases.iter().filter_map(|case| case.expected.as_ref()).any(Expected::has_answer);
         if case.expected.is_none() && !answers && first.observed.outcome.paths().next().is_some() {
             runs.iter_mut().for_each(|run| run.outcome.answer = None);

@@ -28,6 +28,8 @@ static READS_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i:current_(date|time))|(now|today|localtime|gmtime|systime|strftime|time)\(|\bnow\s*\||\.[Nn]ow\b",
     ))
 });
+static ASKS_WHO: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"whoami|hostname|\$\{?(USER|LOGNAME|HOSTNAME)\b|id -un|uname -[an]|ls -\w*l|getuser\("));
 static SHIFT: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
 });
@@ -40,6 +42,7 @@ pub(in crate::outcome) struct Given<'a> {
     /// The numbers of days by which the commands move the clock.
     pub(super) shifts: Vec<i64>,
     pub(super) reads_clock: bool,
+    pub(super) asks_who: bool,
     data: OnceCell<Data>,
     searches: RefCell<HashMap<(String, bool), bool>>,
 }
@@ -68,6 +71,7 @@ impl<'a> Given<'a> {
             formats: clock::formats_in(&code).into_iter().filter_map(shape).collect(),
             shifts: if reads_clock { shifts(&code) } else { Vec::new() },
             reads_clock,
+            asks_who: ASKS_WHO.is_match(&code),
             code,
             data: OnceCell::new(),
             searches: RefCell::default(),

@@ -1,17 +1,19 @@
-//! Masks what one run shows to be its own: its time, its folders and its commits.
+//! Masks what one run shows to be its own: its time, its folders, its user, its commits and its files' checksums.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Given, Scene};
+use super::{ALGORITHMS, Given, Scene, checksum};
+use crate::outcome::Form;
 use crate::outcome::text::{self, marker};
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 
+static CHECKSUM: LazyLock<Regex> = LazyLock::new(|| regex("(blake3 )?[0-9a-f]{32,}"));
 static COMMIT_ID: LazyLock<Regex> = LazyLock::new(|| regex("[0-9a-f]{7,64}"));
 /// The names that mktemp and Python's tempfile make.
 static TEMPORARY_NAME: LazyLock<Regex> =
@@ -42,7 +44,9 @@ impl<'a> Masker<'a> {
 
     pub(super) fn mask_some(&self, text: &str, clock: bool, places: bool) -> String {
         let mut spans = self.git(text);
+        spans.extend(self.checksums(text));
         if places {
+            spans.extend(self.names(text));
             spans.extend(["workspace", "home", "temp"].into_iter().flat_map(|name| self.place(text, name)));
         }
         if clock {
@@ -152,8 +156,43 @@ impl<'a> Masker<'a> {
         spans
     }
 
+    fn checksums(&self, text: &str) -> Vec<Span> {
+        let varies = |path: &snapshot::RelPath| {
+            self.scene
+                .outcome
+                .items
+                .get(path)
+                .is_some_and(|item| item.form != Form::Text || !self.clock(&item.text).is_empty())
+        };
+        let own = CHECKSUM.find_iter(text).filter(|sum| !sum.as_str().starts_with("blake3")).filter_map(|sum| {
+            let (algorithm, _) = ALGORITHMS.into_iter().find(|(_, digits)| *digits == sum.len())?;
+            let file = self.scene.checksums.files_with(algorithm, sum.as_str()).into_iter().find(varies)?;
+            Some((sum.range(), marker(format_args!("{algorithm} {}", checksum::label(&file)))))
+        });
+        own.collect()
+    }
+
+    /// The user's and the machine's names, where the commands ask for them. Drafts are made where they were recorded.
+    fn names(&self, text: &str) -> Vec<Span> {
+        let user = self.scene.places.home.file_name().map(|name| name.to_string_lossy().into_owned());
+        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let names = user.into_iter().chain(std::env::var("USER")).chain([host]);
+        let in_name = |c: char| c.is_alphanumeric() || "_-/".contains(c);
+        let mut spans = Vec::new();
+        for name in names.filter(|name| self.given.asks_who && !name.is_empty()) {
+            let words = text.match_indices(&name).map(|(at, _)| at..at + name.len());
+            let words = words.filter(|word| {
+                !text[..word.start].ends_with(in_name)
+                    && !text[..word.start].ends_with(text::OPEN)
+                    && !text[word.end..].starts_with(in_name)
+            });
+            spans.extend(words.filter(|word| !self.is_copied(text, word)).map(|word| (word, marker("name"))));
+        }
+        spans
+    }
+
     fn git(&self, text: &str) -> Vec<Span> {
-        let names = self.scene.names;
+        let names = &self.scene.outcome.names;
         let (Some(name), Some(email)) = (names.get("git-name"), names.get("git-email")) else { return Vec::new() };
         let commits: std::collections::BTreeMap<_, _> = names
             .iter()

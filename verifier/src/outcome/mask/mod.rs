@@ -1,5 +1,6 @@
 //! Masks: the markers in an expected result that stand for what differs from run to run, and how they match.
 
+mod checksum;
 mod clock;
 mod given;
 mod known;
@@ -7,13 +8,15 @@ mod varying;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(super) use checksum::Contents;
 pub(super) use given::Given;
 pub(super) use known::Masker;
 pub(super) use varying::{generalise, learn};
 
-use super::Observed;
 use super::text::{self, Part};
+use super::{Observed, Outcome};
 use crate::replay::Places;
+use checksum::{ALGORITHMS, Checksums};
 use clock::Window;
 
 /// A first line that lets the others come in any order.
@@ -37,6 +40,13 @@ enum Wildcard<'a> {
     Commit(&'a str),
     /// The name or address under which the run commits.
     Identity(&'a str),
+    /// The checksum of the run's own file, by an algorithm with so many digits.
+    Checksum {
+        algorithm: (&'static str, usize),
+        file: &'a str,
+    },
+    /// A user's or a host's.
+    Name,
     Uuid,
     Number,
     Run(Class, usize),
@@ -76,10 +86,14 @@ impl Class {
 impl<'a> Wildcard<'a> {
     fn parse(marker: &'a str) -> Option<Self> {
         let (name, rest) = marker.split_once([' ', '|']).map_or((marker, None), |(name, rest)| (name, Some(rest)));
+        if let Some(algorithm) = ALGORITHMS.into_iter().find(|(algorithm, _)| *algorithm == name) {
+            return Some(Self::Checksum { algorithm, file: rest? });
+        }
         Some(match (name, rest) {
             ("workspace" | "home" | "temp", or) => Self::Place { name, or },
             ("commit", Some(_)) => Self::Commit(marker),
             ("git-name" | "git-email", None) => Self::Identity(marker),
+            ("name", None) => Self::Name,
             ("uuid", None) => Self::Uuid,
             ("number", None) => Self::Number,
             ("clock", Some(formats)) => Self::Clock { days: 0, formats },
@@ -101,6 +115,8 @@ impl<'a> Wildcard<'a> {
             Self::Place { name, .. } => format!("the {name} folder's path"),
             Self::Commit(name) => format!("the id of new {name}"),
             Self::Identity(_) => "who made the commit".into(),
+            Self::Checksum { algorithm: (name, _), file } => format!("the {name} sum of the replay's own {file}"),
+            Self::Name => "the user's or the machine's name".into(),
             Self::Uuid => "a random UUID".into(),
             Self::Number => "a number that varies".into(),
             Self::Run(Class::Hex, DIGEST) => "a digest that varies, so what it covers is not compared".into(),
@@ -129,14 +145,16 @@ pub(crate) use clock::{formats_in, shape};
 /// What masks may stand for in one run.
 pub(crate) struct Scene<'a> {
     places: &'a Places,
-    names: &'a BTreeMap<String, String>,
+    outcome: &'a Outcome,
+    checksums: Checksums<'a>,
     window: Window,
 }
 
 impl<'a> Scene<'a> {
     pub(crate) fn of(observed: &'a Observed, time_zone: &str) -> Self {
         let window = Window::new(observed.started, observed.ended, time_zone);
-        Self { places: &observed.places, names: &observed.outcome.names, window }
+        let outcome = &observed.outcome;
+        Self { places: &observed.places, outcome, checksums: Checksums::new(&outcome.contents), window }
     }
 
     fn place(&self, name: &str) -> String {
@@ -214,10 +232,20 @@ impl<'a> Scene<'a> {
                 literally(&[&self.place(name), or.unwrap_or_default(), if name == "temp" { "/tmp" } else { "" }])
             }
             Wildcard::Commit(name) => {
-                let id = self.names.get(name).map_or("", String::as_str);
+                let id = self.outcome.names.get(name).map_or("", String::as_str);
                 (7..=id.bytes().zip(text.bytes()).take_while(|(one, other)| one == other).count()).collect()
             }
-            Wildcard::Identity(name) => literally(&[self.names.get(name).map_or("", String::as_str)]),
+            Wildcard::Identity(name) => literally(&[self.outcome.names.get(name).map_or("", String::as_str)]),
+            Wildcard::Checksum { algorithm: (name, digits), file } => {
+                let files = self.checksums.files_with(name, text.get(..digits).unwrap_or_default());
+                files.into_iter().filter(|path| checksum::label(path) == file).map(|_| digits).collect()
+            }
+            Wildcard::Name => (1..=text
+                .bytes()
+                .take_while(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(byte))
+                .take(64)
+                .count())
+                .collect(),
             Wildcard::Uuid => text.get(..36).filter(|start| is_uuid(start)).map(str::len).into_iter().collect(),
             Wildcard::Number => {
                 let most = text.bytes().take(40).take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
