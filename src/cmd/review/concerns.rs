@@ -5,8 +5,12 @@ use synthesizer::Report;
 use synthesizer::report::{Reason, Step};
 use verifier::Verdict;
 use verifier::cases::StandInKind;
+use verifier::outcome::Mismatch;
 
 use super::queue::Entry;
+
+/// More are counted and not listed, so that they do not bury the other doubts.
+const MOST_UNSURE: usize = 5;
 
 /// In the order in which they are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -64,8 +68,8 @@ fn proof(list: &mut List, verification: &verifier::Report) {
     let failed = verification.cases.iter().filter(|case| case.verdict == Verdict::Fail);
     list.add(
         Kind::Failure,
-        failed.map(|case| match case.mismatches.first() {
-            Some(first) => format!("case `{}` fails: {} {}", case.name, first.path, first.summary),
+        failed.map(|case| match mismatches(&case.mismatches) {
+            Some(how) => format!("case `{}` fails: {how}", case.name),
             None => format!("case `{}` fails", case.name),
         }),
     );
@@ -73,16 +77,22 @@ fn proof(list: &mut List, verification: &verifier::Report) {
     list.add(Kind::Doubt, verification.notes.clone());
 }
 
+fn mismatches(all: &[Mismatch]) -> Option<String> {
+    let (first, rest) = all.split_first()?;
+    let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+    Some(format!("{} {}{more}", first.path, first.summary))
+}
+
 fn decisions(list: &mut List, report: &Report) {
     let kept = |reason| report.steps.iter().filter(move |step| step.ruling.kept && step.ruling.reason == reason);
     let told = |step: &Step, what: &str| format!("step {} {what}: {}", step.index, command(step));
     list.add(Kind::Outside, kept(Reason::External).map(|step| told(step, "reaches outside")));
-    list.add(Kind::Doubt, kept(Reason::Unsure).map(|step| told(step, "was kept without proof")));
-    let unreproduced = report.unreproduced.iter();
-    list.add(
-        Kind::Failure,
-        unreproduced.map(|it| format!("even the whole recording replays differently: {} {}", it.path, it.summary)),
-    );
+    match kept(Reason::Unsure).count() {
+        ..=MOST_UNSURE => list.add(Kind::Doubt, kept(Reason::Unsure).map(|step| told(step, "was kept without proof"))),
+        count => list.add(Kind::Doubt, [format!("{count} steps were kept without proof; their reason is `unsure`")]),
+    }
+    let unreproduced = mismatches(&report.unreproduced);
+    list.add(Kind::Failure, unreproduced.map(|how| format!("even the whole recording replays differently: {how}")));
     let missed = report.strength.iter().flat_map(|strength| &strength.missed);
     list.add(Kind::Doubt, missed.map(|step| format!("no case notices if the script's step {step} is left out")));
     list.add(Kind::Doubt, report.goal.is_empty().then(|| "it has no goal, and agents choose a skill by that".into()));

@@ -217,15 +217,15 @@ fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) ->
         Kind::Boundary => ("boundary", "Expected, from running the recorded commands on this input:"),
     };
     let folder = Path::new("tests/expected").join(&case.name);
-    let expected = files.0.iter().filter_map(|(path, file)| {
-        let name = path.strip_prefix(&folder).ok()?;
+    let mut expected: Vec<_> =
+        files.0.iter().filter_map(|(path, file)| Some((path.strip_prefix(&folder).ok()?, file))).collect();
+    // The results themselves say more than the list of them.
+    expected.sort_by_key(|(name, _)| *name == Path::new("index.yaml"));
+    let excerpt = |(name, file): (&Path, &skill::File)| {
         let is_small = file.content.len() as u64 <= MOST_DIFFED_BYTES;
         let text = is_small.then(|| readable(name, file.content.clone(), redactor)).flatten();
-        Some(Excerpt {
-            title: name.display().to_string(),
-            text: text.map_or("(large, or not text)".into(), |it| cut(&it)),
-        })
-    });
+        Excerpt { title: name.display().to_string(), text: text.map_or("(large, or not text)".into(), |it| cut(&it)) }
+    };
     let mismatches = case.mismatches.iter().take(MOST_FILES).filter(|_| entry.verification.is_some());
     Case {
         name: case.name.clone(),
@@ -233,7 +233,7 @@ fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) ->
         about: case.note.as_ref().map_or(case.about.clone(), |note| format!("proves nothing: {note}")),
         verdict: entry.verification.as_ref().map(|_| case.verdict),
         source,
-        expected: expected.take(MOST_FILES).collect(),
+        expected: expected.into_iter().take(MOST_FILES).map(excerpt).collect(),
         mismatches: mismatches
             .map(|it| Excerpt { title: format!("{}: {}", it.path, it.summary), text: cut(&redactor.text(&it.diff)) })
             .collect(),

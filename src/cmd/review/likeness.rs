@@ -9,7 +9,7 @@ use skill::{Document, Files, SKILL_FILE};
 use unicode_width::UnicodeWidthChar;
 
 /// The least likeness of near-duplicates. The same commands reach it alone; the same title does not.
-const NEAR: f32 = 0.62;
+const NEAR: f32 = 0.58;
 const COMMANDS_WEIGHT: f32 = 0.65;
 /// How many groups one feature leads to, so that a common one such as `sort` costs no more than a rare one.
 const MOST_CANDIDATES: usize = 16;

@@ -15,11 +15,14 @@ use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::ui;
 
+const LOOK_COLUMNS: usize = 80;
+
 pub(super) fn write(settings: &Settings, queue: &[Entry], file: &Path) -> Result<()> {
     let redactor = redactor(settings)?;
     let bar = ui::progress("writing the page", Some(queue.len() as u64));
     let draft = |(entry, [label, kept, standing, look]): (&Entry, table::Row)| {
         let dossier = Dossier::of(settings, entry, &redactor);
+        let look = ui::line(&redactor.text(&look), LOOK_COLUMNS);
         json!({"name": entry.name, "label": label, "kept": kept, "standing": standing, "look": look, "about": dossier})
     };
     let drafts: Vec<Value> = bar.wrap_iter(queue.iter().zip(table::rows(queue))).map(draft).collect();

@@ -48,5 +48,9 @@ fn the_page_verifies_an_edit_hides_secrets_and_needs_no_recording() {
     assert_eq!(world.json(&["review", "--html", "page.html"])["queue"][1]["verdict"], "fail");
     let page = world.read("page.html");
     assert!(page.contains("created copy.pem") && !page.contains(key) && !page.contains(&token));
-    assert!(page.contains("badge fail") && page.contains("output and diffs are missing") && page.contains("-南区,5"));
+    assert!(
+        page.contains("badge fail")
+            && page.contains("output and diffs are missing")
+            && page.contains("<p class=\"file\">ranked.csv: ")
+    );
 }

@@ -29,10 +29,10 @@ fn a_task_seen_three_times_comes_first_and_a_library_skills_twin_is_named() {
 #[test]
 fn outside_effects_come_before_doubts() {
     let world = World::new();
-    save(&world, "ship", "Ship the site", &["frobnicate site", "git push origin main"]);
+    save(&world, "ship", "Ship the site", &["frobnicate site", "npm publish"]);
     world.skillrec(&["draft", "ship"]).exits(3);
     let concerns = &world.json(&["review"])["queue"][0]["concerns"];
-    assert_eq!(concerns[0], json!({"kind": "outside", "text": "step 2 reaches outside: git push origin main"}));
+    assert_eq!(concerns[0], json!({"kind": "outside", "text": "step 2 reaches outside: npm publish"}));
     assert!(column(concerns, "text").contains(&"step 1 was kept without proof: frobnicate site"), "{concerns}");
 }
 

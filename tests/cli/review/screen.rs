@@ -27,7 +27,7 @@ fn drafted_totals() -> World {
 fn drafted_unproven() -> World {
     let world = World::new();
     save(&world, "pack", "Pack the site", &["tar czf site.tar.gz site"]);
-    save(&world, "ship", "发布\x1b]0;title\x07网站", &["echo \x1b[31m > a.txt", "git push origin main"]);
+    save(&world, "ship", "发布\x1b]0;title\x07网站", &["echo \x1b[31m > a.txt", "npm publish"]);
     world.skillrec(&["draft", "--all"]).exits(3);
     world
 }
@@ -70,7 +70,11 @@ fn a_step_is_kept_and_dropped_through_the_plan_and_an_edit_is_not_lost_unasked()
     assert!(has_note());
     screen.send(" y").expect_on_screen("Redrafted with step 1 dropped: pass.");
     assert!(!has_note());
-    screen.send("j ").expect_on_screen("has no outcome").expect_on_screen(">2 kept");
+
+    world.write(world.recordings().folder("totals").join("plan.toml"), "keep = [9]");
+    screen.send(" ").expect_on_screen("error: the plan").expect_on_screen("hint: mend that file");
+    world.skillrec(&["remove", "totals"]).exits(0);
+    screen.send(" ").expect_on_screen("so it cannot be drafted again");
 }
 
 #[test]

@@ -115,6 +115,7 @@ impl Screen<'_> {
     }
 
     pub(super) fn promote(&mut self) -> Result<()> {
+        self.reload();
         if self.view.entry().rejected.is_some() {
             return Err(Error::new("this draft was rejected").hint("u takes that back"));
         } else if self.view.entry().verification.is_none() && !self.verify()? {
