@@ -1,0 +1,14 @@
+//! Shell histories. They hold commands and at most their times: no output, status or folder.
+
+pub(super) mod bash;
+pub(super) mod fish;
+pub(super) mod zsh;
+
+use jiff::Timestamp;
+
+use crate::Step;
+
+fn step(command: &str, epoch: Option<&str>) -> Step {
+    let started = epoch.and_then(|epoch| Timestamp::from_second(epoch.trim().parse().ok()?).ok());
+    Step { command: Some(command.trim().to_owned()), started, ..Step::default() }
+}

@@ -1,0 +1,307 @@
+//! Follows a line from its prompt to its Enter.
+
+use super::entries::{Entry, Evidence};
+use super::grid::{SCROLLBACK, Shown};
+use super::prompts::{self, Shape};
+use super::{Editor, PROMPT_LINES, Screen};
+
+/// After this many seconds, a rest is no mere gap between two parts of a prompt.
+const LONG_REST: f64 = 0.1;
+
+/// A line on which the cursor has rested.
+#[derive(Debug, Default)]
+pub(super) struct Open {
+    pub(super) row: usize,
+    prompt: String,
+    /// What stood to the right of the cursor at first.
+    right: String,
+    /// What stood between the prompt and the cursor at the last rest.
+    typed: String,
+    /// How often that grew by one character.
+    keys: usize,
+    is_firm: bool,
+    is_zsh: bool,
+    pub(super) is_redrawn: bool,
+    pub(super) is_abandoned: bool,
+    /// Where its prompt begins in the output, and whether the shell showed that.
+    begins: (usize, bool),
+    opened: Option<f64>,
+}
+
+/// A line that was ended, cut into its prompt and the rest.
+struct Cut {
+    row: usize,
+    shown: Shown,
+    at: usize,
+    evidence: Evidence,
+}
+
+impl Screen<'_> {
+    pub(super) fn rest(&mut self, pause: f64) {
+        if self.grid.is_alternate() || self.grid.column() == 0 {
+            return;
+        }
+        let (row, shown) = self.grid.line();
+        let left = &shown.text[..shown.cursor.unwrap_or(0)];
+        let mut before = self.open.take();
+        if let Some(open) = &mut before {
+            let grew = open.is_redrawn
+                && open.typed.is_empty()
+                && left.ends_with(' ')
+                && !prompts::ends_like_a_shell(&open.prompt);
+            let typed = left.strip_prefix(&open.prompt).filter(|_| !grew);
+            let is_elsewhere = self.editor != Editor::Off && open.is_firm && row > open.row;
+            if let Some(typed) = typed.filter(|_| row == open.row || self.editor != Editor::Off) {
+                open.keys += usize::from(typed.strip_prefix(&open.typed).is_some_and(|new| new.chars().count() == 1));
+                open.is_firm |= pause >= LONG_REST || open.keys > 1;
+                (open.row, open.typed, open.is_redrawn) = (row, typed.to_owned(), false);
+            }
+            if open.row == row && typed.is_some()
+                || is_elsewhere && self.grid.read(open.row, open.row).text.starts_with(open.prompt.trim_end())
+            {
+                self.open = before;
+                return;
+            }
+        }
+        let typed = before.as_ref().map_or("", |open| &open.typed);
+        let at =
+            left.strip_suffix(typed).filter(|_| !typed.is_empty()).map_or_else(|| self.prompt_length(left), str::len);
+        self.open_at(row, &shown, at, before);
+        self.open.iter_mut().for_each(|open| open.is_firm |= pause >= LONG_REST);
+    }
+
+    /// How much of the text before a resting cursor is the prompt. Keys that were typed ahead are there at once.
+    fn prompt_length(&self, left: &str) -> usize {
+        let known = self.entries.known(left).filter(|at| prompts::ends_like_a_shell(&left[..*at]));
+        let shaped = || prompts::shape(left).filter(|_| !prompts::is_whole(left)).map(|(_, at)| at);
+        known.filter(|_| !prompts::ends_like_a_shell(left)).or_else(shaped).unwrap_or(left.len())
+    }
+
+    /// The shell says that its prompt ends at the cursor.
+    pub(super) fn anchor_here(&mut self) {
+        let ((row, shown), before) = (self.grid.line(), self.open.take());
+        self.open_at(row, &shown, shown.cursor.unwrap_or(0), before);
+        self.open.iter_mut().for_each(|open| open.is_firm = true);
+    }
+
+    fn open_at(&mut self, row: usize, shown: &Shown, at: usize, before: Option<Open>) {
+        let (prompt, cursor) = (&shown.text[..at], shown.cursor.unwrap_or(at));
+        if prompt.trim().is_empty() && !self.is_marked {
+            return;
+        }
+        let fresh = || Open { begins: self.begins(), opened: self.time, ..Open::default() };
+        let mut open = before.filter(|open| open.is_firm && self.editor != Editor::Off).unwrap_or_else(fresh);
+        if let Some(printed) = self.entries.take_back(row, prompt) {
+            open.begins = (printed.len(), true);
+            (self.printed, self.line_start, self.prompt_start) = (printed, open.begins.0, None);
+        }
+        let right = shown.text[cursor..].strip_prefix("  ").unwrap_or_default().trim().to_owned();
+        let is_firm = open.is_firm || prompts::ends_like_a_shell(prompt);
+        let (prompt, typed) = (prompt.to_owned(), shown.text[at..cursor].to_owned());
+        self.open = Some(Open { row, prompt, right, typed, is_firm, is_redrawn: false, ..open });
+    }
+
+    fn begins(&self) -> (usize, bool) {
+        self.recent_prompt_start().map_or((self.line_start, false), |offset| (offset, true))
+    }
+
+    pub(super) fn editor_on(&mut self) {
+        if let Editor::Closing(row) = self.editor {
+            self.editor = Editor::On(row);
+            return;
+        }
+        // An edited cast may have lost the end of the last command.
+        if let Some(row) = self.open.as_ref().filter(|open| open.keys > 0).map(|open| open.row) {
+            if self.editor != Editor::Off && row < self.grid.row() && self.grid.column() == 0 {
+                self.enter(row);
+            } else if self.editor != Editor::Off {
+                return;
+            }
+        }
+        let is_zsh = self.grid.column() > 0
+            && self.recent_prompt_start().is_some()
+            && self.erased_at.is_some_and(|newlines| self.newlines - newlines <= PROMPT_LINES);
+        if is_zsh || self.is_marked && self.open.is_some() {
+            self.anchor_here();
+            self.open.iter_mut().for_each(|open| open.is_zsh = is_zsh);
+        } else if self.open.as_ref().is_none_or(|open| !prompts::ends_like_a_shell(&open.prompt)) {
+            self.open = None;
+            // Old versions of zsh, and some themes, draw the prompt first and give no sign of it.
+            if !prompts::ends_like_a_shell(&self.grid.line().1.text) {
+                self.prompt_begins();
+            }
+        }
+        self.editor = Editor::On(self.grid.line_start(self.grid.row()));
+    }
+
+    pub(super) fn editor_off(&mut self) {
+        let Editor::On(since) = self.editor else { return };
+        let (row, first) = (self.grid.row(), self.open.as_ref().map_or(since, |open| open.row));
+        let has_left = self.grid.column() == 0 && row > 0 && (row != first || self.grid.read(row, row).text.is_empty());
+        if has_left {
+            self.enter(row - 1);
+        } else {
+            self.editor = Editor::Closing(since);
+        }
+    }
+
+    /// A prompt mark says that a command runs from here on.
+    pub(super) fn running(&mut self, text: Option<&str>) {
+        self.editor_off();
+        if self.editor != Editor::Off || self.open.is_some() {
+            self.enter(self.grid.row());
+        }
+        if self.is_marked && text.is_some() {
+            self.note(Entry { evidence: Evidence::Marked, ..Entry::default() }, self.begins());
+        }
+        self.is_marked = false;
+        self.entries.announce(text.filter(|_| self.pattern.is_none()), true);
+    }
+
+    pub(super) fn cleared(&mut self) {
+        self.entries.forget_rows();
+        let top = self.grid.top();
+        self.open.iter_mut().for_each(|open| open.row = top);
+        if self.editor != Editor::Off {
+            self.editor = Editor::On(top);
+        }
+    }
+
+    pub(super) fn newline(&mut self) {
+        match self.editor {
+            Editor::On(since) if self.grid.row() < since + SCROLLBACK => {}
+            Editor::On(_) => (self.editor, self.open) = (Editor::Off, None),
+            Editor::Off
+                if !(self.open.is_some() || self.may_hold_prompt || self.is_marked || self.pattern.is_some()) => {}
+            Editor::Off | Editor::Closing(_) => self.enter(self.grid.row()),
+        }
+    }
+
+    /// The prompt at which the file ends is no output of the last command.
+    pub(super) fn end_at_last_prompt(&mut self) {
+        self.rest(LONG_REST);
+        match &mut self.open {
+            Some(open) => open.is_abandoned = true,
+            None => return self.printed.truncate(self.recent_prompt_start().unwrap_or(usize::MAX)),
+        }
+        self.enter(self.grid.row());
+    }
+
+    /// Ends the line whose last row is `last`.
+    fn enter(&mut self, last: usize) {
+        let editor = std::mem::take(&mut self.editor);
+        let open = self.open.take();
+        let first = match editor {
+            Editor::Off => last,
+            Editor::On(since) | Editor::Closing(since) => {
+                open.as_ref().map_or(since, |open| open.row).clamp(last.saturating_sub(SCROLLBACK), last)
+            }
+        };
+        let first = self.grid.line_start(first);
+        let Some(mut cut) = self.cut(first, last, open.as_ref()) else {
+            self.prompt_start = self.prompt_start.filter(|_| editor == Editor::Off);
+            return;
+        };
+        let open = open.unwrap_or_else(|| Open { begins: self.begins(), ..Open::default() });
+        cut.evidence = cut.evidence.max(match editor {
+            _ if self.pattern.is_some() => cut.evidence,
+            _ if self.is_marked => Evidence::Marked,
+            _ if open.is_zsh => Evidence::Zsh,
+            Editor::Off => cut.evidence,
+            Editor::On(_) | Editor::Closing(_) => Evidence::Edited,
+        });
+        let (prompt, text) = (cut.shown.text[..cut.at].to_owned(), typed(&cut, &open));
+        let is_abandoned = open.is_abandoned || text.ends_with("^C");
+        let entry = Entry {
+            prompt,
+            text,
+            is_abandoned,
+            keys: open.keys,
+            evidence: cut.evidence,
+            opened: open.opened,
+            ..Entry::default()
+        };
+        let entry = Entry { rows: Some((cut.row, last)), ..entry };
+        if self.entries.is_worth_noting(&entry) {
+            self.note(entry, open.begins);
+        }
+    }
+
+    fn note(&mut self, entry: Entry, (begins, is_exact): (usize, bool)) {
+        let mut above = std::mem::take(&mut self.printed);
+        above.truncate(begins);
+        let (entered, folder, columns) = (self.time, self.folder.clone(), self.grid.columns());
+        self.entries.push(Entry { above, is_exact, entered, folder, columns, ..entry });
+        (self.line_start, self.prompt_start, self.erased_at) = (0, None, None);
+        (self.is_marked, self.has_printed) = (false, false);
+    }
+
+    /// Finds the prompt among the rows that the editor used. Completion may have drawn it again further down.
+    fn cut(&mut self, first: usize, last: usize, open: Option<&Open>) -> Option<Cut> {
+        let mut best: Option<(u8, usize, usize, Evidence)> = None;
+        for row in first..=last {
+            if row != first && self.grid.line_start(row) != row {
+                continue;
+            }
+            let line = self.grid.read(row, last.min(row + 2)).text;
+            if let Some((rank, at, evidence)) = self.prompt_of(line.lines().next().unwrap_or_default(), row, open)
+                && best.is_none_or(|(best, ..)| rank >= best)
+            {
+                best = Some((rank, row, at, evidence));
+            }
+        }
+        let (_, row, at, evidence) = best?;
+        let shown = self.grid.read(row, last);
+        let at = shown.text.floor_char_boundary(at.min(shown.text.find('\n').unwrap_or(usize::MAX)));
+        Some(Cut { row, shown, at, evidence })
+    }
+
+    /// How sure it is that `line` begins with a prompt, that prompt's length, and what shows it.
+    fn prompt_of(&self, line: &str, row: usize, open: Option<&Open>) -> Option<(u8, usize, Evidence)> {
+        // The space that ends a prompt is not on the screen when nothing follows it.
+        let padded = format!("{line} ");
+        let rested = open.filter(|open| padded.starts_with(&open.prompt) || line == open.prompt.trim_end());
+        let rested = rested.filter(|open| !open.prompt.is_empty() || open.row == row).map(|open| open.prompt.len());
+        if let Some(pattern) = self.pattern {
+            let whole = rested.filter(|at| padded.get(..*at).is_some_and(|prompt| pattern.is_match(prompt)));
+            if let Some(at) = pattern.find(&padded).map(|found| found.end()).or(whole) {
+                return Some((9, at, Evidence::Pattern));
+            }
+        }
+        if let Some(at) = prompts::continuation(line).filter(|_| self.entries.goes_on_at(row)) {
+            return Some((8, at, Evidence::Rested));
+        }
+        if let Some(at) = rested {
+            return Some((7, at, if self.pattern.is_some() { Evidence::Overruled } else { Evidence::Rested }));
+        }
+        if self.pattern.is_some() {
+            return None;
+        }
+        // Some themes swap their prompt for a short one when Enter is pressed.
+        let typed = open.filter(|open| open.keys > 0 && !open.typed.trim().is_empty());
+        let known = self.entries.known(&padded);
+        let kept = typed.and_then(|open| line.trim_end().strip_suffix(open.typed.trim_end())).map(str::len);
+        let kept = kept.map(|at| (6, known.unwrap_or(at), Evidence::Rested));
+        let shaped = || prompts::shape(line).map(|(shape, at)| (shape as u8, at, Evidence::Shaped(shape)));
+        kept.or_else(|| {
+            known
+                .filter(|at| prompts::shape(line).is_none_or(|(_, end)| end <= *at))
+                .map(|at| (5, at, Evidence::Shaped(if at > 2 { Shape::Distinct } else { Shape::Usual })))
+        })
+        .or_else(shaped)
+    }
+}
+
+/// What was typed, without what the shell drew around it.
+fn typed(cut: &Cut, open: &Open) -> String {
+    let Cut { shown, at, .. } = cut;
+    let is_suggestion =
+        |grey: &usize| *grey > *at && *grey >= at + open.typed.len() && !shown.text[*grey..].starts_with('#');
+    let text = &shown.text[*at..shown.grey.filter(is_suggestion).unwrap_or(shown.text.len())];
+    let text = text.trim_end().strip_suffix(&open.right).filter(|rest| rest.ends_with("  ")).unwrap_or(text);
+    // fish sets further lines under the first.
+    let indent = format!("\n{}", " ".repeat(unicode_width::UnicodeWidthStr::width(&shown.text[..*at])));
+    let is_indented = text.trim_end().matches('\n').count() == text.trim_end().matches(&indent).count();
+    let text = if is_indented { text.replace(&indent, "\n") } else { text.to_owned() };
+    text.trim_end().to_owned()
+}

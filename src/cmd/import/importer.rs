@@ -1,0 +1,220 @@
+//! From one file to its stored recordings.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{Cursor, Read};
+use std::path::Path;
+
+use recorder::import::{self, Fault, Options, Transcript};
+use recorder::redact::Redactor;
+use recorder::{Origin, Recording, Recordings};
+use snapshot::{Entry, Store};
+use synthesizer::Plan;
+use synthesizer::rehearse::{Finding, rehearse};
+
+use super::Args;
+use super::report::{Imported, Rehearsed, Stored};
+use super::start::{Start, State};
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::ui;
+
+/// A pipe cannot be read twice, so it is held in memory.
+const LONGEST_PIPE: u64 = 256 << 20;
+/// Leaves room for a number within the 64 characters of a name.
+const LONGEST_STEM: usize = 48;
+
+pub(super) struct Importer<'a> {
+    args: &'a Args,
+    settings: &'a Settings,
+    recordings: Recordings,
+    start: Option<Start>,
+    /// The names of the recordings that were imported, by their digests.
+    known: HashMap<String, String>,
+}
+
+/// The files as the parts of one transcript have left them so far.
+struct Scene {
+    store: Store,
+    state: Option<State>,
+    /// Whether the commands name their workspace by its path.
+    is_named: bool,
+}
+
+impl<'a> Importer<'a> {
+    pub(super) fn new(args: &'a Args, settings: &'a Settings) -> Result<Self> {
+        let recordings = settings.recordings()?;
+        let start = args.start.as_deref().map(|given| Start::find(given, settings)).transpose()?;
+        let digest = |name: String| Some((digest_of(&recordings.outline(&name).ok()?)?.to_owned(), name));
+        let known = recordings.names()?.into_iter().filter_map(digest).collect();
+        Ok(Self { args, settings, recordings, start, known })
+    }
+
+    /// Adds each recording to `done` as soon as it is stored.
+    pub(super) fn import(&mut self, file: &Path, done: &mut impl FnMut(Imported)) -> Result<()> {
+        let refuse = |fault: Fault| Error {
+            hints: fault.hint().into_iter().map(str::to_owned).collect(),
+            ..Error::new(format!("cannot import {}: {fault}", file.display()))
+        };
+        let spinner = ui::progress(file.display(), None);
+        let mut transcript = self.read(file).map_err(refuse)?;
+        // The user's own secrets are the likeliest to be in the user's own files.
+        let env =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let redactor = Redactor::new(env, &self.settings.secret_patterns).map_err(recorder::Error::from)?;
+        let mut scene = self.start.as_ref().map(|start| Scene::new(start, &transcript, &redactor)).transpose()?;
+        transcript.redact(self.args.steps, &redactor).map_err(refuse)?;
+        let parts = if self.args.split { transcript.split() } else { vec![transcript] };
+        for (part, number) in parts.iter().zip(1..) {
+            let mut recording = part.recording(&redactor);
+            recording.goal = self
+                .args
+                .goal
+                .as_deref()
+                .filter(|goal| !goal.trim().is_empty())
+                .map(|goal| redactor.text(goal))
+                .or(recording.goal);
+            let number = Some(number).filter(|_| parts.len() > 1);
+            let earlier = digest_of(&recording).and_then(|digest| self.known.get(digest));
+            let earlier = earlier.map(|name| self.recordings.outline(name)).transpose()?;
+            (recording.name, recording.named) = match &earlier {
+                Some(earlier) => (earlier.name.clone(), earlier.named),
+                None => (self.name(file, number)?, self.args.name.is_some()),
+            };
+            let mut rehearsed = None;
+            if let (Some(start), Some(scene)) = (&self.start, &mut scene) {
+                rehearsed = Some(scene.rehearse(start, &mut recording, part, &spinner)?);
+            }
+            let stored = match earlier {
+                None => Stored::New,
+                Some(earlier) if earlier.start.is_none() && recording.start.is_some() => {
+                    recording.goal = if self.args.goal.is_some() { recording.goal } else { earlier.goal };
+                    Stored::GivenStart
+                }
+                Some(earlier) => {
+                    recording = earlier;
+                    Stored::Before
+                }
+            };
+            if stored != Stored::Before {
+                self.save(&recording, scene.as_ref().map(|scene| &scene.store), stored)?;
+            }
+            spinner.suspend(|| done(Imported::new(file, part.format, &recording, stored, rehearsed)));
+        }
+        Ok(())
+    }
+
+    fn read(&self, path: &Path) -> std::result::Result<Transcript, Fault> {
+        let options = Options { format: self.args.format, prompt: self.args.prompt.clone() };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let file = File::open(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })?;
+        if file.metadata()?.is_file() {
+            return import::read(file, &name, &options);
+        }
+        let mut content = Vec::new();
+        if file.take(LONGEST_PIPE).read_to_end(&mut content)? as u64 == LONGEST_PIPE {
+            return Err(std::io::Error::other("a pipe may bring at most 256 MB; save it to a file").into());
+        }
+        import::read(Cursor::new(content), &name, &options)
+    }
+
+    fn name(&self, file: &Path, part: Option<usize>) -> Result<String> {
+        let numbered = |stem: &str| part.map_or_else(|| stem.to_owned(), |part| format!("{stem}-{part}"));
+        if let Some(name) = self.args.name.as_deref().map(numbered) {
+            let taken = || {
+                Error::new(format!("a recording named `{name}` already exists"))
+                    .hint(format!("choose another name, or delete it with `skillrec remove {name}`"))
+            };
+            return if self.recordings.has(&name) { Err(taken()) } else { Ok(name) };
+        }
+        let stem: String = file.file_stem().unwrap_or_default().to_string_lossy().chars().take(LONGEST_STEM).collect();
+        let name = numbered(&skill::name::slug(&stem).unwrap_or_else(|| "imported".to_owned()));
+        let mut names = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
+        Ok(names.find(|name| !self.recordings.has(name)).unwrap_or_default())
+    }
+
+    fn save(&mut self, recording: &Recording, content: Option<&Store>, stored: Stored) -> Result<()> {
+        let plan_file = Plan::path(&self.recordings.folder(&recording.name));
+        let plan = fs::read(&plan_file).ok();
+        if stored == Stored::GivenStart {
+            self.recordings.remove(&recording.name)?;
+        }
+        let store = self.recordings.store(&recording.name)?;
+        plan.map(|plan| fs::write(&plan_file, plan)).transpose()?;
+        if let (Some(content), Some(start)) = (content, &recording.start) {
+            let made = recording
+                .steps
+                .iter()
+                .flat_map(|step| &step.changes)
+                .flat_map(|change| [&change.before, &change.after])
+                .flatten();
+            for entry in start.values().chain(made) {
+                if let Entry::File { hash, .. } = entry {
+                    store.put_stream(content.reader(hash)?)?;
+                }
+            }
+            store.sync()?;
+        }
+        self.recordings.save(recording)?;
+        self.known.extend(digest_of(recording).map(|digest| (digest.to_owned(), recording.name.clone())));
+        Ok(())
+    }
+}
+
+impl Scene {
+    fn new(start: &Start, transcript: &Transcript, redactor: &Redactor) -> Result<Self> {
+        let commands = || transcript.items.iter().filter_map(|item| item.step.command.as_deref());
+        commands().for_each(|command| redactor.learn(command));
+        let workspace =
+            transcript.workspace.as_deref().filter(|folder| folder.iter().count() > 2).and_then(Path::to_str);
+        let is_named = workspace.is_some_and(|workspace| commands().any(|command| command.contains(workspace)));
+        let store = Store::temporary()?;
+        let state = start.capture(&store, redactor, !is_named || start.is_at(transcript.workspace.as_deref()))?;
+        Ok(Self { state: Some(state), store, is_named })
+    }
+
+    /// Gives `recording` the effects of its steps, if they can be learned, and warnings about what was not as in the file.
+    fn rehearse(
+        &mut self,
+        start: &Start,
+        recording: &mut Recording,
+        part: &Transcript,
+        spinner: &indicatif::ProgressBar,
+    ) -> Result<Vec<Rehearsed>> {
+        let Some(State { tree, borrowed }) = self.state.take() else {
+            recording.warnings.push("it has no start state, since the steps before it could not be run".to_owned());
+            return Ok(Vec::new());
+        };
+        let mut placed = Recording { start: Some(tree), borrowed, ..recording.clone() };
+        start.place(&mut placed, self.is_named);
+        let rehearsal =
+            rehearse(&placed, part, &self.store, &start.sandbox, &|step| spinner.set_message(step.to_owned()))?;
+        if let Some(rehearsed) = rehearsal.recording {
+            self.state = rehearsed.end().map(|tree| State { tree, borrowed: rehearsed.borrowed.clone() });
+            *recording = rehearsed;
+        }
+        let steps: Vec<Rehearsed> =
+            rehearsal.findings.into_iter().zip(1..).map(|(finding, index)| Rehearsed { index, finding }).collect();
+        let differing: Vec<String> =
+            steps.iter().filter(|step| step.finding == Finding::Differs).map(|step| step.index.to_string()).collect();
+        if !differing.is_empty() {
+            let noun = if differing.len() == 1 { "step" } else { "steps" };
+            recording.warnings.push(format!("in the sandbox, the output of {noun} {} differs from the file's; the start state may not be the one it was made in", differing.join(", ")));
+        }
+        recording.warnings.extend(steps.iter().filter_map(|Rehearsed { index, finding }| match finding {
+            Finding::NotRun(why) => Some(format!("step {index} is as the file has it, with no effects: {why}")),
+            Finding::Diverged(why) => Some(format!(
+                "the start state is not used, so nothing can be verified: step {index} cannot be repeated, as {why}"
+            )),
+            _ => None,
+        }));
+        Ok(steps)
+    }
+}
+
+fn digest_of(recording: &Recording) -> Option<&str> {
+    match &recording.origin {
+        Origin::Imported { digest, .. } => Some(digest),
+        Origin::Recorded => None,
+    }
+}

@@ -1,1 +1,0 @@
-//! Learning the effects of imported steps by running them in the sandbox.
