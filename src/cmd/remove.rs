@@ -60,6 +60,10 @@ pub(crate) fn run(args: Args) -> Result {
         let drafts = Draft::all(&settings).into_iter().filter(|draft| draft.is_from(name)).map(|draft| draft.name);
         ("recording", recording(&settings, name)?, drafts.collect())
     };
+    if !args.skill {
+        // Replays keep large start states unpacked, and nothing tells whose they are.
+        verifier::replay::clear_cache(&settings.unpacked());
+    }
     if args.json {
         ui::json(&Removed { removed, name: args.name, path, drafts })?;
         return Ok(Status::Success);
