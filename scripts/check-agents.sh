@@ -53,7 +53,9 @@ printf '{"%s": "TRUST_FOLDER"}\n' "$project" >"$root/home/.gemini/trustedFolders
 
 status=0
 printf '\n%-10s %-10s %-8s %-8s %-8s %-8s %s\n' agent version project user old draft fixture
-for listing in 'codex debug prompt-input hi' 'gemini skills list' 'opencode debug skill'; do
+# Codex lists names alone unless told otherwise, and an old version has the same name.
+codex='codex -c features.omit_skill_descriptions=false debug prompt-input hi'
+for listing in "$codex" 'gemini skills list' 'opencode debug skill'; do
   read -ra command <<<"$listing"
   agent "${command[@]}" >"$root/listing" 2>&1 || { cat "$root/listing" >&2 && status=1; }
   counts=()

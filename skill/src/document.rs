@@ -125,6 +125,7 @@ mod tests {
             ("name: a\ndescription: b\nname: c", "line 4: `name` is given twice"),
             ("name: a\ndescription: `jq` helper", "line 3: an unquoted value starts with ```"),
             ("name: a\ndescription: \"Big\" files", "line 3: the value goes on after its closing quote"),
+            ("name:\u{a0}a\ndescription: b", "line 2: YAML does not take a no-break space"),
             ("name: a\ndescription:", "line 3: there is no `description`"),
         ] {
             assert!(fault(yaml).starts_with(said), "{yaml:?}: {}", fault(yaml));

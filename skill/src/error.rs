@@ -44,7 +44,7 @@ impl Error {
             Self::InTheWay { .. } => Some("move it away, or choose another library with --to DIR".into()),
             Self::Overtaken(_) => Some("promote again, to check against what is installed now".into()),
             Self::NotKept { name, kept, .. } if kept.is_empty() => {
-                Some(format!("`skillrec remove {name}` takes the skill out; git may have an earlier one"))
+                Some(format!("`skillrec remove {name} --skill` takes the skill out; git may have an earlier one"))
             }
             Self::NotKept { kept, .. } => Some(format!("choose one with --version: {}", kept.join(", "))),
             Self::Damaged(_) => Some("choose another version with --version, or restore the skill from git".into()),

@@ -35,6 +35,13 @@ impl<'a> Header<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self, Fault> {
         let (span, body) = split(text)?;
         let yaml = &text[span.clone()];
+        if let Some((line, _)) = numbered(yaml).find(|(_, line)| has_no_break_space(line)) {
+            return Err(Fault::new(
+                line,
+                "YAML does not take a no-break space for a space",
+                "type an ordinary space there",
+            ));
+        }
         // With the opening line in place, the parser's line numbers are the file's.
         match serde_yaml::from_str(&format!("\n{yaml}")).map_err(|error| explain(yaml, &error))? {
             Value::Mapping(fields) => Ok(Self { text, span, body, fields }),
@@ -74,7 +81,10 @@ pub(crate) fn scalar(value: &Value) -> Option<String> {
 }
 
 fn split(text: &str) -> Result<(Range<usize>, &str), Fault> {
-    let is_fence = |line: &str| line.trim_end() == "---";
+    let is_fence = |line: &str| line.trim_end_matches([' ', '\r', '\n']) == "---";
+    if text.starts_with("---\r") && !text.starts_with("---\r\n") {
+        return Err(Fault::new(1, "its lines end with a bare carriage return", "save it with LF or CRLF line ends"));
+    }
     let mut lines = text.split_inclusive('\n');
     let Some(first) = lines.next().filter(|line| is_fence(line.trim_start_matches('\u{feff}'))) else {
         let remedy = "make the very first line `---`, then give `name:` and `description:`, then `---` again";
@@ -91,6 +101,12 @@ fn split(text: &str) -> Result<(Range<usize>, &str), Fault> {
         end += line.len();
     }
     Err(Fault::new(1, "the frontmatter is never closed", "end it with a line that holds only `---`"))
+}
+
+/// Before a key or after its colon, as text copied from a web page has.
+fn has_no_break_space(line: &str) -> bool {
+    let is_key = |key: &str| key.trim().chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    line.split_once(':').is_some_and(|(key, rest)| is_key(key) && [key, rest].iter().any(|it| it.starts_with('\u{a0}')))
 }
 
 /// Parsers name their own state ("mapping values are not allowed in this context"); this names the slip.

@@ -1,5 +1,7 @@
 //! The format's own rules. Under `--strict` they reject all that its reference validator rejects.
 
+use std::collections::HashSet;
+
 use serde_yaml::Value;
 
 use super::{Finding, Rule, Text};
@@ -21,7 +23,7 @@ pub(super) fn check_file(main: &Text) -> Vec<Finding> {
         findings.push(Finding::new(Rule::FILE_CASE, 1, "agents on Linux look for SKILL.md in capitals", "rename it"));
     }
     if main.content.starts_with('\u{feff}') {
-        let message = "it starts with a byte order mark, so some loaders find no frontmatter";
+        let message = "it starts with a byte order mark, so Codex does not load the skill";
         findings.push(Finding::new(Rule::BOM, 1, message, "save it as UTF-8 without a BOM"));
     }
     findings
@@ -70,6 +72,14 @@ fn check_value(key: &str, value: &Value, folder: &str) -> Option<Broken> {
         ("description", None) => not_text(Rule::DESCRIPTION, "the description"),
         ("compatibility", Some(text)) => too_long(Rule::COMPATIBILITY, key, &text, MAX_COMPATIBILITY),
         ("metadata", _) if value.is_mapping() => {
+            let keys: HashSet<_> = value.as_mapping()?.keys().map(scalar).collect();
+            if keys.len() < value.as_mapping()?.len() {
+                return Some((
+                    Rule::YAML,
+                    "`metadata` has one key twice, quoted and bare".into(),
+                    "keep one of them".into(),
+                ));
+            }
             let (inner, _) = value.as_mapping()?.iter().find(|(_, value)| !is_text(value))?;
             not_text(Rule::VALUE_TYPE, &format!("`metadata.{}`", scalar(inner).unwrap_or_default()))
         }
@@ -146,6 +156,9 @@ fn plain_yaml(yaml: &str) -> Vec<Finding> {
             report("the reference validator rejects `[…]` and `{…}`", "write one item a line, or quote the value");
         } else if starts_with(&['&', '*', '!']) {
             report("the reference validator rejects anchors and tags", "quote the value, or write it out");
+        }
+        if matches!(value.trim_end(), "=" | "<<") || before.starts_with("<<:") {
+            report("the reference validator gives a bare `=` or `<<` a meaning of its own", "quote it");
         }
         if !value.is_empty() && !value.starts_with('#') {
             open_text = Some((indent, quoted || value.starts_with(['|', '>'])));

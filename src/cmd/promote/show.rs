@@ -93,8 +93,9 @@ pub(super) fn ending(checked: &Checked, ending: Ending, library_flags: &str) {
         Ending::Promoted => {
             let link = checked.link.as_ref().map(|link| format!(", linked from {}", ui::path(link)));
             out!("{} {name} {version} to {place}{}", ui::paint(ui::GOOD.bold(), "Promoted"), link.unwrap_or_default());
-            let verb = if checked.replaces.is_some() { "rollback" } else { "remove" };
-            out!("To undo: {}", ui::paint(ui::CODE, format!("skillrec {verb} {name}{library_flags}")));
+            let undo =
+                if checked.replaces.is_some() { format!("rollback {name}") } else { format!("remove {name} --skill") };
+            out!("To undo: {}", ui::paint(ui::CODE, format!("skillrec {undo}{library_flags}")));
         }
         Ending::Unchanged => out!("{name} {version} in {place} already has these files."),
         Ending::DryRun => out!("The gate would let {name} through. Nothing was installed."),

@@ -15,6 +15,8 @@ const FRONTMATTER: &[(&str, bool)] = &[
     ("description: &a Use when asked.", false),
     ("description: !!str Use when asked.", false),
     ("description:", false),
+    ("description: =", false),
+    ("description: Use when asked.\nmetadata:\n  1: a\n  '1': b", false),
     ("description: Use when asked.\nallowed-tools: [Read]", false),
     ("description: Use when asked.\nmetadata:\n  {a: b}", false),
     ("description: Use when asked.\nmetadata:\n\ta: b", false),

@@ -176,3 +176,13 @@ fn a_skill_saved_on_windows_is_promoted_with_its_line_ends() {
     let expected = windows(&SKILL_MD.replace("\n---\n", "\nmetadata:\n  version: \"1.0.0\"\n---\n"));
     assert_eq!(world.read(format!("{INSTALLED}/SKILL.md")), expected);
 }
+
+#[test]
+fn the_undo_that_promote_prints_undoes_the_promotion_and_nothing_else() {
+    let world = with_draft();
+    let ran = world.promote_shout(&["--to", "my skills"]).exits(0);
+    let undo = ran.stdout.lines().find_map(|line| line.strip_prefix("To undo: skillrec")).unwrap();
+    world.bash(&format!("'{}'{undo} --yes", world.binary.display()));
+    assert!(!world.work.join("my skills/shout").exists());
+    assert_eq!(world.read(world.in_draft("SKILL.md")), SKILL_MD);
+}
