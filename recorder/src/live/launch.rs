@@ -10,6 +10,9 @@ use crate::Shell;
 /// Names the folder of hooks and FIFOs, for the hooks and for the refusal of a recording inside a recording.
 pub(super) const SESSION: &str = "SKILLREC_SESSION";
 
+/// The hooks are not sourced from the rc file, since a sourced file cannot see the user's DEBUG trap.
+const BASH_RC: &str = concat!(include_str!("hooks/rc.bash"), include_str!("hooks/hooks.bash"));
+
 /// The files that a shell is started with. They are deleted when this is dropped.
 pub(super) struct Hooks {
     pub(super) folder: PathBuf,
@@ -26,9 +29,7 @@ impl Hooks {
         let _ = std::fs::remove_dir_all(&hooks.folder);
         std::fs::create_dir(&hooks.folder)?;
         let files: &[_] = match shell {
-            Shell::Bash => {
-                &[("hooks.bash", include_str!("hooks/hooks.bash")), ("rc.bash", include_str!("hooks/rc.bash"))]
-            }
+            Shell::Bash => &[("hooks.bash", include_str!("hooks/hooks.bash")), ("rc.bash", BASH_RC)],
             Shell::Zsh => {
                 &[("hooks.zsh", include_str!("hooks/hooks.zsh")), (".zshenv", include_str!("hooks/zshenv.zsh"))]
             }

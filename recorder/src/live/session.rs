@@ -183,8 +183,11 @@ impl<'a> Session<'a> {
                 (Shell::Zsh | Shell::Fish, _) => self.add_unstarted(line, 1, after_echo(&shown, line)),
                 (Shell::Bash, Some(2 | 258)) => self.add_unstarted(line, 2, after_echo(&shown, line)),
                 // An old bash reports no start for some lines, and gives one that was abandoned the status 1.
-                (Shell::Bash, Some(status)) if history::is_old(message) && (status != 1 || line.ends_with(')')) => {
-                    self.add_missed(line, status, after_echo(&shown, line));
+                (Shell::Bash, Some(status)) if history::is_old(message) => {
+                    let output = after_echo(&shown, line);
+                    if status != 1 || !output.starts_with(message.text("ps2").trim_end()) {
+                        self.add_missed(line, status, output);
+                    }
                 }
                 (Shell::Bash, _) => {}
             }

@@ -1,5 +1,5 @@
-# shellcheck shell=bash disable=SC1090,SC1091
-# Given to bash with --rcfile, in place of ~/.bashrc.
+# shellcheck shell=bash disable=SC1090
+# Given to bash with --rcfile, in place of ~/.bashrc, with hooks.bash appended.
 
 if [[ -r ~/.bashrc ]]; then . ~/.bashrc; fi
-. "${BASH_SOURCE[0]%/*}/hooks.bash"
+
