@@ -67,7 +67,7 @@ pub(super) struct Excerpt {
 #[derive(Debug, Serialize)]
 pub(super) struct Case {
     pub(super) name: String,
-    pub(super) kind: &'static str,
+    pub(super) kind: String,
     pub(super) about: String,
     /// None if it has not run on the present files.
     pub(super) verdict: Option<Verdict>,
@@ -208,19 +208,19 @@ fn readable(path: &Path, content: Vec<u8>, redactor: &Redactor) -> Option<String
 }
 
 fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) -> Case {
-    let (kind, source) = match case.kind {
-        Kind::Error => ("error", "It must exit non-zero and change nothing."),
-        _ if entry.report.is_none() || entry.edited.iter().any(|file| file.starts_with("tests/")) => {
-            (if case.kind == Kind::Normal { "normal" } else { "boundary" }, "Expected, perhaps as set by hand:")
-        }
-        Kind::Normal => ("normal", "Expected, from the recording:"),
-        Kind::Boundary => ("boundary", "Expected, from running the recorded commands on this input:"),
-    };
     let folder = Path::new("tests/expected").join(&case.name);
     let mut expected: Vec<_> =
         files.0.iter().filter_map(|(path, file)| Some((path.strip_prefix(&folder).ok()?, file))).collect();
     // The results themselves say more than the list of them.
     expected.sort_by_key(|(name, _)| *name == Path::new("index.yaml"));
+    let by_hand = entry.report.is_none() || entry.edited.iter().any(|file| file.starts_with("tests/"));
+    let source = match case.kind {
+        Kind::Error => "It must exit non-zero and change nothing.",
+        _ if expected.is_empty() => "It has no expected result of its own.",
+        _ if by_hand => "Expected, perhaps as set by hand:",
+        Kind::Normal => "Expected, from the recording:",
+        Kind::Boundary => "Expected, from running the recorded commands on this input:",
+    };
     let excerpt = |(name, file): (&Path, &skill::File)| {
         let is_small = file.content.len() as u64 <= MOST_DIFFED_BYTES;
         let text = is_small.then(|| readable(name, file.content.clone(), redactor)).flatten();
@@ -229,7 +229,7 @@ fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) ->
     let mismatches = case.mismatches.iter().take(MOST_FILES).filter(|_| entry.verification.is_some());
     Case {
         name: case.name.clone(),
-        kind,
+        kind: format!("{:?}", case.kind).to_lowercase(),
         about: case.note.as_ref().map_or(case.about.clone(), |note| format!("proves nothing: {note}")),
         verdict: entry.verification.as_ref().map(|_| case.verdict),
         source,
