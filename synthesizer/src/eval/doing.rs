@@ -152,8 +152,7 @@ impl Agent<'_> {
     fn next_command(&self, turns: &[Turn], tokens: &mut Tokens) -> Result<Result<String, Fault>> {
         let expected = self.case.expected.as_ref();
         // Both arms are told these, or the one without the skill would fail on a guessed file name alone.
-        let missed = expected.map(|expected| expected.compare(&Default::default())).unwrap_or_default();
-        let paths: Vec<_> = missed.into_iter().take(MOST_PATHS).map(|it| it.path).collect();
+        let paths: Vec<_> = expected.iter().flat_map(|it| it.paths()).take(MOST_PATHS).map(str::to_owned).collect();
         // The prompt has the values of the normal case.
         let own_values = self.case.args.iter().filter(|arg| self.case.kind != Kind::Normal && *arg != "--yes");
         let values: Vec<_> = own_values.cloned().collect();

@@ -19,7 +19,7 @@ fn brief() -> Brief {
     Brief {
         goal: "Rank the sales".into(),
         steps: vec![BriefStep { number: 1, kind: "local".into(), command, ..BriefStep::default() }],
-        parameters: vec![BriefParameter { flag: "--input".into(), recorded: "sales.csv".into(), kind: "file".into() }],
+        parameters: vec![BriefParameter { flag: "--input".into(), recorded: "sales.csv".into(), ..Default::default() }],
         inputs: [("sales.csv".into(), "9,north\n12,south\n".into())].into(),
         ..Brief::default()
     }

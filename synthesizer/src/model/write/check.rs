@@ -225,7 +225,8 @@ impl Checker<'_> {
         }
         let content = item["content"].as_str().filter(|content| content.len() <= CASE_CONTENT);
         let content = content.ok_or("has no content, or too much")?.to_owned();
-        Ok(ProposedCase { name: name(&item["name"])?, about: self.remark(&item["about"], SENTENCE)?, file, content })
+        let about = self.remark(&item["about"], SENTENCE)?.trim_end_matches('.').to_owned();
+        Ok(ProposedCase { name: name(&item["name"])?, about, file, content })
     }
 
     /// Requests are only ever shown to a model as a user's words, so they may name anything.

@@ -128,6 +128,7 @@ impl Facts {
         let is_value = !first.starts_with(|c: char| c.is_ascii_lowercase()) || FILE.is_match(first);
         match parts.count() {
             0 if is_value && !first.starts_with("./") => true,
+            0 if holds(&self.typed.to_lowercase(), first) => true,
             1 if self.has_flag(first) => true,
             _ => holds(&self.shown, code) && !first.contains('/'),
         }

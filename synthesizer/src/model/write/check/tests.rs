@@ -46,6 +46,7 @@ fn text_may_name_what_the_recording_or_the_draft_has() {
         "Pass `--input FILE` or `--dry-run` to scripts/run.sh.",
         "Handles `data/*.csv` and writes out/NAME.txt, but no .xlsx files.",
         "It prints `warning: mixed units` for `north`.",
+        "A heading such as `rank` or `Rank` is sorted in.",
         "读取sales.csv并排序",
         "Amounts such as 5 $ or a > sign are text.",
     ] {
