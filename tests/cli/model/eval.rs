@@ -134,6 +134,6 @@ fn what_would_measure_nothing_is_an_error_and_costs_no_request() {
     assert!(server.seen().is_empty());
 
     let spent = Server::start(Service::OpenAi, |_, _| Answer::NoQuota);
-    with_model(&world, &spent, &["eval", "rank", "--only", "triggering"]).exits(2).says("quota");
+    with_model(&world, &spent, &["eval", "rank", "--only", "triggering"]).exits(2).says("quota").says("add credit");
     assert!(!world.store.join("drafts/rank.eval.json").exists());
 }
