@@ -10,6 +10,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Span, Timestamp};
 use regex::Regex;
 
+use super::compiled;
+
 /// The dates that programs print. A command's own formats are tried too.
 const DATES: &[&str] = &[
     "%Y-%m-%d",
@@ -51,16 +53,12 @@ const SUFFIXES: &[&str] = &[" %Z", "%:z", " %z", "%z", " %Y", " %z"];
 /// A longer run is sampled from its end.
 const MOST_MOMENTS: usize = 200_000;
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
-}
-
 static TIME_AFTER_DATE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^(T|, | at |  |[ _:.-]?)([0-9]{1,2}:|[0-9]{2}[._-]?)[0-9]{2}([:._-]?[0-9]{2})?( ?[AP]M)?")
+    compiled(r"^(T|, | at |  |[ _:.-]?)([0-9]{1,2}:|[0-9]{2}[._-]?)[0-9]{2}([:._-]?[0-9]{2})?( ?[AP]M)?")
 });
 static FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     let field = "%[-_]?[YmdHMSFTeybBaAjVGDRIpZzuU]";
-    regex(&format!(r#"{field}([^%'"\n(){{}}$|;<>`\\]{{0,4}}{field})*"#))
+    compiled(&format!(r#"{field}([^%'"\n(){{}}$|;<>`\\]{{0,4}}{field})*"#))
 });
 static SHAPES: LazyLock<Vec<(String, Regex, bool)>> = LazyLock::new(|| {
     let padded = |formats: &'static [&str]| {
@@ -68,7 +66,7 @@ static SHAPES: LazyLock<Vec<(String, Regex, bool)>> = LazyLock::new(|| {
     };
     let alone = DATES.iter().chain(&["%H:%M:%S", "%s"]).map(ToString::to_string).chain(padded(WORDY_DATES));
     let all = alone.map(|format| (format, false)).chain(padded(YEARLESS_DATES).map(|format| (format, true)));
-    all.map(|(format, needs_time)| (format.clone(), regex(&shape(&format)), needs_time)).collect()
+    all.map(|(format, needs_time)| (format.clone(), compiled(&shape(&format)), needs_time)).collect()
 });
 
 /// The strftime formats that `commands` hold. One that `printf` could be using is not among them.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use snapshot::{Entry, RelPath};
 
-use super::clock;
+use super::{clock, compiled};
 use crate::outcome::{Inputs, text};
 
 /// How much of the start state is searched. Files that the commands name come first.
@@ -18,20 +18,16 @@ const MOST_SEARCHES: usize = 200;
 const LARGEST_PROGRAM: u64 = 128 << 10;
 const PROGRAMS: [&str; 12] = ["sh", "bash", "py", "js", "mjs", "ts", "rb", "pl", "awk", "sql", "mk", "go"];
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
-}
-
 static READS_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
+    compiled(concat!(
         r#"(?m)(^|[(`;|&]|shell)\s*(\w+=\S+\s+)*date(\s+["']?[-+]|\s*[)`|;>]|\s*$)|\)T|EPOCH|new Date\(|'now'|"#,
         r"(?i:current_(date|time))|(now|today|localtime|gmtime|systime|strftime|time)\(|\bnow\s*\||\.[Nn]ow\b",
     ))
 });
 static ASKS_WHO: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"whoami|hostname|\$\{?(USER|LOGNAME|HOSTNAME)\b|id -un|uname -[an]|ls -\w*l|getuser\("));
+    LazyLock::new(|| compiled(r"whoami|hostname|\$\{?(USER|LOGNAME|HOSTNAME)\b|id -un|uname -[an]|ls -\w*l|getuser\("));
 static SHIFT: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
+    compiled(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
 });
 
 pub(in crate::outcome) struct Given<'a> {

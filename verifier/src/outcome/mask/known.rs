@@ -5,24 +5,20 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ALGORITHMS, Given, Scene, checksum};
+use super::{ALGORITHMS, Given, Scene, checksum, compiled};
 use crate::outcome::Form;
 use crate::outcome::text::{self, marker};
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
-}
-
-static CHECKSUM: LazyLock<Regex> = LazyLock::new(|| regex("(blake3 )?[0-9a-f]{32,}"));
-static COMMIT_ID: LazyLock<Regex> = LazyLock::new(|| regex("[0-9a-f]{7,64}"));
+static CHECKSUM: LazyLock<Regex> = LazyLock::new(|| compiled("(blake3 )?[0-9a-f]{32,}"));
+static COMMIT_ID: LazyLock<Regex> = LazyLock::new(|| compiled("[0-9a-f]{7,64}"));
 /// The names that mktemp and Python's tempfile make.
 static TEMPORARY_NAME: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^(/tmp\.)([A-Za-z0-9]{10})(?-u:\b)|^(/tmp)([a-z0-9_]{8})(?-u:\b)"));
+    LazyLock::new(|| compiled(r"^(/tmp\.)([A-Za-z0-9]{10})(?-u:\b)|^(/tmp)([a-z0-9_]{8})(?-u:\b)"));
 static FRACTION: LazyLock<Regex> =
-    LazyLock::new(|| regex("^(?:[.]([0-9]{1,9})|,?([0-9]{9}|[0-9]{6}|[0-9]{3}))(?:[^0-9]|$)"));
+    LazyLock::new(|| compiled("^(?:[.]([0-9]{1,9})|,?([0-9]{9}|[0-9]{6}|[0-9]{3}))(?:[^0-9]|$)"));
 /// As test runners and build tools report it. Two replays may well agree on it by chance.
 static ELAPSED: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i-u)\b(?:in|took|elapsed:?|time:|duration:?) +([0-9]+\.[0-9]+ ?(?:s|ms|secs?|seconds)|[0-9]+ ?ms)\b")
+    compiled(r"(?i-u)\b(?:in|took|elapsed:?|time:|duration:?) +([0-9]+\.[0-9]+ ?(?:s|ms|secs?|seconds)|[0-9]+ ?ms)\b")
 });
 
 /// A part of a text, and the marker that takes its place.

@@ -9,6 +9,7 @@ mod varying;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use checksum::Contents;
+pub(crate) use clock::{formats_in, shape};
 pub(super) use given::Given;
 pub(super) use known::Masker;
 pub(super) use varying::{generalise, learn};
@@ -140,8 +141,6 @@ pub(crate) fn unknown_marker(pattern: &str) -> Option<&str> {
     markers.find(|marker| Wildcard::parse(marker).is_none() && text::escaped(marker).is_none())
 }
 
-pub(crate) use clock::{formats_in, shape};
-
 /// What masks may stand for in one run.
 pub(crate) struct Scene<'a> {
     places: &'a Places,
@@ -181,6 +180,8 @@ impl<'a> Scene<'a> {
     fn fits_unordered(&self, pattern: &str, actual: &str) -> bool {
         let mut left = BTreeMap::<_, usize>::new();
         actual.split('\n').for_each(|line| *left.entry(line).or_default() += 1);
+        // A long listing of absolute paths is then found by look-up, and not by trying each line against each.
+        let pattern = pattern.replace(&text::marker("workspace"), &self.place("workspace"));
         let (masked, plain): (Vec<_>, Vec<_>) = pattern.split('\n').partition(|line| !left.contains_key(line));
         let all_found = plain.into_iter().chain(masked).all(|wanted| {
             let found =
@@ -256,6 +257,11 @@ impl<'a> Scene<'a> {
             }
         }
     }
+}
+
+/// For the patterns that are fixed in this module.
+fn compiled(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("a valid pattern")
 }
 
 fn is_uuid(text: &str) -> bool {
