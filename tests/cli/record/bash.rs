@@ -102,6 +102,19 @@ fn a_prompt_tool_that_takes_over_the_hooks_still_sees_each_command() {
     }
 }
 
+/// The rc file follows bash-preexec's contract: the first command after the last prompt hook is the typed one.
+#[test]
+fn preexec_hooks_still_run_just_before_each_command() {
+    let rc = r#"__bp_install_string=__bp_install
+        __bp_install() { PROMPT_COMMAND=$'before\n'${PROMPT_COMMAND/__bp_install/at_prompt=1}; before; at_prompt=1; }
+        before() { local status=$? f; for f in "${precmd_functions[@]}"; do (exit $status); $f; done; }
+        trap '[[ -z $at_prompt ]] || { at_prompt=; SEEN+="<$BASH_COMMAND>"; }' DEBUG
+        PROMPT_COMMAND+=$'\n'$__bp_install_string"#;
+    let recording = world("bash", rc).record("task", "Do it", &["false", "false", "echo $SEEN"]);
+    assert_eq!(exits(&recording), [1, 1, 0]);
+    assert!(recording.steps[2].output.ends_with("<false><echo $SEEN>\n"), "{:?}", recording.steps[2]);
+}
+
 #[test]
 fn a_virtual_environment_keeps_its_prompt_and_its_function_is_not_carried() {
     let world = world("bash", "");

@@ -84,7 +84,8 @@ __skillrec_call() {
 # lines that the user's settings leave out of it are taken out here.
 __skillrec_end() {
     local __skillrec_status=$?
-    if [[ -z $__skillrec_ended ]]; then
+    # bash-preexec runs its hooks once more when it installs itself, after __skillrec_ready.
+    if [[ -z $__skillrec_ended && ${FUNCNAME[*]} != *__bp_install* ]]; then
         __skillrec_ended=1 __skillrec_armed=''
         __skillrec_control=${HISTCONTROL:=$__skillrec_control} __skillrec_ignore=${HISTIGNORE:=$__skillrec_ignore}
         __skillrec_call end "$__skillrec_status" || :
@@ -106,20 +107,22 @@ __skillrec_ready() {
     __skillrec_install
     if [[ -n $__skillrec_greeted ]]; then __skillrec_call ready 0 || :; else __skillrec_call hello 0 || :; fi
     __skillrec_greeted=1 __skillrec_ended='' __skillrec_armed=1
-    # bash-preexec must be told last that the prompt is about to be shown.
-    if builtin declare -F __bp_interactive_mode >/dev/null; then __bp_interactive_mode; fi
 }
 
-__skillrec_install() {
+# bash-preexec needs both ends of PROMPT_COMMAND for itself, and takes anything else there for a typed command.
+__skillrec_join_preexec() {
+    local hooks=${PROMPT_COMMAND-} own=''
+    [[ ${precmd_functions[0]-} == __skillrec_end ]] ||
+        precmd_functions=(__skillrec_end ${precmd_functions[@]+"${precmd_functions[@]}"})
+    [[ ${PROMPT_COMMAND[*]-} != *__skillrec_ready* ]] || builtin return 0
+    [[ $hooks != *"${__bp_install_string-}" ]] || own=${__bp_install_string-}
+    PROMPT_COMMAND[0]=${hooks%"$own"}$'\n__skillrec_ready\n'$own
+}
+
+__skillrec_surround_hooks() {
     local end='{ __skillrec_end "$_" && : "$_"; } 2>/dev/null' ready='{ __skillrec_ready; } 2>/dev/null'
-    local start='`{ __skillrec_call start $?; } 2>/dev/null`'
     local hooks=${PROMPT_COMMAND-} index
-    if [[ $hooks == *__bp_precmd_invoke_cmd* ]]; then
-        [[ ${precmd_functions[0]-} == __skillrec_end ]] ||
-            precmd_functions=(__skillrec_end ${precmd_functions[@]+"${precmd_functions[@]}"})
-    elif [[ $hooks != "$end"* ]]; then
-        hooks=$end$'\n'${hooks//"$end"/:}
-    fi
+    [[ $hooks == "$end"* ]] || hooks=$end$'\n'${hooks//"$end"/:}
     if ((__skillrec_version >= 501)); then
         # An element of its own survives a later PROMPT_COMMAND=..., which sets only the first.
         PROMPT_COMMAND[0]=$hooks
@@ -133,6 +136,12 @@ __skillrec_install() {
         [[ $hooks == *"$ready" ]] || hooks=${hooks//"$ready"/:}$'\n'$ready
         PROMPT_COMMAND[0]=$hooks
     fi
+}
+
+__skillrec_install() {
+    # Unlike $(...), backticks are parsed only in the subshell, so Ctrl-C cannot catch the shell's parser half-way.
+    local start='`{ __skillrec_call start $?; } 2>/dev/null`'
+    if builtin declare -F __bp_install >/dev/null; then __skillrec_join_preexec; else __skillrec_surround_hooks; fi
     if ((__skillrec_version >= 404)) && [[ ${PS0-} != *"$start"* ]]; then PS0=${PS0-}$start; fi
     [[ ${PS1-} == *__skillrec_badge* ]] || PS1='${__skillrec_badge-}'${PS1-}
     # A nested shell would inherit the hooks' names without their functions.
