@@ -111,13 +111,15 @@ impl Linted {
         };
         let main = Text { path: file_name, content };
         let reads_content = Rule::content().iter().any(|rule| options.wants(*rule));
-        let (others, nested) = if reads_content { read_others(folder, &main.path) } else { Default::default() };
+        let paths = other_paths(folder, &main.path);
+        let others: Vec<Text> =
+            paths.iter().filter(|_| reads_content).filter_map(|path| Text::read(folder, path)).collect();
         let (mut findings, header) = linted.check_format(&main);
         if reads_content {
             findings.extend(linted.check_body(&main, header.as_ref(), &others));
         }
         findings.iter_mut().for_each(|finding| finding.file.clone_from(&main.path));
-        for inner in nested {
+        for inner in paths.into_iter().filter(|path| path.ends_with(SKILL_FILE)) {
             if is_fixture(&inner) {
                 let (message, remedy) =
                     ("agents load this as a skill of its own", "put it in an archive, or rename it");
@@ -181,6 +183,13 @@ impl Linted {
 }
 
 impl Text {
+    fn read(folder: &Path, path: &Path) -> Option<Self> {
+        let is_text = |bytes: &Vec<u8>| !bytes[..bytes.len().min(8000)].contains(&0);
+        let bytes = read_up_to_limit(&folder.join(path)).ok().filter(is_text)?;
+        let content = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
+        Some(Self { path: path.to_owned(), content })
+    }
+
     fn line_at(&self, offset: usize) -> usize {
         1 + self.content.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count()
     }
@@ -221,21 +230,14 @@ fn read_main(folder: &Path) -> Result<(PathBuf, String), Fault> {
     Ok((name.into(), text))
 }
 
-/// The skill's other text files, and the SKILL.md of each skill inside it.
-fn read_others(folder: &Path, main: &Path) -> (Vec<Text>, Vec<PathBuf>) {
+/// The skill's other files that may be text.
+fn other_paths(folder: &Path, main: &Path) -> Vec<PathBuf> {
     let is_installed = |name: &OsStr| name == "node_modules" || name == ".venv";
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| !is_litter(entry) && !is_installed(entry.file_name())).flatten();
     let files = entries.filter(|entry| entry.file_type().is_file());
     let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_owned()));
-    let paths: Vec<PathBuf> = paths.filter(|path| path != main && !has_extension(path, NOT_TEXT)).collect();
-    let read = |path: &PathBuf| {
-        let bytes =
-            read_up_to_limit(&folder.join(path)).ok().filter(|bytes| !bytes[..bytes.len().min(8000)].contains(&0))?;
-        let content = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
-        Some(Text { path: path.clone(), content })
-    };
-    (paths.iter().filter_map(read).collect(), paths.iter().filter(|path| path.ends_with(SKILL_FILE)).cloned().collect())
+    paths.filter(|path| path != main && !has_extension(path, NOT_TEXT)).collect()
 }
 
 fn read_up_to_limit(path: &Path) -> std::io::Result<Vec<u8>> {
