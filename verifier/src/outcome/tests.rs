@@ -93,7 +93,7 @@ fn only_what_replays_disagree_on_is_random() {
         assert_eq!(learn(wrong).masks(), [], "{wrong:?}");
     }
     assert_eq!(learn(&["at 2026-05-15", "at 2026-05-15"]).masks(), []);
-    let unordered = learn(&["a\nb\nb", "b\na\nb"]);
+    let unordered = learn(&["a\nb\nb", "b\na\nb", "b\nb\na"]);
     assert!(accepts(&unordered, "b\nb\na") && !accepts(&unordered, "a\na\nb"));
 }
 
@@ -101,6 +101,15 @@ fn only_what_replays_disagree_on_is_random() {
 fn the_users_name_is_masked_only_where_the_commands_ask_for_it() {
     assert!(accepts(&learned("by ana, for banana", "echo by $(whoami)", ""), "by ci-runner, for banana"));
     assert_eq!(learned("by ana", "cat in.csv", "").masks(), []);
+}
+
+#[test]
+fn an_order_that_replays_agree_on_is_masked_only_if_it_is_the_file_systems() {
+    let masks = |text| {
+        let inputs = Inputs { text, ..Inputs::default() };
+        Expected::learn_from(&run(RECORDED, "B\na"), &[run(LATER, "a\nB"), run(LATER, "a\nB")], &inputs).masks().len()
+    };
+    assert_eq!(["find . -type f", "find . | sort", "sort names"].map(masks), [1, 0, 0]);
 }
 
 #[test]

@@ -26,6 +26,9 @@ static READS_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ASKS_WHO: LazyLock<Regex> =
     LazyLock::new(|| compiled(r"whoami|hostname|\$\{?(USER|LOGNAME|HOSTNAME)\b|id -un|uname -[an]|ls -\w*l|getuser\("));
+static WALKS: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(r"\b(find|du|rg|zip|tar) |\bgrep .*-\w*[rR]|\bls -\w*[fU]|listdir|scandir|iterdir|readdir|walk\(|glob\(")
+});
 static SHIFT: LazyLock<Regex> = LazyLock::new(|| {
     compiled(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
 });
@@ -39,6 +42,8 @@ pub(in crate::outcome) struct Given<'a> {
     pub(super) shifts: Vec<i64>,
     pub(super) reads_clock: bool,
     pub(super) asks_who: bool,
+    /// Whether the commands list files in the file system's own order, and leave it so.
+    pub(super) lists_unsorted: bool,
     data: OnceCell<Data>,
     searches: RefCell<HashMap<(String, bool), bool>>,
 }
@@ -67,6 +72,7 @@ impl<'a> Given<'a> {
             formats: clock::formats_in(&code).into_iter().filter_map(shape).collect(),
             shifts: if reads_clock { shifts(&code) } else { Vec::new() },
             reads_clock,
+            lists_unsorted: code.lines().any(|line| WALKS.is_match(line) && !line.contains("sort")),
             asks_who: ASKS_WHO.is_match(&code),
             code,
             data: OnceCell::new(),

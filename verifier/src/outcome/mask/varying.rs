@@ -33,7 +33,10 @@ pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
         return masked;
     }
     let unordered = format!("{ANY_ORDER}{masked}");
-    if all_fit(&unordered) {
+    // Without such a cause, another order is a fault: a lost `LC_ALL=C`, say.
+    let replays_differ =
+        replays.iter().any(|(text, masker)| !masker.scene.fits(&replays[0].1.mask(replays[0].0), text));
+    if (replays_differ || truth.1.given.lists_unsorted) && all_fit(&unordered) {
         return unordered;
     }
     let learned = truth.0.split('\n').zip(masked.split('\n')).map(|(line, masked)| {
