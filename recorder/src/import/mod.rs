@@ -13,6 +13,8 @@ mod lines;
 mod range;
 mod screen;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod typescript;
 

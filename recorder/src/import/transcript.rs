@@ -20,8 +20,6 @@ pub struct Item {
     pub step: Step,
     /// Whether its command was made from an agent's write or edit.
     pub is_edit: bool,
-    /// Whether the file says that it failed, though not with which status.
-    pub failed: bool,
     /// What the user asked for, if this is the first step since.
     pub request: Option<String>,
 }

@@ -92,7 +92,9 @@ impl<'a> Importer<'a> {
                     Stored::GivenStart
                 }
                 Some(earlier) => {
-                    recording = earlier;
+                    let warnings =
+                        if earlier.start.is_none() && rehearsed.is_some() { recording.warnings } else { Vec::new() };
+                    recording = Recording { warnings, ..earlier };
                     Stored::Before
                 }
             };

@@ -82,10 +82,10 @@ impl Imported {
             Stored::New => out!("Imported {file} ({}, {steps}) as {name}.", self.format),
             Stored::GivenStart => out!("{file} was already imported as {name}, which now has a start state."),
             Stored::Before => {
-                return out!("{file} was already imported as {name}; `skillrec remove {name}` lets you import it anew.");
+                out!("{file} was already imported as {name}; `skillrec remove {name}` lets you import it anew.");
             }
         }
-        if let Some(steps) = self.rehearsal.as_ref().filter(|_| self.has_start) {
+        if let Some(steps) = self.rehearsal.as_ref().filter(|_| self.has_start && self.stored != Stored::Before) {
             let count = |wanted: &[Finding]| steps.iter().filter(|step| wanted.contains(&step.finding)).count();
             let (same, compared) = (count(&[Finding::Same]), count(&[Finding::Same, Finding::Differs]));
             let comparison = if compared > 0 {

@@ -83,11 +83,13 @@ pub fn rehearse(
         store,
         has_output: transcript.format.has_output(),
         missing: None,
+        is_retyped: false,
     };
     // Dates in the results are those of this run.
     let mut rehearsed = Recording { started: Timestamp::now(), ..recording.clone() };
     let mut findings = Vec::new();
     for (step, item) in rehearsed.steps.iter_mut().zip(&transcript.items) {
+        rehearser.is_retyped = recording.steps.get(step.index).is_some_and(|next| is_retyped(step, next));
         progress(&format!("step {} of {}", step.index, recording.steps.len()));
         findings.push(rehearser.step(step, item)?);
         if let Some(Finding::Diverged(_)) = findings.last() {
@@ -106,6 +108,8 @@ struct Rehearser<'a> {
     has_output: bool,
     /// A step whose effects are unknown, and may be what a later one lacks.
     missing: Option<usize>,
+    /// Whether the next step looks like this one with its program spelled right.
+    is_retyped: bool,
 }
 
 impl Rehearser<'_> {
@@ -123,7 +127,7 @@ impl Rehearser<'_> {
         let not_run = |why: &str| Ok(Finding::NotRun(why.to_owned()));
         match step.mode {
             _ if actions.is_empty() => return Ok(Finding::Ran),
-            _ if step.output.contains("^C") && step.columns > 0 => return not_run("it was interrupted"),
+            _ if step.failed && step.columns > 0 => return not_run("it was interrupted"),
             Mode::Interactive => return not_run("it was interactive"),
             Mode::FullScreen if actions.iter().all(|action| action.role <= Role::Look) => {
                 return not_run("it filled the screen");
@@ -135,7 +139,11 @@ impl Rehearser<'_> {
         let text: Vec<&str> = local.iter().map(|action| action.line.text.as_str()).collect();
         let run = (!local.is_empty()).then(|| self.session.try_out(&text.join(" && "), step)).transpose()?;
         let sets = local.iter().flat_map(|action| &action.line.parsed.sets);
-        let reached = run.iter().flat_map(|run| &run.attempts).map(|attempt| &attempt.what).next();
+        let reached = run
+            .iter()
+            .flat_map(|run| &run.attempts)
+            .find(|attempt| attempt.phase == "step")
+            .map(|attempt| &attempt.what);
         let outside = match (reached, rest.first()) {
             (Some(reach @ Reach::NeedsBubblewrap(_)), _) => return Ok(Finding::Diverged(format!("it {reach}"))),
             (Some(reach), _) => Some(format!("it {reach}")),
@@ -145,7 +153,7 @@ impl Rehearser<'_> {
             if let Some(run) = run.as_ref().filter(|run| reached.is_none() && run.end == End::Exited(0)) {
                 self.session.adopt(run, step, sets)?;
             }
-            return self.outside(step, item, &actions, outside.unwrap_or_default());
+            return Ok(self.outside(step, &actions, outside.unwrap_or_default()));
         };
         let End::Exited(status) = run.end else {
             return Ok(Finding::Diverged("it went past the sandbox's limits of time or size".to_owned()));
@@ -157,7 +165,7 @@ impl Rehearser<'_> {
             return Ok(finding);
         }
         self.session.adopt(run, step, sets)?;
-        (step.exit, step.output_cut) = (Some(status), false);
+        (step.exit, step.failed, step.output_cut) = (Some(status), false, false);
         step.output = if status == 0 { stdout } else { stdout + &stderr };
         step.duration = run.ended.duration_since(run.started).unsigned_abs();
         if item.is_edit && !step.changes.is_empty() {
@@ -172,19 +180,19 @@ impl Rehearser<'_> {
     }
 
     /// A step that reaches outside keeps what the file says. If it wrote into the workspace too, that is lost.
-    fn outside(&mut self, step: &Step, item: &Item, actions: &[Action], why: String) -> Result<Finding> {
+    fn outside(&mut self, step: &Step, actions: &[Action], why: String) -> Finding {
         let is_inside = |path: &std::path::PathBuf| path.starts_with(&self.scene.workspace);
         let brings = |action: &Action| {
             action.is_stood_in() && (action.overwrites.iter().any(is_inside) || !action.line.parsed.sets.is_empty())
         };
-        let has_failed = item.failed || step.exit.is_some_and(|exit| exit != 0);
+        let has_failed = step.failed || step.exit.is_some_and(|exit| exit != 0);
         if actions.iter().any(brings) && !has_failed {
-            return Ok(Finding::Diverged(format!("{why}, and the file does not hold what it brought")));
+            return Finding::Diverged(format!("{why}, and the file does not hold what it brought"));
         }
         if !actions.iter().all(|action| action.doer == Doer::Outside) {
             self.missing = Some(step.index);
         }
-        Ok(Finding::NotRun(why))
+        Finding::NotRun(why)
     }
 
     /// What to say instead of adopting `run`, if it succeeded where the file shows a failure or the other way round.
@@ -193,9 +201,15 @@ impl Rehearser<'_> {
         let is_fine = |status: i32| status == 0 || actions.last().and_then(Action::quiet_status) == Some(status);
         let failed_then = match step.exit {
             Some(exit) => !is_fine(exit),
-            None if item.failed => true,
+            None if step.failed => true,
             None if is_fine(status) || item.is_edit => false,
-            None if !self.has_output => self.missing.is_none() && status != NOT_FOUND,
+            None if !self.has_output => {
+                if status == NOT_FOUND {
+                    self.is_retyped
+                } else {
+                    self.missing.is_none()
+                }
+            }
             None => (is_same && status != NOT_FOUND) || COMPLAINT.is_match(&step.output),
         };
         let said = recorder::render(&[&run.stdout[..], &run.stderr].concat(), 0);
@@ -207,6 +221,13 @@ impl Rehearser<'_> {
             }
             (true, _) | (false, true) => None,
             (false, false) if actions.iter().all(|action| action.role <= Role::Look) => Some(Finding::NotRun(here)),
+            // A draft stands in for such a step, and so is at best partial.
+            (false, false)
+                if status == NOT_FOUND
+                    && actions.iter().all(|action| action.role == Role::Unknown && action.overwrites.is_empty()) =>
+            {
+                Some(Finding::NotRun(here))
+            }
             (false, false) if actions.iter().any(|action| action.role == Role::Either) => {
                 Some(Finding::NotRun("it needs something outside the workspace".to_owned()))
             }
@@ -216,6 +237,14 @@ impl Rehearser<'_> {
             })),
         }
     }
+}
+
+fn is_retyped(step: &Step, next: &Step) -> bool {
+    let program = |step: &Step| step.command.iter().flat_map(|text| text.split_whitespace()).next().map(str::to_owned);
+    let (Some(wrong), Some(right)) = (program(step), program(next)) else { return false };
+    wrong != right
+        && wrong.len().abs_diff(right.len()) <= 2
+        && wrong.chars().filter(|c| !right.contains(*c)).count() <= usize::from(wrong.len() > 2)
 }
 
 /// Output is compared without its layout, which depends on the terminal and on how stdout and stderr were mixed.

@@ -17,8 +17,9 @@ skillrec_variables() {
 }
 
 skillrec_leave() {
-  local skillrec_status=$? skillrec_index
-  set +eu
+  local skillrec_status=$? skillrec_index skillrec_path skillrec_made=()
+  set +euf
+  : >|"$SKILLREC_NOTES/phase"
   printf %s "$PWD" >|"$SKILLREC_NOTES/folder"
   IFS=$' \t\n' skillrec_variables >|"$SKILLREC_NOTES/after"
   {
@@ -31,15 +32,21 @@ skillrec_leave() {
     done
     printf 'OLDPWD=%q skillrec_last_word=%q skillrec_last_status=%q\n' "${OLDPWD-}" "${skillrec_last_word-}" "$skillrec_status"
   } >|"$SKILLREC_NOTES/shell"
-  if [ -n "$(command -p ls -A "$skillrec_temp")" ]; then
-    command -p tar -C "$skillrec_temp" -cf "$SKILLREC_NOTES/temp.tar" .
+  shopt -s dotglob nullglob
+  for skillrec_path in "$skillrec_temp"/*; do
+    [[ $skillrec_mounted == */"${skillrec_path##*/}"/* ]] || skillrec_made+=("./${skillrec_path##*/}")
+  done
+  if [ ${#skillrec_made[@]} -gt 0 ]; then
+    command -p tar -C "$skillrec_temp" -cf "$SKILLREC_NOTES/temp.tar" "${skillrec_made[@]}"
   fi
 } 2>/dev/null
 
 skillrec_temp=$TMPDIR
+# The workspace or the home folder may lie in the temporary folder.
+skillrec_mounted=$(shopt -s dotglob && cd "$TMPDIR" && printf /%s * && echo /)
 skillrec_variables >"$SKILLREC_NOTES/before"
 if [ -s "$SKILLREC_SUPPORT/temp.tar" ]; then
-  tar -C "$TMPDIR" -xmf "$SKILLREC_SUPPORT/temp.tar" 2>/dev/null
+  tar -C "$TMPDIR" -xf "$SKILLREC_SUPPORT/temp.tar" 2>/dev/null
 fi
 skillrec_text=$(<"$SKILLREC_SUPPORT/shell")
 skillrec_text=${skillrec_text//@SKILLREC_WORKSPACE@/$PWD}
@@ -48,7 +55,7 @@ eval "${skillrec_text//@SKILLREC_TEMP@/$TMPDIR}" >/dev/null 2>&1
 
 skillrec_text=$(<"$SKILLREC_SUPPORT/command")
 trap skillrec_leave EXIT
-echo 1 >|"$SKILLREC_NOTES/phase"
+echo step >|"$SKILLREC_NOTES/phase"
 # The step may read `$?` and `$_`, and so may the next.
 skillrec_status() { return "$1"; }
 eval 'skillrec_status "${skillrec_last_status:-0}" "${skillrec_last_word-}"'$'\n'"$skillrec_text"$'\n\n''skillrec_last_status=$? skillrec_last_word=$_

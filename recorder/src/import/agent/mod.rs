@@ -105,7 +105,7 @@ impl<'a> Calls<'a> {
                 started: self.time,
                 ..Step::default()
             };
-            self.transcript.items.push(Item { step, is_edit, failed: false, request: self.request.take() });
+            self.transcript.items.push(Item { step, is_edit, request: self.request.take() });
         }
         let end = self.transcript.items.len();
         if end > first {
@@ -138,7 +138,7 @@ impl<'a> Calls<'a> {
             .unwrap_or_default();
         if !item.is_edit {
             (step.output, step.output_cut) = Clip::of(&outcome.output).render(COLUMNS);
-            (step.exit, item.failed) = (outcome.exit, outcome.failed);
+            (step.exit, step.failed) = (outcome.exit, outcome.failed);
         }
     }
 

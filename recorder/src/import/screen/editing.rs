@@ -8,6 +8,9 @@ use super::{Editor, PROMPT_LINES, Screen};
 /// After this many seconds, a rest is no mere gap between two parts of a prompt.
 const LONG_REST: f64 = 0.1;
 
+/// A fast typist's keys may come out together.
+const KEYS_AT_ONCE: usize = 3;
+
 /// A line on which the cursor has rested.
 #[derive(Debug, Default)]
 pub(super) struct Open {
@@ -17,8 +20,10 @@ pub(super) struct Open {
     right: String,
     /// What stood between the prompt and the cursor at the last rest.
     typed: String,
-    /// How often that grew by one character.
+    /// How much of that came key by key.
     keys: usize,
+    /// The prompt that stands further up, if a background job has printed since.
+    displaced: Option<String>,
     is_firm: bool,
     is_zsh: bool,
     pub(super) is_redrawn: bool,
@@ -43,16 +48,22 @@ impl Screen<'_> {
         }
         let (row, shown) = self.grid.line();
         let left = &shown.text[..shown.cursor.unwrap_or(0)];
+        if left.chars().count() == 1 && left.contains(char::is_alphanumeric) && self.resume_below_job(row) {
+            return;
+        }
         let mut before = self.open.take();
         if let Some(open) = &mut before {
+            // Some themes add the branch when git has answered.
             let grew = open.is_redrawn
-                && open.typed.is_empty()
-                && left.ends_with(' ')
-                && !prompts::ends_like_a_shell(&open.prompt);
+                && !prompts::ends_in_sign(&open.prompt)
+                && left.strip_suffix(&open.typed).is_some_and(|prompt| prompt.ends_with(' ') && prompt != open.prompt);
             let typed = left.strip_prefix(&open.prompt).filter(|_| !grew);
             let is_elsewhere = self.editor != Editor::Off && open.is_firm && row > open.row;
-            if let Some(typed) = typed.filter(|_| row == open.row || self.editor != Editor::Off) {
-                open.keys += usize::from(typed.strip_prefix(&open.typed).is_some_and(|new| new.chars().count() == 1));
+            if let Some(typed) =
+                typed.filter(|_| row == open.row || (self.editor != Editor::Off && !open.prompt.is_empty()))
+            {
+                let new = typed.strip_prefix(&open.typed).map_or(0, |new| new.chars().count());
+                open.keys += if new == 1 || (new <= KEYS_AT_ONCE && !open.typed.is_empty()) { new } else { 0 };
                 open.is_firm |= pause >= LONG_REST || open.keys > 1;
                 (open.row, open.typed, open.is_redrawn) = (row, typed.to_owned(), false);
             }
@@ -70,8 +81,37 @@ impl Screen<'_> {
         self.open.iter_mut().for_each(|open| open.is_firm |= pause >= LONG_REST);
     }
 
+    /// A background job printed behind a prompt, and the first key of the command stands on a row of its own.
+    fn resume_below_job(&mut self, row: usize) -> bool {
+        if !self.entries.has_job() || self.open.as_ref().is_some_and(|open| open.keys > 0 || open.row == row) {
+            return false;
+        }
+        let prompt = self.open.take().map(|open| open.prompt).or_else(|| {
+            let (prompt, mut printed) = self.entries.take_back_untyped()?;
+            printed.append(&self.printed);
+            self.line_start += printed.len() - self.printed.len();
+            self.printed = printed;
+            Some(prompt)
+        });
+        let (begins, opened) = ((self.line_start, true), self.time);
+        self.open = prompt.map(|prompt| Open {
+            row,
+            displaced: Some(prompt),
+            is_firm: true,
+            begins,
+            opened,
+            ..Open::default()
+        });
+        self.open.is_some()
+    }
+
     /// How much of the text before a resting cursor is the prompt. Keys that were typed ahead are there at once.
     fn prompt_length(&self, left: &str) -> usize {
+        // A program that feigns typing prints the first key with the prompt, and `cat` has no prompt at all.
+        let but_one = left.floor_char_boundary(left.len().saturating_sub(1));
+        if prompts::shape(left).is_some_and(|(_, at)| at == but_one) || (but_one == 0 && !prompts::is_whole(left)) {
+            return but_one;
+        }
         let known = self.entries.known(left).filter(|at| prompts::ends_like_a_shell(&left[..*at]));
         let shaped = || prompts::shape(left).filter(|_| !prompts::is_whole(left)).map(|(_, at)| at);
         known.filter(|_| !prompts::ends_like_a_shell(left)).or_else(shaped).unwrap_or(left.len())
@@ -86,7 +126,7 @@ impl Screen<'_> {
 
     fn open_at(&mut self, row: usize, shown: &Shown, at: usize, before: Option<Open>) {
         let (prompt, cursor) = (&shown.text[..at], shown.cursor.unwrap_or(at));
-        if prompt.trim().is_empty() && !self.is_marked {
+        if prompt.trim().is_empty() && !self.is_marked && (at > 0 || self.editor != Editor::Off) {
             return;
         }
         let fresh = || Open { begins: self.begins(), opened: self.time, ..Open::default() };
@@ -95,8 +135,9 @@ impl Screen<'_> {
             open.begins = (printed.len(), true);
             (self.printed, self.line_start, self.prompt_start) = (printed, open.begins.0, None);
         }
-        let right = shown.text[cursor..].strip_prefix("  ").unwrap_or_default().trim().to_owned();
+        let right = shown.text[cursor..].to_owned();
         let is_firm = open.is_firm || prompts::ends_like_a_shell(prompt);
+        open.keys += usize::from(open.keys == 0 && cursor == at + 1);
         let (prompt, typed) = (prompt.to_owned(), shown.text[at..cursor].to_owned());
         self.open = Some(Open { row, prompt, right, typed, is_firm, is_redrawn: false, ..open });
     }
@@ -124,12 +165,10 @@ impl Screen<'_> {
         if is_zsh || self.is_marked && self.open.is_some() {
             self.anchor_here();
             self.open.iter_mut().for_each(|open| open.is_zsh = is_zsh);
-        } else if self.open.as_ref().is_none_or(|open| !prompts::ends_like_a_shell(&open.prompt)) {
+        } else if !prompts::ends_like_a_shell(&self.grid.line().1.text) {
+            // Otherwise the prompt was drawn first, with no sign of it.
             self.open = None;
-            // Old versions of zsh, and some themes, draw the prompt first and give no sign of it.
-            if !prompts::ends_like_a_shell(&self.grid.line().1.text) {
-                self.prompt_begins();
-            }
+            self.prompt_begins();
         }
         self.editor = Editor::On(self.grid.line_start(self.grid.row()));
     }
@@ -210,7 +249,8 @@ impl Screen<'_> {
             Editor::Off => cut.evidence,
             Editor::On(_) | Editor::Closing(_) => Evidence::Edited,
         });
-        let (prompt, text) = (cut.shown.text[..cut.at].to_owned(), typed(&cut, &open));
+        let (prompt, text) =
+            (open.displaced.clone().unwrap_or_else(|| cut.shown.text[..cut.at].to_owned()), typed(&cut, &open));
         let is_abandoned = open.is_abandoned || text.ends_with("^C");
         let entry = Entry {
             prompt,
@@ -272,6 +312,8 @@ impl Screen<'_> {
             return Some((8, at, Evidence::Rested));
         }
         if let Some(at) = rested {
+            let theme = prompts::shape(line).filter(|(shape, _)| *shape == Shape::Distinct && line.contains("git:("));
+            let at = theme.map_or(at, |(_, end)| end.max(at));
             return Some((7, at, if self.pattern.is_some() { Evidence::Overruled } else { Evidence::Rested }));
         }
         if self.pattern.is_some() {
@@ -298,7 +340,10 @@ fn typed(cut: &Cut, open: &Open) -> String {
     let is_suggestion =
         |grey: &usize| *grey > *at && *grey >= at + open.typed.len() && !shown.text[*grey..].starts_with('#');
     let text = &shown.text[*at..shown.grey.filter(is_suggestion).unwrap_or(shown.text.len())];
-    let text = text.trim_end().strip_suffix(&open.right).filter(|rest| rest.ends_with("  ")).unwrap_or(text);
+    // A right-hand prompt, or old output that the prompt was drawn over.
+    let was_there = |rest: &&str| rest.trim().len() > 2 && open.right.ends_with(rest.trim());
+    let text = text.strip_prefix(&open.typed).filter(was_there).map_or(text, |_| &open.typed);
+    let text = text.trim_end().strip_suffix(open.right.trim()).filter(|rest| rest.ends_with("  ")).unwrap_or(text);
     // fish sets further lines under the first.
     let indent = format!("\n{}", " ".repeat(unicode_width::UnicodeWidthStr::width(&shown.text[..*at])));
     let is_indented = text.trim_end().matches('\n').count() == text.trim_end().matches(&indent).count();

@@ -56,7 +56,7 @@ pub(super) struct Entry {
 impl Entry {
     /// Whether it came one key at a time.
     pub(super) fn is_typed(&self) -> bool {
-        self.keys > 0 && self.keys * 3 >= self.text.chars().count() && self.text.contains(char::is_alphanumeric)
+        self.keys > 0 && self.keys * 2 >= self.text.chars().count() && self.text.contains(char::is_alphanumeric)
     }
 
     /// Whether it is a shell's whatever else the file holds.
@@ -76,6 +76,7 @@ pub(super) struct Entries {
     held: usize,
     halvings: u32,
     has_editor: bool,
+    has_job: bool,
 }
 
 impl Entries {
@@ -111,7 +112,8 @@ impl Entries {
             || match entry.evidence {
                 Evidence::Shaped(Shape::Bare) => self.list.first().is_none_or(|first| first.prompt == entry.prompt),
                 Evidence::Shaped(shape) => {
-                    self.known.is_empty() || shape == Shape::Distinct && is_known && !self.has_editor
+                    self.known.is_empty()
+                        || (is_known && !self.has_editor && (shape == Shape::Distinct || entry.text.is_empty()))
                 }
                 Evidence::Overruled => entry.is_typed(),
                 Evidence::Rested => {
@@ -144,6 +146,7 @@ impl Entries {
             self.known.push_front(entry.prompt.clone());
         }
         self.has_editor = if entry.is_sure() { entry.evidence >= Evidence::Edited } else { self.has_editor };
+        self.has_job |= entry.is_sure() && entry.text.ends_with('&') && !entry.text.ends_with("&&");
         self.unfinished = Unfinished::default();
         if !prompts::is_console(&entry.prompt) && !prompts::is_question(&entry.prompt) {
             self.unfinished.feed(&entry.text);
@@ -162,11 +165,26 @@ impl Entries {
     /// Returns what was printed above it.
     pub(super) fn take_back(&mut self, row: usize, prompt: &str) -> Option<Clip> {
         let on_screen = self.list.iter().rev().take(REACH).map_while(|entry| Some((entry, entry.rows?.0)));
-        let back = on_screen.take_while(|(_, first)| *first >= row).position(|(entry, first)| {
-            first == row && entry.is_sure() && !entry.is_announced && prompt.starts_with(&entry.prompt)
-        })?;
+        let (back, (entry, first)) = on_screen.enumerate().find(|(_, (entry, _))| entry.is_sure())?;
+        if first != row || entry.is_announced || !prompt.starts_with(&entry.prompt) {
+            return None;
+        }
         self.unfinished = Unfinished::default();
         self.list.drain(self.list.len() - back - 1..).next().map(|entry| entry.above)
+    }
+
+    /// Whether a command was sent to the background.
+    pub(super) fn has_job(&self) -> bool {
+        self.has_job
+    }
+
+    /// Takes the last entry for output, if nobody typed it. Returns its prompt, and all that was printed.
+    pub(super) fn take_back_untyped(&mut self) -> Option<(String, Clip)> {
+        let mut entry =
+            self.list.pop_if(|last| last.keys == 0 && last.evidence == Evidence::Rested && last.is_sure())?;
+        entry.above.push(format!("{}\n", entry.text).as_bytes());
+        self.unfinished = Unfinished::default();
+        Some((entry.prompt, entry.above))
     }
 
     pub(super) fn forget_rows(&mut self) {

@@ -46,6 +46,9 @@ pub(super) fn steps(entries: Vec<Entry>, rest: &Clip, began: Option<Timestamp>, 
             command: Some(entry.text.trim_start().to_owned()),
             cwd: entry.folder.unwrap_or_default(),
             exit: entry.exit,
+            // The terminal echoes a Ctrl-C.
+            failed: entry.exit.is_none()
+                && step.output.lines().any(|line| line.starts_with("^C") || line.ends_with("^C")),
             started: began
                 .zip(entry.entered.and_then(seconds))
                 .and_then(|(began, after)| began.checked_add(after).ok()),
@@ -80,7 +83,7 @@ fn shell_prompts(entries: &[Entry]) -> Vec<bool> {
         let is_alike = model.is_some_and(|model| prompts::are_alike(model, &entry.prompt));
         let is_shell = match entry.evidence {
             Evidence::Overruled => false,
-            Evidence::Shaped(shape) => shape == Shape::Distinct && is_alike,
+            Evidence::Shaped(shape) => is_alike && (shape == Shape::Distinct || entry.text.is_empty()),
             _ => entry.is_sure() || is_alike,
         };
         model = if entry.is_sure() { Some(&entry.prompt) } else { model };
@@ -135,7 +138,7 @@ fn turns(entries: Vec<Entry>, is_shell: &[bool], rest: &Clip) -> (String, Vec<Tu
             turns.push(Turn { entry, step: Step { mode, ..Step::default() }, is_exact: true });
         } else {
             printed.push(format!("{}{}\r\n", entry.prompt, entry.text).as_bytes());
-            turns.last_mut().into_iter().for_each(|turn| reply(&mut turn.step, entry.prompt.as_str(), &entry));
+            turns.last_mut().into_iter().for_each(|turn| reply(&mut turn.step, &entry));
         }
     }
     printed.append(rest);
@@ -144,14 +147,16 @@ fn turns(entries: Vec<Entry>, is_shell: &[bool], rest: &Clip) -> (String, Vec<Tu
 }
 
 /// Notes what a line that was typed into a running program says about its step.
-fn reply(step: &mut Step, prompt: &str, entry: &Entry) {
-    let lower = prompt.to_lowercase();
+fn reply(step: &mut Step, entry: &Entry) {
+    let (prompt, lower) = (&entry.prompt, entry.prompt.to_lowercase());
     let is_console = prompts::is_console(prompt) || prompt.trim() == ">";
     if entry.is_full_screen && step.mode == Mode::Plain {
         step.mode = Mode::FullScreen;
     }
     if entry.evidence < Evidence::Rested && !entry.is_typed() {
-    } else if is_console && (entry.is_typed() || entry.evidence == Evidence::Edited) {
+        return;
+    }
+    if is_console && (entry.is_typed() || entry.evidence == Evidence::Edited) {
         step.mode = Mode::Interactive;
         step.answers.clear();
     } else if !entry.text.contains(char::is_alphanumeric)

@@ -61,8 +61,12 @@ pub(super) fn may_hold_one(bytes: &[u8]) -> bool {
 
 /// Whether text at which someone typed ends as only a shell's prompt does.
 pub(super) fn ends_like_a_shell(prompt: &str) -> bool {
-    SHELL_ENDING.is_match(prompt)
+    ends_in_sign(prompt)
         || shape(prompt).is_some_and(|(shape, end)| shape > Shape::Bare && end >= prompt.trim_end().len())
+}
+
+pub(super) fn ends_in_sign(prompt: &str) -> bool {
+    SHELL_ENDING.is_match(prompt)
 }
 
 /// Whether text could be a whole prompt, with nothing typed yet.

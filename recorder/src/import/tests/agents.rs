@@ -1,0 +1,154 @@
+use std::fs;
+use std::process::Command;
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::{commands, outputs, read, seeded};
+use crate::import::{Range, Transcript};
+use crate::redact::Redactor;
+
+fn request(text: &str) -> String {
+    format!("{}\n", json!({"type": "user", "cwd": "/w", "message": {"content": text}}))
+}
+
+fn claude(cwd: &str, tool: &str, input: Value, result: &str, is_error: bool) -> String {
+    let call = json!({"type": "assistant", "cwd": cwd, "message": {"content": [{"type": "tool_use", "id": "1", "name": tool, "input": input}]}});
+    let result = json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "1", "content": result, "is_error": is_error}]}});
+    format!("{call}\n{result}\n")
+}
+
+fn bash(command: &str, result: &str, is_error: bool) -> String {
+    claude("/w", "Bash", json!({"command": command}), result, is_error)
+}
+
+fn codex(tool: &str, input: &str, result: &str) -> String {
+    let call = json!({"type": "response_item", "payload": {"type": "custom_tool_call", "name": tool, "call_id": "1", "input": input}});
+    let result = json!({"type": "response_item", "payload": {"type": "custom_tool_call_output", "call_id": "1", "output": result}});
+    format!("{}\n{call}\n{result}\n", json!({"type": "turn_context", "payload": {"cwd": "/w"}}))
+}
+
+/// Runs the steps on a file `a`, and gives whether they succeeded and what `path` then holds.
+fn after(transcript: &Transcript, content: &str, path: &str) -> (bool, String) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a"), content).unwrap();
+    let mut bash = Command::new("bash");
+    bash.env_clear().env("PATH", "/usr/bin:/bin").current_dir(&folder).arg("-ec").arg(commands(transcript).join("\n"));
+    (bash.output().unwrap().status.success(), fs::read_to_string(folder.path().join(path)).unwrap())
+}
+
+#[test]
+fn claude_has_a_status_only_where_the_result_gives_one() {
+    let file =
+        bash("true", "", false) + &bash("make", "Exit code 2\nno rule", true) + &bash("cp a", "missing operand", true);
+    let transcript = read(file + &bash("rm -r x", "The user doesn't want to proceed", true));
+    let ends: Vec<_> = transcript.items.iter().map(|item| (item.step.exit, item.step.failed)).collect();
+    assert_eq!(ends, [(None, false), (Some(2), false), (None, true)]);
+    assert_eq!(outputs(&transcript), ["", "no rule\n", "missing operand\n"]);
+}
+
+#[test]
+fn a_command_with_a_shell_of_its_own_leaves_the_next_alone() {
+    let run = |input: Value| codex("exec_command", &input.to_string(), "Process exited with code 0\nOutput:\n");
+    let file = run(json!({"cmd": "make", "workdir": "/w/a b"}))
+        + &run(json!({"cmd": "cd sub && make"}))
+        + &run(json!({"cmd": "cd /w && make", "workdir": "/w"}));
+    assert_eq!(commands(&read(file)), ["(\ncd 'a b' || exit\nmake\n)", "(cd sub && make)", "cd /w && make"]);
+    let file = bash("cd sub", "", false)
+        + &bash("cd /opt && ls", "Shell cwd was reset to /w", false)
+        + &bash("test -f a || exit 1", "", false);
+    assert_eq!(commands(&read(file)), ["cd sub", "(cd /opt && ls)", "(test -f a || exit 1)"]);
+}
+
+#[test]
+fn javascript_gives_the_commands_that_are_written_out() {
+    let script = r#"// tools.exec_command({cmd: "not run"})
+        const patch = `*** Begin Patch\n*** Delete File: old\n*** End Patch`; await tools.apply_patch(patch);
+        await tools.exec_command({"cmd": 'echo \'\u00e9\' ${HOME}', max_output_tokens: 5});
+        await tools.exec_command({cmd: "rm " + name}); await tools.exec_command({cmd: `rm ${name}`});"#;
+    let transcript = read(codex("exec", script, "Script completed\nOutput:\n"));
+    assert_eq!(commands(&transcript), ["rm old", "echo 'é' ${HOME}"]);
+    assert!(transcript.warnings[0].contains("computed by JavaScript"));
+}
+
+#[test]
+fn hunks_apply_in_order_and_all_or_none() {
+    let patch = |body: &str| {
+        read(codex("apply_patch", &format!("*** Begin Patch\n*** Update File: /w/a\n{body}*** End Patch"), "Success"))
+    };
+    let old = "fn a\n  x\nfn b\n  x\n  x";
+    assert_eq!(
+        after(&patch("@@ fn b\n-  x\n+  y\n@@\n-  x\n+  z\n"), old, "a"),
+        (true, "fn a\n  x\nfn b\n  y\n  z\n".into())
+    );
+    assert_eq!(
+        after(&patch("@@\n-  x\n*** End of File\n@@\n+end\n"), old, "a"),
+        (true, "fn a\n  x\nfn b\n  x\nend\n".into())
+    );
+    assert_eq!(after(&patch("*** Move to: new/b\n-fn a\n"), "fn a\nb\n", "new/b"), (true, "b\n".into()));
+    assert_eq!(after(&patch("@@\n-fn a\n@@\n-x\n"), old, "a"), (false, old.into()));
+}
+
+#[test]
+fn a_transcript_splits_at_the_requests_that_led_to_steps() {
+    let file = request("<command-name>/clear</command-name>")
+        + &request("Hello")
+        + &request("Build it.\n\nBe quick.")
+        + &bash("cd sub", "", false);
+    let mut transcript =
+        read(file + &request("Now test it") + &claude("/w/sub", "Bash", json!({"command": "make test"}), "", false));
+    let (parts, redactor) = (transcript.clone().split(), Redactor::default());
+    let goals: Vec<_> = parts.iter().map(|part| part.recording(&redactor).goal.unwrap()).collect();
+    assert_eq!(goals, ["Build it.", "Now test it"]);
+    assert_eq!(commands(&parts[1]), ["cd ./sub", "make test"]);
+    transcript.redact(Some(Range::Last(1)), &redactor).unwrap();
+    assert_eq!(transcript, parts[1]);
+}
+
+#[test]
+fn a_secret_goes_wherever_it_stands_even_if_only_a_step_left_out_shows_it() {
+    let secret = "k8Zq3vTn51xWp0Lr";
+    let file = request(&format!("Log in with {secret}"))
+        + &bash("cat note", secret, false)
+        + &bash(&format!("export API_TOKEN={secret}"), "", false);
+    let (mut transcript, redactor) = (read(file), Redactor::default());
+    transcript.redact(Some(Range::Between(1, 1)), &redactor).unwrap();
+    let recording = transcript.recording(&redactor);
+    assert!(!format!("{recording:?}").contains(secret));
+    assert_eq!(recording.steps[0].output.trim(), recording.secrets[0].dummy);
+}
+
+#[test]
+fn a_damaged_line_and_half_an_emoji_lose_no_other_step() {
+    let transcript = read(bash("ls", "HALF", false).replace("HALF", r"a\ud83d") + "{oops\n" + &bash("pwd", "", false));
+    assert_eq!(commands(&transcript), ["ls", "pwd"]);
+    assert_eq!(outputs(&transcript)[0], "a\n");
+    assert!(transcript.warnings[0].starts_with("line 3 is damaged"));
+}
+
+const AWKWARD: &str = "(EOF_?\n|[ -~語\n\t]){0,30}";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, ..seeded() })]
+
+    #[test]
+    fn a_write_makes_exactly_its_file(content in AWKWARD, name in "[-~$' ][a-z *]{1,4}(/[a-z])?") {
+        let file = claude("/w", "Write", json!({"file_path": format!("/w/{name}"), "content": content}), "ok", false);
+        prop_assert_eq!(after(&read(file), "", &name), (true, content));
+    }
+
+    #[test]
+    fn an_edit_replaces_exactly_its_text(old in "<[ -~語\n]{0,12}", new in AWKWARD, everywhere: bool) {
+        let input = json!({"file_path": "/w/a", "old_string": old, "new_string": new, "replace_all": everywhere});
+        let (transcript, content) = (read(claude("/w", "Edit", input, "ok", false)), format!("1{old}2\n{old}"));
+        prop_assert_eq!(after(&transcript, &content, "a"), (true, content.replacen(&old, &new, if everywhere { 9 } else { 1 })));
+        prop_assert_eq!(after(&transcript, "other", "a"), (false, "other".into()));
+    }
+
+    #[test]
+    fn a_patch_replaces_exactly_its_lines(old in "[ -~語]{0,12}", new in "[ -~語]{0,12}") {
+        let patch = format!("*** Begin Patch\n*** Update File: a\n@@\n top\n-{old}\n+{new}\n*** End Patch");
+        let transcript = read(codex("apply_patch", &patch, "Success"));
+        prop_assert_eq!(after(&transcript, &format!("{old}\ntop\n{old}\n"), "a"), (true, format!("{old}\ntop\n{new}\n")));
+    }
+}
