@@ -87,3 +87,13 @@ fn an_accepted_partial_succeeds_until_its_steps_change() {
     world.bash("sed -i 's/curl -s/curl -sL/' library/it/scripts/run.sh library/it/tests/cases.yaml");
     assert_eq!(world.skillrec(&["verify", "library/it", "--json"]).exits(3).json()["verdict"], "partial");
 }
+
+#[test]
+fn a_push_of_a_new_commit_is_stood_in_for() {
+    let world = crate::support::World::new();
+    world.bash("git init -q --bare ../hub.git; git init -q; git remote add origin ../hub.git");
+    world.bash("echo 1 > a; git add a; git commit -qm Start; git push -q origin main");
+    world.record("ship", "Ship it", &["echo 2 > a", "git commit -qam Two", "git push -q origin main"]);
+    world.skillrec(&["draft", "ship", "--offline"]).says("partial");
+    assert_eq!(world.json(&["verify", "ship"])["verdict"], "partial");
+}

@@ -34,7 +34,21 @@ skillrec_folder() { command -p mkdir -p -- "$2" && command -p chmod -- "$1" "$2"
 skillrec_delete() { command -p rm -rf -- "$1"; }
 skillrec_clear() { command -p mkdir -p -- "${1%/*}" && skillrec_delete "$1"; }
 skillrec_link() { skillrec_clear "$2" && command -p ln -s -- "$1" "$2"; }
-skillrec_file() { skillrec_clear "$3" && command -p cat -- "$skillrec_data/$2" >"$3" && command -p chmod -- "$1" "$3"; }
+skillrec_file() { skillrec_clear "$3" && skillrec_content "$skillrec_data/$2" "$3" && command -p chmod -- "$1" "$3"; }
+
+# A recorded push moved a remote-tracking ref to the recorded commit. The replay's commit has another id, so the ref
+# goes to the local branch of the same name, or else to HEAD.
+skillrec_content() {
+  local id='' repository=${2%%/refs/remotes/*} branch=${2#*/refs/remotes/*/}
+  if [ "$repository" != "$2" ]; then read -r id <"$1" || :; fi
+  if [[ $id =~ ^[0-9a-f]{40,64}$ ]] && [ -d "$repository/objects" ] &&
+    ! git --git-dir="$repository" cat-file -e "$id" 2>/dev/null; then
+    git --git-dir="$repository" rev-parse -q --verify "refs/heads/$branch" >"$2" ||
+      git --git-dir="$repository" rev-parse HEAD >"$2"
+  else
+    command -p cat -- "$1" >"$2"
+  fi
+}
 
 # shellcheck source=/dev/null
 . "$skillrec_data/supply.sh"
