@@ -2,11 +2,15 @@
 
 use std::num::NonZeroU16;
 
+use unicode_width::UnicodeWidthChar;
 use vt100::capture::{BasicFormattedCaptureRange, BasicFormattedCaptureState, RowContents, basic_formatted_to_plain};
 
 /// How far up a progress display can move the cursor to redraw itself.
 const ROWS: NonZeroU16 = NonZeroU16::new(60).unwrap();
 const USUAL_COLUMNS: NonZeroU16 = NonZeroU16::new(80).unwrap();
+
+/// A code point that Unicode keeps out of all text.
+const FILLER: &str = "\u{fdd0}";
 
 /// The rows that left the main screen.
 #[derive(Default)]
@@ -36,7 +40,7 @@ pub fn render(bytes: &[u8], columns: u16) -> String {
     let columns = NonZeroU16::new(columns).unwrap_or(USUAL_COLUMNS);
     let mut parser = vt100::Parser::new_with_callbacks(ROWS, columns, 0, Scrolled::default());
     for line in bytes.split(|&byte| byte == b'\n') {
-        parser.process(line);
+        write_line(&mut parser, line, columns.get());
         parser.process(b"\r\n");
     }
     if parser.screen().alternate_screen() {
@@ -44,8 +48,28 @@ pub fn render(bytes: &[u8], columns: u16) -> String {
     }
     let Scrolled { mut text, mut state } = std::mem::take(parser.callbacks_mut());
     let _ = parser.screen().write_contents_formatted_basic(&mut text, BasicFormattedCaptureRange::Full(&mut state));
-    let plain: String = basic_formatted_to_plain(&text).collect();
+    let plain: String = basic_formatted_to_plain(&text).flat_map(|part| part.split(FILLER)).collect();
     plain.trim_end().lines().flat_map(|line| [line.trim_end_matches(' '), "\n"]).collect()
+}
+
+/// A wide character that does not fit leaves the last column empty, and vt100 then takes the wrap for a line break.
+/// So that column is filled first.
+fn write_line(parser: &mut vt100::Parser<Scrolled>, line: &[u8], columns: u16) {
+    if line.is_ascii() {
+        return parser.process(line);
+    }
+    for chunk in line.utf8_chunks() {
+        let (text, mut written) = (chunk.valid(), 0);
+        for (at, _) in text.char_indices().filter(|(_, c)| c.width() == Some(2)) {
+            parser.process(&text.as_bytes()[written..at]);
+            written = at;
+            if parser.screen().cursor_position().1 == columns - 1 {
+                parser.process(FILLER.as_bytes());
+            }
+        }
+        parser.process(&text.as_bytes()[written..]);
+        parser.process(chunk.invalid());
+    }
 }
 
 #[cfg(test)]

@@ -151,6 +151,7 @@ __skillrec_install() {
 # Before 5.1, an assignment to PROMPT_COMMAND removes both hooks, so the DEBUG trap puts them back. Before 4.4 it
 # also stands in for PS0, though it misses a line that is only a subshell or a definition.
 __skillrec_debug() {
+    [[ ${FUNCNAME[*]} != *__bp_install* ]] || builtin return 0
     if [[ ${PROMPT_COMMAND-} != *__skillrec_ready* ]]; then
         __skillrec_install
         __skillrec_let_all_in
