@@ -182,7 +182,7 @@ fn the_undo_that_promote_prints_undoes_the_promotion_and_nothing_else() {
     let world = with_draft();
     let ran = world.promote_shout(&["--to", "my skills"]).exits(0);
     let undo = ran.stdout.lines().find_map(|line| line.strip_prefix("To undo: skillrec")).unwrap();
-    world.bash(&format!("'{}'{undo} --yes", world.binary.display()));
+    world.bash(&format!("'{}'{undo}", world.binary.display()));
     assert!(!world.work.join("my skills/shout").exists());
     assert_eq!(world.read(world.in_draft("SKILL.md")), SKILL_MD);
 }
