@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use recorder::{Outside, Recording};
-use snapshot::{Change, RelPath};
+use snapshot::{Change, Entry, RelPath};
 
 use crate::programs::{Known, Role, look_up};
 use crate::shell::{Parsed, Word, parse};
@@ -73,6 +73,8 @@ pub(crate) struct Action {
     /// Why a replay cannot run it.
     pub(crate) evidence: Option<String>,
     pub(crate) exit: Option<i32>,
+    /// It failed, with a status that is not known.
+    pub(crate) failed: bool,
     /// The folders in which it began and ended.
     pub(crate) cwd: PathBuf,
     pub(crate) ends_in: PathBuf,
@@ -102,7 +104,7 @@ impl Action {
 
     /// An unknown status counts as success.
     pub(crate) fn succeeded(&self) -> bool {
-        self.exit.is_none_or(|exit| exit == 0)
+        !self.failed && self.exit.is_none_or(|exit| exit == 0)
     }
 
     pub(crate) fn interrupted(&self) -> bool {
@@ -134,7 +136,7 @@ impl Action {
         !self.changes.is_empty()
             || self.moves()
             || !self.line.parsed.sets.is_empty()
-            || self.outside.iter().any(|file| file.before != file.after)
+            || self.outside.iter().any(was_written)
     }
 
     /// Its changes outside git's own folder.
@@ -162,6 +164,12 @@ pub(crate) fn resolve(text: &str, cwd: &Path, home: &Path) -> PathBuf {
         }
         path
     })
+}
+
+/// Whether a step wrote `file`, even if with the bytes that it had.
+pub(crate) fn was_written(file: &Outside) -> bool {
+    let modified = |entry: &Option<Entry>| if let Some(Entry::File { modified, .. }) = entry { *modified } else { 0 };
+    file.before != file.after || modified(&file.before) != modified(&file.after)
 }
 
 pub(crate) fn in_git(path: &RelPath) -> bool {

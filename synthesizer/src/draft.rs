@@ -12,7 +12,7 @@ use verifier::replay::{Pins, Stage, Start};
 use verifier::sandbox::{self, Sandbox};
 
 use crate::assemble::Assembly;
-use crate::lab::{Lab, Prelude};
+use crate::lab::{Lab, Prelude, patience};
 use crate::model::{Writer, Written};
 use crate::plan::Plan;
 use crate::prepare::Editing;
@@ -80,7 +80,10 @@ impl<'a> Request<'a> {
         let assembly = Assembly { task: &task, prose, brief: &brief, prelude: &prelude, recording };
         assembly.write(&folder)?;
         (self.progress)("verifying");
-        let options = verifier::Options::default();
+        // The verdict is that of `skillrec verify`, from the files alone.
+        let time_limit = Some(patience(&task.actions) * 4);
+        let options =
+            verifier::Options { recorded_path: Some(recording.workspace.clone()), time_limit, ..Default::default() };
         report.verification = match &lab {
             Some(lab) => {
                 let mut suite = suite::suite(&task, prose, lab);
@@ -88,7 +91,7 @@ impl<'a> Request<'a> {
                     report.notes.extend(suite::carry_over(&mut suite, previous, &store)?);
                 }
                 let suite = cases::write(&folder, &suite, &store)?;
-                let verification = verifier::verify_on(&lab.stage, &folder, &suite, &options)?;
+                let verification = verifier::verify(&folder, self.sandbox, &options)?;
                 if verification.verdict <= verifier::Verdict::Partial {
                     (self.progress)("testing the tests");
                     report.strength = Some(suite::strength(&assembly, &folder, &suite, lab)?);
@@ -117,7 +120,7 @@ impl<'a> Request<'a> {
     }
 
     fn brief(&self, study: &Study) -> Result<Brief> {
-        writer::brief(&study.task, self.recording, &study.store, self.chosen_name())
+        writer::brief(&study.task, self.recording, study.lab.as_ref(), &study.store, self.chosen_name())
     }
 
     fn study(&self) -> Result<Study<'a>> {
@@ -162,6 +165,9 @@ impl<'a> Request<'a> {
         if let Some(lab) = lab.as_mut().filter(|_| pruned.reproduced) {
             (self.progress)("generalising");
             report.notes.extend(generalise::generalise(&mut task, lab, self.plan, &editing, self.previous)?);
+        }
+        if let Some(name) = self.plan.samples.keys().next().filter(|_| !pruned.reproduced) {
+            return Err(Error::Sample { name: name.clone(), why: "no replay reproduces the recording".to_owned() });
         }
         task.tools = prerequisites::tools(&task, recording);
         if let Some(lab) = &lab {
@@ -226,6 +232,16 @@ impl<'a> Request<'a> {
                     self.previous.is_some(),
                 )?);
             }
+            let flags = |words: &crate::prose::Prose, value: &String| {
+                words.parameters.get(value).or(words.proposed_parameters.get(value)).map(|words| words.flag.clone())
+            };
+            let renamed = study
+                .task
+                .parameters
+                .iter()
+                .filter_map(|parameter| Some((flags(&written.prose, &parameter.value)?, parameter.flag.clone())))
+                .collect();
+            written.prose = writer::with_flags(written.prose, &renamed);
             written.prose = writer::refreshed(written.prose, &built_in, writer::write(&study.task, self.recording));
         }
         let base = skill::name::slug(&written.prose.name).unwrap_or(built_in.name);

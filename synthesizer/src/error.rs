@@ -14,6 +14,8 @@ pub enum Error {
     Plan { path: PathBuf, why: String },
     #[error("the report {} cannot be read: {why}", path.display())]
     Report { path: PathBuf, why: String },
+    #[error("the plan's sample for `{name}` cannot be used: {why}")]
+    Sample { name: String, why: String },
     #[error("drafting needs a sandbox, because pruning runs sequences of commands that nobody typed")]
     Unconfined,
     #[error("cannot use {}", path.display())]
@@ -22,6 +24,8 @@ pub enum Error {
     Snapshot(#[from] snapshot::Error),
     #[error(transparent)]
     Skill(#[from] skill::Error),
+    #[error(transparent)]
+    Sandbox(#[from] verifier::sandbox::Error),
     #[error(transparent)]
     Replay(#[from] verifier::replay::Error),
     #[error(transparent)]
@@ -45,6 +49,7 @@ impl Error {
                 "see what it holds with `skillrec show {name}`, or add to it with `skillrec record --continue {name}`"
             ),
             Self::Plan { .. } => "mend that file, or delete it to let skillrec decide everything".to_owned(),
+            Self::Sample { .. } => "mend or remove that line under `[samples]` in the recording's plan".to_owned(),
             Self::Report { .. } => "draft it again with `--force`".to_owned(),
             Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
             Self::Model(error) => error.hint(),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use recorder::Recording;
-use snapshot::{Change, Entry, RelPath};
-use verifier::cases::Case;
+use snapshot::{Change, Entry, RelPath, Tree};
+use verifier::cases::{Borrowed, Case};
 
 use crate::action::{Action, Line, in_git};
 use crate::parameter::{Parameter, with_variables};
@@ -25,6 +25,8 @@ pub(crate) struct Task {
     /// Further calls that the script makes before any step, with the recorded values in them.
     pub(crate) checks: Vec<String>,
     pub(crate) tools: Vec<Tool>,
+    /// The dependency folders that the steps use.
+    pub(crate) borrowed: Vec<Borrowed>,
     /// Python packages, as `requirements.txt` names them.
     pub(crate) packages: Vec<String>,
     /// Environment variables that hold secrets.
@@ -136,6 +138,15 @@ impl Task {
             .collect();
         paths.sort_by_key(|path| action.line.text.find(&*path.name().to_string_lossy()));
         paths
+    }
+
+    /// Bash that commits a case's other `files`, so that a task which looks at git does not take them for work in progress.
+    pub(crate) fn commit(&self, files: &BTreeMap<RelPath, Vec<u8>>, start: &Tree) -> Option<String> {
+        let uses_git =
+            self.actions.iter().flat_map(|action| &action.line.parsed.calls).any(|call| call.program() == "git");
+        let paths: Vec<String> = files.keys().map(path_word).collect();
+        let applies = uses_git && !paths.is_empty() && RelPath::new(".git").is_ok_and(|git| start.contains_key(&git));
+        applies.then(|| format!("git commit -qm 'Other data' -- {} || true", paths.join(" ")))
     }
 
     pub(crate) fn parameter_for(&self, path: &RelPath) -> Option<&Parameter> {

@@ -18,7 +18,7 @@ const BUDGET_SECONDS: u64 = 120;
 /// Prune a recording, write a skill from it, and verify that skill
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillrec draft sales-report\n  skillrec draft sales-report --keep 4 --drop 7\n  skillrec draft --all"
+    after_help = "Examples:\n  skillrec draft sales-report\n  skillrec draft sales-report --keep 4 --drop 7\n  skillrec draft --all --jobs 4"
 )]
 pub(crate) struct Args {
     /// The recordings to draft
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     bulk: bulk::Args,
     #[command(flatten)]
     wishes: Wishes,
-    /// Replace the draft, even one that is up to date or was edited by hand
+    /// Replace the draft, even one that is up to date or was edited by hand; with --all, edited drafts stay
     #[arg(long)]
     force: bool,
     /// How long pruning may search; the proofs that follow get as long again
@@ -61,7 +61,8 @@ pub(crate) fn run(args: Args) -> Result {
         return bulk::run(&drafter, args.names, &args.bulk, args.json);
     };
     if args.show_prompt {
-        out!("{}", ui::text(&drafter.prompt(name, &args.wishes)?));
+        let prompt = drafter.prompt(name, &args.wishes)?;
+        out!("{}", ui::text(prompt.strip_suffix('\n').unwrap_or(&prompt)));
         return Ok(Status::Success);
     }
     one(&drafter, name, &args.wishes, args.json)

@@ -59,7 +59,7 @@ pub(crate) fn print(report: &Report, settings: &Settings) {
 }
 
 fn row(step: &Step) -> [String; 4] {
-    let command = ui::line(step.command.as_deref().unwrap_or("(a change between commands)"), COMMAND_COLUMNS);
+    let command = ui::line(step.command.as_deref().unwrap_or("(files changed by another program)"), COMMAND_COLUMNS);
     let why = ui::line(&format!("{}: {}", step.ruling.reason, step.ruling.detail), 80);
     match step.ruling.kept {
         true => [step.index.to_string(), ui::paint(ui::GOOD, "kept"), command, why],

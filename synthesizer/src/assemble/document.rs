@@ -159,11 +159,6 @@ fn prerequisites(task: &Task, prelude: &Prelude, recording: &Recording) -> Vec<S
                 .collect(),
             "",
         ),
-        line(
-            "Installed dependencies, if the steps use them:",
-            recording.borrowed.iter().filter(|path| path.name() != "target").map(ToString::to_string).collect(),
-            "",
-        ),
         line("Secrets in the environment:", task.secrets.clone(), ". Ask the user to set them, and never print them"),
         line(
             "Optional environment variables, with defaults from the recording:",
@@ -171,7 +166,11 @@ fn prerequisites(task: &Task, prelude: &Prelude, recording: &Recording) -> Vec<S
             "",
         ),
     ];
-    lines.into_iter().flatten().collect()
+    let installed = task.borrowed.iter().filter(|folder| folder.path.name() != "target").map(|folder| {
+        let how = folder.install.as_ref().map_or(String::new(), |command| format!(": {} makes it", code(command)));
+        format!("The dependencies in {}{how}.", code(&folder.path.to_string()))
+    });
+    lines.into_iter().flatten().chain(installed).collect()
 }
 
 /// What more the reader needs for a step that they run alone or do themselves.

@@ -5,6 +5,7 @@ mod helpers;
 mod loops;
 mod parameters;
 mod runbook;
+mod samples;
 mod second_run;
 mod shrink;
 mod strictness;
@@ -33,7 +34,9 @@ pub(crate) fn generalise(
     previous: Option<&Path>,
 ) -> Result<Vec<String>> {
     let mut bench = Bench { task, lab, plan, notes: Vec::new() };
+    samples::swap(&mut bench)?;
     shrink::start_state(&mut bench)?;
+    shrink::borrowed_folders(&mut bench)?;
     strictness::tidy(&mut bench, editing)?;
     helpers::bundle(&mut bench)?;
     agent::hand_over(&mut bench)?;
@@ -80,8 +83,7 @@ impl Bench<'_, '_> {
         let trial = self.lab.run(&actions, &Conditions::default())?;
         let proven = trial.is_clean() && self.lab.mismatches(&trial).iter().all(|mismatch| mismatch.path == excused);
         if proven {
-            self.lab.expected = self.lab.expect(&trial, &actions, &Conditions::default())?;
-            self.lab.truth = trial.observed;
+            self.lab.adopt(trial, &actions)?;
             self.task.actions = actions;
         }
         Ok(proven)

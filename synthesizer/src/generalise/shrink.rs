@@ -1,20 +1,44 @@
-//! A large start state is cut down to what the task touches, and some bystanders that show too broad a delete.
+//! Cuts a large start state down to what the task touches, and some bystanders that show too broad a delete.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use globset::GlobBuilder;
 use snapshot::{RelPath, Tree};
-use verifier::replay::{Stage, Start};
+
+use verifier::cases::Borrowed;
 
 use super::{Bench, SAME_OUTCOME};
 use crate::Result;
-use crate::action::in_git;
+use crate::action::{Action, in_git};
+use crate::programs::Role;
 
 const LARGE_COUNT: usize = 2000;
 const LARGE_BYTES: u64 = 32 << 20;
 /// For each folder that stays.
 const BYSTANDERS: usize = 5;
 const SMALL_FILE: u64 = 256 << 10;
+
+/// A dependency folder that the task does not use must not be asked of whoever verifies it.
+pub(super) fn borrowed_folders(bench: &mut Bench) -> Result<()> {
+    // Without its build folder, a build gives the same and only takes far longer.
+    let builds =
+        bench.task.actions.iter().any(|action| action.line.known().any(|known| known.call.program() == "cargo"));
+    for (path, _) in
+        bench.lab.stage.start().borrowed.clone().iter().filter(|(path, _)| !builds || path.name() != "target")
+    {
+        let others = bench.lab.stage.start().borrowed.iter().filter(|(other, _)| other != path).cloned().collect();
+        let with_it = bench.lab.restage(bench.lab.start().clone(), others)?;
+        let is_named = |action: &Action| {
+            action.is_stood_in() && (action.role == Role::Either || action.line.text.contains(&path.to_string()))
+        };
+        if bench.task.actions.iter().any(is_named) || !bench.lab.proves(&bench.task.actions)? {
+            bench.lab.stage = with_it;
+        }
+    }
+    bench.task.borrowed =
+        bench.lab.stage.start().borrowed.iter().map(|(path, _)| Borrowed::describe(path, bench.lab.start())).collect();
+    Ok(())
+}
 
 pub(super) fn start_state(bench: &mut Bench) -> Result<()> {
     let whole = bench.lab.start();
@@ -26,16 +50,7 @@ pub(super) fn start_state(bench: &mut Bench) -> Result<()> {
     }
     for tree in [needed(bench, false), needed(bench, true)] {
         let kept = tree.len();
-        let start = bench.lab.stage.start();
-        let start = Start {
-            tree,
-            store: start.store.clone(),
-            folder: start.folder.clone(),
-            recorded_path: start.recorded_path.clone(),
-            borrowed: start.borrowed.clone(),
-        };
-        let smaller = Stage::new(bench.lab.stage.sandbox(), start)?;
-        let larger = std::mem::replace(&mut bench.lab.stage, smaller);
+        let larger = bench.lab.restage(tree, bench.lab.stage.start().borrowed.clone())?;
         if kept < count && bench.lab.proves(&bench.task.actions)? {
             bench.record(
                 "shrink".to_owned(),

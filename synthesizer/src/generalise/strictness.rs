@@ -6,9 +6,10 @@ use regex::Regex;
 
 use super::{Bench, SAME_OUTCOME};
 use crate::Result;
-use crate::action::{Action, Doer, Line};
+use crate::action::{Action, Doer, Line, Place};
 use crate::prepare::{Editing, WORK_DIR};
 use crate::programs::Role;
+use crate::report::Reason;
 use crate::shell::{Word, quote, splice};
 
 static FAILS_ON_ERRORS: LazyLock<Regex> =
@@ -32,6 +33,7 @@ pub(crate) fn by_hand(line: &Line) -> String {
 /// Changes that later generalisations build on.
 pub(super) fn tidy(bench: &mut Bench, editing: &Editing) -> Result<()> {
     join_edits(bench, editing)?;
+    clean_up(bench)?;
     apply(
         bench,
         &[
@@ -97,6 +99,38 @@ fn apply(bench: &mut Bench, rules: &[Rule]) -> Result<()> {
         for rewrite in rewrites.chunks(1) {
             attempt(bench, rewrite)?;
         }
+    }
+    Ok(())
+}
+
+/// Deleting a temporary file is no part of the outcome, but a script that left one behind each time would litter.
+fn clean_up(bench: &mut Bench) -> Result<()> {
+    let (task, recording) = (&*bench.task, bench.lab.recording);
+    let is_temporary = |action: &Action, word: &Word| match action.resolve(word, recording) {
+        Some(path) => {
+            matches!(Place::of(&path, recording), Place::Temporary(_))
+                && task.actions.iter().any(|kept| kept.overwrites.contains(&path))
+        }
+        None => task.actions.iter().any(|kept| {
+            kept.line.text.contains("mktemp")
+                && kept.line.parsed.sets.iter().any(|name| word.text == format!("${name}"))
+        }),
+    };
+    let is_last_use = |action: &&Action| {
+        let removes = action
+            .line
+            .parsed
+            .only_call()
+            .is_some_and(|call| call.program() == "rm" && call.operands().all(|word| is_temporary(action, word)));
+        removes
+            && action.succeeded()
+            && action.planned.is_none()
+            && task.rulings.get(&action.first_step()).is_some_and(|ruling| !ruling.kept)
+    };
+    if let Some(last) = task.recorded.iter().rfind(is_last_use).cloned()
+        && bench.take(super::merged(&bench.task.actions, [last.clone()]))?
+    {
+        bench.rule(&last.steps, true, Reason::Unsure, "it deletes a temporary file that a kept step makes");
     }
     Ok(())
 }

@@ -5,19 +5,21 @@ mod prelude;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use prompts::draft::{Replay, ReplayStep};
 use recorder::Recording;
-use snapshot::{Change, Store, Tree};
+use snapshot::{Change, RelPath, Store, Tree};
 use verifier::cases::{StandIn, StandInKind, Suite};
 use verifier::outcome::{Expected, Inputs, Mismatch, Observed};
-use verifier::replay::{End, Reach, Stage};
+use verifier::replay::{End, Reach, Stage, Start};
 
 pub(crate) use contrast::Disagreement;
 pub(crate) use prelude::Prelude;
 
-use crate::action::{Action, Doer, Place};
+use crate::action::{Action, Doer, Place, was_written};
+use crate::programs::Role;
 use crate::shell::quote;
 use crate::{Progress, Result};
 
@@ -103,16 +105,14 @@ impl Lab<'_> {
         job.script = Replay { variables, prelude, steps: steps.collect() }.render()?;
         for (path, content) in actions.iter().flat_map(|action| &action.assets) {
             let after = Some(self.store().file(content, 0o644)?);
-            snapshot::apply(&mut job.support, &[Change { path: snapshot::RelPath::new(path)?, before: None, after }]);
+            snapshot::apply(&mut job.support, &[Change { path: RelPath::new(path)?, before: None, after }]);
         }
         verifier::hook::supply(&stand_ins(actions.iter().copied(), self.recording), &mut job, self.store())?;
         job.before.clone_from(&conditions.before);
         job.home = conditions.home.clone().unwrap_or(job.home);
         job.env = conditions.env.clone().unwrap_or(job.env);
         job.terminal = self.terminal;
-        let timed =
-            actions.iter().filter(|action| !action.is_stood_in() && !action.interrupted() && action.assets.is_empty());
-        job.limits.time = PATIENCE + timed.map(|action| action.duration).sum::<Duration>() * SLOWDOWN;
+        job.limits.time = patience(actions.iter().copied());
         let run = self.stage.run(&job)?;
 
         let log = String::from_utf8_lossy(run.notes.get("statuses").map_or(&[], Vec::as_slice));
@@ -159,28 +159,78 @@ impl Lab<'_> {
         actions: impl IntoIterator<Item = &'b Action>,
         before: &[Change],
     ) -> Expected {
-        let given =
-            |action: &'b Action| [action.line.text.as_str(), if action.is_stood_in() { &action.output } else { "" }];
-        let text = actions.into_iter().flat_map(given).collect::<Vec<_>>().join("\n");
-        let inputs =
-            Inputs { start: Some(self.stage.start()), before, text: &text, time_zone: &self.suite.pins.time_zone };
-        Expected::learn_from(truth, replays, &inputs)
+        self.with_inputs(actions, before, |inputs| Expected::learn_from(truth, replays, inputs))
+    }
+
+    /// Hands `use_them` all that `actions` are given, in which a date is data and not the clock.
+    pub(crate) fn with_inputs<'b, T>(
+        &self,
+        actions: impl IntoIterator<Item = &'b Action>,
+        before: &[Change],
+        use_them: impl FnOnce(&Inputs) -> T,
+    ) -> T {
+        let (mut text, mut files) = (String::new(), before.to_vec());
+        for action in actions {
+            text.extend([&action.line.text, "\n"]);
+            if action.is_stood_in() {
+                text += &action.output;
+                files.extend(action.changes.iter().cloned());
+            }
+        }
+        files.extend(snapshot::diff(&Tree::new(), &self.suite.home));
+        use_them(&Inputs {
+            start: Some(self.stage.start()),
+            before: &files,
+            text: &text,
+            time_zone: &self.suite.pins.time_zone,
+        })
+    }
+
+    /// Expects from now on what `trial`, a replay of `actions`, gave.
+    pub(crate) fn adopt(&mut self, trial: Trial, actions: &[Action]) -> Result<()> {
+        self.expected = self.expect(&trial, actions, &Conditions::default())?;
+        self.truth = trial.observed;
+        Ok(())
+    }
+
+    /// Begins replays from `tree`, with these borrowed folders, and gives back the stage that they began from.
+    pub(crate) fn restage(&mut self, tree: Tree, borrowed: Vec<(RelPath, PathBuf)>) -> Result<Stage> {
+        let Start { store, folder, recorded_path, .. } = self.stage.start();
+        let start = Start {
+            tree,
+            store: store.clone(),
+            folder: folder.clone(),
+            recorded_path: recorded_path.clone(),
+            borrowed,
+        };
+        let stage = Stage::new(self.stage.sandbox(), start)?;
+        Ok(std::mem::replace(&mut self.stage, stage))
     }
 
     /// What `first`, a replay of `actions`, gives cause to expect. It is run again if the task's result varies.
     pub(crate) fn expect(&self, first: &Trial, actions: &[Action], conditions: &Conditions) -> Result<Expected> {
         let mut replays = Vec::new();
-        for _ in 0..if self.expected.masks().is_empty() { 0 } else { 2 } {
+        if !self.expected.masks().is_empty() {
+            replays.push(self.run(actions, conditions)?.observed);
+            verifier::outcome::wait_for_another_second(&first.observed);
             replays.push(self.run(actions, conditions)?.observed);
         }
         Ok(self.learn(&first.observed, &replays, actions, &conditions.before))
     }
 }
 
+/// How long a replay of `actions` may take. Time that was spent in an editor, or until Ctrl-C, says nothing.
+pub(crate) fn patience<'a>(actions: impl IntoIterator<Item = &'a Action>) -> Duration {
+    let timed = actions
+        .into_iter()
+        .filter(|action| !action.is_stood_in() && !action.interrupted() && action.role != Role::Editor);
+    PATIENCE + timed.map(|action| action.duration).sum::<Duration>() * SLOWDOWN
+}
+
 /// What the hook supplies for those of `actions` that cannot run, numbered by their place in the list.
 pub(crate) fn stand_ins<'a>(actions: impl IntoIterator<Item = &'a Action>, recording: &Recording) -> Vec<StandIn> {
     let stand_in = |(at, action): (usize, &Action)| {
-        let temporary = action.outside.iter().filter(|file| file.before != file.after).filter_map(|file| {
+        let temporary = action.outside.iter().filter(|file| was_written(file)).filter_map(|file| {
             let Place::Temporary(path) = Place::of(&file.path, recording) else { return None };
             Some(Change { path, before: None, after: file.after.clone() })
         });

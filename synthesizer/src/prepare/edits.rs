@@ -103,6 +103,11 @@ impl Editing<'_> {
             return by_person(edit, "a file outside the workspace was edited, which cannot be replayed");
         }
         edit.changes.retain(|change| !in_git(&change.path));
+        if self.recording.start.is_none()
+            && edit.line.main().is_some_and(|known| known.call.operands().next().is_some())
+        {
+            return by_person(edit, "the imported file does not hold what was saved in the editor");
+        }
         if edit.changes.is_empty() {
             return Ok(vec![Action { role: Role::Look, ..edit }]);
         }

@@ -22,6 +22,9 @@ use crate::shell::{Flow, split_list, trailing_comment};
 /// Words longer than this are prose or code, and are not searched for paths.
 const LONGEST_PATH: usize = 4096;
 
+/// What the shells say to a mistyped command, for imports that hold no status.
+const NOT_FOUND: [&str; 2] = ["command not found", "Unknown command"];
+
 /// The actions of `recording`, in order. A step that is only a comment has none.
 pub(crate) fn actions(recording: &Recording, plan: &Plan, editing: &Editing) -> Result<Vec<Action>> {
     let mut tree = recording.start.clone().unwrap_or_default();
@@ -50,7 +53,12 @@ pub(crate) fn actions(recording: &Recording, plan: &Plan, editing: &Editing) -> 
             }
         }
     }
-    actions.iter_mut().for_each(|action| portable::rewrite(action, recording));
+    let written = actions.iter().flat_map(|action| &action.outside).filter(|file| crate::action::was_written(file));
+    let made = written
+        .map(|file| file.path.clone())
+        .chain(actions.iter().flat_map(|action| action.overwrites.clone()))
+        .collect();
+    actions.iter_mut().for_each(|action| portable::rewrite(action, &made, recording));
     Ok(actions)
 }
 
@@ -63,6 +71,9 @@ fn recorded(step: &Step, next: Option<&Step>, plan: &Plan) -> Action {
     Action {
         steps: vec![step.index],
         exit: step.exit,
+        failed: step.failed
+            || step.exit.is_none()
+                && NOT_FOUND.iter().any(|sign| step.output.lines().count() < 3 && step.output.contains(sign)),
         cwd: step.cwd.clone(),
         ends_in: next.map_or(&step.cwd, |next| &next.cwd).clone(),
         duration: step.duration,
@@ -123,19 +134,24 @@ impl Preparer<'_> {
     /// `make && scp …` as two actions, so that its local part stays under test.
     fn split(&self, whole: &Action) -> Option<Vec<Action>> {
         let mixed = matches!(whole.doer, Doer::Download | Doer::Outside) || whole.role == Role::Either;
-        let texts = split_list(&whole.line.text).filter(|_| mixed && whole.succeeded() && !whole.moves())?;
+        let texts = split_list(&whole.line.text).filter(|_| mixed && whole.succeeded())?;
         let mut parts: Vec<Action> = Vec::new();
         for text in texts {
             let line = Line::new(text);
             let mut part = Action { line, changes: Vec::new(), outside: Vec::new(), native: None, ..whole.clone() };
+            // Only a `cd` at the start of the line is followed.
+            if !parts.is_empty() {
+                part.cwd.clone_from(&whole.ends_in);
+            }
             self.describe(&mut part);
             part.outside = whole.outside.iter().filter(|file| part.named.contains(&file.path)).cloned().collect();
             part.variables.retain(|name, _| part.line.parsed.sets.contains(name));
             parts.push(part);
         }
         let is_external = |part: &Action| part.is_stood_in() || part.role == Role::Either;
-        let depends = |part: &Action| reads_last_command(&part.line) || part.line.key().is_some_and(|key| key == "cd");
-        if parts.iter().all(is_external) || parts.iter().any(depends) {
+        let is_cd = |part: &Action| part.line.key().is_some_and(|key| key == "cd");
+        let depends = parts[1..].iter().any(|part| reads_last_command(&part.line) || is_cd(part));
+        if parts.iter().all(is_external) || depends || whole.moves() && !is_cd(&parts[0]) {
             return None;
         }
         // A file goes to the first part that names it. One that none names could have come from any.
@@ -217,7 +233,7 @@ fn push_or_join(actions: &mut Vec<Action>, action: Action) {
             if !before.is_stood_in() {
                 (before.doer, before.evidence) = (action.doer, action.evidence);
             }
-            (before.exit, before.ends_in) = (action.exit, action.ends_in);
+            (before.exit, before.failed, before.ends_in) = (action.exit, action.failed, action.ends_in);
             before.duration += action.duration;
             before.output += &action.output;
             before.changes = snapshot::net(before.changes.iter().chain(&action.changes));

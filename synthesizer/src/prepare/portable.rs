@@ -1,18 +1,20 @@
 //! Takes the person's own folders and secrets out of a command.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use recorder::Recording;
 use snapshot::{Change, RelPath, Tree};
 
-use crate::action::{Action, Line, Place};
+use crate::action::{Action, Line, Place, was_written};
 use crate::shell::{Edge, Insert, replace, sites, splice};
 
 /// The script's variable for the folder that it was started in.
 pub(crate) const WORK_DIR: &str = "work_dir";
 
-pub(super) fn rewrite(action: &mut Action, recording: &Recording) {
-    action.line = captured(&action.line, action, recording);
+/// `made` holds the files outside the workspace that some step writes, which are no inputs.
+pub(super) fn rewrite(action: &mut Action, made: &BTreeSet<PathBuf>, recording: &Recording) {
+    action.line = captured(&action.line, action, made, recording);
     for line in [Some(&mut action.line), action.native.as_mut()].into_iter().flatten() {
         for (folder, name) in [(&recording.workspace, WORK_DIR), (&recording.home, "HOME")] {
             if folder.parent().is_some() {
@@ -67,10 +69,10 @@ fn global_declarations(line: &Line) -> Line {
 /// Where a replay's home folder has a file that was captured from outside the workspace.
 pub(crate) fn captured_path(file: &Path, recording: &Recording) -> Option<RelPath> {
     let mut named = recording.steps.iter().flat_map(|step| &step.outside).filter(|other| other.path == file);
-    named.next().filter(|first| first.before.is_some() && first.before == first.after)?;
+    named.next().filter(|first| first.before.is_some() && !was_written(first))?;
     match Place::of(file, recording) {
         Place::Home(path) => Some(path),
-        _ if named.any(|later| later.before != later.after) => None,
+        _ if named.any(was_written) => None,
         _ => RelPath::new(Path::new("inputs").join(file.file_name()?)).ok(),
     }
 }
@@ -87,9 +89,9 @@ pub(crate) fn outside_inputs(actions: &[Action], recording: &Recording) -> Tree 
 }
 
 /// Names each captured file by its place in a replay's home folder, however it was spelled.
-fn captured(line: &Line, action: &Action, recording: &Recording) -> Line {
+fn captured(line: &Line, action: &Action, made: &BTreeSet<PathBuf>, recording: &Recording) -> Line {
     let edits = line.parsed.words.iter().filter(|_| !action.is_stood_in()).filter_map(|word| {
-        let path = captured_path(&action.resolve(word, recording)?, recording)?;
+        let path = captured_path(&action.resolve(word, recording).filter(|file| !made.contains(file))?, recording)?;
         Some((word.range.clone(), crate::shell::quote(&format!("~/{path}"))))
     });
     Line::new(splice(&line.text, edits.collect()))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use recorder::{DefinitionKind, Mode, Recording, Step};
 
-use crate::action::{Action, Doer, Line, Place};
+use crate::action::{Action, Doer, Line, Place, was_written};
 use crate::programs::{Role, look_up};
 use crate::shell::Flow;
 
@@ -48,17 +48,35 @@ pub(super) fn assign(action: &mut Action, functions: &BTreeMap<String, Role>, re
     if action.role <= Role::Look {
         action.changes.retain(|change| change.path.name() != "index" || !crate::action::in_git(&change.path));
     }
+    if action.role == Role::Fetch {
+        // A temporary file that a download names is where it puts its result, even if that was there from last time.
+        let temporary =
+            action.outside.iter_mut().filter(|file| matches!(Place::of(&file.path, recording), Place::Temporary(_)));
+        temporary.filter(|file| file.before == file.after).for_each(|file| file.before = None);
+    }
     let is_outside = |path: &PathBuf| matches!(Place::of(path, recording), Place::Home(_) | Place::Elsewhere);
-    let changed = action.outside.iter().filter(|file| file.before != file.after).map(|file| file.path.clone());
+    let changed = action.outside.iter().filter(|file| was_written(file)).map(|file| file.path.clone());
     // After a `cd` in the same line, its relative paths are not known.
     let changes_folder = action.line.known().any(|known| ["cd", "pushd"].contains(&known.call.program()));
-    let said = written(action, recording).into_iter().filter(|_| !changes_folder);
+    // An import may not know its folders either.
+    let is_relative = |path: &PathBuf| {
+        !action
+            .line
+            .parsed
+            .words
+            .iter()
+            .any(|word| word.text.starts_with(['/', '~']) && action.resolve(word, recording).as_ref() == Some(path))
+    };
+    let said = written(action, recording)
+        .into_iter()
+        .filter(|path| !changes_folder && (recording.start.is_some() || !is_relative(path)));
     let write = changed.chain(said).find(is_outside);
     let program = action.line.known().find(|known| known.rule.role == action.role).map(|known| known.key());
     let by_name = |what: &str| Some(format!("`{}` {what}", program.as_deref().unwrap_or("it")));
     (action.doer, action.evidence) = match (write.map(|path| (Place::of(&path, recording), path)), action.role) {
         (Some((Place::Home(rest), _)), _) => (Doer::Outside, Some(format!("it writes to ~/{rest}"))),
         (Some((_, path)), _) => (Doer::Outside, Some(format!("it writes to {}", path.display()))),
+        (None, Role::Either) if recording.start.is_none() => (Doer::Outside, by_name("may act outside the workspace")),
         (None, Role::Remote) => (Doer::Outside, by_name("acts outside the workspace")),
         (None, Role::Fetch) => (Doer::Download, by_name("reads from outside the workspace")),
         _ => (Doer::Script, None),
@@ -98,7 +116,12 @@ pub(super) fn judge_interactive(action: &mut Action, step: &Step) {
     let is_shell = action.line.main().is_some_and(|known| known.call.program().ends_with("sh"));
     let needs_person = match step.mode {
         _ if action.role <= Role::Editor && step.mode != Mode::Interactive => return,
-        Mode::Interactive => is_shell || action.doer == Doer::Outside || action.leaves_a_trace(),
+        Mode::Interactive => {
+            is_shell
+                || step.exit.is_none() && action.role > Role::Look
+                || action.doer == Doer::Outside
+                || action.leaves_a_trace()
+        }
         // Git and database clients only show a pager, or an editor whose message was made an argument.
         Mode::FullScreen if action.is_stood_in() || action.line.text.contains("--message") => return,
         Mode::FullScreen if action.role == Role::Check => return,

@@ -164,6 +164,7 @@ fn attempt(lab: &mut Lab, actions: &mut [Action], steps: &Steps) -> Result<Basel
         notes.push(format!("in a replay, step {} {why}", actions[listed[position]].first_step()));
     } else if !lab.mismatches(&trial).is_empty() {
         // What two replays of the same steps disagree on cannot be expected.
+        verifier::outcome::wait_for_another_second(&trial.observed);
         let replays = [trial.observed.clone(), run(lab, actions)?.observed];
         let expected = lab.learn(&lab.truth, &replays, listed.iter().map(|&at| &actions[at]), &[]);
         if expected.compare(&trial.observed).is_empty() {
@@ -220,8 +221,7 @@ pub(super) fn settle(
     }
     // `ls` and others lay their output out differently for a terminal.
     if !lab.mismatches(&trial).is_empty() {
-        lab.expected = lab.expect(&trial, &listed(actions), &Conditions::default())?;
-        lab.truth = trial.observed;
+        lab.adopt(trial, &listed(actions))?;
     }
     Ok(())
 }

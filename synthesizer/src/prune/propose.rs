@@ -8,7 +8,7 @@ use recorder::Recording;
 use snapshot::Entry;
 
 use super::search::Steps;
-use crate::action::{Action, in_git};
+use crate::action::{Action, in_git, was_written};
 use crate::programs::Role;
 
 struct Write<'a> {
@@ -32,7 +32,7 @@ impl<'a> History<'a> {
             let inside = action.changes.iter().filter(|change| !is_bookkeeping(&change.path));
             let inside =
                 inside.map(|change| (recording.workspace.join(change.path.as_path()), &change.before, &change.after));
-            let outside = action.outside.iter().filter(|file| file.before != file.after);
+            let outside = action.outside.iter().filter(|file| was_written(file));
             for (path, before, after) in
                 inside.chain(outside.map(|file| (file.path.clone(), &file.before, &file.after)))
             {
@@ -50,7 +50,7 @@ impl<'a> History<'a> {
     fn writer(&self, path: &Path, at: usize) -> Option<usize> {
         let writes = self.writes.get(path)?;
         let last = writes[..writes.partition_point(|write| write.action < at)].last()?;
-        (last.after != writes[0].before).then_some(last.action)
+        (last.after != writes[0].before || !path.starts_with(self.workspace)).then_some(last.action)
     }
 
     /// The last writer of each path for which `counts` holds.

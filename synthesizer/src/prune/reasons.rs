@@ -9,6 +9,7 @@ use super::search::{Found, Steps};
 use crate::action::{Action, Doer};
 use crate::programs::Role;
 use crate::report::{Reason, Ruling};
+use crate::shell::Flow;
 
 pub(super) fn rule(
     actions: &[Action],
@@ -49,9 +50,14 @@ fn why_kept(action: &Action, fixed: bool, in_doubt: bool, recording: &Recording)
         Role::Check if fixed && action.file_changes().next().is_none() => {
             (Reason::Check, "a test or build that passed")
         }
-        Role::Unknown | Role::Either if fixed && !action.leaves_a_trace() => {
-            (Reason::Unsure, "an unknown program that succeeded")
-        }
+        Role::Unknown | Role::Either if fixed && !action.leaves_a_trace() => (
+            Reason::Unsure,
+            if action.exit.is_some() {
+                "an unknown program that succeeded"
+            } else {
+                "an unknown program, whose status is not known"
+            },
+        ),
         _ if fixed && action.role != Role::Check => (Reason::Needed, "an external step depends on it"),
         _ if !action.succeeded() => (Reason::Needed, "the outcome differs without it, although its status was not 0"),
         _ => (Reason::Needed, "the outcome differs without it"),
@@ -75,7 +81,14 @@ fn why_dropped<'a>(
         };
         action.file_changes().any(|change| change.after.is_some() && same_file(change))
             || !parsed.sets.is_disjoint(&later.line.parsed.sets)
-            || !action.overwrites.is_disjoint(&later.overwrites)
+            || parsed.redirects().any(|ours| {
+                ours.flow == Flow::Write
+                    && later
+                        .line
+                        .parsed
+                        .redirects()
+                        .any(|theirs| theirs.flow == Flow::Write && theirs.target.text == ours.target.text)
+            })
             || action.role >= Role::Check && later.line.key() == key
     };
     let leftover = action.changes.iter().find(|change| leftovers.contains(&change.path));
@@ -89,6 +102,7 @@ fn why_dropped<'a>(
         Some(exit @ 1..) if !(only_looks && Some(exit) == action.quiet_status()) => {
             (Reason::Failed, format!("it exited {exit}"))
         }
+        _ if action.failed => (Reason::Failed, "the imported file shows that it failed".to_owned()),
         _ if mode == Some(Mode::Interactive) => {
             (Reason::Look, "it was interactive, cannot be replayed, and changed nothing".to_owned())
         }

@@ -1,10 +1,10 @@
 //! Boundary cases: other inputs, with the results that the recorded commands give on them.
 
-use snapshot::RelPath;
+use snapshot::{Change, Entry, Hash, RelPath};
 
 use crate::Result;
 use crate::lab::{Disagreement, Lab};
-use crate::parameter::Kind;
+use crate::parameter::{Kind, Parameter};
 use crate::prepare::text_of;
 use crate::prose::ProposedCase;
 use crate::task::{Task, Variation};
@@ -16,16 +16,15 @@ pub(super) fn add(task: &mut Task, lab: &mut Lab, proposed: &[ProposedCase]) -> 
     let mut variations = task.variations.clone();
     variations.extend(short_inputs(task, lab)?);
     for case in proposed {
-        let path =
-            RelPath::new(&case.file).ok().filter(|path| lab.start().get(path).is_some_and(|entry| entry.is_file()));
         let name = skill::name::slug(&case.name).unwrap_or_else(|| "proposed".to_owned());
         let about = format!("proposed by the model: {}", crate::assemble::one_line(&case.about));
-        variations.extend(path.map(|path| Variation {
-            name,
-            about,
-            files: [(path, case.content.clone().into_bytes())].into(),
-            ..Variation::default()
-        }));
+        variations.extend(with_content(
+            task,
+            lab,
+            &case.file,
+            &case.content,
+            Variation { name, about, ..Variation::default() },
+        )?);
     }
     for variation in variations {
         if !lab.has_time() {
@@ -52,31 +51,56 @@ pub(super) fn add(task: &mut Task, lab: &mut Lab, proposed: &[ProposedCase]) -> 
     Ok(())
 }
 
+/// The input that the commands call `name`, which lies in the workspace or in the home folder.
+fn input<'a>(lab: &'a Lab, name: &str) -> Option<(RelPath, &'a Entry)> {
+    let (tree, path) = name.strip_prefix("~/").map_or((lab.start(), name), |path| (&lab.suite.home, path));
+    let path = RelPath::new(path).ok()?;
+    tree.get(&path).filter(|entry| entry.is_file()).map(|entry| (path, entry))
+}
+
+/// `variation`, with `content` in the input called `name`.
+fn with_content(
+    task: &Task,
+    lab: &Lab,
+    name: &str,
+    content: &str,
+    mut variation: Variation,
+) -> Result<Option<Variation>> {
+    let Some((path, _)) = input(lab, name) else { return Ok(None) };
+    if !name.starts_with("~/") {
+        variation.files.insert(path, content.into());
+        variation.setup = task.commit(&variation.files, lab.start());
+        return Ok(Some(variation));
+    }
+    // All cases share one home folder, so the other content gets a name of its own there.
+    let other =
+        RelPath::new(format!("inputs/{}", &Hash::of(content.as_bytes()).to_string()[..8]))?.join(path.name())?;
+    variation.values.insert(name.to_owned(), format!("~/{other}"));
+    variation.home.push(Change {
+        path: other,
+        before: None,
+        after: Some(lab.store().file(content.as_bytes(), 0o644)?),
+    });
+    Ok(task.parameters.iter().any(|parameter| parameter.value == name).then_some(variation))
+}
+
 /// Each data file empty, and with one row.
 fn short_inputs(task: &Task, lab: &Lab) -> Result<Vec<Variation>> {
-    const CODE: [&str; 10] = ["c", "h", "cc", "cpp", "rs", "go", "java", "py", "js", "sh"];
-    let inputs = task.parameters.iter().filter(|parameter| parameter.kind == Kind::InputFile);
-    let inputs = inputs.filter_map(|parameter| Some((parameter, RelPath::new(&parameter.value).ok()?)));
+    const CODE: [&str; 10] = [".c", ".h", ".cc", ".cpp", ".rs", ".go", ".java", ".py", ".js", ".sh"];
+    let is_data = |parameter: &&Parameter| {
+        parameter.kind == Kind::InputFile && !CODE.iter().any(|ending| parameter.value.ends_with(ending))
+    };
     let mut variations = Vec::new();
-    for (parameter, path) in inputs
-        .filter(|(_, path)| !CODE.iter().any(|ending| path.as_path().extension() == Some(ending.as_ref())))
-        .take(INPUTS)
-    {
-        let Some(text) = text_of(lab.start().get(&path), lab.store())? else { continue };
-        let rows = if parameter.about.contains("columns") { 2 } else { 1 };
-        let one_row: String = text.split_inclusive('\n').take(rows).collect();
+    for Parameter { value, about, .. } in task.parameters.iter().filter(is_data).take(INPUTS) {
+        let Some(text) = text_of(input(lab, value).map(|(_, entry)| entry), lab.store())? else { continue };
+        let one_row: String = text.split_inclusive('\n').take(if about.contains("columns") { 2 } else { 1 }).collect();
         let is_table = !text.trim_start().starts_with(['{', '[', '<']);
-        let contents = [
-            Some(("empty-input", "is empty", String::new())),
-            Some(("one-row", "has one row", one_row)).filter(|_| is_table),
-        ];
+        let contents =
+            [Some(("empty-input", "is empty", "")), is_table.then_some(("one-row", "has one row", &one_row))];
         for (name, what, content) in contents.into_iter().flatten().filter(|(.., content)| *content != text) {
-            variations.push(Variation {
-                name: name.to_owned(),
-                about: format!("{path} {what}"),
-                files: [(path.clone(), content.into_bytes())].into(),
-                ..Variation::default()
-            });
+            let variation =
+                Variation { name: name.to_owned(), about: format!("{value} {what}"), ..Variation::default() };
+            variations.extend(with_content(task, lab, value, content, variation)?);
         }
     }
     Ok(variations)

@@ -73,6 +73,8 @@ fn values(task: &Task, args: &[String]) -> BTreeMap<String, String> {
 /// The stand-ins of one case, each with the text that the script has for it and the values that it must be given.
 fn supplied(task: &Task, actions: &[Action], args: &[String], prose: &Prose, lab: &Lab) -> Vec<StandIn> {
     let values = values(task, args);
+    let pattern =
+        |value: &str| lab.with_inputs(actions, &[], |inputs| verifier::outcome::pattern(value, &lab.truth, inputs));
     let mut supplied = stand_ins(actions, lab.recording);
     for stand_in in &mut supplied {
         let line = with_variables(&task.actions[stand_in.step - 1].line, &task.parameters);
@@ -85,25 +87,33 @@ fn supplied(task: &Task, actions: &[Action], args: &[String], prose: &Prose, lab
                 values.get(&parameter.value).unwrap_or(&parameter.value),
             );
             if !value.starts_with('~') {
-                stand_in.arguments.insert(
-                    parameter.variable.clone(),
-                    verifier::outcome::pattern(&value, &Default::default(), &Default::default()),
-                );
+                stand_in.arguments.insert(parameter.variable.clone(), pattern(&value));
             }
         }
-        // A variable that an earlier step set to a constant is as much a part of the step as its own text.
-        let earlier = actions[..stand_in.step - 1]
-            .iter()
-            .filter(|action| action.line.parsed.words.iter().all(|word| word.literal) && !action.is_stood_in());
-        for (name, value) in
-            earlier.flat_map(|action| &action.variables).filter(|(name, _)| line.parsed.uses.contains(*name))
-        {
-            let setters =
-                actions[..stand_in.step - 1].iter().filter(|action| action.line.parsed.sets.contains(name)).count();
-            if setters == 1 && !value.starts_with('/') {
-                stand_in
-                    .arguments
-                    .insert(name.clone(), verifier::outcome::pattern(value, &Default::default(), &Default::default()));
+        // A variable that an earlier step set is as much a part of the step as its own text.
+        for name in &line.parsed.uses {
+            let setter = actions[..stand_in.step - 1].iter().rfind(|action| action.line.parsed.sets.contains(name));
+            // Another case may give it another value, unless it comes from the command alone, or from the clock.
+            let is_settled = |setter: &&Action| {
+                setter.line.parsed.uses.is_empty()
+                    && setter
+                        .line
+                        .parsed
+                        .calls
+                        .iter()
+                        .all(|call| ["", "export", "date", "mktemp"].contains(&call.program()))
+            };
+            let is_varied = |setter: &&Action| {
+                task.parameters
+                    .iter()
+                    .any(|parameter| values.get(&parameter.value).is_some_and(|other| setter.line.text.contains(other)))
+            };
+            if let Some(value) = setter
+                .filter(is_settled)
+                .filter(|setter| !is_varied(setter))
+                .and_then(|setter| setter.variables.get(name))
+            {
+                stand_in.arguments.insert(name.clone(), pattern(value));
             }
         }
     }

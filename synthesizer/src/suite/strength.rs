@@ -2,19 +2,20 @@
 
 use std::path::Path;
 
-use skill::{File, Files};
+use skill::Files;
 use verifier::cases::Suite;
+use verifier::sandbox::Scratch;
 use verifier::{Options, Verdict};
 
 use crate::action::Line;
 use crate::assemble::{Assembly, SCRIPT};
-use crate::lab::Lab;
+use crate::lab::{Lab, patience};
 use crate::report::{Reason, Strength};
 use crate::{Error, Result};
 
 pub(crate) fn strength(assembly: &Assembly, folder: &Path, suite: &Suite, lab: &Lab) -> Result<Strength> {
     let task = assembly.task;
-    let scratch = tempfile::tempdir().map_err(Error::file(std::env::temp_dir()))?;
+    let scratch = Scratch::new()?;
     let copy = scratch.path().join(&assembly.prose.name);
     let mut files = Files::read(folder)?;
     files.0.retain(|path, _| !path.starts_with("tests"));
@@ -28,11 +29,15 @@ pub(crate) fn strength(assembly: &Assembly, folder: &Path, suite: &Suite, lab: &
     {
         let mut without = task.clone();
         without.actions[at].line = Line::new(":");
-        let File { content, .. } = File::new(assembly.script(&without)?);
-        std::fs::write(copy.join(SCRIPT), content).map_err(Error::file(copy.join(SCRIPT)))?;
+
+        std::fs::write(copy.join(SCRIPT), assembly.script(&without)?).map_err(Error::file(copy.join(SCRIPT)))?;
         let mut caught = false;
         for case in &suite.cases {
-            let options = Options { only_case: Some(case.name.clone()), ..Options::default() };
+            let options = Options {
+                only_case: Some(case.name.clone()),
+                time_limit: Some(patience(&task.actions)),
+                ..Options::default()
+            };
             caught = caught || verifier::verify_on(&lab.stage, &copy, suite, &options)?.verdict == Verdict::Fail;
         }
         strength.tried += 1;

@@ -8,6 +8,7 @@ use snapshot::{Entry, Store};
 use super::gotchas;
 use crate::Result;
 use crate::action::Doer;
+use crate::lab::Lab;
 use crate::parameter::Kind;
 use crate::plan::Remark;
 use crate::prepare::text_of;
@@ -50,7 +51,13 @@ pub(crate) fn notes(task: &Task, recording: &Recording) -> Vec<String> {
         .collect()
 }
 
-pub(crate) fn brief(task: &Task, recording: &Recording, store: &Store, name: Option<String>) -> Result<Brief> {
+pub(crate) fn brief(
+    task: &Task,
+    recording: &Recording,
+    lab: Option<&Lab>,
+    store: &Store,
+    name: Option<String>,
+) -> Result<Brief> {
     let output = |text: &str| impersonal(&text[..text.floor_char_boundary(OUTPUT_BYTES)], recording);
     let steps = (1..).zip(&task.actions).map(|(number, action)| BriefStep {
         number,
@@ -74,7 +81,10 @@ pub(crate) fn brief(task: &Task, recording: &Recording, store: &Store, name: Opt
         output: output(&cured.failed.output),
         cure: cured.retry.line.text.clone(),
     };
-    let start = recording.start.iter().flat_map(|start| {
+    let captured =
+        lab.iter().flat_map(|lab| &lab.suite.home).map(|(path, entry)| (format!("~/{path}"), Some(entry.clone())));
+    let captured = captured.filter(|(name, _)| task.parameters.iter().any(|parameter| parameter.value == *name));
+    let start = lab.map(Lab::start).into_iter().flat_map(|start| {
         let named = task.actions.iter().flat_map(|action| task.inputs_of(action, recording));
         let folders = task.parameters.iter().filter(|parameter| parameter.kind == Kind::InputFolder);
         let sample = folders.filter_map(|folder| {
@@ -118,7 +128,7 @@ pub(crate) fn brief(task: &Task, recording: &Recording, store: &Store, name: Opt
                 kind: parameter.kind.noun().to_owned(),
             })
             .collect(),
-        inputs: excerpts(start.collect())?,
+        inputs: excerpts(captured.chain(start).collect())?,
         outputs: excerpts(made.map(|change| (change.path.to_string(), change.after)).collect())?,
         tools: task.tools.iter().map(|tool| tool.name.clone()).collect(),
         variables: task.secrets.clone(),

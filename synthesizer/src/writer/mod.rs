@@ -4,7 +4,11 @@ mod brief;
 mod gotchas;
 mod steps;
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use recorder::Recording;
+use regex::{Captures, Regex};
 
 pub(crate) use brief::{brief, excerpt, notes};
 pub(crate) use steps::done_when;
@@ -19,6 +23,8 @@ const FILLER: [&str; 22] = [
     "at", "that", "this", "all", "it",
 ];
 const NAME_WORDS: usize = 4;
+
+static FLAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("--[a-z][a-z0-9-]*").expect("the pattern is valid"));
 
 pub(crate) fn write(task: &Task, recording: &Recording) -> Prose {
     let steps: Vec<String> = task.actions.iter().map(|action| steps::title(action, task, recording)).collect();
@@ -252,6 +258,17 @@ pub(crate) fn refreshed(mut prose: Prose, old: &Prose, new: Prose) -> Prose {
     for (number, step) in new.steps {
         let field = prose.steps.entry(number).or_insert_with(|| step.clone());
         take(&mut field.title, &old.steps.get(&number).map(|old| old.title.clone()).unwrap_or_default(), step.title);
+    }
+    prose
+}
+
+/// `prose`, with each flag that it names as the script has it: the plan or an earlier version may overrule a model.
+pub(crate) fn with_flags(mut prose: Prose, flags: &BTreeMap<String, String>) -> Prose {
+    let steps = prose.steps.values_mut().flat_map(|step| [&mut step.title, &mut step.reason]);
+    for text in steps.chain([&mut prose.description]).chain(&mut prose.when_not).chain(&mut prose.gotchas) {
+        *text = FLAG
+            .replace_all(text, |found: &Captures| flags.get(&found[0]).cloned().unwrap_or_else(|| found[0].to_owned()))
+            .into_owned();
     }
     prose
 }

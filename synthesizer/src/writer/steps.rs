@@ -90,7 +90,7 @@ pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> Stri
         .filter(|known| !known.call.substituted)
         .map(|known| known.call.program().to_owned())
         .collect();
-    filters.retain(|name| !["", "echo", "printf", "cat", "return", ":"].contains(&name.as_str()));
+    filters.retain(|name| !["", "mkdir", "echo", "printf", "cat", "return", ":"].contains(&name.as_str()));
     filters.dedup();
     let flow = parsed.redirects().map(|redirect| redirect.flow).find(|flow| *flow != Flow::Read);
     match (action.doer, action.role) {

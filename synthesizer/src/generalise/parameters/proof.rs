@@ -146,13 +146,7 @@ fn variation(bench: &mut Bench, values: BTreeMap<String, String>) -> Result<Vari
             setup.extend((new != *path).then(|| format!("mv {} {}", path_word(path), path_word(&new))));
         }
     }
-    if !variation.files.is_empty()
-        && bench.lab.start().contains_key(&RelPath::new(".git")?)
-        && bench.task.actions.iter().any(|action| action.line.text.contains("git "))
-    {
-        let files: Vec<String> = variation.files.keys().map(path_word).collect();
-        setup.insert(0, format!("git commit -qm 'Other values' -- {} || true", files.join(" ")));
-    }
+    setup.splice(0..0, bench.task.commit(&variation.files, bench.lab.start()));
     variation.setup = Some(setup.join("\n")).filter(|setup| !setup.is_empty());
     Ok(Variation { values, ..variation })
 }

@@ -138,6 +138,12 @@ fn described(mut parameter: Parameter, at: Option<&(String, String)>, fallback: 
         Kind::Url => "url".to_owned(),
         _ if is_name(&label) => label,
         Kind::Date => "date".to_owned(),
+        _ if position
+            .and_then(|at| words.get(at.checked_sub(1)?))
+            .is_some_and(|word| ["over", "under", "above", "below"].contains(&word.as_str())) =>
+        {
+            "limit".to_owned()
+        }
         _ if ["head", "tail"].contains(&program) => "count".to_owned(),
         _ => beside.into_iter().find(is_name).unwrap_or_else(|| fallback.to_owned()),
     };
@@ -232,7 +238,8 @@ fn copied(action: &Action, bench: &Bench) -> Result<Vec<Candidate>> {
             earlier().find(|earlier| parameter.is_in(&earlier.output) || parameter.is_in(&earlier.line.text));
         let source = first_seen.filter(|earlier| !parameter.is_in(&earlier.line.text));
         if let Some(source) = source.filter(|_| action.is_stood_in() && parameter.kind != Kind::Version) {
-            let is_process = ["kill", "_backend"].iter().any(|sign| action.line.text.to_lowercase().contains(sign));
+            let is_process =
+                ["kill", "_backend", "pid"].iter().any(|sign| action.line.text.to_lowercase().contains(sign));
             let number = bench.task.actions.iter().position(|step| step.steps == source.steps).map(|at| at + 1);
             (parameter.kind, parameter.required, parameter.place) = (Kind::Id, true, None);
             parameter.flag = if is_process { "--pid" } else { "--id" }.to_owned();
@@ -263,7 +270,13 @@ fn tuned(action: &Action, bench: &Bench) -> Vec<Candidate> {
             && other.first_step() < action.first_step()
             && bench.task.rulings.get(&other.first_step()).is_some_and(|ruling| !ruling.kept)
     };
-    let attempts = bench.task.recorded.iter().filter(is_attempt).flat_map(|other| &other.line.parsed.calls);
+    let texts = |call: &Call| settings(call).iter().map(|word| word.text.clone()).collect::<Vec<_>>();
+    let ours: Vec<Vec<String>> = action.line.parsed.calls.iter().map(texts).collect();
+    let attempts = bench.task.recorded.iter().filter(is_attempt).filter_map(|other| {
+        let mut changed = other.line.parsed.calls.iter().filter(|call| !ours.contains(&texts(call)));
+        // A permission is right or wrong, and not a matter of taste.
+        changed.next().filter(|call| changed.next().is_none() && call.program() != "chmod")
+    });
     let mut found = Vec::new();
     for (call, attempt) in attempts.flat_map(|attempt| action.line.parsed.calls.iter().map(move |call| (call, attempt)))
     {
@@ -293,20 +306,6 @@ fn tuned(action: &Action, bench: &Bench) -> Vec<Candidate> {
 
 /// The one token in which two calls differ, files aside: its word in `call`, and the token in each.
 fn one_difference<'a>(call: &'a Call, attempt: &Call) -> Option<(&'a Word, String, String)> {
-    fn settings(call: &Call) -> Vec<&Word> {
-        let is_file = |word: &&Word| {
-            !word.literal
-                || std::path::Path::new(&word.text).extension().is_some_and(|ending| {
-                    ending.to_string_lossy().chars().all(|c| c.is_ascii_alphanumeric())
-                        && !ending.to_string_lossy().starts_with(|c: char| c.is_ascii_digit())
-                })
-        };
-        call.assignments
-            .iter()
-            .chain(call.words.iter().take(1))
-            .chain(call.arguments().iter().filter(|word| !is_file(word)))
-            .collect()
-    }
     let (ours, theirs) = (settings(call), settings(attempt));
     let mut differing = ours.iter().zip(&theirs).filter(|(a, b)| a.text != b.text);
     let (word, other) = differing
@@ -319,4 +318,20 @@ fn one_difference<'a>(call: &'a Call, attempt: &Call) -> Option<(&'a Word, Strin
         .next()
         .filter(|(value, _)| same_shape && tokens.next().is_none() && (value.start() > 0 || !call.words.is_empty()))?;
     Some((word, value.as_str().to_owned(), other.as_str().to_owned()))
+}
+
+/// The words of a call that are no files.
+fn settings(call: &Call) -> Vec<&Word> {
+    let is_file = |word: &&Word| {
+        !word.literal
+            || std::path::Path::new(&word.text).extension().is_some_and(|ending| {
+                ending.to_string_lossy().chars().all(|c| c.is_ascii_alphanumeric())
+                    && !ending.to_string_lossy().starts_with(|c: char| c.is_ascii_digit())
+            })
+    };
+    call.assignments
+        .iter()
+        .chain(call.words.iter().take(1))
+        .chain(call.arguments().iter().filter(|word| !is_file(word)))
+        .collect()
 }

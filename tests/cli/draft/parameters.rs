@@ -1,0 +1,79 @@
+//! Values that become flags, and values that must not.
+
+use super::{Draft, next_week};
+use crate::support::World;
+
+#[test]
+fn a_value_stays_right_inside_awk_and_a_heredoc_and_a_path_may_be_awkward() {
+    let world = World::new();
+    let commands = ["cat > big.txt <<'END'\n$over 100\nEND", "awk '$1 > 100' orders.txt >> big.txt"];
+    let draft = Draft::recorded(&world, "seq 99 102 > orders.txt", "List the orders over 100", &commands, "pass");
+    assert_eq!(draft.parameters(), ["--input orders.txt", "--output big.txt", "--limit 100"]);
+    assert_eq!(draft.cases()[..5], ["normal", "other-values", "empty-input", "one-row", "missing-input"]);
+    next_week(&world, "seq 4 > './-my $file'");
+    draft.run(&world, &["--input", "-my $file", "--output", "a b", "--limit", "2"]).exits(0);
+    assert_eq!(world.read("a b"), "$over 2\n3\n4\n");
+    draft.run(&world, &["--input", "-my $file", "--limit", "1 {system(\"id\")}"]).exits(2).says("must be a number");
+}
+
+#[test]
+fn a_file_that_a_program_finds_by_itself_and_a_number_with_two_meanings_are_no_parameters() {
+    let world = World::new();
+    let commands = ["sort names > sorted", "sh count | head -n 2 | tail -n 2 > top"];
+    let draft = Draft::recorded(
+        &world,
+        "seq 5 > names; echo 'cat sorted || true' > count",
+        "Keep the first 2",
+        &commands,
+        "pass",
+    );
+    assert_eq!(draft.parameters(), ["--input names", "--top-file top"]);
+}
+
+#[test]
+fn the_workspace_path_becomes_relative() {
+    let world = World::new();
+    let line = format!("sort {0}/parts/* > {0}/all", world.work.display());
+    let draft = Draft::recorded(&world, "mkdir parts; seq 2 > parts/a", "Merge", &[&line], "pass");
+    assert_eq!(draft.parameters(), ["--input-dir parts", "--output all"]);
+    assert!(
+        !world
+            .bash(&format!("cat $(find {} -type f -name '*.[ms][dh]')", draft.path.display()))
+            .contains("skillrec-test-")
+    );
+}
+
+#[test]
+fn a_file_from_outside_is_an_input_and_one_that_was_only_looked_at_is_not_carried() {
+    let world = World::new();
+    world.write(world.home.join("Downloads/bill.csv"), "rent,5\n");
+    world.write(world.home.join("diary.txt"), "private words\n");
+    world.write(world.root.join("rates.csv"), "vat,2\n");
+    let commands = ["cat ~/diary.txt", "cp ~/Downloads/bill.csv .", "cat bill.csv ../rates.csv > all.csv"];
+    let draft = Draft::recorded(&world, "", "Join the bills", &commands, "pass");
+    let carried = world.bash(&format!("cd {}; find . -type f -exec zcat -f {{}} +", draft.path.display()));
+    assert!(carried.contains("rent,5") && !carried.contains("private words"));
+    next_week(&world, "echo food,1 > ../b; echo vat,3 > ../r");
+    draft.run(&world, &[]).exits(2).says("--rates-file is required");
+    draft.run(&world, &["--bill-file", "../b", "--rates-file", "../r"]).exits(0);
+    assert_eq!(world.read("all.csv"), "food,1\nvat,3\n");
+}
+
+#[test]
+fn a_secret_becomes_a_variable_that_the_script_asks_for() {
+    let mut world = World::new();
+    let secret = format!("ghp_{}", "aB3dE6gH9jK2".repeat(3));
+    let commands = [format!("export API_TOKEN={secret}"), "sh sign > signed".to_owned()];
+    let draft = Draft::recorded(
+        &world,
+        "echo 'echo \"by ${API_TOKEN:?}\"' > sign",
+        "Sign",
+        &[&commands[0], &commands[1]],
+        "pass",
+    );
+    assert!(draft.read("SKILL.md").contains("`API_TOKEN`"));
+    assert_eq!(world.bash(&format!("grep -rl {secret} \"$SKILLREC_HOME\" || true")), "");
+    draft.run(&world, &[]).exits(2).says("API_TOKEN is not set");
+    draft.run(world.set_env("API_TOKEN", "new"), &[]).exits(0);
+    assert_eq!(world.read("signed"), "by new\n");
+}

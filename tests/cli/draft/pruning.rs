@@ -1,0 +1,148 @@
+//! Which steps stay, and why.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Draft, fingerprint, next_week};
+use crate::support::World;
+
+#[test]
+fn each_step_gets_the_reason_that_fits() {
+    let world = World::new();
+    let steps = [
+        ("ls", "look"),
+        ("# the header stays", "note"),
+        ("cat nosuch", "failed"),
+        ("test -s a", "check"),
+        ("cp a a.bak", "undone"),
+        ("rm a.bak", "undone"),
+        ("sort -r a > out", "superseded"),
+        ("sort a > out", "needed"),
+        ("mkdir d && false", "needed"),
+        ("./tool", "unsure"),
+        ("cat out >> ~/outbox", "external"),
+    ];
+    let draft = Draft::recorded(
+        &world,
+        "seq 3 > a; echo : > tool; chmod +x tool",
+        "Sort",
+        &steps.map(|step| step.0),
+        "partial",
+    );
+    assert_eq!(draft.reasons(), steps.map(|step| step.1));
+    assert!(draft.read("SKILL.md").contains("the header stays"));
+}
+
+#[test]
+fn the_state_of_the_shell_counts() {
+    let world = World::new();
+    let commands = [
+        "cd docs",
+        "cd ..",
+        "K=1",
+        "K=2",
+        "export UNUSED=1",
+        "shopt -s dotglob",
+        "declare -a parts=(x y)",
+        "up() { tr a-z A-Z; }",
+        "mkdir out",
+        "cd $_",
+        "grep -q z ../src/a",
+        "echo \"$? $K ${parts[1]}\" | cat - ../src/* | up > all",
+    ];
+    let draft = Draft::recorded(&world, "mkdir docs src; echo a > src/a; echo h > src/.h", "Join", &commands, "pass");
+    assert_eq!(draft.kept(), [4, 6, 7, 8, 9, 10, 11, 12]);
+}
+
+#[test]
+fn a_commit_and_its_reset_go_together() {
+    let world = World::new();
+    let setup = "git init -q; echo a > a; git add a; git commit -qm Start; echo b > b; echo junk > junk";
+    let commands = ["git add .", "git commit -m Oops", "git reset HEAD~1", "git add b", "git commit -m 'Add b'"];
+    assert_eq!(Draft::recorded(&world, setup, "Commit b", &commands, "pass").kept(), [4, 5]);
+}
+
+#[test]
+fn abandoned_attempts_are_leftovers_and_siblings_are_not() {
+    let world = World::new();
+    let commands =
+        ["grep E log > try1.txt", "grep ^E log > errors.txt", "grep ^F log > fatal.txt", "grep ^W log > warnings.txt"];
+    let draft = Draft::recorded(&world, "printf 'E a\\nW E\\n' > log", "Split the log", &commands, "pass");
+    assert_eq!((draft.kept(), &draft.report["leftovers"]), (vec![2, 3, 4], &serde_json::json!(["try1.txt"])));
+    assert_eq!(Draft::of(&world, "task", &["--undo", "leftover:try1.txt"], "pass").kept(), [1, 2, 3, 4]);
+}
+
+#[test]
+fn with_no_file_changed_the_last_thing_printed_is_the_answer() {
+    let world = World::new();
+    let draft = Draft::recorded(&world, "touch a b", "List the files", &["pwd", "ls", "nosuch", "clear"], "pass");
+    assert_eq!(draft.kept(), [2]);
+    next_week(&world, "touch c");
+    assert_eq!(draft.run(&world, &[]).exits(0).stdout, "c\n");
+}
+
+#[test]
+fn a_spent_budget_keeps_the_steps_in_doubt_and_says_so() {
+    let world = World::new();
+    world.record("task", "Write", &["ls", "echo 1 > a", "echo 2 > a"]);
+    let draft = Draft::of(&world, "task", &["--budget", "0"], "pass");
+    assert_eq!(draft.reasons(), ["look", "unsure", "unsure"]);
+    assert!(draft.report["notes"][0].as_str().unwrap().contains("in doubt"));
+}
+
+#[test]
+fn a_replay_that_hangs_is_ended_and_its_step_is_kept() {
+    let world = World::new();
+    let commands = ["touch ready", "until [ -e ready ]; do sleep 1 & wait; done; echo done > out", "rm ready"];
+    assert_eq!(Draft::recorded(&world, "", "Wait", &commands, "pass").kept(), [1, 2, 3]);
+}
+
+#[test]
+fn a_large_start_state_is_shrunk_and_keeps_bystanders() {
+    let world = World::new();
+    let setup = "mkdir big data; touch big/{1..2100}; seq 3 > data/in; touch data/other";
+    let draft = Draft::recorded(&world, setup, "Reverse", &["sort -r data/in > data/out"], "pass");
+    let members = world.bash(&format!("tar tzf {}/tests/start.tar.gz", draft.path.display()));
+    assert!(members.contains("data/other") && !members.contains("big/"), "{members}");
+}
+
+/// One of the recording's lines, and whether it is noise.
+fn operation() -> impl Strategy<Value = Vec<(String, bool)>> {
+    let file = || prop::sample::select(vec!["a", "b", "c", "d/e"]);
+    (0..12, file(), file(), 0..100).prop_map(|(kind, x, y, n)| match kind {
+        0 => vec![(format!("echo {n} > {x}"), false)],
+        1 => vec![(format!("echo {n} >> {x}"), false)],
+        2 => vec![(format!("cp {x} {y}"), false)],
+        3 => vec![(format!("mv {x} {y}"), false)],
+        4 => vec![(format!("rm {x}"), false)],
+        5 => vec![(format!("chmod +x {x}"), false)],
+        6 => vec![(format!("V={n}"), false), (format!("echo $V >> {x}"), false)],
+        7 => vec![(format!("cat {x}"), true)],
+        8 => vec![(format!("ehco {n}"), true)],
+        9 => vec![("cd d".to_owned(), true), ("ls".to_owned(), true), ("cd ..".to_owned(), true)],
+        10 => vec![(format!("echo {n} > noise"), true), ("rm noise".to_owned(), true)],
+        _ => vec![(format!("UNUSED={n}"), true)],
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn pruning_never_changes_the_outcome_and_drops_the_known_noise(operations in prop::collection::vec(operation(), 4..14)) {
+        const START: &str = "mkdir d; echo a > a; echo b > b";
+        let lines = [operations.concat(), vec![("echo end > end".to_owned(), false)]].concat();
+        let world = World::new();
+        let commands: Vec<&str> = lines.iter().map(|(line, _)| line.as_str()).collect();
+        let draft = Draft::recorded(&world, START, "Shuffle the files", &commands, "pass");
+        let state = || (fingerprint(&world), world.bash("find . -type f -perm -u+x | sort"));
+        let recorded = state();
+        next_week(&world, START);
+        draft.run(&world, &[]).exits(0);
+        prop_assert_eq!(state(), recorded);
+        let noise: BTreeSet<u64> = (1..).zip(&lines).filter(|(_, (_, noise))| *noise).map(|(index, _)| index).collect();
+        prop_assert!(draft.kept().iter().all(|index| !noise.contains(index)), "{:?} of {:?}", draft.kept(), commands);
+    }
+}

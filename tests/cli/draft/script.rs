@@ -1,0 +1,80 @@
+//! What every script offers, and what it does when it cannot finish.
+
+use serde_json::json;
+
+use super::{Draft, fingerprint, next_week};
+use crate::support::{Ran, World};
+
+#[test]
+fn the_standard_flags_work_and_a_failure_leaves_the_folder_as_it_was() {
+    let world = World::new();
+    let commands = ["mkdir out", "jq -r '.[]' in.json | sort > out/list.txt", "wc -l < out/list.txt # keep"];
+    let draft = Draft::recorded(&world, r#"echo '["b","a"]' > in.json"#, "List the items", &commands, "pass");
+    draft.assert_well_formed(&world);
+    assert_eq!(draft.report["strength"], json!({"caught": 3, "tried": 3, "missed": []}));
+
+    next_week(&world, r#"echo '["x"]' > in.json; echo '[' > bad.json"#);
+    let before = fingerprint(&world);
+    draft.run(&world, &["--help"]).exits(0).says("--input FILE");
+    draft.run(&world, &["--dry-run"]).exits(0).says("jq -r");
+    draft.run(&world, &["--nosuch"]).exits(2).says("unknown argument");
+    draft.run(&world, &["--input", "gone"]).exits(2).says("gone does not exist");
+    draft.run(&world, &["--output", "in.json"]).exits(2).says("would be overwritten");
+    assert_eq!(draft.run(&world, &["--input=bad.json", "--json"]).exits(1).json()["step"], 2);
+    assert_eq!(fingerprint(&world), before);
+    let done = draft.run(&world, &["--json", "--output", "new \"dir\"/a\\b"]).exits(0).json();
+    assert_eq!(done, json!({"status": "ok", "outputs": ["new \"dir\"/a\\b"], "answer": "1"}));
+    Ran::of(world.program("bash").arg("scripts/run.sh").current_dir(&draft.path)).exits(2).says("not inside the skill");
+}
+
+#[test]
+fn a_second_run_does_not_double_a_file_that_the_task_began() {
+    let world = World::new();
+    let commands = ["mkdir out", "cat a >> out/all", "cat a >> out/all", "cat a >> history"];
+    let draft = Draft::recorded(&world, "echo a > a; echo old > history", "Collect", &commands, "pass");
+    draft.run(&world, &[]).exits(0);
+    assert_eq!((world.read("out/all"), world.read("history")), ("a\na\n".into(), "old\na\na\n".into()));
+    assert!(
+        draft.read("SKILL.md").contains("A second run overwrites the `--output` file, and adds to the `--file` file.")
+    );
+}
+
+#[test]
+fn a_second_run_refuses_to_double_a_database() {
+    let world = World::new();
+    let draft =
+        Draft::recorded(&world, "printf 'n\\n1\\n' > a.csv", "Load", &["sqlite3 a.db '.import --csv a.csv t'"], "pass");
+    draft.run(&world, &[]).exits(2).says("a.db exists already");
+    assert!(draft.read("SKILL.md").contains("A second run refuses"));
+}
+
+#[test]
+fn a_guard_stops_the_script_and_has_an_error_case() {
+    let world = World::new();
+    let setup = "git init -q; seq 2 > a; git add a; git commit -qm Start";
+    let draft = Draft::recorded(&world, setup, "Export", &["git diff --quiet", "sort a > out"], "pass");
+    assert!(draft.cases().contains(&"guard-1") && draft.cases().contains(&"missing-tool"), "{:?}", draft.cases());
+    world.bash("rm out; echo 3 >> a");
+    draft.run(&world, &[]).exits(1).says("step 1");
+    assert!(!world.work.join("out").exists());
+}
+
+#[test]
+fn a_cured_failure_is_a_gotcha_and_a_typo_is_not() {
+    let world = World::new();
+    let setup = "echo '#include <math.h>\nint main(int n) { return sqrt(n) > 1; }' > root.c";
+    let commands = ["gcc rot.c -o root", "gcc root.c -o root", "gcc root.c -o root -lm"];
+    let document = Draft::recorded(&world, setup, "Build it", &commands, "pass").read("SKILL.md");
+    let gotchas = document.split("## Gotchas\n\n").nth(1).unwrap();
+    assert!(gotchas.starts_with("- Step 1 needs `-lm`.") && gotchas.lines().count() == 1, "{gotchas}");
+}
+
+#[test]
+fn a_long_task_keeps_its_skill_file_short() {
+    let world = World::new();
+    let commands: Vec<String> = (0..70).map(|n| format!("echo {n} > part-number-{n}.txt")).collect();
+    world.record("task", "Write the parts", &commands.iter().map(String::as_str).collect::<Vec<_>>());
+    let draft = Draft::of(&world, "task", &["--budget", "0"], "pass");
+    draft.assert_well_formed(&world);
+    assert!(draft.read("references/example.md").contains("echo 69"));
+}
