@@ -107,6 +107,7 @@ fn a_hook_that_is_interrupted_while_it_waits_loses_no_step() {
     let mut terminal = world.start_recording("task", "Do it");
     terminal.run("echo $$ > ../pid").enter("kill -STOP $PPID; touch a");
     let shell = world.read("../pid");
+    wait_until("the command has run", || world.work.join("a").exists());
     wait_until("the hook waits", || std::fs::exists(format!("/proc/{}/fd/9", shell.trim())).unwrap());
     world.bash(&format!("kill -INT {shell}"));
     terminal.signal(Signal::CONT).prompt().enter("touch b").exit();
