@@ -87,6 +87,8 @@ pub(crate) struct Parameter {
     pub(crate) recorded: String,
     /// The recorded value would be wrong next time, so there is no default.
     pub(crate) required: bool,
+    /// The default of the skill's previous version, where that is not the recorded value.
+    pub(crate) inherited: Option<String>,
     /// Where a value as short as `3` is meant: the program, and the text that leads up to it.
     pub(crate) place: Option<(String, String)>,
     /// Set where not every value can be carried into the commands.
@@ -131,6 +133,10 @@ impl Parameter {
 
     pub(crate) fn replaced_in(&self, text: &str, other: &str) -> String {
         splice(text, self.kind.edge().matches(text, &self.value).map(|range| (range, other.to_owned())).collect())
+    }
+
+    pub(crate) fn default_value(&self) -> &str {
+        self.inherited.as_ref().unwrap_or(&self.value)
     }
 
     pub(crate) fn form(&self) -> Option<Form> {

@@ -67,7 +67,7 @@ fn body(task: &Task, prose: &Prose, prelude: &Prelude, recording: &Recording) ->
     let inputs = task.parameters.iter().map(|parameter| Input {
         flag: parameter.flag.clone(),
         kind: parameter.kind.noun().to_owned(),
-        default: (!parameter.required).then(|| code(&parameter.value)),
+        default: (!parameter.required).then(|| code(parameter.default_value())),
         required: parameter.required,
         about: [sentence(&parameter.about)]
             .into_iter()

@@ -109,15 +109,18 @@ pub(super) fn data_key(number: usize, action: &Action) -> String {
 
 fn parameter(parameter: &Parameter) -> ScriptParameter {
     let usage = format!("{} {}", parameter.flag, parameter.kind.noun().to_uppercase());
-    let default =
-        if parameter.required { "required".to_owned() } else { format!("default: {}", plain(&parameter.value)) };
+    let default = if parameter.required {
+        "required".to_owned()
+    } else {
+        format!("default: {}", plain(parameter.default_value()))
+    };
     ScriptParameter {
         flag: parameter.flag.clone(),
         variable: parameter.variable.clone(),
-        default: match parameter.value.strip_prefix("~/") {
+        default: match parameter.default_value().strip_prefix("~/") {
             _ if parameter.required => "''".to_owned(),
             Some(rest) => format!("\"$HOME/{}\"", double_quoted(rest)),
-            None => format!("'{}'", parameter.value.replace('\'', r"'\''")),
+            None => format!("'{}'", parameter.default_value().replace('\'', r"'\''")),
         },
         usage: format!("{usage:16} {} ({default})", plain(&parameter.about).trim_end_matches('.')),
         is_path: parameter.kind.is_path(),

@@ -39,8 +39,9 @@ pub(super) fn add(task: &mut Task, lab: &Lab) -> Result<()> {
             ..case("missing-tool", format!("{} is not installed", tool.name), usual.clone())
         });
     }
-    if let Some(flag) = usual.first() {
-        cases.push(case("missing-value", format!("{flag} is not given"), usual[2..].to_vec()));
+    if let Some(required) = task.parameters.iter().find(|parameter| parameter.required) {
+        let args = usual.chunks(2).filter(|pair| pair[0] != required.flag).flatten().cloned().collect();
+        cases.push(case("missing-value", format!("{} is not given", required.flag), args));
     }
     if consent {
         cases.push(case("no-consent", "--yes is not given".to_owned(), usual.clone()));

@@ -53,10 +53,13 @@ pub(crate) fn suite(task: &Task, prose: &Prose, lab: &Lab) -> Suite {
     }
 }
 
-/// The script's arguments: the flags in `other`, which is by recorded value, and each required flag.
+/// The script's arguments: the flags in `other`, which is by recorded value, and each whose default is not
+/// the recorded value.
 pub(crate) fn arguments(task: &Task, other: &BTreeMap<String, String>) -> Vec<String> {
     let given = task.parameters.iter().filter_map(|parameter| {
-        let value = other.get(&parameter.value).or(parameter.required.then_some(&parameter.value))?;
+        let value = other
+            .get(&parameter.value)
+            .or((parameter.required || parameter.inherited.is_some()).then_some(&parameter.value))?;
         Some([parameter.flag.clone(), value.clone()])
     });
     given.flatten().collect()

@@ -8,13 +8,17 @@ use verifier::cases::{self, Kind, Suite};
 
 use crate::Result;
 
-/// Each flag of the skill in `folder`, with the value that its SKILL.md shows.
+/// Each flag in the table of inputs of the skill in `folder`, with its default, which is empty if it has none.
 pub(crate) fn flags(folder: &Path) -> Result<Vec<(String, String)>> {
-    let body = Document::read(folder)?.body;
-    let command = body.lines().find(|line| line.starts_with("bash ") && line.contains(crate::assemble::SCRIPT));
-    let words = command.and_then(shlex::split).unwrap_or_default();
-    let pairs = words.windows(2).filter(|pair| crate::plan::is_flag(&pair[0]));
-    Ok(pairs.map(|pair| (pair[0].clone(), pair[1].clone())).collect())
+    let row = |line: &str| {
+        let [flag, _, default, ..] = line.trim().strip_prefix('|')?.split(" | ").collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let default = default.trim().strip_prefix('`').and_then(|code| code.strip_suffix('`')).unwrap_or_default();
+        Some((flag.trim().trim_matches('`').to_owned(), default.replace("\\|", "|")))
+            .filter(|(flag, _)| crate::plan::is_flag(flag))
+    };
+    Ok(Document::read(folder)?.body.lines().filter_map(row).collect())
 }
 
 /// Adds the previous version's cases to `suite`, each with its own start state. Says what it could not add.
@@ -29,11 +33,8 @@ pub(crate) fn carry_over(suite: &mut Suite, previous: &Path, store: &Store) -> R
         suite.home.entry(path).or_insert(entry);
     }
     for mut case in old.cases {
-        // The defaults are now those of the new recording, so the old ones are spelled out.
-        let is_placeholder = |flag: &str, value: &str| {
-            flag[2..].replace('-', "_").eq_ignore_ascii_case(value) && value == value.to_uppercase()
-        };
-        let missing = defaults.iter().filter(|(flag, value)| !case.args.contains(flag) && !is_placeholder(flag, value));
+        // A default may be another now, so the old ones are spelled out.
+        let missing = defaults.iter().filter(|(flag, value)| !case.args.contains(flag) && !value.is_empty());
         let missing: Vec<String> = missing.flat_map(|(flag, value)| [flag.clone(), value.clone()]).collect();
         case.args.extend(missing);
         case.start = case.start.or(old.start.clone()).filter(|start| Some(start) != suite.start.as_ref());

@@ -70,7 +70,12 @@ pub(crate) fn brief(
         }
         .to_owned(),
         command: action.line.text.clone(),
-        output: match action.assets.values().find_map(|content| std::str::from_utf8(content).ok()) {
+        output: match action
+            .assets
+            .iter()
+            .filter(|(name, _)| action.doer == Doer::Agent || action.line.text.contains(*name))
+            .find_map(|(_, content)| std::str::from_utf8(content).ok())
+        {
             Some(asset) if action.output.is_empty() => output(asset),
             _ => output(&action.output),
         },

@@ -81,7 +81,7 @@ fn a_push_inside_the_workspace_is_local_and_one_to_elsewhere_is_not() {
 #[test]
 fn a_download_into_a_temporary_file_is_kept_even_if_the_file_held_the_same() {
     let (world, server) = (World::new(), Server::start(&[("/n", "7\n")]));
-    let file = tempfile::NamedTempFile::new_in("/tmp").unwrap();
+    let file = tempfile::NamedTempFile::with_prefix_in("skillrec-test-", "/tmp").unwrap();
     std::fs::write(&file, "7\n").unwrap();
     let path = file.path().display();
     let commands = [format!("curl -s {}/n -o {path}", server.url), format!("tr 7 8 < {path} > out")];

@@ -51,8 +51,7 @@ pub(super) fn find(bench: &mut Bench, previous: Option<&Path>) -> Result<()> {
     proof::prove(bench, found)?;
 
     let asked = bench.plan.parameters.iter().filter(|(_, flag)| !flag.is_empty());
-    let mut names: BTreeMap<String, String> =
-        previous.map(|folder| inherited(bench.task, folder)).transpose()?.unwrap_or_default();
+    let mut names = previous.map(|folder| inherit(bench.task, folder)).transpose()?.unwrap_or_default();
     for (value, flag) in asked {
         match bench.task.parameters.iter().find(|parameter| parameter.value == *value || parameter.recorded == *value) {
             Some(parameter) => drop(names.insert(parameter.value.clone(), flag.clone())),
@@ -111,7 +110,8 @@ pub(crate) fn adopt(
 }
 
 /// The previous version's flag for each value: that of the same value, or else the only one left with its ending.
-fn inherited(task: &Task, previous: &Path) -> Result<BTreeMap<String, String>> {
+/// A path also keeps its old default, which callers rely on.
+fn inherit(task: &mut Task, previous: &Path) -> Result<BTreeMap<String, String>> {
     let mut old = crate::suite::previous_flags(previous)?;
     let mut names = BTreeMap::new();
     let ending = |value: &str| {
@@ -122,11 +122,14 @@ fn inherited(task: &Task, previous: &Path) -> Result<BTreeMap<String, String>> {
             ending(&new.value) == ending(value)
         }];
     for fits in ways {
-        for parameter in &task.parameters {
+        for parameter in &mut task.parameters {
             if let Some(at) =
                 old.iter().position(|old| fits(parameter, old)).filter(|_| !names.contains_key(&parameter.value))
             {
-                names.insert(parameter.value.clone(), old.remove(at).0);
+                let (flag, default) = old.remove(at);
+                names.insert(parameter.value.clone(), flag);
+                parameter.inherited = Some(default)
+                    .filter(|default| parameter.kind.is_path() && !default.is_empty() && *default != parameter.value);
             }
         }
     }

@@ -1,0 +1,20 @@
+changes:
+- path: small
+  is: folder
+  mode: '755'
+- path: small/beach.jpg
+  is: binary
+  mode: '644'
+  from: small-beach.jpg.txt
+- path: small/city.jpg
+  is: binary
+  mode: '644'
+  from: small-city.jpg.txt
+- path: small/forest.jpg
+  is: binary
+  mode: '644'
+  from: small-forest.jpg.txt
+- path: small/zz added.jpg
+  is: binary
+  mode: '644'
+  from: small-zz-added.jpg.txt
