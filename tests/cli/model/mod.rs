@@ -4,6 +4,7 @@ mod drafting;
 mod eval;
 mod faults;
 mod program;
+mod second_use;
 mod server;
 mod writer;
 
