@@ -5,6 +5,7 @@
 # Usage: scripts/local-model.sh [FOLDER]    (default: target/local-model; it grows to about 10 GB)
 # Needs: micromamba, Python 3 with venv, script(1), and cargo unless SKILLREC names the binary.
 # MODEL names another model on Hugging Face, PORT another loopback port, TRIALS another number of trials.
+# THREADS=1 helps on a busy machine, where Ollama's threads spend their time waiting for each other.
 set -euo pipefail
 
 project=$(cd "$(dirname "$0")/.." && pwd)
@@ -50,18 +51,20 @@ until grep -q "Listening on $address" "$folder/ollama.log"; do
   kill -0 "$server" 2>/dev/null || fail "Ollama did not start: $(tail -n 1 "$folder/ollama.log")"
   sleep 1
 done
-if ! "${ollama[@]}" show "$name" >/dev/null 2>&1; then
+if ! "${ollama[@]}" show "$name-weights" >/dev/null 2>&1; then
   echo "FROM $weights" >"$folder/Modelfile"
-  "${ollama[@]}" create "$name" --quantize q8_0 --file "$folder/Modelfile"
+  "${ollama[@]}" create "$name-weights" --quantize q8_0 --file "$folder/Modelfile"
 fi
+printf 'FROM %s\nPARAMETER num_thread %s\n' "$name-weights" "${THREADS:-0}" >"$folder/Modelfile"
+"${ollama[@]}" create "$name" --file "$folder/Modelfile"
 
 run=$(mktemp -d "$folder/run-XXXXXX")
 mkdir "$run/home" "$run/work"
 cd "$run/work"
 alone=(env -i HOME="$run/home" SKILLREC_HOME="$run/store" PATH="$PATH" SHELL=/bin/bash TERM=xterm LANG=C.UTF-8)
 printf 'ERROR disk full\nWARN slow reply\nINFO no ERROR or WARN today\n' >app.log
-# A model on a CPU is slow, and this one holds 8,192 tokens.
-printf '[model]\ncontext = 8192\ntimeout = 1800\n' >skillrec.toml
+# A model on a CPU is slow, and a small one may ramble until its share of the context is used up.
+printf '[model]\ncontext = 3072\ntimeout = 1800\n' >skillrec.toml
 
 printf -v record '%q ' "$skillrec" record split-log --no-draft --goal 'Split the log into its errors and its warnings'
 "${alone[@]}" script --quiet --return --command "$record" /dev/null >"$run/record.log" <<'TYPED'

@@ -11,7 +11,7 @@ use regex::Regex;
 use crate::model::fit::excerpt;
 use crate::prose::Brief;
 
-pub(super) const STANDARD_FLAGS: [&str; 5] = ["--help", "--dry-run", "--json", "--yes", "--step"];
+pub(super) const STANDARD_FLAGS: [&str; 6] = ["--help", "--dry-run", "--json", "--yes", "--step", "--from"];
 const DRAFT: &str = "bash SKILL.md SKILL_FOLDER/scripts/run.sh assets/ references/ tests/cases.yaml";
 
 /// Programs that are told apart from prose even without backticks, as their names are no words.
