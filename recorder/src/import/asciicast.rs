@@ -1,7 +1,7 @@
 //! asciicast, versions 1 to 3. Events go to the screen one at a time, so a file of any size fits in memory.
 
 use std::fmt;
-use std::io::{BufRead, Seek, SeekFrom};
+use std::io::{BufRead, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -53,9 +53,13 @@ pub(super) fn read(
 }
 
 /// The lines of versions 2 and 3. Returns whether they are cut off.
-fn events(mut source: impl BufRead, is_relative: bool, screen: &mut Screen) -> Result<bool, Fault> {
+fn events(mut source: impl BufRead + Seek, is_relative: bool, screen: &mut Screen) -> Result<bool, Fault> {
     object(&mut source, Fields { header: &mut Header::new(), frames: None })?;
+    let header = source.stream_position()?;
+    source.rewind()?;
+    let above = source.by_ref().take(header).split(b'\n').count().saturating_sub(1);
     let (mut lines, mut now) = (Lines::new(source), 0.0);
+    lines.number = above;
     while let Some(line) = lines.json::<(f64, String, Value)>()? {
         let (time, code, data) = match line {
             Json::Whole(event) => event,

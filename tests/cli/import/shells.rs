@@ -93,7 +93,7 @@ fn edit_and_import(shell: &str, rc_file: &str, rc: &str) {
         let steps = world.recording(report["recordings"][0]["name"].as_str().unwrap()).steps;
         let found: Vec<_> =
             steps.iter().map(|step| (step.command.as_deref().unwrap(), step.output.trim_end())).collect();
-        assert_eq!(found, wanted, "{file}: {:?}", world.read(file));
+        assert_eq!(found, wanted, "from the {file}");
     }
 }
 

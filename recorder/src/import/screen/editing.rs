@@ -20,11 +20,13 @@ pub(super) struct Open {
     right: String,
     /// What stood between the prompt and the cursor at the last rest.
     typed: String,
-    /// How much of that came key by key.
+    /// What of that was there as soon as the prompt was.
+    at_once: String,
+    /// How much of it came key by key.
     keys: usize,
     /// The prompt that stands further up, if a background job has printed since.
     displaced: Option<String>,
-    is_firm: bool,
+    pub(super) is_firm: bool,
     is_zsh: bool,
     pub(super) is_redrawn: bool,
     pub(super) is_abandoned: bool,
@@ -113,7 +115,8 @@ impl Screen<'_> {
             return but_one;
         }
         let known = self.entries.known(left).filter(|at| prompts::ends_like_a_shell(&left[..*at]));
-        let shaped = || prompts::shape(left).filter(|_| !prompts::is_whole(left)).map(|(_, at)| at);
+        let shaped =
+            || prompts::shape(left).filter(|_| !prompts::is_whole(left) || self.time.is_none()).map(|(_, at)| at);
         known.filter(|_| !prompts::ends_like_a_shell(left)).or_else(shaped).unwrap_or(left.len())
     }
 
@@ -139,11 +142,13 @@ impl Screen<'_> {
         let is_firm = open.is_firm || prompts::ends_like_a_shell(prompt);
         open.keys += usize::from(open.keys == 0 && cursor == at + 1);
         let (prompt, typed) = (prompt.to_owned(), shown.text[at..cursor].to_owned());
-        self.open = Some(Open { row, prompt, right, typed, is_firm, is_redrawn: false, ..open });
+        self.open =
+            Some(Open { row, prompt, right, at_once: typed.clone(), typed, is_firm, is_redrawn: false, ..open });
     }
 
     fn begins(&self) -> (usize, bool) {
-        self.recent_prompt_start().map_or((self.line_start, false), |offset| (offset, true))
+        let start = self.editor_start.filter(|_| self.editor != Editor::Off).or(self.recent_prompt_start());
+        start.map_or((self.line_start, false), |offset| (offset, true))
     }
 
     pub(super) fn editor_on(&mut self) {
@@ -171,6 +176,7 @@ impl Screen<'_> {
             self.prompt_begins();
         }
         self.editor = Editor::On(self.grid.line_start(self.grid.row()));
+        self.editor_start = self.recent_prompt_start();
     }
 
     pub(super) fn editor_off(&mut self) {
@@ -228,6 +234,7 @@ impl Screen<'_> {
 
     /// Ends the line whose last row is `last`.
     fn enter(&mut self, last: usize) {
+        let begins = self.begins();
         let editor = std::mem::take(&mut self.editor);
         let open = self.open.take();
         let first = match editor {
@@ -241,7 +248,8 @@ impl Screen<'_> {
             self.prompt_start = self.prompt_start.filter(|_| editor == Editor::Off);
             return;
         };
-        let open = open.unwrap_or_else(|| Open { begins: self.begins(), ..Open::default() });
+
+        let open = open.unwrap_or_else(|| Open { begins, ..Open::default() });
         cut.evidence = cut.evidence.max(match editor {
             _ if self.pattern.is_some() => cut.evidence,
             _ if self.is_marked => Evidence::Marked,
@@ -261,7 +269,7 @@ impl Screen<'_> {
             opened: open.opened,
             ..Entry::default()
         };
-        let entry = Entry { rows: Some((cut.row, last)), ..entry };
+        let entry = Entry { rows: Some((cut.row, last)), at_once: open.at_once, ..entry };
         if self.entries.is_worth_noting(&entry) {
             self.note(entry, open.begins);
         }

@@ -40,6 +40,8 @@ pub(super) struct Entry {
     pub(super) text: String,
     pub(super) evidence: Evidence,
     pub(super) keys: usize,
+    /// What of `text` was there as soon as the prompt was.
+    pub(super) at_once: String,
     pub(super) is_abandoned: bool,
     /// Whether the shell said that it ran, by a mark or by setting the title.
     pub(super) is_announced: bool,
@@ -76,6 +78,7 @@ pub(super) struct Entries {
     held: usize,
     halvings: u32,
     has_editor: bool,
+    has_typing: bool,
     has_job: bool,
 }
 
@@ -113,7 +116,9 @@ impl Entries {
                 Evidence::Shaped(Shape::Bare) => self.list.first().is_none_or(|first| first.prompt == entry.prompt),
                 Evidence::Shaped(shape) => {
                     self.known.is_empty()
-                        || (is_known && !self.has_editor && (shape == Shape::Distinct || entry.text.is_empty()))
+                        || (is_known
+                            && !self.has_editor
+                            && (shape == Shape::Distinct || entry.text.is_empty() || !self.has_typing))
                 }
                 Evidence::Overruled => entry.is_typed(),
                 Evidence::Rested => {
@@ -146,6 +151,7 @@ impl Entries {
             self.known.push_front(entry.prompt.clone());
         }
         self.has_editor = if entry.is_sure() { entry.evidence >= Evidence::Edited } else { self.has_editor };
+        self.has_typing |= entry.is_typed();
         self.has_job |= entry.is_sure() && entry.text.ends_with('&') && !entry.text.ends_with("&&");
         self.unfinished = Unfinished::default();
         if !prompts::is_console(&entry.prompt) && !prompts::is_question(&entry.prompt) {

@@ -71,8 +71,21 @@ impl Grid {
 
     /// The first of the rows that wrap into `row`.
     pub(super) fn line_start(&mut self, row: usize) -> usize {
-        let wraps = |above: &usize| self.on_row(*above, |screen, at| screen.row_wrapped(at)) == Some(true);
+        let wraps = |above: &usize| {
+            self.on_row(*above, |screen, at| screen.row_wrapped(at)) == Some(true) || self.is_short_of_one(*above)
+        };
         (row.saturating_sub(SCROLLBACK)..row).rev().take_while(wraps).last().unwrap_or(row)
+    }
+
+    /// Whether `row` ends a column early because a wide character did not fit. zsh fills that column in reverse video.
+    fn is_short_of_one(&mut self, row: usize) -> bool {
+        let last = self.columns() - 1;
+        let has_one_left = |screen: &vt100::Screen, at| {
+            screen.cell(at, last).is_some_and(|cell| is_blank(cell) && (cell.inverse() || !cell.has_contents()))
+                && screen.cell(at, last - 1).is_some_and(|cell| cell.has_contents() || cell.is_wide_continuation())
+        };
+        self.on_row(row, has_one_left) == Some(true)
+            && self.on_row(row + 1, |screen, at| screen.cell(at, 0).is_some_and(Cell::is_wide)) == Some(true)
     }
 
     /// The line that the cursor is on.
@@ -86,12 +99,14 @@ impl Grid {
         let (cursor_row, cursor_column, columns) = (self.row(), self.column(), self.columns());
         let mut shown = Shown::default();
         for row in first..=last {
+            let columns = columns - u16::from(row < last && self.is_short_of_one(row));
+            let is_short = columns < self.columns();
             self.on_row(row, |screen, at| {
                 let cells: Vec<&Cell> = (0..columns).filter_map(|column| screen.cell(at, column)).collect();
                 let mut end = cells.iter().rposition(|cell| !is_blank(cell)).map_or(0, |at| at + 1);
                 let right_prompt = (row == first && !screen.row_wrapped(at)).then(|| gap(&cells, end)).flatten();
                 // zsh and fish wrap a line by hand, so a full row counts as wrapped too.
-                let wraps = right_prompt.is_none() && (screen.row_wrapped(at) || end == cells.len());
+                let wraps = right_prompt.is_none() && (screen.row_wrapped(at) || is_short || end == cells.len());
                 end = right_prompt.unwrap_or(end);
                 if wraps {
                     end = cells.iter().rposition(|cell| cell.has_contents()).map_or(0, |at| at + 1);

@@ -40,6 +40,11 @@ pub(super) fn steps(entries: Vec<Entry>, rest: &Clip, began: Option<Timestamp>, 
             .warnings
             .push("some commands were typed on another machine or in a container, so no script holds them".to_owned());
     }
+    let is_multiplexer =
+        |text: &str| matches!(text.split_whitespace().next(), Some("tmux" | "screen" | "zellij" | "byobu"));
+    if turns.iter().any(|turn| turn.step.mode == Mode::FullScreen && is_multiplexer(&turn.entry.text)) {
+        transcript.warn("commands that were typed inside a terminal multiplexer are not read");
+    }
     let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).ok();
     for Turn { entry, step, .. } in turns.into_iter().filter(|turn| !turn.entry.is_abandoned) {
         transcript.push(Step {
@@ -74,7 +79,10 @@ fn shell_prompts(entries: &[Entry]) -> Vec<bool> {
             || (prompts::shape(&entry.prompt).is_some() && comes_back(entry))
             || (entry.evidence == Evidence::Edited && comes_back(entry))
     });
-    if first.is_none() && !entries.iter().any(Entry::is_sure) {
+    let has_typing = entries.iter().any(Entry::is_typed);
+    if !first.into_iter().chain(entries.iter().filter(|entry| entry.is_sure())).any(|entry| !entry.text.is_empty())
+        && !has_typing
+    {
         return by_shape(entries);
     }
     let mut model = first.map(|entry| entry.prompt.as_str());
@@ -83,7 +91,12 @@ fn shell_prompts(entries: &[Entry]) -> Vec<bool> {
         let is_alike = model.is_some_and(|model| prompts::are_alike(model, &entry.prompt));
         let is_shell = match entry.evidence {
             Evidence::Overruled => false,
-            Evidence::Shaped(shape) => is_alike && (shape == Shape::Distinct || entry.text.is_empty()),
+            Evidence::Shaped(shape) => {
+                is_alike
+                    && (shape == Shape::Distinct
+                        || entry.text.is_empty()
+                        || (!has_typing && model == Some(&entry.prompt)))
+            }
             _ => entry.is_sure() || is_alike,
         };
         model = if entry.is_sure() { Some(&entry.prompt) } else { model };
@@ -176,10 +189,13 @@ fn reply(step: &mut Step, entry: &Entry) {
 fn trim_upper_prompt_lines(preamble: &str, turns: &mut [Turn]) {
     let Some(upper) = preamble.lines().next_back() else { return };
     let start = &upper[..upper.ceil_char_boundary(upper.len() - upper.trim_start().len() + 3)];
-    let ends_so = |turn: &Turn| turn.step.output.lines().next_back().is_some_and(|line| line.starts_with(start));
+    let ends_so = |turn: &Turn| turn.step.output.lines().next_back().is_some_and(|line| line.contains(start));
     if turns.iter().all(|turn| turn.is_exact || ends_so(turn)) {
         for turn in turns.iter_mut().filter(|turn| !turn.is_exact) {
-            let above = turn.step.output.trim_end().rsplit_once('\n').map_or("", |(above, _)| above.trim_end());
+            // Output that lacks its last newline stands on the same line.
+            let output = turn.step.output.trim_end();
+            let last = output.rfind('\n').map_or(0, |at| at + 1);
+            let above = output[..last + output[last..].find(start).unwrap_or(0)].trim_end();
             turn.step.output = above.lines().flat_map(|line| [line, "\n"]).collect();
         }
     }
@@ -207,15 +223,14 @@ fn drop_unsent(turns: &mut Vec<Turn>) {
 fn lists_completions(turn: &Turn, next: &Entry) -> bool {
     let begun = turn.entry.text.rsplit([' ', '/']).next().unwrap_or_default();
     let mut choices = turn.step.output.split_whitespace();
-    let is_shown_again = next.prompt == turn.entry.prompt && next.text.starts_with(&turn.entry.text);
-    let was_not_typed_again =
-        next.keys > 0 && turn.entry.is_typed() && next.keys + turn.entry.text.len() <= next.text.len();
+    let is_shown_again = turn.entry.at_once.len() < 2 && next.at_once.trim_end() == turn.entry.text;
+
     let all_fit = choices.clone().nth(1).is_some() && choices.all(|choice| choice.starts_with(begun));
     let is_table = turn.step.output.lines().all(|line| line.split("  ").all(|cell| !cell.trim().contains(' ')));
     turn.entry.evidence <= Evidence::Rested
-        && is_shown_again
+        && next.prompt == turn.entry.prompt
         && turn.step.output.contains("  ")
-        && (all_fit && !begun.is_empty() || is_table && was_not_typed_again && turn.entry.keys > turn.entry.text.len())
+        && ((is_table && is_shown_again) || (all_fit && !begun.is_empty() && next.text.starts_with(&turn.entry.text)))
 }
 
 /// Commands behind `ssh` or `docker run -it` would do something else, or harm, if a script ran them here.

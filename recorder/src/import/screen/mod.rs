@@ -64,6 +64,8 @@ pub(super) struct Screen<'a> {
     line_start: usize,
     /// Where the next prompt began, if the shell showed that.
     prompt_start: Option<Place>,
+    /// The same when the line editor came on. A list of completions may have followed since.
+    editor_start: Option<usize>,
     /// The value of `newlines` when the screen was last erased from the start of a row down, as zsh does for a prompt.
     erased_at: Option<usize>,
     last_mark: Option<Mark>,
@@ -87,6 +89,7 @@ impl<'a> Screen<'a> {
             newlines: 0,
             line_start: 0,
             prompt_start: None,
+            editor_start: None,
             erased_at: None,
             last_mark: None,
             is_marked: false,
@@ -135,6 +138,11 @@ impl<'a> Screen<'a> {
             Token::Newline if was_alternate => self.grid.process(b"\n"),
             Token::Osc(_) if was_alternate => {}
             Token::Text(text) => {
+                // fish marks the end of output in this way, and zsh with a `%` in reverse video.
+                if text == "⏎".as_bytes() || (matches!(text, b"%" | b"#") && self.printed.ends_with(b"\x1b[1m\x1b[7m"))
+                {
+                    self.prompt_begins();
+                }
                 self.may_hold_prompt = self.may_hold_prompt || prompts::may_hold_one(text);
                 self.has_printed = self.has_printed || text.iter().any(|byte| *byte > b' ');
                 self.printed.push(text);
@@ -159,9 +167,7 @@ impl<'a> Screen<'a> {
             b"[?2004l" => self.editor_off(),
             b"[2J" | b"c" => self.cleared(),
             b"[J" | b"[0J" if at_row_start => {
-                if self.grid.row() == self.grid.top()
-                    && self.open.as_ref().is_none_or(|open| open.row > self.grid.top())
-                {
+                if self.printed.ends_with(b"\x1b[H") {
                     self.cleared();
                 }
                 self.erased_at = Some(self.newlines);
@@ -173,7 +179,11 @@ impl<'a> Screen<'a> {
                 }
             }
             // Without times, the best sign of a prompt's end is that zsh and fish erase the rest of its row.
-            b"[K" if self.time.is_none() && self.open.is_none() && self.editor != Editor::Off => self.rest(REST),
+            b"[K" if self.time.is_none() && self.editor != Editor::Off => {
+                if !self.printed.ends_with(b"\x08") && self.open.as_ref().is_none_or(|open| !open.is_firm) {
+                    self.rest(REST);
+                }
+            }
             _ => {}
         }
         self.grid.process(sequence);

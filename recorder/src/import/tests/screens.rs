@@ -118,6 +118,12 @@ fn marks_give_the_command_and_its_status() {
 }
 
 #[test]
+fn a_typescript_tells_a_deleted_key_from_the_end_of_a_prompt() {
+    let transcript = read(format!("{ON}me@box:~$ wc b\x08\x1b[Ka\n{OFF}{ON}top\x1b[K\n→ \x1b[Kls\n{OFF}"));
+    assert_eq!(commands(&transcript), ["wc a", "ls"]);
+}
+
+#[test]
 fn the_users_pattern_overrules() {
     for pattern in ["^go: ", "o: $"] {
         let options = Options { prompt: Some(pattern.parse().unwrap()), format: None };
