@@ -12,6 +12,8 @@ pub enum Fault {
     UnknownFormat,
     #[error("it is {0}, not UTF-8 text")]
     Encoded(&'static str),
+    #[error("its lines end with a carriage return alone")]
+    CarriageReturns,
     #[error("it is asciicast version {0}, and this skillrec reads 1 to 3")]
     Newer(u64),
     #[error("it holds no shell commands")]
@@ -39,6 +41,7 @@ impl Fault {
                  and Codex; if it is one of those, say which with --format"
             }
             Self::Encoded(_) => "unpack it, or save it as UTF-8",
+            Self::CarriageReturns => "save it with LF or CRLF line endings",
             Self::Newer(_) => "upgrade skillrec",
             Self::NoCommands(Format::Asciicast | Format::Typescript) => {
                 "if it does show commands, give their prompt, as in --prompt '^my-host> '"

@@ -96,7 +96,7 @@ pub fn read(mut source: impl Read + Seek, file_name: &str, options: &Options) ->
     source.by_ref().take(HEAD).read_to_end(&mut head)?;
     let content = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&head);
     let format = match (options.format, detect::format(content, file_name)) {
-        (_, Err(fault @ (Fault::Empty | Fault::Encoded(_)))) => return Err(fault),
+        (_, Err(fault @ (Fault::Empty | Fault::Encoded(_) | Fault::CarriageReturns))) => return Err(fault),
         (Some(format), _) => format,
         // A session that was copied from the screen has no sign of its format either.
         (None, Err(_)) if options.prompt.is_some() => Format::Typescript,

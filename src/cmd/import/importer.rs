@@ -83,7 +83,7 @@ impl<'a> Importer<'a> {
             };
             let mut rehearsed = None;
             if let (Some(start), Some(scene)) = (&self.start, &mut scene) {
-                rehearsed = Some(scene.rehearse(start, &mut recording, part, &spinner)?);
+                rehearsed = Some(scene.rehearse(start, &mut recording, part, &redactor, &spinner)?);
             }
             let stored = match earlier {
                 None => Stored::New,
@@ -181,6 +181,7 @@ impl Scene {
         start: &Start,
         recording: &mut Recording,
         part: &Transcript,
+        redactor: &Redactor,
         spinner: &indicatif::ProgressBar,
     ) -> Result<Vec<Rehearsed>> {
         let Some(State { tree, borrowed }) = self.state.take() else {
@@ -189,9 +190,19 @@ impl Scene {
         };
         let mut placed = Recording { start: Some(tree), borrowed, ..recording.clone() };
         start.place(&mut placed, self.is_named);
-        let rehearsal =
+        let mut rehearsal =
             rehearse(&placed, part, &self.store, &start.sandbox, &|step| spinner.set_message(step.to_owned()))?;
-        if let Some(rehearsed) = rehearsal.recording {
+        // A step may print a secret that it decoded, or read in a borrowed folder.
+        for finding in &mut rehearsal.findings {
+            if let Finding::NotRun(why) | Finding::Diverged(why) = finding {
+                *why = redactor.text(why);
+            }
+        }
+        if let Some(mut rehearsed) = rehearsal.recording {
+            let texts =
+                rehearsed.steps.iter_mut().flat_map(|step| step.variables.values_mut().chain([&mut step.output]));
+            texts.for_each(|text| *text = redactor.text(text));
+            rehearsed.secrets = redactor.secrets();
             self.state = rehearsed.end().map(|tree| State { tree, borrowed: rehearsed.borrowed.clone() });
             *recording = rehearsed;
         }

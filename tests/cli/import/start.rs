@@ -118,6 +118,16 @@ fn each_task_of_a_split_starts_where_the_last_ended_and_a_commit_has_its_history
 }
 
 #[test]
+fn a_secret_that_only_the_run_shows_is_not_stored() {
+    let world = shop();
+    world.write("shop/backwards", "rL0pWx15nTv3qZ8k=NEKOT_IPA\n");
+    world.write("history", "rev backwards\n");
+    world.skillrec(&["import", "history", "--start", "shop"]).exits(0);
+    let recording = world.recording("history");
+    assert_eq!(recording.steps[0].output, format!("API_TOKEN={}\n", recording.secrets[0].dummy));
+}
+
+#[test]
 fn nothing_runs_without_a_sandbox() {
     let mut world = shop();
     world.write("history", "touch marked\n");

@@ -95,6 +95,7 @@ fn a_file_that_cannot_be_imported_says_why() {
         (b"Dear reader,\nthis is a letter.\n", "its format is unknown"),
         (br#"{"name": "a package", "version": 2}"#, "its format is unknown"),
         (b"\xff\xfel\0s\0", "it is UTF-16"),
+        (b"#1700000000\rls\r#1700000005\rpwd", "carriage return"),
         (br#"{"version": 4, "term": {}}"#, "asciicast version 4"),
         (br#"{"version": 2, "width": 80, "hei"#, "cut off"),
         (format!("{header}\n[0.1, \"o\", \"just output\\r\\n\"]\n").as_bytes(), "it holds no shell commands"),

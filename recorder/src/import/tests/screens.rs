@@ -119,8 +119,8 @@ fn marks_give_the_command_and_its_status() {
 
 #[test]
 fn a_typescript_tells_a_deleted_key_from_the_end_of_a_prompt() {
-    let transcript = read(format!("{ON}me@box:~$ wc b\x08\x1b[Ka\n{OFF}{ON}top\x1b[K\n→ \x1b[Kls\n{OFF}"));
-    assert_eq!(commands(&transcript), ["wc a", "ls"]);
+    assert_eq!(commands(&read(format!("{ON}me@box:~$ wc b\x08\x1b[Ka\n{OFF}"))), ["wc a"]);
+    assert_eq!(commands(&read(format!("{ON}top\x1b[K\n→ \x1b[Kls\n{OFF}").repeat(2))), ["ls", "ls"]);
 }
 
 #[test]
