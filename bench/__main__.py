@@ -1,0 +1,61 @@
+"""Runs skillrec beside its peers, in turns, and prints a Markdown table. Exits 1 if a target is missed."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from . import growth, libraries, recording, replaying
+from .measure import HEADER, Result
+from .world import World
+
+ROWS: dict[str, Callable[[World], Result]] = {
+    "output": recording.output,
+    "echo": recording.echo,
+    "snapshot": recording.snapshot,
+    "wait": recording.wait,
+    "verify": replaying.verify,
+    "verify-large": replaying.verify_large,
+    "prune": replaying.prune,
+    "lint": libraries.lint,
+    "bulk": libraries.bulk,
+    "grow-record": growth.record,
+    "grow-prune": growth.prune,
+    "grow-import": growth.import_,
+    "grow-verify": growth.verify,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench.sh", description=__doc__, epilog="Example: scripts/bench.sh echo lint --runs 9"
+    )
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} (default: all)")
+    parser.add_argument("--runs", type=int, metavar="N", help="rounds for each row (default: 1 to 15, by its cost)")
+    parser.add_argument("--size", type=float, default=1, metavar="FACTOR", help="scale each job, as in 0.1 for a trial")
+    parser.add_argument("--binary", type=Path, required=True, help="the skillrec to measure")
+    args = parser.parse_args()
+    if unknown := [row for row in args.rows if row not in ROWS]:
+        parser.error(f"there is no row called {unknown[0]}; the rows are {', '.join(ROWS)}")
+    if args.size <= 0 or (args.runs is not None and args.runs < 1):
+        parser.error("--size and --runs must be above 0")
+
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
+    print(f"{os.cpu_count()} cores of {processor[0]}, Linux {platform.release()}, load {os.getloadavg()[0]:.1f}")
+    print(f"\n{HEADER}", flush=True)
+    met = True
+    with tempfile.TemporaryDirectory(prefix="skillrec-bench-") as root:
+        world = World(Path(root), args.binary.resolve(), args.size, args.runs)
+        for row in args.rows or ROWS:
+            result = ROWS[row](world)
+            print("\n".join(result.lines()), flush=True)
+            met &= result.met
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
