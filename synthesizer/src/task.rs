@@ -149,6 +149,15 @@ impl Task {
         applies.then(|| format!("git commit -qm 'Other data' -- {} || true", paths.join(" ")))
     }
 
+    /// Whether a step runs `path`, or a program below it.
+    pub(crate) fn runs(&self, path: &RelPath, recording: &Recording) -> bool {
+        let absolute = recording.workspace.join(path.as_path());
+        let files = |action: &Action| {
+            action.line.known().filter_map(|known| action.resolve(known.program_file()?, recording)).collect::<Vec<_>>()
+        };
+        self.actions.iter().flat_map(files).any(|file| file.starts_with(&absolute))
+    }
+
     pub(crate) fn parameter_for(&self, path: &RelPath) -> Option<&Parameter> {
         self.parameters
             .iter()

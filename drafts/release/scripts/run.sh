@@ -4,8 +4,8 @@
 
 skill_dir=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd -P) || exit 2
 work_dir=$PWD
-new_version=''
 old_version=''
+new_version=''
 
 # must_change [--some] FILE... -- COMMAND...: runs an edit, and fails if it leaves a FILE (or all of them) as it was.
 must_change() {
@@ -26,12 +26,12 @@ must_change() {
   }
 }
 
-# Edit pyproject.toml
+# Edit pyproject.toml, using --old-version and --new-version
 step_1() {
   must_change pyproject.toml -- sed -i "s/$old_version/$new_version/" pyproject.toml
 }
 
-# Edit tally.py
+# Edit tally.py, using --old-version and --new-version
 step_2() {
   must_change tally.py -- sed -i "s/$old_version/$new_version/" tally.py
 }
@@ -41,12 +41,12 @@ step_3() {
   sh test.sh
 }
 
-# Commit the changes
+# Commit the changes, using --new-version
 step_4() {
   git commit -am "Release $new_version"
 }
 
-# Tag the commit
+# Tag the commit, using --new-version
 step_5() {
   git tag -a "v$new_version" -m "Version $new_version"
 }
@@ -54,18 +54,18 @@ step_5() {
 main() {
   read_flags "$@"
   need_tool git
-  need_form --new-version "$new_version" "^[0-9][0-9A-Za-z.+-]*$" "a version such as 1.2.3"
   need_form --old-version "$old_version" "^[0-9][0-9A-Za-z.+-]*$" "a version such as 1.2.3"
+  need_form --new-version "$new_version" "^[0-9][0-9A-Za-z.+-]*$" "a version such as 1.2.3"
   need_file pyproject.toml
   need_file tally.py
   need_file test.sh
   back_up pyproject.toml tally.py
-  run_step 1 local "Edit pyproject.toml"
-  run_step 2 local "Edit tally.py"
+  run_step 1 local "Edit pyproject.toml, using --old-version and --new-version"
+  run_step 2 local "Edit tally.py, using --old-version and --new-version"
   run_step 3 check "Run the tests"
   keep_changes
-  run_step 4 local "Commit the changes"
-  run_step 5 local "Tag the commit"
+  run_step 4 local "Commit the changes, using --new-version"
+  run_step 5 local "Tag the commit, using --new-version"
   finish pyproject.toml tally.py
 }
 
@@ -75,12 +75,12 @@ Release version X.Y.Z
 
 Usage: bash SKILL_FOLDER/scripts/run.sh [FLAG VALUE]...
 
-  --new-version VERSION The version to change to, such as 1.4.0 (required)
-  --old-version VERSION The version that pyproject.toml has now, such as 1.3.0: look it up there (required)
-  --dry-run        show the steps and change nothing
-  --json           print the status and the outputs as one JSON object
-  --yes            allow steps that change something outside this folder
-  --help           show this text
+  --old-version VERSION  The version that pyproject.toml has now, such as 1.3.0: look it up there (required)
+  --new-version VERSION  The version to change to, such as 1.4.0 (required)
+  --dry-run              show the steps and change nothing
+  --json                 print the status and the outputs as one JSON object
+  --yes                  allow steps that change something outside this folder
+  --help                 show this text
 
 Exit status: 0 done, 1 a step failed, 2 bad input or a missing prerequisite.
 END_OF_USAGE
@@ -97,8 +97,8 @@ read_flags() {
   while [ $# -gt 0 ]; do
     case $1 in --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;; esac
     case $1 in
-      --new-version) has_value "$@" && new_version=$2 && shift ;;
       --old-version) has_value "$@" && old_version=$2 && shift ;;
+      --new-version) has_value "$@" && new_version=$2 && shift ;;
       --dry-run) skill_dry_run=1 ;;
       --json | --yes) ;;
       -h | --help) usage && exit 0 ;;
@@ -194,9 +194,10 @@ stop() {
 
 # finish OUTPUT...
 finish() {
-  local path status=ok outputs='' answer=''
+  local status=ok outputs='' answer=''
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run
+  local path
   for path in "$@"; do
     [ ! -e "$path" ] || outputs="${outputs:+$outputs, }$(json_string "$path")"
   done

@@ -18,10 +18,10 @@ cases:
   kind: normal
   about: the recording
   args:
-  - --new-version
-  - 1.4.0
   - --old-version
   - 1.3.0
+  - --new-version
+  - 1.4.0
 - name: other-values
   kind: boundary
   about: another value for each flag, with awkward file names; the recorded commands gave the expected result
@@ -34,55 +34,55 @@ cases:
       __version__ = "1.3.17"
   setup: git commit -qm 'Other data' -- pyproject.toml tally.py || true
   args:
-  - --new-version
-  - 1.4.17
   - --old-version
   - 1.3.17
+  - --new-version
+  - 1.4.17
 - name: missing-input
   kind: error
   about: pyproject.toml is missing
   setup: rm -r pyproject.toml
   args:
-  - --new-version
-  - 1.4.0
   - --old-version
   - 1.3.0
+  - --new-version
+  - 1.4.0
   unconfirmed: true
 - name: missing-tool
   kind: error
   about: git is not installed
   args:
-  - --new-version
-  - 1.4.0
   - --old-version
   - 1.3.0
+  - --new-version
+  - 1.4.0
   unconfirmed: true
   without_tools:
   - git
 - name: missing-value
   kind: error
-  about: --new-version is not given
+  about: --old-version is not given
   args:
-  - --old-version
-  - 1.3.0
+  - --new-version
+  - 1.4.0
   unconfirmed: true
 - name: edit-misfit-1
   kind: error
   about: step 1 must stop the script
   setup: echo 'other text' > pyproject.toml
   args:
-  - --new-version
-  - 1.4.0
   - --old-version
   - 1.3.0
+  - --new-version
+  - 1.4.0
   unconfirmed: true
 - name: edit-misfit-2
   kind: error
   about: step 2 must stop the script
   setup: echo 'other text' > tally.py
   args:
-  - --new-version
-  - 1.4.0
   - --old-version
   - 1.3.0
+  - --new-version
+  - 1.4.0
   unconfirmed: true

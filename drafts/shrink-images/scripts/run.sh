@@ -13,7 +13,7 @@ step_1() {
   mkdir -p "$output_dir"
 }
 
-# Convert each *.png in the --input-dir folder to the --output-dir folder
+# Convert each *.png in the --input-dir folder to the --output-dir folder, using --quality
 step_2() {
   for file in "$input_dir"/*.png; do
     name=${file##*/}
@@ -31,7 +31,7 @@ main() {
   back_up "$output_dir"
   run_step 1 local "Create the --output-dir folder"
   keep_changes
-  run_step 2 local "Convert each *.png in the --input-dir folder to the --output-dir folder"
+  run_step 2 local "Convert each *.png in the --input-dir folder to the --output-dir folder, using --quality"
   finish "$output_dir"
 }
 
@@ -41,13 +41,13 @@ Shrink the photos for the web
 
 Usage: bash SKILL_FOLDER/scripts/run.sh [FLAG VALUE]...
 
-  --input-dir FOLDER The folder to take the files from (default: photos)
-  --output-dir FOLDER The folder for the results (default: small)
-  --quality NUMBER What convert -quality is given (default: 70)
-  --dry-run        show the steps and change nothing
-  --json           print the status and the outputs as one JSON object
-  --yes            allow steps that change something outside this folder
-  --help           show this text
+  --input-dir FOLDER     The folder to take the files from (default: photos)
+  --output-dir FOLDER    The folder for the results (default: small)
+  --quality NUMBER       What convert -quality is given (default: 70)
+  --dry-run              show the steps and change nothing
+  --json                 print the status and the outputs as one JSON object
+  --yes                  allow steps that change something outside this folder
+  --help                 show this text
 
 Exit status: 0 done, 1 a step failed, 2 bad input or a missing prerequisite.
 END_OF_USAGE
@@ -176,9 +176,10 @@ stop() {
 
 # finish OUTPUT...
 finish() {
-  local path status=ok outputs='' answer=''
+  local status=ok outputs='' answer=''
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run
+  local path
   for path in "$@"; do
     [ ! -e "$path" ] || outputs="${outputs:+$outputs, }$(json_string "$path")"
   done

@@ -25,12 +25,12 @@ has_sections() {
   skill_why=''
 }
 
-# Print the result of git
+# Collect what git log prints, using --since
 step_1() {
   git --no-pager log --since "$since" --format='%an: %s'
 }
 
-# Print the result of git
+# Collect what git shortlog prints
 step_2() {
   git --no-pager shortlog -sn HEAD
 }
@@ -45,12 +45,12 @@ step_4() {
   has_sections "$output" '?# Report for week' '## Done' '## Next'
 }
 
-# Select lines of the --output file
+# Check that the --output file has a line matching ^## 
 step_5() {
   grep -c '^## ' "$output"
 }
 
-# Select lines of the --output file
+# Check that the --output file has no line matching TODO
 step_6() {
   ! grep TODO "$output"
 }
@@ -58,12 +58,12 @@ step_6() {
 main() {
   read_flags "$@"
   need_tool git
-  run_step 1 local "Print the result of git" >|"$skill_temp/answer.001.git_log_1"
-  run_step 2 local "Print the result of git" >|"$skill_temp/answer.002.git_shortlog_2"
+  run_step 1 local "Collect what git log prints, using --since" >|"$skill_temp/answer.001.git_log_1"
+  run_step 2 local "Collect what git shortlog prints" >|"$skill_temp/answer.002.git_shortlog_2"
   run_step 3 agent "Write the --output file"
   run_step 4 check "Check that the --output file has all its sections"
-  run_step 5 check "Select lines of the --output file"
-  run_step 6 check "Select lines of the --output file"
+  run_step 5 check "Check that the --output file has a line matching ^## "
+  run_step 6 check "Check that the --output file has no line matching TODO"
   finish "$output"
 }
 
@@ -73,14 +73,14 @@ Write the weekly report from the git history
 
 Usage: bash SKILL_FOLDER/scripts/run.sh [FLAG VALUE]...
 
-  --output FILE    The file to write (default: report.md)
-  --since TEXT     What git --since is given (default: 1 week ago)
-  --from N         begin at step N
-  --step N         run step N alone
-  --dry-run        show the steps and change nothing
-  --json           print the status and the outputs as one JSON object
-  --yes            allow steps that change something outside this folder
-  --help           show this text
+  --output FILE          The file to write (default: report.md)
+  --since TEXT           What git --since is given (default: 1 week ago)
+  --from N               begin at step N
+  --step N               run step N alone
+  --dry-run              show the steps and change nothing
+  --json                 print the status and the outputs as one JSON object
+  --yes                  allow steps that change something outside this folder
+  --help                 show this text
 
 Exit status: 0 done, 1 a step failed, 2 bad input or a missing prerequisite, 4 your turn.
 END_OF_USAGE
@@ -199,9 +199,10 @@ hand_over() {
 
 # finish OUTPUT...
 finish() {
-  local path status=ok outputs='' answer=''
+  local status=ok outputs='' answer=''
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run
+  local path
   for path in "$@"; do
     [ ! -e "$path" ] || outputs="${outputs:+$outputs, }$(json_string "$path")"
   done

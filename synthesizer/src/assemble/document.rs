@@ -278,7 +278,7 @@ fn outputs(task: &Task, recording: &Recording) -> Vec<String> {
     lines.extend(
         task.actions
             .iter()
-            .any(|action| action.answer)
+            .any(|action| action.answer && !action.collected)
             .then(|| "The result, on stdout. Progress goes to stderr.".to_owned()),
     );
     lines
@@ -292,7 +292,14 @@ fn second_run(second: &SecondRun, task: &Task, acts_outside: bool) -> Option<Str
                 .map(|path| {
                     task.parameter_for(path).map_or_else(
                         || code(&path.to_string()),
-                        |parameter| format!("the `{}` {}", parameter.flag, parameter.kind.noun()),
+                        |parameter| {
+                            format!(
+                                "{}the `{}` {}",
+                                if parameter.kind.noun() == "folder" { "its files in " } else { "" },
+                                parameter.flag,
+                                parameter.kind.noun()
+                            )
+                        },
                     )
                 })
                 .collect::<Vec<_>>(),
@@ -332,7 +339,13 @@ fn errors(task: &Task, recording: &Recording, outside: &[usize], paused: &[usize
     let state = match reversible {
         _ if task.changes().is_empty() => String::new(),
         all if all == task.actions.len() => " Changed files were put back.".to_owned(),
-        0 => " Earlier changes stay.".to_owned(),
+        some if task.actions[..some]
+            .iter()
+            .flat_map(|action| &action.changes)
+            .all(|change| change.after.as_ref().is_some_and(|entry| entry.is_dir())) =>
+        {
+            " Earlier changes stay.".to_owned()
+        }
         some => format!(" Up to step {some}, changed files are put back; after it they stay."),
     };
     let rows = [

@@ -122,7 +122,7 @@ fn parameter(parameter: &Parameter) -> ScriptParameter {
             Some(rest) => format!("\"$HOME/{}\"", double_quoted(rest)),
             None => format!("'{}'", parameter.default_value().replace('\'', r"'\''")),
         },
-        usage: format!("{usage:16} {} ({default})", plain(&parameter.about).trim_end_matches('.')),
+        usage: format!("{usage:22} {} ({default})", plain(&parameter.about).trim_end_matches('.')),
         is_path: parameter.kind.is_path(),
     }
 }

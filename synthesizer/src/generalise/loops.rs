@@ -30,6 +30,9 @@ struct Pattern {
     body: String,
 }
 
+/// Actions that fit one pattern: the position of each, and the file that it names.
+type Members = Vec<(usize, RelPath)>;
+
 pub(super) fn roll(bench: &mut Bench) -> Result<()> {
     let variables = ["file", "name", "stem"].map(|name| bench.free_name(name));
     let mut tried = BTreeSet::new();
@@ -67,11 +70,11 @@ fn over(action: &Action, file: &RelPath, inserts: [Insert; 3], bench: &Bench) ->
     line
 }
 
-/// Each pattern whose actions, given by position and file, cover all files of their kind.
-fn repeats(bench: &Bench, variables: &[String; 3]) -> Vec<(Pattern, Vec<(usize, RelPath)>)> {
+/// Each pattern whose actions cover all files of their kind.
+fn repeats(bench: &Bench, variables: &[String; 3]) -> Vec<(Pattern, Members)> {
     let recording = bench.lab.recording;
     let mut tree = bench.lab.start().clone();
-    let mut found: BTreeMap<Pattern, (Vec<(usize, RelPath)>, BTreeSet<RelPath>)> = BTreeMap::new();
+    let mut found: BTreeMap<Pattern, (Members, BTreeSet<RelPath>)> = BTreeMap::new();
     for (at, action) in bench.task.actions.iter().enumerate() {
         let fits = action.cwd == recording.workspace
             && !action.is_stood_in()
@@ -107,7 +110,7 @@ fn repeats(bench: &Bench, variables: &[String; 3]) -> Vec<(Pattern, Vec<(usize, 
         snapshot::apply(&mut tree, &action.changes);
     }
     let enough = if SAYS_ALL.is_match(&bench.task.goal) { 2 } else { REPEATS };
-    let covers = |(members, kin): &(Vec<(usize, RelPath)>, BTreeSet<RelPath>)| {
+    let covers = |(members, kin): &(Members, BTreeSet<RelPath>)| {
         members.len() >= enough
             && members.len() == kin.len()
             && members.iter().map(|(_, file)| file.clone()).collect::<BTreeSet<_>>() == *kin

@@ -69,7 +69,7 @@ impl Facts {
             .actions
             .iter()
             .flat_map(|action| task.inputs_of(action, recording))
-            .filter(|path| !edits.contains(path) && !makes.contains(path));
+            .filter(|path| !edits.contains(path) && !makes.contains(path) && !task.runs(path, recording));
         let flagged =
             task.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::InputFile | Kind::InputFolder));
         for name in flagged.map(|parameter| parameter.value.clone()).chain(inputs.map(|path| path.to_string())) {
@@ -160,7 +160,10 @@ fn description(title: &str, task: &Task, facts: &Facts) -> String {
         said(has(Doer::Download) && !task.runbook, "fetches data"),
         clause("reads", &facts.reads),
         clause("edits", &facts.edits),
-        clause(if has(Doer::Agent) { "gathers the facts for and checks" } else { "writes" }, &facts.makes),
+        clause(
+            if has(Doer::Agent) { "collects the facts for, guides the writing of, and checks" } else { "writes" },
+            &facts.makes,
+        ),
         said(task.changes_git(), "records the result in git"),
         said(
             task.actions.iter().any(|action| action.answer) && !task.runbook && !has(Doer::Agent),
@@ -180,6 +183,7 @@ fn description(title: &str, task: &Task, facts: &Facts) -> String {
     let again = clause(", or to bring", &facts.makes).map_or(String::new(), |clause| clause + " up to date");
     let not_for = match (facts.edits.as_slice(), facts.reads.first()) {
         _ if task.runbook => "Not for faults with other symptoms.".to_owned(),
+        ([], _) if has(Doer::Agent) => "Not for other kinds of writing.".to_owned(),
         ([], Some(input)) => format!("Not for other questions about {input}, or for data of another shape."),
         ([], None) => "Not for tasks that need other steps.".to_owned(),
         (edits, _) => format!("Not for other changes to {}.", listed(edits)),
@@ -210,6 +214,11 @@ fn when_not(task: &Task, facts: &Facts) -> Vec<String> {
         );
     } else if task.actions.iter().any(|action| action.doer == Doer::Outside) {
         lines.push("The user has not asked for the effect outside the folder. A replay could not test it.".to_owned());
+    }
+    if task.actions.iter().any(|action| action.doer == Doer::Agent) {
+        lines.push(
+            "The text needs facts that the steps do not collect, or other sections than the template's.".to_owned(),
+        );
     }
     if lines.is_empty() {
         lines.push("The request needs more, fewer or other steps than those below.".to_owned());

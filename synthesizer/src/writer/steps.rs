@@ -5,7 +5,7 @@ use snapshot::RelPath;
 
 use super::listed;
 use crate::action::{Action, Doer, in_git};
-use crate::programs::Role;
+use crate::programs::{Known, Role};
 use crate::shell::Flow;
 use crate::task::{Task, outputs};
 
@@ -69,106 +69,125 @@ fn read(action: &Action, task: &Task, recording: &Recording) -> Vec<String> {
     paths.iter().map(|path| noun(path, task)).chain(globs).chain(outside).collect()
 }
 
+/// The words that a step's title is made of. Each is empty where the step has none.
+struct Parts {
+    reads: String,
+    writes: String,
+    program: String,
+    /// Every program of its pipelines that does some work.
+    programs: String,
+}
+
+/// ` lead text`, or nothing if there is no text.
+fn with(lead: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!(" {lead} {text}").replace("  ", " ") }
+}
+
+fn or<'a>(text: &'a str, other: &'a str) -> &'a str {
+    if text.is_empty() { other } else { text }
+}
+
+fn code<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    listed(&names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>())
+}
+
 pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> String {
-    let (reads, targets) = (listed(&read(action, task, recording)), nouns(&written(action, recording), task));
-    let with = |lead: &str, text: &str| if text.is_empty() { String::new() } else { format!(" {lead} {text}") };
-    let main = action.line.main();
-    let program = main.as_ref().map_or(String::new(), |known| {
-        let key = known.key();
-        format!("`{}`", key.rsplit_once('/').map_or(key.as_str(), |(_, name)| name))
-    });
+    let name = |known: Known| known.key().rsplit('/').next().unwrap_or_default().to_owned();
+    let mut programs: Vec<String> = action.line.known().filter(|known| !known.call.substituted).map(name).collect();
+    programs.retain(|name| !["", "mkdir", "echo", "printf", "cat", "return", "set", ":", "["].contains(&name.as_str()));
+    programs.dedup();
+    let parts = Parts {
+        reads: listed(&read(action, task, recording)),
+        writes: nouns(&written(action, recording), task),
+        program: code(&action.line.main().map(name)),
+        programs: code(&programs),
+    };
+    let Parts { reads, writes, program, programs } = &parts;
     let parsed = &action.line.parsed;
-    let code = |names: Vec<String>| listed(&names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>());
-    let removed: Vec<RelPath> = action
-        .file_changes()
-        .filter(|change| change.after.is_none() && action.names(&change.path, recording))
-        .map(|change| change.path.clone())
-        .collect();
-    let mut filters: Vec<String> = action
-        .line
-        .known()
-        .filter(|known| !known.call.substituted)
-        .map(|known| known.call.program().to_owned())
-        .collect();
-    filters.retain(|name| !["", "mkdir", "echo", "printf", "cat", "return", ":"].contains(&name.as_str()));
-    filters.dedup();
+    let removed =
+        action.file_changes().filter(|change| change.after.is_none() && action.names(&change.path, recording));
+    let removed = nouns(&removed.map(|change| change.path.clone()).collect::<Vec<_>>(), task);
     let flow = parsed.redirects().map(|redirect| redirect.flow).find(|flow| *flow != Flow::Read);
-    match (action.doer, action.role) {
-        (Doer::Agent, _) => format!("Write {targets}"),
-        (Doer::Person, _) => format!("Do by hand what was done{}{}", with("in", &program), with("to", &targets)),
-        (_, Role::Editor) if !removed.is_empty() => format!("Delete {}", nouns(&removed, task)),
-        (_, Role::Editor) if action.changes.iter().any(|change| change.before.is_some()) => format!("Edit {targets}"),
-        (_, Role::Editor) => format!("Create {targets}"),
-        (_, Role::Setting) if parsed.calls.iter().any(|call| call.deferred) => {
-            format!("Define {}", code(parsed.sets.iter().cloned().collect()))
-        }
-        (_, Role::Setting) if !parsed.sets.is_empty() => format!("Set {}", code(parsed.sets.iter().cloned().collect())),
-        (_, Role::Guard) if main.as_ref().is_none_or(|known| known.rule.title.is_none()) => {
-            format!("Check{}{}", with("", &reads).replacen("  ", " ", 1), with("with", &program))
-        }
-        (Doer::Outside, Role::Local) => format!("Write{} outside the folder", with("", &reads).replacen("  ", " ", 1)),
-        (Doer::Script, Role::Look) => format!(
-            "Print the result of {}{}",
-            code(filters).replace(" and ", ", ").trim_or(&program),
-            with("on", &reads)
-        ),
+    let title = match (action.doer, action.role) {
+        (Doer::Agent, _) => return format!("Write {writes}"),
+        (Doer::Person, _) => return format!("Do by hand what was done{}{}", with("in", program), with("to", writes)),
+        (_, Role::Editor) if !removed.is_empty() => format!("Delete {removed}"),
+        (_, Role::Editor) if action.changes.iter().any(|change| change.before.is_some()) => format!("Edit {writes}"),
+        (_, Role::Editor) => format!("Create {writes}"),
+        (_, Role::Setting) if parsed.calls.iter().any(|call| call.deferred) => format!("Define {}", code(&parsed.sets)),
+        (_, Role::Setting) if !parsed.sets.is_empty() => format!("Set {}", code(&parsed.sets)),
+        (_, Role::Guard) => guard(action, &parts),
+        (Doer::Outside, Role::Local) => format!("Write{} outside the folder", with("", reads)),
+        _ if action.collected => format!("Collect what {} prints{}", or(programs, program), with("of", reads)),
+        (Doer::Script, Role::Look) => format!("Print the result of {}{}", or(programs, program), with("on", reads)),
         (Doer::Script, _) if flow.is_some() => {
-            let target = if targets.is_empty() { "a working file" } else { &targets };
             let verb = if flow == Some(Flow::Append) { "Add to" } else { "Write" };
-            format!("{verb} {target}{}{}", with("from", &reads), with("with", &code(filters)))
+            format!("{verb} {}{}{}", or(writes, "a working file"), with("from", reads), with("with", programs))
         }
-        _ => {
-            let moved = main
-                .iter()
-                .flat_map(|known| known.call.operands())
-                .last()
-                .and_then(|word| word.value())
-                .filter(|_| action.role == Role::Setting);
-            let object = match (reads.is_empty(), targets.is_empty()) {
-                _ if action.moves() => format!(
-                    "`{}`",
-                    action.ends_in.strip_prefix(&recording.workspace).unwrap_or(&action.ends_in).join("").display()
-                )
-                .replace("``", "the top folder"),
-                (false, false) => format!("{reads} to {targets}"),
-                (true, false) => targets.clone(),
-                (false, true) => reads.clone(),
-                (true, true) => moved.map_or("files".to_owned(), |word| format!("`{word}`")),
-            };
-            match main.as_ref().and_then(|known| known.rule.title.as_deref()) {
-                Some(title) => title
-                    .replace("folder {}", if object.starts_with("the") { "{}" } else { "folder {}" })
-                    .replace("the {}", "{}")
-                    .replace("{}", &object)
-                    .replace("{program}", &program),
-                None => format!(
-                    "Run {}{}{}",
-                    program.trim_or("the recorded commands"),
-                    with("on", &reads),
-                    with("to write", &targets)
-                ),
-            }
+        _ => by_the_table(action, &parts, recording),
+    };
+    let values =
+        task.parameters.iter().filter(|parameter| !parameter.kind.is_path() && !title.contains(&parameter.flag));
+    let used =
+        code(values.filter(|parameter| !parameter.sites(&action.line).is_empty()).map(|parameter| &parameter.flag));
+    if used.is_empty() { title } else { format!("{title}, using {used}") }
+}
+
+/// Says what a guard asks for, since whoever fails it has to put that right.
+fn guard(action: &Action, parts: &Parts) -> String {
+    let Some(main) = action.line.main() else { return "Check".to_owned() };
+    let pattern = main.call.operands().next().and_then(|word| word.value()).filter(|text| text.len() < 40);
+    match (pattern.filter(|_| main.call.program().ends_with("grep")), main.rule.title.is_some()) {
+        (Some(pattern), _) => {
+            let has = if action.line.text.starts_with('!') { "has no line" } else { "has a line" };
+            format!("Check that {} {has} matching `{pattern}`", or(&parts.reads, "the text"))
         }
+        (None, true) if main.rule.role == Role::Guard => {
+            main.rule.title.as_deref().unwrap_or_default().replace("{}", &parts.reads)
+        }
+        _ if action.line.text.len() < 40 => format!("Check that `{}` holds", action.line.text),
+        _ => format!("Check{}{}", with("", &parts.reads), with("with", &parts.program)),
     }
 }
 
-trait TrimOr {
-    fn trim_or(&self, other: &str) -> String;
-}
-
-impl TrimOr for String {
-    fn trim_or(&self, other: &str) -> String {
-        if self.is_empty() { other.to_owned() } else { self.clone() }
-    }
+fn by_the_table(action: &Action, parts: &Parts, recording: &Recording) -> String {
+    let Parts { reads, writes, program, .. } = parts;
+    let main = action.line.main();
+    let Some(title) = main.as_ref().and_then(|known| known.rule.title.as_deref()) else {
+        return format!(
+            "Run {}{}{}",
+            or(program, "the recorded commands"),
+            with("on", reads),
+            with("to write", writes)
+        );
+    };
+    let operand = main.iter().flat_map(|known| known.call.operands()).last().and_then(|word| word.value());
+    let object = match (reads.as_str(), writes.as_str()) {
+        _ if action.moves() => match action.ends_in.strip_prefix(&recording.workspace).unwrap_or(&action.ends_in) {
+            top if top.as_os_str().is_empty() => "the top folder".to_owned(),
+            folder => format!("`{}`", folder.display()),
+        },
+        ("", "") => operand.map_or("the working files".to_owned(), |word| format!("`{word}`")),
+        (one, "") | ("", one) => one.to_owned(),
+        _ => format!("{reads} to {writes}"),
+    };
+    let title = if object.starts_with("the") { title.replace("the folder {}", "{}") } else { title.to_owned() };
+    title.replace("{}", &object).replace("{program}", program)
 }
 
 /// One sentence on how to tell that the step did its work.
 pub(crate) fn done_when(action: &Action, task: &Task, recording: &Recording) -> String {
     let targets = written(action, recording);
-    let changed = |name: &str| {
-        action.changes.iter().any(|change| {
-            in_git(&change.path) && change.after.is_some() && change.path.as_path().to_string_lossy().contains(name)
-        })
+    let moved = |kind: &str| {
+        let refs = action
+            .changes
+            .iter()
+            .filter(|change| in_git(&change.path) && change.after.as_ref().is_some_and(|entry| entry.is_file()));
+        let name =
+            refs.map(|change| change.path.to_string()).find_map(|path| Some(path.split_once(kind)?.1.to_owned()))?;
+        Some(
+            task.parameters.iter().fold(name, |name, parameter| parameter.replaced_in(&name, &parameter.placeholder())),
+        )
     };
     let is_new = |path: &RelPath| {
         action.overwrites.contains(&recording.workspace.join(path.as_path()))
@@ -176,17 +195,18 @@ pub(crate) fn done_when(action: &Action, task: &Task, recording: &Recording) -> 
     };
     let is_folder =
         |path: &RelPath| action.file_changes().any(|change| change.path != *path && change.path.starts_with(path));
-    let (names, several) = (nouns(&targets, task), targets.len() > 1);
-    let agreeing = |one: &str, more: &str| format!("{names} {}", if several { more } else { one });
-    let sign = match action.exit {
+    let agreeing =
+        |one: &str, more: &str| format!("{} {}", nouns(&targets, task), if targets.len() > 1 { more } else { one });
+    let sign = match (moved(".git/refs/tags/"), moved(".git/refs/heads/"), action.exit) {
+        _ if action.collected => "it is in the JSON".to_owned(),
         _ if action.answer && targets.is_empty() => "it has printed its result".to_owned(),
         _ if !targets.is_empty() && targets.iter().all(is_folder) => agreeing("holds the results", "hold the results"),
         _ if !targets.is_empty() && targets.iter().all(is_new) => agreeing("exists", "exist"),
         _ if !targets.is_empty() => agreeing("has changed", "have changed"),
-        _ if changed("refs/tags/") => "`git tag` lists the new tag".to_owned(),
-        _ if changed("refs/heads/") => "`git log -1` shows the new state".to_owned(),
-        _ if action.file_changes().next().is_some() => "those files are gone".to_owned(),
-        Some(exit @ 1..) => format!("it exits 0 or {exit}"),
+        (Some(tag), ..) => format!("`git tag` lists `{tag}`"),
+        (_, Some(_), _) => "`git log -1` shows it".to_owned(),
+        _ if action.file_changes().next().is_some() => "it is gone".to_owned(),
+        (.., Some(exit @ 1..)) => format!("it exits 0 or {exit}"),
         _ => "it exits 0".to_owned(),
     };
     format!("Done when {sign}.")

@@ -117,7 +117,8 @@ fn inherit(task: &mut Task, previous: &Path) -> Result<BTreeMap<String, String>>
     let ending = |value: &str| {
         Path::new(value).extension().map(ToOwned::to_owned).filter(|_| !value.starts_with(|c: char| c.is_ascii_digit()))
     };
-    let ways: [&dyn Fn(&Parameter, &(String, String)) -> bool; 3] =
+    type Fits<'a> = &'a dyn Fn(&Parameter, &(String, String)) -> bool;
+    let ways: [Fits; 3] =
         [&|new, (_, value)| new.value == *value, &|new, (flag, _)| new.flag == *flag, &|new, (_, value)| {
             ending(&new.value) == ending(value)
         }];

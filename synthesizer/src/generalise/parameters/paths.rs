@@ -94,14 +94,6 @@ pub(super) fn classify(bench: &Bench, value: &str) -> Option<Candidate> {
     let (task, recording) = (&*bench.task, bench.lab.recording);
     let path = RelPath::new(value).ok()?;
     let absolute = recording.workspace.join(path.as_path());
-    let runs = |action: &crate::action::Action| {
-        action.line.known().any(|known| {
-            known
-                .program_file()
-                .and_then(|word| action.resolve(word, recording))
-                .is_some_and(|file| file.starts_with(&absolute))
-        })
-    };
     let changes = task.changes();
     let change = changes.iter().find(|change| change.path == path);
     let (before, after) = (bench.lab.start().get(&path), change.and_then(|change| change.after.as_ref()));
@@ -115,7 +107,7 @@ pub(super) fn classify(bench: &Bench, value: &str) -> Option<Candidate> {
         action.line.parsed.words.iter().any(|word| word.glob && Path::new(&word.text).starts_with(value))
     });
     let (kind, flag, about) = match (before, after) {
-        _ if task.actions.iter().any(runs) => return None,
+        _ if task.runs(&path, recording) => return None,
         (Some(entry), _) if entry.is_dir() && receives && !is_read => {
             (Kind::OutputFolder, "--output-dir", "The folder for the results, which must exist".to_owned())
         }

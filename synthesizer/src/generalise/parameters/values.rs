@@ -69,6 +69,7 @@ pub(super) fn find(bench: &Bench) -> Result<Vec<Candidate>> {
             None => ("--version".to_owned(), format!("The version, such as {}", parameter.value)),
         };
     }
+    found.sort_by_key(|candidate| candidate.parameter.flag != "--old-version");
     Ok(found)
 }
 
