@@ -62,7 +62,7 @@ fn choose(client: &Client, own: &str, skills: &[Listed], trigger: &Trigger) -> R
     let chosen = reply.map_err(|fault| fault.to_string()).and_then(|reply| {
         let name = reply.get("skill").and_then(|name| name.as_str()).unwrap_or_default().trim().to_lowercase();
         match skills.iter().find(|skill| skill.name == name) {
-            None if !matches!(&*name, "none" | "") => Err(format!("`{}` is no skill's name", fit::excerpt(&name, 60))),
+            None if !matches!(&*name, "none" | "") => Err(format!("no skill is named `{}`", fit::excerpt(&name, 60))),
             found => Ok(found.map(|skill| skill.name.clone())),
         }
     });
