@@ -84,6 +84,7 @@ pub fn rehearse(
         has_output: transcript.format.has_output(),
         missing: None,
         is_retyped: false,
+        is_elsewhere: false,
     };
     // Dates in the results are those of this run.
     let mut rehearsed = Recording { started: Timestamp::now(), ..recording.clone() };
@@ -110,6 +111,8 @@ struct Rehearser<'a> {
     missing: Option<usize>,
     /// Whether the next step looks like this one with its program spelled right.
     is_retyped: bool,
+    /// Whether the last step was typed on another machine.
+    is_elsewhere: bool,
 }
 
 impl Rehearser<'_> {
@@ -119,16 +122,23 @@ impl Rehearser<'_> {
         let editing = Editing { recording: &self.scene, store: self.store, variables: Vec::new() };
         let actions = prepare::actions(&self.scene, &Plan::default(), &editing)?;
         let is_editor = |action: &Action| action.line.main().is_some_and(|known| known.rule.role == Role::Editor);
-        if actions.iter().any(is_editor) {
+        if actions.iter().any(is_editor) && step.mode != Mode::Interactive {
             return Ok(Finding::Diverged(
                 "it opened an editor, and the file does not hold what was saved there".to_owned(),
             ));
+        }
+        // What follows a login, such as `ssh`, happened on the other machine.
+        let is_login =
+            actions.iter().flat_map(|action| action.line.known()).any(|known| known.rule.role >= Role::Fetch);
+        self.is_elsewhere = step.mode == Mode::Interactive && (self.is_elsewhere || is_login);
+        if step.mode == Mode::Interactive && !self.is_elsewhere {
+            return Ok(Finding::Diverged("it was interactive, and the file does not hold what it changed".to_owned()));
         }
         let not_run = |why: &str| Ok(Finding::NotRun(why.to_owned()));
         match step.mode {
             _ if actions.is_empty() => return Ok(Finding::Ran),
             _ if step.failed && step.columns > 0 => return not_run("it was interrupted"),
-            Mode::Interactive => return not_run("it was interactive"),
+            Mode::Interactive => return not_run("it ran on another machine"),
             Mode::FullScreen if actions.iter().all(|action| action.role <= Role::Look) => {
                 return not_run("it filled the screen");
             }

@@ -101,6 +101,22 @@ fn a_step_that_cannot_be_repeated_leaves_the_recording_without_a_start() {
 }
 
 #[test]
+fn what_was_typed_elsewhere_is_not_run_and_a_console_here_cannot_be_repeated() {
+    let world = shop();
+    let cast = |pieces: &[&str]| {
+        let events: String = pieces.iter().map(|piece| format!("{}\n", json!([0.5, "o", piece]))).collect();
+        format!("{}\n{events}", json!({"version": 3, "term": {"cols": 80, "rows": 24}}))
+    };
+    world.write(
+        "remote.cast",
+        cast(&["me@a$ ", "ssh b.invalid\n", "me@b$ ", "rm sales.csv\n", "me@a$ ", "wc -l < sales.csv\n3\n"]),
+    );
+    assert_eq!(results(&world.json(&["import", "remote.cast", "--start", "shop"])), ["not-run", "not-run", "same"]);
+    world.write("console.cast", cast(&["$ ", "python3\n", ">>> ", "f", "(", ")", "\n"]));
+    assert_eq!(results(&world.json(&["import", "console.cast", "--start", "shop"])), ["diverged"]);
+}
+
+#[test]
 fn each_task_of_a_split_starts_where_the_last_ended_and_a_commit_has_its_history() {
     let world = shop();
     let commit = "git -c user.name=Test -c user.email=test@example.com commit -qam";

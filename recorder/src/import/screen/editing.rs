@@ -26,7 +26,7 @@ pub(super) struct Open {
     keys: usize,
     /// The prompt that stands further up, if a background job has printed since.
     displaced: Option<String>,
-    pub(super) is_firm: bool,
+    is_firm: bool,
     is_zsh: bool,
     pub(super) is_redrawn: bool,
     pub(super) is_abandoned: bool,
@@ -187,6 +187,18 @@ impl Screen<'_> {
             self.enter(row - 1);
         } else {
             self.editor = Editor::Closing(since);
+        }
+    }
+
+    pub(super) fn awaits_prompt(&self) -> bool {
+        self.editor != Editor::Off && self.open.as_ref().is_none_or(|open| !open.is_firm)
+    }
+
+    /// zsh leaves its line without a newline if it has used the row below.
+    pub(super) fn moved_down(&mut self) {
+        let row = self.grid.row();
+        if matches!(self.editor, Editor::Closing(_)) && self.grid.read(row, row).text.trim().is_empty() {
+            self.enter(row.saturating_sub(1));
         }
     }
 

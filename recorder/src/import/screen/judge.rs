@@ -179,7 +179,8 @@ fn reply(step: &mut Step, entry: &Entry) {
     } else if step.mode == Mode::Plain && !entry.is_abandoned {
         let waited = entry.entered.zip(entry.opened).is_some_and(|(entered, opened)| entered - opened > 0.2);
         let takes_default = entry.text.is_empty() && waited && prompt.contains(['[', '(']) && prompt.ends_with(' ');
-        if entry.is_typed() || takes_default {
+        // A program that prints letter by letter has no prompt before the second.
+        if (entry.is_typed() && !prompt.ends_with(char::is_alphanumeric)) || takes_default {
             step.answers.push(entry.text.clone());
         }
     }

@@ -179,11 +179,7 @@ impl<'a> Screen<'a> {
                 }
             }
             // Without times, the best sign of a prompt's end is that zsh and fish erase the rest of its row.
-            b"[K" if self.time.is_none() && self.editor != Editor::Off => {
-                if !self.printed.ends_with(b"\x08") && self.open.as_ref().is_none_or(|open| !open.is_firm) {
-                    self.rest(REST);
-                }
-            }
+            b"[K" if self.time.is_none() && self.awaits_prompt() && !self.printed.ends_with(b"\x08") => self.rest(REST),
             _ => {}
         }
         self.grid.process(sequence);
@@ -191,6 +187,9 @@ impl<'a> Screen<'a> {
             self.entries.saw_full_screen();
         } else {
             self.printed.push(sequence);
+        }
+        if sequence.starts_with(b"\x1b[") && sequence.ends_with(b"B") {
+            self.moved_down();
         }
     }
 

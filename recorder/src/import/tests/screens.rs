@@ -78,6 +78,11 @@ fn a_line_that_never_ran_is_no_step() {
 }
 
 #[test]
+fn zsh_may_end_a_line_by_moving_down() {
+    shows(&format!("{ZSH}% {ON}⟦nix-shell⟧{OFF}\x1b[1B\r¦{ON}[nix]$ ⟦ls⟧\n{OFF}"), &[("nix-shell", ""), ("ls", "")]);
+}
+
+#[test]
 fn output_may_stand_on_the_row_of_a_prompt() {
     shows(&format!("{ON}a$ ⟦tip⟧\n{OFF}\r$ ¦mkdir b¦{ON}\na$ ⟦ls⟧\n{OFF}"), &[("tip", "$ mkdir b\n"), ("ls", "")]);
     shows("$ ⟦serve &⟧\n$ ¦ready\n¦⟦curl x⟧\nhi\n$ ", &[("serve &", "ready\n"), ("curl x", "hi\n")]);
@@ -86,7 +91,7 @@ fn output_may_stand_on_the_row_of_a_prompt() {
 
 #[test]
 fn what_is_typed_into_a_program_is_no_command() {
-    let script = "$ ⟦setup⟧\nName: ⟦shop⟧\nSure? [y/N] ⟦y⟧\n$ ⟦python⟧\n>>> ⟦1 + 1⟧\n2\n$ ⟦sudo id⟧\nPassword: ¦\n$ ⟦top⟧\n\x1b[?1049h$ ⟦q⟧\n\x1b[?1049l$ ⟦ping a⟧\n¦^C\n$ ";
+    let script = "$ ⟦setup⟧\n  W⟦elcome⟧\nName: ⟦shop⟧\nSure? [y/N] ⟦y⟧\n$ ⟦python⟧\n>>> ⟦1 + 1⟧\n2\n$ ⟦sudo id⟧\nPassword: ¦\n$ ⟦top⟧\n\x1b[?1049h$ ⟦q⟧\n\x1b[?1049l$ ⟦ping a⟧\n¦^C\n$ ";
     let transcript = read(cast(script));
     assert_eq!(commands(&transcript), ["setup", "python", "sudo id", "top", "ping a"]);
     let step = |at: usize| &transcript.items[at].step;
