@@ -50,6 +50,11 @@ impl Error {
         self
     }
 
+    /// What happened and why, on one line.
+    pub(crate) fn sentence(&self) -> String {
+        [std::slice::from_ref(&self.message), &self.causes].concat().join(": ")
+    }
+
     pub(crate) fn report(&self) -> ExitCode {
         note!("{} {}", ui::paint(ui::BAD.bold(), "error:"), ui::text(&self.message));
         self.causes.iter().flat_map(|cause| cause.lines()).for_each(|line| note!("  {}", ui::text(line)));

@@ -56,9 +56,7 @@ impl Check {
     fn of(area: &'static str, name: impl Display, needed: bool, result: Result<String>) -> Self {
         let (state, detail, remedies) = match result {
             Ok(detail) => (State::Ok, detail, Vec::new()),
-            Err(Error { message, causes, hints }) => {
-                (if needed { State::Problem } else { State::Note }, [vec![message], causes].concat().join(": "), hints)
-            }
+            Err(error) => (if needed { State::Problem } else { State::Note }, error.sentence(), error.hints),
         };
         Self { area, name: name.to_string(), state, detail, remedies }
     }

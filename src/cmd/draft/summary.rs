@@ -81,7 +81,7 @@ fn next(report: &Report, settings: &Settings) {
     let (command, why) = match report.verdict {
         Verdict::Pass => (format!("skillrec promote {name}"), ""),
         Verdict::Partial => {
-            (format!("skillrec promote {name} --accept-partial"), ", once you have read the steps that did not run")
+            (format!("skillrec promote {name} --accept-partial"), ", once you have read what was not proven")
         }
         Verdict::Unverified => (format!("skillrec review {name}"), ", since no replay could prove it"),
         Verdict::Fail => (

@@ -87,10 +87,6 @@ pub(crate) fn verify_stale<'a>(settings: &Settings, entries: impl IntoIterator<I
     }
 }
 
-pub(crate) fn sentence(error: &Error) -> String {
-    [std::slice::from_ref(&error.message), &error.causes].concat().join(": ")
-}
-
 impl Entry {
     pub(super) fn read(settings: &Settings, library: &Library, name: String) -> Self {
         let mut entry = Self { path: settings.drafts.join(&name), name, ..Self::default() };
@@ -114,7 +110,7 @@ impl Entry {
     }
 
     pub(super) fn unless_faulty<T>(&mut self, result: std::result::Result<T, impl Into<Error>>) -> Option<T> {
-        result.map_err(|fault| self.faults.push(sentence(&fault.into()))).ok()
+        result.map_err(|fault| self.faults.push(Error::sentence(&fault.into()))).ok()
     }
 
     pub(crate) fn waits(&self) -> bool {

@@ -213,7 +213,7 @@ impl<'a> Many<'a> {
                 verdict: Verdict::Fail,
                 name: skill.name(),
                 path: skill.path.to_string_lossy().into(),
-                error: show::error_text(error),
+                error: error.sentence(),
             },
         };
         let verdict = checked.iter().map(Checked::verdict).max().unwrap_or(Verdict::Pass);

@@ -101,13 +101,9 @@ pub(super) fn summary(report: &Report) -> String {
     parts.join(", ")
 }
 
-pub(super) fn error_text(error: &Error) -> String {
-    std::iter::once(&error.message).chain(&error.causes).map(String::as_str).collect::<Vec<_>>().join(": ")
-}
-
 impl Checked {
     pub(super) fn summary(&self) -> String {
-        self.result.as_ref().map_or_else(error_text, summary)
+        self.result.as_ref().map_or_else(Error::sentence, summary)
     }
 }
 
@@ -118,7 +114,7 @@ pub(super) fn print_many(checked: &[Checked]) {
         match &skill.result {
             Ok(report) => print(report),
             Err(error) => {
-                out!("  {}", ui::text(&error_text(error)));
+                out!("  {}", ui::text(&error.sentence()));
                 error.hints.iter().for_each(|hint| out!("  hint: {}", ui::text(hint)));
             }
         }

@@ -200,7 +200,6 @@ fn attempt(
             "with a file added, it does what one more such command does",
         );
         if is_input {
-            bench.task.checks.push(format!("need_files {glob}"));
             bench.task.variations.push(variation);
         }
     }

@@ -1,6 +1,6 @@
 //! Runs the task twice in one folder, so that a file which it began afresh does not double.
 
-use snapshot::RelPath;
+use snapshot::{Change, RelPath};
 use verifier::outcome::{Observed, Outcome};
 
 use super::Bench;
@@ -52,13 +52,14 @@ fn run_twice(bench: &Bench) -> Result<SecondRun> {
         Outcome::of(&lab.stage, &[], &snapshot::net(first.changes.iter().chain(&second.changes)), &lab.suite.ignore)?;
     outcome.answer = first.observed.outcome.answer;
     let differing = lab.expected.compare(&Observed { outcome, started: first.observed.started, ..second.observed });
-    let is_file = |path: &RelPath| {
-        second
-            .changes
-            .iter()
-            .any(|change| change.path == *path && change.after.as_ref().is_some_and(|entry| entry.is_file()))
+    // A file that is written anew differs too when the first run used its input up.
+    let is_anew = |path: &RelPath| {
+        task.actions.iter().any(|action| action.overwrites.contains(&lab.recording.workspace.join(path.as_path())))
     };
-    let adds = |path: &RelPath| is_file(path) && differing.iter().any(|mismatch| mismatch.path == path.to_string());
+    let grew = |change: &Change| matches!((&change.before, &change.after), (Some(old), Some(new)) if new.is_file() && new.size() >= old.size());
+    let has_grown =
+        |path: &RelPath| !is_anew(path) && second.changes.iter().any(|change| change.path == *path && grew(change));
+    let adds = |path: &RelPath| has_grown(path) && differing.iter().any(|mismatch| mismatch.path == path.to_string());
     let (adds_to, overwrites) = task.outputs(lab.recording).into_iter().partition(adds);
     Ok(SecondRun { overwrites, adds_to, refuses: Vec::new(), stops_at: second.failed.first().map(|at| at + 1) })
 }

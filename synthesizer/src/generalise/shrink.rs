@@ -5,8 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::GlobBuilder;
 use snapshot::{RelPath, Tree};
 
-use verifier::cases::Borrowed;
-
 use super::{Bench, SAME_OUTCOME};
 use crate::Result;
 use crate::action::{Action, in_git};
@@ -35,8 +33,7 @@ pub(super) fn borrowed_folders(bench: &mut Bench) -> Result<()> {
             bench.lab.stage = with_it;
         }
     }
-    bench.task.borrowed =
-        bench.lab.stage.start().borrowed.iter().map(|(path, _)| Borrowed::describe(path, bench.lab.start())).collect();
+    bench.task.borrowed = bench.lab.borrowed(&bench.task.changes());
     Ok(())
 }
 

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
+use globset::GlobBuilder;
 use regex::Regex;
+use snapshot::RelPath;
 
 use super::{Bench, SAME_OUTCOME};
 use crate::Result;
@@ -52,6 +54,7 @@ pub(super) fn tighten(bench: &mut Bench) -> Result<()> {
             ("http-errors", "fails on an HTTP error, and does not save the error page", http_errors),
         ],
     )?;
+    require_matches(bench);
     let calls = || bench.task.actions.iter().flat_map(|action| action.line.known());
     let is_risky = calls().any(|known| known.rule.stops || known.call.piped && known.rule.quiet.is_some())
         || bench.task.actions.iter().any(|action| action.line.text.contains("pipefail"));
@@ -67,6 +70,33 @@ pub(super) fn tighten(bench: &mut Bench) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A glob that matches nothing is passed on as a name, and the command may overwrite a good result before it fails.
+fn require_matches(bench: &mut Bench) {
+    let mut made = Vec::new();
+    for action in bench.task.actions.iter().filter(|action| action.cwd == bench.lab.recording.workspace) {
+        let deletes = action.line.known().any(|known| known.call.program() == "rm");
+        let globs = action.line.parsed.words.iter().filter(|word| word.glob && word.literal && word.text.contains('*'));
+        for word in globs.filter(|_| !deletes && !action.moves() && !action.line.text.contains("cd ")) {
+            let Ok(glob) = GlobBuilder::new(word.text.trim_start_matches("./")).literal_separator(true).build() else {
+                continue;
+            };
+            let glob = glob.compile_matcher();
+            let fits =
+                |path: &RelPath| glob.is_match(path.as_path()) && !path.name().as_encoded_bytes().starts_with(b".");
+            let lead = if word.text.starts_with('*') { "./" } else { "" };
+            let check = format!("need_files {lead}{}", &action.line.text[word.range.clone()]);
+            if bench.lab.start().keys().any(fits)
+                && !made.iter().any(fits)
+                && !bench.task.checks.contains(&check)
+                && !word.text.contains("**")
+            {
+                bench.task.checks.push(check);
+            }
+        }
+        made.extend(action.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone()));
+    }
 }
 
 type Rule = (&'static str, &'static str, fn(&Action, &Bench) -> Line);

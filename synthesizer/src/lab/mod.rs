@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use prompts::draft::{Replay, ReplayStep};
 use recorder::Recording;
 use snapshot::{Change, RelPath, Store, Tree};
-use verifier::cases::{StandIn, StandInKind, Suite};
+use verifier::cases::{Borrowed, StandIn, StandInKind, Suite};
 use verifier::outcome::{Expected, Inputs, Mismatch, Observed};
 use verifier::replay::{End, Reach, Stage, Start};
 
@@ -78,6 +78,12 @@ impl Lab<'_> {
 
     pub(crate) fn start(&self) -> &Tree {
         &self.stage.start().tree
+    }
+
+    /// The folders that replays borrow, for a task that makes `changes`.
+    pub(crate) fn borrowed(&self, changes: &[Change]) -> Vec<Borrowed> {
+        let whole = self.recording.start.as_ref().unwrap_or(self.start());
+        self.stage.start().borrowed.iter().map(|(path, _)| Borrowed::describe(path, whole, changes)).collect()
     }
 
     pub(crate) fn has_time(&self) -> bool {

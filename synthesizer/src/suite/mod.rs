@@ -7,7 +7,7 @@ mod strength;
 
 use std::collections::BTreeMap;
 
-use verifier::cases::{Borrowed, Case, Kind, StandIn, Suite};
+use verifier::cases::{Case, Kind, StandIn, Suite};
 
 pub(crate) use previous::{carry_over, flags as previous_flags};
 pub(crate) use strength::strength;
@@ -46,7 +46,7 @@ pub(crate) fn suite(task: &Task, prose: &Prose, lab: &Lab) -> Suite {
         start: Some(lab.start().clone()),
         env,
         tools: task.tools.iter().filter(|tool| tool.replayed).map(|tool| tool.name.clone()).collect(),
-        borrowed: lab.stage.start().borrowed.iter().map(|(path, _)| Borrowed::describe(path, lab.start())).collect(),
+        borrowed: lab.borrowed(&task.changes()),
         steps: task.actions.len(),
         cases,
         ..lab.suite.clone()

@@ -146,3 +146,12 @@ proptest! {
         prop_assert!(draft.kept().iter().all(|index| !noise.contains(index)), "{:?} of {:?}", draft.kept(), commands);
     }
 }
+
+#[test]
+fn a_dependency_folder_is_asked_for_only_if_it_is_used_and_its_lock_file_may_be_changed() {
+    let setup = "echo {} > package.json; echo 1 > package-lock.json; mkdir node_modules; echo a > node_modules/a";
+    for (command, is_borrowed) in [("echo b > out", false), ("cat node_modules/a > out", true)] {
+        let draft = Draft::recorded(&World::new(), setup, "Build", &[command, "echo 2 > package-lock.json"], "pass");
+        assert_eq!(draft.read("tests/cases.yaml").contains("node_modules"), is_borrowed);
+    }
+}

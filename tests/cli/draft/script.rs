@@ -78,3 +78,16 @@ fn a_long_task_keeps_its_skill_file_short() {
     draft.assert_well_formed(&world);
     assert!(draft.read("references/example.md").contains("echo 69"));
 }
+
+#[test]
+fn a_task_that_uses_its_inputs_up_spares_its_results_and_runs_again_on_new_ones() {
+    let world = World::new();
+    let commands = ["cat *.log | sort > all.txt", "tar czf logs.tgz *.log", "rm *.log"];
+    let draft = Draft::recorded(&world, "echo old > a.log", "Archive the logs", &commands, "pass");
+    let before = fingerprint(&world);
+    draft.run(&world, &[]).exits(2).says("no file matches");
+    assert_eq!(fingerprint(&world), before);
+    world.write("b.log", "new\n");
+    draft.run(&world, &[]).exits(0);
+    assert_eq!(world.read("all.txt"), "new\n");
+}

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use snapshot::{Hash, RelPath, Tree};
+use snapshot::{Change, Hash, RelPath, Tree};
 
 /// For the names that a kind of folder has: its lock files, best first, each with the command that fills the folder.
 type Ecosystem = (&'static [&'static str], &'static [(&'static str, &'static str)]);
@@ -41,13 +41,16 @@ pub struct Borrowed {
     pub lock: Option<RelPath>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hash: Option<Hash>,
+    /// The lock file's hash when the task had ended, if it changed the file, as a new version number does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hash_after: Option<Hash>,
     /// The command that makes the folder, run beside the lock file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub install: Option<String>,
 }
 
 impl Borrowed {
-    pub fn describe(path: &RelPath, start: &Tree) -> Self {
+    pub fn describe(path: &RelPath, start: &Tree, changes: &[Change]) -> Self {
         let name = path.name().to_string_lossy();
         let locks = ECOSYSTEMS.iter().filter(|(names, _)| names.contains(&&*name)).flat_map(|(_, locks)| *locks);
         // In a monorepo the lock file lies further up.
@@ -60,15 +63,19 @@ impl Borrowed {
         });
         match found {
             Some((lock, hash, install)) => {
-                Self { path: path.clone(), lock: Some(lock), hash: Some(hash), install: Some(install) }
+                let hash_after = changes
+                    .iter()
+                    .find(|change| change.path == lock)
+                    .and_then(|change| change.after.as_ref()?.hash().copied());
+                Self { path: path.clone(), lock: Some(lock), hash: Some(hash), hash_after, install: Some(install) }
             }
-            None => Self { path: path.clone(), lock: None, hash: None, install: None },
+            None => Self { path: path.clone(), lock: None, hash: None, hash_after: None, install: None },
         }
     }
 
     /// Whether the lock file in `project` is the recorded one.
     pub(crate) fn is_locked_in(&self, project: &Path) -> bool {
         let found = self.lock.as_ref().and_then(|lock| std::fs::read(project.join(lock)).ok());
-        found.is_some_and(|content| Some(Hash::of(&content)) == self.hash)
+        found.is_some_and(|content| [self.hash, self.hash_after].contains(&Some(Hash::of(&content))))
     }
 }

@@ -56,7 +56,7 @@ impl Summary {
             draft
         });
         let errors = self.errors.iter().map(|(recording, error)| {
-            json!({"recording": recording, "state": "error", "error": queue::sentence(error), "hints": error.hints})
+            json!({"recording": recording, "state": "error", "error": error.sentence(), "hints": error.hints})
         });
         json!({"drafts": drafts.chain(errors).collect::<Vec<_>>()})
     }
@@ -67,7 +67,7 @@ impl Summary {
             return ui::hint("make one with `skillrec record NAME`, or with `skillrec import FILE`");
         }
         for (recording, error) in &self.errors {
-            out!("{} {}", ui::paint(ui::BAD.bold(), format!("{recording}:")), ui::text(&queue::sentence(error)));
+            out!("{} {}", ui::paint(ui::BAD.bold(), format!("{recording}:")), ui::text(&error.sentence()));
             error.hints.iter().for_each(|hint| out!("  hint: {}", ui::text(hint)));
             out!();
         }

@@ -11,7 +11,7 @@ use verifier::{Options, Report, Verdict};
 
 use super::{Allowances, Check, Checked};
 use crate::cmd::verify;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::settings::{Policy, Settings};
 use crate::ui;
 
@@ -23,7 +23,7 @@ impl Checked {
         match verify::check_with(settings, copy, Options { repeat: settings.policy.replays, ..Options::default() }) {
             Ok(report) => self.judge(Report { path: source.to_owned(), ..report }, &settings.policy, allow),
             Err(error) => {
-                let reason = sentence(&error).replace(&*copy.to_string_lossy(), &ui::path(source));
+                let reason = error.sentence().replace(&*copy.to_string_lossy(), &ui::path(source));
                 self.refuse(Check::Verify, reason, error.hints.join("; "));
                 return Ok(());
             }
@@ -142,7 +142,7 @@ impl Checked {
             }
             Ok(_) => None,
             Err(error) => {
-                let cause = sentence(error).replace(&*scratch.path().to_string_lossy(), &ui::path(&self.path));
+                let cause = error.sentence().replace(&*scratch.path().to_string_lossy(), &ui::path(&self.path));
                 Some(format!("the installed version's cases cannot run: {cause}"))
             }
         };
@@ -167,8 +167,4 @@ fn failed_cases(report: &Report) -> String {
     let failed = report.cases.iter().filter(|case| case.verdict == Verdict::Fail);
     let names: Vec<&str> = failed.map(|case| case.name.as_str()).collect();
     format!("case{} `{}`", if names.len() == 1 { "" } else { "s" }, names.join("`, `"))
-}
-
-fn sentence(error: &Error) -> String {
-    std::iter::once(&error.message).chain(&error.causes).map(String::as_str).collect::<Vec<_>>().join(": ")
 }

@@ -17,7 +17,7 @@ use self::terminal::Terminal;
 use self::view::{Footer, Pane, View};
 use super::Args;
 use super::dossier::Dossier;
-use super::queue::{Entry, sentence};
+use super::queue::Entry;
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::ui::{self, out};
@@ -58,7 +58,7 @@ impl Screen<'_> {
             };
             if let Err(error) = done {
                 let hints = error.hints.iter().map(|hint| format!("\nhint: {hint}")).collect::<String>();
-                self.view.footer = Footer::Error(sentence(&error) + &hints);
+                self.view.footer = Footer::Error(error.sentence() + &hints);
             }
         }
     }
