@@ -4,12 +4,13 @@ use prompts::draft::{Input, Remedy, Skill, SkillStep};
 use recorder::Recording;
 use skill::{Document, Frontmatter};
 
-use super::script::{data_key, fixed_inputs, reversible_steps};
+use super::details::details;
+use super::script::{fixed_inputs, reversible_steps};
 use super::text::{code, inline, is_inert, one_line, sentence};
 use crate::Result;
 use crate::action::{Action, Doer};
 use crate::lab::Prelude;
-use crate::programs::Role;
+use crate::programs::{Role, is_steered_by};
 use crate::prose::Prose;
 use crate::shell::quote;
 use crate::task::{SecondRun, Task};
@@ -159,6 +160,16 @@ fn prerequisites(task: &Task, prelude: &Prelude, recording: &Recording) -> Vec<S
                 .collect(),
             "",
         ),
+        line(
+            "Access to the same service. It was chosen by the environment variables",
+            recording
+                .env
+                .keys()
+                .filter(|name| task.tools.iter().any(|tool| is_steered_by(&tool.name, name)))
+                .cloned()
+                .collect(),
+            "",
+        ),
         line("Secrets in the environment:", task.secrets.clone(), ". Ask the user to set them, and never print them"),
         line(
             "Optional environment variables, with defaults from the recording:",
@@ -171,77 +182,6 @@ fn prerequisites(task: &Task, prelude: &Prelude, recording: &Recording) -> Vec<S
         format!("The dependencies in {}{how}.", code(&folder.path.to_string()))
     });
     lines.into_iter().flatten().chain(installed).collect()
-}
-
-/// What more the reader needs for a step that they run alone or do themselves.
-fn details(number: usize, action: &Action, task: &Task, recording: &Recording) -> Vec<String> {
-    let again = format!("Then run the same command with `--from {}`.", number + 1);
-    match action.doer {
-        Doer::Agent => {
-            let keys = (1..number)
-                .zip(&task.actions)
-                .filter(|(_, earlier)| earlier.collected || earlier.answer)
-                .map(|(number, earlier)| format!("`{}`", data_key(number, earlier)));
-            let keys = listed(&keys.collect::<Vec<_>>());
-            let template = task
-                .actions
-                .iter()
-                .skip(number - 1)
-                .flat_map(|action| action.assets.keys())
-                .find(|name| name.contains("template"));
-            vec![
-                format!(
-                    "**This step is yours.** The script stops here with status 4, and prints JSON whose `data` holds {}.",
-                    if keys.is_empty() { "nothing more" } else { &keys }
-                ),
-                template.map_or("Write it anew from that data alone.".to_owned(), |name| {
-                    format!(
-                        "Copy the headings of {}, and fill each section anew from that data alone.",
-                        code(&format!("SKILL_FOLDER/{name}"))
-                    )
-                }),
-                format!("{again} That call fails if a section is missing or empty."),
-            ]
-        }
-        Doer::Person => vec![format!(
-            "**This step was interactive and cannot be replayed.** The script stops here with status 4. Do it as the worked example shows, or ask the user to. {again}"
-        )],
-        _ if task.runbook => {
-            let needed = task
-                .parameters
-                .iter()
-                .filter(|parameter| parameter.required && task.users(parameter).contains(&number));
-            let flags: String =
-                needed.map(|parameter| format!(" {} {}", parameter.flag, parameter.placeholder())).collect();
-            let consent = if action.doer == Doer::Outside { " --yes" } else { "" };
-            let mut lines = vec![format!("Run `bash SKILL_FOLDER/scripts/run.sh --step {number}{flags}{consent}`.")];
-            let sample = crate::writer::excerpt(&action.output, recording);
-            let sample: Vec<&str> = sample
-                .lines()
-                .filter(|line| is_inert(line) && line.chars().any(char::is_alphanumeric))
-                .take(4)
-                .collect();
-            if !sample.is_empty() {
-                lines.extend(
-                    ["It printed:", "```text"]
-                        .into_iter()
-                        .chain(sample)
-                        .chain(["```"])
-                        .map(|line| line.chars().take(100).collect::<String>()),
-                );
-            }
-            let source = |parameter: &&crate::parameter::Parameter| {
-                parameter.required
-                    && action.output.contains(&parameter.value)
-                    && task.users(parameter).first() > Some(&number)
-            };
-            lines.extend(task.parameters.iter().filter(source).map(|parameter| {
-                format!("Look for the value of `{}` here: it was {}, and will be another. If there is none, stop and report that.", parameter.flag, code(&parameter.value))
-            }));
-            lines
-        }
-        _ => Vec::new(),
-    }
 }
 
 fn outputs(task: &Task, recording: &Recording) -> Vec<String> {

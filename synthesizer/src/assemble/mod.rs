@@ -1,5 +1,6 @@
 //! Writes a task and its words out as a skill's folder.
 
+mod details;
 mod document;
 mod script;
 mod text;

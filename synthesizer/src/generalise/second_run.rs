@@ -1,5 +1,7 @@
 //! Runs the task twice in one folder, so that a file which it began afresh does not double.
 
+use std::collections::BTreeSet;
+
 use snapshot::{Change, RelPath};
 use verifier::outcome::{Observed, Outcome};
 
@@ -14,6 +16,7 @@ pub(super) fn study(bench: &mut Bench) -> Result<()> {
     if bench.task.changes().is_empty() && !bench.task.changes_git() || !bench.lab.has_time() {
         return Ok(());
     }
+    spare_working_names(bench);
     let mut second = run_twice(bench)?;
     let fresh: Vec<RelPath> = second
         .adds_to
@@ -42,6 +45,25 @@ pub(super) fn study(bench: &mut Bench) -> Result<()> {
     }
     bench.task.second_run = Some(SecondRun { refuses: refused, ..second });
     Ok(())
+}
+
+/// A working file that the task makes and deletes again must not take the place of one of the user's.
+fn spare_working_names(bench: &mut Bench) {
+    let (lasting, recording) = (bench.task.changes(), bench.lab.recording);
+    let made = bench.task.actions.iter().flat_map(|action| {
+        action.file_changes().filter(|change| change.before.is_none() && action.names(&change.path, recording))
+    });
+    let working: BTreeSet<RelPath> = made
+        .map(|change| change.path.clone())
+        .filter(|path| lasting.iter().all(|change| change.path != *path) && !bench.lab.start().contains_key(path))
+        .collect();
+    for path in working.iter().filter(|path| path.parents().all(|parent| !working.contains(&parent))) {
+        let id = format!("fresh:{path}");
+        if bench.allows(&id) {
+            bench.task.checks.push(format!("need_absent {}", path_word(path)));
+            bench.record(id, format!("{path} must not exist yet"), "the recorded commands write it and delete it");
+        }
+    }
 }
 
 fn run_twice(bench: &Bench) -> Result<SecondRun> {

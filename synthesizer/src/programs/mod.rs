@@ -54,6 +54,7 @@ pub(crate) struct Rule {
 #[derive(Deserialize)]
 struct Table {
     wrappers: BTreeMap<String, Vec<String>>,
+    environment: BTreeMap<String, String>,
     rule: Vec<Rule>,
 }
 
@@ -104,6 +105,11 @@ impl Known {
         let words = subcommands.take(depth).chain(file).map(|word| word.text.as_str());
         [self.call.program()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Whether `program` goes by the environment variable `name` to reach the outside.
+pub(crate) fn is_steered_by(program: &str, name: &str) -> bool {
+    TABLE.environment.get(program).is_some_and(|start| name.starts_with(start))
 }
 
 pub(crate) fn look_up(call: &Call) -> Known {

@@ -116,6 +116,9 @@ pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> Stri
         (_, Role::Editor) => format!("Create {writes}"),
         (_, Role::Setting) if parsed.calls.iter().any(|call| call.deferred) => format!("Define {}", code(&parsed.sets)),
         (_, Role::Setting) if !parsed.sets.is_empty() => format!("Set {}", code(&parsed.sets)),
+        _ if program.is_empty() && !parsed.sets.is_empty() => {
+            format!("Set {}{}", code(&parsed.sets), with("from", reads))
+        }
         (_, Role::Guard) => guard(action, &parts),
         (Doer::Outside, Role::Local) => format!("Write{} outside the folder", with("", reads)),
         _ if action.collected => format!("Collect what {} prints{}", or(programs, program), with("of", reads)),

@@ -151,7 +151,17 @@ proptest! {
 fn a_dependency_folder_is_asked_for_only_if_it_is_used_and_its_lock_file_may_be_changed() {
     let setup = "echo {} > package.json; echo 1 > package-lock.json; mkdir node_modules; echo a > node_modules/a";
     for (command, is_borrowed) in [("echo b > out", false), ("cat node_modules/a > out", true)] {
-        let draft = Draft::recorded(&World::new(), setup, "Build", &[command, "echo 2 > package-lock.json"], "pass");
+        let world = World::new();
+        let draft = Draft::recorded(&world, setup, "Build", &[command, "echo 2 > package-lock.json"], "pass");
         assert_eq!(draft.read("tests/cases.yaml").contains("node_modules"), is_borrowed);
     }
+}
+
+#[test]
+fn ending_a_job_of_one_s_own_is_no_outside_effect() {
+    let world = World::new();
+    let mut terminal = world.start_recording("task", "Write");
+    terminal.enter("sh -c 'echo wait$((1 + 1)); exec sleep 600'").expect("wait2").send("\x1a").prompt();
+    terminal.run("kill -9 %1").run("echo a > a").exit();
+    assert_eq!(Draft::of(&world, "task", &[], "pass").kept(), [3]);
 }

@@ -99,7 +99,10 @@ fn it_keeps_the_diagnosis_has_no_default_id_and_never_connects_while_drafting() 
         let command = command.replace("SKILL_FOLDER", draft.path.to_str().unwrap()).replace("PID", &blocker);
         Ran::of(world.program("bash").args(["-c", &command]))
     };
-    assert!(document.contains("Look for the value of `--pid` here"), "{document}");
+    assert!(
+        document.contains("`--pid` here, in the column `blocked_by`") && document.contains("`PGHOST`"),
+        "{document}"
+    );
     alone(1).exits(0).says(&format!("{{{blocker}}}"));
     alone(2).exits(0).says("idle in transaction");
     draft.run(&world, &["--step", "3", "--yes"]).exits(2).says("--pid is required");

@@ -35,6 +35,8 @@ fn the_helper_is_bundled_and_a_failed_download_leaves_nothing() {
     assert_eq!(server.requests(), ["GET /tea"]);
     draft.assert_well_formed(&world);
 
+    next_week(&world, "echo mine > page.html");
+    draft.follow(&world, &[], "").exits(2).says("page.html exists already");
     next_week(&world, "");
     draft.follow(&world, &[(&url, &format!("{}/gone", server.url))], "").exits(1).says("404");
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
