@@ -1,6 +1,5 @@
 //! From a recording to a verified draft.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,18 +7,17 @@ use std::time::{Duration, Instant};
 use recorder::Recording;
 use snapshot::Store;
 use verifier::cases::{self, Suite};
-use verifier::replay::{Pins, Stage, Start};
-use verifier::sandbox::{self, Sandbox};
+use verifier::sandbox::Sandbox;
 
 use crate::assemble::Assembly;
-use crate::lab::{Lab, Prelude, patience};
+use crate::lab::patience;
 use crate::model::{Writer, Written};
 use crate::plan::Plan;
-use crate::prepare::Editing;
 use crate::prose::Brief;
 use crate::report::{self, Reason, Report, Ruling};
+use crate::study::Study;
 use crate::task::Task;
-use crate::{Error, Progress, Result, generalise, prepare, prerequisites, prune, suite, writer};
+use crate::{Progress, Result, generalise, suite, writer};
 
 pub struct Request<'a> {
     pub recording: &'a Recording,
@@ -38,18 +36,7 @@ pub struct Request<'a> {
     pub progress: Progress<'a>,
 }
 
-/// What replays have shown about a recording, before any word is written.
-struct Study<'a> {
-    task: Task,
-    /// None without a start state.
-    lab: Option<Lab<'a>>,
-    store: Store,
-    /// Whether the kept steps gave the outcome, so that other inputs can be tried on them.
-    reproduced: bool,
-    report: Report,
-}
-
-impl<'a> Request<'a> {
+impl Request<'_> {
     /// The name that the user chose, if they did.
     pub fn chosen_name(&self) -> Option<String> {
         let planned = Some(self.plan.name.clone()).filter(|name| !name.is_empty());
@@ -111,108 +98,8 @@ impl<'a> Request<'a> {
         Ok(self.account(task, report).at(&folder))
     }
 
-    fn goal(&self) -> String {
-        Some(&self.plan.goal)
-            .filter(|goal| !goal.is_empty())
-            .or(self.recording.goal.as_ref())
-            .cloned()
-            .unwrap_or_default()
-    }
-
     fn brief(&self, study: &Study) -> Result<Brief> {
         writer::brief(&study.task, self.recording, study.lab.as_ref(), &study.store, self.chosen_name())
-    }
-
-    fn study(&self) -> Result<Study<'a>> {
-        let (recording, goal) = (self.recording, self.goal());
-        let store = self.store.layered()?;
-        let secrets = recording.secrets.iter().map(|secret| secret.dummy.clone());
-        let variables = generalise::values_in_goal(&goal)
-            .into_iter()
-            .chain(self.plan.parameters.keys().cloned())
-            .chain(secrets)
-            .collect();
-        let editing = Editing { recording, store: &store, variables };
-        let mut actions = prepare::actions(recording, self.plan, &editing)?;
-        if actions.is_empty() {
-            return Err(Error::NoCommands(recording.name.clone()));
-        }
-        let mut lab = self.lab(&store, &actions)?;
-        let pruned = match &mut lab {
-            Some(lab) => prune::prune(lab, &mut actions, self.plan, self.budget)?,
-            None => prune::read(&mut actions, recording),
-        };
-        if pruned.kept.is_empty() && pruned.mismatches.is_empty() {
-            return Err(Error::NoOutcome(recording.name.clone()));
-        }
-        let mut report = Report {
-            leftovers: pruned.leftovers.iter().map(ToString::to_string).collect(),
-            unreproduced: pruned.mismatches,
-            notes: [recording.warnings.clone(), pruned.notes].concat(),
-            replays: lab.as_ref().map_or(0, |lab| lab.replays.get()),
-            ..Report::default()
-        };
-        if matches!(recording.origin, recorder::Origin::Imported { .. }) && lab.is_some() {
-            report.notes.push("the expected results come from running the imported steps in the sandbox".to_owned());
-        }
-        let mut task = Task { goal, rulings: pruned.rulings, ..Task::default() };
-        task.keep(pruned.kept.iter().map(|&at| actions[at].clone()), recording);
-        task.recorded = actions;
-        if let Some(lab) = &mut lab {
-            // A file that was only looked at has no place in the skill.
-            lab.suite.home = prepare::outside_inputs(&task.actions, recording);
-        }
-        if let Some(lab) = lab.as_mut().filter(|_| pruned.reproduced) {
-            (self.progress)("generalising");
-            report.notes.extend(generalise::generalise(&mut task, lab, self.plan, &editing, self.previous)?);
-        }
-        if let Some(name) = self.plan.samples.keys().next().filter(|_| !pruned.reproduced) {
-            return Err(Error::Sample { name: name.clone(), why: "no replay reproduces the recording".to_owned() });
-        }
-        task.tools = prerequisites::tools(&task, recording);
-        if let Some(lab) = &lab {
-            prerequisites::probe(&mut task.tools, lab)?;
-        }
-        let env = lab.as_ref().filter(|_| pruned.reproduced).map(|lab| lab.suite.env.clone()).unwrap_or_default();
-        task.secrets = prerequisites::secrets(&task, recording, &env);
-        Ok(Study { task, lab, store, reproduced: pruned.reproduced, report })
-    }
-
-    fn lab(&self, store: &Store, actions: &[crate::action::Action]) -> Result<Option<Lab<'a>>> {
-        let recording = self.recording;
-        let Some(tree) = recording.start.clone() else { return Ok(None) };
-        if self.sandbox.kind() == sandbox::Kind::None {
-            return Err(Error::Unconfined);
-        }
-        let folder = recording.workspace.file_name().map_or("work".into(), |name| name.to_string_lossy().into_owned());
-        let lent = recording.borrowed.iter().map(|path| (path.clone(), recording.workspace.join(path.as_path())));
-        let start = Start {
-            tree,
-            store: store.clone(),
-            folder: folder.clone(),
-            recorded_path: Some(recording.workspace.clone()),
-            borrowed: lent.filter(|(_, real)| real.is_dir()).collect(),
-        };
-        let or_default =
-            |recorded: &String, default: String| if recorded.is_empty() { default } else { recorded.clone() };
-        let Pins { locale, time_zone, .. } = Pins::default();
-        let pins = Pins {
-            locale: or_default(&recording.locale, locale),
-            time_zone: or_default(&recording.time_zone, time_zone),
-            umask: recording.umask,
-        };
-        Ok(Some(Lab {
-            recording,
-            stage: Stage::new(self.sandbox, start)?,
-            suite: Suite { folder, pins, home: prepare::outside_inputs(actions, recording), ..Suite::default() },
-            prelude: Prelude::default(),
-            truth: Default::default(),
-            expected: Default::default(),
-            terminal: None,
-            replays: Cell::new(0),
-            deadline: Instant::now() + self.budget,
-            progress: self.progress,
-        }))
     }
 
     /// The draft's words. What a model proposes beyond words stays only if a replay proves it.

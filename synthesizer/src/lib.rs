@@ -19,6 +19,7 @@ pub mod rehearse;
 pub mod report;
 mod shell;
 mod similarity;
+mod study;
 mod suite;
 mod task;
 mod writer;

@@ -4,8 +4,9 @@ mod dialect;
 mod edits;
 mod portable;
 mod roles;
+mod split;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use recorder::{Mode, Recording, Shell, Step};
 use snapshot::{Change, Store, Tree};
@@ -14,10 +15,10 @@ pub(crate) use edits::{Editing, text_of};
 pub(crate) use portable::{WORK_DIR, captured_path, outside_inputs};
 
 use crate::Result;
-use crate::action::{Action, Doer, Line, in_git, resolve};
+use crate::action::{Action, Line, in_git, resolve};
 use crate::plan::Plan;
 use crate::programs::Role;
-use crate::shell::{Flow, split_list, trailing_comment};
+use crate::shell::{Flow, trailing_comment};
 
 /// Words longer than this are prose or code, and are not searched for paths.
 const LONGEST_PATH: usize = 4096;
@@ -26,9 +27,17 @@ const LONGEST_PATH: usize = 4096;
 const NOT_FOUND: [&str; 2] = ["command not found", "Unknown command"];
 
 /// The actions of `recording`, in order. A step that is only a comment has none.
-pub(crate) fn actions(recording: &Recording, plan: &Plan, editing: &Editing) -> Result<Vec<Action>> {
+///
+/// `reaching` holds steps that a replay has shown to reach outside, although their text does not say so.
+pub(crate) fn actions(
+    recording: &Recording,
+    plan: &Plan,
+    editing: &Editing,
+    reaching: &BTreeSet<usize>,
+) -> Result<Vec<Action>> {
     let mut tree = recording.start.clone().unwrap_or_default();
-    let mut preparer = Preparer { recording, functions: roles::rc_functions(recording), variables: Vec::new() };
+    let mut preparer =
+        Preparer { recording, reaching, functions: roles::rc_functions(recording), variables: Vec::new() };
     let mut actions: Vec<Action> = Vec::new();
     for (at, step) in recording.steps.iter().enumerate() {
         snapshot::apply(&mut tree, &step.changes);
@@ -88,6 +97,7 @@ fn recorded(step: &Step, next: Option<&Step>, plan: &Plan) -> Action {
 
 struct Preparer<'a> {
     recording: &'a Recording,
+    reaching: &'a BTreeSet<usize>,
     /// The role of each function that is defined so far.
     functions: BTreeMap<String, Role>,
     /// The variables that are set so far.
@@ -130,57 +140,6 @@ impl Preparer<'_> {
         action.overwrites = written.filter_map(|redirect| action.resolve(&redirect.target, self.recording)).collect();
         roles::assign(action, &self.functions, self.recording);
     }
-
-    /// `make && scp …` as two actions, so that its local part stays under test.
-    fn split(&self, whole: &Action) -> Option<Vec<Action>> {
-        let mixed = matches!(whole.doer, Doer::Download | Doer::Outside) || whole.role == Role::Either;
-        let texts = split_list(&whole.line.text).filter(|_| mixed && whole.succeeded())?;
-        let mut parts: Vec<Action> = Vec::new();
-        for text in texts {
-            let line = Line::new(text);
-            let mut part = Action { line, changes: Vec::new(), outside: Vec::new(), native: None, ..whole.clone() };
-            // Only a `cd` at the start of the line is followed.
-            if !parts.is_empty() {
-                part.cwd.clone_from(&whole.ends_in);
-            }
-            self.describe(&mut part);
-            part.outside = whole.outside.iter().filter(|file| part.named.contains(&file.path)).cloned().collect();
-            part.variables.retain(|name, _| part.line.parsed.sets.contains(name));
-            parts.push(part);
-        }
-        let is_external = |part: &Action| part.is_stood_in() || part.role == Role::Either;
-        let is_cd = |part: &Action| part.line.key().is_some_and(|key| key == "cd");
-        let depends = parts[1..].iter().any(|part| reads_last_command(&part.line) || is_cd(part));
-        if parts.iter().all(is_external) || depends || whole.moves() && !is_cd(&parts[0]) {
-            return None;
-        }
-        // A file goes to the first part that names it. One that none names could have come from any.
-        for change in &whole.changes {
-            let owner = parts.iter().position(|part| part.names(&change.path, self.recording));
-            let builder = parts.iter().position(|part| !is_external(part) && part.role >= Role::Local);
-            let sends_only = parts.iter().all(|part| part.doer != Doer::Download && part.role != Role::Either);
-            let owner = owner.filter(|&at| parts[at].doer != Doer::Outside).or(builder.filter(|_| sends_only))?;
-            parts[owner].changes.push(change.clone());
-        }
-        // What a download wrote is known only if it is still there, as it was.
-        let lost = |part: &Action| part.doer == Doer::Download && !part.leaves_a_trace() && !whole.changes.is_empty();
-        let rewritten = |at: usize| {
-            let later = parts[at + 1..].iter().filter(|later| {
-                !later.overwrites.is_empty() || later.line.known().any(|known| !known.written().is_empty())
-            });
-            let targets: Vec<_> = later.flat_map(|later| roles::written(later, self.recording)).collect();
-            parts[at]
-                .changes
-                .iter()
-                .any(|change| targets.contains(&self.recording.workspace.join(change.path.as_path())))
-        };
-        if (0..parts.len()).any(|at| lost(&parts[at]) || (parts[at].is_stood_in() && rewritten(at))) {
-            return None;
-        }
-        let last = parts.len() - 1;
-        parts[..last].iter_mut().for_each(|part| part.output.clear());
-        Some(parts)
-    }
 }
 
 /// Writing the same bytes again shows no change, and yet the later command is the one that the person settled on.
@@ -202,7 +161,7 @@ fn note_rewrites(action: &mut Action, earlier: &[Action], tree: &Tree, recording
         .overwrites
         .iter()
         .filter_map(|path| snapshot::RelPath::new(path.strip_prefix(&recording.workspace).ok()?).ok());
-    for path in repeated.chain(overwritten).collect::<std::collections::BTreeSet<_>>() {
+    for path in repeated.chain(overwritten).collect::<BTreeSet<_>>() {
         if let Some(entry) = tree.get(&path).filter(|_| action.changes.iter().all(|change| change.path != path)) {
             action.changes.push(Change { path, before: Some(entry.clone()), after: Some(entry.clone()) });
         }

@@ -87,3 +87,11 @@ fn a_download_into_a_temporary_file_is_kept_even_if_the_file_held_the_same() {
     let commands = [format!("curl -s {}/n -o {path}", server.url), format!("tr 7 8 < {path} > out")];
     assert_eq!(Draft::recorded(&world, "", "Fetch", &[&commands[0], &commands[1]], "partial").kept(), [1, 2]);
 }
+
+#[test]
+fn a_line_that_only_a_replay_shows_to_be_mixed_is_split_too() {
+    let (world, server) = (World::new(), Server::start(&[("/up", "")]));
+    world.write("send", format!("curl -s -T \"$1\" {}/up\n", server.url));
+    let draft = Draft::recorded(&world, "echo 'seq 2 > out' > build", "Ship", &["sh build && sh send out"], "partial");
+    assert_eq!((&draft.report["verification"]["steps_run"], server.requests().len()), (&1.into(), 1));
+}
