@@ -2,6 +2,9 @@
 
 pub mod archive;
 mod error;
+#[cfg_attr(target_os = "linux", path = "events/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "events/elsewhere.rs")]
+mod events;
 mod filtered;
 mod hash;
 mod ingest;

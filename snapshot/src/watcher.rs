@@ -3,15 +3,12 @@
 //! An event only says where to look; what is reported always comes from reading the disk. Whenever events may be
 //! incomplete, the whole folder is compared by `stat` instead.
 
-use std::collections::{BTreeSet, HashMap};
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
-use inotify::{EventMask, Inotify, WatchMask};
-
+use crate::events::Events;
 use crate::scan::{self, Scan};
 use crate::{Capture, Change, Progress, RelPath, Result, Rules, Skipped, Store, Tree, diff};
 
@@ -29,7 +26,7 @@ pub struct Watcher {
 impl Watcher {
     /// Takes the first snapshot.
     pub fn start(root: &Path, store: Store, rules: Rules, mut progress: impl FnMut(Progress)) -> Result<Self> {
-        let events = Inotify::init().ok().map(|inotify| Events { inotify, folders: HashMap::new() });
+        let events = Events::start();
         let mut watcher =
             Self { root: root.to_owned(), store, rules, state: Capture::default(), events, behind: false };
         let began = SystemTime::now();
@@ -114,58 +111,5 @@ impl Watcher {
     /// A write is reported only under the name that was opened.
     fn has_other_names(&self, path: &RelPath) -> bool {
         self.root.join(path).symlink_metadata().is_ok_and(|metadata| metadata.is_file() && metadata.nlink() > 1)
-    }
-}
-
-struct Events {
-    inotify: Inotify,
-    /// The folder of each watch; `None` is the root.
-    folders: HashMap<i32, Option<RelPath>>,
-}
-
-impl Events {
-    /// False if the system has no more watches to give.
-    fn watch(&mut self, root: &Path, folder: Option<&RelPath>) -> bool {
-        let content = WatchMask::MODIFY | WatchMask::CLOSE_WRITE | WatchMask::ATTRIB;
-        let names = WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE | WatchMask::MOVE_SELF;
-        let on_disk = folder.map_or_else(|| root.to_owned(), |folder| root.join(folder));
-        match self.inotify.watches().add(on_disk, content | names | WatchMask::ONLYDIR | WatchMask::EXCL_UNLINK) {
-            Ok(watch) => {
-                // A renamed folder keeps its watch, which gets its new path here.
-                self.folders.insert(watch.get_watch_descriptor_id(), folder.cloned());
-                true
-            }
-            // Any other failure is this folder's own, and its parent reports when that changes.
-            Err(error) => !matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::OutOfMemory),
-        }
-    }
-
-    /// The paths named since the last call, or `None` if some may be missing.
-    fn take(&mut self) -> Option<BTreeSet<RelPath>> {
-        /// A program that never stops writing must not keep this loop going.
-        const MOST_READS: usize = 256;
-        let (mut paths, mut complete) = (BTreeSet::new(), true);
-        let mut buffer = vec![0; 1 << 16];
-        for _ in 0..MOST_READS {
-            let events = match self.inotify.read_events(&mut buffer) {
-                Ok(events) => events,
-                Err(error) => return (complete && error.kind() == ErrorKind::WouldBlock).then_some(paths),
-            };
-            for event in events {
-                let watch = event.wd.get_watch_descriptor_id();
-                match (self.folders.get(&watch), event.name) {
-                    (Some(folder), Some(name)) => {
-                        paths.insert(RelPath::child(folder.as_ref(), name));
-                    }
-                    // The root itself was moved, removed or closed off.
-                    (Some(None), None) => complete = false,
-                    _ => complete &= !event.mask.intersects(EventMask::Q_OVERFLOW | EventMask::UNMOUNT),
-                }
-                if event.mask.contains(EventMask::IGNORED) {
-                    self.folders.remove(&watch);
-                }
-            }
-        }
-        None
     }
 }
