@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from . import growth, libraries, recording, replaying
@@ -24,7 +25,8 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "lint": libraries.lint,
     "bulk": libraries.bulk,
     "grow-record": growth.record,
-    "grow-prune": growth.prune,
+    "grow-prune": partial(growth.prune, longer_skill=False),
+    "grow-needed": partial(growth.prune, longer_skill=True),
     "grow-import": growth.import_,
     "grow-verify": growth.verify,
 }

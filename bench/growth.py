@@ -26,14 +26,14 @@ def record(world: World) -> Result:
     return _tenfold(world, "Recording", "steps", lambda steps: partial(sample, steps), 3)
 
 
-def prune(world: World) -> Result:
+def prune(world: World, longer_skill: bool) -> Result:
     world.new_store()
 
     def prepare(steps: int) -> Contender:
-        world.record(f"task-{steps}", world.shop(), tasks.messy(steps))
+        world.record(f"task-{steps}", world.shop(), tasks.messy(steps, steps // 10 if longer_skill else 10))
         return lambda: world.time(world.binary, "draft", f"task-{steps}", "--drafts", world.folder())
 
-    return _tenfold(world, "Pruning and drafting", "steps", prepare, 1)
+    return _tenfold(world, f"`draft`, {'a tenth' if longer_skill else '10'} of the steps needed", "steps", prepare, 1)
 
 
 def import_(world: World) -> Result:

@@ -10,10 +10,12 @@ BUSY = ["sort -t, -k4,4nr -k3,3 sales.csv | head -20 > largest.csv", TOTALS, BES
 BUSY_ROWS = 50_000
 
 
-def messy(steps: int) -> list[str]:
-    """A task of which every tenth step is needed. Four of the other nine change files."""
+def messy(steps: int, needed: int = 10) -> list[str]:
+    """Rounds of ten steps, five of which change files. Each needed step writes a file from the one before."""
     commands = []
-    for n in range(max(1, steps // 10)):
+    rounds = max(1, steps // 10)
+    for round_ in range(rounds):
+        n = round_ * min(needed, rounds) // rounds
         source = f"part{n - 1}.csv" if n else "sales.csv"
         commands += [
             "ls",

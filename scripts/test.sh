@@ -23,12 +23,12 @@ install_system_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# The format's reference validator, which the tests compare with. It stays inside the build folder.
-install_validator() {
-  local venv=$PWD/target/validator
-  if ! "$venv/bin/agentskills" --version >/dev/null 2>&1; then
+# The format's reference validator, which the tests compare with, and Python's linters. They stay in the build folder.
+venv=$PWD/target/validator
+install_python_tools() {
+  if ! "$venv/bin/agentskills" --version >/dev/null 2>&1 || [[ ! -x $venv/bin/ruff || ! -x $venv/bin/mypy ]]; then
     /usr/bin/python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check skills-ref==0.1.1
+    "$venv/bin/pip" install --quiet --disable-pip-version-check skills-ref==0.1.1 ruff==0.17.8 mypy==2.5.0
   fi
   mkdir -p target/test-bin
   ln -sf "$venv/bin/agentskills" target/test-bin/
@@ -42,11 +42,14 @@ shell_files() {
 }
 
 install_system_packages
-install_validator
+install_python_tools
 cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
 cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 
 cargo fmt --all --check
 shell_files | xargs -0 shellcheck
+"$venv/bin/ruff" format --check
+"$venv/bin/ruff" check
+"$venv/bin/mypy" --strict --cache-dir target/mypy bench scripts/*.py
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo test --locked --workspace --no-fail-fast "$@"
