@@ -1,5 +1,6 @@
 //! One file per verb. Each has an `Args` struct, whose doc comment is its help, and a `run` function.
 
+pub(crate) mod completions;
 pub(crate) mod config;
 pub(crate) mod demo;
 pub(crate) mod doctor;
@@ -9,6 +10,7 @@ pub(crate) mod export;
 pub(crate) mod import;
 pub(crate) mod lint;
 pub(crate) mod list;
+pub(crate) mod man;
 pub(crate) mod promote;
 pub(crate) mod record;
 pub(crate) mod reject;
@@ -47,6 +49,8 @@ enum Verb {
     Reject(reject::Args),
     Config(config::Args),
     Doctor(doctor::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Cli {
@@ -69,6 +73,8 @@ impl Cli {
             Verb::Reject(args) => reject::run(args),
             Verb::Config(args) => config::run(args),
             Verb::Doctor(args) => doctor::run(args),
+            Verb::Completions(args) => completions::run(args),
+            Verb::Man(args) => man::run(args),
         }
     }
 }
