@@ -3,6 +3,7 @@
 mod draft;
 mod import;
 mod library;
+mod manual;
 mod model;
 mod record;
 mod review;
