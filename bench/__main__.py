@@ -24,6 +24,7 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "prune": replaying.prune,
     "lint": libraries.lint,
     "bulk": libraries.bulk,
+    "grow-output": growth.output,
     "grow-record": growth.record,
     "grow-prune": partial(growth.prune, longer_skill=False),
     "grow-needed": partial(growth.prune, longer_skill=True),

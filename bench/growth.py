@@ -18,6 +18,17 @@ def _tenfold(world: World, work: str, unit: str, prepare: Callable[[int], Conten
     return Result(work, series, small, "at most 10×", met)
 
 
+def output(world: World) -> Result:
+    megabyte = world.folder() / "text"
+    megabyte.write_text(tasks.LINE * (1_000_000 // len(tasks.LINE)))
+
+    def sample(megabytes: int) -> Sample:
+        world.new_store()
+        return world.record("task", world.shop(), [f"yes {megabyte} | head -{megabytes} | xargs cat"])
+
+    return _tenfold(world, "Recording output", "MB", lambda megabytes: partial(sample, megabytes), 1)
+
+
 def record(world: World) -> Result:
     def sample(steps: int) -> Sample:
         world.new_store()

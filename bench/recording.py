@@ -4,7 +4,9 @@ import shutil
 import statistics
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from . import tasks
 from .measure import Result, Sample, at_most, in_turns
 from .terminal import Terminal
 from .world import World, discard
@@ -37,7 +39,7 @@ def _shells(world: World, who: list[str], job: Callable[[Terminal], float]) -> d
 
 def output(world: World) -> Result:
     text = world.folder() / "text"
-    text.write_text(("the quick brown fox " * 4 + "\n") * world.scaled(100_000_000 // 81))
+    text.write_text(tasks.LINE * world.scaled(100_000_000 // len(tasks.LINE)))
     shells = _shells(world, ["skillrec", SCRIPT, ASCIINEMA, BARE], lambda terminal: terminal.run(f"cat {text}"))
     ours, *peers, _ = series = in_turns(shells, world.runs(5))
     peer = min(peers, key=lambda peer: peer.median)
@@ -61,9 +63,9 @@ def echo(world: World) -> Result:
 def snapshot(world: World) -> Result:
     tree = world.large_tree
 
-    def record() -> Sample:
+    def record(folder: Path) -> Sample:
         store = world.new_store()
-        with world.terminal(world.recorder(), tree) as terminal:
+        with world.terminal(world.recorder(), folder) as terminal:
             taken = Sample(terminal.seconds_to_prompt, terminal.kibibytes())
             terminal.run(A_STEP)
         discard(store)
@@ -76,7 +78,12 @@ def snapshot(world: World) -> Result:
         discard(repository)
         return taken
 
-    series = in_turns({"skillrec": record, "`git add -A`": git_add}, world.runs(3))
+    contenders = {
+        "skillrec": lambda: record(tree),
+        "skillrec, in a folder of one file": lambda: record(world.shop()),
+        "`git add -A`": git_add,
+    }
+    series = in_turns(contenders, world.runs(3))
     return at_most(f"First snapshot of {world.scaled(100_000):,} files", series, 0.3)
 
 
@@ -89,13 +96,22 @@ def wait(world: World) -> Result:
     world.run(*git, "status", cwd=tree)
     store = world.new_store()
     command = "echo x >> d0/0.txt"
-    with world.terminal(world.recorder(), tree) as recorded, world.terminal(["bash"], world.shop()) as bare:
+    with (
+        world.terminal(world.recorder("large"), tree) as large,
+        world.terminal(world.recorder("small"), world.shop()) as small,
+        world.terminal(["bash"], world.shop()) as bare,
+    ):
+        small.run("mkdir d0")
         bare.run("mkdir d0")
 
-        def added() -> Sample:
+        def added(recorded: Terminal) -> Sample:
             return Sample(statistics.mean(recorded.run(command) - bare.run(command) for _ in range(20)))
 
-        contenders = {"skillrec": added, "`git status`": lambda: world.time(*git, "status", cwd=tree)}
+        contenders = {
+            "skillrec": lambda: added(large),
+            "skillrec, in a folder of one file": lambda: added(small),
+            "`git status`": lambda: world.time(*git, "status", cwd=tree),
+        }
         series = in_turns(contenders, world.runs(9))
     discard(repository)
     discard(store)

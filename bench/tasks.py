@@ -1,5 +1,7 @@
 """The commands that the benchmark records."""
 
+LINE = "the quick brown fox " * 4 + "\n"
+
 TOTALS = "awk -F, 'NR > 1 { sum[$2] += $4 } END { for (r in sum) print r \",\" sum[r] }' sales.csv | sort > totals.csv"
 BEST = "sort -t, -k2,2nr totals.csv | head -1 > best.csv"
 
