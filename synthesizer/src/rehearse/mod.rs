@@ -7,6 +7,8 @@ mod session;
 
 use std::sync::LazyLock;
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use recorder::import::{Item, Transcript};
 use recorder::{Mode, Recording, Step};
@@ -120,7 +122,7 @@ impl Rehearser<'_> {
         (step.cwd, step.started) = (self.session.cwd.clone(), Some(Timestamp::now()));
         self.scene.steps = vec![step.clone()];
         let editing = Editing { recording: &self.scene, store: self.store, variables: Vec::new() };
-        let actions = prepare::actions(&self.scene, &Plan::default(), &editing)?;
+        let actions = prepare::actions(&self.scene, &Plan::default(), &editing, &BTreeSet::new())?;
         let is_editor = |action: &Action| action.line.main().is_some_and(|known| known.rule.role == Role::Editor);
         if actions.iter().any(is_editor) && step.mode != Mode::Interactive {
             return Ok(Finding::Diverged(
