@@ -75,6 +75,35 @@ fn abandoned_attempts_are_leftovers_and_siblings_are_not() {
 }
 
 #[test]
+fn results_that_only_look_like_attempts_stay() {
+    let tasks: [&[&str]; 5] = [
+        &["awk 'NR%2' log > test.csv", "wc -l test.csv", "awk '!(NR%2)' log > train.csv"],
+        &["grep ^E log > bad.txt", "cat bad.txt", "grep -v ^E log > good.txt"],
+        &["sed -n 1p log > out1.txt", "cat out1.txt", "sed -n 2p log > out2.txt"],
+        &["cut -c1 log > temp.txt", "cut -c3 log > station.txt"],
+        &["head -c 1 log > icon-1.bin", "head -c 2 log > icon-2.bin", "head -c 2 log > favicon.bin"],
+    ];
+    for commands in tasks {
+        let draft = Draft::recorded(&World::new(), "printf 'E a\\nW b\\n' > log", "Divide the log", commands, "pass");
+        assert_eq!(draft.report["leftovers"], serde_json::json!([]), "{commands:?}");
+        assert_eq!(draft.kept().len(), commands.iter().filter(|command| command.contains('>')).count(), "{commands:?}");
+    }
+}
+
+#[test]
+fn a_casual_name_or_a_series_is_a_leftover_after_a_look() {
+    let tasks: [(&[&str], &[&str]); 2] = [
+        (&["sort log > test.txt", "cat test.txt", "sort -r log > sorted.txt"], &["test.txt"]),
+        (&["head -c 1 log > c1", "head -c 2 log > c2", "wc -c c?", "head -c 2 log > short"], &["c1", "c2"]),
+    ];
+    for (commands, leftovers) in tasks {
+        let draft = Draft::recorded(&World::new(), "printf 'E a\\nW b\\n' > log", "Tidy the log", commands, "pass");
+        assert_eq!(draft.report["leftovers"], serde_json::json!(leftovers));
+        assert_eq!(draft.kept(), [commands.len() as u64]);
+    }
+}
+
+#[test]
 fn with_no_file_changed_the_last_thing_printed_is_the_answer() {
     let world = World::new();
     let draft = Draft::recorded(&world, "touch a b", "List the files", &["pwd", "ls", "nosuch", "clear"], "pass");
