@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::Result;
 use crate::action::{Action, Doer, Line};
-use crate::lab::{Conditions, Lab};
+use crate::lab::{Conditions, Lab, rc_functions};
 use crate::programs::{Role, look_up};
 use crate::task::{Task, Tool};
 
@@ -70,7 +70,9 @@ pub(crate) fn probe(tools: &mut Vec<Tool>, lab: &Lab) -> Result<()> {
 
 /// The secrets that a step expands, or that replays cannot do without.
 pub(crate) fn secrets(task: &Task, recording: &Recording, env: &BTreeMap<String, String>) -> Vec<String> {
-    let is_used = |name: &String| task.actions.iter().any(|action| action.line.parsed.uses.contains(name));
+    let functions = rc_functions(&Vec::from_iter(&task.actions), recording);
+    let lines = || task.actions.iter().map(|action| &action.line).chain(&functions);
+    let is_used = |name: &String| lines().any(|line| line.parsed.uses.contains(name));
     let named = recording.secrets.iter().map(|secret| &secret.variable).filter(|name| is_used(name));
     let held = env.iter().filter(|(_, value)| recording.secrets.iter().any(|secret| value.contains(&secret.dummy)));
     named.chain(held.map(|(name, _)| name)).cloned().collect::<BTreeSet<_>>().into_iter().collect()

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+use recorder::Recording;
 use snapshot::Store;
 use verifier::cases::Suite;
 use verifier::replay::{Pins, Stage, Start};
@@ -85,6 +86,7 @@ impl<'a> Request<'a> {
         }
         let env = lab.as_ref().filter(|_| pruned.reproduced).map(|lab| lab.suite.env.clone()).unwrap_or_default();
         task.secrets = prerequisites::secrets(&task, recording, &env);
+        report.notes.extend(dummies_in_assets(&task, recording));
         Ok(Study { task, lab, store, reproduced: pruned.reproduced, report })
     }
 
@@ -145,4 +147,15 @@ impl<'a> Request<'a> {
             .cloned()
             .unwrap_or_default()
     }
+}
+
+/// An edit that no heredoc can hold, such as one with CRLF, cannot ask for a variable, and writes the dummy for real.
+fn dummies_in_assets(task: &Task, recording: &Recording) -> Vec<String> {
+    let assets = task.actions.iter().flat_map(|action| &action.assets);
+    let note = |(path, content): (&String, &Vec<u8>)| {
+        let text = String::from_utf8_lossy(content);
+        let secret = recording.secrets.iter().find(|secret| text.contains(&secret.dummy))?;
+        Some(format!("{path} holds `{}` in place of a secret; edit it before the skill is used", secret.dummy))
+    };
+    assets.filter_map(note).collect()
 }

@@ -16,7 +16,7 @@ use verifier::outcome::{Expected, Inputs, Mismatch, Observed};
 use verifier::replay::{End, Reach, Stage, Start};
 
 pub(crate) use contrast::Disagreement;
-pub(crate) use prelude::Prelude;
+pub(crate) use prelude::{Prelude, rc_functions};
 
 use crate::action::{Action, Doer, Place, was_written};
 use crate::programs::Role;

@@ -6,7 +6,7 @@ use recorder::{DefinitionKind, Recording};
 
 use crate::Result;
 use crate::action::{Action, Line};
-use crate::prepare::WORK_DIR;
+use crate::prepare::{WORK_DIR, impersonal};
 use crate::shell::double_quoted;
 
 #[derive(Debug, Clone, Default)]
@@ -18,27 +18,7 @@ pub(crate) struct Prelude {
 
 impl Prelude {
     pub(crate) fn render(&self, actions: &[&Action], recording: &Recording) -> Result<String> {
-        let steps = actions
-            .iter()
-            .flat_map(|action| &action.steps)
-            .filter_map(|index| recording.steps.get(index.checked_sub(1)?));
-        let mut defined: BTreeSet<&String> = actions.iter().flat_map(|action| &action.line.parsed.sets).collect();
-        let definitions =
-            steps.flat_map(|step| &step.definitions).filter(|definition| definition.kind == DefinitionKind::Function);
-        let typed: BTreeSet<String> = recording
-            .steps
-            .iter()
-            .filter(|step| {
-                !step.definitions.is_empty()
-                    || step.command.as_ref().is_some_and(|text| text.contains("()") || text.contains("function"))
-            })
-            .flat_map(|step| Line::new(step.command.clone().unwrap_or_default()).parsed.sets)
-            .collect();
-        // A function that was typed in the recording is a step of its own.
-        let definitions =
-            definitions.filter(|definition| !typed.contains(&definition.name) && defined.insert(&definition.name));
-        let functions: Vec<Line> =
-            definitions.map(|definition| Line::new(definition.text.trim())).filter(|line| line.parsed.valid).collect();
+        let functions = rc_functions(actions, recording);
         let lines = || actions.iter().map(|action| &action.line).chain(&functions);
         let mentions = |text: &str| lines().any(|line| line.text.contains(text));
         let has_globs = lines().flat_map(|line| &line.parsed.words).any(|word| word.glob);
@@ -82,4 +62,24 @@ impl Prelude {
         }
         .render()?)
     }
+}
+
+/// The functions from the person's rc file that `actions` call. One that was typed in the recording is a step instead.
+pub(crate) fn rc_functions(actions: &[&Action], recording: &Recording) -> Vec<Line> {
+    let steps = actions.iter().flat_map(|action| &action.steps);
+    let steps = steps.filter_map(|index| recording.steps.get(index.checked_sub(1)?));
+    let called: Vec<_> = steps
+        .flat_map(|step| &step.definitions)
+        .filter(|definition| definition.kind == DefinitionKind::Function)
+        .collect();
+    if called.is_empty() {
+        return Vec::new();
+    }
+    let commands = recording.steps.iter().filter_map(|step| step.command.as_deref());
+    let typed = commands.filter(|text| text.contains("()") || text.contains("function")).map(Line::new);
+    let mut defined: BTreeSet<String> = typed.flat_map(|line| line.parsed.sets).collect();
+    defined.extend(actions.iter().flat_map(|action| action.line.parsed.sets.iter().cloned()));
+    let lines = called.into_iter().filter(|definition| defined.insert(definition.name.clone()));
+    let lines = lines.map(|definition| Line::new(definition.text.trim())).filter(|line| line.parsed.valid);
+    lines.map(|line| impersonal(line, recording)).collect()
 }

@@ -12,7 +12,7 @@ use recorder::{Mode, Recording, Shell, Step};
 use snapshot::{Change, Store, Tree};
 
 pub(crate) use edits::{Editing, text_of};
-pub(crate) use portable::{WORK_DIR, captured_path, outside_inputs};
+pub(crate) use portable::{WORK_DIR, captured_path, impersonal, outside_inputs};
 
 use crate::Result;
 use crate::action::{Action, Line, in_git, resolve};

@@ -16,19 +16,24 @@ pub(crate) const WORK_DIR: &str = "work_dir";
 pub(super) fn rewrite(action: &mut Action, made: &BTreeSet<PathBuf>, recording: &Recording) {
     action.line = captured(&action.line, action, made, recording);
     for line in [Some(&mut action.line), action.native.as_mut()].into_iter().flatten() {
-        for (folder, name) in [(&recording.workspace, WORK_DIR), (&recording.home, "HOME")] {
-            if folder.parent().is_some() {
-                *line = substituted(line, &folder.to_string_lossy(), Edge::Folder, name);
-            }
-        }
-        if let Ok(rest) = recording.workspace.strip_prefix(&recording.home) {
-            *line = below_home(line, &format!("~/{}", rest.display()));
-        }
-        for secret in &recording.secrets {
-            *line = substituted(line, &secret.dummy, Edge::Anywhere, &secret.variable);
-        }
-        *line = global_declarations(line);
+        *line = global_declarations(&impersonal(line.clone(), recording));
     }
+}
+
+/// `line` with variables for the workspace, the home folder and each secret.
+pub(crate) fn impersonal(mut line: Line, recording: &Recording) -> Line {
+    for (folder, name) in [(&recording.workspace, WORK_DIR), (&recording.home, "HOME")] {
+        if folder.parent().is_some() {
+            line = substituted(&line, &folder.to_string_lossy(), Edge::Folder, name);
+        }
+    }
+    if let Ok(rest) = recording.workspace.strip_prefix(&recording.home) {
+        line = below_home(&line, &format!("~/{}", rest.display()));
+    }
+    for secret in &recording.secrets {
+        line = substituted(&line, &secret.dummy, Edge::Anywhere, &secret.variable);
+    }
+    line
 }
 
 fn substituted(line: &Line, value: &str, edge: Edge, name: &str) -> Line {

@@ -90,3 +90,20 @@ fn another_shell_s_step_is_bash_where_a_replay_agrees_and_a_prerequisite_where_n
         assert_eq!(world.read("loud"), "B\n");
     }
 }
+
+#[test]
+fn a_secret_in_an_edit_becomes_a_variable_or_is_pointed_out() {
+    let mut world = World::new();
+    let mut terminal = world.start_recording("task", "Set the shop up");
+    world.write("unix.ini", "API_TOKEN=q7w2Er9t4y5uIo8p3a6s\n");
+    world.write("windows.ini", "API_TOKEN=q7w2Er9t4y5uIo8p3a6s\r\n");
+    terminal.run("true").exit();
+    let draft = Draft::of(&world, "task", &[], "pass");
+    let notes: Vec<&str> = draft.list("notes").filter_map(|note| note.as_str()).collect();
+    assert!(matches!(notes[..], [note] if note.contains("windows.ini.new holds `dummy-")), "{notes:?}");
+
+    next_week(&world, "");
+    world.set_env("API_TOKEN", "other");
+    draft.run(&world, &[]).exits(0);
+    assert_eq!(world.read("unix.ini"), "API_TOKEN=other\n");
+}

@@ -52,6 +52,21 @@ fn a_typed_secret_is_stored_nowhere_and_the_skill_asks_for_it() {
 }
 
 #[test]
+fn a_secret_in_a_function_of_the_rc_file_becomes_a_variable_too() {
+    let mut world = World::new();
+    let rc = world.home.join(".bashrc");
+    world.write(&rc, format!("{}\nsign() {{ echo \"Authorization: Bearer {VALUE}\" > \"$1\"; }}\n", world.read(&rc)));
+    let recording = world.record("sign", "Sign the request", &["sign header.txt"]);
+
+    let draft = world.json(&["draft", "sign", "--offline"]);
+    assert_eq!(draft["verdict"], "pass", "{draft:#}");
+    assert_nowhere(&world, &[VALUE]);
+    world.set_env(&recording.secrets[0].variable, "other");
+    world.bash(&format!("bash {}/scripts/run.sh", draft["path"].as_str().unwrap()));
+    assert_eq!(world.read("header.txt"), "Authorization: Bearer other\n");
+}
+
+#[test]
 fn a_secret_learned_late_leaves_the_start_state_and_earlier_steps() {
     let world = World::new();
     world.write("notes.txt", format!("{VALUE}\n"));
