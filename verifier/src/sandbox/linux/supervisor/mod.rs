@@ -36,6 +36,8 @@ pub(super) struct Supervisor<'a> {
     starts_left: usize,
     /// The folders that the replay may change, by the paths that it sees.
     own: Vec<(PathBuf, OwnedFd)>,
+    /// Whether the replay has started a server in a network of its own. Looking for one walks the kernel's whole table.
+    has_listened: bool,
     attempts: Vec<Attempt>,
     need: Option<Need>,
 }
@@ -50,7 +52,16 @@ impl<'a> Supervisor<'a> {
     pub fn new(cell: &'a Cell, listener: OwnedFd, keeper: i32) -> Self {
         notice::wake_on_same_core(&listener);
         let starts_left = if cell.kind.has_mounts() { 2 } else { 1 };
-        Self { cell, listener: listener.into(), keeper, starts_left, own: Vec::new(), attempts: Vec::new(), need: None }
+        Self {
+            cell,
+            listener: listener.into(),
+            keeper,
+            starts_left,
+            own: Vec::new(),
+            has_listened: false,
+            attempts: Vec::new(),
+            need: None,
+        }
     }
 
     pub fn is_setting_up(&self) -> bool {

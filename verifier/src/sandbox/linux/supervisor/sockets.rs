@@ -96,14 +96,13 @@ impl Supervisor<'_> {
         };
         // Only the streams that the replay made itself are in its network namespace.
         let stream = || notice.take(0).ok().filter(|socket| sockopt::socket_type(socket) != Ok(SocketType::DGRAM));
-        let own_network = self.cell.kind.has_mounts();
         match &address {
             Address::Named(path) => {
                 if let Some((server, socket)) = self.own_socket(notice, path).and_then(|file| Some((file, stream()?))) {
                     return later(notice, move || net::connect(socket, &SocketAddrUnix::new(path_of(&server))?));
                 }
             }
-            &Address::Internet(to) if own_network && is_served(notice, to) => {
+            &Address::Internet(to) if self.has_listened && is_served(notice, to) => {
                 self.forget_tries_at(to.port());
                 if let Some(socket) = stream() {
                     return later(notice, move || net::connect(socket, &to));
@@ -135,6 +134,7 @@ impl Supervisor<'_> {
 
     pub(super) fn listen(&mut self, notice: &Notice) -> Result<Reply> {
         if self.cell.kind.has_mounts() {
+            self.has_listened = true;
             return Ok(Reply::Proceed);
         }
         let named = |socket: &OwnedFd| {
