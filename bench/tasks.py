@@ -9,7 +9,7 @@ SMALL = ["ls", "head -3 sale.csv", TOTALS.replace("$4", "$3"), "cat totals.csv",
 
 # It keeps a core busy: a task that slept would let the cases overlap for free.
 BUSY = ["sort -t, -k4,4nr -k3,3 sales.csv | head -20 > largest.csv", TOTALS, BEST]
-BUSY_ROWS = 50_000
+BUSY_ROWS = 100_000
 
 
 def messy(steps: int, needed: int = 10) -> list[str]:
