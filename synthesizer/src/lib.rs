@@ -8,6 +8,7 @@ pub mod eval;
 mod generalise;
 mod lab;
 pub mod model;
+mod outputs;
 mod parameter;
 mod plan;
 mod prepare;

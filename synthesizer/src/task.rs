@@ -1,12 +1,13 @@
 //! The task: the kept actions, and all that has been learned about them. Each part of a draft is made from it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use recorder::Recording;
 use snapshot::{Change, Entry, RelPath, Tree};
 use verifier::cases::{Borrowed, Case};
 
 use crate::action::{Action, Line, in_git};
+use crate::outputs;
 use crate::parameter::{Parameter, with_variables};
 use crate::report::{Generalisation, Ruling};
 use crate::shell::quote;
@@ -74,6 +75,8 @@ impl Variation {
 pub(crate) struct SecondRun {
     pub(crate) overwrites: Vec<RelPath>,
     pub(crate) adds_to: Vec<RelPath>,
+    /// Patterns, of which it makes one more.
+    pub(crate) makes: Vec<RelPath>,
     /// It refuses to begin while these exist.
     pub(crate) refuses: Vec<RelPath>,
     /// The step at which it stops.
@@ -123,9 +126,8 @@ impl Task {
             .any(|change| in_git(&change.path) && change.path.name() != "index")
     }
 
-    /// Where the results are: each file that a command names, and the folder of each that none does.
     pub(crate) fn outputs(&self, recording: &Recording) -> Vec<RelPath> {
-        outputs(&self.changes(), |path| self.actions.iter().any(|action| action.names(path, recording)))
+        outputs::places(&self.changes(), self, |path| self.actions.iter().any(|action| action.names(path, recording)))
     }
 
     /// The files and folders of the start state that `action` names.
@@ -174,19 +176,4 @@ impl Task {
 pub(crate) fn path_word(path: &RelPath) -> String {
     let text = path.as_path().to_string_lossy();
     quote(&if text.starts_with(['-', '~']) { format!("./{text}") } else { text.into_owned() })
-}
-
-/// More outputs than this are given by their top folders.
-const LISTED: usize = 8;
-
-pub(crate) fn outputs(changes: &[Change], is_named: impl Fn(&RelPath) -> bool) -> Vec<RelPath> {
-    let made = changes.iter().filter(|change| change.after.is_some());
-    let parents: BTreeSet<RelPath> = made.clone().filter_map(|change| change.path.parent()).collect();
-    let leaves = made.map(|change| &change.path).filter(|path| !parents.contains(path));
-    let mut places: BTreeSet<RelPath> =
-        leaves.map(|path| path.parent().filter(|_| !is_named(path)).unwrap_or_else(|| path.clone())).collect();
-    if places.len() > LISTED {
-        places = places.into_iter().map(|path| path.parents().last().unwrap_or(path)).collect();
-    }
-    places.iter().filter(|path| !path.parents().any(|parent| places.contains(&parent))).take(LISTED).cloned().collect()
 }

@@ -195,13 +195,14 @@ stop() {
 # finish OUTPUT...
 finish() {
   local status=ok outputs='' answer=''
+  [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run
   local path
   for path in "$@"; do
     [ ! -e "$path" ] || outputs="${outputs:+$outputs, }$(json_string "$path")"
   done
-  [ -z "$skill_json" ] || echo "{\"status\": \"$status\", \"outputs\": [$outputs]$answer}" >&9
+  echo "{\"status\": \"$status\", \"outputs\": [$outputs]$answer}" >&9
 }
 
 main "$@"

@@ -200,16 +200,17 @@ hand_over() {
 # finish OUTPUT...
 finish() {
   local status=ok outputs='' answer=''
+  cat "$skill_temp"/answer.* >|"$skill_temp/result" 2>/dev/null
+  [ -n "$skill_json" ] || cat "$skill_temp/result" >&9
+  [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run
   local path
   for path in "$@"; do
     [ ! -e "$path" ] || outputs="${outputs:+$outputs, }$(json_string "$path")"
   done
-  cat "$skill_temp"/answer.* >|"$skill_temp/result" 2>/dev/null
-  [ -n "$skill_json" ] || cat "$skill_temp/result" >&9
   answer=", \"answer\": $(json_string "$(cat "$skill_temp/result")")"
-  [ -z "$skill_json" ] || echo "{\"status\": \"$status\", \"outputs\": [$outputs]$answer}" >&9
+  echo "{\"status\": \"$status\", \"outputs\": [$outputs]$answer}" >&9
 }
 
 main "$@"

@@ -256,6 +256,7 @@ fn second_run(second: &SecondRun, task: &Task, acts_outside: bool) -> Option<Str
     let clauses = [
         clause("overwrites", &second.overwrites),
         clause("adds to", &second.adds_to),
+        clause("makes another", &second.makes),
         acts_outside.then(|| "repeats the effect outside the folder".to_owned()),
     ];
     Some(clauses.into_iter().flatten().collect::<Vec<_>>().join(", and ")).filter(|text| !text.is_empty())

@@ -7,7 +7,6 @@ use recorder::Recording;
 use snapshot::RelPath;
 
 use super::text::plain;
-use crate::Result;
 use crate::action::{Action, Doer, in_git};
 use crate::lab::Prelude;
 use crate::parameter::{Kind, Parameter, with_variables};
@@ -15,6 +14,7 @@ use crate::programs::Role;
 use crate::prose::Prose;
 use crate::shell::{double_quoted, quote, variable};
 use crate::task::Task;
+use crate::{Result, outputs};
 
 /// Seconds that a step which reaches outside may take, unless it took a fifth of that when recorded.
 const TIME_LIMIT: u64 = 300;
@@ -45,14 +45,16 @@ pub(super) fn script(task: &Task, prose: &Prose, prelude: &Prelude, recording: &
             }
         })
         .collect();
-    let called = checks.iter().chain(steps.iter().flat_map(|step| &step.before)).flat_map(|line| line.split(' '));
+    let outputs: Vec<String> = task.outputs(recording).iter().map(|path| outputs::word(path, task)).collect();
+    let calls = checks.iter().chain(steps.iter().flat_map(|step| &step.before)).chain(&outputs);
+    let called = calls.flat_map(|line| line.split(' '));
     let reaching = task.actions.iter().filter(|action| matches!(action.doer, Doer::Download | Doer::Outside));
     let script = Script {
         title: plain(&prose.title),
         parameters: task.parameters.iter().map(parameter).collect(),
         prelude: prelude.render(&Vec::from_iter(&task.actions), recording)?,
         uses: called.map(str::to_owned).collect(),
-        outputs: task.outputs(recording).iter().map(|path| task.word(path)).collect(),
+        outputs,
         carried: reaching
             .clone()
             .flat_map(|action| action.line.parsed.sets.clone())

@@ -6,11 +6,11 @@ use snapshot::{Change, RelPath};
 use verifier::outcome::{Observed, Outcome};
 
 use super::Bench;
-use crate::Result;
 use crate::action::{Action, Line};
 use crate::lab::Conditions;
 use crate::shell::{Flow, splice};
 use crate::task::{SecondRun, path_word};
+use crate::{Result, outputs};
 
 pub(super) fn study(bench: &mut Bench) -> Result<()> {
     if bench.task.changes().is_empty() && !bench.task.changes_git() || !bench.lab.has_time() {
@@ -82,8 +82,12 @@ fn run_twice(bench: &Bench) -> Result<SecondRun> {
     let has_grown =
         |path: &RelPath| !is_anew(path) && second.changes.iter().any(|change| change.path == *path && grew(change));
     let adds = |path: &RelPath| has_grown(path) && differing.iter().any(|mismatch| mismatch.path == path.to_string());
-    let (adds_to, overwrites) = task.outputs(lab.recording).into_iter().partition(adds);
-    Ok(SecondRun { overwrites, adds_to, refuses: Vec::new(), stops_at: second.failed.first().map(|at| at + 1) })
+    let new = second.changes.iter().filter(|change| change.before.is_none());
+    let further: BTreeSet<RelPath> = new.map(|change| outputs::pattern(&change.path, task)).collect();
+    let (makes, rest): (Vec<_>, Vec<_>) =
+        task.outputs(lab.recording).into_iter().partition(|path| further.contains(path));
+    let (adds_to, overwrites) = rest.into_iter().partition(adds);
+    Ok(SecondRun { overwrites, adds_to, makes, refuses: Vec::new(), stops_at: second.failed.first().map(|at| at + 1) })
 }
 
 /// The actions with `path` emptied by the first that appends to it.

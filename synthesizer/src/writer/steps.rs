@@ -5,9 +5,10 @@ use snapshot::RelPath;
 
 use super::listed;
 use crate::action::{Action, Doer, in_git};
+use crate::outputs;
 use crate::programs::{Known, Role};
 use crate::shell::Flow;
-use crate::task::{Task, outputs};
+use crate::task::Task;
 
 /// A path as the reader knows it: by its flag if it has one.
 fn noun(path: &RelPath, task: &Task) -> String {
@@ -27,13 +28,13 @@ fn nouns(paths: &[RelPath], task: &Task) -> String {
     listed(&paths.iter().map(|path| noun(path, task)).collect::<Vec<_>>())
 }
 
-fn written(action: &Action, recording: &Recording) -> Vec<RelPath> {
+fn written(action: &Action, task: &Task, recording: &Recording) -> Vec<RelPath> {
     let mut changes: Vec<_> = action.file_changes().cloned().collect();
     let inside =
         action.overwrites.iter().filter_map(|path| RelPath::new(path.strip_prefix(&recording.workspace).ok()?).ok());
     let unchanged: Vec<RelPath> = inside.filter(|path| !changes.iter().any(|change| change.path == *path)).collect();
     changes.retain(|change| change.after.is_some());
-    [outputs(&changes, |path| action.names(path, recording)), unchanged].concat()
+    [outputs::places(&changes, task, |path| action.names(path, recording)), unchanged].concat()
 }
 
 /// What the action reads: files that were there or that earlier steps made, globs, and inputs from elsewhere.
@@ -49,7 +50,7 @@ fn read(action: &Action, task: &Task, recording: &Recording) -> Vec<String> {
     }
     let programs: Vec<_> =
         action.line.known().filter_map(|known| action.resolve(known.program_file()?, recording)).collect();
-    let targets = written(action, recording);
+    let targets = written(action, task, recording);
     paths.retain(|path| !targets.contains(path) && !programs.contains(&recording.workspace.join(path.as_path())));
     let globs = action
         .line
@@ -98,7 +99,7 @@ pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> Stri
     programs.dedup();
     let parts = Parts {
         reads: listed(&read(action, task, recording)),
-        writes: nouns(&written(action, recording), task),
+        writes: nouns(&written(action, task, recording), task),
         program: code(&action.line.main().map(name)),
         programs: code(&programs),
     };
@@ -180,7 +181,7 @@ fn by_the_table(action: &Action, parts: &Parts, recording: &Recording) -> String
 
 /// One sentence on how to tell that the step did its work.
 pub(crate) fn done_when(action: &Action, task: &Task, recording: &Recording) -> String {
-    let targets = written(action, recording);
+    let targets = written(action, task, recording);
     let moved = |kind: &str| {
         let refs = action
             .changes

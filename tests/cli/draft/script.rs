@@ -91,3 +91,17 @@ fn a_task_that_uses_its_inputs_up_spares_its_results_and_runs_again_on_new_ones(
     draft.run(&world, &[]).exits(0);
     assert_eq!(world.read("all.txt"), "new\n");
 }
+
+#[test]
+fn an_output_whose_name_is_worked_out_is_given_as_a_pattern_and_found_next_time() {
+    let world = World::new();
+    let commands = ["cp notes \"notes $(cat VERSION).txt\"", "cp notes old-0.9.txt"];
+    let draft = Draft::recorded(&world, "echo a > notes; echo 1.2.0 > VERSION", "File the notes", &commands, "pass");
+    draft.assert_well_formed(&world);
+    let document = draft.read("SKILL.md");
+    assert!(document.contains("`notes *.txt`") && document.contains("old-0.9.txt"), "{document}");
+    assert!(!document.contains("1.2.0"), "{document}");
+
+    world.bash("echo 1.10.0 > VERSION; touch -d yesterday notes?1.2.0.txt");
+    draft.run(&world, &["--json"]).exits(0).says(r#""outputs": ["notes 1.10.0.txt", "old-0.9.txt"]"#);
+}
