@@ -128,7 +128,7 @@ pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> Stri
             let verb = if flow == Some(Flow::Append) { "Add to" } else { "Write" };
             format!("{verb} {}{}{}", or(writes, "a working file"), with("from", reads), with("with", programs))
         }
-        _ => by_the_table(action, &parts, recording),
+        _ => by_the_table(action, &parts, task, recording),
     };
     let values =
         task.parameters.iter().filter(|parameter| !parameter.kind.is_path() && !title.contains(&parameter.flag));
@@ -154,7 +154,7 @@ fn guard(action: &Action, parts: &Parts) -> String {
     }
 }
 
-fn by_the_table(action: &Action, parts: &Parts, recording: &Recording) -> String {
+fn by_the_table(action: &Action, parts: &Parts, task: &Task, recording: &Recording) -> String {
     let Parts { reads, writes, program, .. } = parts;
     let main = action.line.main();
     let Some(title) = main.as_ref().and_then(|known| known.rule.title.as_deref()) else {
@@ -169,14 +169,18 @@ fn by_the_table(action: &Action, parts: &Parts, recording: &Recording) -> String
     let object = match (reads.as_str(), writes.as_str()) {
         _ if action.moves() => match action.ends_in.strip_prefix(&recording.workspace).unwrap_or(&action.ends_in) {
             top if top.as_os_str().is_empty() => "the top folder".to_owned(),
-            folder => format!("`{}`", folder.display()),
+            folder => RelPath::new(folder).map_or_else(|_| format!("`{}`", folder.display()), |path| noun(&path, task)),
         },
         ("", "") => operand.map_or("the working files".to_owned(), |word| format!("`{word}`")),
         (one, "") | ("", one) => one.to_owned(),
+        _ if title.contains("{changed}") => format!("{writes} from {reads}"),
+        _ if title.starts_with("Move") && reads.ends_with(&format!(" in {writes}")) => {
+            return format!("Rename {reads}");
+        }
         _ => format!("{reads} to {writes}"),
     };
     let title = if object.starts_with("the") { title.replace("the folder {}", "{}") } else { title.to_owned() };
-    title.replace("{}", &object).replace("{program}", program)
+    title.replace("{changed}", "{}").replace("{program}", program).replace("{}", &object)
 }
 
 /// One sentence on how to tell that the step did its work.

@@ -105,3 +105,22 @@ fn an_output_whose_name_is_worked_out_is_given_as_a_pattern_and_found_next_time(
     world.bash("echo 1.10.0 > VERSION; touch -d yesterday notes?1.2.0.txt");
     draft.run(&world, &["--json"]).exits(0).says(r#""outputs": ["notes 1.10.0.txt", "old-0.9.txt"]"#);
 }
+
+#[test]
+fn step_titles_name_the_flags_and_say_which_way_the_data_goes() {
+    let setup = "mkdir inbox; touch inbox/a.txt inbox/b.txt; printf 'id\\n1\\n' > orders.csv";
+    let commands = [
+        "sqlite3 shop.db '.import --csv orders.csv orders'",
+        r#"for f in inbox/*.txt; do mv "$f" "${f%.txt}.md"; done"#,
+        "cd inbox",
+        "ls *.md > ../index.txt",
+    ];
+    let document = Draft::recorded(&World::new(), setup, "Tidy up", &commands, "pass").read("SKILL.md");
+    for title in [
+        "1. Update the database in the `--shop-file` file from the `--input` file.",
+        "2. Rename each `*.txt` in the `--input-dir` folder.",
+        "3. Go to the `--input-dir` folder.",
+    ] {
+        assert!(document.contains(title), "{title} is not in\n{document}");
+    }
+}
