@@ -1,5 +1,7 @@
 //! Boundary cases: other inputs, with the results that the recorded commands give on them.
 
+use std::collections::VecDeque;
+
 use snapshot::{Change, Entry, Hash, RelPath};
 
 use crate::Result;
@@ -26,10 +28,8 @@ pub(super) fn add(task: &mut Task, lab: &mut Lab, proposed: &[ProposedCase]) -> 
             Variation { name, about, ..Variation::default() },
         )?);
     }
-    for variation in variations {
-        if !lab.has_time() {
-            break;
-        }
+    let mut waiting = VecDeque::from(variations);
+    while let Some(variation) = waiting.pop_front().filter(|_| lab.has_time()) {
         match lab.contrast(task, &variation)? {
             Ok(expected) if !expected.is_empty() => {
                 let mut case = variation.case();
@@ -42,6 +42,8 @@ pub(super) fn add(task: &mut Task, lab: &mut Lab, proposed: &[ProposedCase]) -> 
                 snapshot::apply(&mut lab.suite.home, &variation.home);
                 task.cases.push(case);
             }
+            // Another number or pattern may select nothing, which any script would match. The paths can still be tried.
+            Ok(_) => with_paths_alone(variation, task).into_iter().for_each(|narrower| waiting.push_front(narrower)),
             Err(Disagreement::Fails(step)) => task
                 .limits
                 .push(format!("{}: the recorded commands fail at step {step} of the script", variation.about)),
@@ -49,6 +51,14 @@ pub(super) fn add(task: &mut Task, lab: &mut Lab, proposed: &[ProposedCase]) -> 
         }
     }
     Ok(())
+}
+
+/// `variation` without its values that are no paths, if it has both kinds and changes no file to match.
+fn with_paths_alone(mut variation: Variation, task: &Task) -> Option<Variation> {
+    let count = variation.values.len();
+    variation.values.retain(|value, _| task.parameters.iter().any(|one| one.value == *value && one.kind.is_path()));
+    variation.about = "another value for each path, with awkward file names".to_owned();
+    ((1..count).contains(&variation.values.len()) && variation.files.is_empty()).then_some(variation)
 }
 
 /// The input that the commands call `name`, which lies in the workspace or in the home folder.

@@ -14,7 +14,7 @@ pub(crate) use brief::{brief, excerpt, notes};
 pub(crate) use steps::done_when;
 
 use crate::action::Doer;
-use crate::parameter::Kind;
+use crate::parameter::{Kind, Parameter};
 use crate::prose::{ParameterProse, Prose, StepProse, Trigger};
 use crate::task::Task;
 
@@ -109,8 +109,15 @@ fn as_request(title: &str) -> String {
 /// The goal without the values that will be others next time.
 fn general_goal(task: &Task) -> String {
     let mut goal = task.goal.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(['.', '。']).to_owned();
+    let is_number = |parameter: &&Parameter| parameter.kind == Kind::Number && task.goal.contains(&parameter.value);
+    let numbers = task.parameters.iter().filter(is_number).count();
     for parameter in &task.parameters {
+        let placeholder = parameter.placeholder();
+        for verb in ["named", "called"].iter().filter(|_| parameter.kind == Kind::Text) {
+            goal = goal.replace(&format!("{verb} {}", parameter.value), &format!("{verb} {placeholder}"));
+        }
         let general = match parameter.kind {
+            Kind::Number if numbers > 1 => &placeholder,
             Kind::Version => "X.Y.Z",
             Kind::Date => "YYYY-MM-DD",
             Kind::Id | Kind::Number => "N",

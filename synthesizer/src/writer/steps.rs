@@ -205,6 +205,8 @@ pub(crate) fn done_when(action: &Action, task: &Task, recording: &Recording) -> 
         |path: &RelPath| action.file_changes().any(|change| change.path != *path && change.path.starts_with(path));
     let agreeing =
         |one: &str, more: &str| format!("{} {}", nouns(&targets, task), if targets.len() > 1 { more } else { one });
+    let only_names_a_commit =
+        action.line.known().all(|known| ["git branch", "git checkout", "git switch"].contains(&&*known.key()));
     let sign = match (moved(".git/refs/tags/"), moved(".git/refs/heads/"), action.exit) {
         _ if action.collected => "it is in the JSON".to_owned(),
         _ if action.answer && targets.is_empty() => "it has printed its result".to_owned(),
@@ -212,6 +214,7 @@ pub(crate) fn done_when(action: &Action, task: &Task, recording: &Recording) -> 
         _ if !targets.is_empty() && targets.iter().all(is_new) => agreeing("exists", "exist"),
         _ if !targets.is_empty() => agreeing("has changed", "have changed"),
         (Some(tag), ..) => format!("`git tag` lists `{tag}`"),
+        (_, Some(branch), _) if only_names_a_commit => format!("`git branch` lists `{branch}`"),
         (_, Some(_), _) => "`git log -1` shows it".to_owned(),
         _ if action.file_changes().next().is_some() => "it is gone".to_owned(),
         (.., Some(exit @ 1..)) => format!("it exits 0 or {exit}"),

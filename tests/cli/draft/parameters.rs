@@ -77,3 +77,28 @@ fn a_secret_becomes_a_variable_that_the_script_asks_for() {
     draft.run(world.set_env("API_TOKEN", "new"), &[]).exits(0);
     assert_eq!(world.read("signed"), "by new\n");
 }
+
+#[test]
+fn what_the_goal_names_is_a_flag() {
+    let world = World::new();
+    let setup = "git init -q; git commit -q --allow-empty -m Start";
+    let commands = ["git checkout -b login-form", "mkdir -p features/login-form", "touch features/login-form/notes"];
+    let draft = Draft::recorded(&world, setup, "Start a branch named login-form.", &commands, "pass");
+    assert_eq!(draft.parameters(), ["--branch login-form"]);
+    let document = draft.read("SKILL.md");
+    assert!(document.contains("named BRANCH") && document.contains("`git branch` lists `BRANCH`"), "{document}");
+
+    next_week(&world, setup);
+    draft.run(&world, &["--branch", "search"]).exits(0);
+    assert_eq!(world.bash("git branch --show-current; ls features"), "search\nsearch\n");
+}
+
+#[test]
+fn paths_keep_their_case_when_another_number_selects_nothing() {
+    let (setup, goal) = ("printf '500 a\\n200 b\\n500 c\\n' > log", "Show the 3 paths with the most 500 errors");
+    let world = World::new();
+    let draft = Draft::recorded(&world, setup, goal, &["awk '$1==500 {print $2}' log | head -3"], "pass");
+    assert_eq!(draft.parameters(), ["--input log", "--count 3", "--errors 500"]);
+    assert!(draft.cases().contains(&"other-values"), "{:?}", draft.cases());
+    assert!(draft.read("SKILL.md").contains("Show the COUNT paths with the most ERRORS errors"));
+}

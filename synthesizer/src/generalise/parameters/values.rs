@@ -19,7 +19,7 @@ fn regex(pattern: &str) -> Regex {
 
 static IN_GOAL: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?:^|[^\w])'([^']+)'|"([^"]+)"|`([^`]+)`|“([^”]+)”|「([^」]+)」|(https?://\S*[\w/]|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?|[0-9]+(?:\.[0-9]+)*(?:-(?:rc|alpha|beta)[.0-9]*[0-9])?)"#,
+        r#"(?:^|[^\w])'([^']+)'|"([^"]+)"|`([^`]+)`|“([^”]+)”|「([^」]+)」|\b(?:named|called) (\w(?:[\w./-]*\w)?)|(https?://\S*[\w/]|[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?|[0-9]+(?:\.[0-9]+)*(?:-(?:rc|alpha|beta)[.0-9]*[0-9])?)"#,
     )
 });
 static VERSION: LazyLock<Regex> = LazyLock::new(|| regex(r"^\d+\.\d+\.\d+(-[\w.]+)?$"));
@@ -31,8 +31,7 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+"));
 static LAYOUT: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^-[fk]$|^--(fields|key)=?$|N[RF] *[<>=!]*$|\+$|^-[fk][\d,-]+$"));
 const SINCE: [&str; 4] = ["--since", "--until", "--after", "--before"];
-const NO_NAME: [&str; 16] =
-    ["to", "the", "of", "at", "than", "by", "a", "in", "from", "with", "on", "for", "and", "is", "as", "over"];
+const NO_NAME: &str = "the than from with for and over most least all each every named called one";
 
 pub(crate) fn values_in_goal(goal: &str) -> Vec<String> {
     IN_GOAL
@@ -113,7 +112,7 @@ fn described(mut parameter: Parameter, at: Option<&(String, String)>, fallback: 
     let value = parameter.value.clone();
     let (program, lead) = at.map_or(("", ""), |(program, lead)| (program.as_str(), lead.as_str()));
     let is_name = |word: &String| {
-        word.len() > 2 && !NO_NAME.contains(&word.as_str()) && crate::plan::is_flag(&format!("--{word}"))
+        word.len() > 2 && !NO_NAME.split(' ').any(|filler| filler == word) && crate::plan::is_flag(&format!("--{word}"))
     };
     let label = lead
         .trim_end_matches(['=', ':', ' '])
@@ -135,21 +134,20 @@ fn described(mut parameter: Parameter, at: Option<&(String, String)>, fallback: 
         .flat_map(|at| [at.checked_sub(1).filter(|before| *before > 0), Some(at + 1)])
         .flatten()
         .filter_map(|at| words.get(at).cloned());
+    let before = |back: usize| words.get(position?.checked_sub(back)?);
+    let follows = |any: &[&str]| before(1).is_some_and(|word| any.contains(&word.as_str()));
     let name = match parameter.kind {
         Kind::Url => "url".to_owned(),
+        _ if follows(&["named", "called"]) => before(2).cloned().filter(is_name).unwrap_or("name".to_owned()),
         _ if is_name(&label) => label,
         Kind::Date => "date".to_owned(),
-        _ if position
-            .and_then(|at| words.get(at.checked_sub(1)?))
-            .is_some_and(|word| ["over", "under", "above", "below"].contains(&word.as_str())) =>
-        {
-            "limit".to_owned()
-        }
+        _ if follows(&["over", "under", "above", "below"]) => "limit".to_owned(),
         _ if ["head", "tail"].contains(&program) => "count".to_owned(),
         _ => beside.into_iter().find(is_name).unwrap_or_else(|| fallback.to_owned()),
     };
     parameter.about = match (parameter.kind, program) {
         (Kind::Url, _) => "The address to fetch".to_owned(),
+        _ if follows(&["named", "called"]) && name != "name" => format!("The name of the {name}"),
         (_, "") if lead.ends_with('=') => format!("The value of `{}`", lead.trim_end_matches('=')),
         (_, "") => format!("The {name}"),
         _ if lead.starts_with('-') && lead.len() > 1 => {
