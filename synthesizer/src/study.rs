@@ -87,6 +87,7 @@ impl<'a> Request<'a> {
         let env = lab.as_ref().filter(|_| pruned.reproduced).map(|lab| lab.suite.env.clone()).unwrap_or_default();
         task.secrets = prerequisites::secrets(&task, recording, &env);
         report.notes.extend(dummies_in_assets(&task, recording));
+        report.notes.extend(task.actions.iter().filter_map(accepted_failure));
         Ok(Study { task, lab, store, reproduced: pruned.reproduced, report })
     }
 
@@ -158,4 +159,13 @@ fn dummies_in_assets(task: &Task, recording: &Recording) -> Vec<String> {
         Some(format!("{path} holds `{}` in place of a secret; edit it before the skill is used", secret.dummy))
     };
     assets.filter_map(note).collect()
+}
+
+/// A replay cannot tell a task that went wrong from one that was meant to end so.
+fn accepted_failure(action: &Action) -> Option<String> {
+    let status = action.exit.filter(|status| *status != 0 && action.quiet_status() != Some(*status))?;
+    let step = action.first_step();
+    Some(format!(
+        "step {step} exited {status} and the script accepts that; if it went wrong, draft with `--drop {step}`"
+    ))
 }

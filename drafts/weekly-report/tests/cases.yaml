@@ -11,7 +11,7 @@ locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
 env:
-  GIT_TEST_DATE_NOW: '1798305069'
+  GIT_TEST_DATE_NOW: '1798305628'
 tools:
 - git
 steps: 6

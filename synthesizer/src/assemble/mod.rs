@@ -13,7 +13,7 @@ use serde_json::json;
 use skill::{File, Files};
 
 pub(crate) use script::{fixed_inputs, reversible_steps};
-pub(crate) use text::one_line;
+pub(crate) use text::{is_inert, one_line};
 
 use crate::Result;
 use crate::action::Doer;

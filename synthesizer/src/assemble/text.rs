@@ -53,7 +53,7 @@ pub(super) fn code(text: &str) -> String {
 }
 
 /// Whether `text` can stand in a fenced block of SKILL.md as it is.
-pub(super) fn is_inert(text: &str) -> bool {
+pub(crate) fn is_inert(text: &str) -> bool {
     !SUBSTITUTED.is_match(text) && !text.contains(['`', '\n']) && !INVISIBLE.is_match(text)
 }
 

@@ -5,6 +5,7 @@ use snapshot::RelPath;
 
 use super::listed;
 use crate::action::{Action, Doer, in_git};
+use crate::assemble::is_inert;
 use crate::outputs;
 use crate::programs::{Known, Role};
 use crate::shell::Flow;
@@ -128,6 +129,9 @@ pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> Stri
             let verb = if flow == Some(Flow::Append) { "Add to" } else { "Write" };
             format!("{verb} {}{}{}", or(writes, "a working file"), with("from", reads), with("with", programs))
         }
+        (Doer::Script, _) if program == "`tee`" => {
+            format!("Write {}{}{}", or(writes, "a working file"), with("from", reads), with("with", programs))
+        }
         _ => by_the_table(action, &parts, task, recording),
     };
     let values =
@@ -180,7 +184,13 @@ fn by_the_table(action: &Action, parts: &Parts, task: &Task, recording: &Recordi
         _ => format!("{reads} to {writes}"),
     };
     let title = if object.starts_with("the") { title.replace("the folder {}", "{}") } else { title.to_owned() };
-    title.replace("{changed}", "{}").replace("{program}", program).replace("{}", &object)
+    // Two edits of one file differ only in this.
+    let edit =
+        main.as_ref().filter(|known| known.rule.in_place).and_then(|known| known.call.operands().next()?.value());
+    let has_no_flag = task.parameters.iter().all(|one| one.kind.is_path() || one.sites(&action.line).is_empty());
+    let edit =
+        edit.filter(|text| has_no_flag && text.len() < 40 && is_inert(text)).map(|text| format!(" with `{text}`"));
+    title.replace("{changed}", "{}").replace("{program}", program).replace("{}", &object) + &edit.unwrap_or_default()
 }
 
 /// One sentence on how to tell that the step did its work.

@@ -194,3 +194,12 @@ fn ending_a_job_of_one_s_own_is_no_outside_effect() {
     terminal.run("kill -9 %1").run("echo a > a").exit();
     assert_eq!(Draft::of(&world, "task", &[], "pass").kept(), [3]);
 }
+
+#[test]
+fn a_failure_that_was_never_mended_is_pointed_out() {
+    let world = World::new();
+    let commands = ["grep x log > found", "cksum logs/* > sums"];
+    let draft = Draft::recorded(&world, "echo a > log", "Check the logs", &commands, "pass");
+    let notes: Vec<&str> = draft.list("notes").filter_map(|note| note.as_str()).collect();
+    assert!(matches!(notes[..], [note] if note.starts_with("step 2 exited 1")), "{notes:?}");
+}

@@ -113,13 +113,16 @@ fn step_titles_name_the_flags_and_say_which_way_the_data_goes() {
         "sqlite3 shop.db '.import --csv orders.csv orders'",
         r#"for f in inbox/*.txt; do mv "$f" "${f%.txt}.md"; done"#,
         "cd inbox",
-        "ls *.md > ../index.txt",
+        "ls *.md | tee ../index.txt",
+        "sed -i s/a/c/ ../index.txt",
     ];
     let document = Draft::recorded(&World::new(), setup, "Tidy up", &commands, "pass").read("SKILL.md");
     for title in [
         "1. Update the database in the `--shop-file` file from the `--input` file.",
         "2. Rename each `*.txt` in the `--input-dir` folder.",
         "3. Go to the `--input-dir` folder.",
+        "4. Write `index.txt` from each `*.md` with `ls` and `tee`.",
+        "5. Edit `index.txt` with `s/a/c/`.",
     ] {
         assert!(document.contains(title), "{title} is not in\n{document}");
     }
