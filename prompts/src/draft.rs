@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::templates::Template;
 use crate::{Error, render};
 
 /// Explains a plan to the person who opens it.
@@ -23,9 +24,15 @@ macro_rules! template {
 template!(Prelude, "prelude.sh.j2");
 template!(Replay, "replay.sh.j2");
 template!(Script, "run.sh.j2", "flags.sh.j2", "dispatch.sh.j2", "results.sh.j2");
-template!(Skill, "skill.md.j2");
-template!(Example, "example.md.j2");
 template!(Outline, "outline.md.j2");
+
+impl Template for Skill {
+    const NAME: &'static str = "skill.md.j2";
+}
+
+impl Template for Example {
+    const NAME: &'static str = "example.md.j2";
+}
 
 /// What stands before the steps, in a replay and in the script alike.
 #[derive(Debug, Default, Serialize)]

@@ -2,6 +2,7 @@
 
 pub mod draft;
 pub mod model;
+pub mod templates;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;

@@ -122,6 +122,7 @@ fn show(json: bool) -> Result<()> {
         "drafts": settings.drafts,
         "library": settings.library(&LibraryArgs::default())?.dir(),
         "sandbox": settings.sandbox_name(),
+        "templates": settings.templates,
         "model": model.map(|model| &model.model),
         "base_url": model.and_then(|model| model.base_url.as_deref()).map(without_credentials),
         "language": model.and_then(|model| model.language.as_ref()),

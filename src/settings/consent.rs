@@ -30,7 +30,7 @@ impl Request {
             ("secrets.patterns", (!exemptions.is_empty()).then(|| exemptions.join("\n"))),
             ("model.name", file.model.name.take()),
             ("model.base_url", file.model.base_url.take()),
-            ("model.templates", file.model.templates.take().map(shown)),
+            ("templates", file.templates.take().map(shown)),
             ("sandbox", file.sandbox.take()),
             ("drafts", outside(&mut file.drafts).map(shown)),
             ("library", outside(&mut file.library).map(shown)),

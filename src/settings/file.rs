@@ -18,6 +18,7 @@ pub(super) struct File {
     pub(super) drafts: Option<PathBuf>,
     pub(super) library: Option<PathBuf>,
     pub(super) sandbox: Option<String>,
+    pub(super) templates: Option<PathBuf>,
     pub(super) model: Model,
     pub(super) secrets: Secrets,
     pub(super) lint: Lint,
@@ -30,7 +31,6 @@ pub(super) struct Model {
     pub(super) name: Option<String>,
     pub(super) base_url: Option<String>,
     pub(super) language: Option<String>,
-    pub(super) templates: Option<PathBuf>,
     pub(super) context: Option<usize>,
     pub(super) timeout: Option<u64>,
 }
@@ -84,7 +84,7 @@ impl File {
     /// A file that is not there sets nothing. Paths in it count from its folder.
     pub(super) fn read(path: &Path) -> Result<Self> {
         let mut file = Self::parse(&read_text(path)?).map_err(|cause| unreadable(path, cause))?;
-        for setting in [&mut file.drafts, &mut file.library, &mut file.model.templates].into_iter().flatten() {
+        for setting in [&mut file.drafts, &mut file.library, &mut file.templates].into_iter().flatten() {
             *setting = match (setting.strip_prefix("~"), dirs::home_dir()) {
                 (Ok(rest), Some(home)) => home.join(rest),
                 _ => path.with_file_name("").join(&setting),

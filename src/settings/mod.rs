@@ -25,6 +25,8 @@ pub(crate) use model::ModelArgs;
 use crate::error::{Error, Result};
 use crate::ui;
 
+const REPLIES: &str = "cache/replies";
+
 /// The flag of every verb that works on drafts.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct DraftsArg {
@@ -71,6 +73,8 @@ pub(crate) struct Settings {
     /// Where promotions go when no flag says, if not to the project's agents.
     pub(crate) library: Option<PathBuf>,
     pub(crate) model: Option<Config>,
+    /// A folder of the user's own prompts and page templates.
+    pub(crate) templates: Option<PathBuf>,
     pub(crate) secret_patterns: Vec<String>,
     pub(crate) lint_strict: bool,
     pub(crate) lint_disabled: Vec<String>,
@@ -103,12 +107,14 @@ impl Settings {
 
         let chosen = drafts.map(|folder| here.join(folder)).or(project.drafts).or(user.drafts);
         let saved_model = file::Model::from_environment().over(project.model.over(user.model));
+        let templates = project.templates.or(user.templates);
         let settings = Self {
             home: home.to_owned(),
             drafts: chosen.unwrap_or_else(|| home.join("drafts")).components().collect(),
             project: root.to_owned(),
             library: project.library.or(user.library),
-            model: saved_model.config(home),
+            model: saved_model.config(home, templates.clone()),
+            templates,
             secret_patterns: [user.secrets.patterns, project.secrets.patterns].concat(),
             lint_strict: user.lint.strict || project.lint.strict,
             lint_disabled: [user.lint.disable, project.lint.disable].concat(),
@@ -127,11 +133,12 @@ impl Settings {
 
     /// Applies the model flags. Call it before any use of the model, since it also says what was withheld.
     pub(crate) fn with_model(mut self, args: &ModelArgs) -> Result<Self> {
+        self.warn_if_withheld("templates");
         if !args.offline && args.model.is_none() {
             self.warn_if_withheld("model");
         }
         let chosen = file::Model::from_flags(args).over(self.saved_model.clone());
-        self.model = chosen.config(&self.home).filter(|_| !args.offline);
+        self.model = chosen.config(&self.home, self.templates.clone()).filter(|_| !args.offline);
         if self.model.is_none() && args.base_url.is_some() {
             return Err(Error::new("--base-url was given, but no model").hint("add --model PROVIDER/NAME"));
         }

@@ -1,11 +1,11 @@
 //! Which model is used: the flags decide, then the environment, the project's file and the user's.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use synthesizer::model::Config;
 
 use super::file::Model;
-use super::variable;
+use super::{REPLIES, variable};
 
 /// The flags of every verb that can use a model.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -43,7 +43,6 @@ impl Model {
             name: self.name.or(lower.name),
             base_url: self.base_url.or(lower.base_url.filter(|_| same_provider)),
             language: self.language.or(lower.language),
-            templates: self.templates.or(lower.templates),
             context: self.context.or(lower.context.filter(|_| same_provider)),
             timeout: self.timeout.or(lower.timeout),
         }
@@ -53,8 +52,8 @@ impl Model {
         self.name.as_deref()?.split('/').next()
     }
 
-    pub(super) fn config(&self, home: &Path) -> Option<Config> {
-        let Self { name, base_url, language, templates, context, timeout } = self.clone();
-        Some(Config { model: name?, base_url, cache: Some(home.join("cache")), templates, language, context, timeout })
+    pub(super) fn config(&self, home: &Path, templates: Option<PathBuf>) -> Option<Config> {
+        let Self { name, base_url, language, context, timeout } = self.clone();
+        Some(Config { model: name?, base_url, cache: Some(home.join(REPLIES)), templates, language, context, timeout })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use prompts::templates::Templates;
 use recorder::Recording;
 use snapshot::Store;
 use verifier::cases::{self, Suite};
@@ -27,6 +28,8 @@ pub struct Request<'a> {
     /// None for the built-in writer.
     pub writer: Option<&'a Writer>,
     pub feedback: Option<&'a str>,
+    /// A folder of the user's own templates.
+    pub templates: Option<&'a Path>,
     /// How long the search may take, and then again how long the proofs may.
     pub budget: Duration,
     /// The folder of the skill whose next version this is.
@@ -51,6 +54,7 @@ impl Request<'_> {
 
     /// Writes the draft into a new folder in `parent`, with its report beside it, and verifies it there.
     pub fn draft(&self, parent: &Path) -> Result<Report> {
+        let templates = &Templates::load(self.templates)?;
         let mut study = self.study()?;
         let written = self.words(&mut study)?;
         let brief = self.brief(&study)?;
@@ -64,7 +68,7 @@ impl Request<'_> {
 
         let folder = parent.join(&prose.name);
         let prelude = lab.as_ref().map(|lab| lab.prelude.clone()).unwrap_or_default();
-        let assembly = Assembly { task: &task, prose, brief: &brief, prelude: &prelude, recording };
+        let assembly = Assembly { task: &task, prose, brief: &brief, prelude: &prelude, recording, templates };
         assembly.write(&folder)?;
         (self.progress)("verifying");
         // The verdict is that of `skillrec verify`, from the files alone.

@@ -32,6 +32,8 @@ pub enum Error {
     Verifier(#[from] verifier::Error),
     #[error(transparent)]
     Template(#[from] prompts::Error),
+    #[error("the templates cannot be used: {0}")]
+    Templates(#[from] prompts::templates::Error),
     #[error(transparent)]
     Model(#[from] crate::model::Error),
 }
@@ -52,6 +54,7 @@ impl Error {
             Self::Sample { .. } => "mend or remove that line under `[samples]` in the recording's plan".to_owned(),
             Self::Report { .. } => "draft it again with `--force`".to_owned(),
             Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
+            Self::Templates(_) => "mend the template, or remove the `templates` setting".to_owned(),
             Self::Model(error) => error.hint(),
             _ => return None,
         })

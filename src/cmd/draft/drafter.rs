@@ -147,6 +147,7 @@ impl<'a> Drafter<'a> {
             sandbox: &self.sandbox,
             writer: self.writer.as_ref(),
             feedback: planned.feedback.as_deref(),
+            templates: self.settings.templates.as_deref(),
             budget: self.budget,
             previous: planned.previous.as_deref(),
             is_taken,

@@ -4,6 +4,7 @@ use prompts::draft::{Input, Remedy, Skill, SkillStep};
 use recorder::Recording;
 use skill::{Document, Frontmatter};
 
+use super::Assembly;
 use super::details::details;
 use super::script::{fixed_inputs, reversible_steps};
 use super::text::{code, inline, is_inert, one_line, sentence};
@@ -19,7 +20,8 @@ use crate::writer::{done_when, listed, notes};
 /// Room for what promotion adds to the frontmatter.
 const TOKEN_MARGIN: usize = 20;
 
-pub(super) fn document(task: &Task, prose: &Prose, prelude: &Prelude, recording: &Recording) -> Result<String> {
+pub(super) fn document(assembly: &Assembly) -> Result<String> {
+    let Assembly { task, prose, prelude, recording, templates, .. } = assembly;
     let tools: Vec<String> =
         ["bash 3.2 or later".to_owned()].into_iter().chain(task.tools.iter().map(|tool| tool.name.clone())).collect();
     let flags: Vec<&str> = task.parameters.iter().map(|parameter| parameter.flag.as_str()).collect();
@@ -37,7 +39,7 @@ pub(super) fn document(task: &Task, prose: &Prose, prelude: &Prelude, recording:
     let mut body = body(task, prose, prelude, recording);
     // What has no room is in the worked example too, so the least needed goes first.
     loop {
-        let text = Document { front: front.clone(), body: body.render()? }.render();
+        let text = Document { front: front.clone(), body: templates.render(&body)? }.render();
         if skill::tokens(&text) + TOKEN_MARGIN <= skill::TOKEN_BUDGET {
             return Ok(text);
         }

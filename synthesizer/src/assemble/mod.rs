@@ -8,6 +8,7 @@ mod text;
 use std::path::Path;
 
 use prompts::draft::{Example, ExampleStep, Excerpt};
+use prompts::templates::Templates;
 use recorder::Recording;
 use serde_json::json;
 use skill::{File, Files};
@@ -30,17 +31,18 @@ pub(crate) struct Assembly<'a> {
     pub(crate) brief: &'a Brief,
     pub(crate) prelude: &'a Prelude,
     pub(crate) recording: &'a Recording,
+    pub(crate) templates: &'a Templates,
 }
 
 impl Assembly<'_> {
     /// Writes all but `tests/` into `folder`.
     pub(crate) fn write(&self, folder: &Path) -> Result<()> {
-        let Self { task, prose, prelude, recording, .. } = self;
+        let Self { task, prose, templates, .. } = self;
         let pretty = |value: serde_json::Value| format!("{value:#}\n");
         let texts = [
-            (skill::SKILL_FILE, document::document(task, prose, prelude, recording)?),
+            (skill::SKILL_FILE, document::document(self)?),
             (SCRIPT, self.script(task)?),
-            ("references/example.md", self.example().render()?),
+            ("references/example.md", templates.render(&self.example())?),
             ("evals/evals.json", pretty(self.evals())),
             ("evals/triggers.json", pretty(json!(prose.triggers))),
         ];

@@ -3,7 +3,7 @@
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use prompts::model::Templates;
+use prompts::templates::Templates;
 use serde::Serialize;
 use serde_json::Value;
 

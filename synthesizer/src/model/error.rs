@@ -12,8 +12,8 @@ pub enum Error {
     Url(&'static str),
     #[error("the model's `{name}` must be from {least} to {most}")]
     Range { name: &'static str, least: u64, most: u64 },
-    #[error("the prompt templates cannot be used: {0}")]
-    Templates(#[from] prompts::model::Error),
+    #[error("the templates cannot be used: {0}")]
+    Templates(#[from] prompts::templates::Error),
     #[error("no HTTP client could be set up: {0}")]
     Http(String),
     #[error(transparent)]

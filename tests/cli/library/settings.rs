@@ -106,3 +106,25 @@ fn a_bad_file_is_refused_with_its_cause() {
         world.skillrec(&["config"]).exits(2).says("skillrec.toml").says(cause);
     }
 }
+
+#[test]
+fn a_teams_own_page_template_needs_consent_and_its_command_is_verified() {
+    let world = World::new();
+    world.record("count", "Count to three", &["seq 3 > numbers"]);
+    world.write("skillrec.toml", "templates = 'house'\n");
+    let draft = |template: &str| {
+        world.write("house/skill.md.j2", template);
+        world.skillrec(&["draft", "count", "--force"])
+    };
+    let page = || world.read(world.store.join("drafts/count/SKILL.md"));
+    let house = "# House style: {{ title }}\r\n\r\n```bash\r\n{{ command }}\r\n```\r\n";
+    draft(house).exits(0).says("ignoring `templates`");
+    assert!(!page().contains("House style"));
+
+    world.skillrec(&["config", "trust", "--yes"]).exits(0);
+    draft(house).exits(0);
+    assert!(page().contains("# House style: Count to three\n"), "{}", page());
+    draft("{{ titel }}").exits(2).says("`skill.md.j2` could not be rendered").says("mend the template");
+    assert!(page().contains("House style"));
+    draft("```bash\n{{ command }} --no-such-flag\n```\n").exits(1);
+}
