@@ -85,6 +85,7 @@ fn recording(settings: &Settings, name: &str) -> Result<PathBuf> {
         let error = Error::from(error);
         if is_only_a_draft { error.hint("add --draft to delete the draft of that name") } else { error }
     })?;
+    snapshot::remove_all(&settings.replies(name))?;
     Ok(recordings.folder(name))
 }
 

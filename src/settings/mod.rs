@@ -184,6 +184,11 @@ impl Settings {
         self.home.join("cache/starts")
     }
 
+    /// Where a model's replies about one recording are kept.
+    pub(crate) fn replies(&self, recording: &str) -> PathBuf {
+        self.home.join(REPLIES).join(recording)
+    }
+
     /// The folder of the draft that is called `name`.
     pub(crate) fn draft(&self, name: &str) -> Result<PathBuf> {
         if name.is_empty() || name.contains('/') || name.starts_with('.') {

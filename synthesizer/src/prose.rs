@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// The pruned, redacted recording, as a writer sees it.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Brief {
+    /// The recording's name, under which replies are cached. No prompt holds it.
+    #[serde(skip)]
+    pub recording: String,
     pub goal: String,
     /// The skill's name, when the user chose it.
     pub name: Option<String>,

@@ -119,6 +119,7 @@ pub(crate) fn brief(
         .collect();
     let made = task.changes().into_iter().filter(|change| !by_agent.contains(&&change.path));
     Ok(Brief {
+        recording: recording.name.clone(),
         goal: task.goal.clone(),
         name,
         notes: notes(task, recording),

@@ -23,6 +23,18 @@ fn the_models_words_reach_a_draft_that_verifies_and_are_paid_for_once() {
     assert_eq!((draft_file(&world, "rank/SKILL.md"), server.seen().len()), (page, 1));
 }
 
+#[test]
+fn cached_replies_go_with_their_recording() {
+    let (world, server) = (ranked(), Server::start(Service::OpenAi, |_, _| full_reply().into()));
+    world.bash("rm ranked.csv");
+    world.record("other", "Rank the sales", &["sort -rn sales.csv > ranked.csv"]);
+    with_model(&world, &server, &["draft", "rank", "other"]).exits(0);
+    let cached = || world.bash("cd $SKILLREC_HOME/cache; grep -rl 'best sellers' . | cut -d/ -f3 | sort");
+    assert_eq!(cached(), "other\nrank\n");
+    world.skillrec(&["remove", "rank"]).exits(0);
+    assert_eq!(cached(), "other\n");
+}
+
 /// The recording also has its output file as a parameter.
 fn full_reply() -> Value {
     let mut reply = reply();

@@ -1,9 +1,10 @@
 //! Replies kept on disk, so that drafting again costs nothing. Prompts are not kept, only their hashes.
+//! Each recording has a folder of its own, so that its replies can go with it.
 
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,8 @@ const VERSION: u32 = 1;
 
 pub(super) struct Cache(PathBuf);
 
-pub(super) struct Key(blake3::Hash);
+/// A reply's path in the cache.
+pub(super) struct Key(PathBuf);
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -22,8 +24,8 @@ struct Stored {
 }
 
 impl Key {
-    pub fn of(parts: &[&str]) -> Self {
-        Self(blake3::hash(parts.join("\0").as_bytes()))
+    pub fn of(recording: &str, parts: &[&str]) -> Self {
+        Self(Path::new(recording).join(format!("{}.json", blake3::hash(parts.join("\0").as_bytes()))))
     }
 }
 
@@ -39,15 +41,16 @@ impl Cache {
     }
 
     pub fn put(&self, key: &Key, reply: &Object) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-        let file = tempfile::NamedTempFile::new_in(&self.0)?;
+        let folder = self.path(key).with_file_name("");
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let file = tempfile::NamedTempFile::new_in(folder)?;
         fs::write(&file, serde_json::to_vec(&Stored { version: VERSION, reply: reply.clone() })?)?;
         file.persist(self.path(key))?;
         Ok(())
     }
 
     fn path(&self, key: &Key) -> PathBuf {
-        self.0.join(format!("{}.json", key.0))
+        self.0.join(&key.0)
     }
 }
 
@@ -58,7 +61,8 @@ mod tests {
     #[test]
     fn only_a_whole_file_of_this_version_is_a_hit() {
         let folder = tempfile::tempdir().unwrap();
-        let (cache, key) = (Cache::new(folder.path().to_owned()), Key::of(&["model", "prompt"]));
+        let (cache, key) = (Cache::new(folder.path().to_owned()), Key::of("sort", &["model", "prompt"]));
+        cache.put(&key, &Object::new()).unwrap();
         for (stored, is_hit) in [
             (r#"{"version":1,"reply":{"title":"Sort"}}"#, true),
             (r#"{"version":2,"reply":{"title":"Sort"}}"#, false),

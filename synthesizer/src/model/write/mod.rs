@@ -159,7 +159,7 @@ impl Writer {
 
     fn key(&self, question: &Question) -> Result<cache::Key, Error> {
         let prompt = self.client.prompt(&|characters| self.render(question, characters))?;
-        Ok(cache::Key::of(&[self.client.name(), &self.client.endpoint(), &prompt]))
+        Ok(cache::Key::of(&question.brief.recording, &[self.client.name(), &self.client.endpoint(), &prompt]))
     }
 
     fn cached(&self, question: &Question) -> Option<Object> {
