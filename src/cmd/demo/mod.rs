@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use recorder::live::{self, Request, Script, Target};
+use verifier::sandbox::Scratch;
 
 use super::{draft, promote};
 use crate::error::{Error, Result, Status};
@@ -26,15 +27,22 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let root = make_folder().map_err(|error| {
-        Error::new("cannot make a folder for the demo").because(error).hint("set TMPDIR to a folder that you can write")
-    })?;
+    let folder = Scratch::inside(&std::env::temp_dir(), "skillrec-demo-")
+        .map_err(|error| Error::from(error).hint("set TMPDIR to a folder that you can write"))?;
+    furnish(folder.path())?;
+    let status = perform(folder.path(), &args)?;
+    // Only a demo that ran to its end has something to read afterwards.
+    folder.keep();
+    Ok(status)
+}
+
+fn perform(root: &Path, args: &Args) -> Result {
     let mut settings = Settings::load_in(&root.join("store"), &root.join("shop"), Some(&root.join("drafts")))?;
     settings.model = None;
 
     heading(1, &format!("Record \"{GOAL}\", mistakes and all"));
     let pace = if std::io::stdout().is_terminal() && !args.fast { PACE } else { Duration::ZERO };
-    record(&settings, &root, pace)?;
+    record(&settings, root, pace)?;
 
     heading(2, "Prune by replay, draft and verify");
     let status = draft::after_recording(&settings, NAME)?;
@@ -54,9 +62,7 @@ pub(crate) fn run(args: Args) -> Result {
     Ok(status)
 }
 
-/// The folder stays, so that the skill can be read afterwards.
-fn make_folder() -> std::io::Result<std::path::PathBuf> {
-    let root = tempfile::Builder::new().prefix("skillrec-demo-").tempdir()?.keep().canonicalize()?;
+fn furnish(root: &Path) -> std::io::Result<()> {
     for (path, text) in [
         (
             "home/.bashrc",
@@ -66,10 +72,10 @@ fn make_folder() -> std::io::Result<std::path::PathBuf> {
         ("shop/sales.csv", include_str!("sales.csv")),
     ] {
         let path = root.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&root))?;
+        fs::create_dir_all(path.parent().unwrap_or(root))?;
         fs::write(path, text)?;
     }
-    Ok(root)
+    Ok(())
 }
 
 fn record(settings: &Settings, root: &Path, pace: Duration) -> Result<()> {

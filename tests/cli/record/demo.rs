@@ -1,6 +1,6 @@
 //! `skillrec demo`, and the same path from `record` to a draft.
 
-use crate::support::World;
+use crate::support::{World, wait_until};
 
 #[test]
 fn the_demo_ends_in_a_skill_that_works_on_other_data() {
@@ -22,6 +22,17 @@ fn the_demo_runs_on_a_terminal_and_asks_nothing() {
     let mut terminal = world.terminal(&["demo", "--fast"]);
     assert_eq!(terminal.wait(), 0, "{}", terminal.text());
     assert!(terminal.text().contains("Promoted sales-totals") && terminal.is_cooked());
+}
+
+#[test]
+fn ctrl_c_ends_the_demo_and_leaves_no_folder() {
+    for moment in ["srot", "2. Prune"] {
+        let mut world = World::new();
+        world.set_env("TMPDIR", world.work.clone());
+        let mut terminal = world.terminal(&["demo"]);
+        assert_eq!(terminal.expect(moment).send("\x03").wait(), 130, "{}", terminal.text());
+        wait_until("the demo's folder is gone", || world.bash("ls -A").is_empty());
+    }
 }
 
 #[test]

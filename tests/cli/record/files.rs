@@ -48,6 +48,19 @@ fn dependency_folders_are_borrowed_and_ignored_files_count() {
 }
 
 #[test]
+fn only_a_long_first_snapshot_shows_a_progress_bar() {
+    for (files, has_bar) in [(10, false), (3000, true)] {
+        let world = World::new();
+        world.bash(&format!("seq {files} | xargs touch"));
+        let mut terminal = world.start_recording("task", "Do it");
+        let (written, bar) = (String::from_utf8_lossy(terminal.raw()), "files in the first snapshot");
+        assert_eq!(written.contains(&format!("/{files} {bar}")), has_bar, "{written}");
+        assert!(!terminal.screen().contains(bar), "{}", terminal.screen());
+        terminal.run("true").exit();
+    }
+}
+
+#[test]
 fn a_store_inside_the_workspace_is_not_recorded() {
     let mut world = World::new();
     world.store = world.work.join("store");

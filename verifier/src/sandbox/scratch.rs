@@ -16,6 +16,7 @@ pub struct Scratch {
     path: PathBuf,
     janitor: Child,
     next: AtomicUsize,
+    is_kept: bool,
 }
 
 impl Scratch {
@@ -41,11 +42,16 @@ impl Scratch {
             .stderr(Stdio::null())
             .spawn()
             .doing("start /bin/sh")?;
-        Ok(Self { path: dir.keep(), janitor, next: AtomicUsize::new(0) })
+        Ok(Self { path: dir.keep(), janitor, next: AtomicUsize::new(0), is_kept: false })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Leaves the folder in place from now on.
+    pub fn keep(mut self) {
+        self.is_kept = true;
     }
 
     /// A new empty folder in this one.
@@ -63,7 +69,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if snapshot::remove_all(&self.path).is_ok() {
+        if self.is_kept || snapshot::remove_all(&self.path).is_ok() {
             let _ = self.janitor.kill();
         }
         let _ = self.janitor.wait();
