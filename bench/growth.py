@@ -73,4 +73,4 @@ def verify(world: World) -> Result:
     def prepare(skills: int) -> Contender:
         return partial(world.time, world.binary, "verify", library_of(world, skills))
 
-    return _tenfold(world, "`verify` of a library", "skills", prepare, 1)
+    return _tenfold(world, "`verify` of a library", "skills", prepare, 3)
