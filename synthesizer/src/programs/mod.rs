@@ -187,6 +187,9 @@ mod tests {
             ("command -v docker", Role::Look),
             ("docker --version", Role::Look),
             ("python3 -m unittest", Role::Check),
+            ("python3 -m zipfile -l a.zip", Role::Look),
+            ("python3 -m tarfile -v --list a.tar", Role::Look),
+            ("python3 -m zipfile -c a.zip src", Role::Unknown),
             ("./deploy.sh", Role::Unknown),
         ] {
             assert_eq!(look_up(&parse(line).calls[0]).rule.role, role, "{line}");
