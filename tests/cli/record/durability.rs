@@ -18,14 +18,13 @@ fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
     for round in 0..30 {
         let world = world(SHELLS[round % 3], "");
         let mut terminal = world.start_recording("task", "Do it");
-        let shell = world.bash(&format!("cat /proc/{}/task/*/children", terminal.pid()));
+        let state = format!("/proc/{}/stat", terminal.shell_pid());
         terminal.enter(&typed.join("\n"));
         for _ in 0..random.next_u32() % 8 {
             terminal.prompt();
         }
         std::thread::sleep(Duration::from_micros(u64::from(random.next_u32() % 8000)));
         assert_eq!(terminal.signal(Signal::KILL).wait(), 137);
-        let state = format!("/proc/{}/stat", shell.trim());
         wait_until("the shell has gone", || {
             std::fs::read_to_string(&state).map_or(true, |state| state.contains(") Z"))
         });

@@ -54,7 +54,7 @@ fn notes_are_steps_and_empty_or_abandoned_lines_are_not() {
         let world = world(shell, "");
         let mut terminal = world.start_recording("task", "Do it");
         terminal.run("false").run("").run("   ").run("# it's a note");
-        terminal.send("touch abandoned").expect_on_screen("touch abandoned").send("\x03");
+        terminal.abandon("touch abandoned");
         terminal.wait_for("a fresh prompt", |terminal| terminal.screen().trim_end().ends_with('>'));
         terminal.enter("true").exit();
 
@@ -70,7 +70,7 @@ fn a_syntax_error_is_a_failed_step_and_an_abandoned_continuation_is_none() {
         let world = world(shell, "PS2='more> '");
         let mut terminal = world.start_recording("task", "Do it");
         terminal.run("true").run("echo a )").enter("for x in 1; do").expect("more> ");
-        terminal.send("echo half").expect("half").send("\x03").prompt().exit();
+        terminal.abandon("echo half").prompt().exit();
 
         let recording = world.recording("task");
         assert_eq!(commands(&recording), ["true", "echo a )"], "{shell}");

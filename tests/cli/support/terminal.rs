@@ -1,6 +1,6 @@
 //! Types into a program through a real PTY, and waits for what it shows.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
 use std::os::fd::OwnedFd;
@@ -75,6 +75,16 @@ impl Terminal {
     #[track_caller]
     pub(crate) fn run(&mut self, command: &str) -> &mut Self {
         self.enter(command).prompt()
+    }
+
+    /// Types `text` into a recorded shell and gives it up with Ctrl-C. bash, recorded or not, can miss a Ctrl-C that
+    /// comes between its echo and its next read, so this waits until the shell sleeps.
+    #[track_caller]
+    pub(crate) fn abandon(&mut self, text: &str) -> &mut Self {
+        self.send(text).expect_on_screen(text);
+        let stat = format!("/proc/{}/stat", self.shell_pid());
+        self.wait_for("the shell to wait for a key", |_| fs::read_to_string(&stat).unwrap().contains(") S "));
+        self.send("\x03")
     }
 
     /// Waits for the next of the numbered prompts that the rc files of a `World` give.
@@ -164,6 +174,14 @@ impl Terminal {
 
     pub(crate) fn pid(&self) -> u32 {
         self.child.id()
+    }
+
+    /// The recorded shell, which is the recorder's only child.
+    pub(crate) fn shell_pid(&self) -> u32 {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.pid())).unwrap();
+        let children: String =
+            threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok()).collect();
+        children.trim().parse().unwrap()
     }
 
     pub(crate) fn signal(&mut self, signal: Signal) -> &mut Self {
