@@ -114,6 +114,23 @@ fn a_hook_that_is_interrupted_while_it_waits_loses_no_step() {
     assert_eq!(changed(&world.recording("task")), ["", "a", "b"]);
 }
 
+/// zsh expands PS4 before each command that it traces, which places a Ctrl-C exactly.
+#[test]
+fn zsh_recovers_from_ctrl_c_at_each_command_of_the_hooks() {
+    const POINTS: usize = 150;
+    let interrupt = "${${${:-$((++traced == at))}:#0}:+$(echo >> ../interrupts; kill -INT $$)}";
+    let world = world("zsh", &format!("setopt prompt_subst\nPS4='{interrupt}'"));
+    let typed: Vec<_> = (1..=POINTS).map(|at| format!("traced=0 at={at}")).collect();
+    let mut terminal = world.start_recording("task", "Do it");
+    terminal.enter("set -x").enter(&typed.join("\n")).enter("set +x").enter("touch after").exit();
+
+    let interrupts = world.read("../interrupts").lines().count();
+    assert!((50..POINTS - 10).contains(&interrupts), "the hooks' commands should run out first: {interrupts}");
+    assert!(!terminal.text().contains("[rec] [rec]"), "{}", terminal.text());
+    let recording = world.recording("task");
+    assert_eq!((commands(&recording).last(), changed(&recording).pop()), (Some(&"touch after"), Some("after".into())));
+}
+
 /// Ctrl-C discards pending output, marks too. bash is left out: one Ctrl-C in thousands makes it exit.
 #[test]
 fn a_storm_of_ctrl_c_leaves_the_shell_and_the_recorder_in_step() {
@@ -125,9 +142,12 @@ fn a_storm_of_ctrl_c_leaves_the_shell_and_the_recorder_in_step() {
             std::thread::sleep(std::time::Duration::from_micros(round * 40));
             terminal.send("\x03");
         }
-        // The last Ctrl-C may still discard what is typed next.
+        // The last Ctrl-C may still discard what is typed next. Typing without end would block on a shell that hangs.
+        let mut tries = 0..200;
         terminal.wait_for("a command to run", |terminal| {
-            terminal.enter("touch calm");
+            if tries.next().is_some() {
+                terminal.enter("touch calm");
+            }
             world.work.join("calm").exists()
         });
         terminal.enter("touch after").exit();

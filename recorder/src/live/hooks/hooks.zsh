@@ -1,4 +1,5 @@
 # Reports each command to the recorder, and waits for it. The protocol is described in channel.rs.
+# No variable stands right of == or != in [[ ]]: if Ctrl-C comes just then, zsh keeps the unexpanded pattern for good.
 
 typeset -g __skillrec_folder=$SKILLREC_SESSION __skillrec_count=0 __skillrec_line='' __skillrec_greeted=''
 typeset -g __skillrec_running='' __skillrec_badge='' __skillrec_shown=''
@@ -48,7 +49,7 @@ __skillrec_call() {
             __skillrec_field '@NONCE@>'
         } >$__skillrec_folder/messages
         __skillrec_words=()
-        while [[ ${__skillrec_words[1]-} != $__skillrec_ticket ]]; do
+        while builtin test "${__skillrec_words[1]-}" != $__skillrec_ticket; do
             IFS=' ' builtin read -rA __skillrec_words <$__skillrec_folder/replies || return 0
         done
         (( $#__skillrec_words > 1 )) || return 0
@@ -79,8 +80,8 @@ __skillrec_ready() {
     __skillrec_arrange
     [[ -n $__skillrec_greeted ]] || __skillrec_call hello 0
     __skillrec_greeted=1
-    [[ -n $__skillrec_shown && $__skillrec_shown != "$__skillrec_badge" ]] && PS1=${PS1/"$__skillrec_shown"/}
-    [[ $PS1 == *"$__skillrec_badge"* ]] || PS1=$__skillrec_badge$PS1
+    builtin test "$__skillrec_shown" = "$__skillrec_badge" || PS1=${PS1/"$__skillrec_shown"/}
+    [[ -n ${(M)PS1#*"$__skillrec_badge"} ]] || PS1=$__skillrec_badge$PS1
     __skillrec_shown=$__skillrec_badge
 }
 
@@ -102,7 +103,7 @@ __skillrec_arrange() {
     zshaddhistory_functions=(__skillrec_typed ${zshaddhistory_functions:#__skillrec_*})
     # zsh prints this mark, and runs `precmd`, before any hook. Neither is the command's output.
     local cut=$'%{\e]7770;@NONCE@;cut\a%}'
-    [[ $PROMPT_EOL_MARK == "$cut"* ]] || PROMPT_EOL_MARK=$cut${PROMPT_EOL_MARK-%B%S%#%s%b}
+    [[ -n ${(M)PROMPT_EOL_MARK#"$cut"} ]] || PROMPT_EOL_MARK=$cut${PROMPT_EOL_MARK-%B%S%#%s%b}
 }
 
 builtin zmodload zsh/sched
