@@ -47,11 +47,16 @@ function __skillrec_call
     set -g __skillrec_count (math $__skillrec_count + 1)
     set -l ticket $fish_pid.$__skillrec_count
     test -p $__skillrec_folder/replies; or return
-    set -l work __skillrec_report $argv
+    set -l requests
     while true
         begin
             __skillrec_field '<@NONCE@' $ticket
-            $work
+            # fish 3 crashes if Ctrl-C comes while it expands a command's name, so no variable holds one.
+            if set -q requests[1]
+                __skillrec_serve $requests
+            else
+                __skillrec_report $argv
+            end
             __skillrec_field '@NONCE@>'
         end >$__skillrec_folder/messages
         set -l words
@@ -60,7 +65,7 @@ function __skillrec_call
             read --delimiter ' ' --list words; or return
         end <$__skillrec_folder/replies
         set -q words[2]; or return
-        set work __skillrec_serve $words[2..]
+        set requests $words[2..]
     end
 end
 
