@@ -26,6 +26,11 @@ fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
         std::thread::sleep(Duration::from_micros(u64::from(random.next_u32() % 8000)));
         assert_eq!(terminal.signal(Signal::KILL).wait(), 137);
         wait_until("the shell has gone", || {
+            // Rarely, a hook has begun to open a FIFO whose other end went with the recorder. This lets it go on.
+            for fifo in ["messages", "replies"] {
+                let path = world.store.join("recordings/task/live").join(fifo);
+                drop(std::fs::File::options().read(true).write(true).open(path).unwrap());
+            }
             std::fs::read_to_string(&state).map_or(true, |state| state.contains(") Z"))
         });
 

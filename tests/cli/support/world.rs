@@ -81,6 +81,11 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) fn new() -> Self {
+        // A job started with `&` or nohup ignores these, and so would every program that a test signals.
+        for signal in [libc::SIGINT, libc::SIGQUIT, libc::SIGHUP] {
+            // SAFETY: no handler is installed or replaced.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
         let folder = tempfile::Builder::new().prefix("skillrec-test-").tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         let [home, store, work] = ["home", "store", "work"].map(|name| root.join(name));
