@@ -1,8 +1,9 @@
 //! Temporary folders that go even when skillrec is killed.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, DirBuilder};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -27,22 +28,9 @@ impl Scratch {
     /// One in `parent`, for what is then renamed into its place there.
     pub fn inside(parent: &Path, prefix: &str) -> Result<Self> {
         let parent = super::view::real(parent);
-        let mut builder = tempfile::Builder::new();
-        let made = builder.prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(&parent);
-        let dir = made.doing(&format!("make a temporary folder in {}", parent.display()))?;
-        let janitor = Command::new("/bin/sh")
-            .args(["-c", include_str!("janitor.sh"), "skillrec-janitor"])
-            .arg(dir.path())
-            .current_dir("/")
-            .env_clear()
-            .env("PATH", super::view::host_path())
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .doing("start /bin/sh")?;
-        Ok(Self { path: dir.keep(), janitor, next: AtomicUsize::new(0), is_kept: false })
+        let made = tempfile::Builder::new().prefix(prefix).disable_cleanup(true).make_in(&parent, make_with_janitor);
+        let (janitor, path) = made.doing(&format!("make a temporary folder in {}", parent.display()))?.into_parts();
+        Ok(Self { path: path.to_path_buf(), janitor, next: AtomicUsize::new(0), is_kept: false })
     }
 
     pub fn path(&self) -> &Path {
@@ -65,6 +53,29 @@ impl Scratch {
     pub(crate) fn in_use(&self) -> Option<BorrowedFd<'_>> {
         self.janitor.stdin.as_ref().map(AsFd::as_fd)
     }
+}
+
+/// The janitor starts first, so that the folder is never without one.
+fn make_with_janitor(path: &Path) -> io::Result<Child> {
+    let mut janitor = Command::new("/bin/sh")
+        .args(["-c", include_str!("janitor.sh"), "skillrec-janitor"])
+        .arg(path)
+        .current_dir("/")
+        .env_clear()
+        .env("PATH", super::view::host_path())
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .map_err(|error| io::Error::other(format!("cannot start /bin/sh: {error}")))?;
+    if let Err(error) = DirBuilder::new().mode(0o700).create(path) {
+        // Whatever has that name is not this janitor's to remove.
+        janitor.kill()?;
+        janitor.wait()?;
+        return Err(error);
+    }
+    Ok(janitor)
 }
 
 impl Drop for Scratch {
@@ -90,5 +101,21 @@ impl Drop for Room {
     fn drop(&mut self) {
         // What cannot be removed now goes with the scratch folder.
         let _ = snapshot::remove_all(&self.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_janitor_removes_the_folder_made_for_it_and_spares_one_that_was_there() {
+        let parent = tempfile::tempdir().unwrap();
+        let path = parent.path().join("scratch");
+        let mut janitor = make_with_janitor(&path).unwrap();
+        assert_eq!(make_with_janitor(&path).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+        assert!(path.is_dir());
+        janitor.wait().unwrap();
+        assert!(!path.exists());
     }
 }
