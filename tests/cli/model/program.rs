@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::*;
+use crate::support::has_ended;
 
 /// Runs `script` as the model, with `folder` as its first argument.
 fn write_with(script: &str, folder: &Path, timeout: Option<u64>) -> Written {
@@ -41,9 +42,9 @@ fn a_program_that_hangs_is_ended_with_its_children() {
     let folder = tempfile::tempdir().unwrap();
     let written = write_with(r#"sleep 600 & echo $! >"$1/child"; wait"#, folder.path(), Some(3));
     assert_fell_back(&written, "no reply came within 3 s");
-    let stat = format!("/proc/{}/stat", fs::read_to_string(folder.path().join("child")).unwrap().trim());
+    let child = fs::read_to_string(folder.path().join("child")).unwrap().trim().parse().unwrap();
     let deadline = Instant::now() + Duration::from_secs(60);
-    while fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z ")) {
+    while !has_ended(child) {
         assert!(Instant::now() < deadline, "the child still runs");
         std::thread::sleep(Duration::from_millis(20));
     }

@@ -7,7 +7,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
 
 use super::{SHELLS, changed, commands, content, world};
-use crate::support::{Terminal, World, wait_until};
+use crate::support::{Terminal, World, has_ended, wait_until};
 
 #[test]
 fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
@@ -18,7 +18,7 @@ fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
     for round in 0..30 {
         let world = world(SHELLS[round % 3], "");
         let mut terminal = world.start_recording("task", "Do it");
-        let state = format!("/proc/{}/stat", terminal.shell_pid());
+        let shell = terminal.shell_pid();
         terminal.enter(&typed.join("\n"));
         for _ in 0..random.next_u32() % 8 {
             terminal.prompt();
@@ -31,7 +31,7 @@ fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
                 let path = world.store.join("recordings/task/live").join(fifo);
                 drop(std::fs::File::options().read(true).write(true).open(path).unwrap());
             }
-            std::fs::read_to_string(&state).map_or(true, |state| state.contains(") Z"))
+            has_ended(shell)
         });
 
         let recording = world.recording("task");

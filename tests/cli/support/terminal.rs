@@ -14,6 +14,8 @@ use rustix::process::{Pid, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, Winsize};
 
+use super::process::is_asleep;
+
 /// Only a test that is failing waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 const TICK: Duration = Duration::from_millis(10);
@@ -82,9 +84,8 @@ impl Terminal {
     #[track_caller]
     pub(crate) fn abandon(&mut self, text: &str) -> &mut Self {
         self.send(text).expect_on_screen(text);
-        let stat = format!("/proc/{}/stat", self.shell_pid());
-        self.wait_for("the shell to wait for a key", |_| fs::read_to_string(&stat).unwrap().contains(") S "));
-        self.send("\x03")
+        let shell = self.shell_pid();
+        self.wait_for("the shell to wait for a key", |_| is_asleep(shell)).send("\x03")
     }
 
     /// Waits for the next of the numbered prompts that the rc files of a `World` give.
