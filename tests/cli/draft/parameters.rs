@@ -102,3 +102,12 @@ fn paths_keep_their_case_when_another_number_selects_nothing() {
     assert!(draft.cases().contains(&"other-values"), "{:?}", draft.cases());
     assert!(draft.read("SKILL.md").contains("Show the COUNT paths with the most ERRORS errors"));
 }
+
+#[test]
+fn a_corrected_choice_of_columns_is_no_parameter() {
+    let world = World::new();
+    let commands = ["comm -13 all.txt done.txt > left.txt", "comm -23 all.txt done.txt > left.txt"];
+    let draft = Draft::recorded(&world, "seq 4 > all.txt; seq 2 > done.txt", "List what is left", &commands, "pass");
+    assert_eq!(draft.kept(), [2]);
+    assert!(draft.parameters().iter().all(|flag| flag.ends_with(".txt")), "{:?}", draft.parameters());
+}

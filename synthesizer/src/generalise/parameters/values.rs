@@ -273,8 +273,8 @@ fn tuned(action: &Action, bench: &Bench) -> Vec<Candidate> {
     let ours: Vec<Vec<String>> = action.line.parsed.calls.iter().map(texts).collect();
     let attempts = bench.task.recorded.iter().filter(is_attempt).filter_map(|other| {
         let mut changed = other.line.parsed.calls.iter().filter(|call| !ours.contains(&texts(call)));
-        // A permission is right or wrong, and not a matter of taste.
-        changed.next().filter(|call| changed.next().is_none() && call.program() != "chmod")
+        // A permission or a choice of columns is right or wrong, and not a matter of taste.
+        changed.next().filter(|call| changed.next().is_none() && !["chmod", "comm"].contains(&call.program()))
     });
     let mut found = Vec::new();
     for (call, attempt) in attempts.flat_map(|attempt| action.line.parsed.calls.iter().map(move |call| (call, attempt)))
