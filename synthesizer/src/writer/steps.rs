@@ -122,7 +122,7 @@ pub(super) fn title(action: &Action, task: &Task, recording: &Recording) -> Stri
             format!("Set {}{}", code(&parsed.sets), with("from", reads))
         }
         (_, Role::Guard) => guard(action, &parts),
-        (Doer::Outside, Role::Local) => format!("Write{} outside the folder", with("", reads)),
+        (Doer::Outside, Role::Local) => format!("Write outside the folder{}", with("from", reads)),
         _ if action.collected => format!("Collect what {} prints{}", or(programs, program), with("of", reads)),
         (Doer::Script, Role::Look) => format!("Print the result of {}{}", or(programs, program), with("on", reads)),
         (Doer::Script, _) if flow.is_some() => {

@@ -95,3 +95,12 @@ fn a_line_that_only_a_replay_shows_to_be_mixed_is_split_too() {
     let draft = Draft::recorded(&world, "echo 'seq 2 > out' > build", "Ship", &["sh build && sh send out"], "partial");
     assert_eq!((&draft.report["verification"]["steps_run"], server.requests().len()), (&1.into(), 1));
 }
+
+#[test]
+fn a_step_that_writes_outside_is_not_said_to_write_its_input() {
+    let world = World::new();
+    let commands = ["sort -r names.txt > ~/sorted", "wc -l names.txt > count.txt"];
+    let draft = Draft::recorded(&world, "seq 3 > names.txt", "Sort and count", &commands, "partial");
+    let page = draft.read("SKILL.md");
+    assert!(page.contains("1. Write outside the folder from the `--input` file."), "{page}");
+}
