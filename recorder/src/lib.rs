@@ -11,6 +11,6 @@ pub mod redact;
 mod render;
 
 pub use error::{Error, Result};
-pub use recording::{Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step};
+pub use recording::{Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 pub use recordings::Recordings;
 pub use render::render;

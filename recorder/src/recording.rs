@@ -20,7 +20,10 @@ pub struct Recording {
     pub shell: Shell,
     /// Which of bash's options for wildcards, such as `extglob`, were on at the first prompt.
     pub shell_options: Vec<String>,
+    /// The top of the git repository in which the task began, or else the folder in which it began.
     pub workspace: PathBuf,
+    /// The subfolder of the workspace in which the task began; `None` at its top.
+    pub began_in: Option<RelPath>,
     pub home: PathBuf,
     pub started: Timestamp,
     /// The workspace before the first step; unknown for a file imported without `--start`.
@@ -31,6 +34,10 @@ pub struct Recording {
     pub locale: String,
     pub time_zone: String,
     pub umask: u32,
+    /// The user's global git settings that shape results, in the order in which git reads them. A name may repeat.
+    pub git_settings: Vec<(String, String)>,
+    /// The text of the user's global git ignore file.
+    pub git_ignore: String,
     pub secrets: Vec<Secret>,
     pub steps: Vec<Step>,
     /// The shell's folder after the last step, where `--continue` takes up.
@@ -40,6 +47,11 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// The folder in which the task began.
+    pub fn first_folder(&self) -> PathBuf {
+        self.began_in.as_ref().map_or_else(|| self.workspace.clone(), |subfolder| self.workspace.join(subfolder))
+    }
+
     /// The workspace after the last step.
     pub fn end(&self) -> Option<Tree> {
         let mut tree = self.start.clone()?;
@@ -100,6 +112,9 @@ impl fmt::Display for Shell {
 pub struct Secret {
     pub variable: String,
     pub dummy: String,
+    /// A step computed the value, as in `token=$(cat file)`, so a skill must not demand it from the environment.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub computed: bool,
 }
 
 /// One command, or a change that was made between two commands.
@@ -111,6 +126,8 @@ pub struct Step {
     pub command: Option<String>,
     /// Where it began, with links resolved.
     pub cwd: PathBuf,
+    /// The shell's folder at the next prompt, with links resolved; `None` if that is unknown.
+    pub ended_in: Option<PathBuf>,
     pub exit: Option<i32>,
     /// An imported file says that it failed, but not with which status.
     pub failed: bool,
@@ -131,9 +148,22 @@ pub struct Step {
     pub definitions: Vec<Definition>,
     /// The values afterwards of the shell variables that its text assigns.
     pub variables: BTreeMap<String, String>,
+    /// How the exported environment differs at the next prompt, after the prompt hooks have run. `None` is unset.
+    pub exported: BTreeMap<String, Option<String>>,
+    /// The lines that were typed into a console such as `sqlite3` or `ssh`.
+    pub typed: Vec<Typed>,
 }
 
-/// A regular file of the user's outside the workspace that a command named, before and after that command.
+/// One line typed at a console's prompt, and what the console printed before its next prompt.
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Typed {
+    /// The prompt at which it was typed, such as `sqlite> ` or `... `.
+    pub prompt: String,
+    pub line: String,
+    pub output: String,
+}
+
+/// A file or folder of the user's outside the workspace that a command named, before and after that command.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Outside {
     pub path: PathBuf,
@@ -165,5 +195,7 @@ pub struct Definition {
 #[serde(rename_all = "kebab-case")]
 pub enum DefinitionKind {
     Alias,
+    /// zsh's `alias -g`, which is expanded wherever it stands as a word.
+    GlobalAlias,
     Function,
 }

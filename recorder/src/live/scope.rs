@@ -76,7 +76,7 @@ impl Scope {
         let text = match (kind, self.shell) {
             // bash prints `alias NAME='EXPANSION'`.
             (DefinitionKind::Alias, Shell::Bash) => shlex::split(answer.split_once('=')?.1)?.pop()?,
-            (DefinitionKind::Alias, _) => answer,
+            (DefinitionKind::Alias | DefinitionKind::GlobalAlias, _) => answer,
             (DefinitionKind::Function, _) => answer.trim_end().to_owned(),
         };
         Some(Definition { name: name.to_owned(), kind, text })
@@ -86,6 +86,7 @@ impl Scope {
 fn request(kind: DefinitionKind, name: &str) -> String {
     match kind {
         DefinitionKind::Alias => format!("alias:{name}"),
+        DefinitionKind::GlobalAlias => format!("global:{name}"),
         DefinitionKind::Function => format!("function:{name}"),
     }
 }

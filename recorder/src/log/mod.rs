@@ -17,7 +17,7 @@ pub(crate) use wire::Record;
 
 use crate::{Error, Recording, Result};
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 const LOG: &str = "log.jsonl";
 const START: &str = "start.json";
 
@@ -51,7 +51,19 @@ pub(crate) fn read(folder: &Path) -> Result<Recording> {
         }
         record.add_to(recording.get_or_insert_default());
     }
-    recording.ok_or_else(|| damaged(number + 1, &"the `begin` record is missing"))
+    let mut recording: Recording = recording.ok_or_else(|| damaged(number + 1, &"the `begin` record is missing"))?;
+    if header.skillrec_recording == 1 {
+        infer_end_folders(&mut recording);
+    }
+    Ok(recording)
+}
+
+/// Version 1 does not say where a step ended, but the next one began there.
+fn infer_end_folders(recording: &mut Recording) {
+    let mut next = recording.ended_in.clone();
+    for step in recording.steps.iter_mut().rev() {
+        step.ended_in = next.replace(step.cwd.clone());
+    }
 }
 
 pub(crate) fn read_start(folder: &Path) -> Result<Tree> {

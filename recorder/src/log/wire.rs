@@ -1,4 +1,6 @@
-//! The records of format version 1. They are apart from the public types, so that those can change.
+//! The records of the log. They are apart from the public types, so that those can change.
+//!
+//! Version 2 only adds fields to version 1, so the same structs read both.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,13 +10,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, Entry, RelPath};
 
-use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step};
+use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 
 /// One line of the log after the version line.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Record {
-    Begin(Begin),
+    Begin(Box<Begin>),
     Step(Box<WireStep>),
     Goal(String),
     Secret(Secret),
@@ -33,6 +35,7 @@ impl Record {
             shell: recording.shell,
             shell_options: recording.shell_options.clone(),
             workspace: recording.workspace.clone(),
+            began_in: recording.began_in.clone(),
             home: recording.home.clone(),
             started: recording.started,
             has_start: recording.start.is_some(),
@@ -41,8 +44,10 @@ impl Record {
             locale: recording.locale.clone(),
             time_zone: recording.time_zone.clone(),
             umask: recording.umask,
+            git_settings: recording.git_settings.clone(),
+            git_ignore: recording.git_ignore.clone(),
         };
-        std::iter::once(Self::Begin(begin))
+        std::iter::once(Self::Begin(Box::new(begin)))
             .chain(recording.goal.clone().map(Self::Goal))
             .chain(recording.secrets.iter().cloned().map(Self::Secret))
             .chain(recording.steps.iter().cloned().map(Self::from))
@@ -61,6 +66,7 @@ impl Record {
                     shell: begin.shell,
                     shell_options: begin.shell_options,
                     workspace: begin.workspace,
+                    began_in: begin.began_in,
                     home: begin.home,
                     started: begin.started,
                     start: begin.has_start.then(Default::default),
@@ -69,6 +75,8 @@ impl Record {
                     locale: begin.locale,
                     time_zone: begin.time_zone,
                     umask: begin.umask,
+                    git_settings: begin.git_settings,
+                    git_ignore: begin.git_ignore,
                     ..Recording::default()
                 }
             }
@@ -90,6 +98,8 @@ pub(crate) struct Begin {
     shell_options: Vec<String>,
     #[serde(with = "snapshot::path_text")]
     workspace: PathBuf,
+    #[serde(default, skip_serializing_if = "is_default")]
+    began_in: Option<RelPath>,
     #[serde(with = "snapshot::path_text")]
     home: PathBuf,
     started: Timestamp,
@@ -99,6 +109,10 @@ pub(crate) struct Begin {
     locale: String,
     time_zone: String,
     umask: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    git_settings: Vec<(String, String)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    git_ignore: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -106,6 +120,8 @@ pub(crate) struct WireStep {
     command: Option<String>,
     #[serde(with = "snapshot::path_text")]
     cwd: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ended_in: Option<WirePath>,
     exit: Option<i32>,
     #[serde(default, skip_serializing_if = "is_default")]
     failed: bool,
@@ -129,7 +145,14 @@ pub(crate) struct WireStep {
     definitions: Vec<Definition>,
     #[serde(default, skip_serializing_if = "is_default")]
     variables: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    exported: BTreeMap<String, Option<String>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    typed: Vec<Typed>,
 }
+
+#[derive(Debug, Serialize, Deserialize)]
+struct WirePath(#[serde(with = "snapshot::path_text")] PathBuf);
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -141,6 +164,7 @@ impl From<Step> for Record {
         Self::Step(Box::new(WireStep {
             command: step.command,
             cwd: step.cwd,
+            ended_in: step.ended_in.map(WirePath),
             exit: step.exit,
             failed: step.failed,
             started: step.started,
@@ -155,6 +179,8 @@ impl From<Step> for Record {
             asked_password: step.asked_password,
             definitions: step.definitions,
             variables: step.variables,
+            exported: step.exported,
+            typed: step.typed,
         }))
     }
 }
@@ -166,6 +192,7 @@ impl WireStep {
             index,
             command: self.command,
             cwd: self.cwd,
+            ended_in: self.ended_in.map(|path| path.0),
             exit: self.exit,
             failed: self.failed,
             started: self.started,
@@ -180,6 +207,8 @@ impl WireStep {
             asked_password: self.asked_password,
             definitions: self.definitions,
             variables: self.variables,
+            exported: self.exported,
+            typed: self.typed,
         }
     }
 }

@@ -111,7 +111,7 @@ impl Known {
             variable = format!("{wanted}_{number}");
         }
         self.resumed.remove(&dummy(&variable)).unwrap_or_else(|| {
-            self.secrets.push(Secret { dummy: dummy(&variable), variable });
+            self.secrets.push(Secret { dummy: dummy(&variable), variable, computed: false });
             self.secrets.len() - 1
         })
     }

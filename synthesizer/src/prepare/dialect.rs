@@ -90,6 +90,7 @@ pub(super) fn offer_native(action: &mut Action, typed: &str, step: &Step, shell:
     let definitions = step.definitions.iter().map(|definition| match (definition.kind, shell) {
         (DefinitionKind::Function, _) => definition.text.clone(),
         (DefinitionKind::Alias, Shell::Fish) => format!("alias {} {}", definition.name, quote(&definition.text)),
+        (DefinitionKind::GlobalAlias, _) => format!("alias -g {}={}", definition.name, quote(&definition.text)),
         (DefinitionKind::Alias, _) => format!("alias {}={}", definition.name, quote(&definition.text)),
     });
     // Zsh reads a whole `-c` argument before it runs any of it, which is too early for an alias.
