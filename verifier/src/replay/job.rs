@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, RelPath, Store, Tree};
 
-pub use crate::sandbox::{Attempt, End, Limit, Limits, Reach};
+pub use crate::sandbox::{Attempt, Effects, End, Limit, Limits, Location, Reach};
 
 /// The state that every run of a stage begins from.
 #[derive(Clone)]
@@ -51,6 +51,8 @@ pub struct Job {
     /// Makes stdout and stderr one terminal of this width; both then arrive in [`Run::stdout`].
     pub terminal: Option<u16>,
     pub limits: Limits,
+    /// Gathers [`Run::effects`]. Every look at a file is slower then.
+    pub trace: bool,
 }
 
 /// The settings that would otherwise make a result depend on the machine.
@@ -79,6 +81,9 @@ pub struct Run {
     pub notes: BTreeMap<String, Vec<u8>>,
     /// In order, each once per phase.
     pub attempts: Vec<Attempt>,
+    /// By phase, if the job was traced. A process stays in the phase in which the shell that writes the phase file
+    /// started it or its ancestor, so a background job's effects and attempts belong to the step that started it.
+    pub effects: BTreeMap<String, Effects>,
     pub places: Places,
     pub started: Timestamp,
     pub ended: Timestamp,

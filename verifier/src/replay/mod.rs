@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use snapshot::{Entry, Tree};
 
 pub use base::clear_cache;
-pub use job::{Attempt, End, Job, Limit, Limits, Pins, Places, Reach, Run, Start};
+pub use job::{Attempt, Effects, End, Job, Limit, Limits, Location, Pins, Places, Reach, Run, Start};
 
 use crate::sandbox::cell::{Cell, Ending, Finished, Need};
 use crate::sandbox::view::{self, View};
@@ -110,6 +110,7 @@ impl Stage {
 
         let mut cell = Cell::new(kind, &self.scratch, room.path(), copy.path(), self.view.clone())?;
         (cell.umask, cell.terminal, cell.limits) = (job.pins.umask, job.terminal, job.limits);
+        cell.trace = job.trace;
         cell.workspace.lower = copy.lower().map(Path::to_owned);
         cell.real_home = self.sandbox.home.clone();
         cell.recorded_path = self.start.recorded_path.clone();
@@ -127,7 +128,7 @@ impl Stage {
         environment::furnish(job, &mut cell)?;
 
         let started = Timestamp::now();
-        let Finished { mut end, stdout, stderr, attempts, merged } = match platform::run(&cell)? {
+        let Finished { mut end, stdout, stderr, attempts, mut effects, merged } = match platform::run(&cell)? {
             Ending::Finished(finished) => finished,
             Ending::Needs(need) => return Ok(Err(need)),
         };
@@ -148,7 +149,10 @@ impl Stage {
         let temp = if met.contains(&Need::Redirect) { "/tmp".into() } else { cell.temp.seen };
         let places = Places { workspace: cell.workspace.seen, home: cell.home.seen, temp };
         let (stdout, stderr) = (redirect.undo(stdout), redirect.undo(stderr));
-        Ok(Ok(Run { end, stdout, stderr, changes, notes, attempts, places, started, ended }))
+        if job.trace && kind == sandbox::Kind::None {
+            effects.entry(String::new()).or_default().cut_short = true;
+        }
+        Ok(Ok(Run { end, stdout, stderr, changes, notes, attempts, effects, places, started, ended }))
     }
 }
 

@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use super::view::{self, View};
-use super::{Attempt, Doing, End, Error, Kind, Limits, Result, Scratch};
+use super::{Attempt, Doing, Effects, End, Error, Kind, Limits, Result, Scratch};
 
 /// Where a sandbox with mounts shows the replay's own folders.
 pub(crate) const MOUNTS: &str = "/skillrec";
@@ -59,6 +59,8 @@ pub(crate) struct Cell<'a> {
     pub real_home: Option<PathBuf>,
     /// Whether a write to a literal `/tmp` path should end the run with [`Need::Redirect`].
     pub can_redirect: bool,
+    /// Whether the effects of each phase are gathered, which makes every look at a file slower.
+    pub trace: bool,
 }
 
 impl<'a> Cell<'a> {
@@ -91,6 +93,7 @@ impl<'a> Cell<'a> {
             recorded_path: None,
             real_home: None,
             can_redirect: false,
+            trace: false,
         })
     }
 
@@ -119,6 +122,7 @@ pub(crate) struct Finished {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub attempts: Vec<Attempt>,
+    pub effects: BTreeMap<String, Effects>,
     /// The workspace as the program left it, if it was layered and so is in no one folder.
     pub merged: Option<Merged>,
 }

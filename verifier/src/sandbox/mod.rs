@@ -3,8 +3,10 @@
 //! All that depends on the system is in `platform`. A port supplies the items that `elsewhere.rs` has.
 
 pub(crate) mod cell;
+mod effects;
 mod error;
 mod evidence;
+mod locate;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 pub(crate) mod platform;
@@ -20,6 +22,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+pub use effects::{Effects, Location};
 pub(crate) use error::Doing;
 pub use error::{Error, Refusal, Result};
 pub use evidence::{Attempt, End, Limit, Limits, Reach};

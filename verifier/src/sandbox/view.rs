@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::ops::Bound;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -181,6 +182,11 @@ impl View {
 
     pub fn shows(&self, path: &Path) -> bool {
         path.ancestors().find_map(|above| self.rules.get(above)).is_some_and(|shown| *shown)
+    }
+
+    pub fn shows_something_below(&self, folder: &Path) -> bool {
+        let from_folder = self.rules.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+        from_folder.take_while(|(path, _)| path.starts_with(folder)).any(|(_, shown)| *shown)
     }
 
     /// The rules that differ from the one above them, parents first.

@@ -116,7 +116,7 @@ fn in_home<'a>(cell: &Cell, path: &'a Path) -> Option<&'a Path> {
     [&cell.home.seen].into_iter().chain(real).find_map(|home| path.strip_prefix(home).ok())
 }
 
-fn is_home_cache(rest: &Path) -> bool {
+pub(crate) fn is_home_cache(rest: &Path) -> bool {
     let text = rest.to_string_lossy();
     let leads_to_cache = HOME_CACHES.iter().any(|cache| Path::new(cache).starts_with(rest));
     let in_cache = HOME_CACHES.iter().any(|cache| rest.starts_with(cache))
@@ -165,7 +165,7 @@ fn of_literal_temp_write(cell: &Cell, path: &Path) -> Meaning {
 }
 
 /// Whether `path` is in the folder of `/tmp` that holds the real workspace.
-fn is_near_workspace(cell: &Cell, path: &Path) -> bool {
+pub(crate) fn is_near_workspace(cell: &Cell, path: &Path) -> bool {
     let top = |path: &Path| Some(path.strip_prefix("/tmp").ok()?.iter().next()?.to_owned());
     top(path).is_some_and(|name| cell.recorded_path.as_deref().and_then(top) == Some(name))
 }

@@ -3,7 +3,7 @@
 
 use libc::{c_long, sock_filter};
 
-use super::supervisor::Call;
+use super::supervisor::{Call, Follow, Name};
 use crate::sandbox::{Error, Kind, Result};
 
 /// The audit number of the native calling convention. A 32-bit program has other call numbers, so it is ended.
@@ -82,7 +82,7 @@ const NEW_NAMESPACE: i32 = libc::CLONE_NEWNS
     | libc::CLONE_NEWPID
     | libc::CLONE_NEWNET;
 
-const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+pub(super) const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
 
 /// Not in libc. With `F_SETOWN`, it would aim SIGIO at any process.
 const F_SETOWN_EX: i32 = 15;
@@ -90,7 +90,7 @@ const F_SETOWN_EX: i32 = 15;
 const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
 const NOTIFY: u32 = libc::SECCOMP_RET_USER_NOTIF;
 
-pub(super) fn program(kind: Kind) -> Result<Vec<sock_filter>> {
+pub(super) fn program(kind: Kind, trace: bool) -> Result<Vec<sock_filter>> {
     let architecture = ARCHITECTURE.ok_or(Error::Setup("its seccomp filter knows only x86_64 and aarch64".into()))?;
     let mut program =
         vec![load(4), jump(libc::BPF_JEQ, architecture, 1, 0), give(libc::SECCOMP_RET_KILL_PROCESS), load(0)];
@@ -107,7 +107,14 @@ pub(super) fn program(kind: Kind) -> Result<Vec<sock_filter>> {
     rule(libc::SYS_seccomp, by_argument(1, libc::BPF_JSET, &[listener], fail(libc::EPERM), ALLOW));
     for &(number, call) in Call::ALL {
         let body = match call {
-            Call::Open { flags: Some(index), .. } => by_argument(index, libc::BPF_JSET, &[WRITING], NOTIFY, ALLOW),
+            Call::Examine(_) | Call::List(_) | Call::Exit if !trace => continue,
+            // With this flag the call is an `fstat`, of a file that was traced when it was opened.
+            Call::Examine(Name { follow: Follow::ByFlags(flags), .. }) => {
+                by_argument(flags, libc::BPF_JSET, &[libc::AT_EMPTY_PATH], ALLOW, NOTIFY)
+            }
+            Call::Open { flags: Some(index), .. } if !trace => {
+                by_argument(index, libc::BPF_JSET, &[WRITING], NOTIFY, ALLOW)
+            }
             Call::Clone => by_argument(0, libc::BPF_JSET, &[NEW_NAMESPACE], NOTIFY, ALLOW),
             Call::SendMessage { flags } => by_argument(flags, libc::BPF_JEQ, &[HANDOVER_FLAGS], ALLOW, NOTIFY),
             Call::SendTo => by_argument(5, libc::BPF_JEQ, &[0], ALLOW, NOTIFY),

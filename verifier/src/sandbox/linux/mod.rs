@@ -48,7 +48,7 @@ pub(crate) fn run(cell: &Cell) -> Result<Ending> {
         Kind::None => {}
     }
     if cell.kind != Kind::None {
-        launch.filter = Some(filter::program(cell.kind)?);
+        launch.filter = Some(filter::program(cell.kind, cell.trace)?);
     }
     let meter = usage::Meter::new(cell);
     let (keeper, listener) = Keeper::start(launch, cell.scratch.in_use())?;

@@ -8,7 +8,7 @@ use rustix::io::retry_on_intr;
 
 use super::keeper::Keeper;
 use super::streams::Streams;
-use super::supervisor::Supervisor;
+use super::supervisor::{Findings, Supervisor};
 use super::usage::Meter;
 use crate::sandbox::cell::{Cell, Ending, Finished};
 use crate::sandbox::{Doing, End, Error, Limit, Result};
@@ -84,6 +84,6 @@ pub(super) fn until_end(
         let said = String::from_utf8_lossy(if stderr.is_empty() { &stdout } else { &stderr });
         return Err(Error::Setup(format!("the sandbox did not start: {}", said.trim())));
     }
-    let (attempts, merged) = supervisor.map(Supervisor::into_findings).unwrap_or_default();
-    Ok(Ending::Finished(Finished { end, stdout, stderr, attempts, merged }))
+    let Findings { attempts, effects, merged } = supervisor.map(Supervisor::into_findings).unwrap_or_default();
+    Ok(Ending::Finished(Finished { end, stdout, stderr, attempts, effects, merged }))
 }

@@ -41,10 +41,16 @@ pub(in crate::sandbox) enum Call {
         flags: Option<usize>,
     },
     Create(Name),
+    /// A hard link, from the file that exists to its new name.
+    Link(Name, Name),
     Remove(Name),
     Rename(Name, Name),
     Edit(Name, Edit),
     Execute(Name),
+    /// Looks at a file without opening it. Like `List` and `Exit`, it stops only in a traced run.
+    Examine(Name),
+    List(Name),
+    Exit,
     Socket,
     SocketPair,
     Connect,
@@ -86,7 +92,7 @@ impl Call {
         (libc::SYS_mkdirat, Self::Create(at(0, Follow::No))),
         (libc::SYS_mknodat, Self::Create(at(0, Follow::No))),
         (libc::SYS_symlinkat, Self::Create(at(1, Follow::No))),
-        (libc::SYS_linkat, Self::Create(at(2, Follow::No))),
+        (libc::SYS_linkat, Self::Link(at(0, Follow::No), at(2, Follow::No))),
         (libc::SYS_unlinkat, Self::Remove(at(0, Follow::No))),
         (RENAMEAT, Self::Rename(at(0, Follow::No), at(2, Follow::No))),
         (libc::SYS_renameat2, Self::Rename(at(0, Follow::No), at(2, Follow::No))),
@@ -105,6 +111,14 @@ impl Call {
         (libc::SYS_truncate, Self::Edit(path(0, Follow::Yes), Edit::Length)),
         (libc::SYS_execve, Self::Execute(path(0, Follow::Yes))),
         (libc::SYS_execveat, Self::Execute(at(0, Follow::Yes))),
+        (libc::SYS_newfstatat, Self::Examine(at(0, Follow::ByFlags(3)))),
+        (libc::SYS_statx, Self::Examine(at(0, Follow::ByFlags(2)))),
+        (libc::SYS_faccessat, Self::Examine(at(0, Follow::Yes))),
+        (libc::SYS_faccessat2, Self::Examine(at(0, Follow::ByFlags(3)))),
+        (libc::SYS_readlinkat, Self::Examine(at(0, Follow::No))),
+        (libc::SYS_chdir, Self::Examine(path(0, Follow::Yes))),
+        (libc::SYS_getdents64, Self::List(DESCRIPTOR)),
+        (libc::SYS_exit_group, Self::Exit),
         (libc::SYS_socket, Self::Socket),
         (libc::SYS_socketpair, Self::SocketPair),
         (libc::SYS_connect, Self::Connect),
@@ -155,7 +169,7 @@ impl Call {
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_symlink, Self::Create(path(1, Follow::No))),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_link, Self::Create(path(1, Follow::No))),
+        (libc::SYS_link, Self::Link(path(0, Follow::No), path(1, Follow::No))),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_unlink, Self::Remove(path(0, Follow::No))),
         #[cfg(target_arch = "x86_64")]
@@ -174,6 +188,16 @@ impl Call {
         (libc::SYS_utimes, Self::Edit(path(0, Follow::Yes), Edit::Times(1, Some(1_000_000)))),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_futimesat, Self::Edit(at(0, Follow::Yes), Edit::Times(2, Some(1_000_000)))),
+        #[cfg(target_arch = "x86_64")]
+        (libc::SYS_stat, Self::Examine(path(0, Follow::Yes))),
+        #[cfg(target_arch = "x86_64")]
+        (libc::SYS_lstat, Self::Examine(path(0, Follow::No))),
+        #[cfg(target_arch = "x86_64")]
+        (libc::SYS_access, Self::Examine(path(0, Follow::Yes))),
+        #[cfg(target_arch = "x86_64")]
+        (libc::SYS_readlink, Self::Examine(path(0, Follow::No))),
+        #[cfg(target_arch = "x86_64")]
+        (libc::SYS_getdents, Self::List(DESCRIPTOR)),
     ];
 }
 

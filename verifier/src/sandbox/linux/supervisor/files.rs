@@ -7,6 +7,7 @@ use std::path::Path;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamps, XattrFlags};
 use rustix::io::{Errno, Result};
 
+use super::super::filter::WRITING;
 use super::calls::{Edit, Follow, Name, Precision};
 use super::notice::{Notice, Reply};
 use super::paths::Target;
@@ -17,12 +18,16 @@ use crate::sandbox::zones::{self, Meaning};
 impl Supervisor<'_> {
     pub(super) fn open(&mut self, notice: &Notice, mut name: Name, flags: Option<usize>) -> Result<Reply> {
         let flags = flags.map_or(libc::O_WRONLY, |index| notice.int(index));
+        if flags & WRITING == 0 {
+            return Ok(Reply::Proceed);
+        }
         if flags & (libc::O_NOFOLLOW | libc::O_EXCL) != 0 {
             name.follow = Follow::No;
         }
         if let Ok(Target::Path(path)) = notice.target(name) {
             if flags & libc::O_TMPFILE != libc::O_TMPFILE {
                 self.note_write(&path);
+                self.note_phase_change(notice, &path);
                 // A read-only mount lets a write to a FIFO through, and some daemons take their orders from one.
                 let is_fifo = || notice.on_host(&path).metadata().is_ok_and(|found| found.file_type().is_fifo());
                 if self.cell.kind.has_mounts() && is_fifo() && !matches!(self.open_own(&path), Some(Ok(_))) {

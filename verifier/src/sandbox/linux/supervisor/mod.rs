@@ -7,9 +7,12 @@ mod calls;
 mod files;
 mod notice;
 mod paths;
+mod phases;
 mod processes;
 mod sockets;
+mod trace;
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -18,15 +21,21 @@ use std::sync::Arc;
 use rustix::fs::{Mode, OFlags, ResolveFlags};
 use rustix::io::{Errno, Result};
 
-pub(super) use calls::Call;
+pub(super) use calls::{Call, Follow, Name};
 use notice::{Notice, Reply};
+use phases::Phases;
+use trace::Tracer;
 
 use crate::sandbox::cell::{Cell, LoanForm, Merged, Need};
-use crate::sandbox::{Attempt, Reach};
+use crate::sandbox::effects::EffectLog;
+use crate::sandbox::{Attempt, Effects, Reach};
 
 /// `rm -r` outside would otherwise list every file.
 const MOST_ATTEMPTS_A_PHASE: usize = 20;
 const MOST_ATTEMPTS: usize = 20_000;
+
+/// In the notes folder. The script writes the name of each step there before it runs it.
+const PHASE_FILE: &str = "phase";
 
 pub(super) struct Supervisor<'a> {
     cell: &'a Cell<'a>,
@@ -40,6 +49,18 @@ pub(super) struct Supervisor<'a> {
     has_listened: bool,
     attempts: Vec<Attempt>,
     need: Option<Need>,
+    log: EffectLog,
+    phases: Phases,
+    /// The phase of the call being answered, where its caller began in an earlier one than the current.
+    earlier_phase: Option<String>,
+}
+
+/// What the supervisor learnt of a run.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub attempts: Vec<Attempt>,
+    pub effects: BTreeMap<String, Effects>,
+    pub merged: Option<Merged>,
 }
 
 impl AsFd for Supervisor<'_> {
@@ -61,6 +82,9 @@ impl<'a> Supervisor<'a> {
             has_listened: false,
             attempts: Vec::new(),
             need: None,
+            log: EffectLog::default(),
+            phases: Phases::default(),
+            earlier_phase: None,
         }
     }
 
@@ -68,9 +92,10 @@ impl<'a> Supervisor<'a> {
         self.starts_left > 0
     }
 
-    pub fn into_findings(self) -> (Vec<Attempt>, Option<Merged>) {
+    pub fn into_findings(self) -> Findings {
         let workspace = self.own.into_iter().next().filter(|_| self.cell.workspace.lower.is_some());
-        (self.attempts, workspace.map(|(_, mount)| Merged { path: path_of(&mount), _mount: mount }))
+        let merged = workspace.map(|(_, mount)| Merged { path: path_of(&mount), _mount: mount });
+        Findings { attempts: self.attempts, effects: self.log.finish(), merged }
     }
 
     /// Answers one waiting call, and says so if the run has to start over.
@@ -87,9 +112,18 @@ impl<'a> Supervisor<'a> {
     }
 
     fn decide(&mut self, notice: &Notice, call: Call) -> Result<Reply> {
+        if self.cell.trace {
+            self.earlier_phase = self.phases.earlier(notice.thread);
+            Tracer { cell: self.cell, notice, phase: &self.phase(), log: &mut self.log }.trace(call);
+        }
         match call {
+            Call::Examine(_) | Call::List(_) => Ok(Reply::Proceed),
+            Call::Exit => {
+                self.phases.before_exit(notice.thread);
+                Ok(Reply::Proceed)
+            }
             Call::Open { name, flags } => self.open(notice, name, flags),
-            Call::Create(name) => self.create(notice, name),
+            Call::Create(name) | Call::Link(_, name) => self.create(notice, name),
             Call::Remove(name) => self.remove(notice, name),
             Call::Rename(from, to) => self.rename(notice, from, to),
             Call::Edit(name, edit) => self.edit(notice, name, edit),
@@ -153,10 +187,22 @@ impl<'a> Supervisor<'a> {
         }
     }
 
+    /// `path` is about to be opened for writing.
+    fn note_phase_change(&mut self, notice: &Notice, path: &Path) {
+        if self.cell.trace && path == self.cell.notes.seen.join(PHASE_FILE) {
+            self.phases.before_change(notice.thread, self.keeper, &self.current_phase());
+        }
+    }
+
+    /// The phase of the call being answered.
     fn phase(&self) -> String {
+        self.earlier_phase.clone().unwrap_or_else(|| self.current_phase())
+    }
+
+    fn current_phase(&self) -> String {
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let mut text = Vec::new();
-        if let Ok(file) = rustix::fs::open(self.cell.notes.host.join("phase"), flags, Mode::empty()) {
+        if let Ok(file) = rustix::fs::open(self.cell.notes.host.join(PHASE_FILE), flags, Mode::empty()) {
             let _ = std::fs::File::from(file).take(256).read_to_end(&mut text);
         }
         String::from_utf8_lossy(&text).trim().into()

@@ -19,6 +19,11 @@ pub(super) enum Target {
 
 impl Notice {
     pub fn target(&self, name: Name) -> Result<Target> {
+        self.target_and_links(name, &mut Vec::new())
+    }
+
+    /// Also adds the links that the path leads through to `links`.
+    pub fn target_and_links(&self, name: Name, links: &mut Vec<PathBuf>) -> Result<Target> {
         let address = name.path.map(|index| self.args[index]).filter(|address| *address != 0);
         let text = address.map(|address| self.read_string(address)).transpose()?.unwrap_or_default();
         let flags = if let Follow::ByFlags(index) = name.follow { self.int(index) } else { 0 };
@@ -27,10 +32,14 @@ impl Notice {
         }
         let follow = !matches!(name.follow, Follow::No) && flags & libc::AT_SYMLINK_NOFOLLOW == 0;
         let dir = name.dir.map_or(libc::AT_FDCWD, |index| self.int(index));
-        self.resolve(dir, Path::new(OsStr::from_bytes(&text)), follow)
+        self.resolve_with_links(dir, Path::new(OsStr::from_bytes(&text)), follow, links)
     }
 
     pub fn resolve(&self, dir: i32, path: &Path, follow: bool) -> Result<Target> {
+        self.resolve_with_links(dir, path, follow, &mut Vec::new())
+    }
+
+    pub fn resolve_with_links(&self, dir: i32, path: &Path, follow: bool, links: &mut Vec<PathBuf>) -> Result<Target> {
         let mut current = PathBuf::from("/");
         if path.is_relative() {
             match self.own_link(&if dir == libc::AT_FDCWD {
@@ -45,7 +54,6 @@ impl Notice {
         }
         let follow = follow || path.as_os_str().as_bytes().ends_with(b"/");
         let mut pending: Vec<OsString> = path.iter().rev().map(OsString::from).collect();
-        let mut links = 0;
         while let Some(name) = pending.pop() {
             if name == ".." {
                 current.pop();
@@ -66,8 +74,8 @@ impl Notice {
                     }
                 }
             } else if let Ok(link) = fs::read_link(self.on_host(&current)) {
-                links += 1;
-                if links > 40 {
+                links.push(current.clone());
+                if links.len() > 40 {
                     return Err(Errno::LOOP);
                 }
                 current.pop();

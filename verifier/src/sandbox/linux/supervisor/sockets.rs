@@ -46,6 +46,16 @@ fn address(notice: &Notice, pointer: u64, length: i32) -> Result<Address> {
     }
 }
 
+/// The port that a call to `bind` asks for, if it is a fixed TCP port.
+pub(super) fn tcp_port(notice: &Notice) -> Option<u16> {
+    let Ok(Address::Internet(local)) = address(notice, notice.args[1], notice.int(2)) else { return None };
+    (local.port() != 0 && !is_datagram(notice)).then_some(local.port())
+}
+
+fn is_datagram(notice: &Notice) -> bool {
+    notice.take(0).is_ok_and(|socket| sockopt::socket_type(socket) == Ok(SocketType::DGRAM))
+}
+
 /// The type, and the flags that share its argument.
 fn socket_type(notice: &Notice) -> (i32, SocketFlags, bool) {
     let word = notice.int(1);
@@ -119,7 +129,7 @@ impl Supervisor<'_> {
         match address(notice, notice.args[1], notice.int(2))? {
             // Libraries bind just to learn whether IPv6 works. A server shows itself when it listens.
             Address::Internet(_) if !self.cell.kind.has_mounts() => return Ok(Reply::Done(0)),
-            Address::Internet(_) if notice.take(0).is_ok_and(|s| sockopt::socket_type(s) == Ok(SocketType::DGRAM)) => {
+            Address::Internet(_) if is_datagram(notice) => {
                 return Ok(Reply::Done(0));
             }
             Address::Named(path) => {
