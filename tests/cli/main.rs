@@ -1,5 +1,6 @@
 //! Whole-program tests: the real binary, real shells in a real PTY, real sandboxes.
 
+mod compatibility;
 mod draft;
 mod import;
 mod library;
@@ -9,5 +10,6 @@ mod record;
 mod review;
 mod sandbox;
 mod secrets;
+mod snapshots;
 mod support;
 mod verify;
