@@ -4,7 +4,7 @@ use std::path::Path;
 
 use synthesizer::eval::{self, Arm, Doing, Listed, Rate, Results, Task, Triggering};
 use synthesizer::model::{Client, Tokens};
-use verifier::verify::Bench;
+use verifier::verify::Harness;
 use verifier::{Options, Verdict};
 
 use super::verify;
@@ -97,7 +97,7 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 /// The draft's cases, ready for trials. A script that cannot match them would make any agent look bad.
-fn bench(settings: &Settings, folder: &Path, args: &Args) -> Result<Bench> {
+fn bench(settings: &Settings, folder: &Path, args: &Args) -> Result<Harness> {
     let unjudgeable = |why: String| Error::from(eval::Error::Unjudgeable(why));
     let sandbox = settings.sandbox()?;
     if sandbox.kind() == verifier::sandbox::Kind::None {
@@ -111,7 +111,7 @@ fn bench(settings: &Settings, folder: &Path, args: &Args) -> Result<Bench> {
     } else if !report.missing.is_empty() {
         return Err(unjudgeable(format!("the cases need {}", report.missing.join(", "))));
     }
-    let bench = Bench::open(folder, &sandbox, &options).map_err(verify::explain)?;
+    let bench = Harness::open(folder, &sandbox, &options).map_err(verify::explain)?;
     bench.ok_or_else(|| unjudgeable("the draft has no cases or no start state".to_owned()))
 }
 

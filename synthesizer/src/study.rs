@@ -126,6 +126,7 @@ impl<'a> Request<'a> {
             locale: or_default(&recording.locale, locale),
             time_zone: or_default(&recording.time_zone, time_zone),
             umask: recording.umask,
+            clock: None,
         };
         Ok(Some(Lab {
             recording,

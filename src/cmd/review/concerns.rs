@@ -115,6 +115,7 @@ fn stand_ins(list: &mut List, verification: &verifier::Report) {
             StandInKind::External => (Kind::Outside, "reaches outside"),
             StandInKind::Agent => (Kind::Doubt, "is left to the agent"),
             StandInKind::Interactive => (Kind::Doubt, "is left to a person"),
+            StandInKind::NotUnderstood => (Kind::Doubt, "is not understood"),
         };
         list.add(kind, [format!("the script's step {} {what}: {}", step.step, step.title)]);
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use snapshot::RelPath;
 use verifier::cases::{Case, Kind};
 use verifier::replay::{End, Job, Run};
-use verifier::verify::{Bench, ending};
+use verifier::verify::{Harness, ending};
 
 use super::{Error, Rate, Result, own_fault};
 use crate::model::{self, Client, Fault, Tokens, fit, json};
@@ -25,7 +25,7 @@ static READS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What the agent is given, and what it is judged by.
 pub struct Task<'a> {
-    pub bench: &'a Bench,
+    pub bench: &'a Harness,
     pub skill: &'a skill::Document,
     /// The request, as a user would put it.
     pub prompt: &'a str,

@@ -8,7 +8,7 @@ use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 use snapshot::{Change, RelPath};
 
-use super::{Bench, merged};
+use super::{Harness, merged};
 use crate::Result;
 use crate::action::{Action, Doer, Line};
 use crate::prepare::text_of;
@@ -33,7 +33,7 @@ static BY_THE_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(ago|yesterday|today|date|[acm]time|mmin|newermt)\b").expect("the pattern is valid")
 });
 
-pub(super) fn hand_over(bench: &mut Bench) -> Result<()> {
+pub(super) fn hand_over(bench: &mut Harness) -> Result<()> {
     let edits = bench.task.actions.iter().filter(|action| action.role == Role::Editor && !action.is_stood_in());
     let paths: BTreeSet<RelPath> = edits.flat_map(|action| &action.changes).map(|change| change.path.clone()).collect();
     for path in paths {
@@ -102,7 +102,7 @@ pub(super) fn hand_over(bench: &mut Bench) -> Result<()> {
 }
 
 /// The headings of what `change` added, if that is prose.
-fn sections(change: &Change, bench: &Bench) -> Result<Option<Vec<Section>>> {
+fn sections(change: &Change, bench: &Harness) -> Result<Option<Vec<Section>>> {
     let ending = change.path.as_path().extension().map(|ending| ending.to_string_lossy().to_lowercase());
     let old = text_of(change.before.as_ref(), bench.lab.store())?.unwrap_or_default();
     let Some(new) = text_of(change.after.as_ref(), bench.lab.store())? else { return Ok(None) };
@@ -150,7 +150,7 @@ fn sections(change: &Change, bench: &Bench) -> Result<Option<Vec<Section>>> {
 }
 
 /// What the person read before they wrote, as data to collect, and how they searched the text afterwards, as checks.
-fn looks(bench: &Bench, path: &RelPath, written_at: usize) -> Vec<Action> {
+fn looks(bench: &Harness, path: &RelPath, written_at: usize) -> Vec<Action> {
     let recording = bench.lab.recording;
     let is_dropped = |action: &&Action| {
         bench.task.rulings.get(&action.first_step()).is_some_and(|ruling| !ruling.kept && ruling.reason == Reason::Look)

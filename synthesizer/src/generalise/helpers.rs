@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use snapshot::RelPath;
 
-use super::Bench;
+use super::Harness;
 use crate::Result;
 use crate::action::{Action, Line};
 use crate::lab::Conditions;
@@ -23,7 +23,7 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 const PACKAGES: &str = "import sys, importlib.metadata as m; d = m.packages_distributions(); \
     [print(n, *[p + '==' + m.version(p) for p in d.get(n, [])[:1]]) for n in sys.argv[1:] if n not in sys.stdlib_module_names]";
 
-pub(super) fn bundle(bench: &mut Bench) -> Result<()> {
+pub(super) fn bundle(bench: &mut Harness) -> Result<()> {
     let edited =
         bench.task.actions.iter().filter(|action| action.role == Role::Editor).flat_map(|action| &action.changes);
     let written: BTreeSet<RelPath> = edited
@@ -75,7 +75,7 @@ fn only_changes(action: &Action, path: &RelPath) -> bool {
 }
 
 /// The actions with the helper run from the skill, and what runs it. None if no step runs it, or it is a test.
-fn bundled(bench: &Bench, path: &RelPath, source: &str) -> Option<(Vec<Action>, String)> {
+fn bundled(bench: &Harness, path: &RelPath, source: &str) -> Option<(Vec<Action>, String)> {
     let recording = bench.lab.recording;
     let absolute = recording.workspace.join(path.as_path());
     let name = path.name().to_string_lossy();
@@ -115,7 +115,7 @@ fn bundled(bench: &Bench, path: &RelPath, source: &str) -> Option<(Vec<Action>, 
     Some((actions, interpreter?)).filter(|_| !is_missed)
 }
 
-fn requirements(bench: &mut Bench, interpreter: &str, source: &str) -> Result<()> {
+fn requirements(bench: &mut Harness, interpreter: &str, source: &str) -> Result<()> {
     let lists = IMPORT.captures_iter(source).filter_map(|found| found.get(1).or(found.get(2)));
     let modules =
         lists.flat_map(|list| list.as_str().split(',')).filter_map(|name| name.trim().split(['.', ' ']).next());

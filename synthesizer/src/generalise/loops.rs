@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use snapshot::RelPath;
 
-use super::Bench;
+use super::Harness;
 use crate::Result;
 use crate::action::{Action, Line};
 use crate::lab::Conditions;
@@ -33,7 +33,7 @@ struct Pattern {
 /// Actions that fit one pattern: the position of each, and the file that it names.
 type Members = Vec<(usize, RelPath)>;
 
-pub(super) fn roll(bench: &mut Bench) -> Result<()> {
+pub(super) fn roll(bench: &mut Harness) -> Result<()> {
     let variables = ["file", "name", "stem"].map(|name| bench.free_name(name));
     let mut tried = BTreeSet::new();
     while let Some((pattern, members)) =
@@ -49,7 +49,7 @@ pub(super) fn roll(bench: &mut Bench) -> Result<()> {
 }
 
 /// `action`'s line with the path, the name and the stem of `file` replaced.
-fn over(action: &Action, file: &RelPath, inserts: [Insert; 3], bench: &Bench) -> Line {
+fn over(action: &Action, file: &RelPath, inserts: [Insert; 3], bench: &Harness) -> Line {
     let path = file.as_path();
     let values =
         [path.as_os_str(), file.name(), path.file_stem().unwrap_or_default()].map(|text| text.to_string_lossy());
@@ -71,7 +71,7 @@ fn over(action: &Action, file: &RelPath, inserts: [Insert; 3], bench: &Bench) ->
 }
 
 /// Each pattern whose actions cover all files of their kind.
-fn repeats(bench: &Bench, variables: &[String; 3]) -> Vec<(Pattern, Members)> {
+fn repeats(bench: &Harness, variables: &[String; 3]) -> Vec<(Pattern, Members)> {
     let recording = bench.lab.recording;
     let mut tree = bench.lab.start().clone();
     let mut found: BTreeMap<Pattern, (Members, BTreeSet<RelPath>)> = BTreeMap::new();
@@ -125,7 +125,7 @@ fn repeats(bench: &Bench, variables: &[String; 3]) -> Vec<(Pattern, Members)> {
 }
 
 fn attempt(
-    bench: &mut Bench,
+    bench: &mut Harness,
     id: String,
     pattern: &Pattern,
     members: &[(usize, RelPath)],

@@ -33,7 +33,7 @@ pub(crate) fn generalise(
     editing: &Editing,
     previous: Option<&Path>,
 ) -> Result<Vec<String>> {
-    let mut bench = Bench { task, lab, plan, notes: Vec::new() };
+    let mut bench = Harness { task, lab, plan, notes: Vec::new() };
     samples::swap(&mut bench)?;
     shrink::start_state(&mut bench)?;
     shrink::borrowed_folders(&mut bench)?;
@@ -54,14 +54,14 @@ pub(crate) fn generalise(
 }
 
 /// The task that is being changed, and the means to prove a change.
-struct Bench<'a, 'b> {
+struct Harness<'a, 'b> {
     task: &'a mut Task,
     lab: &'a mut Lab<'b>,
     plan: &'a Plan,
     notes: Vec<String>,
 }
 
-impl Bench<'_, '_> {
+impl Harness<'_, '_> {
     fn allows(&self, id: &str) -> bool {
         !self.plan.undo.contains(id)
     }

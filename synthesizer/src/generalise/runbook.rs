@@ -1,6 +1,6 @@
 //! A recording that is mostly external becomes a runbook, whose outside looks are its diagnosis.
 
-use super::{Bench, merged};
+use super::{Harness, merged};
 use crate::Result;
 use crate::action::{Action, Doer};
 use crate::programs::Role;
@@ -9,7 +9,7 @@ use crate::report::Reason;
 /// With files in the outcome, external steps must outnumber the others by this much.
 const MOSTLY: usize = 3;
 
-pub(super) fn keep_diagnosis(bench: &mut Bench) -> Result<()> {
+pub(super) fn keep_diagnosis(bench: &mut Harness) -> Result<()> {
     let task = &*bench.task;
     let is_dropped =
         |action: &&Action| task.rulings.get(&action.first_step()).is_some_and(|ruling| ruling.reason == Reason::Look);

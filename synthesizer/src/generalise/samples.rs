@@ -2,14 +2,14 @@
 
 use snapshot::RelPath;
 
-use super::Bench;
+use super::Harness;
 use crate::action::Action;
 use crate::lab::Conditions;
 use crate::{Error, Result};
 
 const LARGEST: u64 = 64 << 20;
 
-pub(super) fn swap(bench: &mut Bench) -> Result<()> {
+pub(super) fn swap(bench: &mut Harness) -> Result<()> {
     let Some(first) = bench.plan.samples.keys().next() else { return Ok(()) };
     let mut tree = bench.lab.start().clone();
     for (name, file) in &bench.plan.samples {

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use snapshot::{Change, RelPath};
 use verifier::outcome::{Observed, Outcome};
 
-use super::Bench;
+use super::Harness;
 use crate::action::{Action, Line};
 use crate::lab::Conditions;
 use crate::shell::{Flow, splice};
 use crate::task::{SecondRun, path_word};
 use crate::{Result, outputs};
 
-pub(super) fn study(bench: &mut Bench) -> Result<()> {
+pub(super) fn study(bench: &mut Harness) -> Result<()> {
     if bench.task.changes().is_empty() && !bench.task.changes_git() || !bench.lab.has_time() {
         return Ok(());
     }
@@ -48,7 +48,7 @@ pub(super) fn study(bench: &mut Bench) -> Result<()> {
 }
 
 /// A working file that the task makes and deletes again must not take the place of one of the user's.
-fn spare_working_names(bench: &mut Bench) {
+fn spare_working_names(bench: &mut Harness) {
     let (lasting, recording) = (bench.task.changes(), bench.lab.recording);
     let made = bench.task.actions.iter().flat_map(|action| {
         action.file_changes().filter(|change| change.before.is_none() && action.names(&change.path, recording))
@@ -66,7 +66,7 @@ fn spare_working_names(bench: &mut Bench) {
     }
 }
 
-fn run_twice(bench: &Bench) -> Result<SecondRun> {
+fn run_twice(bench: &Harness) -> Result<SecondRun> {
     let (lab, task) = (&*bench.lab, &*bench.task);
     let first = lab.run(&task.actions, &Conditions::default())?;
     let second = lab.run(&task.actions, &Conditions { before: first.changes.clone(), ..Conditions::default() })?;
@@ -91,7 +91,7 @@ fn run_twice(bench: &Bench) -> Result<SecondRun> {
 }
 
 /// The actions with `path` emptied by the first that appends to it.
-fn begun_anew(bench: &Bench, path: &RelPath) -> Option<Vec<Action>> {
+fn begun_anew(bench: &Harness, path: &RelPath) -> Option<Vec<Action>> {
     let recording = bench.lab.recording;
     let absolute = recording.workspace.join(path.as_path());
     let mut actions = bench.task.actions.clone();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::GlobBuilder;
 use snapshot::{RelPath, Tree};
 
-use super::{Bench, SAME_OUTCOME};
+use super::{Harness, SAME_OUTCOME};
 use crate::Result;
 use crate::action::{Action, in_git};
 use crate::programs::Role;
@@ -17,7 +17,7 @@ const BYSTANDERS: usize = 5;
 const SMALL_FILE: u64 = 256 << 10;
 
 /// A dependency folder that the task does not use must not be asked of whoever verifies it.
-pub(super) fn borrowed_folders(bench: &mut Bench) -> Result<()> {
+pub(super) fn borrowed_folders(bench: &mut Harness) -> Result<()> {
     // Without its build folder, a build gives the same and only takes far longer.
     let builds =
         bench.task.actions.iter().any(|action| action.line.known().any(|known| known.call.program() == "cargo"));
@@ -37,7 +37,7 @@ pub(super) fn borrowed_folders(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn start_state(bench: &mut Bench) -> Result<()> {
+pub(super) fn start_state(bench: &mut Harness) -> Result<()> {
     let whole = bench.lab.start();
     let count = whole.len();
     if count <= LARGE_COUNT && whole.values().map(|entry| entry.size()).sum::<u64>() <= LARGE_BYTES
@@ -65,7 +65,7 @@ pub(super) fn start_state(bench: &mut Bench) -> Result<()> {
 }
 
 /// What the steps name or change. With `widely`, the whole folders that those lie in, and the usual source folders.
-fn needed(bench: &Bench, widely: bool) -> Tree {
+fn needed(bench: &Harness, widely: bool) -> Tree {
     let (whole, workspace) = (bench.lab.start(), &bench.lab.recording.workspace);
     let actions = &bench.task.actions;
     let named = actions

@@ -6,7 +6,7 @@ use globset::GlobBuilder;
 use regex::Regex;
 use snapshot::RelPath;
 
-use super::{Bench, SAME_OUTCOME};
+use super::{Harness, SAME_OUTCOME};
 use crate::Result;
 use crate::action::{Action, Doer, Line, Place};
 use crate::prepare::{Editing, WORK_DIR};
@@ -24,7 +24,7 @@ struct Rewrite {
     at: usize,
     id: &'static str,
     what: &'static str,
-    change: fn(&Action, &Bench) -> Line,
+    change: fn(&Action, &Harness) -> Line,
 }
 
 /// A step as a person would type it, without the script's own functions.
@@ -33,7 +33,7 @@ pub(crate) fn by_hand(line: &Line) -> String {
 }
 
 /// Changes that later generalisations build on.
-pub(super) fn tidy(bench: &mut Bench, editing: &Editing) -> Result<()> {
+pub(super) fn tidy(bench: &mut Harness, editing: &Editing) -> Result<()> {
     join_edits(bench, editing)?;
     clean_up(bench)?;
     apply(
@@ -46,7 +46,7 @@ pub(super) fn tidy(bench: &mut Bench, editing: &Editing) -> Result<()> {
     )
 }
 
-pub(super) fn tighten(bench: &mut Bench) -> Result<()> {
+pub(super) fn tighten(bench: &mut Harness) -> Result<()> {
     apply(
         bench,
         &[
@@ -73,7 +73,7 @@ pub(super) fn tighten(bench: &mut Bench) -> Result<()> {
 }
 
 /// A glob that matches nothing is passed on as a name, and the command may overwrite a good result before it fails.
-fn require_matches(bench: &mut Bench) {
+fn require_matches(bench: &mut Harness) {
     let mut made = Vec::new();
     for action in bench.task.actions.iter().filter(|action| action.cwd == bench.lab.recording.workspace) {
         let deletes = action.line.known().any(|known| known.call.program() == "rm");
@@ -99,12 +99,12 @@ fn require_matches(bench: &mut Bench) {
     }
 }
 
-type Rule = (&'static str, &'static str, fn(&Action, &Bench) -> Line);
+type Rule = (&'static str, &'static str, fn(&Action, &Harness) -> Line);
 
 /// Tries all the rewrites at once, and each by itself only if that fails.
-fn apply(bench: &mut Bench, rules: &[Rule]) -> Result<()> {
+fn apply(bench: &mut Harness, rules: &[Rule]) -> Result<()> {
     let id =
-        |bench: &Bench, rewrite: &Rewrite| format!("{}:{}", rewrite.id, bench.task.actions[rewrite.at].first_step());
+        |bench: &Harness, rewrite: &Rewrite| format!("{}:{}", rewrite.id, bench.task.actions[rewrite.at].first_step());
     let all = (0..bench.task.actions.len())
         .flat_map(|at| rules.iter().map(move |&(id, what, change)| Rewrite { at, id, what, change }));
     let applies = |rewrite: &Rewrite| {
@@ -112,7 +112,7 @@ fn apply(bench: &mut Bench, rules: &[Rule]) -> Result<()> {
         bench.allows(&id(bench, rewrite)) && (rewrite.change)(action, bench).text != action.line.text
     };
     let rewrites: Vec<Rewrite> = all.filter(applies).collect();
-    let attempt = |bench: &mut Bench, rewrites: &[Rewrite]| -> Result<bool> {
+    let attempt = |bench: &mut Harness, rewrites: &[Rewrite]| -> Result<bool> {
         let mut actions = bench.task.actions.clone();
         for rewrite in rewrites {
             actions[rewrite.at].line = (rewrite.change)(&actions[rewrite.at], bench);
@@ -134,7 +134,7 @@ fn apply(bench: &mut Bench, rules: &[Rule]) -> Result<()> {
 }
 
 /// Deleting a temporary file is no part of the outcome, but a script that left one behind each time would litter.
-fn clean_up(bench: &mut Bench) -> Result<()> {
+fn clean_up(bench: &mut Harness) -> Result<()> {
     let (task, recording) = (&*bench.task, bench.lab.recording);
     let is_temporary = |action: &Action, word: &Word| match action.resolve(word, recording) {
         Some(path) => {
@@ -166,7 +166,7 @@ fn clean_up(bench: &mut Bench) -> Result<()> {
 }
 
 /// Edits of one file, with no other step between them, become one.
-fn join_edits(bench: &mut Bench, editing: &Editing) -> Result<()> {
+fn join_edits(bench: &mut Harness, editing: &Editing) -> Result<()> {
     let mut joined: Vec<Action> = Vec::new();
     for action in &bench.task.actions {
         let mut edits =
@@ -187,7 +187,7 @@ fn join_edits(bench: &mut Bench, editing: &Editing) -> Result<()> {
     Ok(())
 }
 
-fn relative(action: &Action, bench: &Bench) -> Line {
+fn relative(action: &Action, bench: &Harness) -> Line {
     let line = &action.line;
     let Ok(depth) = action.cwd.strip_prefix(&bench.lab.recording.workspace).map(|rest| rest.iter().count()) else {
         return line.clone();
@@ -223,7 +223,7 @@ fn relative(action: &Action, bench: &Bench) -> Line {
 }
 
 /// `cp ~/Downloads/a.csv .` makes `a.csv` only as long as the input has that name.
-fn named_copy(action: &Action, bench: &Bench) -> Line {
+fn named_copy(action: &Action, bench: &Harness) -> Line {
     let renamed = || {
         let call = action.line.parsed.only_call().filter(|call| call.program() == "cp")?;
         let [source, folder] = call.operands().collect::<Vec<_>>()[..] else { return None };
@@ -239,7 +239,7 @@ fn named_copy(action: &Action, bench: &Bench) -> Line {
     Line::new(splice(&action.line.text, renamed().unwrap_or_default()))
 }
 
-fn existing_folder(action: &Action, _: &Bench) -> Line {
+fn existing_folder(action: &Action, _: &Harness) -> Line {
     let calls = action.line.parsed.calls.iter().filter(|call| call.program() == "mkdir" && !action.is_stood_in());
     let lacks =
         calls.filter(|call| !call.arguments().iter().any(|word| word.text.starts_with('-') && word.text.contains('p')));
@@ -249,7 +249,7 @@ fn existing_folder(action: &Action, _: &Bench) -> Line {
     ))
 }
 
-fn must_match(action: &Action, bench: &Bench) -> Line {
+fn must_match(action: &Action, bench: &Harness) -> Line {
     let (line, recording) = (&action.line, bench.lab.recording);
     let changed: Vec<_> = action
         .changes
@@ -279,7 +279,7 @@ fn must_match(action: &Action, bench: &Bench) -> Line {
     Line::new(splice(&line.text, edits.collect()))
 }
 
-fn http_errors(action: &Action, _: &Bench) -> Line {
+fn http_errors(action: &Action, _: &Harness) -> Line {
     let downloads = action.line.known().filter(|known| action.doer == Doer::Download && known.call.program() == "curl");
     let lenient =
         downloads.filter(|known| !known.call.arguments().iter().any(|word| FAILS_ON_ERRORS.is_match(&word.text)));

@@ -1,14 +1,16 @@
-//! The shape of `cases.yaml` and of an expected result's index, version 1.
+//! The shape of `cases.yaml` and of an expected result's index. Version 2 only adds keys to version 1.
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::RelPath;
 
-use super::{Borrowed, Kind, StandInKind};
+use super::{Borrowed, Kind, Package, StandInKind};
 use crate::outcome::Form;
+use crate::replay::GitSettings;
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 pub(super) const FOLDER: &str = "tests";
 pub(super) const CASES: &str = "cases.yaml";
 pub(super) const EXPECTED: &str = "expected";
@@ -37,6 +39,12 @@ pub(super) struct SuiteFile {
     pub(super) temp: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) folder: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) subfolder: Option<RelPath>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) tests_home: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) clock: Option<Timestamp>,
     pub(super) locale: Option<String>,
     pub(super) time_zone: Option<String>,
     pub(super) umask: Option<String>,
@@ -48,6 +56,14 @@ pub(super) struct SuiteFile {
     pub(super) tools: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) borrowed: Vec<Borrowed>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) packages: Vec<Package>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) toolchains: Vec<RelPath>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) git: GitSettings,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) doubts: Vec<String>,
     pub(super) steps: usize,
     pub(super) cases: Vec<CaseFile>,
 }
@@ -62,6 +78,12 @@ pub(super) struct CaseFile {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) start: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
+    pub(super) home: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) clock: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "is_default")]
     pub(super) files: BTreeMap<RelPath, String>,
     /// Like `files`, with the name of a file below `tests/` in place of the content.
     #[serde(skip_serializing_if = "is_default")]
@@ -75,6 +97,10 @@ pub(super) struct CaseFile {
     pub(super) unconfirmed: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) without_tools: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) status: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) dry_run: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) expect: Option<ExpectedFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,6 +137,8 @@ pub(super) struct StandInFile {
     pub(super) step: usize,
     pub(super) kind: StandInKind,
     pub(super) title: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) reason: String,
     pub(super) body: String,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) arguments: BTreeMap<String, String>,
@@ -122,6 +150,8 @@ pub(super) struct StandInFile {
     pub(super) files: Vec<ItemFile>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) temp_files: Vec<ItemFile>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) home_files: Vec<ItemFile>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) variables: BTreeMap<String, String>,
 }

@@ -3,6 +3,7 @@
 mod borrowed;
 mod fixture;
 mod format;
+mod package;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -10,16 +11,18 @@ mod write;
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, RelPath, Tree};
 
 pub use borrowed::Borrowed;
 pub use fixture::fixture;
+pub use package::{Language, Package};
 pub use read::{exist, expects_inline, read};
 pub use write::{write, write_expected};
 
 use crate::outcome::{Expected, text};
-use crate::replay::{End, Job, Pins, Stage};
+use crate::replay::{End, GitSettings, Job, Pins, Stage, with_portable_links};
 use crate::{Error, Result};
 
 /// The cases of one skill, and what they share.
@@ -29,18 +32,28 @@ pub struct Suite {
     pub start: Option<Tree>,
     /// The workspace's own name.
     pub folder: String,
+    /// The folder of the workspace in which the script is started.
+    pub subfolder: Option<RelPath>,
     pub pins: Pins,
+    pub git: GitSettings,
     pub env: BTreeMap<String, String>,
     /// Inputs that were captured from the home folder.
     pub home: Tree,
+    /// Whether changes in the home folder are compared. Otherwise each fails its case.
+    pub tests_home: bool,
+    /// Installations below the real home that the steps use.
+    pub toolchains: Vec<RelPath>,
     /// Inputs that were captured from the temporary folder.
     pub temp: Tree,
     pub ignore: Vec<String>,
     /// Programs without which no case can run.
     pub tools: Vec<String>,
+    pub packages: Vec<Package>,
     pub borrowed: Vec<Borrowed>,
     /// How many steps the script has.
     pub steps: usize,
+    /// What drafting could not establish. Any doubt rules out `pass`.
+    pub doubts: Vec<String>,
     pub cases: Vec<Case>,
 }
 
@@ -48,7 +61,11 @@ impl Suite {
     /// A job with the surroundings that every case has, and no script yet.
     pub fn job(&self) -> Job {
         Job {
+            folder: self.subfolder.clone(),
             home: self.home.clone(),
+            tests_home: self.tests_home,
+            toolchains: self.toolchains.clone(),
+            git: self.git.clone(),
             temp: self.temp.clone(),
             env: self.env.clone(),
             pins: self.pins.clone(),
@@ -76,6 +93,12 @@ pub struct Case {
     pub about: String,
     /// A start state of its own, in place of the suite's.
     pub start: Option<Tree>,
+    /// A home folder of its own, in place of the suite's.
+    pub home: Option<Tree>,
+    /// A moment of its own to begin at.
+    pub clock: Option<Timestamp>,
+    /// Variables beside the suite's, or in place of them.
+    pub env: BTreeMap<String, String>,
     /// Bash, run in the sandbox on the start state.
     pub setup: Option<String>,
     /// Written before `setup` runs.
@@ -83,7 +106,11 @@ pub struct Case {
     /// A leading `~/` stands for the replay's home folder.
     pub args: Vec<String>,
     pub without_tools: Vec<String>,
-    /// `None` for an error case, and for a case that was added by hand and not yet given one.
+    /// The exit status that the script must have, where it is not simply 0, or any other for an error case.
+    pub status: Option<i32>,
+    /// The script gets `--dry-run`, and must change nothing and reach nothing. Only an expected answer is compared.
+    pub dry_run: bool,
+    /// `None` for an error case, for a dry run that may print anything, and for a case that was added by hand and not yet given one.
     pub expected: Option<Expected>,
     pub stand_ins: Vec<StandIn>,
 }
@@ -91,11 +118,25 @@ pub struct Case {
 impl Case {
     /// What turns the stage's start state into this case's.
     pub fn prepare(&self, stage: &Stage, suite: &Suite) -> Result<Vec<Change>> {
-        self.prepare_after(&[], stage, suite)
+        Ok(self.job(stage, suite)?.before)
     }
 
-    pub(crate) fn prepare_after(&self, base: &[Change], stage: &Stage, suite: &Suite) -> Result<Vec<Change>> {
-        let start = stage.start();
+    /// A job with this case's start state and surroundings, and no script yet.
+    pub fn job(&self, stage: &Stage, suite: &Suite) -> Result<Job> {
+        self.job_after(&[], stage, suite)
+    }
+
+    /// Whether the script must leave everything as it is.
+    pub fn changes_nothing(&self) -> bool {
+        self.kind == Kind::Error || self.dry_run
+    }
+
+    /// `base` turns the stage's start state into the suite's.
+    pub(crate) fn job_after(&self, base: &[Change], stage: &Stage, suite: &Suite) -> Result<Job> {
+        let (start, mut own) = (stage.start(), suite.job());
+        own.home = self.home.clone().unwrap_or(own.home);
+        own.pins.clock = self.clock.or(own.pins.clock);
+        own.env.extend(self.env.clone());
         let mut changes = self.start.as_ref().map_or_else(|| base.to_vec(), |own| snapshot::diff(&start.tree, own));
         for (path, content) in &self.files {
             let before = start.tree.get(path).cloned();
@@ -106,7 +147,7 @@ impl Case {
             changes.push(Change { path: path.clone(), before, after: Some(start.store.file(content, mode)?) });
         }
         if let Some(setup) = &self.setup {
-            let mut job = Job { script: format!("set -e\n{setup}"), before: snapshot::net(&changes), ..suite.job() };
+            let mut job = Job { script: format!("set -e\n{setup}"), before: snapshot::net(&changes), ..own.clone() };
             // A commit that the setup makes then has the same id in every run.
             for variable in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
                 job.env.insert(variable.into(), "2001-02-03T04:05:06Z".into());
@@ -117,19 +158,23 @@ impl Case {
                 return Err(Error::Setup { case: self.name.clone(), why: why.trim_end().into() });
             }
             changes.extend(run.changes);
+            snapshot::apply(&mut own.home, &run.home_changes);
+            own.home = with_portable_links(&own.home, &run.places.workspace, &run.places.home);
         }
-        Ok(snapshot::net(&changes))
+        Ok(Job { before: snapshot::net(&changes), without_tools: self.without_tools.clone(), ..own })
     }
 }
 
 /// Why a step cannot run in a replay.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum StandInKind {
     #[default]
     External,
     Agent,
     Interactive,
+    /// Its replay was not faithful to the recording.
+    NotUnderstood,
 }
 
 /// What the hook supplies in place of one step.
@@ -138,6 +183,8 @@ pub struct StandIn {
     pub step: usize,
     pub kind: StandInKind,
     pub title: String,
+    /// Why it cannot run, where its kind does not say enough.
+    pub reason: String,
     /// The bash text of the body of `step_N`.
     pub body: String,
     /// The script's variables that the step uses, and the value that each must have: see [`crate::outcome::pattern`].
@@ -148,5 +195,7 @@ pub struct StandIn {
     pub files: Vec<Change>,
     /// The same, below the temporary folder.
     pub temp_files: Vec<Change>,
+    /// The same, below the home folder. The suite must test the home.
+    pub home_files: Vec<Change>,
     pub variables: BTreeMap<String, String>,
 }

@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
     fn text(&self, name: &str, limit: u64) -> Result<String> {
         let text = String::from_utf8(self.bytes(name, limit)?);
         let text = text.map_err(|_| self.broken(format!("`{name}` is not UTF-8; save it as UTF-8")))?;
-        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        Ok(common::text::normalise(&text))
     }
 
     fn yaml(&self, name: &str) -> Result<String> {
@@ -134,6 +134,7 @@ impl<'a> Reader<'a> {
             locale: file.locale.unwrap_or(usual.locale),
             time_zone: file.time_zone.unwrap_or(usual.time_zone),
             umask: file.umask.map_or(Ok(usual.umask), |umask| self.octal(&umask))?,
+            clock: file.clock,
         };
         let start = match (file.start.as_deref(), known_start) {
             (Some(format::UNKNOWN), _) => None,
@@ -155,6 +156,12 @@ impl<'a> Reader<'a> {
             start,
             folder: if file.folder.is_empty() { "workspace".into() } else { file.folder },
             pins,
+            subfolder: file.subfolder,
+            git: file.git,
+            tests_home: file.tests_home,
+            toolchains: file.toolchains,
+            packages: file.packages,
+            doubts: file.doubts,
             env: file.env,
             home: self.tree(file.home.as_deref())?,
             temp: self.tree(file.temp.as_deref())?,
@@ -173,6 +180,11 @@ impl<'a> Reader<'a> {
             kind,
             about: file.about,
             start: file.start.map(|name| self.tree(Some(&name))).transpose()?,
+            home: file.home.map(|name| self.tree(Some(&name))).transpose()?,
+            clock: file.clock,
+            env: file.env,
+            status: file.status,
+            dry_run: file.dry_run,
             setup: file.setup,
             files: file.files.into_iter().map(|(path, content)| (path, text::unescape(&content))).collect(),
             args: file.args,
@@ -184,6 +196,9 @@ impl<'a> Reader<'a> {
         }
         if kind == Kind::Error && !file.unconfirmed && !case.args.iter().any(|arg| arg == "--yes") {
             case.args.insert(0, "--yes".into());
+        }
+        if let Some(status) = case.status.filter(|status| !(i32::from(kind == Kind::Error)..=255).contains(status)) {
+            return Err(self.broken(format!("the case `{}` cannot expect the status {status}", case.name)));
         }
         let folder = self.folder.join(format::EXPECTED).join(format::slug(&case.name));
         case.expected = match (kind, file.expect) {
@@ -200,7 +215,7 @@ impl<'a> Reader<'a> {
         case.stand_ins = match (file.stand_ins, first) {
             (Some(own), _) => own.into_iter().map(|stand_in| self.stand_in(stand_in)).collect::<Result<_>>()?,
             // Other inputs give other arguments, so a case that says nothing takes the first one's steps without them.
-            (None, Some(first)) if kind != Kind::Error => {
+            (None, Some(first)) if !case.changes_nothing() => {
                 first.stand_ins.iter().map(|step| StandIn { arguments: [].into(), ..step.clone() }).collect()
             }
             _ => Vec::new(),
@@ -248,12 +263,14 @@ impl<'a> Reader<'a> {
             step: file.step,
             kind: file.kind,
             title: file.title,
+            reason: file.reason,
             body: file.body,
             arguments: file.arguments,
             stdout: file.stdout,
             exit: file.exit,
             files: changes(file.files)?,
             temp_files: changes(file.temp_files)?,
+            home_files: changes(file.home_files)?,
             variables: file.variables,
         })
     }

@@ -35,6 +35,13 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
         home: writer.archive("home", &fixture(&suite.home, store)?)?,
         temp: writer.archive("temp", &fixture(&suite.temp, store)?)?,
         folder: suite.folder.clone(),
+        subfolder: suite.subfolder.clone(),
+        tests_home: suite.tests_home,
+        clock: suite.pins.clock,
+        packages: suite.packages.clone(),
+        toolchains: suite.toolchains.clone(),
+        git: suite.git.clone(),
+        doubts: suite.doubts.clone(),
         locale: Some(suite.pins.locale.clone()),
         time_zone: Some(suite.pins.time_zone.clone()),
         umask: Some(octal(suite.pins.umask)),
@@ -111,8 +118,8 @@ impl Writer<'_> {
         Ok(Some(name))
     }
 
-    fn own_start(&self, tree: &Tree) -> Result<String> {
-        let name = format!("{INPUTS}/start-{:.12}.tar.gz", Hash::of(format!("{tree:?}").as_bytes()).to_string());
+    fn own_archive(&self, stem: &str, tree: &Tree) -> Result<String> {
+        let name = format!("{INPUTS}/{stem}-{:.12}.tar.gz", Hash::of(format!("{tree:?}").as_bytes()).to_string());
         let folder = self.tests.join(INPUTS);
         fs::create_dir_all(&folder).doing("create", &folder)?;
         snapshot::archive::pack(&fixture(tree, self.store)?, self.store, &self.tests.join(&name))?;
@@ -122,9 +129,9 @@ impl Writer<'_> {
     /// Stores content under a name made from its hash, so that cases share it.
     fn input(&self, path: &snapshot::RelPath, content: &[u8]) -> Result<String> {
         let stem = format!("{INPUTS}/{}-{:.12}", format::slug(&path.to_string()), Hash::of(content).to_string());
-        let (name, stored) = match content.contains(&0) {
-            true => (format!("{stem}.bin"), content.into()),
-            false => (format!("{stem}.txt"), text::escape(content).into_bytes()),
+        let (name, stored) = match common::text::is_text(content) {
+            false => (format!("{stem}.bin"), content.into()),
+            true => (format!("{stem}.txt"), text::escape(content).into_bytes()),
         };
         put(&self.tests.join(&name), &stored).map(|()| name)
     }
@@ -135,16 +142,21 @@ impl Writer<'_> {
             name: case.name.clone(),
             kind: Some(case.kind),
             about: case.about.clone(),
-            start: case.start.as_ref().map(|tree| self.own_start(tree)).transpose()?,
+            start: case.start.as_ref().map(|tree| self.own_archive("start", tree)).transpose()?,
+            home: case.home.as_ref().map(|tree| self.own_archive("home", tree)).transpose()?,
+            clock: case.clock,
+            env: case.env.clone(),
+            status: case.status,
+            dry_run: case.dry_run,
             setup: case.setup.clone(),
             args: case.args.clone(),
             unconfirmed: case.kind == Kind::Error && !case.args.iter().any(|arg| arg == "--yes"),
             without_tools: case.without_tools.clone(),
-            stand_ins: (!stand_ins.is_empty() || (inherits && case.kind != Kind::Error)).then_some(stand_ins),
+            stand_ins: (!stand_ins.is_empty() || (inherits && !case.changes_nothing())).then_some(stand_ins),
             ..CaseFile::default()
         };
         for (path, content) in &case.files {
-            if content.len() > LONGEST_INLINE || content.contains(&0) {
+            if content.len() > LONGEST_INLINE || !common::text::is_text(content) {
                 file.files_from.insert(path.clone(), self.input(path, content)?);
             } else {
                 file.files.insert(path.clone(), text::escape(content));
@@ -159,12 +171,14 @@ impl Writer<'_> {
             step: stand_in.step,
             kind: stand_in.kind,
             title: stand_in.title.clone(),
+            reason: stand_in.reason.clone(),
             body: stand_in.body.clone(),
             arguments: stand_in.arguments.clone(),
             stdout: stand_in.stdout.clone(),
             exit: stand_in.exit,
             files: items(&stand_in.files)?,
             temp_files: items(&stand_in.temp_files)?,
+            home_files: items(&stand_in.home_files)?,
             variables: stand_in.variables.clone(),
         })
     }

@@ -1,2 +1,2 @@
 # shellcheck shell=bash
-export SKILLREC_HOOK="$SKILLREC_SUPPORT/hook/hook.sh" SKILLREC_WORKSPACE="$PWD" SKILLREC_TEMP="${TMPDIR:-/tmp}"
+export SKILLREC_HOOK="$SKILLREC_SUPPORT/hook/hook.sh" SKILLREC_HOME="$HOME" SKILLREC_TEMP="${TMPDIR:-/tmp}"

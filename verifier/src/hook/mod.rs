@@ -31,7 +31,8 @@ pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()>
     for stand_in in stand_ins.iter().filter(|stand_in| seen.insert(stand_in.step)) {
         let step = stand_in.step;
         let (mut supply, clocks) = (String::new(), clocks(stand_in));
-        for (root, changes) in [("SKILLREC_WORKSPACE", &stand_in.files), ("SKILLREC_TEMP", &stand_in.temp_files)] {
+        let roots = ["SKILLREC_WORKSPACE", "SKILLREC_TEMP", "SKILLREC_HOME"];
+        for (root, changes) in roots.into_iter().zip([&stand_in.files, &stand_in.temp_files, &stand_in.home_files]) {
             for Change { path, after, .. } in changes {
                 let path = format!("\"${root}\"/{}", dated(path, &clocks));
                 supply += &match after {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use super::mask::{self, Scene};
+use super::mask::{self, Matcher};
 use super::{Form, Item, Observed, text};
 
 /// The name under which a difference in the printed answer is reported.
@@ -102,21 +102,21 @@ impl Expected {
     }
 
     pub fn compare(&self, observed: &Observed) -> Vec<Mismatch> {
-        let scene = Scene::of(observed, &self.time_zone);
+        let matcher = Matcher::of(observed, &self.time_zone);
         let mut left: BTreeMap<&str, &Item> = observed.outcome.items.values().map(|item| (&*item.path, item)).collect();
         let named: Vec<_> = self.items.iter().map(|item| left.remove(&*item.path)).collect();
         let mut mismatches = Vec::new();
         for (expected, named) in self.items.iter().zip(named) {
-            match named.or_else(|| take_fitting(expected, &mut left, &scene)) {
-                Some(actual) => mismatches.extend(differences(expected, actual, &scene)),
+            match named.or_else(|| take_fitting(expected, &mut left, &matcher)) {
+                Some(actual) => mismatches.extend(differences(expected, actual, &matcher)),
                 None => mismatches.push(missing(expected)),
             }
         }
         mismatches.extend(left.into_values().map(stray));
         if let Some(expected) = &self.answer {
             let actual = answer(observed).unwrap_or_default();
-            if !scene.fits(expected, &actual) {
-                let shown = resolved(expected, &actual, &scene);
+            if !matcher.fits(expected, &actual) {
+                let shown = resolved(expected, &actual, &matcher);
                 mismatches.push(Mismatch::new(ANSWER, "the printed answer differs").between(&shown, &actual));
             }
         }
@@ -125,19 +125,19 @@ impl Expected {
 }
 
 /// The item that a masked path means. Of several, one with the right content.
-fn take_fitting<'a>(expected: &Item, left: &mut BTreeMap<&str, &'a Item>, scene: &Scene) -> Option<&'a Item> {
+fn take_fitting<'a>(expected: &Item, left: &mut BTreeMap<&str, &'a Item>, matcher: &Matcher) -> Option<&'a Item> {
     let (start, _) = expected.path.split_once(text::OPEN)?;
     let near = left.range::<str, _>((Bound::Included(start), Bound::Unbounded)).map(|(_, item)| *item);
     let mut fitting =
-        near.take_while(|item| item.path.starts_with(start)).filter(|item| scene.fits(&expected.path, &item.path));
+        near.take_while(|item| item.path.starts_with(start)).filter(|item| matcher.fits(&expected.path, &item.path));
     let first = fitting.next()?;
-    let best = std::iter::once(first).chain(fitting).find(|item| scene.fits(&expected.text, &item.text));
+    let best = std::iter::once(first).chain(fitting).find(|item| matcher.fits(&expected.text, &item.text));
     left.remove(&*best.unwrap_or(first).path)
 }
 
-fn differences(expected: &Item, actual: &Item, scene: &Scene) -> Option<Mismatch> {
+fn differences(expected: &Item, actual: &Item, matcher: &Matcher) -> Option<Mismatch> {
     let mut faults = Vec::new();
-    let shown = (!scene.fits(&expected.text, &actual.text)).then(|| resolved(&expected.text, &actual.text, scene));
+    let shown = (!matcher.fits(&expected.text, &actual.text)).then(|| resolved(&expected.text, &actual.text, matcher));
     match (&shown, expected.form) {
         _ if expected.form != actual.form => {
             faults.push(format!("is {}, but should be {}", actual.form.noun(), expected.form.noun()));
@@ -155,13 +155,13 @@ fn differences(expected: &Item, actual: &Item, scene: &Scene) -> Option<Mismatch
 }
 
 /// `pattern`, with each masked line that has a match in `actual` replaced by it, so that a diff shows only faults.
-fn resolved(pattern: &str, actual: &str, scene: &Scene) -> String {
+fn resolved(pattern: &str, actual: &str, matcher: &Matcher) -> String {
     const NEARBY: usize = 20;
     let lines: Vec<_> = actual.split('\n').collect();
     let resolve = |(index, wanted): (usize, _)| {
         let mut nearby =
             (0..NEARBY).flat_map(|away| [index + away, index.wrapping_sub(away)]).filter_map(|at| lines.get(at));
-        nearby.find(|line| scene.fits_line(wanted, line)).map_or(wanted, |line| *line)
+        nearby.find(|line| matcher.fits_line(wanted, line)).map_or(wanted, |line| *line)
     };
     pattern.split('\n').enumerate().map(resolve).collect::<Vec<_>>().join("\n")
 }

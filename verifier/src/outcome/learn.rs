@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use snapshot::Change;
 
 use super::compare::answer;
-use super::mask::{self, Given, Masker, Scene};
+use super::mask::{self, Given, Masker, Matcher};
 use super::{Expected, Item, Observed, text};
 use crate::replay::Start;
 
@@ -27,10 +27,11 @@ pub struct Inputs<'a> {
 
 /// `value`, which arose in `truth`, in the form of an expected result.
 pub fn pattern(value: &str, truth: &Observed, inputs: &Inputs) -> String {
-    Masker::new(Scene::of(truth, inputs.time_zone), &Given::new(inputs)).mask(&text::escape(value.as_bytes()))
+    Masker::new(Matcher::of(truth, inputs.time_zone), &Given::new(inputs)).mask(&text::escape(value.as_bytes()))
 }
 
 /// Call this between two replays to learn from. Within one second they would agree on whatever comes from the clock.
+/// With a pinned clock, use [`crate::replay::Pins::later`] instead.
 pub fn wait_for_another_second(earlier: &Observed) {
     let left = (earlier.ended.as_second() + 1) * 1000 + 50 - Timestamp::now().as_millisecond();
     std::thread::sleep(Duration::from_millis(left.clamp(0, 1050).unsigned_abs()));
@@ -52,7 +53,7 @@ impl Expected {
     /// Those are runs of the same steps; it takes two to show that a value is random.
     pub fn learn_from(truth: &Observed, replays: &[Observed], inputs: &Inputs) -> Self {
         let given = Given::new(inputs);
-        let masker = |run| Masker::new(Scene::of(run, inputs.time_zone), &given);
+        let masker = |run| Masker::new(Matcher::of(run, inputs.time_zone), &given);
         let own = masker(truth);
         let paths = masked_paths(truth, &own);
         let mut runs: Vec<_> = replays.iter().map(|run| Replay::new(run, masker(run))).collect();
@@ -67,7 +68,7 @@ impl Expected {
                 *partners = pair_by_shape(item, &own, &mut runs);
             }
             let paired = || partners.iter().zip(&runs).filter_map(|(item, run)| Some(((*item)?, &run.masker)));
-            if paired().any(|(other, masker)| !masker.scene.fits(&path, &other.path)) {
+            if paired().any(|(other, masker)| !masker.matcher.fits(&path, &other.path)) {
                 let others: Vec<_> = paired().map(|(other, masker)| (&*other.path, masker)).collect();
                 path = mask::generalise((&item.path, &own), &others).unwrap_or(path);
             }

@@ -20,14 +20,18 @@ use std::os::unix::ffi::OsStrExt;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use snapshot::{Change, Entry, RelPath, Store};
+use snapshot::{Change, Entry, RelPath, Store, Tree};
 
 pub use compare::{Expected, Mask, Mismatch};
 pub use learn::{Inputs, pattern, wait_for_another_second};
 use view::View;
 
-use crate::replay::{Places, Run, Stage};
+use crate::replay::home::without_caches;
+use crate::replay::{Job, Places, Run, Stage};
 use crate::{Error, Result};
+
+/// The first name in the path of an outcome's item that lies in the home folder.
+pub const HOME: &str = "~";
 
 /// What is at a changed path, and so how its text is to be read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,6 +123,38 @@ impl Outcome {
         Ok(outcome)
     }
 
+    /// Like [`Self::of`], with `home_changes` to the home folder `home` as well. Their paths begin with `~/`.
+    pub fn with_home(
+        stage: &Stage,
+        (before, changes): (&[Change], &[Change]),
+        (home, home_changes): (&Tree, &[Change]),
+        ignore: &[String],
+    ) -> Result<Self> {
+        if home_changes.is_empty() {
+            return Self::of(stage, before, changes, ignore);
+        }
+        let root = RelPath::new(HOME)?;
+        let moved = |change: &Change| Ok(Change { path: root.join(&change.path)?, ..change.clone() });
+        let home_changes = without_caches(home, snapshot::net(home_changes));
+        // Another home may have these folders already. One that is closed to others was made so on purpose.
+        let is_implied = |change: &Change| {
+            matches!((&change.before, &change.after), (None, Some(Entry::Dir { mode })) if mode & 0o077 != 0)
+                && home_changes.iter().any(|inner| inner.path.parent().as_ref() == Some(&change.path))
+        };
+        let with = |own: &[Change], more: &[Change]| -> Result<Vec<_>> {
+            own.iter().cloned().map(Ok).chain(more.iter().map(moved)).collect()
+        };
+        let before = with(before, &snapshot::diff(&Tree::new(), home))?;
+        let mut outcome = Self::of(stage, &before, &with(changes, &home_changes)?, ignore)?;
+        for folder in home_changes.iter().filter(|change| is_implied(change)) {
+            let path = root.join(&folder.path)?;
+            if outcome.items.get(&path).is_some_and(|item| item.form == Form::Folder) {
+                outcome.items.remove(&path);
+            }
+        }
+        Ok(outcome)
+    }
+
     fn add(&mut self, Change { path, after, .. }: &Change, view: &View, store: &Store) -> Result<()> {
         // The log and the index beside an SQLite database are part of it.
         let whole = [&b"-wal"[..], b"-shm"].into_iter().find_map(|ending| path.as_bytes().strip_suffix(ending));
@@ -178,6 +214,12 @@ impl Observed {
     /// What `run` did to the files. The caller knows what counts as the answer, and sets it.
     pub fn of(stage: &Stage, before: &[Change], run: &Run, ignore: &[String]) -> Result<Self> {
         let outcome = Outcome::of(stage, before, &run.changes, ignore)?;
+        Ok(Self { outcome, places: run.places.clone(), started: run.started, ended: run.ended })
+    }
+
+    /// Like [`Self::of`], with what the run did in the home folder too.
+    pub fn of_job(stage: &Stage, job: &Job, run: &Run, ignore: &[String]) -> Result<Self> {
+        let outcome = Outcome::with_home(stage, (&job.before, &run.changes), (&job.home, &run.home_changes), ignore)?;
         Ok(Self { outcome, places: run.places.clone(), started: run.started, ended: run.ended })
     }
 }

@@ -8,7 +8,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::{Job, Result, toolchains};
+use super::{Job, Result, git, toolchains};
 use crate::sandbox::cell::Cell;
 use crate::sandbox::{Doing, view};
 
@@ -52,9 +52,11 @@ pub(super) fn furnish(job: &Job, cell: &mut Cell) -> Result<()> {
     let path = cell.env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
     cell.view.show_programs(&path);
     cell.view.show_programs(cell.bash.parent().unwrap_or(&cell.bash).as_os_str());
-    toolchains::link(cell, &path).doing("link toolchains into a replay's home")?;
+    toolchains::link(cell, &path, &job.toolchains).doing("link toolchains into a replay's home")?;
+    let in_home = |dir: PathBuf| dir.strip_prefix("~").map_or(dir.clone(), |rest| cell.home.seen.join(rest));
+    let path = env::join_paths(env::split_paths(&path).map(in_home)).unwrap_or(path);
     let path = path_without(&path, &job.without_tools, cell).doing("hide a program from a replay")?;
-    fs::write(cell.kit.host.join("gitconfig"), include_str!("gitconfig")).doing("write a replay's git settings")?;
+    git::configure(&job.git, cell).doing("write a replay's git settings")?;
 
     let own: [(&str, OsString); 11] = [
         ("PATH", path),
@@ -65,7 +67,7 @@ pub(super) fn furnish(job: &Job, cell: &mut Cell) -> Result<()> {
         ("XDG_RUNTIME_DIR", cell.temp.seen.clone().into()),
         ("SKILLREC_SUPPORT", cell.kit.seen.join(SUPPORT).into()),
         ("SKILLREC_NOTES", cell.notes.seen.clone().into()),
-        ("GIT_CONFIG_SYSTEM", cell.kit.seen.join("gitconfig").into()),
+        ("SKILLREC_WORKSPACE", cell.workspace.seen.clone().into()),
         ("GIT_CEILING_DIRECTORIES", cell.scratch.path().into()),
         ("LANG", job.pins.locale.clone().into()),
         ("TZ", job.pins.time_zone.clone().into()),

@@ -1,13 +1,14 @@
 //! What a replay is given, and what it yields.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, RelPath, Store, Tree};
 
+use super::GitSettings;
 pub use crate::sandbox::{Attempt, Effects, End, Limit, Limits, Location, Reach};
 
 /// The state that every run of a stage begins from.
@@ -35,15 +36,22 @@ impl fmt::Debug for Start {
 pub struct Job {
     /// Bash text. It runs in the copy, with empty input.
     pub script: String,
+    /// The subfolder of the copy in which the script starts. `$SKILLREC_WORKSPACE` names the top of the copy.
+    pub folder: Option<RelPath>,
     /// Applied to the start state for this run only.
     pub before: Vec<Change>,
     /// Read-only, at `$SKILLREC_SUPPORT`.
     pub support: Tree,
-    /// In the private `$HOME`.
+    /// In the private `$HOME`. See [`super::with_portable_links`] for its links.
     pub home: Tree,
+    /// Makes changes in the private home part of the result, in [`Run::home_changes`]. Otherwise each is an attempt.
+    pub tests_home: bool,
+    /// Installations below the real home, such as `venv`, which are seen read-only at the same place in the private one.
+    pub toolchains: Vec<RelPath>,
+    pub git: GitSettings,
     /// In the private `$TMPDIR`.
     pub temp: Tree,
-    /// May set `PATH`. Variables that name the replay's own folders, and those of `pins`, win over these.
+    /// May set `PATH`, where `~/` is the private home. Variables that name the replay's own folders, and those of `pins`, win over these.
     pub env: BTreeMap<String, String>,
     pub pins: Pins,
     /// Programs that are not found on `PATH`.
@@ -61,11 +69,21 @@ pub struct Pins {
     pub locale: String,
     pub time_zone: String,
     pub umask: u32,
+    /// The moment at which each run begins. Files keep their own times, and so the ages that they had then.
+    pub clock: Option<Timestamp>,
 }
 
 impl Default for Pins {
     fn default() -> Self {
-        Self { locale: "C.UTF-8".into(), time_zone: "UTC".into(), umask: 0o022 }
+        Self { locale: "C.UTF-8".into(), time_zone: "UTC".into(), umask: 0o022, clock: None }
+    }
+}
+
+impl Pins {
+    /// The same, `seconds` later. Two runs from one moment would agree on whatever comes from the clock.
+    pub fn later(&self, seconds: i64) -> Self {
+        let clock = self.clock.map(|clock| clock.checked_add(SignedDuration::from_secs(seconds)).unwrap_or(clock));
+        Self { clock, ..self.clone() }
     }
 }
 
@@ -77,6 +95,10 @@ pub struct Run {
     pub stderr: Vec<u8>,
     /// Against the start state with the job's `before` applied. Borrowed folders are left out.
     pub changes: Vec<Change>,
+    /// Against the job's `home`, if it tests the home. Caches are left out.
+    pub home_changes: Vec<Change>,
+    /// The programs that ran and cannot see a pinned clock, since they are static or written in Go.
+    pub unpinned: BTreeSet<String>,
     /// The files that the job wrote in `$SKILLREC_NOTES`.
     pub notes: BTreeMap<String, Vec<u8>>,
     /// In order, each once per phase.
@@ -85,6 +107,7 @@ pub struct Run {
     /// started it or its ancestor, so a background job's effects and attempts belong to the step that started it.
     pub effects: BTreeMap<String, Effects>,
     pub places: Places,
+    /// By the run's own clock.
     pub started: Timestamp,
     pub ended: Timestamp,
 }

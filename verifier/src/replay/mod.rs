@@ -1,8 +1,11 @@
 //! Runs scripts on private copies of a start state.
 
 mod base;
+mod clock;
 mod copy;
 mod environment;
+mod git;
+pub(crate) mod home;
 mod job;
 mod loans;
 mod redirect;
@@ -15,16 +18,19 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jiff::Timestamp;
-use snapshot::{Entry, Tree};
+use common::shell::quote_bytes;
+use snapshot::{Entry, RelPath, Tree};
 
 pub use base::clear_cache;
+pub use git::GitSettings;
+pub use home::with_portable_links;
 pub use job::{Attempt, Effects, End, Job, Limit, Limits, Location, Pins, Places, Reach, Run, Start};
 
 use crate::sandbox::cell::{Cell, Ending, Finished, Need};
 use crate::sandbox::view::{self, View};
 use crate::sandbox::{self, Doing, Sandbox, Scratch, platform};
 use base::Base;
+use clock::Clock;
 use copy::WorkingCopy;
 use redirect::Redirect;
 use spare::Spare;
@@ -53,15 +59,18 @@ pub struct Stage {
     /// The copies that earlier runs turned out to need, so that later ones do not start twice.
     learnt: Mutex<BTreeSet<Need>>,
     scratch: Scratch,
+    /// The real time at which this was made, in nanoseconds.
+    made: i64,
 }
 
 impl Stage {
     pub fn new(sandbox: &Sandbox, start: Start) -> Result<Self> {
-        let scratch = Scratch::new()?;
+        let (made, scratch) = (clock::real_now(), Scratch::new()?);
         let hidden: Vec<&Path> = [scratch.path()].into_iter().chain(start.recorded_path.as_deref()).collect();
         let view = View::new(sandbox, &hidden);
         let (is_large, spares, learnt) = (base::is_large(&start.tree), Mutex::default(), Mutex::default());
-        let mut stage = Self { sandbox: sandbox.clone(), start, view, is_large, base: None, spares, learnt, scratch };
+        let mut stage =
+            Self { sandbox: sandbox.clone(), start, view, is_large, base: None, spares, learnt, scratch, made };
         if is_large && sandbox.has_layers() {
             stage.base = Some(Base::unpack(&stage.start, sandbox.cache.as_deref(), &stage.scratch)?);
         }
@@ -110,7 +119,7 @@ impl Stage {
 
         let mut cell = Cell::new(kind, &self.scratch, room.path(), copy.path(), self.view.clone())?;
         (cell.umask, cell.terminal, cell.limits) = (job.pins.umask, job.terminal, job.limits);
-        cell.trace = job.trace;
+        (cell.trace, cell.tests_home) = (job.trace, job.tests_home);
         cell.workspace.lower = copy.lower().map(Path::to_owned);
         cell.real_home = self.sandbox.home.clone();
         cell.recorded_path = self.start.recorded_path.clone();
@@ -120,31 +129,41 @@ impl Stage {
 
         let redirect = Redirect::new(met.contains(&Need::Redirect).then_some(&cell.temp.seen), store);
         cell.can_redirect = !kind.has_mounts() && !met.contains(&Need::Redirect);
-        cell.write_script(&redirect.text(&job.script))?;
+        cell.write_script(&(entering(job) + &redirect.text(&job.script)))?;
         snapshot::restore(&*redirect.tree(&job.support)?, store, &cell.kit.host.join(environment::SUPPORT))?;
         snapshot::restore(&without_links(&job.home), store, &cell.home.host)?;
         snapshot::restore(&without_links(&job.temp), store, &cell.temp.host)?;
         loans::lend(self, tree, met, &mut cell)?;
         environment::furnish(job, &mut cell)?;
+        home::add_links(job, store, &cell)?;
+        let home = job.tests_home.then(|| home::Baseline::take(job, store, &cell)).transpose()?;
 
-        let started = Timestamp::now();
-        let Finished { mut end, stdout, stderr, attempts, mut effects, merged } = match platform::run(&cell)? {
-            Ending::Finished(finished) => finished,
-            Ending::Needs(need) => return Ok(Err(need)),
-        };
-        let ended = Timestamp::now();
+        let clock = Clock::start(job, self.made, &mut cell)?;
+        let started = clock.now();
+        let Finished { mut end, stdout, stderr, attempts, mut effects, static_programs: unpinned, merged } =
+            match platform::run(&cell)? {
+                Ending::Finished(finished) => finished,
+                Ending::Needs(need) => return Ok(Err(need)),
+            };
+        let ended = clock.now();
         if cell.can_redirect && redirect::is_missed(job, &cell.temp.host, store)? {
             return Ok(Err(Need::Redirect));
         }
         // What filled the disk is not read into the store as well.
-        let changes = if end == End::Limit(Limit::Disk) { Ok(Vec::new()) } else { copy.changes(merged) };
-        let changes = match changes {
+        let in_home = || home.as_ref().map_or(Ok(Vec::new()), |home| home.changes(job, store, &cell));
+        let changes = match end {
+            End::Limit(Limit::Disk) => Ok(Default::default()),
+            _ => copy.changes(merged).and_then(|changes| Ok((changes, in_home()?))),
+        };
+        let (changes, home_changes) = match changes {
             Err(Error::Snapshot(snapshot::Error::TooLarge { .. })) => {
                 end = End::Limit(Limit::Disk);
-                Vec::new()
+                Default::default()
             }
-            other => redirect.undo_in_changes(other?)?,
+            other => other?,
         };
+        let as_seen = |changes| redirect.undo_in_changes(changes).map(|changes| clock.as_seen(changes));
+        let (changes, home_changes) = (as_seen(changes)?, as_seen(home_changes)?);
         let notes = read_notes(&cell)?.into_iter().map(|(name, bytes)| (name, redirect.undo(bytes))).collect();
         let temp = if met.contains(&Need::Redirect) { "/tmp".into() } else { cell.temp.seen };
         let places = Places { workspace: cell.workspace.seen, home: cell.home.seen, temp };
@@ -152,8 +171,27 @@ impl Stage {
         if job.trace && kind == sandbox::Kind::None {
             effects.entry(String::new()).or_default().cut_short = true;
         }
-        Ok(Ok(Run { end, stdout, stderr, changes, notes, attempts, effects, places, started, ended }))
+        Ok(Ok(Run {
+            end,
+            stdout,
+            stderr,
+            changes,
+            home_changes,
+            unpinned,
+            notes,
+            attempts,
+            effects,
+            places,
+            started,
+            ended,
+        }))
     }
+}
+
+/// The bash that enters the job's folder. It shares the script's first line, so that messages keep their line numbers.
+fn entering(job: &Job) -> String {
+    let enter = |folder: &RelPath| format!("cd ./{} || exit 125; unset OLDPWD; ", quote_bytes(folder.as_bytes()));
+    job.folder.as_ref().map(enter).unwrap_or_default()
 }
 
 /// These locks guard lists that are whole at every moment, so a panic elsewhere does them no harm.

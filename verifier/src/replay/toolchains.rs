@@ -7,11 +7,13 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use snapshot::RelPath;
+
 use crate::sandbox::cell::Cell;
 use crate::sandbox::view::{self, TOOLCHAINS};
 
 /// Links each toolchain to where its tools look for it, below `$HOME`.
-pub(super) fn link(cell: &mut Cell, path: &OsStr) -> io::Result<()> {
+pub(super) fn link(cell: &mut Cell, path: &OsStr, named: &[RelPath]) -> io::Result<()> {
     let mut links: Vec<(PathBuf, PathBuf)> = Vec::new();
     // rustup's programs are stubs, and may come from another home than this user's, as in Rust's Docker images.
     let rustup = env::split_paths(path).find(|dir| dir.is_absolute() && dir.join("rustup").is_file());
@@ -24,12 +26,17 @@ pub(super) fn link(cell: &mut Cell, path: &OsStr) -> io::Result<()> {
         links.extend(cargo.iter().map(|cargo| (Path::new(".cargo").join(name), cargo.join(name))));
     }
     links.extend(cell.real_home.iter().flat_map(|home| TOOLCHAINS.iter().map(|name| (name.into(), home.join(name)))));
+    links.iter().for_each(|(_, real)| cell.view.offer(&view::real(real)));
+    for (name, real) in cell.real_home.iter().flat_map(|home| named.iter().map(|name| (name, home.join(name)))) {
+        cell.view.show_toolchain(&real);
+        links.push((name.as_path().into(), real));
+    }
 
     for (name, real) in links.into_iter().filter(|(_, real)| real.exists()) {
-        let (place, real) = (cell.home.host.join(name), view::real(&real));
-        cell.view.offer(&real);
-        // A captured input may have taken the place.
+        let (place, real) = (cell.home.host.join(&name), view::real(&real));
+        // A captured input may have taken the place, or it lies inside a toolchain that is linked already.
         if cell.view.shows(&real)
+            && !name.ancestors().any(|above| cell.home.host.join(above).is_symlink())
             && place.parent().is_some_and(|dir| fs::create_dir_all(dir).is_ok())
             && !place.exists()
         {

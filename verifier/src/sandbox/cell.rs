@@ -1,6 +1,6 @@
 //! One confined run, described without regard to how a system confines it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::os::fd::OwnedFd;
@@ -61,6 +61,10 @@ pub(crate) struct Cell<'a> {
     pub can_redirect: bool,
     /// Whether the effects of each phase are gathered, which makes every look at a file slower.
     pub trace: bool,
+    /// Whether a write in the private home is part of the outcome, and so no attempt to reach outside.
+    pub tests_home: bool,
+    /// Whether to fill [`Finished::static_programs`].
+    pub notes_static_programs: bool,
 }
 
 impl<'a> Cell<'a> {
@@ -94,6 +98,8 @@ impl<'a> Cell<'a> {
             real_home: None,
             can_redirect: false,
             trace: false,
+            tests_home: false,
+            notes_static_programs: false,
         })
     }
 
@@ -123,6 +129,8 @@ pub(crate) struct Finished {
     pub stderr: Vec<u8>,
     pub attempts: Vec<Attempt>,
     pub effects: BTreeMap<String, Effects>,
+    /// The names of the programs that ran and that call the kernel without the C library.
+    pub static_programs: BTreeSet<String>,
     /// The workspace as the program left it, if it was layered and so is in no one folder.
     pub merged: Option<Merged>,
 }

@@ -13,7 +13,7 @@ pub(crate) mod platform;
 mod probe;
 pub(crate) mod scratch;
 pub(crate) mod view;
-mod zones;
+pub(crate) mod zones;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

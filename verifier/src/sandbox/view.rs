@@ -157,6 +157,15 @@ impl View {
         }
     }
 
+    /// Shows `folder` if it is one installation. A skill's test case names it, so no other folder will do.
+    pub fn show_toolchain(&mut self, folder: &Path) {
+        let target = real(folder);
+        if !self.holds_home(&target) && INSTALLATION_MARKS.iter().any(|mark| target.join(mark).exists()) {
+            self.offer(folder);
+            self.show_programs(target.join("bin").as_os_str());
+        }
+    }
+
     fn holds_home(&self, dir: &Path) -> bool {
         dir.parent().is_none() || self.home.as_ref().is_some_and(|home| home.starts_with(dir))
     }

@@ -46,7 +46,10 @@ const HOME_CACHES: &[&str] = &[
     "go/pkg",
 ];
 
-/// The same, by the start of the path, as these are saved through a temporary name.
+/// What lies among those caches, and is none.
+const INSTALLED: &[&str] = &[".cargo/bin", ".cargo/config.toml", ".cargo/credentials.toml"];
+
+/// Caches, by the start of the path, as these are saved through a temporary name.
 const HOME_CACHE_PREFIXES: &[&str] = &[
     ".config/fish/fish_variables",
     ".config/fish/config.fish",
@@ -86,7 +89,8 @@ pub(crate) fn of_write(cell: &Cell, path: &Path) -> Meaning {
         // The folder was copied, but a virtual environment's programs know only its real path.
         needs_mounts(path)
     } else if let Some(rest) = in_home(cell, path) {
-        if is_home_cache(rest) { Meaning::Harmless } else { outside(Path::new("~").join(rest)) }
+        let is_tested = cell.tests_home && path.starts_with(&cell.home.seen);
+        if is_tested || is_home_cache(rest) { Meaning::Harmless } else { outside(Path::new("~").join(rest)) }
     } else if let Ok(rest) = path.strip_prefix(&cell.temp.seen) {
         of_temp_write(cell, rest)
     } else if ["/dev/shm", "/dev/ptmx", "/dev/pts/ptmx", "/var/tmp"].iter().any(|shared| path.starts_with(shared)) {
@@ -116,12 +120,17 @@ fn in_home<'a>(cell: &Cell, path: &'a Path) -> Option<&'a Path> {
     [&cell.home.seen].into_iter().chain(real).find_map(|home| path.strip_prefix(home).ok())
 }
 
+/// The folders of the home that hold nothing but caches.
+pub(crate) fn whole_home_caches() -> impl Iterator<Item = &'static str> {
+    HOME_CACHES.iter().copied().filter(|cache| !INSTALLED.iter().any(|path| Path::new(path).starts_with(cache)))
+}
+
 pub(crate) fn is_home_cache(rest: &Path) -> bool {
     let text = rest.to_string_lossy();
     let leads_to_cache = HOME_CACHES.iter().any(|cache| Path::new(cache).starts_with(rest));
     let in_cache = HOME_CACHES.iter().any(|cache| rest.starts_with(cache))
         || HOME_CACHE_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
-    let installs = [".cargo/bin", ".cargo/config.toml", ".cargo/credentials.toml"].iter().any(|p| rest.starts_with(p));
+    let installs = INSTALLED.iter().any(|path| rest.starts_with(path));
     (leads_to_cache || in_cache) && !installs
 }
 

@@ -1,6 +1,7 @@
 //! Replays a skill's cases against its files as they are now, and gives the verdict.
 
-mod bench;
+mod absent;
+mod harness;
 mod report;
 mod subject;
 mod trial;
@@ -12,7 +13,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use snapshot::Hash;
 
-pub use bench::Bench;
+pub use harness::Harness;
 pub use report::{CaseReport, Report, StoodIn, Verdict};
 pub(crate) use subject::files_of;
 use subject::{SCRIPT, Subject};
@@ -27,6 +28,7 @@ use crate::{Error, Result};
 
 /// The name of the case that runs the command given in SKILL.md.
 pub const DOCUMENTED: &str = "SKILL.md";
+const DRY_RUN: &str = "--dry-run";
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -47,8 +49,8 @@ pub struct Options {
 }
 
 pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Report> {
-    match Bench::open(skill_dir, sandbox, options)? {
-        Some(bench) => run(skill_dir, &bench.trial()),
+    match Harness::open(skill_dir, sandbox, options)? {
+        Some(harness) => run(skill_dir, &harness.trial()),
         None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => Ok(unverified(skill_dir, NO_START)),
         None => Ok(unverified(skill_dir, "it has no tests/cases.yaml")),
     }
@@ -79,8 +81,14 @@ fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {
         return Ok(unverified(skill_dir, "it has no cases"));
     }
     let stand_ins = suite.cases.iter().flat_map(|case| &case.stand_ins);
-    let mut stood_in: Vec<_> =
-        stand_ins.map(|step| StoodIn { step: step.step, kind: step.kind, title: step.title.clone() }).collect();
+    let mut stood_in: Vec<_> = stand_ins
+        .map(|step| StoodIn {
+            step: step.step,
+            kind: step.kind,
+            title: step.title.clone(),
+            reason: step.reason.clone(),
+        })
+        .collect();
     stood_in.sort_by_key(|step| step.step);
     stood_in.dedup_by_key(|step| step.step);
     let mut report = Report {
@@ -101,6 +109,7 @@ fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {
         report.cases = cases.into_iter().chain(undocumented).collect();
         report.missing = missing.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().collect();
     }
+    absent::excuse_failures(&mut report, suite, stage)?;
     conclude(&mut report, suite, stage.start());
     report.accepted = report.partial_digest.is_some() && report.partial_digest == options.accepted;
     Ok(report)
@@ -111,7 +120,11 @@ type Planned = (Case, String);
 
 /// What to run, and the failure of a SKILL.md that gives no command.
 fn plan(Trial { suite, subject, options, .. }: &Trial) -> Result<(Vec<Planned>, Option<CaseReport>)> {
-    let call = |case: &Case| (case.clone(), subject.call(&case.args, case.kind != Kind::Error));
+    let call = |case: &Case| {
+        let flag = Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
+        let args: Vec<_> = flag.into_iter().chain(case.args.iter().cloned()).collect();
+        (case.clone(), subject.call(&args, case.kind != Kind::Error))
+    };
     if let Some(name) = &options.only_case {
         let case = suite.cases.iter().find(|case| case.name == *name);
         let known = suite.cases.iter().map(|case| case.name.clone()).collect();
@@ -142,27 +155,6 @@ fn refused(file: &str, why: &str) -> CaseReport {
 fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
     let lent = |wanted: &Borrowed| start.borrowed.iter().find(|(path, _)| *path == wanted.path).map(|(_, real)| real);
     let failed = |case: &CaseReport| case.verdict == Verdict::Fail;
-    // A skill that passes without a borrowed folder did not need it. One that fails may have.
-    let absent: Vec<_> = suite.borrowed.iter().filter(|wanted| lent(wanted).is_none()).collect();
-    if !absent.is_empty() && (report.cases.iter().any(failed) || !report.missing.is_empty()) {
-        for case in report.cases.iter_mut().filter(|case| failed(case) && case.runs > 0) {
-            let note = Some(format!("needs {}", absent[0].path));
-            *case = CaseReport {
-                verdict: Verdict::Unverified,
-                note,
-                mismatches: Vec::new(),
-                proposed: None,
-                ..case.clone()
-            };
-        }
-        for Borrowed { path, install, .. } in absent {
-            report.missing.push(path.to_string());
-            let how = install.as_ref().map_or("install it".into(), |command| format!("run `{command}`"));
-            report
-                .notes
-                .push(format!("to supply {path}, {how} in a copy of the project, then pass `--deps THAT_FOLDER`"));
-        }
-    }
     if !report.missing.is_empty() {
         report.notes.insert(0, format!("missing prerequisites: {}", report.missing.join(", ")));
     }
@@ -171,24 +163,36 @@ fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
         project.is_some_and(|project| !project.is_some_and(|project| wanted.is_locked_in(project)))
     });
     let unlocked: Vec<_> = unlocked.map(|wanted| wanted.path.to_string()).collect();
-    let proven = report.cases.iter().any(|case| case.kind != Kind::Error && case.verdict <= Verdict::Partial);
+    let is_dry_run = |ran: &CaseReport| suite.cases.iter().any(|case| case.dry_run && case.name == ran.name);
+    let does_task = |ran: &CaseReport| ran.kind != Kind::Error && !is_dry_run(ran);
+    let proven = report.cases.iter().any(|case| does_task(case) && case.verdict <= Verdict::Partial);
     let pending = suite.cases.iter().any(|case| {
-        case.kind != Kind::Error && case.expected.is_none() && report.cases.iter().any(|ran| ran.name == case.name)
+        !case.changes_nothing() && case.expected.is_none() && report.cases.iter().any(|ran| ran.name == case.name)
     });
     report.verdict = if report.cases.iter().any(failed) {
         Verdict::Fail
     } else if !proven || pending || !report.missing.is_empty() {
-        if report.cases.iter().all(|case| case.kind == Kind::Error) {
+        if !report.cases.iter().any(does_task) {
             report.notes.push("error cases alone do not show that the skill does its task".into());
         }
         Verdict::Unverified
-    } else if report.stood_in.is_empty() && unlocked.is_empty() {
+    } else if report.stood_in.is_empty() && unlocked.is_empty() && suite.doubts.is_empty() {
         Verdict::Pass
     } else {
         report.notes.extend(unlocked.iter().map(|path| format!("{path} was borrowed without a matching lock file")));
         report.partial_digest = Some(unproven_digest(suite, &unlocked));
         Verdict::Partial
     };
+    let unexplained = report.stood_in.iter().filter(|step| !step.reason.is_empty());
+    report.notes.extend(unexplained.map(|step| format!("step {} was not run: {}", step.step, step.reason)));
+    report.notes.extend(suite.doubts.iter().cloned());
+    let unpinned: BTreeSet<_> = report.cases.iter().flat_map(|case| case.unpinned.iter().cloned()).collect();
+    if !unpinned.is_empty() {
+        let programs = Vec::from_iter(unpinned).join(", ");
+        report
+            .notes
+            .push(format!("the pinned clock does not reach {programs}, so the verdict may change with the date"));
+    }
 }
 
 /// The script's stood-in steps equal the cases' bodies, or the verdict would be `fail`; so these stand for them.
@@ -196,6 +200,7 @@ fn unproven_digest(suite: &Suite, unlocked: &[String]) -> String {
     let steps: BTreeSet<_> =
         suite.cases.iter().flat_map(|case| &case.stand_ins).map(|step| (step.step, step.body.trim())).collect();
     let steps = steps.into_iter().map(|(step, body)| format!("step {step}\0{body}\0"));
-    let text: String = steps.chain(unlocked.iter().map(|path| format!("borrowed {path}\0"))).collect();
+    let doubts = suite.doubts.iter().map(|doubt| format!("doubt {doubt}\0"));
+    let text: String = steps.chain(unlocked.iter().map(|path| format!("borrowed {path}\0"))).chain(doubts).collect();
     Hash::of(text.as_bytes()).to_string()
 }

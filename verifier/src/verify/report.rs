@@ -15,7 +15,7 @@ use crate::sandbox;
 pub enum Verdict {
     /// Every step ran, and every case matched.
     Pass,
-    /// The cases matched, but steps were stood in for, or a borrowed folder has no matching lock file.
+    /// The cases matched, but steps were stood in for, a doubt remains, or a borrowed folder has no matching lock file.
     Partial,
     /// Nothing was proven.
     #[default]
@@ -62,6 +62,8 @@ pub struct StoodIn {
     pub step: usize,
     pub kind: StandInKind,
     pub title: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -77,6 +79,9 @@ pub struct CaseReport {
     pub masks: Vec<Mask>,
     /// The end of what the script wrote to stderr, when the case failed.
     pub stderr: String,
+    /// The programs that ran and cannot see the pinned clock.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unpinned: Vec<String>,
     pub runs: usize,
     pub failures: usize,
     pub seconds: f64,

@@ -10,8 +10,8 @@ use snapshot::{Change, Entry, RelPath};
 use super::subject::{SCRIPT, Subject};
 use super::{CaseReport, Options, Verdict};
 use crate::cases::{Case, Kind, Suite};
-use crate::outcome::mask::Scene;
-use crate::outcome::{Expected, Form, Inputs, Mismatch, Observed, text};
+use crate::outcome::mask::Matcher;
+use crate::outcome::{Expected, Form, HOME, Inputs, Mismatch, Observed, text};
 use crate::replay::{End, Job, Reach, Run, Stage};
 use crate::{Result, hook};
 
@@ -71,6 +71,7 @@ impl Trial<'_> {
             about: case.about.clone(),
             masks: case.expected.as_ref().map(Expected::masks).unwrap_or_default(),
             runs,
+            unpinned: shown.run.unpinned.iter().cloned().collect(),
             seconds: began.elapsed().as_secs_f64(),
             ..CaseReport::default()
         };
@@ -80,7 +81,7 @@ impl Trial<'_> {
             return Ok((report, missing));
         }
         report.failures = attempts.iter().filter(|attempt| attempt.failed()).count();
-        if self.options.update && case.kind != Kind::Error && shown.faults.is_empty() {
+        if self.options.update && !case.changes_nothing() && shown.faults.is_empty() {
             self.propose(case, &job, shown, &mut report)?;
         }
         if shown.failed() {
@@ -103,10 +104,8 @@ impl Trial<'_> {
         let tools = tools.map(hook::quote).collect::<Vec<_>>().join(" ");
         let mut job = Job {
             script: format!("set -- {tools}\n{}{script}", include_str!("prerequisites.sh")),
-            before: case.prepare_after(self.base, self.stage, self.suite)?,
             support: self.subject.support.clone(),
-            without_tools: case.without_tools.clone(),
-            ..self.suite.job()
+            ..case.job_after(self.base, self.stage, self.suite)?
         };
         if let Some(time) = self.options.time_limit {
             job.limits.time = time;
@@ -123,25 +122,35 @@ impl Trial<'_> {
     }
 
     pub(super) fn assess(&self, case: &Case, job: &Job, run: Run) -> Result<Attempt> {
-        let mut observed = Observed::of(self.stage, &job.before, &run, &self.suite.ignore)?;
+        let mut observed = Observed::of_job(self.stage, job, &run, &self.suite.ignore)?;
         if case.expected.as_ref().is_none_or(Expected::has_answer) {
             observed.outcome.answer = Some(recorder::render(&run.stdout, COLUMNS));
         }
         let mut faults = Vec::new();
         match (&run.end, case.kind) {
+            (End::Exited(found), _) if case.status.is_some() => {
+                let wanted = case.status.filter(|wanted| wanted != found);
+                let summary = |wanted| format!("exited with status {found}, but should have with {wanted}");
+                faults.extend(wanted.map(|wanted| Mismatch::new(SCRIPT, summary(wanted))));
+            }
             (End::Exited(0), Kind::Error) => faults.push(Mismatch::new(SCRIPT, "succeeded, but should have stopped")),
             (End::Exited(0), _) | (End::Exited(_), Kind::Error) => {}
             (end, _) => faults.push(Mismatch::new(SCRIPT, ending(end))),
         }
         let reached = run.attempts.iter().filter(|attempt| !matches!(attempt.what, Reach::NeedsBubblewrap(_)));
         faults.extend(reached.map(|attempt| Mismatch::new(SCRIPT, format!("reached outside: {}", attempt.what))));
-        let nothing = Expected::default();
-        let expected = if case.kind == Kind::Error { Some(&nothing) } else { case.expected.as_ref() };
+        let answer = case.expected.as_ref().filter(|_| case.dry_run).and_then(|expected| expected.answer.clone());
+        let nothing = Expected { answer, time_zone: self.suite.pins.time_zone.clone(), ..Expected::default() };
+        let expected = if case.changes_nothing() { Some(&nothing) } else { case.expected.as_ref() };
         let calls = hook::calls(&run);
         // An error case may stop before some of its stand-ins.
         let due = if case.kind == Kind::Error { calls.len().min(case.stand_ins.len()) } else { case.stand_ins.len() };
-        let scene = Scene::of(&observed, &self.suite.pins.time_zone);
-        faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| scene.fits(wanted, found)));
+        let matcher = Matcher::of(&observed, &self.suite.pins.time_zone);
+        if case.dry_run {
+            faults.extend(calls.iter().map(|call| Mismatch::new(format!("step {}", call.step), "ran in a dry run")));
+        } else {
+            faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| matcher.fits(wanted, found)));
+        }
         let differences = expected.map(|expected| expected.compare(&observed)).unwrap_or_default();
         Ok(Attempt { run, observed, faults, differences })
     }
@@ -152,8 +161,11 @@ impl Trial<'_> {
             return Ok(());
         }
         let second = self.attempt(case, job)?.observed;
-        crate::outcome::wait_for_another_second(&second);
-        let mut runs = [first.observed.clone(), second, self.attempt(case, job)?.observed];
+        if job.pins.clock.is_none() {
+            crate::outcome::wait_for_another_second(&second);
+        }
+        let third = self.attempt(case, &Job { pins: job.pins.later(1), ..job.clone() })?.observed;
+        let mut runs = [first.observed.clone(), second, third];
         let answers = self.suite.cases.iter().filter_map(|case| case.expected.as_ref()).any(Expected::has_answer);
         if case.expected.is_none() && !answers && first.observed.outcome.paths().next().is_some() {
             runs.iter_mut().for_each(|run| run.outcome.answer = None);
@@ -172,7 +184,7 @@ impl Trial<'_> {
 
     /// Why a case that matched says nothing about the script.
     fn proves_nothing(&self, case: &Case, attempt: &Attempt) -> Option<&'static str> {
-        if case.kind == Kind::Error {
+        if case.changes_nothing() {
             return None;
         }
         let Some(expected) = &case.expected else {
@@ -184,18 +196,15 @@ impl Trial<'_> {
         if case.stand_ins.is_empty() {
             return None;
         }
-        let supplied: BTreeMap<_, _> = case
-            .stand_ins
-            .iter()
-            .flat_map(|step| &step.files)
-            .map(|change| (change.path.clone(), &change.after))
-            .collect();
+        let supplied: Vec<_> =
+            case.stand_ins.iter().flat_map(|step| in_outcome(&step.files, &step.home_files)).collect();
+        let supplied: BTreeMap<_, _> = supplied.iter().map(|change| (change.path.clone(), &change.after)).collect();
         // A supplied file may have been given today's date in its name.
         let undated = |path: &RelPath, after: &Option<Entry>| {
             (path.to_string().replace(|c: char| c.is_ascii_digit(), ""), after.as_ref().and_then(Entry::hash).copied())
         };
         let renamed: HashSet<_> = supplied.iter().map(|(path, after)| undated(path, after)).collect();
-        let own: BTreeMap<_, _> = (attempt.run.changes.iter())
+        let own: BTreeMap<_, _> = in_outcome(&attempt.run.changes, &attempt.run.home_changes)
             .filter(|change| match supplied.get(&change.path) {
                 Some(after) => **after != change.after,
                 None => !renamed.contains(&undated(&change.path, &change.after)),
@@ -213,6 +222,14 @@ impl Trial<'_> {
         let own_answer = outcome.answer.iter().flat_map(|text| text.lines()).any(|line| !printed.contains(line.trim()));
         (!own_file && !own_answer).then_some("stand-ins supplied its whole result")
     }
+}
+
+/// Changes in the workspace and in the home, by the paths that an outcome gives them.
+fn in_outcome(changes: &[Change], home_changes: &[Change]) -> impl Iterator<Item = Change> {
+    let moved = home_changes.iter().filter_map(|change| {
+        Some(Change { path: RelPath::new(Path::new(HOME).join(&change.path)).ok()?, ..change.clone() })
+    });
+    changes.iter().cloned().chain(moved)
 }
 
 /// The prerequisites for want of which `run` says nothing about the script.

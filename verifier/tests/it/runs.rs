@@ -37,7 +37,7 @@ fn a_job_brings_files_variables_and_pins() {
             support: world.tree(&[("s", "support ")]),
             home: world.tree(&[("Downloads/h", "home ")]),
             temp: world.tree(&[("t", "temp ")]),
-            pins: Pins { locale: "C".into(), time_zone: "Asia/Tokyo".into(), umask: 0o027 },
+            pins: Pins { locale: "C".into(), time_zone: "Asia/Tokyo".into(), umask: 0o027, clock: None },
             ..world.job(script)
         };
         let run = world.stage().run(&job).unwrap();

@@ -9,7 +9,7 @@ use std::path::Path;
 
 pub(crate) use values::values_in_goal;
 
-use super::Bench;
+use super::Harness;
 use crate::Result;
 use crate::action::{Action, Line};
 use crate::lab::Lab;
@@ -27,7 +27,7 @@ struct Candidate {
     others: Vec<String>,
 }
 
-pub(super) fn find(bench: &mut Bench, previous: Option<&Path>) -> Result<()> {
+pub(super) fn find(bench: &mut Harness, previous: Option<&Path>) -> Result<()> {
     let mut candidates = values::find(bench)?;
     for value in bench.plan.parameters.keys() {
         let is_path = paths::classify(bench, value).is_some();
@@ -72,7 +72,7 @@ pub(crate) fn adopt(
     plan: &Plan,
     names_are_fixed: bool,
 ) -> Result<Vec<String>> {
-    let mut bench = Bench { task, lab, plan, notes: Vec::new() };
+    let mut bench = Harness { task, lab, plan, notes: Vec::new() };
     let is_new = |value: &&String| {
         !plan.parameters.contains_key(*value)
             && bench.task.parameters.iter().all(|known| !known.value.contains(*value) && !value.contains(&known.value))
@@ -138,7 +138,7 @@ fn inherit(task: &mut Task, previous: &Path) -> Result<BTreeMap<String, String>>
 }
 
 /// Gives each parameter its flag in `names`, or else the one that it has, made unique, and a variable to match.
-fn rename(bench: &mut Bench, names: &BTreeMap<String, String>) {
+fn rename(bench: &mut Harness, names: &BTreeMap<String, String>) {
     let mut parameters = std::mem::take(&mut bench.task.parameters);
     let order: Vec<String> = parameters.iter().map(|parameter| parameter.value.clone()).collect();
     parameters.sort_by_key(|parameter| !names.contains_key(&parameter.value));

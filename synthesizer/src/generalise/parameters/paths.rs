@@ -5,7 +5,7 @@ use std::path::Path;
 
 use snapshot::RelPath;
 
-use super::{Bench, Candidate};
+use super::{Candidate, Harness};
 use crate::action::{Place, in_git};
 use crate::parameter::{Kind, Parameter};
 use crate::prepare::{captured_path, text_of};
@@ -13,7 +13,7 @@ use crate::prepare::{captured_path, text_of};
 /// With more files of one kind than this, the files are the task's own structure and not its arguments.
 const MOST: usize = 5;
 
-pub(super) fn find(bench: &Bench) -> Vec<Candidate> {
+pub(super) fn find(bench: &Harness) -> Vec<Candidate> {
     let (task, recording, start) = (&*bench.task, bench.lab.recording, bench.lab.start());
     let changes = task.changes();
     let named = task.actions.iter().filter(|action| action.cwd == recording.workspace).flat_map(|action| {
@@ -90,7 +90,7 @@ pub(super) fn find(bench: &Bench) -> Vec<Candidate> {
 }
 
 /// The candidate for `value`, if it is a path that the steps name and do not run.
-pub(super) fn classify(bench: &Bench, value: &str) -> Option<Candidate> {
+pub(super) fn classify(bench: &Harness, value: &str) -> Option<Candidate> {
     let (task, recording) = (&*bench.task, bench.lab.recording);
     let path = RelPath::new(value).ok()?;
     let absolute = recording.workspace.join(path.as_path());
@@ -135,7 +135,7 @@ pub(super) fn classify(bench: &Bench, value: &str) -> Option<Candidate> {
 }
 
 /// The files that were captured from outside the workspace.
-fn outside<'a>(bench: &'a Bench) -> impl Iterator<Item = Candidate> + 'a {
+fn outside<'a>(bench: &'a Harness) -> impl Iterator<Item = Candidate> + 'a {
     let recording = bench.lab.recording;
     let files: BTreeSet<_> =
         bench.task.actions.iter().flat_map(|action| &action.outside).map(|file| &file.path).collect();
@@ -167,7 +167,7 @@ fn candidate(parameter: Parameter) -> Candidate {
 }
 
 /// The header of a table, which tells an agent whether its data fits.
-fn columns(bench: &Bench, entry: &snapshot::Entry) -> String {
+fn columns(bench: &Harness, entry: &snapshot::Entry) -> String {
     let text = text_of(Some(entry), bench.lab.store()).ok().flatten().unwrap_or_default();
     let header = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().trim();
     let is_header = header.len() < 120

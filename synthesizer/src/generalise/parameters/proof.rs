@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use snapshot::{Change, RelPath};
 
-use super::{Bench, Candidate, as_the_script_has_it, moved, rename, values, with_values};
+use super::{Candidate, Harness, as_the_script_has_it, moved, rename, values, with_values};
 use crate::Result;
 use crate::action::{Action, Line};
 use crate::lab::Conditions;
@@ -17,7 +17,7 @@ use crate::task::{Task, Variation, path_word};
 const CASE: &str = "other-values";
 
 /// Adds those of `candidates` that hold to the task's parameters.
-pub(super) fn prove(bench: &mut Bench, mut candidates: Vec<Candidate>) -> Result<()> {
+pub(super) fn prove(bench: &mut Harness, mut candidates: Vec<Candidate>) -> Result<()> {
     candidates.retain(|candidate| !bench.task.users(&candidate.parameter).is_empty());
     let first_tries: Vec<(&Candidate, usize)> = candidates.iter().map(|candidate| (candidate, 0)).collect();
     if candidates.len() > 1 && attempt(bench, &first_tries)? {
@@ -46,7 +46,7 @@ pub(super) fn prove(bench: &mut Bench, mut candidates: Vec<Candidate>) -> Result
 }
 
 /// Tries each candidate with the other value of the given rank, on top of the parameters that are proven already.
-fn attempt(bench: &mut Bench, tries: &[(&Candidate, usize)]) -> Result<bool> {
+fn attempt(bench: &mut Harness, tries: &[(&Candidate, usize)]) -> Result<bool> {
     let unchanged = bench.task.clone();
     let position = bench.task.variations.iter().position(|variation| variation.name == CASE);
     let mut values = position.map(|at| bench.task.variations.remove(at).values).unwrap_or_default();
@@ -120,7 +120,7 @@ fn folder_of_output(task: &mut Task, parameter: &Parameter) {
 }
 
 /// The other values, and the start state changed to match them.
-fn variation(bench: &mut Bench, values: BTreeMap<String, String>) -> Result<Variation> {
+fn variation(bench: &mut Harness, values: BTreeMap<String, String>) -> Result<Variation> {
     let mut variation = Variation {
         name: CASE.to_owned(),
         about: "another value for each flag, with awkward file names".to_owned(),
@@ -153,7 +153,7 @@ fn variation(bench: &mut Bench, values: BTreeMap<String, String>) -> Result<Vari
 
 /// Whether the recorded outcome comes out with the paths renamed and renamed back. A program that finds a file by
 /// itself, as make does, may otherwise fail in silence, and the same in both forms.
-fn paths_are_all_found(bench: &Bench, variation: &Variation) -> Result<bool> {
+fn paths_are_all_found(bench: &Harness, variation: &Variation) -> Result<bool> {
     let (task, lab) = (&*bench.task, &*bench.lab);
     let paths: Vec<(&Parameter, &String)> = task
         .parameters

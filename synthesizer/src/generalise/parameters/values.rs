@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Bench, Candidate};
+use super::{Candidate, Harness};
 use crate::Result;
 use crate::action::{Action, Doer};
 use crate::parameter::{Kind, Parameter, place};
@@ -41,7 +41,7 @@ pub(crate) fn values_in_goal(goal: &str) -> Vec<String> {
         .collect()
 }
 
-pub(super) fn find(bench: &Bench) -> Result<Vec<Candidate>> {
+pub(super) fn find(bench: &Harness) -> Result<Vec<Candidate>> {
     let task = &*bench.task;
     let in_goal = values_in_goal(&task.goal).into_iter().filter(|value| super::paths::classify(bench, value).is_none());
     let mut found: Vec<Candidate> = in_goal.map(|value| named(&value, "value", bench)).collect();
@@ -73,7 +73,7 @@ pub(super) fn find(bench: &Bench) -> Result<Vec<Candidate>> {
 }
 
 /// The candidate for a value that someone named. A short number counts only where it has one meaning.
-pub(super) fn named(value: &str, fallback: &str, bench: &Bench) -> Candidate {
+pub(super) fn named(value: &str, fallback: &str, bench: &Harness) -> Candidate {
     let goal = bench.task.goal.to_lowercase();
     let kind = match value {
         _ if VERSION.is_match(value)
@@ -108,7 +108,7 @@ pub(super) fn named(value: &str, fallback: &str, bench: &Bench) -> Candidate {
 }
 
 /// Gives a parameter its flag, its meaning and the values to try.
-fn described(mut parameter: Parameter, at: Option<&(String, String)>, fallback: &str, bench: &Bench) -> Candidate {
+fn described(mut parameter: Parameter, at: Option<&(String, String)>, fallback: &str, bench: &Harness) -> Candidate {
     let value = parameter.value.clone();
     let (program, lead) = at.map_or(("", ""), |(program, lead)| (program.as_str(), lead.as_str()));
     let is_name = |word: &String| {
@@ -179,7 +179,7 @@ fn described(mut parameter: Parameter, at: Option<&(String, String)>, fallback: 
 }
 
 /// Values that are inputs by their nature: the address of a download, the start of a period.
-fn evident(action: &Action, bench: &Bench) -> Vec<Candidate> {
+fn evident(action: &Action, bench: &Harness) -> Vec<Candidate> {
     let mut values = Vec::new();
     for call in &action.line.parsed.calls {
         for (before, word) in call.words.iter().zip(call.arguments()) {
@@ -200,7 +200,7 @@ fn evident(action: &Action, bench: &Bench) -> Vec<Candidate> {
 }
 
 /// The text files of the start state in which an edit or a guard looks for the parameter's value.
-pub(super) fn holders(parameter: &Parameter, bench: &Bench) -> Result<Vec<(snapshot::RelPath, String)>> {
+pub(super) fn holders(parameter: &Parameter, bench: &Harness) -> Result<Vec<(snapshot::RelPath, String)>> {
     let mut found = Vec::new();
     let reads = |action: &&Action| {
         action.role == crate::programs::Role::Guard
@@ -218,7 +218,7 @@ pub(super) fn holders(parameter: &Parameter, bench: &Bench) -> Result<Vec<(snaps
 }
 
 /// Values that the person read, on the screen or in a file, before they typed them.
-fn copied(action: &Action, bench: &Bench) -> Result<Vec<Candidate>> {
+fn copied(action: &Action, bench: &Harness) -> Result<Vec<Candidate>> {
     let earlier = || bench.task.recorded.iter().take_while(|earlier| earlier.first_step() < action.first_step());
     let tokens = action
         .line
@@ -263,7 +263,7 @@ fn copied(action: &Action, bench: &Bench) -> Result<Vec<Candidate>> {
 }
 
 /// Values that differ between this action and a dropped attempt that is otherwise the same.
-fn tuned(action: &Action, bench: &Bench) -> Vec<Candidate> {
+fn tuned(action: &Action, bench: &Harness) -> Vec<Candidate> {
     let is_attempt = |other: &&Action| {
         other.succeeded()
             && other.first_step() < action.first_step()

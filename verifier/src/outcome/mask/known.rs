@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ALGORITHMS, Given, Scene, checksum, compiled};
+use super::{ALGORITHMS, Given, Matcher, checksum, compiled};
 use crate::outcome::Form;
 use crate::outcome::text::{self, marker};
 
@@ -25,13 +25,13 @@ static ELAPSED: LazyLock<Regex> = LazyLock::new(|| {
 type Span = (Range<usize>, String);
 
 pub(in crate::outcome) struct Masker<'a> {
-    pub(in crate::outcome) scene: Scene<'a>,
+    pub(in crate::outcome) matcher: Matcher<'a>,
     pub(super) given: &'a Given<'a>,
 }
 
 impl<'a> Masker<'a> {
-    pub(in crate::outcome) fn new(scene: Scene<'a>, given: &'a Given<'a>) -> Self {
-        Self { scene, given }
+    pub(in crate::outcome) fn new(matcher: Matcher<'a>, given: &'a Given<'a>) -> Self {
+        Self { matcher, given }
     }
 
     pub(in crate::outcome) fn mask(&self, text: &str) -> String {
@@ -78,7 +78,7 @@ impl<'a> Masker<'a> {
         {
             return spans;
         }
-        for mut stamp in self.scene.window.stamps(text, &self.given.formats, &self.given.shifts) {
+        for mut stamp in self.matcher.window.stamps(text, &self.given.formats, &self.given.shifts) {
             let literal = &text[stamp.range.clone()];
             if self.given.has(literal) {
                 if !self.given.reads_clock || self.is_copied(text, &stamp.range) {
@@ -103,8 +103,8 @@ impl<'a> Masker<'a> {
             spans.push((at + digits.start()..at + digits.end(), mask));
             at += digits.end();
         }
-        for (length, format) in self.scene.window.suffixes(&text[at..]) {
-            if format.ends_with("%Y") || self.scene.window.is_local() {
+        for (length, format) in self.matcher.window.suffixes(&text[at..]) {
+            if format.ends_with("%Y") || self.matcher.window.is_local() {
                 let blank = format.len() - format.trim_start().len();
                 spans.push((at + blank..at + length, marker(format_args!("clock {}", format.trim_start()))));
             }
@@ -123,7 +123,7 @@ impl<'a> Masker<'a> {
     }
 
     fn place(&self, text: &str, name: &str) -> Vec<Span> {
-        let path = self.scene.place(name);
+        let path = self.matcher.place(name);
         let in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
         let mut spans = Vec::new();
         for (start, _) in text.match_indices(&path).filter(|_| path.len() > 1) {
@@ -154,7 +154,7 @@ impl<'a> Masker<'a> {
 
     fn checksums(&self, text: &str) -> Vec<Span> {
         let varies = |path: &snapshot::RelPath| {
-            self.scene
+            self.matcher
                 .outcome
                 .items
                 .get(path)
@@ -162,7 +162,7 @@ impl<'a> Masker<'a> {
         };
         let own = CHECKSUM.find_iter(text).filter(|sum| !sum.as_str().starts_with("blake3")).filter_map(|sum| {
             let (algorithm, _) = ALGORITHMS.into_iter().find(|(_, digits)| *digits == sum.len())?;
-            let file = self.scene.checksums.files_with(algorithm, sum.as_str()).into_iter().find(varies)?;
+            let file = self.matcher.checksums.files_with(algorithm, sum.as_str()).into_iter().find(varies)?;
             Some((sum.range(), marker(format_args!("{algorithm} {}", checksum::label(&file)))))
         });
         own.collect()
@@ -170,7 +170,7 @@ impl<'a> Masker<'a> {
 
     /// The user's and the machine's names, where the commands ask for them. Drafts are made where they were recorded.
     fn names(&self, text: &str) -> Vec<Span> {
-        let user = self.scene.places.home.file_name().map(|name| name.to_string_lossy().into_owned());
+        let user = self.matcher.places.home.file_name().map(|name| name.to_string_lossy().into_owned());
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
         let names = user.into_iter().chain(std::env::var("USER")).chain([host]);
         let in_name = |c: char| c.is_alphanumeric() || "_-/".contains(c);
@@ -188,7 +188,7 @@ impl<'a> Masker<'a> {
     }
 
     fn git(&self, text: &str) -> Vec<Span> {
-        let names = &self.scene.outcome.names;
+        let names = &self.matcher.outcome.names;
         let (Some(name), Some(email)) = (names.get("git-name"), names.get("git-email")) else { return Vec::new() };
         let commits: std::collections::BTreeMap<_, _> = names
             .iter()

@@ -142,14 +142,14 @@ pub(crate) fn unknown_marker(pattern: &str) -> Option<&str> {
 }
 
 /// What masks may stand for in one run.
-pub(crate) struct Scene<'a> {
+pub(crate) struct Matcher<'a> {
     places: &'a Places,
     outcome: &'a Outcome,
     checksums: Checksums<'a>,
     window: Window,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Matcher<'a> {
     pub(crate) fn of(observed: &'a Observed, time_zone: &str) -> Self {
         let window = Window::new(observed.started, observed.ended, time_zone);
         let outcome = &observed.outcome;

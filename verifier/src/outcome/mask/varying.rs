@@ -26,7 +26,7 @@ pub(in crate::outcome) type Sample<'a> = (&'a str, &'a Masker<'a>);
 /// The narrowest pattern for `truth` that its `replays` fit too. Where there is none, they go on to mismatch.
 pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
     let masked = truth.1.mask(truth.0);
-    let all_fit = |pattern: &str| replays.iter().all(|(text, masker)| masker.scene.fits(pattern, text));
+    let all_fit = |pattern: &str| replays.iter().all(|(text, masker)| masker.matcher.fits(pattern, text));
     let mut lines: Vec<_> = replays.iter().map(|(text, _)| text.split('\n')).collect();
     let count = |text: &str| text.split('\n').count();
     if all_fit(&masked) || replays.iter().any(|(text, _)| count(text) != count(truth.0)) {
@@ -35,14 +35,14 @@ pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
     let unordered = format!("{ANY_ORDER}{masked}");
     // Without such a cause, another order is a fault: a lost `LC_ALL=C`, say.
     let replays_differ =
-        replays.iter().any(|(text, masker)| !masker.scene.fits(&replays[0].1.mask(replays[0].0), text));
+        replays.iter().any(|(text, masker)| !masker.matcher.fits(&replays[0].1.mask(replays[0].0), text));
     if (replays_differ || truth.1.given.lists_unsorted) && all_fit(&unordered) {
         return unordered;
     }
     let learned = truth.0.split('\n').zip(masked.split('\n')).map(|(line, masked)| {
         let others: Vec<Sample> =
             lines.iter_mut().zip(replays).filter_map(|(lines, run)| Some((lines.next()?, run.1))).collect();
-        if others.iter().all(|(line, masker)| masker.scene.fits_line(masked, line)) {
+        if others.iter().all(|(line, masker)| masker.matcher.fits_line(masked, line)) {
             return masked.into();
         }
         generalise((line, truth.1), &others).unwrap_or_else(|| masked.into())
@@ -53,7 +53,7 @@ pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
 /// A pattern for one line that every sample fits. A time or path that the replays repeat as it was recorded is data,
 /// so those masks are given up in turn.
 pub(in crate::outcome) fn generalise(truth: Sample, replays: &[Sample]) -> Option<String> {
-    let all_fit = |pattern: &String| replays.iter().all(|(line, masker)| masker.scene.fits_line(pattern, line));
+    let all_fit = |pattern: &String| replays.iter().all(|(line, masker)| masker.matcher.fits_line(pattern, line));
     [(true, true), (false, true), (true, false), (false, false)].into_iter().find_map(|(clock, places)| {
         let masked = |(line, masker): &Sample| masker.mask_some(line, clock, places);
         Some(masked(&truth)).filter(all_fit).or_else(|| {

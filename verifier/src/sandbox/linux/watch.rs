@@ -84,6 +84,7 @@ pub(super) fn until_end(
         let said = String::from_utf8_lossy(if stderr.is_empty() { &stdout } else { &stderr });
         return Err(Error::Setup(format!("the sandbox did not start: {}", said.trim())));
     }
-    let Findings { attempts, effects, merged } = supervisor.map(Supervisor::into_findings).unwrap_or_default();
-    Ok(Ending::Finished(Finished { end, stdout, stderr, attempts, effects, merged }))
+    let Findings { attempts, effects, static_programs, merged } =
+        supervisor.map(Supervisor::into_findings).unwrap_or_default();
+    Ok(Ending::Finished(Finished { end, stdout, stderr, attempts, effects, static_programs, merged }))
 }

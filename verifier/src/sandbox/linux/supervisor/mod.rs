@@ -12,7 +12,7 @@ mod processes;
 mod sockets;
 mod trace;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -48,6 +48,8 @@ pub(super) struct Supervisor<'a> {
     /// Whether the replay has started a server in a network of its own. Looking for one walks the kernel's whole table.
     has_listened: bool,
     attempts: Vec<Attempt>,
+    /// Each program that was started, and whether it calls the kernel without the C library.
+    programs: BTreeMap<PathBuf, bool>,
     need: Option<Need>,
     log: EffectLog,
     phases: Phases,
@@ -60,6 +62,7 @@ pub(super) struct Supervisor<'a> {
 pub(super) struct Findings {
     pub attempts: Vec<Attempt>,
     pub effects: BTreeMap<String, Effects>,
+    pub static_programs: BTreeSet<String>,
     pub merged: Option<Merged>,
 }
 
@@ -81,6 +84,7 @@ impl<'a> Supervisor<'a> {
             own: Vec::new(),
             has_listened: false,
             attempts: Vec::new(),
+            programs: BTreeMap::new(),
             need: None,
             log: EffectLog::default(),
             phases: Phases::default(),
@@ -95,7 +99,10 @@ impl<'a> Supervisor<'a> {
     pub fn into_findings(self) -> Findings {
         let workspace = self.own.into_iter().next().filter(|_| self.cell.workspace.lower.is_some());
         let merged = workspace.map(|(_, mount)| Merged { path: path_of(&mount), _mount: mount });
-        Findings { attempts: self.attempts, effects: self.log.finish(), merged }
+        let static_programs = self.programs.iter().filter(|(_, is_static)| **is_static);
+        let static_programs =
+            static_programs.filter_map(|(path, _)| Some(path.file_name()?.to_string_lossy().into())).collect();
+        Findings { attempts: self.attempts, effects: self.log.finish(), static_programs, merged }
     }
 
     /// Answers one waiting call, and says so if the run has to start over.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, getpgid};
 
@@ -16,6 +17,7 @@ const RAISES_RIGHTS: &[&str] = &["sudo", "doas", "su", "pkexec", "run0"];
 
 /// How far past its newest live process a replay's own numbers are taken to reach.
 const RECENT: u64 = 64;
+const MOST_PROGRAMS: usize = 10_000;
 
 impl Supervisor<'_> {
     pub(super) fn execute(&mut self, notice: &Notice, name: Name) -> Result<Reply> {
@@ -26,6 +28,12 @@ impl Supervisor<'_> {
             && notice.on_host(&path).symlink_metadata().is_ok()
         {
             return self.refuse(Reach::Privilege, Errno::PERM);
+        }
+        if self.cell.notes_static_programs
+            && self.programs.len() < MOST_PROGRAMS
+            && let Ok(Target::Path(path)) = notice.target(name)
+        {
+            self.programs.entry(path).or_insert_with_key(|path| is_static(&notice.on_host(path)));
         }
         Ok(Reply::Proceed)
     }
@@ -77,4 +85,16 @@ impl Supervisor<'_> {
             descendants(self.keeper, usize::MAX).into_iter().filter_map(|pid| getpgid(Pid::from_raw(pid)).ok());
         groups.map(Pid::as_raw_pid).any(|own| own == group)
     }
+}
+
+/// Whether a program names no dynamic loader, or was built by Go, which calls the kernel directly either way.
+fn is_static(program: &Path) -> bool {
+    let mut start = [0; 4096];
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let file = program.is_file().then(|| rustix::fs::open(program, flags, Mode::empty()).ok()).flatten();
+    let start =
+        file.and_then(|file| rustix::io::read(file, &mut start).ok()).map_or(&[][..], |length| &start[..length]);
+    let has = |text: &[u8]| start.windows(text.len()).any(|window| window == text);
+    let is_loader = program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"ld-"));
+    start.starts_with(b"\x7fELF") && !is_loader && (!has(b"/ld-") || has(b"\x04\0\0\0Go\0\0"))
 }

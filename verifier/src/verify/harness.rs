@@ -14,14 +14,14 @@ use crate::replay::{Job, Run, Stage, Start};
 use crate::sandbox::Sandbox;
 
 /// Lets a caller run something other than the script on a case, and judge it as `verify` would.
-pub struct Bench {
+pub struct Harness {
     stage: Stage,
     suite: Suite,
     subject: Subject,
     options: Options,
 }
 
-impl Bench {
+impl Harness {
     /// `None` if the skill has no cases file, or no known start state.
     pub fn open(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Option<Self>> {
         let document = subject::document(skill_dir)?;
