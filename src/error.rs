@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use common::Hint;
+
 use crate::ui::{self, note};
 
 /// The exit codes of the fixed interface, other than 2, which is an [`Error`].
@@ -78,10 +80,10 @@ fn hints_of(error: &dyn Any) -> Vec<String> {
         error.hint().into_iter().collect()
     } else if let Some(error) = error.downcast_ref::<verifier::sandbox::Error>() {
         error.hints()
-    } else if let Some(error) = error.downcast_ref::<synthesizer::model::Error>() {
-        vec![error.hint()]
+    } else if let Some(error) = error.downcast_ref::<model::Error>() {
+        error.hints()
     } else if let Some(error) = error.downcast_ref::<synthesizer::eval::Error>() {
-        vec![error.hint()]
+        error.hints()
     } else {
         Vec::new()
     }

@@ -1,7 +1,8 @@
 //! `skillrec config`: shows the settings, saves a model, and takes consent for a project's file.
 
+use model::Config;
 use serde_json::json;
-use synthesizer::model::{Config, Writer};
+use synthesizer::model::Writer;
 
 use crate::error::{Result, Status};
 use crate::settings::{self, FILE_NAME, LibraryArgs, ModelArgs, Settings};

@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use model::{Client, Config};
 use recorder::Shell;
 use rustix::fs::Access;
 use serde::Serialize;
-use synthesizer::model::{Client, Config};
 use verifier::sandbox::{self, Choice, Kind, Sandbox};
 
 use crate::error::{Error, Result, Status};
@@ -151,7 +151,7 @@ fn model(config: Option<Config>, offline: bool) -> Check {
         Some(variable) => format!("{} answers at {}, with the key in {variable}", config.model, health.endpoint),
         None => format!("{} answers at {}", config.model, health.endpoint),
     });
-    Check::of("model", "model", true, answered.map_err(|error| Error::new(&error).hint(error.hint())))
+    Check::of("model", "model", true, answered.map_err(Error::from))
 }
 
 fn library(settings: &Settings, args: &LibraryArgs) -> Check {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use model::{Client, Tokens};
 use synthesizer::eval::{self, Arm, Doing, Listed, Rate, Results, Task, Triggering};
-use synthesizer::model::{Client, Tokens};
 use verifier::verify::Harness;
 use verifier::{Options, Verdict};
 

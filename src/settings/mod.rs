@@ -11,9 +11,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use ::model::Config;
 use recorder::Recordings;
 use skill::Library;
-use synthesizer::model::Config;
 use verifier::sandbox::{Choice, Sandbox};
 
 pub(crate) use consent::Request;

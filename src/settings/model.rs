@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use synthesizer::model::Config;
+use model::Config;
 
 use super::file::Model;
 use super::{REPLIES, variable};

@@ -55,7 +55,7 @@ impl Error {
             Self::Report { .. } => "draft it again with `--force`".to_owned(),
             Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
             Self::Templates(_) => "mend the template, or remove the `templates` setting".to_owned(),
-            Self::Model(error) => error.hint(),
+            Self::Model(error) => return common::Hint::hint(error),
             _ => return None,
         })
     }

@@ -12,7 +12,7 @@ use verifier::replay::{End, Job, Run};
 use verifier::verify::{Harness, ending};
 
 use super::{Error, Rate, Result, own_fault};
-use crate::model::{self, Client, Fault, Tokens, fit, json};
+use model::{Client, Fault, Tokens, fit, json};
 
 /// The most characters of one command's output that are kept. The prompt may show fewer.
 const OUTPUT: usize = 16_000;

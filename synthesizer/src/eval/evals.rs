@@ -50,7 +50,7 @@ fn read<F: DeserializeOwned, T>(file: &Path, take: impl FnOnce(F) -> Result<T, S
         if opened.map_err(|error| error.to_string())? as u64 > MOST_BYTES {
             return Err("it is longer than 1 MiB".to_owned());
         }
-        take(serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?)
+        take(serde_json::from_str(common::text::strip_bom(&text)).map_err(|error| error.to_string())?)
     };
     parse().map_err(|why| Error::Evals { file: file.to_owned(), why })
 }

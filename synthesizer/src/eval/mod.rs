@@ -8,14 +8,16 @@ mod triggering;
 
 use std::path::PathBuf;
 
+use common::Hint;
+use common::version::Newer;
+use model::Fault;
+
 pub use doing::{Arm, Doing, Task, Trial};
 pub use evals::{prompt, triggers};
 pub use prompts::model::Listed;
 pub use rate::Rate;
 pub use results::{Results, Standing};
 pub use triggering::{Choice, Triggering};
-
-use crate::model::{self, Fault};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,24 +32,23 @@ pub enum Error {
     Evals { file: PathBuf, why: String },
     #[error("the results in {} cannot be used: {why}", file.display())]
     Results { file: PathBuf, why: String },
-    #[error("{} has format version {found}, which needs a newer skillrec", file.display())]
-    Newer { file: PathBuf, found: u64 },
+    #[error("the results in {} cannot be used", file.display())]
+    Newer { file: PathBuf, source: Newer },
     #[error("no trial could be judged: {0}")]
     Unjudgeable(String),
 }
 
-impl Error {
-    /// What to do about it.
-    pub fn hint(&self) -> String {
-        match self {
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
             Self::Model(error) => return error.hint(),
-            Self::Verifier(error) => error.hint().unwrap_or("`skillrec verify` shows the draft's cases"),
-            Self::Evals { .. } => "mend the file, or draft the skill again with `skillrec draft NAME --force`",
-            Self::Results { .. } => "remove the file, and run `skillrec eval` again",
-            Self::Newer { .. } => "upgrade skillrec",
+            Self::Verifier(error) => return error.hint().map(Into::into),
+            Self::Evals { .. } => "fix the file, or draft the skill again with `skillrec draft NAME --force`",
+            Self::Results { .. } => "move the file away, and run `skillrec eval` again",
+            Self::Newer { source, .. } => return source.hint(),
             Self::Unjudgeable(_) => "get `skillrec verify` to match first, or pass `--only triggering`",
-        }
-        .to_owned()
+        };
+        Some(hint.to_owned())
     }
 }
 

@@ -1,8 +1,9 @@
 //! The results of `eval`, kept beside the draft and tied to its bytes.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use common::atomic::{self, Access};
+use common::version::{self, Unreadable};
 use serde::{Deserialize, Serialize};
 use snapshot::Hash;
 
@@ -70,28 +71,18 @@ impl Results {
     /// Replaces the file, whole or not at all.
     pub fn save(&self, skill_dir: &Path) -> Result<()> {
         let file = Self::path(skill_dir);
-        let write = || -> io::Result<()> {
-            let temporary = tempfile::NamedTempFile::new_in(file.with_file_name(""))?;
-            fs::write(&temporary, serde_json::to_string_pretty(self)? + "\n")?;
-            Ok(temporary.persist(&file).map(drop)?)
-        };
+        let write = || atomic::write(&file, serde_json::to_string_pretty(self)? + "\n", Access::Private);
         write().map_err(|error| Error::Results { why: error.to_string(), file })
     }
 
     /// `None` if there are no results, or they are for other bytes.
     fn read(skill_dir: &Path, digest: &Hash) -> Result<Option<Self>> {
         let file = Self::path(skill_dir);
-        let broken = |why: &dyn ToString| Error::Results { file: file.clone(), why: why.to_string() };
-        let text = match fs::read_to_string(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|error| broken(&error))?,
-        };
-        let stored: serde_json::Value = serde_json::from_str(&text).map_err(|error| broken(&error))?;
-        if let Some(found) = stored["version"].as_u64().filter(|&found| found > VERSION) {
-            return Err(Error::Newer { file, found });
+        match version::read_json::<Self>(&file, "version", VERSION) {
+            Ok(results) => Ok(results.filter(|results| results.digest == digest.to_string())),
+            Err(Unreadable::Newer(source)) => Err(Error::Newer { file, source }),
+            Err(other) => Err(Error::Results { file, why: other.to_string() }),
         }
-        let results: Self = serde_json::from_value(stored).map_err(|error| broken(&error))?;
-        Ok(Some(results).filter(|results| results.digest == digest.to_string()))
     }
 }
 
@@ -109,6 +100,8 @@ impl Standing {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     const FROZEN: &str = include_str!("results-v1.json");
@@ -123,7 +116,7 @@ mod tests {
         assert_eq!(Standing::read(&draft, &Hash::of(b"edited")).unwrap(), None);
 
         fs::write(Results::path(&draft), FROZEN.replace("\"version\": 1", "\"version\": 2")).unwrap();
-        assert!(matches!(Standing::read(&draft, &digest), Err(Error::Newer { found: 2, .. })));
+        assert!(matches!(Standing::read(&draft, &digest), Err(Error::Newer { .. })));
         fs::write(Results::path(&draft), &FROZEN[..100]).unwrap();
         assert!(matches!(Standing::read(&draft, &digest), Err(Error::Results { .. })));
     }

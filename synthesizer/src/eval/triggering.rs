@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Rate, Result, own_fault};
-use crate::model::{Client, Tokens, fit, json};
 use crate::prose::Trigger;
+use model::{Client, Tokens, fit, json};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Triggering {

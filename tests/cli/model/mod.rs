@@ -8,8 +8,9 @@ mod second_use;
 mod server;
 mod writer;
 
+use model::{Client, Config};
 use serde_json::{Value, json};
-use synthesizer::model::{Client, Config, Writer, Written};
+use synthesizer::model::{Writer, Written};
 use synthesizer::prose::{Brief, BriefParameter, BriefStep, Prose};
 
 use self::server::{KEY, Server};

@@ -5,7 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use synthesizer::model::Tokens;
+use common::Hint;
+use model::Tokens;
 
 use super::server::{Answer, Service};
 use super::*;
@@ -54,7 +55,7 @@ fn a_setting_that_cannot_work_is_an_error_with_a_hint() {
         let config = Config { model: model.into(), context, ..Config::default() };
         let error = Client::with_environment(&config, &|_| None).err().unwrap();
         assert!(error.to_string().contains(message), "{error}");
-        assert!(error.hint().contains(if context.is_some() { "settings" } else { "anthropic, deepseek" }));
+        assert!(error.hint().unwrap().contains(if context.is_some() { "settings" } else { "anthropic, deepseek" }));
     }
 }
 

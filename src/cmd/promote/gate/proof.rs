@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use common::Hint;
 use skill::Files;
 use synthesizer::eval::Standing;
 use verifier::cases::Suite;
@@ -99,7 +100,7 @@ impl Checked {
                     remedy,
                 );
             }
-            Err(error) => return self.refuse(Check::Policy, error.to_string(), error.hint()),
+            Err(error) => return self.refuse(Check::Policy, common::sentence(&error), error.hints().join("; ")),
         };
         if standing.streak < policy.eval_runs {
             let reason = format!(

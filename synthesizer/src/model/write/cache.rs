@@ -1,14 +1,13 @@
 //! Replies kept on disk, so that drafting again costs nothing. Prompts are not kept, only their hashes.
 //! Each recording has a folder of its own, so that its replies can go with it.
 
-use std::fs::{self, DirBuilder};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use common::atomic::{self, Access};
 use serde::{Deserialize, Serialize};
 
-use crate::model::json::Object;
+use model::json::Object;
 
 const VERSION: u32 = 1;
 
@@ -41,12 +40,8 @@ impl Cache {
     }
 
     pub fn put(&self, key: &Key, reply: &Object) -> io::Result<()> {
-        let folder = self.path(key).with_file_name("");
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        let file = tempfile::NamedTempFile::new_in(folder)?;
-        fs::write(&file, serde_json::to_vec(&Stored { version: VERSION, reply: reply.clone() })?)?;
-        file.persist(self.path(key))?;
-        Ok(())
+        let stored = serde_json::to_vec(&Stored { version: VERSION, reply: reply.clone() })?;
+        atomic::write(&self.path(key), stored, Access::Private)
     }
 
     fn path(&self, key: &Key) -> PathBuf {

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::facts::{Facts, STANDARD_FLAGS};
 use super::field::{Field, UNFILLED};
-use crate::model::fit::excerpt;
-use crate::model::json::Object;
 use crate::prose::{Brief, ParameterProse, ProposedCase, Prose, StepProse, Trigger};
+use model::fit::excerpt;
+use model::json::Object;
 
 /// Limits in characters. They are looser than the prompt's, since models count badly.
 const LABEL: usize = 100;

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::fit::excerpt;
 use crate::prose::Brief;
+use model::fit::excerpt;
 
 pub(super) const STANDARD_FLAGS: [&str; 6] = ["--help", "--dry-run", "--json", "--yes", "--step", "--from"];
 const DRAFT: &str = "bash SKILL.md SKILL_FOLDER/scripts/run.sh assets/ references/ tests/cases.yaml";

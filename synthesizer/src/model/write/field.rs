@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::model::json::{list, object, string};
 use crate::prose::Brief;
+use model::json::{list, object, string};
 
 /// Stands for each text in the shape that the prompt shows.
 pub(super) const UNFILLED: &str = "…";

@@ -11,9 +11,10 @@ use serde_json::Value;
 use self::cache::Cache;
 use self::check::Checked;
 use self::field::Field;
-use super::json::{self, Object};
-use super::{Client, Config, Error, Fault, Tokens, fit};
 use crate::prose::{Brief, Prose};
+use common::Hint;
+use model::json::{self, Object};
+use model::{Client, Config, Error, Fault, Tokens, fit};
 
 /// The author of a draft that holds nothing of a model's.
 const BUILT_IN: &str = "built-in";
@@ -89,7 +90,7 @@ impl Writer {
 
         let name = self.client.name();
         let Checked { prose, accepted, mistakes } = check(&answer);
-        let why = failure.map(|error| format!("{error}; {}", error.hint()));
+        let why = failure.map(|error| [vec![error.to_string()], error.hints()].concat().join("; "));
         if accepted == 0 {
             let why = why.or_else(|| mistakes.first().map(ToString::to_string)).unwrap_or_default();
             written.notes.push(format!("{name} failed, so the built-in writer wrote the draft: {why}"));

@@ -7,9 +7,9 @@ use prompts::templates::Templates;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::json::{self, Object};
-use super::service::{Request, Service};
-use super::{Config, Error, Fault, Tokens, fit, without_secrets};
+use crate::json::{self, Object};
+use crate::service::{Request, Service};
+use crate::{Config, Error, Fault, Tokens, fit, without_secrets};
 
 const DEFAULT_TIMEOUT: u64 = 300;
 
@@ -18,7 +18,7 @@ pub struct Client {
     name: String,
     service: Service,
     context: usize,
-    pub(crate) templates: Templates,
+    pub templates: Templates,
     free_slots: Mutex<usize>,
     slot_freed: Condvar,
 }
@@ -34,7 +34,7 @@ pub struct Health {
 }
 
 /// Renders a prompt in which no excerpt is longer than the given number of characters.
-pub(crate) type Render<'a> = &'a dyn Fn(usize) -> Result<String, Error>;
+pub type Render<'a> = &'a dyn Fn(usize) -> Result<String, Error>;
 
 impl Client {
     /// Checks the settings. Sends nothing.
@@ -77,12 +77,12 @@ impl Client {
     }
 
     /// The prompt that [`Self::ask`] sends first.
-    pub(crate) fn prompt(&self, render: Render) -> Result<String, Error> {
+    pub fn prompt(&self, render: Render) -> Result<String, Error> {
         fitted(render, self.context - self.reply_room(self.context))
     }
 
     /// Adds to `tokens` even when it fails, as a refused or cut-off reply is paid for too.
-    pub(crate) fn ask(&self, render: Render, schema: &Value, tokens: &mut Tokens) -> Result<Object, Error> {
+    pub fn ask(&self, render: Render, schema: &Value, tokens: &mut Tokens) -> Result<Object, Error> {
         let _slot = self.slot();
         let mut context = self.context;
         let mut prompt = self.prompt(render)?;

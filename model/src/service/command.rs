@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Fault, MOST_REPLY_BYTES, quote};
-use crate::model::without_secrets;
+use crate::without_secrets;
 
 pub(super) struct Program {
     name: String,

@@ -1,7 +1,7 @@
 //! Fits a prompt into a context by shortening its excerpts, and nothing else.
 
-use super::client::Render;
-use super::{Error, Fault};
+use crate::client::Render;
+use crate::{Error, Fault};
 
 /// Characters of each excerpt, in the order tried. More than the first tells a model nothing new.
 const EXCERPTS: [usize; 7] = [8000, 3000, 1200, 500, 200, 80, 0];
@@ -18,7 +18,7 @@ pub(crate) fn longest(render: Render, room: usize) -> Result<String, Error> {
 }
 
 /// An estimate that errs high for most tokenizers: digits and signs are often a token each.
-pub(crate) fn tokens(text: &str) -> usize {
+pub fn tokens(text: &str) -> usize {
     let quarters = |c: char| match c {
         'a'..='z' | 'A'..='Z' | ' ' => 1,
         _ if c.is_ascii() => 4,
@@ -28,7 +28,7 @@ pub(crate) fn tokens(text: &str) -> usize {
 }
 
 /// The start and the end of `text`, where headers and errors are, with a count of what lies between.
-pub(crate) fn excerpt(text: &str, characters: usize) -> String {
+pub fn excerpt(text: &str, characters: usize) -> String {
     let text = text.trim_end();
     let length = text.chars().count();
     if length <= characters {

@@ -1,5 +1,7 @@
 //! What can go wrong with a model: its settings, and its requests.
 
+use common::Hint;
+
 /// A setting that cannot work. Found before anything is sent.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -20,21 +22,20 @@ pub enum Error {
     Request(#[from] Fault),
 }
 
-impl Error {
-    /// What to do about it.
-    pub fn hint(&self) -> String {
-        match self {
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        Some(match self {
             Self::Name(_) | Self::Provider(_) => {
-                format!("write PROVIDER/NAME, where PROVIDER is one of {}", super::service::providers().join(", "))
+                format!("write PROVIDER/NAME, where PROVIDER is one of {}", crate::service::providers().join(", "))
             }
             Self::Url(_) => {
                 "give one such as http://127.0.0.1:8080/v1, and put a key in the provider's variable".into()
             }
             Self::Range { name, .. } => format!("change `{name}` in the settings, or leave it out"),
-            Self::Templates(_) => "mend the template, or remove the `templates` setting".into(),
+            Self::Templates(_) => "fix the template, or remove the `templates` setting".into(),
             Self::Http(_) => "install the system's CA certificates".into(),
-            Self::Request(fault) => fault.hint(),
-        }
+            Self::Request(fault) => return fault.hint(),
+        })
     }
 }
 
@@ -80,11 +81,12 @@ pub enum Fault {
     Program(String),
 }
 
-impl Fault {
-    /// What to do about it.
-    pub fn hint(&self) -> String {
-        match self {
-            Self::NoKey(variable) | Self::BadKey(variable) => return format!("export a working key as {variable}"),
+impl Hint for Fault {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::NoKey(variable) | Self::BadKey(variable) => {
+                return Some(format!("export a working key as {variable}"));
+            }
             Self::Quota(_) => "add credit to the account, or name another model",
             Self::UnknownModel(_) => "check the model's name; with Ollama, `ollama pull` it first",
             Self::Refused(_) | Self::Empty | Self::NotJson | Self::Format(_) => "try again, or name another model",
@@ -95,12 +97,14 @@ impl Fault {
             Self::Redirect => "give the final address as the base URL",
             Self::Rejected(_) | Self::Malformed(_) => "check the provider and the base URL, which often ends in /v1",
             Self::Program(_) => "check that it reads a prompt on stdin and prints its reply",
-        }
-        .to_owned()
+        };
+        Some(hint.to_owned())
     }
+}
 
+impl Fault {
     /// Whether the model itself fell short, so that the same question may go better next time.
-    pub(crate) fn is_the_models(&self) -> bool {
+    pub fn is_the_models(&self) -> bool {
         matches!(self, Self::Refused(_) | Self::CutOff | Self::Empty | Self::NotJson)
     }
 }

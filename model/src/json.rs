@@ -4,20 +4,20 @@
 
 use serde_json::{Value, json};
 
-pub(crate) type Object = serde_json::Map<String, Value>;
+pub type Object = serde_json::Map<String, Value>;
 
 /// Openings that are tried before giving up, so that a reply made of braces costs linear time.
 const MOST_FALSE_STARTS: usize = 200;
 
-pub(crate) fn string() -> Value {
+pub fn string() -> Value {
     json!({"type": "string"})
 }
 
-pub(crate) fn list(items: Value) -> Value {
+pub fn list(items: Value) -> Value {
     json!({"type": "array", "items": items})
 }
 
-pub(crate) fn object<K: Into<String>>(fields: impl IntoIterator<Item = (K, Value)>) -> Value {
+pub fn object<K: Into<String>>(fields: impl IntoIterator<Item = (K, Value)>) -> Value {
     let properties: Object = fields.into_iter().map(|(name, schema)| (name.into(), schema)).collect();
     let required: Vec<_> = properties.keys().collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
