@@ -2,6 +2,7 @@
 
 mod cmd;
 mod error;
+mod output;
 mod settings;
 mod ui;
 
@@ -12,6 +13,6 @@ use clap::Parser;
 fn main() -> ExitCode {
     match cmd::Cli::parse().run() {
         Ok(status) => status.into(),
-        Err(error) => error.report(),
+        Err(error) => error::report(&error),
     }
 }

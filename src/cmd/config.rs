@@ -1,11 +1,12 @@
 //! `skillrec config`: shows the settings, saves a model, and takes consent for a project's file.
 
+use library::settings::{self, FILE_NAME};
 use model::Config;
 use serde_json::json;
 use synthesizer::model::Writer;
 
 use crate::error::{Result, Status};
-use crate::settings::{self, FILE_NAME, LibraryArgs, ModelArgs, Settings};
+use crate::settings::{LibraryArgs, ModelArgs, Settings, load};
 use crate::ui::{self, note, out};
 
 /// Show the settings, save a model, or agree to a project's skillrec.toml
@@ -79,7 +80,7 @@ fn save_model(choice: &ModelChoice) -> Result<()> {
         note!("Saved {} in {}.", ui::paint(ui::BOLD, &choice.model), ui::path(&path));
         note!("Drafting now sends it the pruned, redacted recording; `skillrec draft NAME --show-prompt` shows what.");
     }
-    if let Some(used) = Settings::load(None)?.model.filter(|used| used.model != choice.model) {
+    if let Some(used) = load(None)?.model.filter(|used| used.model != choice.model) {
         ui::warn(format!("here, SKILLREC_MODEL or the project's {FILE_NAME} chooses {} instead", used.model));
     }
     Ok(())
@@ -87,7 +88,7 @@ fn save_model(choice: &ModelChoice) -> Result<()> {
 
 /// Whether the project's file counts in full afterwards.
 fn ask_for_trust(yes: bool) -> Result<bool> {
-    let Settings { request, home, .. } = Settings::load(None)?;
+    let Settings { request, home, .. } = load(None)?;
     if request.values.is_empty() {
         note!("Nothing here needs your consent.");
         return Ok(true);
@@ -106,14 +107,14 @@ fn ask_for_trust(yes: bool) -> Result<bool> {
 }
 
 fn revoke() -> Result<()> {
-    let Settings { request, home, .. } = Settings::load(None)?;
+    let Settings { request, home, .. } = load(None)?;
     let was = if request.revoke(&home)? { "is no longer" } else { "was not" };
     note!("{} {was} trusted.", ui::path(&request.file));
     Ok(())
 }
 
 fn show(json: bool) -> Result<()> {
-    let settings = Settings::load(None)?.with_model(&ModelArgs::default())?;
+    let settings = load(None)?.with_model(&ModelArgs::default())?;
     settings.warn_if_withheld("sandbox");
     let model = settings.model.as_ref();
     let shown = json!({

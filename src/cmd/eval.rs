@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use library::eval::{self, Arm, Doing, Listed, Rate, Results, Task, Triggering};
+use library::verify;
 use model::{Client, Tokens};
-use synthesizer::eval::{self, Arm, Doing, Listed, Rate, Results, Task, Triggering};
 use verifier::verify::Harness;
 use verifier::{Options, Verdict};
 
-use super::verify;
 use crate::error::{Error, Result, Status};
 use crate::settings::{DraftsArg, LibraryArgs, ModelArgs, Settings};
 use crate::ui::{self, out};
@@ -111,7 +111,7 @@ fn bench(settings: &Settings, folder: &Path, args: &Args) -> Result<Harness> {
     } else if !report.missing.is_empty() {
         return Err(unjudgeable(format!("the cases need {}", report.missing.join(", "))));
     }
-    let bench = Harness::open(folder, &sandbox, &options).map_err(verify::explain)?;
+    let bench = Harness::open(folder, &sandbox, &options)?;
     bench.ok_or_else(|| unjudgeable("the draft has no cases or no start state".to_owned()))
 }
 

@@ -6,7 +6,7 @@ use serde_json::json;
 use skill::{RECEIPT_FILE, Receipt};
 
 use crate::error::{Error, Result, Status};
-use crate::settings::{LibraryArgs, Settings};
+use crate::settings::{self, LibraryArgs};
 use crate::ui::{self, out};
 
 /// Pack an installed skill as a .skill file, to upload or hand on
@@ -35,7 +35,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let name = &args.name;
-    let mut files = Settings::load(None)?.library(&args.library)?.read(name)?;
+    let mut files = settings::load(None)?.library(&args.library)?.read(name)?;
     match Receipt::of(&files)?.map(|receipt| receipt.edited(&files)) {
         Some(edited) if !edited.is_empty() && !args.force => {
             return Err(Error::new(format!("`{name}` changed after it passed the gate"))

@@ -64,7 +64,7 @@ pub(crate) fn run(args: Args) -> Result {
         let mut seen = HashSet::new();
         skills.retain(|skill| seen.insert(skill.canonicalize().unwrap_or_else(|_| skill.clone())));
     }
-    let skills = lint::check(&skills, &options(&settings)?);
+    let skills = lint::check(&skills, &settings.lint_options()?);
     let total = |severity| skills.iter().map(|skill| skill.count(severity)).sum();
     let summary = Summary { errors: total(Severity::Error), warnings: total(Severity::Warning), skills: &skills };
     if args.json {
@@ -73,16 +73,6 @@ pub(crate) fn run(args: Args) -> Result {
         print(&summary)
     }
     Ok(if summary.errors == 0 { Status::Success } else { Status::CheckFailed })
-}
-
-pub(crate) fn options(settings: &Settings) -> Result<lint::Options> {
-    let rule =
-        |name: &String| name.parse().map_err(|error| Error::from(error).hint("`skillrec lint --rules` lists them"));
-    Ok(lint::Options {
-        strict: settings.lint_strict,
-        disabled: settings.lint_disabled.iter().map(rule).collect::<Result<_>>()?,
-        secrets: skill::secrets::Finder::new(&settings.secret_patterns)?,
-    })
 }
 
 /// A folder without any skill is returned itself, so that it is reported as lacking its SKILL.md.

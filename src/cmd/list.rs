@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use library::drafts::Draft;
 use recorder::Recordings;
 use serde::Serialize;
 use skill::library::Installed;
-use synthesizer::Report;
-use verifier::Verdict;
 
-use super::reject::Rejection;
 use crate::error::{Result, Status};
-use crate::settings::{DraftsArg, LibraryArgs, Settings};
+use crate::output::{self, local_time};
+use crate::settings::{DraftsArg, LibraryArgs};
 use crate::ui::{self, out};
 
 const GOAL_COLUMNS: usize = 48;
@@ -50,21 +48,6 @@ struct Recorded {
     fault: Option<String>,
 }
 
-/// A draft, as its report describes it. One that was copied in has no report.
-#[derive(Serialize, Default)]
-pub(super) struct Draft {
-    pub(super) name: String,
-    pub(super) path: PathBuf,
-    pub(super) recording: Option<String>,
-    /// When it was drafted.
-    verdict: Option<Verdict>,
-    /// The files that changed since.
-    edited: Vec<String>,
-    /// The reviewer's reason.
-    rejected: Option<String>,
-    fault: Option<String>,
-}
-
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
     let (recordings, library) = (settings.recordings()?, settings.library(&args.library)?);
@@ -94,7 +77,7 @@ impl Listing {
             (
                 format!("Drafts in {}", ui::path(drafts)),
                 &["name", "from", "state"],
-                self.drafts.iter().map(Draft::row).collect(),
+                self.drafts.iter().map(draft_row).collect(),
             ),
             (
                 format!("Skills in {}", ui::path(&self.library)),
@@ -151,48 +134,9 @@ impl Recorded {
     }
 }
 
-impl Draft {
-    pub(super) fn all(settings: &Settings) -> Vec<Self> {
-        settings.draft_names().into_iter().map(|name| Self::read(&settings.drafts, name)).collect()
-    }
-
-    fn read(drafts: &Path, name: String) -> Self {
-        let mut draft = Self { path: drafts.join(&name), name, ..Self::default() };
-        draft.fault = draft.fill().err().map(|error| error.message);
-        draft
-    }
-
-    fn fill(&mut self) -> Result<()> {
-        self.rejected = Rejection::read(&self.path)?.map(|rejection| rejection.reason);
-        if let Some(report) = Report::read(&self.path)? {
-            (self.recording, self.verdict) = (Some(report.recording.clone()), Some(report.verdict));
-            self.edited = report.edited()?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn is_from(&self, recording: &str) -> bool {
-        self.recording.as_deref() == Some(recording)
-    }
-
-    pub(super) fn state(&self) -> String {
-        if let Some(reason) = &self.rejected {
-            return ui::paint(ui::BAD, format!("rejected: {}", ui::line(reason, GOAL_COLUMNS)));
-        }
-        match (&self.fault, self.verdict) {
-            (Some(fault), _) => ui::paint(ui::BAD, fault.replace('\n', " ")),
-            (None, None) => ui::paint(ui::WARN, "no report"),
-            (None, Some(verdict)) if !self.edited.is_empty() => ui::paint(ui::WARN, format!("edited (was {verdict})")),
-            (None, Some(Verdict::Pass)) => ui::paint(ui::GOOD, Verdict::Pass),
-            (None, Some(Verdict::Fail)) => ui::paint(ui::BAD, Verdict::Fail),
-            (None, Some(verdict)) => ui::paint(ui::WARN, verdict),
-        }
-    }
-
-    fn row(&self) -> Vec<String> {
-        let from = self.recording.as_deref().unwrap_or("-");
-        vec![ui::line(&self.name, usize::MAX), ui::line(from, usize::MAX), self.state()]
-    }
+fn draft_row(draft: &Draft) -> Vec<String> {
+    let from = draft.recording.as_deref().unwrap_or("-");
+    vec![ui::line(&draft.name, usize::MAX), ui::line(from, usize::MAX), output::draft::state(draft)]
 }
 
 fn skill_row(skill: &Installed) -> Vec<String> {
@@ -205,8 +149,4 @@ fn skill_row(skill: &Installed) -> Vec<String> {
         }
     };
     vec![ui::line(&skill.name, usize::MAX), skill.version.clone().unwrap_or_else(|| "-".to_owned()), state]
-}
-
-pub(super) fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }

@@ -6,7 +6,7 @@ use indicatif::ProgressBar;
 use recorder::Recording;
 use recorder::live::{self, Event, Finished, Request, Target};
 
-use crate::error::{Error, Result, Status};
+use crate::error::{self, Error, Result, Status};
 use crate::settings::{DraftsArg, ModelArgs};
 use crate::ui::{self, note};
 
@@ -73,9 +73,9 @@ pub(crate) fn run(args: Args) -> Result {
     if !is_wanted {
         note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
     } else if let Err(error) =
-        settings.with_model(&ModelArgs::default()).and_then(|s| super::draft::after_recording(&s, &name))
+        settings.with_model(&ModelArgs::default()).and_then(|s| crate::output::draft::after_recording(&s, &name))
     {
-        error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")).report();
+        error::report(&error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")));
     }
     Ok(Status::Success)
 }
@@ -110,7 +110,7 @@ fn save(finished: &mut Finished) -> Result<()> {
         if finished.interrupted {
             return Err(error);
         }
-        error.report();
+        error::report(&error);
         let answer = ui::ask("Make room from another window and press Enter, or type `q` to lose the rest:")?;
         if answer.is_none_or(|answer| answer.eq_ignore_ascii_case("q")) {
             return Err(Error::new("the end of the recording was not saved"));

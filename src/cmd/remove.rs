@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
+use library::drafts::{self, Draft};
 use serde::Serialize;
 
-use super::list::Draft;
-use super::reject::Rejection;
 use crate::error::{Error, Result, Status};
 use crate::settings::{DraftsArg, LibraryArgs, Settings};
 use crate::ui::{self, out};
@@ -55,7 +54,7 @@ pub(crate) fn run(args: Args) -> Result {
         library.remove(name)?;
         ("skill", library.folder(name)?, Vec::new())
     } else if args.draft {
-        ("draft", draft(&settings, name)?, Vec::new())
+        ("draft", drafts::remove(&settings, name)?, Vec::new())
     } else {
         let drafts = Draft::all(&settings).into_iter().filter(|draft| draft.is_from(name)).map(|draft| draft.name);
         ("recording", recording(&settings, name)?, drafts.collect())
@@ -87,18 +86,4 @@ fn recording(settings: &Settings, name: &str) -> Result<PathBuf> {
     })?;
     snapshot::remove_all(&settings.replies(name))?;
     Ok(recordings.folder(name))
-}
-
-fn draft(settings: &Settings, name: &str) -> Result<PathBuf> {
-    let folder = settings.draft(name)?;
-    // `--drafts .` makes every folder of a project look like a draft.
-    if !folder.join(skill::SKILL_FILE).exists() {
-        return Err(Error::new(format!("{} is not a draft", ui::path(&folder)))
-            .because(format!("it has no {}", skill::SKILL_FILE))
-            .hint("check the drafts folder, or delete it by hand"));
-    }
-    snapshot::remove_all(&folder)?;
-    snapshot::remove_all(&synthesizer::Report::file_of(&folder))?;
-    snapshot::remove_all(&Rejection::file_of(&folder))?;
-    Ok(folder)
 }

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::promote::show;
 use crate::error::{Result, Status};
-use crate::settings::{LibraryArgs, Settings};
+use crate::output::promotion as show;
+use crate::settings::{self, LibraryArgs};
 use crate::ui::{self, out};
 
 /// Undo a skill's last promotion or removal, or restore any earlier version, byte for byte
@@ -31,7 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let library = Settings::load(None)?.library(&args.library)?;
+    let library = settings::load(None)?.library(&args.library)?;
     let (name, path) = (&args.name, library.folder(&args.name)?);
     if args.list {
         let versions = library.history(name)?;

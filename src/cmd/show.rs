@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use library::drafts::Draft;
 use recorder::{Mode, Origin, Recording, Step};
 use serde_json::{Value, json};
 use snapshot::{Change, Entry};
 
-use super::list::{Draft, local_time};
 use crate::error::{Result, Status};
+use crate::output::{self, local_time};
 use crate::settings::DraftsArg;
 use crate::ui::{self, out};
 
@@ -53,7 +54,12 @@ pub(crate) fn run(args: Args) -> Result {
     }
     out!();
     for draft in &drafts {
-        out!("Draft {}: {}, in {}", ui::paint(ui::BOLD, &draft.name), draft.state(), ui::path(&draft.path));
+        out!(
+            "Draft {}: {}, in {}",
+            ui::paint(ui::BOLD, &draft.name),
+            output::draft::state(draft),
+            ui::path(&draft.path)
+        );
     }
     if drafts.is_empty() {
         out!("Not drafted yet: {}", ui::paint(ui::CODE, format!("skillrec draft {}", args.name)));

@@ -17,6 +17,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 pub(crate) use ask::{ask, confirm, is_interactive};
+pub(crate) use common::display::count;
 pub(crate) use table::table;
 
 use crate::error::Result;
@@ -100,19 +101,7 @@ pub(crate) fn paint(style: Style, untrusted: impl Display) -> String {
 
 /// A path as the user would type it: from the current folder or from `~` where it lies below them.
 pub(crate) fn path(path: &Path) -> String {
-    let below = |base: Option<std::path::PathBuf>| path.strip_prefix(base.filter(|base| base.parent().is_some())?).ok();
-    let short = match (below(std::env::current_dir().ok()), below(dirs::home_dir())) {
-        (Some(rest), _) if rest.as_os_str().is_empty() => ".".into(),
-        (Some(rest), _) => rest.to_owned(),
-        (None, Some(rest)) => Path::new("~").join(rest),
-        (None, None) => path.to_owned(),
-    };
-    text(&short.to_string_lossy()).into_owned()
-}
-
-/// `1 step`, `2 steps`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    text(&common::display::path(path)).into_owned()
 }
 
 /// A unified diff in colour, without a final newline.

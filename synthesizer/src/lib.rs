@@ -4,7 +4,6 @@ mod action;
 mod assemble;
 mod draft;
 mod error;
-pub mod eval;
 mod generalise;
 mod lab;
 pub mod model;

@@ -5,12 +5,14 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use library::gate::{self, Allowances};
 use recorder::live::{self, Request, Script, Target};
 use verifier::sandbox::Scratch;
 
-use super::{draft, promote};
 use crate::error::{Error, Result, Status};
-use crate::settings::{LibraryArgs, Settings};
+use crate::output::draft;
+use crate::output::promotion::{self, Ending};
+use crate::settings::{self, LibraryArgs, Settings};
 use crate::ui::{self, out};
 
 const NAME: &str = "sales-totals";
@@ -37,7 +39,8 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 fn perform(root: &Path, args: &Args) -> Result {
-    let mut settings = Settings::load_in(&root.join("store"), &root.join("shop"), Some(&root.join("drafts")))?;
+    let mut settings =
+        Settings::load_in(&root.join("store"), &root.join("shop"), Some(&root.join("drafts")), settings::warn)?;
     settings.model = None;
 
     heading(1, &format!("Record \"{GOAL}\", mistakes and all"));
@@ -52,8 +55,14 @@ fn perform(root: &Path, args: &Args) -> Result {
 
     heading(3, "Promote");
     let library = LibraryArgs { to: Some(root.join("skills")), ..LibraryArgs::default() };
-    let status =
-        promote::promote(&settings, &promote::Args { name: NAME.into(), library, yes: true, ..Default::default() })?;
+    let checked = gate::check(&settings, &settings.draft(NAME)?, &settings.library(&library)?, Allowances::default())?;
+    promotion::findings(&checked);
+    let status = checked.status();
+    if status == Status::Success {
+        checked.install(skill::Approval::Flag, None)?;
+    }
+    let ending = if status == Status::Success { Ending::Promoted } else { Ending::Refused };
+    promotion::ending(&checked, ending, &library.flags());
     if status == Status::Success {
         let skill = ui::path(&root.join("skills").join(NAME));
         out!("\nRead the skill:   {}", ui::paint(ui::CODE, format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")));

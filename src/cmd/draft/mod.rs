@@ -1,19 +1,15 @@
 //! `skillrec draft`.
 
 mod bulk;
-mod drafter;
-pub(crate) mod summary;
 
 use std::time::Duration;
 
-pub(crate) use drafter::{Drafted, Drafter, Wishes};
+use library::drafts::{BUDGET_SECONDS, DraftOptions, Drafter};
 
-use super::verify::status;
 use crate::error::{Error, Result, Status};
-use crate::settings::{DraftsArg, ModelArgs, Settings};
+use crate::output;
+use crate::settings::{DraftsArg, ModelArgs};
 use crate::ui::{self, out};
-
-const BUDGET_SECONDS: u64 = 120;
 
 /// Prune a recording, write a skill from it, and verify that skill
 #[derive(clap::Args)]
@@ -25,12 +21,12 @@ pub(crate) struct Args {
     #[arg(value_name = "NAME", required_unless_present = "all")]
     names: Vec<String>,
     /// Draft every recording that has no up-to-date draft
-    #[arg(long, conflicts_with_all = ["names", "Wishes", "show_prompt"])]
+    #[arg(long, conflicts_with_all = ["names", "OptionArgs", "show_prompt"])]
     all: bool,
     #[command(flatten)]
     bulk: bulk::Args,
     #[command(flatten)]
-    wishes: Wishes,
+    options: OptionArgs,
     /// Replace the draft, even one that is up to date or was edited by hand; with --all, edited drafts stay
     #[arg(long)]
     force: bool,
@@ -49,51 +45,50 @@ pub(crate) struct Args {
     json: bool,
 }
 
+#[derive(clap::Args)]
+struct OptionArgs {
+    /// What the task is for, in a sentence
+    #[arg(long, value_name = "TEXT")]
+    goal: Option<String>,
+    /// Keep this step, whatever pruning finds
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    keep: Vec<usize>,
+    /// Drop this step, and the files that only it made
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    drop: Vec<usize>,
+    /// Do not make this generalisation
+    #[arg(long, value_name = "ID")]
+    undo: Vec<String>,
+    /// Draft the next version of this skill, keeping its cases and flag names
+    #[arg(long = "as", value_name = "SKILL")]
+    as_skill: Option<String>,
+    /// Have the model write the words again, with this in mind
+    #[arg(long, value_name = "TEXT")]
+    feedback: Option<String>,
+}
+
+impl From<OptionArgs> for DraftOptions {
+    fn from(OptionArgs { goal, keep, drop, undo, as_skill, feedback }: OptionArgs) -> Self {
+        Self { goal, keep, drop, undo, as_skill, feedback }
+    }
+}
+
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?.with_model(&args.model)?;
     let mut drafter = Drafter::new(&settings)?;
     (drafter.force, drafter.budget) = (args.force, Duration::from_secs(args.budget));
+    let options = DraftOptions::from(args.options);
     let [name] = args.names.as_slice() else {
-        if args.wishes != Wishes::default() || args.show_prompt {
+        if options != DraftOptions::default() || args.show_prompt {
             return Err(Error::new("those flags are about one recording, and several were named")
                 .hint("draft them one at a time"));
         }
         return bulk::run(&drafter, args.names, &args.bulk, args.json);
     };
     if args.show_prompt {
-        let prompt = drafter.prompt(name, &args.wishes)?;
+        let prompt = drafter.prompt(name, &options)?;
         out!("{}", ui::text(prompt.strip_suffix('\n').unwrap_or(&prompt)));
         return Ok(Status::Success);
     }
-    one(&drafter, name, &args.wishes, args.json)
-}
-
-/// What `record` does once a recording is saved.
-pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
-    one(&Drafter::new(settings)?, name, &Wishes::default(), false)
-}
-
-fn one(drafter: &Drafter, name: &str, wishes: &Wishes, json: bool) -> Result {
-    let bar = ui::progress(format!("drafting {name}"), None);
-    let drafted = drafter.draft(name, wishes, &|doing| bar.set_message(format!("drafting {name}: {doing}")));
-    drop(bar);
-    let report = match drafted? {
-        Drafted::Written(report) => report,
-        Drafted::UpToDate(report) => {
-            return Err(Error::new(format!("draft `{}` exists already", report.name))
-                .because("neither its recording nor its plan has changed since it was written")
-                .hint(format!("run `skillrec draft {name} --force` to replace it")));
-        }
-        Drafted::Edited(report, files) => {
-            return Err(Error::new(format!("draft `{}` was edited by hand", report.name))
-                .because(format!("{} would be lost", files.join(", ")))
-                .hint("add `--force` to replace it all the same"));
-        }
-    };
-    if json {
-        ui::json(&report)?;
-    } else {
-        summary::print(&report, drafter.settings);
-    }
-    Ok(status(&report.verification))
+    output::draft::draft_and_print(&drafter, name, &options, args.json)
 }

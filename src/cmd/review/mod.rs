@@ -1,24 +1,20 @@
 //! `skillrec review`: the queue of drafts as a screen, a table, JSON or a page.
 
-mod concerns;
-mod dossier;
-mod likeness;
 mod page;
-pub(crate) mod queue;
 mod screen;
-pub(crate) mod table;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use library::review::queue::{self, Entry};
 use serde_json::json;
 
-use self::queue::Entry;
 use crate::error::{Result, Status};
+use crate::output::queue as table;
 use crate::settings::{DraftsArg, LibraryArgs, ModelArgs};
 use crate::ui::{self, out};
 
-/// Go through the drafts that wait: read each, then mend, promote or reject it
+/// Go through the drafts that wait: read each, then fix, promote or reject it
 ///
 /// Without a terminal it prints the queue. On the screen, `?` lists the keys and the plain command behind each.
 #[derive(clap::Args)]
@@ -66,7 +62,7 @@ pub(crate) fn run(args: Args) -> Result {
         out!("No draft waits: each was promoted or rejected.");
         ui::hint("`skillrec list` shows them, and `skillrec review NAME` opens one all the same");
     } else if has_screen() {
-        screen::run(&settings, &library, &args, queue)?;
+        screen::run(&settings, &library, queue)?;
     } else {
         out!("{}", table::lay_out(table::rows(&queue)));
     }

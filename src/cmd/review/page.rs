@@ -2,28 +2,27 @@
 
 use std::path::Path;
 
+use library::review::details::{Details, DiffLine};
+use library::review::queue::Entry;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use recorder::redact::Redactor;
 use serde_json::{Value, json};
 
-use super::dossier::{DiffLine, Dossier};
-use super::queue::Entry;
-use super::table;
-use crate::cmd::reject::redactor;
 use crate::error::{Error, Result};
+use crate::output::queue as table;
 use crate::settings::Settings;
 use crate::ui;
 
 const LOOK_COLUMNS: usize = 80;
 
 pub(super) fn write(settings: &Settings, queue: &[Entry], file: &Path) -> Result<()> {
-    let redactor = redactor(settings)?;
+    let redactor = settings.redactor()?;
     let bar = ui::progress("writing the page", Some(queue.len() as u64));
     let draft = |(entry, [label, kept, standing, look]): (&Entry, table::Row)| {
-        let dossier = Dossier::of(settings, entry, &redactor);
+        let details = Details::of(settings, entry, &redactor);
         let look = ui::line(&redactor.text(&look), LOOK_COLUMNS);
-        json!({"name": entry.name, "label": label, "kept": kept, "standing": standing, "look": look, "about": dossier})
+        json!({"name": entry.name, "label": label, "kept": kept, "standing": standing, "look": look, "about": details})
     };
     let drafts: Vec<Value> = bar.wrap_iter(queue.iter().zip(table::rows(queue))).map(draft).collect();
     let mut input = json!({"drafts": drafts, "version": env!("CARGO_PKG_VERSION")});

@@ -5,13 +5,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use library::verify::Checked;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
 use verifier::{CaseReport, Verdict};
 
-use super::{Checked, show};
 use crate::error::{Error, Result, Status};
+use crate::output::verification as show;
 use crate::ui;
 
 /// GitHub drops a step's summary whole if it is over 1 MiB.
@@ -110,7 +111,8 @@ fn page(checked: &[Checked]) -> Page {
             wrong.map(|test| format!("{}: {}\n{}\n", test.name, test.message, test.detail)).collect();
         detail.truncate(detail.floor_char_boundary(room));
         room -= detail.len();
-        let (name, path, why) = (one_line(&skill.name()), one_line(&ui::path(&skill.path)), one_line(&skill.summary()));
+        let (name, path, why) =
+            (one_line(&skill.name()), one_line(&ui::path(&skill.path)), one_line(&show::why(skill)));
         Skill { name, path, verdict: skill.verdict(), why, detail: detail.trim_end().into(), tests }
     });
     Page { tally: show::tally(checked), skills: skills.collect() }
@@ -133,7 +135,7 @@ fn tests(skill: &Checked) -> Vec<Test> {
     if skill.status() != Status::Success && tests.iter().all(|test| test.outcome != Some("failure")) {
         let detail =
             skill.result.as_ref().map_or_else(|error| error.hints.join("\n"), |report| report.notes.join("\n"));
-        let message = one_line(&format!("{}: {}", skill.verdict(), skill.summary()));
+        let message = one_line(&format!("{}: {}", skill.verdict(), show::why(skill)));
         tests.push(Test {
             name: "verdict".into(),
             seconds: "0".into(),

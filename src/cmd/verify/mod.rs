@@ -1,25 +1,20 @@
 //! `skillrec verify`.
 
-mod changed;
 mod ci;
-mod shard;
-mod show;
-mod targets;
 mod update;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use library::Shard;
+use library::verify::{self, Checked, changed, targets};
 use rayon::prelude::*;
 use serde::Serialize;
-use verifier::sandbox::Sandbox;
 use verifier::{Options, Report, Verdict};
 
-pub(crate) use shard::Shard;
-pub(crate) use show::{print, verdict};
-
 use crate::error::{Error, Result, Status};
+use crate::output::verification::{print, print_many};
 use crate::settings::{DraftsArg, Settings};
 use crate::ui;
 
@@ -71,26 +66,6 @@ pub(crate) struct Args {
     outputs: ci::Outputs,
 }
 
-/// One skill of many, with its report or with what kept it from having one.
-struct Checked {
-    path: PathBuf,
-    result: Result<Report>,
-}
-
-impl Checked {
-    fn name(&self) -> String {
-        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into()
-    }
-
-    fn verdict(&self) -> Verdict {
-        self.result.as_ref().map_or(Verdict::Fail, |report| report.verdict)
-    }
-
-    fn status(&self) -> Status {
-        self.result.as_ref().map_or(Status::CheckFailed, status)
-    }
-}
-
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
     let mut found = targets::resolve(&args.targets, &settings)?;
@@ -109,7 +84,7 @@ pub(crate) fn run(args: Args) -> Result {
             (Some(Ok(report)), false) => print(report),
             (Some(Err(_)), _) => {}
             (None, true) => ui::json(&Many::of(&checked))?,
-            (None, false) => show::print_many(&checked),
+            (None, false) => print_many(&checked),
         }
         Ok(())
     })?;
@@ -134,12 +109,12 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
         time_limit: args.timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
         ..Options::default()
     };
-    let sandbox = settings.sandbox()?;
+    settings.sandbox()?;
     // A replay's thread only waits for it, so even a small machine can run one skill's few cases at once.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(cores.max(4), usize::from)).build()?;
     let check = |path: &Path, update| {
-        pool.install(|| check_in(&sandbox, settings, path, Options { update, ..options.clone() }))
+        pool.install(|| verify::check_with(settings, path, Options { update, ..options.clone() }))
     };
     let progress = ui::progress("verifying", (skills.len() > 1).then_some(skills.len() as u64));
     let mut checked: Vec<_> = pool.install(|| {
@@ -154,41 +129,6 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
         }
     }
     Ok(checked)
-}
-
-pub(crate) fn status(report: &Report) -> Status {
-    match report.verdict {
-        Verdict::Pass => Status::Success,
-        Verdict::Partial if report.accepted => Status::Success,
-        Verdict::Partial | Verdict::Unverified => Status::Unproven,
-        Verdict::Fail => Status::CheckFailed,
-    }
-}
-
-pub(crate) fn check(settings: &Settings, skill_dir: &Path) -> Result<Report> {
-    check_with(settings, skill_dir, Options::default())
-}
-
-pub(crate) fn check_with(settings: &Settings, skill_dir: &Path, options: Options) -> Result<Report> {
-    let _progress = ui::progress("verifying", None);
-    check_in(&settings.sandbox()?, settings, skill_dir, options)
-}
-
-fn check_in(sandbox: &Sandbox, settings: &Settings, skill_dir: &Path, asked: Options) -> Result<Report> {
-    let known = options(settings, skill_dir);
-    let recorded_path = asked.recorded_path.or(known.recorded_path);
-    let options = Options { recorded_path, accepted: asked.accepted.or(known.accepted), ..asked };
-    verifier::verify(skill_dir, sandbox, &options).map_err(explain)
-}
-
-/// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
-pub(crate) fn options(settings: &Settings, skill_dir: &Path) -> Options {
-    let recorded_path = targets::workspace(skill_dir, settings);
-    Options { recorded_path, accepted: skill::accepted_partial(skill_dir), ..Options::default() }
-}
-
-pub(crate) fn explain(error: verifier::Error) -> Error {
-    error.hint().into_iter().fold(Error::from(error), Error::hint)
 }
 
 /// The JSON for several skills. Its verdict is the worst of theirs.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use verifier::{Report, cases};
 
-use super::{explain, show};
 use crate::error::Result;
+use crate::output::verification as show;
 use crate::ui::{self, note};
 
 /// Offers each new result in `report`.
@@ -18,11 +18,11 @@ pub(super) fn offer(skill_dir: &Path, report: &Report, yes: bool) -> Result<()> 
         }
         if proposed.is_empty() {
             ui::warn("the script changed nothing and printed nothing, which is no result to expect");
-        } else if cases::expects_inline(skill_dir, &case.name).map_err(explain)? {
+        } else if cases::expects_inline(skill_dir, &case.name)? {
             ui::warn("this case's `expect` stands in tests/cases.yaml, which skillrec does not rewrite");
             ui::hint("edit it there, or remove it and update again");
         } else if yes || ui::confirm("Expect this result from now on?")? {
-            cases::write_expected(skill_dir, &case.name, proposed).map_err(explain)?;
+            cases::write_expected(skill_dir, &case.name, proposed)?;
             note!("updated the expected result of {}", ui::text(&case.name));
         }
     }

@@ -57,7 +57,10 @@ fn a_kill_between_a_draft_and_its_report_is_made_good() {
     save(&world, "staged", "Pack the site", &PACK);
     world.skillrec(&["draft", "--all"]).exits(3);
     let drafts = in_drafts(&world, "");
-    world.bash(&format!("cd {}; mkdir .staging; mv moved.json staged staged.json .staging", drafts.display()));
+    world.bash(&format!(
+        "cd {}; mkdir .skillrec-staging-drafts; mv moved.json staged staged.json .skillrec-staging-drafts",
+        drafts.display()
+    ));
     assert_eq!(column(&world.json(&["draft", "--all"])["drafts"], "state"), ["up-to-date", "drafted"]);
     assert_eq!(listing(&world), ["moved", "moved.json", "staged", "staged.json"]);
 }

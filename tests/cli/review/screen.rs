@@ -83,13 +83,13 @@ fn an_edit_is_verified_and_only_a_passing_draft_gets_through_the_gate() {
     world.set_env("EDITOR", "sed -i -e 's/sort -r/sort -u/;t' -e 's/sort -u/sort -r/'");
     let mut screen = review(&world, &["--to", "skills"]);
     screen.send("4e").expect_on_screen("Verified: fail.").send("1").expect_on_screen("FAILURE  case `normal` fails");
-    screen.send("p").expect("was not promoted").expect("Press Enter").send("\r");
-    screen.expect_on_screen("totals was not promoted");
+    screen.send("p").expect_on_screen("verification failed in case").expect_on_screen("totals was not promoted");
     assert!(!world.work.join("skills/totals").exists());
 
     screen.send("4e").expect_on_screen("Verified: pass.");
-    screen.send("p").expect("[y/N]").send("\x03").expect("Press Enter").send("\r").expect_on_screen("was not promoted");
-    screen.send("p").expect("Install totals 1.0.0?").enter("y").expect_on_screen("Promoted totals to skills.");
+    screen.send("p").expect_on_screen("goes to skills/totals").expect_on_screen("[y/N]");
+    screen.send("j\x03").expect_on_screen("was not promoted");
+    screen.send("p").expect_on_screen("Install totals 1.0.0?").send("y").expect_on_screen("Promoted totals to skills.");
     assert_eq!(screen.send("q").expect("1 promoted").wait(), 0);
     world.skillrec(&["verify", "skills/totals"]).exits(0);
 }
@@ -111,7 +111,11 @@ fn drafts_are_skipped_rejected_and_accepted_unproven_and_their_text_stays_text()
     screen.send("6").expect_on_screen("rejected: 不要了").send("ju").expect_on_screen("ship is back in the queue.");
 
     screen.send("bp").expect_on_screen("Nothing of it is proven.").send("y");
-    screen.expect("Install pack 1.0.0?").enter("y").expect_on_screen("Promoted pack").expect_on_screen("2/2 ship");
+    screen
+        .expect_on_screen("Install pack 1.0.0?")
+        .send("y")
+        .expect_on_screen("Promoted pack")
+        .expect_on_screen("2/2 ship");
     assert_eq!(screen.send("\x03").expect("2 drafts: 1 promoted, 0 rejected, 1 waiting").wait(), 0);
     assert!(!screen.raw().windows(3).any(|window| window == b"\x1b]0"));
     assert_restored(&screen);

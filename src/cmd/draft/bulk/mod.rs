@@ -1,28 +1,16 @@
-//! Drafting several recordings side by side. Each draft is put in place as soon as it is done, so a run that was
-//! stopped needs no state of its own to resume.
+//! `skillrec draft` for several recordings.
 
-mod shelf;
 mod summary;
 
-use std::collections::{BTreeSet, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::ProgressBar;
-use synthesizer::Report;
+use library::Shard;
+use library::drafts::Drafter;
+use library::drafts::bulk::{Batch, Outcome, State};
 
-pub(super) use shelf::Shelf;
-
-use super::drafter::Replace;
-use super::{Drafted, Drafter, Wishes};
-use crate::cmd::reject::Rejection;
-use crate::cmd::verify::Shard;
-use crate::error::{Error, Result};
-use crate::settings::Settings;
+use crate::error::Result;
 use crate::ui::{self, note};
-
-/// As much as the main thread has, on which the shell parser's limit on nesting was set.
-const STACK_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]
 #[group(id = "Bulk")]
@@ -35,81 +23,15 @@ pub(super) struct Args {
     shard: Option<Shard>,
 }
 
-/// What became of one recording.
-struct Outcome {
-    recording: String,
-    /// The state, and the draft's name.
-    result: Result<(State, String)>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum State {
-    Drafted,
-    UpToDate,
-    Edited,
-    Rejected,
-}
-
 /// Drafts the named recordings, or all if none is named.
 pub(super) fn run(drafter: &Drafter, names: Vec<String>, args: &Args, json: bool) -> Result {
-    let over = match (drafter.force, names.is_empty()) {
-        (false, _) => Replace::Stale,
-        // Nobody means to lose every edit at once.
-        (true, true) => Replace::Unedited,
-        (true, false) => Replace::Anything,
-    };
-    let (mut names, rejected) = match names.is_empty() {
-        true => (drafter.recordings.names()?, rejected_drafts(drafter.settings)),
-        false => (BTreeSet::from_iter(names).into_iter().collect(), HashMap::new()),
-    };
-    if let Some(shard) = args.shard {
-        names = shard.select(names);
-    }
+    let batch = Batch::new(drafter, names, args.shard)?;
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    let progress = Progress { bar: ui::progress("", Some(names.len() as u64)), under_way: Mutex::default() };
-    let outcomes = side_by_side(&names, args.jobs.map_or(processors, usize::from), |name| {
-        progress.follow(name, || match rejected.get(name) {
-            Some(draft) => Ok((State::Rejected, draft.clone())),
-            None => draft(drafter, name, over),
-        })
-    })?;
+    let progress = Progress { bar: ui::progress("", Some(batch.names.len() as u64)), under_way: Mutex::default() };
+    let jobs = args.jobs.map_or(processors, usize::from);
+    let outcomes = batch.side_by_side(jobs, |name| progress.follow(name, || batch.draft(name)))?;
     drop(progress);
     summary::print(drafter.settings, outcomes, json)
-}
-
-/// The rejected drafts, by their recording's name.
-fn rejected_drafts(settings: &Settings) -> HashMap<String, String> {
-    let by_recording = |name: String| {
-        let folder = Some(settings.drafts.join(&name)).filter(|folder| Rejection::file_of(folder).exists())?;
-        Some((Report::read(&folder).ok()??.recording, name))
-    };
-    settings.draft_names().into_iter().filter_map(by_recording).collect()
-}
-
-fn draft(drafter: &Drafter, name: &str, over: Replace) -> Result<(State, String)> {
-    // A bug that one recording meets must not cost the others.
-    let drafted = catch_unwind(AssertUnwindSafe(|| drafter.draft_over(name, &Wishes::default(), over, &|_| {})));
-    Ok(match drafted.map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?? {
-        Drafted::Written(report) => (State::Drafted, report.name),
-        Drafted::UpToDate(report) => (State::UpToDate, report.name),
-        Drafted::Edited(report, _) => (State::Edited, report.name),
-    })
-}
-
-/// Plain threads, since a rayon worker that waits for nested work would take up a further recording.
-fn side_by_side(names: &[String], jobs: usize, work: impl Fn(&str) -> Outcome + Sync) -> Result<Vec<Outcome>> {
-    let (waiting, (done, outcomes)) = (Mutex::new(names.iter()), std::sync::mpsc::channel());
-    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-    std::thread::scope(|scope| {
-        (0..jobs.min(names.len())).try_for_each(|_| {
-            let serve = || std::iter::from_fn(next).try_for_each(|name| done.send(work(name)));
-            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, serve).map(drop)
-        })
-    })?;
-    let mut outcomes: Vec<Outcome> = outcomes.try_iter().collect();
-    outcomes.sort_by(|a, b| a.recording.cmp(&b.recording));
-    Ok(outcomes)
 }
 
 struct Progress {

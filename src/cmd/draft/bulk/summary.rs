@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use library::drafts::bulk::{Outcome, State};
+use library::review::queue::{self, Entry};
+use library::verify;
 use serde_json::{Value, json};
 
-use super::{Outcome, State};
-use crate::cmd::review::queue::{self, Entry};
-use crate::cmd::review::table;
-use crate::cmd::verify;
 use crate::error::{Error, Result, Status};
+use crate::output::queue as table;
 use crate::settings::{LibraryArgs, Settings};
 use crate::ui::{self, out};
 

@@ -1,29 +1,33 @@
-//! What the keys do to a draft. Whatever replays is the plain command, run as a child: so the screen cannot do
-//! what the command would refuse, and the work can be stopped at any moment.
+//! What the keys do to a draft. Each calls the function of `library` that the plain command calls, so the screen
+//! cannot do what the command would refuse.
 
-use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use library::drafts::{DraftOptions, Drafted, Drafter, Rejection, bulk};
+use library::gate::{self, Allowances};
+use library::review::queue::Entry;
+use library::{Settings, verify};
 use ratatui::crossterm::event::Event;
 use synthesizer::Plan;
 use verifier::Verdict;
 
 use super::view::Pane;
 use super::{Screen, stops};
-use crate::cmd::reject::Rejection;
-use crate::cmd::review::queue::Entry;
 use crate::error::{Error, Result};
+use crate::output::promotion;
 use crate::ui;
 
 impl Screen<'_> {
     pub(super) fn keep_or_drop(&mut self) -> Result<()> {
-        let Some(step) = self.view.dossier.steps.get(self.view.step) else { return Ok(()) };
-        let (index, flag) = (step.index, if step.kept { "--drop" } else { "--keep" });
-        if self.may_redraft()? && self.redraft(&[flag, &index.to_string()])? {
-            let kept = self.view.dossier.steps.iter().any(|step| step.index == index && step.kept);
+        let Some(step) = self.view.details.steps.get(self.view.step) else { return Ok(()) };
+        let (index, mut options) = (step.index, DraftOptions::default());
+        if step.kept { &mut options.drop } else { &mut options.keep }.push(index);
+        if self.may_redraft()? && self.redraft(options)? {
+            let kept = self.view.details.steps.iter().any(|step| step.index == index && step.kept);
             let (fate, verdict) = (if kept { "kept" } else { "dropped" }, self.view.entry().standing());
             self.say(format!("Redrafted with step {index} {fate}: {verdict}."));
         }
@@ -34,7 +38,7 @@ impl Screen<'_> {
     fn may_redraft(&mut self) -> Result<bool> {
         self.reload();
         let entry = self.view.entry();
-        let Some(report) = entry.report.as_ref().filter(|_| self.view.dossier.recorded) else {
+        let Some(report) = entry.report.as_ref().filter(|_| self.view.details.recorded) else {
             return Err(Error::new("this draft's recording is not on this machine, so it cannot be drafted again")
                 .hint("edit the script itself: 4, then e"));
         };
@@ -49,17 +53,24 @@ impl Screen<'_> {
     }
 
     /// False if it was stopped.
-    fn redraft(&mut self, flags: &[&str]) -> Result<bool> {
-        let (mut command, model) = (self.skillrec("draft")?, &self.args.model);
-        command.args(flags).args(model.offline.then_some("--offline"));
+    fn redraft(&mut self, options: DraftOptions) -> Result<bool> {
         // Only the edits that the reviewer was asked about may go.
-        command.args((!self.view.entry().edited.is_empty()).then_some("--force"));
-        let valued = [("--model", &model.model), ("--base-url", &model.base_url), ("--language", &model.language)];
-        command.args(valued.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?))));
-        let answer = self.run_behind("Redrafting", command.args(["--json", "--", &self.recording()]));
-        let Some(json) = answer.inspect_err(|_| self.reload())? else { return Ok(false) };
-        // The plan may give the draft another name.
-        self.view.queue[self.view.at].name = serde_json::from_str::<synthesizer::Report>(&json)?.name;
+        let (recording, force) = (self.recording(), !self.view.entry().edited.is_empty());
+        let drafted = self.in_background("Redrafting", move |settings, stopped| {
+            let mut drafter = Drafter::new(settings)?;
+            (drafter.force, drafter.stopped) = (force, stopped);
+            drafter.draft(&recording, &options, &|_| {})
+        });
+        match drafted.inspect_err(|_| self.reload())? {
+            None => return Ok(false),
+            // The plan may give the draft another name.
+            Some(Drafted::Written(report) | Drafted::UpToDate(report)) => {
+                self.view.queue[self.view.at].name = report.name
+            }
+            Some(Drafted::Edited(_, files)) => {
+                return Err(Error::new(format!("{} was edited meanwhile, and would be lost", files.join(", "))));
+            }
+        }
         self.reload();
         Ok(true)
     }
@@ -77,14 +88,14 @@ impl Screen<'_> {
             || Error::new(format!("cannot run the editor `{editor}`")).hint("set EDITOR to one that you have");
         let words = shlex::split(&editor).unwrap_or_default();
         let (program, flags) = words.split_first().ok_or_else(unusable)?;
-        let status = self.terminal.lend(Command::new(program).args(flags).arg(&file), None);
+        let status = self.terminal.lend(Command::new(program).args(flags).arg(&file));
         let status = status.map_err(|error| unusable().because(error))?;
         if std::fs::read(&file).ok() == before {
             self.reload();
             self.say(format!("Nothing was changed{}.", if status.success() { "" } else { "; the editor failed" }));
         } else if !is_plan {
             self.verify()?;
-        } else if self.redraft(&[])? {
+        } else if self.redraft(DraftOptions::default())? {
             self.say(format!("Redrafted by the plan: {}.", self.view.entry().standing()));
         }
         Ok(())
@@ -93,7 +104,7 @@ impl Screen<'_> {
     fn file_of_pane(&self) -> Result<PathBuf> {
         let inner = match self.view.pane {
             Pane::Steps | Pane::Step => return Ok(Plan::path(&self.settings.recordings()?.folder(&self.recording()))),
-            Pane::Script => self.view.dossier.files.first().map_or("scripts/run.sh", |file| &file.title),
+            Pane::Script => self.view.details.files.first().map_or("scripts/run.sh", |file| &file.title),
             Pane::Cases => "tests/cases.yaml",
             _ => skill::SKILL_FILE,
         };
@@ -103,10 +114,9 @@ impl Screen<'_> {
     /// False if it was stopped.
     pub(super) fn verify(&mut self) -> Result<bool> {
         self.reload();
-        let mut command = self.skillrec("verify")?;
-        command.arg("--json").arg(&self.view.entry().path);
-        let Some(json) = self.run_behind("Verifying", &mut command)? else { return Ok(false) };
-        let verification: verifier::Report = serde_json::from_str(&json)?;
+        let path = self.view.entry().path.clone();
+        let verified = self.in_background("Verifying", move |settings, _| verify::check(settings, &path))?;
+        let Some(verification) = verified else { return Ok(false) };
         let hint = if verification.verdict == Verdict::Fail { " 5 shows the differences." } else { "" };
         self.say(format!("Verified: {}.{hint}", verification.verdict));
         self.view.queue[self.view.at].verification = Some(verification);
@@ -121,39 +131,43 @@ impl Screen<'_> {
         } else if self.view.entry().verification.is_none() && !self.verify()? {
             return Ok(());
         }
-        let (mut command, library) = (self.skillrec("promote")?, &self.args.library);
-        let unproven = match self.view.entry().verdict() {
-            Some(Verdict::Partial) => Some(("--accept-partial", "It is only partly proven.")),
-            Some(Verdict::Unverified) => Some(("--accept-unverified", "Nothing of it is proven.")),
-            _ => None,
+        let verdict = self.view.entry().verdict();
+        let allow = Allowances {
+            accept_partial: verdict == Some(Verdict::Partial),
+            accept_unverified: verdict == Some(Verdict::Unverified),
+            accept_break: false,
         };
-        if let Some((flag, why)) = unproven {
+        if allow != Allowances::default() {
+            let why = if allow.accept_partial { "It is only partly proven." } else { "Nothing of it is proven." };
             self.view.show(Pane::Summary);
             if !self.agrees(format!("{why} Accept what is listed above?"))? {
                 return Ok(());
             }
-            command.arg(flag);
         }
-        command.args(library.user.then_some("--user"));
-        if let Some(folder) = &library.to {
-            command.arg("--to").arg(std::path::absolute(folder)?);
-        }
-        let name = self.view.entry().name.clone();
-        let status = self.terminal.lend(command.args(["--", &name]), Some("Press Enter to go back to the review."))?;
-        self.reload();
-        if !status.success() {
+        let (path, library) = (self.view.entry().path.clone(), self.library.clone());
+        let checked =
+            self.in_background("Checking", move |settings, _| gate::check(settings, &path, &library, allow))?;
+        let Some(checked) = checked else { return Ok(()) };
+        let (name, is_refused) = (&checked.name, !checked.refusals.is_empty());
+        let findings = if is_refused { promotion::refusals(&checked.refusals) } else { promotion::plan(&checked) };
+        self.view.findings = anstream::adapter::strip_str(&findings).to_string();
+        self.view.show(Pane::Gate);
+        if is_refused || !self.agrees(format!("Install {name} {}?", checked.version))? {
             return Err(Error::new(format!("{name} was not promoted")));
         }
-        self.tell_kin();
+        checked.install(skill::Approval::Asked, None)?;
+        self.reload();
+        self.view.show(Pane::Summary);
+        self.tell_group();
         self.move_on(&format!("Promoted {name} to {}.", ui::path(self.library.dir())));
         Ok(())
     }
 
     /// The other drafts of the group are now like a library skill.
-    fn tell_kin(&mut self) {
-        let (name, group) = (self.view.entry().name.clone(), self.view.entry().kin.first.clone());
-        let kin = self.view.queue.iter_mut().filter(|entry| entry.kin.first == group);
-        kin.for_each(|entry| entry.kin.skill = Some(name.clone()));
+    fn tell_group(&mut self) {
+        let (name, first) = (self.view.entry().name.clone(), self.view.entry().group.first.clone());
+        let group = self.view.queue.iter_mut().filter(|entry| entry.group.first == first);
+        group.for_each(|entry| entry.group.skill = Some(name.clone()));
     }
 
     pub(super) fn reject(&mut self) -> Result<()> {
@@ -175,7 +189,7 @@ impl Screen<'_> {
     fn reload(&mut self) {
         let old = &mut self.view.queue[self.view.at];
         let mut new = Entry::read(self.settings, self.library, old.name.clone());
-        new.kin = std::mem::take(&mut old.kin);
+        new.group = std::mem::take(&mut old.group);
         if new.digest == old.digest && old.verification.is_some() {
             new.verification = old.verification.take();
         }
@@ -187,49 +201,26 @@ impl Screen<'_> {
         self.view.entry().report.as_ref().map(|report| report.recording.clone()).unwrap_or_default()
     }
 
-    fn skillrec(&self, verb: &str) -> Result<Command> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command.arg(verb).arg("--drafts").arg(&self.settings.drafts);
-        Ok(command)
-    }
-
-    /// Runs a command while the screen stays, and gives its JSON; None if the reviewer stopped it.
-    fn run_behind(&mut self, doing: &str, command: &mut Command) -> Result<Option<String>> {
-        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let mut child = command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-        self.terminal.watch(Some(&child));
-        let ended = self.wait(doing, &mut child);
-        self.terminal.watch(None);
-        child.kill().and_then(|()| child.wait())?;
-        let Some(status) = ended? else {
-            self.reload();
-            self.say("Stopped.".to_owned());
-            return Ok(None);
-        };
-        match (written(stdout)?, written(stderr)?) {
-            (json, _) if !json.is_empty() => Ok(Some(json)),
-            (_, said) if said.is_empty() => Err(Error::new(format!("{doing} ended with {status}"))),
-            (_, said) => Err(Error::new(said.trim_end())),
-        }
-    }
-
-    fn wait(&mut self, doing: &str, child: &mut Child) -> Result<Option<ExitStatus>> {
-        let started = Instant::now();
-        loop {
+    /// Runs `work` on a thread while the screen stays alive. `None` if the reviewer stopped it: `work` then sees its
+    /// flag set, and its result is dropped.
+    fn in_background<T: Send + 'static>(
+        &mut self,
+        doing: &str,
+        work: impl FnOnce(&Settings, Arc<AtomicBool>) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let stopped = Arc::new(AtomicBool::new(false));
+        let (settings, flag, started) = (self.settings.clone(), stopped.clone(), Instant::now());
+        let worker = std::thread::Builder::new().stack_size(bulk::STACK_BYTES).spawn(move || work(&settings, flag))?;
+        while !worker.is_finished() {
             self.say(format!("{doing}… {} s (Esc stops it)", started.elapsed().as_secs()));
             self.draw()?;
-            let event = self.terminal.event(Duration::from_millis(50))?;
-            if matches!(event, Some(Event::Key(key)) if stops(key)) {
+            if matches!(self.terminal.event(Duration::from_millis(50))?, Some(Event::Key(key)) if stops(key)) {
+                stopped.store(true, Ordering::SeqCst);
+                self.reload();
+                self.say("Stopped.".to_owned());
                 return Ok(None);
-            } else if let Some(status) = child.try_wait()? {
-                return Ok(Some(status));
             }
         }
+        worker.join().map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?.map(Some)
     }
-}
-
-fn written(mut file: File) -> Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -10,9 +10,9 @@ use unicode_width::UnicodeWidthStr;
 use super::panes::{self, BAD, BOLD, CODE, DIM, GOOD, PLAIN, WARN};
 use super::view::{Footer, Pane, View};
 use super::wrap::Sheet;
-use crate::cmd::review::dossier::Step;
-use crate::cmd::review::table;
+use crate::output::queue as table;
 use crate::ui;
+use library::review::details::Step;
 
 const MOST_FOOTER_ROWS: usize = 6;
 const MOST_NAME_COLUMNS: usize = 32;
@@ -39,7 +39,7 @@ pub(super) fn screen(frame: &mut Frame, view: &mut View) {
     frame.render_widget(Paragraph::new(heading(view, width)), top);
     frame.render_widget(tab_row(view.pane), tabs);
     match view.pane {
-        Pane::Steps if !view.dossier.steps.is_empty() => steps(frame, view, body),
+        Pane::Steps if !view.details.steps.is_empty() => steps(frame, view, body),
         Pane::Queue => queue(frame, view, body),
         _ => {
             view.rows = body.height.saturating_sub(1).into();
@@ -71,7 +71,7 @@ fn heading(view: &View, width: usize) -> Vec<Line<'static>> {
     let name = ui::line(&entry.name, width.saturating_sub(place.len() + standing.len() + settled.width() + 2));
     let verdict = Span::styled(format!("  {standing}"), standing_style(&standing).bold());
     let title = Line::from(vec![Span::styled(place, DIM), Span::styled(name, BOLD), verdict, settled]);
-    vec![title, Line::raw(ui::line(&view.dossier.goal, width))]
+    vec![title, Line::raw(ui::line(&view.details.goal, width))]
 }
 
 fn standing_style(standing: &str) -> Style {
@@ -109,7 +109,7 @@ fn footer(footer: &Footer, width: usize) -> Vec<Line<'static>> {
 
 /// The list of steps, and under it as much of the chosen one as fits.
 fn steps(frame: &mut Frame, view: &mut View, area: Rect) {
-    let count = view.dossier.steps.len();
+    let count = view.details.steps.len();
     let height = (count + 1).min(usize::from(area.height) * 2 / 3) as u16;
     let [top, bottom] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
     let (width, digits) = (usize::from(area.width), count.to_string().len());
@@ -124,7 +124,7 @@ fn steps(frame: &mut Frame, view: &mut View, area: Rect) {
         let command = ui::line(&step.command, width.saturating_sub(ruling.width() + 1));
         vec![ruling, Span::styled(command, if step.kept { PLAIN } else { DIM })]
     };
-    view.rows = list(frame, top, &view.dossier.steps, view.step, row);
+    view.rows = list(frame, top, &view.details.steps, view.step, row);
     let detail = panes::text(view, width);
     let more = if detail.len() >= bottom.height.into() { " Enter shows the rest " } else { "" };
     frame.render_widget(Paragraph::new(detail).block(rule(more)), bottom);

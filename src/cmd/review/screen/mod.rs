@@ -9,15 +9,14 @@ mod wrap;
 
 use std::time::Duration;
 
+use library::review::details::Details;
+use library::review::queue::Entry;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use recorder::redact::Redactor;
 use skill::Library;
 
 use self::terminal::Terminal;
 use self::view::{Footer, Pane, View};
-use super::Args;
-use super::dossier::Dossier;
-use super::queue::Entry;
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::ui::{self, out};
@@ -25,15 +24,15 @@ use crate::ui::{self, out};
 struct Screen<'a> {
     settings: &'a Settings,
     library: &'a Library,
-    args: &'a Args,
     redactor: Redactor,
     terminal: Terminal,
     view: View,
 }
 
-pub(super) fn run(settings: &Settings, library: &Library, args: &Args, queue: Vec<Entry>) -> Result<()> {
-    let redactor = crate::cmd::reject::redactor(settings)?;
-    let mut screen = Screen { settings, library, args, redactor, terminal: Terminal::open()?, view: View::new(queue) };
+pub(super) fn run(settings: &Settings, library: &Library, queue: Vec<Entry>) -> Result<()> {
+    let redactor = settings.redactor()?;
+    let settings = &settings.quiet();
+    let mut screen = Screen { settings, library, redactor, terminal: Terminal::open()?, view: View::new(queue) };
     screen.open(0);
     screen.serve()?;
     drop(screen.terminal);
@@ -66,17 +65,12 @@ impl Screen<'_> {
     fn press(&mut self, key: KeyCode) -> Result<()> {
         let view = &mut self.view;
         match key {
+            _ if view.scrolls(key) => {}
             KeyCode::Tab | KeyCode::Right => view.turn(1),
             KeyCode::BackTab | KeyCode::Left => view.turn(-1),
             KeyCode::Char(digit @ '1'..='6') => view.show(Pane::TABS[digit as usize - '1' as usize]),
             KeyCode::Char('?') if view.pane != Pane::Keys => view.show(Pane::Keys),
             KeyCode::Char('?') | KeyCode::Esc if view.pane == Pane::Keys => view.show(Pane::Summary),
-            KeyCode::Down | KeyCode::Char('j') => view.travel(1),
-            KeyCode::Up | KeyCode::Char('k') => view.travel(-1),
-            KeyCode::PageDown => view.travel(view.page()),
-            KeyCode::PageUp => view.travel(-view.page()),
-            KeyCode::End => view.travel(isize::MAX),
-            KeyCode::Home => view.travel(isize::MIN),
             KeyCode::Enter | KeyCode::Esc if view.pane == Pane::Step => view.pane = Pane::Steps,
             KeyCode::Enter if view.pane == Pane::Steps => view.show(Pane::Step),
             KeyCode::Enter if view.pane == Pane::Queue => self.open(self.view.pointed),
@@ -106,7 +100,7 @@ impl Screen<'_> {
     }
 
     fn describe(&mut self) {
-        self.view.set_dossier(Dossier::of(self.settings, self.view.entry(), &self.redactor));
+        self.view.set_details(Details::of(self.settings, self.view.entry(), &self.redactor));
     }
 
     fn skip(&mut self, by: isize) {
@@ -141,11 +135,13 @@ impl Screen<'_> {
         }
     }
 
-    /// Whether the next key is `y`.
+    /// Whether the answer is `y`. Until then, the pane can be scrolled.
     fn agrees(&mut self, question: String) -> Result<bool> {
         self.view.footer = Footer::Question(format!("{question} [y/N]"));
         loop {
-            if let Event::Key(key) = self.next_event()? {
+            if let Event::Key(key) = self.next_event()?
+                && !self.view.scrolls(key.code)
+            {
                 self.view.footer = Footer::Empty;
                 return Ok(matches!(key.code, KeyCode::Char('y' | 'Y')));
             }

@@ -6,8 +6,8 @@ use verifier::Verdict;
 
 use super::view::{Pane, View};
 use super::wrap::Sheet;
-use crate::cmd::review::concerns::Kind;
-use crate::cmd::review::dossier::{Case, DiffLine, Dossier, Excerpt, Step};
+use library::review::concerns::Kind;
+use library::review::details::{Case, Details, DiffLine, Excerpt, Step};
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const BOLD: Style = Style::new().bold();
@@ -18,25 +18,26 @@ pub(super) const WARN: Style = Style::new().yellow();
 pub(super) const CODE: Style = Style::new().cyan();
 
 pub(super) fn text(view: &View, width: usize) -> Vec<Line<'static>> {
-    let (dossier, mut sheet) = (&view.dossier, Sheet::new(width));
+    let (details, mut sheet) = (&view.details, Sheet::new(width));
     match view.pane {
-        Pane::Summary | Pane::Queue => summary(&mut sheet, dossier),
-        Pane::Steps | Pane::Step => match dossier.steps.get(view.step) {
-            Some(shown) => step(&mut sheet, shown, dossier.recorded),
+        Pane::Summary | Pane::Queue => summary(&mut sheet, details),
+        Pane::Steps | Pane::Step => match details.steps.get(view.step) {
+            Some(shown) => step(&mut sheet, shown, details.recorded),
             None => sheet.add(DIM, "This draft has no report, so its recording is unknown."),
         },
-        Pane::Document => source(&mut sheet, &dossier.document, BOLD),
+        Pane::Document => source(&mut sheet, &details.document, BOLD),
         Pane::Script => {
-            for file in &dossier.files {
+            for file in &details.files {
                 sheet.gap();
                 sheet.add(CODE.bold(), &format!("── {} ──", file.title));
                 source(&mut sheet, &file.text, CODE);
             }
         }
         Pane::Cases => {
-            dossier.cases.iter().for_each(|shown| case(&mut sheet, shown));
-            section(&mut sheet, "Masked", dossier.masks.iter().cloned());
+            details.cases.iter().for_each(|shown| case(&mut sheet, shown));
+            section(&mut sheet, "Masked", details.masks.iter().cloned());
         }
+        Pane::Gate => view.findings.lines().for_each(|line| sheet.add(diff_style(line.trim_start()), line)),
         Pane::Keys => sheet.add(PLAIN, include_str!("keys.txt")),
     }
     if sheet.rows.is_empty() {
@@ -45,8 +46,8 @@ pub(super) fn text(view: &View, width: usize) -> Vec<Line<'static>> {
     sheet.rows
 }
 
-fn summary(sheet: &mut Sheet, dossier: &Dossier) {
-    for concern in &dossier.concerns {
+fn summary(sheet: &mut Sheet, details: &Details) {
+    for concern in &details.concerns {
         let label = match concern.kind {
             Kind::Outside => Span::styled("OUTSIDE  ", BAD.bold()),
             Kind::Failure => Span::styled("FAILURE  ", BAD.bold()),
@@ -55,18 +56,18 @@ fn summary(sheet: &mut Sheet, dossier: &Dossier) {
         };
         sheet.labelled(label, PLAIN, &concern.text);
     }
-    if dossier.concerns.is_empty() {
+    if details.concerns.is_empty() {
         sheet.add(GOOD, "No outside effect and no doubt was found.");
     }
     sheet.gap();
-    dossier.facts.iter().for_each(|fact| sheet.add(PLAIN, fact));
-    let parameters = dossier.parameters.iter().map(|parameter| {
+    details.facts.iter().for_each(|fact| sheet.add(PLAIN, fact));
+    let parameters = details.parameters.iter().map(|parameter| {
         let required = if parameter.required { " (required)" } else { "" };
         format!("{} {}{required}: {}", parameter.flag, parameter.recorded, parameter.proof)
     });
     section(sheet, "Parameters", parameters);
-    section(sheet, "Generalised", dossier.generalisations.iter().map(|made| format!("{}; {}", made.what, made.proof)));
-    let kept = dossier.steps.iter().filter(|step| step.kept);
+    section(sheet, "Generalised", details.generalisations.iter().map(|made| format!("{}; {}", made.what, made.proof)));
+    let kept = details.steps.iter().filter(|step| step.kept);
     section(sheet, "Kept steps", kept.map(|step| format!("{:>2}  {}", step.index, step.command)));
 }
 
@@ -120,12 +121,15 @@ fn case(sheet: &mut Sheet, case: &Case) {
 fn diff(sheet: &mut Sheet, excerpt: &Excerpt) {
     sheet.labelled(Span::raw("  "), CODE, &excerpt.title);
     for line in excerpt.text.split_terminator('\n') {
-        let style = match DiffLine::of(line) {
-            DiffLine::Added => GOOD,
-            DiffLine::Removed => BAD,
-            DiffLine::Header => DIM,
-            DiffLine::Context => PLAIN,
-        };
-        sheet.labelled(Span::raw("    "), style, line);
+        sheet.labelled(Span::raw("    "), diff_style(line), line);
+    }
+}
+
+fn diff_style(line: &str) -> Style {
+    match DiffLine::of(line) {
+        DiffLine::Added => GOOD,
+        DiffLine::Removed => BAD,
+        DiffLine::Header => DIM,
+        DiffLine::Context => PLAIN,
     }
 }

@@ -1,7 +1,7 @@
 //! The terminal in full-screen mode. It is put back on a return, an error, a panic or a signal.
 
 use std::io::{self, stdin, stdout};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::time::Duration;
@@ -12,7 +12,7 @@ use ratatui::crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, Leave
 use ratatui::crossterm::{cursor, execute, terminal};
 use ratatui::{DefaultTerminal, Frame};
 use rustix::process::{Pid, Signal};
-use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
+use rustix::termios::{self, OptionalActions, Termios};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -27,7 +27,7 @@ struct Shared {
     is_taken: AtomicBool,
     /// Another program has the keyboard, so Ctrl-C is meant for that.
     is_lent: AtomicBool,
-    /// The program that runs for an action, or 0.
+    /// The editor, which must not outlive this program; or 0.
     child: AtomicI32,
 }
 
@@ -91,26 +91,16 @@ impl Terminal {
         Ok(event)
     }
 
-    /// Names the program that must not outlive this one.
-    pub(super) fn watch(&self, child: Option<&Child>) {
-        self.shared.child.store(child.map_or(0, |child| Pid::from_child(child).as_raw_nonzero().get()), SeqCst);
-    }
-
-    /// Runs a program on the ordinary screen. If it fails, `pause` stays under what it said until Enter is pressed.
-    pub(super) fn lend(&mut self, command: &mut Command, pause: Option<&str>) -> io::Result<ExitStatus> {
+    /// Runs a program on the ordinary screen.
+    pub(super) fn lend(&mut self, command: &mut Command) -> io::Result<ExitStatus> {
         self.shared.is_lent.store(true, SeqCst);
         self.shared.give_back();
         let status = command.spawn().and_then(|mut child| {
-            self.watch(Some(&child));
+            self.shared.child.store(Pid::from_child(&child).as_raw_nonzero().get(), SeqCst);
             child.wait()
         });
-        self.watch(None);
+        self.shared.child.store(0, SeqCst);
         self.shared.give_back();
-        if let Some(pause) = pause.filter(|_| status.as_ref().is_ok_and(|status| !status.success())) {
-            termios::tcflush(stdin(), QueueSelector::IFlush)?;
-            crate::ui::note!("\n{pause}");
-            stdin().read_line(&mut String::new())?;
-        }
         self.canvas = self.shared.take()?;
         status
     }

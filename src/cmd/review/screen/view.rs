@@ -1,10 +1,11 @@
 //! What is on the screen: which draft, which pane, and how far down.
 
+use ratatui::crossterm::event::KeyCode;
 use ratatui::text::Line;
 
 use super::panes;
-use crate::cmd::review::dossier::Dossier;
-use crate::cmd::review::queue::Entry;
+use library::review::details::Details;
+use library::review::queue::Entry;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Pane {
@@ -18,6 +19,8 @@ pub(super) enum Pane {
     Cases,
     Queue,
     Keys,
+    /// What the gate found.
+    Gate,
 }
 
 impl Pane {
@@ -33,6 +36,7 @@ impl Pane {
             Self::Cases => "Cases",
             Self::Queue => "Queue",
             Self::Keys => "Keys",
+            Self::Gate => "Gate",
         }
     }
 
@@ -58,7 +62,7 @@ pub(super) struct View {
     pub(super) queue: Vec<Entry>,
     /// The open draft.
     pub(super) at: usize,
-    pub(super) dossier: Dossier,
+    pub(super) details: Details,
     pub(super) pane: Pane,
     /// The cursors of the Steps and Queue panes.
     pub(super) step: usize,
@@ -68,6 +72,8 @@ pub(super) struct View {
     /// The pane's height when it was last drawn.
     pub(super) rows: usize,
     pub(super) footer: Footer,
+    /// The text of [`Pane::Gate`].
+    pub(super) findings: String,
     /// The pane's text and the width that it was wrapped to, since a long script is slow to wrap on every key.
     wrapped: Option<(usize, Vec<Line<'static>>)>,
 }
@@ -81,9 +87,9 @@ impl View {
         &self.queue[self.at]
     }
 
-    pub(super) fn set_dossier(&mut self, dossier: Dossier) {
-        self.step = self.step.min(dossier.steps.len().saturating_sub(1));
-        (self.dossier, self.wrapped) = (dossier, None);
+    pub(super) fn set_details(&mut self, details: Details) {
+        self.step = self.step.min(details.steps.len().saturating_sub(1));
+        (self.details, self.wrapped) = (details, None);
     }
 
     pub(super) fn show(&mut self, pane: Pane) {
@@ -95,13 +101,27 @@ impl View {
         self.show(Pane::TABS[tab as usize]);
     }
 
-    pub(super) fn page(&self) -> isize {
+    /// Obeys a key that moves or scrolls, and says whether it was one.
+    pub(super) fn scrolls(&mut self, key: KeyCode) -> bool {
+        match key {
+            KeyCode::Down | KeyCode::Char('j') => self.travel(1),
+            KeyCode::Up | KeyCode::Char('k') => self.travel(-1),
+            KeyCode::PageDown => self.travel(self.page()),
+            KeyCode::PageUp => self.travel(-self.page()),
+            KeyCode::End => self.travel(isize::MAX),
+            KeyCode::Home => self.travel(isize::MIN),
+            _ => return false,
+        }
+        true
+    }
+
+    fn page(&self) -> isize {
         self.rows.saturating_sub(1).max(1) as isize
     }
 
-    pub(super) fn travel(&mut self, by: isize) {
+    fn travel(&mut self, by: isize) {
         let (position, count) = match self.pane {
-            Pane::Steps => (&mut self.step, self.dossier.steps.len()),
+            Pane::Steps => (&mut self.step, self.details.steps.len()),
             Pane::Queue => (&mut self.pointed, self.queue.len()),
             _ => (&mut self.scroll, usize::MAX),
         };

@@ -1,0 +1,243 @@
+//! Drafts one recording into the drafts folder, and decides when a draft that is there may be replaced.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use recorder::{Recording, Recordings};
+use snapshot::{Hash, Store};
+use synthesizer::model::Writer;
+use synthesizer::{Plan, Progress, Report, Request};
+use verifier::sandbox::{Sandbox, Scratch};
+
+use super::lock::Lock;
+use super::own_report;
+use crate::error::{Error, Result};
+use crate::settings::{Place, Settings};
+
+pub const BUDGET_SECONDS: u64 = 120;
+
+/// What the user asks of one draft. All but the feedback is written to the recording's plan.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct DraftOptions {
+    pub goal: Option<String>,
+    pub keep: Vec<usize>,
+    pub drop: Vec<usize>,
+    pub undo: Vec<String>,
+    /// The name or path of the skill whose next version this is.
+    pub as_skill: Option<String>,
+    pub feedback: Option<String>,
+}
+
+pub enum Drafted {
+    Written(Report),
+    UpToDate(Report),
+    /// Left as it is, since these files of it were edited by hand.
+    Edited(Report, Vec<String>),
+}
+
+/// Which of the drafts that are there may be replaced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Replace {
+    /// An unedited one whose recording or plan has changed.
+    Stale,
+    Unedited,
+    Anything,
+}
+
+/// What all the drafts of one run share.
+pub struct Drafter<'a> {
+    pub settings: &'a Settings,
+    pub recordings: Recordings,
+    sandbox: Sandbox,
+    writer: Option<Writer>,
+    /// The names that were made up for drafts of this run.
+    reserved: Mutex<HashSet<String>>,
+    pub force: bool,
+    pub budget: Duration,
+    /// Once this is set, no draft is put in place any more.
+    pub stopped: Arc<AtomicBool>,
+}
+
+/// A recording, and the plan that it is to be drafted by.
+struct Planned {
+    recording: Recording,
+    store: Store,
+    plan: Plan,
+    feedback: Option<String>,
+    previous: Option<PathBuf>,
+}
+
+impl<'a> Drafter<'a> {
+    pub fn new(settings: &'a Settings) -> Result<Self> {
+        Ok(Self {
+            settings,
+            recordings: settings.recordings()?,
+            sandbox: settings.sandbox()?,
+            writer: settings.model.clone().map(Writer::new).transpose()?,
+            reserved: Mutex::default(),
+            force: false,
+            stopped: Arc::default(),
+            budget: Duration::from_secs(BUDGET_SECONDS),
+        })
+    }
+
+    pub fn draft(&self, name: &str, options: &DraftOptions, progress: Progress) -> Result<Drafted> {
+        self.draft_over(name, options, if self.force { Replace::Anything } else { Replace::Stale }, progress)
+    }
+
+    pub(super) fn draft_over(
+        &self,
+        name: &str,
+        options: &DraftOptions,
+        over: Replace,
+        progress: Progress,
+    ) -> Result<Drafted> {
+        let mut planned = self.plan(name, options)?;
+        let drafts = &self.settings.drafts;
+        let chosen = self.request(&planned, &|_| false, progress).chosen_name();
+        let kept = |planned: &Planned| match chosen.as_ref().map(|chosen| drafts.join(chosen)) {
+            Some(folder) if is_used(&folder) => self.reason_to_keep(&folder, planned, over),
+            _ => Ok(None),
+        };
+        if let Some(kept) = Lock::hold(drafts).and_then(|_held| kept(&planned))? {
+            return Ok(kept);
+        }
+        let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
+        loop {
+            let scratch = Scratch::new()?;
+            let mut report = self.request(&planned, &is_taken, progress).draft(scratch.path())?;
+            // Drafting takes a while, in which a reviewer may have edited, or another process taken the name.
+            let lock = Lock::hold(drafts)?;
+            if self.stopped.load(Ordering::SeqCst) {
+                return Err(Error::new("drafting was stopped"));
+            } else if let Some(kept) = kept(&planned)? {
+                return Ok(kept);
+            } else if chosen.is_none() && is_used(&drafts.join(&report.name)) {
+                continue;
+            } else if chosen.is_none() {
+                planned.plan.name.clone_from(&report.name);
+            }
+            report.made_from = planned.digest()?;
+            planned.plan.save(&self.recordings.folder(name))?;
+            return Ok(Drafted::Written(lock.install(report)?));
+        }
+    }
+
+    /// Takes a name for the draft of `recording`, unless a draft, another job or another recording has it.
+    fn reserve(&self, name: &str, recording: &str) -> bool {
+        let is_taken = is_used(&self.settings.drafts.join(name)) || (name != recording && self.recordings.has(name));
+        !is_taken && self.reserved.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
+    }
+
+    pub fn prompt(&self, name: &str, options: &DraftOptions) -> Result<String> {
+        let writer = self.writer.as_ref().ok_or_else(|| no_model("--show-prompt"))?;
+        self.request(&self.plan(name, options)?, &|_| false, &|_| {}).prompt(writer).map_err(Error::from)
+    }
+
+    fn request<'b>(
+        &'b self,
+        planned: &'b Planned,
+        is_taken: &'b dyn Fn(&str) -> bool,
+        progress: Progress<'b>,
+    ) -> Request<'b> {
+        Request {
+            recording: &planned.recording,
+            store: &planned.store,
+            plan: &planned.plan,
+            sandbox: &self.sandbox,
+            writer: self.writer.as_ref(),
+            feedback: planned.feedback.as_deref(),
+            templates: self.settings.templates.as_deref(),
+            budget: self.budget,
+            previous: planned.previous.as_deref(),
+            is_taken,
+            progress,
+        }
+    }
+
+    fn plan(&self, name: &str, options: &DraftOptions) -> Result<Planned> {
+        let recording = self.recordings.load(name)?;
+        let folder = self.recordings.folder(name);
+        let mut plan = Plan::load(&folder, &recording)?;
+        if let Some(why) = plan.fault(&recording) {
+            return Err(synthesizer::Error::Plan { path: Plan::path(&folder), why }.into());
+        }
+        if options.feedback.is_some() && self.writer.is_none() {
+            return Err(no_model("--feedback"));
+        }
+        options.drop.iter().for_each(|&step| plan.set(step, false));
+        plan.keep.extend(&options.keep);
+        plan.drop.retain(|step| !options.keep.contains(step) || options.drop.contains(step));
+        plan.undo.extend(options.undo.iter().cloned());
+        let redacted = |text: &String| self.settings.redactor().map(|redactor| redactor.text(text));
+        if let Some(goal) = options.goal.as_ref().or(Some(&plan.goal)).filter(|goal| !goal.is_empty()) {
+            plan.goal = redacted(goal)?;
+        }
+        if let Some(skill) = &options.as_skill {
+            plan.name = Path::new(skill).file_name().unwrap_or_default().to_string_lossy().into_owned();
+            plan.version_of = Some(self.installed(skill)?);
+        }
+        if let Some(why) = plan.fault(&recording) {
+            return Err(Error::new(why).hint(format!("`skillrec show {name}` numbers the steps")));
+        }
+        let (feedback, previous) = (options.feedback.as_ref().map(redacted).transpose()?, plan.version_of.clone());
+        Ok(Planned { store: self.recordings.store(name)?, recording, plan, feedback, previous })
+    }
+
+    /// The folder of a skill that is given by its path, or by its name in the library.
+    fn installed(&self, skill: &str) -> Result<PathBuf> {
+        let library = self.settings.library(Place::Default)?.dir().to_owned();
+        let mut folders = [library.join(skill), PathBuf::from(skill)].into_iter();
+        let folder = folders.find(|folder| folder.join(skill::SKILL_FILE).is_file()).ok_or_else(|| {
+            Error::new(format!("there is no skill `{skill}` in {}", common::display::path(&library)))
+                .hint("give its name in the library, or the path of its folder")
+        })?;
+        Ok(std::path::absolute(folder)?)
+    }
+
+    fn reason_to_keep(&self, folder: &Path, planned: &Planned, over: Replace) -> Result<Option<Drafted>> {
+        let name = &planned.recording.name;
+        let Some(report) = own_report(folder)? else {
+            let taken = if folder.symlink_metadata().is_ok() { folder.to_owned() } else { Report::file_of(folder) };
+            return Err(Error::new(format!("{} is taken", common::display::path(&taken)))
+                .because("skillrec did not write it, and so never replaces it")
+                .hint("move it away, choose another folder with --drafts DIR, or set another `name` in the plan"));
+        };
+        if over == Replace::Anything || !folder.exists() {
+            return Ok(None);
+        } else if report.recording != *name && planned.previous.is_none() {
+            return Err(Error::new(format!("{} is taken", common::display::path(folder)))
+                .because(format!("it was not drafted from recording `{name}`"))
+                .hint(format!(
+                    "set another `name` in the recording's plan, or replace it with `skillrec draft {name} --force`"
+                )));
+        }
+        let edited = report.edited()?;
+        Ok(match edited.is_empty() {
+            false => Some(Drafted::Edited(report, edited)),
+            true => (over == Replace::Stale && report.made_from == planned.digest()? && planned.feedback.is_none())
+                .then_some(Drafted::UpToDate(report)),
+        })
+    }
+}
+
+impl Planned {
+    /// Steps are only ever added to a recording, so its start and their number tell its state.
+    fn digest(&self) -> Result<String> {
+        let Recording { started, steps, goal, .. } = &self.recording;
+        Ok(Hash::of(&serde_json::to_vec(&(started, steps.len(), goal, &self.plan))?).to_string())
+    }
+}
+
+/// Whether anything stands where a draft in `folder`, or its report, would go.
+fn is_used(folder: &Path) -> bool {
+    [folder, &Report::file_of(folder)].iter().any(|path| path.symlink_metadata().is_ok())
+}
+
+fn no_model(flag: &str) -> Error {
+    Error::new(format!("`{flag}` needs a model, and none is set"))
+        .hint("add `--model PROVIDER/NAME`, or save one with `skillrec config model PROVIDER/NAME`")
+}

@@ -1,0 +1,160 @@
+//! The gate. [`check`] reads a skill once and judges those bytes; [`Checked::install`] installs the same bytes.
+//! Neither prints or asks, so any front end can use them.
+
+mod inspect;
+mod proof;
+mod release;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use skill::contents::Carried;
+use skill::places::resolve;
+use skill::version::Version;
+use skill::{Difference, Document, Files, Library, RECEIPT_FILE, SKILL_FILE};
+use verifier::sandbox::Scratch;
+use verifier::{Report, Verdict};
+
+use crate::drafts::Rejection;
+use crate::error::{Error, Result, Status};
+use crate::settings::Settings;
+
+/// What the user lets through that the gate would refuse.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Allowances {
+    pub accept_partial: bool,
+    pub accept_unverified: bool,
+    pub accept_break: bool,
+}
+
+/// The check that refused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Check {
+    Review,
+    Lint,
+    Secret,
+    Verify,
+    Partial,
+    Unverified,
+    Break,
+    Policy,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Refusal {
+    pub check: Check,
+    pub reason: String,
+    pub remedy: String,
+}
+
+/// A skill that has been through the gate's checks. It may be installed if there are no `refusals`.
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub name: String,
+    /// Where it goes.
+    pub path: PathBuf,
+    pub link: Option<PathBuf>,
+    #[serde(serialize_with = "as_text")]
+    pub version: Version,
+    /// The installed version, or `unversioned`; `None` if the skill is new to the library.
+    pub replaces: Option<String>,
+    /// The library already has these very files.
+    pub unchanged: bool,
+    pub verdict: Verdict,
+    pub refusals: Vec<Refusal>,
+    pub warnings: Vec<String>,
+    /// The user's files that the skill carries.
+    pub carried: Vec<Carried>,
+    /// Against the installed version, apart from the version field.
+    pub differences: Vec<Difference>,
+    /// `None` if the cases could not be read.
+    pub verification: Option<Report>,
+    /// The installed version's cases, run against the new files.
+    pub earlier_cases: Option<Report>,
+    #[serde(skip)]
+    pub files: Files,
+    #[serde(skip)]
+    installed: Option<Files>,
+    #[serde(skip)]
+    library: Library,
+    #[serde(skip)]
+    breaks: bool,
+    #[serde(skip)]
+    tools: std::collections::BTreeMap<String, String>,
+}
+
+/// Runs every check, so that a refusal has all its reasons at once.
+pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allowances) -> Result<Checked> {
+    let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let path = library.folder(&name)?;
+    let library_dir = resolve(library.dir());
+    if library_dir.starts_with(resolve(source)) || library_dir.starts_with(resolve(&settings.drafts)) {
+        return Err(Error::new("the library cannot lie among the drafts, or inside the skill itself")
+            .hint("choose another folder with --to DIR"));
+    }
+    library.check_link(&name)?;
+    let mut files = Files::read(source)?;
+    // A receipt that came with the files is about another promotion, and must not vouch for this one.
+    files.0.remove(Path::new(RECEIPT_FILE));
+    let mut checked = Checked {
+        link: library.link(&name),
+        installed: library.current(&name)?,
+        name,
+        path,
+        version: Version::new(1, 0, 0),
+        replaces: None,
+        unchanged: false,
+        verdict: Verdict::Fail,
+        refusals: Vec::new(),
+        warnings: Vec::new(),
+        carried: Vec::new(),
+        differences: Vec::new(),
+        verification: None,
+        earlier_cases: None,
+        files,
+        library: library.clone(),
+        breaks: false,
+        tools: [("skillrec".to_owned(), env!("CARGO_PKG_VERSION").to_owned())].into(),
+    };
+    let scratch = Scratch::new()?;
+    let copy = scratch.path().join(&checked.name);
+    checked.files.write(&copy)?;
+    // Cases that cannot be read are reported by the verification.
+    let suite = verifier::cases::read(&copy, &snapshot::Store::temporary()?).unwrap_or_default();
+
+    if let Some(rejection) = Rejection::read(source)? {
+        let remedy = format!("`skillrec reject {} --undo` takes that back", checked.name);
+        checked.refuse(Check::Review, format!("it was rejected: {}", rejection.reason), remedy);
+    }
+    checked.lint(settings, &copy)?;
+    checked.look_inside(settings, source, &suite)?;
+    if Document::read(&copy).is_ok() {
+        checked.prove(settings, source, &copy, allow)?;
+        checked.note_tool_versions(settings, &suite)?;
+    } else if checked.refusals.is_empty() {
+        // Turning its lint rule off does not make a file readable.
+        checked.refuse(Check::Lint, format!("{SKILL_FILE} cannot be read"), "`skillrec lint` says why");
+    }
+    checked.weigh_trials(&settings.policy, source);
+    checked.plan_release()?;
+    Ok(checked)
+}
+
+impl Checked {
+    pub fn status(&self) -> Status {
+        let status = |refusal: &Refusal| match refusal.check {
+            Check::Partial | Check::Unverified => Status::Unproven,
+            _ => Status::CheckFailed,
+        };
+        self.refusals.iter().map(status).max().unwrap_or(Status::Success)
+    }
+
+    fn refuse(&mut self, check: Check, reason: impl Into<String>, remedy: impl Into<String>) {
+        self.refusals.push(Refusal { check, reason: reason.into(), remedy: remedy.into() });
+    }
+}
+
+fn as_text<S: serde::Serializer>(version: &Version, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_str(version)
+}

@@ -1,0 +1,17 @@
+//! All that happens to a skill once it is drafted: the drafts folder, the review queue, the gate, versions and usage.
+//! Internal to skillrec: no stable interface.
+//!
+//! Nothing here prints or asks, so the commands and the review screen share every decision.
+
+pub mod drafts;
+mod error;
+pub mod eval;
+pub mod gate;
+pub mod review;
+pub mod settings;
+mod shard;
+pub mod verify;
+
+pub use error::{Error, Result, Status};
+pub use settings::Settings;
+pub use shard::Shard;

@@ -1,0 +1,6 @@
+//! The review queue, and what a reviewer is shown of each draft.
+
+pub mod concerns;
+pub mod details;
+mod likeness;
+pub mod queue;

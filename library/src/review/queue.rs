@@ -1,0 +1,159 @@
+//! The drafts, with the state of each, in the order in which they are best read.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use serde_json::{Value, json};
+use skill::{Files, Library, Receipt};
+use snapshot::Hash;
+use synthesizer::Report;
+use verifier::Verdict;
+
+use super::concerns;
+use super::likeness::{Fingerprint, Groups};
+use crate::drafts::Rejection;
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::verify;
+
+/// A task that was done this often is worth a skill more than the others.
+pub const OFTEN: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Entry {
+    pub name: String,
+    pub path: PathBuf,
+    /// None for a draft that was written by hand.
+    pub report: Option<Report>,
+    /// Of the files as they are now. None after an edit, until they are verified again.
+    pub verification: Option<verifier::Report>,
+    /// The files that were changed by hand.
+    pub edited: Vec<String>,
+    /// What could not be read or run.
+    pub faults: Vec<String>,
+    /// The reason.
+    pub rejected: Option<String>,
+    /// The library holds these very files.
+    pub promoted: bool,
+    /// The library holds other files under this name.
+    pub replaces: bool,
+    pub group: Group,
+    pub digest: Option<Hash>,
+    fingerprint: Fingerprint,
+}
+
+/// A draft's near-duplicates.
+#[derive(Debug, Clone, Default)]
+pub struct Group {
+    /// The best draft of the group.
+    pub first: String,
+    /// How many drafts the group has.
+    pub seen: usize,
+    /// A library skill that does much the same.
+    pub skill: Option<String>,
+}
+
+/// Every draft, promoted and rejected ones too.
+pub fn read(settings: &Settings, library: &Library) -> Result<Vec<Entry>> {
+    let mut entries: Vec<Entry> =
+        settings.draft_names().into_par_iter().map(|name| Entry::read(settings, library, name)).collect();
+    // `--drafts .` makes every folder of a project look like a draft.
+    entries.retain(|entry| entry.report.is_some() || entry.path.join(skill::SKILL_FILE).exists());
+    entries.sort_by_key(|entry| (!entry.waits(), entry.verdict().unwrap_or_default()));
+
+    let skills = library.list()?;
+    let (mut of_skills, mut of_drafts) = (Groups::default(), Groups::default());
+    for (at, skill) in skills.iter().enumerate() {
+        of_skills.found(at, Fingerprint::of(&Files::read(&skill.path).unwrap_or_default()));
+    }
+    let firsts: Vec<usize> =
+        entries.iter().enumerate().map(|(at, entry)| of_drafts.join(at, &entry.fingerprint)).collect();
+    let mut sizes = vec![0; entries.len()];
+    firsts.iter().for_each(|&first| sizes[first] += 1);
+    for (at, &first) in firsts.iter().enumerate() {
+        let skill = of_skills.nearest(&entries[at].fingerprint).map(|nearest| skills[nearest].name.clone());
+        entries[at].group = Group { first: entries[first].name.clone(), seen: sizes[first], skill };
+    }
+    let mut ranked: Vec<_> = firsts.into_iter().zip(entries).collect();
+    ranked.sort_by_key(|(first, entry)| (Reverse(entry.group.seen.max(OFTEN - 1)), *first));
+    Ok(ranked.into_iter().map(|(_, entry)| entry).collect())
+}
+
+/// Replays the drafts whose stored verdict is not about their present files.
+pub fn verify_stale<'a>(settings: &Settings, entries: impl IntoIterator<Item = &'a mut Entry>) {
+    for entry in entries.into_iter().filter(|entry| entry.verification.is_none() && entry.faults.is_empty()) {
+        entry.verification = entry.unless_faulty(verify::check(settings, &entry.path));
+    }
+}
+
+impl Entry {
+    pub fn read(settings: &Settings, library: &Library, name: String) -> Self {
+        let mut entry = Self { path: settings.drafts.join(&name), name, ..Self::default() };
+        entry.report = entry.unless_faulty(Report::read(&entry.path)).flatten();
+        entry.rejected = entry.unless_faulty(Rejection::read(&entry.path)).flatten().map(|it| it.reason);
+        if entry.report.is_none() && !entry.path.join(skill::SKILL_FILE).exists() {
+            return entry;
+        }
+        let Some(files) = entry.unless_faulty(Files::read(&entry.path)) else { return entry };
+        if let Some(edited) = entry.report.as_ref().map(Report::edited) {
+            entry.edited = entry.unless_faulty(edited).unwrap_or_default();
+        }
+        let unedited = entry.report.as_ref().filter(|_| entry.edited.is_empty());
+        entry.verification = unedited.map(|report| report.verification.clone());
+        (entry.fingerprint, entry.digest) = (Fingerprint::of(&files), Some(files.digest()));
+        if let Ok(Some(installed)) = library.current(&entry.name) {
+            entry.promoted = Receipt::of(&installed).ok().flatten().map(|receipt| receipt.checked) == entry.digest;
+            entry.replaces = !entry.promoted;
+        }
+        entry
+    }
+
+    pub fn unless_faulty<T>(&mut self, result: std::result::Result<T, impl Into<Error>>) -> Option<T> {
+        result.map_err(|fault| self.faults.push(Error::sentence(&fault.into()))).ok()
+    }
+
+    pub fn waits(&self) -> bool {
+        !self.promoted && self.rejected.is_none()
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verification.as_ref().map(|verification| verification.verdict)
+    }
+
+    /// The verdict, or why there is none.
+    pub fn standing(&self) -> String {
+        match self.verdict() {
+            _ if !self.faults.is_empty() => "broken".to_owned(),
+            Some(verdict) => verdict.to_string(),
+            None if self.report.is_some() => "edited".to_owned(),
+            None => "not run".to_owned(),
+        }
+    }
+
+    /// `3 of 11`.
+    pub fn kept(&self) -> String {
+        let Some(Report { steps, .. }) = &self.report else { return String::new() };
+        format!("{} of {}", steps.iter().filter(|step| step.ruling.kept).count(), steps.len())
+    }
+
+    pub fn json(&self) -> Value {
+        let steps = self.report.as_ref().map(|report| &report.steps);
+        json!({
+            "name": self.name,
+            "path": self.path.to_string_lossy(),
+            "recording": self.report.as_ref().map(|report| &report.recording),
+            "goal": self.report.as_ref().map(|report| &report.goal),
+            "verdict": self.verdict(),
+            "steps_kept": steps.map(|steps| steps.iter().filter(|step| step.ruling.kept).count()),
+            "steps_recorded": steps.map(Vec::len),
+            "edited": self.edited,
+            "rejected": self.rejected,
+            "promoted": self.promoted,
+            "group": self.group.first,
+            "seen": self.group.seen,
+            "like_skill": self.group.skill,
+            "concerns": concerns::of(self),
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! One `skillrec.toml`.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skill::secrets::Finder;
+
+use crate::error::{Error, Result};
+
+pub const FILE_NAME: &str = "skillrec.toml";
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct File {
+    format: Option<u32>,
+    pub(super) drafts: Option<PathBuf>,
+    pub(super) library: Option<PathBuf>,
+    pub(super) sandbox: Option<String>,
+    pub(super) templates: Option<PathBuf>,
+    pub(super) model: Model,
+    pub(super) secrets: Secrets,
+    pub(super) lint: Lint,
+    pub(super) gate: Policy,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Model {
+    pub(super) name: Option<String>,
+    pub(super) base_url: Option<String>,
+    pub(super) language: Option<String>,
+    pub(super) context: Option<usize>,
+    pub(super) timeout: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Secrets {
+    pub(super) patterns: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Lint {
+    pub(super) disable: Vec<String>,
+    pub(super) strict: bool,
+}
+
+/// What the gate asks for beyond its own checks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// How many replays in a row must match.
+    pub replays: usize,
+    /// How many trials of `eval` in a row must have succeeded.
+    pub eval_runs: usize,
+    /// The share of `eval`'s trials that must have succeeded, from 0 to 1.
+    pub eval_score: f64,
+    /// Refuse `partial` and `unverified`, whatever the flags say.
+    pub require_pass: bool,
+    /// The library is published, so private host names, addresses and user names are refused.
+    pub public: bool,
+    /// Host names, addresses and user names that may be published all the same.
+    pub publishable: Vec<String>,
+}
+
+impl Policy {
+    /// Neither file can loosen what the other asks for.
+    pub(super) fn strictest(self, other: Self) -> Self {
+        Self {
+            replays: self.replays.max(other.replays),
+            eval_runs: self.eval_runs.max(other.eval_runs),
+            eval_score: self.eval_score.max(other.eval_score),
+            require_pass: self.require_pass || other.require_pass,
+            public: self.public || other.public,
+            publishable: [self.publishable, other.publishable].concat(),
+        }
+    }
+}
+
+impl File {
+    /// A file that is not there sets nothing. Paths in it count from its folder.
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let mut file = Self::parse(&read_text(path)?).map_err(|cause| unreadable(path, cause))?;
+        for setting in [&mut file.drafts, &mut file.library, &mut file.templates].into_iter().flatten() {
+            *setting = match (setting.strip_prefix("~"), dirs::home_dir()) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => path.with_file_name("").join(&setting),
+            };
+        }
+        Ok(file)
+    }
+
+    pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
+        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
+        let format = table.get("format").and_then(toml::Value::as_integer).unwrap_or_default();
+        common::version::check(format.unsigned_abs(), FORMAT).map_err(|newer| format!("{newer}: upgrade skillrec"))?;
+        let file: Self = toml::from_str(text).map_err(|error| error.to_string())?;
+        if !(0.0..=1.0).contains(&file.gate.eval_score) {
+            return Err("`gate.eval_score` is a share from 0 to 1, such as 0.9".into());
+        }
+        Finder::new(&file.secrets.patterns).map_err(|error| format!("in `secrets.patterns`: {error}"))?;
+        Ok(file)
+    }
+}
+
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    common::text::read_if_present(path).map(Option::unwrap_or_default).map_err(|error| unreadable(path, error))
+}
+
+pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("cannot use the settings in {}", path.display()))
+        .because(cause)
+        .hint("fix the file and save it as UTF-8; `skillrec config --help` lists the settings")
+}

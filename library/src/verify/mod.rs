@@ -1,0 +1,67 @@
+//! Verifying skills with what this machine knows of them.
+
+pub mod changed;
+pub mod targets;
+
+use std::path::{Path, PathBuf};
+
+use verifier::{Options, Report, Verdict};
+
+use crate::{Result, Settings, Status};
+
+/// One skill of many, with its report or with what kept it from having one.
+pub struct Checked {
+    pub path: PathBuf,
+    pub result: Result<Report>,
+}
+
+impl Checked {
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into()
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.result.as_ref().map_or(Verdict::Fail, |report| report.verdict)
+    }
+
+    pub fn status(&self) -> Status {
+        self.result.as_ref().map_or(Status::CheckFailed, status)
+    }
+}
+
+pub fn status(report: &Report) -> Status {
+    match report.verdict {
+        Verdict::Pass => Status::Success,
+        Verdict::Partial if report.accepted => Status::Success,
+        Verdict::Partial | Verdict::Unverified => Status::Unproven,
+        Verdict::Fail => Status::CheckFailed,
+    }
+}
+
+pub fn check(settings: &Settings, skill_dir: &Path) -> Result<Report> {
+    check_with(settings, skill_dir, Options::default())
+}
+
+pub fn check_with(settings: &Settings, skill_dir: &Path, asked: Options) -> Result<Report> {
+    let known = options(settings, skill_dir);
+    let recorded_path = asked.recorded_path.or(known.recorded_path);
+    let options = Options { recorded_path, accepted: asked.accepted.or(known.accepted), ..asked };
+    Ok(verifier::verify(skill_dir, &settings.sandbox()?, &options)?)
+}
+
+/// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
+pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
+    let recorded_path = workspace(skill_dir, settings);
+    Options { recorded_path, accepted: skill::accepted_partial(skill_dir), ..Options::default() }
+}
+
+/// Where the skill was recorded, if its recording and that folder are still here.
+fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
+    let name = skill_dir.file_name()?.to_str()?;
+    // The draft's report may have come with a clone, so it only says which of this user's recordings to ask.
+    let report = std::fs::read(settings.drafts.join(format!("{name}.json"))).ok();
+    let report = report.and_then(|json| serde_json::from_slice::<serde_json::Value>(&json).ok()).unwrap_or_default();
+    let name = report["recording"].as_str().unwrap_or(name);
+    let recordings = settings.home.is_dir().then(|| recorder::Recordings::open(&settings.home))?.ok()?;
+    Some(recordings.outline(name).ok()?.workspace).filter(|workspace| workspace.is_dir())
+}

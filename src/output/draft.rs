@@ -1,0 +1,150 @@
+//! What the user is told about a draft: each decision, the verdict, and what to type next.
+
+use library::drafts::{Draft, DraftOptions, Drafted, Drafter};
+use library::verify::status;
+use synthesizer::Report;
+use synthesizer::report::Step;
+use verifier::Verdict;
+
+use crate::error::{Error, Result};
+use crate::settings::Settings;
+use crate::ui::{self, out};
+
+const COMMAND_COLUMNS: usize = 52;
+/// In a longer recording, the looks and failures are counted and not listed.
+const LISTED_STEPS: usize = 40;
+
+/// Drafts a recording that was just saved.
+pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
+    draft_and_print(&Drafter::new(settings)?, name, &DraftOptions::default(), false)
+}
+
+pub(crate) fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+    let bar = ui::progress(format!("drafting {name}"), None);
+    let drafted = drafter.draft(name, options, &|doing| bar.set_message(format!("drafting {name}: {doing}")));
+    drop(bar);
+    let report = match drafted? {
+        Drafted::Written(report) => report,
+        Drafted::UpToDate(report) => {
+            return Err(Error::new(format!("draft `{}` exists already", report.name))
+                .because("neither its recording nor its plan has changed since it was written")
+                .hint(format!("run `skillrec draft {name} --force` to replace it")));
+        }
+        Drafted::Edited(report, files) => {
+            return Err(Error::new(format!("draft `{}` was edited by hand", report.name))
+                .because(format!("{} would be lost", files.join(", ")))
+                .hint("add `--force` to replace it all the same"));
+        }
+    };
+    if json {
+        ui::json(&report)?;
+    } else {
+        print(&report, drafter.settings);
+    }
+    Ok(status(&report.verification))
+}
+
+fn print(report: &Report, settings: &Settings) {
+    let kept = report.steps.iter().filter(|step| step.ruling.kept).count();
+    out!("{}", ui::paint(ui::BOLD, format!("Kept {kept} of {}", ui::count(report.steps.len(), "step"))));
+    let listed: Vec<&Step> =
+        report.steps.iter().filter(|step| step.ruling.kept || report.steps.len() <= LISTED_STEPS).collect();
+    out!("{}", ui::table(&["", "", "command", "why"], listed.iter().map(|step| row(step))));
+    if listed.len() < report.steps.len() {
+        out!("`--json` gives the reason for each of the {} dropped steps.", report.steps.len() - kept);
+    }
+    let parameters = report.parameters.iter().map(|parameter| {
+        let required = if parameter.required { " (required)" } else { "" };
+        format!("{} {}{required}: {}", parameter.flag, parameter.recorded, parameter.proof)
+    });
+    section("Parameters", parameters);
+    section(
+        "Generalised",
+        report.generalisations.iter().map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
+    );
+    section("Masked", report.masks.iter().map(ToString::to_string));
+    section("Limits", report.limits.iter().cloned());
+    section("Notes", report.notes.iter().cloned());
+    if !report.unreproduced.is_empty() {
+        out!("\n{}", ui::paint(ui::BAD, "Even the whole recording does not give its outcome in a replay:"));
+        for mismatch in &report.unreproduced {
+            out!("  {} {}", ui::text(&mismatch.path), ui::text(&mismatch.summary));
+        }
+    }
+
+    let used = report.tokens.input + report.tokens.output;
+    let cost = if used == 0 {
+        String::new()
+    } else {
+        format!(" ({} tokens in, {} out)", report.tokens.input, report.tokens.output)
+    };
+    let author = if report.author == "built-in" { "the built-in writer" } else { &report.author };
+    out!("\nDraft {}, written by {}{cost}", ui::paint(ui::BOLD, ui::path(&report.path)), ui::text(author));
+    super::verification::print(&report.verification);
+    if let Some(strength) = report.strength.as_ref().filter(|strength| strength.tried > 0) {
+        out!(
+            "Its cases catch {} of {} that each lack one needed step.",
+            strength.caught,
+            ui::count(strength.tried, "script")
+        );
+    }
+    next(report, settings);
+}
+
+fn row(step: &Step) -> [String; 4] {
+    let command = ui::line(step.command.as_deref().unwrap_or("(files changed by another program)"), COMMAND_COLUMNS);
+    let why = ui::line(&format!("{}: {}", step.ruling.reason, step.ruling.detail), 80);
+    match step.ruling.kept {
+        true => [step.index.to_string(), ui::paint(ui::GOOD, "kept"), command, why],
+        false => [step.index.to_string(), "dropped".to_owned(), command, why].map(|cell| ui::paint(ui::DIM, cell)),
+    }
+}
+
+fn section(title: &str, lines: impl Iterator<Item = String>) {
+    for (at, line) in lines.enumerate() {
+        if at == 0 {
+            out!("\n{}", ui::paint(ui::BOLD, title));
+        }
+        out!("  {}", ui::text(&line));
+    }
+}
+
+fn next(report: &Report, settings: &Settings) {
+    let (name, recording) = (&report.name, &report.recording);
+    let (command, why) = match report.verdict {
+        Verdict::Pass => (format!("skillrec promote {name}"), ""),
+        Verdict::Partial => {
+            (format!("skillrec promote {name} --accept-partial"), ", once you have read what was not proven")
+        }
+        Verdict::Unverified => (format!("skillrec review {name}"), ", since no replay could prove it"),
+        Verdict::Fail => (
+            format!("skillrec draft {recording} --keep N --drop N"),
+            " to overrule the pruning, or edit the draft and verify it",
+        ),
+    };
+    out!("\nNext: {}{why}", ui::paint(ui::CODE, command));
+    if report.goal.is_empty() {
+        out!(
+            "Agents choose a skill by its goal: {}",
+            ui::paint(ui::CODE, format!("skillrec draft {recording} --goal \"…\""))
+        );
+    }
+    if settings.model.is_none() {
+        out!("To have a model write the words: {}", ui::paint(ui::CODE, "skillrec config model PROVIDER/NAME"));
+    }
+}
+
+/// A draft's state in a few words.
+pub(crate) fn state(draft: &Draft) -> String {
+    if let Some(reason) = &draft.rejected {
+        return ui::paint(ui::BAD, format!("rejected: {}", ui::line(reason, COMMAND_COLUMNS)));
+    }
+    match (&draft.fault, draft.verdict) {
+        (Some(fault), _) => ui::paint(ui::BAD, fault.replace('\n', " ")),
+        (None, None) => ui::paint(ui::WARN, "no report"),
+        (None, Some(verdict)) if !draft.edited.is_empty() => ui::paint(ui::WARN, format!("edited (was {verdict})")),
+        (None, Some(Verdict::Pass)) => ui::paint(ui::GOOD, Verdict::Pass),
+        (None, Some(Verdict::Fail)) => ui::paint(ui::BAD, Verdict::Fail),
+        (None, Some(verdict)) => ui::paint(ui::WARN, verdict),
+    }
+}

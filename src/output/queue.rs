@@ -1,0 +1,61 @@
+//! The queue as a table, with which `draft --all` ends too.
+
+use library::review::concerns;
+use library::review::queue::{Entry, OFTEN};
+use unicode_width::UnicodeWidthStr;
+
+use crate::ui;
+
+const HEADER: [&str; 4] = ["name", "steps kept", "verdict", "needs a look"];
+/// The two middle columns, and the gaps.
+const MIDDLE_COLUMNS: usize = 26;
+const LEAST_LOOK_COLUMNS: usize = 30;
+const PIPED_COLUMNS: usize = 140;
+
+/// Plain text, one cell for each of [`HEADER`].
+pub(crate) type Row = [String; 4];
+
+/// A near-duplicate hangs under the draft before it.
+pub(crate) fn rows<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Row> {
+    let mut previous = None;
+    let row = |entry: &'a Entry| {
+        let follows = previous.replace(&entry.group.first) == Some(&entry.group.first);
+        let name = format!("{}{}", if follows { "└ " } else { "" }, entry.name);
+        [name, entry.kept(), entry.standing(), look(entry, follows)]
+    };
+    entries.into_iter().map(row).collect()
+}
+
+fn look(entry: &Entry, follows: bool) -> String {
+    if let Some(reason) = &entry.rejected {
+        return format!("rejected: {reason}");
+    } else if entry.promoted {
+        return "promoted".to_owned();
+    }
+    let concerns = concerns::of(entry);
+    let group = match &entry.group {
+        group if !follows && group.seen >= OFTEN => Some(format!("seen {} times", group.seen)),
+        group => (group.first != entry.name).then(|| format!("like {}", group.first)),
+    };
+    let first = concerns.first().map(|first| match concerns.len() {
+        1 => first.text.clone(),
+        count => format!("(1 of {count}) {}", first.text),
+    });
+    group.into_iter().chain(first).collect::<Vec<_>>().join("; ")
+}
+
+pub(crate) fn lay_out(rows: Vec<Row>) -> String {
+    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|size| size.ws_col > 0);
+    let columns = size.map_or(PIPED_COLUMNS, |size| size.ws_col.into());
+    let names = rows.iter().map(|row| row[0].width()).max().unwrap_or(0).max(HEADER[0].len());
+    let room = columns.saturating_sub(names + MIDDLE_COLUMNS).max(LEAST_LOOK_COLUMNS);
+    let painted = |[name, kept, standing, look]: Row| {
+        let style = match standing.as_str() {
+            "pass" => ui::GOOD,
+            "fail" | "broken" | "error" => ui::BAD,
+            _ => ui::WARN,
+        };
+        [ui::line(&name, usize::MAX), kept, ui::paint(style, standing), ui::line(&look, room)]
+    };
+    ui::table(&HEADER, rows.into_iter().map(painted))
+}
