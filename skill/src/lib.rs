@@ -9,6 +9,7 @@ mod files;
 mod header;
 pub mod library;
 pub mod lint;
+pub mod manifest;
 pub mod name;
 pub mod places;
 pub mod privacy;

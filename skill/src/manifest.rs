@@ -1,0 +1,123 @@
+//! `skillrec.json`: what a program needs to know about a skill, so that nothing has to read its script or its pages.
+//!
+//! A skill without one, older or written by hand, still verifies and promotes.
+
+use std::path::Path;
+
+use common::version::{self, Unreadable};
+use serde::{Deserialize, Serialize};
+
+pub const FILE: &str = "skillrec.json";
+const VERSION: u32 = 1;
+
+/// Paths are relative to the folder that the script is run in, or begin with `~/`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    pub version: u32,
+    /// The script's own flags, without those that every script has.
+    pub inputs: Vec<Input>,
+    /// Where the results are, as they were named in the recording. A part that the clock gives is `*`.
+    pub outputs: Vec<String>,
+    pub steps: Vec<Step>,
+    pub needs: Needs,
+    /// Values that look like data, and that no flag changes.
+    pub fixed: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Input {
+    /// With its leading `--`.
+    pub flag: String,
+    /// `file`, `folder`, `text`, `number` and so on.
+    pub kind: String,
+    pub recorded: String,
+    pub required: bool,
+    pub default: Option<String>,
+    /// How the script works the value out when the flag is not given.
+    pub computed: Option<String>,
+    /// The proofs that it passed. Empty for an untested flag.
+    pub proofs: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    pub kind: StepKind,
+    /// As the script has it.
+    pub command: String,
+    /// What it was seen to do in the recording and in a replay. Each list is cut at twenty paths.
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    pub deletes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepKind {
+    #[default]
+    Local,
+    /// It changes only the script's own folder or variables.
+    Setting,
+    Check,
+    /// It changes a file as the person did in an editor.
+    Edit,
+    /// It changes files in the home folder, and needs `--yes`.
+    Home,
+    /// It reads from outside.
+    Download,
+    /// It changes something outside, or may, and needs `--yes`.
+    Outside,
+    Agent,
+    Person,
+}
+
+/// What must be there before the script can work.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Needs {
+    pub tools: Vec<String>,
+    pub packages: Vec<String>,
+    /// Environment variables that the caller must set.
+    pub variables: Vec<String>,
+    /// Files and folders that the steps read and that no flag names.
+    pub files: Vec<String>,
+}
+
+impl Manifest {
+    /// The manifest of the skill in `folder`, if it has one.
+    pub fn read(folder: &Path) -> Result<Option<Self>, Unreadable> {
+        version::read_json(&folder.join(FILE), "version", VERSION)
+    }
+
+    /// The content of the file.
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(Self { version: VERSION, ..self.clone() }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VERSION_1: &str = include_str!("manifest-v1.json");
+
+    fn read(text: &str) -> Result<Option<Manifest>, Unreadable> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(FILE), text).unwrap();
+        Manifest::read(folder.path())
+    }
+
+    #[test]
+    fn version_1_opens_whole() {
+        let manifest = read(VERSION_1).unwrap().unwrap();
+        assert_eq!(manifest.steps[0].kind, StepKind::Edit);
+        assert_eq!(manifest.to_json(), VERSION_1);
+    }
+
+    #[test]
+    fn a_newer_version_is_refused() {
+        assert!(matches!(read(r#"{"version": 2}"#), Err(Unreadable::Newer(_))));
+    }
+}
