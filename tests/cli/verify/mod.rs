@@ -6,6 +6,7 @@ mod dependencies;
 mod masks;
 mod meaning;
 mod stand_ins;
+mod surroundings;
 mod verdicts;
 
 use crate::support::{Ran, World};

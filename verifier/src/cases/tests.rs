@@ -39,6 +39,22 @@ fn the_frozen_sample_of_version_1_is_read_and_written_back_the_same() {
 }
 
 #[test]
+fn the_frozen_sample_of_version_2_is_read_and_written_back_the_same() {
+    let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
+    fs::create_dir(skill.path().join("tests")).unwrap();
+    fs::write(skill.path().join("tests/cases.yaml"), include_str!("sample-2.yaml")).unwrap();
+    let mut suite = read(skill.path(), &store).unwrap();
+    assert_eq!((suite.job().folder, suite.job().tests_home), (Some(path("docs")), true));
+    assert_eq!(suite.pins.clock, "2026-05-15T10:20:30.5Z".parse().ok());
+    assert_eq!((suite.cases[0].status, suite.cases[0].stand_ins[0].kind), (Some(4), StandInKind::NotUnderstood));
+    assert!(suite.cases[1].dry_run && suite.cases[1].stand_ins.is_empty());
+
+    suite.home.insert(path(".vimrc"), Entry::Link { target: "{{@workspace}}/vimrc".into() });
+    suite.cases[1].home = Some(tree(&store, &[(".config/a", "own")]));
+    assert_eq!(write(skill.path(), &suite, &store).unwrap(), suite);
+}
+
+#[test]
 fn a_fixture_loses_keys_hooks_and_credentials() {
     let store = Store::temporary().unwrap();
     let key = format!("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "OPENSSH PRIVATE KEY", "A".repeat(70));

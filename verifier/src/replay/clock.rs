@@ -63,6 +63,9 @@ impl Clock {
 
     /// The time as the replay sees it.
     pub fn now(self) -> Timestamp {
+        if self.offset == 0 {
+            return Timestamp::now();
+        }
         Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(real_now().saturating_add(self.offset))
     }
 
