@@ -10,7 +10,7 @@ fn a_broken_file_is_an_error_that_names_the_cause() {
     let case = |rest: &str| format!("version: 1\ncases:\n- name: a\n  {rest}");
     for (yaml, message) in [
         (String::new(), "lacks the line `version: 2`"),
-        ("version: 2\nnovelty: 1".into(), "needs a newer skillrec"),
+        ("version: 3\nnovelty: 1".into(), "needs a newer skillrec"),
         ("version: 1\ncases: [".into(), "line"),
         (format!("version: 1\ncases: {}", "[".repeat(100_000)), "nest more than"),
         (case("argz: []"), "unknown field `argz`"),
