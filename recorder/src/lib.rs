@@ -1,16 +1,22 @@
 //! Recording a shell and importing transcripts. Internal to skillrec: no stable interface.
 
 mod error;
+mod git;
 pub mod import;
-mod jobs;
 pub mod live;
 mod log;
+mod outside;
 mod recording;
 mod recordings;
 pub mod redact;
 mod render;
+mod resumed;
+mod tables;
+mod words;
+mod workspace;
 
 pub use error::{Error, Result};
+pub use outside::{Fetched, fetch, is_credential};
 pub use recording::{Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 pub use recordings::Recordings;
 pub use render::render;

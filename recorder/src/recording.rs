@@ -154,6 +154,26 @@ pub struct Step {
     pub typed: Vec<Typed>,
 }
 
+/// What became known of a step after it was stored: the work of the prompt's hooks, or of a job that it started.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+pub(crate) struct Amendment {
+    /// The step's index.
+    pub(crate) step: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changes: Vec<Change>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) exported: BTreeMap<String, Option<String>>,
+}
+
+impl Amendment {
+    pub(crate) fn apply(self, recording: &mut Recording) {
+        if let Some(step) = self.step.checked_sub(1).and_then(|at| recording.steps.get_mut(at)) {
+            step.changes = snapshot::net(step.changes.iter().chain(&self.changes));
+            step.exported.extend(self.exported);
+        }
+    }
+}
+
 /// One line typed at a console's prompt, and what the console printed before its next prompt.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Typed {
@@ -163,7 +183,8 @@ pub struct Typed {
     pub output: String,
 }
 
-/// A file or folder of the user's outside the workspace that a command named, before and after that command.
+/// A file, link or folder of the user's outside the workspace that a command named, before and after that command.
+/// What a small folder holds has entries of its own.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Outside {
     pub path: PathBuf,

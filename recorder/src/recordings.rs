@@ -60,7 +60,7 @@ impl Recordings {
     /// A recording with its start state, which may be large, left empty.
     pub fn outline(&self, name: &str) -> Result<Recording> {
         let mut recording = Recording { name: name.to_owned(), ..log::read(&self.existing(name)?)? };
-        crate::jobs::join_resumed(&mut recording.steps);
+        crate::resumed::join_resumed(&mut recording.steps);
         Ok(recording)
     }
 

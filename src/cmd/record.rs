@@ -20,6 +20,7 @@ While recording:
   exit                 save, draft and verify
   # any text           leave a note for the draft
   COMMAND # keep       keep this step; `# drop` leaves it out
+  COMMAND # agent      leave this step to the agent's judgement
   # pause, # resume    stop and go on recording commands and output
 
 Example:
@@ -88,9 +89,10 @@ fn show(event: Event, bar: &mut Option<ProgressBar>) {
             bar.set_length(progress.total);
             bar.set_position(progress.done);
         }
-        Event::Starting(Recording { name, workspace, steps, .. }) => {
+        Event::Starting(recording @ Recording { name, steps, .. }) => {
             *bar = None;
-            let (place, exit) = (ui::text(&workspace.to_string_lossy()).into_owned(), ui::paint(ui::CODE, "exit"));
+            let (place, exit) =
+                (ui::text(&recording.first_folder().to_string_lossy()).into_owned(), ui::paint(ui::CODE, "exit"));
             match steps.len() {
                 0 => note!("Recording `{name}` in {place}. Do the task, mistakes and all, then type {exit}."),
                 steps => note!("Continuing `{name}` after step {steps}, in {place}. Type {exit} when you are done."),

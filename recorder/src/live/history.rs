@@ -45,7 +45,10 @@ impl History {
         let Some((newest, text)) = last(message).filter(|(number, _)| *number > self.seen) else { return Vec::new() };
         let count = newest - std::mem::replace(&mut self.seen, newest);
         let entries = match count {
-            2..=MOST_AT_ONCE => entries(&call.ask([format!("history:{count}")]).text("history")),
+            2..=MOST_AT_ONCE => {
+                let listed = entries(&call.ask([format!("history:{count}")]).text("history"));
+                listed.iter().map(|(number, text)| (*number, without_stamp(text, message).to_owned())).collect()
+            }
             _ => vec![(newest, text)],
         };
         self.fresh.extend(entries.iter().cloned());
@@ -127,7 +130,24 @@ fn escape(text: &str) -> String {
 
 fn last(message: &Message) -> Option<(u64, String)> {
     let listing = message.text("history");
-    numbered(listing.strip_suffix('\n')?).map(|(number, text)| (number, text.to_owned()))
+    numbered(listing.strip_suffix('\n')?).map(|(number, text)| (number, without_stamp(text, message).to_owned()))
+}
+
+/// A read-only `HISTTIMEFORMAT` puts a time before each entry. The hook then sends a sample, whose shape is taken off.
+fn without_stamp<'a>(entry: &'a str, message: &Message) -> &'a str {
+    let kinds: [fn(char) -> bool; 3] = [char::is_numeric, char::is_alphabetic, |c| c == ' '];
+    let sample = message.text("stamp");
+    let (mut sample, mut rest) = (sample.as_str(), entry);
+    while let Some(first) = sample.chars().next() {
+        // Numbers, names and padding vary in length. The last blanks do not: the command itself may begin with one.
+        let (shorter, after) = match kinds.iter().find(|kind| kind(first)).filter(|_| !sample.trim().is_empty()) {
+            Some(kind) => (sample.trim_start_matches(kind), Some(rest.trim_start_matches(kind))),
+            None => (&sample[first.len_utf8()..], rest.strip_prefix(first)),
+        };
+        let Some(after) = after else { return entry };
+        (sample, rest) = (shorter, after);
+    }
+    rest
 }
 
 /// Splits `  12  text`. A `*` after the number marks an entry that was edited.

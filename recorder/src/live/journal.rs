@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use snapshot::{Change, Entry, Progress, RelPath, Rules, Store, Watcher};
+use snapshot::{Change, Entry, Progress, RelPath, Rules, Store};
 
+use crate::git::Detached;
 use crate::log::{self, Appender, Record};
+use crate::outside::{self, Before, Named};
+use crate::recording::Amendment;
 use crate::redact::Redactor;
+use crate::workspace::Workspace;
 use crate::{Error, Outside, Recording, Result, Step};
 
 /// More skipped files than this are counted, not listed.
@@ -20,7 +24,7 @@ pub(super) struct Journal {
     log: Option<Appender>,
     store: Store,
     rules: Rules,
-    watcher: Watcher,
+    watcher: Workspace,
     pub(super) redactor: Redactor,
     /// Changes that were too slight to be a step of their own.
     carried: Vec<Change>,
@@ -44,12 +48,17 @@ impl Journal {
         let own = skillrec_home.strip_prefix(&recording.workspace).ok().and_then(|inside| RelPath::new(inside).ok());
         let borrowed = recording.borrowed.iter().cloned().chain(own).collect();
         let rules = Rules { filter: Some(redactor.filter()), borrowed, ..Rules::workspace() };
-        let watcher = Watcher::start(&recording.workspace, store.clone(), rules.clone(), progress)?;
+        // A recording of format version 1 holds the `.git` of a linked worktree as the file that it is.
+        let has_git_file =
+            |start: &snapshot::Tree| start.iter().any(|(path, entry)| path.as_bytes() == b".git" && entry.is_file());
+        let repository =
+            Detached::of(&recording.workspace).filter(|_| !recording.start.as_ref().is_some_and(has_git_file));
+        let watcher = Workspace::start(&recording.workspace, repository, &store, &rules, progress)?;
         let (log, carried) = match recording.end() {
-            Some(end) => (Some(Appender::open(&folder)?), snapshot::diff(&end, watcher.tree())),
+            Some(end) => (Some(Appender::open(&folder)?), snapshot::diff(&end, &watcher.tree())),
             None => (None, Vec::new()),
         };
-        recording.start.get_or_insert_with(|| watcher.tree().clone());
+        recording.start.get_or_insert_with(|| watcher.tree().into_owned());
         let notices = Vec::new();
         Ok(Self {
             folder,
@@ -81,6 +90,11 @@ impl Journal {
         snapshot::apply(self.recording.start.get_or_insert_default(), &by_rc_files);
         describe(&mut self.recording);
         redact_variables(&self.redactor, &mut self.recording.env);
+        for (_, value) in &mut self.recording.git_settings {
+            self.redactor.learn(value);
+            *value = self.redactor.text(value);
+        }
+        self.recording.git_ignore = self.redactor.text(&self.recording.git_ignore);
         self.recording.goal = self.recording.goal.as_deref().map(|goal| self.redactor.text(goal));
         self.rewrite()?;
         let skipped = self.watcher.skipped().to_vec();
@@ -119,56 +133,90 @@ impl Journal {
         }
     }
 
-    /// Makes a step of whatever changed while no command ran.
-    pub(super) fn add_changes_between(&mut self, cwd: &Path) {
-        let changes = self.changes();
+    /// Gives each change that has an author to that earlier step, and returns the others.
+    pub(super) fn credit(&mut self, changes: Vec<Change>, authors: Vec<Option<usize>>) -> Vec<Change> {
+        let (mut credited, mut others) = (BTreeMap::<usize, Vec<Change>>::new(), Vec::new());
+        for (change, author) in changes.into_iter().zip(authors) {
+            // Each path's changes must stay in their order.
+            let overlaps =
+                |other: &Change| other.path.starts_with(&change.path) || change.path.starts_with(&other.path);
+            let is_last =
+                |step: &usize| !self.recording.steps.iter().skip(*step).flat_map(|later| &later.changes).any(overlaps);
+            match author.filter(is_last) {
+                Some(step) => credited.entry(step).or_default().push(change),
+                None => others.push(change),
+            }
+        }
+        credited
+            .into_iter()
+            .for_each(|(step, changes)| self.amend(Amendment { step, changes, ..Amendment::default() }));
+        others
+    }
+
+    pub(super) fn amend(&mut self, mut amendment: Amendment) {
+        for (name, value) in &mut amendment.exported {
+            *value = value.as_deref().map(|value| self.redactor.learn_variable(name, value));
+        }
+        self.note_news();
+        amendment.clone().apply(&mut self.recording);
+        self.store_record(Record::Amend(amendment));
+    }
+
+    /// Makes a step of what changed while no command ran.
+    pub(super) fn add_changes_between(&mut self, changes: Vec<Change>, cwd: &Path) {
         // A prompt that shows git's status refreshes the index, and an open editor writes its swap file.
         let is_slight =
             |change: &Change| snapshot::is_cache(&change.path) || change.path.as_path().ends_with(".git/index");
         if changes.iter().all(is_slight) {
             self.carried = changes;
         } else {
-            self.add(Step { cwd: cwd.to_owned(), started: Some(jiff::Timestamp::now()), changes, ..Step::default() });
+            self.add(Step {
+                cwd: cwd.to_owned(),
+                ended_in: Some(cwd.to_owned()),
+                started: Some(jiff::Timestamp::now()),
+                changes,
+                ..Step::default()
+            });
         }
     }
 
-    pub(super) fn capture(&mut self, files: BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Entry> {
+    fn capture(&mut self, files: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Entry> {
         let mut entries = BTreeMap::new();
         for file in files {
-            match snapshot::capture_file(&file, &self.store, &self.rules) {
-                Ok(entry) => entries.extend(entry.map(|entry| (file, entry))),
+            match outside::capture(file, &self.store, &self.rules) {
+                Ok(entry) => entries.extend(entry.map(|entry| (file.clone(), entry))),
                 Err(error) => self.fail(&error.into(), Some(format!("{} could not be stored", file.display()))),
             }
         }
         entries
     }
 
-    /// Pairs the outside files of a step, as they were before it, with what `named` are now.
-    pub(super) fn outside(
-        &mut self,
-        mut before: BTreeMap<PathBuf, Entry>,
-        mut named: BTreeSet<PathBuf>,
-    ) -> Vec<Outside> {
-        named.extend(before.keys().cloned());
-        let mut after = self.capture(named.clone());
-        let pair = |path| Outside { before: before.remove(&path), after: after.remove(&path), path };
-        named.into_iter().map(pair).filter(|file| file.before.is_some() || file.after.is_some()).collect()
+    /// Stores the outside files that a command names, before it runs.
+    pub(super) fn outside_before(&mut self, named: Named) -> Before {
+        Before { entries: self.capture(&named.paths), named, time: jiff::Timestamp::now() }
+    }
+
+    /// Pairs those files with what they are after the command. `now` is what its words name by then.
+    pub(super) fn outside_after(&mut self, before: Before, mut now: Named) -> Vec<Outside> {
+        now.paths.extend(before.named.paths.iter().cloned());
+        before.pair_with(&self.capture(&now.paths))
     }
 
     pub(super) fn add(&mut self, mut step: Step) {
         step.index = self.recording.steps.len() + 1;
-        let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
-        redact_variables(&self.redactor, &mut step.variables);
-        for text in step.command.iter_mut().chain(definitions).chain(&mut step.answers).chain([&mut step.output]) {
-            *text = self.redactor.text(text);
-        }
+        self.redactor.step(&mut step);
         self.note_news();
         self.recording.steps.push(step.clone());
+        self.store_record(step.into());
+    }
+
+    /// Logs what was just added to the recording, and takes a newly learned secret out of all that came before.
+    fn store_record(&mut self, record: Record) {
         if !self.redactor.is_behind() {
-            self.append(step.into());
+            self.append(record);
         } else if let Err(error) = self.rewrite() {
             self.fail(&error, Some("a secret may remain in what was stored before it became known".into()));
-            self.append(step.into());
+            self.append(record);
         }
     }
 
@@ -193,7 +241,7 @@ impl Journal {
                 self.append(Record::Secret(secret));
             }
         }
-        for folder in self.watcher.borrowed().to_vec() {
+        for folder in self.watcher.borrowed() {
             if !self.recording.borrowed.contains(&folder) && !self.rules.borrowed.contains(&folder) {
                 self.recording.borrowed.push(folder.clone());
                 self.append(Record::Borrowed(folder));
@@ -258,8 +306,11 @@ impl Journal {
     /// Adds what changed after the last command, by a scan that also finds what no event reported.
     pub(super) fn add_last_changes(&mut self) {
         let changes = self.watcher.rescan();
-        self.carried = self.with_carried(changes);
-        self.add_changes_between(&self.recording.ended_in.clone().unwrap_or_else(|| self.recording.workspace.clone()));
+        let changes = self.with_carried(changes);
+        self.add_changes_between(
+            changes,
+            &self.recording.ended_in.clone().unwrap_or_else(|| self.recording.workspace.clone()),
+        );
     }
 
     /// Writes what the disk refused so far, and waits until all would survive a power cut.

@@ -2,8 +2,8 @@
 
 use super::keys::{Line, Style};
 use super::marks::Output;
-use super::words::Simple;
 use crate::Mode;
+use crate::words::Simple;
 
 /// Programs that read commands from the terminal when they are given no operand.
 const INTERPRETERS: [&str; 22] = [
@@ -50,6 +50,10 @@ impl Manner {
 
     pub(super) fn passwords(&self) -> impl Iterator<Item = String> {
         self.read.iter().filter(|line| line.style == Style::Hidden && line.entered).map(text)
+    }
+
+    pub(super) fn was_typed(&self, value: &str) -> bool {
+        self.read.iter().any(|line| text(line).contains(value))
     }
 
     /// The step's mode and answers, given the text that it left on the screen.

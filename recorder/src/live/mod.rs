@@ -3,6 +3,7 @@
 //! `relay` carries bytes between the user and the shell. The shell's `hooks` call over a `channel` at each command's
 //! start and end, `session` makes steps of those calls, and `journal` redacts and stores them.
 
+mod background;
 mod channel;
 mod history;
 mod journal;
@@ -10,7 +11,6 @@ mod keys;
 mod launch;
 mod manner;
 mod marks;
-mod outside;
 mod prepare;
 mod relay;
 mod scope;
@@ -18,7 +18,6 @@ mod session;
 mod surroundings;
 mod terminal;
 mod typist;
-mod words;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use snapshot::RelPath;
+
 use super::journal::Journal;
-use super::outside::Places;
 use super::{Event, Request, Target};
+use crate::outside::Places;
 use crate::recordings::Lock;
 use crate::redact::Redactor;
 use crate::{Error, Origin, Recording, Recordings, Result, Shell};
@@ -73,22 +75,48 @@ pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut d
         redactor.learn_env(environment);
         redactor
     };
-    let places = Places {
-        workspace: recording.workspace.clone(),
-        home: resolved(&request.home),
-        skillrec_home: resolved(recordings.root().parent().unwrap_or(recordings.root())),
-    };
+    let skillrec_home = resolved(recordings.root().parent().unwrap_or(recordings.root()));
     let is_same_shell = Shell::of(&request.shell) == Some(recording.shell);
     let program = if is_same_shell { request.shell.clone() } else { recording.shell.name().into() };
     let cwd = recording.ended_in.clone().filter(|cwd| cwd.is_dir()).unwrap_or_else(|| recording.workspace.clone());
-    let store = recordings.store(&recording.name)?;
-    let progress = |progress| report(Event::Snapshot(progress));
-    let mut journal = Journal::open(folder.clone(), recording, store, &places.skillrec_home, redactor, progress)?;
+    let mut open = |recording: Recording| {
+        let store = recordings.store(&recording.name)?;
+        let progress = |progress| report(Event::Snapshot(progress));
+        Journal::open(folder.clone(), recording, store, &skillrec_home, redactor.clone(), progress)
+    };
+    let mut journal = match in_repository(&recording).map(&mut open) {
+        None => open(recording)?,
+        Some(Ok(journal)) if holds_first_folder(journal.recording()) => journal,
+        Some(Ok(_) | Err(Error::Snapshot(snapshot::Error::TooLarge { .. }))) => {
+            let _ = std::fs::remove_dir_all(folder.join("store"));
+            let mut journal = open(recording)?;
+            journal.warn(
+                "the repository around this folder cannot be recorded with it, so git commands cannot be replayed"
+                    .into(),
+            );
+            journal
+        }
+        Some(Err(error)) => return Err(error),
+    };
+    let places =
+        Places { workspace: journal.recording().workspace.clone(), home: resolved(&request.home), skillrec_home };
     if let Some(goal) = &request.goal {
         journal.set_goal(goal);
     }
     report(Event::Starting(journal.recording()));
     Ok(Prepared { journal, places, program, cwd, folder, unused, lock })
+}
+
+/// A new recording in a subfolder of a repository, with the top of that repository as its workspace.
+fn in_repository(recording: &Recording) -> Option<Recording> {
+    let top = crate::git::top_around(&recording.workspace, &recording.home).filter(|_| recording.start.is_none())?;
+    let began_in = RelPath::new(recording.workspace.strip_prefix(top).ok()?).ok()?;
+    Some(Recording { workspace: top.to_owned(), began_in: Some(began_in), ..recording.clone() })
+}
+
+/// False if the task began inside a dependency folder, which is not copied.
+fn holds_first_folder(recording: &Recording) -> bool {
+    recording.began_in.as_ref().zip(recording.start.as_ref()).is_some_and(|(folder, start)| start.contains_key(folder))
 }
 
 fn shell_of(request: &Request) -> Result<Shell> {

@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use jiff::Timestamp;
-use snapshot::Entry;
+use snapshot::Change;
 
+use super::background::Jobs;
 use super::channel::{Call, Message};
 use super::history::{self, History};
 use super::journal::Journal;
 use super::manner::Manner;
 use super::marks::Output;
-use super::outside::Places;
 use super::relay::Relay;
 use super::scope::Scope;
-use super::words::{self, REFERENCE, Simple};
 use super::{launch, surroundings};
+use crate::outside::{Before, Places};
+use crate::recording::Amendment;
+use crate::words::{self, REFERENCE, Simple};
 use crate::{Definition, Result, Shell, Step};
 
 /// What the prompt begins with, in brackets.
@@ -32,7 +34,7 @@ struct Running {
     commands: Vec<Simple>,
     definitions: Vec<Definition>,
     cwd: PathBuf,
-    outside: BTreeMap<PathBuf, Entry>,
+    outside: Before,
     started: (Timestamp, Instant),
 }
 
@@ -43,7 +45,12 @@ pub(super) struct Session<'a> {
     shell: Shell,
     scope: Scope,
     history: History,
+    jobs: Jobs,
     running: Option<Running>,
+    /// The last step with a command, which gets what the prompt's hooks do to the environment after it.
+    last_step: Option<usize>,
+    /// Those of bash's variables that the hooks need and cannot set.
+    read_only: String,
     /// Output whose end was marked before the next hook was called.
     ended_output: Option<Output>,
     cwd: PathBuf,
@@ -63,7 +70,10 @@ impl<'a> Session<'a> {
             shell,
             scope,
             history,
+            jobs: Jobs::default(),
             running: None,
+            last_step: None,
+            read_only: String::new(),
             ended_output: None,
             cwd,
             paused: false,
@@ -81,17 +91,22 @@ impl<'a> Session<'a> {
         let mut output = self.ended_output.take().unwrap_or(output);
         self.cwd = message.cwd();
         match message.text("kind").as_str() {
+            "read-only" => {
+                self.note_read_only(message);
+                return Ok(());
+            }
             "hello" => self.greet(message, call)?,
             "ready" => self.history.at_prompt(message),
             "start" => {
                 // In a paste, bash starts each command without a prompt after the one before.
                 self.finish(message.status(), &mut output, Some((message, call)));
+                self.note_prompt_hooks(message, call);
                 self.relay.settle(&mut output);
                 self.history.saw_typing(output, self.relay.columns());
                 let mut lines = self.typed(message, call);
                 let text = lines.pop();
                 lines.iter().filter(|line| is_comment(line)).for_each(|comment| self.add_unstarted(comment, 0, ""));
-                self.start(text, call);
+                self.start(text, message, call);
             }
             "end" => self.end(message, output, call),
             _ => {}
@@ -113,7 +128,44 @@ impl<'a> Session<'a> {
     pub(super) fn close(&mut self, status: Option<i32>, output: Output) {
         let mut output = self.ended_output.take().unwrap_or(output);
         self.finish(status, &mut output, None);
+        self.add_changes_between();
         self.journal.add_last_changes();
+    }
+
+    fn note_read_only(&mut self, message: &Message) {
+        self.read_only = message.text("names");
+        let has = |name: &str| self.read_only.split_whitespace().any(|found| found == name);
+        let remedy = "record in zsh or fish with --shell, or skip `readonly` while SKILLREC_SESSION is set";
+        if has("PS0") || (has("PROMPT_COMMAND") && has("PS1")) {
+            self.journal
+                .tell(format!("no command can be recorded, since these are read-only:{}; {remedy}", self.read_only));
+        } else if has("PROMPT_COMMAND") {
+            self.journal.tell(format!(
+                "PROMPT_COMMAND is read-only, so PS1 calls the hooks. If the prompt lacks [{BADGE}], {remedy}"
+            ));
+        }
+    }
+
+    /// Gives the last step what direnv and the like have done to the environment since it ended.
+    fn note_prompt_hooks(&mut self, start: &Message, call: &mut Call) {
+        let variables = self.scope.refresh(start, BTreeSet::new(), call);
+        self.journal.redactor.learn_env(variables);
+        let exported = self.scope.take_exported();
+        if let Some(step) = self.last_step.filter(|_| !exported.is_empty() && !self.paused) {
+            self.journal.amend(Amendment { step, exported, ..Amendment::default() });
+        }
+    }
+
+    /// The workspace's changes since the last look, without those that a background job made.
+    fn own_changes(&mut self, foreground: &[Simple], cwd: &Path) -> Vec<Change> {
+        let changes = self.journal.changes();
+        let authors = self.jobs.authors(&changes, &self.places.workspace, foreground, cwd);
+        self.journal.credit(changes, authors)
+    }
+
+    fn add_changes_between(&mut self) {
+        let changes = self.own_changes(&[], &self.cwd.clone());
+        self.journal.add_changes_between(changes, &self.cwd);
     }
 
     fn greet(&mut self, message: &Message, call: &mut Call) -> Result<()> {
@@ -124,6 +176,7 @@ impl<'a> Session<'a> {
         self.scope.note_functions(message);
         let exported = self.scope.refresh(message, BTreeSet::new(), call);
         self.journal.redactor.learn_env(exported.clone());
+        self.scope.take_exported();
         if self.journal.has_begun() {
             return Ok(());
         }
@@ -137,21 +190,22 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn start(&mut self, text: Option<String>, call: &mut Call) {
+    fn start(&mut self, text: Option<String>, message: &Message, call: &mut Call) {
         let mut commands = words::commands(text.as_deref().unwrap_or_default());
         self.journal.redactor.learn(text.as_deref().unwrap_or_default());
         if self.restarts_shell(&commands) {
             self.relay.type_line(&launch::loading_line(self.shell));
         }
-        let (mut definitions, mut outside) = (Vec::new(), BTreeMap::new());
+        let (mut definitions, mut outside) = (Vec::new(), Default::default());
         if !self.paused {
-            self.journal.add_changes_between(&self.cwd);
-            definitions = self.scope.definitions(&commands, call);
+            self.add_changes_between();
+            definitions = self.scope.definitions(&commands, message, call);
             definitions.iter().for_each(|definition| self.journal.redactor.learn(&definition.text));
             // An alias such as `py` or `prod` stands for a program and its files.
-            let aliases = definitions.iter().filter(|definition| definition.kind == crate::DefinitionKind::Alias);
+            let aliases = definitions.iter().filter(|definition| definition.kind != crate::DefinitionKind::Function);
             commands.extend(aliases.flat_map(|alias| words::commands(&format!("{} ...", alias.text))));
-            outside = self.journal.capture(self.places.named(&commands, &self.cwd, &self.scope.variables));
+            let named = self.places.named(&commands, &self.cwd, &self.scope.variables);
+            outside = self.journal.outside_before(named);
         }
         let (cwd, started) = (self.cwd.clone(), (Timestamp::now(), Instant::now()));
         self.running = Some(Running { text, commands, definitions, cwd, outside, started });
@@ -198,7 +252,7 @@ impl<'a> Session<'a> {
     /// Adds a line that ran nothing: a comment or a syntax error.
     fn add_unstarted(&mut self, line: &str, status: i32, output: &str) {
         if !self.paused {
-            self.journal.add_changes_between(&self.cwd);
+            self.add_changes_between();
         }
         self.add_missed(line, status, output);
     }
@@ -207,14 +261,17 @@ impl<'a> Session<'a> {
     fn add_missed(&mut self, line: &str, status: i32, output: &str) {
         self.journal.redactor.learn(line);
         let (command, started) = (Some(line.to_owned()), Some(Timestamp::now()));
-        self.add(Step {
-            command,
-            cwd: self.cwd.clone(),
-            exit: Some(status),
-            started,
-            output: output.into(),
-            ..Step::default()
-        });
+        self.add(
+            Step {
+                command,
+                cwd: self.cwd.clone(),
+                exit: Some(status),
+                started,
+                output: output.into(),
+                ..Step::default()
+            },
+            &words::commands(line),
+        );
     }
 
     /// Adds the running command, if any, and takes `output` as its own. `hook` is `None` if its shell has gone.
@@ -224,16 +281,28 @@ impl<'a> Session<'a> {
         let mut output = std::mem::take(output);
         let read = self.relay.settle(&mut output);
         let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
-        let mut output = output.render(self.relay.columns());
+        let field = |name| hook.as_ref().map(|(message, _)| message.text(name)).unwrap_or_default();
+        let (latest_job, jobs) = (field("latest-job"), field("jobs"));
+        let mut output = self.jobs.without_notices(&output.render(self.relay.columns()), &latest_job);
 
         let (assigned, text) = (words::assigned(&running.commands), running.text.as_deref().unwrap_or_default());
         let mentioned =
             REFERENCE.captures_iter(text).map(|found| found[1].to_owned()).chain(assigned.clone()).collect();
         let mut variables =
             hook.map_or_else(BTreeMap::new, |(message, call)| self.scope.refresh(message, mentioned, call));
+        let was_given = |value: &str| text.contains(value) || manner.was_typed(value);
+        for (name, value) in variables.iter().filter(|(name, value)| assigned.contains(*name) && !was_given(value)) {
+            self.journal.redactor.learn_computed(name, value);
+        }
         self.journal.redactor.learn_env(variables.clone());
         let passwords: Vec<_> = manner.passwords().collect();
         passwords.iter().for_each(|password| self.hide_password(password, &mut variables, &mut output));
+        let mut exported = self.scope.take_exported();
+        // These values have any password hidden.
+        exported
+            .iter_mut()
+            .filter(|(_, value)| value.is_some())
+            .for_each(|(name, value)| *value = variables.get(name).cloned());
         variables.retain(|name, _| assigned.contains(name));
 
         let is_exit = matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str()));
@@ -241,39 +310,47 @@ impl<'a> Session<'a> {
             return;
         }
         if running.text.is_none() && !self.paused {
-            self.journal.warn(
-                "while bash's history is off, only file changes are recorded; `set -o history` turns it on".into(),
-            );
+            self.journal.warn(match self.read_only.as_str() {
+                "" => "while bash's history is off, only file changes are recorded; `set -o history` turns it on".into(),
+                names => format!("only the file changes of a command are recorded if bash keeps it out of its history, since these are read-only:{names}"),
+            });
             return;
         }
         let is_restart = self.restarts_shell(&running.commands);
         let (mode, answers) = if is_restart { Default::default() } else { manner.judge(&running.commands, &output) };
         let named = self.places.named(&running.commands, &running.cwd, &self.scope.variables);
-        let outside = if self.paused { Vec::new() } else { self.journal.outside(running.outside, named) };
+        let outside = if self.paused { Vec::new() } else { self.journal.outside_after(running.outside, named) };
         // fish gives a comment the status before it, and a job that Ctrl-Z stopped the status 0.
         let is_stopped = self.shell == Shell::Fish && output.ends_with("' has stopped\n");
-        self.add(Step {
-            exit: if is_comment(text) {
-                Some(0)
-            } else if is_stopped {
-                Some(crate::jobs::STOPPED)
-            } else {
-                exit
+        self.add(
+            Step {
+                exit: if is_comment(text) {
+                    Some(0)
+                } else if is_stopped {
+                    Some(crate::resumed::STOPPED)
+                } else {
+                    exit
+                },
+                command: running.text,
+                cwd: running.cwd.clone(),
+                started: Some(running.started.0),
+                duration,
+                output,
+                output_cut,
+                outside,
+                mode,
+                answers,
+                asked_password: !passwords.is_empty(),
+                definitions: running.definitions,
+                variables,
+                exported,
+                ..Step::default()
             },
-            command: running.text,
-            cwd: running.cwd,
-            started: Some(running.started.0),
-            duration,
-            output,
-            output_cut,
-            outside,
-            mode,
-            answers,
-            asked_password: !passwords.is_empty(),
-            definitions: running.definitions,
-            variables,
-            ..Step::default()
-        });
+            &running.commands,
+        );
+        if let Some(step) = self.last_step.filter(|_| !self.paused) {
+            self.jobs.note_started(step, &running.commands, &running.cwd, &latest_job, &jobs);
+        }
     }
 
     /// Keeps a typed password out of a step that read it into a variable or printed it, and out of later steps.
@@ -293,7 +370,7 @@ impl<'a> Session<'a> {
         *output = output.split_inclusive(char::is_whitespace).map(hide).collect();
     }
 
-    fn add(&mut self, step: Step) {
+    fn add(&mut self, step: Step, commands: &[Simple]) {
         let note = step.command.as_deref().and_then(|line| line.trim().strip_prefix('#'));
         match note.map(|note| note.trim().to_lowercase()).as_deref() {
             Some("pause") => {
@@ -303,8 +380,9 @@ impl<'a> Session<'a> {
             Some("resume") if self.paused => self.paused = false,
             _ if self.paused => {}
             _ => {
-                let changes = self.journal.changes();
-                self.journal.add(Step { changes, columns: self.relay.columns(), ..step });
+                let (changes, ended_in) = (self.own_changes(commands, &step.cwd), Some(self.cwd.clone()));
+                self.journal.add(Step { changes, ended_in, columns: self.relay.columns(), ..step });
+                self.last_step = Some(self.journal.recording().steps.len());
                 self.journal.set_folder(&self.cwd);
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::channel::Message;
 use super::launch::SESSION;
 use crate::Recording;
+use crate::tables::TABLES;
 
 /// The options of bash that change what a wildcard matches.
 const GLOB_OPTIONS: [&str; 5] = ["dotglob", "extglob", "globstar", "nocaseglob", "nullglob"];
@@ -19,5 +20,7 @@ pub(super) fn describe(recording: &mut Recording, mut exported: BTreeMap<String,
     let options = hello.text("options");
     let names = options.split_whitespace().filter(|word| GLOB_OPTIONS.contains(word));
     recording.shell_options = names.map(str::to_owned).collect();
+    crate::git::global_settings(recording, &exported);
+    exported.retain(|name, _| !TABLES.encoded_variables.matches(name));
     recording.env = exported;
 }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, Entry, RelPath};
 
+use crate::recording::Amendment;
 use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 
 /// One line of the log after the version line.
@@ -18,6 +19,7 @@ use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step, T
 pub(crate) enum Record {
     Begin(Box<Begin>),
     Step(Box<WireStep>),
+    Amend(Amendment),
     Goal(String),
     Secret(Secret),
     Borrowed(RelPath),
@@ -81,6 +83,7 @@ impl Record {
                 }
             }
             Self::Step(step) => recording.steps.push(step.numbered(recording.steps.len() + 1)),
+            Self::Amend(amendment) => amendment.apply(recording),
             Self::Goal(goal) => recording.goal = Some(goal),
             Self::Secret(secret) => recording.secrets.push(secret),
             Self::Borrowed(folder) => recording.borrowed.push(folder),

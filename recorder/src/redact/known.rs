@@ -88,6 +88,13 @@ impl Known {
         &self.secrets[secret].dummy
     }
 
+    pub fn mark_computed(&mut self, value: &[u8]) {
+        if let Some(value) = self.values.get(value).filter(|value| self.held.contains(&value.secret)) {
+            self.secrets[value.secret].computed = true;
+            self.behind = true;
+        }
+    }
+
     /// Learns a value together with the way that it was quoted at the prompt.
     pub fn learn_spelled(&mut self, value: &[u8], spelling: &[u8], variable: &str) {
         self.learn(value, variable, Met::Typed);

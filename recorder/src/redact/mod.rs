@@ -11,6 +11,7 @@ mod scrub;
 mod tests;
 mod view;
 
+use std::ffi::OsString;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -22,7 +23,7 @@ use snapshot::{Filter, RelPath};
 use self::forms::Matcher;
 use self::known::{Known, Met};
 use self::view::View;
-use crate::Secret;
+use crate::{Secret, Step};
 
 /// Clones share what they learn.
 #[derive(Clone, Default)]
@@ -56,6 +57,33 @@ impl Redactor {
         for (name, value) in variables {
             self.learn_variable(name.as_ref(), value.as_ref());
         }
+    }
+
+    /// Learns from the environment of this process.
+    pub fn learn_process_env(&self) {
+        let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+        self.learn_env(std::env::vars_os().filter_map(text));
+    }
+
+    /// Learns from a variable whose value a step worked out, as in `token=$(cat file)`.
+    pub fn learn_computed(&self, name: &str, value: &str) {
+        let was_given = self.read().was_typed(value.as_bytes());
+        self.learn_variable(name, value);
+        if !was_given {
+            self.write().mark_computed(value.as_bytes());
+        }
+    }
+
+    /// Redacts every text of a step.
+    pub fn step(&self, step: &mut Step) {
+        let exported = step.exported.iter_mut().filter_map(|(name, value)| Some((name, value.as_mut()?)));
+        for (name, value) in step.variables.iter_mut().chain(exported) {
+            *value = self.learn_variable(name, value);
+        }
+        let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
+        let typed = step.typed.iter_mut().flat_map(|typed| [&mut typed.prompt, &mut typed.line, &mut typed.output]);
+        let others = step.answers.iter_mut().chain([&mut step.output]);
+        step.command.iter_mut().chain(definitions).chain(typed).chain(others).for_each(|text| *text = self.text(text));
     }
 
     /// Learns from a shell variable, and returns its value as it may be stored.

@@ -53,17 +53,11 @@ impl Scrub {
         let text = |text: &mut String| *text = self.redactor.text(text);
         let value = |(name, value): (&String, &mut String)| *value = self.redactor.learn_variable(name, value);
         recording.goal.iter_mut().chain(&mut recording.warnings).for_each(text);
+        recording.git_settings.iter_mut().map(|(_, value)| value).chain([&mut recording.git_ignore]).for_each(text);
         recording.env.iter_mut().for_each(value);
         recording.start.iter_mut().flat_map(|tree| tree.values_mut()).for_each(|entry| self.entry(entry));
         for step in &mut recording.steps {
-            let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
-            step.command
-                .iter_mut()
-                .chain([&mut step.output])
-                .chain(&mut step.answers)
-                .chain(definitions)
-                .for_each(text);
-            step.variables.iter_mut().for_each(value);
+            self.redactor.step(step);
             let inside = step.changes.iter_mut().flat_map(|change| [&mut change.before, &mut change.after]);
             let outside = step.outside.iter_mut().flat_map(|file| [&mut file.before, &mut file.after]);
             inside.chain(outside).flatten().for_each(|entry| self.entry(entry));

@@ -23,8 +23,11 @@ fn the_users_files_outside_the_workspace_are_captured_where_a_command_names_them
     };
     let seen: Vec<Vec<_>> = recording.steps.iter().map(|step| step.outside.iter().map(describe).collect()).collect();
     let (ab, c) = ("home/Downloads/a b.csv 11", "home/Downloads/c.csv 11");
-    assert_eq!(seen, [vec![ab, c, "sorted 01"], vec![], vec![ab, "home/Downloads/d.txt 10"], vec![c], vec![]]);
-    assert_eq!(content(&world, "task", recording.steps[2].outside[1].before.as_ref()), "Downloads/d.txt");
+    let (folder, d) = ("home/Downloads 11", "home/Downloads/d.txt 1");
+    let (kept, deleted) = (format!("{d}1"), format!("{d}0"));
+    assert_eq!(seen[..3], [vec![ab, c, "sorted 01"], vec![folder, ab, c, &kept], vec![folder, ab, &deleted]]);
+    assert_eq!(seen[3..], [vec![folder, c], vec![folder, "home/Downloads/link 01"]]);
+    assert_eq!(content(&world, "task", recording.steps[2].outside[2].before.as_ref()), "Downloads/d.txt");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod bash;
 mod demo;
 mod durability;
 mod files;
+mod machine;
 mod privacy;
 mod programs;
 mod refusals;

@@ -6,6 +6,14 @@ __skillrec_folder=${BASH_SOURCE[0]%/*}
 __skillrec_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 __skillrec_count=0 __skillrec_greeted='' __skillrec_ended=1 __skillrec_armed=''
 __skillrec_badge='' __skillrec_control='' __skillrec_ignore='' __skillrec_private=''
+__skillrec_job='' __skillrec_fixed=''
+
+# An administrator may have made any of these read-only, and an assignment to such a variable ends the whole hook.
+__skillrec_can_set() { builtin local "$1"; } 2>/dev/null
+for __skillrec_name in PROMPT_COMMAND PS0 PS1 HISTCONTROL HISTIGNORE HISTSIZE HISTFILE HISTTIMEFORMAT; do
+    __skillrec_can_set $__skillrec_name || __skillrec_fixed+=" $__skillrec_name"
+done
+__skillrec_is_fixed() { [[ "$__skillrec_fixed " == *" $1 "* ]]; }
 
 __skillrec_field() { builtin printf '%s\0' "$@"; }
 
@@ -18,7 +26,11 @@ __skillrec_output() {
 }
 
 __skillrec_history() {
-    local HISTTIMEFORMAT=''
+    if __skillrec_is_fixed HISTTIMEFORMAT; then
+        [[ -z ${HISTTIMEFORMAT-} ]] || __skillrec_output stamp printf "%($HISTTIMEFORMAT)T" -1
+    else
+        local HISTTIMEFORMAT=''
+    fi
     __skillrec_output history history "$1"
 }
 
@@ -26,15 +38,18 @@ __skillrec_report() {
     __skillrec_field kind "$1" status "$2" cwd "$PWD"
     __skillrec_history 1
     ((__skillrec_version >= 404)) || __skillrec_field old "$BASH_VERSION" ps2 "${PS2-}"
+    [[ $1 == ready ]] || __skillrec_output exported export -p
+    __skillrec_field latest-job "${!-}"
+    [[ ${!-} == "$__skillrec_job" ]] || __skillrec_output jobs jobs -pr
     case $1 in
+    read-only) __skillrec_field names "$__skillrec_fixed" ;;
     hello)
-        __skillrec_output exported export -p
         __skillrec_output functions declare -F
         __skillrec_output umask umask
         __skillrec_output options shopt -s
         ;;
     end)
-        __skillrec_output exported export -p
+        __skillrec_job=${!-}
         __skillrec_field filters "$__skillrec_control$__skillrec_ignore$__skillrec_private"
         ;;
     esac
@@ -87,7 +102,8 @@ __skillrec_end() {
     # bash-preexec runs its hooks once more when it installs itself, after __skillrec_ready.
     if [[ -z $__skillrec_ended && ${FUNCNAME[*]} != *__bp_install* ]]; then
         __skillrec_ended=1 __skillrec_armed=''
-        __skillrec_control=${HISTCONTROL:=$__skillrec_control} __skillrec_ignore=${HISTIGNORE:=$__skillrec_ignore}
+        __skillrec_is_fixed HISTCONTROL || __skillrec_control=${HISTCONTROL:=$__skillrec_control}
+        __skillrec_is_fixed HISTIGNORE || __skillrec_ignore=${HISTIGNORE:=$__skillrec_ignore}
         __skillrec_call end "$__skillrec_status" || :
     fi
     builtin return "$__skillrec_status"
@@ -95,8 +111,11 @@ __skillrec_end() {
 
 # Only the history has a command's whole text, so every line must enter it.
 __skillrec_let_all_in() {
-    __skillrec_control=${HISTCONTROL-} __skillrec_ignore=${HISTIGNORE-} HISTCONTROL='' HISTIGNORE=''
-    if [[ ${HISTSIZE-} == 0 ]]; then __skillrec_private=1 HISTSIZE=500 HISTFILE=''; fi
+    __skillrec_is_fixed HISTCONTROL || __skillrec_control=${HISTCONTROL-} HISTCONTROL=''
+    __skillrec_is_fixed HISTIGNORE || __skillrec_ignore=${HISTIGNORE-} HISTIGNORE=''
+    if [[ ${HISTSIZE-} == 0 ]] && ! __skillrec_is_fixed HISTSIZE && ! __skillrec_is_fixed HISTFILE; then
+        __skillrec_private=1 HISTSIZE=500 HISTFILE=''
+    fi
     builtin shopt -s cmdhist lithist promptvars
 }
 
@@ -138,12 +157,35 @@ __skillrec_surround_hooks() {
     fi
 }
 
+# Stands in for both prompt hooks when PROMPT_COMMAND is read-only. PS1 runs it in a subshell, so the badge is kept in
+# a file, and the user's history settings cannot be lifted.
+__skillrec_from_prompt() {
+    local file=$__skillrec_folder/badge
+    if [[ -e $file ]]; then
+        IFS='' builtin read -r __skillrec_badge <"$file"
+        __skillrec_call end "$1"
+        __skillrec_call ready 0
+    else
+        __skillrec_call hello 0
+    fi
+    builtin printf '%s\n' "$__skillrec_badge" >|"$file"
+    builtin printf %s "$__skillrec_badge"
+}
+
 __skillrec_install() {
     # Unlike $(...), backticks are parsed only in the subshell, so Ctrl-C cannot catch the shell's parser half-way.
     local start='`{ __skillrec_call start $?; } 2>/dev/null`'
-    if builtin declare -F __bp_install >/dev/null; then __skillrec_join_preexec; else __skillrec_surround_hooks; fi
-    if ((__skillrec_version >= 404)) && [[ ${PS0-} != *"$start"* ]]; then PS0=${PS0-}$start; fi
-    [[ ${PS1-} == *__skillrec_badge* ]] || PS1='${__skillrec_badge-}'${PS1-}
+    local badge='${__skillrec_badge-}'
+    if __skillrec_is_fixed PROMPT_COMMAND; then
+        badge='`{ __skillrec_from_prompt $?; } 2>/dev/null`'
+        builtin shopt -s cmdhist lithist promptvars
+    elif builtin declare -F __bp_install >/dev/null; then
+        __skillrec_join_preexec
+    else
+        __skillrec_surround_hooks
+    fi
+    if ((__skillrec_version >= 404)) && [[ ${PS0-} != *"$start"* ]] && ! __skillrec_is_fixed PS0; then PS0=${PS0-}$start; fi
+    [[ ${PS1-} == *"$badge"* ]] || __skillrec_is_fixed PS1 || PS1=$badge${PS1-}
     # A nested shell would inherit the hooks' names without their functions.
     builtin export -n PROMPT_COMMAND PS0
 }
@@ -161,8 +203,9 @@ __skillrec_debug() {
     fi
 }
 
+[[ -z $__skillrec_fixed ]] || __skillrec_call read-only 0 2>/dev/null
 __skillrec_install
-if ((__skillrec_version < 501)); then
+if ((__skillrec_version < 501)) && ! __skillrec_is_fixed PROMPT_COMMAND; then
     builtin eval "__skillrec_trap=($(builtin trap -p DEBUG))"
     # shellcheck disable=SC2064 # The user's own trap is kept as it is now.
     builtin trap '{ __skillrec_debug "$_"; } 2>/dev/null'$'\n'"${__skillrec_trap[2]-}" DEBUG

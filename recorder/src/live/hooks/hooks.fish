@@ -11,11 +11,11 @@ end
 
 function __skillrec_report --argument-names kind code line
     __skillrec_field kind $kind status $code cwd $PWD command "$line"
-    if test $kind != start
-        __skillrec_field exported
-        set --export --long
-        __skillrec_field ''
-    end
+    __skillrec_field latest-job "$last_pid" jobs
+    jobs --query; and jobs --pid
+    __skillrec_field '' exported
+    set --export --long
+    __skillrec_field ''
     if test $kind = hello
         __skillrec_field umask $umask functions
         printf '%s\n' (functions --all --names)

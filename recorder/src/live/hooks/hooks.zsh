@@ -15,7 +15,8 @@ __skillrec_output() {
 
 __skillrec_report() {
     __skillrec_field kind $1 status $2 cwd "$PWD" command "$__skillrec_line"
-    [[ $1 == start ]] || __skillrec_output exported export -p
+    __skillrec_field latest-job "$!" jobs "${(v)jobstates}" global-aliases "${(k)galiases}"
+    __skillrec_output exported export -p
     if [[ $1 == hello ]]; then
         __skillrec_output functions print -rl -- ${(k)functions}
         __skillrec_output umask umask
@@ -29,6 +30,7 @@ __skillrec_serve() {
         case $__skillrec_word in
         (variable:*) (( ! ${(P)+__skillrec_name} )) || __skillrec_field $__skillrec_word "${(P)__skillrec_name}" ;;
         (alias:*) __skillrec_field $__skillrec_word "${aliases[$__skillrec_name]-}" ;;
+        (global:*) __skillrec_field $__skillrec_word "${galiases[$__skillrec_name]-}" ;;
         (function:*) __skillrec_output $__skillrec_word functions -- $__skillrec_name ;;
         (badge:*) __skillrec_badge="[$__skillrec_name] " ;;
         esac

@@ -34,6 +34,7 @@ fn join(job: &mut Step, fg: &mut Step) {
     fg.output.clear();
     job.changes = snapshot::net(job.changes.iter().chain(&take(&mut fg.changes)));
     job.exit = fg.exit.replace(0);
+    job.typed.append(&mut fg.typed);
     job.duration += take(&mut fg.duration);
     job.answers.append(&mut fg.answers);
     job.asked_password |= take(&mut fg.asked_password);

@@ -19,26 +19,26 @@ const SETTERS: [&str; 8] = ["read", "mapfile", "readarray", "for", "set", "selec
 
 /// One program with its arguments. Quotes are removed; `$NAME` and `~` are left as they are.
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Simple {
+pub(crate) struct Simple {
     /// Keywords, wrappers and assignments before the program.
-    pub(super) leaders: Vec<String>,
-    pub(super) program: String,
-    pub(super) arguments: Vec<String>,
-    pub(super) redirections: Vec<String>,
+    pub(crate) leaders: Vec<String>,
+    pub(crate) program: String,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) redirections: Vec<String>,
     /// Whether its input is a pipe, a file or a here-document.
-    pub(super) is_fed: bool,
+    pub(crate) is_fed: bool,
 }
 
 impl Simple {
-    pub(super) fn program_name(&self) -> &str {
+    pub(crate) fn program_name(&self) -> &str {
         self.program.rsplit('/').next().unwrap_or_default()
     }
 
-    pub(super) fn has_operands(&self) -> bool {
+    pub(crate) fn has_operands(&self) -> bool {
         self.arguments.iter().any(|argument| !argument.starts_with('-'))
     }
 
-    pub(super) fn words(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn words(&self) -> impl Iterator<Item = &String> {
         self.leaders.iter().chain([&self.program]).chain(&self.arguments).chain(&self.redirections)
     }
 }
@@ -92,7 +92,7 @@ impl Reader {
 }
 
 /// The simple commands in `text`, those in substitutions too.
-pub(super) fn commands(text: &str) -> Vec<Simple> {
+pub(crate) fn commands(text: &str) -> Vec<Simple> {
     let (mut reader, mut chars) = (Reader::default(), text.chars().peekable());
     while let Some(c) = chars.next() {
         match (reader.quote, c) {
@@ -130,19 +130,19 @@ pub(super) fn commands(text: &str) -> Vec<Simple> {
     reader.done
 }
 
-pub(super) fn is_name(word: &str) -> bool {
+pub(crate) fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// The name and value of `NAME=value` or `NAME+=value`.
-pub(super) fn assignment(word: &str) -> Option<(&str, &str)> {
+pub(crate) fn assignment(word: &str) -> Option<(&str, &str)> {
     let (name, value) = word.split_once('=')?;
     Some((name.trim_end_matches('+'), value)).filter(|(name, _)| is_name(name))
 }
 
 /// The variables that the commands set in the shell itself.
-pub(super) fn assigned(commands: &[Simple]) -> BTreeSet<String> {
+pub(crate) fn assigned(commands: &[Simple]) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     for Simple { leaders, program, arguments, .. } in commands {
         let assignments = match program.as_str() {
@@ -163,7 +163,7 @@ pub(super) fn assigned(commands: &[Simple]) -> BTreeSet<String> {
 }
 
 /// `$NAME` or `${NAME}`.
-pub(super) static REFERENCE: LazyLock<Regex> =
+pub(crate) static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{?([A-Za-z_][A-Za-z0-9_]*)\}?").expect("the pattern is valid"));
 
 #[cfg(test)]

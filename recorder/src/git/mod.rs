@@ -1,0 +1,7 @@
+//! What the recorder needs to know of git: where a repository lies, and the user's global settings.
+
+mod layout;
+mod settings;
+
+pub(crate) use layout::{Detached, top_around};
+pub(crate) use settings::global_settings;

@@ -1,0 +1,47 @@
+//! Reads `tables.toml`, which holds what the recorder knows about particular programs, files and variables.
+
+use std::path::Path;
+use std::sync::{LazyLock, OnceLock};
+
+use globset::{GlobBuilder, GlobSet};
+use serde::Deserialize;
+
+pub(crate) static TABLES: LazyLock<Tables> =
+    LazyLock::new(|| toml::from_str(include_str!("tables.toml")).expect("the built-in tables are valid"));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tables {
+    pub credentials: Patterns,
+    pub system_folders: Vec<String>,
+    pub git_settings: Patterns,
+    pub encoded_variables: Patterns,
+    pub shell_variables: Patterns,
+    pub waiting_programs: Vec<String>,
+    pub implied_files: Vec<ImpliedFiles>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ImpliedFiles {
+    pub programs: Vec<String>,
+    pub words: Vec<String>,
+    pub files: Vec<String>,
+}
+
+/// Wildcard patterns, compiled on first use. A `*` does not match a slash.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Patterns {
+    texts: Vec<String>,
+    #[serde(skip)]
+    compiled: OnceLock<GlobSet>,
+}
+
+impl Patterns {
+    pub(crate) fn matches(&self, text: impl AsRef<Path>) -> bool {
+        let glob = |text: &String| GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build();
+        let compile = || GlobSet::new(self.texts.iter().map(|text| glob(text).expect("a built-in pattern")));
+        self.compiled.get_or_init(|| compile().expect("built-in patterns")).is_match(text)
+    }
+}
