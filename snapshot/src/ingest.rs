@@ -26,7 +26,7 @@ pub(crate) struct Found {
     modified: i64,
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum FileRead {
     Stored(Entry),
     Skipped(Skip),
     Gone,
@@ -56,7 +56,7 @@ pub(crate) fn is_gone(error: &io::Error) -> bool {
 }
 
 /// One outcome for each file, in order. Only a failure of the store is an error.
-pub(crate) fn read_all(scan: &Scan, files: &[Found], progress: &mut dyn FnMut(Progress)) -> Result<Vec<Outcome>> {
+pub(crate) fn read_all(scan: &Scan, files: &[Found], progress: &mut dyn FnMut(Progress)) -> Result<Vec<FileRead>> {
     let mut outcomes = Vec::with_capacity(files.len());
     for round in files.chunks(ROUND) {
         let batches: Vec<_> = round.par_chunks(BATCH).map(|batch| read_batch(scan, batch)).collect::<Result<_>>()?;
@@ -66,7 +66,7 @@ pub(crate) fn read_all(scan: &Scan, files: &[Found], progress: &mut dyn FnMut(Pr
     Ok(outcomes)
 }
 
-fn read_batch(scan: &Scan, files: &[Found]) -> Result<Vec<Outcome>> {
+fn read_batch(scan: &Scan, files: &[Found]) -> Result<Vec<FileRead>> {
     let mut batch = Batch { scan, waiting: Waiting::new(scan.store) };
     let outcomes = files.iter().map(|file| batch.read(file)).collect::<Result<_>>()?;
     batch.waiting.flush()?;
@@ -79,18 +79,18 @@ struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    fn read(&mut self, found: &Found) -> Result<Outcome> {
+    fn read(&mut self, found: &Found) -> Result<FileRead> {
         let rules = self.scan.rules;
         let too_large = Skip::TooLarge { size: found.size };
         let is_too_large = found.size > rules.limits.file_size;
         if is_too_large && self.stays_out(found, too_large) {
-            return Ok(Outcome::Skipped(too_large));
+            return Ok(FileRead::Skipped(too_large));
         }
         // The file may have become a link or a FIFO since it was listed.
         let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
         let file = match File::options().read(true).custom_flags(flags).open(self.scan.root.join(&found.path)) {
             Ok(file) => file,
-            Err(error) if is_gone(&error) => return Ok(Outcome::Gone),
+            Err(error) if is_gone(&error) => return Ok(FileRead::Gone),
             Err(_) => return self.unreadable(found),
         };
         // The bound ends the read of a file that keeps growing.
@@ -109,7 +109,7 @@ impl Batch<'_> {
                 Some(filter) => self.scan.store.put_stream(Filtered::new(file, |piece| filter(&found.path, piece)))?,
                 None => self.scan.store.put_stream(file)?,
             };
-            return Ok(Outcome::Stored(found.entry(hash, size)));
+            return Ok(FileRead::Stored(found.entry(hash, size)));
         }
         let mut content = Vec::with_capacity(found.size as usize);
         if file.read_to_end(&mut content).is_err() {
@@ -126,21 +126,21 @@ impl Batch<'_> {
         self.scan.known.is_none() || first.is_ok_and(|at| self.scan.skipped[at].why == why)
     }
 
-    fn unreadable(&mut self, found: &Found) -> Result<Outcome> {
+    fn unreadable(&mut self, found: &Found) -> Result<FileRead> {
         match self.scan.known.and_then(|known| known.get(&found.path)) {
             Some(known @ Entry::File { hash, size, .. }) if found.looks_like(known) => {
-                Ok(Outcome::Stored(found.entry(*hash, *size)))
+                Ok(FileRead::Stored(found.entry(*hash, *size)))
             }
-            _ if self.stays_out(found, Skip::Unreadable) => Ok(Outcome::Skipped(Skip::Unreadable)),
+            _ if self.stays_out(found, Skip::Unreadable) => Ok(FileRead::Skipped(Skip::Unreadable)),
             _ => self.add(found, format!("unreadable: {} bytes\n", found.size).into_bytes()),
         }
     }
 
-    fn add(&mut self, found: &Found, content: Vec<u8>) -> Result<Outcome> {
+    fn add(&mut self, found: &Found, content: Vec<u8>) -> Result<FileRead> {
         let (hash, size) = (Hash::of(&content), content.len() as u64);
         if self.scan.known.and_then(|known| known.get(&found.path)?.hash()) != Some(&hash) {
             self.waiting.push(hash, content)?;
         }
-        Ok(Outcome::Stored(found.entry(hash, size)))
+        Ok(FileRead::Stored(found.entry(hash, size)))
     }
 }

@@ -189,9 +189,9 @@ impl<'a> Scan<'a> {
         }
         for (file, read) in files.iter().zip(ingest::read_all(self, &files, progress)?) {
             match read {
-                ingest::Outcome::Stored(entry) => entries.push((file.path.clone(), entry)),
-                ingest::Outcome::Skipped(why) => capture.skipped.push(Skipped { path: file.path.clone(), why }),
-                ingest::Outcome::Gone => {}
+                ingest::FileRead::Stored(entry) => entries.push((file.path.clone(), entry)),
+                ingest::FileRead::Skipped(why) => capture.skipped.push(Skipped { path: file.path.clone(), why }),
+                ingest::FileRead::Gone => {}
             }
         }
         entries.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));

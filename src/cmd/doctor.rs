@@ -16,7 +16,7 @@ use crate::ui::{self, out};
 /// Seconds for the model's one short answer, unless the settings say otherwise.
 const MODEL_PATIENCE: u64 = 60;
 
-/// Try each shell and sandbox, the model and the library, and say how to mend what does not work
+/// Try each shell and sandbox, the model and the library, and say how to fix what does not work
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  skillrec doctor\n  skillrec doctor --offline --json\n\n\
     A model that you have set is asked one fixed question, which holds nothing of yours.\n\
@@ -113,10 +113,13 @@ fn shells() -> Vec<Check> {
 fn sandboxes() -> [Check; 2] {
     [(Choice::Bubblewrap, Kind::Bubblewrap), (Choice::Landlock, Kind::Landlock)].map(|(choice, kind)| {
         let result = match Sandbox::select(choice, &[]) {
-            Ok(sandbox) if kind == Kind::Bubblewrap && !sandbox.has_layers() => {
-                Ok("blocked its probe; it has no overlays here, so large projects are copied".into())
-            }
-            Ok(_) => Ok("blocked its probe".into()),
+            Ok(sandbox) => match sandbox.limitation() {
+                Some(limit) => Err(Error::new(format!("blocked its probe, but {}", limit.what)).hint(limit.remedy)),
+                None if kind == Kind::Bubblewrap && !sandbox.has_layers() => {
+                    Ok("blocked its probe; it has no overlays here, so large projects are copied".into())
+                }
+                None => Ok("blocked its probe".into()),
+            },
             Err(sandbox::Error::Unavailable { refusals, .. }) if !refusals.is_empty() => {
                 Err(Error::new(&refusals[0].why).hint(&refusals[0].remedy))
             }
@@ -193,6 +196,6 @@ fn print(checks: &[Check], problems: usize) {
     out!("{}\n", ui::table(&[], rows));
     match problems {
         0 => out!("skillrec is ready."),
-        _ => out!("{} to mend.", ui::count(problems, "problem")),
+        _ => out!("{} to fix.", ui::count(problems, "problem")),
     }
 }

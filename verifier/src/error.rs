@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use common::Hint;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -10,7 +12,7 @@ pub enum Error {
     #[error(transparent)]
     Replay(#[from] crate::replay::Error),
     #[error(transparent)]
-    Snapshot(#[from] snapshot::Error),
+    Snapshot(snapshot::Error),
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is broken: {why}", file.display())]
@@ -29,21 +31,32 @@ pub enum Error {
     Git { repository: String, why: String },
 }
 
-impl Error {
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<&'static str> {
-        match self {
-            Self::Broken { .. } => Some("mend the file, or draft the skill again with `skillrec draft NAME --force`"),
-            Self::Newer { .. } => Some("upgrade skillrec"),
-            Self::NotASkill { .. } => Some("`skillrec lint` on the folder explains each fault"),
-            Self::Glob(_) => Some("write patterns such as `*.log` or `build/`"),
-            Self::Setup { .. } => Some("mend the case's `setup` in tests/cases.yaml"),
-            Self::Git { .. } => Some("check that git is installed, and that `git fsck` accepts the repository"),
-            Self::Replay(_) => Some("`skillrec doctor` checks the sandbox"),
-            Self::Snapshot(_) | Self::Io { .. } | Self::UnknownCase { .. } => None,
+impl From<snapshot::Error> for Error {
+    fn from(error: snapshot::Error) -> Self {
+        match error.into() {
+            crate::replay::Error::Snapshot(error) => Self::Snapshot(error),
+            other => Self::Replay(other),
         }
     }
+}
 
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::Broken { .. } => "fix the file, or draft the skill again with `skillrec draft NAME --force`",
+            Self::Newer { .. } => "upgrade skillrec",
+            Self::NotASkill { .. } => "`skillrec lint` on the folder explains each fault",
+            Self::Glob(_) => "write patterns such as `*.log` or `build/`",
+            Self::Setup { .. } => "fix the case's `setup` in tests/cases.yaml",
+            Self::Git { .. } => "check that git is installed, and that `git fsck` accepts the repository",
+            Self::Replay(error) => return error.hint(),
+            Self::Snapshot(_) | Self::Io { .. } | Self::UnknownCase { .. } => return None,
+        };
+        Some(hint.into())
+    }
+}
+
+impl Error {
     pub(crate) fn broken(file: &Path, why: impl ToString) -> Self {
         Self::Broken { file: file.to_owned(), why: why.to_string() }
     }

@@ -1,12 +1,12 @@
-//! Sandboxes, replay, comparison and test cases. Internal to skillrec: no stable interface.
+//! Replay, comparison and test cases. Internal to skillrec: no stable interface.
 
 pub mod cases;
 mod error;
 pub mod hook;
 pub mod outcome;
 pub mod replay;
-pub mod sandbox;
 pub mod verify;
 
 pub use error::{Error, Result};
+pub use sandbox;
 pub use verify::{CaseReport, Options, Report, Verdict, verify, verify_on};

@@ -1,6 +1,7 @@
 //! Choosing a sandbox, and what is left when skillrec is stopped.
 
 mod doctor;
+mod hosts;
 
 use std::fs;
 use std::os::unix::process::CommandExt;

@@ -124,8 +124,9 @@ impl<'a> Reader<'a> {
         };
         match version {
             Some(0) => return Err(self.broken(format!("it lacks the line `version: {}`", format::VERSION))),
-            Some(found) if found > format::VERSION => return Err(Error::Newer { file: self.file.clone(), found }),
-            _ => {}
+            Some(found) => common::version::check(found, format::VERSION)
+                .map_err(|_| Error::Newer { file: self.file.clone(), found })?,
+            None => {}
         }
         let file = parsed?;
         Ignored::new(&file.ignore).map_err(|error| self.broken(error))?;

@@ -1,4 +1,4 @@
-//! Reads the hook's log, and holds it against the case.
+//! Reads the hook's log, and compares it with the case.
 
 use std::collections::BTreeMap;
 

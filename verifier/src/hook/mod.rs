@@ -5,6 +5,7 @@ mod calls;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use common::shell::quote_bytes as quote;
 use regex::bytes::Regex;
 use snapshot::{Change, Entry, RelPath, Store};
 
@@ -97,11 +98,4 @@ fn dated(path: &RelPath, clocks: &[(Regex, String)]) -> String {
 
 pub(crate) fn is_variable(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// Any bytes as one word of bash.
-pub(crate) fn quote(bytes: impl AsRef<[u8]>) -> String {
-    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b" ./_-,:=".contains(&byte);
-    let byte = |&byte: &u8| if plain(byte) { char::from(byte).into() } else { format!("\\{byte:03o}") };
-    format!("$'{}'", bytes.as_ref().iter().map(byte).collect::<String>())
 }

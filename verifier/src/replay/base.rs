@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use snapshot::{Entry, Hash, Tree};
 
 use super::{Result, Start};
-use crate::sandbox::{Doing, Scratch, platform};
+use sandbox::{Context, Scratch, layers};
 
 /// Below these, a copy costs less than mounting and unmounting a layer.
 const LARGE_COUNT: usize = 500;
@@ -64,7 +64,7 @@ impl Base {
         let lock = hold(new.path()).doing(DOING)?;
         snapshot::restore(&start.tree, &start.store, &new.path().join(TREE))?;
         // Or a power cut could leave a named entry whose files are empty.
-        platform::flush(new.path()).doing(DOING)?;
+        layers::flush(new.path()).doing(DOING)?;
         let new = new.keep();
         // If another process was quicker, this copy still serves now, and is evicted later.
         let entry = if fs::rename(&new, &entry).is_ok() { entry } else { new };

@@ -8,8 +8,8 @@ use rustix::time::{ClockId, clock_gettime};
 use snapshot::{Change, Entry};
 
 use super::{Job, Result};
-use crate::sandbox::Doing;
-use crate::sandbox::cell::Cell;
+use sandbox::Context;
+use sandbox::spec::Spec;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/clock.so"));
 const MARK: &[u8; 16] = b"skillrec-clock:\0";
@@ -32,8 +32,8 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    /// Starts the clock of `job` in `cell`, whose variables must be set already. The stage was made at `since`.
-    pub fn start(job: &Job, since: i64, cell: &mut Cell) -> Result<Self> {
+    /// Starts the clock of `job` in `spec`, whose variables must be set already. The stage was made at `since`.
+    pub fn start(job: &Job, since: i64, spec: &mut Spec) -> Result<Self> {
         let Some(pin) = job.pins.clock.and_then(|pin| i64::try_from(pin.as_nanosecond()).ok()) else {
             return Ok(Self { offset: 0, since });
         };
@@ -49,15 +49,15 @@ impl Clock {
             let numbers = [clock.offset.to_ne_bytes(), clock.since.to_ne_bytes()].concat();
             library[at + MARK.len()..][..numbers.len()].copy_from_slice(&numbers);
         }
-        fs::write(cell.kit.host.join("clock.so"), library).doing("pin a replay's clock")?;
-        let mut preload = OsString::from(cell.kit.seen.join("clock.so"));
-        if let Some(others) = cell.env.get(OsStr::new("LD_PRELOAD")) {
+        fs::write(spec.read_only.host.join("clock.so"), library).doing("pin a replay's clock")?;
+        let mut preload = OsString::from(spec.read_only.seen.join("clock.so"));
+        if let Some(others) = spec.env.get(OsStr::new("LD_PRELOAD")) {
             preload.extend([OsStr::new(":"), others]);
         }
-        cell.env.insert("LD_PRELOAD".into(), preload);
+        spec.env.insert("LD_PRELOAD".into(), preload);
         // AddressSanitizer refuses to start behind another library.
-        cell.env.entry("ASAN_OPTIONS".into()).or_insert("verify_asan_link_order=0".into());
-        cell.notes_static_programs = true;
+        spec.env.entry("ASAN_OPTIONS".into()).or_insert("verify_asan_link_order=0".into());
+        spec.notes_static_programs = true;
         Ok(clock)
     }
 

@@ -9,16 +9,16 @@ use snapshot::{Change, Entry, RelPath, Rules, Tree};
 use walkdir::WalkDir;
 
 use super::base::Base;
-use super::spare::Spare;
+use super::reusable::ReusableCopy;
 use super::{Result, Stage, Start, lock};
-use crate::sandbox::cell::Merged;
-use crate::sandbox::{Doing, platform};
+use sandbox::spec::Merged;
+use sandbox::{Context, layers};
 
 pub(super) struct WorkingCopy<'a> {
     stage: &'a Stage,
     /// What the run begins from.
     tree: &'a Tree,
-    /// The whole copy, or else its layer.
+    /// The folder that holds the whole copy, or only the overlay that takes its changes.
     path: PathBuf,
     form: Form<'a>,
     made: SystemTime,
@@ -27,23 +27,23 @@ pub(super) struct WorkingCopy<'a> {
 enum Form<'a> {
     Fresh,
     Layer(&'a Base),
-    Spare(Spare),
+    Reused(ReusableCopy),
 }
 
 impl<'a> WorkingCopy<'a> {
-    pub fn make(stage: &'a Stage, tree: &'a Tree, may_layer: bool, room: &Path) -> Result<Self> {
+    pub fn make(stage: &'a Stage, tree: &'a Tree, may_layer: bool, run_folder: &Path) -> Result<Self> {
         let start = &stage.start;
         let before = if std::ptr::eq(tree, &start.tree) { Vec::new() } else { snapshot::diff(&start.tree, tree) };
-        let mut path = place(start, room);
+        let mut path = place(start, run_folder);
         let form = match stage.base.as_ref().filter(|_| may_layer) {
             Some(base) if write_layer(start, tree, &before, &path)? => Form::Layer(base),
             _ if stage.is_large => {
-                let idle = lock(&stage.spares).pop();
-                let mut spare = idle.map_or_else(|| Spare::new(start, &stage.scratch), Ok)?;
-                spare.reset(start)?;
-                snapshot::write_changes(&before, &start.store, spare.path())?;
-                path = spare.path().into();
-                Form::Spare(spare)
+                let idle = lock(&stage.idle_copies).pop();
+                let mut reused = idle.map_or_else(|| ReusableCopy::new(start, &stage.scratch), Ok)?;
+                reused.reset(start)?;
+                snapshot::write_changes(&before, &start.store, reused.path())?;
+                path = reused.path().into();
+                Form::Reused(reused)
             }
             _ => {
                 snapshot::restore(tree, &start.store, &path)?;
@@ -84,7 +84,7 @@ impl<'a> WorkingCopy<'a> {
             let before = self.tree.get(&path).filter(|before| before.is_dir() && !rules.borrowed.contains(&path));
             if !entry.file_type().is_dir() {
                 touched.push(path);
-            } else if before.is_none() || mode & 0o500 != 0o500 || platform::is_opaque(entry.path()) {
+            } else if before.is_none() || mode & 0o500 != 0o500 || layers::is_opaque(entry.path()) {
                 walk.skip_current_dir();
                 touched.push(path);
             } else if before != Some(&Entry::Dir { mode }) {
@@ -100,15 +100,15 @@ impl<'a> WorkingCopy<'a> {
 
 impl Drop for WorkingCopy<'_> {
     fn drop(&mut self) {
-        if let Form::Spare(spare) = std::mem::replace(&mut self.form, Form::Fresh) {
-            lock(&self.stage.spares).push(spare);
+        if let Form::Reused(reused) = std::mem::replace(&mut self.form, Form::Fresh) {
+            lock(&self.stage.idle_copies).push(reused);
         }
     }
 }
 
-/// Where the copy goes in `room`.
-pub(super) fn place(start: &Start, room: &Path) -> PathBuf {
-    room.join("work").join(Path::new(&start.folder).file_name().unwrap_or("workspace".as_ref()))
+/// Where the copy goes in `run_folder`.
+pub(super) fn place(start: &Start, run_folder: &Path) -> PathBuf {
+    run_folder.join("work").join(Path::new(&start.folder).file_name().unwrap_or("workspace".as_ref()))
 }
 
 /// Writes the `changes` that lead to `tree`, and says whether a layer could express them.
@@ -118,10 +118,10 @@ fn write_layer(start: &Start, tree: &Tree, changes: &[Change], dir: &Path) -> Re
     let present = paths().flat_map(|path| path.parents().chain([path.clone()]));
     let layer: Tree = present.filter_map(|path| Some((path.clone(), tree.get(&path)?.clone()))).collect();
     snapshot::restore(&layer, &start.store, dir)?;
-    Ok(paths().filter(|path| !tree.contains_key(path)).all(|path| platform::mark_deleted(&dir.join(path))))
+    Ok(paths().filter(|path| !tree.contains_key(path)).all(|path| layers::mark_deleted(&dir.join(path))))
 }
 
-/// A script may have closed one of its own folders.
+/// Restores access to a replay's folder, which its script may have taken away with `chmod`.
 pub(super) fn reopen(dir: &Path) -> Result<()> {
     Ok(fs::set_permissions(dir, Permissions::from_mode(0o700)).doing("open a replay's folder")?)
 }

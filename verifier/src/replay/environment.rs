@@ -9,13 +9,13 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use super::{Job, Result, git, toolchains};
-use crate::sandbox::cell::Cell;
-use crate::sandbox::{Doing, view};
+use sandbox::spec::Spec;
+use sandbox::{Context, view};
 
-/// The job's support files, within the kit.
+/// Where the job's support files lie in the replay's read-only folder.
 pub(super) const SUPPORT: &str = "support";
 
-/// Nothing may wait for a person.
+/// No program may wait for a person in a pager, an editor or a prompt.
 const UNATTENDED: &[(&str, &str)] = &[
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
@@ -38,7 +38,7 @@ const NO_UPDATE_CHECKS: &[(&str, &str)] = &[
 /// These describe the recording's shell or lead to its user's real folders.
 const STALE: &[&str] = &["PWD", "OLDPWD", "SHLVL", "_", "TMP", "TEMP", "COLUMNS", "LINES", "GIT_CONFIG_GLOBAL"];
 
-pub(super) fn furnish(job: &Job, cell: &mut Cell) -> Result<()> {
+pub(super) fn set_up(job: &Job, spec: &mut Spec) -> Result<()> {
     let usable = |(name, value): &(&String, &String)| {
         let stale = STALE.contains(&name.as_str()) || name.starts_with("XDG_");
         !(stale || name.is_empty() || name.contains(['=', '\0']) || value.contains('\0'))
@@ -47,48 +47,48 @@ pub(super) fn furnish(job: &Job, cell: &mut Cell) -> Result<()> {
     let mut env: Vec<(OsString, OsString)> = vec![("PATH".into(), view::host_path())];
     env.extend(NO_UPDATE_CHECKS.iter().chain(&defaults).map(|(name, value)| (name.into(), value.into())));
     env.extend(job.env.iter().filter(usable).map(|(name, value)| (name.into(), value.into())));
-    cell.env = env.into_iter().map(|(name, value)| (name, into_copy(cell, value))).collect();
+    spec.env = env.into_iter().map(|(name, value)| (name, into_copy(spec, value))).collect();
 
-    let path = cell.env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
-    cell.view.show_programs(&path);
-    cell.view.show_programs(cell.bash.parent().unwrap_or(&cell.bash).as_os_str());
-    toolchains::link(cell, &path, &job.toolchains).doing("link toolchains into a replay's home")?;
-    let in_home = |dir: PathBuf| dir.strip_prefix("~").map_or(dir.clone(), |rest| cell.home.seen.join(rest));
+    let path = spec.env.get(OsStr::new("PATH")).cloned().unwrap_or_default();
+    spec.view.show_programs(&path);
+    spec.view.show_programs(spec.bash.parent().unwrap_or(&spec.bash).as_os_str());
+    toolchains::link(spec, &path, &job.toolchains).doing("link toolchains into a replay's home")?;
+    let in_home = |dir: PathBuf| dir.strip_prefix("~").map_or(dir.clone(), |rest| spec.home.seen.join(rest));
     let path = env::join_paths(env::split_paths(&path).map(in_home)).unwrap_or(path);
-    let path = path_without(&path, &job.without_tools, cell).doing("hide a program from a replay")?;
-    git::configure(&job.git, cell).doing("write a replay's git settings")?;
+    let path = path_without(&path, &job.without_tools, spec).doing("hide a program from a replay")?;
+    git::configure(&job.git, spec).doing("write a replay's git settings")?;
 
     let own: [(&str, OsString); 11] = [
         ("PATH", path),
-        ("HOME", cell.home.seen.clone().into()),
-        ("TMPDIR", cell.temp.seen.clone().into()),
+        ("HOME", spec.home.seen.clone().into()),
+        ("TMPDIR", spec.temp.seen.clone().into()),
         // zsh keeps its here-documents by this name, not by TMPDIR.
-        ("TMPPREFIX", cell.temp.seen.join("zsh").into()),
-        ("XDG_RUNTIME_DIR", cell.temp.seen.clone().into()),
-        ("SKILLREC_SUPPORT", cell.kit.seen.join(SUPPORT).into()),
-        ("SKILLREC_NOTES", cell.notes.seen.clone().into()),
-        ("SKILLREC_WORKSPACE", cell.workspace.seen.clone().into()),
-        ("GIT_CEILING_DIRECTORIES", cell.scratch.path().into()),
+        ("TMPPREFIX", spec.temp.seen.join("zsh").into()),
+        ("XDG_RUNTIME_DIR", spec.temp.seen.clone().into()),
+        ("SKILLREC_SUPPORT", spec.read_only.seen.join(SUPPORT).into()),
+        ("SKILLREC_NOTES", spec.notes.seen.clone().into()),
+        ("SKILLREC_WORKSPACE", spec.workspace.seen.clone().into()),
+        ("GIT_CEILING_DIRECTORIES", spec.scratch.path().into()),
         ("LANG", job.pins.locale.clone().into()),
         ("TZ", job.pins.time_zone.clone().into()),
     ];
     let unattended = UNATTENDED.iter().map(|(name, value)| (*name, value.into()));
-    cell.env.extend(own.into_iter().chain(unattended).map(|(name, value)| (name.into(), value)));
+    spec.env.extend(own.into_iter().chain(unattended).map(|(name, value)| (name.into(), value)));
     Ok(())
 }
 
 /// Points a path, or a list of them, that lies in the real workspace at the copy.
-fn into_copy(cell: &Cell, value: OsString) -> OsString {
-    let Some(recorded) = &cell.recorded_path else { return value };
+fn into_copy(spec: &Spec, value: OsString) -> OsString {
+    let Some(recorded) = &spec.recorded_path else { return value };
     let moved = |path: PathBuf| match path.strip_prefix(recorded) {
-        Ok(rest) => cell.workspace.seen.components().chain(rest.components()).collect(),
+        Ok(rest) => spec.workspace.seen.components().chain(rest.components()).collect(),
         Err(_) => path,
     };
     env::join_paths(env::split_paths(&value).map(moved)).unwrap_or(value)
 }
 
 /// Swaps each folder that holds one of `tools` for a folder of links to its other programs.
-fn path_without(path: &OsStr, tools: &[String], cell: &Cell) -> io::Result<OsString> {
+fn path_without(path: &OsStr, tools: &[String], spec: &Spec) -> io::Result<OsString> {
     let mut done = BTreeSet::new();
     let mut dirs = Vec::new();
     for dir in env::split_paths(path) {
@@ -96,11 +96,11 @@ fn path_without(path: &OsStr, tools: &[String], cell: &Cell) -> io::Result<OsStr
             dirs.push(dir);
         } else if done.insert(view::real(&dir)) {
             let name = Path::new("path").join(done.len().to_string());
-            fs::create_dir_all(cell.kit.host.join(&name))?;
+            fs::create_dir_all(spec.read_only.host.join(&name))?;
             for entry in fs::read_dir(&dir)?.flatten().filter(|e| tools.iter().all(|tool| e.file_name() != **tool)) {
-                symlink(entry.path(), cell.kit.host.join(&name).join(entry.file_name()))?;
+                symlink(entry.path(), spec.read_only.host.join(&name).join(entry.file_name()))?;
             }
-            dirs.push(cell.kit.seen.join(name));
+            dirs.push(spec.read_only.seen.join(name));
         }
     }
     env::join_paths(dirs).map_err(io::Error::other)

@@ -6,7 +6,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use crate::sandbox::cell::Cell;
+use sandbox::spec::Spec;
 
 /// A replay has no keys. Set through the environment, these win over a repository's own settings too.
 const SIGNING: [&str; 4] = ["commit.gpgSign", "tag.gpgSign", "tag.forceSignAnnotated", "push.gpgSign"];
@@ -23,19 +23,19 @@ pub struct GitSettings {
     pub ignore: String,
 }
 
-pub(super) fn configure(git: &GitSettings, cell: &mut Cell) -> io::Result<()> {
+pub(super) fn configure(git: &GitSettings, spec: &mut Spec) -> io::Result<()> {
     let mut text = include_str!("gitconfig").to_owned();
     text.extend(git.settings.iter().filter_map(|(name, value)| setting(name, value)));
     if !git.ignore.is_empty() {
-        fs::write(cell.kit.host.join("gitignore"), &git.ignore)?;
-        text.extend(setting("core.excludesFile", &cell.kit.seen.join("gitignore").to_string_lossy()));
+        fs::write(spec.read_only.host.join("gitignore"), &git.ignore)?;
+        text.extend(setting("core.excludesFile", &spec.read_only.seen.join("gitignore").to_string_lossy()));
     }
-    fs::write(cell.kit.host.join("gitconfig"), text)?;
-    cell.env.insert("GIT_CONFIG_SYSTEM".into(), cell.kit.seen.join("gitconfig").into());
+    fs::write(spec.read_only.host.join("gitconfig"), text)?;
+    spec.env.insert("GIT_CONFIG_SYSTEM".into(), spec.read_only.seen.join("gitconfig").into());
 
-    let given = cell.env.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse::<u16>().ok());
+    let given = spec.env.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse::<u16>().ok());
     let given = usize::from(given.unwrap_or(0));
-    let mut set = |name: String, value: &str| cell.env.insert(name.into(), OsString::from(value));
+    let mut set = |name: String, value: &str| spec.env.insert(name.into(), OsString::from(value));
     for (index, name) in (given..).zip(SIGNING) {
         set(format!("GIT_CONFIG_KEY_{index}"), name);
         set(format!("GIT_CONFIG_VALUE_{index}"), "false");

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use snapshot::{Change, Entry, RelPath, Rules, Store, Tree};
 
 use super::{Job, Result, copy};
-use crate::sandbox::cell::Cell;
-use crate::sandbox::zones;
+use sandbox::spec::Spec;
+use sandbox::zones;
 
 /// What the target of a link in [`Job::home`] begins with when it leads into the replay's own folders.
 const WORKSPACE: &str = "{{@workspace}}";
@@ -31,10 +31,10 @@ fn retarget<'a>(entries: impl Iterator<Item = (&'a RelPath, &'a Entry)>, moves: 
 }
 
 /// Call it last: whatever went on to make files in the home could be led out of it by a stranger's link.
-pub(super) fn add_links(job: &Job, store: &Store, cell: &Cell) -> Result<()> {
+pub(super) fn add_links(job: &Job, store: &Store, spec: &Spec) -> Result<()> {
     let links = job.home.iter().filter(|(_, entry)| matches!(entry, Entry::Link { .. }));
-    let links = retarget(links, [(WORKSPACE.as_ref(), &cell.workspace.seen), (HOME.as_ref(), &cell.home.seen)]);
-    Ok(snapshot::restore(&links, store, &cell.home.host)?)
+    let links = retarget(links, [(WORKSPACE.as_ref(), &spec.workspace.seen), (HOME.as_ref(), &spec.home.seen)]);
+    Ok(snapshot::restore(&links, store, &spec.home.host)?)
 }
 
 /// The home as a run found it, with the toolchains' links and settings.
@@ -44,19 +44,19 @@ pub(super) struct Baseline {
 }
 
 impl Baseline {
-    pub fn take(job: &Job, store: &Store, cell: &Cell) -> Result<Self> {
+    pub fn take(job: &Job, store: &Store, spec: &Spec) -> Result<Self> {
         // A cache can be large, so it is not even read, unless the task has files there.
         let caches = zones::whole_home_caches().filter_map(|cache| RelPath::new(cache).ok());
         let borrowed = caches.filter(|cache| snapshot::below(&job.home, cache).next().is_none()).collect();
         let rules = Rules { borrowed, ..Rules::default() };
-        let tree = snapshot::capture(&cell.home.host, store, &rules, |_| {})?.tree;
+        let tree = snapshot::capture(&spec.home.host, store, &rules, |_| {})?.tree;
         Ok(Self { tree, rules: Rules { known_at: Some(SystemTime::now()), ..rules } })
     }
 
     /// Every process of the run must have ended.
-    pub fn changes(&self, job: &Job, store: &Store, cell: &Cell) -> Result<Vec<Change>> {
-        copy::reopen(&cell.home.host)?;
-        Ok(without_caches(&job.home, snapshot::rescan(&cell.home.host, &self.tree, store, &self.rules)?))
+    pub fn changes(&self, job: &Job, store: &Store, spec: &Spec) -> Result<Vec<Change>> {
+        copy::reopen(&spec.home.host)?;
+        Ok(without_caches(&job.home, snapshot::rescan(&spec.home.host, &self.tree, store, &self.rules)?))
     }
 }
 

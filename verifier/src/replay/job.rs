@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use snapshot::{Change, RelPath, Store, Tree};
 
 use super::GitSettings;
-pub use crate::sandbox::{Attempt, Effects, End, Limit, Limits, Location, Reach};
+pub use sandbox::{Attempt, Effects, End, Limit, Limits, Location, Reach};
 
 /// The state that every run of a stage begins from.
 #[derive(Clone)]

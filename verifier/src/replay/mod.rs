@@ -1,20 +1,21 @@
 //! Runs scripts on private copies of a start state.
 
 mod base;
+mod borrowed;
 mod clock;
 mod copy;
 mod environment;
 mod git;
 pub(crate) mod home;
 mod job;
-mod loans;
 mod redirect;
-mod spare;
+mod reusable;
 mod toolchains;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -26,21 +27,42 @@ pub use git::GitSettings;
 pub use home::with_portable_links;
 pub use job::{Attempt, Effects, End, Job, Limit, Limits, Location, Pins, Places, Reach, Run, Start};
 
-use crate::sandbox::cell::{Cell, Ending, Finished, Need};
-use crate::sandbox::view::{self, View};
-use crate::sandbox::{self, Doing, Sandbox, Scratch, platform};
 use base::Base;
 use clock::Clock;
 use copy::WorkingCopy;
 use redirect::Redirect;
-use spare::Spare;
+use reusable::ReusableCopy;
+use sandbox::spec::{Ending, Finished, Need, Spec};
+use sandbox::view::{self, View};
+use sandbox::{Context, Sandbox, Scratch};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Sandbox(#[from] sandbox::Error),
     #[error(transparent)]
-    Snapshot(#[from] snapshot::Error),
+    Snapshot(snapshot::Error),
+}
+
+impl From<snapshot::Error> for Error {
+    fn from(error: snapshot::Error) -> Self {
+        let temp = std::env::temp_dir();
+        match error {
+            snapshot::Error::Io { cause, path, .. }
+                if cause.kind() == ErrorKind::StorageFull && view::real(&path).starts_with(view::real(&temp)) =>
+            {
+                Self::Sandbox(sandbox::Error::Full(temp))
+            }
+            other => Self::Snapshot(other),
+        }
+    }
+}
+
+impl common::Hint for Error {
+    fn hint(&self) -> Option<String> {
+        let own = if let Self::Sandbox(error) = self { error.hint() } else { None };
+        own.or_else(|| Some("`skillrec doctor` checks the sandbox".into()))
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -55,7 +77,7 @@ pub struct Stage {
     /// The start state on disk, where it is large and runs can be layered over it.
     base: Option<Base>,
     /// Idle copies of a large start state, for runs that cannot be layered.
-    spares: Mutex<Vec<Spare>>,
+    idle_copies: Mutex<Vec<ReusableCopy>>,
     /// The copies that earlier runs turned out to need, so that later ones do not start twice.
     learnt: Mutex<BTreeSet<Need>>,
     scratch: Scratch,
@@ -68,9 +90,9 @@ impl Stage {
         let (made, scratch) = (clock::real_now(), Scratch::new()?);
         let hidden: Vec<&Path> = [scratch.path()].into_iter().chain(start.recorded_path.as_deref()).collect();
         let view = View::new(sandbox, &hidden);
-        let (is_large, spares, learnt) = (base::is_large(&start.tree), Mutex::default(), Mutex::default());
+        let (is_large, idle_copies, learnt) = (base::is_large(&start.tree), Mutex::default(), Mutex::default());
         let mut stage =
-            Self { sandbox: sandbox.clone(), start, view, is_large, base: None, spares, learnt, scratch, made };
+            Self { sandbox: sandbox.clone(), start, view, is_large, base: None, idle_copies, learnt, scratch, made };
         if is_large && sandbox.has_layers() {
             stage.base = Some(Base::unpack(&stage.start, sandbox.cache.as_deref(), &stage.scratch)?);
         }
@@ -112,45 +134,45 @@ impl Stage {
         }
     }
 
-    /// One try, in a cell that meets the needs in `met`.
+    /// Runs the job once, with the costly extras in `met`. The inner error names one more that it turned out to need.
     fn attempt(&self, job: &Job, tree: &Tree, met: &BTreeSet<Need>) -> Result<std::result::Result<Run, Need>> {
-        let (room, kind, store) = (self.scratch.room()?, self.sandbox.kind(), &self.start.store);
-        let copy = WorkingCopy::make(self, tree, !met.contains(&Need::FullCopy), room.path())?;
+        let (run_folder, kind, store) = (self.scratch.subfolder()?, self.sandbox.kind(), &self.start.store);
+        let copy = WorkingCopy::make(self, tree, !met.contains(&Need::FullCopy), run_folder.path())?;
 
-        let mut cell = Cell::new(kind, &self.scratch, room.path(), copy.path(), self.view.clone())?;
-        (cell.umask, cell.terminal, cell.limits) = (job.pins.umask, job.terminal, job.limits);
-        (cell.trace, cell.tests_home) = (job.trace, job.tests_home);
-        cell.workspace.lower = copy.lower().map(Path::to_owned);
-        cell.real_home = self.sandbox.home.clone();
-        cell.recorded_path = self.start.recorded_path.clone();
-        if let Some(path) = self.start.recorded_path.as_deref().filter(|path| can_stand_at(&cell, path)) {
-            cell.workspace.seen = path.into();
+        let mut spec = Spec::new(kind, &self.scratch, run_folder.path(), copy.path(), self.view.clone())?;
+        (spec.umask, spec.terminal, spec.limits) = (job.pins.umask, job.terminal, job.limits);
+        (spec.trace, spec.tests_home) = (job.trace, job.tests_home);
+        spec.workspace.lower = copy.lower().map(Path::to_owned);
+        spec.real_home = self.sandbox.home.clone();
+        spec.recorded_path = self.start.recorded_path.clone();
+        if let Some(path) = self.start.recorded_path.as_deref().filter(|path| can_stand_at(&spec, path)) {
+            spec.workspace.seen = path.into();
         }
 
-        let redirect = Redirect::new(met.contains(&Need::Redirect).then_some(&cell.temp.seen), store);
-        cell.can_redirect = !kind.has_mounts() && !met.contains(&Need::Redirect);
-        cell.write_script(&(entering(job) + &redirect.text(&job.script)))?;
-        snapshot::restore(&*redirect.tree(&job.support)?, store, &cell.kit.host.join(environment::SUPPORT))?;
-        snapshot::restore(&without_links(&job.home), store, &cell.home.host)?;
-        snapshot::restore(&without_links(&job.temp), store, &cell.temp.host)?;
-        loans::lend(self, tree, met, &mut cell)?;
-        environment::furnish(job, &mut cell)?;
-        home::add_links(job, store, &cell)?;
-        let home = job.tests_home.then(|| home::Baseline::take(job, store, &cell)).transpose()?;
+        let redirect = Redirect::new(met.contains(&Need::Redirect).then_some(&spec.temp.seen), store);
+        spec.can_redirect = !kind.has_mounts() && !met.contains(&Need::Redirect);
+        spec.write_script(&(entering(job) + &redirect.text(&job.script)))?;
+        snapshot::restore(&*redirect.tree(&job.support)?, store, &spec.read_only.host.join(environment::SUPPORT))?;
+        snapshot::restore(&without_links(&job.home), store, &spec.home.host)?;
+        snapshot::restore(&without_links(&job.temp), store, &spec.temp.host)?;
+        borrowed::lend(self, tree, met, &mut spec)?;
+        environment::set_up(job, &mut spec)?;
+        home::add_links(job, store, &spec)?;
+        let home = job.tests_home.then(|| home::Baseline::take(job, store, &spec)).transpose()?;
 
-        let clock = Clock::start(job, self.made, &mut cell)?;
+        let clock = Clock::start(job, self.made, &mut spec)?;
         let started = clock.now();
         let Finished { mut end, stdout, stderr, attempts, mut effects, static_programs: unpinned, merged } =
-            match platform::run(&cell)? {
+            match self.sandbox.run(&spec)? {
                 Ending::Finished(finished) => finished,
                 Ending::Needs(need) => return Ok(Err(need)),
             };
         let ended = clock.now();
-        if cell.can_redirect && redirect::is_missed(job, &cell.temp.host, store)? {
+        if spec.can_redirect && redirect::is_missed(job, &spec.temp.host, store)? {
             return Ok(Err(Need::Redirect));
         }
         // What filled the disk is not read into the store as well.
-        let in_home = || home.as_ref().map_or(Ok(Vec::new()), |home| home.changes(job, store, &cell));
+        let in_home = || home.as_ref().map_or(Ok(Vec::new()), |home| home.changes(job, store, &spec));
         let changes = match end {
             End::Limit(Limit::Disk) => Ok(Default::default()),
             _ => copy.changes(merged).and_then(|changes| Ok((changes, in_home()?))),
@@ -164,9 +186,9 @@ impl Stage {
         };
         let as_seen = |changes| redirect.undo_in_changes(changes).map(|changes| clock.as_seen(changes));
         let (changes, home_changes) = (as_seen(changes)?, as_seen(home_changes)?);
-        let notes = read_notes(&cell)?.into_iter().map(|(name, bytes)| (name, redirect.undo(bytes))).collect();
-        let temp = if met.contains(&Need::Redirect) { "/tmp".into() } else { cell.temp.seen };
-        let places = Places { workspace: cell.workspace.seen, home: cell.home.seen, temp };
+        let notes = read_notes(&spec)?.into_iter().map(|(name, bytes)| (name, redirect.undo(bytes))).collect();
+        let temp = if met.contains(&Need::Redirect) { "/tmp".into() } else { spec.temp.seen };
+        let places = Places { workspace: spec.workspace.seen, home: spec.home.seen, temp };
         let (stdout, stderr) = (redirect.undo(stdout), redirect.undo(stderr));
         if job.trace && kind == sandbox::Kind::None {
             effects.entry(String::new()).or_default().cut_short = true;
@@ -200,12 +222,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Whether the copy can be mounted at `path` without covering what a replay needs.
-fn can_stand_at(cell: &Cell, path: &Path) -> bool {
-    let special = ["/dev", "/proc", "/sys", "/var/tmp", sandbox::cell::MOUNTS];
+fn can_stand_at(spec: &Spec, path: &Path) -> bool {
+    let special = ["/dev", "/proc", "/sys", "/var/tmp", sandbox::spec::MOUNTS];
     let covers = view::SYSTEM.iter().chain(&["/tmp", "/usr/bin", "/usr/lib"]).any(|p| Path::new(p).starts_with(path));
     // A read-only folder has no room for a new mount point.
-    let has_room = path.is_dir() || !path.parent().is_some_and(|parent| cell.view.shows(parent));
-    cell.kind.has_mounts()
+    let has_room = path.is_dir() || !path.parent().is_some_and(|parent| spec.view.shows(parent));
+    spec.kind.has_mounts()
         && !covers
         && has_room
         && view::real(path) == path
@@ -220,10 +242,10 @@ fn without_links(tree: &Tree) -> Tree {
 }
 
 /// Regular files only, and no more of them than the limit on output.
-fn read_notes(cell: &Cell) -> Result<BTreeMap<String, Vec<u8>>> {
-    copy::reopen(&cell.notes.host)?;
-    let (mut notes, mut room) = (BTreeMap::new(), cell.limits.output);
-    for entry in fs::read_dir(&cell.notes.host).doing("read a replay's notes")?.flatten() {
+fn read_notes(spec: &Spec) -> Result<BTreeMap<String, Vec<u8>>> {
+    copy::reopen(&spec.notes.host)?;
+    let (mut notes, mut room) = (BTreeMap::new(), spec.limits.output);
+    for entry in fs::read_dir(&spec.notes.host).doing("read a replay's notes")?.flatten() {
         let size = entry.metadata().ok().filter(|m| m.is_file() && m.len() <= room).map(|m| m.len());
         if let Some((size, bytes)) = size.and_then(|size| Some((size, fs::read(entry.path()).ok()?))) {
             room -= size;

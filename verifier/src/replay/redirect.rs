@@ -39,7 +39,7 @@ pub(super) fn is_missed(job: &Job, temp: &Path, store: &Store) -> Result<bool> {
 
 fn text_of(entry: &Entry, store: &Store) -> Result<Option<String>> {
     let Entry::File { hash, size: ..=LARGEST_TEXT, .. } = entry else { return Ok(None) };
-    Ok(String::from_utf8(store.read(hash)?).ok().filter(|text| !text.contains('\0')))
+    Ok(common::text::from_bytes(store.read(hash)?))
 }
 
 pub(super) struct Redirect<'a> {

@@ -1,30 +1,30 @@
-//! A skill made ready to be tried: its cases read, and their start state on a stage.
+//! A skill that is ready to be tested: its cases are read, and their start state is prepared for replays.
 
 use std::path::{Path, PathBuf};
 
 use snapshot::{RelPath, Store};
 
 use super::Options;
-use super::subject::{self, Subject};
-use super::trial::Trial;
+use super::runner::CaseRunner;
+use super::tested::{self, TestedSkill};
 use crate::Result;
 use crate::cases::{self, Borrowed, Case, Suite};
 use crate::outcome::Mismatch;
 use crate::replay::{Job, Run, Stage, Start};
-use crate::sandbox::Sandbox;
+use sandbox::Sandbox;
 
 /// Lets a caller run something other than the script on a case, and judge it as `verify` would.
 pub struct Harness {
     stage: Stage,
     suite: Suite,
-    subject: Subject,
+    tested: TestedSkill,
     options: Options,
 }
 
 impl Harness {
     /// `None` if the skill has no cases file, or no known start state.
     pub fn open(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Option<Self>> {
-        let document = subject::document(skill_dir)?;
+        let document = tested::document(skill_dir)?;
         let owner = options.cases_from.as_deref().unwrap_or(skill_dir);
         if !cases::exist(owner) {
             return Ok(None);
@@ -32,7 +32,7 @@ impl Harness {
         let store = Store::temporary()?;
         let mut suite = cases::read(owner, &store)?;
         let Some(tree) = suite.start.take() else { return Ok(None) };
-        let subject = Subject::load(skill_dir, &document, &store)?;
+        let tested = TestedSkill::load(skill_dir, &document, &store)?;
         let lender = options.deps.as_ref().or(options.recorded_path.as_ref());
         let start = Start {
             tree,
@@ -47,7 +47,7 @@ impl Harness {
         if let (Some(workspace), None) = (&options.recorded_path, &start.recorded_path) {
             sandbox = sandbox.hiding(workspace);
         }
-        Ok(Some(Self { stage: Stage::new(&sandbox, start)?, suite, subject, options: options.clone() }))
+        Ok(Some(Self { stage: Stage::new(&sandbox, start)?, suite, tested, options: options.clone() }))
     }
 
     pub fn stage(&self) -> &Stage {
@@ -61,16 +61,16 @@ impl Harness {
 
     /// A job that ends with `script`, in the case's surroundings. The skill is at `$SKILLREC_SUPPORT/skill/NAME`.
     pub fn job(&self, case: &Case, script: &str) -> Result<Job> {
-        self.trial().job(case, script)
+        self.runner().job(case, script)
     }
 
     /// Every way in which `run`, of `job`, fails the case.
     pub fn mismatches(&self, case: &Case, job: &Job, run: Run) -> Result<Vec<Mismatch>> {
-        Ok(self.trial().assess(case, job, run)?.mismatches())
+        Ok(self.runner().assess(case, job, run)?.mismatches())
     }
 
-    pub(super) fn trial(&self) -> Trial<'_> {
-        Trial { stage: &self.stage, suite: &self.suite, subject: &self.subject, options: &self.options, base: &[] }
+    pub(super) fn runner(&self) -> CaseRunner<'_> {
+        CaseRunner { stage: &self.stage, suite: &self.suite, tested: &self.tested, options: &self.options, base: &[] }
     }
 }
 

@@ -3,8 +3,8 @@
 mod absent;
 mod harness;
 mod report;
-mod subject;
-mod trial;
+mod runner;
+mod tested;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,16 +15,16 @@ use snapshot::Hash;
 
 pub use harness::Harness;
 pub use report::{CaseReport, Report, StoodIn, Verdict};
-pub(crate) use subject::files_of;
-use subject::{SCRIPT, Subject};
-use trial::Trial;
-pub use trial::ending;
+use runner::CaseRunner;
+pub use runner::ending;
+pub(crate) use tested::files_of;
+use tested::{SCRIPT, TestedSkill};
 
 use crate::cases::{self, Borrowed, Case, Kind, Suite};
 use crate::outcome::Mismatch;
 use crate::replay::{Stage, Start};
-use crate::sandbox::Sandbox;
 use crate::{Error, Result};
+use sandbox::Sandbox;
 
 /// The name of the case that runs the command given in SKILL.md.
 pub const DOCUMENTED: &str = "SKILL.md";
@@ -50,7 +50,7 @@ pub struct Options {
 
 pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Report> {
     match Harness::open(skill_dir, sandbox, options)? {
-        Some(harness) => run(skill_dir, &harness.trial()),
+        Some(harness) => run(skill_dir, &harness.runner()),
         None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => Ok(unverified(skill_dir, NO_START)),
         None => Ok(unverified(skill_dir, "it has no tests/cases.yaml")),
     }
@@ -58,10 +58,10 @@ pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<
 
 /// Like [`verify`], on a stage that is already made. Its start state need not be quite the suite's.
 pub fn verify_on(stage: &Stage, skill_dir: &Path, suite: &Suite, options: &Options) -> Result<Report> {
-    let subject = Subject::load(skill_dir, &subject::document(skill_dir)?, &stage.start().store)?;
+    let tested = TestedSkill::load(skill_dir, &tested::document(skill_dir)?, &stage.start().store)?;
     let Some(start) = &suite.start else { return Ok(unverified(skill_dir, NO_START)) };
     let base = &snapshot::diff(&stage.start().tree, start);
-    run(skill_dir, &Trial { stage, suite, subject: &subject, options, base })
+    run(skill_dir, &CaseRunner { stage, suite, tested: &tested, options, base })
 }
 
 const NO_START: &str = "its start state is not known, so nothing can be replayed";
@@ -75,8 +75,8 @@ fn unverified(skill_dir: &Path, why: &str) -> Report {
     Report { name: name_of(skill_dir), path: skill_dir.to_owned(), notes: vec![why.into()], ..Report::default() }
 }
 
-fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {
-    let Trial { stage, suite, subject, options, .. } = trial;
+fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
+    let CaseRunner { stage, suite, tested, options, .. } = runner;
     if suite.cases.is_empty() {
         return Ok(unverified(skill_dir, "it has no cases"));
     }
@@ -100,11 +100,11 @@ fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {
         stood_in,
         ..Report::default()
     };
-    if !subject.has_script {
+    if !tested.has_script {
         report.cases.push(refused(SCRIPT, "is missing, so no case can run"));
     } else {
-        let (runs, undocumented) = plan(trial)?;
-        let judged = runs.par_iter().map(|(case, script)| trial.judge(case, script)).collect::<Result<Vec<_>>>()?;
+        let (runs, undocumented) = plan(runner)?;
+        let judged = runs.par_iter().map(|(case, script)| runner.judge(case, script)).collect::<Result<Vec<_>>>()?;
         let (cases, missing): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
         report.cases = cases.into_iter().chain(undocumented).collect();
         report.missing = missing.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().collect();
@@ -119,11 +119,11 @@ fn run(skill_dir: &Path, trial: &Trial) -> Result<Report> {
 type Planned = (Case, String);
 
 /// What to run, and the failure of a SKILL.md that gives no command.
-fn plan(Trial { suite, subject, options, .. }: &Trial) -> Result<(Vec<Planned>, Option<CaseReport>)> {
+fn plan(CaseRunner { suite, tested, options, .. }: &CaseRunner) -> Result<(Vec<Planned>, Option<CaseReport>)> {
     let call = |case: &Case| {
         let flag = Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
         let args: Vec<_> = flag.into_iter().chain(case.args.iter().cloned()).collect();
-        (case.clone(), subject.call(&args, case.kind != Kind::Error))
+        (case.clone(), tested.call(&args, case.kind != Kind::Error))
     };
     if let Some(name) = &options.only_case {
         let case = suite.cases.iter().find(|case| case.name == *name);
@@ -133,7 +133,7 @@ fn plan(Trial { suite, subject, options, .. }: &Trial) -> Result<(Vec<Planned>, 
     let mut runs: Vec<_> = suite.cases.iter().map(call).collect();
     // Another version's SKILL.md gives the values of its own recording, which these cases know nothing of.
     let normal = suite.cases.iter().find(|case| case.kind == Kind::Normal).filter(|_| options.cases_from.is_none());
-    match (normal, normal.and_then(|normal| subject.documented(&normal.args))) {
+    match (normal, normal.and_then(|normal| tested.documented(&normal.args))) {
         (Some(_), None) => {
             return Ok((runs, Some(refused(DOCUMENTED, "has no fenced block that runs scripts/run.sh"))));
         }
@@ -195,7 +195,7 @@ fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
     }
 }
 
-/// The script's stood-in steps equal the cases' bodies, or the verdict would be `fail`; so these stand for them.
+/// Hashes the bodies that the cases hold for the mocked steps. The script's are the same, or the verdict would be `fail`.
 fn unproven_digest(suite: &Suite, unlocked: &[String]) -> String {
     let steps: BTreeSet<_> =
         suite.cases.iter().flat_map(|case| &case.stand_ins).map(|step| (step.step, step.body.trim())).collect();

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::cases::{Kind, StandInKind};
 use crate::outcome::{Expected, Mask, Mismatch};
-use crate::sandbox;
 
 /// Ordered from best to worst.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -23,7 +23,7 @@ fn compare_large_with_small(world: &World) {
     let copied = world.stage();
     let layered = Stage::new(&world.sandbox, padded(world, 600)).unwrap();
     let system = clean(&layered.run(&world.job("stat -f -c %T .")).unwrap());
-    assert!(!world.has_mounts() || system == "overlayfs\n");
+    assert!(!world.sandbox.has_layers() || system == "overlayfs\n");
 
     let change = |path, after| Change { path: rel(path), before: None, after };
     let file = || world.store.file(b"set", 0o644).ok();

@@ -11,6 +11,9 @@ const LONGEST_LISTING: usize = 1 << 20;
 const MEMBER_COST: u64 = 4096;
 /// The tar crate holds a member's long name and PAX records in memory whole.
 const LONGEST_HEADERS: u64 = 1 << 20;
+/// The bits of a mode that give the kind of file, and their value for a link.
+const FILE_TYPE: u32 = 0o170_000;
+const LINK: u32 = 0o120_000;
 
 pub(super) fn listing(bytes: &[u8], budget: Budget) -> Option<String> {
     match bytes {
@@ -89,10 +92,10 @@ fn zip(bytes: &[u8], budget: Budget) -> io::Result<String> {
     let mut members = Members::new(budget);
     for index in 0..archive.len() {
         let raw = archive.by_index_raw(index)?;
-        let kind = match raw.unix_mode().map(|mode| mode & libc::S_IFMT) {
+        let kind = match raw.unix_mode().map(|mode| mode & FILE_TYPE) {
             _ if raw.is_dir() => "folder",
             _ if raw.encrypted() => "encrypted file",
-            Some(libc::S_IFLNK) => "link",
+            Some(LINK) => "link",
             _ => "file",
         };
         let title = heading(raw.name_raw(), kind, raw.unix_mode());

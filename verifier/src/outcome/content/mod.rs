@@ -56,7 +56,7 @@ fn archived(text: String) -> Described {
 }
 
 fn nested(bytes: &[u8], budget: Budget) -> Described {
-    if bytes.len() <= LARGEST_TEXT && !bytes.contains(&0) {
+    if bytes.len() <= LARGEST_TEXT && common::text::is_text(bytes) {
         return (Form::Text, text::escape(bytes));
     }
     (archive::listing(bytes, budget).map(archived))

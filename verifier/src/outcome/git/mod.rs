@@ -44,21 +44,21 @@ pub(super) fn describe(
     let order = new_commits(&new);
     let first = names.keys().filter(|name| name.starts_with("commit ")).count() + 1;
     let numbers = order.iter().copied().zip(first..).collect();
-    let mut story = Story { old: &old, new: &new, numbers, view: after, folder, text: String::new() };
-    story.refs();
+    let mut description = Description { old: &old, new: &new, numbers, view: after, folder, text: String::new() };
+    description.refs();
     for id in order {
-        story.commit(id);
-        names.insert(format!("commit {}", story.numbers[id]), id.into());
+        description.commit(id);
+        names.insert(format!("commit {}", description.numbers[id]), id.into());
         if let Some((name, email)) = new.commits.get(id).map(|commit| commit.committer.clone()) {
             names.extend([("git-name".into(), name), ("git-email".into(), email)]);
         }
     }
-    story.settings();
-    if !story.text.is_empty() || old.staged != new.staged {
-        story.text += if new.staged.is_empty() { "index: nothing staged\n" } else { "index\n" };
-        story.files(&new.staged);
+    description.settings();
+    if !description.text.is_empty() || old.staged != new.staged {
+        description.text += if new.staged.is_empty() { "index: nothing staged\n" } else { "index\n" };
+        description.files(&new.staged);
     }
-    Ok(Some(story.text))
+    Ok(Some(description.text))
 }
 
 /// Parents before children, in an order that depends on neither ids nor dates.
@@ -77,7 +77,7 @@ fn new_commits(state: &State) -> Vec<&str> {
     order
 }
 
-struct Story<'a> {
+struct Description<'a> {
     old: &'a State,
     new: &'a State,
     numbers: HashMap<&'a str, usize>,
@@ -86,7 +86,7 @@ struct Story<'a> {
     text: String,
 }
 
-impl Story<'_> {
+impl Description<'_> {
     fn name(&self, target: &str) -> String {
         match (self.numbers.get(target), self.new.commits.get(target)) {
             (Some(number), _) => format!("new commit {number}"),

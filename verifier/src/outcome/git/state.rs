@@ -7,7 +7,7 @@ use snapshot::{Change, Hash, RelPath};
 
 use crate::outcome::{View, text};
 use crate::replay::{End, Job, Stage};
-use crate::{Error, Result, hook};
+use crate::{Error, Result};
 
 /// Pruning meets the same few states again and again, the start state in every replay.
 const MOST_CACHED: usize = 32;
@@ -79,7 +79,11 @@ impl State {
         let matters = |change: &&Change| change.path.starts_with(folder) || folder.starts_with(&change.path);
         let history = if earlier.is_some() { "history" } else { "''" };
         let run = stage.run(&Job {
-            script: format!("set -- {} {history}\n{}", hook::quote(folder.as_bytes()), include_str!("read.sh")),
+            script: format!(
+                "set -- {} {history}\n{}",
+                common::shell::quote_bytes(folder.as_bytes()),
+                include_str!("read.sh")
+            ),
             before: view.changes().filter(matters).cloned().collect(),
             support: [(RelPath::new("old")?, stage.start().store.file(tips.as_bytes(), 0o644)?)].into(),
             ..Job::default()
