@@ -42,7 +42,7 @@ impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Model(error) => return error.hint(),
-            Self::Verifier(error) => return error.hint().map(Into::into),
+            Self::Verifier(error) => return error.hint(),
             Self::Evals { .. } => "fix the file, or draft the skill again with `skillrec draft NAME --force`",
             Self::Results { .. } => "move the file away, and run `skillrec eval` again",
             Self::Newer { source, .. } => return source.hint(),

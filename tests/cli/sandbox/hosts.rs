@@ -26,8 +26,9 @@ fn filtered(world: &World, action: u32, flags: libc::c_ulong, args: &[&str]) -> 
         }
         Ok(())
     };
+    let mut command = world.command(args);
     // SAFETY: `install` only makes system calls.
-    Ran::of(unsafe { world.command(args).pre_exec(install) })
+    Ran::of(unsafe { command.pre_exec(install) })
 }
 
 fn with_skill(script: &str) -> World {

@@ -63,10 +63,10 @@ fn a_sandbox_that_confines_nothing_is_not_trusted() {
     // It runs the probe's script as it is: with the variables that it was given, and no mounts.
     let script = r#"while [ "$1" != -- ]; do
           [ "$1" = --setenv ] && export "$2=$3"
-          [ "$1" = --ro-bind ] && [ "$3" = /skillrec/kit ] && kit=$2
+          [ "$1" = --ro-bind ] && [ "$3" = /skillrec/read_only ] && read_only=$2
           shift
         done
-        . "$kit/job.sh""#;
+        . "$read_only/job.sh""#;
     replace_bubblewrap(&mut world, script);
     world.set_env("SKILLREC_SANDBOX", "bubblewrap");
     world.skillrec(&["verify", "./skill"]).exits(2).says("it let its probe write outside");
