@@ -53,6 +53,9 @@ impl Recordings {
         let mut recording = self.outline(name)?;
         if let Some(start) = &mut recording.start {
             *start = log::read_start(&self.folder(name))?;
+            if !recording.secrets.is_empty() {
+                crate::git::hide_redaction(&mut recording, &self.store(name)?)?;
+            }
         }
         Ok(recording)
     }

@@ -16,6 +16,7 @@ pub mod privacy;
 mod receipt;
 pub mod secrets;
 mod tokens;
+pub mod unpack;
 pub mod version;
 
 pub use document::{Document, Frontmatter};

@@ -1,7 +1,9 @@
 //! What the recorder needs to know of git: where a repository lies, and the user's global settings.
 
+mod index;
 mod layout;
 mod settings;
 
+pub(crate) use index::hide_redaction;
 pub(crate) use layout::{Detached, top_around};
 pub(crate) use settings::global_settings;

@@ -53,11 +53,17 @@ pub(super) fn check(file: &Text, options: &Options) -> Vec<Finding> {
     findings
 }
 
-/// Documentation is full of `token123` and `securePassword1`.
+/// Documentation is full of `token123`, `securePassword1`, `sk-54321` and `create-with-openssl-rand-hex-32`.
 fn is_sample(value: &[u8]) -> bool {
     let value = String::from_utf8_lossy(value).to_lowercase().replace('@', "a").replace("w0rd", "word");
     let word = value.trim_end_matches(|c: char| !c.is_alphabetic());
-    value.len() <= 20 && ["password", "secret", "token"].iter().any(|sample| word.ends_with(sample))
+    let names_itself = ["password", "secret", "token"].iter().any(|sample| word.ends_with(sample));
+    let is_run = |run: &[u8]| {
+        [1, -1].iter().any(|step| run.windows(2).all(|pair| i16::from(pair[1]) - i16::from(pair[0]) == *step))
+    };
+    let counts = value.as_bytes().windows(5).any(is_run) || value.contains("abc123");
+    let is_phrase = value.split(['-', '_']).count() >= 4 && crate::secrets::is_words(&value);
+    is_phrase || (value.len() <= 20 && (names_itself || counts))
 }
 
 /// Markdown and Python read CRLF well; a shell does not, nor does the system in a `#!` line.
@@ -107,4 +113,21 @@ fn hidden_unicode(file: &Text) -> impl Iterator<Item = Finding> {
                 .error_if(deceives)
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_sample;
+
+    #[test]
+    fn a_plain_sample_is_told_from_a_password() {
+        for sample in ["sk-54321", "key_abcdef9", "create-with-openssl-rand-hex-32", "P@ssw0rd1"] {
+            assert!(is_sample(sample.as_bytes()), "{sample}");
+        }
+        for real in
+            ["tangerine-otter-4417", "Winter2019!mill", "q8Zt3LmV12345xRb71KcYw94NdHs26Jf", "7be1-9c04-d5a3-f862"]
+        {
+            assert!(!is_sample(real.as_bytes()), "{real}");
+        }
+    }
 }

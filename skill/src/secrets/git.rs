@@ -12,10 +12,31 @@ use regex::Regex;
 
 use super::nested::{MOST_IN_MEMORY, past_limit};
 
-const COMMIT: u8 = 1;
-const TREE: u8 = 2;
-const BLOB: u8 = 3;
-const TAG: u8 = 4;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Commit = 1,
+    Tree = 2,
+    Blob = 3,
+    Tag = 4,
+}
+
+impl Kind {
+    /// An object of an unknown kind is read as a file, so that it is still searched.
+    fn find(is_it: impl Fn(&Self) -> bool) -> Self {
+        [Self::Commit, Self::Tree, Self::Tag].into_iter().find(is_it).unwrap_or(Self::Blob)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Commit => "commit",
+            Self::Tree => "tree",
+            Self::Blob => "blob",
+            Self::Tag => "tag",
+        }
+    }
+}
+
+/// In a pack, these numbers stand in place of a kind.
 const OFFSET_DELTA: u8 = 6;
 const ID_DELTA: u8 = 7;
 
@@ -69,6 +90,12 @@ impl Repositories {
 impl Repository {
     /// Each version of each file under its path, and each commit and tag; and what kept the rest from being read.
     pub fn objects(self, room: u64) -> (Vec<(String, Vec<u8>)>, Option<io::Error>) {
+        let (objects, fault) = self.read(room);
+        let searched = objects.into_iter().filter(|object| object.kind != Kind::Tree);
+        (searched.map(|object| (object.name, object.content)).collect(), fault)
+    }
+
+    pub fn read(self, room: u64) -> (Vec<Object>, Option<io::Error>) {
         let mut objects = Objects { all: Vec::new(), by_id: HashMap::new(), room };
         let mut faults = Vec::new();
         for (id, file) in &self.loose {
@@ -76,28 +103,27 @@ impl Repository {
         }
         for (name, pack) in &self.packs {
             let ids = self.indexes.get(name).and_then(|index| ids_by_offset(index, name.len() / 2));
-            faults.extend(objects.pack(pack, &ids.unwrap_or_default(), name.len() / 2).err());
+            faults.extend(objects.pack(pack, &ids.unwrap_or_default(), name).err());
         }
         let paths = objects.paths();
-        let named = objects.all.into_iter().filter_map(|Object { kind, id, content }| {
+        for Object { kind, id, name, .. } in &mut objects.all {
             let label =
-                |what| format!("{what} {}", id.iter().take(4).map(|byte| format!("{byte:02x}")).collect::<String>());
-            match kind {
-                TREE => None,
-                COMMIT => Some((label("commit"), content)),
-                TAG => Some((label("tag"), content)),
-                _ => Some((paths.get(&id).cloned().unwrap_or_else(|| label("blob")), content)),
-            }
-        });
-        (named.collect(), faults.into_iter().max_by_key(|fault| fault.kind() == io::ErrorKind::QuotaExceeded))
+                || id.iter().take(4).fold(format!("{} ", kind.name()), |label, byte| format!("{label}{byte:02x}"));
+            *name = paths.get(id).filter(|_| *kind == Kind::Blob).cloned().unwrap_or_else(label);
+        }
+        (objects.all, faults.into_iter().max_by_key(|fault| fault.kind() == io::ErrorKind::QuotaExceeded))
     }
 }
 
-struct Object {
-    kind: u8,
+pub(super) struct Object {
+    pub kind: Kind,
     /// Empty if the pack came without its index.
-    id: Vec<u8>,
-    content: Vec<u8>,
+    pub id: Vec<u8>,
+    /// A path that it had, or else its kind and the start of its id.
+    pub name: String,
+    /// The hash in the name of the pack that holds it.
+    pub pack: Option<String>,
+    pub content: Vec<u8>,
 }
 
 struct Objects {
@@ -110,14 +136,13 @@ impl Objects {
     fn loose(&mut self, id: &[u8], mut file: &[u8]) -> io::Result<()> {
         let mut content = self.inflate(&mut file)?;
         let header = content.iter().position(|&byte| byte == 0).ok_or_else(damaged)?;
-        let kinds = [(&b"commit "[..], COMMIT), (b"tree ", TREE), (b"tag ", TAG)];
-        let kind = kinds.iter().find(|(word, _)| content.starts_with(word)).map_or(BLOB, |(_, kind)| *kind);
+        let kind = Kind::find(|kind| content.starts_with(kind.name().as_bytes()));
         content.drain(..=header);
-        self.add(Object { kind, id: id.to_vec(), content });
+        self.add(Object { kind, id: id.to_vec(), name: String::new(), pack: None, content });
         Ok(())
     }
 
-    fn pack(&mut self, pack: &[u8], ids: &HashMap<usize, &[u8]>, id_length: usize) -> io::Result<()> {
+    fn pack(&mut self, pack: &[u8], ids: &HashMap<usize, &[u8]>, name: &str) -> io::Result<()> {
         let count = number(pack, 8).filter(|_| pack.starts_with(b"PACK")).ok_or_else(damaged)?;
         let (mut rest, mut by_offset) = (&pack[12..], HashMap::new());
         for _ in 0..count {
@@ -131,17 +156,23 @@ impl Objects {
                         .fold(usize::MAX, |sum, byte| sum.wrapping_add(1) << 7 | usize::from(byte & 127));
                     by_offset.get(&offset.wrapping_sub(back)).copied()
                 }
-                ID_DELTA => self.by_id.get(rest.split_off(..id_length).ok_or_else(damaged)?).copied(),
+                ID_DELTA => self.by_id.get(rest.split_off(..name.len() / 2).ok_or_else(damaged)?).copied(),
                 _ => None,
             };
             let data = self.inflate(&mut rest)?;
             // A delta without its base is kept as it is: the text that it adds stands in it literally.
             let (kind, content) = match base {
                 Some(base) => (self.all[base].kind, patch(&self.all[base].content, &data, &mut self.room)?),
-                None => (kind, data),
+                None => (Kind::find(|known| *known as u8 == kind), data),
             };
             by_offset.insert(offset, self.all.len());
-            self.add(Object { kind, id: ids.get(&offset).map(|id| id.to_vec()).unwrap_or_default(), content });
+            self.add(Object {
+                kind,
+                id: ids.get(&offset).map(|id| id.to_vec()).unwrap_or_default(),
+                name: String::new(),
+                pack: Some(name.to_owned()),
+                content,
+            });
         }
         Ok(())
     }
@@ -162,7 +193,7 @@ impl Objects {
     fn paths(&self) -> HashMap<Vec<u8>, String> {
         const DEEPEST: usize = 64;
         let mut parents: HashMap<&[u8], (&[u8], &[u8])> = HashMap::new();
-        for tree in self.all.iter().filter(|object| object.kind == TREE && !object.id.is_empty()) {
+        for tree in self.all.iter().filter(|object| object.kind == Kind::Tree && !object.id.is_empty()) {
             let mut rest = &tree.content[..];
             // Each entry is `MODE NAME\0ID`.
             while let Some(end) = rest.iter().position(|&byte| byte == 0)

@@ -1,14 +1,17 @@
-//! Finding secrets in text, by their shape and by the name that they are given.
+//! Finding secrets in text, by their shape, by the name that they are given, and by the structure around them.
 //!
 //! A false alarm is not free: the value is replaced in stored files, and a wrongly changed fixture breaks replays. So
 //! how much a name counts for depends on the [`Source`], and nothing is a secret for looking random alone.
 
 mod commands;
+mod files;
 mod git;
+mod history;
 mod names;
 mod nested;
 mod settings;
 mod shapes;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -20,9 +23,11 @@ use std::path::Path;
 
 use regex::bytes::Regex;
 
+pub use history::without_committed_secrets;
 pub use names::is_secret_variable;
 pub use nested::{Leak, Place, Scanned, Unread, open};
 pub use shapes::fixed_length_tokens;
+pub(crate) use values::is_words;
 pub use values::{dummy, is_default_password};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,26 +49,12 @@ pub enum Source {
     Command,
     /// A file made for credentials, such as `.env`.
     Credentials,
+    /// A file such as `master.key`, whose only line is the secret.
+    KeyFile,
     /// Output, source code and data, where `password = input` is ordinary: the value must look like a secret too.
     Text,
     /// Only a known shape counts.
     Binary,
-}
-
-impl Source {
-    pub fn of_file(path: &Path, content: &[u8]) -> Self {
-        const NAMES: &[&str] =
-            &[".envrc", ".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".my.cnf", "credentials"];
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_env = name.ends_with(".env") || name.starts_with(".env.") || name.starts_with(".env-");
-        if content[..content.len().min(8000)].contains(&0) {
-            Source::Binary
-        } else if is_env || NAMES.contains(&&*name) || path.ends_with(".git/config") {
-            Source::Credentials
-        } else {
-            Source::Text
-        }
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -162,6 +153,10 @@ impl Finder {
         shapes::tokens(text, source, &mut candidates);
         if source != Source::Binary {
             settings::credentials(text, source, &mut candidates);
+            structure::find(text, &mut candidates);
+        }
+        if source == Source::KeyFile && candidates.iter().all(|candidate| !candidate.convincing) {
+            candidates.extend(files::whole_key(text));
         }
         // What somebody types is meant, however it reads.
         for candidate in candidates.iter_mut().filter(|candidate| candidate.convincing && source != Source::Command) {

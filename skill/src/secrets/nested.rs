@@ -1,13 +1,12 @@
-//! Looking inside a file: gzip, tar and zip archives, and the history of each git repository in them.
+//! Looking inside a file: archives, and the history of each git repository in them.
 
 use std::fmt;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::path::Path;
-
-use flate2::read::MultiGzDecoder;
 
 use super::git::Repositories;
 use super::{Finder, Source};
+use crate::unpack::{self, Content, Kind, Member};
 
 /// Archives inside archives.
 const DEEPEST: usize = 8;
@@ -98,15 +97,11 @@ impl Opener<'_> {
     fn file(&mut self, place: &Place, content: &[u8], depth: usize) {
         let opened = match content {
             _ if depth > DEEPEST => Err(past_limit("it lies inside more than 8 archives")),
-            [0x1f, 0x8b, 8, ..] => self.gzip(place, content, depth),
-            [b'P', b'K', 3, 4, ..] => self.zip(place, content, depth),
-            _ if is_tar(content) => self.tar(place, content, depth),
             _ if content.starts_with(b"# v2 git bundle\n") => self.history(place, Repositories::bundle(content), depth),
-            [0xfd, b'7', b'z', b'X', b'Z', ..]
-            | [0x28, 0xb5, 0x2f, 0xfd, ..]
-            | [b'B', b'Z', b'h', _, b'1', b'A', ..]
-            | [b'7', b'z', 0xbc, 0xaf, ..] => Err(io::Error::other("only gzip, tar and zip archives are opened")),
-            _ => return (self.visit)(place, content),
+            [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', 0x1a, ..] | [0x04, 0x22, 0x4d, 0x18, ..] => {
+                Err(io::Error::other("7z, rar and lz4 archives are not opened"))
+            }
+            _ => self.archive(place, content, depth),
         };
         if let Err(error) = opened {
             (self.visit)(place, content);
@@ -119,71 +114,40 @@ impl Opener<'_> {
         self.unread.push(Unread { place: place.clone(), why: error.to_string(), past_limit });
     }
 
-    fn gzip(&mut self, place: &Place, content: &[u8], depth: usize) -> io::Result<()> {
-        let (mut stream, mut start) = (MultiGzDecoder::new(content), Vec::new());
-        stream.by_ref().take(512).read_to_end(&mut start)?;
-        // A start state is streamed; it can be larger than memory allows.
-        if is_tar(&start)
-            || (start.len() == 512 && start.iter().all(|&byte| byte == 0) && place.path.ends_with(".tar.gz"))
-        {
-            return self.tar(place, start.chain(stream), depth);
-        }
-        let content = self.read(start.chain(stream))?;
-        self.file(place, &content, depth + 1);
-        Ok(())
-    }
-
-    fn tar(&mut self, place: &Place, stream: impl Read, depth: usize) -> io::Result<()> {
+    /// Visits `content` itself if it is no archive.
+    fn archive(&mut self, place: &Place, content: &[u8], depth: usize) -> io::Result<()> {
         let mut repositories = Repositories::default();
-        let mut archive = tar::Archive::new(stream.take(self.room));
-        // Raw, because the crate would read a long name of any size into memory.
-        let (mut long_name, mut members) = (None, archive.entries()?.raw(true));
-        while let Some(mut member) = members.next().transpose()? {
-            let (kind, content) = (member.header().entry_type(), self.read(&mut member)?);
-            if kind.is_gnu_longname() {
-                long_name = content.split(|&byte| byte == 0).next().map(<[u8]>::to_vec);
-            } else if kind.is_pax_local_extensions() {
-                let path = tar::PaxExtensions::new(&content).flatten().find(|record| record.key() == Ok("path"));
-                long_name = path.map(|record| record.value_bytes().to_vec()).or(long_name);
-            } else if !kind.is_gnu_longlink() && !kind.is_pax_global_extensions() {
-                let name = long_name.take().unwrap_or_else(|| member.path_bytes().into_owned());
-                let content = member.link_name_bytes().map_or(content, |target| target.into_owned());
-                if !kind.is_dir() {
-                    self.member(place, &String::from_utf8_lossy(&name), content, &mut repositories, depth)?;
-                }
+        match unpack::walk(content, &mut |member| self.member(place, member, &mut repositories, depth))? {
+            Some(_) => self.history(place, repositories, depth),
+            None => {
+                (self.visit)(place, content);
+                Ok(())
             }
         }
-        if archive.into_inner().limit() == 0 {
-            return Err(past_limit("it unpacks to more than 8 GiB"));
-        }
-        self.history(place, repositories, depth)
     }
 
-    fn zip(&mut self, place: &Place, content: &[u8], depth: usize) -> io::Result<()> {
-        let mut repositories = Repositories::default();
-        let mut archive = zip::ZipArchive::new(Cursor::new(content))?;
-        for index in 0..archive.len() {
-            let member = archive.by_index(index)?;
-            if !member.is_dir() {
-                let name = String::from_utf8_lossy(member.name_raw()).into_owned();
-                let content = self.read(member)?;
-                self.member(place, &name, content, &mut repositories, depth)?;
+    fn member(&mut self, archive: &Place, member: Member, git: &mut Repositories, depth: usize) -> io::Result<()> {
+        let name = String::from_utf8_lossy(member.name);
+        let name = name.strip_prefix("./").unwrap_or(&name);
+        let content = match member.content {
+            Content::Stream(stream) => self.read(stream)?,
+            Content::Target(target) => self.read(target)?,
+            Content::Unreadable { .. } => {
+                self.give_up(
+                    &archive.inside(name),
+                    &io::Error::other("it is encrypted, or compressed by an unknown method"),
+                );
+                return Ok(());
             }
-        }
-        self.history(place, repositories, depth)
-    }
-
-    fn member(
-        &mut self,
-        archive: &Place,
-        name: &str,
-        content: Vec<u8>,
-        git: &mut Repositories,
-        depth: usize,
-    ) -> io::Result<()> {
-        let name = name.strip_prefix("./").unwrap_or(name);
-        if let Some(content) = git.take(name, content)? {
-            self.file(&archive.inside(name), &content, depth + 1);
+        };
+        match member.kind {
+            Kind::Folder => {}
+            // A tar archive with no members is all zeros.
+            Kind::Decompressed if !content.is_empty() && content.iter().all(|&byte| byte == 0) => {}
+            Kind::Decompressed => self.file(archive, &content, depth + 1),
+            _ => {
+                git.take(name, content)?.iter().for_each(|content| self.file(&archive.inside(name), content, depth + 1))
+            }
         }
         Ok(())
     }
@@ -214,8 +178,4 @@ impl Opener<'_> {
             Ok(content)
         }
     }
-}
-
-fn is_tar(content: &[u8]) -> bool {
-    content.get(257..262) == Some(b"ustar")
 }

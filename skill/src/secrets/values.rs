@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::built_in;
-use super::names::Name;
+use super::names::{Name, STEMS};
 
 /// The stand-in for a secret: one plain word to a shell, a URL, JSON and YAML. No dummy is the start of another.
 pub fn dummy(variable: &str) -> String {
@@ -28,6 +28,7 @@ pub(super) fn is_literal(value: &str) -> bool {
             r"|/(?:home|root|users|etc|run|var|tmp|opt|usr|dev|mnt|srv|path|work\w*)/|[a-z]+://|(?:env|file|fd):",
             r"|your|my[-_](?:api|secret|token|pass)\D*$|change[-_]?(?:me|this|it)|replace[-_]?(?:me|with)|insert[-_])",
             r"|^(?:true|false|yes|no|on|off|none|null|nil|0|1|0x[0-9a-f]{1,8},?|x+|\*+|todo|tbd|redacted|required|optional|string)$",
+            r"|^(?-i:(?:[a-z][a-zA-Z]+/[a-z][a-z0-9-]*/){2,})",
             r"|\$\{|\$\(|\{\{|\*\*\*|\.\.\.|[-_]here$|\.(?:pem|key|json|txt|ya?ml|p12|crt|pub)$",
         ))
     });
@@ -89,6 +90,29 @@ pub(super) fn is_mixed(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_digit())
         && value.contains(char::is_alphabetic)
         && !value.contains(char::is_whitespace)
+}
+
+/// Words in small letters, each with at most a short number: `base64-encoded`, `hunter22`, `rand-hex-32`.
+pub(crate) fn is_words(value: &str) -> bool {
+    static WORDS: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"^(?:[A-Z]?[a-z]*\d{0,3}(?:[-_./:,]+|$))+$|^[A-Z_]+-?\d{0,4}\.?$"));
+    WORDS.is_match(value.as_bytes())
+}
+
+pub(super) fn is_version(value: &str) -> bool {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| built_in(r"^[v^~>=]*\d+\.\d+"));
+    VERSION.is_match(value.as_bytes())
+}
+
+/// Several words that are no sentence, and do not speak of a secret as a label or a comment would.
+pub(super) fn is_passphrase(value: &str) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| built_in(r"^[a-z0-9]{3,}(?: [a-z0-9]{3,}){2,}$"));
+    static PROSE: LazyLock<Regex> = LazyLock::new(|| {
+        let grammar =
+            "the|for|and|not|you|your|with|that|this|from|are|was|must|when|used?|user|none|str|string|optional";
+        built_in(&format!(r"\b(?:{grammar})\b|{STEMS}"))
+    });
+    WORDS.is_match(value.as_bytes()) && !PROSE.is_match(value.as_bytes())
 }
 
 /// Whether it changes between digits, capitals and small letters as often as only a random string does.

@@ -114,3 +114,15 @@ fn a_task_that_makes_a_fresh_secret_passes() {
     assert_eq!(world.json(&["draft", "fresh", "--offline"])["verdict"], "pass");
     assert_nowhere(&world, &[world.read(".env").trim().trim_start_matches("SECRET_KEY=")]);
 }
+
+#[test]
+fn a_token_that_is_committed_in_the_repository_spoils_neither_the_draft_nor_its_promotion() {
+    for packing in ["true", "git gc -q"] {
+        let world = World::new();
+        world.write("sample.txt", "auth_token = \"9f2b7c1e-55aa-4d10-8c3e-71b0d2e6a4f9\"\n");
+        world.bash(&format!("git init -q; echo demo > mode; git add .; git commit -qm Start; {packing}"));
+        world.record("go-live", "Switch the app to production", &["echo prod > mode", "git commit -qam Live"]);
+        assert_eq!(world.json(&["draft", "go-live"])["verdict"], "pass");
+        world.skillrec(&["promote", "go-live", "--to", "../library", "--yes"]).exits(0);
+    }
+}

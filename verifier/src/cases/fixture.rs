@@ -23,7 +23,7 @@ static CREDENTIAL_SETTING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// `tree` without private keys, git hooks and the credentials of git remotes.
+/// `tree` without private keys, git hooks, the credentials of git remotes and the secrets in committed files.
 pub fn fixture(tree: &Tree, store: &Store) -> Result<Tree> {
     let mut kept = Vec::new();
     for (path, entry) in tree {
@@ -48,7 +48,7 @@ pub fn fixture(tree: &Tree, store: &Store) -> Result<Tree> {
         };
         kept.push((path.clone(), entry));
     }
-    Ok(kept.into_iter().collect())
+    Ok(skill::secrets::without_committed_secrets(&kept.into_iter().collect(), store)?)
 }
 
 fn may_name_a_remote(inner: &[u8]) -> bool {

@@ -1,3 +1,4 @@
+mod corpus;
 mod nested;
 
 use std::path::Path;
@@ -240,8 +241,8 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn any_text_gives_ordered_ranges_on_character_boundaries(text in r#"(API_TOKEN|password|--token|mysql -p|://|Bearer |set |[=:@ '"\\$/\n]|é|a1b2c3d4){0,14}"#) {
-        for source in [Source::Command, Source::Credentials, Source::Text, Source::Binary] {
+    fn any_text_gives_ordered_ranges_on_character_boundaries(text in r#"(API_TOKEN|password|--token|mysql -p|://|Bearer |set |name|value|Cookie: a|kind: Secret\n|data|---|INSERT INTO t|[=:@ '"\\$/\n<>,|(){}&!-]|é|a1b2c3d4){0,14}"#) {
+        for source in [Source::Command, Source::Credentials, Source::KeyFile, Source::Text, Source::Binary] {
             let mut end = 0;
             for found in Finder::default().find(text.as_bytes(), source) {
                 prop_assert!(end <= found.range.start && text.get(found.range.clone()).is_some_and(|value| !value.is_empty()));

@@ -41,6 +41,14 @@ fn archives_are_opened_inside_each_other() {
 }
 
 #[test]
+fn every_compression_that_verification_opens_is_opened() {
+    for packer in ["gzip", "bzip2", "xz", "zstd"] {
+        assert_eq!(leaks(&made_by(&format!("echo $T > a; tar -c a | {packer} > out"))), ["out > a:1"], "{packer}");
+    }
+    assert_eq!(leaks(&made_by("echo $T | xz > a.xz; ar rc out a.xz")), ["out > a.xz:1"]);
+}
+
+#[test]
 fn a_secret_that_was_deleted_is_found_in_git_history() {
     for (init, packing) in [
         ("", "true"),

@@ -1,6 +1,8 @@
 //! Archives and compressed files, by their members. Times, owners, order and compression level do not count.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
+
+use skill::unpack::{self, Content, Kind, Member};
 
 use super::{Budget, binary, indent, member};
 use crate::outcome::text;
@@ -9,115 +11,32 @@ use crate::outcome::text;
 const LONGEST_LISTING: usize = 1 << 20;
 /// What one member costs at least, which bounds their number.
 const MEMBER_COST: u64 = 4096;
-/// The tar crate holds a member's long name and PAX records in memory whole.
-const LONGEST_HEADERS: u64 = 1 << 20;
-/// The bits of a mode that give the kind of file, and their value for a link.
-const FILE_TYPE: u32 = 0o170_000;
-const LINK: u32 = 0o120_000;
 
 pub(super) fn listing(bytes: &[u8], budget: Budget) -> Option<String> {
-    match bytes {
-        _ if budget.depth == 0 => None,
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => zip(bytes, budget).ok(),
-        _ if bytes.starts_with(b"!<arch>\n") => ar(bytes, budget),
-        _ => streamed(&mut &*bytes, budget).ok()?,
-    }
+    let mut members = Some(Members::new(budget)).filter(|_| budget.depth > 0)?;
+    let format = unpack::walk(bytes, &mut |found| members.describe(found)).ok()??;
+    Some(members.finish(&format))
 }
 
 /// The formats that can be read from front to back. `None` if `source` is none of them.
 pub(super) fn streamed(source: &mut dyn Read, budget: Budget) -> io::Result<Option<String>> {
-    let (head, source) = peek(source)?;
-    let (name, mut inner): (_, Box<dyn Read>) = match head[..] {
-        _ if is_tar(&head) => return tar("tar", source, budget).map(Some),
-        [0x1f, 0x8b, ..] => ("gzip", Box::new(flate2::read::MultiGzDecoder::new(source))),
-        [b'B', b'Z', b'h', ..] => ("bzip2", Box::new(bzip2::read::MultiBzDecoder::new(source))),
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => ("xz", Box::new(lzma_rust2::XzReader::new(source, true))),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => ("zstd", Box::new(Zstd::new(source)?)),
-        _ => return Ok(None),
+    let mut members = Members::new(budget);
+    let format = unpack::walk_stream(source, &mut |found| members.describe(found))?;
+    Ok(format.map(|format| members.finish(&format)))
+}
+
+fn heading(member: &Member) -> String {
+    let kind = match member.kind {
+        Kind::Decompressed => return "its content".into(),
+        Kind::File => "file",
+        Kind::Folder => "folder",
+        Kind::Link => "link",
+        Kind::HardLink => "hard link",
+        Kind::Special => "special",
+        Kind::Encrypted => "encrypted file",
     };
-    let (head, mut inner) = peek(&mut inner)?;
-    if is_tar(&head) {
-        return tar(&format!("tar in {name}"), inner, budget).map(Some);
-    }
-    let mut members = Members::new(budget);
-    members.add("its content".into(), member(&mut inner, budget)?.1)?;
-    Ok(Some(members.finish(name)))
-}
-
-/// The first block of `source`, and all of `source` again.
-fn peek<R: Read>(mut source: R) -> io::Result<(Vec<u8>, impl Read)> {
-    let mut head = Vec::new();
-    source.by_ref().take(512).read_to_end(&mut head)?;
-    Ok((head.clone(), Cursor::new(head).chain(source)))
-}
-
-fn is_tar(head: &[u8]) -> bool {
-    head.get(257..262) == Some(b"ustar")
-}
-
-fn heading(name: &[u8], kind: &str, mode: Option<u32>) -> String {
-    let mode = mode.map_or(String::new(), |mode| format!(" {:03o}", mode & 0o7777));
-    format!("member {} ({kind}{mode})", text::escape(name).replace('\n', "{{@byte 0a}}"))
-}
-
-fn tar(format: &str, source: impl Read, budget: Budget) -> io::Result<String> {
-    let room = std::cell::Cell::new(LONGEST_HEADERS);
-    let mut archive = tar::Archive::new(Budget::new(&room).limit(source));
-    let mut members = Members::new(budget);
-    for entry in archive.entries()? {
-        let mut entry = entry?;
-        room.set(entry.size().saturating_add(LONGEST_HEADERS));
-        let (name, mode) = (entry.path_bytes().into_owned(), entry.header().mode().ok());
-        let target = || format!("{}\n", text::escape(&entry.link_name_bytes().unwrap_or_default()));
-        match entry.header().entry_type() {
-            // `git archive` keeps the commit's id here.
-            tar::EntryType::XGlobalHeader => {}
-            tar::EntryType::Directory => members.add(heading(&name, "folder", mode), String::new())?,
-            tar::EntryType::Symlink => members.add(heading(&name, "link", None), target())?,
-            tar::EntryType::Link => members.add(heading(&name, "hard link", None), target())?,
-            kind => {
-                let kind = if kind.is_file() || kind.is_gnu_sparse() { "file" } else { "special" };
-                members.add(heading(&name, kind, mode), member(&mut entry, budget)?.1)?;
-            }
-        }
-    }
-    // Reading to the end checks the compression's checksum, and shows a file that was cut short.
-    room.set(LONGEST_HEADERS);
-    io::copy(&mut archive.into_inner(), &mut io::sink())?;
-    Ok(members.finish(format))
-}
-
-fn zip(bytes: &[u8], budget: Budget) -> io::Result<String> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
-    let mut members = Members::new(budget);
-    for index in 0..archive.len() {
-        let raw = archive.by_index_raw(index)?;
-        let kind = match raw.unix_mode().map(|mode| mode & FILE_TYPE) {
-            _ if raw.is_dir() => "folder",
-            _ if raw.encrypted() => "encrypted file",
-            Some(LINK) => "link",
-            _ => "file",
-        };
-        let title = heading(raw.name_raw(), kind, raw.unix_mode());
-        let checksum = format!("{} bytes, crc32 {:08x}\n", raw.size(), raw.crc32());
-        drop(raw);
-        let content = match archive.by_index(index) {
-            Ok(mut file) => member(&mut file, budget)?.1,
-            Err(_) => checksum,
-        };
-        members.add(title, content)?;
-    }
-    Ok(members.finish("zip"))
-}
-
-fn ar(bytes: &[u8], budget: Budget) -> Option<String> {
-    let mut members = Members::new(budget);
-    for entry in object::read::archive::ArchiveFile::parse(bytes).ok()?.members() {
-        let entry = entry.ok()?;
-        let content = member(&mut entry.data(bytes).ok()?, budget).ok()?.1;
-        members.add(heading(entry.name(), "file", None), content).ok()?;
-    }
-    Some(members.finish("ar"))
+    let mode = member.mode.map_or(String::new(), |mode| format!(" {:03o}", mode & 0o7777));
+    format!("member {} ({kind}{mode})", text::escape(member.name).replace('\n', "{{@byte 0a}}"))
 }
 
 struct Members<'a> {
@@ -131,6 +50,16 @@ struct Members<'a> {
 impl<'a> Members<'a> {
     fn new(budget: Budget<'a>) -> Self {
         Self { all: Vec::new(), digested: 0, length: 0, budget }
+    }
+
+    fn describe(&mut self, found: Member) -> io::Result<()> {
+        let heading = heading(&found);
+        let content = match found.content {
+            Content::Stream(stream) => member(stream, self.budget)?.1,
+            Content::Target(target) => format!("{}\n", text::escape(target)),
+            Content::Unreadable { size, crc32 } => format!("{size} bytes, crc32 {crc32:08x}\n"),
+        };
+        self.add(heading, content)
     }
 
     /// Either all members are digested or none is, so that their order cannot matter.
@@ -156,23 +85,5 @@ impl<'a> Members<'a> {
             indent(&mut text, content);
         }
         text
-    }
-}
-
-/// One zstd frame, which must be the whole file: a second one would otherwise go unseen.
-struct Zstd<R: Read>(ruzstd::decoding::StreamingDecoder<R, ruzstd::decoding::FrameDecoder>);
-
-impl<R: Read> Zstd<R> {
-    fn new(source: R) -> io::Result<Self> {
-        ruzstd::decoding::StreamingDecoder::new(source).map(Self).map_err(io::Error::other)
-    }
-}
-
-impl<R: Read> Read for Zstd<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if !buffer.is_empty() && self.0.get_mut().read(&mut [0])? > 0 => Err(io::ErrorKind::InvalidData.into()),
-            count => Ok(count),
-        }
     }
 }
