@@ -1,8 +1,8 @@
 # Each hook is given the staged files, and checks once each skill that holds one of them.
 - id: skillrec-verify
   name: skillrec verify
-  description: Replay the test cases of the skills that a commit touches
-  entry: skillrec verify
+  description: Check that each skill that a commit touches came through the gate, and replay its cases
+  entry: skillrec verify --gate --staged
   language: rust
   files: (^|/)skills/[^/.][^/]*/
   require_serial: true
@@ -10,7 +10,7 @@
 - id: skillrec-verify-installed
   name: skillrec verify
   description: The same, with the skillrec that is on PATH
-  entry: skillrec verify
+  entry: skillrec verify --gate --staged
   language: system
   files: (^|/)skills/[^/.][^/]*/
   require_serial: true

@@ -1,5 +1,5 @@
 name: skillrec verify
-description: Replay each Agent Skill's test cases in a sandbox, and fail if a skill no longer does what was recorded
+description: Check that each Agent Skill came through the gate unedited, and replay its test cases in a sandbox
 branding:
   icon: check-circle
   color: green
@@ -8,6 +8,9 @@ inputs:
   path:
     description: A skill, or a folder of skills
     default: .agents/skills
+  gate:
+    description: Also fail a skill that was edited, was never promoted, fails lint or breaks the policy
+    default: "true"
   changed:
     description: "Verify only the skills that changed since this git ref. The checkout needs `fetch-depth: 0`"
     default: ""
@@ -27,24 +30,25 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Build skillrec, unless it is installed
+    - name: Install skillrec, unless it is installed
       shell: bash
-      run: |
-        if ! command -v skillrec >/dev/null; then
-          cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/skillrec"
-          echo "$RUNNER_TEMP/skillrec/bin" >>"$GITHUB_PATH"
-        fi
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/install-for-action.sh"
     - name: Verify the skills
       shell: bash
       # Inputs pass through the environment, so that a branch's name cannot become code.
       env:
         SKILLS: ${{ inputs.path }}
+        GATE: ${{ inputs.gate }}
         CHANGED: ${{ inputs.changed }}
         SHARD: ${{ inputs.shard }}
         JOBS: ${{ inputs.jobs }}
         DEPS: ${{ inputs.deps }}
         JUNIT: ${{ inputs.junit }}
       run: |
-        skillrec verify --github --summary "$GITHUB_STEP_SUMMARY" \
+        case ${GATE:-true} in [Ff]alse | FALSE) gate='' ;; *) gate=--gate ;; esac
+        skillrec verify $gate --github --summary "$GITHUB_STEP_SUMMARY" \
           ${CHANGED:+"--changed=$CHANGED"} ${SHARD:+"--shard=$SHARD"} ${JOBS:+"--jobs=$JOBS"} \
           ${DEPS:+"--deps=$DEPS"} ${JUNIT:+"--junit=$JUNIT"} -- "$SKILLS"

@@ -26,7 +26,7 @@ impl From<Status> for ExitCode {
 }
 
 /// Something that stopped an operation.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Error {
     pub message: String,
     pub causes: Vec<String>,
@@ -83,4 +83,15 @@ fn hints_of(error: &dyn Any) -> Vec<String> {
     hint_of!(skill::Error, recorder::Error, verifier::Error, model::Error, synthesizer::Error, crate::eval::Error);
     hint_of!(common::version::Newer, common::version::Unreadable);
     error.downcast_ref::<verifier::sandbox::Error>().map(|error| error.hints()).unwrap_or_default()
+}
+
+/// Says of an I/O error what was being done, and to which file.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: &str, path: &std::path::Path) -> Result<T>;
+}
+
+impl<T, E: Into<std::io::Error>> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, action: &str, path: &std::path::Path) -> Result<T> {
+        self.map_err(|cause| Error::io(action, path)(cause.into()))
+    }
 }

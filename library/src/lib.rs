@@ -3,15 +3,22 @@
 //!
 //! Nothing here prints or asks, so the commands and the review screen share every decision.
 
+pub mod behaviour;
+pub mod calls;
 pub mod drafts;
 mod error;
 pub mod eval;
+pub mod export;
 pub mod gate;
+pub mod git;
+pub mod installed;
 pub mod review;
 pub mod settings;
 mod shard;
+pub mod usage;
 pub mod verify;
 
 pub use error::{Error, Result, Status};
+pub use installed::Library;
 pub use settings::Settings;
 pub use shard::Shard;

@@ -75,7 +75,7 @@ fn read_own(folder: &Path) -> Result<Vec<(&'static str, String)>, Error> {
             return Err(Error::Size(path));
         }
         let source = fs::read_to_string(&path).map_err(failed(&path))?;
-        own.push((name, source.trim_start_matches('\u{feff}').replace("\r\n", "\n")));
+        own.push((name, common::text::normalise(&source)));
     }
     Ok(own)
 }

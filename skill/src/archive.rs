@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 
+use common::atomic::{self, Access};
 use zip::write::SimpleFileOptions;
 use zip::{DateTime, ZipArchive, ZipWriter};
 
@@ -12,20 +13,17 @@ use crate::{File, Files, Result};
 
 /// Writes the archive whole or not at all. The same files always give the same bytes.
 pub fn write(name: &str, files: &Files, path: &Path) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::Builder::new()
-            .prefix(".partial-")
-            .make_in(path.with_file_name(""), |at| std::fs::File::create_new(at))?;
-        file.write_all(&pack(name, files)?)?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().doing("write", path)
+    write_all(&[(name, files)], path)
 }
 
-fn pack(name: &str, files: &Files) -> io::Result<Vec<u8>> {
+/// Like [`write`], with a folder for each of several skills.
+pub fn write_all(skills: &[(&str, &Files)], path: &Path) -> Result<()> {
+    pack(skills).and_then(|zip| atomic::write(path, zip, Access::Shared)).doing("write", path)
+}
+
+fn pack(skills: &[(&str, &Files)]) -> io::Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (path, file) in &files.0 {
+    for (name, (path, file)) in skills.iter().flat_map(|(name, files)| std::iter::repeat(name).zip(&files.0)) {
         let inner = path.to_str().ok_or_else(|| io::Error::other(format!("the name {path:?} is not UTF-8")))?;
         let mode = if file.executable { 0o755 } else { 0o644 };
         let options = SimpleFileOptions::default().last_modified_time(DateTime::default()).unix_permissions(mode);
@@ -35,7 +33,7 @@ fn pack(name: &str, files: &Files) -> io::Result<Vec<u8>> {
     Ok(zip.finish()?.into_inner())
 }
 
-pub(crate) fn read(path: &Path) -> Result<Files> {
+pub fn read(path: &Path) -> Result<Files> {
     let read = || {
         let mut zip = ZipArchive::new(std::fs::File::open(path)?)?;
         let (mut files, mut room) = (Files::default(), MAX_BYTES);

@@ -16,6 +16,7 @@ use crate::{Files, SKILL_FILE};
 const OWN_FILES: &[&str] = &[
     SKILL_FILE,
     crate::CHANGELOG_FILE,
+    crate::manifest::FILE,
     "scripts/run.sh",
     "tests/cases.yaml",
     "tests/.gitignore",
@@ -186,6 +187,6 @@ impl IgnoreRules {
 /// Like git, passes over a pattern that makes no sense.
 fn compile(text: &str) -> Gitignore {
     let mut builder = GitignoreBuilder::new("");
-    text.trim_start_matches('\u{feff}').lines().for_each(|line| drop(builder.add_line(None, line)));
+    common::text::strip_bom(text).lines().for_each(|line| drop(builder.add_line(None, line)));
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

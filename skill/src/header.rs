@@ -86,7 +86,7 @@ fn split(text: &str) -> Result<(Range<usize>, &str), Fault> {
         return Err(Fault::new(1, "its lines end with a bare carriage return", "save it with LF or CRLF line ends"));
     }
     let mut lines = text.split_inclusive('\n');
-    let Some(first) = lines.next().filter(|line| is_fence(line.trim_start_matches('\u{feff}'))) else {
+    let Some(first) = lines.next().filter(|line| is_fence(common::text::strip_bom(line))) else {
         let remedy = "make the very first line `---`, then give `name:` and `description:`, then `---` again";
         return Err(Fault::new(1, "the file does not start with frontmatter", remedy));
     };

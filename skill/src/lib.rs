@@ -1,4 +1,4 @@
-//! The SKILL.md format, lint and the library. Internal to skillrec: no stable interface.
+//! The SKILL.md format, the manifest, lint and finding secrets. Internal to skillrec: no stable interface.
 
 pub mod archive;
 pub mod changelog;
@@ -7,7 +7,6 @@ mod document;
 mod error;
 mod files;
 mod header;
-pub mod library;
 pub mod lint;
 pub mod manifest;
 pub mod name;
@@ -23,9 +22,8 @@ pub use document::{Document, Frontmatter};
 pub use error::{Error, Result};
 pub use files::{Difference, File, Files, How, digest};
 pub use header::Fault;
-pub use library::Library;
 pub use places::find;
-pub use receipt::{Approval, Receipt, accepted_partial};
+pub use receipt::{Approval, Receipt, Trials};
 pub use tokens::{TOKEN_BUDGET, tokens};
 
 pub const SKILL_FILE: &str = "SKILL.md";

@@ -23,6 +23,19 @@ pub struct Manifest {
     pub needs: Needs,
     /// Values that look like data, and that no flag changes.
     pub fixed: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+}
+
+/// Another skill whose script a step runs. Its folder lies beside this skill's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Call {
+    pub skill: String,
+    /// The version that was called in the recording.
+    pub version: Option<String>,
+    /// The step that calls it, from 1.
+    pub step: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -89,6 +102,12 @@ impl Manifest {
     /// The manifest of the skill in `folder`, if it has one.
     pub fn read(folder: &Path) -> Result<Option<Self>, Unreadable> {
         version::read_json(&folder.join(FILE), "version", VERSION)
+    }
+
+    /// The manifest among a skill's files, if it has one.
+    pub fn of(files: &crate::Files) -> crate::Result<Option<Self>> {
+        let parse = |text: std::borrow::Cow<str>| version::parse_json(&text, "version", VERSION);
+        files.text(FILE).map(parse).transpose().map_err(crate::Error::Manifest)
     }
 
     /// The content of the file.

@@ -9,42 +9,31 @@ use std::path::{Component, Path, PathBuf};
 use crate::error::Doing;
 use crate::{Result, SKILL_FILE};
 
-const UNSEARCHED: &[&str] = &[".git", ".venv", "node_modules", crate::library::STAGING];
+const UNSEARCHED: &[&str] = &[".git", ".venv", "node_modules", STAGING];
 
-/// Folders whose `skills` some agent loads, in a project or a home. Some load a SKILL.md at any depth below.
-const AGENT_HOMES: &[&str] = &[
-    ".agents",
-    ".claude",
-    ".codex",
-    ".copilot",
-    ".cursor",
-    ".gemini",
-    ".github",
-    ".opencode",
-    ".windsurf",
-    "opencode",
-];
+/// The folder in which skills are put together before they are moved into a library.
+pub const STAGING: &str = ".skillrec-staging";
+
+/// The folders that some agent loads, in a project or a home. Some load a SKILL.md at any depth below.
+fn loaded_folders() -> impl Iterator<Item = &'static str> {
+    include_str!("agent-folders.txt").lines().filter(|line| !line.starts_with('#'))
+}
 
 /// The folder that agents load and that `path` is or lies in, by its name or through a link. It need not exist.
 pub fn loaded_by_agents(path: &Path) -> Option<PathBuf> {
-    let is_loaded = |folder: &&Path| {
-        let parent = folder.parent().and_then(Path::file_name).unwrap_or_default();
-        let is_skills = folder.ends_with("skills") || folder.ends_with("skill");
-        is_skills && AGENT_HOMES.iter().any(|home| parent == *home)
-    };
     let real = resolve(path);
-    if let Some(found) = real.ancestors().find(is_loaded) {
+    if let Some(found) = real.ancestors().find(|folder| loaded_folders().any(|loaded| folder.ends_with(loaded))) {
         return Some(found.to_owned());
     }
     // The link may point the other way: `.claude/skills` -> `../skills`.
-    let nearby = real.ancestors().flat_map(|root| AGENT_HOMES.iter().map(move |home| root.join(home).join("skills")));
-    nearby.into_iter().find(|loaded| loaded.canonicalize().is_ok_and(|target| real.starts_with(target)))
+    let mut nearby = real.ancestors().flat_map(|root| loaded_folders().map(move |loaded| root.join(loaded)));
+    nearby.find(|loaded| loaded.is_dir() && loaded.canonicalize().is_ok_and(|target| real.starts_with(target)))
 }
 
 /// The skills at or below `path`, sorted: the folders that hold a SKILL.md in any letter case. Links are followed,
-/// and a skill that is reached twice is listed once. What lies inside a skill is not searched.
+/// and a folder or a SKILL.md that is reached twice is listed once. What lies inside a skill is not searched.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let (mut found, mut linked, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     let mut waiting = VecDeque::from([path.to_owned()]);
     while let Some(folder) = waiting.pop_front() {
         let about = fs::metadata(&folder).doing("read", &folder)?;
@@ -53,8 +42,12 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
         }
         let mut entries =
             fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).doing("read", &folder)?;
-        if entries.iter().any(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE)) {
-            found.push(folder);
+        if let Some(main) = entries.iter().find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE)) {
+            if main.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                linked.push(main.path());
+            } else {
+                found.push(folder);
+            }
             continue;
         }
         entries.retain(|entry| !UNSEARCHED.iter().any(|name| entry.file_name() == *name));
@@ -67,6 +60,12 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
                 _ => {}
             }
         }
+    }
+    if !linked.is_empty() {
+        let real = |file: PathBuf| file.canonicalize().unwrap_or(file);
+        let mut files: HashSet<PathBuf> = found.iter().map(|folder| real(folder.join(SKILL_FILE))).collect();
+        linked.retain(|link| files.insert(real(link.clone())));
+        found.extend(linked.iter().filter_map(|link| link.parent().map(Path::to_owned)));
     }
     found.sort();
     Ok(found)
@@ -98,6 +97,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn one_file_is_one_skill_however_many_links_lead_to_it() {
+        let root = tempfile::tempdir().unwrap();
+        let at = |path: &str| root.path().join(path);
+        for folder in [".a/sort", "real/sort", "z/sort"] {
+            fs::create_dir_all(at(folder)).unwrap();
+        }
+        fs::write(at("real/sort/SKILL.md"), "").unwrap();
+        for link in [".a/sort/SKILL.md", "z/sort/SKILL.md"] {
+            symlink("../../real/sort/SKILL.md", at(link)).unwrap();
+        }
+        assert_eq!(find(root.path()).unwrap(), [at("real/sort")]);
+        assert_eq!(find(&at("z")).unwrap(), [at("z/sort")]);
+    }
+
+    #[test]
     fn a_loaded_folder_is_known_by_name_and_through_links() {
         let root = tempfile::tempdir().unwrap();
         let at = |path: &str| root.path().join(path);
@@ -106,7 +120,15 @@ mod tests {
         }
         symlink(".agents/skills", at("shortcut")).unwrap();
         symlink("../shared", at(".claude/skills")).unwrap();
-        for loaded in [".agents/skills", ".codex/skills/a/b", "shortcut/drafts", "shared/drafts", "x/../shared"] {
+        for loaded in [
+            ".agents/skills",
+            ".codex/skills/a/b",
+            ".kiro/skills",
+            ".codeium/windsurf/skills",
+            "shortcut/drafts",
+            "shared/drafts",
+            "x/../shared",
+        ] {
             assert!(loaded_by_agents(&at(loaded)).is_some(), "{loaded}");
         }
         for free in ["drafts", ".agents/drafts", ".agents/skills/../drafts", "skills"] {

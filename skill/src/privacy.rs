@@ -71,7 +71,7 @@ fn emails(text: &str) -> impl Iterator<Item = &str> {
 
 /// The kinds of personal data that a file seems to hold.
 pub fn personal(text: &str) -> Vec<&'static str> {
-    let header = text.trim_start_matches('\u{feff}').lines().next().filter(|line| line.contains([',', ';', '\t']));
+    let header = common::text::strip_bom(text).lines().next().filter(|line| line.contains([',', ';', '\t']));
     let kinds = [
         ("e-mail addresses", emails(text).next().is_some()),
         ("phone numbers", PHONE.is_match(text)),

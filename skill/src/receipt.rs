@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use common::version;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::Hash;
@@ -17,7 +18,7 @@ pub struct Receipt {
     pub promoted: Timestamp,
     pub approval: Approval,
     pub verdict: String,
-    /// The hash of the steps that were stood in for, if the user accepted that.
+    /// The hash of the steps that were mocked, if the user accepted that.
     pub accepted_partial: Option<String>,
     pub sandbox: String,
     /// The version of skillrec, and of each tool that the skill needs.
@@ -29,6 +30,23 @@ pub struct Receipt {
     pub files: BTreeMap<String, Hash>,
     /// [`Files::id`] of what it took the place of.
     pub replaces: Option<Hash>,
+    /// Who promoted it. Only with a signature is that more than their own word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approver: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trials: Option<Trials>,
+    /// An SSH signature of the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+}
+
+/// What `eval` found for the checked files.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trials {
+    pub trials: usize,
+    pub successes: usize,
+    /// How many of the latest succeeded in a row.
+    pub streak: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,16 +66,18 @@ impl Receipt {
         files.text(RECEIPT_FILE).map(|text| Self::parse(&text)).transpose()
     }
 
-    fn parse(text: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        let text = text.trim_start_matches('\u{feff}');
-        match serde_json::from_str(text).map_err(Error::Receipt)? {
-            Versioned { format } if format > Self::FORMAT => Err(Error::NewerReceipt(format)),
-            _ => serde_json::from_str(text).map_err(Error::Receipt),
-        }
+    /// The receipt in a skill's folder, if it has one.
+    pub fn read(skill_dir: &Path) -> Result<Option<Self>> {
+        version::read_json(&skill_dir.join(RECEIPT_FILE), "format", Self::FORMAT).map_err(Error::Receipt)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        version::parse_json(text, "format", Self::FORMAT).map_err(Error::Receipt)
+    }
+
+    /// What [`Self::signature`] signs.
+    pub fn signed_text(&self) -> String {
+        Self { signature: None, ..self.clone() }.render()
     }
 
     pub fn render(&self) -> String {
@@ -77,11 +97,6 @@ impl Receipt {
     }
 }
 
-/// The hash that `--accept-partial` stored. Without a readable receipt, nothing was accepted.
-pub fn accepted_partial(skill_dir: &Path) -> Option<String> {
-    Receipt::parse(&std::fs::read_to_string(skill_dir.join(RECEIPT_FILE)).ok()?).ok()?.accepted_partial
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -97,6 +112,9 @@ mod tests {
 
     #[test]
     fn a_newer_format_is_refused_as_such() {
-        assert!(matches!(Receipt::parse(r#"{"format": 2, "all": "new"}"#), Err(Error::NewerReceipt(2))));
+        assert!(matches!(
+            Receipt::parse(r#"{"format": 2, "all": "new"}"#),
+            Err(Error::Receipt(version::Unreadable::Newer(_)))
+        ));
     }
 }

@@ -1,6 +1,7 @@
 //! `skillrec config`: shows the settings, saves a model, and takes consent for a project's file.
 
 use library::settings::{self, FILE_NAME};
+use library::usage::Log;
 use model::Config;
 use serde_json::json;
 use synthesizer::model::Writer;
@@ -9,7 +10,7 @@ use crate::error::{Result, Status};
 use crate::settings::{LibraryArgs, ModelArgs, Settings, load};
 use crate::ui::{self, note, out};
 
-/// Show the settings, save a model, or agree to a project's skillrec.toml
+/// Show the settings, save a model, switch the usage log on, or agree to a project's skillrec.toml
 #[derive(clap::Args)]
 #[command(after_help = include_str!("config.txt"))]
 pub(crate) struct Args {
@@ -24,6 +25,16 @@ pub(crate) struct Args {
 enum Action {
     Model(ModelChoice),
     Trust(Trust),
+    Usage(Usage),
+}
+
+/// Log each run of a skill's script in a private file on this machine, for `skillrec usage`
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillrec config usage on")]
+struct Usage {
+    /// Switching it off keeps what was logged
+    #[arg(value_parser = ["on", "off"], ignore_case = true)]
+    state: String,
 }
 
 /// Save the model that writes drafts. Keys stay in each provider's usual environment variable
@@ -56,6 +67,7 @@ struct Trust {
 pub(crate) fn run(args: Args) -> Result {
     match &args.action {
         Some(Action::Model(choice)) => save_model(choice)?,
+        Some(Action::Usage(usage)) => switch_usage(usage.state.eq_ignore_ascii_case("on"))?,
         Some(Action::Trust(trust)) if trust.revoke => revoke()?,
         Some(Action::Trust(trust)) if !ask_for_trust(trust.yes)? => return Ok(Status::CheckFailed),
         Some(Action::Trust(_)) | None => {}
@@ -64,6 +76,16 @@ pub(crate) fn run(args: Args) -> Result {
         show(args.json)?;
     }
     Ok(Status::Success)
+}
+
+fn switch_usage(on: bool) -> Result<()> {
+    let log = Log::in_home(&settings::home()?);
+    log.switch(on)?;
+    match on {
+        true => note!("Each run of a skill is now logged in {}. Nothing leaves this machine.", ui::path(&log.file())),
+        false => note!("Nothing more is logged. What was logged stays in {}.", ui::path(&log.file())),
+    }
+    Ok(())
 }
 
 fn save_model(choice: &ModelChoice) -> Result<()> {
@@ -128,6 +150,7 @@ fn show(json: bool) -> Result<()> {
         "model": model.map(|model| &model.model),
         "base_url": model.and_then(|model| model.base_url.as_deref()).map(without_credentials),
         "language": model.and_then(|model| model.language.as_ref()),
+        "usage": Log::in_home(&settings.home).is_on(),
         "lint": {"strict": settings.lint_strict, "disable": settings.lint_disabled},
         "gate": settings.policy,
     });

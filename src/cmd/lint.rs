@@ -115,6 +115,7 @@ fn list_rules(json: bool) -> Result {
             Level::Error => "error",
             Level::Portability => "portability",
             Level::Warning => "warning",
+            Level::Strict => "strict",
         };
         [rule.name, level, rule.finds].map(str::to_owned)
     };

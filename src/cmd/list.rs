@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use library::drafts::Draft;
+use library::installed::Installed;
 use recorder::Recordings;
 use serde::Serialize;
-use skill::library::Installed;
 
 use crate::error::{Result, Status};
 use crate::output::{self, local_time};

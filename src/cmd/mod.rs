@@ -1,5 +1,6 @@
 //! One file per verb. Each has an `Args` struct, whose doc comment is its help, and a `run` function.
 
+pub(crate) mod archive;
 pub(crate) mod completions;
 pub(crate) mod config;
 pub(crate) mod demo;
@@ -18,6 +19,7 @@ pub(crate) mod remove;
 pub(crate) mod review;
 pub(crate) mod rollback;
 pub(crate) mod show;
+pub(crate) mod usage;
 pub(crate) mod verify;
 
 use crate::error::Result;
@@ -44,6 +46,8 @@ enum Verb {
     Eval(eval::Args),
     Promote(promote::Args),
     Rollback(rollback::Args),
+    Usage(usage::Args),
+    Archive(archive::Args),
     Remove(remove::Args),
     Export(export::Args),
     Reject(reject::Args),
@@ -68,6 +72,8 @@ impl Cli {
             Verb::Eval(args) => eval::run(args),
             Verb::Promote(args) => promote::run(args),
             Verb::Rollback(args) => rollback::run(args),
+            Verb::Usage(args) => usage::run(args),
+            Verb::Archive(args) => archive::run(args),
             Verb::Remove(args) => remove::run(args),
             Verb::Export(args) => export::run(args),
             Verb::Reject(args) => reject::run(args),

@@ -30,6 +30,9 @@ pub(crate) struct Args {
     /// A line for the skill's changelog
     #[arg(long, short, value_name = "TEXT")]
     message: Option<String>,
+    /// The SSH key that signs the receipt, if skillrec.toml lists signers [default: git's user.signingkey]
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
     /// Check and show, but install nothing
     #[arg(long)]
     dry_run: bool,
@@ -55,7 +58,8 @@ struct AllowArgs {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let settings = &args.drafts.settings()?;
+    let settings = &mut args.drafts.settings()?;
+    settings.signing_key.clone_from(&args.key);
     let AllowArgs { accept_partial, accept_unverified, accept_break } = args.allow;
     let allow = Allowances { accept_partial, accept_unverified, accept_break };
     let progress = ui::progress("verifying", None);

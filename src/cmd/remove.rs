@@ -51,7 +51,7 @@ pub(crate) fn run(args: Args) -> Result {
     }
     let (removed, path, drafts) = if args.skill {
         let library = settings.library(&args.library)?;
-        library.remove(name)?;
+        library::calls::remove(&library, name)?;
         ("skill", library.folder(name)?, Vec::new())
     } else if args.draft {
         ("draft", drafts::remove(&settings, name)?, Vec::new())

@@ -1,5 +1,7 @@
 //! `skillrec rollback`.
 
+use library::calls::check_rollback;
+use library::installed::Kept;
 use serde_json::json;
 
 use crate::error::{Result, Status};
@@ -31,7 +33,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let library = settings::load(None)?.library(&args.library)?;
+    let settings = settings::load(None)?;
+    let library = settings.library(&args.library)?;
     let (name, path) = (&args.name, library.folder(&args.name)?);
     if args.list {
         let versions = library.history(name)?;
@@ -40,14 +43,17 @@ pub(crate) fn run(args: Args) -> Result {
         } else if versions.is_empty() {
             out!("No version of {name} is kept in {}.", ui::path(library.dir()));
         } else {
-            let rows = versions.iter().map(|kept| [ui::text(&kept.label).into_owned(), ui::path(&kept.path)]);
+            let place =
+                |kept: &Kept| kept.commit.as_ref().map_or(ui::path(&kept.path), |id| format!("commit {id:.12}"));
+            let rows = versions.iter().map(|kept| [ui::text(&kept.label).into_owned(), place(kept)]);
             out!("{}", ui::table(&["version", "kept as"], rows));
         }
         return Ok(Status::Success);
     }
-    let restored = library.rollback(name, args.version.as_deref())?;
+    let restored =
+        library.rollback(name, args.version.as_deref(), |files| check_rollback(&settings, &library, name, files))?;
     if args.json {
-        let skill::library::Restored { from, to, differences } = restored;
+        let library::installed::Restored { from, to, differences } = restored;
         ui::json(
             &json!({"name": name, "path": path.to_string_lossy(), "version": to, "replaces": from, "differences": differences}),
         )?;

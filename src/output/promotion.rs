@@ -45,9 +45,19 @@ pub(crate) fn plan(checked: &Checked) -> String {
         None => format!("{name} goes to {place}:\n{}", file_table(checked)),
         Some(old) => format!("{name} replaces {old} in {place}:\n{}", differences(&checked.differences)),
     }];
+    let behaviour: Vec<String> = checked.behaviour.iter().map(|it| format!("{} {}", it.aspect, it.text)).collect();
+    parts.extend(list("What it does differently:", &behaviour));
+    parts.extend(list("These cases of the version before are left out:", &checked.retired));
     parts.extend(carried(&checked.carried));
+    parts.extend(list("Its cases carry these files from your home folder:", &checked.home));
+    parts.extend(list("Its cases carry these calls to services, with the replies:", &checked.cassettes));
     parts.extend(warnings(checked));
     parts.join("\n\n")
+}
+
+fn list(title: &str, items: &[String]) -> Option<String> {
+    let lines = items.iter().map(|item| format!("\n  {}", ui::line(item, 160)));
+    (!items.is_empty()).then(|| format!("{title}{}", lines.collect::<String>()))
 }
 
 fn file_table(checked: &Checked) -> String {

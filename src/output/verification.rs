@@ -101,22 +101,39 @@ pub(crate) fn summary(report: &Report) -> String {
     parts.join(", ")
 }
 
-/// One line on a skill's verdict, or on the error that kept it from having one.
+/// One line on a skill's verdict, or on what kept it from having one or from passing the gate.
 pub(crate) fn why(skill: &Checked) -> String {
-    skill.result.as_ref().map_or_else(Error::sentence, summary)
+    let verified = skill.result.as_ref().map_or_else(Error::sentence, summary);
+    match (skill.refusals().first(), &skill.audit) {
+        (Some(refusal), _) => format!("refused: {}", refusal.reason),
+        (None, Some(audit)) if audit.accepted_unverified => format!("accepted at promotion: {verified}"),
+        (None, _) => verified,
+    }
+}
+
+/// A skill's report or error, and what `--gate` found.
+pub(crate) fn print_one(skill: &Checked) {
+    match &skill.result {
+        Ok(report) => print(report),
+        Err(error) => {
+            out!("  {}", ui::text(&error.sentence()));
+            error.hints.iter().for_each(|hint| out!("  hint: {}", ui::text(hint)));
+        }
+    }
+    if !skill.refusals().is_empty() {
+        out!("{}\n{}", ui::paint(ui::BAD.bold(), "The gate refuses it:"), super::promotion::refusals(skill.refusals()));
+    } else if let Some(audit) = &skill.audit {
+        let approver = audit.signer.as_ref().or(audit.approver.as_ref());
+        let by = approver.map(|name| format!(" by {}", ui::line(name, 120)));
+        out!("It is as it was promoted{}.", by.unwrap_or_default());
+    }
 }
 
 /// What went wrong with each skill, and then a table of them all.
 pub(crate) fn print_many(checked: &[Checked]) {
     for skill in checked.iter().filter(|skill| skill.status() != Status::Success) {
         out!("{}", ui::paint(ui::BOLD, ui::path(&skill.path)));
-        match &skill.result {
-            Ok(report) => print(report),
-            Err(error) => {
-                out!("  {}", ui::text(&error.sentence()));
-                error.hints.iter().for_each(|hint| out!("  hint: {}", ui::text(hint)));
-            }
-        }
+        print_one(skill);
         out!();
     }
     let row = |skill: &Checked| [ui::line(&skill.name(), 64), verdict(skill.verdict()), ui::line(&why(skill), 80)];
@@ -132,8 +149,10 @@ pub(crate) fn tally(checked: &[Checked]) -> String {
             let count = checked.iter().filter(|skill| skill.verdict() == verdict).count();
             (count > 0).then(|| format!("{count} {verdict}"))
         });
+    let refused = checked.iter().filter(|skill| !skill.refusals().is_empty()).count();
+    let refused = if refused > 0 { format!("; the gate refuses {refused}") } else { String::new() };
     match checked.len() {
         0 => "no skill to verify".into(),
-        total => format!("{}: {}", ui::count(total, "skill"), counts.collect::<Vec<_>>().join(", ")),
+        total => format!("{}: {}{refused}", ui::count(total, "skill"), counts.collect::<Vec<_>>().join(", ")),
     }
 }

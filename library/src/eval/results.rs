@@ -91,11 +91,6 @@ impl Standing {
     pub fn read(skill_dir: &Path, digest: &Hash) -> Result<Option<Self>> {
         Ok(Results::read(skill_dir, digest)?.and_then(|results| results.standing()))
     }
-
-    /// The share of the trials that succeeded.
-    pub fn rate(&self) -> f64 {
-        self.successes as f64 / self.trials as f64
-    }
 }
 
 #[cfg(test)]

@@ -1,17 +1,16 @@
-//! The checks that only read the skill.
+//! The checks that only read the skill. Promotion and `verify --gate` share them.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use skill::CHANGELOG_FILE;
-use skill::contents::{self, Origin};
-use skill::lint::{self, Rule, Severity};
+use skill::contents::{self, Carried, Origin};
+use skill::lint::{self, Linted, Rule, Severity};
 use skill::privacy::Private;
+use skill::{CHANGELOG_FILE, Files};
 use verifier::cases::Suite;
 
-use super::{Check, Checked};
-use crate::error::Result;
-use crate::settings::Settings;
+use super::{Check, Checked, Refusal};
+use crate::{Result, Settings};
 
 /// One secret can be in every version of a file; more lines than this help nobody.
 const MOST_OF_A_KIND: usize = 20;
@@ -19,36 +18,60 @@ const MOST_OF_A_KIND: usize = 20;
 const SECRET_REMEDY: &str = "revoke it, and put a variable or a dummy in its place; if it is no secret, add \
     '!VALUE' to `patterns` under [secrets] in skillrec.toml";
 
-impl Checked {
-    pub(super) fn lint(&mut self, settings: &Settings, copy: &Path) -> Result<()> {
-        let mut options = settings.lint_options()?;
-        // The gate's own scan goes deeper, and cannot be turned off.
-        options.disabled.push(Rule::SECRET);
-        let mut others = if self.library.dir().exists() { skill::find(self.library.dir())? } else { Vec::new() };
-        others.retain(|other| *other != self.path);
-        for finding in lint::check_among(copy, &others, &options).findings {
-            match finding.severity {
-                Severity::Error => self.refuse(Check::Lint, finding.to_string(), finding.remedy),
-                Severity::Warning => self.warnings.push(format!("{finding}; {}", finding.remedy)),
-            }
-        }
-        Ok(())
-    }
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) refusals: Vec<Refusal>,
+    pub(super) warnings: Vec<String>,
+}
 
-    /// Opens every archive and git history in the skill, for secrets, the user's data and private names.
-    pub(super) fn look_inside(&mut self, settings: &Settings, source: &Path, suite: &Suite) -> Result<()> {
-        let outside = suite.home.values().chain(suite.temp.values());
+impl Checked {
+    pub(super) fn inspect(&mut self, settings: &Settings, source: &Path, copy: &Path, suite: &Suite) -> Result<()> {
+        let mut others = self.library.folders()?;
+        others.retain(|other| *other != self.path);
+        let mut findings = lint_among(settings, &[copy.to_owned()], &others)?.pop().unwrap_or_default();
+        let homes = || suite.cases.iter().filter_map(|case| case.home.as_ref()).chain([&suite.home]).flatten();
+        let outside = homes().chain(&suite.temp).filter_map(|(_, entry)| entry.hash());
         let origin = Origin {
             workspace: crate::verify::options(settings, source).recorded_path,
-            outside: outside.filter_map(snapshot::Entry::hash).copied().collect::<HashSet<_>>(),
+            outside: outside.copied().collect::<HashSet<_>>(),
             own_names: settings.policy.public.then(own_names),
         };
         // The installed changelog is the one that goes on, so it is the one that must be clean.
         let mut shipped = self.files.clone();
         let changelog = self.installed.as_ref().and_then(|installed| installed.get(CHANGELOG_FILE));
         shipped.0.extend(changelog.map(|file| (CHANGELOG_FILE.into(), file.clone())));
-        let contents = contents::survey(&shipped, &settings.lint_options()?.secrets, &origin);
+        self.carried = findings.scan(settings, &shipped, &origin)?;
+        self.home = homes().filter(|(_, entry)| !entry.is_dir()).map(|(path, _)| format!("~/{path}")).collect();
+        self.home.sort();
+        self.home.dedup();
+        self.refusals.extend(findings.refusals);
+        self.warnings.extend(findings.warnings);
+        Ok(())
+    }
+}
 
+/// What lint finds in each of `skills`, as members of a library that also has `others`.
+pub(super) fn lint_among(settings: &Settings, skills: &[PathBuf], others: &[PathBuf]) -> Result<Vec<Findings>> {
+    let mut options = settings.lint_options()?;
+    // The gate's own scan goes deeper, and cannot be turned off.
+    options.disabled.push(Rule::SECRET);
+    let sort = |linted: Linted| {
+        let mut sorted = Findings::default();
+        for finding in linted.findings {
+            match finding.severity {
+                Severity::Error => sorted.refusals.push(Refusal::new(Check::Lint, finding.to_string(), finding.remedy)),
+                Severity::Warning => sorted.warnings.push(format!("{finding}; {}", finding.remedy)),
+            }
+        }
+        sorted
+    };
+    Ok(lint::check_among(skills, others, &options).into_iter().map(sort).collect())
+}
+
+impl Findings {
+    /// Opens every archive and git history in the skill, for secrets and private names. Gives the user's data in it.
+    pub(super) fn scan(&mut self, settings: &Settings, files: &Files, origin: &Origin) -> Result<Vec<Carried>> {
+        let contents = contents::survey(files, &skill::secrets::Finder::new(&settings.secret_patterns)?, origin);
         let leaks = contents.leaks.iter().map(|leak| format!("{}:{}: a secret ({})", leak.place, leak.line, leak.kind));
         self.refuse_each(Check::Secret, leaks, SECRET_REMEDY);
         for unread in &contents.unread {
@@ -68,8 +91,11 @@ impl Checked {
             private,
             "replace it, or list it as `publishable` under [gate] in skillrec.toml",
         );
-        self.carried = contents.carried;
-        Ok(())
+        Ok(contents.carried)
+    }
+
+    pub(super) fn refuse(&mut self, check: Check, reason: impl Into<String>, remedy: impl Into<String>) {
+        self.refusals.push(Refusal::new(check, reason, remedy));
     }
 
     fn refuse_each(&mut self, check: Check, mut reasons: impl Iterator<Item = String>, remedy: &str) {

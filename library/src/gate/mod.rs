@@ -1,9 +1,11 @@
 //! The gate. [`check`] reads a skill once and judges those bytes; [`Checked::install`] installs the same bytes.
 //! Neither prints or asks, so any front end can use them.
 
+mod audit;
 mod inspect;
 mod proof;
 mod release;
+mod signature;
 
 use std::path::{Path, PathBuf};
 
@@ -11,13 +13,17 @@ use serde::Serialize;
 use skill::contents::Carried;
 use skill::places::resolve;
 use skill::version::Version;
-use skill::{Difference, Document, Files, Library, RECEIPT_FILE, SKILL_FILE};
+use skill::{Difference, Document, Files, RECEIPT_FILE, Receipt, SKILL_FILE};
 use verifier::sandbox::Scratch;
 use verifier::{Report, Verdict};
 
+pub use audit::{Audit, Auditor};
+
+use crate::behaviour::Change;
 use crate::drafts::Rejection;
 use crate::error::{Error, Result, Status};
 use crate::settings::Settings;
+use crate::{Library, calls};
 
 /// What the user lets through that the gate would refuse.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -38,7 +44,12 @@ pub enum Check {
     Partial,
     Unverified,
     Break,
+    /// It calls a skill that is missing, or breaks one that calls it.
+    Calls,
     Policy,
+    /// It was never promoted, or was edited since.
+    Receipt,
+    Signature,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -46,6 +57,12 @@ pub struct Refusal {
     pub check: Check,
     pub reason: String,
     pub remedy: String,
+}
+
+impl Refusal {
+    fn new(check: Check, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { check, reason: reason.into(), remedy: remedy.into() }
+    }
 }
 
 /// A skill that has been through the gate's checks. It may be installed if there are no `refusals`.
@@ -68,6 +85,14 @@ pub struct Checked {
     pub carried: Vec<Carried>,
     /// Against the installed version, apart from the version field.
     pub differences: Vec<Difference>,
+    /// What an update changes in the flags, steps, effects and needs that the manifests list.
+    pub behaviour: Vec<Change>,
+    /// The files from the home folder that its cases carry.
+    pub home: Vec<String>,
+    /// The recorded calls to services that its cases carry.
+    pub cassettes: Vec<String>,
+    /// The installed version's cases that an accepted break leaves out.
+    pub retired: Vec<String>,
     /// `None` if the cases could not be read.
     pub verification: Option<Report>,
     /// The installed version's cases, run against the new files.
@@ -76,6 +101,16 @@ pub struct Checked {
     pub files: Files,
     #[serde(skip)]
     installed: Option<Files>,
+    /// What the update is compared with: the installed files, unless they are the very ones being promoted.
+    #[serde(skip)]
+    previous: Option<Files>,
+    /// Of the files as they were read, before any case was retired.
+    #[serde(skip)]
+    source_digest: snapshot::Hash,
+    #[serde(skip)]
+    trials: Option<skill::Trials>,
+    #[serde(skip)]
+    approver: signature::Approver,
     #[serde(skip)]
     library: Library,
     #[serde(skip)]
@@ -94,12 +129,25 @@ pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allow
             .hint("choose another folder with --to DIR"));
     }
     library.check_link(&name)?;
+    crate::installed::refuse_newer_receipt(source)?;
+    // The library's own project has a say, wherever the command is run.
+    let mut settings = settings.clone();
+    settings.policy = settings.for_gate(library.dir(), None)?.policy;
+    let settings = &settings;
     let mut files = Files::read(source)?;
     // A receipt that came with the files is about another promotion, and must not vouch for this one.
     files.0.remove(Path::new(RECEIPT_FILE));
+    let installed = library.current(&name)?;
+    let receipt = installed.as_ref().and_then(|installed| Receipt::of(installed).ok().flatten());
+    let is_edited_in_place = installed.as_ref().is_some_and(|installed| installed.digest() == files.digest());
+    let as_promoted = receipt.filter(|_| is_edited_in_place).map(|receipt| library.as_promoted(&name, &receipt));
     let mut checked = Checked {
         link: library.link(&name),
-        installed: library.current(&name)?,
+        previous: as_promoted.transpose()?.flatten().or(installed.clone()),
+        installed,
+        source_digest: files.digest(),
+        trials: None,
+        approver: signature::Approver::of(settings),
         name,
         path,
         version: Version::new(1, 0, 0),
@@ -110,6 +158,10 @@ pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allow
         warnings: Vec::new(),
         carried: Vec::new(),
         differences: Vec::new(),
+        behaviour: Vec::new(),
+        home: Vec::new(),
+        cassettes: Vec::new(),
+        retired: Vec::new(),
         verification: None,
         earlier_cases: None,
         files,
@@ -127,10 +179,12 @@ pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allow
         let remedy = format!("`skillrec reject {} --undo` takes that back", checked.name);
         checked.refuse(Check::Review, format!("it was rejected: {}", rejection.reason), remedy);
     }
-    checked.lint(settings, &copy)?;
-    checked.look_inside(settings, source, &suite)?;
+    checked.inspect(settings, source, &copy, &suite)?;
     if Document::read(&copy).is_ok() {
-        checked.prove(settings, source, &copy, allow)?;
+        match calls::resolve_in(&[library.dir().to_owned()], &copy, &[]) {
+            Ok(callees) => checked.prove(settings, source, &copy, callees, allow)?,
+            Err(error) => checked.refuse(Check::Calls, error.sentence(), error.hints.join("; ")),
+        }
         checked.note_tool_versions(settings, &suite)?;
     } else if checked.refusals.is_empty() {
         // Turning its lint rule off does not make a file readable.
@@ -151,7 +205,7 @@ impl Checked {
     }
 
     fn refuse(&mut self, check: Check, reason: impl Into<String>, remedy: impl Into<String>) {
-        self.refusals.push(Refusal { check, reason: reason.into(), remedy: remedy.into() });
+        self.refusals.push(Refusal::new(check, reason, remedy));
     }
 }
 

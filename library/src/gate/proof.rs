@@ -1,27 +1,42 @@
 //! The checks that replay the skill.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use common::Hint;
-use skill::Files;
-use verifier::cases::Suite;
+use skill::{Files, Receipt, Trials};
+use verifier::cases::{self, Case, Suite};
 use verifier::replay::{Job, Stage, Start};
 use verifier::sandbox::{Kind, Scratch};
 use verifier::{Options, Report, Verdict};
 
-use super::{Allowances, Check, Checked};
+use super::{Allowances, Check, Checked, Refusal};
+use crate::calls;
 use crate::error::Result;
 use crate::eval::Standing;
 use crate::settings::{Policy, Settings};
-use crate::verify;
+use crate::verify::{self, failed_cases};
 use common::display;
 
 impl Checked {
-    /// Verifies `copy`, which holds the files that were read from `source`.
-    pub(super) fn prove(&mut self, settings: &Settings, source: &Path, copy: &Path, allow: Allowances) -> Result<()> {
+    /// Verifies `copy`, which holds the files that were read from `source`, and then the skills that call it.
+    pub(super) fn prove(
+        &mut self,
+        settings: &Settings,
+        source: &Path,
+        copy: &Path,
+        callees: Vec<PathBuf>,
+        allow: Allowances,
+    ) -> Result<()> {
         // Having no sandbox is no fault of the skill's, so it is an error and not a refusal.
         settings.sandbox()?;
-        match verify::check_with(settings, copy, Options { repeat: settings.policy.replays, ..Options::default() }) {
+        let options = Options { repeat: settings.policy.replays, callees: callees.clone(), ..Options::default() };
+        let mut verified = verify::check_with(settings, copy, options.clone());
+        let inherited = verified.as_ref().map_or(Ok(Vec::new()), |report| self.inherited_failures(copy, report))?;
+        if !inherited.is_empty() {
+            self.retire(copy, inherited, allow)?;
+            verified = verify::check_with(settings, copy, options);
+        }
+        match verified {
             Ok(report) => self.judge(Report { path: source.to_owned(), ..report }, &settings.policy, allow),
             Err(error) => {
                 let reason = error.sentence().replace(&*copy.to_string_lossy(), &display::path(source));
@@ -29,7 +44,58 @@ impl Checked {
                 return Ok(());
             }
         }
-        self.run_earlier_cases(settings, copy, allow)
+        self.run_earlier_cases(settings, copy, callees, allow)?;
+        for reason in calls::broken_callers(settings, &self.library, copy)? {
+            let remedy = "keep the caller working, or `skillrec archive` it until it has a version that fits";
+            self.refuse(Check::Calls, reason, remedy);
+        }
+        Ok(())
+    }
+
+    /// The failed cases that the draft took over from the installed version. They show a break, and no fault.
+    fn inherited_failures(&self, copy: &Path, report: &Report) -> Result<Vec<String>> {
+        let Some(previous) = self.previous.as_ref().filter(|_| report.verdict == Verdict::Fail) else {
+            return Ok(Vec::new());
+        };
+        let (scratch, store) = (Scratch::new()?, snapshot::Store::temporary()?);
+        previous.write(scratch.path())?;
+        let [old, new] = [scratch.path(), copy].map(|folder| cases::read(folder, &store).unwrap_or_default());
+        // A taken-over case may have another name and kind, and more arguments, which spell out the old defaults.
+        let is_inherited = |case: &Case| {
+            let is_same = |old: &Case| {
+                (&old.expected, &old.files, &old.setup) == (&case.expected, &case.files, &case.setup)
+                    && case.args.starts_with(&old.args)
+            };
+            case.kind != cases::Kind::Normal && old.cases.iter().any(is_same)
+        };
+        let (failed, passed): (Vec<_>, Vec<_>) = report.cases.iter().partition(|case| case.verdict == Verdict::Fail);
+        let find = |name: &str| new.cases.iter().find(|case| case.name == name);
+        let only_inherited_fail = failed.iter().all(|failed| find(&failed.name).is_some_and(is_inherited));
+        let has_own_proof = passed.iter().any(|case| case.kind == cases::Kind::Normal);
+        let names = failed.iter().map(|case| case.name.clone());
+        Ok(if only_inherited_fail && has_own_proof { names.collect() } else { Vec::new() })
+    }
+
+    /// Takes cases out of the files that will be installed. Only an accepted break lets those through.
+    fn retire(&mut self, copy: &Path, names: Vec<String>, allow: Allowances) -> Result<()> {
+        let store = snapshot::Store::temporary()?;
+        let mut suite = cases::read(copy, &store)?;
+        suite.cases.retain(|case| !names.contains(&case.name));
+        snapshot::remove_all(&copy.join("tests"))?;
+        cases::write(copy, &suite, &store)?;
+        self.files = Files::read(copy)?;
+        self.note_break(format!("it fails `{}`, taken over from the installed version", names.join("`, `")), allow);
+        self.retired = names;
+        Ok(())
+    }
+
+    fn note_break(&mut self, reason: String, allow: Allowances) {
+        if allow.accept_break {
+            self.warnings.push(reason);
+        } else if !self.breaks {
+            self.refuse(Check::Break, reason, "keep them passing, or pass --accept-break for a major version");
+        }
+        self.breaks = true;
     }
 
     fn judge(&mut self, report: Report, policy: &Policy, allow: Allowances) {
@@ -86,53 +152,38 @@ impl Checked {
 
     /// Compares what `skillrec eval` found for these very bytes with what the policy asks.
     pub(super) fn weigh_trials(&mut self, policy: &Policy, source: &Path) {
-        if policy.eval_runs == 0 && policy.eval_score == 0.0 {
-            return;
-        }
-        let trials = if policy.eval_runs > 0 { policy.eval_runs } else { 10 };
-        let remedy = format!("run `skillrec eval {} --trials {trials}` after the last edit", self.name);
-        let standing = match Standing::read(source, &self.files.digest()) {
-            Ok(Some(standing)) => standing,
-            Ok(None) => {
-                return self.refuse(
-                    Check::Policy,
-                    "skillrec.toml asks for `eval` trials, and these files have had none",
-                    remedy,
-                );
+        match Standing::read(source, &self.source_digest) {
+            Ok(standing) => {
+                self.trials =
+                    standing.map(|Standing { trials, successes, streak, .. }| Trials { trials, successes, streak });
+                self.refusals.extend(unmet_trials(policy, &self.name, self.trials.as_ref()));
             }
-            Err(error) => return self.refuse(Check::Policy, common::sentence(&error), error.hints().join("; ")),
-        };
-        if standing.streak < policy.eval_runs {
-            let reason = format!(
-                "skillrec.toml asks for {} good trials in a row, and there are {}",
-                policy.eval_runs, standing.streak
-            );
-            self.refuse(Check::Policy, reason, &remedy);
-        }
-        if standing.rate() < policy.eval_score {
-            let Standing { successes, trials, .. } = standing;
-            let reason = format!(
-                "skillrec.toml asks for an `eval` score of {}, and {successes} of {trials} trials succeeded",
-                policy.eval_score
-            );
-            self.refuse(Check::Policy, reason, format!("make SKILL.md clearer, then {remedy}"));
+            Err(_) if !policy.asks_for_trials() => {}
+            Err(error) => self.refuse(Check::Policy, common::sentence(&error), error.hints().join("; ")),
         }
     }
 
     /// Whether the same unproven steps were accepted for the installed version.
     fn was_accepted(&self, report: &Report) -> bool {
-        report.partial_digest.is_some() && report.partial_digest == skill::accepted_partial(&self.path)
+        let accepted = Receipt::read(&self.path).ok().flatten().and_then(|receipt| receipt.accepted_partial);
+        accepted.is_some() && accepted == report.partial_digest
     }
 
-    fn run_earlier_cases(&mut self, settings: &Settings, copy: &Path, allow: Allowances) -> Result<()> {
+    fn run_earlier_cases(
+        &mut self,
+        settings: &Settings,
+        copy: &Path,
+        callees: Vec<PathBuf>,
+        allow: Allowances,
+    ) -> Result<()> {
         let same_cases = |installed: &&Files| tests(installed).eq(tests(&self.files));
-        let Some(installed) = self.installed.as_ref().filter(|installed| !same_cases(installed)) else { return Ok(()) };
+        let Some(installed) = self.previous.as_ref().filter(|installed| !same_cases(installed)) else { return Ok(()) };
         let scratch = Scratch::new()?;
         installed.write(scratch.path())?;
-        if !verifier::cases::exist(scratch.path()) {
+        if !cases::exist(scratch.path()) {
             return Ok(());
         }
-        let options = Options { cases_from: Some(scratch.path().to_owned()), ..Options::default() };
+        let options = Options { cases_from: Some(scratch.path().to_owned()), callees, ..Options::default() };
         let result = verify::check_with(settings, copy, options);
         let reason = match &result {
             Ok(report) if report.verdict == Verdict::Fail => {
@@ -148,24 +199,34 @@ impl Checked {
             }
         };
         self.earlier_cases = result.ok().map(|report| Report { path: self.path.clone(), ..report });
-        self.breaks = reason.is_some();
-        match reason {
-            Some(reason) if allow.accept_break => self.warnings.push(reason),
-            Some(reason) => {
-                self.refuse(Check::Break, reason, "keep them passing, or pass --accept-break for a major version")
-            }
-            None => {}
-        }
+        reason.into_iter().for_each(|reason| self.note_break(reason, allow));
         Ok(())
     }
 }
 
-fn tests(files: &Files) -> impl Iterator<Item = impl PartialEq + '_> {
-    files.own().filter(|(path, _)| path.starts_with("tests"))
+/// What the policy asks of `eval` that these trials do not meet.
+pub(super) fn unmet_trials(policy: &Policy, name: &str, trials: Option<&Trials>) -> Vec<Refusal> {
+    let Policy { eval_runs, eval_score, .. } = *policy;
+    let wanted = if eval_runs > 0 { eval_runs } else { 10 };
+    let remedy = format!("run `skillrec eval {name} --trials {wanted}` after the last edit, and before promoting");
+    let mut unmet = Vec::new();
+    let mut refuse =
+        |what: String| unmet.push(Refusal::new(Check::Policy, format!("skillrec.toml asks for {what}"), &remedy));
+    match trials {
+        None if policy.asks_for_trials() => refuse("`eval` trials, and these files have had none".into()),
+        None => {}
+        Some(&Trials { trials, successes, streak }) => {
+            if streak < eval_runs {
+                refuse(format!("{eval_runs} good trials in a row, and there are {streak}"));
+            }
+            if (successes as f64 / trials.max(1) as f64) < eval_score {
+                refuse(format!("an `eval` score of {eval_score}, and {successes} of {trials} trials succeeded"));
+            }
+        }
+    }
+    unmet
 }
 
-fn failed_cases(report: &Report) -> String {
-    let failed = report.cases.iter().filter(|case| case.verdict == Verdict::Fail);
-    let names: Vec<&str> = failed.map(|case| case.name.as_str()).collect();
-    format!("case{} `{}`", if names.len() == 1 { "" } else { "s" }, names.join("`, `"))
+fn tests(files: &Files) -> impl Iterator<Item = impl PartialEq + '_> {
+    files.own().filter(|(path, _)| path.starts_with("tests"))
 }

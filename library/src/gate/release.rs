@@ -7,6 +7,7 @@ use skill::{Approval, CHANGELOG_FILE, Fault, File, Files, RECEIPT_FILE, Receipt,
 use verifier::Verdict;
 
 use super::{Check, Checked};
+use crate::behaviour::{self, Aspect};
 use crate::error::{Error, Result};
 
 /// In hundredths. Beyond this, an update of SKILL.md gets a warning.
@@ -19,23 +20,28 @@ impl Checked {
         let old_version = self.installed.as_ref().and_then(stated);
         let old_receipt = self.installed.as_ref().and_then(|installed| Receipt::of(installed).ok().flatten());
         let latest = old_version.clone().max(self.library.latest_kept(&self.name)?);
-        if let Some(installed) = &self.installed {
+        if let Some((installed, previous)) = self.installed.as_ref().zip(self.previous.as_ref()) {
             let comparable = old_version.as_ref().and_then(|old| with_version(&self.files, old).ok());
-            self.differences = comparable.as_ref().unwrap_or(&self.files).differences(installed);
+            self.differences = comparable.as_ref().unwrap_or(&self.files).differences(previous);
+            self.behaviour = behaviour::changes(previous, &self.files);
+            self.behaviour.retain(|change| change.aspect < Aspect::Result);
             self.replaces = Some(old_version.as_ref().map_or("unversioned".to_owned(), Version::to_string));
             let edited = old_receipt.as_ref().map(|receipt| receipt.edited(installed)).unwrap_or_default();
-            if !edited.is_empty() && !self.differences.is_empty() {
+            if !edited.is_empty() && !self.differences.is_empty() && installed.digest() != self.source_digest {
                 let files = edited.join(", ");
                 self.warnings.push(format!("the installed {files} was edited by hand; that copy goes to the history"));
             }
-            let [old, new] = [installed, comparable.as_ref().unwrap_or(&self.files)]
+            let [old, new] = [previous, comparable.as_ref().unwrap_or(&self.files)]
                 .map(|files| skill::tokens(&files.text(SKILL_FILE).unwrap_or_default()));
             if new * 100 > old * (100 + MOST_GROWTH) {
                 let growth = (new - old) * 100 / old.max(1);
                 self.warnings.push(format!("{SKILL_FILE} grows by {growth}%, from about {old} tokens to {new}"));
             }
             let as_proven = |receipt: &Receipt| {
-                receipt.verdict == self.verdict.to_string() && receipt.accepted_partial == self.partial_digest()
+                receipt.verdict == self.verdict.to_string()
+                    && receipt.accepted_partial == self.partial_digest()
+                    && (receipt.trials.is_some() || self.trials.is_none())
+                    && self.approver.accepts(receipt)
             };
             self.unchanged = self.differences.is_empty()
                 && edited.is_empty()
@@ -72,7 +78,7 @@ impl Checked {
                 .because(&refusal.reason)
                 .hint(&refusal.remedy));
         } else if self.unchanged {
-            return Ok(self.library.make_link(&self.name).map(drop)?);
+            return self.library.make_link(&self.name).map(drop);
         }
         if let Some(secret) = skill::secrets::find(message.unwrap_or_default()).first() {
             return Err(
@@ -82,7 +88,7 @@ impl Checked {
         let mut files = with_version(&self.files, &self.version)?;
         let now = jiff::Timestamp::now();
         let replaces = self.installed.as_ref().map(Files::id);
-        let receipt = Receipt {
+        let mut receipt = Receipt {
             format: Receipt::FORMAT,
             name: self.name.clone(),
             version: self.version.to_string(),
@@ -96,16 +102,20 @@ impl Checked {
                 .and_then(|report| report.sandbox)
                 .map_or("unused".into(), |kind| kind.to_string()),
             tools: self.tools.clone(),
-            checked: self.files.digest(),
+            checked: self.source_digest,
             digest: files.digest(),
             files: Receipt::hashes(&files),
             replaces,
+            approver: None,
+            trials: self.trials.clone(),
+            signature: None,
         };
+        self.approver.sign(&mut receipt)?;
         let earlier = self.installed.iter().chain([&self.files]).find_map(|files| files.text(CHANGELOG_FILE));
         let log = changelog::add(earlier.as_deref(), &self.version, now, &self.changelog_items(message));
         files.0.insert(CHANGELOG_FILE.into(), File::new(log));
         files.0.insert(RECEIPT_FILE.into(), File::new(receipt.render()));
-        Ok(self.library.install(&self.name, &files, replaces)?)
+        self.library.install(&self.name, &files, replaces)
     }
 
     fn partial_digest(&self) -> Option<String> {
@@ -117,6 +127,7 @@ impl Checked {
         if self.breaks {
             items.push("Breaking: the cases of the version before no longer pass.".into());
         }
+        items.extend(self.retired.iter().map(|case| format!("The case {case} was retired.")));
         let (tests, rest): (Vec<_>, Vec<_>) =
             self.differences.iter().partition(|changed| changed.path.starts_with("tests/"));
         items.extend(rest.iter().map(|changed| format!("{} was {}.", changed.path, changed.how.word())));

@@ -204,7 +204,7 @@ fn diff(change: &Change, store: &Store, redactor: &Redactor) -> Excerpt {
 
 fn readable(path: &Path, content: Vec<u8>, redactor: &Redactor) -> Option<String> {
     let clean = redactor.filter()(&snapshot::RelPath::new(path).ok()?, &content).unwrap_or(content);
-    String::from_utf8(clean).ok().filter(|text| !text.contains('\0')).map(|text| redactor.text(&text))
+    common::text::from_bytes(clean).map(|text| redactor.text(&text))
 }
 
 fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) -> Case {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use skill::{Files, Library, Receipt};
+use skill::{Files, Receipt};
 use snapshot::Hash;
 use synthesizer::Report;
 use verifier::Verdict;
@@ -15,7 +15,7 @@ use super::likeness::{Fingerprint, Groups};
 use crate::drafts::Rejection;
 use crate::error::{Error, Result};
 use crate::settings::Settings;
-use crate::verify;
+use crate::{Library, verify};
 
 /// A task that was done this often is worth a skill more than the others.
 pub const OFTEN: usize = 3;

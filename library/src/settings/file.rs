@@ -63,10 +63,40 @@ pub struct Policy {
     pub public: bool,
     /// Host names, addresses and user names that may be published all the same.
     pub publishable: Vec<String>,
+    /// Whose SSH key may sign a receipt. With none, receipts need no signature.
+    pub signers: Signers,
+}
+
+/// Lines as in git's allowed signers file, or the path of such a file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a list of public SSH keys, or the path of an allowed signers file")]
+pub enum Signers {
+    Lines(Vec<String>),
+    File(PathBuf),
+}
+
+impl Default for Signers {
+    fn default() -> Self {
+        Self::Lines(Vec::new())
+    }
+}
+
+impl Signers {
+    /// Reading the settings puts a file's lines in place of its path.
+    pub fn lines(&self) -> &[String] {
+        match self {
+            Self::Lines(lines) => lines,
+            Self::File(_) => &[],
+        }
+    }
 }
 
 impl Policy {
-    /// Neither file can loosen what the other asks for.
+    pub fn asks_for_trials(&self) -> bool {
+        self.eval_runs > 0 || self.eval_score > 0.0
+    }
+
+    /// Neither file can loosen what the other asks for. A library has one list of signers, so `other`'s wins.
     pub(super) fn strictest(self, other: Self) -> Self {
         Self {
             replays: self.replays.max(other.replays),
@@ -74,6 +104,7 @@ impl Policy {
             eval_score: self.eval_score.max(other.eval_score),
             require_pass: self.require_pass || other.require_pass,
             public: self.public || other.public,
+            signers: if other.signers.lines().is_empty() { self.signers } else { other.signers },
             publishable: [self.publishable, other.publishable].concat(),
         }
     }
@@ -82,7 +113,21 @@ impl Policy {
 impl File {
     /// A file that is not there sets nothing. Paths in it count from its folder.
     pub(super) fn read(path: &Path) -> Result<Self> {
-        let mut file = Self::parse(&read_text(path)?).map_err(|cause| unreadable(path, cause))?;
+        Self::read_with(path, &read_text)
+    }
+
+    /// Like [`Self::read`], with `text_of` to give the content of a file, or nothing if there is none.
+    pub(super) fn read_with(path: &Path, text_of: &dyn Fn(&Path) -> Result<String>) -> Result<Self> {
+        let mut file = Self::parse(&text_of(path)?).map_err(|cause| unreadable(path, cause))?;
+        if let Signers::File(list) = &file.gate.signers {
+            let text = text_of(&skill::places::resolve(&path.with_file_name("").join(list)))?;
+            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+            let lines: Vec<String> = lines.map(str::to_owned).collect();
+            if lines.is_empty() {
+                return Err(unreadable(path, format!("`gate.signers` names {}, which lists no key", list.display())));
+            }
+            file.gate.signers = Signers::Lines(lines);
+        }
         for setting in [&mut file.drafts, &mut file.library, &mut file.templates].into_iter().flatten() {
             *setting = match (setting.strip_prefix("~"), dirs::home_dir()) {
                 (Ok(rest), Some(home)) => home.join(rest),

@@ -4,6 +4,7 @@ mod consent;
 mod edit;
 mod file;
 mod model;
+mod rules;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -12,7 +13,6 @@ use ::model::Config;
 use common::atomic::{self, Access};
 use recorder::Recordings;
 use recorder::redact::Redactor;
-use skill::Library;
 use verifier::sandbox::{Choice, Sandbox};
 
 pub use consent::Request;
@@ -21,6 +21,7 @@ use file::File;
 pub use file::{FILE_NAME, Policy};
 pub use model::ModelChoice;
 
+use crate::Library;
 use crate::error::{Error, Result};
 use common::display;
 
@@ -56,6 +57,8 @@ pub struct Settings {
     pub lint_strict: bool,
     pub lint_disabled: Vec<String>,
     pub policy: Policy,
+    /// The SSH key that signs receipts, if not git's own.
+    pub signing_key: Option<PathBuf>,
     /// What the project's file asks for that needs the user's consent.
     pub request: Request,
     trusted: bool,
@@ -97,6 +100,7 @@ impl Settings {
             lint_strict: user.lint.strict || project.lint.strict,
             lint_disabled: [user.lint.disable, project.lint.disable].concat(),
             policy: user.gate.strictest(project.gate),
+            signing_key: None,
             request,
             trusted,
             sandbox: variable("SKILLREC_SANDBOX").or(project.sandbox).or(user.sandbox),
@@ -142,6 +146,11 @@ impl Settings {
                 self.library.as_ref().map_or_else(|| Library::of_agents(&self.project), |folder| Library::at(folder))
             }
         })
+    }
+
+    /// The libraries that an agent loads here: the project's, and then the user's.
+    pub fn libraries(&self) -> Vec<Library> {
+        [Place::Default, Place::User].into_iter().filter_map(|place| self.quiet().library(place).ok()).collect()
     }
 
     /// For text that may be committed or passed on.

@@ -1,50 +1,60 @@
-//! Which skills a branch touched, by asking the user's own repository.
+//! Which skills a branch touched, and how.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use super::targets::Found;
-use crate::error::{Error, Result};
-use common::display;
+use skill::Files;
+use skill::places::resolve;
 
-/// Keeps the skills with a file that differs from where HEAD left `base`, committed or not.
-pub fn keep(found: &mut Found, base: &str) -> Result<()> {
-    let (mut roots, mut touched) = (BTreeSet::new(), BTreeSet::new());
-    for folder in &found.folders {
-        let root = git(folder, base, &["rev-parse", "--show-toplevel"])?;
-        roots.insert(PathBuf::from(OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root))));
-    }
-    for root in roots {
-        let diff = ["diff", "--name-only", "-z", "--no-renames", "--merge-base", "--end-of-options", base, "--"];
-        let names =
-            [git(&root, base, &diff)?, git(&root, base, &["ls-files", "-z", "--others", "--exclude-standard"])?]
-                .concat();
-        touched.extend(
-            names
-                .split(|&byte| byte == 0)
-                .filter(|name| !name.is_empty())
-                .map(|name| root.join(OsStr::from_bytes(name))),
-        );
-    }
-    let is_touched = |skill: &Path| {
-        let inside = touched.range(skill.to_owned()..).next().is_some_and(|file| file.starts_with(skill));
-        // Git names a changed submodule or link, and not what is below it.
-        inside || skill.ancestors().any(|above| touched.contains(above))
-    };
-    found.skills.retain(|skill| is_touched(skill) || skill.canonicalize().is_ok_and(|real| is_touched(&real)));
-    Ok(())
+use crate::behaviour::{self, Change};
+use crate::git::Repository;
+use crate::settings::FILE_NAME;
+use crate::{Result, calls};
+
+/// The work since the current branch left a ref, committed or not.
+pub struct Branch {
+    /// Each repository, with the commit at which its branch left the ref.
+    forks: Vec<(Repository, String)>,
+    touched: BTreeSet<PathBuf>,
 }
 
-fn git(folder: &Path, base: &str, args: &[&str]) -> Result<Vec<u8>> {
-    let failed = || Error::new(format!("cannot tell what changed in {} since `{base}`", display::path(folder)));
-    let output = Command::new("git").args(["-c", "core.fsmonitor=false", "-C"]).arg(folder).args(args).output();
-    match output.map_err(|cause| failed().because(format!("git: {cause}")).hint("install git"))? {
-        output if output.status.success() => Ok(output.stdout),
-        output => Err(failed()
-            .because(String::from_utf8_lossy(&output.stderr).trim())
-            .hint("name a branch or commit of that repository; a shallow checkout needs `fetch-depth: 0`")),
+impl Branch {
+    /// For the repositories that hold `folders`.
+    pub fn since(base: &str, folders: &[PathBuf]) -> Result<Self> {
+        let mut branch = Self { forks: Vec::new(), touched: BTreeSet::new() };
+        for folder in folders {
+            let repository = Repository::around(folder)?;
+            if branch.forks.iter().all(|(known, _)| known.top() != repository.top()) {
+                let commit = repository.fork_point(base)?;
+                branch.touched.extend(repository.changed_since(&commit)?);
+                branch.forks.push((repository, commit));
+            }
+        }
+        Ok(branch)
+    }
+
+    /// Whether the branch touched the skill, or one that it calls, even by deleting that.
+    pub fn affects(&self, skill: &Path) -> bool {
+        let is_touched = |folder: &Path| self.touches(folder) || self.touches(&resolve(folder));
+        is_touched(skill) || calls::reached_from(skill).iter().any(|callee| is_touched(callee))
+    }
+
+    /// Whether it touched the settings of the project that holds the skill.
+    pub fn changes_rules_for(&self, skill: &Path) -> bool {
+        skill.ancestors().any(|above| self.touched.contains(&above.join(FILE_NAME)))
+    }
+
+    fn touches(&self, folder: &Path) -> bool {
+        let inside = self.touched.range(folder.to_owned()..).next().is_some_and(|file| file.starts_with(folder));
+        // Git names a changed submodule or link, and not what is below it.
+        inside || folder.ancestors().any(|above| self.touched.contains(above))
+    }
+
+    /// What the branch changed in the skill's behaviour. Nothing, if that cannot be read.
+    pub fn changes(&self, skill: &Path) -> Vec<Change> {
+        let real = resolve(skill);
+        let fork = self.forks.iter().find(|(repository, _)| real.starts_with(repository.top()));
+        let old = fork.and_then(|(repository, commit)| repository.files(commit, &real).ok());
+        old.zip(Files::read(skill).ok()).map(|(old, new)| behaviour::changes(&old, &new)).unwrap_or_default()
     }
 }

@@ -7,15 +7,29 @@ use std::path::{Path, PathBuf};
 
 use verifier::{Options, Report, Verdict};
 
+use crate::behaviour::Change;
+use crate::gate::{Audit, Refusal};
 use crate::{Result, Settings, Status};
 
 /// One skill of many, with its report or with what kept it from having one.
 pub struct Checked {
     pub path: PathBuf,
     pub result: Result<Report>,
+    /// What `--gate` found, if it was asked for.
+    pub audit: Option<Audit>,
+    /// How it differs from what it was at the ref of `--changed`.
+    pub changes: Vec<Change>,
 }
 
 impl Checked {
+    pub fn new(path: PathBuf, result: Result<Report>) -> Self {
+        Self { path, result, audit: None, changes: Vec::new() }
+    }
+
+    pub fn refusals(&self) -> &[Refusal] {
+        self.audit.as_ref().map_or(&[], |audit| &audit.refusals)
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into()
     }
@@ -25,7 +39,13 @@ impl Checked {
     }
 
     pub fn status(&self) -> Status {
-        self.result.as_ref().map_or(Status::CheckFailed, status)
+        if !self.refusals().is_empty() {
+            Status::CheckFailed
+        } else if self.audit.as_ref().is_some_and(|audit| audit.accepted_unverified) {
+            Status::Success
+        } else {
+            self.result.as_ref().map_or(Status::CheckFailed, status)
+        }
     }
 }
 
@@ -42,17 +62,20 @@ pub fn check(settings: &Settings, skill_dir: &Path) -> Result<Report> {
     check_with(settings, skill_dir, Options::default())
 }
 
+/// The `callees` that are `asked` for take the place of the library's skills of their names.
 pub fn check_with(settings: &Settings, skill_dir: &Path, asked: Options) -> Result<Report> {
+    crate::installed::refuse_newer_receipt(skill_dir)?;
     let known = options(settings, skill_dir);
+    let callees = crate::calls::resolve(settings, skill_dir, &asked.callees)?;
     let recorded_path = asked.recorded_path.or(known.recorded_path);
-    let options = Options { recorded_path, accepted: asked.accepted.or(known.accepted), ..asked };
+    let options = Options { recorded_path, callees, accepted: asked.accepted.or(known.accepted), ..asked };
     Ok(verifier::verify(skill_dir, &settings.sandbox()?, &options)?)
 }
 
 /// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
 pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
-    let recorded_path = workspace(skill_dir, settings);
-    Options { recorded_path, accepted: skill::accepted_partial(skill_dir), ..Options::default() }
+    let (recorded_path, receipt) = (workspace(skill_dir, settings), skill::Receipt::read(skill_dir).ok().flatten());
+    Options { recorded_path, accepted: receipt.and_then(|receipt| receipt.accepted_partial), ..Options::default() }
 }
 
 /// Where the skill was recorded, if its recording and that folder are still here.
@@ -64,4 +87,11 @@ fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
     let name = report["recording"].as_str().unwrap_or(name);
     let recordings = settings.home.is_dir().then(|| recorder::Recordings::open(&settings.home))?.ok()?;
     Some(recordings.outline(name).ok()?.workspace).filter(|workspace| workspace.is_dir())
+}
+
+/// Such as "cases `a`, `b`".
+pub(crate) fn failed_cases(report: &Report) -> String {
+    let failed = report.cases.iter().filter(|case| case.verdict == Verdict::Fail);
+    let names: Vec<&str> = failed.map(|case| case.name.as_str()).collect();
+    format!("case{} `{}`", if names.len() == 1 { "" } else { "s" }, names.join("`, `"))
 }

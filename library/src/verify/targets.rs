@@ -19,12 +19,31 @@ pub struct Found {
     pub single: bool,
 }
 
-pub fn resolve(targets: &[PathBuf], settings: &Settings) -> Result<Found> {
+/// How the targets are taken.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reading {
+    /// Skills in hidden and deep folders count too, since some agents load those.
+    pub thorough: bool,
+    /// The targets are the files of a commit, and those that belong to no skill in a library are passed over.
+    pub staged: bool,
+}
+
+pub fn resolve(targets: &[PathBuf], settings: &Settings, reading: Reading) -> Result<Found> {
+    let staged = targets.iter().filter_map(|file| {
+        let file = std::path::absolute(file).ok()?;
+        let is_in_library = |folder: &Path| folder.ancestors().skip(1).any(|above| above.ends_with("skills"));
+        let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&settings.project));
+        folders.filter(|folder| is_skill(folder) && is_in_library(folder)).last().map(Path::to_owned)
+    });
+    let targets = &if reading.staged { staged.collect() } else { targets.to_vec() };
     let mut found = Found { skills: Vec::new(), folders: Vec::new(), single: targets.len() == 1 };
     for target in targets {
         let path = locate(target, settings)?;
         let before = found.skills.len();
         collect(&path, DEEPEST, &mut found.skills)?;
+        if reading.thorough && !is_skill(&path) {
+            found.skills.extend(skill::find(&path)?);
+        }
         if found.skills.len() == before {
             return Err(Error::new(format!("there is no skill in {}", display::path(&path)))
                 .because("a skill is a folder with a SKILL.md")
@@ -35,7 +54,9 @@ pub fn resolve(targets: &[PathBuf], settings: &Settings) -> Result<Found> {
     }
     // One skill may be linked into the folders of several agents.
     let mut seen = BTreeSet::new();
-    found.skills.retain(|skill| seen.insert(skill.canonicalize().unwrap_or_else(|_| skill.clone())));
+    let real = |skill: &Path| skill.join(skill::SKILL_FILE).canonicalize().unwrap_or_else(|_| skill.to_owned());
+    found.skills.sort_by_cached_key(|skill| skill.join(skill::SKILL_FILE).is_symlink());
+    found.skills.retain(|skill| seen.insert(real(skill)));
     Ok(found)
 }
 

@@ -22,7 +22,7 @@ pub(super) fn check_file(main: &Text) -> Vec<Finding> {
     if main.path.as_os_str() != SKILL_FILE {
         findings.push(Finding::new(Rule::FILE_CASE, 1, "agents on Linux look for SKILL.md in capitals", "rename it"));
     }
-    if main.content.starts_with('\u{feff}') {
+    if main.content.starts_with(common::text::BOM) {
         let message = "it starts with a byte order mark, so Codex does not load the skill";
         findings.push(Finding::new(Rule::BOM, 1, message, "save it as UTF-8 without a BOM"));
     }
@@ -41,7 +41,19 @@ pub(super) fn check(header: &Header, folder: &str) -> Vec<Finding> {
             findings.push(Finding::new(rule, 1, format!("there is no `{key}`"), format!("add `{key}: …`")));
         }
     }
+    findings.extend(check_upload_name(header));
     findings
+}
+
+fn check_upload_name(header: &Header) -> Option<Finding> {
+    let name = header.fields.get("name").and_then(scalar)?;
+    let why = match ["anthropic", "claude"].into_iter().find(|reserved| name.contains(reserved)) {
+        Some(reserved) => format!("it reserves the word `{reserved}`"),
+        None if name.is_ascii() => return None,
+        None => "it takes only ASCII".to_owned(),
+    };
+    let message = format!("Anthropic's upload refuses this name, since {why}");
+    Some(Finding::new(Rule::UPLOAD_NAME, header.line_of("name"), message, "rename the skill before uploading it"))
 }
 
 /// A broken rule, what is wrong, and the remedy.

@@ -82,11 +82,8 @@ pub(super) fn check(main: &Text, others: &[Text]) -> Vec<Finding> {
 fn python_imports(source: &str) -> Vec<(usize, &str)> {
     let (mut imports, mut offset, mut in_string) = (Vec::new(), 0, false);
     for line in source.split_inclusive('\n') {
-        let code = if in_string {
-            ""
-        } else {
-            line.trim_start_matches('\u{feff}').split(['#', ';']).next().unwrap_or_default()
-        };
+        let code =
+            if in_string { "" } else { common::text::strip_bom(line).split(['#', ';']).next().unwrap_or_default() };
         let from = || Some(code.strip_prefix("from ")?.split_once(" import ")?.0);
         for item in code.strip_prefix("import ").or_else(from).into_iter().flat_map(|list| list.split(',')) {
             let module = item.trim().split(['.', ' ']).next().unwrap_or_default();

@@ -71,8 +71,13 @@ fn overlaps(skills: &[&mut Linted]) -> Vec<(usize, Finding)> {
         candidates.sort_unstable();
         candidates.dedup();
         let mut rivals = candidates.into_iter().filter(|&other| skills[other].name != skill.name);
-        let set_apart =
-            |other: usize| names_more(&skill.description, &sets[other]) && names_more(&skills[other].description, set);
+        let set_apart = |other: usize| {
+            let (theirs, their_set) = (&skills[other], &sets[other]);
+            let name_other_products = names_more(&skill.description, their_set) && names_more(&theirs.description, set);
+            let fill_one_template =
+                set != their_set && is_named_by(skill, set, their_set) && is_named_by(theirs, their_set, set);
+            name_other_products || fill_one_template
+        };
         let alike = rivals.find_map(|other| {
             Some((other, shared(set, &sets[other]))).filter(|(_, share)| *share >= OVERLAP && !set_apart(other))
         });
@@ -100,6 +105,13 @@ fn names_more(description: &str, other: &HashSet<String>) -> bool {
     let inside_sentences = description.split(". ").flat_map(|sentence| sentence.split_whitespace().skip(1));
     let names = inside_sentences.filter(|word| word.contains(char::is_uppercase));
     names.flat_map(telling_words).any(|name| !other.contains(&name))
+}
+
+/// Whether each word that a skill's description has beyond the `other` is part of its name, as when one template is
+/// filled with each product's name.
+fn is_named_by(skill: &Linted, own: &HashSet<String>, other: &HashSet<String>) -> bool {
+    let name = skill.name.as_deref().unwrap_or_default().replace('-', "");
+    own.difference(other).all(|word| name.contains(word))
 }
 
 fn shared(a: &HashSet<String>, b: &HashSet<String>) -> usize {

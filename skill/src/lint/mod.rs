@@ -43,7 +43,7 @@ pub struct Options {
 
 impl Options {
     fn wants(&self, rule: Rule) -> bool {
-        !self.disabled.contains(&rule)
+        !self.disabled.contains(&rule) && (self.strict || rule.level != Level::Strict)
     }
 }
 
@@ -83,13 +83,14 @@ pub fn check(skills: &[PathBuf], options: &Options) -> Vec<Linted> {
     linted
 }
 
-/// Checks a skill that is to join the skills in `others`.
-pub fn check_among(skill: &Path, others: &[PathBuf], options: &Options) -> Linted {
+/// Checks `skills`, which are to join the skills in `others`.
+pub fn check_among(skills: &[PathBuf], others: &[PathBuf], options: &Options) -> Vec<Linted> {
     let mut all: Vec<Linted> = others.par_iter().filter_map(|folder| Linted::header_only(folder)).collect();
-    all.push(Linted::alone(skill, options));
+    let known = all.len();
+    all.par_extend(skills.par_iter().map(|skill| Linted::alone(skill, options)));
     library::compare(&mut all, options);
-    let mut linted = all.pop().unwrap_or_default();
-    linted.settle(options);
+    let mut linted = all.split_off(known);
+    linted.iter_mut().for_each(|skill| skill.settle(options));
     linted
 }
 
@@ -184,8 +185,7 @@ impl Linted {
 
 impl Text {
     fn read(folder: &Path, path: &Path) -> Option<Self> {
-        let is_text = |bytes: &Vec<u8>| !bytes[..bytes.len().min(8000)].contains(&0);
-        let bytes = read_up_to_limit(&folder.join(path)).ok().filter(is_text)?;
+        let bytes = read_up_to_limit(&folder.join(path)).ok().filter(|bytes| common::text::starts_as_text(bytes))?;
         let content = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
         Some(Self { path: path.to_owned(), content })
     }

@@ -20,6 +20,8 @@ pub enum Level {
     /// Some agents load the skill, but the format forbids it: a warning, and an error under `--strict`.
     Portability,
     Warning,
+    /// A warning that only `--strict` gives.
+    Strict,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -53,6 +55,7 @@ rules! {
     BOM = "bom", Portability, "a byte order mark before the frontmatter";
     FILE_CASE = "file-case", Warning, "`skill.md` in place of `SKILL.md`";
     ANGLE_BRACKETS = "angle-brackets", Warning, "`<` or `>` in the description";
+    UPLOAD_NAME = "upload-name", Strict, "a name that Anthropic's upload refuses: not ASCII, or with `claude` or `anthropic`";
 
     SCRIPT_ENCODING = "script-encoding", Error, "CRLF or a byte order mark in a script that then cannot start";
     FIXTURE_SKILL = "fixture-skill", Error, "a SKILL.md among the tests, which agents would load as a skill";

@@ -140,3 +140,30 @@ fn the_library() {
         assert_eq!(found.join(""), if alike { "overlap SKILL.md:3" } else { "" }, "{a}");
     }
 }
+
+#[test]
+fn one_template_filled_with_each_skills_own_product_is_no_overlap() {
+    let skill = |name: &str, product: &str| {
+        let description =
+            format!("{product} tasks, automated through the gateway. Use to search current tool schemas.");
+        (format!("{name}/SKILL.md"), described(name, &description))
+    };
+    let among = |skills: &[(String, String)]| findings(&Vec::from_iter(skills.iter().map(|(a, b)| (&**a, &**b))));
+    let products = [("zoho-automation", "Zoho"), ("zohobooks-automation", "Zoho Books"), ("2chat-automation", "2chat")];
+    assert_eq!(among(&products.map(|(name, product)| skill(name, product))), [""; 0]);
+    assert_eq!(among(&[skill("zoho", "Zoho"), skill("zoho-two", "Zoho")]), ["overlap SKILL.md:3"]);
+}
+
+#[test]
+fn only_strict_warns_of_a_name_that_an_upload_refuses() {
+    for (name, is_refused) in [("claude-helper", true), ("销售", true), ("sales", false)] {
+        let library = tempfile::tempdir().unwrap();
+        let folder = library.path().join(name);
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("SKILL.md"), described(name, "Use when asked.")).unwrap();
+        let warnings = |strict| {
+            check(std::slice::from_ref(&folder), &Options { strict, ..Options::default() })[0].count(Severity::Warning)
+        };
+        assert_eq!((warnings(false), warnings(true)), (0, usize::from(is_refused)), "{name}");
+    }
+}

@@ -68,7 +68,7 @@ fn is_sample(value: &[u8]) -> bool {
 
 /// Markdown and Python read CRLF well; a shell does not, nor does the system in a `#!` line.
 fn script_encoding(file: &Text) -> Option<Finding> {
-    let unmarked = file.content.trim_start_matches('\u{feff}');
+    let unmarked = common::text::strip_bom(&file.content);
     let first_line = unmarked.split('\n').next().filter(|line| line.starts_with("#!/"));
     let is_shell = file.has_extension(&["sh", "bash"])
         || first_line.is_some_and(|line| line.trim_end().ends_with("sh") && !line.contains("pwsh"));

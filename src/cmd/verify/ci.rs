@@ -5,6 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use library::behaviour::Change;
+use library::git::Repository;
 use library::verify::Checked;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
@@ -17,6 +19,7 @@ use crate::ui;
 
 /// GitHub drops a step's summary whole if it is over 1 MiB.
 const MOST_DETAIL: usize = 150_000;
+const MOST_DIFF: usize = 6000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports for CI")]
@@ -47,6 +50,9 @@ struct Skill {
     /// Everything that went wrong, while the summary has room for it.
     detail: String,
     tests: Vec<Test>,
+    changes: Vec<Change>,
+    /// How many changes there was no room for.
+    more_changes: usize,
 }
 
 #[derive(Serialize)]
@@ -111,9 +117,27 @@ fn page(checked: &[Checked]) -> Page {
             wrong.map(|test| format!("{}: {}\n{}\n", test.name, test.message, test.detail)).collect();
         detail.truncate(detail.floor_char_boundary(room));
         room -= detail.len();
+        let shown = |change: &Change| {
+            let mut diff = plain(&change.diff);
+            diff.truncate(diff.floor_char_boundary(room.min(MOST_DIFF)));
+            let text = one_line(&change.text);
+            room = room.checked_sub(diff.len() + text.len())?;
+            Some(Change { aspect: change.aspect, text, diff })
+        };
+        let changes: Vec<Change> = skill.changes.iter().map_while(shown).collect();
+        let more_changes = skill.changes.len() - changes.len();
         let (name, path, why) =
             (one_line(&skill.name()), one_line(&ui::path(&skill.path)), one_line(&show::why(skill)));
-        Skill { name, path, verdict: skill.verdict(), why, detail: detail.trim_end().into(), tests }
+        Skill {
+            name,
+            path,
+            verdict: skill.verdict(),
+            why,
+            detail: detail.trim_end().into(),
+            tests,
+            changes,
+            more_changes,
+        }
     });
     Page { tally: show::tally(checked), skills: skills.collect() }
 }
@@ -132,7 +156,8 @@ fn tests(skill: &Checked) -> Vec<Test> {
         detail: plain(&anstream::adapter::strip_str(&show::mismatches(case, 20).join("\n")).to_string()),
     };
     let mut tests: Vec<_> = skill.result.iter().flat_map(|report| &report.cases).map(of_case).collect();
-    if skill.status() != Status::Success && tests.iter().all(|test| test.outcome != Some("failure")) {
+    let is_unproven = skill.result.as_ref().map_or(true, |report| library::verify::status(report) != Status::Success);
+    if is_unproven && skill.status() != Status::Success && tests.iter().all(|test| test.outcome != Some("failure")) {
         let detail =
             skill.result.as_ref().map_or_else(|error| error.hints.join("\n"), |report| report.notes.join("\n"));
         let message = one_line(&format!("{}: {}", skill.verdict(), show::why(skill)));
@@ -144,6 +169,13 @@ fn tests(skill: &Checked) -> Vec<Test> {
             detail: plain(&detail),
         });
     }
+    tests.extend(skill.refusals().iter().map(|refusal| Test {
+        name: "gate".into(),
+        seconds: "0".into(),
+        outcome: Some("error"),
+        message: one_line(&refusal.reason),
+        detail: plain(&refusal.remedy),
+    }));
     tests
 }
 
@@ -166,9 +198,16 @@ fn annotations(skill: &Checked) -> Vec<String> {
                 _ => skill::SKILL_FILE,
             };
             let (file, title) =
-                (ui::path(&skill.path.join(file)), format!("{}: {}", one_line(&skill.name()), test.name));
+                (from_repository_top(&skill.path.join(file)), format!("{}: {}", one_line(&skill.name()), test.name));
             let text = format!("{}\n{}", test.message, test.detail);
             format!("::error file={},title={}::{}", property(&file), property(&title), data(text.trim_end()))
         })
         .collect()
+}
+
+/// GitHub places an annotation by its path from the top of the repository, wherever the job runs.
+fn from_repository_top(file: &Path) -> String {
+    let real = skill::places::resolve(file);
+    let inside = Repository::around(&real).ok().and_then(|it| real.strip_prefix(it.top()).ok().map(Path::to_owned));
+    ui::path(inside.as_deref().unwrap_or(file))
 }

@@ -8,25 +8,35 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use library::Shard;
-use library::verify::{self, Checked, changed, targets};
+use library::behaviour::Change;
+use library::gate::{Audit, Auditor};
+use library::verify::changed::Branch;
+use library::verify::targets::{self, Reading};
+use library::verify::{self, Checked};
 use rayon::prelude::*;
 use serde::Serialize;
 use verifier::{Options, Report, Verdict};
 
 use crate::error::{Error, Result, Status};
-use crate::output::verification::{print, print_many};
+use crate::output::verification::{print_many, print_one};
 use crate::settings::{DraftsArg, Settings};
 use crate::ui;
 
 /// Replay a draft, a skill, or every skill in a folder, and compare what it does with what was recorded
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  skillrec verify sales-report\n  \
-    skillrec verify skills/ --changed origin/main --junit report.xml\n\n\
-    Exit status: 0 pass or an accepted partial, 1 fail, 2 an error, 3 unverified or partial")]
+    skillrec verify skills/ --gate --changed origin/main --junit report.xml\n\n\
+    Exit status: 0 pass or an accepted partial, 1 fail or refused by --gate, 2 an error, 3 unverified or partial")]
 pub(crate) struct Args {
     /// A draft's name, a skill's folder, or a folder of skills
     #[arg(required = true, value_name = "NAME|PATH")]
     targets: Vec<PathBuf>,
+    /// Also fail a skill that was edited, was never promoted, fails lint or the secret scan, or breaks the policy
+    #[arg(long, conflicts_with_all = ["case", "update", "cases_from"])]
+    gate: bool,
+    /// The paths are the files of a commit: pass over those that belong to no skill below a `skills` folder
+    #[arg(long)]
+    staged: bool,
     /// Run only this case
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
@@ -51,7 +61,7 @@ pub(crate) struct Args {
     /// How many cases to run at once [default: the number of cores, at least 4]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Only the skills that changed since the current branch left this git ref
+    /// Only the skills that changed since the current branch left this git ref, and those that call them
     #[arg(long, value_name = "REF")]
     changed: Option<String>,
     /// Only the I-th of N parts of the skills
@@ -67,22 +77,33 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let settings = args.drafts.settings()?;
-    let mut found = targets::resolve(&args.targets, &settings)?;
-    if let Some(base) = &args.changed {
-        changed::keep(&mut found, base)?;
+    let mut settings = args.drafts.settings()?;
+    let found = targets::resolve(&args.targets, &settings, Reading { thorough: args.gate, staged: args.staged })?;
+    let branch = args.changed.as_ref().map(|base| Branch::since(base, &found.folders)).transpose()?;
+    if let Some(folder) = found.folders.first().filter(|_| args.gate) {
+        settings = settings.for_gate(folder, args.changed.as_deref())?;
     }
-    let skills = match args.shard {
-        Some(shard) => shard.select(found.skills),
-        None => found.skills,
-    };
-    let single = found.single && skills.len() == 1;
+    let mut skills = found.skills.clone();
+    if let Some(branch) = &branch {
+        skills.retain(|skill| branch.affects(skill) || (args.gate && branch.changes_rules_for(skill)));
+    }
+    if let Some(shard) = args.shard {
+        skills = shard.select(skills);
+    }
     let mut checked = check_all(skills, &args, &settings)?;
+    // With --gate, a skill that cannot be verified is refused, which is no error of the command's.
+    let single = found.single && matches!(&checked[..], [only] if only.result.is_ok() || !args.gate);
+    if args.gate {
+        Auditor { settings: &settings, library: &found.skills }.audit(&mut checked)?;
+    }
+    if let Some(branch) = &branch {
+        checked.par_iter_mut().for_each(|skill| skill.changes = branch.changes(&skill.path));
+    }
     args.outputs.around(&checked, args.json, || {
-        match (checked.first().filter(|_| single).map(|only| &only.result), args.json) {
-            (Some(Ok(report)), true) => ui::json(report)?,
-            (Some(Ok(report)), false) => print(report),
-            (Some(Err(_)), _) => {}
+        match (checked.first().filter(|_| single), args.json) {
+            (Some(only), _) if only.result.is_err() => {}
+            (Some(only), true) => ui::json(&Listed::of(only))?,
+            (Some(only), false) => print_one(only),
             (None, true) => ui::json(&Many::of(&checked))?,
             (None, false) => print_many(&checked),
         }
@@ -104,7 +125,7 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
     let options = Options {
         deps: folder("--deps", &args.deps)?,
         cases_from: folder("--cases-from", &args.cases_from)?,
-        repeat: args.repeat.into(),
+        repeat: usize::from(args.repeat).max(if args.gate { settings.policy.replays } else { 0 }),
         only_case: args.case.clone(),
         time_limit: args.timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
         ..Options::default()
@@ -118,7 +139,7 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
     };
     let progress = ui::progress("verifying", (skills.len() > 1).then_some(skills.len() as u64));
     let mut checked: Vec<_> = pool.install(|| {
-        let checked = skills.into_par_iter().map(|path| Checked { result: check(&path, args.update), path });
+        let checked = skills.into_par_iter().map(|path| Checked::new(path.clone(), check(&path, args.update)));
         checked.inspect(|_| progress.inc(1)).collect()
     });
     progress.finish_and_clear();
@@ -139,24 +160,40 @@ struct Many<'a> {
 }
 
 #[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    result: Outcome<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate: Option<&'a Audit>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    changes: &'a [Change],
+}
+
+#[derive(Serialize)]
 #[serde(untagged)]
-enum Listed<'a> {
+enum Outcome<'a> {
     Report(&'a Report),
     Broken { verdict: Verdict, name: String, path: String, error: String },
 }
 
-impl<'a> Many<'a> {
-    fn of(checked: &'a [Checked]) -> Self {
-        let listed = |skill: &'a Checked| match &skill.result {
-            Ok(report) => Listed::Report(report),
-            Err(error) => Listed::Broken {
+impl<'a> Listed<'a> {
+    fn of(skill: &'a Checked) -> Self {
+        let result = match &skill.result {
+            Ok(report) => Outcome::Report(report),
+            Err(error) => Outcome::Broken {
                 verdict: Verdict::Fail,
                 name: skill.name(),
                 path: skill.path.to_string_lossy().into(),
                 error: error.sentence(),
             },
         };
+        Self { result, gate: skill.audit.as_ref(), changes: &skill.changes }
+    }
+}
+
+impl<'a> Many<'a> {
+    fn of(checked: &'a [Checked]) -> Self {
         let verdict = checked.iter().map(Checked::verdict).max().unwrap_or(Verdict::Pass);
-        Self { verdict, skills: checked.iter().map(listed).collect() }
+        Self { verdict, skills: checked.iter().map(Listed::of).collect() }
     }
 }

@@ -64,8 +64,8 @@ fn a_rollback_that_is_stopped_at_any_point_loses_neither_version() {
             left[which] += 1;
             assert!(ran.code != 0 || which == 0, "it claimed success: {ran:?}");
             assert_agents_find_one(&world);
-            let (other, library) = (1 - which, skill::Library::of_agents(&world.work));
-            library.rollback("shout", Some(["1.0.0", "1.1.0"][other])).unwrap();
+            let (other, library) = (1 - which, library::Library::of_agents(&world.work));
+            library.rollback("shout", Some(["1.0.0", "1.1.0"][other]), |_| Ok(())).unwrap();
             assert_eq!(world.installed_shout(), versions[other]);
             assert!(!world.workspace_paths().contains("staging"), "the next change clears what was left");
         });

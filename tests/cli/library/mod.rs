@@ -1,10 +1,13 @@
 //! Tests of the gate, the library, lint and the settings.
 
+mod audit;
+mod calls;
 mod faults;
 mod gate;
 mod lint;
 mod promote;
 mod settings;
+mod team;
 mod versions;
 
 use std::path::PathBuf;

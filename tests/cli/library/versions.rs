@@ -129,7 +129,7 @@ fn a_removal_from_the_users_library_is_undone_link_and_all() {
     let world = with_draft();
     world.promote_shout(&["--user"]).exits(0);
     assert_eq!(world.workspace_paths(), "");
-    skill::Library::of_agents(&world.home).remove("shout").unwrap();
+    library::Library::of_agents(&world.home).remove("shout").unwrap();
     assert_eq!(world.bash("find ~/.agents/skills ~/.claude/skills -mindepth 1 -maxdepth 1 -name '[!.]*'"), "");
     world.skillrec(&["rollback", "shout", "--user"]).exits(0);
     assert_eq!(world.read(world.home.join(".claude/skills/shout/scripts/run.sh")), SCRIPT);

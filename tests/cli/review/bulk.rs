@@ -66,6 +66,22 @@ fn a_kill_between_a_draft_and_its_report_is_made_good() {
 }
 
 #[test]
+fn not_even_force_replaces_a_folder_or_a_file_that_is_no_draft() {
+    let world = World::new();
+    save(&world, "pack", "Pack the site", &PACK);
+    for own in ["papers/pack/chapter.txt", "papers/pack.json"] {
+        world.write(own, "{\"mine\": 1}");
+        for force in [&[][..], &["--force"]] {
+            world
+                .skillrec(&[&["draft", "pack", "--drafts", "papers"], force].concat())
+                .exits(2)
+                .says("did not write it");
+        }
+        assert_eq!(world.bash("find papers -type f | xargs cat; rm -r papers"), "{\"mine\": 1}");
+    }
+}
+
+#[test]
 fn it_goes_on_past_a_failure_and_ends_with_a_table_and_the_worst_status() {
     let world = with_totals();
     world.skillrec(&["draft", "--all"]).exits(0).says("1 recording: 1 drafted");

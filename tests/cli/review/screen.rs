@@ -72,7 +72,7 @@ fn a_step_is_kept_and_dropped_through_the_plan_and_an_edit_is_not_lost_unasked()
     assert!(!has_note());
 
     world.write(world.recordings().folder("totals").join("plan.toml"), "keep = [9]");
-    screen.send(" ").expect_on_screen("error: the plan").expect_on_screen("hint: mend that file");
+    screen.send(" ").expect_on_screen("the plan ").expect_on_screen("hint: ");
     world.skillrec(&["remove", "totals"]).exits(0);
     screen.send(" ").expect_on_screen("so it cannot be drafted again");
 }

@@ -77,20 +77,53 @@ fn the_actions_step_verifies_a_library() {
     let world = library();
     rewrite(&world, "b", "");
     let action = include_str!("../../../action.yml");
-    let step = |shard: &str| {
+    let step = |gate: &str, shard: &str| {
         let mut bash = world.program("bash");
         bash.args(["-ec", action.rsplit_once("run: |\n").unwrap().1]);
         bash.env("PATH", format!("{}:/usr/bin:/bin", world.binary.parent().unwrap().display()));
         Ran::of(bash.envs([
             ("SKILLS", "skills"),
+            ("GATE", gate),
             ("SHARD", shard),
             ("JUNIT", "a b.xml"),
             ("GITHUB_STEP_SUMMARY", "summary"),
         ]))
     };
-    step("1/2").exits(0);
-    step("").exits(1).says("::error file=skills/b/");
+    step("true", "1/2").exits(1).says("it was never promoted");
+    step("false", "1/2").exits(0);
+    step("false", "").exits(1).says("::error file=skills/b/");
     assert!(world.read("a b.xml").contains("<failure") && world.read("summary").contains("1 fail"));
+}
+
+#[test]
+fn the_action_takes_a_release_archive_and_otherwise_builds_away_from_the_callers_toolchain() {
+    let world = World::new();
+    let name = format!("skillrec-{}-{}-unknown-linux-gnu", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
+    world.write(format!("{name}/bin/skillrec"), "released");
+    world.write("rust-toolchain.toml", "[toolchain]\nchannel = \"1.50\"\n");
+    for tool in ["cargo", "rustup"] {
+        world.write(format!("bin/{tool}"), format!("#!/bin/sh\necho {tool} \"$RUSTUP_TOOLCHAIN\" in \"$PWD\"\n"));
+    }
+    world.bash(&format!(
+        "chmod +x bin/*; mkdir -p a/b/releases/download/v1; tar czf a/b/releases/download/v1/{name}.tar.gz {name}
+         cd a/b/releases/download/v1; sha256sum {name}.tar.gz > {name}.tar.gz.sha256"
+    ));
+    let (source, work) = (env!("CARGO_MANIFEST_DIR"), world.work.display());
+    let install = |tag: &str| {
+        let mut bash = world.program("bash");
+        bash.arg(format!("{source}/scripts/install-for-action.sh")).envs([("REPOSITORY", "a/b"), ("REF", tag)]);
+        Ran::of(bash.envs([
+            ("PATH", format!("{work}/bin:/usr/bin:/bin")),
+            ("GITHUB_SERVER_URL", format!("file://{work}")),
+            ("RUNNER_TEMP", format!("{work}/temp-{tag}")),
+            ("GITHUB_PATH", format!("{work}/path")),
+        ]))
+    };
+    assert_eq!(install("v1").exits(0).stdout, "");
+    assert_eq!(world.read(format!("{}/skillrec", world.read("path").trim())), "released");
+    install("main").exits(0).says(&format!("cargo {} in {source}", env!("CARGO_PKG_RUST_VERSION")));
+    world.bash("echo damage >> a/b/releases/download/v1/*.tar.gz");
+    install("v1").exits(1).says("FAILED");
 }
 
 #[test]

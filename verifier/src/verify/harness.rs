@@ -32,7 +32,7 @@ impl Harness {
         let store = Store::temporary()?;
         let mut suite = cases::read(owner, &store)?;
         let Some(tree) = suite.start.take() else { return Ok(None) };
-        let tested = TestedSkill::load(skill_dir, &document, &store)?;
+        let tested = TestedSkill::load(skill_dir, &document, &store)?.with_callees(&options.callees, &store)?;
         let lender = options.deps.as_ref().or(options.recorded_path.as_ref());
         let start = Start {
             tree,

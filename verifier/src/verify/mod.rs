@@ -5,6 +5,7 @@ mod harness;
 mod report;
 mod runner;
 mod tested;
+mod unrun;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,8 @@ pub struct Options {
     /// Fills [`CaseReport::proposed`].
     pub update: bool,
     pub time_limit: Option<Duration>,
+    /// The folders of the skills that it calls. A replay has each beside the skill.
+    pub callees: Vec<PathBuf>,
 }
 
 pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Report> {
@@ -59,6 +62,7 @@ pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<
 /// Like [`verify`], on a stage that is already made. Its start state need not be quite the suite's.
 pub fn verify_on(stage: &Stage, skill_dir: &Path, suite: &Suite, options: &Options) -> Result<Report> {
     let tested = TestedSkill::load(skill_dir, &tested::document(skill_dir)?, &stage.start().store)?;
+    let tested = tested.with_callees(&options.callees, &stage.start().store)?;
     let Some(start) = &suite.start else { return Ok(unverified(skill_dir, NO_START)) };
     let base = &snapshot::diff(&stage.start().tree, start);
     run(skill_dir, &CaseRunner { stage, suite, tested: &tested, options, base })
@@ -111,6 +115,7 @@ fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
     }
     absent::excuse_failures(&mut report, suite, stage)?;
     conclude(&mut report, suite, stage.start());
+    unrun::check(&mut report, runner)?;
     report.accepted = report.partial_digest.is_some() && report.partial_digest == options.accepted;
     Ok(report)
 }

@@ -19,6 +19,7 @@ static SCRIPT_WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m)(^|[ \t])["']?([^\s/]+/)?scripts/run\.sh["']?([ \t]|$)"#).expect("a valid pattern")
 });
 
+#[derive(Clone)]
 pub(super) struct TestedSkill {
     /// The skill, less its tests, laid out for `$SKILLREC_SUPPORT`.
     pub(super) support: Tree,
@@ -28,6 +29,8 @@ pub(super) struct TestedSkill {
     /// The fenced block of SKILL.md that names the script.
     block: Option<String>,
     pub(super) has_script: bool,
+    /// The other scripts that SKILL.md names: each one's path in the skill, and in `support`.
+    pub(super) named_scripts: Vec<(RelPath, RelPath)>,
 }
 
 /// Reads SKILL.md, and refuses one that no agent could load.
@@ -44,16 +47,29 @@ impl TestedSkill {
             files.get(&RelPath::new(SCRIPT)?).and_then(Entry::hash).map(|hash| store.read(hash)).transpose()?;
         let mut support: Tree =
             place.parents().chain([place.clone()]).map(|dir| (dir, Entry::Dir { mode: 0o755 })).collect();
+        let mut named_scripts = Vec::new();
         for (path, entry) in files {
+            if super::unrun::is_named_script(&path, &entry, &document.body, store)? {
+                named_scripts.push((path.clone(), place.join(&path)?));
+            }
             support.insert(place.join(path)?, entry);
         }
         Ok(Self {
             support,
+            named_scripts,
             script: format!("\"$SKILLREC_SUPPORT\"/{}", common::shell::quote_bytes(place.join(SCRIPT)?.as_bytes())),
             takes_yes: script.as_ref().is_some_and(|text| String::from_utf8_lossy(text).contains("--yes")),
             block: first_block(&document.body),
             has_script: folder.join(SCRIPT).is_file(),
         })
+    }
+
+    /// Puts other skills beside this one.
+    pub(super) fn with_callees(mut self, folders: &[std::path::PathBuf], store: &Store) -> Result<Self> {
+        for folder in folders {
+            self.support.extend(Self::load(folder, &document(folder)?, store)?.support);
+        }
+        Ok(self)
     }
 
     /// The text of the skill's scripts.

@@ -9,11 +9,11 @@ mod wrap;
 
 use std::time::Duration;
 
+use library::Library;
 use library::review::details::Details;
 use library::review::queue::Entry;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use recorder::redact::Redactor;
-use skill::Library;
 
 use self::terminal::Terminal;
 use self::view::{Footer, Pane, View};

@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::io::Errno;
+use skill::Files;
+use skill::places::{STAGING, loaded_by_agents, resolve};
 use snapshot::Hash;
 use walkdir::WalkDir;
 
+use crate::Result;
 use crate::error::Doing;
-use crate::places::{loaded_by_agents, resolve};
-use crate::{Files, Result};
-
-/// The folder in which skills are put together before they are moved in.
-pub(crate) const STAGING: &str = ".skillrec-staging";
 
 /// The sole right to change a library. The system takes it back when the process dies.
 pub(super) struct Lock {

@@ -11,18 +11,20 @@ use std::io::ErrorKind;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use semver::Version;
+use common::display;
+use common::version::Unreadable;
 use serde::Serialize;
+use skill::places::resolve;
+use skill::version::Version;
+use skill::{Document, Files, Receipt, SKILL_FILE, name, version};
 use snapshot::Hash;
 
 use history::History;
 pub use history::Kept;
 use swap::Lock;
-pub(crate) use swap::STAGING;
 
 use crate::error::Doing;
-use crate::places::resolve;
-use crate::{Document, Error, Files, Receipt, Result, SKILL_FILE, name, version};
+use crate::{Error, Result};
 
 const AGENTS: &str = ".agents/skills";
 const CLAUDE: &str = ".claude/skills";
@@ -55,7 +57,7 @@ pub struct Restored {
     /// The history's label for what was installed before.
     pub from: Option<String>,
     pub to: String,
-    pub differences: Vec<crate::Difference>,
+    pub differences: Vec<skill::Difference>,
 }
 
 impl Library {
@@ -74,7 +76,7 @@ impl Library {
 
     /// Where the skill is, or would be.
     pub fn folder(&self, name: &str) -> Result<PathBuf> {
-        name::check(name).map_err(|why| Error::Name { name: name.to_owned(), why })?;
+        name::check(name).map_err(|why| skill::Error::Name { name: name.to_owned(), why })?;
         Ok(self.dir.join(name))
     }
 
@@ -84,20 +86,25 @@ impl Library {
     }
 
     pub fn list(&self) -> Result<Vec<Installed>> {
-        let folders = if self.dir.exists() { crate::find(&self.dir)? } else { Vec::new() };
-        Ok(folders.into_iter().map(Installed::read).collect())
+        Ok(self.folders()?.into_iter().map(Installed::read).collect())
+    }
+
+    /// The folder of each skill.
+    pub fn folders(&self) -> Result<Vec<PathBuf>> {
+        Ok(if self.dir.exists() { skill::find(&self.dir)? } else { Vec::new() })
     }
 
     /// The files of an installed skill.
     pub fn read(&self, name: &str) -> Result<Files> {
         let folder = self.folder(name)?;
-        if folder.is_dir() { Files::read(&folder) } else { Err(self.lacks(name)) }
+        if folder.is_dir() { Ok(Files::read(&folder)?) } else { Err(self.lacks(name)) }
     }
 
     /// What a change to this name would replace. Fails if that is something that the history could not bring back.
     pub fn current(&self, name: &str) -> Result<Option<Files>> {
         let folder = self.folder(name)?;
-        let in_the_way = |what| Err(Error::InTheWay { path: folder.clone(), what });
+        let in_the_way = |what| Err(in_the_way(&folder, what));
+        refuse_newer_receipt(&folder)?;
         match fs::symlink_metadata(&folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error).doing("read", &folder),
@@ -115,12 +122,18 @@ impl Library {
     /// The versions that a rollback can restore, oldest first.
     pub fn history(&self, name: &str) -> Result<Vec<Kept>> {
         self.folder(name)?;
-        History::of(&self.dir, name).list()
+        History::of(&self.dir, name).with_git()
     }
 
     /// The highest version in the history, so that no number is given to two contents.
     pub fn latest_kept(&self, name: &str) -> Result<Option<Version>> {
         Ok(self.history(name)?.iter().filter_map(Kept::version).max())
+    }
+
+    /// The files as they were promoted, for an installed copy that was edited since. `None` if they were not kept.
+    pub fn as_promoted(&self, name: &str, receipt: &Receipt) -> Result<Option<Files>> {
+        let same_version = self.history(name)?.into_iter().rev().filter(|kept| kept.label == receipt.version);
+        Ok(same_version.filter_map(|kept| kept.read().ok()).find(|files| files.digest() == receipt.digest))
     }
 
     /// Installs `files`, provided that the library still holds the copy with the [`Files::id`] `replaces`.
@@ -129,13 +142,20 @@ impl Library {
         let lock = Lock::take(&self.dir)?;
         let current = self.current(name)?;
         if current.as_ref().map(Files::id) != replaces {
-            return Err(Error::Overtaken(name.to_owned()));
+            return Err(Error::new(format!("the installed `{name}` changed while the new version was being checked"))
+                .hint("promote again, to check against what is installed now"));
         }
         self.replace(&lock, name, current.as_ref(), files).map(drop)
     }
 
     /// Restores the version labelled `wanted`; without one, undoes the last promotion or removal.
-    pub fn rollback(&self, name: &str, wanted: Option<&str>) -> Result<Restored> {
+    /// `approve` sees the files first, and may refuse them.
+    pub fn rollback(
+        &self,
+        name: &str,
+        wanted: Option<&str>,
+        approve: impl FnOnce(&Files) -> Result<()>,
+    ) -> Result<Restored> {
         if self.history(name)?.is_empty() && !self.folder(name)?.exists() {
             return Err(self.lacks(name));
         }
@@ -143,6 +163,8 @@ impl Library {
         let current = self.current(name)?;
         let kept = History::of(&self.dir, name).choose(current.as_ref(), wanted)?;
         let files = kept.read()?;
+        Receipt::of(&files)?;
+        approve(&files)?;
         let from = self.replace(&lock, name, current.as_ref(), &files)?;
         Ok(Restored { from, to: kept.label, differences: files.differences(&current.unwrap_or_default()) })
     }
@@ -163,7 +185,7 @@ impl Library {
     /// Fails if the second agent folder has something else under this name.
     pub fn check_link(&self, name: &str) -> Result<()> {
         match self.link(name).filter(|link| link.symlink_metadata().is_ok() && !self.is_linked(link, name)) {
-            Some(path) => Err(Error::InTheWay { path, what: "another skill with this name" }),
+            Some(path) => Err(in_the_way(&path, "another skill with this name")),
             None => Ok(()),
         }
     }
@@ -203,7 +225,24 @@ impl Library {
     }
 
     fn lacks(&self, name: &str) -> Error {
-        Error::NotInstalled { name: name.to_owned(), library: self.dir.clone() }
+        Error::new(format!("there is no skill named `{name}` in {}", self.dir.display()))
+            .hint("`skillrec list` shows the library; --user and --to name others")
+    }
+}
+
+fn in_the_way(path: &Path, what: &str) -> Error {
+    Error::new(format!("{} is {what}, which skillrec will not replace", path.display()))
+        .hint("move it away, or choose another library with --to DIR")
+}
+
+/// A newer receipt may hold conditions that this version cannot see, so nothing is done with its skill.
+pub(crate) fn refuse_newer_receipt(skill_dir: &Path) -> Result<()> {
+    match Receipt::read(skill_dir) {
+        Err(skill::Error::Receipt(Unreadable::Newer(newer))) => {
+            let message = format!("the receipt of {} cannot be read", display::path(skill_dir));
+            Err(Error::new(message).because(newer).hint("upgrade skillrec"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -219,7 +258,7 @@ impl Installed {
             edited: Vec::new(),
             fault: None,
         };
-        skill.fault = skill.fill().err().map(|error| error.to_string());
+        skill.fault = skill.fill().err().map(|error| error.sentence());
         skill
     }
 

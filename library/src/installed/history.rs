@@ -1,25 +1,31 @@
 //! The versions that a skill has had. They are `.skill` archives in the library's `.history/NAME/`: they move with
-//! the project, and no agent finds a SKILL.md there.
+//! the project, and no agent finds a SKILL.md there. A clone lacks that folder, and has the versions in git.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use semver::Version;
 use serde::Serialize;
+use skill::version::Version;
+use skill::{Files, Receipt, SKILL_FILE, archive, version};
 
 use crate::error::Doing;
-use crate::{Error, Files, Receipt, Result, SKILL_FILE, archive, version};
+use crate::git::Repository;
+use crate::{Error, Result};
 
 const FOLDER: &str = ".history";
 const EDITED: &str = "+edited";
+/// How many of the commits that touched a skill are searched for its versions.
+const MOST_COMMITS: usize = 100;
 
-/// One archive, named `ORDER_LABEL_ID.skill`.
+/// One archive, named `ORDER_LABEL_ID.skill`, or the skill's folder in one commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Kept {
     /// The version, with `+edited` if the files are not those that were promoted.
     pub label: String,
     pub path: PathBuf,
+    /// If only git has it. `path` is then the skill's folder.
+    pub commit: Option<String>,
     #[serde(skip)]
     order: u32,
     #[serde(skip)]
@@ -30,7 +36,7 @@ impl Kept {
     fn at(path: PathBuf) -> Option<Self> {
         let mut parts = path.file_name()?.to_str()?.strip_suffix(".skill")?.split('_');
         let (order, label, id) = (parts.next()?.parse().ok()?, parts.next()?.to_owned(), parts.next()?.to_owned());
-        Some(Self { label, path, order, id })
+        Some(Self { label, path, commit: None, order, id })
     }
 
     pub(super) fn version(&self) -> Option<Version> {
@@ -38,23 +44,29 @@ impl Kept {
     }
 
     pub(super) fn read(&self) -> Result<Files> {
-        let files = archive::read(&self.path).ok().filter(|files| short(files.id()) == self.id);
-        files.ok_or_else(|| Error::Damaged(self.path.clone()))
+        if let Some(commit) = &self.commit {
+            return Repository::around(&self.path)?.files(commit, &self.path);
+        }
+        archive::read(&self.path).ok().filter(|files| short(files.id()) == self.id).ok_or_else(|| {
+            Error::new(format!("{} is damaged", self.path.display()))
+                .hint("choose another version with --version, or restore the skill from git")
+        })
     }
 }
 
 pub(super) struct History<'a> {
     dir: PathBuf,
+    folder: PathBuf,
     name: &'a str,
 }
 
 impl<'a> History<'a> {
     pub(super) fn of(library: &Path, name: &'a str) -> Self {
-        Self { dir: library.join(FOLDER).join(name), name }
+        Self { dir: library.join(FOLDER).join(name), folder: library.join(name), name }
     }
 
     /// The one that was installed last comes last.
-    pub(super) fn list(&self) -> Result<Vec<Kept>> {
+    fn list(&self) -> Result<Vec<Kept>> {
         let entries = match fs::read_dir(&self.dir) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.doing("read", &self.dir)?,
@@ -62,6 +74,21 @@ impl<'a> History<'a> {
         let mut kept: Vec<Kept> = entries.flatten().filter_map(|entry| Kept::at(entry.path())).collect();
         kept.sort_by_key(|kept| kept.order);
         Ok(kept)
+    }
+
+    /// The versions that only git has, oldest first, and then the archives.
+    pub(super) fn with_git(&self) -> Result<Vec<Kept>> {
+        let mut all = self.list()?;
+        let Ok(repository) = Repository::around(&self.folder) else { return Ok(all) };
+        for commit in repository.commits(&self.folder, MOST_COMMITS).unwrap_or_default() {
+            let Ok(files) = repository.files(&commit, &self.folder) else { continue };
+            let id = short(files.id());
+            if files.get(SKILL_FILE).is_some() && all.iter().all(|kept| kept.id != id) {
+                let (label, path) = (label(&files), self.folder.clone());
+                all.insert(0, Kept { label, path, commit: Some(commit), order: 0, id });
+            }
+        }
+        Ok(all)
     }
 
     /// Saves `files` as the last entry, in place of any earlier entry with the same content.
@@ -74,12 +101,12 @@ impl<'a> History<'a> {
         for twin in earlier.iter().filter(|kept| kept.id == id && kept.path != path) {
             fs::remove_file(&twin.path).doing("remove", &twin.path)?;
         }
-        Ok(Kept { label, path, order, id })
+        Ok(Kept { label, path, commit: None, order, id })
     }
 
     /// What a rollback from `current` restores.
     pub(super) fn choose(&self, current: Option<&Files>, wanted: Option<&str>) -> Result<Kept> {
-        let mut kept = self.list()?;
+        let mut kept = self.with_git()?;
         let current_id = current.map(|files| short(files.id()));
         kept.retain(|kept| wanted.is_some() || Some(&kept.id) != current_id.as_ref());
         let labelled = |label: &str| {
@@ -90,16 +117,25 @@ impl<'a> History<'a> {
             (Some(label), _) => labelled(label),
             (None, None) => kept.last(),
             (None, Some(files)) => match Receipt::of(files)? {
-                Some(Receipt { replaces: Some(id), .. }) => kept.iter().find(|kept| kept.id == short(id)),
+                Some(Receipt { replaces: Some(id), version, .. }) => {
+                    // What it replaced may never have been committed.
+                    let is_earlier =
+                        |kept: &&Kept| !kept.label.ends_with(EDITED) && kept.version() < version::parse(&version);
+                    let in_git = || kept.iter().filter(|kept| kept.commit.is_some()).rfind(is_earlier);
+                    kept.iter().find(|kept| kept.id == short(id)).or_else(in_git)
+                }
                 // A first version has nothing before it, but edits by hand can be undone.
                 Some(first) => labelled(&first.version),
                 None => None,
             },
         };
-        chosen.cloned().ok_or_else(|| Error::NotKept {
-            name: self.name.to_owned(),
-            wanted: wanted.map_or("an earlier version".to_owned(), |label| format!("version {label}")),
-            kept: kept.iter().map(|kept| kept.label.clone()).collect(),
+        chosen.cloned().ok_or_else(|| {
+            let (name, labels) = (self.name, Vec::from_iter(kept.iter().map(|kept| kept.label.as_str())));
+            let wanted = wanted.map_or("an earlier version".to_owned(), |label| format!("version {label}"));
+            Error::new(format!("{wanted} of `{name}` is not in the library's history")).hint(match labels[..] {
+                [] => format!("`skillrec remove {name} --skill` takes the skill out; a shallow clone needs `git fetch --unshallow`"),
+                _ => format!("choose one with --version: {}", labels.join(", ")),
+            })
         })
     }
 

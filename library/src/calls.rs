@@ -1,0 +1,138 @@
+//! Skills that call other skills. A manifest names its callees, and each lies beside its caller in the library.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use skill::manifest::Manifest;
+use skill::{Files, SKILL_FILE};
+use verifier::sandbox::Scratch;
+use verifier::{Options, Verdict};
+
+use crate::{Error, Library, Result, Settings, verify};
+
+/// The names of the skills that the one in `folder` calls itself.
+fn called_by(folder: &Path) -> Result<BTreeSet<String>> {
+    let manifest = Manifest::read(folder).map_err(skill::Error::Manifest)?.unwrap_or_default();
+    for call in &manifest.calls {
+        skill::name::check(&call.skill).map_err(|why| skill::Error::Name { name: call.skill.clone(), why })?;
+    }
+    Ok(manifest.calls.into_iter().map(|call| call.skill).collect())
+}
+
+fn name_of(folder: &Path) -> String {
+    skill::places::resolve(folder).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The folders of all that a skill calls, directly or not. Those `given` come before the library's of their names.
+///
+/// An installed skill's callees lie beside it. A draft's are in the library that it is meant for.
+pub fn resolve(settings: &Settings, folder: &Path, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let folder = skill::places::resolve(folder);
+    let mut places = vec![folder.with_file_name("")];
+    if !called_by(&folder)?.is_empty() && !folder.join(skill::RECEIPT_FILE).exists() {
+        let libraries = settings.libraries().into_iter().map(|library| library.dir().to_owned());
+        places = libraries.chain(places).collect();
+    }
+    resolve_in(&places, &folder, given)
+}
+
+/// Like [`resolve`], with the callees taken from the first of `places` that has each.
+pub(crate) fn resolve_in(places: &[PathBuf], folder: &Path, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let locate = |name: &str| {
+        let given = given.iter().filter(|folder| folder.ends_with(name)).cloned();
+        given.chain(places.iter().map(|place| place.join(name))).find(|folder| folder.join(SKILL_FILE).is_file())
+    };
+    let mut found = Vec::new();
+    follow(folder, &mut vec![name_of(folder)], &locate, &mut found)?;
+    Ok(found)
+}
+
+/// `chain` holds the names from the first caller down to the skill in `folder`.
+fn follow(
+    folder: &Path,
+    chain: &mut Vec<String>,
+    locate: &dyn Fn(&str) -> Option<PathBuf>,
+    found: &mut Vec<PathBuf>,
+) -> Result<()> {
+    for name in called_by(folder)? {
+        if chain.contains(&name) {
+            return Err(Error::new(format!("skills call each other in a circle: {} → {name}", chain.join(" → ")))
+                .hint("record one of them again without its call"));
+        }
+        let callee = locate(&name).ok_or_else(|| {
+            Error::new(format!("`{}` calls the skill `{name}`, which is not in the library", name_of(folder)))
+                .hint(format!("promote `{name}` first, or bring it back with `skillrec rollback {name}`"))
+        })?;
+        if !found.contains(&callee) {
+            chain.push(name);
+            follow(&callee, chain, locate, found)?;
+            chain.pop();
+            found.push(callee);
+        }
+    }
+    Ok(())
+}
+
+/// The folders beside an installed skill that its calls lead to, whether or not they exist.
+pub(crate) fn reached_from(folder: &Path) -> BTreeSet<PathBuf> {
+    let (mut reached, mut waiting) = (BTreeSet::new(), vec![folder.to_owned()]);
+    while let Some(caller) = waiting.pop() {
+        let callees = called_by(&caller).unwrap_or_default().into_iter().map(|name| caller.with_file_name(name));
+        waiting.extend(callees.filter(|callee| reached.insert(callee.clone())));
+    }
+    reached
+}
+
+/// The library's skills that call `name`, directly or not.
+fn callers(library: &Library, name: &str) -> Result<Vec<PathBuf>> {
+    let (callee, mut skills) = (library.folder(name)?, library.folders()?);
+    skills.retain(|skill| *skill != callee && reached_from(skill).contains(&callee));
+    Ok(skills)
+}
+
+/// How each caller would break if the skill in `copy` took the place of the library's of its name.
+pub(crate) fn broken_callers(settings: &Settings, library: &Library, copy: &Path) -> Result<Vec<String>> {
+    let mut broken = Vec::new();
+    for caller in callers(library, &name_of(copy))? {
+        let options = Options { callees: vec![copy.to_owned()], ..Options::default() };
+        let why = match verify::check_with(settings, &caller, options) {
+            Ok(report) if report.verdict == Verdict::Fail => format!("it fails its {}", verify::failed_cases(&report)),
+            Ok(_) => continue,
+            Err(error) => error.sentence(),
+        };
+        // A caller that is broken already must not hold back the change.
+        if verify::check(settings, &caller).is_ok_and(|now| now.verdict != Verdict::Fail) {
+            broken.push(format!("it breaks `{}`, which calls it: {why}", name_of(&caller)));
+        }
+    }
+    Ok(broken)
+}
+
+/// Takes a skill out of the library, unless another one calls it. It stays in the history.
+pub fn remove(library: &Library, name: &str) -> Result<()> {
+    let names: Vec<String> = callers(library, name)?.iter().map(|caller| name_of(caller)).collect();
+    if !names.is_empty() && library.folder(name)?.exists() {
+        return Err(Error::new(format!("`{name}` cannot be taken out of the library"))
+            .because(format!("it is called by `{}`", names.join("`, `")))
+            .hint("take the callers out first, or promote versions of them that do without it"));
+    }
+    library.remove(name).map(drop)
+}
+
+/// Refuses to restore `files` as the skill `name` if they lack a callee or break a caller.
+pub fn check_rollback(settings: &Settings, library: &Library, name: &str, files: &Files) -> Result<()> {
+    let has_calls = Manifest::of(files)?.is_some_and(|manifest| !manifest.calls.is_empty());
+    if !has_calls && callers(library, name)?.is_empty() {
+        return Ok(());
+    }
+    let scratch = Scratch::new()?;
+    let copy = scratch.path().join(name);
+    files.write(&copy)?;
+    resolve_in(&[library.dir().to_owned()], &copy, &[])?;
+    match broken_callers(settings, library, &copy)?.into_iter().next() {
+        None => Ok(()),
+        Some(why) => Err(Error::new(format!("that version of `{name}` cannot be restored"))
+            .because(why)
+            .hint("roll the caller back first, or take it out with `skillrec archive`")),
+    }
+}
