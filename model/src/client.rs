@@ -1,5 +1,6 @@
 //! One question to one model: fitted to its context, sent when it is its turn, and read as JSON.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,12 +13,18 @@ use crate::service::{Request, Service};
 use crate::{Config, Error, Fault, Tokens, fit, without_secrets};
 
 const DEFAULT_TIMEOUT: u64 = 300;
+/// No useful reply is shorter, so a smaller number in a complaint is not its limit.
+const LEAST_REPLY: usize = 256;
 
 /// A model that can be asked. Shared between threads, it bounds how many requests are under way.
 pub struct Client {
     name: String,
     service: Service,
     context: usize,
+    /// The `reply_tokens` setting.
+    chosen_reply: Option<usize>,
+    /// The longest reply that the server allows, as far as it has said.
+    most_reply: AtomicUsize,
     pub templates: Templates,
     free_slots: Mutex<usize>,
     slot_freed: Condvar,
@@ -46,9 +53,16 @@ impl Client {
     pub fn with_environment(config: &Config, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Error> {
         let timeout = within("timeout", config.timeout.unwrap_or(DEFAULT_TIMEOUT), 1, 86_400)?;
         let service = Service::new(config, Duration::from_secs(timeout), variable)?;
-        let context = config.context.unwrap_or(service.limits.context);
+        // Unless the context is set too, it grows with the reply, so that the prompt keeps its room.
+        let extra = config.reply_tokens.map_or(0, |reply| reply.saturating_sub(service.limits.reply));
+        let context = config.context.unwrap_or(service.limits.context.saturating_add(extra).min(100_000_000));
         within("context", context as u64, 1024, 100_000_000)?;
+        if let Some(reply) = config.reply_tokens {
+            within("reply_tokens", reply as u64, 16, context as u64 - 512)?;
+        }
         Ok(Self {
+            chosen_reply: config.reply_tokens,
+            most_reply: usize::MAX.into(),
             name: without_secrets(config.model.trim().to_owned()),
             context,
             templates: Templates::load(config.templates.as_deref())?,
@@ -84,14 +98,21 @@ impl Client {
     /// Adds to `tokens` even when it fails, as a refused or cut-off reply is paid for too.
     pub fn ask(&self, render: Render, schema: &Value, tokens: &mut Tokens) -> Result<Object, Error> {
         let _slot = self.slot();
-        let mut context = self.context;
+        let (mut context, mut is_doubled) = (self.context, false);
         let mut prompt = self.prompt(render)?;
         loop {
-            let request = Request { prompt: &prompt, schema, context, reply: self.reply_room(context) };
-            match self.service.send(&request, tokens) {
+            let usual = self.reply_room(context);
+            let most = self.most_reply.load(Ordering::Relaxed);
+            let doubled = (2 * usual).min(context.saturating_sub(fit::tokens(&prompt))).min(most);
+            let reply = if is_doubled { doubled.max(usual) } else { usual };
+            match self.service.send(&Request { prompt: &prompt, schema, context, reply }, tokens) {
                 Ok(text) if text.trim().is_empty() => return Err(Fault::Empty.into()),
                 Ok(text) => return Ok(json::find(&text, schema).ok_or(Fault::NotJson)?),
-                // The server knows better than our estimate. Each turn asks for less, so this ends.
+                // The server knows better than our estimates. Each turn asks for less, so this ends.
+                Err(Fault::ReplyLimit { numbers, .. }) if reply > LEAST_REPLY => {
+                    let stated = numbers.into_iter().filter(|number| (LEAST_REPLY..reply).contains(number)).max();
+                    self.most_reply.fetch_min(stated.unwrap_or(reply / 2), Ordering::Relaxed);
+                }
                 Err(Fault::TooLong { limit }) => {
                     let room = match limit.filter(|&limit| limit < context) {
                         Some(limit) => {
@@ -101,7 +122,16 @@ impl Client {
                         None if prompt.is_empty() => return Err(Fault::TooLong { limit }.into()),
                         None => fit::tokens(&prompt) * 3 / 4,
                     };
-                    prompt = fitted(render, room)?;
+                    prompt = fitted(render, room).map_err(|error| match error {
+                        Error::Request(Fault::TooLong { .. }) if !self.service.takes_context() => {
+                            Fault::ServerContext.into()
+                        }
+                        other => other,
+                    })?;
+                }
+                Err(Fault::OnlyThought) if self.chosen_reply.is_none() && reply < doubled => is_doubled = true,
+                Err(Fault::CutOff | Fault::OnlyThought) if reply == most => {
+                    return Err(Fault::CutOffByServer(most).into());
                 }
                 Err(fault) => return Err(fault.into()),
             }
@@ -109,7 +139,11 @@ impl Client {
     }
 
     fn reply_room(&self, context: usize) -> usize {
-        self.service.limits.reply.min(context / 3)
+        let wanted = match self.chosen_reply {
+            Some(chosen) if context == self.context => chosen,
+            chosen => chosen.unwrap_or(self.service.limits.reply).min(context / 3),
+        };
+        wanted.min(self.most_reply.load(Ordering::Relaxed))
     }
 
     fn slot(&self) -> Slot<'_> {

@@ -54,6 +54,22 @@ pub enum Fault {
     Refused(String),
     #[error("the reply was cut off before its end")]
     CutOff,
+    #[error("the reply was cut off at {0} tokens, the most that the server allows")]
+    CutOffByServer(usize),
+    #[error("the model's thinking took all the tokens of its reply")]
+    OnlyThought,
+    #[error("the server allows no reply of that length: {said}")]
+    ReplyLimit {
+        said: String,
+        /// The numbers in its complaint, of which one may be the limit.
+        numbers: Vec<usize>,
+    },
+    #[error("the server does not know the request's `{field}`: {said}")]
+    UnknownField { field: &'static str, said: String },
+    #[error("the prompt is too long for the server, even with every output left out")]
+    ServerContext,
+    #[error("the server wants a key, and {0} is never sent unencrypted to another machine")]
+    KeyWithheld(&'static str),
     #[error("the reply was empty")]
     Empty,
     #[error("the reply holds no JSON object")]
@@ -90,12 +106,20 @@ impl Hint for Fault {
             Self::Quota(_) => "add credit to the account, or name another model",
             Self::UnknownModel(_) => "check the model's name; with Ollama, `ollama pull` it first",
             Self::Refused(_) | Self::Empty | Self::NotJson | Self::Format(_) => "try again, or name another model",
-            Self::CutOff | Self::TooLong { .. } => "raise the `context` setting, or name a model with a larger one",
+            Self::CutOff => "raise the `reply_tokens` setting",
+            Self::OnlyThought => "raise the `reply_tokens` setting, or name a model that thinks less",
+            Self::CutOffByServer(_) => "name a model that allows longer replies",
+            Self::ReplyLimit { .. } => "set `reply_tokens` to what the server allows",
+            Self::TooLong { .. } => "raise the `context` setting, or name a model with a larger one",
+            Self::ServerContext => "start the server with a larger context, or name a model that has one",
+            Self::KeyWithheld(_) => "give an https:// base URL, or reach the server through a tunnel such as `ssh -L`",
             Self::TimedOut(_) => "raise the `timeout` setting, or name a faster model",
             Self::Unreachable(_) => "start the server, or check the base URL",
             Self::Busy(_) => "try again later",
             Self::Redirect => "give the final address as the base URL",
-            Self::Rejected(_) | Self::Malformed(_) => "check the provider and the base URL, which often ends in /v1",
+            Self::Rejected(_) | Self::UnknownField { .. } | Self::Malformed(_) => {
+                "check the provider and the base URL, which often ends in /v1"
+            }
             Self::Program(_) => "check that it reads a prompt on stdin and prints its reply",
         };
         Some(hint.to_owned())
@@ -105,6 +129,9 @@ impl Hint for Fault {
 impl Fault {
     /// Whether the model itself fell short, so that the same question may go better next time.
     pub fn is_the_models(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::CutOff | Self::Empty | Self::NotJson)
+        matches!(
+            self,
+            Self::Refused(_) | Self::CutOff | Self::CutOffByServer(_) | Self::OnlyThought | Self::Empty | Self::NotJson
+        )
     }
 }

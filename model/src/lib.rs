@@ -32,6 +32,8 @@ pub struct Config {
     pub language: Option<String>,
     /// How many tokens the model can hold, prompt and reply together.
     pub context: Option<usize>,
+    /// How many of those the reply may take, with the model's thinking.
+    pub reply_tokens: Option<usize>,
     /// How many seconds one request may take.
     pub timeout: Option<u64>,
 }

@@ -39,11 +39,41 @@ pub struct Choose<'a> {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Listed {
     pub name: String,
+    /// Empty for an agent that sees only names.
     pub description: String,
 }
 
 impl Template for Choose<'_> {
     const NAME: &'static str = "choose.md";
+}
+
+/// Asks for requests that should trigger a skill, and for near misses.
+#[derive(Debug, Serialize)]
+pub struct Queries<'a> {
+    /// SKILL.md, shortened to fit.
+    pub page: String,
+    pub rivals: &'a [Listed],
+}
+
+impl Template for Queries<'_> {
+    const NAME: &'static str = "queries.md";
+}
+
+/// Asks for a better name and description.
+#[derive(Debug, Serialize)]
+pub struct Tune<'a> {
+    pub page: String,
+    pub rivals: &'a [Listed],
+    pub best: &'a Listed,
+    /// The queries that went wrong with `best`, each in a sentence.
+    pub mistakes: &'a [String],
+    /// The proposals that were turned down, each with the reason.
+    pub tried: &'a [String],
+    pub may_rename: bool,
+}
+
+impl Template for Tune<'_> {
+    const NAME: &'static str = "tune.md";
 }
 
 /// Asks an agent for its next command.

@@ -8,11 +8,13 @@ use std::{fs, io};
 use serde::Serialize;
 
 use crate::draft::{Example, Skill};
-use crate::model::{Act, Choose, Write};
+use crate::model::{Act, Choose, Queries, Tune, Write};
 
-const EMBEDDED: [(&str, &str); 5] = [
+const EMBEDDED: [(&str, &str); 7] = [
     (Write::<()>::NAME, include_str!("../model/write.md")),
     (Choose::NAME, include_str!("../model/choose.md")),
+    (Queries::NAME, include_str!("../model/queries.md")),
+    (Tune::NAME, include_str!("../model/tune.md")),
     (Act::NAME, include_str!("../model/act.md")),
     (Skill::NAME, include_str!("../draft/skill.md.j2")),
     (Example::NAME, include_str!("../draft/example.md.j2")),

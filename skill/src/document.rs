@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_yaml::Value;
 
 use crate::error::Doing;
-use crate::header::{Fault, Header, scalar};
+use crate::header::{Fault, Header, key_of, scalar};
 use crate::{Error, Result, SKILL_FILE};
 
 pub(crate) const MAX_DESCRIPTION: usize = 1024;
@@ -82,6 +82,26 @@ impl Document {
     }
 }
 
+/// `skill_md` with another name and description, and every other byte as it was.
+pub fn with_words(skill_md: &str, name: &str, description: &str) -> std::result::Result<String, Fault> {
+    let header = Header::parse(skill_md)?;
+    let end = if header.yaml().ends_with("\r\n") { "\r\n" } else { "\n" };
+    let (mut yaml, mut is_replaced) = (String::new(), false);
+    for line in header.yaml().split_inclusive('\n') {
+        let value =
+            [("name", name), ("description", description)].into_iter().find(|(key, _)| key_of(line) == Some(key));
+        is_replaced = value.is_some() || (is_replaced && line.starts_with(char::is_whitespace));
+        if let Some((key, value)) = value {
+            let entry = BTreeMap::from([(key, one_line(value, MAX_DESCRIPTION))]);
+            yaml += &serde_yaml::to_string(&entry).expect("strings always serialise").replace('\n', end);
+        } else if !is_replaced {
+            yaml += line;
+        }
+    }
+    let changed = [&skill_md[..header.span.start], &yaml, &skill_md[header.span.end..]].concat();
+    Document::parse(&changed).map(|_| changed)
+}
+
 /// A value as text, a list as its items.
 fn words(value: &Value) -> Option<String> {
     match value {
@@ -115,6 +135,13 @@ mod tests {
         let document = Document::parse(clean).unwrap();
         assert_eq!((document.front.description.as_str(), document.body.as_str()), ("One.\nTwo.", "# A\n\nText\n"));
         assert_eq!(Document::parse(&windows).unwrap(), document);
+    }
+
+    #[test]
+    fn new_words_leave_the_rest_as_it_was() {
+        let old = "---\r\nname: a\r\ndescription: |\r\n  One.\r\n\r\n  Two.\r\nmodel: x # why\r\n---\r\nname: a\r\n";
+        let new = "---\r\nname: b\r\ndescription: 'Use: #1'\r\nmodel: x # why\r\n---\r\nname: a\r\n";
+        assert_eq!(with_words(old, "b", "Use:\n#1").unwrap(), new);
     }
 
     #[test]

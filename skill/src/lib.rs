@@ -18,7 +18,7 @@ mod tokens;
 pub mod unpack;
 pub mod version;
 
-pub use document::{Document, Frontmatter};
+pub use document::{Document, Frontmatter, with_words};
 pub use error::{Error, Result};
 pub use files::{Difference, File, Files, How, digest};
 pub use header::Fault;

@@ -233,7 +233,7 @@ impl Planned {
 }
 
 /// Whether anything stands where a draft in `folder`, or its report, would go.
-fn is_used(folder: &Path) -> bool {
+pub(super) fn is_used(folder: &Path) -> bool {
     [folder, &Report::file_of(folder)].iter().any(|path| path.symlink_metadata().is_ok())
 }
 

@@ -4,6 +4,7 @@ pub mod bulk;
 mod drafter;
 mod lock;
 mod rejection;
+mod reword;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use verifier::Verdict;
 
 pub use drafter::{BUDGET_SECONDS, DraftOptions, Drafted, Drafter};
 pub use rejection::Rejection;
+pub use reword::{is_free, reword};
 
 use crate::{Error, Result, Settings};
 use common::display;

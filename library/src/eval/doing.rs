@@ -17,6 +17,8 @@ use model::{Client, Fault, Tokens, fit, json};
 /// The most characters of one command's output that are kept. The prompt may show fewer.
 const OUTPUT: usize = 16_000;
 const MOST_PATHS: usize = 20;
+/// The case that a draft has for running its task once more, with the next values.
+const NEXT_OCCASION: &str = "next-time";
 
 static READS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     let readers = "awk|bat|cat|cut|grep|head|less|more|nl|od|rg|sed|strings|tail|bash -[xv]+";
@@ -25,11 +27,11 @@ static READS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What the agent is given, and what it is judged by.
 pub struct Task<'a> {
-    pub bench: &'a Harness,
+    pub harness: &'a Harness,
     pub skill: &'a skill::Document,
     /// The request, as a user would put it.
     pub prompt: &'a str,
-    /// The normal case, if none is named.
+    /// If none is named: the next occasion's, so that repeating the recorded values is not enough; else the normal one.
     pub case: Option<&'a str>,
     pub trials: usize,
     /// The most commands in one trial.
@@ -70,7 +72,7 @@ pub struct Trial {
 impl Doing {
     pub fn run(client: &Client, task: &Task, progress: &(dyn Fn() + Sync)) -> Result<Self> {
         let case = task.case()?;
-        let job = task.bench.job(case, "")?;
+        let job = task.harness.job(case, "")?;
         let mut bare = job.clone();
         bare.support.retain(|path, _| !RelPath::new("skill").is_ok_and(|skill| path.starts_with(&skill)));
         let arm = |job: &Job, has_skill| {
@@ -91,19 +93,25 @@ impl Doing {
 impl Task<'_> {
     /// The case to try, if trials on it can be judged.
     pub fn case(&self) -> Result<&Case> {
-        let cases = &self.bench.suite().cases;
-        let case = cases.iter().find(|case| self.case.map_or(case.kind == Kind::Normal, |name| case.name == name));
+        let cases = &self.harness.suite().cases;
+        let normal = cases.iter().find(|case| case.kind == Kind::Normal);
+        let next = cases.iter().find(|case| case.name == NEXT_OCCASION && has_result(case));
+        let case = self.case.map_or(next.or(normal), |name| cases.iter().find(|case| case.name == name));
         let case = case.ok_or_else(|| verifier::Error::UnknownCase {
             name: self.case.unwrap_or("normal").to_owned(),
             known: cases.iter().map(|case| case.name.clone()).collect(),
         })?;
-        if case.stand_ins.is_empty() && case.expected.as_ref().is_none_or(|expected| expected.is_empty())
-            || case.kind == Kind::Error
-        {
+        if !has_result(case) {
             return Err(Error::Unjudgeable(format!("an agent that does nothing would match the case `{}`", case.name)));
         }
         Ok(case)
     }
+}
+
+/// Whether an agent that does nothing would fail the case.
+fn has_result(case: &Case) -> bool {
+    let expects_something = case.expected.as_ref().is_some_and(|expected| !expected.is_empty());
+    !case.changes_nothing() && (expects_something || !case.stand_ins.is_empty())
 }
 
 impl Arm {
@@ -171,7 +179,9 @@ impl Agent<'_> {
         };
         match self.client.ask(&render, &json::object([("command", json::string())]), tokens) {
             // Its own commands have filled its context.
-            Err(model::Error::Request(fault @ Fault::TooLong { .. })) if !turns.is_empty() => Ok(Err(fault)),
+            Err(model::Error::Request(fault @ (Fault::TooLong { .. } | Fault::ServerContext))) if !turns.is_empty() => {
+                Ok(Err(fault))
+            }
             asked => Ok(own_fault(asked)?.map(|reply| reply["command"].as_str().unwrap_or_default().to_owned())),
         }
     }
@@ -181,7 +191,7 @@ impl Agent<'_> {
         let mut job = self.job.clone();
         job.before = snapshot::net(job.before.iter().chain(earlier.iter().flat_map(|run| &run.changes)));
         job.script += &format!("set --\n{}\n", command.replace('\0', ""));
-        Ok(self.task.bench.stage().run(&job).map_err(verifier::Error::from)?)
+        Ok(self.task.harness.stage().run(&job).map_err(verifier::Error::from)?)
     }
 
     /// Judges all that the commands did as one run of the script. Any one of them may have printed the answer.
@@ -199,7 +209,7 @@ impl Agent<'_> {
         let mut fewest: Option<Vec<_>> = None;
         for run in runs {
             let candidate = Run { stdout: run.stdout.clone(), places: run.places.clone(), ..whole.clone() };
-            let found = self.task.bench.mismatches(self.case, self.job, candidate)?;
+            let found = self.task.harness.mismatches(self.case, self.job, candidate)?;
             fewest = fewest.filter(|fewest| fewest.len() < found.len()).or(Some(found));
         }
         Ok(fewest.iter().flatten().take(MOST_PATHS).map(|it| format!("{} {}", it.path, it.summary)).collect())

@@ -1,18 +1,21 @@
 //! Reads a skill's `evals/` folder, whose formats are the ecosystem's.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Trigger;
 use super::{Error, Result};
+use crate::review::likeness::stems;
 
 const MOST_BYTES: u64 = 1 << 20;
 /// Each query is a request that someone pays for.
 const MOST_QUERIES: usize = 200;
+const MOST_NEAR_MISSES: usize = 6;
 
 /// The queries of `evals/triggers.json`.
 pub fn triggers(skill_dir: &Path) -> Result<Vec<Trigger>> {
@@ -25,6 +28,20 @@ pub fn triggers(skill_dir: &Path) -> Result<Vec<Trigger>> {
             Ok(triggers)
         }
     })
+}
+
+/// Near misses for a skill: of the requests that are meant for its `rivals`, those with the most words of its own.
+pub fn rivals_queries(own: &[Trigger], rivals: &[PathBuf]) -> Vec<Trigger> {
+    let meant_for_it = own.iter().filter(|trigger| trigger.should_trigger);
+    let words: BTreeSet<String> = meant_for_it.flat_map(|trigger| stems(&trigger.query)).collect();
+    let theirs = rivals.iter().flat_map(|rival| triggers(rival).unwrap_or_default());
+    let theirs = theirs.filter(|their| their.should_trigger && own.iter().all(|trigger| trigger.query != their.query));
+    let mut near: Vec<_> =
+        theirs.map(|their| (stems(&their.query).intersection(&words).count(), their.query)).collect();
+    near.retain(|(shared, _)| *shared > 0);
+    near.sort_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(&b.1)));
+    near.dedup();
+    near.into_iter().take(MOST_NEAR_MISSES).map(|(_, query)| Trigger { query, should_trigger: false }).collect()
 }
 
 /// The task as a user would put it: the first prompt of `evals/evals.json`.

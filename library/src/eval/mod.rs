@@ -5,6 +5,7 @@ mod evals;
 mod rate;
 mod results;
 mod triggering;
+mod tuning;
 
 use std::path::PathBuf;
 
@@ -13,11 +14,12 @@ use common::version::Newer;
 use model::Fault;
 
 pub use doing::{Arm, Doing, Task, Trial};
-pub use evals::{prompt, triggers};
+pub use evals::{prompt, rivals_queries, triggers};
 pub use prompts::model::Listed;
 pub use rate::Rate;
 pub use results::{Results, Standing};
 pub use triggering::{Choice, Trigger, Triggering};
+pub use tuning::{Score, Tuner, Tuning};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -36,6 +38,8 @@ pub enum Error {
     Newer { file: PathBuf, source: Newer },
     #[error("no trial could be judged: {0}")]
     Unjudgeable(String),
+    #[error("tuning needs two queries that should trigger the skill and two that should not")]
+    TooFewQueries,
 }
 
 impl Hint for Error {
@@ -46,6 +50,7 @@ impl Hint for Error {
             Self::Evals { .. } => "fix the file, or draft the skill again with `skillrec draft NAME --force`",
             Self::Results { .. } => "move the file away, and run `skillrec eval` again",
             Self::Newer { source, .. } => return source.hint(),
+            Self::TooFewQueries => "add some to evals/triggers.json",
             Self::Unjudgeable(_) => "get `skillrec verify` to match first, or pass `--only triggering`",
         };
         Some(hint.to_owned())

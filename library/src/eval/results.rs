@@ -19,6 +19,9 @@ pub struct Results {
     /// The model of the latest run.
     pub model: String,
     pub triggering: Option<Triggering>,
+    /// The same queries, put to an agent that sees no descriptions.
+    #[serde(default)]
+    pub triggering_by_name: Option<Triggering>,
     pub doing: Option<Doing>,
     /// Whether each trial with the skill succeeded, oldest first, over every run on these bytes.
     /// Running again therefore adds to a poor record, and cannot replace it.
@@ -45,7 +48,7 @@ impl Results {
     pub fn begin(skill_dir: &Path, digest: &Hash, model: &str) -> Result<Self> {
         let record = Self::read(skill_dir, digest)?.map(|earlier| earlier.record).unwrap_or_default();
         let (digest, model) = (digest.to_string(), model.to_owned());
-        Ok(Self { version: VERSION, digest, model, triggering: None, doing: None, record })
+        Ok(Self { version: VERSION, digest, model, triggering: None, triggering_by_name: None, doing: None, record })
     }
 
     pub fn add(&mut self, doing: Doing) {
@@ -53,7 +56,7 @@ impl Results {
         self.doing = Some(doing);
     }
 
-    /// Whether no query went astray and every trial with the skill succeeded.
+    /// Whether no query went astray where descriptions were shown, and every trial with the skill succeeded.
     pub fn is_perfect(&self) -> bool {
         self.triggering.iter().flat_map(|triggering| &triggering.queries).all(|choice| choice.right)
             && self.doing.as_ref().is_none_or(|doing| doing.with_skill.rate.is_perfect())

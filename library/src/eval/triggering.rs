@@ -39,6 +39,18 @@ pub struct Choice {
 }
 
 impl Triggering {
+    /// Like [`Self::run`], for an agent that is shown names alone, as Codex is by default.
+    pub fn by_name(
+        client: &Client,
+        skill: &Listed,
+        library: &[Listed],
+        triggers: &[Trigger],
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Self> {
+        let bare = |skill: &Listed| Listed { name: skill.name.clone(), description: String::new() };
+        Self::run(client, &bare(skill), &Vec::from_iter(library.iter().map(bare)), triggers, progress)
+    }
+
     /// Asks each query on its own, with `skill` among the `library`, where it replaces one of the same name.
     pub fn run(
         client: &Client,

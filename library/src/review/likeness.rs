@@ -76,7 +76,7 @@ impl Fingerprint {
 }
 
 /// The start of each telling word. Scripts without spaces give each pair of neighbouring letters.
-fn stems(title: &str) -> BTreeSet<String> {
+pub(crate) fn stems(title: &str) -> BTreeSet<String> {
     let mut stems = BTreeSet::new();
     for word in title.to_lowercase().split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())) {
         if word.chars().any(|letter| letter.width() == Some(2)) {

@@ -2,5 +2,5 @@
 
 pub mod concerns;
 pub mod details;
-mod likeness;
+pub(crate) mod likeness;
 pub mod queue;

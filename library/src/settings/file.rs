@@ -31,6 +31,7 @@ pub(super) struct Model {
     pub(super) base_url: Option<String>,
     pub(super) language: Option<String>,
     pub(super) context: Option<usize>,
+    pub(super) reply_tokens: Option<usize>,
     pub(super) timeout: Option<u64>,
 }
 

@@ -37,6 +37,7 @@ impl Model {
             base_url: self.base_url.or(lower.base_url.filter(|_| same_provider)),
             language: self.language.or(lower.language),
             context: self.context.or(lower.context.filter(|_| same_provider)),
+            reply_tokens: self.reply_tokens.or(lower.reply_tokens.filter(|_| same_provider)),
             timeout: self.timeout.or(lower.timeout),
         }
     }
@@ -46,7 +47,16 @@ impl Model {
     }
 
     pub(super) fn config(&self, home: &Path, templates: Option<PathBuf>) -> Option<Config> {
-        let Self { name, base_url, language, context, timeout } = self.clone();
-        Some(Config { model: name?, base_url, cache: Some(home.join(REPLIES)), templates, language, context, timeout })
+        let Self { name, base_url, language, context, reply_tokens, timeout } = self.clone();
+        Some(Config {
+            model: name?,
+            base_url,
+            cache: Some(home.join(REPLIES)),
+            templates,
+            language,
+            context,
+            reply_tokens,
+            timeout,
+        })
     }
 }

@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Fault, Form, Request, Tokens, count, quote};
+use super::{Fault, Form, Request, Tokens, count, cut_off, quote};
 
 pub(super) const PATH: [&str; 2] = ["v1", "messages"];
 pub(super) const VERSION: &str = "2023-06-01";
+/// Gateways take this in place of a key, as a bearer token.
+pub(super) const TOKEN_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
 
 /// Recent models reject a temperature and a forced tool, so neither is sent.
 pub(super) fn body(model: &str, request: &Request, form: Form) -> Value {
@@ -24,7 +26,9 @@ pub(super) fn read(reply: &Value, tokens: &mut Tokens) -> Result<String, Fault> 
     let text: String =
         blocks.iter().filter(|block| block["type"] == "text").filter_map(|block| block["text"].as_str()).collect();
     match reply["stop_reason"].as_str() {
-        Some("max_tokens" | "model_context_window_exceeded") => Err(Fault::CutOff),
+        Some("max_tokens" | "model_context_window_exceeded") => {
+            Err(cut_off(&text, blocks.iter().any(|block| block["type"] == "thinking")))
+        }
         Some("refusal") if text.is_empty() => Err(Fault::Refused("it gave no reason".to_owned())),
         Some("refusal") => Err(Fault::Refused(quote(&text))),
         Some("schema_enforcement_failed") => Err(Fault::Format("it could not hold the reply to it".to_owned())),

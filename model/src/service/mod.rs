@@ -85,7 +85,7 @@ pub(super) struct Service {
 }
 
 enum Transport {
-    Http(http::Server),
+    Http(Box<http::Server>),
     Command(command::Program),
 }
 
@@ -104,8 +104,12 @@ impl Service {
             .ok_or_else(|| Error::Provider(provider.to_owned()))?;
         let set = |name| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let url = config.base_url.clone().or_else(|| provider.url_variable.and_then(set));
-        let server = http::Server::new(provider, model, url.as_deref(), set(provider.key_variable), timeout)?;
-        Ok(Self { limits: provider.limits, transport: Transport::Http(server) })
+        let variables = [provider.key_variable]
+            .into_iter()
+            .chain((provider.api == Api::Anthropic).then_some(anthropic::TOKEN_VARIABLE));
+        let key = variables.into_iter().find_map(|variable| Some(http::Key { variable, secret: set(variable)? }));
+        let server = http::Server::new(provider, model, url.as_deref(), key, timeout)?;
+        Ok(Self { limits: provider.limits, transport: Transport::Http(Box::new(server)) })
     }
 
     pub fn send(&self, request: &Request, tokens: &mut Tokens) -> Result<String, Fault> {
@@ -113,6 +117,11 @@ impl Service {
             Transport::Http(server) => server.send(request, tokens),
             Transport::Command(program) => program.run(request.prompt),
         }
+    }
+
+    /// Whether the server takes its context size from the request, so that the `context` setting decides it.
+    pub fn takes_context(&self) -> bool {
+        matches!(&self.transport, Transport::Http(server) if server.provider.api == Api::Ollama)
     }
 
     pub fn endpoint(&self) -> String {
@@ -136,6 +145,20 @@ enum Form {
     Schema,
     AnyObject,
     PromptOnly,
+}
+
+/// The fields that some servers refuse, each with the field to send in its place, if any.
+const OPTIONAL_FIELDS: [(&str, Option<&str>); 4] = [
+    ("max_completion_tokens", Some("max_tokens")),
+    ("max_tokens", Some("max_completion_tokens")),
+    ("thinking", None),
+    ("think", None),
+];
+
+/// The fault of a reply that ran into its limit, by how much of an answer it holds.
+fn cut_off(text: &str, has_thought: bool) -> Fault {
+    let is_still_thinking = text.trim_start().starts_with("<think>") && !text.contains("</think>");
+    if is_still_thinking || (has_thought && text.trim().is_empty()) { Fault::OnlyThought } else { Fault::CutOff }
 }
 
 /// Another's words, short enough and on one line, for a message.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Fault, Form, Request, Tokens, count, quote};
+use super::{Fault, Form, Request, Tokens, count, cut_off, quote};
 
 pub(super) const PATH: [&str; 2] = ["chat", "completions"];
 
@@ -26,6 +26,10 @@ pub(super) fn body(dialect: Dialect, model: &str, request: &Request, form: Form)
         Form::Schema | Form::AnyObject => body["response_format"] = json!({"type": "json_object"}),
         Form::PromptOnly => {}
     }
+    if dialect == Dialect::DeepSeek {
+        // Thinking is on by default, and is paid out of the reply's tokens.
+        body["thinking"] = json!({"type": "disabled"});
+    }
     if dialect == Dialect::OpenRouter {
         // Or it takes the middle out of a prompt that is too long.
         body["plugins"] = json!([{"id": "context-compression", "enabled": false}]);
@@ -45,9 +49,16 @@ pub(super) fn read(reply: &Value, tokens: &mut Tokens) -> Result<String, Fault> 
     if let Some(refusal) = message["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
         return Err(Fault::Refused(quote(refusal)));
     }
+    let parts = message["content"].as_array().map_or(&[][..], Vec::as_slice);
+    let texts = parts.iter().filter(|part| part["type"] == "text").filter_map(|part| part["text"].as_str());
+    let text: String = texts.chain(message["content"].as_str()).collect();
+    let has_thought = count(&reply["usage"]["completion_tokens_details"]["reasoning_tokens"]) > 0
+        || parts.iter().any(|part| part["type"] == "thinking")
+        || ["reasoning", "reasoning_content"].iter().any(|field| message[field].is_string());
     match choice["finish_reason"].as_str() {
-        Some("length" | "insufficient_system_resource" | "error") => Err(Fault::CutOff),
+        Some("length") => Err(cut_off(&text, has_thought)),
+        Some("insufficient_system_resource" | "error") => Err(Fault::Busy("it broke the reply off".to_owned())),
         Some("content_filter") => Err(Fault::Refused("a content filter stopped it".to_owned())),
-        _ => Ok(message["content"].as_str().unwrap_or_default().to_owned()),
+        _ => Ok(text),
     }
 }

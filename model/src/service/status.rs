@@ -7,7 +7,7 @@ use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::{Fault, quote};
+use super::{Fault, OPTIONAL_FIELDS, quote};
 
 fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?i){source}")).expect("a fixed pattern")
@@ -22,22 +22,40 @@ static LIMIT: LazyLock<Regex> =
 static NO_MODEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"model_not_found|model.{0,100}not (found|exist)|not a valid model|invalid model|"model: "#)
 });
+static UNKNOWN_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("unsupported|not support|unrecognized|unknown (name|field|param)|extra_forbidden|not permitted|unexpected")
+});
+static REPLY_LIMIT: LazyLock<Regex> = LazyLock::new(|| pattern("max_?(completion_|output_?|new_)?tokens|num_predict"));
+static BAD_KEY: LazyLock<Regex> = LazyLock::new(|| pattern("api_key_invalid|api key not valid|valid api key"));
 static FORMAT: LazyLock<Regex> =
     LazyLock::new(|| pattern("response_format|schema|output_config|grammar|structured output"));
 
 /// The fault that an error reply stands for. [`Fault::Busy`] is the one worth another try.
-pub(super) fn classify(status: u16, body: &str, key_variable: &'static str) -> Fault {
+pub(super) fn classify(status: u16, body: &str, sent: &Value, key_variable: &'static str) -> Fault {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
+    // Gemini wraps its error in an array.
+    let json = json.get(0).unwrap_or(&json);
     let message = [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
     let said = quote(&format!("{} (HTTP {status})", message.unwrap_or(body)));
+    let words = || message.unwrap_or(body).split(|c: char| !c.is_alphanumeric() && c != '_');
+    let named =
+        OPTIONAL_FIELDS.iter().find(|(field, _)| sent.get(field).is_some() && words().any(|word| word == *field));
+    let is_refusal = matches!(status, 400 | 422);
+    if let Some(&(field, _)) = named.filter(|_| is_refusal && UNKNOWN_FIELD.is_match(body)) {
+        return Fault::UnknownField { field, said };
+    }
     match status {
         300..=399 => Fault::Redirect,
         // Not quoted: these messages tend to repeat a part of the key.
         401 => Fault::BadKey(key_variable),
+        400 if BAD_KEY.is_match(body) => Fault::BadKey(key_variable),
         _ if status == 402 || QUOTA.is_match(body) => Fault::Quota(said),
         408 | 409 | 429 => Fault::Busy(said),
         _ if status == 413 || TOO_LONG.is_match(body) => {
             Fault::TooLong { limit: LIMIT.captures(body).and_then(|found| found[1].parse().ok()) }
+        }
+        _ if is_refusal && REPLY_LIMIT.is_match(body) => {
+            Fault::ReplyLimit { said, numbers: words().filter_map(|word| word.parse().ok()).collect() }
         }
         _ if NO_MODEL.is_match(body) => Fault::UnknownModel(said),
         _ if FORMAT.is_match(body) => Fault::Format(said),
@@ -88,7 +106,7 @@ mod tests {
             (400, r#"{"error":"the input length exceeds the context length"}"#, None),
             (413, "<html>", None),
         ] {
-            assert_eq!(classify(status, body, "KEY"), Fault::TooLong { limit }, "{body}");
+            assert_eq!(classify(status, body, &Value::Null, "KEY"), Fault::TooLong { limit }, "{body}");
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The model as writer and as tester, against stand-in servers and programs.
 
+mod dialects;
 mod drafting;
 mod eval;
 mod faults;
 mod program;
 mod second_use;
 mod server;
+mod tuning;
 mod writer;
 
 use model::{Client, Config};

@@ -83,6 +83,11 @@ pub(super) struct Server {
 impl Server {
     /// Serves the one model `known`. `answer` is given each request with the number of those before it.
     pub fn start(service: Service, answer: impl Fn(&Seen, usize) -> Answer + Send + Sync + 'static) -> Self {
+        Self::lenient(service, move |seen, before| breach(service, seen).unwrap_or_else(|| answer(seen, before)))
+    }
+
+    /// A server that only resembles the service, and leaves every request to `answer`.
+    pub fn lenient(service: Service, answer: impl Fn(&Seen, usize) -> Answer + Send + Sync + 'static) -> Self {
         let http = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let url = format!("http://{}{}", http.server_addr(), service.facts().2);
         let server = Self { service, url, seen: Arc::default(), http: http.clone() };
@@ -97,8 +102,7 @@ impl Server {
                 let (before, answer) = (log.len(), answer.clone());
                 log.push(seen.clone());
                 std::thread::spawn(move || {
-                    let answer = breach(service, &seen).unwrap_or_else(|| answer(&seen, before));
-                    let (status, headers, body) = wire(service, answer);
+                    let (status, headers, body) = wire(service, answer(&seen, before));
                     let mut response = tiny_http::Response::from_string(body).with_status_code(status);
                     for (name, value) in headers {
                         response.add_header(tiny_http::Header::from_bytes(name, value).unwrap());
