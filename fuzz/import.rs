@@ -10,7 +10,7 @@ use recorder::redact::Redactor;
 
 static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
     let format = std::env::var("FORMAT").expect("FORMAT is set").parse().expect("FORMAT names a format");
-    Options { format: Some(format), prompt: None }
+    Options { format: Some(format), ..Options::default() }
 });
 static REDACTOR: LazyLock<Redactor> = LazyLock::new(Redactor::default);
 

@@ -12,6 +12,7 @@ pub mod redact;
 mod render;
 mod resumed;
 mod tables;
+pub mod tasks;
 mod words;
 mod workspace;
 

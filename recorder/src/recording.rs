@@ -94,6 +94,12 @@ impl Shell {
         }
     }
 
+    /// The shell that started this process, if one did. Where the system does not tell, the user's usual one.
+    pub fn of_parent() -> Option<Self> {
+        let program = std::fs::read_link(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+        Self::of(&program.ok().or_else(|| std::env::var_os("SHELL").map(PathBuf::from))?)
+    }
+
     /// Tells the shell from its program, which may carry a version: `/opt/bin/bash-3.2`.
     pub fn of(program: &Path) -> Option<Self> {
         let name = program.file_name()?.to_str()?.trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));

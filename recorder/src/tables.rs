@@ -1,5 +1,6 @@
 //! Reads `tables.toml`, which holds what the recorder knows about particular programs, files and variables.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
@@ -19,6 +20,16 @@ pub(crate) struct Tables {
     pub shell_variables: Patterns,
     pub waiting_programs: Vec<String>,
     pub implied_files: Vec<ImpliedFiles>,
+    pub tasks: Tasks,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tasks {
+    pub looks: HashSet<String>,
+    pub with_subcommands: HashSet<String>,
+    pub with_scripts: HashSet<String>,
+    pub with_values: HashSet<String>,
 }
 
 #[derive(Deserialize)]

@@ -130,6 +130,12 @@ pub(crate) fn commands(text: &str) -> Vec<Simple> {
     reader.done
 }
 
+/// A command up to its here-document, whose text is not run.
+pub(crate) fn without_here_document(command: &str) -> &str {
+    let end = command.find("<<").and_then(|start| Some(start + command[start..].find('\n')?));
+    &command[..end.unwrap_or(command.len())]
+}
+
 pub(crate) fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

@@ -20,7 +20,7 @@ static SIGNS: LazyLock<Vec<(Format, Regex)>> = LazyLock::new(|| {
         (Format::Typescript, r"\AScript started on ".to_owned()),
         (Format::FishHistory, r"\A(?:.*\n){0,9}?- cmd: ".to_owned()),
         (Format::ZshHistory, r"(?m)^: \d+:\d+;".to_owned()),
-        (Format::BashHistory, r"(?m)^#\d{9,11}\r?$|\A\d+\*?  \S.*\n\s*\d+\*?  \S".to_owned()),
+        (Format::BashHistory, r"(?m)^#\d{9,11}\r?$|\A\d+[* ] +\S.*\n\s*\d+[* ] +\S".to_owned()),
     ]
     .map(|(format, sign)| (format, Regex::new(&format!("(?-u){sign}")).expect("the pattern is valid")))
     .into()
@@ -36,6 +36,7 @@ pub(super) fn format(head: &[u8], file_name: &str) -> Result<Format, Fault> {
         [] => return Err(Fault::Empty),
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(Fault::Encoded("UTF-16")),
         [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => return Err(Fault::Encoded("compressed")),
+        _ if head.starts_with(super::history::atuin::MAGIC) => return Ok(Format::Atuin),
         _ if head.trim_ascii_end().contains(&b'\r') && !head.contains(&b'\n') => return Err(Fault::CarriageReturns),
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Format, LONGEST_LINE, MOST_STEPS};
+use super::{Format, LARGEST_IN_MEMORY, LONGEST_LINE, MOST_STEPS};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -28,6 +28,10 @@ pub enum Fault {
     TooManySteps,
     #[error("it has no step {first}: its last is {last}")]
     NoSuchStep { first: usize, last: usize },
+    #[error("it is no database of Atuin's: {0}")]
+    Database(String),
+    #[error("a pipe or a compressed file may bring at most {limit} MB", limit = LARGEST_IN_MEMORY >> 20)]
+    TooLarge,
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -37,10 +41,12 @@ impl Fault {
     pub fn hint(&self) -> Option<&'static str> {
         Some(match self {
             Self::UnknownFormat => {
-                "skillrec reads asciicasts, script(1) typescripts, shell histories, and transcripts of Claude Code \
+                "skillrec reads asciicasts, script(1) typescripts, shell histories, Atuin's database, and transcripts of Claude Code \
                  and Codex; if it is one of those, say which with --format"
             }
             Self::Encoded(_) => "unpack it, or save it as UTF-8",
+            Self::TooLarge => "save it as a plain file, and import that",
+            Self::Database(_) => "Atuin keeps its own in ~/.local/share/atuin/history.db; give that path",
             Self::CarriageReturns => "save it with LF or CRLF line endings",
             Self::Newer(_) => "upgrade skillrec",
             Self::NoCommands(Format::Asciicast | Format::Typescript) => {

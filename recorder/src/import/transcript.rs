@@ -36,6 +36,9 @@ pub struct Transcript {
     pub items: Vec<Item>,
     pub is_cut_off: bool,
     pub warnings: Vec<String>,
+    /// The commit that the file says its repository was at.
+    pub commit: Option<String>,
+    pub(super) most_steps: usize,
 }
 
 impl Transcript {
@@ -49,6 +52,8 @@ impl Transcript {
             items: Vec::new(),
             is_cut_off: false,
             warnings: Vec::new(),
+            commit: None,
+            most_steps: MOST_STEPS,
         }
     }
 
@@ -65,7 +70,7 @@ impl Transcript {
     }
 
     pub(super) fn check(&self) -> Result<(), Fault> {
-        if self.items.len() > MOST_STEPS { Err(Fault::TooManySteps) } else { Ok(()) }
+        if self.items.len() > self.most_steps { Err(Fault::TooManySteps) } else { Ok(()) }
     }
 
     pub(super) fn finish(mut self) -> Result<Self, Fault> {
@@ -77,6 +82,12 @@ impl Transcript {
         }
         if self.is_cut_off {
             self.warn("the file is cut off, so its last steps may be missing or incomplete");
+        }
+        let is_garbled = |item: &Item| {
+            item.step.command.as_ref().is_some_and(|command| command.contains(char::REPLACEMENT_CHARACTER))
+        };
+        if let Some(first) = self.items.iter().position(is_garbled) {
+            self.warn(&format!("step {} is the first with bytes that are not UTF-8; each became U+FFFD, so such a command is not the one that ran", first + 1));
         }
         self.workspace = self.items.iter().map(|item| &item.step.cwd).find(|cwd| cwd.is_absolute()).cloned();
         Ok(self)
@@ -122,7 +133,7 @@ impl Transcript {
     fn enter_first_folder(&mut self) {
         let (Some(first), Some(workspace)) = (self.items.first_mut(), &self.workspace) else { return };
         let below = first.step.cwd.strip_prefix(workspace).ok().filter(|below| below.file_name().is_some());
-        if let Some(below) = below.and_then(|below| shlex::try_quote(below.to_str()?).ok()) {
+        if let Some(below) = below.and_then(|below| below.to_str().map(common::shell::quote)) {
             let step = Step { command: Some(format!("cd ./{below}")), ..Step::default() };
             let request = first.request.take();
             self.items.insert(0, Item { step, request, ..Item::default() });
@@ -165,7 +176,7 @@ impl Transcript {
 }
 
 /// The first paragraph of a request, on one line. One that ends in a colon takes the next with it.
-fn goal(request: &str) -> Option<String> {
+pub(crate) fn goal(request: &str) -> Option<String> {
     let mut goal = String::new();
     for paragraph in request.trim().split("\n\n") {
         paragraph.split_whitespace().for_each(|word| goal.extend([" ", word]));

@@ -1,9 +1,9 @@
 //! From one file to its stored recordings.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{Cursor, Read};
+use std::fs;
 use std::path::Path;
+use std::rc::Rc;
 
 use recorder::import::{self, Fault, Options, Transcript};
 use recorder::redact::Redactor;
@@ -19,8 +19,6 @@ use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::ui;
 
-/// A pipe cannot be read twice, so it is held in memory.
-const LONGEST_PIPE: u64 = 256 << 20;
 /// Leaves room for a number within the 64 characters of a name.
 const LONGEST_STEM: usize = 48;
 
@@ -28,13 +26,13 @@ pub(super) struct Importer<'a> {
     args: &'a Args,
     settings: &'a Settings,
     recordings: Recordings,
-    start: Option<Start>,
+    start: Option<Rc<Start>>,
     /// The names of the recordings that were imported, by their digests.
     known: HashMap<String, String>,
 }
 
 /// The files as the parts of one transcript have left them so far.
-struct Scene {
+struct RehearsedFiles {
     store: Store,
     state: Option<State>,
     /// Whether the commands name their workspace by its path.
@@ -44,7 +42,7 @@ struct Scene {
 impl<'a> Importer<'a> {
     pub(super) fn new(args: &'a Args, settings: &'a Settings) -> Result<Self> {
         let recordings = settings.recordings()?;
-        let start = args.start.as_deref().map(|given| Start::find(given, settings)).transpose()?;
+        let start = args.start.as_deref().map(|given| Start::find(given, settings).map(Rc::new)).transpose()?;
         let digest = |name: String| Some((digest_of(&recordings.outline(&name).ok()?)?.to_owned(), name));
         let known = recordings.names()?.into_iter().filter_map(digest).collect();
         Ok(Self { args, settings, recordings, start, known })
@@ -59,10 +57,13 @@ impl<'a> Importer<'a> {
         let spinner = ui::progress(file.display(), None);
         let mut transcript = self.read(file).map_err(refuse)?;
         // The user's own secrets are the likeliest to be in the user's own files.
-        let env =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let redactor = Redactor::new(env, &self.settings.secret_patterns).map_err(recorder::Error::from)?;
-        let mut scene = self.start.as_ref().map(|start| Scene::new(start, &transcript, &redactor)).transpose()?;
+        let redactor = self.settings.redactor()?;
+        let may_guess = self.start.is_none() && !self.args.no_start && self.args.steps.is_none();
+        let start = self
+            .start
+            .clone()
+            .or_else(|| may_guess.then(|| Start::guess(&mut transcript, self.settings))?.map(Rc::new));
+        let mut files = start.as_ref().map(|start| RehearsedFiles::new(start, &transcript, &redactor)).transpose()?;
         transcript.redact(self.args.steps, &redactor).map_err(refuse)?;
         let parts = if self.args.split { transcript.split() } else { vec![transcript] };
         for (part, number) in parts.iter().zip(1..) {
@@ -82,8 +83,8 @@ impl<'a> Importer<'a> {
                 None => (self.name(file, number)?, self.args.name.is_some()),
             };
             let mut rehearsed = None;
-            if let (Some(start), Some(scene)) = (&self.start, &mut scene) {
-                rehearsed = Some(scene.rehearse(start, &mut recording, part, &redactor, &spinner)?);
+            if let (Some(start), Some(files)) = (&start, &mut files) {
+                rehearsed = Some(files.rehearse(start, &mut recording, part, &redactor, &spinner)?);
             }
             let stored = match earlier {
                 None => Stored::New,
@@ -99,7 +100,7 @@ impl<'a> Importer<'a> {
                 }
             };
             if stored != Stored::Before {
-                self.save(&recording, scene.as_ref().map(|scene| &scene.store), stored)?;
+                self.save(&recording, files.as_ref().map(|files| &files.store), stored)?;
             }
             spinner.suspend(|| done(Imported::new(file, part.format, &recording, stored, rehearsed)));
         }
@@ -107,17 +108,12 @@ impl<'a> Importer<'a> {
     }
 
     fn read(&self, path: &Path) -> std::result::Result<Transcript, Fault> {
-        let options = Options { format: self.args.format, prompt: self.args.prompt.clone() };
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let file = File::open(if path == Path::new("-") { Path::new("/dev/stdin") } else { path })?;
-        if file.metadata()?.is_file() {
-            return import::read(file, &name, &options);
-        }
-        let mut content = Vec::new();
-        if file.take(LONGEST_PIPE).read_to_end(&mut content)? as u64 == LONGEST_PIPE {
-            return Err(std::io::Error::other("a pipe may bring at most 256 MB; save it to a file").into());
-        }
-        import::read(Cursor::new(content), &name, &options)
+        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+        let printed_by = if path.is_file() { None } else { recorder::Shell::of_parent() };
+        import::read_file(
+            path,
+            &Options { format: self.args.format, prompt: self.args.prompt.clone(), printed_by, ..Options::default() },
+        )
     }
 
     fn name(&self, file: &Path, part: Option<usize>) -> Result<String> {
@@ -163,7 +159,7 @@ impl<'a> Importer<'a> {
     }
 }
 
-impl Scene {
+impl RehearsedFiles {
     fn new(start: &Start, transcript: &Transcript, redactor: &Redactor) -> Result<Self> {
         let commands = || transcript.items.iter().filter_map(|item| item.step.command.as_deref());
         commands().for_each(|command| redactor.learn(command));

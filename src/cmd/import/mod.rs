@@ -15,7 +15,7 @@ use crate::error::{Error, Result, Status};
 use crate::settings::DraftsArg;
 use crate::ui::{self, note};
 
-/// Make recordings from asciicasts, typescripts, shell histories, and transcripts of Claude Code and Codex
+/// Make recordings from asciicasts, typescripts, shell histories, Atuin, and transcripts of Claude Code and Codex
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -35,6 +35,9 @@ pub(crate) struct Args {
     /// The files before the first step. The steps then run in the sandbox, so that a draft can be verified
     #[arg(long, value_name = "DIR|COMMIT")]
     start: Option<PathBuf>,
+    /// Run nothing, even if a transcript's repository is here and shows the start state
+    #[arg(long, conflicts_with = "start")]
+    no_start: bool,
     /// What the shell's prompt looks like; a command is what follows a match
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     prompt: Option<Regex>,
@@ -44,7 +47,7 @@ pub(crate) struct Args {
     /// Make a recording for each of the user's requests in a transcript
     #[arg(long, conflicts_with = "goal")]
     split: bool,
-    /// asciicast, typescript, bash-history, zsh-history, fish-history, claude-code or codex [default: told from the file]
+    /// asciicast, typescript, bash-history, zsh-history, fish-history, atuin, claude-code or codex [default: told from the file]
     #[arg(long)]
     format: Option<Format>,
     /// Print one JSON object

@@ -1,9 +1,10 @@
-//! The start state that `--start` names: a folder, or a commit of the repository around the current one.
+//! The start state that `--start` names, a folder or a commit, or that a transcript and its repository point to.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use recorder::Recording;
+use recorder::import::Transcript;
 use recorder::redact::Redactor;
 use snapshot::{RelPath, Rules, Store, Tree};
 use tempfile::TempDir;
@@ -28,12 +29,34 @@ pub(super) struct State {
 
 impl Start {
     pub(super) fn find(given: &Path, settings: &Settings) -> Result<Self> {
+        Self::find_from(Path::new("."), given, settings)
+    }
+
+    /// The commit at which a transcript began, if that can be told. A warning then says how sure it is.
+    pub(super) fn guess(transcript: &mut Transcript, settings: &Settings) -> Option<Self> {
+        let workspace = transcript.workspace.as_deref()?;
+        let here = if workspace.is_dir() { workspace } else { Path::new(".") };
+        let top = PathBuf::from(git(here, &["rev-parse", "--show-toplevel"]).ok()?);
+        let (commit, evidence) = match &transcript.commit {
+            Some(named) if top.file_name() == workspace.file_name() => (named.clone(), "the transcript names it"),
+            None if top == workspace => commit_at(&top, transcript.items.first()?.step.started?)?,
+            _ => return None,
+        };
+        let start = Self::find_from(&top, Path::new(&commit), settings).ok()?;
+        transcript.warnings.push(format!(
+            "commit {commit:.12} is taken for the start state, since {evidence}; changes that were not committed then are missing"
+        ));
+        Some(start)
+    }
+
+    /// A commit is sought in the repository around `here`.
+    fn find_from(here: &Path, given: &Path, settings: &Settings) -> Result<Self> {
         let sandbox = settings.sandbox()?;
         if sandbox.kind() == Kind::None {
             return Err(Error::new("`--start` needs a sandbox: nothing that is imported runs outside one")
                 .hint("unset SKILLREC_SANDBOX, or import without --start"));
         }
-        let (folder, checkout) = if given.is_dir() { (given.canonicalize()?, None) } else { check_out(given)? };
+        let (folder, checkout) = if given.is_dir() { (given.canonicalize()?, None) } else { check_out(here, given)? };
         if folder.parent().is_none() || dirs::home_dir().is_some_and(|home| home.starts_with(&folder)) {
             return Err(Error::new(format!(
                 "{} is too wide a folder to start from: all that it holds would be copied",
@@ -74,9 +97,27 @@ impl Start {
     }
 }
 
+/// The commit that was checked out at `time`, and the evidence for that.
+fn commit_at(repository: &Path, time: jiff::Timestamp) -> Option<(String, &'static str)> {
+    let moves =
+        git(repository, &["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd"]).ok()?;
+    let is_earlier = |entry: &str| {
+        entry.trim_matches(|c: char| !c.is_ascii_digit()).parse().is_ok_and(|moved: i64| moved < time.as_second())
+    };
+    if let Some((commit, _)) =
+        moves.lines().filter_map(|line| line.split_once(' ')).find(|(_, entry)| is_earlier(entry))
+    {
+        return Some((commit.to_owned(), "git's reflog shows that it was checked out then"));
+    }
+    let before = format!("--before=@{}", time.as_second() - 1);
+    let commit =
+        git(repository, &["rev-list", "-1", "--first-parent", &before, "HEAD"]).ok().filter(|id| !id.is_empty())?;
+    Some((commit, "it is this branch's last before then, which is only a guess"))
+}
+
 /// The repository's own folder, and a new one at `commit` with the history up to there.
-fn check_out(commit: &Path) -> Result<(PathBuf, Option<TempDir>)> {
-    let (here, name) = (Path::new("."), format!("{}^{{commit}}", commit.display()));
+fn check_out(here: &Path, commit: &Path) -> Result<(PathBuf, Option<TempDir>)> {
+    let name = format!("{}^{{commit}}", commit.display());
     let id = git(here, &["rev-parse", "--verify", "--end-of-options", &name]).map_err(|_| {
         Error::new(format!("`{}` is neither a folder nor a commit of a repository here", commit.display()))
             .hint("give --start the folder as it was before the first step, or run this in the repository")

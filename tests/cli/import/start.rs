@@ -154,3 +154,34 @@ fn nothing_runs_without_a_sandbox() {
         .says("needs a sandbox");
     assert_eq!(world.bash("find . -name marked"), "");
 }
+
+#[test]
+fn the_start_state_is_found_from_the_transcripts_commit_or_from_its_time() {
+    let world = World::new();
+    let commit = |text: &str, time: &str| {
+        world.bash(&format!(
+            "git init -q; echo {text} > a; git add a; GIT_COMMITTER_DATE={time} git commit -qm a; git rev-parse HEAD"
+        ))
+    };
+    let first = commit("old", "2026-01-01T00:00:00Z");
+    commit("new", "2026-03-01T00:00:00Z");
+    for (name, git, evidence) in [
+        ("named", serde_json::json!({"commit_hash": first.trim()}), "names it"),
+        ("dated", serde_json::json!({}), "reflog"),
+    ] {
+        let line = |kind: &str, payload| serde_json::json!({"timestamp": "2026-02-01T00:00:00Z", "type": kind, "payload": payload});
+        let call = serde_json::json!({"type": "function_call", "name": "exec_command", "call_id": "1", "arguments": {"cmd": format!("cat a # {name}")}});
+        world.write(
+            "../chat.jsonl",
+            format!(
+                "{}\n{}\n",
+                line("session_meta", serde_json::json!({"cwd": world.work, "git": git})),
+                line("response_item", call)
+            ),
+        );
+        world.skillrec(&["import", "../chat.jsonl", "--name", name, "--no-start"]).exits(0);
+        assert!(world.recording(name).start.is_none());
+        world.skillrec(&["import", "../chat.jsonl"]).exits(0).says(evidence);
+        assert_eq!(world.recording(name).steps[0].output, "old\n");
+    }
+}

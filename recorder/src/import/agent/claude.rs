@@ -1,10 +1,12 @@
 //! Claude Code's transcripts. They give an exit status only for some failures.
 
+use std::collections::HashMap;
 use std::io::BufRead;
 
 use serde_json::Value;
 
-use super::{Calls, ENDS_SHELL, Outcome, edits, first_lines, in_subshell, text_of};
+use super::own_shell::{in_subshell, leaves_state, moves};
+use super::{CallResult, Calls, edits, inside, notified_exit, text_of};
 use crate::import::{Fault, Transcript};
 
 /// How the result of a call begins that was refused before it ran.
@@ -22,17 +24,31 @@ const NO_OUTPUT: [&str; 2] = ["(Bash completed with no output)", "(No content)"]
 const FOLDER_RESET: &str = "Shell cwd was reset to ";
 
 pub(in crate::import) fn read(source: impl BufRead, transcript: &mut Transcript) -> Result<(), Fault> {
+    let mut background = HashMap::new();
     Calls::read(source, transcript, |calls, record| {
+        if calls.is_repeated("record", &record["uuid"]) {
+            return;
+        }
+        let queued = &record["attachment"];
+        if let Some(notice) =
+            inside(&text_of(queued.get("prompt").unwrap_or(&record["message"]["content"])), "task-notification")
+        {
+            return ended(calls, notice, &mut background);
+        }
         let content = &record["message"]["content"];
         let blocks = content.as_array().into_iter().flatten();
         match record["type"].as_str() {
             Some("assistant") => {
-                calls.moved_to(&record["cwd"]);
+                follow_folder(calls, record);
                 blocks.filter(|block| block["type"] == "tool_use").for_each(|block| call(calls, block, record));
             }
             Some("user") if blocks.clone().any(|block| block["type"] == "tool_result") => {
-                blocks.filter(|block| block["type"] == "tool_result").for_each(|block| result(calls, block, record));
+                blocks
+                    .filter(|block| block["type"] == "tool_result")
+                    .for_each(|block| result(calls, block, record, &mut background));
             }
+            // The user typed this while the agent was at work.
+            Some("attachment") if queued["type"] == "queued_command" => message(calls, &queued["prompt"], false),
             Some("user") if record["isMeta"] != true && record["isCompactSummary"] != true => {
                 calls.moved_to(&record["cwd"]);
                 message(calls, content, record["isSidechain"] == true);
@@ -42,17 +58,34 @@ pub(in crate::import) fn read(source: impl BufRead, transcript: &mut Transcript)
     })
 }
 
+/// A command that was put in a subshell for its variables may have changed folder too, and that change lasts.
+fn follow_folder(calls: &mut Calls, record: &Value) {
+    let (before, last) =
+        (calls.cwd.clone(), calls.transcript.items.last().and_then(|item| item.step.command.as_deref()));
+    let was_hidden = last.is_some_and(|command| command.starts_with('(') && moves(command, &before));
+    let below = record["cwd"].as_str().map(|folder| calls.relative(folder)).filter(|below| !below.is_empty());
+    if let Some(folder) = below.filter(|_| was_hidden && record["isSidechain"] != true) {
+        calls.call(&Value::Null, [format!("cd {}", common::shell::quote(&folder))], false);
+    }
+    calls.moved_to(&record["cwd"]);
+}
+
+fn background_task(result: &str) -> Option<&str> {
+    let (first, id) = result.lines().next()?.split_once(" with ID: ")?;
+    (first.starts_with("Command ") && first.contains("background")).then(|| id.split(['.', ' ']).next())?
+}
+
 fn message(calls: &mut Calls, content: &Value, is_from_agent: bool) {
     let text = text_of(content);
-    let inside = |tag: &str| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
+    let inside = |tag: &str| inside(&text, tag);
     // The user ran this one, with `!`.
     let id = Value::from("bash-input");
     if let Some(command) = inside("bash-input") {
         calls.answered(&id);
-        calls.call(&id, [command.to_owned()], false);
+        calls.call(&id, [in_own_shell(calls, command, false)], false);
     } else if let Some(stdout) = inside("bash-stdout") {
         let output = [stdout, inside("bash-stderr").unwrap_or_default()].join("\n").trim_start_matches('\n').to_owned();
-        calls.result(&id, &Outcome { output, ..Outcome::default() });
+        calls.result(&id, &CallResult { output, ..CallResult::default() });
     } else if !is_from_agent || calls.transcript.items.is_empty() {
         let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
         blocks.iter().for_each(|block| calls.requested(&text_of(block)));
@@ -61,6 +94,10 @@ fn message(calls: &mut Calls, content: &Value, is_from_agent: bool) {
 
 fn call(calls: &mut Calls, block: &Value, record: &Value) {
     let (id, input) = (&block["id"], &block["input"]);
+    // A call that is written again in a new record keeps its id.
+    if record["uuid"].is_string() && calls.is_repeated("call", id) {
+        return;
+    }
     let text = |value: &Value, key: &str| value[key].as_str().unwrap_or_default().to_owned();
     let path = calls.relative(&text(input, "file_path"));
     let edit = |edit: &Value| match text(edit, "old_string") {
@@ -69,16 +106,8 @@ fn call(calls: &mut Calls, block: &Value, record: &Value) {
     };
     match text(block, "name").to_lowercase().as_str() {
         "bash" => {
-            let mut command = text(input, "command");
-            if input["run_in_background"] == true {
-                command = in_subshell(&command) + " &";
-            } else if ENDS_SHELL.is_match(first_lines(&command))
-                || (record["isSidechain"] == true && calls.moves(&command))
-            {
-                // The main agent's shell keeps its folder from call to call, and nothing else; a subagent's not even that.
-                command = in_subshell(&command);
-            }
-            calls.call(id, [command], false);
+            let forgets_folder = record["isSidechain"] == true || input["run_in_background"] == true;
+            calls.call(id, [in_own_shell(calls, &text(input, "command"), forgets_folder)], false);
         }
         "write" | "edit" | "multiedit" if path.is_empty() => {}
         "write" => calls.call(id, [edits::write(&path, &text(input, "content"))], true),
@@ -92,13 +121,57 @@ fn call(calls: &mut Calls, block: &Value, record: &Value) {
     }
 }
 
-fn result(calls: &mut Calls, block: &Value, record: &Value) {
+/// The main agent's shell keeps its folder from call to call, and nothing else; a subagent's not even that.
+fn in_own_shell(calls: &Calls, command: &str, forgets_folder: bool) -> String {
+    if leaves_state(command) || (forgets_folder && moves(command, &calls.cwd)) {
+        in_subshell(command)
+    } else {
+        command.to_owned()
+    }
+}
+
+/// Takes in the notice that a background command has ended. If no other step began meanwhile, it was simply waited for.
+fn ended(calls: &mut Calls, notice: &str, background: &mut HashMap<String, (usize, String)>) {
+    let id =
+        ["tool-use-id", "task-id"].iter().find_map(|tag| inside(notice, tag).filter(|id| background.contains_key(*id)));
+    let (Some((at, command)), Some(exit)) = (id.and_then(|id| background.remove(id)), notified_exit(notice)) else {
+        return;
+    };
+    background.retain(|_, (other, _)| *other != at);
+    if at + 1 == calls.transcript.items.len() || background.is_empty() && exit != 0 {
+        let step = &mut calls.transcript.items[at].step;
+        (step.command, step.exit) = (Some(command), Some(exit));
+    } else if background.is_empty() {
+        calls.call(&Value::Null, ["wait".to_owned()], false);
+    }
+}
+
+/// `background` gains the commands that go on, by the ids of their calls and tasks: each one's place and text.
+fn result(calls: &mut Calls, block: &Value, record: &Value, background: &mut HashMap<String, (usize, String)>) {
     let (id, text, failed) = (&block["tool_use_id"], text_of(&block["content"]), block["is_error"] == true);
     let steps = calls.waiting.get(&id.to_string()).cloned().unwrap_or_default();
+    let (at, details) = (steps.start, &record["toolUseResult"]);
     let Some(item) = calls.transcript.items[steps].first_mut() else { return };
     let is_refused = REFUSALS.iter().any(|start| text.starts_with(start)) || record["toolDenialKind"].is_string();
     if failed && (is_refused || item.is_edit) {
         return calls.never_ran(id);
+    }
+    // A command also goes to the background when it runs too long, or when the user sends it there.
+    if let Some(task) = details["backgroundTaskId"].as_str().or_else(|| background_task(&text)) {
+        let command = item.step.command.take().unwrap_or_default();
+        item.step.command = Some(format!("{} &", in_subshell(&command)));
+        background.extend([id.as_str().unwrap_or_default(), task].map(|id| (id.to_owned(), (at, command.clone()))));
+        return calls.result(id, &CallResult::default());
+    }
+    // The result then holds only a preview. The file that it names is not read: a transcript may be anyone's.
+    if let Some(wrapped) = inside(&text, "persisted-output") {
+        let preview = details["stdout"]
+            .as_str()
+            .or(wrapped.split_once("):\n").map(|(_, preview)| preview.trim_end().trim_end_matches("...")));
+        let output = preview.and_then(|preview| preview.rsplit_once('\n')).map_or("", |(whole_lines, _)| whole_lines);
+        calls.result(id, &CallResult { output: format!("{output}\n[…]\n"), exit: None, failed });
+        calls.transcript.items[at].step.output_cut = true;
+        return;
     }
     let mut output =
         text.split("<system-reminder>").next().filter(|text| !NO_OUTPUT.contains(text)).unwrap_or_default();
@@ -111,7 +184,7 @@ fn result(calls: &mut Calls, block: &Value, record: &Value) {
     let exit = exit.filter(|_| failed);
     calls.result(
         id,
-        &Outcome {
+        &CallResult {
             output: if exit.is_some() { rest } else { output }.to_owned(),
             exit,
             failed: failed && exit.is_none(),

@@ -8,21 +8,22 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::edits::quote;
-use super::{Calls, Outcome, javascript, patch, pattern, text_of};
+use super::{CallResult, Calls, inside, javascript, patch, pattern, text_of};
 use crate::Shell;
 use crate::import::{Fault, Transcript};
+use crate::words::{self, Simple};
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\A(?:(?:Chunk ID|Wall time|Exit code|Process |Original token|Total output|Script |Command:).*\n+|Output:\n+(?:Exit code|Chunk ID|Wall time).*\n)+(?:Output:\n?)?",
+        r"\A(?:(?:Chunk ID|Wall time|Exit code|Duration|Process |Original token|Total output|Script |Command:).*\n+|Output:\n+(?:Exit code|Chunk ID|Wall time).*\n)+(?:Output:\n?)?",
     )
 });
 static STATUS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)"));
-static SESSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"Process running with session ID (\d+)"));
+static SESSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:Process running with session|Script running with cell) ID (\d+)"));
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\A(?:apply_patch verification failed|failed to parse function arguments|unsupported call|.{0,40}rejected(?: by user|:))",
+        r"\A(?:apply_patch verification failed|failed to parse function arguments|unsupported call|unsupported custom tool call|.{0,40}rejected(?: by user|:)|Script failed\n(?s:.*)Script error:\n.{0,200}(?:\breject|SyntaxError|verification failed))",
     )
 });
 
@@ -42,11 +43,23 @@ pub(in crate::import) fn read(source: impl BufRead, transcript: &mut Transcript)
         let item = record.get("payload").unwrap_or(record);
         if record["type"] == "session_meta" || record["type"] == "turn_context" {
             calls.moved_to(&item["cwd"]);
+            let commit =
+                item["git"]["commit_hash"].as_str().filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()));
+            calls.transcript.commit = calls.transcript.commit.take().or(commit.map(str::to_owned));
         }
         let id = &item["call_id"];
+        // A resumed conversation repeats its earlier calls, with their ids and their inputs.
+        let is_call = item["type"].as_str().is_some_and(|kind| kind.ends_with("_call"));
+        if is_call
+            && id.is_string()
+            && calls
+                .is_repeated("call", &format!("{id}{}{}{}", item["arguments"], item["input"], item["action"]).into())
+        {
+            return;
+        }
         match item["type"].as_str().unwrap_or_default() {
             "user_message" => calls.requested(own_words(&text_of(&item["message"]))),
-            "message" if item["role"] == "user" => calls.requested(own_words(&text_of(&item["content"]))),
+            "message" if item["role"] == "user" => message(calls, &text_of(&item["content"])),
             "local_shell_call" => shell(calls, id, &item["action"]),
             "function_call" | "custom_tool_call" => {
                 let input = item.get("arguments").unwrap_or(&item["input"]);
@@ -60,6 +73,16 @@ pub(in crate::import) fn read(source: impl BufRead, transcript: &mut Transcript)
             _ => {}
         }
     })
+}
+
+/// A request, or a command that the user ran with `!`.
+fn message(calls: &mut Calls, text: &str) {
+    let Some(command) = inside(text, "user_shell_command").and_then(|text| inside(text, "command")) else {
+        return calls.requested(own_words(text));
+    };
+    let id = Value::from("user-command");
+    calls.call(&id, [calls.isolated(command.trim(), None)], false);
+    result(calls, &id, inside(text, "result").unwrap_or_default().trim_start(), &mut Running::default());
 }
 
 /// The editor extension puts the open files above the request.
@@ -81,6 +104,7 @@ fn call(calls: &mut Calls, id: &Value, name: &str, input: &Value, running: &mut 
         }
         ("shell" | "shell_command" | "exec_command" | "exec", _) => shell(calls, id, input),
         ("apply_patch", text) => apply(calls, id, text.or(input["input"].as_str()).unwrap_or_default(), None),
+        ("wait", _) => drop(running.polls.insert(id.to_string(), input["cell_id"].to_string().replace('"', ""))),
         ("write_stdin", _) => {
             running.polls.insert(id.to_string(), input["session_id"].to_string());
             if input["chars"].as_str().is_some_and(|keys| !keys.is_empty()) {
@@ -102,12 +126,23 @@ fn shell(calls: &mut Calls, id: &Value, input: &Value) {
             calls.transcript.shell = Shell::of(Path::new(program)).unwrap_or_default();
             script.to_owned()
         }
-        _ => words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "),
+        _ => common::shell::join(&words),
     };
-    if command.trim_start().starts_with("apply_patch") && command.contains(patch::BEGIN) {
-        apply(calls, id, &command, folder);
+    if let Some(below) = patch_folder(&command) {
+        apply(calls, id, &command, Some(&Path::new(folder.unwrap_or_default()).join(below).to_string_lossy()));
     } else if !command.trim().is_empty() {
         calls.call(id, [calls.isolated(&command, folder)], false);
+    }
+}
+
+/// If this is `apply_patch <<END` or `cd FOLDER && apply_patch <<END`, which Codex carries out itself: that folder.
+pub(crate) fn patch_folder(command: &str) -> Option<String> {
+    let (head, _) = command.split_once(patch::BEGIN)?;
+    let is_patch = |simple: &Simple| ["apply_patch", "applypatch"].contains(&simple.program.as_str());
+    match &words::commands(head)[..] {
+        [only] if is_patch(only) => Some(String::new()),
+        [cd, then] if cd.program == "cd" && is_patch(then) => cd.arguments.last().cloned(),
+        _ => None,
     }
 }
 
@@ -127,7 +162,8 @@ fn result(calls: &mut Calls, id: &Value, text: &str, running: &mut Running) {
     let printed = wrapped.map_or_else(|| body.to_owned(), |value| text_of(&value["output"]));
 
     let earlier = running.polls.remove(&id.to_string()).and_then(|session| running.sessions.remove(&session));
-    let (id, output) = earlier.map_or_else(|| (id.clone(), printed.clone()), |(id, before)| (id, before + &printed));
+    let (id, output) = earlier
+        .map_or_else(|| (id.clone(), printed.clone()), |(id, before)| (id, before + printed.trim_start_matches('\n')));
     let Some(steps) = calls.waiting.get(&id.to_string()).cloned() else { return };
     let only_edits = calls.transcript.items[steps.clone()].iter().all(|item| item.is_edit);
     if (exit.is_none() && REFUSAL.is_match(text)) || (only_edits && exit.is_some_and(|exit| exit != 0)) {
@@ -135,10 +171,11 @@ fn result(calls: &mut Calls, id: &Value, text: &str, running: &mut Running) {
     }
     match SESSION.captures(header) {
         Some(session) if output.len() < crate::import::clip::USUAL_ROOM => {
-            calls.result(&id, &Outcome { output: output.clone(), ..Outcome::default() });
+            calls.result(&id, &CallResult { output: output.clone(), ..CallResult::default() });
             calls.waiting.insert(id.to_string(), steps);
             running.sessions.insert(session[1].to_owned(), (id, output));
         }
-        _ => calls.result(&id, &Outcome { output, exit, failed: false }),
+        _ => calls
+            .result(&id, &CallResult { output, exit, failed: exit.is_none() && header.starts_with("Script failed") }),
     }
 }

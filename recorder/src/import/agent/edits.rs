@@ -3,21 +3,18 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use common::shell::quote;
+
 const REPLACE: &str = include_str!("replace.pl");
 const REPLACE_LINES: &str = include_str!("replace-lines.pl");
 
-/// Whole lines to replace, at their first place below the last hunk and below the line that holds `after`.
+/// Whole lines to replace, at their first place below the last hunk and below the line `after`.
 #[derive(Debug, Default)]
 pub(super) struct Hunk {
     pub(super) after: String,
     pub(super) old: String,
     pub(super) new: String,
     pub(super) is_at_end: bool,
-}
-
-pub(super) fn quote(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./+:,@%".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// What has to stand before a command that makes `path`.

@@ -1,22 +1,21 @@
 //! Transcripts of coding agents: the user's requests, and tool calls that are joined to their results by an id.
 
 pub(super) mod claude;
-pub(super) mod codex;
+pub(crate) mod codex;
 mod edits;
 mod javascript;
+pub(crate) mod own_shell;
 mod patch;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::BufRead;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
 
-use self::edits::quote;
 use super::clip::Clip;
 use super::lines::{Json, Lines};
 use super::{Fault, Item, Transcript};
@@ -29,12 +28,9 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-static MOVES: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|[;&|\n{])\s*(?:cd|pushd) +["']?([^\s;&|"']*)"#));
-static ENDS_SHELL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[;&|{\n])\s*(?:exit\b|exec |set -[a-z]*[eu])"));
-
 /// What a tool call came to.
 #[derive(Debug, Default)]
-struct Outcome {
+struct CallResult {
     output: String,
     exit: Option<i32>,
     failed: bool,
@@ -48,6 +44,8 @@ struct Calls<'a> {
     cwd: PathBuf,
     time: Option<Timestamp>,
     request: Option<String>,
+    /// A transcript that was compacted or resumed may repeat its earlier records.
+    seen: HashSet<String>,
 }
 
 impl<'a> Calls<'a> {
@@ -56,7 +54,14 @@ impl<'a> Calls<'a> {
         transcript: &'a mut Transcript,
         mut record: impl FnMut(&mut Self, &Value),
     ) -> Result<(), Fault> {
-        let mut calls = Self { transcript, waiting: HashMap::new(), cwd: PathBuf::new(), time: None, request: None };
+        let mut calls = Self {
+            transcript,
+            waiting: HashMap::new(),
+            cwd: PathBuf::new(),
+            time: None,
+            request: None,
+            seen: HashSet::new(),
+        };
         let (mut lines, mut damaged) = (Lines::new(source), Vec::new());
         while let Some(line) = lines.json::<Value>()? {
             match line {
@@ -80,19 +85,20 @@ impl<'a> Calls<'a> {
         Ok(())
     }
 
+    /// Whether `id` was met before, as an id of this `kind`.
+    fn is_repeated(&mut self, kind: &str, id: &Value) -> bool {
+        id.as_str().is_some_and(|id| !self.seen.insert(format!("{kind} {id}")))
+    }
+
     fn moved_to(&mut self, folder: &Value) {
         if let Some(folder) = folder.as_str().filter(|folder| folder.starts_with('/')) {
             self.cwd = folder.into();
         }
     }
 
-    /// Agents put their own notices, such as `<environment_context>`, into messages from the user.
     fn requested(&mut self, text: &str) {
-        let text = text.trim();
-        let is_notice =
-            ["<", "[Request interrupted", "Caveat: ", "# AGENTS.md"].iter().any(|start| text.starts_with(start));
-        if !text.is_empty() && !is_notice {
-            self.request = Some(text.to_owned());
+        if is_request(text) {
+            self.request = Some(text.trim().to_owned());
         }
     }
 
@@ -127,7 +133,7 @@ impl<'a> Calls<'a> {
         self.answered(id).iter_mut().for_each(|item| item.step.command = None);
     }
 
-    fn result(&mut self, id: &Value, outcome: &Outcome) {
+    fn result(&mut self, id: &Value, outcome: &CallResult) {
         let time = self.time;
         // Of several commands in one call, the result does not say which printed what.
         let [item] = self.answered(id) else { return };
@@ -137,23 +143,14 @@ impl<'a> Calls<'a> {
             .and_then(|(end, start)| end.duration_since(start).try_into().ok())
             .unwrap_or_default();
         if !item.is_edit {
-            (step.output, step.output_cut) = Clip::of(&outcome.output).render(COLUMNS);
+            (step.output, step.output_cut) = rendered(&outcome.output);
             (step.exit, step.failed) = (outcome.exit, outcome.failed);
         }
     }
 
-    /// A command that had a shell of its own, in a form that leaves the one shell of a script as it was.
     fn isolated(&self, command: &str, folder: Option<&str>) -> String {
-        let folder = folder.filter(|folder| self.cwd.join(folder) != self.cwd);
-        match folder {
-            Some(folder) => in_subshell(&format!("cd {} || exit\n{command}", quote(&self.relative(folder)))),
-            None if self.moves(command) || ENDS_SHELL.is_match(first_lines(command)) => in_subshell(command),
-            None => command.to_owned(),
-        }
-    }
-
-    fn moves(&self, command: &str) -> bool {
-        MOVES.captures_iter(first_lines(command)).any(|found| self.cwd.join(&found[1]) != self.cwd)
+        let folder = folder.filter(|folder| self.cwd.join(folder) != self.cwd).map(|folder| self.relative(folder));
+        own_shell::isolated(command, &self.cwd, folder.as_deref())
     }
 
     /// A path as a command in the current folder would name it.
@@ -163,22 +160,31 @@ impl<'a> Calls<'a> {
     }
 }
 
-/// A command up to its here-document, whose text is not run.
-fn first_lines(command: &str) -> &str {
-    command.split("<<").next().unwrap_or(command)
+/// Agents put their own notices, such as `<environment_context>`, into messages from the user.
+pub(crate) fn is_request(message: &str) -> bool {
+    let notices = ["<", "[Request interrupted", "Caveat: ", "# AGENTS.md"];
+    !message.trim().is_empty() && !notices.iter().any(|start| message.trim_start().starts_with(start))
 }
 
-fn in_subshell(command: &str) -> String {
-    let command = command.trim();
-    if command.contains(['\n', '#']) || command.starts_with('(') {
-        format!("(\n{command}\n)")
-    } else {
-        format!("({command})")
-    }
+/// The text between `<TAG>` and `</TAG>`.
+pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
+}
+
+/// The exit status that Claude Code's notice of an ended background command gives.
+pub(crate) fn notified_exit(notice: &str) -> Option<i32> {
+    let code = inside(notice, "summary")
+        .and_then(|summary| summary.rsplit_once("exit code ")?.1.trim_end_matches(')').parse().ok());
+    code.or((inside(notice, "status") == Some("completed")).then_some(0))
+}
+
+/// A command's output as a terminal would have left it, and whether its middle is left out.
+pub(crate) fn rendered(output: &str) -> (String, bool) {
+    Clip::of(output).render(COLUMNS)
 }
 
 /// The text of a message or a result: a string, a block with `text`, or a list of those.
-fn text_of(content: &Value) -> String {
+pub(crate) fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
         Value::Array(blocks) => {

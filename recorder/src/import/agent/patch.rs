@@ -1,6 +1,8 @@
 //! Codex's own patch format, whose hunks have context but no line numbers.
 
-use super::edits::{self, Hunk, quote};
+use common::shell::quote;
+
+use super::edits::{self, Hunk};
 
 pub(super) const BEGIN: &str = "*** Begin Patch";
 

@@ -1,7 +1,9 @@
-//! Shell histories. They hold commands and at most their times: no output, status or folder.
+//! Shell histories. Apart from Atuin's, they hold commands and at most their times: no output, status or folder.
 
+pub(super) mod atuin;
 pub(super) mod bash;
 pub(super) mod fish;
+mod listing;
 pub(super) mod zsh;
 
 use jiff::Timestamp;

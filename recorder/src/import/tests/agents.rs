@@ -86,7 +86,7 @@ fn hunks_apply_in_order_and_all_or_none() {
         (true, "fn a\n  x\nfn b\n  x\nend\n".into())
     );
     assert_eq!(after(&patch("*** Move to: new/b\n-fn a\n"), "fn a\nb\n", "new/b"), (true, "b\n".into()));
-    assert_eq!(after(&patch("@@\n-fn a\n@@\n-x\n"), old, "a"), (false, old.into()));
+    assert_eq!(after(&patch("@@\n-fn a\n@@\n-fn\n"), old, "a"), (false, old.into()));
 }
 
 #[test]
@@ -124,6 +124,71 @@ fn a_damaged_line_and_half_an_emoji_lose_no_other_step() {
     assert_eq!(commands(&transcript), ["ls", "pwd"]);
     assert_eq!(outputs(&transcript)[0], "a\n");
     assert!(transcript.warnings[0].starts_with("line 3 is damaged"));
+}
+
+#[test]
+fn variables_end_with_their_call_and_only_claudes_folder_lasts() {
+    let file =
+        bash("cd sub && export A=1", "", false) + &claude("/w/sub", "Bash", json!({"command": "B=2 make"}), "", false);
+    assert_eq!(commands(&read(file)), ["(cd sub && export A=1)", "cd sub", "B=2 make"]);
+    for lasting in ["A=1; echo $A", "source env.sh && make", "f() { :; }; f", "cat > a <<E\nx\nE\numask 077"] {
+        let transcript = read(codex("exec_command", &json!({"cmd": lasting}).to_string(), ""));
+        assert!(commands(&transcript)[0].starts_with('('), "{lasting}");
+    }
+}
+
+#[test]
+fn a_repeated_or_refused_call_is_no_step() {
+    let with_id = |records: String| records.replace(r#"{"type":"assistant""#, r#"{"uuid":"a","type":"assistant""#);
+    assert_eq!(commands(&read(with_id(bash("make", "", false)).repeat(2))), ["make"]);
+    let script =
+        |command: &str, result| codex("exec", &format!("await tools.exec_command({{cmd: '{command}'}})"), result);
+    let refused = script("rm a", "Script failed\nOutput:\nScript error:\napproval policy is Never; reject command");
+    assert_eq!(commands(&read(refused + &script("make", "Script completed\nOutput:\n").repeat(2))), ["make"]);
+}
+
+#[test]
+fn a_background_command_is_waited_for_where_its_end_was_noticed() {
+    let start = claude(
+        "/w",
+        "Bash",
+        json!({"command": "make", "run_in_background": true}),
+        "Command running in background with ID: b1.",
+        false,
+    );
+    let end = request("<task-notification><task-id>b1</task-id><status>completed</status></task-notification>");
+    assert_eq!(commands(&read(start.clone() + &end)), ["make"]);
+    let transcript = read(start + &bash("touch a", "", false) + &end + &bash("ls", "", false));
+    assert_eq!((commands(&transcript), outputs(&transcript)[0]), (vec!["(make) &", "touch a", "wait", "ls"], ""));
+}
+
+#[test]
+fn late_and_persisted_output_and_what_the_user_typed_meanwhile_are_read() {
+    let yielded = codex("exec", "await tools.exec_command({cmd: 'ls'})", "Script running with cell ID 4\nOutput:\na\n");
+    let waited = codex("wait", r#"{"cell_id": "4"}"#, "Script completed\nOutput:\nb\n").replace(r#""1""#, r#""2""#);
+    let own = "<user_shell_command>\n<command>\npwd\n</command>\n<result>\nExit code: 0\nDuration: 0.1 seconds\nOutput:\n/w\n</result>\n</user_shell_command>";
+    let own =
+        json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"text": own}]}});
+    let transcript = read(format!("{yielded}{waited}{own}\n"));
+    assert_eq!((commands(&transcript), outputs(&transcript)), (vec!["ls", "pwd"], vec!["a\nb\n", "/w\n"]));
+
+    let queued = json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Count too"}});
+    let preview =
+        "<persisted-output>\nOutput too large (9KB).\n\nPreview (first 2KB):\n1\n2\n3\n...\n</persisted-output>";
+    let item = read(format!("{queued}\n{}", bash("seq 9999", preview, false))).items.remove(0);
+    assert_eq!(
+        (item.request.as_deref(), &*item.step.output, item.step.output_cut),
+        (Some("Count too"), "1\n2\n3\n[…]\n", true)
+    );
+}
+
+#[test]
+fn a_patch_is_applied_by_codexs_own_rules() {
+    let patch = "cd new && apply_patch <<END\n*** Begin Patch\n*** Update File: ../a\n@@ def run():\n-x = 1\n+  x = 2\n*** End Patch\nEND";
+    let run = |command: &str| codex("exec_command", &json!({"cmd": command}).to_string(), "Exit code: 0\nOutput:\n");
+    let old = "# see def run():\n  x = 1\ndef run():\n  x = 1 \n";
+    let expected = "# see def run():\n  x = 1\ndef run():\n  x = 2\n";
+    assert_eq!(after(&read(run("mkdir new") + &run(patch)), old, "a"), (true, expected.into()));
 }
 
 const AWKWARD: &str = "(EOF_?\n|[ -~語\n\t]){0,30}";

@@ -35,7 +35,7 @@ fn seeded() -> ProptestConfig {
 }
 
 fn try_read(file: impl AsRef<[u8]>, format: Option<Format>) -> Result<Transcript, Fault> {
-    super::read(Cursor::new(file), "file", &Options { format, prompt: None })
+    super::read(Cursor::new(file), "file", &Options { format, ..Options::default() })
 }
 
 #[track_caller]

@@ -131,7 +131,7 @@ fn a_typescript_tells_a_deleted_key_from_the_end_of_a_prompt() {
 #[test]
 fn the_users_pattern_overrules() {
     for pattern in ["^go: ", "o: $"] {
-        let options = Options { prompt: Some(pattern.parse().unwrap()), format: None };
+        let options = Options { prompt: Some(pattern.parse().unwrap()), ..Options::default() };
         let transcript = crate::import::read(Cursor::new(cast("go: ⟦ls⟧\n$ ⟦no⟧\ngo: ⟦pwd⟧\n")), "", &options).unwrap();
         assert_eq!((commands(&transcript), outputs(&transcript)), (vec!["ls", "pwd"], vec!["$ no\n", ""]));
     }
