@@ -8,10 +8,8 @@ mod ui;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    match cmd::Cli::parse().run() {
+    match cmd::Cli::from_arguments().run() {
         Ok(status) => status.into(),
         Err(error) => error::report(&error),
     }

@@ -66,7 +66,7 @@ fn compare(old: &Manifest, new: &Manifest) -> Vec<Change> {
     let aspects: [(Aspect, Facts); 4] = [
         (Aspect::Flag, |manifest| manifest.inputs.iter().map(flag).collect()),
         (Aspect::Step, |manifest| manifest.steps.iter().map(|step| step.command.clone()).collect()),
-        (Aspect::Effect, |manifest| BTreeSet::from_iter(manifest.steps.iter().flat_map(effects)).into_iter().collect()),
+        (Aspect::Effect, |manifest| effects(&manifest.steps)),
         (Aspect::Need, needs),
     ];
     let mut changes = Vec::new();
@@ -93,11 +93,14 @@ fn flag(input: &Input) -> String {
     }
 }
 
-/// What a step changes, in a few words for each thing.
-pub fn effects(step: &Step) -> Vec<String> {
-    let outside = (step.kind == StepKind::Outside).then(|| format!("acts outside with {}", step.command));
-    let deletes = step.deletes.iter().map(|path| format!("deletes {path}"));
-    outside.into_iter().chain(deletes).chain(step.writes.iter().map(|path| format!("writes {path}"))).collect()
+/// What the steps change, in a few words for each thing, and the gravest first.
+pub fn effects(steps: &[Step]) -> Vec<String> {
+    let outside = steps.iter().filter(|step| step.kind == StepKind::Outside);
+    let outside = outside.map(|step| format!("acts outside with {}", step.command));
+    let deletes = steps.iter().flat_map(|step| &step.deletes).map(|path| format!("deletes {path}"));
+    let writes = steps.iter().flat_map(|step| &step.writes).map(|path| format!("writes {path}"));
+    let mut seen = BTreeSet::new();
+    outside.chain(deletes).chain(writes).filter(|effect| seen.insert(effect.clone())).collect()
 }
 
 fn needs(manifest: &Manifest) -> Vec<String> {

@@ -12,6 +12,7 @@ pub mod export;
 pub mod gate;
 pub mod git;
 pub mod installed;
+pub mod pack;
 pub mod review;
 pub mod settings;
 mod shard;

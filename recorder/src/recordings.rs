@@ -50,12 +50,18 @@ impl Recordings {
     }
 
     pub fn load(&self, name: &str) -> Result<Recording> {
+        let mut recording = self.load_as_stored(name)?;
+        if recording.start.is_some() && !recording.secrets.is_empty() {
+            crate::git::hide_redaction(&mut recording, &self.store(name)?)?;
+        }
+        Ok(recording)
+    }
+
+    /// A recording that is to be saved again, and so is not prepared for replays.
+    pub fn load_as_stored(&self, name: &str) -> Result<Recording> {
         let mut recording = self.outline(name)?;
         if let Some(start) = &mut recording.start {
             *start = log::read_start(&self.folder(name))?;
-            if !recording.secrets.is_empty() {
-                crate::git::hide_redaction(&mut recording, &self.store(name)?)?;
-            }
         }
         Ok(recording)
     }

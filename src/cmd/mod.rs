@@ -8,10 +8,12 @@ pub(crate) mod doctor;
 pub(crate) mod draft;
 pub(crate) mod eval;
 pub(crate) mod export;
+mod help;
 pub(crate) mod import;
 pub(crate) mod lint;
 pub(crate) mod list;
 pub(crate) mod man;
+pub(crate) mod pack;
 pub(crate) mod promote;
 pub(crate) mod record;
 pub(crate) mod reject;
@@ -19,8 +21,11 @@ pub(crate) mod remove;
 pub(crate) mod review;
 pub(crate) mod rollback;
 pub(crate) mod show;
+pub(crate) mod unpack;
 pub(crate) mod usage;
 pub(crate) mod verify;
+
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::error::Result;
 
@@ -48,6 +53,8 @@ enum Verb {
     Rollback(rollback::Args),
     Usage(usage::Args),
     Archive(archive::Args),
+    Pack(pack::Args),
+    Unpack(unpack::Args),
     Remove(remove::Args),
     Export(export::Args),
     Reject(reject::Args),
@@ -58,6 +65,11 @@ enum Verb {
 }
 
 impl Cli {
+    /// Reads the arguments. For `--help` or wrong usage it prints, and ends the process.
+    pub(crate) fn from_arguments() -> Self {
+        Self::from_arg_matches(&help::grouped(Self::command()).get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
     pub(crate) fn run(self) -> Result {
         match self.verb {
             Verb::Demo(args) => demo::run(args),
@@ -74,6 +86,8 @@ impl Cli {
             Verb::Rollback(args) => rollback::run(args),
             Verb::Usage(args) => usage::run(args),
             Verb::Archive(args) => archive::run(args),
+            Verb::Pack(args) => pack::run(args),
+            Verb::Unpack(args) => unpack::run(args),
             Verb::Remove(args) => remove::run(args),
             Verb::Export(args) => export::run(args),
             Verb::Reject(args) => reject::run(args),

@@ -10,7 +10,7 @@ use recorder::{Recording, Recordings};
 use snapshot::{Hash, Store};
 use synthesizer::model::Writer;
 use synthesizer::{Plan, Progress, Report, Request};
-use verifier::sandbox::{Sandbox, Scratch};
+use verifier::sandbox::{Choice, Sandbox, Scratch};
 
 use super::lock::Lock;
 use super::own_report;
@@ -52,6 +52,8 @@ pub struct Drafter<'a> {
     pub settings: &'a Settings,
     pub recordings: Recordings,
     sandbox: Sandbox,
+    /// No sandbox works here, so recordings are drafted as if their start state were unknown, and nothing is run.
+    lacks_sandbox: bool,
     writer: Option<Writer>,
     /// The names that were made up for drafts of this run.
     reserved: Mutex<HashSet<String>>,
@@ -68,14 +70,18 @@ struct Planned {
     plan: Plan,
     feedback: Option<String>,
     previous: Option<PathBuf>,
+    /// It has a start state, which was taken away for want of a sandbox.
+    is_unreplayed: bool,
 }
 
 impl<'a> Drafter<'a> {
     pub fn new(settings: &'a Settings) -> Result<Self> {
+        let working = settings.sandbox_if_any()?;
         Ok(Self {
+            lacks_sandbox: working.is_none(),
             settings,
             recordings: settings.recordings()?,
-            sandbox: settings.sandbox()?,
+            sandbox: working.map_or_else(|| Sandbox::select(Choice::None, &[]), Ok)?,
             writer: settings.model.clone().map(Writer::new).transpose()?,
             reserved: Mutex::default(),
             force: false,
@@ -121,6 +127,13 @@ impl<'a> Drafter<'a> {
                 planned.plan.name.clone_from(&report.name);
             }
             report.made_from = planned.digest()?;
+            if planned.is_unreplayed {
+                // Left empty, so that the draft counts as stale once a sandbox works.
+                report.made_from.clear();
+                let why = "no sandbox works here, so nothing was replayed".to_owned();
+                report.notes.insert(0, format!("{why}: `skillrec doctor` says why, and `skillrec pack {name}` takes the recording to another machine"));
+                report.verification.notes = vec![why];
+            }
             planned.plan.save(&self.recordings.folder(name))?;
             return Ok(Drafted::Written(lock.install(report)?));
         }
@@ -159,7 +172,8 @@ impl<'a> Drafter<'a> {
     }
 
     fn plan(&self, name: &str, options: &DraftOptions) -> Result<Planned> {
-        let recording = self.recordings.load(name)?;
+        let mut recording = self.recordings.load(name)?;
+        let is_unreplayed = recording.start.take_if(|_| self.lacks_sandbox).is_some();
         let folder = self.recordings.folder(name);
         let mut plan = Plan::load(&folder, &recording)?;
         if let Some(why) = plan.fault(&recording) {
@@ -184,7 +198,7 @@ impl<'a> Drafter<'a> {
             return Err(Error::new(why).hint(format!("`skillrec show {name}` numbers the steps")));
         }
         let (feedback, previous) = (options.feedback.as_ref().map(redacted).transpose()?, plan.version_of.clone());
-        Ok(Planned { store: self.recordings.store(name)?, recording, plan, feedback, previous })
+        Ok(Planned { store: self.recordings.store(name)?, recording, plan, feedback, previous, is_unreplayed })
     }
 
     /// The folder of a skill that is given by its path, or by its name in the library.

@@ -7,16 +7,17 @@ use recorder::Recording;
 use recorder::redact::Redactor;
 use serde::Serialize;
 use similar::TextDiff;
+use skill::manifest::{self, StepKind};
 use skill::{Files, SKILL_FILE};
 use snapshot::{Change, Store};
 use synthesizer::Report;
-use synthesizer::report::{Generalisation, Parameter};
+use synthesizer::report::{Generalisation, Parameter, Reason};
 use verifier::cases::Kind;
 use verifier::{CaseReport, Verdict};
 
 use super::concerns::{self, Concern};
 use super::queue::Entry;
-use crate::settings::Settings;
+use crate::{Library, Settings, behaviour};
 use common::display;
 
 /// Outputs, diffs and expected results are cut to this. What an agent reads or runs never is.
@@ -31,6 +32,12 @@ pub struct Details {
     pub goal: String,
     /// Short sentences on the verdict and on where the draft came from.
     pub facts: Vec<String>,
+    /// What its steps write, delete and do outside, from the manifest.
+    pub effects: Vec<String>,
+    /// What its cases prove, in a sentence.
+    pub proof: String,
+    /// How it differs from the installed skill of its name.
+    pub update: Vec<Excerpt>,
     pub concerns: Vec<Concern>,
     pub parameters: Vec<Parameter>,
     pub generalisations: Vec<Generalisation>,
@@ -80,7 +87,7 @@ pub struct Case {
 
 impl Details {
     /// `redactor` sees each file before it is cut or diffed, since a piece of a private key cannot be told for one.
-    pub fn of(settings: &Settings, entry: &Entry, redactor: &Redactor) -> Self {
+    pub fn of(settings: &Settings, library: &Library, entry: &Entry, redactor: &Redactor) -> Self {
         // What cannot be read is among the entry's faults.
         let files = Files::read(&entry.path).unwrap_or_default();
         let report = entry.report.clone().unwrap_or_default();
@@ -94,6 +101,9 @@ impl Details {
         };
         Self {
             facts: facts(entry),
+            effects: effects(entry, recording.as_ref().map(|(recording, _)| recording)),
+            proof: proof(entry),
+            update: update(library, entry, &files),
             concerns: concerns::of(entry),
             recorded: recording.is_some(),
             steps: steps(&report, recording.as_ref(), redactor),
@@ -121,14 +131,51 @@ fn recording(settings: &Settings, report: &Report) -> Option<(Recording, Store)>
     Some((is_same.then_some(recording)?, recordings.store(&report.recording).ok()?))
 }
 
+fn proof(entry: &Entry) -> String {
+    let Some(proof) = &entry.verification else {
+        return "Its files have not been verified as they are now.".to_owned();
+    };
+    if proof.verdict == Verdict::Unverified {
+        return format!("Nothing is proven{}.", proof.notes.first().map(|why| format!(": {why}")).unwrap_or_default());
+    }
+    let matched = proof.cases.iter().filter(|case| case.verdict <= Verdict::Partial).count();
+    let (cases, steps) = (display::count(proof.cases.len(), "case"), display::count(proof.steps, "step"));
+    let ran = (proof.verdict != Verdict::Fail).then(|| format!(", and {} of {steps} ran", proof.steps_run));
+    format!("{matched} of {cases} matched{}.", ran.unwrap_or_default())
+}
+
+/// The gravest first. A draft without a manifest has what its kept steps did in the recording.
+fn effects(entry: &Entry, recording: Option<&Recording>) -> Vec<String> {
+    let steps = entry.manifest.as_ref().map(|manifest| manifest.steps.clone()).unwrap_or_else(|| {
+        let rulings = entry.report.iter().flat_map(|report| &report.steps);
+        let kept =
+            rulings.zip(recording.iter().flat_map(|recording| &recording.steps)).filter(|(it, _)| it.ruling.kept);
+        let observed = |(ruled, step): (&synthesizer::report::Step, &recorder::Step)| {
+            let own = step.changes.iter().filter(|change| change.path.as_path().iter().all(|name| name != ".git"));
+            let paths = |is_gone| {
+                own.clone().filter(|it| it.after.is_none() == is_gone).map(|it| it.path.to_string()).collect()
+            };
+            let kind = if ruled.ruling.reason == Reason::External { StepKind::Outside } else { StepKind::Local };
+            let command = concerns::command(ruled).to_owned();
+            manifest::Step { kind, command, writes: paths(false), deletes: paths(true), ..manifest::Step::default() }
+        };
+        kept.map(observed).collect()
+    });
+    behaviour::effects(&steps)
+}
+
+fn update(library: &Library, entry: &Entry, files: &Files) -> Vec<Excerpt> {
+    let Some(installed) = library.read(&entry.name).ok().filter(|_| entry.replaces) else { return Vec::new() };
+    let excerpt = |change: behaviour::Change| Excerpt {
+        title: format!("{}: {}", change.aspect, change.text),
+        text: if change.aspect == behaviour::Aspect::Result { cut(&change.diff) } else { change.diff },
+    };
+    behaviour::changes(&installed, files).into_iter().map(excerpt).collect()
+}
+
 fn facts(entry: &Entry) -> Vec<String> {
     let mut facts = Vec::from_iter(entry.rejected.as_ref().map(|reason| format!("Rejected: {reason}")));
-    if let Some(proof) = entry.verification.as_ref().filter(|proof| proof.verdict != Verdict::Unverified) {
-        let matched = proof.cases.iter().filter(|case| case.verdict <= Verdict::Partial).count();
-        let (cases, steps) = (display::count(proof.cases.len(), "case"), display::count(proof.steps, "step"));
-        let ran = (proof.verdict != Verdict::Fail).then(|| format!(", and {} of {steps} ran", proof.steps_run));
-        facts.push(format!("{matched} of {cases} matched{}.", ran.unwrap_or_default()));
-    }
+    facts.push(proof(entry));
     if let Some(report) = &entry.report {
         let strength = report.strength.iter().filter(|strength| strength.tried > 0 && entry.edited.is_empty());
         facts.extend(strength.map(|strength| {

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use skill::manifest::Manifest;
 use skill::{Document, Files, SKILL_FILE};
 use unicode_width::UnicodeWidthChar;
 
@@ -17,21 +16,22 @@ const MOST_CANDIDATES: usize = 16;
 const PROGRAMS: [&str; 8] = ["sh", "py", "js", "ts", "rb", "pl", "awk", "sql"];
 const FILLERS: [&str; 10] = ["the", "and", "for", "from", "with", "into", "per", "each", "all", "its"];
 
-static STEP_BODY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?msR)^step_\d+\(\) \{$(.*?)^\}$").expect("the pattern is fixed"));
-
 #[derive(Debug, Clone, Default)]
-pub(super) struct Fingerprint {
+pub(crate) struct Fingerprint {
     /// Each program, and each program with each of its words.
     commands: BTreeSet<String>,
     words: BTreeSet<String>,
 }
 
 impl Fingerprint {
-    pub(super) fn of(files: &Files) -> Self {
+    /// `recorded` are the kept commands of a draft's report, which serve where there is no manifest.
+    pub(crate) fn of(files: &Files, recorded: &[&str]) -> Self {
         let Ok(document) = Document::parse(&files.text(SKILL_FILE).unwrap_or_default()) else { return Self::default() };
-        let script = files.text("scripts/run.sh").unwrap_or_default();
-        let mut code: Vec<&str> = STEP_BODY.captures_iter(&script).map(|step| step.extract::<1>().1[0]).collect();
+        let steps = Manifest::of(files).ok().flatten().unwrap_or_default().steps;
+        let mut code: Vec<&str> = steps.iter().map(|step| step.command.as_str()).collect();
+        if code.is_empty() {
+            code.extend(recorded);
+        }
         if code.is_empty() {
             // A skill from elsewhere has its commands in code blocks, each of which opens with its language.
             code.extend(
@@ -46,7 +46,7 @@ impl Fingerprint {
         )
     }
 
-    fn new(title: &str, code: &str) -> Self {
+    pub(crate) fn new(title: &str, code: &str) -> Self {
         let mut commands = BTreeSet::new();
         for command in code.split(['\n', '|', ';', '&']).filter(|command| !command.trim_start().starts_with('#')) {
             let is_part = |c: char| c.is_alphanumeric() || "-_./$*".contains(c);
@@ -104,18 +104,18 @@ fn shared(a: &BTreeSet<String>, b: &BTreeSet<String>) -> f32 {
 
 /// A newcomer is compared with each group's founder alone, so that small differences do not chain unlike tasks.
 #[derive(Default)]
-pub(super) struct Groups {
+pub(crate) struct Groups {
     founders: HashMap<usize, Fingerprint>,
     by_feature: HashMap<String, Vec<usize>>,
 }
 
 impl Groups {
-    pub(super) fn found(&mut self, id: usize, fingerprint: Fingerprint) {
+    pub(crate) fn found(&mut self, id: usize, fingerprint: Fingerprint) {
         fingerprint.features().for_each(|feature| self.by_feature.entry(feature.clone()).or_default().push(id));
         self.founders.insert(id, fingerprint);
     }
 
-    pub(super) fn nearest(&self, fingerprint: &Fingerprint) -> Option<usize> {
+    pub(crate) fn nearest(&self, fingerprint: &Fingerprint) -> Option<usize> {
         let lists = fingerprint.features().filter_map(|feature| self.by_feature.get(feature));
         let candidates: BTreeSet<usize> = lists.flat_map(|list| list.iter().take(MOST_CANDIDATES)).copied().collect();
         let scored = candidates.into_iter().rev().map(|id| (id, self.founders[&id].likeness(fingerprint)));
@@ -123,7 +123,7 @@ impl Groups {
     }
 
     /// The founder of the group that `id` joins, which is itself if none is near.
-    pub(super) fn join(&mut self, id: usize, fingerprint: &Fingerprint) -> usize {
+    pub(crate) fn join(&mut self, id: usize, fingerprint: &Fingerprint) -> usize {
         self.nearest(fingerprint).unwrap_or_else(|| {
             self.found(id, fingerprint.clone());
             id

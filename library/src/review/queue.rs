@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
+use skill::manifest::Manifest;
 use skill::{Files, Receipt};
 use snapshot::Hash;
 use synthesizer::Report;
@@ -40,6 +41,7 @@ pub struct Entry {
     pub replaces: bool,
     pub group: Group,
     pub digest: Option<Hash>,
+    pub manifest: Option<Manifest>,
     fingerprint: Fingerprint,
 }
 
@@ -60,12 +62,12 @@ pub fn read(settings: &Settings, library: &Library) -> Result<Vec<Entry>> {
         settings.draft_names().into_par_iter().map(|name| Entry::read(settings, library, name)).collect();
     // `--drafts .` makes every folder of a project look like a draft.
     entries.retain(|entry| entry.report.is_some() || entry.path.join(skill::SKILL_FILE).exists());
-    entries.sort_by_key(|entry| (!entry.waits(), entry.verdict().unwrap_or_default()));
+    entries.sort_by_key(|entry| (!entry.waits(), entry.verdict().unwrap_or_default(), Reverse(entry.worth())));
 
     let skills = library.list()?;
     let (mut of_skills, mut of_drafts) = (Groups::default(), Groups::default());
     for (at, skill) in skills.iter().enumerate() {
-        of_skills.found(at, Fingerprint::of(&Files::read(&skill.path).unwrap_or_default()));
+        of_skills.found(at, Fingerprint::of(&Files::read(&skill.path).unwrap_or_default(), &[]));
     }
     let firsts: Vec<usize> =
         entries.iter().enumerate().map(|(at, entry)| of_drafts.join(at, &entry.fingerprint)).collect();
@@ -75,14 +77,19 @@ pub fn read(settings: &Settings, library: &Library) -> Result<Vec<Entry>> {
         let skill = of_skills.nearest(&entries[at].fingerprint).map(|nearest| skills[nearest].name.clone());
         entries[at].group = Group { first: entries[first].name.clone(), seen: sizes[first], skill };
     }
+    let worths: Vec<i32> = entries.iter().map(Entry::worth).collect();
     let mut ranked: Vec<_> = firsts.into_iter().zip(entries).collect();
-    ranked.sort_by_key(|(first, entry)| (Reverse(entry.group.seen.max(OFTEN - 1)), *first));
+    ranked.sort_by_key(|(first, _)| (Reverse(worths[*first]), *first));
     Ok(ranked.into_iter().map(|(_, entry)| entry).collect())
 }
 
 /// Replays the drafts whose stored verdict is not about their present files.
 pub fn verify_stale<'a>(settings: &Settings, entries: impl IntoIterator<Item = &'a mut Entry>) {
     for entry in entries.into_iter().filter(|entry| entry.verification.is_none() && entry.faults.is_empty()) {
+        // That is no fault of the draft's.
+        if matches!(settings.sandbox_if_any(), Ok(None)) {
+            return;
+        }
         entry.verification = entry.unless_faulty(verify::check(settings, &entry.path));
     }
 }
@@ -101,7 +108,10 @@ impl Entry {
         }
         let unedited = entry.report.as_ref().filter(|_| entry.edited.is_empty());
         entry.verification = unedited.map(|report| report.verification.clone());
-        (entry.fingerprint, entry.digest) = (Fingerprint::of(&files), Some(files.digest()));
+        entry.manifest = entry.unless_faulty(Manifest::of(&files)).flatten();
+        let kept = entry.report.iter().flat_map(|report| &report.steps).filter(|step| step.ruling.kept);
+        let kept: Vec<&str> = kept.filter_map(|step| step.command.as_deref()).collect();
+        (entry.fingerprint, entry.digest) = (Fingerprint::of(&files, &kept), Some(files.digest()));
         if let Ok(Some(installed)) = library.current(&entry.name) {
             entry.promoted = Receipt::of(&installed).ok().flatten().map(|receipt| receipt.checked) == entry.digest;
             entry.replaces = !entry.promoted;
@@ -111,6 +121,27 @@ impl Entry {
 
     pub fn unless_faulty<T>(&mut self, result: std::result::Result<T, impl Into<Error>>) -> Option<T> {
         result.map_err(|fault| self.faults.push(Error::sentence(&fault.into()))).ok()
+    }
+
+    /// How much a reviewer's time on it is likely to pay: it is proven, the task recurs, and it is more than a
+    /// one-liner with fixed values. Only the order of two such numbers means anything.
+    fn worth(&self) -> i32 {
+        let proof = match self.verdict() {
+            _ if !self.faults.is_empty() => -4,
+            Some(Verdict::Pass) => 6,
+            Some(Verdict::Partial) => 4,
+            // Someone has worked on it.
+            None => 3,
+            Some(Verdict::Unverified) => 0,
+            Some(Verdict::Fail) => -2,
+        };
+        let repeats = 2 * self.group.seen.saturating_sub(1).min(2 * OFTEN) as i32;
+        let substance = self.report.as_ref().map_or(0, |report| {
+            let kept = report.steps.iter().filter(|step| step.ruling.kept).count();
+            [!report.goal.is_empty(), !report.parameters.is_empty(), kept > 1].into_iter().map(i32::from).sum()
+        });
+        let is_in_library = self.group.skill.as_ref().is_some_and(|skill| *skill != self.name);
+        proof + repeats + substance - if is_in_library { 6 } else { 0 }
     }
 
     pub fn waits(&self) -> bool {

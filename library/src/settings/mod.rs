@@ -184,13 +184,25 @@ impl Settings {
 
     /// The chosen sandbox, probed. Replays in it can read neither recordings nor drafts.
     pub fn sandbox(&self) -> Result<Sandbox> {
+        Ok(self.probe()??)
+    }
+
+    /// Like [`Self::sandbox`], but `None` if the user named none in particular and none works.
+    pub fn sandbox_if_any(&self) -> Result<Option<Sandbox>> {
+        match self.probe()? {
+            Err(verifier::sandbox::Error::Unavailable { choice: Choice::Auto, .. }) => Ok(None),
+            probed => Ok(Some(probed?)),
+        }
+    }
+
+    fn probe(&self) -> Result<std::result::Result<Sandbox, verifier::sandbox::Error>> {
         if let Some(probed) = self.probed.get() {
-            return Ok(probed.clone());
+            return Ok(Ok(probed.clone()));
         }
         self.warn_if_withheld("sandbox");
         let choice = sandbox_choice(self.sandbox_name())?;
-        let sandbox = Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()])?;
-        Ok(self.probed.get_or_init(|| sandbox.caching_in(&self.unpacked())).clone())
+        let sandbox = Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()]);
+        Ok(sandbox.map(|sandbox| self.probed.get_or_init(|| sandbox.caching_in(&self.unpacked())).clone()))
     }
 
     /// Where large start states stay unpacked between replays.

@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result {
 
     if let Some(file) = &args.html {
         queue::verify_stale(&settings, &mut queue);
-        page::write(&settings, &queue, file)?;
+        page::write(&settings, &args, &queue, file)?;
     }
     if args.json {
         let page = args.html.map(|file| file.to_string_lossy().into_owned());

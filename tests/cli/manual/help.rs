@@ -13,7 +13,9 @@ fn help(world: &World, words: &[&str]) -> String {
 
 /// The commands that a help text lists.
 fn listed(help: &str) -> Vec<String> {
-    let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let sections = help.split("\n\n").skip_while(|section| !section.starts_with("Usage:")).skip(1);
+    let lists = sections.take_while(|section| !section.starts_with("Options:") && !section.starts_with("Arguments:"));
+    let lines = lists.flat_map(|list| list.lines().skip(1));
     let names = lines.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     names.filter(|name| *name != "help").map(str::to_owned).collect()
 }
@@ -41,6 +43,17 @@ fn every_help_has_an_example_that_uses_real_options() {
             help(&world, &words.iter().map(String::as_str).collect::<Vec<_>>());
         }
     }
+}
+
+#[test]
+fn the_help_groups_all_the_commands_by_job() {
+    let world = World::new();
+    world.skillrec(&["--help"]).says("Make a skill of it:\n  draft ").says("Keep a library:\n  lint ");
+    let completion = ". <($0 completions bash); COMP_WORDS=(skillrec '') COMP_CWORD=1; _skillrec skillrec '' skillrec; echo ${COMPREPLY[*]}";
+    let known = Ran::of(world.program("bash").args(["-c", completion]).arg(&world.binary)).exits(0).stdout;
+    assert!(
+        verbs(&world).iter().all(|verb| known.split_whitespace().any(|word| word == verb)) && verbs(&world).len() > 20
+    );
 }
 
 #[test]

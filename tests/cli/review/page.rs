@@ -1,6 +1,6 @@
 //! `review --html`.
 
-use super::{edit, with_totals};
+use super::{edit, save, with_totals};
 use crate::support::World;
 
 #[test]
@@ -53,4 +53,42 @@ fn the_page_verifies_an_edit_hides_secrets_and_needs_no_recording() {
             && page.contains("output and diffs are missing")
             && page.contains("<p class=\"file\">ranked.csv: ")
     );
+}
+
+/// Loads the page in a frame, clicks each filter as a user would, and lists the drafts that are then to be seen.
+const CLICKER: &str = r#"<iframe src="page.html" width="1000"></iframe><pre></pre><script>
+onload = () => {
+  const page = frames[0].document, seen = all => [...page.querySelectorAll(all)].filter(it => it.checkVisibility());
+  const lines = [...page.querySelectorAll("nav label")].map(label => {
+    label.click();
+    return `${label.innerText.trim()}: ${seen("td > a").map(it => it.innerText)} in ${seen("article").length}`;
+  });
+  lines.push(`${page.title}, ${page.querySelectorAll("script, img").length} active, ${frames[0].performance.getEntriesByType("resource").length} loaded`);
+  document.querySelector("pre").textContent = lines.join("\n");
+};
+</script>"#;
+
+#[test]
+fn in_a_browser_the_filters_work_and_the_commands_on_the_page_do() {
+    let world = with_totals();
+    save(&world, "ship", "<script>document.title = 1</script><img src=x>", &["npm publish"]);
+    world.skillrec(&["draft", "--all", "--drafts", "my drafts"]).exits(3);
+    world.skillrec(&["review", "--html", "page.html", "--drafts", "my drafts", "--to", "skills"]).exits(0);
+    world.write("clicker.html", CLICKER);
+    // No name resolves, so the browser reaches nothing.
+    let shown = world.bash(
+        "chromium --headless --no-sandbox --disable-gpu --allow-file-access-from-files --disable-background-networking \
+         --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom clicker.html",
+    );
+    let wanted = "all (2): totals,ship in 2\npass (1): totals in 1\nunverified (1): ship in 1\nSkills for review, 0 active, 0 loaded";
+    assert!(shown.contains(wanted), "{shown}");
+
+    let page = world.read("page.html").replace("&#x27;", "'");
+    assert!(page.contains("writes ranked.csv") && page.contains("acts outside with npm publish"), "{page}");
+    let commands: Vec<_> =
+        page.lines().filter_map(|line| line.strip_prefix("<pre class=\"command\">skillrec")).collect();
+    for (command, more) in [(commands[0], "--yes"), (commands[3], "")] {
+        world.bash(&format!("{} {} {more}", world.binary.display(), command.trim_end_matches("</pre>")));
+    }
+    world.skillrec(&["review", "--drafts", "my drafts", "--to", "skills"]).says("No draft waits");
 }

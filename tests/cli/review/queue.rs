@@ -6,7 +6,7 @@ use super::{column, edit, in_drafts, save, with_totals};
 use crate::support::World;
 
 #[test]
-fn a_task_seen_three_times_comes_first_and_a_library_skills_twin_is_named() {
+fn a_task_seen_three_times_comes_first_and_a_library_skills_twin_last() {
     let world = World::new();
     save(&world, "archive", "Pack the site", &["tar czf site.tar.gz site"]);
     save(&world, "prune", "Delete old logs", &["find logs -type f -mtime +7 -delete"]);
@@ -20,9 +20,9 @@ fn a_task_seen_three_times_comes_first_and_a_library_skills_twin_is_named() {
     world.skillrec(&["draft", "--all"]).exits(3).says("seen 3 times").says("└ jan").says("like prune");
 
     let queue = &world.json(&["review"])["queue"];
-    assert_eq!(column(queue, "name"), ["feb", "jan", "sales", "archive", "prune", "tidy"]);
-    assert_eq!(column(queue, "group"), ["feb", "feb", "feb", "archive", "prune", "prune"]);
-    assert_eq!(column(queue, "like_skill"), ["-", "-", "-", "pack", "-", "-"]);
+    assert_eq!(column(queue, "name"), ["feb", "jan", "sales", "prune", "tidy", "archive"]);
+    assert_eq!(column(queue, "group"), ["feb", "feb", "feb", "prune", "prune", "archive"]);
+    assert_eq!(column(queue, "like_skill"), ["-", "-", "-", "-", "-", "pack"]);
     world.skillrec(&["review"]).exits(0).says("needs a look").says("└ tidy");
 }
 

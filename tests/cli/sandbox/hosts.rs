@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use crate::support::{Ran, World};
 
 /// Runs skillrec under a seccomp filter that gives `action` for pidfd_getfd and allows every other call.
-fn filtered(world: &World, action: u32, flags: libc::c_ulong, args: &[&str]) -> Ran {
+pub(super) fn filtered(world: &World, action: u32, flags: libc::c_ulong, args: &[&str]) -> Ran {
     let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
     let mut filter = [
         step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),

@@ -1,6 +1,7 @@
 //! Choosing a sandbox, and what is left when skillrec is stopped.
 
 mod doctor;
+mod elsewhere;
 mod hosts;
 
 use std::fs;

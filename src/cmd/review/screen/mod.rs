@@ -100,7 +100,7 @@ impl Screen<'_> {
     }
 
     fn describe(&mut self) {
-        self.view.set_details(Details::of(self.settings, self.view.entry(), &self.redactor));
+        self.view.set_details(Details::of(self.settings, self.library, self.view.entry(), &self.redactor));
     }
 
     fn skip(&mut self, by: isize) {

@@ -61,6 +61,7 @@ fn summary(sheet: &mut Sheet, details: &Details) {
     }
     sheet.gap();
     details.facts.iter().for_each(|fact| sheet.add(PLAIN, fact));
+    section(sheet, "What it changes", details.effects.iter().cloned());
     let parameters = details.parameters.iter().map(|parameter| {
         let required = if parameter.required { " (required)" } else { "" };
         format!("{} {}{required}: {}", parameter.flag, parameter.recorded, parameter.proof)
