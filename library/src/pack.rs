@@ -19,6 +19,8 @@ use crate::error::Doing;
 use crate::{Error, Result, Settings};
 
 pub const ENDING: &str = "skillrec";
+/// The `format` in the origin of an unpacked recording.
+pub(crate) const FORMAT: &str = "pack";
 const VERSION: u64 = 1;
 const HEADER: &str = "pack.json";
 const MOST_LEAKS_SHOWN: usize = 20;
@@ -190,7 +192,7 @@ pub fn unpack(settings: &Settings, file: &Path, name: Option<&str>) -> Result<Re
     plan.version_of = None;
     // Nothing is fetched from this machine for an imported recording, whatever paths it names.
     let digest = Hash::of(&serde_json::to_vec(&tree)?).to_string();
-    recording.origin = Origin::Imported { format: "pack".to_owned(), digest };
+    recording.origin = Origin::Imported { format: FORMAT.to_owned(), digest };
     // Nor is a folder of this machine lent to it.
     let borrowed = std::mem::take(&mut recording.borrowed);
     recording.warnings.extend(

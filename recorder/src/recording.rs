@@ -150,6 +150,8 @@ pub struct Step {
     /// The echoed replies to its questions.
     pub answers: Vec<String>,
     pub asked_password: bool,
+    /// Its command was made by an import, from an agent's write or edit of a file.
+    pub is_edit: bool,
     /// The aliases and rc functions that it used, directly or through each other.
     pub definitions: Vec<Definition>,
     /// The values afterwards of the shell variables that its text assigns.

@@ -43,7 +43,7 @@ pub(crate) fn run(args: Args) -> Result {
         return Ok(Status::Success);
     }
     let (steps, files) = (ui::count(packed.steps, "step"), ui::count(packed.files, "file"));
-    out!("Wrote {}: {steps} with their output, and {files} of the workspace. No secret was found.", ui::path(&file));
+    out!("Wrote {}: {steps}, the output, and {files} of the workspace. No secret was found.", ui::path(&file));
     packed.left_out.iter().for_each(|path| out!("  left out: {}", ui::text(path)));
     let command =
         format!("skillrec unpack {}", common::shell::quote(&file.file_name().unwrap_or_default().to_string_lossy()));

@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use synthesizer::Report;
 
 use super::drafter::Replace;
-use super::{DraftOptions, Drafted, Drafter, Rejection};
+use super::triage::{Triage, Undrafted};
+use super::{Draft, DraftOptions, Drafted, Drafter, Rejection};
 use crate::{Error, Result, Settings, Shard};
 
 /// As much as the main thread has, on which the shell parser's limit on nesting was set.
@@ -56,6 +57,16 @@ impl<'a> Batch<'a> {
             names = shard.select(names);
         }
         Ok(Self { drafter, names, over, rejected })
+    }
+
+    /// Leaves only the recordings that are worth a draft, with the tasks that were split out of others. One whose
+    /// draft was edited or rejected stays as it is.
+    pub fn triage(&mut self) -> Result<Vec<Undrafted>> {
+        let drafts = Draft::all(self.drafter.settings).into_iter();
+        let settled = drafts.filter(|draft| draft.rejected.is_some() || !draft.edited.is_empty());
+        let triage = Triage::of(&self.drafter.recordings, &settled.filter_map(|draft| draft.recording).collect())?;
+        self.names = triage.drafted.into_keys().collect();
+        Ok(triage.undrafted)
     }
 
     pub fn draft(&self, name: &str) -> Result<(State, String)> {

@@ -5,6 +5,7 @@ mod drafter;
 mod lock;
 mod rejection;
 mod reword;
+pub mod triage;
 
 use std::path::{Path, PathBuf};
 

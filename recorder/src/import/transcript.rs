@@ -143,7 +143,8 @@ impl Transcript {
     /// A recording with no name and no start state. Its steps are the items.
     pub fn recording(&self, redactor: &Redactor) -> Recording {
         let workspace = self.workspace.clone().unwrap_or_else(|| UNKNOWN_WORKSPACE.into());
-        let mut steps: Vec<Step> = self.items.iter().map(|item| item.step.clone()).collect();
+        let mut steps: Vec<Step> =
+            self.items.iter().map(|item| Step { is_edit: item.is_edit, ..item.step.clone() }).collect();
         let mut cwd = workspace.clone();
         for (step, index) in steps.iter_mut().zip(1..) {
             cwd = if step.cwd.is_absolute() { step.cwd.clone() } else { cwd };

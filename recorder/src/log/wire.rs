@@ -145,6 +145,8 @@ pub(crate) struct WireStep {
     #[serde(default, skip_serializing_if = "is_default")]
     asked_password: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    is_edit: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     definitions: Vec<Definition>,
     #[serde(default, skip_serializing_if = "is_default")]
     variables: BTreeMap<String, String>,
@@ -180,6 +182,7 @@ impl From<Step> for Record {
             outside: step.outside.into_iter().map(outside).collect(),
             answers: step.answers,
             asked_password: step.asked_password,
+            is_edit: step.is_edit,
             definitions: step.definitions,
             variables: step.variables,
             exported: step.exported,
@@ -208,6 +211,7 @@ impl WireStep {
             mode: self.mode,
             answers: self.answers,
             asked_password: self.asked_password,
+            is_edit: self.is_edit,
             definitions: self.definitions,
             variables: self.variables,
             exported: self.exported,

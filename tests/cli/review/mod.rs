@@ -4,6 +4,7 @@ mod bulk;
 mod page;
 mod queue;
 mod screen;
+mod triage;
 
 use std::path::PathBuf;
 

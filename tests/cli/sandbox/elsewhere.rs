@@ -47,7 +47,7 @@ fn a_recording_from_a_machine_without_a_sandbox_passes_on_another() {
 }
 
 #[test]
-fn a_secret_in_the_history_refuses_the_pack_and_a_damaged_pack_leaves_nothing() {
+fn no_secret_gets_into_a_pack_and_a_damaged_pack_leaves_nothing() {
     let world = World::new();
     world.write("a.txt", "b\na\n");
     world.record("clean", "Sort", &["sort a.txt > b.txt"]);
@@ -69,6 +69,14 @@ fn a_secret_in_the_history_refuses_the_pack_and_a_damaged_pack_leaves_nothing() 
         "git init -q; echo {token} > old.txt; git add old.txt; git commit -qm A; git rm -q old.txt; git commit -qm B"
     ));
     world.record("leaky", "Sort", &["sort a.txt > c.txt"]);
-    world.skillrec(&["pack", "leaky"]).exits(2).says("old.txt").says("was not packed");
-    assert!(!world.work.join("leaky.skillrec").exists());
+    world.skillrec(&["pack", "leaky"]).exits(0);
+    let pack = std::fs::read(world.work.join("leaky.skillrec")).unwrap();
+    assert!(skill::secrets::Finder::default().scan("leaky.tar.gz", &pack).leaks.is_empty());
+
+    // What became known as a secret only after the recording was made.
+    world.write("codes.txt", "acme-482913\n");
+    world.record("late", "Count", &["cat codes.txt", "wc -l codes.txt > count.txt"]);
+    world.write("skillrec.toml", "[secrets]\npatterns = ['acme-[0-9]{6}']\n");
+    world.skillrec(&["pack", "late"]).exits(2).says("was not packed").says("codes.txt").says("step 1");
+    assert!(!world.work.join("late.skillrec").exists());
 }

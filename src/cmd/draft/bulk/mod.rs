@@ -21,17 +21,21 @@ pub(super) struct Args {
     /// With --all, take only the I-th of every N recordings
     #[arg(long, value_name = "I/N", conflicts_with = "names")]
     shard: Option<Shard>,
+    /// With --all, split long histories into tasks, merge repeats of one task, and set one-off work aside
+    #[arg(long, conflicts_with_all = ["names", "shard"])]
+    triage: bool,
 }
 
 /// Drafts the named recordings, or all if none is named.
 pub(super) fn run(drafter: &Drafter, names: Vec<String>, args: &Args, json: bool) -> Result {
-    let batch = Batch::new(drafter, names, args.shard)?;
+    let mut batch = Batch::new(drafter, names, args.shard)?;
+    let undrafted = if args.triage { batch.triage()? } else { Vec::new() };
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let progress = Progress { bar: ui::progress("", Some(batch.names.len() as u64)), under_way: Mutex::default() };
     let jobs = args.jobs.map_or(processors, usize::from);
     let outcomes = batch.side_by_side(jobs, |name| progress.follow(name, || batch.draft(name)))?;
     drop(progress);
-    summary::print(drafter.settings, outcomes, json)
+    summary::print(drafter.settings, outcomes, undrafted, json)
 }
 
 struct Progress {

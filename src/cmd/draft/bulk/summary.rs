@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use library::drafts::bulk::{Outcome, State};
+use library::drafts::triage::{Fate, Undrafted};
 use library::review::queue::{self, Entry};
 use library::verify;
 use serde_json::{Value, json};
@@ -17,9 +18,10 @@ struct Summary {
     drafts: Vec<(State, Entry)>,
     /// By recording.
     errors: Vec<(String, Error)>,
+    undrafted: Vec<Undrafted>,
 }
 
-pub(super) fn print(settings: &Settings, outcomes: Vec<Outcome>, json: bool) -> Result {
+pub(super) fn print(settings: &Settings, outcomes: Vec<Outcome>, undrafted: Vec<Undrafted>, json: bool) -> Result {
     let (mut states, mut errors) = (HashMap::new(), Vec::new());
     for Outcome { recording, result } in outcomes {
         match result {
@@ -30,7 +32,7 @@ pub(super) fn print(settings: &Settings, outcomes: Vec<Outcome>, json: bool) -> 
     let queue = queue::read(settings, &settings.library(&LibraryArgs::default())?)?;
     let mut drafts: Vec<_> = queue.into_iter().filter_map(|entry| Some((*states.get(&entry.name)?, entry))).collect();
     queue::verify_stale(settings, drafts.iter_mut().map(|(_, entry)| entry).filter(|entry| entry.rejected.is_none()));
-    let summary = Summary { drafts, errors };
+    let summary = Summary { drafts, errors, undrafted };
     if json {
         ui::json(&summary.json())?;
     } else {
@@ -58,11 +60,19 @@ impl Summary {
         let errors = self.errors.iter().map(|(recording, error)| {
             json!({"recording": recording, "state": "error", "error": error.sentence(), "hints": error.hints})
         });
-        json!({"drafts": drafts.chain(errors).collect::<Vec<_>>()})
+        json!({"drafts": drafts.chain(errors).collect::<Vec<_>>(), "undrafted": self.undrafted})
     }
 
     fn print(&self) {
-        if self.drafts.is_empty() && self.errors.is_empty() {
+        if !self.undrafted.is_empty() {
+            let row =
+                |it: &Undrafted| [ui::line(&it.recording, 64), word(it.state).to_owned(), ui::line(&it.reason, 200)];
+            out!("{}", ui::table(&["recording", "", "why"], self.undrafted.iter().map(row)));
+            out!("`skillrec draft NAME` drafts any of these all the same.\n");
+        }
+        if self.drafts.is_empty() && self.errors.is_empty() && !self.undrafted.is_empty() {
+            return out!("{}", self.tally());
+        } else if self.drafts.is_empty() && self.errors.is_empty() {
             out!("There is no recording to draft.");
             return ui::hint("make one with `skillrec record NAME`, or with `skillrec import FILE`");
         }
@@ -90,8 +100,18 @@ impl Summary {
             (count(State::Rejected), "rejected"),
             (self.errors.len(), "not drafted"),
         ];
+        let with_fate = |fate| (self.undrafted.iter().filter(|it| it.state == fate).count(), word(fate));
+        let counts = [&counts[..], &[Fate::Split, Fate::Merged, Fate::SetAside].map(with_fate)].concat();
         let parts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
-        let total = ui::count(self.drafts.len() + self.errors.len(), "recording");
+        let total = ui::count(self.drafts.len() + self.errors.len() + self.undrafted.len(), "recording");
         format!("{total}: {}", parts.collect::<Vec<_>>().join(", "))
+    }
+}
+
+fn word(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Split => "split",
+        Fate::Merged => "merged",
+        Fate::SetAside => "set aside",
     }
 }
