@@ -1,10 +1,12 @@
 """What work on many skills costs."""
 
+import json
 import random
 import re
 import shutil
 import string
 import sys
+import time
 from pathlib import Path
 
 from . import tasks
@@ -42,7 +44,51 @@ def lint(world: World) -> Result:
         "skillrec `--format-only`": lambda: world.time(world.binary, "lint", "--strict", "--format-only", library),
         "skills-ref, in one process": lambda: world.time(sys.executable, "-c", VALIDATE, library),
     }
-    return at_most(f"`lint` of {skills:,} skills", in_turns(contenders, world.runs(5)), 0.1)
+    return at_most(f"`lint` of {skills:,} skills", in_turns(contenders, world.runs(5)), 0.05)
+
+
+def gate(world: World) -> Result:
+    skills = world.scaled(1000)
+    drafts, project = library_of(world, skills), world.folder()
+    for draft in sorted(drafts.iterdir()):
+        world.run(world.binary, "promote", draft, "--yes", "--to", project / "skills")
+    world.run("sh", "-ec", "git init -qb main; git add .; git commit -qm Start", cwd=project)
+    with (drafts / "task-0/SKILL.md").open("a") as page:
+        page.write("\nOne more line.\n")
+    world.run(world.binary, "promote", drafts / "task-0", "--yes", "--to", project / "skills")
+    command: list[str | Path] = [world.binary, "verify", "skills", "--gate"]
+    contenders = {
+        "`--changed`, with one skill changed": lambda: world.time(*command, "--changed", "main", cwd=project),
+        "the whole library": lambda: world.time(*command, cwd=project),
+    }
+    return at_most(f"`verify --gate` of {skills:,} skills", in_turns(contenders, world.runs(1)), 0.05)
+
+
+def usage(world: World) -> Result:
+    script, shop = library_of(world, 1) / "task-0/scripts/run.sh", world.shop()
+
+    def run(state: str) -> Sample:
+        world.run(world.binary, "config", "usage", state)
+        began = time.perf_counter()
+        world.run("bash", script, cwd=shop)
+        return Sample(time.perf_counter() - began)
+
+    runs = world.runs(31)
+    on, off = in_turns({"with the log on": lambda: run("on"), "with it off": lambda: run("off")}, runs)
+    if json.loads(world.run(world.binary, "usage", "--json"))["skills"][0]["runs"] != runs:
+        raise RuntimeError("the runs were not logged")
+    return Result("A skill's script", [on, off], off, "at most 10 ms more", on.median - off.median <= 0.01)
+
+
+def usage_log(world: World) -> Result:
+    lines, log = world.scaled(1_000_000), world.folder() / "log.jsonl"
+    run = {"v": 1, "event": "run", "version": "1.0.0", "time": "2026-03-02T09:30:00Z", "flags": ["--input", "a.csv"]}
+    with log.open("w") as file:
+        for n in range(lines):
+            ending = {"outputs": ["out.txt"], "status": int(n % 9 == 0), "step": n % 5, "ms": n % 999}
+            file.write(json.dumps(run | {"skill": f"task-{n % 200}"} | ending) + "\n")
+    [series] = in_turns({"skillrec": lambda: world.time(world.binary, "usage", log)}, world.runs(3))
+    return Result(f"`usage` of {lines:,} lines", [series], series, "at most 2 s", series.median <= 2)
 
 
 def bulk(world: World) -> Result:

@@ -1,19 +1,34 @@
 #!/usr/bin/env bash
 # Builds the release archive, tries it, and prints its path. Usage: scripts/archive.sh [OUTPUT_FOLDER]
+# PROFILE=dev makes it sooner, for trying this script.
 set -euo pipefail
 output=${1:+$(realpath -m "$1")}
 cd "$(dirname "$0")/.."
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 output=${output:-$target/dist}
 
-cargo build --release --locked
-skillrec=$target/release/skillrec
-name=$("$skillrec" --version | tr ' ' -)-$(rustc --print host-tuple)
+# Zig's C compiler links against any glibc. This is the one of Debian 10 and RHEL 8.
+glibc=2.28
+tools=$target/zig
+if [[ ! -x $tools/bin/cargo-zigbuild ]]; then
+  python3 -m venv --clear "$tools"
+  "$tools/bin/pip" install --quiet --disable-pip-version-check cargo-zigbuild==0.24.1 ziglang==0.17.1
+fi
+host=$(rustc --print host-tuple) profile=${PROFILE:-release}
+PATH=$tools/bin:$PATH cargo zigbuild --profile "$profile" --locked --bin skillrec --target "$host.$glibc"
+skillrec=$target/$host/${profile/dev/debug}/skillrec
+name=$("$skillrec" --version | tr ' ' -)-$host
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 if ldd "$skillrec" | grep -E 'libssl|libcrypto' >&2; then
   echo "error: the binary needs OpenSSL" >&2
+  exit 1
+fi
+
+needed=$(readelf --version-info "$skillrec" | grep -o 'GLIBC_2[0-9.]*' | sort --version-sort | tail -n 1)
+if ! printf '%s\n' "$needed" "GLIBC_$glibc" | sort --version-sort --check=quiet; then
+  echo "error: the binary needs $needed, which is newer than $glibc" >&2
   exit 1
 fi
 

@@ -9,14 +9,19 @@ on:
 permissions:
   contents: read
 
+env:
+  # A newer clippy must not turn an old commit red.
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
+      - run: rustup toolchain install --profile minimal --component clippy,rustfmt --no-self-update "$RUSTUP_TOOLCHAIN"
       - name: Install what the tests need
         run: |
           sudo apt-get update
@@ -26,18 +31,34 @@ jobs:
       - run: .ci/run
 
   archive:
-    # The oldest image, since the binary needs a glibc at least as new as the one that it was built with.
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends bubblewrap
+      - run: rustup toolchain install --profile minimal --no-self-update "$RUSTUP_TOOLCHAIN"
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends python3-venv
       - run: scripts/archive.sh dist
       - run: cargo package --workspace --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: skillrec
           path: dist/
           if-no-files-found: error
+
+  # The Action takes its binary from here.
+  release:
+    if: startsWith(github.ref, 'refs/tags/')
+    needs: [test, archive]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: skillrec
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes skillrec-*
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::Serialize;
 use similar::TextDiff;
 use snapshot::Hash;
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::error::Doing;
 use crate::{CHANGELOG_FILE, Error, RECEIPT_FILE, Result};
@@ -40,7 +40,11 @@ impl Files {
     pub fn read(skill_dir: &Path) -> Result<Self> {
         let too_large = |limit| Error::TooLarge { path: skill_dir.to_owned(), limit };
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
-        for entry in WalkDir::new(skill_dir).min_depth(1).into_iter().filter_entry(|entry| !is_litter(entry)) {
+        for entry in WalkDir::new(skill_dir)
+            .min_depth(1)
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || !is_litter(entry.file_name()))
+        {
             let entry = entry.doing("read", skill_dir)?;
             let (path, about) = (entry.path(), fs::symlink_metadata(entry.path()).doing("read", entry.path())?);
             if about.is_dir() {
@@ -164,8 +168,8 @@ pub fn digest(skill_dir: &Path) -> Result<Hash> {
 }
 
 /// What using, editing or cloning a skill leaves in its folder.
-pub(crate) fn is_litter(entry: &DirEntry) -> bool {
-    let name = entry.file_name().as_bytes();
+pub(crate) fn is_litter(name: &std::ffi::OsStr) -> bool {
+    let name = name.as_bytes();
     let is_swap_file = name.starts_with(b".") && name.ends_with(b".swp");
-    entry.depth() > 0 && (is_swap_file || matches!(name, b".git" | b"__pycache__" | b".DS_Store" | b"Thumbs.db"))
+    is_swap_file || matches!(name, b".git" | b"__pycache__" | b".DS_Store" | b"Thumbs.db")
 }

@@ -34,6 +34,8 @@ pub struct Details {
     pub facts: Vec<String>,
     /// What its steps write, delete and do outside, from the manifest.
     pub effects: Vec<String>,
+    /// Whether an empty list of effects means that there are none.
+    pub knows_effects: bool,
     /// What its cases prove, in a sentence.
     pub proof: String,
     /// How it differs from the installed skill of its name.
@@ -102,6 +104,7 @@ impl Details {
         Self {
             facts: facts(entry),
             effects: effects(entry, recording.as_ref().map(|(recording, _)| recording)),
+            knows_effects: entry.manifest.is_some() || recording.is_some(),
             proof: proof(entry),
             update: update(library, entry, &files),
             concerns: concerns::of(entry),

@@ -25,7 +25,7 @@ pub(super) fn check(folder: &Path, main: &Text, body_start: usize, others: &[Tex
     });
     let mut findings = Vec::new();
     for Named { offset, path, surely_bundled } in missing.take(MOST_PER_FILE) {
-        let (message, remedy) = (format!("`{path}` is not in the skill"), "add the file, or mend the path");
+        let (message, remedy) = (format!("`{path}` is not in the skill"), "add the file, or fix the path");
         findings.push(main.finding(Rule::MISSING_FILE, body_start + offset, message, remedy).error_if(surely_bundled));
     }
     let starts_word = |at: usize| body[..at].chars().next_back().is_none_or(char::is_whitespace);

@@ -18,7 +18,6 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use walkdir::WalkDir;
 
 pub use rule::{Finding, Level, Rule, Severity, UnknownRule};
 
@@ -232,22 +231,30 @@ fn read_main(folder: &Path) -> Result<(PathBuf, String), Fault> {
 
 /// The skill's other files that may be text.
 fn other_paths(folder: &Path, main: &Path) -> Vec<PathBuf> {
-    let is_installed = |name: &OsStr| name == "node_modules" || name == ".venv";
-    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    let entries = walk.filter_entry(|entry| !is_litter(entry) && !is_installed(entry.file_name())).flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_owned()));
-    paths.filter(|path| path != main && !has_extension(path, NOT_TEXT)).collect()
+    let (mut paths, mut waiting) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(inner) = waiting.pop() {
+        for entry in fs::read_dir(folder.join(&inner)).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            match entry.file_type() {
+                _ if is_litter(&name) || name == "node_modules" || name == ".venv" => {}
+                Ok(kind) if kind.is_dir() => waiting.push(inner.join(name)),
+                Ok(kind) if kind.is_file() && !has_extension(name.as_ref(), NOT_TEXT) => paths.push(inner.join(name)),
+                _ => {}
+            }
+        }
+    }
+    paths.retain(|path| path.as_os_str() != main);
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths
 }
 
+/// A skill has many small files, so each is read without first asking for its size.
 fn read_up_to_limit(path: &Path) -> std::io::Result<Vec<u8>> {
-    let file = fs::File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > MAX_TEXT_BYTES {
+    let mut bytes = Vec::with_capacity(16 << 10);
+    if fs::File::open(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
         return Err(std::io::Error::other("it is larger than 1 MiB"));
     }
-    let mut bytes = Vec::with_capacity(size as usize);
-    file.take(size).read_to_end(&mut bytes).map(|_| bytes)
+    Ok(bytes)
 }
 
 /// Compiles a pattern of this module. ASCII word ends keep the fast engines in use on any text.

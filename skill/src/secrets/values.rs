@@ -117,6 +117,9 @@ pub(super) fn is_passphrase(value: &str) -> bool {
 
 /// Whether it changes between digits, capitals and small letters as often as only a random string does.
 pub(super) fn is_generated(value: &str) -> bool {
+    if value.len() < 16 || !value.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return false;
+    }
     let (mut digit_changes, mut case_changes) = (0, 0);
     for pair in value.as_bytes().windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric)) {
         digit_changes += usize::from(pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
@@ -124,10 +127,7 @@ pub(super) fn is_generated(value: &str) -> bool {
     }
     let longest_word = value.split(|c: char| !c.is_ascii_lowercase()).map(str::len).max().unwrap_or(0);
     let changes = digit_changes + case_changes;
-    value.len() >= 16
-        && value.bytes().all(|byte| byte.is_ascii_graphic())
-        && changes * if digit_changes == 0 { 4 } else { 5 } >= value.len()
-        && (digit_changes >= 3 || longest_word <= 6)
+    changes * if digit_changes == 0 { 4 } else { 5 } >= value.len() && (digit_changes >= 3 || longest_word <= 6)
 }
 
 pub(super) fn is_hash_or_uuid(value: &str) -> bool {

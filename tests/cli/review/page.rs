@@ -77,7 +77,9 @@ fn in_a_browser_the_filters_work_and_the_commands_on_the_page_do() {
     world.write("clicker.html", CLICKER);
     // No name resolves, so the browser reaches nothing.
     let shown = world.bash(
-        "chromium --headless --no-sandbox --disable-gpu --allow-file-access-from-files --disable-background-networking \
+        "if [ $EUID = 0 ]; then as_root=--no-sandbox; fi
+         chromium --headless $as_root --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+         --disable-component-update --disable-sync --user-data-dir=../browser --allow-file-access-from-files \
          --host-resolver-rules='MAP * ~NOTFOUND' --dump-dom clicker.html",
     );
     let wanted = "all (2): totals,ship in 2\npass (1): totals in 1\nunverified (1): ship in 1\nSkills for review, 0 active, 0 loaded";
