@@ -1,11 +1,13 @@
 //! Recording a shell and importing transcripts. Internal to skillrec: no stable interface.
 
+pub mod cassette;
 mod error;
 mod git;
 pub mod import;
 pub mod live;
 mod log;
 mod outside;
+pub mod proxy;
 mod recording;
 mod recordings;
 pub mod redact;

@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, Entry, RelPath, Tree};
 
+use crate::cassette::Call;
+
 /// One task, done once.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Recording {
@@ -160,6 +162,8 @@ pub struct Step {
     pub exported: BTreeMap<String, Option<String>>,
     /// The lines that were typed into a console such as `sqlite3` or `ssh`.
     pub typed: Vec<Typed>,
+    /// Its calls to services, in the order in which they began.
+    pub calls: Vec<Call>,
 }
 
 /// What became known of a step after it was stored: the work of the prompt's hooks, or of a job that it started.

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs;
+use std::net::TcpListener;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::view::{self, View};
 use super::{Attempt, Context, Effects, End, Error, Kind, Limits, Result, Scratch};
@@ -65,6 +66,16 @@ pub struct Spec<'a> {
     pub tests_home: bool,
     /// Whether to fill [`Finished::static_programs`].
     pub notes_static_programs: bool,
+    pub service: Option<Service>,
+}
+
+/// A port on 127.0.0.1 at which skillrec itself serves the program, and so the one address that it may connect to.
+///
+/// Without mounts, the caller listens there already. With them, the program has a network of its own, in which only it
+/// can make a socket. Its first connection to the port therefore fails, and that socket is given to `listen`.
+pub struct Service {
+    pub port: u16,
+    pub listen: Box<dyn Fn(TcpListener) -> io::Result<()>>,
 }
 
 impl<'a> Spec<'a> {
@@ -100,6 +111,7 @@ impl<'a> Spec<'a> {
             trace: false,
             tests_home: false,
             notes_static_programs: false,
+            service: None,
         })
     }
 

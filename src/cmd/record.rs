@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use recorder::Recording;
-use recorder::live::{self, Event, Finished, Request, Target};
+use recorder::live::{self, Event, Finished, Request, Services, Target};
 
 use crate::error::{self, Error, Result, Status};
 use crate::settings::{DraftsArg, ModelArgs};
@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// The shell to record: bash, zsh or fish, or a path to one [default: $SHELL]
     #[arg(long, value_name = "PROGRAM")]
     shell: Option<PathBuf>,
+    /// Also record the HTTP and HTTPS of any program that honours the proxy variables
+    #[arg(long)]
+    proxy: bool,
     /// Only save the recording
     #[arg(long)]
     no_draft: bool,
@@ -54,6 +57,7 @@ pub(crate) fn run(args: Args) -> Result {
         workspace: std::env::current_dir()?,
         home: dirs::home_dir().unwrap_or_else(|| "/".into()),
         secret_patterns: settings.secret_patterns.clone(),
+        services: Services { shim: std::env::current_exe().ok(), clients: settings.clients.clone(), proxy: args.proxy },
     };
     let mut bar = None;
     let mut finished = live::record(&settings.recordings()?, &request, |event| show(event, &mut bar))?;

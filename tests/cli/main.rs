@@ -10,6 +10,7 @@ mod record;
 mod review;
 mod sandbox;
 mod secrets;
+mod services;
 mod snapshots;
 mod support;
 mod verify;

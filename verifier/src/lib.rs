@@ -1,6 +1,7 @@
 //! Replay, comparison and test cases. Internal to skillrec: no stable interface.
 
 pub mod cases;
+pub mod cassette;
 mod error;
 pub mod hook;
 pub mod outcome;

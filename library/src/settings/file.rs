@@ -20,6 +20,7 @@ pub(super) struct File {
     pub(super) templates: Option<PathBuf>,
     pub(super) model: Model,
     pub(super) secrets: Secrets,
+    pub(super) services: Services,
     pub(super) lint: Lint,
     pub(super) gate: Policy,
 }
@@ -39,6 +40,12 @@ pub(super) struct Model {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Secrets {
     pub(super) patterns: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Services {
+    pub(super) clients: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -54,6 +54,8 @@ pub struct Settings {
     /// A folder of the user's own prompts and page templates.
     pub templates: Option<PathBuf>,
     pub secret_patterns: Vec<String>,
+    /// Programs whose calls are recorded, beside the built-in clients.
+    pub clients: Vec<String>,
     pub lint_strict: bool,
     pub lint_disabled: Vec<String>,
     pub policy: Policy,
@@ -96,6 +98,7 @@ impl Settings {
             library: project.library.or(user.library),
             model: saved_model.config(home, templates.clone()),
             templates,
+            clients: [user.services.clients, project.services.clients].concat(),
             secret_patterns: [user.secrets.patterns, project.secrets.patterns].concat(),
             lint_strict: user.lint.strict || project.lint.strict,
             lint_disabled: [user.lint.disable, project.lint.disable].concat(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use snapshot::{Change, Entry, Progress, RelPath, Rules, Store};
 
+use crate::cassette::{self, Call};
 use crate::git::Detached;
 use crate::log::{self, Appender, Record};
 use crate::outside::{self, Before, Named};
@@ -200,6 +201,16 @@ impl Journal {
     pub(super) fn outside_after(&mut self, before: Before, mut now: Named) -> Vec<Outside> {
         now.paths.extend(before.named.paths.iter().cloned());
         before.pair_with(&self.capture(&now.paths))
+    }
+
+    /// Redacts the calls of a step, and stores their content.
+    pub(super) fn store_calls(&mut self, calls: Vec<Call<Vec<u8>>>) -> Vec<Call> {
+        calls.iter().for_each(|call| cassette::redact::learn(call, &self.redactor));
+        let stored = calls.into_iter().map(|call| cassette::redact::store(call, &self.redactor, &self.store));
+        stored.collect::<snapshot::Result<_>>().unwrap_or_else(|error| {
+            self.fail(&error.into(), Some("a step's calls to services could not be stored".into()));
+            Vec::new()
+        })
     }
 
     pub(super) fn add(&mut self, mut step: Step) {

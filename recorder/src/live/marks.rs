@@ -10,6 +10,8 @@ use crate::render;
 
 /// The ticket of the mark that zsh prints by itself after a command, before its prompt's own output.
 pub(super) const CUT: &str = "cut";
+/// How the ticket begins of the marks that a shim prints before and after its client's output.
+const CALL: &str = "call-";
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 const LONGEST_TICKET: usize = 32;
@@ -39,6 +41,8 @@ pub(super) struct Output {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: u64,
+    /// Each shim's mark, and its offset in `head`.
+    call_marks: Vec<(String, usize)>,
     pub(super) used_alternate_screen: bool,
     pub(super) used_cursor_keys: bool,
 }
@@ -51,6 +55,18 @@ impl Output {
         let excess = self.tail.len().saturating_sub(TAIL);
         self.tail.drain(..excess);
         self.left_out += excess as u64;
+    }
+
+    /// What a call printed, if all of it is here. Ask before any echo is removed.
+    pub(super) fn of_call(&self, number: u64) -> Option<Vec<u8>> {
+        let ticket = call_ticket(number);
+        let mut offsets = self.call_marks.iter().filter(|(found, _)| *found == ticket).map(|(_, offset)| *offset);
+        let shown = self.head.get(offsets.next()?..offsets.next()?)?;
+        let is_paged = self.used_alternate_screen || self.used_cursor_keys;
+        // The terminal put a carriage return before each line feed.
+        let lines = shown.split_inclusive(|&byte| byte == b'\n');
+        let restored = lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"]));
+        (!is_paged).then(|| restored.flatten().copied().collect())
     }
 
     pub(super) fn is_cut(&self) -> bool {
@@ -113,6 +129,10 @@ pub(super) fn mark(nonce: &str, ticket: &str) -> String {
     format!("\x1b]7770;{nonce};{ticket}\x07")
 }
 
+pub(super) fn call_ticket(number: u64) -> String {
+    format!("{CALL}{number}")
+}
+
 impl Scanner {
     pub(super) fn new(nonce: &str) -> Self {
         let opening = mark(nonce, "").trim_end_matches(char::from(BEL)).into();
@@ -139,9 +159,14 @@ impl Scanner {
                     self.keep(&bytes[kept..at]);
                     pass(Piece::Shown(&bytes[shown..at]));
                     let ticket = String::from_utf8_lossy(&bytes[at + self.opening.len()..at + length - 1]);
-                    pass(Piece::Mark(ticket.into_owned(), std::mem::take(&mut self.output)));
-                    // An editor that was killed never switches back.
-                    (shown, kept, self.on_alternate_screen) = (at + length, at + length, false);
+                    (shown, kept) = (at + length, at + length);
+                    if !ticket.starts_with(CALL) {
+                        pass(Piece::Mark(ticket.into_owned(), std::mem::take(&mut self.output)));
+                        // An editor that was killed never switches back.
+                        self.on_alternate_screen = false;
+                    } else if self.output.head.len() < HEAD && self.output.call_marks.len() < HEAD {
+                        self.output.call_marks.push((ticket.into_owned(), self.output.head.len()));
+                    }
                 }
                 Found::Switch(_, Switch::CursorKeys) => self.output.used_cursor_keys = true,
                 Found::Switch(length, Switch::AlternateScreen(on)) => {

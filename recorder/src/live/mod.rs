@@ -4,6 +4,7 @@
 //! start and end, `session` makes steps of those calls, and `journal` redacts and stores them.
 
 mod background;
+mod calls;
 mod channel;
 mod history;
 mod journal;
@@ -26,6 +27,8 @@ use portable_pty::CommandBuilder;
 use rustix::process::Signal;
 use snapshot::Progress;
 
+use self::calls::Calls;
+pub use self::calls::Services;
 use self::channel::Channel;
 use self::journal::Journal;
 use self::launch::Hooks;
@@ -51,6 +54,7 @@ pub struct Request {
     pub workspace: PathBuf,
     pub home: PathBuf,
     pub secret_patterns: Vec<String>,
+    pub services: Services,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -118,16 +122,21 @@ fn run(
     mut terminal: Option<Terminal>,
     report: &mut dyn FnMut(Event),
 ) -> Result<Finished> {
-    let Prepared { mut journal, places, program, cwd, unused, lock, folder } = prepared;
+    let Prepared { mut journal, places, program, cwd, unused, lock, folder, services } = prepared;
     let kind = journal.recording().shell;
     let hooks = Hooks::write(folder.join("live"), kind).map_err(Error::io("write in", &folder))?;
     hooks.attach(&mut shell, &cwd);
+    let is_wanted = services.shim.is_some() || services.proxy;
+    let calls = is_wanted.then(|| Calls::start(&services, [&places.workspace, &places.home], &hooks.nonce, &mut shell));
+    let calls = calls.and_then(|calls| {
+        calls.map_err(|why| journal.warn(format!("calls to services cannot be recorded: {why}"))).ok()
+    });
     let (mut channel, tell) = Channel::create(&hooks.folder, &hooks.nonce).map_err(Error::io("write in", &folder))?;
     let relay = Relay::start(shell, console, &hooks.nonce, tell.clone()).map_err(Error::io("run", &program))?;
     if let Some(terminal) = &mut terminal {
         terminal.forward_signals(relay.master().map_err(Error::io("run", &program))?, tell);
     }
-    let mut session = Session::new(&mut journal, &relay, places);
+    let mut session = Session::new(&mut journal, &relay, places, calls);
     let (output, interrupted) = follow(&mut session, &relay, &mut channel, report)?;
     if let Some(terminal) = terminal.as_ref().filter(|_| interrupted) {
         terminal.reset_screen();
@@ -136,6 +145,7 @@ fn run(
         return Err(Error::NoPrompt(kind));
     }
     session.close(relay.exit_code().filter(|_| !interrupted), output);
+    drop(session);
     if journal.recording().steps.is_empty() {
         return Err(Error::Empty);
     }

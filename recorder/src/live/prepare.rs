@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use snapshot::RelPath;
 
 use super::journal::Journal;
-use super::{Event, Request, Target};
+use super::{Event, Request, Services, Target};
 use crate::outside::Places;
 use crate::recordings::Lock;
 use crate::redact::Redactor;
@@ -20,6 +20,7 @@ pub(super) struct Prepared {
     pub(super) folder: PathBuf,
     pub(super) unused: Unused,
     pub(super) lock: Lock,
+    pub(super) services: Services,
 }
 
 /// The folder of a new recording, which is deleted unless a step was recorded in it.
@@ -104,7 +105,7 @@ pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut d
         journal.set_goal(goal);
     }
     report(Event::Starting(journal.recording()));
-    Ok(Prepared { journal, places, program, cwd, folder, unused, lock })
+    Ok(Prepared { journal, places, program, cwd, folder, unused, lock, services: request.services.clone() })
 }
 
 /// A new recording in a subfolder of a repository, with the top of that repository as its workspace.

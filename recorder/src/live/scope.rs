@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::calls::OWN;
 use super::channel::{Call, Message};
 use crate::tables::TABLES;
 use crate::words::{self, Simple};
@@ -20,16 +21,19 @@ pub(super) struct Scope {
     exported: BTreeMap<String, Option<String>>,
     /// The functions at the first prompt. Any other was defined by a step, which a script can repeat.
     rc_functions: BTreeSet<String>,
+    /// What the hooks put in front of `PATH`. It is no part of the user's environment.
+    shims: Option<String>,
 }
 
 impl Scope {
-    pub(super) fn new(shell: Shell) -> Self {
+    pub(super) fn new(shell: Shell, shims: Option<String>) -> Self {
         Self {
             shell,
             variables: BTreeMap::new(),
             listed: BTreeMap::new(),
             exported: BTreeMap::new(),
             rc_functions: BTreeSet::new(),
+            shims,
         }
     }
 
@@ -54,7 +58,8 @@ impl Scope {
             names.extend(changed.iter().filter(|name| self.listed.contains_key(*name)).cloned());
         }
         let answers = call.ask(names.iter().map(|name| format!("variable:{name}")));
-        let value = |name: String| answers.get(&format!("variable:{name}")).map(|value| (name, value));
+        let without_shims = |value: String| self.shims.iter().fold(value, |value, shims| value.replace(shims, ""));
+        let value = |name: String| answers.get(&format!("variable:{name}")).map(|value| (name, without_shims(value)));
         let values: BTreeMap<_, _> = names.into_iter().filter_map(value).collect();
         self.variables.extend(values.clone());
         for name in changed.into_iter().filter(|name| !is_bookkeeping(name)) {
@@ -155,5 +160,7 @@ fn split_listing(listing: &str, shell: Shell) -> BTreeMap<String, String> {
 /// The name in `declare -x NAME="…"` (bash), `export -T NAME name=…` (zsh) or `NAME …` (fish).
 fn exported_name(line: &str) -> Option<&str> {
     let is_prefix = |word: &&str| ["declare", "export", "typeset"].contains(word) || word.starts_with('-');
-    line.split([' ', '=']).find(|word| !is_prefix(word)).filter(|name| words::is_name(name) && *name != "_")
+    line.split([' ', '='])
+        .find(|word| !is_prefix(word))
+        .filter(|name| words::is_name(name) && *name != "_" && !name.starts_with(OWN))
 }

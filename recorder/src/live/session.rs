@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use snapshot::Change;
 
 use super::background::Jobs;
+use super::calls::Calls;
 use super::channel::{Call, Message};
 use super::history::{self, History};
 use super::journal::Journal;
@@ -46,6 +47,7 @@ pub(super) struct Session<'a> {
     scope: Scope,
     history: History,
     jobs: Jobs,
+    calls: Option<Calls>,
     running: Option<Running>,
     /// The last step with a command, which gets what the prompt's hooks do to the environment after it.
     last_step: Option<usize>,
@@ -60,9 +62,9 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(journal: &'a mut Journal, relay: &'a Relay, places: Places) -> Self {
+    pub(super) fn new(journal: &'a mut Journal, relay: &'a Relay, places: Places, calls: Option<Calls>) -> Self {
         let (shell, cwd) = (journal.recording().shell, places.workspace.clone());
-        let (scope, history) = (Scope::new(shell), History::default());
+        let (scope, history) = (Scope::new(shell, calls.as_ref().map(Calls::path_prefix)), History::default());
         Self {
             journal,
             relay,
@@ -71,6 +73,7 @@ impl<'a> Session<'a> {
             scope,
             history,
             jobs: Jobs::default(),
+            calls,
             running: None,
             last_step: None,
             read_only: String::new(),
@@ -176,6 +179,11 @@ impl<'a> Session<'a> {
         self.scope.note_functions(message);
         let exported = self.scope.refresh(message, BTreeSet::new(), call);
         self.journal.redactor.learn_env(exported.clone());
+        match self.calls.as_mut().map(|calls| calls.greet(&exported)) {
+            Some(Ok(requests)) => drop(call.ask(requests)),
+            Some(Err(why)) => self.journal.warn(format!("the proxy cannot be started: {why}")),
+            None => {}
+        }
         self.scope.take_exported();
         if self.journal.has_begun() {
             return Ok(());
@@ -206,6 +214,9 @@ impl<'a> Session<'a> {
             commands.extend(aliases.flat_map(|alias| words::commands(&format!("{} ...", alias.text))));
             let named = self.places.named(&commands, &self.cwd, &self.scope.variables);
             outside = self.journal.outside_before(named);
+        }
+        if let Some(calls) = &self.calls {
+            calls.begin_step(self.scope.variables.get("PATH").map_or("", String::as_str));
         }
         let (cwd, started) = (self.cwd.clone(), (Timestamp::now(), Instant::now()));
         self.running = Some(Running { text, commands, definitions, cwd, outside, started });
@@ -279,6 +290,7 @@ impl<'a> Session<'a> {
         let Some(running) = self.running.take() else { return };
         let duration = running.started.1.elapsed();
         let mut output = std::mem::take(output);
+        let calls = self.calls.as_ref().map(|calls| calls.end_step(&output)).unwrap_or_default();
         let read = self.relay.settle(&mut output);
         let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
         let field = |name| hook.as_ref().map(|(message, _)| message.text(name)).unwrap_or_default();
@@ -320,6 +332,7 @@ impl<'a> Session<'a> {
         let (mode, answers) = if is_restart { Default::default() } else { manner.judge(&running.commands, &output) };
         let named = self.places.named(&running.commands, &running.cwd, &self.scope.variables);
         let outside = if self.paused { Vec::new() } else { self.journal.outside_after(running.outside, named) };
+        let calls = if self.paused { Vec::new() } else { self.journal.store_calls(calls) };
         // fish gives a comment the status before it, and a job that Ctrl-Z stopped the status 0.
         let is_stopped = self.shell == Shell::Fish && output.ends_with("' has stopped\n");
         self.add(
@@ -344,6 +357,7 @@ impl<'a> Session<'a> {
                 definitions: running.definitions,
                 variables,
                 exported,
+                calls,
                 ..Step::default()
             },
             &running.commands,

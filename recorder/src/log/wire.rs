@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::{Change, Entry, RelPath};
 
+use crate::cassette::Call;
 use crate::recording::Amendment;
 use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 
@@ -154,6 +155,8 @@ pub(crate) struct WireStep {
     exported: BTreeMap<String, Option<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     typed: Vec<Typed>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    calls: Vec<Call>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -187,6 +190,7 @@ impl From<Step> for Record {
             variables: step.variables,
             exported: step.exported,
             typed: step.typed,
+            calls: step.calls,
         }))
     }
 }
@@ -216,6 +220,7 @@ impl WireStep {
             variables: self.variables,
             exported: self.exported,
             typed: self.typed,
+            calls: self.calls,
         }
     }
 }

@@ -84,6 +84,7 @@ impl Redactor {
         let typed = step.typed.iter_mut().flat_map(|typed| [&mut typed.prompt, &mut typed.line, &mut typed.output]);
         let others = step.answers.iter_mut().chain([&mut step.output]);
         step.command.iter_mut().chain(definitions).chain(typed).chain(others).for_each(|text| *text = self.text(text));
+        step.calls.iter_mut().for_each(|call| crate::cassette::redact::texts(call, self));
     }
 
     /// Learns from a shell variable, and returns its value as it may be stored.

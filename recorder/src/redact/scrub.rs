@@ -60,7 +60,8 @@ impl Scrub {
             self.redactor.step(step);
             let inside = step.changes.iter_mut().flat_map(|change| [&mut change.before, &mut change.after]);
             let outside = step.outside.iter_mut().flat_map(|file| [&mut file.before, &mut file.after]);
-            inside.chain(outside).flatten().for_each(|entry| self.entry(entry));
+            let called = step.calls.iter_mut().flat_map(|call| call.contents_mut());
+            inside.chain(outside).flatten().chain(called).for_each(|entry| self.entry(entry));
         }
         recording.secrets = self.redactor.secrets();
     }

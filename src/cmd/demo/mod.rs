@@ -94,7 +94,7 @@ fn record(settings: &Settings, root: &Path, pace: Duration) -> Result<()> {
         shell: "bash".into(),
         workspace: root.join("shop"),
         home: root.join("home"),
-        secret_patterns: Vec::new(),
+        ..Request::default()
     };
     let commands = include_str!("commands.txt").lines().map(str::to_owned).collect();
     let script = Script { commands, pace, screen: Box::new(Screen) };

@@ -18,11 +18,12 @@ pub(super) const INDEX: &str = "index.yaml";
 /// The value of `start` when the start state is not known.
 pub(super) const UNKNOWN: &str = "unknown";
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 #[derive(Deserialize)]
+#[serde(expecting = "keys, with a `version` among them")]
 pub(super) struct Versioned {
     pub(super) version: u32,
 }
@@ -39,6 +40,8 @@ pub(super) struct SuiteFile {
     pub(super) temp: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) folder: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) cassette: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) subfolder: Option<RelPath>,
     #[serde(skip_serializing_if = "is_default")]
@@ -79,6 +82,8 @@ pub(super) struct CaseFile {
     pub(super) start: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) home: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) cassette: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) clock: Option<Timestamp>,
     #[serde(skip_serializing_if = "is_default")]

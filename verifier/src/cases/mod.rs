@@ -1,6 +1,7 @@
 //! A skill's test cases, and their files under `tests/`.
 
 mod borrowed;
+mod cassette;
 mod fixture;
 mod format;
 mod package;
@@ -21,6 +22,7 @@ pub use package::{Language, Package};
 pub use read::{exist, expects_inline, read};
 pub use write::{write, write_expected};
 
+use crate::cassette::{Cassette, Recorded};
 use crate::outcome::{Expected, text};
 use crate::replay::{End, GitSettings, Job, Pins, Stage, with_portable_links};
 use crate::{Error, Result};
@@ -50,11 +52,14 @@ pub struct Suite {
     pub tools: Vec<String>,
     pub packages: Vec<Package>,
     pub borrowed: Vec<Borrowed>,
+    pub cassette: Cassette,
     /// How many steps the script has.
     pub steps: usize,
     /// What drafting could not establish. Any doubt rules out `pass`.
     pub doubts: Vec<String>,
     pub cases: Vec<Case>,
+    /// Such a suite is judged by the rules that it was written for.
+    pub is_version_1: bool,
 }
 
 impl Suite {
@@ -66,11 +71,22 @@ impl Suite {
             tests_home: self.tests_home,
             toolchains: self.toolchains.clone(),
             git: self.git.clone(),
+            cassette: self.cassette.clone(),
             temp: self.temp.clone(),
             env: self.env.clone(),
             pins: self.pins.clone(),
             ..Job::default()
         }
+    }
+
+    /// The calls of any case that change something at a service.
+    pub fn changing_calls(&self) -> impl Iterator<Item = &Recorded> {
+        self.cassettes().flat_map(|cassette| &cassette.calls).filter(|call| call.changes)
+    }
+
+    pub fn cassettes(&self) -> impl Iterator<Item = &Cassette> {
+        let own = self.cases.iter().filter_map(|case| case.cassette.as_ref());
+        [&self.cassette].into_iter().chain(own).filter(|cassette| !cassette.is_empty())
     }
 }
 
@@ -95,6 +111,8 @@ pub struct Case {
     pub start: Option<Tree>,
     /// A home folder of its own, in place of the suite's.
     pub home: Option<Tree>,
+    /// A cassette of its own, in place of the suite's.
+    pub cassette: Option<Cassette>,
     /// A moment of its own to begin at.
     pub clock: Option<Timestamp>,
     /// Variables beside the suite's, or in place of them.
@@ -136,6 +154,7 @@ impl Case {
         let (start, mut own) = (stage.start(), suite.job());
         own.home = self.home.clone().unwrap_or(own.home);
         own.pins.clock = self.clock.or(own.pins.clock);
+        own.cassette = self.cassette.clone().unwrap_or(own.cassette);
         own.env.extend(self.env.clone());
         let mut changes = self.start.as_ref().map_or_else(|| base.to_vec(), |own| snapshot::diff(&start.tree, own));
         for (path, content) in &self.files {

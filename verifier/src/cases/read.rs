@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use snapshot::{Change, Entry, RelPath, Store, Tree};
 
+use super::cassette::{self, CassetteFile};
 use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFile, Versioned};
 use super::{Case, Kind, StandIn, Suite};
+use crate::cassette::Cassette;
 use crate::error::Context;
 use crate::outcome::compare::tidy_answer;
 use crate::outcome::{Expected, Form, Ignored, Item, mask, text};
@@ -157,6 +159,8 @@ impl<'a> Reader<'a> {
             start,
             folder: if file.folder.is_empty() { "workspace".into() } else { file.folder },
             pins,
+            cassette: file.cassette.map(|name| self.cassette(&name)).transpose()?.unwrap_or_default(),
+            is_version_1: file.version == 1,
             subfolder: file.subfolder,
             git: file.git,
             tests_home: file.tests_home,
@@ -174,6 +178,14 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn cassette(&self, name: &str) -> Result<Cassette> {
+        let (yaml, path) = (self.yaml(name)?, self.folder.join(name));
+        let reader = Reader { file: path.clone(), folder: self.folder.clone(), root: self.root.clone(), ..*self };
+        let found = reader.parse::<Versioned>(&yaml)?.version;
+        common::version::check(found, cassette::VERSION).map_err(|_| Error::Newer { file: path.clone(), found })?;
+        reader.parse::<CassetteFile>(&yaml)?.open(&path, self.store, |name| reader.content(name))
+    }
+
     fn case(&self, file: CaseFile, first: Option<&Case>, pins: &Pins) -> Result<Case> {
         let kind = file.kind.unwrap_or(if first.is_none() { Kind::Normal } else { Kind::Boundary });
         let mut case = Case {
@@ -184,6 +196,7 @@ impl<'a> Reader<'a> {
             home: file.home.map(|name| self.tree(Some(&name))).transpose()?,
             clock: file.clock,
             env: file.env,
+            cassette: file.cassette.map(|name| self.cassette(&name)).transpose()?,
             status: file.status,
             dry_run: file.dry_run,
             setup: file.setup,

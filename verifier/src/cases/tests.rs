@@ -55,6 +55,25 @@ fn the_frozen_sample_of_version_2_is_read_and_written_back_the_same() {
 }
 
 #[test]
+fn the_frozen_sample_of_a_cassette_is_read_and_written_back_the_same() {
+    let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
+    fs::create_dir(skill.path().join("tests")).unwrap();
+    fs::write(skill.path().join("tests/cases.yaml"), "version: 2\ncassette: calls.yaml\ncases: [name: normal]")
+        .unwrap();
+    fs::write(skill.path().join("tests/calls.yaml"), include_str!("sample-cassette-1.yaml")).unwrap();
+    let mut suite = read(skill.path(), &store).unwrap();
+    let [fetch, load] = &suite.cassette.calls[..] else { panic!("{suite:?}") };
+    assert_eq!(store.read(fetch.reply.stdout.as_ref().and_then(Entry::hash).unwrap()).unwrap(), b"a,4\r\n");
+    assert_eq!((&*load.title(), load.changes, load.reply.status), ("psql --file=load.sql -olog.txt", true, 3));
+
+    let mut own = suite.cassette.failing(1, &store).unwrap();
+    own.calls[0].reply.stdout = Some(store.file(&[0, 255], 0o644).unwrap());
+    own.calls[1].request += &"  | {{@cr}}{{@open}}{{@number}}\n".repeat(100);
+    suite.cases[0].cassette = Some(own);
+    assert_eq!(write(skill.path(), &suite, &store).unwrap(), suite);
+}
+
+#[test]
 fn a_fixture_loses_keys_hooks_and_credentials() {
     let store = Store::temporary().unwrap();
     let key = format!("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "OPENSSH PRIVATE KEY", "A".repeat(70));

@@ -10,27 +10,34 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use snapshot::{Change, Entry, Hash, Store, Tree};
 
+use super::cassette::{self, CassetteFile};
 use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFile};
 use super::{Case, Kind, StandIn, Suite, fixture, read};
+use crate::cassette::Cassette;
 use crate::error::Context;
 use crate::outcome::{Expected, Form, text};
 use crate::{Error, Result};
 
 /// Longer input goes into a file of its own, to keep `cases.yaml` readable.
 const LONGEST_INLINE: usize = 2000;
+const CASSETTES: &str = "cassettes";
+const CASSETTE: &str = "cassettes/recorded.yaml";
 const INPUTS: &str = "inputs";
 
 /// Writes the suite, and returns it as a later [`read`](super::read()) will find it.
 pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
     let writer = Writer { tests: skill_dir.join(format::FOLDER), store };
-    for stale in [format::EXPECTED, INPUTS] {
+    for stale in [format::EXPECTED, INPUTS, CASSETTES] {
         clear(&writer.tests.join(stale))?;
     }
     put(&writer.tests.join(".gitignore"), include_bytes!("gitignore"))?;
     let start = suite.start.as_ref().map(|tree| fixture(tree, store)).transpose()?;
     let inherits = suite.cases.first().is_some_and(|first| !first.stand_ins.is_empty());
     let file = SuiteFile {
-        version: format::VERSION,
+        version: if suite.is_version_1 { 1 } else { format::VERSION },
+        cassette: (!suite.cassette.is_empty())
+            .then(|| writer.cassette(CASSETTE.into(), &suite.cassette))
+            .transpose()?,
         start: start.as_ref().map_or(Ok(Some(format::UNKNOWN.into())), |tree| writer.archive("start", tree))?,
         home: writer.archive("home", &fixture(&suite.home, store)?)?,
         temp: writer.archive("temp", &fixture(&suite.temp, store)?)?,
@@ -136,8 +143,17 @@ impl Writer<'_> {
         put(&self.tests.join(&name), &stored).map(|()| name)
     }
 
+    /// Writes a cassette, and gives `name` back.
+    fn cassette(&self, name: String, cassette: &Cassette) -> Result<String> {
+        let label = snapshot::RelPath::new("call")?;
+        let apart = |content: &[u8]| (!fits_inline(content)).then(|| self.input(&label, content)).transpose();
+        put_yaml(&self.tests.join(&name), cassette::HEADER, &CassetteFile::of(cassette, self.store, apart)?)?;
+        Ok(name)
+    }
+
     fn case(&self, case: &Case, inherits: bool) -> Result<CaseFile> {
         let stand_ins = case.stand_ins.iter().map(|stand_in| self.stand_in(stand_in)).collect::<Result<Vec<_>>>()?;
+        let cassette_name = format!("{CASSETTES}/case-{}.yaml", format::slug(&case.name));
         let mut file = CaseFile {
             name: case.name.clone(),
             kind: Some(case.kind),
@@ -146,6 +162,7 @@ impl Writer<'_> {
             home: case.home.as_ref().map(|tree| self.own_archive("home", tree)).transpose()?,
             clock: case.clock,
             env: case.env.clone(),
+            cassette: case.cassette.as_ref().map(|own| self.cassette(cassette_name.clone(), own)).transpose()?,
             status: case.status,
             dry_run: case.dry_run,
             setup: case.setup.clone(),
@@ -156,7 +173,7 @@ impl Writer<'_> {
             ..CaseFile::default()
         };
         for (path, content) in &case.files {
-            if content.len() > LONGEST_INLINE || !common::text::is_text(content) {
+            if !fits_inline(content) {
                 file.files_from.insert(path.clone(), self.input(path, content)?);
             } else {
                 file.files.insert(path.clone(), text::escape(content));
@@ -195,6 +212,10 @@ impl Writer<'_> {
             }
         })
     }
+}
+
+fn fits_inline(content: &[u8]) -> bool {
+    content.len() <= LONGEST_INLINE && common::text::is_text(content)
 }
 
 fn octal(mode: u32) -> String {

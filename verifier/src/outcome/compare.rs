@@ -155,7 +155,7 @@ fn differences(expected: &Item, actual: &Item, matcher: &Matcher) -> Option<Mism
 }
 
 /// `pattern`, with each masked line that has a match in `actual` replaced by it, so that a diff shows only faults.
-fn resolved(pattern: &str, actual: &str, matcher: &Matcher) -> String {
+pub(crate) fn resolved(pattern: &str, actual: &str, matcher: &Matcher) -> String {
     const NEARBY: usize = 20;
     let lines: Vec<_> = actual.split('\n').collect();
     let resolve = |(index, wanted): (usize, _)| {

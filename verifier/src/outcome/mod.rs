@@ -4,7 +4,7 @@
 //! storing and showing a difference therefore each have one implementation.
 
 pub(crate) mod compare;
-mod content;
+pub(crate) mod content;
 mod git;
 mod learn;
 pub(crate) mod mask;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use snapshot::{Change, RelPath, Store, Tree};
 
 use super::GitSettings;
+use crate::cassette::{Cassette, Made};
 pub use sandbox::{Attempt, Effects, End, Limit, Limits, Location, Reach};
 
 /// The state that every run of a stage begins from.
@@ -49,6 +50,8 @@ pub struct Job {
     /// Installations below the real home, such as `venv`, which are seen read-only at the same place in the private one.
     pub toolchains: Vec<RelPath>,
     pub git: GitSettings,
+    /// Answers the calls to services. They are listed in [`Run::calls`].
+    pub cassette: Cassette,
     /// In the private `$TMPDIR`.
     pub temp: Tree,
     /// May set `PATH`, where `~/` is the private home. Variables that name the replay's own folders, and those of `pins`, win over these.
@@ -101,6 +104,8 @@ pub struct Run {
     pub unpinned: BTreeSet<String>,
     /// The files that the job wrote in `$SKILLREC_NOTES`.
     pub notes: BTreeMap<String, Vec<u8>>,
+    /// The calls to the clients and the proxy of the job's cassette, in order.
+    pub calls: Vec<Made>,
     /// In order, each once per phase.
     pub attempts: Vec<Attempt>,
     /// By phase, if the job was traced. A process stays in the phase in which the shell that writes the phase file

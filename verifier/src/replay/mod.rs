@@ -27,6 +27,7 @@ pub use git::GitSettings;
 pub use home::with_portable_links;
 pub use job::{Attempt, Effects, End, Job, Limit, Limits, Location, Pins, Places, Reach, Run, Start};
 
+use crate::cassette::player::Player;
 use base::Base;
 use clock::Clock;
 use copy::WorkingCopy;
@@ -151,12 +152,13 @@ impl Stage {
 
         let redirect = Redirect::new(met.contains(&Need::Redirect).then_some(&spec.temp.seen), store);
         spec.can_redirect = !kind.has_mounts() && !met.contains(&Need::Redirect);
-        spec.write_script(&(entering(job) + &redirect.text(&job.script)))?;
         snapshot::restore(&*redirect.tree(&job.support)?, store, &spec.read_only.host.join(environment::SUPPORT))?;
         snapshot::restore(&without_links(&job.home), store, &spec.home.host)?;
         snapshot::restore(&without_links(&job.temp), store, &spec.temp.host)?;
         borrowed::lend(self, tree, met, &mut spec)?;
         environment::set_up(job, &mut spec)?;
+        let player = Player::install(job, store, &mut spec)?;
+        spec.write_script(&[player.prelude(), entering(job), redirect.text(&job.script)].concat())?;
         home::add_links(job, store, &spec)?;
         let home = job.tests_home.then(|| home::Baseline::take(job, store, &spec)).transpose()?;
 
@@ -186,7 +188,8 @@ impl Stage {
         };
         let as_seen = |changes| redirect.undo_in_changes(changes).map(|changes| clock.as_seen(changes));
         let (changes, home_changes) = (as_seen(changes)?, as_seen(home_changes)?);
-        let notes = read_notes(&spec)?.into_iter().map(|(name, bytes)| (name, redirect.undo(bytes))).collect();
+        let mut notes = read_notes(&spec)?.into_iter().map(|(name, bytes)| (name, redirect.undo(bytes))).collect();
+        let calls = player.finish(&mut notes);
         let temp = if met.contains(&Need::Redirect) { "/tmp".into() } else { spec.temp.seen };
         let places = Places { workspace: spec.workspace.seen, home: spec.home.seen, temp };
         let (stdout, stderr) = (redirect.undo(stdout), redirect.undo(stderr));
@@ -201,6 +204,7 @@ impl Stage {
             home_changes,
             unpinned,
             notes,
+            calls,
             attempts,
             effects,
             places,

@@ -1,6 +1,7 @@
 //! Replays a skill's cases against its files as they are now, and gives the verdict.
 
 mod absent;
+mod digest;
 mod harness;
 mod report;
 mod runner;
@@ -12,10 +13,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rayon::prelude::*;
-use snapshot::Hash;
 
 pub use harness::Harness;
-pub use report::{CaseReport, Report, StoodIn, Verdict};
+pub use report::{CaseReport, CassetteReport, Report, StoodIn, Verdict};
 use runner::CaseRunner;
 pub use runner::ending;
 pub(crate) use tested::files_of;
@@ -114,7 +114,7 @@ fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
         report.missing = missing.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().collect();
     }
     absent::excuse_failures(&mut report, suite, stage)?;
-    conclude(&mut report, suite, stage.start());
+    conclude(&mut report, suite, tested, stage.start())?;
     unrun::check(&mut report, runner)?;
     report.accepted = report.partial_digest.is_some() && report.partial_digest == options.accepted;
     Ok(report)
@@ -157,7 +157,7 @@ fn refused(file: &str, why: &str) -> CaseReport {
 }
 
 /// Sets the verdict from the cases' and from what was borrowed.
-fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
+fn conclude(report: &mut Report, suite: &Suite, tested: &TestedSkill, start: &Start) -> Result<()> {
     let lent = |wanted: &Borrowed| start.borrowed.iter().find(|(path, _)| *path == wanted.path).map(|(_, real)| real);
     let failed = |case: &CaseReport| case.verdict == Verdict::Fail;
     if !report.missing.is_empty() {
@@ -181,13 +181,19 @@ fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
             report.notes.push("error cases alone do not show that the skill does its task".into());
         }
         Verdict::Unverified
-    } else if report.stood_in.is_empty() && unlocked.is_empty() && suite.doubts.is_empty() {
+    } else if report.stood_in.is_empty()
+        && unlocked.is_empty()
+        && suite.doubts.is_empty()
+        && suite.changing_calls().next().is_none()
+    {
         Verdict::Pass
     } else {
         report.notes.extend(unlocked.iter().map(|path| format!("{path} was borrowed without a matching lock file")));
-        report.partial_digest = Some(unproven_digest(suite, &unlocked));
+        report.partial_digest = Some(digest::of_unproven(suite, &unlocked, tested, &start.store)?);
         Verdict::Partial
     };
+    report.cassette = suite.cassettes().next().map(CassetteReport::of);
+    report.notes.extend(report.cassette.iter().flat_map(CassetteReport::notes));
     let unexplained = report.stood_in.iter().filter(|step| !step.reason.is_empty());
     report.notes.extend(unexplained.map(|step| format!("step {} was not run: {}", step.step, step.reason)));
     report.notes.extend(suite.doubts.iter().cloned());
@@ -198,14 +204,5 @@ fn conclude(report: &mut Report, suite: &Suite, start: &Start) {
             .notes
             .push(format!("the pinned clock does not reach {programs}, so the verdict may change with the date"));
     }
-}
-
-/// Hashes the bodies that the cases hold for the mocked steps. The script's are the same, or the verdict would be `fail`.
-fn unproven_digest(suite: &Suite, unlocked: &[String]) -> String {
-    let steps: BTreeSet<_> =
-        suite.cases.iter().flat_map(|case| &case.stand_ins).map(|step| (step.step, step.body.trim())).collect();
-    let steps = steps.into_iter().map(|(step, body)| format!("step {step}\0{body}\0"));
-    let doubts = suite.doubts.iter().map(|doubt| format!("doubt {doubt}\0"));
-    let text: String = steps.chain(unlocked.iter().map(|path| format!("borrowed {path}\0"))).chain(doubts).collect();
-    Hash::of(text.as_bytes()).to_string()
+    Ok(())
 }

@@ -3,9 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use common::display::count;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::cases::{Kind, StandInKind};
+use crate::cassette::Cassette;
 use crate::outcome::{Expected, Mask, Mismatch};
 
 /// Ordered from best to worst.
@@ -14,7 +17,7 @@ use crate::outcome::{Expected, Mask, Mismatch};
 pub enum Verdict {
     /// Every step ran, and every case matched.
     Pass,
-    /// The cases matched, but steps were stood in for, a doubt remains, or a borrowed folder has no matching lock file.
+    /// The cases matched, but steps were mocked, a call changes a service, a doubt remains, or a borrowed folder has no matching lock file.
     Partial,
     /// Nothing was proven.
     #[default]
@@ -45,15 +48,43 @@ pub struct Report {
     pub steps_run: usize,
     pub steps: usize,
     pub stood_in: Vec<StoodIn>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cassette: Option<CassetteReport>,
     pub cases: Vec<CaseReport>,
     /// The prerequisites that this machine lacks.
     pub missing: Vec<String>,
-    /// Why the verdict is no better.
+    /// Why the verdict is no better, and what it rests on.
     pub notes: Vec<String>,
     /// With a partial verdict: a hash of what was not proven.
     pub partial_digest: Option<String>,
     /// Whether that is what the person who promoted the skill accepted.
     pub accepted: bool,
+}
+
+/// The calls to services that were answered from a cassette.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CassetteReport {
+    pub recorded: Timestamp,
+    pub reads: usize,
+    /// The calls that change something. What they send is compared, and what that does is not seen.
+    pub changes: Vec<String>,
+}
+
+impl CassetteReport {
+    pub(super) fn of(cassette: &Cassette) -> Self {
+        let changes: Vec<_> = cassette.calls.iter().filter(|call| call.changes).map(|call| call.title()).collect();
+        Self { recorded: cassette.recorded, reads: cassette.calls.len() - changes.len(), changes }
+    }
+
+    pub(super) fn notes(&self) -> Vec<String> {
+        let (calls, day) = (count(self.reads + self.changes.len(), "call"), self.recorded.strftime("%F"));
+        let unseen = self.changes.first().map(|first| {
+            let others = self.changes.len() - 1;
+            let others = if others == 0 { String::new() } else { format!(" and {}", count(others, "other change")) };
+            format!("`{first}`{others}: what is sent was compared, and its effect was not seen")
+        });
+        [format!("the cassette of {day} answered {calls}")].into_iter().chain(unseen).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -90,7 +90,10 @@ impl CaseRunner<'_> {
             report.stderr = text::tail(&skill::secrets::with_dummies(Path::new(""), &shown.run.stderr));
         } else {
             report.note = self.proves_nothing(case, shown).map(String::from);
-            report.verdict = match (&report.note, case.stand_ins.is_empty()) {
+            report.verdict = match (
+                &report.note,
+                case.stand_ins.is_empty() && job.cassette.changes_sent(&shown.run).next().is_none(),
+            ) {
                 (Some(_), _) => Verdict::Unverified,
                 (None, true) => Verdict::Pass,
                 (None, false) => Verdict::Partial,
@@ -151,8 +154,23 @@ impl CaseRunner<'_> {
         } else {
             faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| matcher.fits(wanted, found)));
         }
+        faults.extend(self.wrong_calls(case, job, &run, &observed));
         let differences = expected.map(|expected| expected.compare(&observed)).unwrap_or_default();
         Ok(CaseRun { run, observed, faults, differences })
+    }
+
+    fn wrong_calls(&self, case: &Case, job: &Job, run: &Run, observed: &Observed) -> Vec<Mismatch> {
+        let (cassette, zone) = (&job.cassette, &self.suite.pins.time_zone);
+        match (case.kind, &case.cassette) {
+            _ if case.dry_run => run.calls.iter().map(|made| made.forbidden("was called in a dry run")).collect(),
+            // With a faulty input, a read may well ask for something else.
+            (Kind::Error, None) => {
+                let unknown = run.calls.iter().filter(|made| made.answer.is_none());
+                let sent = cassette.changes_sent(run).chain(unknown);
+                sent.map(|made| made.forbidden("was sent, but the script should have stopped first")).collect()
+            }
+            _ => cassette.mismatches(run, observed, zone),
+        }
     }
 
     /// Offers what the script gave as the case's expected result. Two more runs show what varies.
@@ -190,6 +208,9 @@ impl CaseRunner<'_> {
         let Some(expected) = &case.expected else {
             return Some("it has no expected result yet; `skillrec verify --update` offers one");
         };
+        if !attempt.run.calls.is_empty() {
+            return None;
+        }
         if expected.is_empty() {
             return Some("a script that does nothing would match it too");
         }

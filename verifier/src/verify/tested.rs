@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::{NoExpand, Regex};
-use snapshot::{Entry, RelPath, Store, Tree};
+use snapshot::{Entry, Hash, RelPath, Store, Tree};
 
 use crate::error::Context;
 use crate::{Error, Result};
@@ -77,6 +77,13 @@ impl TestedSkill {
         let scripts = self.support.iter().filter(|(path, _)| path.parents().any(|folder| folder.name() == "scripts"));
         let read = |hash| Ok(String::from_utf8_lossy(&store.read(hash)?).into_owned());
         scripts.filter_map(|(_, entry)| entry.hash()).map(read).collect()
+    }
+
+    /// The content of the files that the scripts may use.
+    pub(super) fn assets(&self) -> impl Iterator<Item = &Hash> {
+        let assets =
+            self.support.iter().filter(|(path, _)| path.as_path().iter().nth(2).is_some_and(|top| top == "assets"));
+        assets.filter_map(|(_, entry)| entry.hash())
     }
 
     /// The script's call with `args`. A script written by hand is not given a `--yes` that it does not know.

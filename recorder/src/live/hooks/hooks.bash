@@ -69,6 +69,10 @@ __skillrec_serve() {
             builtin printf -v __skillrec_name %b "$__skillrec_name"
             [[ -n $__skillrec_private ]] || builtin history -s -- "$__skillrec_name"
             ;;
+        adopt:*)
+            __skillrec_word=SKILLREC_OWN_$__skillrec_name
+            builtin export "$__skillrec_name=${!__skillrec_word}"
+            ;;
         badge:*) __skillrec_badge="[$__skillrec_name] " ;;
         esac
     done
@@ -119,11 +123,18 @@ __skillrec_let_all_in() {
     builtin shopt -s cmdhist lithist promptvars
 }
 
+# The shims that record calls to services must come first, whatever was put on PATH since the last prompt.
+__skillrec_lead_path() {
+    local shims=${SKILLREC_OWN_SHIMS-}
+    [[ -z $shims || ${PATH-} == "$shims":* ]] || ! __skillrec_can_set PATH || PATH=$shims:${PATH//"$shims:"/}
+}
+
 # Runs after the user's prompt hooks, and undoes whatever they or the last command did to the recorder's.
 __skillrec_ready() {
     __skillrec_end || :
     __skillrec_let_all_in
     __skillrec_install
+    __skillrec_lead_path
     if [[ -n $__skillrec_greeted ]]; then __skillrec_call ready 0 || :; else __skillrec_call hello 0 || :; fi
     __skillrec_greeted=1 __skillrec_ended='' __skillrec_armed=1
 }

@@ -36,6 +36,9 @@ function __skillrec_serve
                 __skillrec_field $__skillrec_word
                 functions --no-details -- $__skillrec_name
                 __skillrec_field ''
+            case 'adopt:*'
+                set -l own SKILLREC_OWN_$__skillrec_name
+                set -gx $__skillrec_name "$$own"
             case 'badge:*'
                 set -g __skillrec_badge "[$__skillrec_name] "
         end
@@ -79,6 +82,11 @@ function __skillrec_end --on-event fish_postexec
 end
 
 function __skillrec_ready --on-event fish_prompt
+    # The shims that record calls to services must come first, whatever was put on PATH since the last prompt.
+    if set -q SKILLREC_OWN_SHIMS; and test "$PATH[1]" != "$SKILLREC_OWN_SHIMS"
+        set -l at (contains --index -- $SKILLREC_OWN_SHIMS $PATH); and set --erase PATH[$at]
+        set -gx PATH $SKILLREC_OWN_SHIMS $PATH
+    end
     test -n "$__skillrec_greeted"; or __skillrec_call hello 0
     set -g __skillrec_greeted 1
     # A virtual environment wraps the prompt in its turn, so a second wrapping would call itself.

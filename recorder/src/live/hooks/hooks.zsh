@@ -32,6 +32,7 @@ __skillrec_serve() {
         (alias:*) __skillrec_field $__skillrec_word "${aliases[$__skillrec_name]-}" ;;
         (global:*) __skillrec_field $__skillrec_word "${galiases[$__skillrec_name]-}" ;;
         (function:*) __skillrec_output $__skillrec_word functions -- $__skillrec_name ;;
+        (adopt:*) builtin export $__skillrec_name="${(P)${:-SKILLREC_OWN_$__skillrec_name}}" ;;
         (badge:*) __skillrec_badge="[$__skillrec_name] " ;;
         esac
     done
@@ -98,6 +99,9 @@ __skillrec_recover() {
 
 __skillrec_arrange() {
     builtin emulate -L zsh
+    # The shims that record calls to services must come first, whatever was put on PATH since the last prompt.
+    local shims=${SKILLREC_OWN_SHIMS-}
+    builtin test -z "$shims" -o "${path[1]-}" = "$shims" || path=($shims "${(@)path:#$shims}")
     local at=${zsh_scheduled_events[(I)*:__skillrec_recover]}
     (( at == 0 )) || builtin sched -$at
     precmd_functions=(__skillrec_end ${precmd_functions:#__skillrec_*} __skillrec_ready)

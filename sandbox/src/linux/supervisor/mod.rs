@@ -47,6 +47,8 @@ pub(super) struct Supervisor<'a> {
     own: Vec<(PathBuf, OwnedFd)>,
     /// Whether the replay has started a server in a network of its own. Looking for one walks the kernel's whole table.
     has_listened: bool,
+    /// Whether [`Spec::service`] has been given its socket.
+    has_service: bool,
     attempts: Vec<Attempt>,
     /// Each program that was started, and whether it calls the kernel without the C library.
     programs: BTreeMap<PathBuf, bool>,
@@ -83,6 +85,7 @@ impl<'a> Supervisor<'a> {
             starts_left,
             own: Vec::new(),
             has_listened: false,
+            has_service: !spec.kind.has_mounts(),
             attempts: Vec::new(),
             programs: BTreeMap::new(),
             need: None,

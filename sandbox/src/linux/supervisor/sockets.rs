@@ -3,7 +3,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -116,6 +116,15 @@ impl Supervisor<'_> {
             _ if self.is_own_server(notice, &address) && notice.take(0).is_err_and(is_refused) => {
                 return self.refuse(Reach::NeedsBubblewrap(NO_SOCKETS.into()), Errno::CONNREFUSED);
             }
+            &Address::Internet(to) if self.is_service(to) => {
+                let socket = stream().ok_or(Errno::CONNREFUSED)?;
+                if std::mem::replace(&mut self.has_service, true) {
+                    return later(notice, move || net::connect(socket, &to));
+                }
+                net::bind(&socket, &to).and_then(|()| net::listen(&socket, libc::SOMAXCONN))?;
+                let listening = self.spec.service.as_ref().map(|service| (service.listen)(socket.into()));
+                return Err(if matches!(listening, Some(Ok(()))) { Errno::CONNREFUSED } else { Errno::IO });
+            }
             Address::Named(path) => {
                 if let Some((server, socket)) = self.own_socket(notice, path).and_then(|file| Some((file, stream()?))) {
                     return later(notice, move || net::connect(socket, &SocketAddrUnix::new(path_of(&server))?));
@@ -185,10 +194,15 @@ impl Supervisor<'_> {
         });
     }
 
+    fn is_service(&self, to: SocketAddr) -> bool {
+        to.ip().to_canonical() == Ipv4Addr::LOCALHOST
+            && self.spec.service.as_ref().is_some_and(|own| own.port == to.port())
+    }
+
     fn is_own_server(&self, notice: &Notice, address: &Address) -> bool {
         match address {
             Address::Named(path) => self.own_socket(notice, path).is_some(),
-            Address::Internet(to) => self.has_listened && is_served(notice, *to),
+            Address::Internet(to) => self.is_service(*to) || (self.has_listened && is_served(notice, *to)),
             Address::Abstract(_) | Address::Other => false,
         }
     }

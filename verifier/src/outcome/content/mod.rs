@@ -24,7 +24,7 @@ const LARGEST: u64 = 256 << 20;
 const MOST_UNPACKED: u64 = 4 << 30;
 const DEEPEST: usize = 6;
 
-pub(super) type Described = (Form, String);
+pub(crate) type Described = (Form, String);
 
 /// `log` is the content of a file beside this one that may be its SQLite write-ahead log.
 pub(super) fn stored(path: &Path, store: &Store, hash: &Hash, size: u64, log: Option<&Hash>) -> Result<Described> {
@@ -47,7 +47,7 @@ pub(super) fn is_sqlite(store: &Store, hash: &Hash) -> Result<bool> {
     Ok(store.reader(hash)?.read_exact(&mut head).is_ok() && head == *sqlite::MAGIC)
 }
 
-pub(super) fn describe(bytes: &[u8]) -> Described {
+pub(crate) fn describe(bytes: &[u8]) -> Described {
     nested(bytes, Budget::new(&Cell::new(MOST_UNPACKED)))
 }
 
@@ -77,7 +77,7 @@ fn member(source: &mut dyn Read, budget: Budget) -> io::Result<Described> {
 }
 
 /// Appends a part's content below its heading.
-pub(super) fn indent(into: &mut String, content: &str) {
+pub(crate) fn indent(into: &mut String, content: &str) {
     for line in content.split_inclusive('\n') {
         into.extend(["  | ", line]);
     }

@@ -33,7 +33,7 @@ static SHIFT: LazyLock<Regex> = LazyLock::new(|| {
     compiled(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
 });
 
-pub(in crate::outcome) struct Given<'a> {
+pub(crate) struct Given<'a> {
     inputs: &'a Inputs<'a>,
     /// The commands, and the programs in the start state that they may run.
     code: String,
@@ -55,7 +55,7 @@ struct Data {
 }
 
 impl<'a> Given<'a> {
-    pub(in crate::outcome) fn new(inputs: &'a Inputs<'a>) -> Self {
+    pub(crate) fn new(inputs: &'a Inputs<'a>) -> Self {
         let is_program = |path: &RelPath, size: u64| {
             let name = path.name().to_string_lossy();
             let runs = |file: &str, tool| name == file && inputs.text.contains(tool);

@@ -24,17 +24,17 @@ static ELAPSED: LazyLock<Regex> = LazyLock::new(|| {
 /// A part of a text, and the marker that takes its place.
 type Span = (Range<usize>, String);
 
-pub(in crate::outcome) struct Masker<'a> {
-    pub(in crate::outcome) matcher: Matcher<'a>,
+pub(crate) struct Masker<'a> {
+    pub(crate) matcher: Matcher<'a>,
     pub(super) given: &'a Given<'a>,
 }
 
 impl<'a> Masker<'a> {
-    pub(in crate::outcome) fn new(matcher: Matcher<'a>, given: &'a Given<'a>) -> Self {
+    pub(crate) fn new(matcher: Matcher<'a>, given: &'a Given<'a>) -> Self {
         Self { matcher, given }
     }
 
-    pub(in crate::outcome) fn mask(&self, text: &str) -> String {
+    pub(crate) fn mask(&self, text: &str) -> String {
         self.mask_some(text, true, true)
     }
 

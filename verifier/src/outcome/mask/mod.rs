@@ -10,9 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use checksum::Contents;
 pub(crate) use clock::{formats_in, shape};
-pub(super) use given::Given;
-pub(super) use known::Masker;
-pub(super) use varying::{generalise, learn};
+pub(crate) use given::Given;
+pub(crate) use known::Masker;
+pub(super) use varying::generalise;
+pub(crate) use varying::learn;
 
 use super::text::{self, Part};
 use super::{Observed, Outcome};

@@ -21,10 +21,10 @@ static TOKENS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 });
 
 /// One text as a run gave it.
-pub(in crate::outcome) type Sample<'a> = (&'a str, &'a Masker<'a>);
+pub(crate) type Sample<'a> = (&'a str, &'a Masker<'a>);
 
 /// The narrowest pattern for `truth` that its `replays` fit too. Where there is none, they go on to mismatch.
-pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
+pub(crate) fn learn(truth: Sample, replays: &[Sample]) -> String {
     let masked = truth.1.mask(truth.0);
     let all_fit = |pattern: &str| replays.iter().all(|(text, masker)| masker.matcher.fits(pattern, text));
     let mut lines: Vec<_> = replays.iter().map(|(text, _)| text.split('\n')).collect();
@@ -52,7 +52,7 @@ pub(in crate::outcome) fn learn(truth: Sample, replays: &[Sample]) -> String {
 
 /// A pattern for one line that every sample fits. A time or path that the replays repeat as it was recorded is data,
 /// so those masks are given up in turn.
-pub(in crate::outcome) fn generalise(truth: Sample, replays: &[Sample]) -> Option<String> {
+pub(crate) fn generalise(truth: Sample, replays: &[Sample]) -> Option<String> {
     let all_fit = |pattern: &String| replays.iter().all(|(line, masker)| masker.matcher.fits_line(pattern, line));
     [(true, true), (false, true), (true, false), (false, false)].into_iter().find_map(|(clock, places)| {
         let masked = |(line, masker): &Sample| masker.mask_some(line, clock, places);
