@@ -111,3 +111,14 @@ fn a_checksum_must_be_that_of_the_replays_own_archive() {
     verify(&world, &[]).exits(0).says("the sha256 sum of the replay's own r#.tgz");
     catches(&world, script, &[("< r1.tgz", "< other.gz", "sum: the content differs")]);
 }
+
+#[test]
+fn a_fingerprint_and_random_file_names_are_no_failure() {
+    let script = r#"
+        openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=shop -keyout /dev/null -out $TMPDIR/c
+        openssl x509 -in $TMPDIR/c -noout -subject -fingerprint -sha256 > about.txt
+        echo covered > ".coverage.$(head -c 30 /dev/urandom | base64 | tr '/+A-F' '_.-' | head -c $((20 + RANDOM % 9))).json""#;
+    let world = super::world_expecting("true", script);
+    super::verify(&world, &["--repeat", "3"]).exits(0).says("a value that varies");
+    super::catches(&world, script, &[("CN=shop", "CN=other", "about.txt"), ("covered", "missed", "the content differs")]);
+}

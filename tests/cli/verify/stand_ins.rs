@@ -97,3 +97,16 @@ fn a_push_of_a_new_commit_is_stood_in_for() {
     world.skillrec(&["draft", "ship", "--offline"]).says("partial");
     assert_eq!(world.json(&["verify", "ship"])["verdict"], "partial");
 }
+
+#[test]
+fn a_step_that_only_a_replay_would_reach_fails() {
+    super::surroundings::under_both(SCRIPT, CASES, |world| {
+        verify(world, &[]).exits(3).says("partial");
+        let edits = [
+            ("else \"step_$1\"", "elif [ $1 != 2 ]; then \"step_$1\"", "never reached through the dispatcher when SKILLREC_HOOK"),
+            ("else \"step_$1\"", "else url=elsewhere; \"step_$1\"", "another $url when SKILLREC_HOOK is not set"),
+            ("else \"step_$1\"", "else \"step_$1\"; \"step_$1\"", "called 2 times"),
+        ];
+        super::catches(world, SCRIPT, &edits);
+    });
+}

@@ -4,6 +4,7 @@ mod borrowed;
 mod cassette;
 mod fixture;
 mod format;
+mod history;
 mod package;
 mod read;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use snapshot::{Change, RelPath, Tree};
 
 pub use borrowed::Borrowed;
 pub use fixture::fixture;
+pub use history::trim_history;
 pub use package::{Language, Package};
 pub use read::{exist, expects_inline, read};
 pub use write::{write, write_expected};

@@ -79,6 +79,13 @@ pub(crate) fn check(stand_ins: &[StandIn], calls: &[Call], fits: impl Fn(&str, &
     faults
 }
 
+/// Like [`check`], for a run in which the steps' functions were replaced, so that neither their text nor the
+/// dispatcher's count says anything.
+pub(crate) fn check_unannounced(stand_ins: &[StandIn], calls: &[Call], fits: impl Fn(&str, &str) -> bool) -> Vec<Mismatch> {
+    let as_recorded = |call: &Call| Call { body: call.recorded_body.clone(), done: None, ..call.clone() };
+    check(stand_ins, &calls.iter().map(as_recorded).collect::<Vec<_>>(), fits)
+}
+
 /// An upload that comes before the step that makes its file leaves the same files behind, so only this can tell.
 fn misplaced(call: &Call) -> Option<String> {
     let done = call.done.as_ref()?;

@@ -1,6 +1,8 @@
 //! From a recorded outcome, and replays of it, to an expected one.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -70,7 +72,7 @@ impl Expected {
             let paired = || partners.iter().zip(&runs).filter_map(|(item, run)| Some(((*item)?, &run.masker)));
             if paired().any(|(other, masker)| !masker.matcher.fits(&path, &other.path)) {
                 let others: Vec<_> = paired().map(|(other, masker)| (&*other.path, masker)).collect();
-                path = mask::generalise((&item.path, &own), &others).unwrap_or(path);
+                path = mask::line_pattern((&item.path, &own), &others).unwrap_or(path);
             }
             let texts: Vec<_> = paired().map(|(other, masker)| (&*other.text, masker)).collect();
             items.push(Item { path, text: mask::learn((&item.text, &own), &texts), ..*item });
@@ -102,11 +104,14 @@ impl<'a> Replay<'a> {
 /// For an item with a random name: in each replay, one whose name and content have the same shape.
 fn pair_by_shape<'a>(item: &Item, own: &Masker, runs: &mut [Replay<'a>]) -> Vec<Option<&'a Item>> {
     let skeleton = |path: &str| path.replace(|c: char| c.is_ascii_alphanumeric(), "");
+    // A random name may hold any signs, so a file of the same folder and ending will do too.
+    let frame = |path: &str| (Path::new(path).parent().map(Path::to_owned), Path::new(path).extension().map(OsStr::to_owned));
+    let is_alike = |path: &str| skeleton(path) == skeleton(&item.path) || frame(path) == frame(&item.path);
     let keys = runs.iter().map(|run| {
         let alike = run
             .left
             .iter()
-            .filter(|(_, other)| other.form == item.form && skeleton(&other.path) == skeleton(&item.path));
+            .filter(|(_, other)| other.form == item.form && is_alike(&other.path));
         let shared = |other: &Item| {
             let front = item.path.bytes().zip(other.path.bytes()).take_while(|(one, other)| one == other).count();
             (other.text == item.text, other.path.rsplit('/').next() == item.path.rsplit('/').next(), front)
@@ -115,7 +120,7 @@ fn pair_by_shape<'a>(item: &Item, own: &Masker, runs: &mut [Replay<'a>]) -> Vec<
     });
     let Some(keys) = keys.collect::<Option<Vec<_>>>() else { return Vec::new() };
     let paths: Vec<_> = keys.iter().zip(&*runs).map(|(key, run)| (&*run.left[key].path, &run.masker)).collect();
-    if mask::generalise((&item.path, own), &paths).is_none() {
+    if mask::line_pattern((&item.path, own), &paths).is_none() {
         return Vec::new();
     }
     keys.iter().zip(runs).map(|(key, run)| run.left.remove(key)).collect()

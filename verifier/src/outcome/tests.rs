@@ -66,7 +66,6 @@ fn a_date_that_is_data_is_not_masked() {
         ("## 2026-05-15", "echo '## 2026-05-15'", ""),
         ("2026-05-15: 7", "awk -F, '{s[$1]+=$2}' in.csv # by date", "date,n\n2026-05-15,7"),
         ("2026-05-15,7", "sort in.csv > $(date +%F)", "2026-05-15,7"),
-        ("root=/home/ana/shop", "cat in.csv", "root=/home/ana/shop"),
         ("/var/tmp/x /home/anatole ./tmp/y", "", ""),
     ] {
         assert_eq!(learned(answer, commands, file).masks(), [], "{answer}");
@@ -89,12 +88,35 @@ fn only_what_replays_disagree_on_is_random() {
     let expected = learn(&["id 3fa9c1d2 of 5, 12ms", "id 0b77e4aa of 5, 9ms", "id 91c0ffee of 5, 130ms"]);
     assert!(accepts(&expected, "id 12345678 of 5, 1ms"));
     assert!(!accepts(&expected, "id 12345678 of 6, 1ms") && !accepts(&expected, "id 1234567 of 5, 1ms"));
-    for wrong in [&["5 rows", "0 rows"][..], &["5 rows", "0 rows", "0 rows"], &["yes", "no", "yes"]] {
+    for wrong in [&["5 rows", "0 rows"][..], &["5 rows", "0 rows", "0 rows"], &["a b", "c d", "c e"], &["a\nb", "c\nb", "c\nd\nb"]] {
         assert_eq!(learn(wrong).masks(), [], "{wrong:?}");
     }
     assert_eq!(learn(&["at 2026-05-15", "at 2026-05-15"]).masks(), []);
     let unordered = learn(&["a\nb\nb", "b\na\nb", "b\nb\na"]);
     assert!(accepts(&unordered, "b\nb\na") && !accepts(&unordered, "a\na\nb"));
+}
+
+#[test]
+fn what_replays_disagree_on_is_masked_whatever_its_shape_and_no_more() {
+    for (samples, right, wrong) in [
+        (["Sum=AB:0C:9F of 5", "Sum=11:0C:E2 of 5", "Sum=7D:0C:30 of 5"], "Sum=F0:44:1A of 5", "Sum=F0:44:1A of 6"),
+        ([r#"{"id":"x-7","n":5}"#, r#"{"id":"a.b_c","n":5}"#, r#"{"id":"q","n":5}"#], r#"{"id":"z~","n":5}"#, r#"{"id":"z","n":6}"#),
+        (["cov.ab.1x.json", "cov.c.q.22.json", "cov.d-e.json"], "cov.f.json", "cov.f.xml"),
+        (["key a/b+= ok", "key c== ok", "key /d/e ok"], "key f/ ok", "key f/ bad"),
+        (["|  .o+ . | 2", "| o  = E.| 2", "|+ .     | 2"], "|..  o o | 2", "|..  o o | 3"),
+        (["go\ntry\nsum 5", "go\ntry\ntry\ntry\nsum 5", "go\nsum 5"], "go\ntry\ntry\nsum 5", "go\ntry\nsum 6"),
+    ] {
+        let expected = Expected::learn(&run(RECORDED, samples[0]), &[run(LATER, samples[1]), run(LATER, samples[2])]);
+        assert!(samples.iter().chain([&right]).all(|text| accepts(&expected, text)), "{expected:?}");
+        assert!(!accepts(&expected, wrong), "{expected:?}");
+    }
+}
+
+#[test]
+fn the_workspaces_path_is_masked_even_where_an_input_has_the_same_line() {
+    let expected = learned("root=/home/ana/shop", "echo root=$PWD", "root=/home/ana/shop");
+    assert!(accepts(&expected, "root=/elsewhere/shop") && accepts(&expected, "root=/home/ana/shop"));
+    assert!(!accepts(&expected, "root=/elsewhere"));
 }
 
 #[test]
@@ -130,6 +152,12 @@ proptest! {
         let text = pieces.concat();
         let expected = learned(&text, "date +%Y", "2026-05-15");
         prop_assert_eq!(expected.compare(&run(RECORDED, &text)), [], "{:?}", expected);
+    }
+
+    #[test]
+    fn the_recording_always_matches_what_its_replays_taught(texts in prop::array::uniform3("[ab1é.:/ \n]{0,9}")) {
+        let expected = Expected::learn(&run(RECORDED, &texts[0]), &[run(LATER, &texts[1]), run(LATER, &texts[2])]);
+        prop_assert_eq!(expected.compare(&run(RECORDED, &texts[0])), [], "{:?}", expected);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Replays a skill's cases against its files as they are now, and gives the verdict.
 
 mod absent;
+mod cache;
 mod digest;
 mod harness;
 mod report;
@@ -49,11 +50,17 @@ pub struct Options {
     pub time_limit: Option<Duration>,
     /// The folders of the skills that it calls. A replay has each beside the skill.
     pub callees: Vec<PathBuf>,
+    /// A folder of earlier reports. One that still holds is given in place of a replay.
+    pub cache: Option<PathBuf>,
 }
 
 pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Report> {
+    let entry = cache::Entry::of(skill_dir, sandbox, options);
+    if let Some(report) = entry.as_ref().and_then(|entry| entry.load(skill_dir)) {
+        return Ok(report);
+    }
     match Harness::open(skill_dir, sandbox, options)? {
-        Some(harness) => run(skill_dir, &harness.runner()),
+        Some(harness) => run(skill_dir, &harness.runner()).inspect(|report| entry.iter().for_each(|entry| entry.store(report, &harness))),
         None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => Ok(unverified(skill_dir, NO_START)),
         None => Ok(unverified(skill_dir, "it has no tests/cases.yaml")),
     }

@@ -59,6 +59,9 @@ pub struct Report {
     pub partial_digest: Option<String>,
     /// Whether that is what the person who promoted the skill accepted.
     pub accepted: bool,
+    /// Whether this is an earlier report, and nothing was replayed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cached: bool,
 }
 
 /// The calls to services that were answered from a cassette.

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use snapshot::{Change, Entry, RelPath};
 
 use super::tested::{SCRIPT, TestedSkill};
-use super::{CaseReport, Options, Verdict};
-use crate::cases::{Case, Kind, Suite};
+use super::{CaseReport, DOCUMENTED, Options, Verdict};
+use crate::cases::{Case, Kind, StandIn, StandInKind, Suite};
 use crate::outcome::mask::Matcher;
 use crate::outcome::{Expected, Form, HOME, Inputs, Mismatch, Observed, text};
 use crate::replay::{End, Job, Reach, Run, Stage};
@@ -63,7 +63,11 @@ impl CaseRunner<'_> {
         let began = Instant::now();
         let job = self.job(case, script)?;
         let runs = self.options.repeat.max(1);
-        let attempts = (0..runs).into_par_iter().map(|_| self.attempt(case, &job)).collect::<Result<Vec<_>>>()?;
+        let mut attempts = (0..runs).into_par_iter().map(|_| self.attempt(case, &job)).collect::<Result<Vec<_>>>()?;
+        if case.kind == Kind::Normal && case.name != DOCUMENTED && !attempts.iter().any(CaseRun::failed) {
+            let skipped = self.skipped_for_users(case, script)?;
+            attempts.iter_mut().for_each(|attempt| attempt.faults.clone_from(&skipped));
+        }
         let shown = attempts.iter().find(|attempt| attempt.failed()).unwrap_or(&attempts[0]);
         let mut report = CaseReport {
             name: case.name.clone(),
@@ -103,6 +107,33 @@ impl CaseRunner<'_> {
     }
 
     pub(super) fn job(&self, case: &Case, script: &str) -> Result<Job> {
+        let mut job = self.job_without_hook(case, script)?;
+        // Even a case with no stand-ins gets the hook, so that it cannot reach an external step unnoticed.
+        if self.suite.cases.iter().any(|case| !case.stand_ins.is_empty()) {
+            hook::supply(&case.stand_ins, &mut job, &self.stage.start().store)?;
+        }
+        Ok(job)
+    }
+
+    /// The mocked steps that a user's run would leave out. The script can tell a replay by its hook, so one more run
+    /// goes without. It ends at the first step that is an agent's or a person's.
+    fn skipped_for_users(&self, case: &Case, script: &str) -> Result<Vec<Mismatch>> {
+        let is_scripted = |stand_in: &&StandIn| matches!(stand_in.kind, StandInKind::External | StandInKind::NotUnderstood);
+        let due: Vec<_> = case.stand_ins.iter().take_while(is_scripted).cloned().collect();
+        if due.is_empty() || self.suite.is_version_1 {
+            return Ok(Vec::new());
+        }
+        let mut job = self.job_without_hook(case, script)?;
+        hook::supply_unannounced(&due, &self.tested.tools, &mut job, &self.stage.start().store)?;
+        let run = self.stage.run(&job)?;
+        let observed = Observed::of_job(self.stage, &job, &run, &self.suite.ignore)?;
+        let matcher = Matcher::of(&observed, &self.suite.pins.time_zone);
+        let mut faults = hook::check_unannounced(&due, &hook::calls(&run), |wanted, found| matcher.fits(wanted, found));
+        faults.iter_mut().for_each(|fault| fault.summary += " when SKILLREC_HOOK is not set, as in a real run");
+        Ok(faults)
+    }
+
+    fn job_without_hook(&self, case: &Case, script: &str) -> Result<Job> {
         let tools = self.suite.tools.iter().filter(|tool| !case.without_tools.contains(tool));
         let tools = tools.map(common::shell::quote_bytes).collect::<Vec<_>>().join(" ");
         let mut job = Job {
@@ -112,10 +143,6 @@ impl CaseRunner<'_> {
         };
         if let Some(time) = self.options.time_limit {
             job.limits.time = time;
-        }
-        // Even a case with no stand-ins gets the hook, so that it cannot reach an external step unnoticed.
-        if self.suite.cases.iter().any(|case| !case.stand_ins.is_empty()) {
-            hook::supply(&case.stand_ins, &mut job, &self.stage.start().store)?;
         }
         Ok(job)
     }

@@ -31,6 +31,8 @@ pub(super) struct TestedSkill {
     pub(super) has_script: bool,
     /// The other scripts that SKILL.md names: each one's path in the skill, and in `support`.
     pub(super) named_scripts: Vec<(RelPath, RelPath)>,
+    /// The programs that its manifest names.
+    pub(super) tools: Vec<String>,
 }
 
 /// Reads SKILL.md, and refuses one that no agent could load.
@@ -60,6 +62,7 @@ impl TestedSkill {
             script: format!("\"$SKILLREC_SUPPORT\"/{}", common::shell::quote_bytes(place.join(SCRIPT)?.as_bytes())),
             takes_yes: script.as_ref().is_some_and(|text| String::from_utf8_lossy(text).contains("--yes")),
             block: first_block(&document.body),
+tools: TOOLS,
             has_script: folder.join(SCRIPT).is_file(),
         })
     }

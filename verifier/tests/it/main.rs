@@ -3,6 +3,7 @@
 mod borrowed;
 mod effects;
 mod escapes;
+mod history;
 mod large;
 mod limits;
 mod programs;

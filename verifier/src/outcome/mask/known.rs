@@ -145,7 +145,8 @@ impl<'a> Masker<'a> {
             }
             if random.is_some() || !self.given.files_have(&path) {
                 spans.push((range, marker(name)));
-            } else if !self.is_copied(text, &range) && !path.contains(text::CLOSE) {
+            } else if !path.contains(text::CLOSE) {
+// An input holds this path too. Nothing shows whether it was copied from there, so both are allowed.
                 spans.push((range, marker(format_args!("{name}|{path}"))));
             }
         }

@@ -4,6 +4,7 @@ mod checksum;
 mod clock;
 mod given;
 mod known;
+mod shapeless;
 mod varying;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +13,7 @@ pub(super) use checksum::Contents;
 pub(crate) use clock::{formats_in, shape};
 pub(crate) use given::Given;
 pub(crate) use known::Masker;
-pub(super) use varying::generalise;
+pub(super) use varying::line_pattern;
 pub(crate) use varying::learn;
 
 use super::text::{self, Part};
@@ -20,6 +21,7 @@ use super::{Observed, Outcome};
 use crate::replay::Places;
 use checksum::{ALGORITHMS, Checksums};
 use clock::Window;
+use shapeless::ANY_LINES;
 
 /// A first line that lets the others come in any order.
 pub(super) const ANY_ORDER: &str = "{{@any order}}\n";
@@ -52,6 +54,12 @@ enum Wildcard<'a> {
     Uuid,
     Number,
     Run(Class, usize),
+    /// Any characters but blanks and the signs that divide values.
+    Token,
+    /// Any part of a line.
+    Text,
+    /// See [`ANY_LINES`].
+    Lines,
 }
 
 /// Narrowest first.
@@ -96,6 +104,9 @@ impl<'a> Wildcard<'a> {
             ("commit", Some(_)) => Self::Commit(marker),
             ("git-name" | "git-email", None) => Self::Identity(marker),
             ("name", None) => Self::Name,
+            ("token", None) => Self::Token,
+("text", None) => Self::Text,
+("lines", None) => Self::Lines,
             ("uuid", None) => Self::Uuid,
             ("number", None) => Self::Number,
             ("clock", Some(formats)) => Self::Clock { days: 0, formats },
@@ -119,6 +130,9 @@ impl<'a> Wildcard<'a> {
             Self::Identity(_) => "who made the commit".into(),
             Self::Checksum { algorithm: (name, _), file } => format!("the {name} sum of the replay's own {file}"),
             Self::Name => "the user's or the machine's name".into(),
+Self::Token => "a value that varies".into(),
+Self::Text => "a part of a line that varies".into(),
+Self::Lines => "some lines that vary".into(),
             Self::Uuid => "a random UUID".into(),
             Self::Number => "a number that varies".into(),
             Self::Run(Class::Hex, DIGEST) => "a digest that varies, so what it covers is not compared".into(),
@@ -173,9 +187,18 @@ impl<'a> Matcher<'a> {
         if let Some(pattern) = pattern.strip_prefix(ANY_ORDER) {
             return self.fits_unordered(pattern, actual);
         }
-        let mut lines = actual.split('\n');
-        pattern.split('\n').all(|wanted| lines.next().is_some_and(|line| self.fits_line(wanted, line)))
-            && lines.next().is_none()
+        let [wanted, lines]: [Vec<_>; 2] = [pattern, actual].map(|text| text.split('\n').collect());
+        // As for `*` in a file name: on a mismatch, the latest `ANY_LINES` takes one line more.
+        let (mut next, mut at, mut retry) = (0, 0, None);
+        while at < lines.len() {
+            match (wanted.get(next), retry) {
+                (Some(&ANY_LINES), _) => (next, retry) = (next + 1, Some((next + 1, at))),
+                (Some(line), _) if self.fits_line(line, lines[at]) => (next, at) = (next + 1, at + 1),
+                (_, Some((after, taken))) => (next, at, retry) = (after, taken + 1, Some((after, taken + 1))),
+                (_, None) => return false,
+            }
+        }
+        wanted[next..].iter().all(|line| *line == ANY_LINES)
     }
 
     fn fits_unordered(&self, pattern: &str, actual: &str) -> bool {
@@ -200,6 +223,10 @@ impl<'a> Matcher<'a> {
         }
         let mut rests = vec![line];
         for part in text::parts(pattern) {
+            // The longest rest reaches every place that the others do.
+            if matches!(part, Part::Marker("text" | "lines")) {
+                rests.drain(..rests.len() - 1);
+            }
             rests =
                 rests.into_iter().flat_map(|rest| self.lengths(part, rest).into_iter().map(|at| &rest[at..])).collect();
             rests.sort_by_key(|rest| rest.len());
@@ -248,6 +275,11 @@ impl<'a> Matcher<'a> {
                 .take(64)
                 .count())
                 .collect(),
+            Wildcard::Token => {
+                let token = text.char_indices().take_while(|(_, c)| shapeless::is_in_token(*c));
+                token.map(|(at, c)| at + c.len_utf8()).collect()
+            }
+            Wildcard::Text | Wildcard::Lines => (0..=text.len()).filter(|&at| text.is_char_boundary(at)).collect(),
             Wildcard::Uuid => text.get(..36).filter(|start| is_uuid(start)).map(str::len).into_iter().collect(),
             Wildcard::Number => {
                 let most = text.bytes().take(40).take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();

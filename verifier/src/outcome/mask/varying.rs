@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ANY_ORDER, Class, Given, Masker, is_number, is_uuid};
+use super::{ANY_ORDER, Class, Given, Masker, is_number, is_uuid, shapeless};
 use crate::outcome::text::{self, marker};
 
 /// Shorter words that differ are more likely a choice than an id.
@@ -29,8 +29,11 @@ pub(crate) fn learn(truth: Sample, replays: &[Sample]) -> String {
     let all_fit = |pattern: &str| replays.iter().all(|(text, masker)| masker.matcher.fits(pattern, text));
     let mut lines: Vec<_> = replays.iter().map(|(text, _)| text.split('\n')).collect();
     let count = |text: &str| text.split('\n').count();
-    if all_fit(&masked) || replays.iter().any(|(text, _)| count(text) != count(truth.0)) {
+    if all_fit(&masked) {
         return masked;
+    }
+    if replays.iter().any(|(text, _)| count(text) != count(truth.0)) {
+        return shapeless::of_lines(truth, replays).unwrap_or(masked);
     }
     let unordered = format!("{ANY_ORDER}{masked}");
     // Without such a cause, another order is a fault: a lost `LC_ALL=C`, say.
@@ -45,14 +48,22 @@ pub(crate) fn learn(truth: Sample, replays: &[Sample]) -> String {
         if others.iter().all(|(line, masker)| masker.matcher.fits_line(masked, line)) {
             return masked.into();
         }
-        generalise((line, truth.1), &others).unwrap_or_else(|| masked.into())
+        line_pattern((line, truth.1), &others).unwrap_or_else(|| masked.into())
     });
     learned.collect::<Vec<String>>().join("\n")
 }
 
-/// A pattern for one line that every sample fits. A time or path that the replays repeat as it was recorded is data,
-/// so those masks are given up in turn.
-pub(crate) fn generalise(truth: Sample, replays: &[Sample]) -> Option<String> {
+/// A pattern for one line that every sample fits.
+pub(crate) fn line_pattern(truth: Sample, replays: &[Sample]) -> Option<String> {
+    with_known_shapes(truth, replays).or_else(|| {
+        let lines: Vec<_> = [&truth].into_iter().chain(replays).map(|(line, masker)| masker.mask(line)).collect();
+        let fits = |pattern: &String| [&truth].into_iter().chain(replays).all(|(line, masker)| masker.matcher.fits_line(pattern, line));
+        shapeless::patterns(&lines).find(fits)
+    })
+}
+
+/// A time or path that the replays repeat as it was recorded is data, so those masks are given up in turn.
+fn with_known_shapes(truth: Sample, replays: &[Sample]) -> Option<String> {
     let all_fit = |pattern: &String| replays.iter().all(|(line, masker)| masker.matcher.fits_line(pattern, line));
     [(true, true), (false, true), (true, false), (false, false)].into_iter().find_map(|(clock, places)| {
         let masked = |(line, masker): &Sample| masker.mask_some(line, clock, places);
