@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import growth, libraries, recording, replaying
+from . import growth, libraries, recording, replaying, services
 from .measure import HEADER, Result
 from .world import World
 
@@ -19,6 +19,8 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "echo": recording.echo,
     "snapshot": recording.snapshot,
     "wait": recording.wait,
+    "shim": services.shim,
+    "download": services.download,
     "verify": replaying.verify,
     "verify-large": replaying.verify_large,
     "prune": replaying.prune,
@@ -26,6 +28,7 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "gate": libraries.gate,
     "usage": libraries.usage,
     "usage-log": libraries.usage_log,
+    "cached": libraries.cached,
     "bulk": libraries.bulk,
     "grow-output": growth.output,
     "grow-record": growth.record,

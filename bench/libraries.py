@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from . import tasks
-from .measure import Result, Sample, at_most, in_turns
+from .measure import Result, Sample, Series, at_most, in_turns
 from .world import World
 
 VALIDATE = """
@@ -89,6 +89,18 @@ def usage_log(world: World) -> Result:
             file.write(json.dumps(run | {"skill": f"task-{n % 200}"} | ending) + "\n")
     [series] = in_turns({"skillrec": lambda: world.time(world.binary, "usage", log)}, world.runs(3))
     return Result(f"`usage` of {lines:,} lines", [series], series, "at most 2 s", series.median <= 2)
+
+
+def cached(world: World) -> Result:
+    skills = world.scaled(1000)
+    library = library_of(world, skills)
+
+    def verify() -> Sample:
+        return world.time(world.binary, "verify", library, "--cached")
+
+    first = Series("the first time", [verify()])
+    series = [*in_turns({"skillrec `--cached`": verify}, world.runs(5)), first]
+    return at_most(f"`verify` of {skills:,} unchanged skills", series, 0.03)
 
 
 def bulk(world: World) -> Result:

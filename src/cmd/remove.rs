@@ -62,6 +62,7 @@ pub(crate) fn run(args: Args) -> Result {
     if !args.skill {
         // Replays keep large start states unpacked, and nothing tells whose they are.
         verifier::replay::clear_cache(&settings.unpacked());
+        let _ = std::fs::remove_dir_all(settings.reports());
     }
     if args.json {
         ui::json(&Removed { removed, name: args.name, path, drafts })?;

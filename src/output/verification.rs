@@ -97,6 +97,7 @@ pub(crate) fn summary(report: &Report) -> String {
             (report.steps > 0).then(|| format!("{} of {} ran", report.steps_run, ui::count(report.steps, "step"))),
         );
     }
+    parts.extend(report.cached.then(|| "cached".into()));
     parts.extend(report.accepted.then(|| "accepted at promotion".into()));
     parts.join(", ")
 }

@@ -213,6 +213,11 @@ impl Settings {
         self.home.join("cache/starts")
     }
 
+    /// Where `verify --cached` keeps reports.
+    pub fn reports(&self) -> PathBuf {
+        self.home.join("cache/reports")
+    }
+
     /// Where a model's replies about one recording are kept.
     pub fn replies(&self, recording: &str) -> PathBuf {
         self.home.join(REPLIES).join(recording)

@@ -37,6 +37,9 @@ pub(crate) struct Args {
     /// The paths are the files of a commit: pass over those that belong to no skill below a `skills` folder
     #[arg(long)]
     staged: bool,
+    /// Do not replay a skill that has matched on this machine, if nothing that it rests on has changed since
+    #[arg(long, conflicts_with_all = ["update", "repeat", "cases_from"])]
+    cached: bool,
     /// Run only this case
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
@@ -126,6 +129,7 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
         deps: folder("--deps", &args.deps)?,
         cases_from: folder("--cases-from", &args.cases_from)?,
         repeat: usize::from(args.repeat).max(if args.gate { settings.policy.replays } else { 0 }),
+        cache: (args.cached && !args.gate).then(|| settings.reports()),
         only_case: args.case.clone(),
         time_limit: args.timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
         ..Options::default()

@@ -120,5 +120,9 @@ fn a_fingerprint_and_random_file_names_are_no_failure() {
         echo covered > ".coverage.$(head -c 30 /dev/urandom | base64 | tr '/+A-F' '_.-' | head -c $((20 + RANDOM % 9))).json""#;
     let world = super::world_expecting("true", script);
     super::verify(&world, &["--repeat", "3"]).exits(0).says("a value that varies");
-    super::catches(&world, script, &[("CN=shop", "CN=other", "about.txt"), ("covered", "missed", "the content differs")]);
+    super::catches(
+        &world,
+        script,
+        &[("CN=shop", "CN=other", "about.txt"), ("covered", "missed", "the content differs")],
+    );
 }

@@ -103,8 +103,16 @@ fn a_step_that_only_a_replay_would_reach_fails() {
     super::surroundings::under_both(SCRIPT, CASES, |world| {
         verify(world, &[]).exits(3).says("partial");
         let edits = [
-            ("else \"step_$1\"", "elif [ $1 != 2 ]; then \"step_$1\"", "never reached through the dispatcher when SKILLREC_HOOK"),
-            ("else \"step_$1\"", "else url=elsewhere; \"step_$1\"", "another $url when SKILLREC_HOOK is not set"),
+            (
+                "else \"step_$1\"",
+                "elif [ $1 != 2 ]; then \"step_$1\"",
+                "never reached through the dispatcher when SKILLREC_HOOK",
+            ),
+            (
+                "else \"step_$1\"",
+                "else [ $1 != 2 ] || url=elsewhere; \"step_$1\"",
+                "another $url when SKILLREC_HOOK is not set",
+            ),
             ("else \"step_$1\"", "else \"step_$1\"; \"step_$1\"", "called 2 times"),
         ];
         super::catches(world, SCRIPT, &edits);

@@ -165,7 +165,7 @@ fn statuses_dry_runs_and_doubts_count() {
 
 #[test]
 fn a_step_that_is_not_understood_may_supply_home_files_and_its_reason_is_shown() {
-    let script = r#"step_1() { tool setup; }; run() { . "$SKILLREC_HOOK" 1; }; run; cp ~/.toolrc copy"#;
+    let script = r#"step_1() { tool setup; }; run() { if [ -n "${SKILLREC_HOOK-}" ]; then . "$SKILLREC_HOOK" 1; else step_1; fi; }; run; cp ~/.toolrc copy"#;
     let cases = r#"
 - name: normal
   expect: {changes: [{path: copy, text: "on"}, {path: ~/.toolrc, text: "on"}]}

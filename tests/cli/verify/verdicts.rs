@@ -128,3 +128,23 @@ fn a_draft_is_found_by_name_and_a_wrong_target_is_explained() {
     world.skillrec(&["verify", "empty"]).exits(2).says("there is no skill in empty");
     verify(&world, &["--case", "other"]).exits(2).says("the cases are normal");
 }
+
+#[test]
+fn a_cached_report_lasts_until_the_skill_a_tool_or_the_sandbox_changes() {
+    let mut world = world_with("sorter", &format!("{SORTING}tools: [sorter]\n"));
+    world.write("../bin/sorter", format!("#!/bin/sh\n{SORTS}\n"));
+    world.bash("chmod +x ../bin/sorter");
+    world.set_env("PATH", format!("{}/bin:/usr/bin:/bin", world.root.display()));
+    let is_cached =
+        |world: &World, more: &[&str]| verify(world, &[more, &["--json"]].concat()).json()["cached"] == true;
+    assert_eq!([&["--cached"][..], &["--cached"], &[]].map(|more| is_cached(&world, more)), [false, true, false]);
+    assert!(!is_cached(&world, &["--cached", "--gate"]));
+    world.write("skills/it/assets/new", "");
+    assert_eq!([(); 2].map(|()| is_cached(&world, &["--cached"])), [false, true]);
+    world.set_env("SKILLREC_SANDBOX", "landlock");
+    assert_eq!([(); 2].map(|()| is_cached(&world, &["--cached"])), [false, true]);
+    world.bash("for report in $SKILLREC_HOME/cache/reports/*; do echo '{' > $report; done");
+    assert!(!is_cached(&world, &["--cached"]));
+    world.write("../bin/sorter", "#!/bin/sh\ncp in.txt out.txt\n");
+    verify(&world, &["--cached"]).exits(1);
+}

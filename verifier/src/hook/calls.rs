@@ -81,7 +81,11 @@ pub(crate) fn check(stand_ins: &[StandIn], calls: &[Call], fits: impl Fn(&str, &
 
 /// Like [`check`], for a run in which the steps' functions were replaced, so that neither their text nor the
 /// dispatcher's count says anything.
-pub(crate) fn check_unannounced(stand_ins: &[StandIn], calls: &[Call], fits: impl Fn(&str, &str) -> bool) -> Vec<Mismatch> {
+pub(crate) fn check_unannounced(
+    stand_ins: &[StandIn],
+    calls: &[Call],
+    fits: impl Fn(&str, &str) -> bool,
+) -> Vec<Mismatch> {
     let as_recorded = |call: &Call| Call { body: call.recorded_body.clone(), done: None, ..call.clone() };
     check(stand_ins, &calls.iter().map(as_recorded).collect::<Vec<_>>(), fits)
 }

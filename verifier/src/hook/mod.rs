@@ -9,8 +9,8 @@ use common::shell::quote_bytes as quote;
 use regex::bytes::Regex;
 use snapshot::{Change, Entry, RelPath, Store};
 
-pub(crate) use calls::{check, check_unannounced};
 pub use calls::{Call, calls};
+pub(crate) use calls::{check, check_unannounced};
 
 use crate::Result;
 use crate::cases::StandIn;
@@ -74,9 +74,11 @@ pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()>
 /// Like [`supply`], but the script is not told of the hook. It may look for `tools`, whether they are installed or not.
 pub(crate) fn supply_unannounced(stand_ins: &[StandIn], tools: &[String], job: &mut Job, store: &Store) -> Result<()> {
     let steps: Vec<_> = stand_ins.iter().map(|stand_in| stand_in.step.to_string()).collect();
-    let is_plain = |tool: &&String| !tool.is_empty() && tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-.+".contains(c));
+    let is_plain =
+        |tool: &&String| !tool.is_empty() && tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-.+".contains(c));
     let tools = common::shell::join(tools.iter().filter(is_plain));
-    let text = format!("skillrec_steps='{}' skillrec_tools=({tools})\n{}", steps.join(" "), include_str!("unannounced.sh"));
+    let text =
+        format!("skillrec_steps='{}' skillrec_tools=({tools})\n{}", steps.join(" "), include_str!("unannounced.sh"));
     job.script.insert_str(0, "unset SKILLREC_HOOK; export BASH_ENV=\"$SKILLREC_SUPPORT/hook/unannounced.sh\"\n");
     supply(stand_ins, job, store)?;
     job.support.insert(RelPath::new("hook/unannounced.sh")?, store.file(text.as_bytes(), 0o644)?);

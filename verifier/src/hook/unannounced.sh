@@ -2,7 +2,7 @@
 # The BASH_ENV of a run in which SKILLREC_HOOK is not set, so that the script goes the way that it goes for a user.
 # As soon as it has defined the function of a mocked step, that is replaced by a call of the hook.
 # The lines before this set $skillrec_steps and the array $skillrec_tools.
-[[ $0 == */scripts/run.sh ]] || return 0
+unset BASH_ENV
 
 # The script may check for programs that only its mocked steps would run.
 for skillrec_tool in ${skillrec_tools[@]+"${skillrec_tools[@]}"}; do

@@ -105,13 +105,11 @@ impl<'a> Replay<'a> {
 fn pair_by_shape<'a>(item: &Item, own: &Masker, runs: &mut [Replay<'a>]) -> Vec<Option<&'a Item>> {
     let skeleton = |path: &str| path.replace(|c: char| c.is_ascii_alphanumeric(), "");
     // A random name may hold any signs, so a file of the same folder and ending will do too.
-    let frame = |path: &str| (Path::new(path).parent().map(Path::to_owned), Path::new(path).extension().map(OsStr::to_owned));
+    let frame =
+        |path: &str| (Path::new(path).parent().map(Path::to_owned), Path::new(path).extension().map(OsStr::to_owned));
     let is_alike = |path: &str| skeleton(path) == skeleton(&item.path) || frame(path) == frame(&item.path);
     let keys = runs.iter().map(|run| {
-        let alike = run
-            .left
-            .iter()
-            .filter(|(_, other)| other.form == item.form && is_alike(&other.path));
+        let alike = run.left.iter().filter(|(_, other)| other.form == item.form && is_alike(&other.path));
         let shared = |other: &Item| {
             let front = item.path.bytes().zip(other.path.bytes()).take_while(|(one, other)| one == other).count();
             (other.text == item.text, other.path.rsplit('/').next() == item.path.rsplit('/').next(), front)

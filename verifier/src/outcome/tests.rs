@@ -88,7 +88,12 @@ fn only_what_replays_disagree_on_is_random() {
     let expected = learn(&["id 3fa9c1d2 of 5, 12ms", "id 0b77e4aa of 5, 9ms", "id 91c0ffee of 5, 130ms"]);
     assert!(accepts(&expected, "id 12345678 of 5, 1ms"));
     assert!(!accepts(&expected, "id 12345678 of 6, 1ms") && !accepts(&expected, "id 1234567 of 5, 1ms"));
-    for wrong in [&["5 rows", "0 rows"][..], &["5 rows", "0 rows", "0 rows"], &["a b", "c d", "c e"], &["a\nb", "c\nb", "c\nd\nb"]] {
+    for wrong in [
+        &["5 rows", "0 rows"][..],
+        &["5 rows", "0 rows", "0 rows"],
+        &["a b", "c d", "c e"],
+        &["a\nb", "c\nb", "c\nd\nb"],
+    ] {
         assert_eq!(learn(wrong).masks(), [], "{wrong:?}");
     }
     assert_eq!(learn(&["at 2026-05-15", "at 2026-05-15"]).masks(), []);
@@ -100,7 +105,11 @@ fn only_what_replays_disagree_on_is_random() {
 fn what_replays_disagree_on_is_masked_whatever_its_shape_and_no_more() {
     for (samples, right, wrong) in [
         (["Sum=AB:0C:9F of 5", "Sum=11:0C:E2 of 5", "Sum=7D:0C:30 of 5"], "Sum=F0:44:1A of 5", "Sum=F0:44:1A of 6"),
-        ([r#"{"id":"x-7","n":5}"#, r#"{"id":"a.b_c","n":5}"#, r#"{"id":"q","n":5}"#], r#"{"id":"z~","n":5}"#, r#"{"id":"z","n":6}"#),
+        (
+            [r#"{"id":"x-7","n":5}"#, r#"{"id":"a.b_c","n":5}"#, r#"{"id":"q","n":5}"#],
+            r#"{"id":"z~","n":5}"#,
+            r#"{"id":"z","n":6}"#,
+        ),
         (["cov.ab.1x.json", "cov.c.q.22.json", "cov.d-e.json"], "cov.f.json", "cov.f.xml"),
         (["key a/b+= ok", "key c== ok", "key /d/e ok"], "key f/ ok", "key f/ bad"),
         (["|  .o+ . | 2", "| o  = E.| 2", "|+ .     | 2"], "|..  o o | 2", "|..  o o | 3"),

@@ -60,7 +60,8 @@ pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<
         return Ok(report);
     }
     match Harness::open(skill_dir, sandbox, options)? {
-        Some(harness) => run(skill_dir, &harness.runner()).inspect(|report| entry.iter().for_each(|entry| entry.store(report, &harness))),
+        Some(harness) => run(skill_dir, &harness.runner())
+            .inspect(|report| entry.iter().for_each(|entry| entry.store(report, &harness))),
         None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => Ok(unverified(skill_dir, NO_START)),
         None => Ok(unverified(skill_dir, "it has no tests/cases.yaml")),
     }

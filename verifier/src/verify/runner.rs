@@ -118,7 +118,8 @@ impl CaseRunner<'_> {
     /// The mocked steps that a user's run would leave out. The script can tell a replay by its hook, so one more run
     /// goes without. It ends at the first step that is an agent's or a person's.
     fn skipped_for_users(&self, case: &Case, script: &str) -> Result<Vec<Mismatch>> {
-        let is_scripted = |stand_in: &&StandIn| matches!(stand_in.kind, StandInKind::External | StandInKind::NotUnderstood);
+        let is_scripted =
+            |stand_in: &&StandIn| matches!(stand_in.kind, StandInKind::External | StandInKind::NotUnderstood);
         let due: Vec<_> = case.stand_ins.iter().take_while(is_scripted).cloned().collect();
         if due.is_empty() || self.suite.is_version_1 {
             return Ok(Vec::new());

@@ -62,7 +62,11 @@ impl TestedSkill {
             script: format!("\"$SKILLREC_SUPPORT\"/{}", common::shell::quote_bytes(place.join(SCRIPT)?.as_bytes())),
             takes_yes: script.as_ref().is_some_and(|text| String::from_utf8_lossy(text).contains("--yes")),
             block: first_block(&document.body),
-tools: TOOLS,
+            tools: skill::manifest::Manifest::read(folder)
+                .ok()
+                .flatten()
+                .map(|manifest| manifest.needs.tools)
+                .unwrap_or_default(),
             has_script: folder.join(SCRIPT).is_file(),
         })
     }
@@ -70,7 +74,9 @@ tools: TOOLS,
     /// Puts other skills beside this one.
     pub(super) fn with_callees(mut self, folders: &[std::path::PathBuf], store: &Store) -> Result<Self> {
         for folder in folders {
-            self.support.extend(Self::load(folder, &document(folder)?, store)?.support);
+            let callee = Self::load(folder, &document(folder)?, store)?;
+            self.support.extend(callee.support);
+            self.tools.extend(callee.tools);
         }
         Ok(self)
     }

@@ -24,9 +24,10 @@ fn only_the_history_that_a_script_needs_is_kept_and_commits_keep_their_ids() {
         ("git log --format=%s v2..HEAD", None),
     ] {
         let whole = clean(&run(&stage.start().tree, script));
-        let suffices = |tree: &_| verifier::Result::Ok(run(tree, script).stdout == whole.as_bytes());
+        let suffices = |tree: &_| Ok::<_, verifier::Error>(run(tree, script).stdout == whole.as_bytes());
         let trimmed = trim_history(&stage, &stage.start().tree, suffices).unwrap();
-        let list = "git fsck --no-progress >&2 && git cat-file --batch-all-objects --batch | grep -ax '[0-9]' | sort -u";
+        let list =
+            "git fsck --no-progress >&2 && git cat-file --batch-all-objects --batch | grep -ax '[0-9]' | sort -u";
         assert_eq!(trimmed.map(|tree| clean(&run(&tree, list))).as_deref(), kept, "{script}");
     }
 }

@@ -146,7 +146,7 @@ impl<'a> Masker<'a> {
             if random.is_some() || !self.given.files_have(&path) {
                 spans.push((range, marker(name)));
             } else if !path.contains(text::CLOSE) {
-// An input holds this path too. Nothing shows whether it was copied from there, so both are allowed.
+                // An input holds this path too. Nothing shows whether it was copied from there, so both are allowed.
                 spans.push((range, marker(format_args!("{name}|{path}"))));
             }
         }

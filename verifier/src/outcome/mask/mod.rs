@@ -13,8 +13,8 @@ pub(super) use checksum::Contents;
 pub(crate) use clock::{formats_in, shape};
 pub(crate) use given::Given;
 pub(crate) use known::Masker;
-pub(super) use varying::line_pattern;
 pub(crate) use varying::learn;
+pub(super) use varying::line_pattern;
 
 use super::text::{self, Part};
 use super::{Observed, Outcome};
@@ -105,8 +105,8 @@ impl<'a> Wildcard<'a> {
             ("git-name" | "git-email", None) => Self::Identity(marker),
             ("name", None) => Self::Name,
             ("token", None) => Self::Token,
-("text", None) => Self::Text,
-("lines", None) => Self::Lines,
+            ("text", None) => Self::Text,
+            ("lines", None) => Self::Lines,
             ("uuid", None) => Self::Uuid,
             ("number", None) => Self::Number,
             ("clock", Some(formats)) => Self::Clock { days: 0, formats },
@@ -130,9 +130,9 @@ impl<'a> Wildcard<'a> {
             Self::Identity(_) => "who made the commit".into(),
             Self::Checksum { algorithm: (name, _), file } => format!("the {name} sum of the replay's own {file}"),
             Self::Name => "the user's or the machine's name".into(),
-Self::Token => "a value that varies".into(),
-Self::Text => "a part of a line that varies".into(),
-Self::Lines => "some lines that vary".into(),
+            Self::Token => "a value that varies".into(),
+            Self::Text => "a part of a line that varies".into(),
+            Self::Lines => "some lines that vary".into(),
             Self::Uuid => "a random UUID".into(),
             Self::Number => "a number that varies".into(),
             Self::Run(Class::Hex, DIGEST) => "a digest that varies, so what it covers is not compared".into(),

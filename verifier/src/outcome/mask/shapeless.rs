@@ -53,7 +53,9 @@ fn by_column(rows: &[Vec<&str>], mask: &str) -> Option<String> {
 
 /// Keeps the words at both ends of a name such as `coverage.host.41.x7.json`. A number may agree by chance.
 fn within_name(values: &[&str], mask: &str) -> Option<String> {
-    let is_word = |part: &str| !part.contains(['{', '}']) && part.chars().all(|c| c.is_alphabetic() || ".-_:".contains(c)) && !is_hex(part);
+    let is_word = |part: &str| {
+        !part.contains(['{', '}']) && part.chars().all(|c| c.is_alphabetic() || ".-_:".contains(c)) && !is_hex(part)
+    };
     let shared = |values: &[&str], from_end: bool| -> usize {
         let parts = |value: &'_ str| -> Vec<String> {
             let value: String = if from_end { value.chars().rev().collect() } else { value.into() };
@@ -62,7 +64,8 @@ fn within_name(values: &[&str], mask: &str) -> Option<String> {
             parts
         };
         let rows: Vec<_> = values.iter().map(|value| parts(value)).collect();
-        let is_shared = |(index, part): &(usize, &String)| is_word(part) && rows.iter().all(|row| row.get(*index) == Some(part));
+        let is_shared =
+            |(index, part): &(usize, &String)| is_word(part) && rows.iter().all(|row| row.get(*index) == Some(part));
         rows[0].iter().enumerate().take_while(is_shared).map(|(_, part)| part.len()).sum()
     };
     let start = shared(&values[1..], false);
@@ -79,7 +82,8 @@ fn is_hex(part: &str) -> bool {
 fn around_middle(rows: &[Vec<&str>]) -> Option<String> {
     let (truth, replays) = rows.split_first().filter(|(_, replays)| differ(replays))?;
     let shortest = replays.iter().map(Vec::len).min()?;
-    let agree = |piece: &dyn for<'a> Fn(&Vec<&'a str>) -> &'a str| !differ(&replays.iter().map(piece).collect::<Vec<_>>());
+    let agree =
+        |piece: &dyn for<'a> Fn(&Vec<&'a str>) -> &'a str| !differ(&replays.iter().map(piece).collect::<Vec<_>>());
     let mut start = (0..shortest).take_while(|&index| agree(&|row| row[index])).count();
     let mut end = (1..=shortest - start).take_while(|&index| agree(&|row| row[row.len() - index])).count();
     // Padding varies with the width of the value beside it.
@@ -99,7 +103,8 @@ fn around_middle(rows: &[Vec<&str>]) -> Option<String> {
 pub(super) fn of_lines(truth: Sample, replays: &[Sample]) -> Option<String> {
     let [one, .., other] = replays else { return None };
     let [masked_one, masked_other] = [one, other].map(|(text, masker)| masker.mask(text));
-    let [lines, raw, other_lines, other_raw]: [Vec<_>; 4] = [&masked_one, one.0, &masked_other, other.0].map(|text| text.split('\n').collect());
+    let [lines, raw, other_lines, other_raw]: [Vec<_>; 4] =
+        [&masked_one, one.0, &masked_other, other.0].map(|text| text.split('\n').collect());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&lines, &other_lines);
     let mut pattern: Vec<String> = Vec::new();
     for change in diff.ops() {

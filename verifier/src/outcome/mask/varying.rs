@@ -57,7 +57,9 @@ pub(crate) fn learn(truth: Sample, replays: &[Sample]) -> String {
 pub(crate) fn line_pattern(truth: Sample, replays: &[Sample]) -> Option<String> {
     with_known_shapes(truth, replays).or_else(|| {
         let lines: Vec<_> = [&truth].into_iter().chain(replays).map(|(line, masker)| masker.mask(line)).collect();
-        let fits = |pattern: &String| [&truth].into_iter().chain(replays).all(|(line, masker)| masker.matcher.fits_line(pattern, line));
+        let fits = |pattern: &String| {
+            [&truth].into_iter().chain(replays).all(|(line, masker)| masker.matcher.fits_line(pattern, line))
+        };
         shapeless::patterns(&lines).find(fits)
     })
 }
