@@ -44,6 +44,9 @@ impl Checked {
         self.home = homes().filter(|(_, entry)| !entry.is_dir()).map(|(path, _)| format!("~/{path}")).collect();
         self.home.sort();
         self.home.dedup();
+        let mut listed = std::collections::BTreeSet::new();
+        let titles = suite.cassettes().take(1).flat_map(|cassette| &cassette.calls).map(|call| call.title());
+        self.cassettes = titles.filter(|title| listed.insert(title.clone())).collect();
         self.refusals.extend(findings.refusals);
         self.warnings.extend(findings.warnings);
         Ok(())

@@ -76,6 +76,8 @@ fn all_around_a_call_runs_and_what_it_sends_is_compared() {
     for sandbox in ["bubblewrap", "landlock"] {
         verify(&world, sandbox, &script).exits(3).says("partial").says("answered 5 calls").says("2 other changes");
     }
+    let promoted = world.skillrec(&["promote", "../it", "--dry-run", "--accept-partial"]);
+    promoted.says("these calls to services, with the replies").says("scp -r site web:");
     verify(&world, "auto", &script.replace("curl -s ", "curl --fail --retry 2 -sS ")).exits(3);
     let edits = [
         ("curl -fs", "curl -s", "FAIL  down"),

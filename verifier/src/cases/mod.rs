@@ -74,6 +74,7 @@ impl Suite {
             toolchains: self.toolchains.clone(),
             git: self.git.clone(),
             cassette: self.cassette.clone(),
+            clients: self.cassette.calls.iter().map(|call| call.program.clone()).collect(),
             temp: self.temp.clone(),
             env: self.env.clone(),
             pins: self.pins.clone(),

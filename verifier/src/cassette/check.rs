@@ -48,7 +48,7 @@ impl Cassette {
     }
 
     /// The changes that `run` sent.
-    pub(crate) fn changes_sent<'a>(&self, run: &'a Run) -> impl Iterator<Item = &'a Made> {
+    pub fn changes_sent<'a>(&self, run: &'a Run) -> impl Iterator<Item = &'a Made> {
         run.calls
             .iter()
             .filter(|made| made.answer.and_then(|index| self.calls.get(index)).is_some_and(|call| call.changes))

@@ -10,7 +10,7 @@ mod request;
 
 use jiff::Timestamp;
 use recorder::cassette::{Call, HTTP, Place, Reply, Request, client};
-use snapshot::Store;
+use snapshot::{Entry, Store};
 
 use crate::Result;
 use crate::outcome::mask::{self, Given, Masker, Matcher};
@@ -85,7 +85,7 @@ impl Cassette {
         for (index, &Source { step, changes, call }) in calls.iter().enumerate() {
             let call = significant(call.clone());
             let reply = call.reply.clone();
-            let read = |entry: snapshot::Entry| entry.hash().map_or(Ok(Vec::new()), |hash| store.read(hash));
+            let read = |entry: Entry| entry.hash().map_or(Ok(Vec::new()), |hash| store.read(hash));
             let sent = Call { reply: Reply::default(), ..call }.try_map(read)?.request;
             let samples: Vec<_> = others
                 .iter()
@@ -102,18 +102,37 @@ impl Cassette {
         self.calls.is_empty()
     }
 
-    /// The same replies, to the requests that `run` made on this cassette. `None` unless it made each call once.
+    /// The requests that `run` made on this cassette, each with the reply that it got. `None` if one got none.
     pub fn as_sent_in(&self, run: &Run, observed: &Observed, inputs: &Inputs) -> Option<Self> {
         let given = Given::new(inputs);
         let masker = Masker::new(Matcher::of(observed, inputs.time_zone), &given);
-        let mut cassette = (run.calls.len() == self.calls.len()).then(|| self.clone())?;
-        for (index, call) in cassette.calls.iter_mut().enumerate() {
-            let made = &run.answered_by(index)?.request;
-            if !masker.matcher.fits(&call.request, made) {
-                call.request = masker.mask(made);
+        let mut made: Vec<_> = run.calls.iter().collect();
+        made.sort_by_key(|made| made.answer);
+        let as_sent = |made: &Made| {
+            let mut call = self.calls.get(made.answer?)?.clone();
+            if !masker.matcher.fits(&call.request, &made.request) {
+                call.request = masker.mask(&made.request);
             }
+            Some(call)
+        };
+        Some(Self { calls: made.into_iter().map(as_sent).collect::<Option<_>>()?, ..self.clone() })
+    }
+
+    /// The same calls with other words: `sent` rewrites the text of each request, and `got` that of each reply.
+    pub fn reworded(&self, sent: impl Fn(&str) -> String, got: impl Fn(&str) -> String, store: &Store) -> Result<Self> {
+        let reword = |entry: Entry| -> Result<Entry> {
+            let content = entry.hash().map(|hash| store.read(hash)).transpose()?;
+            let text = content.and_then(|content| String::from_utf8(content).ok());
+            let new = text.as_deref().map(&got).filter(|new| Some(new) != text.as_ref());
+            Ok(new.map_or(Ok(entry), |new| store.file(new.as_bytes(), 0o644))?)
+        };
+        let mut cassette = self.clone();
+        for call in &mut cassette.calls {
+            call.request = request::reworded(&call.request, &sent);
+            call.reply = call.reply.clone().try_map(reword)?;
+            call.reply.files.iter_mut().for_each(|file| file.place.below = sent(&file.place.below));
         }
-        Some(cassette)
+        Ok(cassette)
     }
 
     /// For an error case: the calls as far as the one at `index`, for which the service is down.

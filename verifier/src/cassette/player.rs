@@ -27,7 +27,8 @@ impl Player {
     /// The variables of `spec` must be set already.
     pub fn install(job: &Job, store: &Store, spec: &mut Spec) -> Result<Self> {
         let (cassette, seen) = (&job.cassette, spec.read_only.seen.join(FOLDER));
-        let programs: BTreeSet<_> = cassette.calls.iter().map(|call| call.program.as_str()).collect();
+        let programs: BTreeSet<_> =
+            cassette.calls.iter().map(|call| &call.program).chain(&job.clients).map(String::as_str).collect();
         let mut files = Tree::new();
         for program in
             programs.iter().filter(|name| **name != HTTP && !job.without_tools.iter().any(|tool| tool == *name))

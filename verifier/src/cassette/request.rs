@@ -9,6 +9,7 @@ use crate::outcome::content::{self, indent};
 use crate::outcome::text::{self, Part};
 
 const ARGUMENT: &str = "argument ";
+const FILE: &str = "file in argument ";
 
 pub(super) fn describe(request: &Request<Vec<u8>>) -> String {
     // A recording holds a dummy for each secret, so one that a replay made must become one too.
@@ -19,7 +20,7 @@ pub(super) fn describe(request: &Request<Vec<u8>>) -> String {
     let mut files: Vec<_> = request.files.iter().collect();
     files.sort_by_key(|file| &file.place);
     let files = files.into_iter().map(|file| {
-        let heading = format!("file in argument {} {}", file.place.argument.unwrap_or(0) + 1, line(&file.place.below));
+        let heading = format!("{FILE}{} {}", file.place.argument.unwrap_or(0) + 1, line(&file.place.below));
         (heading.trim_end().to_owned(), &file.content)
     });
     for (heading, content) in request.input.iter().map(|input| ("input".into(), input)).chain(files) {
@@ -27,6 +28,20 @@ pub(super) fn describe(request: &Request<Vec<u8>>) -> String {
         indent(&mut text, &content::describe(&with_dummies(Path::new(""), content)).1);
     }
     text
+}
+
+/// `request` with what `reword` makes of its data. The program's name, the headings and the masks stay.
+pub(super) fn reworded(request: &str, reword: impl Fn(&str) -> String) -> String {
+    let reword_part = |part: Part| match part {
+        Part::Plain(plain) => text::escape_name(reword(plain)),
+        Part::Marker(name) => text::marker(name),
+    };
+    let line = |line: &str| {
+        let heading = [FILE, ARGUMENT, "variable ", " "].into_iter().find(|heading| line.starts_with(heading));
+        let (heading, data) = line.split_at(heading.map_or(line.len(), str::len));
+        heading.to_owned() + &text::parts(data).map(reword_part).collect::<String>() + "\n"
+    };
+    request.lines().map(line).collect()
 }
 
 pub(super) fn arguments(request: &str) -> impl Iterator<Item = &str> {
@@ -58,4 +73,16 @@ pub(super) fn fixed_pieces(pattern: &str) -> Vec<Vec<u8>> {
     }
     pieces.push(current);
     pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rewording_spares_the_program_the_headings_and_the_masks() {
+        let request = "input\nargument input-{{@clock input}}\ninput\n  | an input\n";
+        let new = reworded(request, |text| text.replace("input", "a\nb").replace("argument", "x"));
+        assert_eq!(new, "input\nargument a{{@byte 0a}}b-{{@clock input}}\ninput\n  | an a{{@byte 0a}}b\n");
+    }
 }

@@ -52,6 +52,8 @@ pub struct Job {
     pub git: GitSettings,
     /// Answers the calls to services. They are listed in [`Run::calls`].
     pub cassette: Cassette,
+    /// Further programs to stand in for, although the cassette has no call of theirs.
+    pub clients: BTreeSet<String>,
     /// In the private `$TMPDIR`.
     pub temp: Tree,
     /// May set `PATH`, where `~/` is the private home. Variables that name the replay's own folders, and those of `pins`, win over these.
