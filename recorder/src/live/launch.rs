@@ -23,7 +23,7 @@ pub(super) struct Hooks {
 impl Hooks {
     pub(super) fn write(folder: PathBuf, shell: Shell) -> io::Result<Self> {
         let mut random = [0; 16];
-        rustix::rand::getrandom(&mut random[..], rustix::rand::GetRandomFlags::empty())?;
+        getrandom::getrandom(&mut random)?;
         let hooks = Self { folder, shell, nonce: format!("{:032x}", u128::from_ne_bytes(random)) };
         // A recorder that was killed left its files behind.
         let _ = std::fs::remove_dir_all(&hooks.folder);
