@@ -14,6 +14,7 @@ static UNKNOWN: LazyLock<Client> = LazyLock::new(Client::default);
 #[serde(default, deny_unknown_fields)]
 pub struct Client {
     pub target: Vec<String>,
+    pub speaks_http: bool,
     pub(crate) unrecorded: Vec<String>,
     pub(crate) secret: Option<String>,
     pub(crate) secret_reply: Option<String>,

@@ -1,6 +1,6 @@
 //! How the calls of a run depart from a cassette.
 
-use super::{Cassette, Made, request};
+use super::{Cassette, Made, Recorded, answered_by, request};
 use crate::outcome::compare::resolved;
 use crate::outcome::mask::Matcher;
 use crate::outcome::{Mismatch, Observed};
@@ -45,6 +45,15 @@ impl Cassette {
         }
         mismatches.dedup();
         mismatches
+    }
+
+    /// The first call that is not among those `made` as it was recorded.
+    pub fn first_missed(&self, made: &[Made], observed: &Observed, time_zone: &str) -> Option<&Recorded> {
+        let matcher = Matcher::of(observed, time_zone);
+        let is_made = |index, call: &Recorded| {
+            answered_by(made, index).is_some_and(|made| matcher.fits(&call.request, &made.request))
+        };
+        self.calls.iter().enumerate().find(|(index, call)| !is_made(*index, call)).map(|(_, call)| call)
     }
 
     /// The changes that `run` sent.

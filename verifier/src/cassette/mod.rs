@@ -15,7 +15,6 @@ use snapshot::{Entry, Store};
 use crate::Result;
 use crate::outcome::mask::{self, Given, Masker, Matcher};
 use crate::outcome::{Inputs, Observed};
-use crate::replay::Run;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Cassette {
@@ -74,13 +73,13 @@ impl Cassette {
         calls: &[Source],
         store: &Store,
         truth: &Observed,
-        replays: &[(&Run, &Observed)],
+        replays: &[(&[Made], &Observed)],
         inputs: &Inputs,
     ) -> Result<Self> {
         let given = Given::new(inputs);
         let masker = |observed| Masker::new(Matcher::of(observed, inputs.time_zone), &given);
         let (own, others): (_, Vec<_>) =
-            (masker(truth), replays.iter().map(|(run, seen)| (run, masker(seen))).collect());
+            (masker(truth), replays.iter().map(|(made, seen)| (*made, masker(seen))).collect());
         let mut cassette = Self { recorded: truth.started, ..Self::default() };
         for (index, &Source { step, changes, call }) in calls.iter().enumerate() {
             let call = significant(call.clone());
@@ -89,7 +88,7 @@ impl Cassette {
             let sent = Call { reply: Reply::default(), ..call }.try_map(read)?.request;
             let samples: Vec<_> = others
                 .iter()
-                .filter_map(|(run, masker)| Some((run.answered_by(index)?.request.as_str(), masker)))
+                .filter_map(|(made, masker)| Some((answered_by(made, index)?.request.as_str(), masker)))
                 .collect();
             let request = mask::learn((&request::describe(&sent), &own), &samples);
             let (reads, uploads) = (reads(&sent), uploads(&sent));
@@ -102,11 +101,11 @@ impl Cassette {
         self.calls.is_empty()
     }
 
-    /// The requests that `run` made on this cassette, each with the reply that it got. `None` if one got none.
-    pub fn as_sent_in(&self, run: &Run, observed: &Observed, inputs: &Inputs) -> Option<Self> {
+    /// The requests that were `made` on this cassette, each with the reply that it got. `None` if one got none.
+    pub fn as_sent_in(&self, made: &[Made], observed: &Observed, inputs: &Inputs) -> Option<Self> {
         let given = Given::new(inputs);
         let masker = Masker::new(Matcher::of(observed, inputs.time_zone), &given);
-        let mut made: Vec<_> = run.calls.iter().collect();
+        let mut made: Vec<_> = made.iter().collect();
         made.sort_by_key(|made| made.answer);
         let as_sent = |made: &Made| {
             let mut call = self.calls.get(made.answer?)?.clone();
@@ -154,16 +153,19 @@ impl Cassette {
 }
 
 impl Recorded {
+    /// The same call, made by another step.
+    pub fn in_step(&self, step: usize) -> Self {
+        Self { step, ..self.clone() }
+    }
+
     /// The program and its arguments on one line, for a report.
     pub fn title(&self) -> String {
         request::title(&self.request)
     }
 }
 
-impl Run {
-    fn answered_by(&self, index: usize) -> Option<&Made> {
-        self.calls.iter().find(|made| made.answer == Some(index))
-    }
+fn answered_by(made: &[Made], index: usize) -> Option<&Made> {
+    made.iter().find(|made| made.answer == Some(index))
 }
 
 /// `call` without the options that do not bear on what is sent.
