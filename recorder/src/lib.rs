@@ -7,6 +7,7 @@ pub mod import;
 pub mod live;
 mod log;
 mod outside;
+mod present;
 pub mod proxy;
 mod recording;
 mod recordings;
@@ -20,6 +21,7 @@ mod workspace;
 
 pub use error::{Error, Result};
 pub use outside::{Fetched, fetch, is_credential};
+pub use present::Present;
 pub use recording::{Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 pub use recordings::Recordings;
 pub use render::render;

@@ -30,7 +30,7 @@ pub(crate) fn print(report: &Report) {
     }
     rest(masks.len(), MOST_MASKS, "masks").iter().for_each(|line| out!("{line}"));
     for step in &report.stood_in {
-        out!("  step {} was stood in for, not run: {}", step.step, ui::line(&step.title, 100));
+        out!("  step {} was mocked, not run: {}", step.step, ui::line(&step.title, 100));
     }
     out!("{}: {} ({})", ui::paint(ui::BOLD, &report.name), verdict(report.verdict), ui::text(&summary(report)));
     for note in report.notes.iter().filter(|note| **note != summary(report)) {

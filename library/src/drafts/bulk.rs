@@ -16,7 +16,7 @@ use crate::{Error, Result, Settings, Shard};
 pub const STACK_BYTES: usize = 8 << 20;
 
 /// What became of one recording.
-pub struct Outcome {
+pub struct Finished {
     pub recording: String,
     /// The state, and the draft's name.
     pub result: Result<(State, String)>,
@@ -84,7 +84,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Plain threads, since a rayon worker that waits for nested work would take up a further recording.
-    pub fn side_by_side(&self, jobs: usize, work: impl Fn(&str) -> Outcome + Sync) -> Result<Vec<Outcome>> {
+    pub fn side_by_side(&self, jobs: usize, work: impl Fn(&str) -> Finished + Sync) -> Result<Vec<Finished>> {
         let names = &self.names;
         let (waiting, (done, outcomes)) = (Mutex::new(names.iter()), std::sync::mpsc::channel());
         let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
@@ -94,7 +94,7 @@ impl<'a> Batch<'a> {
                 std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, serve).map(drop)
             })
         })?;
-        let mut outcomes: Vec<Outcome> = outcomes.try_iter().collect();
+        let mut outcomes: Vec<Finished> = outcomes.try_iter().collect();
         outcomes.sort_by(|a, b| a.recording.cmp(&b.recording));
         Ok(outcomes)
     }

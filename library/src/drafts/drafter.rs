@@ -127,6 +127,7 @@ impl<'a> Drafter<'a> {
                 planned.plan.name.clone_from(&report.name);
             }
             report.made_from = planned.digest()?;
+            report.notes.extend(super::repeats::notes(self.settings, &report.path, name));
             if planned.is_unreplayed {
                 // Left empty, so that the draft counts as stale once a sandbox works.
                 report.made_from.clear();

@@ -4,6 +4,7 @@ pub mod bulk;
 mod drafter;
 mod lock;
 mod rejection;
+mod repeats;
 mod reword;
 pub mod triage;
 

@@ -59,6 +59,8 @@ impl Rejection {
 
     pub fn take_back(draft: &Path) -> Result<()> {
         let file = Self::file_of(draft);
+        // Nor is it ours to delete.
+        Self::read(draft)?;
         std::fs::remove_file(&file).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::new(format!("{} was not rejected", display::path(draft)))
                 .hint("`skillrec list` shows each draft's state"),

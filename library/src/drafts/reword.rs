@@ -22,7 +22,8 @@ pub fn is_free(settings: &Settings, name: &str) -> bool {
 pub fn reword(settings: &Settings, folder: &Path, digest: &Hash, name: &str, description: &str) -> Result<PathBuf> {
     let _held = Lock::hold(&settings.drafts)?;
     let (target, old_name) = (folder.with_file_name(name), folder.file_name().unwrap_or_default().to_string_lossy());
-    if skill::digest(folder)? != *digest || (target != folder && is_used(&target)) {
+    let is_taken = is_used(&target) || Rejection::file_of(&target).symlink_metadata().is_ok();
+    if skill::digest(folder)? != *digest || (target != folder && is_taken) {
         return Err(Error::new("the drafts changed while the words were being tuned").hint("tune them again"));
     }
     let (page_file, report) = (folder.join(SKILL_FILE), own_report(folder)?);

@@ -42,7 +42,7 @@ pub struct Task<'a> {
 pub struct Doing {
     pub case: String,
     pub turns: usize,
-    /// The steps that the hook stood in for. Without the skill there is no hook to reach, so such trials fail.
+    /// The steps that were mocked. Without the skill there is no hook to reach, so such trials fail.
     pub stood_in: Vec<usize>,
     pub with_skill: Arm,
     pub without_skill: Arm,

@@ -89,7 +89,7 @@ pub(crate) fn stems(title: &str) -> BTreeSet<String> {
 }
 
 /// Whether a word is what differs between two runs of one task: a variable, a number or a data file.
-fn varies(word: &str) -> bool {
+pub(crate) fn varies(word: &str) -> bool {
     match Path::new(word).extension().and_then(|ending| ending.to_str()).filter(|ending| !ending.is_empty()) {
         Some(ending) => !PROGRAMS.contains(&ending),
         // `$2` is a column or an argument, which is part of the task.

@@ -1,6 +1,7 @@
 //! Verifying skills with what this machine knows of them.
 
 pub mod changed;
+pub mod drift;
 pub mod targets;
 
 use std::path::{Path, PathBuf};

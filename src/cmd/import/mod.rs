@@ -94,7 +94,7 @@ pub(crate) fn run(args: Args) -> Result {
         ui::json(&report)?;
     }
     if report.recordings.is_empty() {
-        return Err(Error::new("none of the files could be imported").hint("import one alone to see how to mend it"));
+        return Err(Error::new("none of the files could be imported").hint("import one alone to see how to fix it"));
     }
     if !args.json {
         advise(&report, args.start.is_some());

@@ -18,8 +18,16 @@ use crate::settings::Settings;
 use crate::ui;
 
 const LOOK_COLUMNS: usize = 80;
+/// Every page that skillrec writes has this.
+const TITLE: &str = "<title>Skills for review</title>";
 
 pub(super) fn write(settings: &Settings, args: &Args, queue: &[Entry], file: &Path) -> Result<()> {
+    let has_content = file.metadata().is_ok_and(|about| about.is_file() && about.len() > 0);
+    if has_content && !common::text::read(file).is_ok_and(|old| old.contains(TITLE)) {
+        return Err(Error::new(format!("{} exists", ui::path(file)))
+            .because("skillrec did not write it, and so never replaces it")
+            .hint("name another file"));
+    }
     let redactor = settings.redactor()?;
     let library = settings.quiet().library(&args.library)?;
     let bar = ui::progress("writing the page", Some(queue.len() as u64));

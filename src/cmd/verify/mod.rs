@@ -1,6 +1,7 @@
 //! `skillrec verify`.
 
 mod ci;
+mod here;
 mod update;
 
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -25,15 +26,18 @@ use crate::ui;
 /// Replay a draft, a skill, or every skill in a folder, and compare what it does with what was recorded
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  skillrec verify sales-report\n  \
-    skillrec verify skills/ --gate --changed origin/main --junit report.xml\n\n\
-    Exit status: 0 pass or an accepted partial, 1 fail or refused by --gate, 2 an error, 3 unverified or partial")]
+    skillrec verify skills/ --gate --changed origin/main --junit report.xml\n  skillrec verify --here\n\n\
+    Exit status: 0 pass or an accepted partial, 1 fail, drifted or refused by --gate, 2 an error, 3 unverified or partial")]
 pub(crate) struct Args {
     /// A draft's name, a skill's folder, or a folder of skills
-    #[arg(required = true, value_name = "NAME|PATH")]
+    #[arg(required_unless_present = "here", value_name = "NAME|PATH")]
     targets: Vec<PathBuf>,
     /// Also fail a skill that was edited, was never promoted, fails lint or the secret scan, or breaks the policy
     #[arg(long, conflicts_with_all = ["case", "update", "cases_from"])]
     gate: bool,
+    /// Try each skill on a copy of today's project, and name what no longer fits [default PATH: the library]
+    #[arg(long, conflicts_with_all = ["gate", "case", "repeat", "update", "deps", "cases_from", "timeout", "jobs", "cached", "Outputs"])]
+    here: bool,
     /// The paths are the files of a commit: pass over those that belong to no skill below a `skills` folder
     #[arg(long)]
     staged: bool,
@@ -79,8 +83,11 @@ pub(crate) struct Args {
     outputs: ci::Outputs,
 }
 
-pub(crate) fn run(args: Args) -> Result {
+pub(crate) fn run(mut args: Args) -> Result {
     let mut settings = args.drafts.settings()?;
+    if args.targets.is_empty() {
+        args.targets.push(settings.library(library::settings::Place::Default)?.dir().to_owned());
+    }
     let found = targets::resolve(&args.targets, &settings, Reading { thorough: args.gate, staged: args.staged })?;
     let branch = args.changed.as_ref().map(|base| Branch::since(base, &found.folders)).transpose()?;
     if let Some(folder) = found.folders.first().filter(|_| args.gate) {
@@ -92,6 +99,9 @@ pub(crate) fn run(args: Args) -> Result {
     }
     if let Some(shard) = args.shard {
         skills = shard.select(skills);
+    }
+    if args.here {
+        return here::run(&settings, &skills, args.json);
     }
     let mut checked = check_all(skills, &args, &settings)?;
     // With --gate, a skill that cannot be verified is refused, which is no error of the command's.
@@ -166,7 +176,7 @@ struct Many<'a> {
 #[derive(Serialize)]
 struct Listed<'a> {
     #[serde(flatten)]
-    result: Outcome<'a>,
+    result: ReportOrError<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gate: Option<&'a Audit>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -175,7 +185,7 @@ struct Listed<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Outcome<'a> {
+enum ReportOrError<'a> {
     Report(&'a Report),
     Broken { verdict: Verdict, name: String, path: String, error: String },
 }
@@ -183,8 +193,8 @@ enum Outcome<'a> {
 impl<'a> Listed<'a> {
     fn of(skill: &'a Checked) -> Self {
         let result = match &skill.result {
-            Ok(report) => Outcome::Report(report),
-            Err(error) => Outcome::Broken {
+            Ok(report) => ReportOrError::Report(report),
+            Err(error) => ReportOrError::Broken {
                 verdict: Verdict::Fail,
                 name: skill.name(),
                 path: skill.path.to_string_lossy().into(),

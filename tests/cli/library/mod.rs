@@ -2,6 +2,7 @@
 
 mod audit;
 mod calls;
+mod drift;
 mod faults;
 mod gate;
 mod lint;
@@ -67,7 +68,7 @@ impl World {
         self.write(self.in_draft(path), text.replace(old, new));
     }
 
-    /// Gives the draft a second step, which is stood in for.
+    /// Gives the draft a second step, which is mocked.
     fn make_draft_partial(&self) {
         let step =
             "step_2() { echo sent; }\nif [ -n \"$SKILLREC_HOOK\" ]; then . \"$SKILLREC_HOOK\" 2; else step_2; fi\n";

@@ -1,14 +1,12 @@
-//! Types the first-skill page into a real shell.
+//! Types the guides into a real shell.
 
 use regex::Regex;
 
 use crate::support::World;
 
-const PAGE: &str = include_str!("../../../docs/first-skill.md");
-
 /// Each command in a `console` block, with the output that the page shows for it.
-fn exchanges() -> Vec<(&'static str, Vec<&'static str>)> {
-    let blocks = PAGE.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+fn exchanges(page: &str) -> Vec<(&str, Vec<&str>)> {
+    let blocks = page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let mut exchanges: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in blocks.flat_map(str::lines) {
         match line.trim_start_matches("[rec] ").strip_prefix("$ ") {
@@ -21,6 +19,17 @@ fn exchanges() -> Vec<(&'static str, Vec<&'static str>)> {
 
 #[test]
 fn the_first_skill_page_works_as_written() {
+    follow(include_str!("../../../docs/first-skill.md"), &["grep error app.log"]);
+}
+
+#[test]
+fn the_ci_page_works_as_written() {
+    follow(include_str!("../../../docs/ci.md"), &["skillrec verify .agents/skills --gate --changed main"]);
+}
+
+/// The `failing` commands must fail, each once and in that order, and all others must succeed.
+fn follow(page: &str, failing: &[&str]) {
+    let mut failing = failing.iter().peekable();
     let mut world = World::ordinary_user();
     world.set_env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", world.binary.parent().unwrap().display()));
     // The page runs in two shells, so the prompt shows the last status in place of a count.
@@ -28,16 +37,17 @@ fn the_first_skill_page_works_as_written() {
     let mut terminal = crate::support::Terminal::spawn(world.program("bash"));
     terminal.expect("ready> ");
 
-    let exchanges = exchanges();
-    assert!(exchanges.len() > 10, "{exchanges:?}");
+    let exchanges = exchanges(page);
+    assert!(exchanges.len() > 3, "{exchanges:?}");
     for (command, promised) in exchanges {
         let from = terminal.raw().len();
         terminal.enter(command).expect("ready> ");
         let shown = recorder::render(&terminal.raw()[from..], 120);
         let pattern = regex::escape(&promised.join("\n")).replace("\n…\n", "…").replace('…', "(?s:.*)");
         assert!(Regex::new(&pattern).unwrap().is_match(&shown), "the page promises {promised:#?}, but:\n{shown}");
-        let is_the_mistake = command == "grep error app.log";
-        assert_eq!(shown.contains("status:0:"), !is_the_mistake, "{shown}");
+        let must_fail = failing.next_if(|failing| **failing == command).is_some();
+        assert_eq!(shown.contains("status:0:"), !must_fail, "{shown}");
     }
+    assert_eq!(failing.next(), None);
     terminal.exit();
 }

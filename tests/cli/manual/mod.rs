@@ -1,5 +1,5 @@
 //! What the manual and the help promise, tried on the real binary.
 
-mod first_skill;
+mod guides;
 mod help;
 mod output;

@@ -31,6 +31,15 @@ fn the_page_has_the_timeline_and_the_diffs_and_all_text_stays_text() {
         assert!(!page.contains(active), "{active}");
     }
     world.skillrec(&["review", "--html", "nowhere/page.html"]).exits(2).says("cannot write");
+    world.skillrec(&["review", "--html", "page.html"]).exits(0);
+    world.write("index.html", "<h1>Mine</h1>");
+    world.write(super::in_drafts(&world, "markup.rejected.json"), "[]");
+    world.skillrec(&["review", "--html", "index.html"]).exits(2).says("did not write it");
+    world.skillrec(&["reject", "markup", "--undo"]).exits(2).says("cannot be read");
+    assert_eq!(
+        world.read("index.html") + &world.read(super::in_drafts(&world, "markup.rejected.json")),
+        "<h1>Mine</h1>[]"
+    );
 }
 
 #[test]

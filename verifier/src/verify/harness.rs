@@ -24,12 +24,16 @@ pub struct Harness {
 impl Harness {
     /// `None` if the skill has no cases file, or no known start state.
     pub fn open(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Option<Self>> {
+        Self::open_in(Store::temporary()?, skill_dir, sandbox, options)
+    }
+
+    /// Like [`Self::open`], with the content in `store`, so that its jobs can run on another stage of that store.
+    pub fn open_in(store: Store, skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Option<Self>> {
         let document = tested::document(skill_dir)?;
         let owner = options.cases_from.as_deref().unwrap_or(skill_dir);
         if !cases::exist(owner) {
             return Ok(None);
         }
-        let store = Store::temporary()?;
         let mut suite = cases::read(owner, &store)?;
         let Some(tree) = suite.start.take() else { return Ok(None) };
         let tested = TestedSkill::load(skill_dir, &document, &store)?.with_callees(&options.callees, &store)?;

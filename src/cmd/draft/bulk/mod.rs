@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use indicatif::ProgressBar;
 use library::Shard;
 use library::drafts::Drafter;
-use library::drafts::bulk::{Batch, Outcome, State};
+use library::drafts::bulk::{Batch, Finished, State};
 
 use crate::error::Result;
 use crate::ui::{self, note};
@@ -44,7 +44,7 @@ struct Progress {
 }
 
 impl Progress {
-    fn follow(&self, name: &str, work: impl FnOnce() -> Result<(State, String)>) -> Outcome {
+    fn follow(&self, name: &str, work: impl FnOnce() -> Result<(State, String)>) -> Finished {
         let shown = ui::line(name, usize::MAX);
         self.update(|under_way| under_way.push(shown.clone()));
         let result = work();
@@ -56,7 +56,7 @@ impl Progress {
                 note!("[{}/{}] drafted {shown}", self.bar.position(), self.bar.length().unwrap_or(0));
             }
         });
-        Outcome { recording: name.to_owned(), result }
+        Finished { recording: name.to_owned(), result }
     }
 
     fn update(&self, change: impl FnOnce(&mut Vec<String>)) {

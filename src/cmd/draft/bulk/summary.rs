@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use library::drafts::bulk::{Outcome, State};
+use library::drafts::bulk::{Finished, State};
 use library::drafts::triage::{Fate, Undrafted};
 use library::review::queue::{self, Entry};
 use library::verify;
@@ -21,9 +21,9 @@ struct Summary {
     undrafted: Vec<Undrafted>,
 }
 
-pub(super) fn print(settings: &Settings, outcomes: Vec<Outcome>, undrafted: Vec<Undrafted>, json: bool) -> Result {
+pub(super) fn print(settings: &Settings, outcomes: Vec<Finished>, undrafted: Vec<Undrafted>, json: bool) -> Result {
     let (mut states, mut errors) = (HashMap::new(), Vec::new());
-    for Outcome { recording, result } in outcomes {
+    for Finished { recording, result } in outcomes {
         match result {
             Ok((state, draft)) => _ = states.insert(draft, state),
             Err(error) => errors.push((recording, error)),
