@@ -76,7 +76,7 @@ pub(crate) struct ModelArgs {
     /// Use no model, even if one is set
     #[arg(long, conflicts_with_all = ["model", "base_url"])]
     pub(crate) offline: bool,
-    /// The language that the model writes in [default: the goal's]
+    /// The draft's language: English or Chinese, or any that a model writes [default: the goal's]
     #[arg(long)]
     pub(crate) language: Option<String>,
 }

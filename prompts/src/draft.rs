@@ -5,26 +5,44 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::templates::Template;
+use crate::words::Words;
 use crate::{Error, render};
 
 /// Explains a plan to the person who opens it.
 pub const PLAN_HEADER: &str = include_str!("../draft/plan-header.toml");
 
-macro_rules! template {
-    ($input:ty, $name:literal $(, $more:literal)*) => {
-        impl $input {
-            pub fn render(&self) -> Result<String, Error> {
-                let source = concat!(include_str!(concat!("../draft/", $name)) $(, include_str!(concat!("../draft/", $more)))*);
-                render($name, source, self)
-            }
-        }
-    };
+/// A case's setup that commits its changes to `PATHS`, unless git tracks none of them.
+pub const COMMIT_DATA: &str = include_str!("../draft/commit-data.sh");
+
+/// A case's setup that leaves unrelated changes in the repository, staged and not.
+pub const OTHER_WORK: &str = include_str!("../draft/other-work.sh");
+/// Writes what each program among its arguments says to `--version` into a note of that name.
+pub const ASK_VERSIONS: &str = include_str!("../draft/ask-versions.sh");
+
+/// The parts of the script, in its order.
+const SCRIPT: &str = concat!(
+    include_str!("../draft/script/run.sh.j2"),
+    include_str!("../draft/script/flags.sh.j2"),
+    include_str!("../draft/script/guards.sh.j2"),
+    include_str!("../draft/script/values.sh.j2"),
+    include_str!("../draft/script/edits.sh.j2"),
+    include_str!("../draft/script/dispatch.sh.j2"),
+    include_str!("../draft/script/jobs.sh.j2"),
+    include_str!("../draft/script/undo.sh.j2"),
+    include_str!("../draft/script/results.sh.j2"),
+);
+
+impl Script {
+    pub fn render(&self) -> Result<String, Error> {
+        render("run.sh.j2", SCRIPT, self)
+    }
 }
 
-template!(Prelude, "prelude.sh.j2");
-template!(Replay, "replay.sh.j2");
-template!(Script, "run.sh.j2", "flags.sh.j2", "dispatch.sh.j2", "results.sh.j2");
-template!(Outline, "outline.md.j2");
+impl Outline {
+    pub fn render(&self) -> Result<String, Error> {
+        render("outline.md.j2", include_str!("../draft/outline.md.j2"), self)
+    }
+}
 
 impl Template for Skill {
     const NAME: &'static str = "skill.md.j2";
@@ -34,85 +52,67 @@ impl Template for Example {
     const NAME: &'static str = "example.md.j2";
 }
 
-/// What stands before the steps, in a replay and in the script alike.
+/// `scripts/run.sh`, which is also what every replay of a draft runs. It holds only the functions that it calls.
 #[derive(Debug, Default, Serialize)]
-pub struct Prelude {
-    pub pipefail: bool,
+pub struct Script {
+    pub say: Words,
+    pub title: String,
+    /// The way up to the top of the repository, if a step names that.
+    pub top: Option<String>,
+    pub values: Vec<ScriptValue>,
+    /// The variables that `--dry-run` fills in, the longest first.
+    pub shown: Vec<String>,
     pub options: Vec<String>,
     pub path: Vec<String>,
     pub defaults: BTreeMap<String, String>,
     pub functions: Vec<String>,
-    pub patches: bool,
-    pub must_change: bool,
-    pub sections: bool,
-}
-
-/// A run of recorded steps while drafting.
-#[derive(Debug, Default, Serialize)]
-pub struct Replay {
-    pub variables: Vec<String>,
-    pub prelude: String,
-    pub steps: Vec<ReplayStep>,
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct ReplayStep {
-    pub number: usize,
-    /// One word, so that a syntax error in it spoils no other step.
-    pub definition: String,
-    pub stood_in: bool,
-    pub answer: bool,
-}
-
-/// `scripts/run.sh`. It holds only the functions that it calls.
-#[derive(Debug, Default, Serialize)]
-pub struct Script {
-    pub title: String,
-    pub parameters: Vec<ScriptParameter>,
-    pub prelude: String,
     pub steps: Vec<ScriptStep>,
-    /// Lines that run before any step.
-    pub checks: Vec<String>,
-    /// The functions that those lines, and the ones between steps, call.
+    /// The lines of `main`.
+    pub main: Vec<String>,
+    /// The script's own functions that those lines and the steps call.
     pub uses: BTreeSet<String>,
-    pub outputs: Vec<String>,
     /// Variables that a step which reaches outside sets.
     pub carried: Vec<String>,
+    pub dependency_folders: Vec<String>,
     pub time_limit: u64,
     pub answers: bool,
-    pub backs_up: bool,
-    pub consent: bool,
-    pub downloads: bool,
     pub pauses: bool,
-    pub reaches_outside: bool,
+    pub pipefail: bool,
     pub resumable: bool,
-    pub stood_in: bool,
+    /// It notes for the judge which step runs, and the values that it had.
+    pub observed: bool,
+    /// It notes each failure and goes on, as a shell's prompt does.
+    pub as_typed: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct ScriptParameter {
-    pub flag: String,
+pub struct ScriptValue {
     pub variable: String,
+    pub flag: Option<String>,
     pub default: String,
     pub usage: String,
     pub is_path: bool,
+    /// A later call with `--from` must be told it.
+    pub is_carried: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct ScriptStep {
     pub number: usize,
     pub title: String,
-    pub quoted_title: String,
-    pub kind: String,
     pub body: String,
-    pub before: Vec<String>,
-    /// The rest of its `run_step` line.
-    pub after: String,
 }
 
-/// The body of SKILL.md.
+/// The body of SKILL.md. Some fields serve only the templates that users have written.
 #[derive(Debug, Default, Serialize)]
 pub struct Skill {
+    pub say: Words,
+    /// The first paragraph: what the reader has to do, and whether the script is worth reading.
+    pub opening: String,
+    /// What it deletes or sends.
+    pub warning: Option<String>,
+    /// Values that look like data, and that no flag changes.
+    pub fixed: Option<String>,
     pub title: String,
     pub runbook: bool,
     /// The first step that is not the script's to do.
@@ -122,6 +122,8 @@ pub struct Skill {
     pub prerequisites: Vec<String>,
     pub inputs: Vec<Input>,
     pub command: String,
+    /// The sentences below the command.
+    pub how_to_run: Vec<String>,
     pub placeholders: bool,
     /// Which steps change something outside, as in "step 2 acts".
     pub consent: Option<String>,
@@ -130,7 +132,9 @@ pub struct Skill {
     pub more_steps: usize,
     pub outputs: Vec<String>,
     pub answers: bool,
+    /// What a second run does, as a clause and as a sentence.
     pub second_run: Option<String>,
+    pub again: Option<String>,
     pub errors: Vec<Remedy>,
     pub gotchas: Vec<String>,
 }
@@ -142,13 +146,17 @@ pub struct Input {
     pub default: Option<String>,
     pub required: bool,
     pub about: String,
+    pub proofs: String,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct SkillStep {
     pub number: usize,
     pub title: String,
+    /// The command with the flags in place, after a title if that says more.
+    pub lead: String,
     pub reason: String,
+    /// What it was seen to do.
     pub done: String,
     pub details: Vec<String>,
 }
@@ -163,6 +171,7 @@ pub struct Remedy {
 /// `references/example.md`.
 #[derive(Debug, Default, Serialize)]
 pub struct Example {
+    pub say: Words,
     pub title: String,
     pub variables: String,
     pub inputs: Vec<Excerpt>,
@@ -188,6 +197,7 @@ pub struct ExampleStep {
 /// The template that an agent writes prose from.
 #[derive(Debug, Default, Serialize)]
 pub struct Outline {
+    pub say: Words,
     pub sections: Vec<Section>,
 }
 

@@ -3,6 +3,7 @@
 pub mod draft;
 pub mod model;
 pub mod templates;
+pub mod words;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;

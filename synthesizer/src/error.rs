@@ -16,6 +16,10 @@ pub enum Error {
     Report { path: PathBuf, why: String },
     #[error("the plan's sample for `{name}` cannot be used: {why}")]
     Sample { name: String, why: String },
+    #[error("recording `{name}` is of another task: these steps do not align\n{}", steps.join("\n"))]
+    OtherTask { name: String, steps: Vec<String> },
+    #[error("recording `{0}` cannot be an example: no replay reproduces it")]
+    NoExample(String),
     #[error("drafting needs a sandbox, because pruning runs sequences of commands that nobody typed")]
     Unconfined,
     #[error("cannot use {}", path.display())]
@@ -24,6 +28,8 @@ pub enum Error {
     Snapshot(#[from] snapshot::Error),
     #[error(transparent)]
     Skill(#[from] skill::Error),
+    #[error(transparent)]
+    Recorder(#[from] recorder::Error),
     #[error(transparent)]
     Sandbox(#[from] verifier::sandbox::Error),
     #[error(transparent)]
@@ -50,11 +56,15 @@ impl Error {
             Self::NoOutcome(name) => format!(
                 "see what it holds with `skillrec show {name}`, or add to it with `skillrec record --continue {name}`"
             ),
-            Self::Plan { .. } => "mend that file, or delete it to let skillrec decide everything".to_owned(),
-            Self::Sample { .. } => "mend or remove that line under `[samples]` in the recording's plan".to_owned(),
+            Self::Plan { .. } => "fix that file, or delete it to let skillrec decide everything".to_owned(),
+            Self::Sample { .. } => "fix or remove that line under `[samples]` in the recording's plan".to_owned(),
             Self::Report { .. } => "draft it again with `--force`".to_owned(),
+            Self::OtherTask { .. } => {
+                "draft it by itself, or drop the steps that are no part of the task from its plan".to_owned()
+            }
+            Self::NoExample(name) => format!("`skillrec draft {name}` says why"),
             Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
-            Self::Templates(_) => "mend the template, or remove the `templates` setting".to_owned(),
+            Self::Templates(_) => "fix the template, or remove the `templates` setting".to_owned(),
             Self::Model(error) => return common::Hint::hint(error),
             _ => return None,
         })

@@ -1,33 +1,36 @@
-//! Pruning, parameters, model clients and drafts. Internal to skillrec: no stable interface.
+//! Recordings in, a draft out: `lower`, `prune`, `generalise` and `render`. Internal to skillrec: no stable interface.
 
-mod action;
-mod assemble;
+mod cases;
 mod draft;
 mod error;
+mod evidence;
+mod example;
+mod fixture;
 mod generalise;
-mod lab;
+mod judge;
+mod lower;
 pub mod model;
-mod outputs;
-mod parameter;
+mod needs;
 mod plan;
-mod prepare;
-mod prerequisites;
-mod programs;
+mod program;
 pub mod prose;
 mod prune;
 pub mod rehearse;
+mod render;
 pub mod report;
+mod samples;
+mod script;
 mod shell;
 mod similarity;
 mod study;
-mod suite;
-mod task;
+mod table;
 mod writer;
 
-pub use draft::Request;
+pub use draft::{Request, Source};
 pub use error::{Error, Result};
-pub use plan::Plan;
+pub use plan::{Plan, is_flag};
+pub use prompts::words::Language;
 pub use report::Report;
 
 /// Is told, in a few words, what is being done.
-pub type Progress<'a> = &'a dyn Fn(&str);
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

@@ -1,9 +1,10 @@
 //! The plan: the one place where the user overrules skillrec. It lies beside the recording and survives redrafting.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use common::atomic::Access;
+use prompts::words::Language;
 use recorder::Recording;
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +12,10 @@ use crate::shell::trailing_comment;
 use crate::{Error, Result};
 
 const FILE: &str = "plan.toml";
-const VERSION: u32 = 1;
+/// Version 2 adds the keys from `agent` on. A plan that has none of them is still written as version 1.
+const VERSION: u32 = 2;
+/// Stands for the flag that suits a value best.
+pub(crate) const ANY_FLAG: &str = "auto";
 const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,7 +35,16 @@ pub struct Plan {
     pub version_of: Option<PathBuf>,
     /// The last step whose `# keep` or `# drop` was copied here, so that a later edit of the plan wins over it.
     marks_read: usize,
-    /// A flag for each recorded value. An empty flag makes the value no parameter.
+    /// The steps that are the agent's to do.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub agent: BTreeSet<usize>,
+    /// Further recordings of the same task.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub with: Vec<String>,
+    /// The language of the draft's words, where it is not the goal's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Language>,
+    /// A flag for each recorded value. An empty flag makes the value no parameter, and `auto` leaves its name open.
     pub parameters: BTreeMap<String, String>,
     /// For a file of the start state, the file that takes its place in the skill's tests.
     pub samples: BTreeMap<String, PathBuf>,
@@ -42,6 +55,7 @@ pub struct Plan {
 pub(crate) enum Remark<'a> {
     Keep,
     Drop,
+    Agent,
     Note(&'a str),
 }
 
@@ -53,6 +67,7 @@ impl<'a> Remark<'a> {
         Some(match mark.as_str() {
             "keep" => Self::Keep,
             "drop" => Self::Drop,
+            "agent" => Self::Agent,
             _ => Self::Note(comment),
         })
     }
@@ -70,20 +85,16 @@ impl Plan {
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
             return Err(fault("it is larger than 1 MiB".to_owned()));
         }
-        let mut plan = match std::fs::read_to_string(&path) {
-            Ok(text) => Self::parse(&text).map_err(fault)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
-            Err(error) => return Err(fault(error.to_string())),
-        };
+        let text = common::text::read_if_present(&path).map_err(|error| fault(error.to_string()))?;
+        let mut plan = text.map(|text| Self::parse(&text)).transpose().map_err(fault)?.unwrap_or_default();
         plan.read_marks(recording);
         Ok(plan)
     }
 
     fn parse(text: &str) -> std::result::Result<Self, String> {
         let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
-        if version > Some(VERSION.into()) {
-            return Err(format!("a newer skillrec wrote it; this one reads up to version {VERSION}"));
-        }
+        common::version::check(version.unwrap_or_default().unsigned_abs(), VERSION)
+            .map_err(|newer| newer.to_string())?;
         toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())
     }
 
@@ -98,11 +109,29 @@ impl Plan {
             match (command.and_then(Remark::of).filter(|_| step.index > self.marks_read), subject) {
                 (Some(Remark::Keep), Some(index)) => self.set(index, true),
                 (Some(Remark::Drop), Some(index)) => self.set(index, false),
+                (Some(Remark::Agent), Some(index)) => self.agent.extend([index]),
                 _ => {}
             }
         }
         self.marks_read = recording.steps.len();
-        self.version = VERSION;
+        self.version = self.version.max(1);
+    }
+
+    /// Whether the plan keeps a step or drops it, if it says.
+    pub(crate) fn decision(&self, step: usize) -> Option<bool> {
+        (self.keep.contains(&step) || self.agent.contains(&step))
+            .then_some(true)
+            .or(self.drop.contains(&step).then_some(false))
+    }
+
+    pub(crate) fn language_for(&self, goal: &str) -> Language {
+        self.language.unwrap_or_else(|| Language::of(goal))
+    }
+
+    /// Asks for a flag, given as `VALUE=--flag` or as the value alone.
+    pub fn ask_for(&mut self, param: &str) {
+        let (value, flag) = param.rfind("=--").map_or((param, ANY_FLAG), |at| (&param[..at], &param[at + 1..]));
+        self.parameters.insert(value.to_owned(), flag.to_owned());
     }
 
     pub fn set(&mut self, step: usize, kept: bool) {
@@ -114,13 +143,15 @@ impl Plan {
     /// What is wrong with the plan as a plan for `recording`.
     pub fn fault(&self, recording: &Recording) -> Option<String> {
         let count = recording.steps.len();
-        if let Some(step) = self.keep.union(&self.drop).find(|step| !(1..=count).contains(step)) {
+        if let Some(step) = self.keep.union(&self.drop).chain(&self.agent).find(|step| !(1..=count).contains(step)) {
             return Some(format!("there is no step {step}: the recording has steps 1 to {count}"));
         }
         if let Some(step) = self.keep.intersection(&self.drop).next() {
             return Some(format!("step {step} is both kept and dropped"));
         }
-        if let Some(flag) = self.parameters.values().find(|flag| !flag.is_empty() && !is_flag(flag)) {
+        if let Some(flag) =
+            self.parameters.values().find(|flag| !flag.is_empty() && *flag != ANY_FLAG && !is_flag(flag))
+        {
             return Some(format!(
                 "`{flag}` cannot be a flag: write one such as `--input-file` that the script does not have already"
             ));
@@ -132,20 +163,23 @@ impl Plan {
     /// Writes the plan unless the file already says the same, so that the user's own comments stay.
     pub fn save(&self, recording_folder: &Path) -> Result<()> {
         let path = Self::path(recording_folder);
-        if std::fs::read_to_string(&path).is_ok_and(|text| Self::parse(&text).as_ref() == Ok(self)) {
+        if common::text::read(&path).is_ok_and(|text| Self::parse(&text).as_ref() == Ok(self)) {
             return Ok(());
         }
-        let body = toml::to_string(self).map_err(|error| Error::Plan { path: path.clone(), why: error.to_string() })?;
-        let written = tempfile::NamedTempFile::new_in(recording_folder).and_then(|mut file| {
-            write!(file, "{}{body}", prompts::draft::PLAN_HEADER)?;
-            file.persist(&path).map_err(|failure| failure.error)
-        });
-        written.map(|_| ()).map_err(Error::file(path))
+        let is_newer = !self.agent.is_empty()
+            || !self.with.is_empty()
+            || self.language.is_some()
+            || self.parameters.values().any(|flag| flag == ANY_FLAG);
+        let stored = Self { version: if is_newer { VERSION } else { self.version }, ..self.clone() };
+        let body =
+            toml::to_string(&stored).map_err(|error| Error::Plan { path: path.clone(), why: error.to_string() })?;
+        common::atomic::write(&path, format!("{}{body}", prompts::draft::PLAN_HEADER), Access::Private)
+            .map_err(Error::file(path))
     }
 }
 
 /// Whether a parameter may have this flag.
-pub(crate) fn is_flag(flag: &str) -> bool {
+pub fn is_flag(flag: &str) -> bool {
     const TAKEN: [&str; 7] = ["help", "dry-run", "json", "yes", "from", "step", "time-limit"];
     flag.strip_prefix("--").is_some_and(|name| {
         name.starts_with(|c: char| c.is_ascii_lowercase())

@@ -14,6 +14,7 @@ use crate::model::Tokens;
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
+pub(crate) const SAME_OUTCOME: &str = "a replay gives the same outcome";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,6 +34,12 @@ pub struct Report {
     pub parameters: Vec<Parameter>,
     pub generalisations: Vec<Generalisation>,
     pub leftovers: Vec<String>,
+    /// Values that look like data, and that no flag changes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixed: Vec<String>,
+    /// What a model or an agent proposed, each with its fate.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Judged>,
     pub masks: Vec<Mask>,
     /// Inputs on which the recorded commands themselves fail.
     pub limits: Vec<String>,
@@ -70,6 +77,16 @@ pub struct Ruling {
     pub detail: String,
 }
 
+impl Ruling {
+    pub(crate) fn kept(reason: Reason, detail: impl Into<String>) -> Self {
+        Self { kept: true, reason, detail: detail.into() }
+    }
+
+    pub(crate) fn dropped(reason: Reason, detail: impl Into<String>) -> Self {
+        Self { kept: false, reason, detail: detail.into() }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reason {
@@ -100,6 +117,25 @@ pub struct Parameter {
     pub kind: String,
     pub required: bool,
     pub proof: String,
+    /// The names of the proofs that it passed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proofs: Vec<String>,
+    /// How the script works it out when the flag is not given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub computed: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Judged {
+    /// What to list under `undo` in the plan.
+    pub id: String,
+    pub what: String,
+    pub accepted: bool,
+    /// The evidence for it, or why it was refused.
+    pub why: String,
+    /// For a rewritten step, its command before and after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewrite: Option<[String; 2]>,
 }
 
 /// A way in which the script does more than repeat the recording.

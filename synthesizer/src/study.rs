@@ -1,172 +1,168 @@
-//! All that replays can show about a recording: it is pruned, generalised, and asked what it needs.
+//! All that replays can show about a recording, before any word is written: it is lowered, pruned and generalised.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
-use std::time::Instant;
+use std::collections::{BTreeMap, BTreeSet};
 
 use recorder::Recording;
-use snapshot::Store;
-use verifier::cases::Suite;
-use verifier::replay::{Pins, Stage, Start};
-use verifier::sandbox;
 
-use crate::action::{Action, Doer};
-use crate::lab::{Lab, Prelude};
-use crate::prepare::Editing;
-use crate::programs::Role;
-use crate::prune::Pruned;
+use crate::draft::Source;
+use crate::evidence::Roots;
+use crate::example::Example;
+use crate::generalise::{self, EarlierFlag, Generalised};
+use crate::judge::{Budget, Judge};
+use crate::program::{Output, Program, Runner, Step};
+use crate::prune::{self, Pruned};
+use crate::report::Ruling;
 use crate::shell::split_list;
-use crate::task::Task;
-use crate::{Error, Report, Request, Result, generalise, prepare, prerequisites, prune};
+use crate::table::Role;
+use crate::{Error, Report, Request, Result, lower, needs};
 
-/// What replays have shown about a recording, before any word is written.
 pub(crate) struct Study<'a> {
-    pub(crate) task: Task,
-    /// None without a start state.
-    pub(crate) lab: Option<Lab<'a>>,
-    pub(crate) store: Store,
-    /// Whether the kept steps gave the outcome, so that other inputs can be tried on them.
-    pub(crate) reproduced: bool,
+    pub(crate) state: State<'a>,
+    pub(crate) recording: &'a Recording,
+    /// Holds the recording's content, and all that drafting adds.
+    pub(crate) store: snapshot::Store,
+    /// What pruning has to tell.
     pub(crate) report: Report,
 }
 
-impl<'a> Request<'a> {
-    pub(crate) fn study(&self) -> Result<Study<'a>> {
-        let (recording, goal) = (self.recording, self.goal());
-        let store = self.store.layered()?;
-        let secrets = recording.secrets.iter().map(|secret| secret.dummy.clone());
-        let variables = generalise::values_in_goal(&goal)
-            .into_iter()
-            .chain(self.plan.parameters.keys().cloned())
-            .chain(secrets)
-            .collect();
-        let editing = Editing { recording, store: &store, variables };
-        let (mut actions, mut lab, mut pruned) = self.pruned(&editing, &BTreeSet::new())?;
-        // A line that only a replay showed to reach outside may have a local part, which can then be tested too.
-        let is_mixed = |action: &&Action| {
-            action.doer == Doer::Outside && action.role == Role::Unknown && split_list(&action.line.text).is_some()
-        };
-        let reaching: BTreeSet<usize> = actions.iter().filter(is_mixed).map(Action::first_step).collect();
-        if !reaching.is_empty() {
-            let split = self.pruned(&editing, &reaching)?;
-            if split.2.reproduced {
-                (actions, lab, pruned) = split;
+pub(crate) enum State<'a> {
+    /// A replay of the kept steps gives the recorded outcome, so other occasions can be tried on them.
+    Reproduced(Box<Generalised<'a>>),
+    Unproven(Box<Pruned<'a>>),
+}
+
+impl<'a> Study<'a> {
+    pub(crate) fn of(request: &Request<'a>, earlier: &[EarlierFlag], budget: &'a Budget<'a>) -> Result<Self> {
+        let mut study = Self::of_steps(request, request.source, budget)?;
+        let mut others = Vec::new();
+        for source in request.others {
+            match (Self::of_steps(request, *source, budget)?.state, &study.state) {
+                (State::Reproduced(other), State::Reproduced(_)) => others.push(*other),
+                (State::Reproduced(_), _) => return Err(Error::NoExample(study.recording.name.clone())),
+                _ => return Err(Error::NoExample(source.recording.name.clone())),
             }
         }
-        if pruned.kept.is_empty() && pruned.mismatches.is_empty() {
+        match &mut study.state {
+            State::Reproduced(generalised) => generalised.finish(&others, earlier)?,
+            State::Unproven(pruned) => {
+                let example = pruned.judge.as_ref().map(|judge| &*judge.example);
+                pruned.program.needs = needs::find(&pruned.program, study.recording, example)?;
+                study
+                    .report
+                    .notes
+                    .extend(generalise::add_untested(&mut pruned.program, &request.source.plan.parameters));
+            }
+        }
+        Ok(study)
+    }
+
+    /// Settles the steps of one recording.
+    fn of_steps(request: &Request<'a>, source: Source<'a>, budget: &'a Budget<'a>) -> Result<Self> {
+        let Source { recording, plan, .. } = source;
+        let (store, replays) = (source.store.layered()?, budget.replays());
+        let example = Example::begin(recording, &store, request.sandbox, request.secret_patterns)?;
+        let pruned = |reaching: &BTreeSet<usize>| {
+            let whole = Program {
+                goal: Some(&plan.goal)
+                    .filter(|goal| !goal.is_empty())
+                    .or(recording.goal.as_ref())
+                    .cloned()
+                    .unwrap_or_default(),
+                roots: Roots::of(recording),
+                steps: lower::lower(recording, plan, &store, reaching)?,
+                shell_options: recording.shell_options.clone(),
+                ..Program::default()
+            };
+            match example.clone() {
+                _ if whole.steps.is_empty() => Err(Error::NoCommands(recording.name.clone())),
+                Some(example) => prune::prune(whole, example, recording, plan, budget),
+                None => Ok(prune::read(whole, recording)),
+            }
+        };
+        let mut found = pruned(&BTreeSet::new())?;
+        // A line that only a replay showed to reach outside may have a local part, which can then be tested too.
+        let is_mixed = |step: &&Step| {
+            step.runner == Runner::Outside && step.role == Role::Unknown && split_list(&step.line().text).is_some()
+        };
+        let reaching: BTreeSet<usize> = found.recorded.iter().filter(is_mixed).map(Step::index).collect();
+        if !reaching.is_empty() {
+            found = Some(pruned(&reaching)?).filter(|split| split.reproduced).unwrap_or(found);
+        }
+        if found.program.steps.is_empty() && found.mismatches.is_empty() {
             return Err(Error::NoOutcome(recording.name.clone()));
         }
         let mut report = Report {
-            leftovers: pruned.leftovers.iter().map(ToString::to_string).collect(),
-            unreproduced: pruned.mismatches,
-            notes: [recording.warnings.clone(), pruned.notes].concat(),
-            replays: lab.as_ref().map_or(0, |lab| lab.replays.get()),
+            leftovers: found.leftovers.iter().map(ToString::to_string).collect(),
+            unreproduced: found.mismatches.clone(),
+            notes: [found.notes.clone(), recording.warnings.clone()].concat(),
+            replays: budget.replays() - replays,
             ..Report::default()
         };
-        if matches!(recording.origin, recorder::Origin::Imported { .. }) && lab.is_some() {
+        if matches!(recording.origin, recorder::Origin::Imported { .. }) && example.is_some() {
             report.notes.push("the expected results come from running the imported steps in the sandbox".to_owned());
         }
-        let mut task = Task { goal, rulings: pruned.rulings, ..Task::default() };
-        task.keep(pruned.kept.iter().map(|&at| actions[at].clone()), recording);
-        task.recorded = actions;
-        if let Some(lab) = &mut lab {
-            // A file that was only looked at has no place in the skill.
-            lab.suite.home = prepare::outside_inputs(&task.actions, recording);
-        }
-        if let Some(lab) = lab.as_mut().filter(|_| pruned.reproduced) {
-            (self.progress)("generalising");
-            report.notes.extend(generalise::generalise(&mut task, lab, self.plan, &editing, self.previous)?);
-        }
-        if let Some(name) = self.plan.samples.keys().next().filter(|_| !pruned.reproduced) {
-            return Err(Error::Sample { name: name.clone(), why: "no replay reproduces the recording".to_owned() });
-        }
-        task.tools = prerequisites::tools(&task, recording);
-        if let Some(lab) = &lab {
-            prerequisites::probe(&mut task.tools, lab)?;
-        }
-        let env = lab.as_ref().filter(|_| pruned.reproduced).map(|lab| lab.suite.env.clone()).unwrap_or_default();
-        task.secrets = prerequisites::secrets(&task, recording, &env);
-        report.notes.extend(dummies_in_assets(&task, recording));
-        report.notes.extend(task.actions.iter().filter_map(accepted_failure));
-        Ok(Study { task, lab, store, reproduced: pruned.reproduced, report })
-    }
-
-    fn pruned(&self, editing: &Editing, reaching: &BTreeSet<usize>) -> Result<(Vec<Action>, Option<Lab<'a>>, Pruned)> {
-        let mut actions = prepare::actions(self.recording, self.plan, editing, reaching)?;
-        if actions.is_empty() {
-            return Err(Error::NoCommands(self.recording.name.clone()));
-        }
-        let mut lab = self.lab(editing.store, &actions)?;
-        let pruned = match &mut lab {
-            Some(lab) => prune::prune(lab, &mut actions, self.plan, self.budget)?,
-            None => prune::read(&mut actions, self.recording),
+        let state = match (found.judge.clone().filter(|_| found.reproduced), plan.samples.keys().next()) {
+            (Some(judge), _) => {
+                (budget.progress)("generalising");
+                State::Reproduced(Generalised::steps(found, judge, recording, plan)?.into())
+            }
+            (None, Some(name)) => {
+                return Err(Error::Sample { name: name.clone(), why: "no replay reproduces the recording".to_owned() });
+            }
+            (None, None) => State::Unproven(found.into()),
         };
-        Ok((actions, lab, pruned))
+        Ok(Self { state, recording, store, report })
     }
 
-    fn lab(&self, store: &Store, actions: &[Action]) -> Result<Option<Lab<'a>>> {
-        let recording = self.recording;
-        let Some(tree) = recording.start.clone() else { return Ok(None) };
-        if self.sandbox.kind() == sandbox::Kind::None {
-            return Err(Error::Unconfined);
+    pub(crate) fn generalised(&self) -> Option<&Generalised<'a>> {
+        if let State::Reproduced(generalised) = &self.state { Some(generalised) } else { None }
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        match &self.state {
+            State::Reproduced(generalised) => &generalised.program,
+            State::Unproven(pruned) => &pruned.program,
         }
-        let folder = recording.workspace.file_name().map_or("work".into(), |name| name.to_string_lossy().into_owned());
-        let lent = recording.borrowed.iter().map(|path| (path.clone(), recording.workspace.join(path.as_path())));
-        let start = Start {
-            tree,
-            store: store.clone(),
-            folder: folder.clone(),
-            recorded_path: Some(recording.workspace.clone()),
-            borrowed: lent.filter(|(_, real)| real.is_dir()).collect(),
-        };
-        let or_default =
-            |recorded: &String, default: String| if recorded.is_empty() { default } else { recorded.clone() };
-        let Pins { locale, time_zone, .. } = Pins::default();
-        let pins = Pins {
-            locale: or_default(&recording.locale, locale),
-            time_zone: or_default(&recording.time_zone, time_zone),
-            umask: recording.umask,
-            clock: None,
-        };
-        Ok(Some(Lab {
-            recording,
-            stage: Stage::new(self.sandbox, start)?,
-            suite: Suite { folder, pins, home: prepare::outside_inputs(actions, recording), ..Suite::default() },
-            prelude: Prelude::default(),
-            truth: Default::default(),
-            expected: Default::default(),
-            terminal: None,
-            replays: Cell::new(0),
-            deadline: Instant::now() + self.budget,
-            progress: self.progress,
-        }))
     }
 
-    fn goal(&self) -> String {
-        Some(&self.plan.goal)
-            .filter(|goal| !goal.is_empty())
-            .or(self.recording.goal.as_ref())
-            .cloned()
-            .unwrap_or_default()
+    /// Every step of the recording, and what became of each.
+    pub(crate) fn recorded(&self) -> (&[Step], &BTreeMap<usize, Ruling>) {
+        match &self.state {
+            State::Reproduced(generalised) => (&generalised.recorded, &generalised.rulings),
+            State::Unproven(pruned) => (&pruned.recorded, &pruned.rulings),
+        }
     }
-}
 
-/// An edit that no heredoc can hold, such as one with CRLF, cannot ask for a variable, and writes the dummy for real.
-fn dummies_in_assets(task: &Task, recording: &Recording) -> Vec<String> {
-    let assets = task.actions.iter().flat_map(|action| &action.assets);
-    let note = |(path, content): (&String, &Vec<u8>)| {
-        let text = String::from_utf8_lossy(content);
-        let secret = recording.secrets.iter().find(|secret| text.contains(&secret.dummy))?;
-        Some(format!("{path} holds `{}` in place of a secret; edit it before the skill is used", secret.dummy))
-    };
-    assets.filter_map(note).collect()
-}
+    /// None without a start state.
+    pub(crate) fn judge(&self) -> Option<&Judge<'a>> {
+        match &self.state {
+            State::Reproduced(generalised) => Some(&generalised.judge),
+            State::Unproven(pruned) => pruned.judge.as_ref(),
+        }
+    }
 
-/// A replay cannot tell a task that went wrong from one that was meant to end so.
-fn accepted_failure(action: &Action) -> Option<String> {
-    let status = action.exit.filter(|status| *status != 0 && action.quiet_status() != Some(*status))?;
-    let step = action.first_step();
-    Some(format!(
-        "step {step} exited {status} and the script accepts that; if it went wrong, draft with `--drop {step}`"
-    ))
+    /// The values that look like data, and that no flag changes.
+    pub(crate) fn fixed(&self) -> Result<Vec<String>> {
+        self.generalised().map_or(Ok(Vec::new()), |generalised| generalise::fixed_data(&generalised.facts()))
+    }
+
+    /// What a reviewer should know.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let steps = &self.program().steps;
+        // An edit that no here-document can hold, such as one with CRLF, cannot ask for a variable.
+        let with_dummy = steps.iter().flat_map(|step| &step.assets).filter_map(|(path, content)| {
+            let text = String::from_utf8_lossy(content);
+            let secret = self.recording.secrets.iter().find(|secret| text.contains(&secret.dummy))?;
+            Some(format!("{path} holds `{}` in place of a secret; edit it before the skill is used", secret.dummy))
+        });
+        // A replay cannot tell a task that went wrong from one that was meant to end so.
+        let failed = steps.iter().filter(|step| !step.worked() && step.output != Output::Findings).filter_map(|step| {
+            let (status, step) = (step.evidence.exit.filter(|exit| *exit != 0)?, step.index());
+            Some(format!(
+                "step {step} exited {status} and the script accepts that; if it went wrong, draft with `--drop {step}`"
+            ))
+        });
+        let generalising = self.generalised().into_iter().flat_map(|generalised| generalised.notes.clone());
+        self.report.notes.iter().cloned().chain(generalising).chain(with_dummy).chain(failed).collect()
+    }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use recorder::{Recording, Recordings};
 use snapshot::{Hash, Store};
 use synthesizer::model::Writer;
-use synthesizer::{Plan, Progress, Report, Request};
+use synthesizer::{Language, Plan, Progress, Report, Request, Source};
 use verifier::sandbox::{Choice, Sandbox, Scratch};
 
 use super::lock::Lock;
@@ -26,6 +26,13 @@ pub struct DraftOptions {
     pub keep: Vec<usize>,
     pub drop: Vec<usize>,
     pub undo: Vec<String>,
+    pub agent: Vec<usize>,
+    /// Further recordings of the same task.
+    pub with: Vec<String>,
+    /// Each a recorded value, with `=--flag` after it unless the flag is to be found.
+    pub params: Vec<String>,
+    pub name: Option<String>,
+
     /// The name or path of the skill whose next version this is.
     pub as_skill: Option<String>,
     pub feedback: Option<String>,
@@ -72,6 +79,8 @@ struct Planned {
     previous: Option<PathBuf>,
     /// It has a start state, which was taken away for want of a sandbox.
     is_unreplayed: bool,
+    /// The further recordings that the plan names.
+    others: Vec<Planned>,
 }
 
 impl<'a> Drafter<'a> {
@@ -103,7 +112,7 @@ impl<'a> Drafter<'a> {
     ) -> Result<Drafted> {
         let mut planned = self.plan(name, options)?;
         let drafts = &self.settings.drafts;
-        let chosen = self.request(&planned, &|_| false, progress).chosen_name();
+        let chosen = planned.source().chosen_name();
         let kept = |planned: &Planned| match chosen.as_ref().map(|chosen| drafts.join(chosen)) {
             Some(folder) if is_used(&folder) => self.reason_to_keep(&folder, planned, over),
             _ => Ok(None),
@@ -114,7 +123,7 @@ impl<'a> Drafter<'a> {
         let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
         loop {
             let scratch = Scratch::new()?;
-            let mut report = self.request(&planned, &is_taken, progress).draft(scratch.path())?;
+            let mut report = self.request(&planned, &planned.others(), &is_taken, progress).draft(scratch.path())?;
             // Drafting takes a while, in which a reviewer may have edited, or another process taken the name.
             let lock = Lock::hold(drafts)?;
             if self.stopped.load(Ordering::SeqCst) {
@@ -148,19 +157,21 @@ impl<'a> Drafter<'a> {
 
     pub fn prompt(&self, name: &str, options: &DraftOptions) -> Result<String> {
         let writer = self.writer.as_ref().ok_or_else(|| no_model("--show-prompt"))?;
-        self.request(&self.plan(name, options)?, &|_| false, &|_| {}).prompt(writer).map_err(Error::from)
+        let planned = self.plan(name, options)?;
+        Ok(self.request(&planned, &planned.others(), &|_| false, &|_| {}).prompt(writer)?)
     }
 
     fn request<'b>(
         &'b self,
         planned: &'b Planned,
+        others: &'b [Source<'b>],
         is_taken: &'b dyn Fn(&str) -> bool,
         progress: Progress<'b>,
     ) -> Request<'b> {
         Request {
-            recording: &planned.recording,
-            store: &planned.store,
-            plan: &planned.plan,
+            source: planned.source(),
+            others,
+            secret_patterns: &self.settings.secret_patterns,
             sandbox: &self.sandbox,
             writer: self.writer.as_ref(),
             feedback: planned.feedback.as_deref(),
@@ -173,6 +184,17 @@ impl<'a> Drafter<'a> {
     }
 
     fn plan(&self, name: &str, options: &DraftOptions) -> Result<Planned> {
+        let mut planned = self.plan_alone(name, options)?;
+        planned.others = planned
+            .plan
+            .with
+            .iter()
+            .map(|other| self.plan_alone(other, &DraftOptions::default()))
+            .collect::<Result<_>>()?;
+        Ok(planned)
+    }
+
+    fn plan_alone(&self, name: &str, options: &DraftOptions) -> Result<Planned> {
         let mut recording = self.recordings.load(name)?;
         let is_unreplayed = recording.start.take_if(|_| self.lacks_sandbox).is_some();
         let folder = self.recordings.folder(name);
@@ -187,6 +209,14 @@ impl<'a> Drafter<'a> {
         plan.keep.extend(&options.keep);
         plan.drop.retain(|step| !options.keep.contains(step) || options.drop.contains(step));
         plan.undo.extend(options.undo.iter().cloned());
+        plan.agent.extend(&options.agent);
+        plan.agent.retain(|step| !options.drop.contains(step));
+        for other in options.with.iter().filter(|other| *other != name) {
+            plan.with.extend((!plan.with.contains(other)).then(|| other.clone()));
+        }
+        options.params.iter().for_each(|param| plan.ask_for(param));
+        plan.name = options.name.clone().unwrap_or(plan.name);
+        plan.language = self.settings.language.as_deref().and_then(Language::named).or(plan.language);
         let redacted = |text: &String| self.settings.redactor().map(|redactor| redactor.text(text));
         if let Some(goal) = options.goal.as_ref().or(Some(&plan.goal)).filter(|goal| !goal.is_empty()) {
             plan.goal = redacted(goal)?;
@@ -199,7 +229,15 @@ impl<'a> Drafter<'a> {
             return Err(Error::new(why).hint(format!("`skillrec show {name}` numbers the steps")));
         }
         let (feedback, previous) = (options.feedback.as_ref().map(redacted).transpose()?, plan.version_of.clone());
-        Ok(Planned { store: self.recordings.store(name)?, recording, plan, feedback, previous, is_unreplayed })
+        Ok(Planned {
+            store: self.recordings.store(name)?,
+            recording,
+            plan,
+            feedback,
+            previous,
+            is_unreplayed,
+            others: Vec::new(),
+        })
     }
 
     /// The folder of a skill that is given by its path, or by its name in the library.
@@ -240,6 +278,14 @@ impl<'a> Drafter<'a> {
 }
 
 impl Planned {
+    fn source(&self) -> Source<'_> {
+        Source { recording: &self.recording, store: &self.store, plan: &self.plan }
+    }
+
+    fn others(&self) -> Vec<Source<'_>> {
+        self.others.iter().map(Self::source).collect()
+    }
+
     /// Steps are only ever added to a recording, so its start and their number tell its state.
     fn digest(&self) -> Result<String> {
         let Recording { started, steps, goal, .. } = &self.recording;

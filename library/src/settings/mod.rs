@@ -51,6 +51,8 @@ pub struct Settings {
     /// Where promotions go when no flag says, if not to the project's agents.
     pub library: Option<PathBuf>,
     pub model: Option<Config>,
+    /// The language of drafts, where it is not to be their goal's.
+    pub language: Option<String>,
     /// A folder of the user's own prompts and page templates.
     pub templates: Option<PathBuf>,
     pub secret_patterns: Vec<String>,
@@ -97,6 +99,7 @@ impl Settings {
             project: root.to_owned(),
             library: project.library.or(user.library),
             model: saved_model.config(home, templates.clone()),
+            language: saved_model.language.clone(),
             templates,
             clients: [user.services.clients, project.services.clients].concat(),
             secret_patterns: [user.secrets.patterns, project.secrets.patterns].concat(),
@@ -125,6 +128,7 @@ impl Settings {
             self.warn_if_withheld("model");
         }
         let chosen = file::Model::from_flags(args).over(self.saved_model.clone());
+        self.language.clone_from(&chosen.language);
         self.model = chosen.config(&self.home, self.templates.clone()).filter(|_| !args.offline);
         if self.model.is_none() && args.base_url.is_some() {
             return Err(Error::new("--base-url was given, but no model").hint("add --model PROVIDER/NAME"));

@@ -30,7 +30,7 @@ pub(crate) struct Args {
     /// Replace the draft, even one that is up to date or was edited by hand; with --all, edited drafts stay
     #[arg(long)]
     force: bool,
-    /// How long pruning may search; the proofs that follow get as long again
+    /// How long all the replays of one draft may take; what is not proven by then is left out or kept in doubt
     #[arg(long, value_name = "SECONDS", default_value_t = BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(..=86_400))]
     budget: u64,
     /// Print exactly what would be sent to the model, and send nothing
@@ -56,6 +56,18 @@ struct OptionArgs {
     /// Drop this step, and the files that only it made
     #[arg(long, value_name = "N", value_delimiter = ',')]
     drop: Vec<usize>,
+    /// Leave this step to the agent, with what was recorded as its example
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    agent: Vec<usize>,
+    /// Further recordings of the same task: what differs becomes a flag, and each becomes a test case
+    #[arg(long, value_name = "OTHER", num_args = 1..)]
+    with: Vec<String>,
+    /// Make a flag of a value in the commands
+    #[arg(long = "param", value_name = "VALUE[=--flag]", allow_hyphen_values = true)]
+    params: Vec<String>,
+    /// The skill's name
+    #[arg(long, value_name = "SKILL")]
+    name: Option<String>,
     /// Do not make this generalisation
     #[arg(long, value_name = "ID")]
     undo: Vec<String>,
@@ -68,8 +80,8 @@ struct OptionArgs {
 }
 
 impl From<OptionArgs> for DraftOptions {
-    fn from(OptionArgs { goal, keep, drop, undo, as_skill, feedback }: OptionArgs) -> Self {
-        Self { goal, keep, drop, undo, as_skill, feedback }
+    fn from(OptionArgs { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback }: OptionArgs) -> Self {
+        Self { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback }
     }
 }
 

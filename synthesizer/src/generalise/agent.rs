@@ -1,128 +1,274 @@
-//! Prose that the person wrote is never pasted again: the script collects what they looked at, and the agent writes.
+//! Work that takes judgement is never repeated as it was: the script collects the facts, and hands over to the agent.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use prompts::draft::{Outline, Section};
+use prompts::words::Words;
 use regex::Regex;
 use similar::{ChangeTag, TextDiff};
-use snapshot::{Change, RelPath};
+use verifier::replay::Location;
 
-use super::{Harness, merged};
+use super::{Facts, ids, values};
 use crate::Result;
-use crate::action::{Action, Doer, Line};
-use crate::prepare::text_of;
-use crate::programs::Role;
-use crate::report::Reason;
+use crate::evidence::{FileChange, in_git, net, text_of};
+use crate::judge::{ANSWER, Claim, Proposal};
+use crate::program::{Assets, Command, Condition, Output, Program, Runner, Step};
+use crate::report::{Reason, Ruling};
 use crate::shell::quote;
-use crate::task::path_word;
+use crate::table::{Role, TABLE, Trait};
 
-const PROSE_ENDINGS: [&str; 6] = ["md", "markdown", "txt", "rst", "adoc", "org"];
-/// How many words make prose, with headings and without.
-const WORDS_UNDER_HEADINGS: usize = 6;
-const WORDS_ALONE: usize = 20;
-/// Looks that find one's way about, and tell nothing worth writing of.
-const BEARINGS: [&str; 10] = ["ls", "pwd", "which", "type", "man", "help", "tree", "echo", "true", "sleep"];
+/// How many new words make prose, of which this many must stand in one line.
+const LEAST_WORDS: usize = 6;
+const WORDS_IN_A_ROW: usize = 4;
 
 static HEADING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^#{1,6} +\S").expect("the pattern is valid"));
-static WORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{L}+").expect("the pattern is valid"));
-static SENTENCE_END: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\p{L}[.!?](\s|$)|[。！？]").expect("the pattern is valid"));
-static BY_THE_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(ago|yesterday|today|date|[acm]time|mmin|newermt)\b").expect("the pattern is valid")
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{L}+[,.;:!?]?(\s|$)").expect("the pattern is valid")
 });
 
-pub(super) fn hand_over(bench: &mut Harness) -> Result<()> {
-    let edits = bench.task.actions.iter().filter(|action| action.role == Role::Editor && !action.is_stood_in());
-    let paths: BTreeSet<RelPath> = edits.flat_map(|action| &action.changes).map(|change| change.path.clone()).collect();
-    for path in paths {
-        let is_edit =
-            |action: &Action| action.role == Role::Editor && action.changes.iter().any(|change| change.path == path);
-        let edits: Vec<&Action> = bench.task.actions.iter().filter(|action| is_edit(action)).collect();
-        let (Some(change), Some(last)) =
-            (snapshot::net(edits.iter().flat_map(|edit| &edit.changes)).pop(), edits.last())
-        else {
-            continue;
-        };
-        let id = format!("agent:{path}");
-        let Some(sections) = sections(&change, bench)?.filter(|_| bench.allows(&id)) else { continue };
-        let steps: Vec<usize> = edits.iter().flat_map(|edit| edit.steps.clone()).rev().collect();
-        let written_at = steps.iter().copied().max().unwrap_or_default();
-        let template = format!("assets/template-{}", path.name().to_string_lossy());
-        let headings: String = sections
-            .iter()
-            .map(|section| {
-                format!(" {}", quote(&format!("{}{}", if section.filled { "" } else { "?" }, section.start)))
-            })
-            .collect();
-        let check = Action {
-            steps: vec![written_at],
-            line: Line::new(format!("has_sections {}{headings}", path_word(&path))),
-            role: Role::Guard,
-            changes: Vec::new(),
-            assets: Default::default(),
-            ..(*last).clone()
-        };
-        let assets = (!sections.is_empty())
-            .then(|| Outline { sections }.render().map(|text| (template, text.into_bytes())))
-            .transpose()?;
-        let writing = Action {
-            steps: vec![written_at],
-            line: Line::new(":"),
-            doer: Doer::Agent,
-            changes: vec![change],
-            assets: assets.into_iter().collect(),
-            ..(*last).clone()
-        };
-        let others: Vec<Action> = bench.task.actions.iter().filter(|action| !is_edit(action)).cloned().collect();
-        if !bench.take(merged(&others, [writing, check]))? {
-            continue;
+pub(super) fn hand_over(facts: &Facts) -> Result<Vec<Proposal>> {
+    let (program, mut proposals, mut taken) = (facts.program, Vec::new(), BTreeSet::new());
+    for step in program.steps.iter().filter(|step| facts.plan.agent.contains(&step.index())) {
+        if taken.insert(step.id) {
+            let parts: Vec<&Step> = program.steps.iter().filter(|other| other.index() == step.index()).collect();
+            taken.extend(ids(&parts));
+            proposals.extend(for_agent(facts, &parts, None, "the plan leaves it to the agent")?);
         }
-        bench.rule(&steps, true, Reason::Needed, "it wrote prose, which the agent writes anew each time");
-        // Git can be told what time it is, so that "a week ago" means the same in every replay.
-        bench.lab.suite.env.insert("GIT_TEST_DATE_NOW".to_owned(), bench.lab.truth.ended.as_second().to_string());
-        for look in looks(bench, &path, written_at) {
-            let (steps, reason) = (
-                look.steps.clone(),
-                if look.collected { "the agent writes from what it prints" } else { "the person's check of the prose" },
-            );
-            let kind = if look.collected { Reason::Needed } else { Reason::Check };
-            if bench.take_altering(merged(&bench.task.actions, [look]), "(answer)")? {
-                bench.rule(&steps, true, kind, reason);
-            }
+    }
+    for (failure, fixes, passes) in facts.recorded.iter().filter_map(|step| fix_after(step, facts)) {
+        if fixes.iter().all(|fix| !taken.contains(&fix.id)) && !is_explained(&fixes, facts)? {
+            taken.extend(ids(&fixes));
+            proposals.push(fixing(facts, failure, &fixes, passes)?);
         }
-        bench.record(
+    }
+    let edited: BTreeSet<&Location> = program
+        .steps
+        .iter()
+        .filter(|step| step.is_edit() && !taken.contains(&step.id))
+        .flat_map(|step| &step.evidence.targets)
+        .collect();
+    for file in edited {
+        let edits: Vec<&Step> =
+            program.steps.iter().filter(|step| step.is_edit() && step.evidence.targets.contains(file)).collect();
+        let Some(change) = net(edits.iter().flat_map(|edit| &edit.evidence.changes)).pop() else { continue };
+        if let Some(sections) = prose(&change, facts)? {
+            proposals.extend(for_agent(
+                facts,
+                &edits,
+                Some((file, sections)),
+                "it wrote prose, which the agent writes anew each time",
+            )?);
+        }
+    }
+    Ok(proposals)
+}
+
+/// The agent's step in place of `steps`, with what they did as its example.
+fn agent_step(steps: &[&Step], facts: &Facts) -> Result<Step> {
+    let (last, changes) = (steps[steps.len() - 1], net(steps.iter().flat_map(|step| &step.evidence.changes)));
+    let mut example: String =
+        steps.iter().filter(|step| !step.is_edit()).map(|step| format!("$ {}\n", step.line().text)).collect();
+    for change in changes.iter().filter(|change| !in_git(change.at.path())) {
+        let text = |entry: &Option<snapshot::Entry>| {
+            text_of(entry.as_ref(), facts.example.store()).map(Option::unwrap_or_default)
+        };
+        let name = facts.program.roots.spell(&change.at);
+        example += &TextDiff::from_lines(&text(&change.before)?, &text(&change.after)?)
+            .unified_diff()
+            .header(&name, &name)
+            .to_string();
+    }
+    let step = last.with_evidence(|evidence| {
+        (evidence.exit, evidence.failed, evidence.output) = (Some(0), false, String::new());
+        evidence.named.extend(changes.iter().map(|change| change.at.clone()));
+        evidence.changes = changes;
+    });
+    let assets = Assets::from([(crate::script::example_file(&step), example.into_bytes())]);
+    Ok(Step {
+        command: Command::new(":"),
+        runner: Runner::Agent,
+        output: Output::Shown,
+        assets,
+        fallback: None,
+        functions: Vec::new(),
+        background: None,
+        ..step
+    })
+}
+
+fn indices(steps: &[&Step]) -> Vec<usize> {
+    steps.iter().flat_map(|step| step.evidence.steps.clone()).collect()
+}
+
+/// Leaves `steps` to the agent, and then adds each thing that the person looked at as a proposal of its own.
+fn for_agent(
+    facts: &Facts,
+    steps: &[&Step],
+    text: Option<(&Location, Vec<Section>)>,
+    why: &str,
+) -> Result<Vec<Proposal>> {
+    let (mut writing, gone) = (agent_step(steps, facts)?, ids(steps));
+    let file = text.as_ref().map(|(file, _)| *file);
+    let mut check = None;
+    if let Some((file, sections)) = text {
+        let heading = |section: &Section| {
+            format!(" {}", quote(&format!("{}{}", if section.filled { "" } else { "?" }, section.start)))
+        };
+        let line = format!(
+            "has_sections {}{}",
+            facts.program.roots.word_from(file, &writing.evidence.cwd),
+            sections.iter().map(heading).collect::<String>()
+        );
+        let checking = writing
+            .with_evidence(|evidence| (evidence.changes, evidence.targets, evidence.overwrites) = Default::default());
+        let id = (writing.id.0, writing.id.1 + 1000);
+        check = Some(Step {
             id,
-            format!("the agent writes {path} from a template of its headings"),
-            "the steps around it pass on the recorded text",
+            command: Command::new(line),
+            role: Role::Guard,
+            runner: Runner::Script,
+            assets: Assets::new(),
+            ..checking
+        });
+        if !sections.is_empty() {
+            let outline = Outline { say: Words(facts.plan.language_for(&facts.program.goal)), sections }.render()?;
+            writing.assets.insert(
+                format!("assets/template-{}", file.path().file_name().unwrap_or_default().to_string_lossy()),
+                outline.into_bytes(),
+            );
+        }
+    }
+    let (written_at, id) =
+        (writing.id, format!("agent:{}", file.map_or(writing.index().to_string(), ToString::to_string)));
+    let what = file.map_or(format!("step {} is the agent's", writing.index()), |file| {
+        format!("the agent writes {file}, with the recorded text as an example")
+    });
+    let looks = looks(facts, file, &writing);
+    let change = move |program: &mut Program| {
+        program.steps.retain(|step| !gone.contains(&step.id));
+        [writing.clone()].into_iter().chain(check.clone()).for_each(|step| program.insert(step));
+    };
+    let mut proposals =
+        vec![Proposal::new(&id, what, change).ruling(indices(steps), Ruling::kept(Reason::Needed, why))];
+    for look in looks.into_iter().filter(|_| !facts.plan.undo.contains(&id)) {
+        let (index, ruling) = match look.output {
+            Output::Facts => (look.index(), Ruling::kept(Reason::Needed, "the agent works from what it prints")),
+            _ => (look.index(), Ruling::kept(Reason::Check, "the person's check of the text")),
+        };
+        let change = move |program: &mut Program| {
+            if program.steps.iter().any(|step| step.id == written_at && step.runner == Runner::Agent) {
+                program.insert(look.clone());
+            }
+        };
+        proposals.push(
+            Proposal::new("", "", change).claiming(Claim::SameApartFrom(ANSWER.to_owned())).ruling([index], ruling),
         );
     }
-    Ok(())
+    Ok(proposals)
+}
+
+/// If `failure` is a check that failed, or a merge that stopped, and edits then put that right: those edits, and the
+/// step that shows it.
+fn fix_after<'a>(failure: &'a Step, facts: &Facts<'a>) -> Option<(&'a Step, Vec<&'a Step>, &'a Step)> {
+    let found_something =
+        matches!(failure.evidence.exit, Some(1..=125)) && !failure.is_stood_in() && failure.role >= Role::Guard;
+    let left: Vec<&Location> = failure
+        .evidence
+        .changes
+        .iter()
+        .filter(|change| change.creates() && is_git_marker(&change.at))
+        .map(|change| &change.at)
+        .collect();
+    let ends_it = |step: &&Step| match left.is_empty() {
+        true => step.key() == failure.key() && step.is_check() && step.evidence.succeeded(),
+        false => step.evidence.changes.iter().any(|change| change.after.is_none() && left.contains(&&change.at)),
+    };
+    let mut later = facts.program.steps.iter().filter(|step| step.id > failure.id && found_something);
+    let passes = later.clone().find(ends_it)?;
+    let fixes: Vec<&Step> =
+        later.by_ref().take_while(|step| step.id < passes.id).filter(|step| step.is_edit()).collect();
+    (!fixes.is_empty()).then_some((failure, fixes, passes))
+}
+
+/// Whether `at` is a file such as `MERGE_HEAD`, by which git remembers that it is in the middle of something.
+fn is_git_marker(at: &Location) -> bool {
+    at.path().parent().is_some_and(|folder| folder.ends_with(crate::evidence::GIT_FOLDER))
+        && at.path().to_string_lossy().ends_with("_HEAD")
+        && !at.path().ends_with("ORIG_HEAD")
+}
+
+/// Whether a value of the goal is in what each edit adds, so that it is the task itself and no reaction to a finding.
+fn is_explained(edits: &[&Step], facts: &Facts) -> Result<bool> {
+    let named = values::marked_in_goal(&facts.program.goal);
+    let mut all = !named.is_empty();
+    for change in edits.iter().flat_map(|edit| &edit.evidence.changes) {
+        let text = |entry: &Option<snapshot::Entry>| {
+            text_of(entry.as_ref(), facts.example.store()).map(Option::unwrap_or_default)
+        };
+        let (old, new) = (text(&change.before)?, text(&change.after)?);
+        all &= named.iter().any(|value| new.matches(value).count() > old.matches(value).count());
+    }
+    Ok(all)
+}
+
+/// The failing step runs again, and only if it fails does the agent get its findings.
+fn fixing(facts: &Facts, failure: &Step, fixes: &[&Step], passes: &Step) -> Result<Proposal> {
+    let condition = Some(Condition::AfterFailure(failure.id));
+    let finding = Step { output: Output::Findings, tolerated: Default::default(), ..failure.clone() };
+    let (fix, gone) = (Step { condition: condition.clone(), ..agent_step(fixes, facts)? }, ids(fixes));
+    // After a merge that stopped, staging the resolution and going on belong to it too.
+    let finishing = fix.id..=if failure.key() == passes.key() && passes.is_check() { fix.id } else { passes.id };
+    let files: Vec<String> = fix.evidence.changes.iter().map(|change| change.at.to_string()).collect();
+    let (id, what) = (
+        format!("agent:{}", files.first().cloned().unwrap_or_default()),
+        format!("the agent fixes what step {} finds, if it finds anything", failure.index()),
+    );
+    let change = move |program: &mut Program| {
+        program.steps.retain(|step| !gone.contains(&step.id));
+        program
+            .steps
+            .iter_mut()
+            .filter(|step| finishing.contains(&step.id))
+            .for_each(|step| step.condition.clone_from(&condition));
+        [&finding, &fix].into_iter().for_each(|step| program.insert(step.clone()));
+    };
+    Ok(Proposal::new(id, what, change)
+        .ruling(
+            indices(fixes),
+            Ruling::kept(Reason::Needed, "it fixed what a step found, which takes the agent's judgement"),
+        )
+        .ruling([failure.index()], Ruling::kept(Reason::Needed, "the agent works from what it finds")))
 }
 
 /// The headings of what `change` added, if that is prose.
-fn sections(change: &Change, bench: &Harness) -> Result<Option<Vec<Section>>> {
-    let ending = change.path.as_path().extension().map(|ending| ending.to_string_lossy().to_lowercase());
-    let old = text_of(change.before.as_ref(), bench.lab.store())?.unwrap_or_default();
-    let Some(new) = text_of(change.after.as_ref(), bench.lab.store())? else { return Ok(None) };
+fn prose(change: &FileChange, facts: &Facts) -> Result<Option<Vec<Section>>> {
+    let ending = change.at.path().extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let old = text_of(change.before.as_ref(), facts.example.store())?.unwrap_or_default();
+    let Some(new) = text_of(change.after.as_ref(), facts.example.store())?
+        .filter(|new| !new.starts_with("#!") && TABLE.prose_endings.contains(&ending))
+    else {
+        return Ok(None);
+    };
+    let (old, new) = (common::text::normalise(&old), common::text::normalise(&new));
     let diff = TextDiff::from_lines(&old, &new);
     let lines = |tag: ChangeTag| {
-        diff.iter_all_changes()
-            .filter(move |line| line.tag() == tag)
-            .map(|line| line.value().trim_start_matches('\u{feff}').trim_end())
+        diff.iter_all_changes().filter(move |line| line.tag() == tag).map(|line| line.value().trim_end())
     };
-    let (mut sections, mut body) = (Vec::<Section>::new(), String::new());
+    let named = values::marked_in_goal(&facts.program.goal);
+    let (mut sections, mut counts) = (Vec::<Section>::new(), Vec::new());
     for line in lines(ChangeTag::Insert).filter(|line| !line.is_empty()) {
         if HEADING.is_match(line) {
-            // A number in a heading is this week's, so only what comes before it is fixed.
-            let fixed = line.char_indices().skip_while(|(_, c)| !c.is_alphabetic()).find(|(_, c)| c.is_ascii_digit());
-            let start = line[..fixed.map_or(line.len(), |(at, _)| at)].trim_end();
-            let start = if start.chars().any(char::is_alphabetic) {
-                start
+            // A number in a heading is this time's, so only what comes before it is fixed, unless the goal gives it.
+            let after_value = named.iter().filter_map(|value| Some(line.find(value)? + value.len())).max().unwrap_or(0);
+            let number = line[after_value..].find(|c: char| c.is_ascii_digit()).map(|at| after_value + at);
+            let start = if after_value > 0 && number.is_some() {
+                &line[..after_value]
             } else {
-                start.split(' ').next().unwrap_or_default()
+                line[..number.unwrap_or(line.len())].trim_end()
             };
+            let start =
+                if start.contains(char::is_alphanumeric) { start } else { start.split(' ').next().unwrap_or_default() };
             sections.push(Section {
                 start: start.to_owned(),
                 goes_on: start.len() < line.len(),
@@ -130,61 +276,66 @@ fn sections(change: &Change, bench: &Harness) -> Result<Option<Vec<Section>>> {
                 bullets: false,
             });
         } else {
-            body = body + line + "\n";
+            counts.push(WORD.find_iter(line).count());
             if let Some(section) = sections.last_mut() {
                 (section.filled, section.bullets) = (true, section.bullets || line.starts_with(['-', '*']));
             }
         }
     }
     // A correction takes out about as much as it puts in.
-    let words = WORD
-        .find_iter(&body)
-        .count()
+    let words = counts
+        .iter()
+        .sum::<usize>()
         .saturating_sub(lines(ChangeTag::Delete).map(|line| WORD.find_iter(line).count()).sum());
-    let is_prose = match ending.as_deref() {
-        Some(ending) if !PROSE_ENDINGS.contains(&ending) => false,
-        Some("md" | "markdown") if !sections.is_empty() => words >= WORDS_UNDER_HEADINGS,
-        _ => words >= WORDS_ALONE && SENTENCE_END.find_iter(&body).count() >= 2,
-    };
-    Ok((is_prose && !new.starts_with("#!")).then_some(sections))
+    let is_list_entry =
+        counts.len() <= 2 && lines(ChangeTag::Insert).any(|line| line.trim_start().starts_with(['-', '*']));
+    let is_long = words >= LEAST_WORDS || !sections.is_empty() && words >= 2 && is_list_entry;
+    Ok((is_long && (counts.iter().any(|count| *count >= WORDS_IN_A_ROW) || !sections.is_empty())).then_some(sections))
 }
 
-/// What the person read before they wrote, as data to collect, and how they searched the text afterwards, as checks.
-fn looks(bench: &Harness, path: &RelPath, written_at: usize) -> Vec<Action> {
-    let recording = bench.lab.recording;
-    let is_dropped = |action: &&Action| {
-        bench.task.rulings.get(&action.first_step()).is_some_and(|ruling| !ruling.kept && ruling.reason == Reason::Look)
-    };
-    let mut found: Vec<Action> = Vec::new();
-    for look in bench
-        .task
-        .recorded
-        .iter()
-        .filter(is_dropped)
-        .filter(|look| look.cwd == recording.workspace && look.role != Role::Session)
-    {
-        let Some(main) = look.line.main() else { continue };
-        let program = main.call.program();
-        if look.first_step() > written_at {
-            if look.names(path, recording) && look.line.parsed.only_call().is_some() && program.ends_with("grep") {
+/// What the person read before `writing`, as facts to collect, and how they searched `file` afterwards, as checks.
+fn looks(facts: &Facts, file: Option<&Location>, writing: &Step) -> Vec<Step> {
+    let mut found: Vec<Step> = Vec::new();
+    for look in facts.dropped(Reason::Look).filter(|look| {
+        look.evidence.cwd == writing.evidence.cwd
+            && look.role != Role::Session
+            && look.evidence.mode != recorder::Mode::Interactive
+    }) {
+        let Some(main) = look.main_call() else { continue };
+        let is_of_file = file.is_some_and(|file| look.evidence.named.contains(file));
+        if look.id > writing.id {
+            if is_of_file
+                && look.line().parsed.only_call().is_some()
+                && main.rule.language == Some(crate::table::Language::Pattern)
+            {
                 // A search that found nothing, as for TODO, must find nothing again.
-                let text = if look.succeeded() { look.line.text.clone() } else { format!("! {}", look.line.text) };
-                found.push(Action { line: Line::new(text), role: Role::Guard, exit: Some(0), ..look.clone() });
+                let text = if look.evidence.succeeded() {
+                    look.line().text.clone()
+                } else {
+                    format!("! {}", look.line().text)
+                };
+                found.push(Step {
+                    command: Command::new(text),
+                    role: Role::Guard,
+                    ..look.with_evidence(|evidence| evidence.exit = Some(0))
+                });
             }
-        } else if look.succeeded()
-            && !look.names(path, recording)
-            && !BEARINGS.contains(&program)
-            && main.rule.role != Role::Editor
-            && !main.call.arguments().iter().any(|word| word.text == "--help")
-        {
+        } else if look.evidence.succeeded() && !is_of_file && !main.has(Trait::Idle) && main.rule.role != Role::Editor {
             // Of several tries at one question, the last is the one that was meant.
+            let files = |step: &Step| {
+                step.evidence
+                    .named
+                    .iter()
+                    .filter(|at| facts.example.at_start(at).is_some())
+                    .cloned()
+                    .collect::<Vec<_>>()
+            };
             found.retain(|earlier| {
-                earlier.line.key() != look.line.key()
-                    || bench.task.inputs_of(earlier, recording) != bench.task.inputs_of(look, recording)
-                    || earlier.is_stood_in() && earlier.line.text != look.line.text
+                earlier.key() != look.key()
+                    || files(earlier) != files(look)
+                    || earlier.is_stood_in() && earlier.line().text != look.line().text
             });
-            let steady = program == "git" || look.is_stood_in() || !BY_THE_CLOCK.is_match(&look.line.text);
-            found.push(Action { collected: true, answer: steady, ..look.clone() });
+            found.push(Step { output: Output::Facts, ..look.clone() });
         }
     }
     found

@@ -1,26 +1,21 @@
 //! One command that was repeated over every file of a kind becomes a loop.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::path::Path;
 
-use regex::Regex;
 use snapshot::RelPath;
 
-use super::Harness;
+use super::{Facts, ids};
 use crate::Result;
-use crate::action::{Action, Line};
-use crate::lab::Conditions;
-use crate::programs::Role;
-use crate::shell::{Edge, Insert, quote, replace, sites};
-use crate::task::Variation;
+use crate::evidence::{below, in_workspace, net, workspace_path};
+use crate::judge::{Claim, Occasion, Proposal};
+use crate::program::{Command, Program, Step};
+use crate::shell::{Edge, Insert, Line, Site, filled, quote, sites};
 
-/// Two files may well be all there are by chance, so they make a loop only if the goal says so.
+/// Two files may well be all there are by chance, so they make a loop only if the goal names neither.
 const REPEATS: usize = 3;
 /// Sorts after the names that people give, and has a space in it.
 const ADDED: &str = "zz added";
-
-static SAYS_ALL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)\b(all|each|every)\b|每|所有|全部").expect("the pattern is valid"));
 
 /// The files of one folder with one ending, and a command with variables where it named one of them.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -30,178 +25,186 @@ struct Pattern {
     body: String,
 }
 
-/// Actions that fit one pattern: the position of each, and the file that it names.
-type Members = Vec<(usize, RelPath)>;
+/// The steps that fit one pattern, each with the file that it names.
+type Members<'a> = Vec<(&'a Step, RelPath)>;
 
-pub(super) fn roll(bench: &mut Harness) -> Result<()> {
-    let variables = ["file", "name", "stem"].map(|name| bench.free_name(name));
-    let mut tried = BTreeSet::new();
-    while let Some((pattern, members)) =
-        repeats(bench, &variables).into_iter().find(|(pattern, _)| !tried.contains(&pattern.body))
-    {
-        tried.insert(pattern.body.clone());
-        let id = format!("loop:{}", bench.task.actions[members[0].0].first_step());
-        if bench.allows(&id) {
-            attempt(bench, id, &pattern, &members, &variables)?;
+pub(super) fn roll(facts: &Facts) -> Result<Vec<Proposal>> {
+    let variables = ["file", "name", "stem"].map(|name| facts.program.free_name(name));
+    let (mut proposals, mut rolled) = (Vec::new(), BTreeSet::new());
+    for (pattern, members) in repeats(facts, &variables) {
+        if members.iter().all(|(step, _)| !rolled.contains(&step.id)) {
+            rolled.extend(members.iter().map(|(step, _)| step.id));
+            proposals.extend(proposal(facts, &pattern, &members, &variables)?);
         }
     }
-    Ok(())
+    Ok(proposals)
 }
 
-/// `action`'s line with the path, the name and the stem of `file` replaced.
-fn over(action: &Action, file: &RelPath, inserts: [Insert; 3], bench: &Harness) -> Line {
-    let path = file.as_path();
-    let values =
+/// The step's line with the path, the name and the stem of `file` replaced.
+fn over(step: &Step, file: &RelPath, inserts: [Insert; 3], program: &Program) -> Line {
+    let spelled = program.roots.spell(&in_workspace(file));
+    let path = Path::new(&spelled);
+    let texts =
         [path.as_os_str(), file.name(), path.file_stem().unwrap_or_default()].map(|text| text.to_string_lossy());
-    let mut line = action.line.clone();
-    for ((value, edge), insert) in values.iter().zip([Edge::File, Edge::Stem, Edge::Stem]).zip(inserts) {
-        let mut found = sites(&line.text, &line.parsed, value, edge);
-        // A short stem turns up by chance, so it counts only in a path that the action changed.
-        let is_changed = |site: &crate::shell::Site| {
-            action.resolve(site.word, bench.lab.recording).is_some_and(|path| {
-                action.changes.iter().any(|change| bench.lab.recording.workspace.join(change.path.as_path()) == path)
-            })
-        };
-        found.retain(|site| {
-            edge == Edge::File || is_changed(site) || value.len() > 3 && !site.word.text.contains(ADDED)
-        });
-        line = Line::new(replace(&line.text, &found, insert));
+    let mut found: Vec<(Site, Insert)> = Vec::new();
+    for ((text, edge), insert) in texts.iter().zip([Edge::File, Edge::Word, Edge::Word]).zip(inserts) {
+        for site in sites(step.line(), text, edge) {
+            // A short stem turns up by chance, so it counts only in a path that the step changed.
+            let named = program.roots.resolve_word(site.word, &step.evidence.cwd);
+            let is_meant = edge == Edge::File
+                || text.len() > 3
+                || step.evidence.changes.iter().any(|change| Some(&change.at) == named.as_ref());
+            let is_free = found
+                .iter()
+                .all(|(other, _)| other.range.end <= site.range.start || site.range.end <= other.range.start);
+            found.extend((is_meant && is_free && !site.escaped).then(|| (site, insert.clone())));
+        }
     }
-    line
+    step.line().spliced(filled(step.line(), found))
 }
 
-/// Each pattern whose actions cover all files of their kind.
-fn repeats(bench: &Harness, variables: &[String; 3]) -> Vec<(Pattern, Members)> {
-    let recording = bench.lab.recording;
-    let mut tree = bench.lab.start().clone();
-    let mut found: BTreeMap<Pattern, (Members, BTreeSet<RelPath>)> = BTreeMap::new();
-    for (at, action) in bench.task.actions.iter().enumerate() {
-        let fits = action.cwd == recording.workspace
-            && !action.is_stood_in()
-            && !action.line.parsed.compound
-            && !action.line.text.contains('\n');
-        let named = action.named.iter().filter(|_| {
-            fits && action.role != Role::Editor && !action.answer && action.accepts(action.exit.unwrap_or(0))
-        });
-        let files = named.filter_map(|path| RelPath::new(path.strip_prefix(&recording.workspace).ok()?).ok());
-        for file in files.filter(|file| tree.get(file).is_some_and(|entry| entry.is_file())) {
+/// Each pattern whose steps cover all files of their kind.
+fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Members<'a>)> {
+    let (program, start) = (facts.program, facts.example.start());
+    let mut tree = start.clone();
+    let mut found: BTreeMap<Pattern, (Members, Option<BTreeSet<RelPath>>)> = BTreeMap::new();
+    for (at, step) in program.steps.iter().enumerate() {
+        let is_simple = !step.line().parsed.compound
+            && !step.line().text.contains('\n')
+            && step.evidence.cwd == program.roots.first_folder;
+        let fits = is_simple
+            && !step.is_stood_in()
+            && !step.is_edit()
+            && !step.is_answer()
+            && step.worked()
+            && step.background.is_none();
+        for file in step
+            .evidence
+            .named
+            .iter()
+            .filter(|_| fits)
+            .filter_map(workspace_path)
+            .filter(|file| tree.get(file).is_some_and(|entry| entry.is_file()))
+        {
             let Some(ending) = file.as_path().extension().and_then(|ending| ending.to_str()) else { continue };
-            let body = over(action, &file, [0, 1, 2].map(|at| Insert::Variable(&variables[at])), bench).text;
-            let pattern = Pattern { folder: file.parent(), ending: ending.to_owned(), body };
-            let is_kin = |other: &&RelPath| {
-                other.parent() == file.parent()
-                    && other.as_path().extension() == file.as_path().extension()
-                    && !other.name().as_encoded_bytes().starts_with(b".")
-            };
-            let (members, _) = found.entry(pattern).or_insert_with(|| {
-                // Files that later steps make count too, unless the command itself makes them.
-                let later = bench.task.actions[at..]
+            let body = over(step, &file, variables.clone().map(Insert::Variable), program).text;
+            let (members, siblings) =
+                found.entry(Pattern { folder: file.parent(), ending: ending.to_owned(), body }).or_default();
+            members.push((step, file.clone()));
+            if members.len() == 2 {
+                // Files that later steps make in a new folder count too. Those that the command itself makes do not.
+                let is_new_folder = file.parent().is_some_and(|folder| !start.contains_key(&folder));
+                let later = program.steps[at..]
                     .iter()
-                    .filter(|later| later.line.key() != action.line.key())
-                    .flat_map(|later| &later.changes);
-                let later = later.filter(|change| {
-                    change.before.is_none()
-                        && file.parent().is_some_and(|folder| !bench.lab.start().contains_key(&folder))
-                });
-                (Vec::new(), tree.keys().chain(later.map(|change| &change.path)).filter(is_kin).cloned().collect())
-            });
-            members.push((at, file));
+                    .filter(|later| is_new_folder && later.key() != step.key())
+                    .flat_map(|later| &later.evidence.changes);
+                let later: Vec<RelPath> =
+                    later.filter(|change| change.creates()).filter_map(|change| workspace_path(&change.at)).collect();
+                let first = members[0].0;
+                let is_own = |other: &RelPath| {
+                    first.evidence.changes.iter().any(|change| change.creates() && change.at == in_workspace(other))
+                };
+                let is_sibling = |other: &&RelPath| {
+                    other.parent() == file.parent()
+                        && other.as_path().extension() == file.as_path().extension()
+                        && !other.name().as_encoded_bytes().starts_with(b".")
+                        && !is_own(other)
+                };
+                *siblings =
+                    Some(tree.keys().chain(&later).chain([&members[0].1]).filter(is_sibling).cloned().collect());
+            }
         }
-        snapshot::apply(&mut tree, &action.changes);
+        snapshot::apply(&mut tree, &below(verifier::replay::Location::Workspace, &step.evidence.changes));
     }
-    let enough = if SAYS_ALL.is_match(&bench.task.goal) { 2 } else { REPEATS };
-    let covers = |(members, kin): &(Members, BTreeSet<RelPath>)| {
-        members.len() >= enough
-            && members.len() == kin.len()
-            && members.iter().map(|(_, file)| file.clone()).collect::<BTreeSet<_>>() == *kin
+    let covers = |members: &Members, siblings: &BTreeSet<RelPath>| {
+        let is_named = |(_, file): &(&Step, RelPath)| {
+            Edge::Word.is_in(
+                &program.goal.to_lowercase(),
+                &file.as_path().file_stem().unwrap_or_default().to_string_lossy().to_lowercase(),
+            )
+        };
+        let has_own_folder = members[0].1.parent().is_some() && !members.iter().any(is_named);
+        (members.len() >= REPEATS || has_own_folder)
+            && members.len() == siblings.len()
+            && members.iter().map(|(_, file)| file.clone()).collect::<BTreeSet<_>>() == *siblings
     };
     let mut whole: Vec<_> = found
         .into_iter()
-        .filter(|(_, group)| covers(group))
-        .map(|(pattern, (members, _))| (pattern, members))
+        .filter_map(|(pattern, (members, siblings))| covers(&members, &siblings?).then_some((pattern, members)))
         .collect();
-    whole.sort_by_key(|(_, members)| members[0].0);
+    whole.sort_by_key(|(_, members)| members[0].0.id);
     whole
 }
 
-fn attempt(
-    bench: &mut Harness,
-    id: String,
+fn proposal(
+    facts: &Facts,
     pattern: &Pattern,
-    members: &[(usize, RelPath)],
-    variables: &[String; 3],
-) -> Result<()> {
-    let (actions, [file, name, stem]) = (&bench.task.actions, variables);
-    let (first, (last, sample)) = (members[0].0, &members[members.len() - 1]);
-    let folder = pattern.folder.as_ref().map_or(String::new(), |folder| format!("{folder}/"));
-    let glob =
-        format!("{}*.{}", if folder.is_empty() { "./".to_owned() } else { quote(&folder) }, quote(&pattern.ending));
+    members: &Members,
+    [file, name, stem]: &[String; 3],
+) -> Result<Option<Proposal>> {
+    let (program, first, (last, sample)) = (facts.program, members[0].0, &members[members.len() - 1]);
+    let folder = program
+        .roots
+        .spell(&pattern.folder.as_ref().map_or(verifier::replay::Location::Workspace("".into()), in_workspace));
     let uses = Line::new(&pattern.body).parsed.uses;
     let lines = [
         (uses.contains(name) || uses.contains(stem)).then(|| format!("{name}=${{{file}##*/}}")),
         uses.contains(stem).then(|| format!("{stem}=${{{name}%.*}}")),
-        Some(format!(
-            "{}{} || return",
-            pattern.body,
-            actions[first].quiet_status().map_or(String::new(), |status| format!(" || [ $? -eq {status} ]"))
-        )),
+        Some(pattern.body.clone()),
     ];
     let body: String = lines.into_iter().flatten().map(|line| format!("  {line}\n")).collect();
-    let each = || members.iter().map(|(at, _)| &actions[*at]);
-    let rolled = Action {
-        steps: each().flat_map(|action| action.steps.clone()).collect(),
-        line: Line::new(format!("for {file} in {glob}; do\n{body}done")),
-        exit: Some(0),
-        duration: each().map(|action| action.duration).sum(),
-        changes: snapshot::net(each().flat_map(|action| &action.changes)),
+    let steps: Vec<&Step> = members.iter().map(|(step, _)| *step).collect();
+    let mut rolled = first.with_evidence(|evidence| {
+        evidence.steps = steps.iter().flat_map(|step| step.evidence.steps.clone()).collect();
+        (evidence.exit, evidence.duration) = (Some(0), steps.iter().map(|step| step.evidence.duration).sum());
+        evidence.changes = net(steps.iter().flat_map(|step| &step.evidence.changes));
         // Only what every round names is named by the loop.
-        named: each().map(|action| action.named.clone()).reduce(|a, b| &a & &b).unwrap_or_default(),
-        overwrites: BTreeSet::new(),
-        ..actions[first].clone()
-    };
-    let others =
-        actions.iter().enumerate().filter(|(at, _)| *at == first || members.iter().all(|(member, _)| member != at));
-    let looped: Vec<Action> =
-        others.map(|(at, action)| if at == first { rolled.clone() } else { action.clone() }).collect();
+        evidence.named.retain(|named| steps.iter().all(|step| step.evidence.named.contains(named)));
+        evidence.named.insert(program.roots.resolve(&format!("{folder}/*.{}", pattern.ending), &evidence.cwd));
+        (evidence.targets, evidence.overwrites) = Default::default();
+    });
+    let mut effects = verifier::replay::Effects::clone(&first.effects);
+    effects.read.extend(steps.iter().flat_map(|step| step.effects.read.clone()));
+    (rolled.effects, rolled.tolerated) = (effects.into(), BTreeMap::new());
+    rolled.command =
+        Command::new(format!("for {file} in {}/*.{}; do\n{body}done", quote(&folder), quote(&pattern.ending)));
 
     // The proof: with one more file, the loop does what typing the command once more does.
-    let added = RelPath::new(format!("{folder}{ADDED}.{}", pattern.ending))?;
-    let made = actions
-        .iter()
-        .flat_map(|action| &action.changes)
-        .find(|change| change.path == *sample)
-        .and_then(|change| change.after.as_ref());
-    let Some(hash) = bench.lab.start().get(sample).or(made).and_then(|entry| entry.hash()) else { return Ok(()) };
-    let variation = Variation {
-        name: "one-more-file".to_owned(),
-        about: format!("one more file like {sample}"),
-        files: [(added.clone(), bench.lab.store().read(hash)?)].into(),
-        ..Variation::default()
+    let added = format!("{ADDED}.{}", pattern.ending);
+    let made =
+        program.steps.iter().flat_map(|step| &step.evidence.changes).find(|change| change.at == in_workspace(sample));
+    let Some(hash) = facts
+        .example
+        .start()
+        .get(sample)
+        .or(made.and_then(|change| change.after.as_ref()))
+        .and_then(|entry| entry.hash())
+    else {
+        return Ok(None);
     };
-    let spelled = [
-        if folder.is_empty() { format!("./{added}") } else { added.to_string() },
-        added.name().to_string_lossy().into_owned(),
-        ADDED.to_owned(),
-    ];
-    let once_more = over(&actions[*last], sample, [0, 1, 2].map(|at| Insert::Value(&spelled[at])), bench);
-    let mut typed = actions.clone();
-    typed.insert(last + 1, Action { line: once_more, ..actions[*last].clone() });
-    let conditions =
-        Conditions { before: variation.case().prepare(&bench.lab.stage, &bench.lab.suite)?, ..Conditions::default() };
-    let (reference, trial) = (bench.lab.run(&typed, &conditions)?, bench.lab.run(&looped, &conditions)?);
-    let agrees = reference.is_clean()
-        && trial.is_clean()
-        && bench.lab.expect(&reference, &typed, &conditions)?.compare(&trial.observed).is_empty();
-    let is_input = bench.lab.start().contains_key(sample);
-    if agrees && bench.take(looped)? {
-        bench.record(
-            id,
-            format!("{} commands became a loop over {folder}*.{}", members.len(), pattern.ending),
-            "with a file added, it does what one more such command does",
-        );
-        if is_input {
-            bench.task.variations.push(variation);
-        }
-    }
-    Ok(())
+    let mut occasion = Occasion::new(
+        "one-more-file",
+        format!("one more file like {sample}, with the result of one more such command"),
+    );
+    occasion.case.files.insert(
+        pattern.folder.as_ref().map_or_else(|| RelPath::new(&added), |folder| folder.join(&added))?,
+        facts.example.store().read(hash)?,
+    );
+    let once_more =
+        over(last, sample, [format!("{folder}/{added}"), added, ADDED.to_owned()].map(Insert::Text), program);
+    let mut reference = program.clone();
+    reference.insert(Step { id: (last.id.0, usize::MAX), command: once_more.into(), ..(*last).clone() });
+
+    let gone = ids(&steps);
+    let change = move |program: &mut Program| {
+        program.steps.retain(|step| !gone.contains(&step.id));
+        program.insert(rolled.clone());
+    };
+    let what = format!("{} commands became a loop over {folder}/*.{}", members.len(), pattern.ending);
+    let claim = Claim::Agrees {
+        reference: reference.into(),
+        occasion: occasion.into(),
+        evidence: "with a file added, it does what one more such command does".to_owned(),
+    };
+    Ok(Some(Proposal::new(format!("loop:{}", first.index()), what, change).claiming(claim)))
 }

@@ -1,123 +1,290 @@
-//! The second use: what makes the script right on other data. Each change is proven by replay, or not made.
+//! The next time: what makes the script right on other data. Each proposer is a pure function, and the judge decides.
 
 mod agent;
 mod helpers;
 mod loops;
-mod parameters;
+mod protect;
+mod recordings;
 mod runbook;
-mod samples;
-mod second_run;
-mod shrink;
-mod strictness;
+mod sturdy;
+mod succession;
 
-use std::path::Path;
+mod values;
 
-pub(crate) use parameters::{adopt, as_the_script_has_it, values_in_goal, with_values};
-pub(crate) use strictness::by_hand;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use crate::Result;
-use crate::action::Action;
-use crate::lab::{Conditions, Lab};
+use rayon::prelude::*;
+use recorder::Recording;
+
+pub(crate) use succession::SecondRun;
+pub(crate) use values::{EarlierFlag, add_untested, fixed_data, give_flag, heading_above};
+
+use crate::example::Example;
+use crate::judge::{Finding, Judge, Occasion, Proposal};
 use crate::plan::Plan;
-use crate::prepare::Editing;
-use crate::report::{Generalisation, Reason, Ruling};
-use crate::task::Task;
+use crate::program::{Program, Step};
+use crate::prune::Pruned;
+use crate::report::{Generalisation, Reason, Ruling, SAME_OUTCOME};
+use crate::script::Mode;
+use crate::{Result, fixture, needs, samples};
 
-const SAME_OUTCOME: &str = "a replay gives the same outcome";
-
-/// Returns what a reviewer should know about the changes that could not be made.
-pub(crate) fn generalise(
-    task: &mut Task,
-    lab: &mut Lab,
-    plan: &Plan,
-    editing: &Editing,
-    previous: Option<&Path>,
-) -> Result<Vec<String>> {
-    let mut bench = Harness { task, lab, plan, notes: Vec::new() };
-    samples::swap(&mut bench)?;
-    shrink::start_state(&mut bench)?;
-    shrink::borrowed_folders(&mut bench)?;
-    strictness::tidy(&mut bench, editing)?;
-    helpers::bundle(&mut bench)?;
-    agent::hand_over(&mut bench)?;
-    runbook::keep_diagnosis(&mut bench)?;
-    loops::roll(&mut bench)?;
-    strictness::tighten(&mut bench)?;
-    second_run::study(&mut bench)?;
-    parameters::find(&mut bench, previous)?;
-    if !bench.lab.has_time() {
-        bench.notes.push(
-            "the proofs ran out of time, so some generalisations may be missing; `--budget` gives them more".to_owned(),
-        );
-    }
-    Ok(bench.notes)
+/// What a proposer may go by.
+pub(crate) struct Facts<'a> {
+    pub(crate) program: &'a Program,
+    /// Every step of the recording, and what became of each.
+    pub(crate) recorded: &'a [Step],
+    pub(crate) rulings: &'a BTreeMap<usize, Ruling>,
+    /// With the whole start state.
+    pub(crate) example: &'a Example,
+    pub(crate) recording: &'a Recording,
+    pub(crate) plan: &'a Plan,
 }
 
-/// The task that is being changed, and the means to prove a change.
-struct Harness<'a, 'b> {
-    task: &'a mut Task,
-    lab: &'a mut Lab<'b>,
+impl Facts<'_> {
+    /// The recording's steps that were dropped for `reason`.
+    fn dropped(&self, reason: Reason) -> impl DoubleEndedIterator<Item = &Step> {
+        self.recorded.iter().filter(move |step| {
+            self.rulings.get(&step.index()).is_some_and(|ruling| !ruling.kept && ruling.reason == reason)
+        })
+    }
+}
+
+/// A program as far as it is proven, and the account of how it got so.
+pub(crate) struct Generalised<'a> {
+    pub(crate) program: Program,
+    pub(crate) judge: Judge<'a>,
+    pub(crate) recorded: Vec<Step>,
+    pub(crate) rulings: BTreeMap<usize, Ruling>,
+    pub(crate) made: Vec<Generalisation>,
+    /// The occasions that proofs ran on, which become test cases.
+    pub(crate) occasions: Vec<Occasion>,
+    /// What proved each value, by its name.
+    pub(crate) evidence: BTreeMap<String, Vec<String>>,
+    pub(crate) second_run: Option<SecondRun>,
+    pub(crate) notes: Vec<String>,
+    /// What rules out `pass`.
+    pub(crate) doubts: Vec<String>,
+    whole_example: Arc<Example>,
+    recording: &'a Recording,
     plan: &'a Plan,
-    notes: Vec<String>,
 }
 
-impl Harness<'_, '_> {
-    fn allows(&self, id: &str) -> bool {
-        !self.plan.undo.contains(id)
-    }
-
-    /// Takes `actions` for the task's if they give the same outcome.
-    fn take(&mut self, actions: Vec<Action>) -> Result<bool> {
-        let proven = self.lab.proves(&actions)?;
-        if proven {
-            self.task.actions = actions;
+impl<'a> Generalised<'a> {
+    /// Settles the steps, and cuts the start state down to what they read. `pruned` must have reproduced the recording.
+    pub(crate) fn steps(
+        pruned: Pruned<'a>,
+        judge: Judge<'a>,
+        recording: &'a Recording,
+        plan: &'a Plan,
+    ) -> Result<Self> {
+        let Pruned { mut program, mut recorded, rulings, .. } = pruned;
+        let judge = samples::swap(&mut program, &judge, plan)?;
+        let (made, occasions, evidence, mut notes, doubts): (_, _, _, Vec<String>, _) = Default::default();
+        if !plan.samples.is_empty() {
+            recorded = recorded.iter().map(|step| step.with_evidence(|evidence| evidence.output.clear())).collect();
+            notes.push("the expected results come from running the recorded commands on the plan's samples".to_owned());
         }
-        Ok(proven)
-    }
-
-    /// The same, for a change that is meant to alter the answer or the path `excused`. Its outcome is then expected.
-    fn take_altering(&mut self, actions: Vec<Action>, excused: &str) -> Result<bool> {
-        if !self.lab.has_time() {
-            return Ok(false);
-        }
-        let trial = self.lab.run(&actions, &Conditions::default())?;
-        let proven = trial.is_clean() && self.lab.mismatches(&trial).iter().all(|mismatch| mismatch.path == excused);
-        if proven {
-            self.lab.adopt(trial, &actions)?;
-            self.task.actions = actions;
-        }
-        Ok(proven)
-    }
-
-    fn record(&mut self, id: String, what: String, proof: &str) {
-        self.task.generalisations.push(Generalisation { id, what, proof: proof.to_owned() });
-    }
-
-    fn rule(&mut self, steps: &[usize], kept: bool, reason: Reason, detail: &str) {
-        self.task.rulings.extend(steps.iter().map(|&step| (step, Ruling { kept, reason, detail: detail.to_owned() })));
-    }
-
-    /// A name for a shell variable that no step uses.
-    fn free_name(&self, wanted: &str) -> String {
-        let is_used = |name: &String| {
-            let in_step = |action: &Action| {
-                action.line.parsed.sets.contains(name)
-                    || action.line.parsed.uses.contains(name)
-                    || action.line.text.contains(&format!("for {name} "))
-            };
-            let is_own = ["flag", "work_dir", "skill_dir"].contains(&name.as_str());
-            is_own
-                || self.task.actions.iter().any(in_step)
-                || self.task.parameters.iter().any(|parameter| parameter.variable == *name)
+        let whole_example = Arc::clone(&judge.example);
+        let mut this = Self {
+            program,
+            judge,
+            recorded,
+            rulings,
+            made,
+            occasions,
+            evidence,
+            second_run: None,
+            notes,
+            doubts,
+            whole_example,
+            recording,
+            plan,
         };
-        let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
-        names.find(|name| !is_used(name)).unwrap_or_default()
+        this.stop_at_failures()?;
+        for proposer in [sturdy::tidy, helpers::bundle, agent::hand_over, runbook::keep_diagnosis] {
+            this.consider(proposer(&this.facts())?)?;
+        }
+        this.shrink()?;
+        this.consider(loops::roll(&this.facts())?)?;
+        Ok(this)
+    }
+
+    /// Finds the values and the guards, and runs the proofs. `others` are further recordings of the task.
+    pub(crate) fn finish(&mut self, others: &[Generalised<'a>], earlier: &[EarlierFlag]) -> Result<()> {
+        let alignments = recordings::align(self, others)?;
+        self.program.needs = needs::find(&self.program, self.recording, Some(&self.judge.example))?;
+        self.consider(sturdy::tighten(&self.facts()))?;
+        let varying = alignments.iter().flat_map(|alignment| alignment.differences.clone()).collect();
+        values::prove(self, &varying, earlier)?;
+        self.consider(protect::guards(&self.facts()))?;
+        succession::study(self)?;
+        for (other, alignment) in others.iter().zip(&alignments) {
+            recordings::prove(self, other, alignment)?;
+        }
+        if !self.judge.budget.has_time() {
+            self.notes.push(
+                "the proofs ran out of time, so some generalisations may be missing; `--budget` gives them more"
+                    .to_owned(),
+            );
+        }
+        Ok(())
+    }
+
+    /// Makes flags of further `values`, as far as replays prove them.
+    pub(crate) fn add_values(&mut self, asked: &BTreeMap<String, String>) -> Result<()> {
+        values::prove_more(self, asked)
+    }
+
+    pub(crate) fn facts(&self) -> Facts<'_> {
+        let Self { program, recorded, rulings, recording, plan, .. } = self;
+        Facts { program, recorded, rulings, example: &self.whole_example, recording, plan }
+    }
+
+    /// Any failure inside a step stops the script. A step that cannot be held to that is held to its last status.
+    fn stop_at_failures(&mut self) -> Result<()> {
+        let strict = self.program.clone();
+        self.program.ignores_pipe_failures = self.plan.undo.contains("pipefail");
+        loop {
+            let trial = self.judge.run(&self.program, Mode::Observed)?;
+            if self.judge.fault(&trial).is_none() {
+                break;
+            }
+            let suspects = self
+                .program
+                .steps
+                .iter_mut()
+                .enumerate()
+                .filter(|(at, step)| !step.lenient && trial.stopped_at.is_none_or(|stop| stop == *at));
+            if suspects.fold(0, |count, (_, step)| count + usize::from(!std::mem::replace(&mut step.lenient, true)))
+                == 0
+            {
+                self.program = strict;
+                return Ok(());
+            }
+        }
+        let loosened =
+            self.program.steps.iter().zip(&strict.steps).filter(|(now, before)| now.lenient && !before.lenient);
+        self.notes.extend(loosened.map(|(step, _)| {
+            format!(
+                "something inside step {} fails even in the recording, so only its last status is checked",
+                step.index()
+            )
+        }));
+        if !self.program.ignores_pipe_failures
+            && self.program.steps.iter().any(|step| step.line().parsed.calls.iter().any(|call| call.piped))
+        {
+            self.record("pipefail", "a failure anywhere in a pipeline stops the script", SAME_OUTCOME);
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, id: &str, what: &str, proof: &str) {
+        self.made.extend((!id.is_empty()).then(|| Generalisation {
+            id: id.to_owned(),
+            what: what.to_owned(),
+            proof: proof.to_owned(),
+        }));
+    }
+
+    /// Takes each of `proposals` that the plan allows and the judge does not refute.
+    fn consider(&mut self, mut proposals: Vec<Proposal>) -> Result<()> {
+        proposals.retain(|proposal| !self.plan.undo.contains(&proposal.id));
+        let (batched, single): (Vec<_>, Vec<_>) = proposals.into_iter().partition(Proposal::is_batched);
+        self.consider_together(&batched)?;
+        for proposal in single {
+            let mut changed = self.program.clone();
+            proposal.apply(&mut changed);
+            let finding = self.judge.rule(&changed, &proposal)?;
+            self.take(&proposal, finding);
+        }
+        Ok(())
+    }
+
+    /// One replay judges them all. Only if that fails is each half judged by itself.
+    fn consider_together(&mut self, proposals: &[Proposal]) -> Result<()> {
+        let mut changed = self.program.clone();
+        proposals.iter().for_each(|proposal| proposal.apply(&mut changed));
+        if proposals.is_empty() || self.judge.objection(&changed)?.is_none() {
+            proposals.iter().for_each(|proposal| self.take(proposal, proposal.upheld()));
+        } else if proposals.len() > 1 {
+            let (first, second) = proposals.split_at(proposals.len() / 2);
+            self.consider_together(first)?;
+            self.consider_together(second)?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, proposal: &Proposal, finding: Finding<'a>) {
+        let proof = match finding {
+            Finding::Refuted(_) => return,
+            Finding::Untested(why) => format!("untested, as {why}"),
+            Finding::Proven { evidence, cases, judge } => {
+                self.add_occasions(cases);
+                self.judge = judge.unwrap_or_else(|| self.judge.clone());
+                evidence
+            }
+        };
+        proposal.apply(&mut self.program);
+        self.rulings.extend(proposal.rulings.iter().cloned());
+        self.record(&proposal.id, &proposal.what, &proof);
+    }
+
+    fn add_occasions(&mut self, occasions: Vec<Occasion>) {
+        self.judge.budget.reserve(occasions.len());
+        self.occasions.extend(occasions);
+    }
+
+    /// The tests carry only what the steps read, and the looks that a value may be taken from.
+    fn shrink(&mut self) -> Result<()> {
+        let mut readers = self.program.clone();
+        values::printing_steps(&self.facts()).into_iter().for_each(|step| readers.insert(step));
+        let is_untraced = |step: &Step| {
+            !step.is_stood_in()
+                && step.role <= crate::table::Role::Guard
+                && *step.effects == Default::default()
+                && step.role != crate::table::Role::Setting
+        };
+        if readers.steps.iter().any(is_untraced) {
+            let mut effects = self.judge.trace(&readers)?.effects;
+            for (at, step) in readers.steps.iter_mut().enumerate().filter(|(_, step)| is_untraced(step)) {
+                step.effects = Arc::new(effects.remove(&at).unwrap_or_default());
+                self.program.change_step(step.id, |own| own.effects = Arc::clone(&step.effects));
+                self.recorded
+                    .iter_mut()
+                    .filter(|own| own.id == step.id)
+                    .for_each(|own| own.effects = Arc::clone(&step.effects));
+            }
+        }
+        let count = |judge: &Judge| judge.example.start().values().filter(|entry| entry.size() > 0).count();
+        let whole = count(&self.judge);
+        match (!self.plan.undo.contains("shrink"))
+            .then(|| fixture::shrink(&self.judge, &self.program, &readers.steps))
+            .transpose()?
+        {
+            Some(Some(smaller)) => {
+                let what =
+                    format!("the tests carry the content of {} of the start state's {whole} files", count(&smaller));
+                self.record(if count(&smaller) < whole { "shrink" } else { "" }, &what, SAME_OUTCOME);
+                self.judge = smaller;
+            }
+            Some(None) => self.notes.push(format!(
+                "the tests carry all {whole} files of the start state, as no smaller part gave the outcome"
+            )),
+            None => {}
+        }
+        Ok(())
     }
 }
 
-/// `actions` with `added` among them, in the order of the recording.
-fn merged(actions: &[Action], added: impl IntoIterator<Item = Action>) -> Vec<Action> {
-    let mut all: Vec<Action> = actions.iter().cloned().chain(added).collect();
-    all.sort_by_key(Action::first_step);
-    all
+/// Each of `items` with what `judge` makes of it, worked out side by side.
+pub(crate) fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    judge: impl Fn(&T) -> Result<R> + Sync + Send,
+) -> Result<Vec<R>> {
+    items.par_iter().map(judge).collect()
+}
+
+fn ids(steps: &[&Step]) -> BTreeSet<crate::program::StepId> {
+    steps.iter().map(|step| step.id).collect()
 }

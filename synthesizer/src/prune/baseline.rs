@@ -1,227 +1,251 @@
-//! Before the search: what the outcome is, which actions reach outside, and a list of actions that reproduces it.
+//! Before anything is dropped: what the outcome is, and a traced replay that gives it.
 
 use std::collections::BTreeSet;
 
-use snapshot::RelPath;
+use recorder::Recording;
 use verifier::outcome::{Mismatch, Observed, Outcome};
-use verifier::replay::{End, Places, Reach};
+use verifier::replay::{Location, Places, Reach};
 
-use super::{Steps, candidates, environment, is_fixed};
-use crate::Result;
-use crate::action::{Action, Doer};
-use crate::lab::{Conditions, Lab, Trial};
+use super::{Steps, leftovers, purpose};
+use crate::evidence::{FileChange, Roots, below, net};
+use crate::example::Example;
+use crate::judge::{Budget, Judge, Occasion, Trial};
 use crate::plan::Plan;
-use crate::programs::Role;
+use crate::program::{Output, Program, Step};
+use crate::script::Mode;
+use crate::table::Role;
+use crate::{Error, Result, lower, needs};
 
-#[derive(Default)]
-pub(super) struct Baseline {
+pub(super) struct Baseline<'a, 'b> {
+    pub(super) whole: Program,
+    pub(super) example: Example,
+    pub(super) recording: &'b Recording,
+    pub(super) budget: &'a Budget<'a>,
+    /// The steps that are replayed.
     pub(super) working: Steps,
-    /// Those of them that succeeded in the recording and fail in a replay.
-    pub(super) failing: Steps,
-    /// Empty if they give the outcome.
+    pub(super) leftovers: BTreeSet<Location>,
+    /// The paths in the home that were looked for on the real machine already.
+    pub(super) fetched: BTreeSet<Location>,
+    pub(super) reproduced: bool,
     pub(super) mismatches: Vec<Mismatch>,
     pub(super) notes: Vec<String>,
 }
 
-impl Baseline {
-    fn faults(&self) -> (usize, usize) {
-        (self.mismatches.len(), self.failing.len())
-    }
-}
+impl<'a, 'b> Baseline<'a, 'b> {
+    pub(super) fn new(
+        mut whole: Program,
+        mut example: Example,
+        recording: &'b Recording,
+        plan: &Plan,
+        budget: &'a Budget<'a>,
+    ) -> Result<Self> {
+        let leftovers = leftovers::find(&whole, plan);
+        example.suite.env = needs::recorded_environment(recording);
+        example.suite.home = lower::home_at_start(recording);
+        example.suite.toolchains = needs::toolchains(&whole, recording);
+        example.suite.tests_home = whole.steps.iter().any(Step::writes_home);
+        example.suite.ignore = plan.ignore.iter().cloned().chain(leftovers.iter().map(Location::to_string)).collect();
 
-pub(super) fn set_truth(
-    lab: &mut Lab,
-    actions: &mut [Action],
-    plan: &Plan,
-    leftovers: &BTreeSet<RelPath>,
-) -> Result<()> {
-    let recording = lab.recording;
-    let steps = recording.steps.iter().filter(|step| !plan.drop.contains(&step.index));
-    let mut end = lab.start().clone();
-    steps.for_each(|step| snapshot::apply(&mut end, &step.changes));
-    lab.suite.ignore = plan.ignore.iter().cloned().chain(leftovers.iter().map(RelPath::to_string)).collect();
-    let mut outcome = Outcome::of(&lab.stage, &[], &snapshot::diff(lab.start(), &end), &lab.suite.ignore)?;
-    for action in actions.iter_mut().filter(|action| action.planned == Some(true) && action.role != Role::Check) {
-        action.answer = !action.output.trim().is_empty();
-    }
-    if outcome.is_empty() && !actions.iter().any(|action| action.answer) {
-        mark_last_answer(actions);
-    }
-    let answers: Vec<&Action> = actions.iter().filter(|action| action.answer).collect();
-    outcome.answer = answers.first().map(|_| answers.iter().map(|action| action.output.as_str()).collect());
-    let columns = |action: &&Action| recording.steps.get(action.first_step() - 1).map_or(0, |step| step.columns);
-    lab.terminal = answers.first().map(columns).filter(|columns| *columns > 0);
-    let ends = recording.steps.iter().filter_map(|step| step.started?.checked_add(step.duration).ok());
-    let temp = recording.env.get("TMPDIR").map_or("/tmp", String::as_str).into();
-    let places = Places { workspace: recording.workspace.clone(), home: recording.home.clone(), temp };
-    lab.truth =
-        Observed { outcome, places, started: recording.started, ended: ends.max().unwrap_or(recording.started) };
-    lab.expected = lab.learn(&lab.truth, &[], &*actions, &[]);
-    Ok(())
-}
+        let counted = recording.steps.iter().filter(|step| !plan.drop.contains(&step.index));
+        let mut end = example.start().clone();
+        counted.for_each(|step| snapshot::apply(&mut end, &step.changes));
+        example.changes = snapshot::diff(example.start(), &end);
+        example.changes.retain(|change| !leftovers.contains(&FileChange::in_workspace(change).at));
+        let counted = whole.steps.iter().filter(|step| step.planned != Some(false));
+        example.home_changes = below(Location::Home, &net(counted.flat_map(|step| &step.evidence.changes)));
+        let home = (&example.suite.home, example.home_changes.as_slice());
+        let mut outcome = Outcome::with_home(&example.stage, (&[], &example.changes), home, &example.suite.ignore)?;
 
-pub(super) fn mark_last_answer(actions: &mut [Action]) {
-    let printed = |action: &&mut Action| {
-        action.succeeded()
-            && action.role != Role::Session
-            && action.planned != Some(false)
-            && !action.output.trim().is_empty()
-    };
-    if let Some(action) = actions.iter_mut().rev().find(printed) {
-        action.answer = true;
-    }
-}
-
-/// Tries what could make a replay agree with the recording, the likeliest first, and stops at what does.
-pub(super) fn find(lab: &mut Lab, actions: &mut [Action]) -> Result<Baseline> {
-    let likely = candidates(actions);
-    let mut best = attempt(lab, actions, &likely)?;
-    if best.faults() != (0, 0) && actions.iter().any(|action| action.native.is_some()) {
-        best = in_own_shell(lab, actions, best)?;
-    }
-    if best.faults() != (0, 0) {
-        let usual = lab.suite.env.clone();
-        let other = environment::supply_all(lab).then(|| attempt(lab, actions, &likely)).transpose()?;
-        match other.filter(|other| other.faults() < best.faults()) {
-            Some(other) => best = other,
-            None => lab.suite.env = usual,
+        for step in whole
+            .steps
+            .iter_mut()
+            .filter(|step| step.planned == Some(true) && step.role != Role::Check && step.evidence.printed())
+        {
+            step.output = Output::Answer;
         }
-    }
-    // Nothing of an unknown program that only works on the real machine can be seen, so it may act anywhere.
-    for at in best
-        .failing
-        .clone()
-        .into_iter()
-        .filter(|&at| actions[at].role == Role::Unknown && is_fixed(actions, at) && !actions[at].answer)
-        .collect::<Vec<_>>()
-    {
-        (actions[at].doer, actions[at].evidence) =
-            (Doer::Outside, Some("it works only outside the sandbox".to_owned()));
-        best.failing.remove(&at);
-    }
-    let could_run = |action: &Action| {
-        action.planned != Some(false)
-            && action.line.parsed.valid
-            && action.role != Role::Session
-            && !action.is_stood_in()
-            && (!action.interrupted() || action.leaves_a_trace())
-    };
-    let everything = &likely | &(0..actions.len()).filter(|&at| could_run(&actions[at])).collect();
-    // A failed attempt may do more harm in a replay than it did at the time.
-    let successes = likely.iter().copied().filter(|&at| actions[at].succeeded()).collect();
-    for steps in [everything, successes].into_iter().filter(|steps| *steps != likely) {
-        if !best.mismatches.is_empty() {
-            best = Some(attempt(lab, actions, &steps)?).filter(|other| other.mismatches.is_empty()).unwrap_or(best);
+        if outcome.is_empty() && !whole.has_answer() {
+            purpose::mark_last_answer(&mut whole.steps);
         }
-    }
-    Ok(best)
-}
+        let answers = || whole.steps.iter().filter(|step| step.is_answer());
+        outcome.answer = whole.has_answer().then(|| answers().map(|step| step.evidence.output.as_str()).collect());
+        example.terminal = answers().next().map(|step| step.evidence.columns).filter(|columns| *columns > 0);
+        if outcome.is_empty()
+            && !whole
+                .steps
+                .iter()
+                .any(|step| step.is_stood_in() || step.role >= Role::Check && step.evidence.succeeded())
+        {
+            return Err(Error::NoOutcome(recording.name.clone()));
+        }
 
-/// Runs the actions in the shell that they were typed in, then takes bash back wherever that gives the same.
-fn in_own_shell(lab: &mut Lab, actions: &mut [Action], in_bash: Baseline) -> Result<Baseline> {
-    let swap = |action: &mut Action| action.native.iter_mut().for_each(|other| std::mem::swap(&mut action.line, other));
-    let steps = in_bash.working.clone();
-    steps.iter().for_each(|&at| swap(&mut actions[at]));
-    let mut best = attempt(lab, actions, &steps)?;
-    if best.faults() >= in_bash.faults() {
-        steps.iter().for_each(|&at| swap(&mut actions[at]));
-        return Ok(in_bash);
+        let ends = recording.steps.iter().filter_map(|step| step.started?.checked_add(step.duration).ok());
+        let Roots { workspace, home, .. } = whole.roots.clone();
+        let places =
+            Places { workspace, home, temp: recording.env.get("TMPDIR").map_or("/tmp", String::as_str).into() };
+        example.truth =
+            Observed { outcome, places, started: recording.started, ended: ends.max().unwrap_or(recording.started) };
+        example.expected = Judge::new(example.clone(), budget).learn(&example.truth, &[], &whole, &[]);
+        let (working, (fetched, mismatches, notes)) = (purpose::candidates(&whole.steps), Default::default());
+        Ok(Self {
+            whole,
+            example,
+            recording,
+            budget,
+            working,
+            leftovers,
+            fetched,
+            reproduced: false,
+            mismatches,
+            notes,
+        })
     }
-    for &at in &steps {
-        if actions[at].native.is_some() && lab.has_time() {
-            swap(&mut actions[at]);
-            match attempt(lab, actions, &steps)? {
-                other if other.faults() <= best.faults() => best = other,
-                _ => swap(&mut actions[at]),
+
+    pub(super) fn judge(&self) -> Judge<'a> {
+        Judge::new(self.example.clone(), self.budget)
+    }
+
+    /// The steps that are replayed, with their changes as they were recorded.
+    pub(super) fn program(&self) -> Program {
+        Program { steps: self.working.iter().map(|&at| self.whole.steps[at].clone()).collect(), ..self.whole.clone() }
+    }
+
+    /// Tries what could make a replay agree with the recording, the likeliest first, and stops at what does.
+    pub(super) fn establish(&mut self) -> Result<()> {
+        let Some(trial) = self.attempt()? else { return Ok(()) };
+        let remedies: [fn(&mut Self) -> Result<bool>; 4] =
+            [Self::use_fallbacks, Self::fetch_settings, Self::replay_failures, Self::replay_no_failures];
+        for remedy in remedies {
+            if self.reproduced || !self.budget.has_time() {
+                break;
+            }
+            let saved = (self.whole.clone(), self.example.clone(), self.working.clone(), self.mismatches.clone());
+            if remedy(self)? && (self.attempt()?.is_none() || !self.reproduced) {
+                (self.whole, self.example, self.working, self.mismatches) = saved;
+            } else if self.reproduced {
+                self.undo_fallbacks(&saved.0)?;
             }
         }
+        if !self.reproduced {
+            self.notes.splice(0..0, self.diagnosis(&trial));
+        }
+        Ok(())
     }
-    Ok(best)
-}
 
-/// Replays `steps`, standing in for each that turns out to reach outside, and learns the masks.
-fn attempt(lab: &mut Lab, actions: &mut [Action], steps: &Steps) -> Result<Baseline> {
-    let listed = Vec::from_iter(steps.iter().copied());
-    let run = |lab: &Lab, actions: &[Action]| lab.run(listed.iter().map(|&at| &actions[at]), &Conditions::default());
-    let mut trial = run(lab, actions)?;
-    while let Some((position, evidence)) = first_external(&trial, |position| &actions[listed[position]]) {
-        let action = &mut actions[listed[position]];
-        let only_reads =
-            action.line.key().is_some_and(|key| ["git clone", "git fetch", "git pull"].contains(&key.as_str()));
-        (action.doer, action.evidence) = (if only_reads { Doer::Download } else { Doer::Outside }, Some(evidence));
-        trial = run(lab, actions)?;
-    }
-    let mut notes = Vec::new();
-    for (position, reach) in &trial.attempts {
-        notes.push(format!("step {} {reach}", actions[listed[*position]].first_step()));
-    }
-    if let Some(position) = trial.statuses.iter().position(Option::is_none) {
-        let why = match trial.end {
-            End::TimedOut => "did not end in time".to_owned(),
-            End::Limit(limit) => format!("went past the limit on {limit}"),
-            End::Exited(_) => "ended the shell".to_owned(),
+    /// Replays the working steps until each is faithful or stood in for, and learns the masks.
+    /// None if this machine's sandbox cannot run them.
+    fn attempt(&mut self) -> Result<Option<Trial>> {
+        let trial = loop {
+            let trial = self.judge().trace(&self.program())?;
+            if let Some((at, reach)) =
+                trial.attempts.iter().find(|(_, reach)| matches!(reach, Reach::NeedsBubblewrap(_)))
+            {
+                self.notes.push(format!("step {} {reach}", self.program().steps[*at].index()));
+                return Ok(None);
+            } else if !self.correct(&trial)? {
+                break trial;
+            }
         };
-        notes.push(format!("in a replay, step {} {why}", actions[listed[position]].first_step()));
-    } else if !lab.mismatches(&trial).is_empty() {
-        // What two replays of the same steps disagree on cannot be expected.
-        verifier::outcome::wait_for_another_second(&trial.observed);
-        let replays = [trial.observed.clone(), run(lab, actions)?.observed];
-        let expected = lab.learn(&lab.truth, &replays, listed.iter().map(|&at| &actions[at]), &[]);
-        if expected.compare(&trial.observed).is_empty() {
-            lab.expected = expected;
+        let (judge, program) = (self.judge(), self.program());
+        if !judge.mismatches(&trial).is_empty() {
+            // What two replays of the same steps disagree on cannot be expected.
+            let again = judge.replay(&program, &judge.later(&Occasion::default(), 1), Mode::AsTyped)?;
+            let expected = judge.learn(&self.example.truth, &[trial.observed.clone(), again.observed], &program, &[]);
+            if expected.compare(&trial.observed).is_empty() {
+                self.example.expected = expected;
+            }
         }
+        self.mismatches = self.example.expected.compare(&trial.observed);
+        self.reproduced = self.mismatches.is_empty();
+        self.note_failures(&trial);
+        Ok(Some(trial))
     }
-    let failing = trial.failed.iter().map(|&position| listed[position]).collect();
-    Ok(Baseline { working: steps.clone(), failing, mismatches: lab.mismatches(&trial), notes })
+
+    fn use_fallbacks(&mut self) -> Result<bool> {
+        let mut steps = self.whole.steps.iter_mut().enumerate().filter(|(at, _)| self.working.contains(at));
+        Ok(steps.by_ref().fold(false, |any, (_, step)| use_fallback(step) || any))
+    }
+
+    /// Takes the first form of each step back, from `before`, wherever that gives the outcome too.
+    fn undo_fallbacks(&mut self, before: &Program) -> Result<()> {
+        for at in self.working.clone() {
+            let first = &before.steps[at];
+            if first.fallback.is_some() && self.whole.steps[at].fallback.is_none() && self.budget.has_time() {
+                let blunt = std::mem::replace(&mut self.whole.steps[at], first.clone());
+                let judge = self.judge();
+                if judge.fault(&judge.run(&self.program(), Mode::AsTyped)?).is_some() {
+                    self.whole.steps[at] = blunt;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A step that failed, or only seemed to look, may have left something that the recording did not see.
+    fn replay_failures(&mut self) -> Result<bool> {
+        let could_run = |step: &Step| {
+            let ended = !step.evidence.interrupted() || step.leaves_a_trace();
+            step.planned != Some(false)
+                && step.line().parsed.valid
+                && step.role != Role::Session
+                && !step.is_stood_in()
+                && ended
+        };
+        let count = self.working.len();
+        self.working.extend((0..self.whole.steps.len()).filter(|&at| could_run(&self.whole.steps[at])));
+        Ok(self.working.len() > count)
+    }
+
+    /// A failed attempt may do more harm in a replay than it did at the time.
+    fn replay_no_failures(&mut self) -> Result<bool> {
+        let count = self.working.len();
+        self.working.retain(|&at| self.whole.steps[at].worked());
+        Ok(self.working.len() < count)
+    }
+
+    /// Which step differed, the likely cause, and the way out.
+    fn diagnosis(&self, trial: &Trial) -> Option<String> {
+        let (path, program) = (&self.mismatches.first()?.path, self.program());
+        let gives_it = |step: &Step| match path.as_str() {
+            crate::judge::ANSWER => step.is_answer(),
+            _ => step
+                .evidence
+                .changes
+                .iter()
+                .map(|change| &change.at)
+                .chain(&step.effects.written)
+                .any(|at| at.to_string().starts_with(path)),
+        };
+        let Some(step) = program.steps.iter().rfind(|step| gives_it(step)) else {
+            return Some(format!(
+                "no replayed step makes {path}; keep the step that does with `--keep N`, or list the path under `ignore` in the plan"
+            ));
+        };
+        let is_own = |at: &&Location| {
+            !crate::table::is_optional_setting(at) && !matches!(at, Location::Workspace(_) | Location::Temp(_))
+        };
+        let said = program
+            .steps
+            .iter()
+            .position(|other| other.id == step.id)
+            .and_then(|at| trial.said.get(&at)?.lines().next_back());
+        let cause = match (
+            step.effects.missed.iter().find(is_own),
+            said.filter(|line| !step.evidence.output.contains(line.trim())),
+        ) {
+            (_, Some(line)) => format!("there it printed “{}”", &line[..line.floor_char_boundary(120)]),
+            (Some(missed), _) => format!("it looked for {missed}, which a replay lacks"),
+            _ => "it may depend on the machine, the moment or chance".to_owned(),
+        };
+        Some(format!(
+            "step {} gives another {path} in a replay: {cause}. If that does not matter, list the path under `ignore` in the plan; if a dropped step is missing, add `--keep N`",
+            step.index()
+        ))
+    }
 }
 
-/// Only the first counts: once it is stood in for, the later ones may act differently.
-fn first_external<'a>(trial: &Trial, action: impl Fn(usize) -> &'a Action) -> Option<(usize, String)> {
-    let attempts = trial.attempts.iter().filter(|(_, reach)| !matches!(reach, Reach::NeedsBubblewrap(_)));
-    let seen = attempts.map(|(position, reach)| (*position, format!("it {reach}")));
-    // A push to a folder that the sandbox hides makes no attempt that can be seen.
-    let ended = trial
-        .failed
-        .iter()
-        .filter(|&&position| action(position).role == Role::Either && trial.statuses[position].is_some());
-    let hidden = ended.map(|&position| (position, "it needs something outside the workspace".to_owned()));
-    seen.chain(hidden).filter(|(position, _)| !action(*position).is_stood_in()).min_by_key(|(position, _)| *position)
-}
-
-/// Makes the expected outcome that of the kept actions as a script runs them: with no terminal, and no leftovers.
-pub(super) fn settle(
-    lab: &mut Lab,
-    actions: &mut [Action],
-    kept: &Steps,
-    plan: &Plan,
-    leftovers: &BTreeSet<RelPath>,
-    fewer_leftovers: bool,
-) -> Result<()> {
-    if fewer_leftovers {
-        set_truth(lab, actions, plan, leftovers)?;
-        attempt(lab, actions, kept)?;
-    }
-    lab.suite.ignore.clone_from(&plan.ignore);
-    if lab.terminal.take().is_none() && lab.truth.outcome.answer.is_none() {
-        return Ok(());
-    }
-    let listed = |actions: &[Action]| kept.iter().map(|&at| actions[at].clone()).collect::<Vec<_>>();
-    let mut trial = lab.run(&listed(actions), &Conditions::default())?;
-    if trial.observed.outcome.answer.as_ref().is_some_and(|answer| answer.trim().is_empty()) {
-        // All of the answer went to stderr.
-        for action in actions.iter_mut().filter(|action| action.answer && !action.is_stood_in()) {
-            let simple = action.line.parsed.only_call().is_some() && !action.line.text.contains('\n');
-            action.line = crate::action::Line::new(if simple {
-                format!("{} 2>&1", action.line.text)
-            } else {
-                format!("{{ {}\n}} 2>&1", action.line.text)
-            });
-        }
-        trial = lab.run(&listed(actions), &Conditions::default())?;
-    }
-    // `ls` and others lay their output out differently for a terminal.
-    if !lab.mismatches(&trial).is_empty() {
-        lab.adopt(trial, &listed(actions))?;
-    }
-    Ok(())
+/// Puts the blunter form of `step` in its place, if it has one.
+pub(super) fn use_fallback(step: &mut Step) -> bool {
+    let Some((line, assets)) = step.fallback.take() else { return false };
+    (step.command, step.assets, step.functions) = (line.into(), assets, Vec::new());
+    true
 }

@@ -1,175 +1,222 @@
-//! Pruning: which actions the outcome needs. The recording proposes, and replays decide.
+//! Pruning: which steps the task needs. One traced replay shows what each step does, the outcome is followed
+//! backwards through that, and a second replay confirms the result. A step is dropped only on evidence.
 
 mod baseline;
-mod environment;
+mod faithful;
+mod history;
 mod leftovers;
-mod propose;
+mod mentions;
+mod purpose;
 mod reasons;
 mod search;
+mod slice;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Instant;
 
 use recorder::Recording;
-use snapshot::RelPath;
 use verifier::outcome::Mismatch;
+use verifier::replay::Location;
 
-use propose::History;
-pub(crate) use search::Steps;
-use search::{Replayed, Space, search};
+use baseline::Baseline;
+pub(crate) use mentions::Mentions;
+use search::{Found, Replayed, Space, Steps, search};
+use slice::{Care, Slicer};
 
-use crate::action::{Action, Doer};
-use crate::lab::{Conditions, Lab};
+use crate::example::Example;
+use crate::judge::{Budget, Judge};
 use crate::plan::Plan;
-use crate::programs::Role;
+use crate::program::{Command, Program, Step};
 use crate::report::Ruling;
-use crate::{Error, Result};
+use crate::script::Mode;
+use crate::{Result, needs};
 
-#[derive(Debug, Default)]
-pub(crate) struct Pruned {
-    pub(crate) kept: Steps,
+pub(crate) struct Pruned<'a> {
+    /// With the kept steps.
+    pub(crate) program: Program,
+    /// Every step, with what the replay showed of it.
+    pub(crate) recorded: Vec<Step>,
     /// By the recording's step.
     pub(crate) rulings: BTreeMap<usize, Ruling>,
-    pub(crate) leftovers: BTreeSet<RelPath>,
-    /// Whether a replay of the kept actions gave the outcome.
+    pub(crate) leftovers: BTreeSet<Location>,
+    /// None without a start state.
+    pub(crate) judge: Option<Judge<'a>>,
+    /// Whether a replay of the kept steps gave the outcome, so that other inputs can be tried on them.
     pub(crate) reproduced: bool,
     /// How the whole recording's replay differed, if it did.
     pub(crate) mismatches: Vec<Mismatch>,
     pub(crate) notes: Vec<String>,
 }
 
-/// Marks answers and external actions in `actions`, and leaves the expected outcome in `lab`.
-pub(crate) fn prune(lab: &mut Lab, actions: &mut [Action], plan: &Plan, budget: std::time::Duration) -> Result<Pruned> {
-    let recording = lab.recording;
-    let mut leftovers = leftovers::find(actions, recording, plan);
-    baseline::set_truth(lab, actions, plan, &leftovers)?;
-    if lab.truth.outcome.is_empty()
-        && !actions.iter().any(|action| action.is_stood_in() || action.role >= Role::Check && action.succeeded())
-    {
-        return Err(Error::NoOutcome(recording.name.clone()));
-    }
-    environment::supply_named(lab, actions);
-    let baseline = baseline::find(lab, actions)?;
-    let mut pruned = Pruned {
-        reproduced: baseline.mismatches.is_empty(),
-        mismatches: baseline.mismatches,
-        notes: baseline.notes,
-        ..Pruned::default()
+/// `whole` has every step of the recording.
+pub(crate) fn prune<'a>(
+    whole: Program,
+    example: Example,
+    recording: &Recording,
+    plan: &Plan,
+    budget: &'a Budget<'a>,
+) -> Result<Pruned<'a>> {
+    let mut baseline = Baseline::new(whole, example, recording, plan, budget)?;
+    baseline.establish()?;
+    let (steps, working) = (baseline.whole.steps.clone(), baseline.working.clone());
+    let mentions = Mentions::read(&steps, &baseline.example)?;
+    let slicer = Slicer::new(&steps, &working, &baseline.leftovers, &baseline.example, &mentions)?;
+    let found = match baseline.reproduced {
+        true => confirm(&mut baseline, &slicer, &mentions)?,
+        false => Found { in_doubt: &working - &slicer.fixed(), kept: working.clone() },
     };
-    let space = space(actions, baseline.working, recording, &leftovers);
-    lab.deadline = Instant::now() + budget;
-    let found = search(&space, |steps| -> Result<Replayed> {
-        if !lab.has_time() || !pruned.reproduced {
+    if baseline.reproduced && !found.in_doubt.is_empty() {
+        let count = common::display::count(found.in_doubt.len(), "step");
+        baseline.notes.push(format!("the time ran out, so {count} still in doubt stayed; `--budget` gives more"));
+    }
+    // A file that a kept step makes was needed after all.
+    let made: BTreeSet<&Location> =
+        found.kept.iter().flat_map(|&at| &steps[at].evidence.changes).map(|change| &change.at).collect();
+    let leftovers: BTreeSet<Location> = baseline.leftovers.iter().filter(|at| !made.contains(at)).cloned().collect();
+    let rulings = reasons::rule(&steps, &found, &slicer.purposes, &leftovers, recording);
+    let mut program = only(&baseline.whole, &found.kept);
+    let mut judge = Judge::new(baseline.example, budget);
+    if baseline.reproduced {
+        judge = settle(judge, &mut program, plan, leftovers.len() < baseline.leftovers.len())?;
+    }
+    let Baseline { reproduced, mismatches, notes, .. } = baseline;
+    Ok(Pruned { program, recorded: steps, rulings, leftovers, judge: Some(judge), reproduced, mismatches, notes })
+}
+
+/// Pruning by reading alone, for a recording with no start state: only failures, and what the table knows as looks, go.
+pub(crate) fn read<'a>(mut whole: Program, recording: &Recording) -> Pruned<'a> {
+    if !whole.steps.iter().any(|step| step.role > crate::table::Role::Setting && step.evidence.succeeded()) {
+        purpose::mark_last_answer(&mut whole.steps);
+    }
+    let kept = purpose::candidates(&whole.steps);
+    let purposes = purpose::of_all(&whole.steps, &kept, &|_| None);
+    let found = Found { in_doubt: kept.iter().copied().filter(|at| !purposes.contains_key(at)).collect(), kept };
+    let rulings = reasons::rule(&whole.steps, &found, &purposes, &BTreeSet::new(), recording);
+    let (leftovers, mismatches, notes) = Default::default();
+    Pruned {
+        program: only(&whole, &found.kept),
+        recorded: whole.steps,
+        rulings,
+        leftovers,
+        judge: None,
+        reproduced: false,
+        mismatches,
+        notes,
+    }
+}
+
+/// `whole` with only the steps in `kept`, whose changes are told against what the kept ones before them left.
+fn only(whole: &Program, kept: &Steps) -> Program {
+    let mut now = BTreeMap::new();
+    for change in whole.steps.iter().rev().flat_map(|step| &step.evidence.changes) {
+        now.insert(change.at.clone(), change.before.clone());
+    }
+    let retold = |&at: &usize| {
+        let step = &whole.steps[at];
+        let is_same = |change: &crate::evidence::FileChange| now.get(&change.at) == Some(&change.before);
+        let is_told = step.evidence.changes.iter().all(is_same);
+        let mut changes = step.evidence.changes.clone();
+        changes
+            .iter_mut()
+            .for_each(|change| change.before = now.insert(change.at.clone(), change.after.clone()).flatten());
+        // It wrote the same as a dropped attempt had, so the recording saw no change.
+        for at in step.effects.replaced.iter().filter(|at| step.evidence.changes.iter().all(|change| change.at != **at))
+        {
+            let earlier =
+                whole.steps.iter().take_while(|other| other.id < step.id).flat_map(|other| &other.evidence.changes);
+            if let Some(last) = earlier.filter(|change| change.at == *at).last().filter(|last| last.after.is_some()) {
+                changes.push(crate::evidence::FileChange {
+                    before: now.insert(at.clone(), last.after.clone()).flatten(),
+                    ..last.clone()
+                });
+            }
+        }
+        changes.retain(|change| change.before != change.after);
+        if is_told && changes.len() == step.evidence.changes.len() {
+            step.clone()
+        } else {
+            step.with_evidence(|evidence| evidence.changes = changes)
+        }
+    };
+    Program { steps: kept.iter().map(retold).collect(), ..whole.clone() }
+}
+
+/// Finds the kept steps, and leaves only the variables that they need in the example's environment.
+fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Result<Found> {
+    let (whole, budget, full) = (&baseline.whole, baseline.budget, baseline.example.suite.env.clone());
+    let holds = |kept: &Steps, env: &BTreeMap<String, String>| -> Result<Replayed> {
+        if *kept == baseline.working && *env == full {
+            return Ok(Replayed::Same(Steps::new()));
+        } else if !budget.has_time() {
             return Ok(Replayed::OutOfBudget);
         }
-        let trial = lab.run(steps.iter().map(|&at| &actions[at]), &Conditions::default())?;
-        let listed = Vec::from_iter(steps.iter().copied());
-        let failed = trial
-            .failed
-            .iter()
-            .map(|&position| listed[position])
-            .filter(|at| !(baseline.failing.contains(at) && space.fixed.contains(at)));
-        let same = trial.attempts.is_empty()
+        let mut example = baseline.example.clone();
+        example.suite.env = env.clone();
+        let judge = Judge::new(example, budget);
+        let trial = judge.run(&only(whole, kept), Mode::AsTyped)?;
+        let listed = Vec::from_iter(kept.iter().copied());
+        let is_same = trial.attempts.is_empty()
             && trial.statuses.iter().all(Option::is_some)
-            && lab.mismatches(&trial).is_empty();
-        Ok(if same { Replayed::Same(failed.collect()) } else { Replayed::Differs })
+            && judge.mismatches(&trial).is_empty();
+        Ok(if is_same {
+            Replayed::Same(trial.failed.iter().map(|&at| listed[at]).collect())
+        } else {
+            Replayed::Differs
+        })
+    };
+    let is_clean = |replayed: Replayed| replayed == Replayed::Same(Steps::new());
+    let used = |kept: &Steps| needs::used_variables(&only(whole, kept), &full, mentions);
+    let kept = slicer.slice(Care::Usual);
+    let env = used(&kept);
+    if is_clean(holds(&kept, &env)?) {
+        baseline.example.suite.env = env;
+        return Ok(Found { kept, in_doubt: Steps::new() });
+    }
+    let found = match [kept, slicer.slice(Care::Great)] {
+        [usual, _] if is_clean(holds(&usual, &full)?) => Found { kept: usual, in_doubt: Steps::new() },
+        [_, careful] => {
+            let space = Space {
+                working: baseline.working.clone(),
+                proposal: careful,
+                fixed: slicer.fixed(),
+                groups: slicer.round_trips(),
+            };
+            search(&space, |kept| holds(kept, &full))?
+        }
+    };
+    let names: Vec<&String> = full.keys().collect();
+    let with = |chosen: &Steps| chosen.iter().map(|&at| (names[at].clone(), full[names[at]].clone())).collect();
+    let env = used(&found.kept);
+    let fixed: Steps = (0..names.len()).filter(|&at| env.contains_key(names[at])).collect();
+    let space = Space { working: (0..names.len()).collect(), proposal: fixed.clone(), fixed, groups: Vec::new() };
+    let needed = search(&space, |chosen| {
+        holds(&found.kept, &with(chosen)).map(|replayed| match replayed {
+            Replayed::Same(failed) if !failed.is_empty() => Replayed::Differs,
+            other => other,
+        })
     })?;
-    if pruned.reproduced && !found.in_doubt.is_empty() {
-        pruned.notes.push(format!(
-            "the search ran out of time, so {} steps that are still in doubt are kept; `--budget` gives it more",
-            found.in_doubt.len()
-        ));
+    // With no time to find out, only what is seen to be used goes into the skill, and its verdict tells whether that is all.
+    baseline.example.suite.env = with(&(&needed.kept - &needed.in_doubt));
+    Ok(found)
+}
+
+/// Makes the expected outcome that of the kept steps as a script runs them: with no terminal, and no leftovers.
+fn settle<'a>(judge: Judge<'a>, program: &mut Program, plan: &Plan, makes_a_leftover: bool) -> Result<Judge<'a>> {
+    let mut example = Example { terminal: None, ..Example::clone(&judge.example) };
+    example.suite.ignore.clone_from(&plan.ignore);
+    let judge = judge.of(example);
+    if !program.has_answer() && !makes_a_leftover {
+        return Ok(judge);
     }
-    lab.deadline = Instant::now() + budget;
-    // A file that a kept action makes was needed after all.
-    let count = leftovers.len();
-    leftovers
-        .retain(|path| !found.kept.iter().any(|&at| actions[at].changes.iter().any(|change| change.path == *path)));
-    if pruned.reproduced {
-        baseline::settle(lab, actions, &found.kept, plan, &leftovers, count != leftovers.len())?;
-        environment::keep_needed(lab, actions, &found.kept)?;
+    let mut trial = judge.run(program, Mode::AsTyped)?;
+    if trial.observed.outcome.answer.as_ref().is_some_and(|answer| answer.trim().is_empty()) {
+        // All of the answer went to stderr.
+        for step in program.steps.iter_mut().filter(|step| step.is_answer() && !step.is_stood_in()) {
+            let text = &step.line().text;
+            let is_simple = step.line().parsed.only_call().is_some() && !text.contains('\n');
+            step.command = Command::new(if is_simple { format!("{text} 2>&1") } else { format!("{{ {text}\n}} 2>&1") });
+        }
+        trial = judge.run(program, Mode::AsTyped)?;
     }
-    pruned.rulings = reasons::rule(actions, &found, &space.fixed, &leftovers, recording);
-    Ok(Pruned { kept: found.kept, leftovers, ..pruned })
-}
-
-/// Pruning by reading alone, for a recording with no start state: only looks and failures go.
-pub(crate) fn read(actions: &mut [Action], recording: &Recording) -> Pruned {
-    if !actions.iter().any(|action| action.role > Role::Setting && action.succeeded()) {
-        baseline::mark_last_answer(actions);
-    }
-    let kept = candidates(actions);
-    let fixed = kept.iter().copied().filter(|&at| is_fixed(actions, at)).collect();
-    let found = search::Found { in_doubt: &kept - &fixed, kept };
-    let rulings = reasons::rule(actions, &found, &fixed, &BTreeSet::new(), recording);
-    Pruned { kept: found.kept, rulings, ..Pruned::default() }
-}
-
-/// The actions that could matter. The rest failed or looked, and left no trace.
-fn candidates(actions: &[Action]) -> Steps {
-    let matters = |action: &Action| {
-        let acts = action.role > Role::Look && (action.doer != Doer::Download || action.role == Role::Either);
-        let ran = action.line.parsed.valid || action.exit != Some(2);
-        let writes =
-            !action.overwrites.is_empty() && action.exit.is_some_and(|exit| Some(exit) == action.quiet_status());
-        ran && !action.interrupted()
-            && (action.leaves_a_trace() || writes || acts && action.succeeded() || action.doer == Doer::Person)
-    };
-    (0..actions.len())
-        .filter(|&at| actions[at].planned.unwrap_or(actions[at].answer || matters(&actions[at])))
-        .collect()
-}
-
-/// Whether an action stays even though the outcome is the same without it.
-fn is_fixed(actions: &[Action], at: usize) -> bool {
-    let action = &actions[at];
-    let mut later = actions[at + 1..].iter().filter(|later| later.succeeded() && later.planned != Some(false));
-    let key = action.line.key();
-    action.planned == Some(true)
-        || action.answer
-        || action.doer == Doer::Person
-        || action.succeeded()
-            && match action.role {
-                _ if action.doer == Doer::Outside => true,
-                Role::Guard => {
-                    !later.take_while(|later| later.changes.is_empty()).any(|later| later.line.text == action.line.text)
-                }
-                Role::Check => {
-                    !later.any(|later| later.role == Role::Check && later.line.key() == key && covers(later, action))
-                }
-                Role::Unknown | Role::Either => {
-                    !action.leaves_a_trace() && !later.any(|later| later.role == action.role && later.line.key() == key)
-                }
-                _ => false,
-            }
-}
-
-/// Whether `later` runs at least what `earlier` did: `pytest` repeats `pytest a.py`, but `pytest b.py` does not.
-fn covers(later: &Action, earlier: &Action) -> bool {
-    let operands = |action: &Action| {
-        action
-            .line
-            .main()
-            .iter()
-            .flat_map(|known| known.call.operands().map(|word| word.text.clone()))
-            .collect::<BTreeSet<_>>()
-    };
-    later.cwd == earlier.cwd && operands(later).is_subset(&operands(earlier))
-}
-
-fn space(actions: &[Action], working: Steps, recording: &Recording, leftovers: &BTreeSet<RelPath>) -> Space {
-    let history = History::new(actions, &working, recording);
-    let mut fixed: Steps = working.iter().copied().filter(|&at| is_fixed(actions, at)).collect();
-    let counts = |path: &std::path::Path| {
-        path.strip_prefix(&recording.workspace)
-            .is_ok_and(|rest| !leftovers.iter().any(|leftover| leftover.as_path() == rest))
-    };
-    let proposal = history.closure(&history.last_writers(counts) | &fixed);
-    // A replay cannot tell what a stood-in action needs, so all that it seems to need stays.
-    let unseen = |at: &usize| matches!(actions[*at].doer, Doer::Outside | Doer::Download);
-    for at in proposal.iter().copied().filter(unseen) {
-        fixed.extend(history.inputs_of(at));
-    }
-    let groups = history.round_trips();
-    Space { working, proposal, fixed, groups }
+    // `ls` and others lay their output out differently for a terminal.
+    if judge.mismatches(&trial).is_empty() { Ok(judge) } else { judge.expecting(&trial, program, Mode::AsTyped) }
 }

@@ -15,13 +15,13 @@ use recorder::{Mode, Recording, Step};
 use regex::Regex;
 use serde::Serialize;
 use snapshot::Store;
-use verifier::replay::{End, Reach, Run, Stage, Start};
+use verifier::replay::{End, Location, Reach, Run, Stage, Start};
 use verifier::sandbox::{Kind, Sandbox};
 
 use self::session::Session;
-use crate::action::{Action, Doer};
-use crate::prepare::{self, Editing};
-use crate::programs::Role;
+use crate::lower::lower;
+use crate::program::{self, Runner};
+use crate::table::Role;
 use crate::{Error, Plan, Progress, Result};
 
 const NOT_FOUND: i32 = 127;
@@ -121,17 +121,16 @@ impl Rehearser<'_> {
     fn step(&mut self, step: &mut Step, item: &Item) -> Result<Finding> {
         (step.cwd, step.started) = (self.session.cwd.clone(), Some(Timestamp::now()));
         self.scene.steps = vec![step.clone()];
-        let editing = Editing { recording: &self.scene, store: self.store, variables: Vec::new() };
-        let actions = prepare::actions(&self.scene, &Plan::default(), &editing, &BTreeSet::new())?;
-        let is_editor = |action: &Action| action.line.main().is_some_and(|known| known.rule.role == Role::Editor);
+        let actions = lower(&self.scene, &Plan::default(), self.store, &BTreeSet::new())?;
+        let is_editor =
+            |action: &program::Step| action.main_call().is_some_and(|known| known.rule.role == Role::Editor);
         if actions.iter().any(is_editor) && step.mode != Mode::Interactive {
             return Ok(Finding::Diverged(
                 "it opened an editor, and the file does not hold what was saved there".to_owned(),
             ));
         }
         // What follows a login, such as `ssh`, happened on the other machine.
-        let is_login =
-            actions.iter().flat_map(|action| action.line.known()).any(|known| known.rule.role >= Role::Fetch);
+        let is_login = actions.iter().flat_map(|action| action.known()).any(|known| known.rule.role >= Role::Fetch);
         self.is_elsewhere = step.mode == Mode::Interactive && (self.is_elsewhere || is_login);
         if step.mode == Mode::Interactive && !self.is_elsewhere {
             return Ok(Finding::Diverged("it was interactive, and the file does not hold what it changed".to_owned()));
@@ -147,10 +146,11 @@ impl Rehearser<'_> {
             _ => {}
         }
         // Of `make && scp …`, the first part still runs.
-        let (local, rest) = actions.split_at(actions.iter().position(Action::is_stood_in).unwrap_or(actions.len()));
-        let text: Vec<&str> = local.iter().map(|action| action.line.text.as_str()).collect();
+        let (local, rest) =
+            actions.split_at(actions.iter().position(program::Step::is_stood_in).unwrap_or(actions.len()));
+        let text: Vec<&str> = local.iter().map(|action| action.line().text.as_str()).collect();
         let run = (!local.is_empty()).then(|| self.session.try_out(&text.join(" && "), step)).transpose()?;
-        let sets = local.iter().flat_map(|action| &action.line.parsed.sets);
+        let sets = local.iter().flat_map(|action| &action.line().parsed.sets);
         let reached = run
             .iter()
             .flat_map(|run| &run.attempts)
@@ -159,7 +159,7 @@ impl Rehearser<'_> {
         let outside = match (reached, rest.first()) {
             (Some(reach @ Reach::NeedsBubblewrap(_)), _) => return Ok(Finding::Diverged(format!("it {reach}"))),
             (Some(reach), _) => Some(format!("it {reach}")),
-            (None, action) => action.map(|action| action.evidence.clone().unwrap_or_default()),
+            (None, action) => action.map(|action| action.reason.clone()),
         };
         let Some(run) = run.as_ref().filter(|_| outside.is_none()) else {
             if let Some(run) = run.as_ref().filter(|run| reached.is_none() && run.end == End::Exited(0)) {
@@ -192,25 +192,33 @@ impl Rehearser<'_> {
     }
 
     /// A step that reaches outside keeps what the file says. If it wrote into the workspace too, that is lost.
-    fn outside(&mut self, step: &Step, actions: &[Action], why: String) -> Finding {
-        let is_inside = |path: &std::path::PathBuf| path.starts_with(&self.scene.workspace);
-        let brings = |action: &Action| {
-            action.is_stood_in() && (action.overwrites.iter().any(is_inside) || !action.line.parsed.sets.is_empty())
+    fn outside(&mut self, step: &Step, actions: &[program::Step], why: String) -> Finding {
+        let is_inside = |at: &Location| matches!(at, Location::Workspace(_));
+        let brings = |action: &program::Step| {
+            action.is_stood_in()
+                && (action.evidence.overwrites.iter().any(is_inside) || !action.line().parsed.sets.is_empty())
         };
         let has_failed = step.failed || step.exit.is_some_and(|exit| exit != 0);
         if actions.iter().any(brings) && !has_failed {
             return Finding::Diverged(format!("{why}, and the file does not hold what it brought"));
         }
-        if !actions.iter().all(|action| action.doer == Doer::Outside) {
+        if !actions.iter().all(|action| action.runner == Runner::Outside) {
             self.missing = Some(step.index);
         }
         Finding::NotRun(why)
     }
 
     /// What to say instead of adopting `run`, if it succeeded where the file shows a failure or the other way round.
-    fn disagreement(&self, step: &Step, item: &Item, actions: &[Action], run: &Run, is_same: bool) -> Option<Finding> {
+    fn disagreement(
+        &self,
+        step: &Step,
+        item: &Item,
+        actions: &[program::Step],
+        run: &Run,
+        is_same: bool,
+    ) -> Option<Finding> {
         let End::Exited(status) = run.end else { return None };
-        let is_fine = |status: i32| status == 0 || actions.last().and_then(Action::quiet_status) == Some(status);
+        let is_fine = |status: i32| status == 0 || actions.last().and_then(program::Step::quiet_status) == Some(status);
         let failed_then = match step.exit {
             Some(exit) => !is_fine(exit),
             None if step.failed => true,
@@ -236,7 +244,9 @@ impl Rehearser<'_> {
             // A draft stands in for such a step, and so is at best partial.
             (false, false)
                 if status == NOT_FOUND
-                    && actions.iter().all(|action| action.role == Role::Unknown && action.overwrites.is_empty()) =>
+                    && actions
+                        .iter()
+                        .all(|action| action.role == Role::Unknown && action.evidence.overwrites.is_empty()) =>
             {
                 Some(Finding::NotRun(here))
             }

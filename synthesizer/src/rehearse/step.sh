@@ -2,7 +2,7 @@
 # Runs one imported step in the shell that the steps before it left, and notes how it leaves the shell in turn.
 
 # shellcheck disable=SC2034 # The step's text uses it.
-work_dir=$PWD
+work_dir=$PWD top_dir=$PWD
 
 skillrec_variables() {
   local skillrec_name

@@ -1,15 +1,52 @@
 //! Reading and rewriting bash commands. Everything works on the parsed command, so quoting is never guessed.
 
+mod fill;
+mod find;
 mod parse;
-mod rewrite;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+pub(crate) use fill::{Insert, Splice, double_quoted, filled, quote, splice, variable};
+pub(crate) use find::{Edge, Site, is_wide, site_at, sites};
 pub(crate) use parse::{parse, split_list, trailing_comment};
-pub(crate) use rewrite::{Edge, Insert, Site, double_quoted, quote, replace, sites, splice, variable};
+
+/// Bash text, and what it holds.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Line {
+    pub(crate) text: String,
+    pub(crate) parsed: Parsed,
+}
+
+impl Line {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { parsed: parse(&text), text }
+    }
+
+    /// The same line with each range replaced.
+    pub(crate) fn spliced(&self, edits: Vec<Splice>) -> Self {
+        if edits.is_empty() { self.clone() } else { Self::new(splice(&self.text, edits)) }
+    }
+
+    /// A word as it was typed, with its quotes.
+    pub(crate) fn source(&self, word: &Word) -> &str {
+        self.text.get(word.range.clone()).unwrap_or_default()
+    }
+
+    /// The call that `word` belongs to, and its position among the call's words if it is one of them.
+    pub(crate) fn call_of(&self, word: &Word) -> Option<(&Call, Option<usize>)> {
+        let is_it = |other: &Word| other.range == word.range;
+        self.parsed.calls.iter().find_map(|call| {
+            let position = call.words.iter().position(is_it);
+            let mut others = call.assignments.iter().chain(call.redirects.iter().map(|redirect| &redirect.target));
+            let feeds = call.input.as_ref() == Some(&word.range);
+            (position.is_some() || feeds || others.any(is_it)).then_some((call, position))
+        })
+    }
+}
 
 /// What one command line holds, substitutions and function bodies included.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +62,8 @@ pub(crate) struct Parsed {
     pub(crate) uses: BTreeSet<String>,
     /// It has a loop, a branch, a group or a function.
     pub(crate) compound: bool,
+    /// It ends with `&`.
+    pub(crate) background: bool,
 }
 
 /// One simple command. A redirection on a loop or group is a call with no words.
@@ -39,6 +78,23 @@ pub(crate) struct Call {
     pub(crate) substituted: bool,
     /// It is in the body of a function, so the line does not run it.
     pub(crate) deferred: bool,
+    pub(crate) status: Status,
+    /// The word of its here-document or here-string.
+    pub(crate) input: Option<Range<usize>>,
+}
+
+/// What becomes of the status of a call's pipeline.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Status {
+    /// Nothing tests it, so bash reports a failure.
+    #[default]
+    Reported,
+    /// It stands before `&&`, in the line's last list. A failure becomes the line's status.
+    EndsLine,
+    /// It stands before `&&`, and more follows the list. A failure would go unseen.
+    Lost,
+    /// It decides a branch or a loop, or stands before `||` or after `!`.
+    Tested,
 }
 
 #[derive(Debug, Clone)]
@@ -64,6 +120,10 @@ pub(crate) struct Word {
     pub(crate) literal: bool,
     pub(crate) glob: bool,
     pub(crate) pieces: Vec<Piece>,
+    /// The variables in it that no quotes protect.
+    pub(crate) bare_variables: Vec<Range<usize>>,
+    /// The same for `$(…)`.
+    pub(crate) bare_substitutions: Vec<Range<usize>>,
     /// For the body of a here-document, its delimiter.
     pub(crate) delimiter: Option<Range<usize>>,
 }
@@ -117,6 +177,12 @@ impl Call {
 }
 
 impl Word {
+    /// Its plain text up to `offset` in `line`, without quotes and expansions.
+    pub(crate) fn text_before(&self, offset: usize, line: &str) -> String {
+        let pieces = self.pieces.iter().filter(|piece| piece.range.start < offset);
+        pieces.filter_map(|piece| line.get(piece.range.start..piece.range.end.min(offset))).collect()
+    }
+
     /// The word's value, when the shell passes it on as it stands.
     pub(crate) fn value(&self) -> Option<&str> {
         (self.literal && !self.glob && self.delimiter.is_none()).then_some(&self.text)

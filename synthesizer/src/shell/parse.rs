@@ -8,7 +8,7 @@ use brush_parser::word::{self, WordPiece, WordPieceWithSource};
 use brush_parser::{ParserOptions, SourceSpan, Token, TokenizerOptions};
 use regex::Regex;
 
-use super::{Call, Flow, Parsed, Piece, Quoting, Redirect, Word};
+use super::{Call, Flow, Parsed, Piece, Quoting, Redirect, Status, Word};
 
 /// The parser recurses and backtracks, so a line past either limit is kept as it is, unread.
 const MAX_BYTES: usize = 256 * 1024;
@@ -91,6 +91,9 @@ struct Context {
     deferred: bool,
     /// Assignments here do not reach the shell itself.
     subshell: bool,
+    status: Status,
+    /// More of the line runs after this part.
+    followed: bool,
 }
 
 fn read(text: &str, base: usize, context: Context, out: &mut Parsed) -> bool {
@@ -99,7 +102,9 @@ fn read(text: &str, base: usize, context: Context, out: &mut Parsed) -> bool {
         return false;
     };
     let mut reader = Reader { text, offsets: offsets(text), base, out };
-    program.complete_commands.iter().for_each(|list| reader.list(list, context));
+    for (at, list) in program.complete_commands.iter().enumerate() {
+        reader.list(list, Context { followed: at + 1 < program.complete_commands.len(), ..context });
+    }
     true
 }
 
@@ -113,17 +118,30 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn list(&mut self, list: &ast::CompoundList, context: Context) {
-        for ast::CompoundListItem(chain, _) in &list.0 {
-            for (_, pipeline) in chain {
+        for (position, ast::CompoundListItem(chain, separator)) in list.0.iter().enumerate() {
+            let followed = context.followed || position + 1 < list.0.len();
+            let has_or = chain.additional.iter().any(|next| matches!(next, ast::AndOr::Or(_)));
+            for (rank, (_, pipeline)) in chain.into_iter().enumerate() {
+                let status = match rank < chain.additional.len() {
+                    _ if pipeline.bang || context.status == Status::Tested => Status::Tested,
+                    true if has_or => Status::Tested,
+                    true if followed || context.status == Status::Lost => Status::Lost,
+                    true => Status::EndsLine,
+                    false => context.status,
+                };
                 for (at, command) in pipeline.seq.iter().enumerate() {
-                    self.command(command, at + 1 < pipeline.seq.len(), context);
+                    self.command(command, at + 1 < pipeline.seq.len(), Context { status, followed, ..context });
                 }
+            }
+            if !followed && !context.subshell && !context.deferred {
+                self.out.background = matches!(separator, ast::SeparatorOperator::Async);
             }
         }
     }
 
     fn command(&mut self, command: &ast::Command, piped: bool, context: Context) {
-        let mut call = Call { piped, substituted: context.substituted, deferred: context.deferred, ..Call::default() };
+        let Context { substituted, deferred, status, .. } = context;
+        let mut call = Call { piped, substituted, deferred, status, ..Call::default() };
         let redirects = match command {
             ast::Command::Simple(simple) => return self.simple(simple, call, context),
             ast::Command::Compound(compound, redirects) => {
@@ -188,8 +206,8 @@ impl Reader<'_> {
             Io::File(_, _, Target::Filename(word)) | Io::OutputAndError(word, false) => (Flow::Write, word),
             Io::File(_, _, Target::ProcessSubstitution(_, inner)) => return self.substitution(&inner.list, context),
             Io::File(..) => return,
-            Io::HereString(_, word) => return drop(self.word(word, context)),
-            Io::HereDocument(_, document) => return self.heredoc(document, context),
+            Io::HereString(_, word) => return call.input = Some(self.word(word, context).range),
+            Io::HereDocument(_, document) => return call.input = Some(self.heredoc(document, context).range),
         };
         let target = self.word(target, context);
         if !target.text.starts_with("/dev/") {
@@ -199,7 +217,7 @@ impl Reader<'_> {
 
     fn compound(&mut self, compound: &Compound, context: Context) {
         self.out.compound |= !context.substituted;
-        let mut lists = Vec::new();
+        let (mut lists, mut conditions) = (Vec::new(), Vec::new());
         match compound {
             Compound::Arithmetic(arithmetic) => {
                 let names = IDENTIFIER.find_iter(&arithmetic.expr.value).map(|name| name.as_str().to_owned());
@@ -220,11 +238,17 @@ impl Reader<'_> {
                 lists.extend(clause.cases.iter().filter_map(|case| case.cmd.as_ref()));
             }
             Compound::IfClause(clause) => {
-                lists.extend([&clause.condition, &clause.then]);
-                lists.extend(clause.elses.iter().flatten().flat_map(|or| or.condition.iter().chain([&or.body])));
+                let others = || clause.elses.iter().flatten();
+                conditions.extend([&clause.condition].into_iter().chain(others().flat_map(|other| &other.condition)));
+                lists.extend([&clause.then].into_iter().chain(others().map(|other| &other.body)));
             }
-            Compound::WhileClause(clause) | Compound::UntilClause(clause) => lists.extend([&clause.0, &clause.1.list]),
+            Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
+                conditions.push(&clause.0);
+                lists.push(&clause.1.list);
+            }
         }
+        let context = Context { followed: true, ..context };
+        conditions.into_iter().for_each(|list| self.list(list, Context { status: Status::Tested, ..context }));
         lists.into_iter().for_each(|list| self.list(list, context));
     }
 
@@ -252,17 +276,17 @@ impl Reader<'_> {
         self.read_word(source, &pieces, Quoting::Bare, None, context)
     }
 
-    fn heredoc(&mut self, document: &ast::IoHereDocument, context: Context) {
+    fn heredoc(&mut self, document: &ast::IoHereDocument, context: Context) -> Word {
         let start = self.locate(&document.here_end).map_or(0, |at| self.base + at);
         let delimiter = Some(start..start + document.here_end.value.len());
         let body = &document.doc.value;
         if document.requires_expansion {
             let pieces = word::parse_heredoc(body, &ParserOptions::default()).unwrap_or_default();
-            self.read_word(&document.doc, &pieces, Quoting::Heredoc, delimiter, context);
+            self.read_word(&document.doc, &pieces, Quoting::Heredoc, delimiter, context)
         } else {
             let piece =
                 WordPieceWithSource { piece: WordPiece::Text(body.clone()), start_index: 0, end_index: body.len() };
-            self.read_word(&document.doc, &[piece], Quoting::QuotedHeredoc, delimiter, context);
+            self.read_word(&document.doc, &[piece], Quoting::QuotedHeredoc, delimiter, context)
         }
     }
 
@@ -311,6 +335,12 @@ impl Reader<'_> {
                 _ if word.text.is_empty() && ["~", "$HOME", "${HOME}"].contains(&written) => word.text.push('~'),
                 other => {
                     word.literal = false;
+                    match other {
+                        _ if quoting != Quoting::Bare || word.range.is_empty() => {}
+                        WordPiece::ParameterExpansion(_) => word.bare_variables.push(range.clone()),
+                        WordPiece::CommandSubstitution(_) => word.bare_substitutions.push(range.clone()),
+                        _ => {}
+                    }
                     word.text.push_str(written);
                     self.expansion(other, written, (!word.range.is_empty()).then_some(range.start), context);
                 }
@@ -330,7 +360,8 @@ impl Reader<'_> {
             }
             _ => None,
         };
-        let context = Context { substituted: true, subshell: true, ..context };
+        let status = if context.status == Status::Tested { Status::Tested } else { Status::Reported };
+        let context = Context { substituted: true, subshell: true, status, ..context };
         if !inner.is_some_and(|(text, base)| read(text, base, context, self.out)) {
             self.out.uses.extend(VARIABLE.captures_iter(written).map(|found| found[1].to_owned()));
         }

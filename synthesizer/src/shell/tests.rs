@@ -5,8 +5,13 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
+fn with(text: &str, value: &str, edge: Edge, insert: &Insert) -> String {
+    let line = Line::new(text);
+    splice(text, filled(&line, sites(&line, value, edge).into_iter().map(|site| (site, insert.clone())).collect()))
+}
+
 fn with_variable(text: &str, value: &str, edge: Edge) -> String {
-    replace(text, &sites(text, &parse(text), value, edge), Insert::Variable("x"))
+    with(text, value, edge, &Insert::Variable("x".to_owned()))
 }
 
 fn bash(script: &str, x: &str) -> String {
@@ -34,7 +39,7 @@ fn a_value_is_replaced_in_the_quoting_that_it_stands_in() {
         ("sort lists/*.txt lists/a", "lists", Edge::Folder, r#"sort "$x"/*.txt "$x/a""#),
         ("awk '$3>=500 {print $500}' 1500", "500", Edge::Number, r#"awk '$3>='"$x"' {print $500}' 1500"#),
         ("git tag v1.4.0 -m 'Is 1.4.0.' 11.4.0", "1.4.0", Edge::Version, r#"git tag "v$x" -m "Is $x." 11.4.0"#),
-        (r"sed 's/1\.3/2/'", "1.3", Edge::Version, r#"sed 's/'"${x//./\\.}"'/2/'"#),
+        (r"sed 's/1\.3/2/'", "1.3", Edge::Version, r#"sed 's/'"$x"'/2/'"#),
         ("cat <<'E' >f\n$a 1.2\nE", "1.2", Edge::Version, "cat <<E >f\n\\$a $x\nE"),
     ] {
         assert_eq!(with_variable(text, value, edge), wanted);
@@ -60,10 +65,10 @@ proptest! {
 
     #[test]
     fn no_text_makes_the_reader_panic(text in r#"([a-c é$(){}'"`\\<>|;&#\n~=]|<<E\n|\nE\n|if |then |fi){0,30}"#) {
-        let parsed = parse(&text);
-        let found = sites(&text, &parsed, "a", Edge::Text);
+        let line = Line::new(&text);
+        let found = sites(&line, "a", Edge::Word);
         prop_assert!(found.iter().all(|site| text[site.range.clone()].contains('a')));
-        prop_assert!(replace(&text, &found, Insert::Variable("x")).matches('x').count() <= found.len());
+        prop_assert!(with_variable(&text, "a", Edge::Word).matches('x').count() <= found.len());
         prop_assert!(text.contains(trailing_comment(&text).0));
     }
 
@@ -75,10 +80,8 @@ proptest! {
             "printf %s \"$(printf %s OLD)\"", "cat <<E\na OLD\nE", "cat <<'E'\n$a `b` \\ OLD\nE",
         ]),
     ) {
-        let parsed = parse(form);
-        let found = sites(form, &parsed, "OLD", Edge::Text);
         let wanted = bash(form, "").replace("OLD", &value);
-        prop_assert_eq!(bash(&replace(form, &found, Insert::Variable("x")), &value), wanted.clone());
-        prop_assert_eq!(bash(&replace(form, &found, Insert::Value(&value)), ""), wanted);
+        prop_assert_eq!(bash(&with_variable(form, "OLD", Edge::Word), &value), wanted.clone());
+        prop_assert_eq!(bash(&with(form, "OLD", Edge::Word, &Insert::Text(value.clone())), ""), wanted);
     }
 }

@@ -1,142 +1,124 @@
 //! The facts about a task that a writer is given.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use recorder::Recording;
-use snapshot::{Entry, Store};
+use snapshot::Entry;
+use verifier::replay::Location;
 
 use super::gotchas;
 use crate::Result;
-use crate::action::Doer;
-use crate::lab::Lab;
-use crate::parameter::Kind;
+use crate::evidence::{in_git, text_of};
 use crate::plan::Remark;
-use crate::prepare::text_of;
-use crate::programs::Role;
+use crate::program::{Program, Runner, Step};
 use crate::prose::{Brief, BriefParameter, BriefStep, Failure};
-use crate::task::Task;
+use crate::report::Reason;
+use crate::study::Study;
 
 const EXCERPT_LINES: usize = 8;
 const EXCERPT_COLUMNS: usize = 160;
 const OUTPUT_BYTES: usize = 4096;
 const FILES: usize = 6;
-
-/// `text` without the person's own folders.
-pub(super) fn impersonal(text: &str, recording: &Recording) -> String {
-    let folders = [(&recording.workspace, "."), (&recording.home, "~")];
-    let folders = folders.into_iter().filter(|(folder, _)| folder.parent().is_some());
-    folders.fold(text.to_owned(), |text, (folder, short)| text.replace(&*folder.to_string_lossy(), short))
-}
+const PATHS: usize = 20;
 
 /// The first lines of `text`, fit to be shown to others.
-pub(crate) fn excerpt(text: &str, recording: &Recording) -> String {
+pub(crate) fn excerpt(text: &str, program: &Program) -> String {
     let mut lines = text.lines();
     let shown = lines
         .by_ref()
         .take(EXCERPT_LINES)
-        .map(|line| impersonal(line, recording).chars().take(EXCERPT_COLUMNS).collect());
+        .map(|line| program.roots.impersonal(line).chars().take(EXCERPT_COLUMNS).collect());
     let mut shown: Vec<String> = shown.collect();
     shown.extend(lines.next().map(|_| "…".to_owned()));
     shown.join("\n")
 }
 
-/// What the person typed as comments, other than marks.
-pub(crate) fn notes(task: &Task, recording: &Recording) -> Vec<String> {
-    let counts = |step: &&recorder::Step| {
-        task.rulings.get(&step.index).is_none_or(|ruling| ruling.reason != crate::report::Reason::Failed)
+/// What the person typed as comments, other than marks. Each comes with the number of the script's step that it is
+/// about: the one on its line, or else the next. One that comes before any command is about the whole task.
+pub(crate) fn notes(study: &Study) -> Vec<(Option<usize>, String)> {
+    let (program, (recorded, rulings)) = (study.program(), study.recorded());
+    let note = |step: &recorder::Step| {
+        let Remark::Note(note) = Remark::of(step.command.as_deref()?)? else { return None };
+        let is_first = recorded.iter().all(|other| other.index() > step.index);
+        let next = program.numbered().find(|(_, own)| own.evidence.steps.iter().any(|index| *index >= step.index));
+        Some((next.map(|(number, _)| number).filter(|_| !is_first), program.roots.impersonal(note)))
     };
-    let remarks = recording.steps.iter().filter(counts).filter_map(|step| Remark::of(step.command.as_deref()?));
-    remarks
-        .filter_map(|remark| if let Remark::Note(note) = remark { Some(impersonal(note, recording)) } else { None })
-        .collect()
+    let counts = |step: &&recorder::Step| rulings.get(&step.index).is_none_or(|ruling| ruling.reason != Reason::Failed);
+    study.recording.steps.iter().filter(counts).filter_map(note).collect()
 }
 
-pub(crate) fn brief(
-    task: &Task,
-    recording: &Recording,
-    lab: Option<&Lab>,
-    store: &Store,
-    name: Option<String>,
-) -> Result<Brief> {
-    let output = |text: &str| impersonal(&text[..text.floor_char_boundary(OUTPUT_BYTES)], recording);
-    let steps = (1..).zip(&task.actions).map(|(number, action)| BriefStep {
-        number,
-        kind: match (action.doer, action.role) {
-            (Doer::Script, Role::Check | Role::Guard) => "check",
-            (Doer::Script, _) => "local",
-            (Doer::Download | Doer::Outside, _) => "external",
-            (Doer::Agent, _) => "agent",
-            (Doer::Person, _) => "interactive",
+pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
+    let program = study.program();
+    let output = |text: &str| program.roots.impersonal(&text[..text.floor_char_boundary(OUTPUT_BYTES)]);
+    let step = |(number, step): (usize, &Step)| {
+        let asset = step.assets.values().next_back().and_then(|content| std::str::from_utf8(content).ok());
+        let kind = match step.runner {
+            Runner::Script if step.is_check() => "check",
+            Runner::Script => "local",
+            Runner::Download | Runner::Outside | Runner::NotUnderstood => "external",
+            Runner::Agent => "agent",
+            Runner::Person => "interactive",
+        };
+        BriefStep {
+            number,
+            kind: kind.to_owned(),
+            command: step.line().text.clone(),
+            output: output(asset.filter(|_| !step.evidence.printed()).unwrap_or(&step.evidence.output)),
+            changed: step.evidence.file_changes().take(PATHS).map(|change| program.roots.spell(&change.at)).collect(),
         }
-        .to_owned(),
-        command: action.line.text.clone(),
-        output: match action
-            .assets
-            .iter()
-            .filter(|(name, _)| action.doer == Doer::Agent || action.line.text.contains(*name))
-            .find_map(|(_, content)| std::str::from_utf8(content).ok())
-        {
-            Some(asset) if action.output.is_empty() => output(asset),
-            _ => output(&action.output),
-        },
-        changed: action.file_changes().take(20).map(|change| change.path.to_string()).collect(),
-    });
-    let failure = |cured: &gotchas::Cured| Failure {
-        command: cured.failed.line.text.clone(),
-        output: output(&cured.failed.output),
-        cure: cured.retry.line.text.clone(),
     };
-    let captured =
-        lab.iter().flat_map(|lab| &lab.suite.home).map(|(path, entry)| (format!("~/{path}"), Some(entry.clone())));
-    let captured = captured.filter(|(name, _)| task.parameters.iter().any(|parameter| parameter.value == *name));
-    let start = lab.map(Lab::start).into_iter().flat_map(|start| {
-        let named = task.actions.iter().flat_map(|action| task.inputs_of(action, recording));
-        let folders = task.parameters.iter().filter(|parameter| parameter.kind == Kind::InputFolder);
-        let sample = folders.filter_map(|folder| {
-            start.iter().find(|(path, entry)| entry.is_file() && path.as_path().starts_with(&folder.value))
-        });
-        named
-            .filter_map(|path| start.get_key_value(&path))
-            .chain(sample)
-            .map(|(path, entry)| (path.to_string(), Some(entry.clone())))
-    });
-    let excerpts = |files: Vec<(String, Option<Entry>)>| -> Result<BTreeMap<String, String>> {
+    let failure = |cured: &gotchas::Cured| Failure {
+        command: cured.failed.line().text.clone(),
+        output: output(&cured.failed.evidence.output),
+        cure: cured.retry.line().text.clone(),
+    };
+    let excerpts = |files: Vec<(&Location, &Entry)>| -> Result<BTreeMap<String, String>> {
         let mut found = BTreeMap::new();
-        for (name, entry) in
-            files.into_iter().filter(|(_, entry)| entry.as_ref().is_some_and(Entry::is_file)).take(FILES)
-        {
-            found.extend(text_of(entry.as_ref(), store)?.map(|text| (name, excerpt(&text, recording))));
+        for (at, entry) in files.into_iter().filter(|(_, entry)| entry.is_file()).take(FILES) {
+            found.extend(
+                text_of(Some(entry), &study.store)?.map(|text| (program.roots.spell(at), excerpt(&text, program))),
+            );
         }
         Ok(found)
     };
+    let named =
+        program.steps.iter().flat_map(|step| step.effects.read.iter().filter(|at| step.evidence.named.contains(at)));
+    let folders = program.values.iter().filter_map(|value| value.location.as_ref());
+    let samples = folders.filter_map(|folder| {
+        program.steps.iter().flat_map(|step| &step.effects.read).find(|at| at.is_within(folder) && *at != folder)
+    });
+    let read: BTreeSet<&Location> = named.chain(samples).filter(|at| !in_git(at.path())).collect();
     // What the agent is to write must not be led by what was written last time.
-    let by_agent: Vec<_> = task
-        .actions
+    let by_agent: BTreeSet<&Location> = program
+        .steps
         .iter()
-        .filter(|action| action.doer == Doer::Agent)
-        .flat_map(|action| &action.changes)
-        .map(|change| &change.path)
+        .filter(|step| step.runner == Runner::Agent)
+        .flat_map(|step| &step.evidence.changes)
+        .map(|change| &change.at)
         .collect();
-    let made = task.changes().into_iter().filter(|change| !by_agent.contains(&&change.path));
+    let made = program.changes();
     Ok(Brief {
-        recording: recording.name.clone(),
-        goal: task.goal.clone(),
+        recording: study.recording.name.clone(),
+        goal: program.goal.clone(),
         name,
-        notes: notes(task, recording),
-        steps: steps.collect(),
-        failures: gotchas::cured(task).iter().map(failure).collect(),
-        parameters: task
-            .parameters
-            .iter()
-            .map(|parameter| BriefParameter {
-                flag: parameter.flag.clone(),
-                recorded: parameter.value.clone(),
-                kind: parameter.kind.noun().to_owned(),
+        notes: notes(study).into_iter().map(|(_, note)| note).collect(),
+        steps: program.numbered().map(step).collect(),
+        failures: gotchas::cured(study).iter().map(failure).collect(),
+        parameters: program
+            .flags()
+            .map(|(flag, value)| BriefParameter {
+                flag: flag.to_owned(),
+                recorded: value.recorded.clone(),
+                kind: value.kind.noun().to_owned(),
             })
             .collect(),
-        inputs: excerpts(captured.chain(start).collect())?,
-        outputs: excerpts(made.map(|change| (change.path.to_string(), change.after)).collect())?,
-        tools: task.tools.iter().map(|tool| tool.name.clone()).collect(),
-        variables: task.secrets.clone(),
+        inputs: excerpts(read.into_iter().filter_map(|at| Some((at, study.judge()?.example.at_start(at)?))).collect())?,
+        outputs: excerpts(
+            made.iter()
+                .filter(|change| !by_agent.contains(&change.at))
+                .filter_map(|change| Some((&change.at, change.after.as_ref()?)))
+                .collect(),
+        )?,
+        tools: program.needs.tools.iter().map(|tool| tool.name.clone()).collect(),
+        variables: program.needs.secrets.clone(),
     })
 }

@@ -97,6 +97,12 @@ impl Expected {
         self.items.iter().map(|item| &*item.path)
     }
 
+    /// Each path and the answer, with its content unless that is binary.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let items = self.items.iter().map(|item| (&*item.path, (item.form != Form::Binary).then_some(&*item.text)));
+        items.chain(self.answer.iter().map(|answer| (ANSWER, Some(answer.as_str()))))
+    }
+
     pub fn has_answer(&self) -> bool {
         self.answer.is_some()
     }

@@ -32,6 +32,8 @@ use crate::{Error, Result};
 
 /// The first name in the path of an outcome's item that lies in the home folder.
 pub const HOME: &str = "~";
+/// How a repository's text names a commit that was there at the start.
+pub const OLD_COMMIT: &str = "old commit";
 
 /// What is at a changed path, and so how its text is to be read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,9 +15,8 @@ use crate::{Error, Result};
 pub(super) const SCRIPT: &str = "scripts/run.sh";
 
 /// The word that names the script, with whatever stands for the skill's folder.
-static SCRIPT_WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)(^|[ \t])["']?([^\s/]+/)?scripts/run\.sh["']?([ \t]|$)"#).expect("a valid pattern")
-});
+static SCRIPT_WORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)(^|[ \t])["']?(\S+/)?scripts/run\.sh["']?([ \t]|$)"#).expect("a valid pattern"));
 
 #[derive(Clone)]
 pub(super) struct TestedSkill {

@@ -90,7 +90,7 @@ impl Description<'_> {
     fn name(&self, target: &str) -> String {
         match (self.numbers.get(target), self.new.commits.get(target)) {
             (Some(number), _) => format!("new commit {number}"),
-            (None, Some(commit)) => format!("old commit {target:.12} \"{}\"", subject(&commit.message)),
+            (None, Some(commit)) => format!("{} {target:.12} \"{}\"", super::OLD_COMMIT, subject(&commit.message)),
             (None, None) => target.into(),
         }
     }

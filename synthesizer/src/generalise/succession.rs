@@ -1,0 +1,138 @@
+//! The next time begins where the recording ended. There the script must succeed and spare what is protected, or stop
+//! having changed nothing.
+
+use std::collections::BTreeSet;
+
+use snapshot::Change;
+use verifier::cases::Kind as CaseKind;
+use verifier::replay::{End, Location};
+
+use super::{Generalised, protect, values};
+use crate::Result;
+use crate::evidence::{FileChange, in_git};
+use crate::judge::Succession;
+use crate::program::{Guard, Program, Proof};
+
+/// What running the script again in the same folder does.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct SecondRun {
+    pub(crate) overwrites: Vec<Location>,
+    pub(crate) adds_to: Vec<Location>,
+    /// It stops, because its work is done or its results are in the way.
+    pub(crate) stops: bool,
+}
+
+pub(super) fn study(this: &mut Generalised) -> Result<()> {
+    let changes_nothing = this.program.changes().is_empty() && !this.program.changes_git();
+    if changes_nothing || !this.judge.budget.has_time() {
+        return Ok(());
+    }
+    let next = values::next(&this.program);
+    let mut succession = this.judge.succession(&this.program, next.clone())?;
+    let spoiled = spoiled(&this.program, &succession);
+    if !spoiled.is_empty() {
+        let guard = |at: &Location| {
+            let what = format!("{at} must not exist yet, since a second run would add to it or replace it");
+            protect::guarding(format!("fresh:{at}"), what, Guard::Absent(this.program.word(at)))
+        };
+        this.consider(spoiled.iter().map(guard).collect())?;
+        succession = this.judge.succession(&this.program, next)?;
+    }
+    let Succession { mut occasion, trial } = succession;
+    if trial.stopped_cleanly() {
+        this.second_run = occasion.given.is_empty().then(|| SecondRun { stops: true, ..SecondRun::default() });
+        occasion.case.kind = CaseKind::Error;
+        occasion.case.about += ": the script must stop";
+        occasion.case.args = this
+            .program
+            .steps
+            .iter()
+            .any(|step| step.needs_consent())
+            .then(|| "--yes".to_owned())
+            .into_iter()
+            .collect();
+        this.add_occasions(vec![occasion]);
+    } else if trial.fault().is_none() {
+        let rewritten = |grows: bool| {
+            let is_it = |at: &&Location| grown(&this.program, at, &trial.changes) == grows;
+            this.program
+                .outputs()
+                .iter()
+                .filter(|at| this.program.pattern(at) == this.program.roots.spell(at))
+                .filter(is_it)
+                .cloned()
+                .collect()
+        };
+        this.second_run = occasion.given.is_empty().then(|| SecondRun {
+            overwrites: rewritten(false),
+            adds_to: rewritten(true),
+            stops: false,
+        });
+        match this.judge.agreement(&this.program, &this.program, &occasion)? {
+            Ok(case) => {
+                for value in &mut this.program.values {
+                    if let Some(text) = occasion
+                        .given
+                        .get(&value.name)
+                        .or(occasion.computed.get(&value.name))
+                        .filter(|text| **text != value.recorded)
+                    {
+                        value.proofs.insert(Proof::Succession);
+                        this.evidence.entry(value.name.clone()).or_default().push(format!("succession, with {text}"));
+                    }
+                }
+                // A run that changes nothing is no case, since an empty script would pass it too.
+                this.add_occasions(
+                    Some(case)
+                        .filter(|case| case.case.expected.as_ref().is_some_and(|expected| !expected.is_empty()))
+                        .into_iter()
+                        .collect(),
+                );
+            }
+            Err(why) => this
+                .notes
+                .push(format!("on the recording's end state, the script and the recorded commands disagree: {why}")),
+        }
+    } else if trial.end != End::Exited(4) && !this.program.steps.iter().any(|step| step.is_stood_in()) {
+        this.doubts.push(format!(
+            "on the recording's end state, {}, and not all is put back",
+            trial.fault().unwrap_or_default()
+        ));
+    }
+    Ok(())
+}
+
+/// The recording's new files that the next run changed although it must not: those that are named after a value which
+/// is another now, and those that it adds to where the recording began afresh.
+fn spoiled(program: &Program, succession: &Succession) -> BTreeSet<Location> {
+    let Succession { occasion, trial } = succession;
+    let is_changed = |at: &Location| trial.changes.iter().any(|change| FileChange::in_workspace(change).at == *at);
+    let has_old_name =
+        |at: &Location| program.word(at).holes.iter().any(|hole| occasion.given.contains_key(&hole.value));
+    let copies = protect::only_copies(program);
+    let is_doubled =
+        |at: &Location| occasion.given.is_empty() && grown(program, at, &trial.changes) && !copies.contains(at);
+    let made = program
+        .changes()
+        .into_iter()
+        .filter(|change| change.creates() && change.leaves_file() && !in_git(change.at.path()));
+    made.map(|change| change.at)
+        .filter(|at| trial.end == End::Exited(0) && is_changed(at) && (has_old_name(at) || is_doubled(at)))
+        .collect()
+}
+
+/// Whether a second run read `at` and made more of it, where no step writes it anew.
+fn grown(program: &Program, at: &Location, second: &[Change]) -> bool {
+    let first = program.steps.iter().find(|step| step.evidence.changes.iter().any(|change| change.at == *at));
+    let is_anew = first.is_some_and(|step| {
+        step.line().parsed.redirects().any(|redirect| {
+            redirect.flow == crate::shell::Flow::Write
+                && program.roots.resolve_word(&redirect.target, &step.evidence.cwd).as_ref() == Some(at)
+        })
+    });
+    let keeps_content = first.is_some_and(|step| step.effects.missed.contains(at) || step.effects.read.contains(at));
+    let has_more = |change: &Change| matches!((&change.before, &change.after), (Some(old), Some(new)) if new.is_file() && new.size() >= old.size());
+    !is_anew
+        && keeps_content
+        && second.iter().any(|change| FileChange::in_workspace(change).at == *at && has_more(change))
+}

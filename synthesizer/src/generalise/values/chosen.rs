@@ -1,0 +1,276 @@
+//! Values that the person chose: those that the goal names, the plan asks for, or other recordings have otherwise.
+
+use std::collections::BTreeMap;
+
+use verifier::replay::Location;
+
+use super::search::{Insistence, Place, Search};
+use super::{goal, names, others};
+use crate::evidence::{in_git, parents};
+use crate::generalise::recordings::Differences;
+use crate::program::{Encoding, Form, Kind, Runner, Shape, Source, Style, Value};
+use crate::shell::Edge;
+
+/// What `text` is, by its looks alone.
+pub(super) fn kind_of(text: &str) -> Kind {
+    let parts: Vec<&str> = text.split('-').next().unwrap_or_default().split('.').collect();
+    match text {
+        _ if Shape::Date.accepts(text) => Kind::Date,
+        _ if Shape::Url.accepts(text) => Kind::Url,
+        _ if parts.len() == 3 && parts.iter().all(|part| Shape::Whole.accepts(part)) => Kind::Version,
+        _ if Shape::Number.accepts(text) => Kind::Number,
+        _ => Kind::Text,
+    }
+}
+
+/// Makes a flag of `text` wherever it stands, in any form. With `is_required` it has no default.
+pub(super) fn choose(
+    search: &mut Search,
+    text: &str,
+    kind: Kind,
+    is_required: bool,
+    insistence: Insistence,
+) -> Option<String> {
+    let places: Vec<Place> = search
+        .places(text, kind.edge())
+        .into_iter()
+        .filter(|place| place.setting() != Some(crate::table::Setting::Layout))
+        .collect();
+    let is_required = is_required || matches!(kind, Kind::Version | Kind::Date | Kind::Name);
+    let value = Value {
+        kind,
+        recorded: text.to_owned(),
+        source: Source::Chosen { default: (!is_required).then(|| text.to_owned()) },
+        ..Value::default()
+    };
+    let flags = names::flags_for(&value, &places, search);
+    let name = search.add(value, &flags, &places, insistence)?;
+    match kind {
+        Kind::Name => search.add_styles(&name),
+        Kind::Version => {
+            let form = Form::Parts(1, 2);
+            let places = search.places(&form.of(text), Edge::Version);
+            search.add_form(&name, form, &places);
+        }
+        Kind::Number => (text.len() + 1..=5).for_each(|width| {
+            let places = search.places(&Form::Padded(width).of(text), Edge::Number);
+            search.add_form(&name, Form::Padded(width), &places);
+        }),
+        _ => {}
+    }
+    let siblings = others::siblings(text, kind, search);
+    search.candidate(&name)?.siblings = siblings;
+    Some(name)
+}
+
+/// Whether `text` is a path that a step names, which [`super::paths`] looks after.
+fn is_path(search: &Search, text: &str) -> bool {
+    let roots = &search.program.roots;
+    let at = roots.resolve(text, &roots.first_folder);
+    let is_whole = |place: &Place| place.before.trim_start_matches("./").is_empty() && place.file.as_ref() == Some(&at);
+    search.facts.example.at_start(&at).is_some() && !search.places(text, Edge::Folder).is_empty()
+        || search.places(text, Edge::File).iter().any(is_whole)
+}
+
+pub(super) fn asked(search: &mut Search, asked: &BTreeMap<String, String>) {
+    for (text, flag) in asked.iter().filter(|(text, flag)| !flag.is_empty() && !text.starts_with('/')) {
+        if !is_path(search, text) && !super::found::is_ref(search, text) {
+            let kind =
+                if kind_of(text) == Kind::Text && is_new_name(search, text) { Kind::Name } else { kind_of(text) };
+            let is_held = kind == Kind::Version && search.is_in_data(text, Edge::Version);
+            let name = (!is_held).then(|| choose(search, text, kind, false, Insistence::Asked)).flatten();
+            name.into_iter().for_each(|name| names::give(&mut search.program, &name, flag));
+        }
+    }
+}
+
+pub(super) fn from_goal(search: &mut Search) {
+    let goal = search.program.goal.clone();
+    let quoted = goal::quoted(&goal);
+    let mut marked = goal::marked_in_goal(&goal);
+    marked.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    for text in &marked {
+        let places = search.places(text, Edge::Word);
+        let is_input =
+            |place: &Place| place.file.as_ref().is_some_and(|file| search.facts.example.at_start(file).is_some());
+        let is_two_part_version =
+            kind_of(text) == Kind::Number && text.contains('.') && is_written_as_version(search, text);
+        let kind = match kind_of(text) {
+            _ if is_two_part_version => Kind::Version,
+            Kind::Number => continue,
+            Kind::Version if is_replaced(search, text) => continue,
+            Kind::Text if super::found::is_ref(search, text) || text.contains(['.', '/']) && is_path(search, text) => {
+                continue;
+            }
+            Kind::Text if is_new_name(search, text) => Kind::Name,
+            Kind::Text
+                if is_path(search, text)
+                    || places.iter().all(|place| is_input(place) || place.is_prose && !quoted.contains(text)) =>
+            {
+                continue;
+            }
+            kind => kind,
+        };
+        let spelled = if kind == Kind::Name { spelling(search, text) } else { text.clone() };
+        choose(search, &spelled, kind, false, Insistence::Wanted);
+    }
+    for phrase in goal::phrases(&goal) {
+        let spelled = spelling(search, &phrase);
+        if is_new_name(search, &spelled) && is_used_as_a_name(search, &spelled) {
+            choose(search, &spelled, Kind::Name, false, Insistence::Wanted);
+        } else if selects_data(search, &phrase) && !super::found::is_ref(search, &phrase) {
+            choose(search, &phrase, Kind::Text, false, Insistence::Guessed);
+        }
+    }
+}
+
+/// `name` as the steps write it, if they do in any style.
+fn spelling(search: &Search, name: &str) -> String {
+    let styles = [name.to_owned()].into_iter().chain(Style::ALL.map(|style| style.of(name)));
+    styles
+        .into_iter()
+        .find(|text| search.places(text, Edge::Word).iter().any(|place| !place.is_prose))
+        .unwrap_or_else(|| name.to_owned())
+}
+
+fn forms(name: &str) -> Vec<String> {
+    let mut forms: Vec<String> = [name.to_owned()].into_iter().chain(Style::ALL.map(|style| style.of(name))).collect();
+    forms.sort();
+    forms.dedup();
+    forms
+}
+
+/// The new files, folders and refs that have `name` in their own.
+fn named_after(search: &Search, name: &str) -> Vec<Location> {
+    let (forms, changes) = (forms(name), search.program.steps.iter().flat_map(|step| &step.evidence.changes));
+    let has_name = |at: &Location| {
+        at.path().file_name().is_some_and(|own| forms.iter().any(|form| Edge::Word.is_in(&own.to_string_lossy(), form)))
+    };
+    let is_ref =
+        |at: &Location| at.path().iter().any(|name| name == "refs") && !at.path().iter().any(|name| name == "logs");
+    let made = changes.filter(|change| {
+        change.creates()
+            && (!in_git(change.at.path()) || is_ref(&change.at))
+            && search.facts.example.at_start(&change.at).is_none()
+    });
+    made.map(|change| change.at.clone()).filter(has_name).collect()
+}
+
+/// Whether something new is called `name`, and nothing that the task reads was.
+fn is_new_name(search: &Search, name: &str) -> bool {
+    let is_old = |form: &String| {
+        search.is_in_data(form, Edge::Word)
+            || search.texts.iter().any(|(file, _)| Edge::Word.is_in(&file.to_string(), form))
+    };
+    !named_after(search, name).is_empty() && !forms(name).iter().any(is_old)
+}
+
+/// Whether a plain word of the goal is more than what a result happens to be called: it is also in what is written, or
+/// it names a ref, or the next of several things in a folder.
+fn is_used_as_a_name(search: &Search, name: &str) -> bool {
+    let places: Vec<Place> = forms(name).iter().flat_map(|form| search.places(form, Edge::Word)).collect();
+    let is_in_content = places.iter().any(|place| {
+        place.file.is_none()
+            && !place.is_prose
+            && !matches!(place.encoding, Encoding::Pattern { .. })
+            && !place.before.ends_with('/')
+    });
+    let has_siblings = |at: &Location| {
+        let Some(folder) = parents(at).next().and_then(|folder| crate::evidence::workspace_path(&folder)) else {
+            return false;
+        };
+        let mut inside = snapshot::below(search.facts.example.start(), &folder)
+            .filter(|(path, _)| path.parent().as_ref() == Some(&folder));
+        inside.any(|(path, _)| {
+            path.as_path().extension() == at.path().extension() && !path.name().as_encoded_bytes().starts_with(b".")
+        })
+    };
+    let made = named_after(search, name);
+    let is_copy_of_nothing = |at: &Location| {
+        search.program.steps.iter().any(|step| {
+            step.evidence.changes.iter().any(|change| change.at == *at)
+                && !step.effects.read.iter().any(|read| matches!(read, Location::Workspace(_)))
+        })
+    };
+    !places.is_empty()
+        && (is_in_content || made.iter().any(|at| in_git(at.path()) || has_siblings(at) && is_copy_of_nothing(at)))
+}
+
+/// Whether a plain word of the goal picks one of several things in the data: it names an output too, or the line that it
+/// stands in has others like it.
+fn selects_data(search: &Search, word: &str) -> bool {
+    let places = search.places(word, Edge::Word);
+    let is_looked_for = |place: &&Place| {
+        let is_edit = search.program.steps.iter().any(|step| step.id == place.step && step.is_edit());
+        place.file.is_none()
+            && !place.is_prose
+            && !place.is_context
+            && (place.encoding != Encoding::Plain && place.encoding != Encoding::Code || is_edit)
+    };
+    let is_repeated = !named_after(search, word).is_empty()
+        || places.iter().any(|place| place.is_prose) && !others::siblings(word, Kind::Text, search).is_empty();
+    places.iter().any(|place| is_looked_for(&place)) && search.is_in_data(word, Edge::Word) && is_repeated
+}
+
+/// Whether a step takes `text` out of a file, so that it is the old value and not the new.
+fn is_replaced(search: &Search, text: &str) -> bool {
+    super::found::replacements(search).is_ok_and(|all| all.iter().any(|one| one.old == text))
+}
+
+fn is_written_as_version(search: &Search, text: &str) -> bool {
+    let replaces_one = super::found::replacements(search).is_ok_and(|all| {
+        all.iter().any(|one| {
+            one.new == text && one.old.contains('.') && one.start.to_lowercase().contains(Kind::Version.noun())
+        })
+    });
+    replaces_one
+        || named_after(search, text).iter().any(|at| in_git(at.path()))
+        || search.program.goal.contains(&format!("v{text}"))
+}
+
+/// A version that the task writes, and that was nowhere before, is chosen even if the goal does not name it.
+pub(super) fn new_versions(search: &mut Search) {
+    for text in search.data().into_iter().filter(|text| kind_of(text) == Kind::Version) {
+        let writes_it = |place: &Place| {
+            !place.before.contains("://")
+                && search
+                    .program
+                    .steps
+                    .iter()
+                    .any(|step| step.id == place.step && !step.evidence.changes.is_empty() && !step.is_stood_in())
+        };
+        let is_new = !search.is_in_data(&text, Edge::Version)
+            && !super::found::is_ref(search, &text)
+            && !super::found::is_ref(search, &format!("v{text}"));
+        if is_new && search.places(&text, Edge::Version).iter().any(writes_it) {
+            choose(search, &text, Kind::Version, true, Insistence::Wanted);
+        }
+    }
+}
+
+/// The address of a download is an input by its nature.
+pub(super) fn addresses(search: &mut Search) {
+    let downloads =
+        search.program.steps.iter().filter(|step| step.runner == Runner::Download && !search.program.runbook);
+    let words = downloads.flat_map(|step| step.line().parsed.words.iter().filter_map(|word| word.value()));
+    let addresses: Vec<String> = words.filter(|text| kind_of(text) == Kind::Url).map(str::to_owned).collect();
+    for address in addresses {
+        choose(search, &address, Kind::Url, false, Insistence::Wanted);
+    }
+}
+
+/// What another recording has otherwise has no default: nothing says which of them would be right.
+pub(super) fn varying(search: &mut Search, differences: &Differences) {
+    let mut texts: Vec<&String> = differences.keys().collect();
+    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    for text in texts {
+        let kind = if kind_of(text) == Kind::Text && is_new_name(search, text) { Kind::Name } else { kind_of(text) };
+        let is_only_a_file = search.places(text, kind.edge()).iter().all(|place| place.file.is_some());
+        if !is_only_a_file || kind == Kind::Name || named_after(search, text).len() > 1 {
+            let name = choose(search, text, kind, true, Insistence::Necessary);
+            name.and_then(|name| search.candidate(&name))
+                .into_iter()
+                .for_each(|candidate| candidate.siblings.insert(0, differences[text].clone()));
+        }
+    }
+}

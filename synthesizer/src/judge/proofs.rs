@@ -1,0 +1,190 @@
+//! The independent proofs of a value. None takes its expected result from the substitution that it tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use snapshot::{Change, Entry, RelPath, Tree};
+use verifier::outcome::Expected;
+
+use super::proposal::proven;
+use super::{Finding, Judge, Occasion, Respelling, Trial};
+use crate::Result;
+use crate::evidence::{GIT_FOLDER, in_git, in_workspace, text_of};
+use crate::program::{Program, Source, Value, Values};
+use crate::script::Mode;
+use crate::shell::quote;
+
+/// A run of hexadecimal digits this long is an id or a checksum, which other content changes.
+const SHORTEST_ID: usize = 7;
+
+/// A run of the script on the recording's end state.
+pub(crate) struct Succession {
+    pub(crate) occasion: Occasion,
+    pub(crate) trial: Trial,
+}
+
+impl<'a> Judge<'a> {
+    /// With `others` for some values, and a start state to match, the result must be the recorded outcome with those
+    /// values swapped in all their forms, and no form of an old one may be left in it.
+    pub(crate) fn rename(&self, program: &Program, others: &Values) -> Result<Finding<'a>> {
+        let is_chosen = |name: &String| program.value(name).is_some_and(Value::is_chosen);
+        let (given, computed) = others.clone().into_iter().partition(|(name, _)| is_chosen(name));
+        let about = "other values, which give the recorded outcome with those values swapped in";
+        let mut occasion = Occasion { given, computed, ..Occasion::new("other-values", about) };
+        let values = occasion.values(program);
+        let forth = Respelling::of(program, &values);
+        let days_later = |value: &Value| {
+            let day = |text: &String| {
+                text.parse::<jiff::civil::Date>().ok().filter(|_| matches!(value.source, Source::Clock { .. }))
+            };
+            Some(day(others.get(&value.name)?)?.duration_since(day(&value.recorded)?).as_secs())
+        };
+        occasion.case.clock =
+            program.values.iter().find_map(days_later).and_then(|seconds| self.example.suite.pins.later(seconds).clock);
+        self.respell_start(program, &forth, &mut occasion)?;
+        let trial = match self.replay(program, &occasion, Mode::Observed) {
+            Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })) => return Ok(Finding::Untested(why)),
+            trial => trial?,
+        };
+        if let Some(why) = trial.fault() {
+            return Ok(Finding::Refuted(why));
+        }
+        let expected = self.expect(&trial, program, &occasion, Mode::Observed)?;
+        let back = Respelling::back(program, &values);
+        let (wanted, found) =
+            (words_by_path(&self.example.expected, &Respelling::default()), words_by_path(&expected, &back));
+        if let Some(path) = wanted.keys().chain(found.keys()).find(|path| wanted.get(*path) != found.get(*path)) {
+            return Ok(Finding::Refuted(format!("{path} is not the recorded result with the value swapped")));
+        }
+        for (path, text) in expected.texts() {
+            // What the history already held may well name the old value.
+            let new_lines =
+                text.unwrap_or_default().lines().filter(|line| !line.contains(verifier::outcome::OLD_COMMIT));
+            if let Some(old) = new_lines.chain([path]).find_map(|line| forth.leftover(line)) {
+                return Ok(Finding::Refuted(format!("`{old}` is still in {path}")));
+            }
+        }
+        occasion.case.expected = Some(expected);
+        Ok(proven("", vec![occasion]))
+    }
+
+    /// Makes `occasion` begin from the start state with the other values in its names and its files.
+    fn respell_start(&self, program: &Program, respelling: &Respelling, occasion: &mut Occasion) -> Result<()> {
+        let (example, roots) = (&*self.example, &program.roots);
+        let word = |path: &RelPath| roots.word_from(&in_workspace(path), &roots.first_folder);
+        let (mut moves, mut touched) = (Vec::new(), BTreeSet::new());
+        for (path, entry) in example.start().iter().filter(|(path, _)| !in_git(path.as_path())) {
+            let text = text_of(Some(entry), example.store())?;
+            if let Some(new) =
+                text.as_ref().map(|text| respelling.content(text)).filter(|new| Some(new) != text.as_ref())
+            {
+                occasion.case.files.insert(path.clone(), new.into_bytes());
+                touched.insert(word(path));
+            }
+            // Its folder has moved by then.
+            let new = respelling.path(path, roots);
+            let old = new.parent().map_or_else(|| RelPath::new(path.name()), |folder| folder.join(path.name()))?;
+            if new != old {
+                moves.push(format!("mv {} {}", word(&old), word(&new)));
+                touched.extend([word(path), word(&new)]);
+            }
+        }
+        let setup: Vec<String> = moves.into_iter().chain(self.commit(program, touched)).collect();
+        occasion.case.setup = Some(setup.join("\n")).filter(|setup| !setup.is_empty());
+        let mut home = Tree::new();
+        for (path, entry) in &example.suite.home {
+            let moved = respelling.text(&format!("~/{path}"));
+            let after = match (text_of(Some(entry), example.store())?, entry) {
+                (Some(text), Entry::File { mode, .. }) if respelling.leftover(&text).is_some() => {
+                    example.store().file(respelling.content(&text).as_bytes(), *mode)?
+                }
+                _ => entry.clone(),
+            };
+            snapshot::apply(
+                &mut home,
+                &[Change { path: RelPath::new(moved.trim_start_matches("~/"))?, before: None, after: Some(after) }],
+            );
+        }
+        occasion.case.home = Some(home).filter(|home| *home != example.suite.home);
+        Ok(())
+    }
+
+    /// Bash that puts a case's changes to `paths` into the last commit, so that a task which looks at git does not take
+    /// them for work in progress.
+    pub(crate) fn commit(&self, program: &Program, paths: BTreeSet<String>) -> Option<String> {
+        let uses_git = program.steps.iter().flat_map(|step| &step.effects.read).any(|at| in_git(at.path()));
+        let has_git = self.example.start().keys().any(|path| path.as_bytes() == GIT_FOLDER.as_bytes());
+        let paths = Vec::from_iter(paths).join(" ");
+        (uses_git && has_git && !paths.is_empty())
+            .then(|| prompts::draft::COMMIT_DATA.trim_end().replace("PATHS", &paths))
+    }
+
+    /// With one of `others` for a value that selects data, the result must differ, not be empty, and be what the
+    /// recorded commands give.
+    pub(crate) fn vary(&self, program: &Program, value: &Value, others: &[String]) -> Result<Finding<'a>> {
+        let flag = value.flag.as_deref().unwrap_or_default();
+        let mut finding = Finding::Untested("no other value that was tried changes the result".to_owned());
+        for other in others.iter().take_while(|_| self.budget.has_time()) {
+            let mut occasion = Occasion::new(
+                &format!("other{}", &flag[1..]),
+                format!("{flag} {}, with the result that the recorded commands give", quote(other)),
+            );
+            occasion.given.insert(value.name.clone(), other.clone());
+            let typed = self.replay(program, &occasion, Mode::AsTyped)?;
+            let reaches_outside = program.steps.iter().any(|step| step.is_stood_in() && step.uses(&value.name));
+            let differs = !self.mismatches(&typed).is_empty() || reaches_outside;
+            if typed.fault().is_some() || !differs || is_empty(&typed) && !reaches_outside {
+                continue;
+            }
+            match self.agreement(program, program, &occasion)? {
+                Ok(case) => return Ok(proven(quote(other), vec![case])),
+                Err(why) => finding = Finding::Refuted(why),
+            }
+        }
+        Ok(finding)
+    }
+
+    /// Runs the script where the recording ended, with the `next` values.
+    pub(crate) fn succession(&self, program: &Program, next: Values) -> Result<Succession> {
+        let example = &*self.example;
+        let about = "the next time, which begins where the recording ended";
+        let mut occasion = Occasion { given: next, ..Occasion::new("next-time", about) };
+        let ended = |tree: &Tree, changes: &[Change]| {
+            let mut tree = tree.clone();
+            snapshot::apply(&mut tree, changes);
+            tree
+        };
+        occasion.case.start = Some(ended(example.start(), &example.changes));
+        occasion.case.home =
+            (!example.home_changes.is_empty()).then(|| ended(&example.suite.home, &example.home_changes));
+        let trial = self.replay(program, &occasion, Mode::Observed)?;
+        let computed = program.values.iter().filter(|value| !value.is_chosen() && !value.kind.is_path());
+        occasion.computed =
+            computed.filter_map(|value| Some((value.name.clone(), trial.values.get(&value.name)?.clone()))).collect();
+        Ok(Succession { occasion, trial })
+    }
+}
+
+/// Whether a replay printed nothing, and left nothing but empty files and folders.
+fn is_empty(trial: &Trial) -> bool {
+    let is_blank = |change: &Change| change.after.as_ref().is_some_and(|entry| entry.size() == 0);
+    trial.observed.outcome.is_empty()
+        || trial.changes.iter().chain(&trial.home_changes).all(is_blank)
+            && trial.observed.outcome.answer.as_deref().is_none_or(|answer| answer.trim().is_empty())
+}
+
+/// The words of each path's content, respelled and in no order: another name may sort elsewhere, or shift a column.
+/// Ids, checksums and binary content are left out.
+fn words_by_path(expected: &Expected, respelling: &Respelling) -> BTreeMap<String, Vec<String>> {
+    let is_id = |word: &&str| word.len() >= SHORTEST_ID && word.chars().all(|c| c.is_ascii_hexdigit());
+    let words = |text: &str| {
+        let text = respelling.text(text);
+        let mut words: Vec<String> = text
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty() && !is_id(word))
+            .map(str::to_owned)
+            .collect();
+        words.sort();
+        words
+    };
+    expected.texts().map(|(path, text)| (respelling.text(path), words(text.unwrap_or_default()))).collect()
+}

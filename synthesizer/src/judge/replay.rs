@@ -1,0 +1,204 @@
+//! One replay of a program's script in the sandbox, and what came of it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use snapshot::{Change, RelPath};
+use verifier::outcome::Observed;
+use verifier::replay::{Effects, End, Reach, Run};
+
+use super::{Judge, Occasion};
+use crate::Result;
+use crate::program::{Command, Condition, Program, Step, Values};
+use crate::script::{self, Labels, Mode, SCRIPT};
+use crate::table::Role;
+
+/// A replay may take this long, plus a multiple of what its steps took when they were recorded.
+const PATIENCE: Duration = Duration::from_secs(15);
+const SLOWDOWN: u32 = 10;
+/// Wide enough that rendering an answer breaks no line.
+const COLUMNS: u16 = 500;
+
+/// Steps are given by their position in the program.
+pub(crate) struct Trial {
+    pub(crate) observed: Observed,
+    /// What turned the example's start state into the occasion's, and what the run then changed.
+    pub(crate) before: Vec<Change>,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) home_changes: Vec<Change>,
+    pub(crate) end: End,
+    pub(crate) attempts: Vec<(usize, Reach)>,
+    /// The values that the script had at its end.
+    pub(crate) values: Values,
+    /// The step at which the script stopped, and its last words.
+    pub(crate) stopped_at: Option<usize>,
+    last_words: String,
+    /// The rest is known only of a replay as typed. A step that did not end has no status.
+    pub(crate) statuses: Vec<Option<i32>>,
+    pub(crate) failures: Vec<Failure>,
+    /// The steps that did worse than in the recording.
+    pub(crate) failed: Vec<usize>,
+    /// What each step printed, unless that is an answer.
+    pub(crate) said: BTreeMap<usize, String>,
+    /// Empty unless the replay was traced.
+    pub(crate) effects: BTreeMap<usize, Effects>,
+}
+
+/// A command or pipeline inside a step that ended with a status other than 0.
+pub(crate) struct Failure {
+    pub(crate) step: usize,
+    /// The last command of the pipeline, as bash prints it.
+    pub(crate) command: String,
+    pub(crate) statuses: Vec<i32>,
+}
+
+impl Trial {
+    /// What went wrong in the run itself, whatever its outcome.
+    pub(crate) fn fault(&self) -> Option<String> {
+        match (self.attempts.first(), self.failed.first(), &self.end) {
+            (Some((at, reach)), ..) => Some(format!("step {} of the script {reach}", at + 1)),
+            (_, Some(at), _) => Some(format!("step {} of the script fails", at + 1)),
+            (.., End::Exited(0)) => None,
+            (.., End::Exited(_)) => Some(format!("the script stops: {}", self.last_words)),
+            (.., end) => Some(format!("the script {}", verifier::verify::ending(end))),
+        }
+    }
+
+    /// Whether the script refused, and left all as it was.
+    pub(crate) fn stopped_cleanly(&self) -> bool {
+        matches!(self.end, End::Exited(1..))
+            && self.attempts.is_empty()
+            && self.observed.outcome.paths().next().is_none()
+    }
+}
+
+impl Judge<'_> {
+    /// Runs `program` on the example as it is.
+    pub(crate) fn run(&self, program: &Program, mode: Mode) -> Result<Trial> {
+        self.replay(program, &Occasion::default(), mode)
+    }
+
+    pub(crate) fn replay(&self, program: &Program, occasion: &Occasion, mode: Mode) -> Result<Trial> {
+        self.budget.spend(|| self.carry_out(program, occasion, mode, false))
+    }
+
+    /// Runs the steps as they were typed, and observes what each does.
+    pub(crate) fn trace(&self, program: &Program) -> Result<Trial> {
+        self.budget.spend(|| self.carry_out(program, &Occasion::default(), Mode::AsTyped, true))
+    }
+
+    fn carry_out(&self, program: &Program, occasion: &Occasion, mode: Mode, trace: bool) -> Result<Trial> {
+        let (example, store) = (&*self.example, self.example.store());
+        let case = self.case(program, occasion);
+        let typed = (mode == Mode::AsTyped).then(|| as_typed(program, &occasion.values(program)));
+        let mut job = case.job(&example.stage, &example.suite)?;
+        let script = script::render(typed.as_ref().unwrap_or(program), &Labels::default(), mode)?;
+        let assets = program
+            .steps
+            .iter()
+            .flat_map(|step| &step.assets)
+            .map(|(path, content)| (path.as_str(), content.as_slice()));
+        for (path, content) in assets.chain([(SCRIPT, script.as_bytes())]) {
+            let file = Change {
+                path: RelPath::new(format!("skill/{path}"))?,
+                before: None,
+                after: Some(store.file(content, 0o644)?),
+            };
+            snapshot::apply(&mut job.support, &[file]);
+        }
+        let consent = (case.kind != verifier::cases::Kind::Error).then(|| "--yes".to_owned());
+        let arguments =
+            case.args.iter().filter(|_| typed.is_none()).chain(&consent).map(|word| crate::shell::quote(word));
+        job.script =
+            format!("exec bash \"$SKILLREC_SUPPORT\"/skill/{SCRIPT} {}\n", arguments.collect::<Vec<_>>().join(" "));
+        verifier::hook::supply(&case.stand_ins, &mut job, store)?;
+        (job.terminal, job.trace) = (example.terminal, trace);
+        job.limits.time = patience(program);
+        if !trace && self.budget.has_time() {
+            job.limits.time = job.limits.time.min(self.budget.left().max(PATIENCE));
+        }
+
+        let run = example.stage.run(&job)?;
+        let mut observed = Observed::of_job(&example.stage, &job, &run, &example.suite.ignore)?;
+        observed.outcome.answer =
+            program.has_answer().then(|| recorder::render(&run.stdout, example.terminal.unwrap_or(COLUMNS)));
+        Ok(read(run, observed, job.before, typed.as_ref().unwrap_or(program), mode))
+    }
+}
+
+/// `program` as a person would type it with `values`.
+fn as_typed(program: &Program, values: &Values) -> Program {
+    let differing: Values = program
+        .values
+        .iter()
+        .filter(|value| values[&value.name] != value.recorded)
+        .map(|value| (value.name.clone(), values[&value.name].clone()))
+        .collect();
+    let typed = |step: &Step| {
+        let is_off = matches!(&step.condition, Some(Condition::Switch(name)) if values[name] != "yes");
+        let command = if is_off {
+            Command::new(":")
+        } else if step.command.holes.is_empty() {
+            step.command.clone()
+        } else {
+            Command::new(step.command.with_values(&differing))
+        };
+        Step { command, condition: None, must_change: false, ..step.clone() }
+    };
+    Program { steps: program.steps.iter().map(typed).collect(), values: Vec::new(), ..program.clone() }
+}
+
+fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mode: Mode) -> Trial {
+    let note = |name: &str| String::from_utf8_lossy(run.notes.get(name).map_or(&[], Vec::as_slice)).into_owned();
+    let position =
+        |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1).filter(|at| *at < program.steps.len());
+    let fields = |name: &str| note(name).split_terminator('\0').map(str::to_owned).collect::<Vec<_>>();
+    let failure = |fields: &[String]| {
+        let statuses = fields[2].split(' ').filter_map(|status| status.parse().ok()).collect();
+        Some(Failure { step: position(&fields[0])?, command: fields[1].clone(), statuses })
+    };
+    let failures: Vec<Failure> = fields("failures").chunks_exact(3).filter_map(failure).collect();
+    let mut statuses = vec![None; program.steps.len()];
+    for (number, status) in note("statuses").lines().filter_map(|line| line.split_once(' ')) {
+        position(number).into_iter().for_each(|at| statuses[at] = status.parse().ok());
+    }
+    let did_worse = |at: &usize| {
+        let step = &program.steps[*at];
+        // At a prompt, a pipeline's status is that of its last program.
+        let last_of_pipe = failures.iter().rfind(|failure| failure.step == *at && failure.statuses.len() > 1);
+        let is_fine =
+            |status: i32| status == 0 || Some(status) == step.evidence.exit || Some(status) == step.quiet_status();
+        let ends_well = last_of_pipe.and_then(|failure| failure.statuses.last()).is_some_and(|last| is_fine(*last));
+        !statuses[*at].is_some_and(|status| is_fine(status) || ends_well || !step.evidence.succeeded())
+    };
+    let said = (0..program.steps.len()).map(|at| (at, note(&format!("said.{}", at + 1))));
+    let stderr = String::from_utf8_lossy(&run.stderr);
+    Trial {
+        failed: (0..program.steps.len()).filter(|_| mode == Mode::AsTyped).filter(did_worse).collect(),
+        values: fields("values").chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect(),
+        stopped_at: position(&note("stopped")),
+        last_words: stderr.lines().next_back().unwrap_or_default().trim_start_matches("error: ").replace(" ()", ""),
+        said: said.collect(),
+        attempts: run
+            .attempts
+            .iter()
+            .filter_map(|attempt| Some((position(&attempt.phase)?, attempt.what.clone())))
+            .collect(),
+        effects: run.effects.into_iter().filter_map(|(phase, effects)| Some((position(&phase)?, effects))).collect(),
+        changes: run.changes,
+        home_changes: run.home_changes,
+        end: run.end,
+        observed,
+        before,
+        statuses,
+        failures,
+    }
+}
+
+/// How long a replay of `program` may take. Time that was spent in an editor, or until Ctrl-C, says nothing.
+pub(crate) fn patience(program: &Program) -> Duration {
+    let is_timed = |step: &&Step| !step.is_stood_in() && !step.evidence.interrupted() && step.role != Role::Editor;
+    let has_job = program.steps.iter().any(|step| step.background.is_some());
+    PATIENCE * if has_job { 4 } else { 1 }
+        + program.steps.iter().filter(is_timed).map(|step| step.evidence.duration).sum::<Duration>() * SLOWDOWN
+}

@@ -1,0 +1,105 @@
+//! A command as it was typed, with a hole wherever a value stands.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::Encoding;
+use crate::shell::{Insert, Line, Splice, filled, site_at, splice};
+
+/// The text of each value, by its name.
+pub(crate) type Values = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Command {
+    /// With the recorded values in it.
+    pub(crate) line: Line,
+    pub(crate) holes: Vec<Hole>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Hole {
+    pub(crate) range: Range<usize>,
+    /// The value's name.
+    pub(crate) value: String,
+    pub(crate) encoding: Encoding,
+}
+
+impl From<Line> for Command {
+    fn from(line: Line) -> Self {
+        Self { line, holes: Vec::new() }
+    }
+}
+
+impl Command {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Line::new(text).into()
+    }
+
+    /// Whether no hole overlaps `range`.
+    pub(crate) fn is_free(&self, range: &Range<usize>) -> bool {
+        self.holes.iter().all(|hole| hole.range.end <= range.start || range.end <= hole.range.start)
+    }
+
+    pub(crate) fn add(&mut self, hole: Hole) {
+        if self.is_free(&hole.range) {
+            self.holes.push(hole);
+        }
+    }
+
+    /// Replaces ranges of the text. The holes move along, and one that is replaced goes.
+    pub(crate) fn splice(&mut self, splices: Vec<Splice>) {
+        self.holes.retain_mut(|hole| {
+            let before = splices.iter().filter(|(range, _)| range.end <= hole.range.start);
+            let (removed, added) = before.fold((0, 0), |(r, a), (range, text)| (r + range.len(), a + text.len()));
+            let is_hit = splices.iter().any(|(range, _)| range.start < hole.range.end && hole.range.start < range.end);
+            hole.range = hole.range.start + added - removed..hole.range.end + added - removed;
+            !is_hit
+        });
+        self.line = self.line.spliced(splices);
+    }
+
+    /// The part of the command in `range`, as a command of its own.
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        let mut part = self.clone();
+        part.splice(vec![(0..range.start, String::new()), (range.end..self.line.text.len(), String::new())]);
+        part
+    }
+
+    /// The splices that fill each hole with what `insert` gives for it.
+    pub(crate) fn fillings(&self, insert: impl Fn(&Hole) -> Option<Insert>) -> Vec<Splice> {
+        let filling = |hole: &Hole| Some((site_at(&self.line, &hole.range)?, insert(hole)?));
+        filled(&self.line, self.holes.iter().filter_map(filling).collect())
+    }
+
+    /// As a page shows it, with the name of each value in capitals.
+    pub(crate) fn with_placeholders(&self, program: &super::Program) -> String {
+        let placeholder = |hole: &Hole| Some((hole.range.clone(), program.value(&hole.value)?.placeholder()));
+        splice(&self.line.text, self.holes.iter().filter_map(placeholder).collect())
+    }
+
+    /// As the script has it.
+    pub(crate) fn with_variables(&self) -> String {
+        splice(&self.line.text, self.fillings(|hole| Some(hole.encoding.of_variable(&hole.value))))
+    }
+
+    /// As a person would type it with `values`. A hole whose value is not among them stays as it was recorded.
+    pub(crate) fn with_values(&self, values: &Values) -> String {
+        let insert = |hole: &Hole| Some(Insert::Text(hole.encoding.of_text(values.get(&hole.value)?)));
+        splice(&self.line.text, self.fillings(insert))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holes_move_with_the_text_around_them() {
+        let mut command = Command::new("mkdir out && sort a > out/b");
+        command.add(Hole { range: 18..19, value: "input".into(), encoding: Encoding::Plain });
+        command.splice(vec![(5..5, " -p".into())]);
+        assert_eq!(command.with_variables(), "mkdir -p out && sort \"$input\" > out/b");
+        assert_eq!(command.with_values(&[("input".into(), "c d".into())].into()), "mkdir -p out && sort 'c d' > out/b");
+        assert_eq!(command.part(21..22).with_variables(), "\"$input\"");
+    }
+}

@@ -1,0 +1,230 @@
+//! The skill as data. The script, SKILL.md and the manifest are all rendered from it, and nothing reads them back.
+
+mod command;
+mod encoding;
+mod paths;
+mod step;
+mod value;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use verifier::cases::{Borrowed, Package};
+use verifier::replay::Location;
+
+pub(crate) use command::{Command, Hole, Values};
+pub(crate) use encoding::Encoding;
+
+pub(crate) use step::{Assets, Background, Condition, Output, Runner, Step, StepId};
+pub(crate) use value::{Form, Kind, Lookup, Pick, Proof, Shape, Source, Style, Value, words_of};
+
+use crate::evidence::{FileChange, Roots, in_git, net};
+use crate::table::Trait;
+
+/// The script's variables for the folder that it was started in, and for the top of the repository around that.
+pub(crate) const WORK_DIR: &str = "work_dir";
+pub(crate) const TOP_DIR: &str = "top_dir";
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Program {
+    pub(crate) goal: String,
+    pub(crate) roots: Roots,
+    pub(crate) steps: Vec<Step>,
+    /// A value comes after the one that it is computed from.
+    pub(crate) values: Vec<Value>,
+    /// What is checked before any step runs.
+    pub(crate) guards: Vec<Guard>,
+    pub(crate) needs: Needs,
+    /// Bash's options for wildcards that were on when it was recorded.
+    pub(crate) shell_options: Vec<String>,
+    /// Only the last program of a pipeline can fail it.
+    pub(crate) ignores_pipe_failures: bool,
+    /// Its steps are a diagnosis, to be run one at a time.
+    pub(crate) runbook: bool,
+}
+
+/// A reason not to go on. A [`Command`] here is one word that names a path or a glob.
+#[derive(Debug, Clone)]
+pub(crate) enum Guard {
+    /// The glob must match something. Otherwise it is passed on as a name, and may spoil a good result.
+    Matches(Command),
+    /// Nothing may be there yet.
+    Absent(Command),
+    /// What the glob matches now must be the same when the steps have run.
+    Spared(Command),
+    /// The repository may have no such changes, but in these paths.
+    NoOtherWork { among: Work, except: Vec<Command> },
+    /// No step writes this part of the version `new`, so it must be that of `old`, or else the recorded one.
+    SamePart { new: String, old: Option<String>, part: usize },
+}
+
+/// The changes in a repository that a commit would take along.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Work {
+    Staged,
+    Tracked,
+    Any,
+}
+
+/// What must be there before the script can work.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Needs {
+    pub(crate) tools: Vec<Tool>,
+    pub(crate) packages: Vec<Package>,
+    /// The lines of `scripts/requirements.txt`.
+    pub(crate) requirements: Vec<String>,
+    pub(crate) borrowed: Vec<Borrowed>,
+    /// Environment variables that hold secrets.
+    pub(crate) secrets: Vec<String>,
+    /// Other environment variables, with their recorded values as they are written between double quotes.
+    pub(crate) defaults: BTreeMap<String, String>,
+    /// Folders of programs, written in the same way.
+    pub(crate) path: Vec<String>,
+    /// Files of the start state that the steps name and read.
+    pub(crate) files: BTreeSet<Location>,
+    /// Dependency folders, which are not backed up.
+    pub(crate) dependency_folders: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Tool {
+    pub(crate) name: String,
+    pub(crate) version: Option<String>,
+    /// A step that runs in a replay uses it.
+    pub(crate) replayed: bool,
+}
+
+impl Program {
+    /// Each step with its number in the script.
+    pub(crate) fn numbered(&self) -> impl Iterator<Item = (usize, &Step)> + Clone {
+        (1..).zip(&self.steps)
+    }
+
+    pub(crate) fn number_of(&self, id: StepId) -> Option<usize> {
+        self.steps.iter().position(|step| step.id == id).map(|at| at + 1)
+    }
+
+    pub(crate) fn change_step(&mut self, id: StepId, change: impl FnOnce(&mut Step)) {
+        self.steps.iter_mut().find(|step| step.id == id).map(change);
+    }
+
+    /// Adds `step` where the recording has it, or puts it in place of the step with its id.
+    pub(crate) fn insert(&mut self, step: Step) {
+        self.steps.retain(|other| other.id != step.id);
+        let at = self.steps.iter().position(|other| other.id > step.id).unwrap_or(self.steps.len());
+        self.steps.insert(at, step);
+    }
+
+    pub(crate) fn value(&self, name: &str) -> Option<&Value> {
+        self.values.iter().find(|value| value.name == name)
+    }
+
+    /// The values that have a flag, each with it.
+    pub(crate) fn flags(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.values.iter().filter_map(|value| Some((value.flag.as_deref()?, value)))
+    }
+
+    /// The names of the proofs that `value` passed. A form shares those of the value that it follows.
+    pub(crate) fn proofs(&self, value: &Value) -> Vec<String> {
+        let followed = if let Source::Form { of, .. } = &value.source { self.value(of) } else { None };
+        let all: BTreeSet<&Proof> = followed.into_iter().chain([value]).flat_map(|value| &value.proofs).collect();
+        all.into_iter().map(|proof| proof.name().to_owned()).collect()
+    }
+
+    /// `value` and all that is computed from it.
+    pub(crate) fn family<'a>(&'a self, value: &'a Value) -> impl Iterator<Item = &'a Value> {
+        let is_form = |other: &&Value| matches!(&other.source, Source::Form { of, .. } if *of == value.name);
+        [value].into_iter().chain(self.values.iter().filter(is_form))
+    }
+
+    /// The same program with the recorded text in place of the value called `name`.
+    pub(crate) fn without_value(&self, name: &str) -> Self {
+        let mut program = self.clone();
+        let follows = |value: &Value| matches!(&value.source, Source::Form { of, .. } if of == name);
+        for output in program.values.iter_mut().filter(|value| follows(value) && value.flag.is_some()) {
+            output.source = Source::Chosen { default: Some(output.recorded.clone()) };
+        }
+        program.values.retain(|value| value.name != name && !follows(value));
+        let names: Vec<String> = program.values.iter().map(|value| value.name.clone()).collect();
+        program.steps.iter_mut().for_each(|step| step.command.holes.retain(|hole| names.contains(&hole.value)));
+        let is_printed_by = |value: &Value, id| matches!(value.source, Source::Printed { step, .. } if step == id);
+        program.steps.retain(|step| {
+            step.output != Output::Captured || program.values.iter().any(|value| is_printed_by(value, step.id))
+        });
+        program.guards.retain_mut(|guard| match guard {
+            Guard::SamePart { new, old, .. } => {
+                old.take_if(|old| old == name);
+                new != name
+            }
+            _ => true,
+        });
+        program
+    }
+
+    /// The numbers of the steps that use `value` in any form.
+    pub(crate) fn users(&self, value: &Value) -> Vec<usize> {
+        let uses = |step: &Step| self.family(value).any(|form| step.uses(&form.name));
+        self.numbered().filter(|(_, step)| uses(step)).map(|(number, _)| number).collect()
+    }
+
+    /// Every value, where those in `given` have other texts and their forms follow.
+    pub(crate) fn values_with(&self, given: &Values) -> Values {
+        let mut all = Values::new();
+        for value in &self.values {
+            let computed = match &value.source {
+                Source::Form { of, form } => all.get(of).map(|text| form.of(text)),
+                _ => None,
+            };
+            let text = given.get(&value.name).map(|text| value.as_held(text)).or(computed);
+            all.insert(value.name.clone(), text.unwrap_or_else(|| value.recorded.clone()));
+        }
+        all
+    }
+
+    /// The script's arguments for the values in `given`, and for each other whose flag has not the recorded default.
+    pub(crate) fn arguments(&self, given: &Values, left_out: Option<&str>) -> Vec<String> {
+        let pair = |(flag, value): (&str, &Value)| {
+            let is_needed =
+                value.is_required() || value.default_text().is_some_and(|default| default != value.recorded);
+            let text = given.get(&value.name).or(is_needed.then_some(&value.recorded))?;
+            Some([flag.to_owned(), text.clone()])
+        };
+        self.flags().filter(|(_, value)| Some(value.name.as_str()) != left_out).filter_map(pair).flatten().collect()
+    }
+
+    /// What the steps changed in the recording, less git's own files.
+    pub(crate) fn changes(&self) -> Vec<FileChange> {
+        net(self.steps.iter().flat_map(|step| step.evidence.file_changes()))
+    }
+
+    pub(crate) fn changes_git(&self) -> bool {
+        self.steps.iter().flat_map(|step| &step.evidence.changes).any(|change| in_git(change.at.path()))
+    }
+
+    pub(crate) fn has(&self, runner: Runner) -> bool {
+        self.steps.iter().any(|step| step.runner == runner)
+    }
+
+    pub(crate) fn has_call(&self, wanted: Trait) -> bool {
+        self.steps.iter().any(|step| step.has(wanted))
+    }
+
+    pub(crate) fn has_answer(&self) -> bool {
+        self.steps.iter().any(Step::is_answer)
+    }
+
+    /// A name for a shell variable that nothing else in the script has.
+    pub(crate) fn free_name(&self, wanted: &str) -> String {
+        let wanted = wanted.replace('-', "_").replace("skill_", "the_");
+        let is_taken = |name: &String| {
+            let in_step = |step: &Step| {
+                let parsed = &step.line().parsed;
+                parsed.sets.contains(name)
+                    || parsed.uses.contains(name)
+                    || step.line().text.contains(&format!("for {name} "))
+            };
+            [WORK_DIR, TOP_DIR].contains(&name.as_str()) || self.steps.iter().any(in_step) || self.value(name).is_some()
+        };
+        let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
+        names.find(|name| !is_taken(name)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,178 @@
+//! Which steps could matter at all, and which have a purpose that the outcome does not show.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use verifier::replay::Location;
+
+use super::Steps;
+use crate::evidence::in_git;
+use crate::program::{Output, Runner, Step};
+use crate::similarity::similarity;
+use crate::table::{Role, Trait};
+
+/// How alike the words in which two commands differ must be, for the later to be the earlier one corrected.
+const CORRECTED: f32 = 0.75;
+const SYNTAX_ERROR: i32 = 2;
+
+/// Why a step stays although the outcome is the same without it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Planned,
+    Answer,
+    /// No replay runs it.
+    Unseen,
+    /// It can stop the task.
+    Check,
+    /// It had nothing to do, but would on other data.
+    OtherData,
+}
+
+/// What the traced replay shows of a step that changed nothing.
+pub(super) struct Seen {
+    /// It read something that an earlier step had changed.
+    pub(super) follows_change: bool,
+    pub(super) is_on_leftover: bool,
+    /// What it printed is in the files that it read.
+    pub(super) echoes: bool,
+}
+
+/// The steps that could matter. The rest failed, or are looks by the table, and left no trace.
+pub(super) fn candidates(steps: &[Step]) -> Steps {
+    let matters = |at: usize| {
+        let (step, evidence) = (&steps[at], &steps[at].evidence);
+        let has_job_before = steps[..at].iter().any(|earlier| earlier.background.is_some());
+        let only_asks = step.runner == Runner::Download && !ends_in_test(step);
+        let acts = step.role > Role::Look && !only_asks || step.has(Trait::Waits) && has_job_before;
+        let ran = step.line().parsed.valid || evidence.exit != Some(SYNTAX_ERROR);
+        let writes = !evidence.overwrites.is_empty() && step.worked();
+        ran && !evidence.interrupted()
+            && (step.leaves_a_trace() || writes || acts && evidence.succeeded() || step.runner == Runner::Person)
+    };
+    (0..steps.len()).filter(|&at| steps[at].planned.unwrap_or_else(|| steps[at].is_answer() || matters(at))).collect()
+}
+
+/// Whether the step pipes into a search or a test, as in `curl … | grep Welcome`.
+fn ends_in_test(step: &Step) -> bool {
+    let last = step.known().filter(|known| !known.call.substituted).last();
+    step.line().parsed.calls.len() > 1
+        && last.is_some_and(|known| known.rule.quiet.is_some() || known.rule.role == Role::Guard)
+}
+
+/// Makes the last thing that was printed the answer. A status other than 0 may come with it, as from `diff`.
+pub(super) fn mark_last_answer(steps: &mut [Step]) {
+    let answers = |step: &Step| {
+        let searches = step.known().last().filter(|known| known.rule.quiet.is_some() && step.role <= Role::Look);
+        let has_findings = searches.is_some_and(|known| {
+            step.evidence.output.lines().any(|line| !line.starts_with(&format!("{}:", known.call.program())))
+        });
+        let worked = step.evidence.succeeded() || has_findings && step.evidence.exit.is_some_and(|exit| exit <= 2);
+        worked
+            && step.role != Role::Session
+            && step.role != Role::Job
+            && step.planned != Some(false)
+            && step.evidence.printed()
+    };
+    // The step that only puts things back, as `git bisect reset` does, has nothing to say about the task.
+    let last_change = steps.iter().rposition(|step| !step.evidence.changes.is_empty());
+    let mut answering = (0..steps.len()).rev().filter(|&at| answers(&steps[at]));
+    if let Some(at) = answering.clone().find(|&at| Some(at) != last_change).or(answering.next()) {
+        steps[at].output = Output::Answer;
+    }
+}
+
+/// `observe` is None for each step of a recording that was not replayed.
+pub(super) fn of_all(
+    steps: &[Step],
+    among: &Steps,
+    observe: &dyn Fn(usize) -> Option<Seen>,
+) -> BTreeMap<usize, Purpose> {
+    let purpose = |at: usize| {
+        let step = &steps[at];
+        let mut later = among.range(at + 1..).map(|later| &steps[*later]).filter(|later| later.worked());
+        match step.role {
+            _ if step.is_answer() => Some(Purpose::Answer),
+            _ if step.planned == Some(true) => Some(Purpose::Planned),
+            _ if step.runner == Runner::Person => Some(Purpose::Unseen),
+            _ if !step.evidence.succeeded() => None,
+            _ if step.needs_consent() && step.is_stood_in() => Some(Purpose::Unseen),
+            _ if step.background.is_some() => None,
+            Role::Guard => {
+                let mut before_any_change = later.take_while(|later| later.evidence.changes.is_empty());
+                (!before_any_change.any(|later| later.line().text == step.line().text)).then_some(Purpose::Check)
+            }
+            role if role < Role::Check || role > Role::Check && step.leaves_a_trace() => None,
+            _ if later.any(|later| covers(later, step)) => None,
+            _ => observe(at).is_none_or(|seen| can_stop_the_task(step, &seen)).then_some(Purpose::Check),
+        }
+    };
+    among.iter().filter_map(|&at| Some((at, purpose(at)?))).collect()
+}
+
+/// Whether a step that left no trace is a check, and not a look.
+fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
+    let (effects, output) = (&step.effects, step.evidence.output.trim());
+    let is_own = |at: &Location| !matches!(at, Location::Elsewhere(_)) && !at.is_cache();
+    let only_reads = !effects.cut_short && !effects.written.iter().chain(&effects.removed).any(is_own);
+    let is_verdict = output.lines().count() == 1 && !output.contains(|c: char| c.is_ascii_digit());
+    let reads_the_task = effects.read.iter().chain(&effects.listed).any(is_own);
+    match step.role {
+        _ if seen.is_on_leftover => false,
+        Role::Check | Role::Either | Role::Remote => true,
+        _ if ends_in_test(step) || output.is_empty() => true,
+        _ => !seen.echoes && (!only_reads || reads_the_task && (seen.follows_change || is_verdict)),
+    }
+}
+
+/// Whether `later` does at least what `earlier` did: `pytest` repeats `pytest a.py`, but `pytest b.py` does not.
+/// A program that printed its result and is then run again with other words was being tried out.
+fn covers(later: &Step, earlier: &Step) -> bool {
+    let operands = |step: &Step| {
+        step.main_call()
+            .iter()
+            .flat_map(|known| known.call.operands().map(|word| word.text.clone()))
+            .collect::<BTreeSet<_>>()
+    };
+    let was_tried =
+        earlier.role == Role::Unknown && earlier.evidence.printed() && !later.evidence.overwrites.is_empty();
+    let is_same_kind = later.evidence.cwd == earlier.evidence.cwd
+        && later.key() == earlier.key()
+        && (ends_in_test(later) || !ends_in_test(earlier));
+    is_same_kind && (was_tried || operands(later).is_subset(&operands(earlier)))
+}
+
+/// Whether a step that is there to change files changed none, and was not then corrected or repeated.
+pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
+    let step = &steps[at];
+    let words = |step: &Step| step.line().parsed.words.iter().map(|word| word.text.clone()).collect::<Vec<_>>();
+    let only_in = |these: &[String], those: &[String]| {
+        these.iter().filter(|word| !those.contains(word)).cloned().collect::<Vec<_>>().join(" ")
+    };
+    let ours = words(step);
+    let is_correction = |later: &Step| {
+        let theirs = words(later);
+        let (gone, added) = (only_in(&ours, &theirs), only_in(&theirs, &ours));
+        let does_work = !later.evidence.changes.is_empty()
+            && (gone.is_empty()
+                || added.is_empty() && !step.has(Trait::Removes)
+                || similarity(&gone, &added) >= CORRECTED);
+        later.worked() && later.evidence.cwd == step.evidence.cwd && later.key() == step.key() && does_work
+    };
+    let is_repeat = steps[..at]
+        .iter()
+        .rev()
+        .find(|earlier| earlier.role > Role::Look)
+        .is_some_and(|earlier| earlier.worked() && earlier.line().text == step.line().text);
+    let writes = step.role == Role::Local
+        || step.role > Role::Check
+            && step.effects.written.iter().any(|at| matches!(at, Location::Workspace(_)) && !in_git(at.path()));
+    let makes_anew = step.effects.replaced.iter().any(|at| !step.effects.removed.contains(at) && !in_git(at.path()))
+        || !step.evidence.overwrites.is_empty();
+    let is_idle = step.evidence.changes.iter().all(|change| super::history::is_bookkeeping(&change.at));
+    writes
+        && is_idle
+        && !makes_anew
+        && step.evidence.succeeded()
+        && step.background.is_none()
+        && !is_repeat
+        && !steps[at + 1..].iter().any(is_correction)
+}

@@ -1,0 +1,55 @@
+//! `references/example.md`: the task as it was recorded, to be done by hand.
+
+use std::collections::BTreeMap;
+
+use prompts::draft::{Example, ExampleStep, Excerpt};
+
+use super::Pages;
+use super::text::{block, code, inline, sentence};
+use crate::program::{Runner, Step, TOP_DIR, WORK_DIR};
+use crate::script::example_file;
+use crate::writer::excerpt;
+
+impl Pages<'_> {
+    pub(super) fn example(&self) -> Example {
+        let (program, say) = (self.program(), self.say);
+        let excerpts = |files: &BTreeMap<String, String>| {
+            let filled = files.iter().filter(|(_, text)| !text.trim().is_empty());
+            filled.map(|(name, text)| Excerpt { name: code(name), block: block("text", text) }).collect()
+        };
+        let step = |(number, step): (usize, &Step)| {
+            let (words, output) =
+                (self.prose.steps.get(&number).cloned().unwrap_or_default(), excerpt(&step.evidence.output, program));
+            let patches = step.is_edit()
+                && step.evidence.changes.iter().any(|change| change.before.is_some() && change.leaves_file());
+            ExampleStep {
+                number,
+                title: inline(&words.title),
+                remark: match step.runner {
+                    Runner::Agent => say.with("example_agent", &[&code(&example_file(step))]),
+                    Runner::Person => say.get("example_person"),
+                    _ if patches => say.get("example_edit"),
+                    _ => sentence(&words.reason),
+                },
+                command: if step.line().text == ":" { String::new() } else { block("bash", &step.line().text) },
+                output: if output.trim().is_empty() { String::new() } else { block("text", &output) },
+            }
+        };
+        let variables = [
+            ("skill_dir", self.folder()),
+            (WORK_DIR, "$PWD".to_owned()),
+            (TOP_DIR, "$(git rev-parse --show-toplevel)".to_owned()),
+        ];
+        let used = variables
+            .iter()
+            .filter(|(name, _)| program.steps.iter().any(|step| step.line().parsed.uses.contains(*name)));
+        Example {
+            say,
+            title: inline(&self.prose.title),
+            variables: say.list(&used.map(|(name, value)| code(&format!("{name}={value}"))).collect::<Vec<_>>()),
+            inputs: excerpts(&self.brief.inputs),
+            steps: program.numbered().map(step).collect(),
+            outputs: excerpts(&self.brief.outputs),
+        }
+    }
+}
