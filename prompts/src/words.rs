@@ -119,29 +119,3 @@ mod tests {
         assert_eq!(Words::default().with("and", &["{1}", "b"]), "{1} and b");
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn both_languages_have_the_same_keys_and_the_same_parts() {
-        let outline = |catalogue: &Catalogue| {
-            let parts = |words: &String| (0..10).filter(|at| words.contains(&format!("{{{at}}}"))).collect::<Vec<_>>();
-            catalogue.iter().map(|(key, words)| (key.clone(), parts(words))).collect::<Vec<_>>()
-        };
-        assert_eq!(outline(&ENGLISH), outline(&CHINESE));
-    }
-
-    #[test]
-    fn a_part_is_not_read_for_further_places() {
-        assert_eq!(Words::default().with("and", &["{1}", "b"]), "{1} and b");
-    }
-
-    #[test]
-    fn the_language_is_that_of_most_of_the_goal() {
-        assert_eq!(Language::of("把 sales.csv 按地区汇总"), Language::Chinese);
-        assert_eq!(Language::of("Count the rows that hold 北京 in the list"), Language::English);
-        assert_eq!(Language::of("売上を集計する"), Language::English);
-    }
-}
