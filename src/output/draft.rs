@@ -10,9 +10,12 @@ use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::ui::{self, out};
 
+use synthesizer::report::Judged;
+
 const COMMAND_COLUMNS: usize = 52;
 /// In a longer recording, the looks and failures are counted and not listed.
 const LISTED_STEPS: usize = 40;
+const LISTED_DIFFERENCES: usize = 5;
 
 /// Drafts a recording that was just saved.
 pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
@@ -45,6 +48,7 @@ pub(crate) fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOpti
 }
 
 fn print(report: &Report, settings: &Settings) {
+    let notes = print_difference(report);
     let kept = report.steps.iter().filter(|step| step.ruling.kept).count();
     out!("{}", ui::paint(ui::BOLD, format!("Kept {kept} of {}", ui::count(report.steps.len(), "step"))));
     let listed: Vec<&Step> =
@@ -53,25 +57,24 @@ fn print(report: &Report, settings: &Settings) {
     if listed.len() < report.steps.len() {
         out!("`--json` gives the reason for each of the {} dropped steps.", report.steps.len() - kept);
     }
-    let parameters = report.parameters.iter().map(|parameter| {
-        let required = if parameter.required { " (required)" } else { "" };
-        format!("{} {}{required}: {}", parameter.flag, parameter.recorded, parameter.proof)
-    });
+    let parameters = report.parameters.iter().map(ToString::to_string);
     section("Parameters", parameters);
     section(
         "Generalised",
         report.generalisations.iter().map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
     );
+    section("Proposed", report.proposals.iter().flat_map(Judged::lines));
+    let flag_hint = report.fixed.first().map(|value| {
+        format!(
+            "these look like data; to make a flag of one: skillrec draft {} --param {}",
+            report.recording,
+            common::shell::quote(value)
+        )
+    });
+    section("Fixed", flag_hint.into_iter().flat_map(|hint| [report.fixed.join(", "), hint]));
     section("Masked", report.masks.iter().map(ToString::to_string));
     section("Limits", report.limits.iter().cloned());
-    section("Notes", report.notes.iter().cloned());
-    if !report.unreproduced.is_empty() {
-        out!("\n{}", ui::paint(ui::BAD, "Even the whole recording does not give its outcome in a replay:"));
-        for mismatch in &report.unreproduced {
-            out!("  {} {}", ui::text(&mismatch.path), ui::text(&mismatch.summary));
-        }
-    }
-
+    section("Notes", notes.iter().cloned());
     let used = report.tokens.input + report.tokens.output;
     let cost = if used == 0 {
         String::new()
@@ -88,7 +91,22 @@ fn print(report: &Report, settings: &Settings) {
             ui::count(strength.tried, "script")
         );
     }
+    out!("{}", ui::text(&report.proven()));
     next(report, settings);
+}
+
+/// If the recording does not reproduce, that comes first, with the note that gives the cause. Gives the other notes.
+fn print_difference(report: &Report) -> &[String] {
+    let Some((cause, others)) = report.notes.split_first().filter(|_| !report.unreproduced.is_empty()) else {
+        return &report.notes;
+    };
+    out!("{}", ui::paint(ui::BAD, "Even the whole recording does not give its outcome in a replay:"));
+    out!("  {}", ui::text(cause));
+    for mismatch in report.unreproduced.iter().take(LISTED_DIFFERENCES) {
+        out!("  {} {}", ui::text(&mismatch.path), ui::text(&mismatch.summary));
+    }
+    out!("");
+    others
 }
 
 fn row(step: &Step) -> [String; 4] {

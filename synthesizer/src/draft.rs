@@ -1,6 +1,6 @@
 //! From a recording to a verified draft.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -22,12 +22,36 @@ use crate::report::{self, Reason, Report, Ruling};
 use crate::study::{State, Study};
 use crate::{Progress, Result, cases, lower, writer};
 
+use crate::model::{Answer, BUILT_IN, PROPOSER};
+use crate::proposed::{Proposed, Wording, merged};
+use crate::prose::Prose;
+use crate::report::Judged;
+
 /// A recording, with its content and the user's decisions about it.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub recording: &'a Recording,
     pub store: &'a Store,
     pub plan: &'a Plan,
+}
+
+/// Who writes the words, and proposes changes.
+#[derive(Clone, Copy)]
+pub enum Author<'a> {
+    /// The built-in writer, with the words and proposals that the plan holds.
+    BuiltIn,
+    Model(&'a Writer),
+    Answer(&'a Answer),
+}
+
+/// A study with all accepted proposals in it, and the words for it.
+struct Authored<'a> {
+    study: Study<'a>,
+    written: Written,
+    /// All that was tried in that study, and the fates of those that an earlier one refused.
+    proposals: Vec<Proposed>,
+    refused: Vec<Judged>,
+    words: Option<Wording>,
 }
 
 pub struct Request<'a> {
@@ -37,8 +61,7 @@ pub struct Request<'a> {
     pub sandbox: &'a Sandbox,
     /// The user's own patterns for secrets.
     pub secret_patterns: &'a [String],
-    /// None for the built-in writer.
-    pub writer: Option<&'a Writer>,
+    pub author: Author<'a>,
     pub feedback: Option<&'a str>,
     /// A folder of the user's own templates.
     pub templates: Option<&'a Path>,
@@ -60,17 +83,26 @@ impl Source<'_> {
 }
 
 impl<'a> Request<'a> {
-    /// Exactly what the model would be sent.
-    pub fn prompt(&self, writer: &Writer) -> Result<String> {
+    /// Exactly what the model would be sent; without one, the same for the user's agent.
+    pub fn prompt(&self) -> Result<String> {
         let budget = Budget::new(self.budget, self.progress);
-        Ok(writer.prompt(&self.brief(&self.study(&budget)?)?, self.feedback)?)
+        let brief = self.brief(&self.study(&[], &budget)?)?;
+        let language = self.source.plan.language.map(|language| Words(language).get("language"));
+        Ok(match self.author {
+            Author::Model(writer) => writer.prompt(&brief, self.feedback)?,
+            _ => crate::model::plain_prompt(&brief, &Templates::load(self.templates)?, language.as_deref())?,
+        })
     }
 
-    /// Writes the draft into a new folder in `parent`, with its report beside it, and verifies it there.
-    pub fn draft(&self, parent: &Path) -> Result<Report> {
+    /// Writes the draft into a new folder in `parent`, and verifies it there. The plan gains the accepted proposals.
+    pub fn draft(&self, parent: &Path) -> Result<(Report, Plan)> {
         let (templates, budget) = (&Templates::load(self.templates)?, Budget::new(self.budget, self.progress));
-        let mut study = self.study(&budget)?;
-        let written = self.words(&mut study, &budget)?;
+        let Authored { study, written, proposals, refused, words } = self.authored(&budget)?;
+        let tried = self.source.plan.proposing(&proposals).proposals;
+        let proposed_cases: Vec<_> = tried
+            .iter()
+            .filter_map(|one| if let Proposed::Case(case) = one { Some(case.clone()) } else { None })
+            .collect();
         let (prose, brief, fixed) = (&written.prose, &self.brief(&study)?, &study.fixed()?);
         let pages = Pages { study: &study, say: self.say(&study), prose, brief, fixed, templates };
         let folder = parent.join(&prose.name);
@@ -81,7 +113,12 @@ impl<'a> Request<'a> {
         (self.progress)("making test cases");
         let mut suite = Suite { steps: study.program().steps.len(), ..Suite::default() };
         if let Some(judge) = study.judge() {
-            (suite, report.limits) = cases::suite(&study, judge, &pages.labels(), &prose.proposed_cases)?;
+            (suite, report.limits) = cases::suite(&study, judge, &pages.labels(), &proposed_cases)?;
+            let fates = proposed_cases
+                .iter()
+                .filter(|_| study.generalised().is_some())
+                .map(|case| Proposed::Case(case.clone()).judged(cases::fate(case, &suite, &report.limits)));
+            report.proposals.extend(fates.collect::<Vec<_>>());
             report.masks = judge.example.expected.masks();
             report.notes.extend(
                 self.previous
@@ -108,15 +145,23 @@ impl<'a> Request<'a> {
         }
         (report.name, report.author, report.tokens) = (prose.name.clone(), written.author, written.tokens);
         report.files = report::hashes(&folder)?;
-        Ok(account(&study, report).at(&folder))
+        let stored = self.source.plan;
+        let is_kept = |one: &Proposed| {
+            stored.proposals.contains(one) || report.proposals.iter().any(|fate| fate.accepted && fate.id == one.id())
+        };
+        let mut plan = stored.clone();
+        (plan.proposals, plan.words) =
+            (merged(&stored.proposals, &proposals.into_iter().filter(is_kept).collect::<Vec<_>>()), words);
+        report.proposals.splice(0..0, refused);
+        Ok((account(&study, report).at(&folder), plan))
     }
 
-    fn study<'b>(&self, budget: &'b Budget<'b>) -> Result<Study<'b>>
+    fn study<'b>(&self, proposals: &[Proposed], budget: &'b Budget<'b>) -> Result<Study<'b>>
     where
         'a: 'b,
     {
         let earlier = self.previous.map(cases::previous_flags).transpose()?.unwrap_or_default();
-        Study::of(self, &earlier, budget)
+        Study::of(self, proposals, &earlier, budget)
     }
 
     fn say(&self, study: &Study) -> Words {
@@ -127,49 +172,108 @@ impl<'a> Request<'a> {
         writer::brief(study, self.source.chosen_name())
     }
 
-    /// The draft's words. What a model proposes beyond words stays only if a replay proves it.
-    fn words(&self, study: &mut Study, budget: &Budget) -> Result<Written> {
-        let built_in = writer::write(study, self.say(study))?;
-        let mut written = Written { prose: built_in.clone(), author: "built-in".to_owned(), ..Written::default() };
-        if let Some(model) = self.writer {
-            (self.progress)("waiting for the model");
-            let brief = self.brief(study)?;
-            written = budget.apart(|| model.write(&brief, &built_in, self.feedback));
-            self.adopt_flags(study, &written)?;
-            written.prose =
-                writer::settled(written.prose, &built_in, writer::write(study, self.say(study))?, study.program());
+    /// Has the author answer the brief, and the judge try what it proposes. The brief is always that of the recording
+    /// alone, so that a cached reply, or an agent's second answer, still fits it.
+    fn authored<'b>(&self, budget: &'b Budget<'b>) -> Result<Authored<'b>>
+    where
+        'a: 'b,
+    {
+        let plan = self.source.plan;
+        let is_built_in = matches!(self.author, Author::BuiltIn);
+        let mut study = self.study(if is_built_in { &plan.proposals } else { &[] }, budget)?;
+        let (brief, built_in) = (self.brief(&study)?, writer::write(&study, self.say(&study))?);
+        let mut written = match self.author {
+            Author::BuiltIn => Written { prose: built_in.clone(), author: BUILT_IN.to_owned(), ..Written::default() },
+            Author::Answer(answer) => answer.written(&brief, &built_in, plan.language.is_some()),
+            Author::Model(model) => {
+                (self.progress)("waiting for the model");
+                budget.apart(|| model.write(&brief, &built_in, self.feedback))
+            }
+        };
+        let own = Wording::of(&written.prose, &built_in, study.program());
+        let wording = own.after(plan.words.clone().unwrap_or_default());
+        let indices: Vec<usize> = study.program().steps.iter().map(|step| step.index()).collect();
+        let mut proposals = merged(&plan.proposals, &for_recording(all_proposals(&written.prose), &indices));
+        let changes_script = |proposals: &[Proposed]| proposals.iter().any(|one| !matches!(one, Proposed::Case(_)));
+        if !is_built_in && changes_script(&proposals) {
+            study = self.study(&proposals, budget)?;
         }
-        let base = skill::name::slug(&written.prose.name).unwrap_or(built_in.name);
-        let numbered =
-            (2..).map(|number| format!("{}-{number}", base[..base.floor_char_boundary(56)].trim_end_matches('-')));
-        let free = [base.clone()].into_iter().chain(numbered).find(|name| !(self.is_taken)(name));
-        written.prose.name = self.source.chosen_name().or(free).unwrap_or(base);
-        Ok(written)
+        let mut refused = Vec::new();
+        if let Author::Model(model) = self.author
+            && study.generalised().is_some()
+        {
+            let fates: Vec<Judged> = study.report.proposals.iter().filter(|fate| !fate.accepted).cloned().collect();
+            let told = told(&fates, &written.prose.proposals, &indices);
+            let again = if told.is_empty() {
+                Vec::new()
+            } else {
+                budget.apart(|| model.propose_again(&brief, told, &mut written))
+            };
+            let again: Vec<Proposed> =
+                for_recording(again, &indices).into_iter().filter(|one| !proposals.contains(one)).collect();
+            if !again.is_empty() {
+                proposals.retain(|one| fates.iter().all(|fate| fate.id != one.id()));
+                (proposals, refused) = (merged(&proposals, &again), fates);
+                study = self.study(&proposals, budget)?;
+            }
+        }
+        self.name_flags(&mut study, &wording);
+        written.prose = wording.over(writer::write(&study, self.say(&study))?, study.program());
+        written.prose.name = self.free_name(skill::name::slug(&written.prose.name).unwrap_or(built_in.name));
+        let words = if matches!(self.author, Author::Answer(_)) { Some(wording) } else { plan.words.clone() };
+        let words = words.filter(|words| *words != Wording::default());
+        if !matches!(self.author, Author::Model(_)) {
+            written.author = if words.is_some() { PROPOSER } else { BUILT_IN }.to_owned();
+        }
+        Ok(Authored { study, written, proposals, refused, words })
     }
 
-    /// The plan and the previous version overrule a model's names for the flags.
-    fn adopt_flags(&self, study: &mut Study, written: &Written) -> Result<()> {
-        let (State::Reproduced(generalised), prose) = (&mut study.state, &written.prose) else { return Ok(()) };
-        let is_open = |value: &String| !self.source.plan.parameters.contains_key(value);
-        let proposed = prose.proposed_parameters.iter().filter(|(value, _)| is_open(value));
-        generalised.add_values(
-            &proposed.map(|(value, words)| (value.clone(), words.flag.clone())).collect::<BTreeMap<_, _>>(),
-        )?;
-        for value in generalised
-            .program
-            .values
-            .clone()
-            .iter()
-            .filter(|value| is_open(&value.recorded) && self.previous.is_none())
-        {
-            prose
+    fn free_name(&self, wanted: String) -> String {
+        let numbered =
+            (2..).map(|number| format!("{}-{number}", wanted[..wanted.floor_char_boundary(56)].trim_end_matches('-')));
+        let free = || [wanted.clone()].into_iter().chain(numbered).find(|name| !(self.is_taken)(name));
+        self.source.chosen_name().or_else(free).unwrap_or_else(|| wanted.clone())
+    }
+
+    /// The plan and the previous version overrule an author's names for the flags.
+    fn name_flags(&self, study: &mut Study, wording: &Wording) {
+        let State::Reproduced(generalised) = &mut study.state else { return };
+        let is_open =
+            |value: &&Value| !self.source.plan.parameters.contains_key(&value.recorded) && self.previous.is_none();
+        for value in generalised.program.values.clone().iter().filter(is_open) {
+            wording
                 .parameters
                 .get(&value.recorded)
                 .into_iter()
                 .for_each(|words| give_flag(&mut generalised.program, &value.name, &words.flag));
         }
-        Ok(())
     }
+}
+
+fn all_proposals(prose: &Prose) -> Vec<Proposed> {
+    let flags = prose
+        .proposed_parameters
+        .iter()
+        .map(|(value, words)| Proposed::Flag { value: value.clone(), flag: words.flag.clone() });
+    flags
+        .chain(prose.proposals.iter().cloned())
+        .chain(prose.proposed_cases.iter().cloned().map(Proposed::Case))
+        .collect()
+}
+
+/// `proposals` with the recording's numbers for the script's steps. `indices` has one for each step of the script.
+fn for_recording(mut proposals: Vec<Proposed>, indices: &[usize]) -> Vec<Proposed> {
+    proposals.iter_mut().filter_map(Proposed::step_mut).for_each(|step| *step = indices[*step - 1]);
+    proposals
+}
+
+/// Why each of `proposals` that is among the `refused` was, with the step numbers that its author knows.
+fn told(refused: &[Judged], proposals: &[Proposed], indices: &[usize]) -> Vec<String> {
+    let tell = |(own, stored): (&Proposed, Proposed)| {
+        let fate = refused.iter().find(|fate| fate.id == stored.id())?;
+        Some(format!("{} was refused: {}", serde_json::to_string(own).ok()?, fate.why))
+    };
+    proposals.iter().zip(for_recording(proposals.to_vec(), indices)).filter_map(tell).collect()
 }
 
 /// `report` with the decisions about each step and each value.
@@ -217,6 +321,7 @@ fn account(study: &Study, report: Report) -> Report {
         proof: "the rest of the outcome is the same without it".to_owned(),
     });
     let made = study.generalised().into_iter().flat_map(|generalised| generalised.made.clone());
+    let made: Vec<_> = made.filter(|made| report.proposals.iter().all(|fate| fate.id != made.id)).collect();
     let mut seen = BTreeSet::new();
     Report {
         recording: recording.name.clone(),

@@ -12,6 +12,8 @@ pub enum Error {
     NoOutcome(String),
     #[error("the plan {} cannot be used: {why}", path.display())]
     Plan { path: PathBuf, why: String },
+    #[error("the proposals in {} cannot be read: {why}", path.display())]
+    Answer { path: PathBuf, why: String },
     #[error("the report {} cannot be read: {why}", path.display())]
     Report { path: PathBuf, why: String },
     #[error("the plan's sample for `{name}` cannot be used: {why}")]
@@ -58,6 +60,9 @@ impl Error {
             ),
             Self::Plan { .. } => "fix that file, or delete it to let skillrec decide everything".to_owned(),
             Self::Sample { .. } => "fix or remove that line under `[samples]` in the recording's plan".to_owned(),
+            Self::Answer { .. } => {
+                "the brief that `skillrec draft NAME --show-prompt` prints ends with the shape to write".to_owned()
+            }
             Self::Report { .. } => "draft it again with `--force`".to_owned(),
             Self::OtherTask { .. } => {
                 "draft it by itself, or drop the steps that are no part of the task from its plan".to_owned()

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::shell::trailing_comment;
 use crate::{Error, Result};
 
+use crate::proposed::{Proposed, Wording};
+
 const FILE: &str = "plan.toml";
 /// Version 2 adds the keys from `agent` on. A plan that has none of them is still written as version 1.
 const VERSION: u32 = 2;
@@ -48,6 +50,12 @@ pub struct Plan {
     pub parameters: BTreeMap<String, String>,
     /// For a file of the start state, the file that takes its place in the skill's tests.
     pub samples: BTreeMap<String, PathBuf>,
+    /// What was proposed and accepted. Each is judged again whenever the recording is drafted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Proposed>,
+    /// The words that came with `--propose`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub words: Option<Wording>,
 }
 
 /// What a `# comment` at the prompt says.
@@ -124,6 +132,14 @@ impl Plan {
             .or(self.drop.contains(&step).then_some(false))
     }
 
+    /// The same plan with these proposals in place of its own, less those that it undoes.
+    pub(crate) fn proposing(&self, proposals: &[Proposed]) -> Self {
+        let proposals: Vec<Proposed> = proposals.iter().filter(|one| !self.undo.contains(&one.id())).cloned().collect();
+        let for_agent =
+            proposals.iter().filter_map(|one| if let Proposed::Agent { step } = one { Some(*step) } else { None });
+        Self { agent: self.agent.iter().copied().chain(for_agent).collect(), proposals, ..self.clone() }
+    }
+
     pub(crate) fn language_for(&self, goal: &str) -> Language {
         self.language.unwrap_or_else(|| Language::of(goal))
     }
@@ -169,6 +185,8 @@ impl Plan {
         let is_newer = !self.agent.is_empty()
             || !self.with.is_empty()
             || self.language.is_some()
+            || !self.proposals.is_empty()
+            || self.words.is_some()
             || self.parameters.values().any(|flag| flag == ANY_FLAG);
         let stored = Self { version: if is_newer { VERSION } else { self.version }, ..self.clone() };
         let body =

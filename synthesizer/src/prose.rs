@@ -27,6 +27,8 @@ pub struct Brief {
     pub tools: Vec<String>,
     /// Environment variables that the script needs.
     pub variables: Vec<String>,
+    /// The values in the commands that look like data, and that nothing explains.
+    pub fixed: Vec<String>,
 }
 
 /// One step of the script.
@@ -38,6 +40,7 @@ pub struct BriefStep {
     pub kind: String,
     pub command: String,
     pub output: String,
+    pub read: Vec<String>,
     pub changed: Vec<String>,
 }
 
@@ -55,6 +58,8 @@ pub struct BriefParameter {
     pub flag: String,
     pub recorded: String,
     pub kind: String,
+    /// The variable that holds it in the script.
+    pub variable: String,
 }
 
 /// Every word of a draft that is not a recorded fact. Assembly treats all of it as untrusted text.
@@ -75,6 +80,8 @@ pub struct Prose {
     pub proposed_parameters: BTreeMap<String, ParameterProse>,
     /// Further inputs to try as cases. The recorded commands give the expected result.
     pub proposed_cases: Vec<ProposedCase>,
+    /// Changes to the script, with its step numbers.
+    pub proposals: Vec<crate::proposed::Proposed>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

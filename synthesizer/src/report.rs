@@ -138,6 +138,25 @@ pub struct Judged {
     pub rewrite: Option<[String; 2]>,
 }
 
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let source =
+            self.computed.as_deref().or(self.required.then_some("required")).map(|source| format!(" ({source})"));
+        write!(f, "{} {}{}: {}", self.flag, self.recorded, source.unwrap_or_default(), self.proof)
+    }
+}
+
+impl Judged {
+    /// Its fate, and for a rewrite both commands.
+    pub fn lines(&self) -> Vec<String> {
+        let Self { id, what, why, .. } = self;
+        let fate =
+            if self.accepted { format!("accepted: {what}; {why} [{id}]") } else { format!("refused: {what}; {why}") };
+        let commands = self.rewrite.iter().flat_map(|[old, new]| [format!("  - {old}"), format!("  + {new}")]);
+        [fate].into_iter().chain(commands).collect()
+    }
+}
+
 /// A way in which the script does more than repeat the recording.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Generalisation {
@@ -157,6 +176,26 @@ pub struct Strength {
 }
 
 impl Report {
+    /// Which flags were proven and how, what is computed, and what is fixed, on one line.
+    pub fn proven(&self) -> String {
+        let flags = |holds: &dyn Fn(&Parameter) -> bool| {
+            self.parameters.iter().filter(|one| holds(one)).map(|one| one.flag.clone()).collect::<Vec<_>>()
+        };
+        let proven = self.parameters.iter().filter(|one| !one.proofs.is_empty() && one.computed.is_none());
+        let parts = [
+            ("Proven", proven.map(|one| format!("{} ({})", one.flag, one.proofs.join(", "))).collect()),
+            ("Computed", flags(&|one| one.computed.is_some())),
+            ("Untested", flags(&|one| one.proofs.is_empty())),
+            ("Fixed", self.fixed.clone()),
+        ];
+        let said: Vec<String> = parts
+            .iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(what, items)| format!("{what}: {}.", items.join(", ")))
+            .collect();
+        if said.is_empty() { "It has no flags.".to_owned() } else { said.join(" ") }
+    }
+
     pub fn file_of(draft: &Path) -> PathBuf {
         draft.with_added_extension("json")
     }

@@ -16,6 +16,8 @@ use crate::shell::split_list;
 use crate::table::Role;
 use crate::{Error, Report, Request, Result, lower, needs};
 
+use crate::proposed::Proposed;
+
 pub(crate) struct Study<'a> {
     pub(crate) state: State<'a>,
     pub(crate) recording: &'a Recording,
@@ -32,18 +34,27 @@ pub(crate) enum State<'a> {
 }
 
 impl<'a> Study<'a> {
-    pub(crate) fn of(request: &Request<'a>, earlier: &[EarlierFlag], budget: &'a Budget<'a>) -> Result<Self> {
-        let mut study = Self::of_steps(request, request.source, budget)?;
+    /// `proposals` take the place of the plan's.
+    pub(crate) fn of(
+        request: &Request<'a>,
+        proposals: &[Proposed],
+        earlier: &[EarlierFlag],
+        budget: &'a Budget<'a>,
+    ) -> Result<Self> {
+        let mut study = Self::of_steps(request, request.source, proposals, budget)?;
         let mut others = Vec::new();
         for source in request.others {
-            match (Self::of_steps(request, *source, budget)?.state, &study.state) {
+            match (Self::of_steps(request, *source, &[], budget)?.state, &study.state) {
                 (State::Reproduced(other), State::Reproduced(_)) => others.push(*other),
                 (State::Reproduced(_), _) => return Err(Error::NoExample(study.recording.name.clone())),
                 _ => return Err(Error::NoExample(source.recording.name.clone())),
             }
         }
         match &mut study.state {
-            State::Reproduced(generalised) => generalised.finish(&others, earlier)?,
+            State::Reproduced(generalised) => {
+                generalised.finish(&others, earlier)?;
+                study.report.proposals.clone_from(&generalised.judged);
+            }
             State::Unproven(pruned) => {
                 let example = pruned.judge.as_ref().map(|judge| &*judge.example);
                 pruned.program.needs = needs::find(&pruned.program, study.recording, example)?;
@@ -57,8 +68,13 @@ impl<'a> Study<'a> {
     }
 
     /// Settles the steps of one recording.
-    fn of_steps(request: &Request<'a>, source: Source<'a>, budget: &'a Budget<'a>) -> Result<Self> {
-        let Source { recording, plan, .. } = source;
+    fn of_steps(
+        request: &Request<'a>,
+        source: Source<'a>,
+        proposals: &[Proposed],
+        budget: &'a Budget<'a>,
+    ) -> Result<Self> {
+        let (recording, plan) = (source.recording, &source.plan.proposing(proposals));
         let (store, replays) = (source.store.layered()?, budget.replays());
         let example = Example::begin(recording, &store, request.sandbox, request.secret_patterns)?;
         let pruned = |reaching: &BTreeSet<usize>| {
@@ -96,6 +112,12 @@ impl<'a> Study<'a> {
             unreproduced: found.mismatches.clone(),
             notes: [found.notes.clone(), recording.warnings.clone()].concat(),
             replays: budget.replays() - replays,
+            proposals: plan
+                .proposals
+                .iter()
+                .filter(|_| !found.reproduced)
+                .map(|one| one.judged(Err("no replay reproduces the recording, so none can test it".to_owned())))
+                .collect(),
             ..Report::default()
         };
         if matches!(recording.origin, recorder::Origin::Imported { .. }) && example.is_some() {

@@ -17,6 +17,9 @@ use super::own_report;
 use crate::error::{Error, Result};
 use crate::settings::{Place, Settings};
 
+use synthesizer::Author;
+use synthesizer::model::Answer;
+
 pub const BUDGET_SECONDS: u64 = 120;
 
 /// What the user asks of one draft. All but the feedback is written to the recording's plan.
@@ -36,6 +39,8 @@ pub struct DraftOptions {
     /// The name or path of the skill whose next version this is.
     pub as_skill: Option<String>,
     pub feedback: Option<String>,
+    /// A file with an answer to the brief.
+    pub propose: Option<PathBuf>,
 }
 
 pub enum Drafted {
@@ -76,6 +81,7 @@ struct Planned {
     store: Store,
     plan: Plan,
     feedback: Option<String>,
+    answer: Option<Answer>,
     previous: Option<PathBuf>,
     /// It has a start state, which was taken away for want of a sandbox.
     is_unreplayed: bool,
@@ -123,7 +129,8 @@ impl<'a> Drafter<'a> {
         let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
         loop {
             let scratch = Scratch::new()?;
-            let mut report = self.request(&planned, &planned.others(), &is_taken, progress).draft(scratch.path())?;
+            let (mut report, plan) =
+                self.request(&planned, &planned.others(), &is_taken, progress).draft(scratch.path())?;
             // Drafting takes a while, in which a reviewer may have edited, or another process taken the name.
             let lock = Lock::hold(drafts)?;
             if self.stopped.load(Ordering::SeqCst) {
@@ -132,7 +139,9 @@ impl<'a> Drafter<'a> {
                 return Ok(kept);
             } else if chosen.is_none() && is_used(&drafts.join(&report.name)) {
                 continue;
-            } else if chosen.is_none() {
+            }
+            planned.plan = plan;
+            if chosen.is_none() {
                 planned.plan.name.clone_from(&report.name);
             }
             report.made_from = planned.digest()?;
@@ -156,9 +165,8 @@ impl<'a> Drafter<'a> {
     }
 
     pub fn prompt(&self, name: &str, options: &DraftOptions) -> Result<String> {
-        let writer = self.writer.as_ref().ok_or_else(|| no_model("--show-prompt"))?;
         let planned = self.plan(name, options)?;
-        Ok(self.request(&planned, &planned.others(), &|_| false, &|_| {}).prompt(writer)?)
+        Ok(self.request(&planned, &planned.others(), &|_| false, &|_| {}).prompt()?)
     }
 
     fn request<'b>(
@@ -173,7 +181,12 @@ impl<'a> Drafter<'a> {
             others,
             secret_patterns: &self.settings.secret_patterns,
             sandbox: &self.sandbox,
-            writer: self.writer.as_ref(),
+            author: planned
+                .answer
+                .as_ref()
+                .map(Author::Answer)
+                .or(self.writer.as_ref().map(Author::Model))
+                .unwrap_or(Author::BuiltIn),
             feedback: planned.feedback.as_deref(),
             templates: self.settings.templates.as_deref(),
             budget: self.budget,
@@ -229,7 +242,14 @@ impl<'a> Drafter<'a> {
             return Err(Error::new(why).hint(format!("`skillrec show {name}` numbers the steps")));
         }
         let (feedback, previous) = (options.feedback.as_ref().map(redacted).transpose()?, plan.version_of.clone());
+        let redactor = options.propose.as_ref().map(|_| self.settings.redactor()).transpose()?;
+        let answer = options
+            .propose
+            .as_ref()
+            .zip(redactor)
+            .map(|(file, redactor)| Answer::read(file, |text| redactor.text(text)));
         Ok(Planned {
+            answer: answer.transpose()?,
             store: self.recordings.store(name)?,
             recording,
             plan,
@@ -271,8 +291,11 @@ impl<'a> Drafter<'a> {
         let edited = report.edited()?;
         Ok(match edited.is_empty() {
             false => Some(Drafted::Edited(report, edited)),
-            true => (over == Replace::Stale && report.made_from == planned.digest()? && planned.feedback.is_none())
-                .then_some(Drafted::UpToDate(report)),
+            true => (over == Replace::Stale
+                && report.made_from == planned.digest()?
+                && planned.feedback.is_none()
+                && planned.answer.is_none())
+            .then_some(Drafted::UpToDate(report)),
         })
     }
 }

@@ -43,6 +43,7 @@ pub struct Details {
     pub concerns: Vec<Concern>,
     pub parameters: Vec<Parameter>,
     pub generalisations: Vec<Generalisation>,
+    pub proposals: Vec<synthesizer::report::Judged>,
     /// Whether the recording is on this machine. Without it the steps have no output and no diffs.
     pub recorded: bool,
     pub steps: Vec<Step>,
@@ -117,6 +118,7 @@ impl Details {
             goal: report.goal,
             parameters: report.parameters,
             generalisations: report.generalisations,
+            proposals: report.proposals,
         }
     }
 }

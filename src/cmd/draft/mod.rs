@@ -33,7 +33,7 @@ pub(crate) struct Args {
     /// How long all the replays of one draft may take; what is not proven by then is left out or kept in doubt
     #[arg(long, value_name = "SECONDS", default_value_t = BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(..=86_400))]
     budget: u64,
-    /// Print exactly what would be sent to the model, and send nothing
+    /// Print the brief that a model would be sent, and send nothing; your own agent can answer it with --propose
     #[arg(long, conflicts_with = "json")]
     show_prompt: bool,
     #[command(flatten)]
@@ -77,11 +77,16 @@ struct OptionArgs {
     /// Have the model write the words again, with this in mind
     #[arg(long, value_name = "TEXT")]
     feedback: Option<String>,
+    /// Judge the words and proposals in this file, which answers the brief that --show-prompt prints
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["feedback", "show_prompt"])]
+    propose: Option<std::path::PathBuf>,
 }
 
 impl From<OptionArgs> for DraftOptions {
-    fn from(OptionArgs { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback }: OptionArgs) -> Self {
-        Self { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback }
+    fn from(
+        OptionArgs { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback, propose }: OptionArgs,
+    ) -> Self {
+        Self { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback, propose }
     }
 }
 

@@ -54,13 +54,16 @@ pub(super) fn occasions(program: &Program, judge: &Judge, proposed: &[ProposedCa
     for case in proposed {
         let file = program.roots.resolve(&case.file, &program.roots.first_folder);
         if judge.example.at_start(&file).is_some_and(Entry::is_file) {
-            let occasion =
-                Occasion::new(&case.name, format!("proposed by the model: {}", crate::render::one_line(&case.about)));
+            let occasion = Occasion::new(&case.name, about_proposed(case));
             found.push(inputs.with_content(occasion, &file, &case.content)?);
         }
     }
     found.extend(inputs.more_files().into_iter().chain(inputs.old_outputs()));
     Ok(found)
+}
+
+pub(super) fn about_proposed(case: &ProposedCase) -> String {
+    format!("proposed: {}", crate::render::one_line(&case.about))
 }
 
 impl Inputs<'_> {

@@ -82,3 +82,13 @@ pub(crate) fn suite(
     suite.env.remove("PATH");
     Ok((suite, limits))
 }
+
+/// Whether `case` became one of `suite`'s, and why not. `limits` are those that came with the suite.
+pub(crate) fn fate(case: &ProposedCase, suite: &Suite, limits: &[String]) -> std::result::Result<String, String> {
+    let about = boundary::about_proposed(case);
+    if suite.cases.iter().any(|made| made.about == about) {
+        return Ok("the recorded commands give its expected result".to_owned());
+    }
+    let why = limits.iter().find_map(|limit| limit.strip_prefix(&about)?.strip_prefix(": "));
+    Err(why.unwrap_or("it gives no result to compare, or the time was up").to_owned())
+}

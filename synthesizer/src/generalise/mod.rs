@@ -3,6 +3,7 @@
 mod agent;
 mod helpers;
 mod loops;
+mod proposed;
 mod protect;
 mod recordings;
 mod runbook;
@@ -63,21 +64,18 @@ pub(crate) struct Generalised<'a> {
     pub(crate) evidence: BTreeMap<String, Vec<String>>,
     pub(crate) second_run: Option<SecondRun>,
     pub(crate) notes: Vec<String>,
+    /// The fate of each of the plan's proposals.
+    pub(crate) judged: Vec<crate::report::Judged>,
     /// What rules out `pass`.
     pub(crate) doubts: Vec<String>,
     whole_example: Arc<Example>,
     recording: &'a Recording,
-    plan: &'a Plan,
+    plan: Plan,
 }
 
 impl<'a> Generalised<'a> {
     /// Settles the steps, and cuts the start state down to what they read. `pruned` must have reproduced the recording.
-    pub(crate) fn steps(
-        pruned: Pruned<'a>,
-        judge: Judge<'a>,
-        recording: &'a Recording,
-        plan: &'a Plan,
-    ) -> Result<Self> {
+    pub(crate) fn steps(pruned: Pruned<'a>, judge: Judge<'a>, recording: &'a Recording, plan: &Plan) -> Result<Self> {
         let Pruned { mut program, mut recorded, rulings, .. } = pruned;
         let judge = samples::swap(&mut program, &judge, plan)?;
         let (made, occasions, evidence, mut notes, doubts): (_, _, _, Vec<String>, _) = Default::default();
@@ -99,7 +97,8 @@ impl<'a> Generalised<'a> {
             doubts,
             whole_example,
             recording,
-            plan,
+            plan: plan.clone(),
+            judged: Vec::new(),
         };
         this.stop_at_failures()?;
         for proposer in [sturdy::tidy, helpers::bundle, agent::hand_over, runbook::keep_diagnosis] {
@@ -117,11 +116,13 @@ impl<'a> Generalised<'a> {
         self.consider(sturdy::tighten(&self.facts()))?;
         let varying = alignments.iter().flat_map(|alignment| alignment.differences.clone()).collect();
         values::prove(self, &varying, earlier)?;
+        proposed::judge_values(self)?;
         self.consider(protect::guards(&self.facts()))?;
         succession::study(self)?;
         for (other, alignment) in others.iter().zip(&alignments) {
             recordings::prove(self, other, alignment)?;
         }
+        proposed::judge_steps(self)?;
         if !self.judge.budget.has_time() {
             self.notes.push(
                 "the proofs ran out of time, so some generalisations may be missing; `--budget` gives them more"
@@ -129,11 +130,6 @@ impl<'a> Generalised<'a> {
             );
         }
         Ok(())
-    }
-
-    /// Makes flags of further `values`, as far as replays prove them.
-    pub(crate) fn add_values(&mut self, asked: &BTreeMap<String, String>) -> Result<()> {
-        values::prove_more(self, asked)
     }
 
     pub(crate) fn facts(&self) -> Facts<'_> {

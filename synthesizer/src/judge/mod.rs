@@ -138,7 +138,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn described(mismatch: &Mismatch) -> String {
+pub(crate) fn described(mismatch: &Mismatch) -> String {
     let mut changed = mismatch.diff.lines().skip(2).filter(|line| line.starts_with(['-', '+']));
     let line = changed.next().map_or(String::new(), |line| format!(" ({})", &line[..line.floor_char_boundary(80)]));
     format!("{}: {}{line}", mismatch.path, mismatch.summary)

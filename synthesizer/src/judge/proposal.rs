@@ -131,6 +131,28 @@ impl<'a> Judge<'a> {
         })
     }
 
+    /// `occasion` with the values that the commands of `program` print on it, which a person would have typed.
+    pub(crate) fn with_computed(&self, program: &Program, occasion: &Occasion) -> Result<Occasion> {
+        let mut occasion = occasion.clone();
+        let by_command =
+            || program.values.iter().filter(|value| matches!(value.source, crate::program::Source::Command(_)));
+        if by_command().any(|value| !occasion.computed.contains_key(&value.name)) {
+            let values_alone = Program { steps: Vec::new(), guards: Vec::new(), ..program.clone() };
+            let asking = Occasion {
+                case: verifier::cases::Case { stand_ins: Vec::new(), ..occasion.case.clone() },
+                ..occasion.clone()
+            };
+            let printed = match self.replay(&values_alone, &asking, Mode::Observed) {
+                Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => return Ok(occasion),
+                trial => trial?.values,
+            };
+            occasion
+                .computed
+                .extend(by_command().filter_map(|value| Some((value.name.clone(), printed.get(&value.name)?.clone()))));
+        }
+        Ok(occasion)
+    }
+
     /// `occasion` with what `reference` gives on it as typed, if the script of `program` gives the same.
     pub(crate) fn agreement(
         &self,
@@ -138,6 +160,7 @@ impl<'a> Judge<'a> {
         reference: &Program,
         occasion: &Occasion,
     ) -> Result<std::result::Result<Occasion, String>> {
+        let occasion = &self.with_computed(program, occasion)?;
         let (typed, script) = rayon::join(
             || self.replay(reference, occasion, Mode::AsTyped),
             || self.replay(program, occasion, Mode::Observed),

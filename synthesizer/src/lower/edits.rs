@@ -161,7 +161,7 @@ mod tests {
     fn applied(old: &str, new: &str, file: &str) -> (i32, String) {
         let folder = tempfile::tempdir().unwrap();
         let (script, work) = (folder.path().join("skill/scripts/run.sh"), folder.path().join("work"));
-        [script.parent().unwrap(), &work].map(|folder| std::fs::create_dir_all(folder).unwrap());
+        [script.parent().unwrap(), &work].iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
         let entry = |text: &str| Some(Store::temporary().unwrap().file(text.as_bytes(), 0o644).unwrap());
         let step = Step {
             command: Command::new(with_heredoc("apply_edit f", &hunks(old, new), "EDIT")),

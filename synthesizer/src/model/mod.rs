@@ -3,4 +3,5 @@
 mod write;
 
 pub use model::{Error, Tokens};
-pub use write::{Writer, Written};
+pub use write::{Answer, Writer, Written};
+pub(crate) use write::{BUILT_IN, PROPOSER, plain_prompt};

@@ -146,10 +146,7 @@ impl Program {
         program.values.retain(|value| value.name != name && !follows(value));
         let names: Vec<String> = program.values.iter().map(|value| value.name.clone()).collect();
         program.steps.iter_mut().for_each(|step| step.command.holes.retain(|hole| names.contains(&hole.value)));
-        let is_printed_by = |value: &Value, id| matches!(value.source, Source::Printed { step, .. } if step == id);
-        program.steps.retain(|step| {
-            step.output != Output::Captured || program.values.iter().any(|value| is_printed_by(value, step.id))
-        });
+
         program.guards.retain_mut(|guard| match guard {
             Guard::SamePart { new, old, .. } => {
                 old.take_if(|old| old == name);
@@ -157,7 +154,16 @@ impl Program {
             }
             _ => true,
         });
-        program
+        program.without_unused_looks()
+    }
+
+    /// The same program without the steps that only printed a value which it no longer takes from them.
+    pub(crate) fn without_unused_looks(mut self) -> Self {
+        let is_printed_by = |value: &Value, id| matches!(value.source, Source::Printed { step, .. } if step == id);
+        self.steps.retain(|step| {
+            step.output != Output::Captured || self.values.iter().any(|value| is_printed_by(value, step.id))
+        });
+        self
     }
 
     /// The numbers of the steps that use `value` in any form.

@@ -89,11 +89,11 @@ impl Baseline<'_, '_> {
             step.role <= Role::Look && !step.is_answer() && !step.leaves_a_trace() && step.planned != Some(true);
         match (hidden, fault) {
             (None, None) => return Ok(false),
-            _ if is_mere_look => drop(self.working.remove(&at)),
+            _ if is_mere_look => self.working.retain(|other| *other != at),
             (None, Some(_)) if use_fallback(step) => {}
             // A push to a folder that the sandbox hides makes no attempt that can be seen.
             (_, Some(_)) if step.role == Role::Either => {
-                drop(stand_in(step, "it needs something outside the workspace".to_owned()))
+                stand_in(step, "it needs something outside the workspace".to_owned());
             }
             (Some(why), _) | (None, Some(why)) => (step.runner, step.reason) = (Runner::NotUnderstood, why),
         }

@@ -269,9 +269,9 @@ impl<'a> Slicer<'a> {
             let is_unwatched = |job: &usize| self.steps[*job].background == Some(Background::Runs);
             match step.role {
                 _ if matches!(step.background, Some(Background::Serves(_) | Background::Runs)) => live.push(at),
-                Role::Job if live.drain(..).any(|job| kept.contains(&job)) => drop(found.insert(at)),
+                Role::Job if live.drain(..).any(|job| kept.contains(&job)) => found.extend([at]),
                 _ if step.has(Trait::Waits) && live.iter().any(|job| kept.contains(job) && is_unwatched(job)) => {
-                    drop(found.insert(at))
+                    found.extend([at])
                 }
                 _ if kept.contains(&at) && step.role != Role::Job => found.extend(&live),
                 _ => {}

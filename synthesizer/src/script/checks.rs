@@ -60,7 +60,9 @@ fn work_out(main: &mut Main, value: &Value, printed: String) {
     }
     match value.source {
         Source::Chosen { default: None } => main.push_for(&users, "need_value", [flag.clone(), held.clone()]),
-        Source::Printed { .. } | Source::Found(_) => main.push_for(&users, "need_found", [flag.clone(), held.clone()]),
+        Source::Printed { .. } | Source::Found(_) | Source::Command(_) => {
+            main.push_for(&users, "need_found", [flag.clone(), held.clone()])
+        }
         _ => {}
     }
     for shape in &value.shapes {
@@ -100,6 +102,7 @@ fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String
             "highest_number",
             [program.word(folder).with_variables(), quote(start), width.to_string(), plus.to_string()],
         ),
+        Source::Command(line) => format!(" {line} "),
         Source::Clock { days_ago } => main.call("days_ago", [days_ago.to_string()]),
     })
 }

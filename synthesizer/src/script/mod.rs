@@ -282,7 +282,6 @@ fn script_value(value: &Value, labels: &Labels, mode: Mode) -> ScriptValue {
         },
         usage: format!("{usage:22} {about}"),
         is_path: value.kind.is_path(),
-        is_carried: value.flag.is_some()
-            && matches!(value.source, Source::Printed { .. } | Source::Found(_) | Source::Clock { .. }),
+        is_carried: value.flag.is_some() && !matches!(value.source, Source::Chosen { .. } | Source::Form { .. }),
     }
 }

@@ -49,6 +49,7 @@ pub(crate) fn notes(study: &Study) -> Vec<(Option<usize>, String)> {
 pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
     let program = study.program();
     let output = |text: &str| program.roots.impersonal(&text[..text.floor_char_boundary(OUTPUT_BYTES)]);
+    let is_shown = |at: &&Location| matches!(at, Location::Workspace(_)) && !in_git(at.path());
     let step = |(number, step): (usize, &Step)| {
         let asset = step.assets.values().next_back().and_then(|content| std::str::from_utf8(content).ok());
         let kind = match step.runner {
@@ -63,6 +64,7 @@ pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
             kind: kind.to_owned(),
             command: step.line().text.clone(),
             output: output(asset.filter(|_| !step.evidence.printed()).unwrap_or(&step.evidence.output)),
+            read: step.effects.read.iter().filter(is_shown).take(FILES).map(|at| program.roots.spell(at)).collect(),
             changed: step.evidence.file_changes().take(PATHS).map(|change| program.roots.spell(&change.at)).collect(),
         }
     };
@@ -109,6 +111,7 @@ pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
                 flag: flag.to_owned(),
                 recorded: value.recorded.clone(),
                 kind: value.kind.noun().to_owned(),
+                variable: value.name.clone(),
             })
             .collect(),
         inputs: excerpts(read.into_iter().filter_map(|at| Some((at, study.judge()?.example.at_start(at)?))).collect())?,
@@ -120,5 +123,6 @@ pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
         )?,
         tools: program.needs.tools.iter().map(|tool| tool.name.clone()).collect(),
         variables: program.needs.secrets.clone(),
+        fixed: study.fixed()?,
     })
 }

@@ -51,6 +51,7 @@ pub(crate) fn computed(value: &Value, program: &Program, say: Words) -> Option<S
         Source::Found(Lookup::CurrentBranch) => say.get("computed_branch"),
         Source::Found(Lookup::Highest { folder, plus: 0, .. }) => say.with("computed_highest", &[&path(folder)]),
         Source::Found(Lookup::Highest { folder, .. }) => say.with("computed_next", &[&path(folder)]),
+        Source::Command(line) => say.with("computed_command", &[&code(line)]),
         Source::Clock { days_ago: 0 } => say.get("computed_today"),
         Source::Clock { .. } => say.get("computed_yesterday"),
     })

@@ -6,10 +6,8 @@ mod flags;
 mod gotchas;
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use prompts::words::Words;
-use regex::{Captures, Regex};
 
 pub(crate) use brief::{brief, excerpt, notes};
 pub(crate) use effects::{Doings, Target, in_markdown, of_step, shown};
@@ -26,8 +24,6 @@ use crate::study::Study;
 const NAME_WORDS: usize = 4;
 const NAME_CHARACTERS: usize = 8;
 const MOST_GOTCHAS: usize = 5;
-
-static FLAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("--[a-z][a-z0-9-]*").expect("the pattern is valid"));
 
 pub(crate) fn write(study: &Study, say: Words) -> Result<Prose> {
     let program = study.program();
@@ -69,7 +65,7 @@ pub(crate) fn capitalised(text: &str) -> String {
 }
 
 /// `text` with what `instead` gives in place of each value that will be another next time.
-fn without_values(text: &str, program: &Program, instead: &dyn Fn(&Value) -> String) -> String {
+pub(crate) fn without_values(text: &str, program: &Program, instead: &dyn Fn(&Value) -> String) -> String {
     // A folder called `photos` is also just a word.
     let is_telling =
         |value: &&Value| value.kind != Kind::Switch && (!value.kind.is_path() || value.recorded.contains(['.', '/']));
@@ -203,44 +199,4 @@ fn triggers(goal: &str, program: &Program, say: Words) -> Vec<Trigger> {
     let labelled =
         |queries: Vec<String>, should_trigger| queries.into_iter().map(move |query| Trigger { query, should_trigger });
     labelled(wanted, true).chain(labelled(unwanted, false)).collect()
-}
-
-/// A model's `prose`, made true of `program` as it is now. Fields that are still the `old` built-in text become the
-/// `new`, flags get the names that the script has, and no recorded value of a flag stays.
-pub(crate) fn settled(mut prose: Prose, old: &Prose, new: Prose, program: &Program) -> Prose {
-    fn refresh<T: PartialEq>(field: &mut T, old: &T, new: T) {
-        if field == old {
-            *field = new;
-        }
-    }
-    let renamed = |found: &Captures| {
-        let named = prose.parameters.iter().chain(&prose.proposed_parameters).find(|(_, words)| words.flag == found[0]);
-        let flag = named.and_then(|(recorded, _)| program.flags().find(|(_, value)| value.recorded == *recorded));
-        flag.map_or(&found[0], |(flag, _)| flag).to_owned()
-    };
-    let true_of = |text: &String| without_values(&FLAG.replace_all(text, &renamed), program, &Value::placeholder);
-    let lines =
-        |lines: &[String]| lines.iter().map(|line| FLAG.replace_all(line, &renamed).into_owned()).collect::<Vec<_>>();
-    let own = |field: &String, old: &String, new: String| if field == old { new } else { true_of(field) };
-    let mut steps = new.steps;
-    for (number, step) in steps.iter_mut().filter(|_| prose.steps.len() == program.steps.len()) {
-        let (theirs, before) = (&prose.steps[number], &old.steps[number]);
-        *step =
-            StepProse { title: own(&theirs.title, &before.title, step.title.clone()), reason: true_of(&theirs.reason) };
-    }
-    let (title, description) =
-        (own(&prose.title, &old.title, new.title), own(&prose.description, &old.description, new.description));
-    (prose.title, prose.description, prose.steps, prose.when_not, prose.gotchas) =
-        (title, description, steps, lines(&prose.when_not), lines(&prose.gotchas));
-    refresh(&mut prose.when_not, &old.when_not, new.when_not);
-    for (recorded, words) in new.parameters {
-        let theirs = prose
-            .parameters
-            .get(&recorded)
-            .or(prose.proposed_parameters.get(&recorded))
-            .filter(|theirs| old.parameters.get(&recorded) != Some(theirs));
-        let about = theirs.map_or(words.about, |theirs| theirs.about.clone());
-        prose.parameters.insert(recorded, ParameterProse { flag: words.flag, about });
-    }
-    prose
 }

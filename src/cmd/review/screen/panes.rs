@@ -62,12 +62,10 @@ fn summary(sheet: &mut Sheet, details: &Details) {
     sheet.gap();
     details.facts.iter().for_each(|fact| sheet.add(PLAIN, fact));
     section(sheet, "What it changes", details.effects.iter().cloned());
-    let parameters = details.parameters.iter().map(|parameter| {
-        let required = if parameter.required { " (required)" } else { "" };
-        format!("{} {}{required}: {}", parameter.flag, parameter.recorded, parameter.proof)
-    });
+    let parameters = details.parameters.iter().map(ToString::to_string);
     section(sheet, "Parameters", parameters);
     section(sheet, "Generalised", details.generalisations.iter().map(|made| format!("{}; {}", made.what, made.proof)));
+    section(sheet, "Proposed", details.proposals.iter().flat_map(|one| one.lines()));
     let kept = details.steps.iter().filter(|step| step.kept);
     section(sheet, "Kept steps", kept.map(|step| format!("{:>2}  {}", step.index, step.command)));
 }

@@ -32,6 +32,8 @@ use crate::program::{Program, Proof, Source, Values};
 use crate::report::{Reason, Ruling};
 use crate::shell::quote;
 
+use crate::program::{Kind, Value};
+
 /// The program with every value that the search finds, none of them proven yet.
 fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidate>)> {
     let mut search = Search::new(facts)?;
@@ -55,7 +57,7 @@ pub(super) fn prove(this: &mut Generalised, varying: &Differences, earlier: &[Ea
     let (mut program, candidates) = search(&this.facts(), varying)?;
     names::settle(&mut program, &this.plan.parameters, earlier);
     judge_all(this, program, candidates)?;
-    for (value, flag) in this.plan.parameters.iter().filter(|(_, flag)| !flag.is_empty()) {
+    for (value, flag) in this.plan.parameters.clone().iter().filter(|(_, flag)| !flag.is_empty()) {
         let is_made = this.program.values.iter().any(|own| names::is_spelled(own, value, &this.program));
         if !is_made && !this.notes.iter().any(|note| note.starts_with(&format!("`{value}`"))) {
             this.notes.push(format!("the plan asks for {flag}, but no kept step has `{value}`"));
@@ -73,6 +75,42 @@ pub(super) fn prove_more(this: &mut Generalised, asked: &BTreeMap<String, String
     let (program, mut candidates) = search.finish();
     candidates.iter_mut().for_each(|candidate| candidate.insistence = Insistence::Proposed);
     judge_all(this, program, candidates)
+}
+
+/// `facts`' program, in which `command` works `text` out, and the value's name. None if no step has the text.
+pub(super) fn computed(
+    facts: &Facts,
+    text: &str,
+    flag: &str,
+    command: &str,
+    only_in: Option<usize>,
+) -> Result<Option<(Program, String)>> {
+    let mut search = Search::new(facts)?;
+    let source = Source::Command(command.to_owned());
+    let uses = crate::shell::Line::new(command).parsed.uses;
+    let values = &mut search.program.values;
+    // It moves to the end, after the values that it is computed from. So do its own forms.
+    if let Some(name) =
+        values.iter().find(|value| value.recorded == text && value.flag.is_some()).map(|value| value.name.clone())
+    {
+        values
+            .iter_mut()
+            .filter(|value| value.name == name)
+            .for_each(|value| (value.source, value.proofs) = (source.clone(), Default::default()));
+        values
+            .sort_by_key(|value| value.name == name || matches!(&value.source, Source::Form { of, .. } if *of == name));
+        return Ok(Some((search.program.without_unused_looks(), name)));
+    }
+    let follows_a_name = values.iter().any(|value| value.kind == Kind::Name && uses.contains(&value.name));
+    let kind = if follows_a_name { Kind::Name } else { chosen::kind_of(text) };
+    let is_meant = |place: &search::Place| !place.is_context && only_in.is_none_or(|step| place.step.0 == step);
+    let places: Vec<_> = search.places(text, kind.edge()).into_iter().filter(is_meant).collect();
+    let value = Value { kind, recorded: text.to_owned(), source, ..Value::default() };
+    let Some(name) = search.add(value, &[flag.to_owned()], &places, Insistence::Proposed) else { return Ok(None) };
+    if follows_a_name {
+        search.add_styles(&name);
+    }
+    Ok(Some((search.program, name)))
 }
 
 /// What the proofs made of one candidate.

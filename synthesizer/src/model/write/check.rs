@@ -17,6 +17,7 @@ const LABEL: usize = 100;
 const SENTENCE: usize = 320;
 const DESCRIPTION: usize = 800;
 const CASE_CONTENT: usize = 8000;
+pub(super) const MOST_PROPOSALS: usize = 12;
 
 /// What an agent's loader, a template engine, a shell, YAML or a Markdown viewer would act on.
 static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
@@ -65,6 +66,9 @@ pub(super) fn all(answer: &Object, brief: &Brief, built_in: &Prose, language_is_
     let (mut accepted, mut mistakes) = (0, Vec::new());
     for field in Field::all(brief) {
         let value = answer.get(&field.key());
+        if value.is_none() && field == Field::Proposals {
+            continue;
+        }
         let outcome = value.ok_or_else(|| "is missing".to_owned()).and_then(|value| checker.take(field, value));
         let is_partial = outcome.is_ok();
         accepted += usize::from(outcome.is_ok() && value.and_then(Value::as_array).is_none_or(|list| !list.is_empty()));
@@ -78,7 +82,9 @@ pub(super) fn all(answer: &Object, brief: &Brief, built_in: &Prose, language_is_
 pub(super) fn summary(mistakes: &[Mistake]) -> Vec<String> {
     let mut firsts = mistakes.chunk_by(|a, b| a.field == b.field).map(|same| &same[0]);
     let note = |mistake: &Mistake| match mistake.field {
-        Field::Cases | Field::MoreParameters => format!("the model's {mistake}, so that proposal is left out"),
+        Field::Cases | Field::MoreParameters | Field::Proposals => {
+            format!("the model's {mistake}, so that proposal is left out")
+        }
         _ if mistake.is_partial => format!("the model's {mistake}, so that item is left out"),
         _ => format!("the model's {mistake}, so the built-in writer wrote it"),
     };
@@ -123,6 +129,11 @@ impl Checker<'_> {
                 self.prose.proposed_parameters = self.items(value, 3, Self::proposal)?.into_iter().collect();
                 let mut flags = Vec::new();
                 self.prose.proposed_parameters.retain(|_, new| is_new(&mut flags, new.flag.clone()));
+            }
+            Field::Proposals => {
+                let brief = self.brief;
+                self.prose.proposals =
+                    self.items(value, MOST_PROPOSALS, |_, item| super::proposals::read(item, brief))?;
             }
             Field::Cases => {
                 self.prose.proposed_cases = self.items(value, 3, Self::case)?;

@@ -12,7 +12,7 @@ use crate::prose::Brief;
 use model::fit::excerpt;
 
 pub(super) const STANDARD_FLAGS: [&str; 6] = ["--help", "--dry-run", "--json", "--yes", "--step", "--from"];
-const DRAFT: &str = "bash SKILL.md SKILL_FOLDER/scripts/run.sh assets/ references/ tests/cases.yaml";
+const DRAFT: &str = "bash SKILL.md scripts/run.sh assets/ references/ tests/cases.yaml";
 
 /// Programs that are told apart from prose even without backticks, as their names are no words.
 const PROGRAMS: &str = "apt apt-get awk aws bash chmod chown cmake cp crontab csvkit curl dd docker eval ffmpeg gcc gcloud \

@@ -24,6 +24,7 @@ pub(super) enum Field {
     ShouldNotTrigger,
     MoreParameters,
     Cases,
+    Proposals,
 }
 
 impl Field {
@@ -35,6 +36,7 @@ impl Field {
         fields.extend([Self::Title, Self::Description, Self::WhenNot, Self::Gotchas]);
         fields.extend([Self::ShouldTrigger, Self::ShouldNotTrigger, Self::MoreParameters]);
         fields.extend((!brief.inputs.is_empty()).then_some(Self::Cases));
+        fields.push(Self::Proposals);
         fields
     }
 
@@ -51,6 +53,7 @@ impl Field {
             Self::ShouldNotTrigger => "should_not_trigger",
             Self::MoreParameters => "more_parameters",
             Self::Cases => "cases",
+            Self::Proposals => "proposals",
         }
         .to_owned()
     }
@@ -63,6 +66,7 @@ impl Field {
             Self::Name | Self::Title | Self::Description => string(),
             Self::WhenNot | Self::Gotchas | Self::ShouldTrigger | Self::ShouldNotTrigger => list(string()),
             Self::MoreParameters => list(strings(&["value", "flag", "about"])),
+            Self::Proposals => list(strings(&["kind", "step", "value", "flag", "command"])),
             Self::Cases => list(strings(&["name", "about", "file", "content"])),
         }
     }

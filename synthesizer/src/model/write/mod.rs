@@ -1,11 +1,17 @@
 //! Has a model write the words of a draft, and keeps of them only what holds up.
 
+mod answer;
 mod cache;
 mod check;
 mod facts;
 mod field;
+mod proposals;
+
+pub use answer::Answer;
+pub(crate) use answer::PROPOSER;
 
 use prompts::model::Write;
+use prompts::templates::Templates;
 use serde_json::Value;
 
 use self::cache::Cache;
@@ -17,7 +23,7 @@ use model::json::{self, Object};
 use model::{Client, Config, Error, Fault, Tokens, fit};
 
 /// The author of a draft that holds nothing of a model's.
-const BUILT_IN: &str = "built-in";
+pub(crate) const BUILT_IN: &str = "built-in";
 
 /// The first question, and one more for what was wrong with its answer.
 const ROUNDS: usize = 2;
@@ -101,8 +107,37 @@ impl Writer {
         Written { prose, author: name.to_owned(), ..written }
     }
 
+    /// Tells the model why its proposals were `refused`, and gives those that it makes in their place.
+    pub(crate) fn propose_again(
+        &self,
+        brief: &Brief,
+        refused: Vec<String>,
+        written: &mut Written,
+    ) -> Vec<crate::proposed::Proposed> {
+        let question = Question { fields: vec![Field::Proposals], mistakes: refused, ..Question::about(brief) };
+        let schema = json::object([(Field::Proposals.key(), Field::Proposals.schema())]);
+        let answer = self.cached(&question).map_or_else(
+            || self.client.ask(&|characters| self.render(&question, characters), &schema, &mut written.tokens),
+            Ok,
+        );
+        match answer {
+            Ok(answer) => {
+                let stored =
+                    self.cache.as_ref().zip(self.key(&question).ok()).map(|(cache, key)| cache.put(&key, &answer));
+                written.notes.extend(
+                    stored.and_then(Result::err).map(|error| format!("the model's reply could not be cached: {error}")),
+                );
+                check::all(&answer, brief, &Prose::default(), true).prose.proposals
+            }
+            Err(error) => {
+                written.notes.push(format!("{} could not be asked again: {error}", self.client.name()));
+                Vec::new()
+            }
+        }
+    }
+
     fn first_question<'a>(&self, brief: &'a Brief, feedback: Option<&'a str>) -> Question<'a> {
-        let plain = Question { brief, fields: Field::all(brief), feedback: None, earlier: None, mistakes: Vec::new() };
+        let plain = Question::about(brief);
         Question { feedback, earlier: feedback.and_then(|_| self.cached(&plain)), ..plain }
     }
 
@@ -144,18 +179,7 @@ impl Writer {
     }
 
     fn render(&self, question: &Question, characters: usize) -> Result<String, Error> {
-        let shape: Object = question.fields.iter().map(|field| (field.key(), field.shape())).collect();
-        let prompt = self.client.templates.render(&Write {
-            recording: shortened(question.brief, characters),
-            wanted: shape.keys().cloned().collect(),
-            shape: Value::Object(shape).to_string(),
-            language: self.language.as_deref(),
-            feedback: question.feedback,
-            earlier: question.earlier.clone().map(|earlier| Value::Object(earlier).to_string()),
-            mistakes: question.mistakes.clone(),
-        })?;
-        // A bare carriage return would let recorded text begin a line that is not quoted.
-        Ok(prompt.replace(|c| c != '\n' && c != '\t' && check::is_hidden(c), ""))
+        render(question, characters, &self.client.templates, self.language.as_deref())
     }
 
     fn key(&self, question: &Question) -> Result<cache::Key, Error> {
@@ -165,6 +189,37 @@ impl Writer {
 
     fn cached(&self, question: &Question) -> Option<Object> {
         self.cache.as_ref()?.get(&self.key(question).ok()?)
+    }
+}
+
+fn render(
+    question: &Question,
+    characters: usize,
+    templates: &Templates,
+    language: Option<&str>,
+) -> Result<String, Error> {
+    let shape: Object = question.fields.iter().map(|field| (field.key(), field.shape())).collect();
+    let prompt = templates.render(&Write {
+        recording: shortened(question.brief, characters),
+        wanted: shape.keys().cloned().collect(),
+        shape: Value::Object(shape).to_string(),
+        language,
+        feedback: question.feedback,
+        earlier: question.earlier.clone().map(|earlier| Value::Object(earlier).to_string()),
+        mistakes: question.mistakes.clone(),
+    })?;
+    // A bare carriage return would let recorded text begin a line that is not quoted.
+    Ok(prompt.replace(|c| c != '\n' && c != '\t' && check::is_hidden(c), ""))
+}
+
+/// The prompt where no model is set, for the user's own agent to answer.
+pub(crate) fn plain_prompt(brief: &Brief, templates: &Templates, language: Option<&str>) -> Result<String, Error> {
+    render(&Question::about(brief), usize::MAX, templates, language)
+}
+
+impl<'a> Question<'a> {
+    fn about(brief: &'a Brief) -> Self {
+        Self { brief, fields: Field::all(brief), feedback: None, earlier: None, mistakes: Vec::new() }
     }
 }
 
