@@ -13,6 +13,12 @@ pub(crate) fn load(drafts: Option<&Path>) -> Result<Settings> {
     Settings::load(drafts, warn)
 }
 
+/// The project around the current folder, as far as agents' journals go.
+pub(crate) fn project() -> Result<recorder::agents::Project> {
+    let home = std::env::home_dir().unwrap_or_else(|| "/".into());
+    Ok(recorder::agents::Project::at(&library::settings::home()?, &std::env::current_dir()?, &home)?)
+}
+
 pub(crate) fn warn(warning: &Error) {
     ui::warn(warning.sentence());
     warning.hints.iter().for_each(ui::hint);

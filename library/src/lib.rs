@@ -16,6 +16,7 @@ pub mod pack;
 pub mod review;
 pub mod settings;
 mod shard;
+pub mod suggest;
 pub mod usage;
 pub mod verify;
 

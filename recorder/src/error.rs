@@ -37,6 +37,18 @@ pub enum Error {
     Empty,
     #[error("{} was deleted while the recording went on", .0.display())]
     Deleted(PathBuf),
+    #[error("no agent is connected in {}", .0.display())]
+    NotConnected(PathBuf),
+    #[error("there is nothing to capture: no agent has run a command or changed a file here since it was connected")]
+    NothingToCapture,
+    #[error("the journal has no request {0}")]
+    UnknownRequest(u32),
+    #[error("the journal could not be kept: {0}")]
+    NoJournal(String),
+    #[error("cannot change {}: {why}", path.display())]
+    CannotEdit { path: PathBuf, why: String },
+    #[error("cannot read {}", path.display())]
+    Unreadable { path: PathBuf, source: common::version::Unreadable },
     #[error(transparent)]
     Pattern(#[from] crate::redact::BadPattern),
     #[error(transparent)]
@@ -55,7 +67,7 @@ impl Error {
             Self::BadName { .. } => "use lower-case letters, digits and hyphens, such as `sales-report`".into(),
             Self::Busy(_) => "type `exit` there first".into(),
             Self::Newer { .. } => "upgrade skillrec".into(),
-            Self::Damaged { .. } => "mend or delete that line; each line is one JSON object".into(),
+            Self::Damaged { .. } => "fix or delete that line; each line is one JSON object".into(),
             Self::NoTerminal => "run it in a terminal; `skillrec demo` and `skillrec import` need none".into(),
             Self::Nested => "type `exit` to end that recording first".into(),
             Self::UnknownShell(_) => "record in bash with `skillrec record --shell bash`".into(),
@@ -68,7 +80,21 @@ impl Error {
             }
             Self::Deleted(_) => "keep SKILLREC_HOME out of the task's way, and record again".into(),
             Self::Empty => "start again, do the task, and then type `exit`".into(),
-            Self::Pattern(_) => "mend `patterns` under [secrets] in skillrec.toml".into(),
+            Self::NotConnected(_) => {
+                "`skillrec connect AGENT` records from now on; `skillrec import` reads an earlier transcript".into()
+            }
+            Self::NothingToCapture => {
+                "start the agent anew after `skillrec connect`; in Codex, approve the hooks with /hooks".into()
+            }
+            Self::UnknownRequest(_) => {
+                "a journal keeps the last 7 to 14 days; `skillrec suggest` gives current numbers".into()
+            }
+            Self::NoJournal(_) => {
+                "fix that, and run `skillrec connect AGENT` again; `skillrec remove --journal` starts afresh".into()
+            }
+            Self::CannotEdit { .. } => "fix or move that file, and try again".into(),
+            Self::Unreadable { source, .. } => return common::Hint::hint(source),
+            Self::Pattern(_) => "fix `patterns` under [secrets] in skillrec.toml".into(),
             Self::Io { action: "run", .. } => "install it, or choose another shell with --shell".into(),
             Self::Io { .. } | Self::Snapshot(_) => return None,
         })

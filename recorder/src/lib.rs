@@ -1,9 +1,11 @@
 //! Recording a shell and importing transcripts. Internal to skillrec: no stable interface.
 
 pub mod cassette;
+pub mod agents;
 mod error;
 mod git;
 pub mod import;
+mod journal;
 pub mod live;
 mod log;
 mod outside;

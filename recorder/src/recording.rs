@@ -54,6 +54,15 @@ impl Recording {
         self.began_in.as_ref().map_or_else(|| self.workspace.clone(), |subfolder| self.workspace.join(subfolder))
     }
 
+    /// Every stored file that it refers to.
+    pub(crate) fn content(&self) -> impl Iterator<Item = &snapshot::Hash> {
+        let of_steps = self.steps.iter().flat_map(|step| {
+            let inside = step.changes.iter().flat_map(|change| [&change.before, &change.after]);
+            inside.chain(step.outside.iter().flat_map(|file| [&file.before, &file.after])).flatten()
+        });
+        self.start.iter().flat_map(Tree::values).chain(of_steps).filter_map(Entry::hash)
+    }
+
     /// The workspace after the last step.
     pub fn end(&self) -> Option<Tree> {
         let mut tree = self.start.clone()?;
@@ -164,6 +173,8 @@ pub struct Step {
     pub typed: Vec<Typed>,
     /// Its calls to services, in the order in which they began.
     pub calls: Vec<Call>,
+    /// Only in a journal of agents' work: the request that it belongs to.
+    pub turn: Option<crate::agents::Turn>,
 }
 
 /// What became known of a step after it was stored: the work of the prompt's hooks, or of a job that it started.

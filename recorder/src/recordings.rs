@@ -1,9 +1,10 @@
 //! The folder of recordings: one private subfolder each, with its log and its own content store.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::os::unix::fs::DirBuilderExt;
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use snapshot::Store;
 
 use crate::log::{self, Appender, Record};
@@ -86,6 +87,15 @@ impl Recordings {
         log::write(&self.folder(&recording.name), recording)
     }
 
+    /// As [`save`](Self::save), for a recording whose files are in another store.
+    pub fn save_with_content(&self, recording: &Recording, content: &Store) -> Result<()> {
+        let (_lock, store) = (self.claim(&recording.name)?, self.store(&recording.name)?);
+        let hashes: HashSet<_> = recording.content().collect();
+        hashes.into_par_iter().try_for_each(|hash| store.put_stream(content.reader(hash)?).map(drop))?;
+        store.sync()?;
+        log::write(&self.folder(&recording.name), recording)
+    }
+
     /// Sets the goal of a stored recording. The caller redacts it.
     pub fn set_goal(&self, name: &str, goal: &str) -> Result<()> {
         let folder = self.existing(name)?;
@@ -134,5 +144,5 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
 }
 
 fn make_private(folder: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::io("create", folder))
+    common::atomic::make_private_folder(folder).map_err(Error::io("create", folder))
 }

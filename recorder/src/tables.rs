@@ -17,6 +17,7 @@ pub(crate) struct Tables {
     pub system_folders: Vec<String>,
     pub git_settings: Patterns,
     pub encoded_variables: Patterns,
+    pub agent_variables: Patterns,
     pub shell_variables: Patterns,
     pub waiting_programs: Vec<String>,
     pub implied_files: Vec<ImpliedFiles>,

@@ -1,14 +1,18 @@
 //! One file per verb. Each has an `Args` struct, whose doc comment is its help, and a `run` function.
 
 pub(crate) mod archive;
+pub(crate) mod capture;
 pub(crate) mod completions;
 pub(crate) mod config;
+pub(crate) mod connect;
 pub(crate) mod demo;
+pub(crate) mod disconnect;
 pub(crate) mod doctor;
 pub(crate) mod draft;
 pub(crate) mod eval;
 pub(crate) mod export;
 mod help;
+pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod lint;
 pub(crate) mod list;
@@ -21,6 +25,7 @@ pub(crate) mod remove;
 pub(crate) mod review;
 pub(crate) mod rollback;
 pub(crate) mod show;
+pub(crate) mod suggest;
 pub(crate) mod unpack;
 pub(crate) mod usage;
 pub(crate) mod verify;
@@ -41,7 +46,11 @@ pub(crate) struct Cli {
 enum Verb {
     Demo(demo::Args),
     Record(record::Args),
+    Connect(connect::Args),
+    Capture(capture::Args),
+    Disconnect(disconnect::Args),
     Import(import::Args),
+    Suggest(suggest::Args),
     List(list::Args),
     Show(show::Args),
     Draft(draft::Args),
@@ -62,6 +71,7 @@ enum Verb {
     Doctor(doctor::Args),
     Completions(completions::Args),
     Man(man::Args),
+    Hook(hook::Args),
 }
 
 impl Cli {
@@ -74,6 +84,11 @@ impl Cli {
         match self.verb {
             Verb::Demo(args) => demo::run(args),
             Verb::Record(args) => record::run(args),
+            Verb::Connect(args) => connect::run(args),
+            Verb::Capture(args) => capture::run(args),
+            Verb::Disconnect(args) => disconnect::run(args),
+            Verb::Suggest(args) => suggest::run(args),
+            Verb::Hook(args) => hook::run(args),
             Verb::Import(args) => import::run(args),
             Verb::List(args) => list::run(args),
             Verb::Show(args) => show::run(args),

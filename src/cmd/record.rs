@@ -7,7 +7,7 @@ use recorder::Recording;
 use recorder::live::{self, Event, Finished, Request, Services, Target};
 
 use crate::error::{self, Error, Result, Status};
-use crate::settings::{DraftsArg, ModelArgs};
+use crate::settings::DraftsArg;
 use crate::ui::{self, note};
 
 /// A smaller first snapshot is over before a bar could be read.
@@ -75,13 +75,7 @@ pub(crate) fn run(args: Args) -> Result {
     }
     let is_wanted = !args.no_draft && !finished.interrupted;
     drop(finished);
-    if !is_wanted {
-        note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
-    } else if let Err(error) =
-        settings.with_model(&ModelArgs::default()).and_then(|s| crate::output::draft::after_recording(&s, &name))
-    {
-        error::report(&error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")));
-    }
+    crate::output::draft::draft_or_point_to_it(&settings, &name, is_wanted);
     Ok(Status::Success)
 }
 

@@ -9,15 +9,21 @@ use crate::error::{Error, Result, Status};
 use crate::settings::{DraftsArg, LibraryArgs, Settings};
 use crate::ui::{self, out};
 
-/// Delete a recording with all its stored content; or a draft; or a skill
+/// Delete a recording with all its stored content; or a draft; or a skill; or the agents' journal
 ///
 /// Each is removed alone: a recording's draft stays, and so does a draft's recording. A skill stays in the library's
 /// history, from where `skillrec rollback` brings it back.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillrec remove sales-report\n  skillrec remove sales-report --skill --user")]
+#[command(
+    after_help = "Example:\n  skillrec remove sales-report\n  skillrec remove sales-report --skill --user\n  skillrec remove --journal"
+)]
 pub(crate) struct Args {
     /// The recording, draft or skill
-    name: String,
+    #[arg(required_unless_present = "journal")]
+    name: Option<String>,
+    /// Delete the journal of what agents did in this project
+    #[arg(long, conflicts_with_all = ["name", "draft", "skill"])]
+    journal: bool,
     /// Delete the draft of this name
     #[arg(long, conflicts_with = "skill")]
     draft: bool,
@@ -44,7 +50,7 @@ struct Removed {
 
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
-    let name = args.name.as_str();
+    let Some(name) = args.name.as_deref() else { return journal(args.json) };
     if !args.skill && (args.library.to.is_some() || args.library.user) {
         return Err(Error::new("--to and --user choose a library, and only a skill is removed from one")
             .hint("add --skill, or leave them out to delete the recording"));
@@ -65,7 +71,7 @@ pub(crate) fn run(args: Args) -> Result {
         let _ = std::fs::remove_dir_all(settings.reports());
     }
     if args.json {
-        ui::json(&Removed { removed, name: args.name, path, drafts })?;
+        ui::json(&Removed { removed, name: name.to_owned(), path, drafts })?;
         return Ok(Status::Success);
     }
     out!("Removed the {removed} {}.", ui::paint(ui::BOLD, name));
@@ -74,6 +80,23 @@ pub(crate) fn run(args: Args) -> Result {
     }
     for draft in drafts {
         ui::hint(format!("its draft still holds copies of its files: `skillrec remove {draft} --draft` deletes that"));
+    }
+    Ok(Status::Success)
+}
+
+fn journal(as_json: bool) -> Result {
+    let project = crate::settings::project()?;
+    let (name, path) = (project.root.to_string_lossy().into_owned(), project.journal_folder());
+    if !path.exists() {
+        return Err(
+            Error::new(format!("there is no journal of {name}")).hint("run this in a project that was connected")
+        );
+    }
+    project.clear_journal()?;
+    if as_json {
+        ui::json(&Removed { removed: "journal", name, path, drafts: Vec::new() })?;
+    } else {
+        out!("Removed the journal of {}.", ui::paint(ui::BOLD, name));
     }
     Ok(Status::Success)
 }

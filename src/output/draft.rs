@@ -166,3 +166,13 @@ pub(crate) fn state(draft: &Draft) -> String {
         (None, Some(verdict)) => ui::paint(ui::WARN, verdict),
     }
 }
+
+/// What follows a new recording. It is saved, so a draft that fails is reported and is no error.
+pub(crate) fn draft_or_point_to_it(settings: &Settings, name: &str, is_wanted: bool) {
+    let with_model = || settings.clone().with_model(&crate::settings::ModelArgs::default());
+    if !is_wanted {
+        ui::note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
+    } else if let Err(error) = with_model().and_then(|settings| after_recording(&settings, name)) {
+        crate::error::report(&error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")));
+    }
+}

@@ -1,5 +1,6 @@
 //! Whole-program tests: the real binary, real shells in a real PTY, real sandboxes.
 
+mod agents;
 mod compatibility;
 mod draft;
 mod import;

@@ -53,7 +53,7 @@ impl Fault {
                 "if it does show commands, give their prompt, as in --prompt '^my-host> '"
             }
             Self::CutOff => "copy or download it again",
-            Self::Damaged { .. } | Self::LongLine(_) => "mend or delete that line",
+            Self::Damaged { .. } | Self::LongLine(_) => "fix or delete that line",
             Self::TooManySteps => "import a copy that holds only the task",
             Self::NoSuchStep { .. } => "`--steps last:20` takes the last 20",
             Self::Empty | Self::NoCommands(_) | Self::Io(_) => return None,

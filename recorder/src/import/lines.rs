@@ -80,7 +80,10 @@ impl<R: BufRead> Lines<R> {
 }
 
 /// JavaScript and Python write half a surrogate pair where they cut a string within an emoji.
-fn without_lone_surrogates(text: &str) -> String {
+pub(crate) fn without_lone_surrogates(text: &str) -> String {
+    if !text.contains("\\u") {
+        return text.to_owned();
+    }
     static ESCAPE: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         regex::Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("the pattern is valid")
     });

@@ -9,7 +9,8 @@ mod clip;
 mod detect;
 mod error;
 mod history;
-mod lines;
+pub(crate) mod lines;
+mod places;
 mod range;
 mod screen;
 mod syntax;
@@ -24,6 +25,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 pub use error::Fault;
+pub use places::{files_in, own_files};
 pub use range::Range;
 use regex::Regex;
 pub use transcript::{Item, Transcript};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use snapshot::RelPath;
 
-use super::journal::Journal;
 use super::{Event, Request, Services, Target};
+use crate::journal::Journal;
 use crate::outside::Places;
 use crate::recordings::Lock;
 use crate::redact::Redactor;

@@ -7,10 +7,11 @@ mod tests;
 mod wire;
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use common::atomic::{self, Access};
 use serde::{Deserialize, Serialize};
 use snapshot::Tree;
 pub(crate) use wire::Record;
@@ -35,7 +36,7 @@ pub(crate) fn exists(folder: &Path) -> bool {
 pub(crate) fn read(folder: &Path) -> Result<Recording> {
     let path = folder.join(LOG);
     let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let bytes = common::text::strip_bom_bytes(&bytes);
     let damaged = |line, why: &dyn ToString| Error::Damaged { path: path.clone(), line, why: why.to_string() };
     let mut lines = (1..).zip(finished(bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
     let (number, first) = lines.next().ok_or_else(|| damaged(1, &"it is empty"))?;
@@ -83,18 +84,13 @@ pub(crate) fn write(folder: &Path, recording: &Recording) -> Result<()> {
     })
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
-    let next = path.with_extension("new");
-    let written = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&next).and_then(|file| {
-        let mut file = BufWriter::new(file);
-        fill(&mut file)?;
-        file.flush()?;
-        fs::rename(&next, path)
-    });
-    written.map_err(Error::io("write", path))
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    // A recording that was deleted meanwhile must not come back as a log without its content.
+    let exists = path.parent().map_or(Ok(()), |folder| folder.metadata().map(drop));
+    exists.and_then(|()| atomic::write_with(path, Access::Private, fill)).map_err(Error::io("write", path))
 }
 
-fn write_line(to: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+fn write_line(to: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *to, value)?;
     to.write_all(b"\n")
 }

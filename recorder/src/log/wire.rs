@@ -21,6 +21,8 @@ pub(crate) enum Record {
     Begin(Box<Begin>),
     Step(Box<WireStep>),
     Amend(Amendment),
+    /// Only in a journal: the step with this number is replaced.
+    Revise(usize, Box<WireStep>),
     Goal(String),
     Secret(Secret),
     Borrowed(RelPath),
@@ -85,6 +87,11 @@ impl Record {
             }
             Self::Step(step) => recording.steps.push(step.numbered(recording.steps.len() + 1)),
             Self::Amend(amendment) => amendment.apply(recording),
+            Self::Revise(index, step) => {
+                if let Some(old) = index.checked_sub(1).and_then(|at| recording.steps.get_mut(at)) {
+                    *old = step.numbered(index);
+                }
+            }
             Self::Goal(goal) => recording.goal = Some(goal),
             Self::Secret(secret) => recording.secrets.push(secret),
             Self::Borrowed(folder) => recording.borrowed.push(folder),
@@ -157,6 +164,8 @@ pub(crate) struct WireStep {
     typed: Vec<Typed>,
     #[serde(default, skip_serializing_if = "is_default")]
     calls: Vec<Call>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    turn: Option<crate::agents::Turn>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -168,8 +177,14 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl From<Step> for Record {
     fn from(step: Step) -> Self {
+        Self::Step(Box::new(step.into()))
+    }
+}
+
+impl From<Step> for WireStep {
+    fn from(step: Step) -> Self {
         let outside = |Outside { path, before, after }| WireOutside { path, before, after };
-        Self::Step(Box::new(WireStep {
+        Self {
             command: step.command,
             cwd: step.cwd,
             ended_in: step.ended_in.map(WirePath),
@@ -191,7 +206,8 @@ impl From<Step> for Record {
             exported: step.exported,
             typed: step.typed,
             calls: step.calls,
-        }))
+            turn: step.turn,
+        }
     }
 }
 
@@ -221,6 +237,7 @@ impl WireStep {
             exported: self.exported,
             typed: self.typed,
             calls: self.calls,
+            turn: self.turn,
         }
     }
 }

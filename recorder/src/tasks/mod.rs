@@ -71,6 +71,11 @@ pub fn repeated(histories: &[History], fewest: usize) -> Vec<Task> {
     patterns.into_iter().map(|pattern| Task { occurrences: pattern.into_iter().map(occurrence).collect() }).collect()
 }
 
+/// Whether a command only looks, as far as its text tells. It is good for ranking, and no reason to drop a step.
+pub fn is_look(command: &str) -> bool {
+    Shapes::of([command].into_iter()).id(command).is_none()
+}
+
 /// From 0 to 1: the share of the first history's kinds of command, looks aside, that the second has too.
 pub fn share_in(first: &[Command], second: &[Command]) -> f64 {
     let shapes = Shapes::of(first.iter().chain(second).map(|command| command.text.as_str()));

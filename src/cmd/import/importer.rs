@@ -8,7 +8,7 @@ use std::rc::Rc;
 use recorder::import::{self, Fault, Options, Transcript};
 use recorder::redact::Redactor;
 use recorder::{Origin, Recording, Recordings};
-use snapshot::{Entry, Store};
+use snapshot::Store;
 use synthesizer::Plan;
 use synthesizer::rehearse::{Finding, rehearse};
 
@@ -137,23 +137,11 @@ impl<'a> Importer<'a> {
         if stored == Stored::GivenStart {
             self.recordings.remove(&recording.name)?;
         }
-        let store = self.recordings.store(&recording.name)?;
-        plan.map(|plan| fs::write(&plan_file, plan)).transpose()?;
-        if let (Some(content), Some(start)) = (content, &recording.start) {
-            let made = recording
-                .steps
-                .iter()
-                .flat_map(|step| &step.changes)
-                .flat_map(|change| [&change.before, &change.after])
-                .flatten();
-            for entry in start.values().chain(made) {
-                if let Entry::File { hash, .. } = entry {
-                    store.put_stream(content.reader(hash)?)?;
-                }
-            }
-            store.sync()?;
+        match content {
+            Some(content) => self.recordings.save_with_content(recording, content)?,
+            None => self.recordings.save(recording)?,
         }
-        self.recordings.save(recording)?;
+        plan.map(|plan| fs::write(&plan_file, plan)).transpose()?;
         self.known.extend(digest_of(recording).map(|digest| (digest.to_owned(), recording.name.clone())));
         Ok(())
     }

@@ -4,7 +4,7 @@ mod importer;
 mod report;
 mod start;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use recorder::import::{Format, Range};
 use regex::Regex;
@@ -70,7 +70,7 @@ pub(crate) fn run(args: Args) -> Result {
     }
     let settings = args.drafts.settings()?;
     let (mut importer, mut report) = (Importer::new(&args, &settings)?, Report::default());
-    let files: Vec<PathBuf> = args.paths.iter().flat_map(|path| files(path)).collect();
+    let files: Vec<PathBuf> = args.paths.iter().flat_map(|path| recorder::import::files_in(path)).collect();
     if files.is_empty() {
         return Err(Error::new(format!("there are no files in {}", args.paths[0].display())));
     }
@@ -106,24 +106,6 @@ pub(crate) fn run(args: Args) -> Result {
     } else {
         Status::Success
     })
-}
-
-/// `path` itself, or the files below it in order. Hidden folders are passed over, but a history is a hidden file.
-fn files(path: &Path) -> Vec<PathBuf> {
-    if !path.is_dir() {
-        return vec![path.to_owned()];
-    }
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !name.starts_with('.') || (name.contains("hist") && !entry.file_type().is_dir())
-    };
-    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted);
-    // What cannot be listed is passed on, so that the attempt to read it says why.
-    let found = entries.filter_map(|entry| match entry {
-        Ok(entry) => Some(entry.into_path()).filter(|path| path.is_file()),
-        Err(error) => error.path().map(Path::to_owned),
-    });
-    found.collect()
 }
 
 fn advise(report: &Report, was_given_start: bool) {

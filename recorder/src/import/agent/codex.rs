@@ -151,6 +151,11 @@ fn apply(calls: &mut Calls, id: &Value, text: &str, folder: Option<&str>) {
     calls.call(id, patch::commands(text, path), true);
 }
 
+/// The exit status in the heading of a call's result.
+pub(crate) fn exit_in(result: &str) -> Option<i32> {
+    STATUS.captures(HEADER.find(result)?.as_str())?[1].parse().ok()
+}
+
 fn result(calls: &mut Calls, id: &Value, text: &str, running: &mut Running) {
     let header = HEADER.find(text).map_or("", |header| header.as_str());
     let body = &text[header.len()..];
@@ -158,7 +163,7 @@ fn result(calls: &mut Calls, id: &Value, text: &str, running: &mut Running) {
     let coded =
         |value: &Value| value["metadata"]["exit_code"].as_i64().or(value["exit_code"].as_i64())?.try_into().ok();
     let wrapped = wrapped.filter(|value| coded(value).is_some());
-    let exit = wrapped.as_ref().and_then(coded).or_else(|| STATUS.captures(header)?[1].parse().ok());
+    let exit = wrapped.as_ref().and_then(coded).or_else(|| exit_in(text));
     let printed = wrapped.map_or_else(|| body.to_owned(), |value| text_of(&value["output"]));
 
     let earlier = running.polls.remove(&id.to_string()).and_then(|session| running.sessions.remove(&session));

@@ -23,7 +23,7 @@ pub(super) fn make_folder(path: &str) -> String {
     folder.map(|folder| format!("mkdir -p {} && ", quote(&folder.to_string_lossy()))).unwrap_or_default()
 }
 
-pub(super) fn write(path: &str, content: &str) -> String {
+pub(crate) fn write(path: &str, content: &str) -> String {
     let (folder, file) = (make_folder(path), quote(path));
     if !content.ends_with('\n') {
         return format!("{folder}printf %s {} > {file}", quote(content));

@@ -2,7 +2,7 @@
 
 pub(super) mod claude;
 pub(crate) mod codex;
-mod edits;
+pub(crate) mod edits;
 mod javascript;
 pub(crate) mod own_shell;
 mod patch;

@@ -1,6 +1,7 @@
-//! The only way from a live shell to the disk. Whatever passes is redacted first, and no failure here ends the shell.
+//! The only way from a live shell or an agent to the disk. Whatever passes is redacted first, and no failure here ends
+//! their work.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use snapshot::{Change, Entry, Progress, RelPath, Rules, Store};
@@ -17,7 +18,7 @@ use crate::{Error, Outside, Recording, Result, Step};
 /// More skipped files than this are counted, not listed.
 const MOST_LISTED: usize = 5;
 
-pub(super) struct Journal {
+pub(crate) struct Journal {
     folder: PathBuf,
     /// Redacted, as on the disk.
     recording: Recording,
@@ -26,7 +27,7 @@ pub(super) struct Journal {
     store: Store,
     rules: Rules,
     watcher: Workspace,
-    pub(super) redactor: Redactor,
+    pub(crate) redactor: Redactor,
     /// Changes that were too slight to be a step of their own.
     carried: Vec<Change>,
     /// What the user has yet to be told.
@@ -38,7 +39,7 @@ pub(super) struct Journal {
 
 impl Journal {
     /// Takes the first snapshot. `recording` is new if it has no start state.
-    pub(super) fn open(
+    pub(crate) fn open(
         folder: PathBuf,
         mut recording: Recording,
         store: Store,
@@ -76,19 +77,21 @@ impl Journal {
         })
     }
 
-    pub(super) fn recording(&self) -> &Recording {
+    pub(crate) fn recording(&self) -> &Recording {
         &self.recording
     }
 
-    pub(super) fn has_begun(&self) -> bool {
+    pub(crate) fn has_begun(&self) -> bool {
         self.log.is_some()
     }
 
-    /// Writes a new log, once `describe` has added what only the running shell could tell.
-    pub(super) fn begin(&mut self, describe: impl FnOnce(&mut Recording)) -> Result<()> {
+    /// Writes the log whole, once `describe` has added what only the running shell could tell.
+    pub(crate) fn begin(&mut self, describe: impl FnOnce(&mut Recording)) -> Result<()> {
         // What the rc files did to the workspace is part of the start state.
-        let by_rc_files = self.watcher.changes()?;
-        snapshot::apply(self.recording.start.get_or_insert_default(), &by_rc_files);
+        if !self.has_begun() {
+            let by_rc_files = self.watcher.changes()?;
+            snapshot::apply(self.recording.start.get_or_insert_default(), &by_rc_files);
+        }
         describe(&mut self.recording);
         redact_variables(&self.redactor, &mut self.recording.env);
         for (_, value) in &mut self.recording.git_settings {
@@ -115,7 +118,7 @@ impl Journal {
     }
 
     /// The workspace's changes since the last call. If they cannot be stored now, a later call gives them.
-    pub(super) fn changes(&mut self) -> Vec<Change> {
+    pub(crate) fn changes(&mut self) -> Vec<Change> {
         let changes = self.watcher.changes();
         self.with_carried(changes)
     }
@@ -135,7 +138,7 @@ impl Journal {
     }
 
     /// Gives each change that has an author to that earlier step, and returns the others.
-    pub(super) fn credit(&mut self, changes: Vec<Change>, authors: Vec<Option<usize>>) -> Vec<Change> {
+    pub(crate) fn credit(&mut self, changes: Vec<Change>, authors: Vec<Option<usize>>) -> Vec<Change> {
         let (mut credited, mut others) = (BTreeMap::<usize, Vec<Change>>::new(), Vec::new());
         for (change, author) in changes.into_iter().zip(authors) {
             // Each path's changes must stay in their order.
@@ -148,13 +151,16 @@ impl Journal {
                 None => others.push(change),
             }
         }
-        credited
-            .into_iter()
-            .for_each(|(step, changes)| self.amend(Amendment { step, changes, ..Amendment::default() }));
+        // A newly learned secret is left to the next step that is stored: the others still name the old content.
+        for (step, changes) in credited {
+            let amendment = Amendment { step, changes, ..Amendment::default() };
+            amendment.clone().apply(&mut self.recording);
+            self.append(Record::Amend(amendment));
+        }
         others
     }
 
-    pub(super) fn amend(&mut self, mut amendment: Amendment) {
+    pub(crate) fn amend(&mut self, mut amendment: Amendment) {
         for (name, value) in &mut amendment.exported {
             *value = value.as_deref().map(|value| self.redactor.learn_variable(name, value));
         }
@@ -164,10 +170,7 @@ impl Journal {
     }
 
     /// Makes a step of what changed while no command ran.
-    pub(super) fn add_changes_between(&mut self, changes: Vec<Change>, cwd: &Path) {
-        // A prompt that shows git's status refreshes the index, and an open editor writes its swap file.
-        let is_slight =
-            |change: &Change| snapshot::is_cache(&change.path) || change.path.as_path().ends_with(".git/index");
+    pub(crate) fn add_changes_between(&mut self, changes: Vec<Change>, cwd: &Path) {
         if changes.iter().all(is_slight) {
             self.carried = changes;
         } else {
@@ -193,18 +196,18 @@ impl Journal {
     }
 
     /// Stores the outside files that a command names, before it runs.
-    pub(super) fn outside_before(&mut self, named: Named) -> Before {
+    pub(crate) fn outside_before(&mut self, named: Named) -> Before {
         Before { entries: self.capture(&named.paths), named, time: jiff::Timestamp::now() }
     }
 
     /// Pairs those files with what they are after the command. `now` is what its words name by then.
-    pub(super) fn outside_after(&mut self, before: Before, mut now: Named) -> Vec<Outside> {
+    pub(crate) fn outside_after(&mut self, before: Before, mut now: Named) -> Vec<Outside> {
         now.paths.extend(before.named.paths.iter().cloned());
         before.pair_with(&self.capture(&now.paths))
     }
 
     /// Redacts the calls of a step, and stores their content.
-    pub(super) fn store_calls(&mut self, calls: Vec<Call<Vec<u8>>>) -> Vec<Call> {
+    pub(crate) fn store_calls(&mut self, calls: Vec<Call<Vec<u8>>>) -> Vec<Call> {
         calls.iter().for_each(|call| cassette::redact::learn(call, &self.redactor));
         let stored = calls.into_iter().map(|call| cassette::redact::store(call, &self.redactor, &self.store));
         stored.collect::<snapshot::Result<_>>().unwrap_or_else(|error| {
@@ -213,12 +216,35 @@ impl Journal {
         })
     }
 
-    pub(super) fn add(&mut self, mut step: Step) {
+    pub(crate) fn add(&mut self, mut step: Step) {
         step.index = self.recording.steps.len() + 1;
         self.redactor.step(&mut step);
         self.note_news();
         self.recording.steps.push(step.clone());
         self.store_record(step.into());
+    }
+
+    /// Changes the stored step with this index.
+    pub(crate) fn revise(&mut self, index: usize, change: impl FnOnce(&mut Step)) {
+        let step = &mut self.recording.steps[index - 1];
+        change(step);
+        self.redactor.step(step);
+        let record = Record::Revise(index, Box::new(step.clone().into()));
+        self.note_news();
+        self.store_record(record);
+    }
+
+    /// Makes the first `count` steps part of the start state, and erases the content that only they needed.
+    pub(crate) fn forget_first(&mut self, count: usize) -> Result<()> {
+        let start = self.recording.start.get_or_insert_default();
+        self.recording.steps.drain(..count).for_each(|step| snapshot::apply(start, &step.changes));
+        (1..).zip(&mut self.recording.steps).for_each(|(index, step)| step.index = index);
+        self.rewrite()?;
+        let tree = self.watcher.tree();
+        let needed: HashSet<_> = self.recording.content().chain(tree.values().filter_map(Entry::hash)).collect();
+        let mut unneeded = self.store.hashes()?;
+        unneeded.retain(|hash| !needed.contains(hash));
+        Ok(self.store.erase(&unneeded)?)
     }
 
     /// Logs what was just added to the recording, and takes a newly learned secret out of all that came before.
@@ -231,14 +257,14 @@ impl Journal {
         }
     }
 
-    pub(super) fn set_folder(&mut self, cwd: &Path) {
+    pub(crate) fn set_folder(&mut self, cwd: &Path) {
         if self.recording.ended_in.as_deref() != Some(cwd) {
             self.recording.ended_in = Some(cwd.to_owned());
             self.append(Record::Folder(cwd.to_owned()));
         }
     }
 
-    pub(super) fn set_goal(&mut self, goal: &str) {
+    pub(crate) fn set_goal(&mut self, goal: &str) {
         let goal = self.redactor.text(goal);
         self.recording.goal = Some(goal.clone());
         self.append(Record::Goal(goal));
@@ -293,7 +319,7 @@ impl Journal {
     }
 
     /// Tells the user now, and keeps the warning with the recording.
-    pub(super) fn warn(&mut self, warning: String) {
+    pub(crate) fn warn(&mut self, warning: String) {
         self.tell(&warning);
         self.remember(warning);
     }
@@ -306,16 +332,16 @@ impl Journal {
         }
     }
 
-    pub(super) fn tell(&mut self, notice: impl ToString) {
+    pub(crate) fn tell(&mut self, notice: impl ToString) {
         self.notices.push(notice.to_string());
     }
 
-    pub(super) fn take_notices(&mut self) -> Vec<String> {
+    pub(crate) fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.notices)
     }
 
     /// Adds what changed after the last command, by a scan that also finds what no event reported.
-    pub(super) fn add_last_changes(&mut self) {
+    pub(crate) fn add_last_changes(&mut self) {
         let changes = self.watcher.rescan();
         let changes = self.with_carried(changes);
         self.add_changes_between(
@@ -325,7 +351,7 @@ impl Journal {
     }
 
     /// Writes what the disk refused so far, and waits until all would survive a power cut.
-    pub(super) fn save(&mut self) -> Result<()> {
+    pub(crate) fn save(&mut self) -> Result<()> {
         if !log::exists(&self.folder) {
             return Err(Error::Deleted(self.folder.clone()));
         }
@@ -340,6 +366,11 @@ impl Journal {
         self.store.sync()?;
         self.log.as_mut().map_or(Ok(()), Appender::sync)
     }
+}
+
+/// A prompt that shows git's status refreshes the index, and an open editor writes its swap file.
+pub(crate) fn is_slight(change: &Change) -> bool {
+    snapshot::is_cache(&change.path) || change.path.as_path().ends_with(".git/index")
 }
 
 fn redact_variables(redactor: &Redactor, variables: &mut BTreeMap<String, String>) {

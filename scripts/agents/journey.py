@@ -1,0 +1,171 @@
+"""Takes one real agent through connect, a messy task, capture, promotion, and use of the new skill.
+
+scripts/check-connect.sh runs this in a sandbox that has only loopback. Usage: journey.py AGENT
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from model import Call, Model
+
+HOME, PROJECT = Path.home(), Path.cwd()
+PROGRAM = "NR > 1 { total[$1] += $2 }\nEND { for (region in total) print region, total[region] }\n"
+
+
+@dataclass
+class Agent:
+    command: list[str]
+    settings: str
+    skills: str
+    shell: Callable[[str], Call]
+    write: Callable[[str, str], Call]
+    edit: Callable[[str, str, str], Call]
+    load_skill: Callable[[str], Call]
+
+
+def write_home(path: str, text: str) -> None:
+    (HOME / path).parent.mkdir(parents=True, exist_ok=True)
+    (HOME / path).write_text(text)
+
+
+def claude(url: str) -> Agent:
+    os.environ.update(ANTHROPIC_BASE_URL=url, ANTHROPIC_API_KEY="none", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1")
+    return Agent(
+        ["claude", "--allowedTools", "Bash,Write,Edit,Skill", "--permission-mode", "acceptEdits", "-p"],
+        ".claude/settings.local.json",
+        ".claude/skills",
+        lambda command: Call("Bash", {"command": command}),
+        lambda file, text: Call("Write", {"file_path": str(PROJECT / file), "content": text}),
+        lambda file, old, new: Call("Edit", {"file_path": str(PROJECT / file), "old_string": old, "new_string": new}),
+        lambda name: Call("Skill", {"skill": name}),
+    )
+
+
+def codex(url: str) -> Agent:
+    write_home(
+        ".codex/config.toml",
+        f'model = "scripted"\nmodel_provider = "local"\n[projects."{PROJECT}"]\ntrust_level = "trusted"\n'
+        f'[model_providers.local]\nname = "local"\nbase_url = "{url}/v1"\nwire_api = "responses"\n',
+    )
+
+    def shell(command: str) -> Call:
+        return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30000})
+
+    def patch(body: str) -> Call:
+        return shell(f"apply_patch <<'END'\n*** Begin Patch\n{body}*** End Patch\nEND")
+
+    return Agent(
+        # Nobody is here to approve the hooks or a command; the sandbox around this script stands in for Codex's own.
+        ["codex", "exec", "--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"],
+        ".codex/hooks.json",
+        ".agents/skills",
+        shell,
+        lambda file, text: patch(f"*** Add File: {file}\n" + "".join(f"+{line}\n" for line in text.splitlines())),
+        lambda file, old, new: patch(f"*** Update File: {file}\n@@\n-{old}\n+{new}\n"),
+        lambda name: shell(f"cat .agents/skills/{name}/SKILL.md"),
+    )
+
+
+def gemini(url: str) -> Agent:
+    write_home(".gemini/trustedFolders.json", json.dumps({str(PROJECT): "TRUST_FOLDER"}))
+    write_home(".gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}))
+    os.environ.update(GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="none")
+    return Agent(
+        ["gemini", "--model", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"],
+        ".gemini/settings.json",
+        ".agents/skills",
+        lambda command: Call("run_shell_command", {"command": command}),
+        lambda file, text: Call("write_file", {"file_path": str(PROJECT / file), "content": text}),
+        lambda file, old, new: Call(
+            "replace", {"file_path": str(PROJECT / file), "instruction": "Fix it", "old_string": old, "new_string": new}
+        ),
+        lambda name: Call("activate_skill", {"name": name}),
+    )
+
+
+def opencode(url: str) -> Agent:
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {"tool_call": True}}}
+    write_home(".config/opencode/opencode.json", json.dumps({"model": "local/m", "provider": {"local": provider}}))
+    for feature in ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]:
+        os.environ[f"OPENCODE_DISABLE_{feature}"] = "1"
+    os.environ.update(npm_config_offline="true", npm_config_fetch_retries="0")
+    return Agent(
+        ["opencode", "run"],
+        ".opencode/plugins/skillrec.js",
+        ".agents/skills",
+        lambda command: Call("bash", {"command": command, "description": "Run it"}),
+        lambda file, text: Call("write", {"filePath": str(PROJECT / file), "content": text}),
+        lambda file, old, new: Call("edit", {"filePath": str(PROJECT / file), "oldString": old, "newString": new}),
+        lambda name: Call("skill", {"name": name}),
+    )
+
+
+def run(*command: str) -> str:
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300, check=False)
+    require(done.returncode == 0, f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        sys.exit(f"{sys.argv[1]}: {otherwise}")
+
+
+def main(name: str) -> None:
+    model = Model()
+    agent = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}[name](model.url)
+
+    def converse(request: str, *turns: list[Call]) -> None:
+        model.turns, model.heard = list(turns), ""
+        run(*agent.command, request)
+        require(not model.turns, f"it stopped early in “{request}”")
+
+    (PROJECT / "sales.csv").write_text("region,amount\nnorth,5\nsouth,2\nnorth,1\n")
+    run("sh", "-c", "git init -q && git add . && git -c user.name=Test -c user.email=test@example.com commit -qm Start")
+    run("skillrec", "connect", name, "--yes")
+    require(run("git", "status", "--porcelain") == "", "`connect` left files for git to commit")
+
+    # The payloads of this conversation are kept, for the tests that have no agent.
+    settings = PROJECT / agent.settings
+    installed, program = settings.read_text(), shutil.which("skillrec")
+    settings.write_text(installed.replace(f"{program} hook", f"{{ cat; echo; }} | tee -a ~/payloads.jsonl | {program} hook"))
+    converse(
+        "Total the sales per region",
+        [agent.shell("head -3 sales.csv")],
+        [agent.shell("awk -f total.awk sales.csv")],
+        [agent.write("total.awk", 'BEGIN { FS = ";" }\n' + PROGRAM)],
+        [agent.edit("total.awk", 'BEGIN { FS = ";" }', 'BEGIN { FS = "," }')],
+        [agent.shell("awk -f total.awk sales.csv > try1.txt"), agent.shell("wc -l sales.csv")],
+        [agent.shell("mkdir -p out && awk -f total.awk sales.csv | sort > out/totals.txt")],
+        [agent.shell("rm try1.txt")],
+    )
+    settings.write_text(installed)
+
+    capture = 'skillrec capture sales-totals --goal "Total the sales per region"'
+    converse("Make a skill of what we just did", [agent.load_skill("skillrec")], [agent.shell(capture)])
+    require("skillrec has kept a private journal" in model.heard, "it did not load skillrec's own skill")
+    shown = json.loads(run("skillrec", "show", "sales-totals", "--json"))
+    require([step["exit"] for step in shown["steps"]][:2] == [0, 2], f"the statuses are wrong: {shown['steps']}")
+    require([draft["verdict"] for draft in shown["drafts"]] == ["pass"], f"the draft does not pass: {shown}")
+    run("skillrec", "promote", "sales-totals", "--yes")
+
+    run("sh", "-c", "rm -r out total.awk; echo east,7 >> sales.csv")
+    script = f"bash {agent.skills}/sales-totals/scripts/run.sh"
+    converse("Total the sales again", [agent.load_skill("sales-totals")], [agent.shell(script)])
+    require(model.heard.count("scripts/run.sh") > 1, "it did not load the new skill")
+    require((PROJECT / "out/totals.txt").read_text() == "east 7\nnorth 6\nsouth 2\n", "the skill gave the wrong totals")
+    require(not (PROJECT / "try1.txt").exists(), "the skill made the scratch file")
+
+    run("skillrec", "disconnect", name)
+    require(not settings.exists(), "`disconnect` left the hooks")
+    print(f"{name}: connected, captured {len(shown['steps'])} steps, passed, promoted, and used the skill")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
