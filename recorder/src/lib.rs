@@ -1,7 +1,7 @@
 //! Recording a shell and importing transcripts. Internal to skillrec: no stable interface.
 
-pub mod cassette;
 pub mod agents;
+pub mod cassette;
 mod error;
 mod git;
 pub mod import;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
 use globset::{GlobBuilder, GlobSet};
+use regex::Regex;
 use serde::Deserialize;
 
 pub(crate) static TABLES: LazyLock<Tables> =
@@ -21,7 +22,24 @@ pub(crate) struct Tables {
     pub shell_variables: Patterns,
     pub waiting_programs: Vec<String>,
     pub implied_files: Vec<ImpliedFiles>,
+    pub console_flags: Vec<String>,
+    pub consoles: Vec<Console>,
     pub tasks: Tasks,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Console {
+    pub when_bare: Vec<String>,
+    pub when_typed_into: Vec<String>,
+    pub words: Vec<String>,
+    prompt: Option<String>,
+}
+
+impl Console {
+    pub(crate) fn prompt(&self) -> Option<Regex> {
+        self.prompt.as_deref().map(|prompt| Regex::new(prompt).expect("a test compiles each"))
+    }
 }
 
 #[derive(Deserialize)]
@@ -55,5 +73,35 @@ impl Patterns {
         let glob = |text: &String| GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build();
         let compile = || GlobSet::new(self.texts.iter().map(|text| glob(text).expect("a built-in pattern")));
         self.compiled.get_or_init(|| compile().expect("built-in patterns")).is_match(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_consoles_prompt_is_found() {
+        for (program, prompts) in [
+            ("sqlite", &["sqlite> ", "   ...> ", "(x1...> "][..]),
+            ("psql", &["shop=> ", "shop=# ", "my-db-# ", "shop(> ", "shop'# ", "shop=*# ", "shop=!> "]),
+            ("python", &[">>> ", "... ", "no newline>>> "]),
+            ("ssh", &["dev@web:~$ ", "[root@web log]# ", "web% ", "❯ ", "$ "]),
+            ("docker", &["/ # "]),
+            ("-i", &["root@web:~# "]),
+        ] {
+            let console = TABLES
+                .consoles
+                .iter()
+                .find(|console| console.when_bare.iter().chain(&console.when_typed_into).any(|name| name == program));
+            let pattern = console.and_then(Console::prompt).unwrap();
+            for prompt in prompts {
+                assert_eq!(
+                    pattern.find(&format!("{prompt}a > b # c >>> d")).map(|found| found.as_str()),
+                    Some(*prompt)
+                );
+            }
+            assert!(!pattern.is_match("[sudo] password for dev: "), "{program}");
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! too much or too little, and never changes a command. Drafting parses commands properly.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -171,6 +172,16 @@ pub(crate) fn assigned(commands: &[Simple]) -> BTreeSet<String> {
 /// `$NAME` or `${NAME}`.
 pub(crate) static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{?([A-Za-z_][A-Za-z0-9_]*)\}?").expect("the pattern is valid"));
+
+/// The relative path from one folder to another.
+pub(crate) fn way(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.ancestors().find(|above| to.starts_with(above)).filter(|above| above.parent().is_some());
+    let Some(shared) = shared else { return to.to_owned() };
+    let up = from.strip_prefix(shared).into_iter().flat_map(Path::iter).map(|_| "..".as_ref());
+    let way: PathBuf = up.chain(to.strip_prefix(shared).unwrap_or(to)).collect();
+    let is_plain = way.as_os_str().as_encoded_bytes().first().is_some_and(|first| *first != b'-');
+    if is_plain { way } else { Path::new(".").join(way) }
+}
 
 #[cfg(test)]
 mod tests {

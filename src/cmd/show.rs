@@ -150,7 +150,15 @@ fn print_step(step: &Step, workspace: &Path, lines: usize) {
     let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
     out!("{:>3}  {command}{}", step.index, if remarks.is_empty() { remarks } else { format!("   [{remarks}]") });
 
-    print_some(step.output.lines().map(|line| ui::text(line).into_owned()).collect(), lines, "line");
+    let print_output =
+        |text: &str| print_some(text.lines().map(|line| ui::text(line).into_owned()).collect(), lines, "line");
+    if step.typed.is_empty() {
+        print_output(&step.output);
+    }
+    for typed in &step.typed {
+        out!("       {}{}", ui::text(&typed.prompt), ui::paint(ui::BOLD, &typed.line));
+        print_output(&typed.output);
+    }
     let inside = step.changes.iter().map(|change| (change.path.as_path(), &change.before, &change.after));
     let outside = step.outside.iter().map(|file| (file.path.as_path(), &file.before, &file.after));
     let change = |(path, before, after): (&Path, &Option<Entry>, &Option<Entry>)| {

@@ -189,7 +189,7 @@ fn in_one_shell(calls: Vec<Step>, here: &Path, content: &Store) -> Result<Vec<St
             step.ended_in = None;
         }
         if step.cwd != here {
-            let command = Some(format!("cd {}", quote(&way(&here, &step.cwd).to_string_lossy())));
+            let command = Some(format!("cd {}", quote(&words::way(&here, &step.cwd).to_string_lossy())));
             let cwd = std::mem::replace(&mut here, step.cwd.clone());
             steps.push(Step {
                 command,
@@ -225,13 +225,4 @@ fn outside_write(step: &Step, content: &Store) -> Result<Option<String>> {
         commands.push(edits::write(path, &String::from_utf8_lossy(&content.read(hash)?)));
     }
     Ok(Some(commands.join("\n")).filter(|commands| !commands.is_empty()))
-}
-
-/// The relative path from one folder to another.
-fn way(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.ancestors().find(|above| to.starts_with(above)).filter(|above| above.parent().is_some());
-    let Some(shared) = shared else { return to.to_owned() };
-    let up = from.strip_prefix(shared).into_iter().flat_map(Path::iter).map(|_| "..".as_ref());
-    let way: PathBuf = up.chain(to.strip_prefix(shared).unwrap_or(to)).collect();
-    if way.as_os_str().as_encoded_bytes().starts_with(b"-") { Path::new(".").join(way) } else { way }
 }

@@ -47,6 +47,8 @@ pub(super) struct Line {
     pub(super) text: Vec<u8>,
     /// Whether Enter ended it.
     pub(super) entered: bool,
+    /// How much output there had been by its last key.
+    pub(super) position: usize,
     keys: usize,
     echo_removed: bool,
 }
@@ -84,7 +86,7 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    pub(super) fn press(&mut self, keys: &[u8], style: Style) {
+    pub(super) fn press(&mut self, keys: &[u8], style: Style, position: usize) {
         // The terminal answers a program's queries in the same way as keys, but nobody typed those.
         if style == Style::Raw && matches!(keys, [0x1b, b']' | b'P', ..] | [0x1b, b'[', .., b'R' | b'c' | b'I' | b'O'])
         {
@@ -92,13 +94,20 @@ impl Keys {
         }
         for &key in keys {
             if self.lines.back().is_none_or(|line| line.entered || line.style != style) {
-                self.lines.push_back(Line { style, text: Vec::new(), entered: false, keys: 0, echo_removed: false });
+                let text = Vec::new();
+                self.lines.push_back(Line { style, text, entered: false, position, keys: 0, echo_removed: false });
             }
             if let Some(line) = self.lines.back_mut() {
                 line.press(key);
+                line.position = position;
             }
         }
         self.lines.drain(..self.lines.len().saturating_sub(MOST_LINES));
+    }
+
+    /// Whether something was typed that no program had read at the last [`Self::settle`], or since.
+    pub(super) fn are_waiting(&self) -> bool {
+        !self.lines.is_empty()
     }
 
     /// Gives the lines that a program has read, given that `unread` bytes are still queued. The echo of the others is
@@ -107,6 +116,7 @@ impl Keys {
         let fits = |line: &&Line| unread.checked_sub(line.queued()).map(|rest| unread = rest).is_some();
         let waiting = self.lines.iter().rev().take_while(fits).count();
         let read = self.lines.drain(..self.lines.len() - waiting).collect();
+        self.lines.iter_mut().for_each(|line| line.position = 0);
         for line in self.lines.iter_mut().filter(|line| line.style == Style::Echoed && line.entered) {
             line.echo_removed = line.echo_removed || line.text.is_empty() || output.remove_echo(&line.text);
         }
@@ -121,7 +131,7 @@ mod tests {
     #[test]
     fn what_is_still_queued_was_not_an_answer() {
         let mut keys = Keys::default();
-        keys.press("no\x15yé\x7fes sir\x17\x7f\rls -l\rhalf".as_bytes(), Style::Echoed);
+        keys.press("no\x15yé\x7fes sir\x17\x7f\rls -l\rhalf".as_bytes(), Style::Echoed, 0);
         let read = keys.settle("ls -l\n".len(), &mut Output::default());
         assert_eq!(read.iter().map(|line| line.text.as_slice()).collect::<Vec<_>>(), [b"yes"]);
     }

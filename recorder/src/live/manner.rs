@@ -2,39 +2,9 @@
 
 use super::keys::{Line, Style};
 use super::marks::Output;
-use crate::Mode;
+use crate::tables::{Console, TABLES};
 use crate::words::Simple;
-
-/// Programs that read commands from the terminal when they are given no operand.
-const INTERPRETERS: [&str; 22] = [
-    "bash", "sh", "dash", "ksh", "zsh", "fish", "csh", "tcsh", "nu", "pwsh", "python", "ipython", "node", "deno",
-    "irb", "ghci", "lua", "R", "julia", "su", "tmux", "screen",
-];
-
-/// Programs that may do so whatever their operands; only typing into them shows it.
-const CONSOLES: [&str; 21] = [
-    "ssh",
-    "mosh",
-    "telnet",
-    "sftp",
-    "ftp",
-    "su",
-    "psql",
-    "mysql",
-    "mariadb",
-    "sqlite",
-    "duckdb",
-    "redis-cli",
-    "mongosh",
-    "gdb",
-    "lldb",
-    "docker",
-    "podman",
-    "kubectl",
-    "nix-shell",
-    "tmux",
-    "screen",
-];
+use crate::{Mode, Typed};
 
 /// What a step did with the terminal, apart from printing.
 pub(super) struct Manner {
@@ -56,6 +26,16 @@ impl Manner {
         self.read.iter().any(|line| text(line).contains(value))
     }
 
+    /// The lines that were typed at the prompt of a console among `commands`. `None` if some are lost.
+    pub(super) fn typed(&self, commands: &[Simple], output: &Output, columns: u16) -> Option<Vec<Typed>> {
+        let mut consoles =
+            commands.iter().filter(|_| !self.read.is_empty()).filter_map(|command| console(command, true));
+        match consoles.find_map(Console::prompt) {
+            Some(prompt) => super::console::typed(&prompt, output, &self.read, columns),
+            None => Some(Vec::new()),
+        }
+    }
+
     /// The step's mode and answers, given the text that it left on the screen.
     pub(super) fn judge(&self, commands: &[Simple], shown: &str) -> (Mode, Vec<String>) {
         let replies: Vec<_> = self
@@ -65,7 +45,7 @@ impl Manner {
             .filter(|line| !(self.alternate_screen && line.style == Style::Raw))
             .collect();
         let was_typed_into = !replies.is_empty() || self.alternate_screen;
-        if commands.iter().any(|command| takes_commands(command, was_typed_into)) {
+        if commands.iter().any(|command| console(command, was_typed_into).is_some()) {
             return (Mode::Interactive, Vec::new());
         }
         // Only what stands on the screen is kept: a program in raw mode may be reading a password behind asterisks.
@@ -87,15 +67,15 @@ fn text(line: &Line) -> String {
     String::from_utf8_lossy(&line.text).into_owned()
 }
 
-fn takes_commands(command: &Simple, was_typed_into: bool) -> bool {
+/// The table's entry for a command that reads commands from the terminal.
+fn console(command: &Simple, was_typed_into: bool) -> Option<&'static Console> {
     let name = command.program_name().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let only_flags = |flags: &[&str]| command.arguments.iter().all(|argument| flags.contains(&argument.as_str()));
-    let is_bare_interpreter = INTERPRETERS.contains(&name) && only_flags(&["-", "-i", "-l", "-q", "--login", "--norc"]);
-    // `docker system prune` asks a question; `docker exec -it` opens a shell.
-    let is_console = match name {
-        "docker" | "podman" | "kubectl" => command.arguments.iter().any(|a| ["exec", "run", "attach"].contains(&&**a)),
-        "-i" | "-s" => command.leaders.iter().any(|leader| leader == "sudo"),
-        _ => CONSOLES.contains(&name),
+    let is_bare = command.arguments.iter().all(|argument| TABLES.console_flags.contains(argument));
+    let is_it = |console: &&Console| {
+        let has_word = console.words.is_empty() || command.words().any(|word| console.words.contains(word));
+        let is_among = |names: &[String]| names.iter().any(|known| known == name);
+        has_word
+            && ((is_among(&console.when_bare) && is_bare) || (is_among(&console.when_typed_into) && was_typed_into))
     };
-    !command.is_fed && (is_bare_interpreter || (is_console && was_typed_into))
+    TABLES.consoles.iter().find(is_it).filter(|_| !command.is_fed)
 }

@@ -5,6 +5,8 @@
 //! each recording, no output can pass for one.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::render;
 
@@ -48,7 +50,7 @@ pub(super) struct Output {
 }
 
 impl Output {
-    fn push(&mut self, bytes: &[u8]) {
+    pub(super) fn push(&mut self, bytes: &[u8]) {
         let (head, tail) = bytes.split_at(bytes.len().min(HEAD - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
@@ -67,6 +69,36 @@ impl Output {
         let lines = shown.split_inclusive(|&byte| byte == b'\n');
         let restored = lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"]));
         (!is_paged).then(|| restored.flatten().copied().collect())
+    }
+
+    /// With what was left out.
+    pub(super) fn length(&self) -> usize {
+        self.head.len() + self.left_out as usize + self.tail.len()
+    }
+
+    /// The lines of its text, and which of them was being written at each of `positions`, which must be in order.
+    /// `None` if one of those was left out.
+    pub(super) fn rows(&self, positions: &[usize], columns: u16) -> Option<(Vec<String>, Vec<usize>)> {
+        let bytes: Vec<u8> = self.head.iter().chain(&self.tail).copied().collect();
+        let (mut rows, mut numbers, mut done) = (Vec::new(), Vec::new(), 0);
+        let mut render_up_to = |end: usize| {
+            if end > done {
+                // `render` drops blank lines at the end, and the line that ends here may be one.
+                let text = render(&[&bytes[done..end], b"\r."].concat(), columns);
+                rows.extend(text.lines().map(str::to_owned));
+                rows.pop();
+                done = end;
+            }
+            rows.len().saturating_sub(1)
+        };
+        for &position in positions {
+            let in_tail = position.checked_sub(self.left_out as usize).filter(|at| *at >= self.head.len());
+            let at = if position < self.head.len() { position } else { in_tail?.min(bytes.len()) };
+            let line_end = memchr::memchr(b'\n', &bytes[at..]).map(|length| at + length + 1);
+            numbers.push(line_end.map_or(usize::MAX, &mut render_up_to));
+        }
+        rows.extend(render(&bytes[done..], columns).lines().map(str::to_owned));
+        Some((rows, numbers))
     }
 
     pub(super) fn is_cut(&self) -> bool {
@@ -123,6 +155,8 @@ pub(super) struct Scanner {
     held: Vec<u8>,
     output: Output,
     on_alternate_screen: bool,
+    /// The length of `output`, for the thread that carries keys.
+    pub(super) position: Arc<AtomicUsize>,
 }
 
 pub(super) fn mark(nonce: &str, ticket: &str) -> String {
@@ -136,7 +170,13 @@ pub(super) fn call_ticket(number: u64) -> String {
 impl Scanner {
     pub(super) fn new(nonce: &str) -> Self {
         let opening = mark(nonce, "").trim_end_matches(char::from(BEL)).into();
-        Self { opening, held: Vec::new(), output: Output::default(), on_alternate_screen: false }
+        Self {
+            opening,
+            held: Vec::new(),
+            output: Output::default(),
+            on_alternate_screen: false,
+            position: Arc::default(),
+        }
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8], mut pass: impl FnMut(Piece)) {
@@ -184,6 +224,7 @@ impl Scanner {
     fn keep(&mut self, bytes: &[u8]) {
         if !self.on_alternate_screen {
             self.output.push(bytes);
+            self.position.store(self.output.length(), Ordering::Relaxed);
         }
     }
 

@@ -6,6 +6,7 @@
 mod background;
 mod calls;
 mod channel;
+mod console;
 mod history;
 mod keys;
 mod launch;

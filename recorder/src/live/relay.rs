@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -81,8 +82,9 @@ impl Relay {
 
         let keys = Arc::<Mutex<Keys>>::default();
         let (typed, hang_up, scanner) = (keys.clone(), tell.clone(), Scanner::new(nonce));
+        let position = scanner.position.clone();
         thread::spawn(move || {
-            if carry_keys(console.keyboard, to_shell, &stop, &typed).is_err() {
+            if carry_keys(console.keyboard, to_shell, &stop, &typed, &position).is_err() {
                 let _ = hang_up.send(Happening::HangUp);
             }
         });
@@ -106,6 +108,10 @@ impl Relay {
         // Polling makes the kernel finish delivering what was written to the master.
         let _ = poll(&mut [PollFd::new(&self.slave, PollFlags::IN)], Some(&Default::default()));
         keys.settle(rustix::io::ioctl_fionread(&self.slave).unwrap_or(0) as usize, output)
+    }
+
+    pub(super) fn has_keys_waiting(&self) -> bool {
+        self.keys.lock().unwrap_or_else(PoisonError::into_inner).are_waiting()
     }
 
     /// Puts a mark behind all the output so far.
@@ -150,7 +156,13 @@ pub(super) fn write_soon(mut file: &File, mut bytes: &[u8]) {
 }
 
 /// Ends without an error when told to stop, and with one when the keyboard has gone.
-fn carry_keys(mut keyboard: File, mut shell: File, stop: &impl AsFd, keys: &Mutex<Keys>) -> io::Result<()> {
+fn carry_keys(
+    mut keyboard: File,
+    mut shell: File,
+    stop: &impl AsFd,
+    keys: &Mutex<Keys>,
+    position: &AtomicUsize,
+) -> io::Result<()> {
     let mut buffer = [0; 4096];
     loop {
         let mut ready = [PollFd::new(stop, PollFlags::IN), PollFd::new(&keyboard, PollFlags::IN)];
@@ -166,7 +178,7 @@ fn carry_keys(mut keyboard: File, mut shell: File, stop: &impl AsFd, keys: &Mute
         };
         // The modes are read first: a program turns the echo back on as soon as it has its password.
         let style = Style::of(&termios::tcgetattr(&shell)?);
-        keys.lock().unwrap_or_else(PoisonError::into_inner).press(typed, style);
+        keys.lock().unwrap_or_else(PoisonError::into_inner).press(typed, style, position.load(Ordering::Relaxed));
         shell.write_all(typed)?;
     }
 }

@@ -19,6 +19,7 @@ use super::{launch, surroundings};
 use crate::journal::Journal;
 use crate::outside::{Before, Places};
 use crate::recording::Amendment;
+use crate::tables::TABLES;
 use crate::words::{self, REFERENCE, Simple};
 use crate::{Definition, Result, Shell, Step};
 
@@ -39,6 +40,12 @@ struct Running {
     started: (Timestamp, Instant),
 }
 
+/// A shell that waits while another, started from it, is recorded.
+struct Outer {
+    process: String,
+    history: History,
+}
+
 pub(super) struct Session<'a> {
     pub(super) journal: &'a mut Journal,
     relay: &'a Relay,
@@ -46,6 +53,9 @@ pub(super) struct Session<'a> {
     shell: Shell,
     scope: Scope,
     history: History,
+    /// The process id of the shell that is being recorded.
+    process: String,
+    outer: Vec<Outer>,
     jobs: Jobs,
     calls: Option<Calls>,
     running: Option<Running>,
@@ -72,6 +82,8 @@ impl<'a> Session<'a> {
             shell,
             scope,
             history,
+            process: String::new(),
+            outer: Vec::new(),
             jobs: Jobs::default(),
             calls,
             running: None,
@@ -92,6 +104,9 @@ impl<'a> Session<'a> {
     pub(super) fn serve(&mut self, message: &Message, call: &mut Call) -> Result<()> {
         let output = call.output(self.relay);
         let mut output = self.ended_output.take().unwrap_or(output);
+        if let Some(depth) = self.outer.iter().position(|outer| outer.process == message.text("shell")) {
+            self.leave_nested(depth, message, &mut output, call);
+        }
         self.cwd = message.cwd();
         match message.text("kind").as_str() {
             "read-only" => {
@@ -172,6 +187,12 @@ impl<'a> Session<'a> {
     }
 
     fn greet(&mut self, message: &Message, call: &mut Call) -> Result<()> {
+        let process = std::mem::replace(&mut self.process, message.text("shell"));
+        if !process.is_empty() && process != self.process {
+            // Starting a nested shell is no step: its commands are.
+            self.running = None;
+            self.outer.push(Outer { process, history: std::mem::take(&mut self.history) });
+        }
         // The shell was replaced by `exec`, and what it printed since is its prompt and the loading of the hooks.
         self.finish(Some(0), &mut Output::default(), None);
         self.shown_paused = None;
@@ -191,6 +212,21 @@ impl<'a> Session<'a> {
         self.journal.begin(|recording| surroundings::describe(recording, exported, message))
     }
 
+    /// Takes up the shell at `depth` again. A step puts its folder and environment back, as the nested one's end did.
+    fn leave_nested(&mut self, depth: usize, message: &Message, output: &mut Output, call: &mut Call) {
+        self.finish(message.status(), output, None);
+        let Some(Outer { process, history }) = self.outer.drain(depth..).next() else { return };
+        (self.process, self.history, self.shown_paused) = (process, history, None);
+        let variables = self.scope.refresh(message, BTreeSet::new(), call);
+        self.journal.redactor.learn_env(variables);
+        let (cwd, exported) = (std::mem::replace(&mut self.cwd, message.cwd()), self.scope.take_exported());
+        if cwd != self.cwd || !exported.is_empty() {
+            let command = Some(format!("cd {}", common::shell::quote(&words::way(&cwd, &self.cwd).to_string_lossy())));
+            let started = Some(Timestamp::now());
+            self.add(Step { command, cwd, exit: Some(0), started, exported, ..Step::default() }, &[]);
+        }
+    }
+
     fn typed(&mut self, message: &Message, call: &mut Call) -> Vec<String> {
         match self.shell {
             Shell::Bash => self.history.take_new(message, call),
@@ -201,7 +237,10 @@ impl<'a> Session<'a> {
     fn start(&mut self, text: Option<String>, message: &Message, call: &mut Call) {
         let mut commands = words::commands(text.as_deref().unwrap_or_default());
         self.journal.redactor.learn(text.as_deref().unwrap_or_default());
-        if self.restarts_shell(&commands) {
+        // Keys that were typed ahead would reach a nested shell first, and might leave it before the hooks are loaded.
+        let is_bare = |shell: &Simple| shell.arguments.iter().all(|flag| TABLES.console_flags.contains(flag));
+        let is_nested = self.opened_shell(&commands).is_some_and(|shell| shell.leaders.is_empty() && is_bare(shell));
+        if self.restarts_shell(&commands) || (is_nested && !self.relay.has_keys_waiting()) {
             self.relay.type_line(&launch::loading_line(self.shell));
         }
         let (mut definitions, mut outside) = (Vec::new(), Default::default());
@@ -224,12 +263,18 @@ impl<'a> Session<'a> {
 
     /// Whether this is `exec bash` or the like, as people type to reload their rc file.
     fn restarts_shell(&self, commands: &[Simple]) -> bool {
-        let [only] = commands else { return false };
+        self.opened_shell(commands).is_some_and(|shell| shell.leaders == ["exec"])
+    }
+
+    /// The one command, if it opens a shell of the kind that is being recorded.
+    fn opened_shell<'c>(&self, commands: &'c [Simple]) -> Option<&'c Simple> {
+        let [only] = commands else { return None };
         let program = match only.program.as_str() {
             "$SHELL" | "${SHELL}" => self.scope.variables.get("SHELL").unwrap_or(&only.program),
             _ => &only.program,
         };
-        only.leaders == ["exec"] && !only.has_operands() && Shell::of(Path::new(program)) == Some(self.shell)
+        (!only.has_operands() && only.redirections.is_empty() && Shell::of(Path::new(program)) == Some(self.shell))
+            .then_some(only)
     }
 
     fn end(&mut self, message: &Message, mut output: Output, call: &mut Call) {
@@ -293,6 +338,11 @@ impl<'a> Session<'a> {
         let calls = self.calls.as_ref().map(|calls| calls.end_step(&output)).unwrap_or_default();
         let read = self.relay.settle(&mut output);
         let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
+        let mut typed = manner.typed(&running.commands, &output, self.relay.columns()).unwrap_or_else(|| {
+            self.journal.warn("a console printed too much for the lines that were typed into it to be kept".into());
+            Vec::new()
+        });
+        typed.iter().for_each(|typed| self.journal.redactor.learn(&typed.line));
         let field = |name| hook.as_ref().map(|(message, _)| message.text(name)).unwrap_or_default();
         let (latest_job, jobs) = (field("latest-job"), field("jobs"));
         let mut output = self.jobs.without_notices(&output.render(self.relay.columns()), &latest_job);
@@ -308,7 +358,10 @@ impl<'a> Session<'a> {
         }
         self.journal.redactor.learn_env(variables.clone());
         let passwords: Vec<_> = manner.passwords().collect();
-        passwords.iter().for_each(|password| self.hide_password(password, &mut variables, &mut output));
+        for password in &passwords {
+            self.hide_password(password, &mut variables, &mut output);
+            typed.iter_mut().for_each(|typed| self.hide_password(password, &mut BTreeMap::new(), &mut typed.output));
+        }
         let mut exported = self.scope.take_exported();
         // These values have any password hidden.
         exported
@@ -353,6 +406,7 @@ impl<'a> Session<'a> {
                 outside,
                 mode,
                 answers,
+                typed,
                 asked_password: !passwords.is_empty(),
                 definitions: running.definitions,
                 variables,

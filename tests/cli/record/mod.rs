@@ -1,6 +1,7 @@
 //! `record` and `demo`, through real shells on a real terminal.
 
 mod bash;
+mod consoles;
 mod demo;
 mod durability;
 mod files;

@@ -77,20 +77,6 @@ fn answers_are_kept_as_they_were_echoed_and_typing_ahead_is_no_answer() {
 }
 
 #[test]
-fn a_nested_shell_or_a_repl_is_one_interactive_step() {
-    let world = world("bash", "export PROMPT_COMMAND");
-    let mut terminal = world.start_recording("task", "Do it");
-    terminal.enter("bash").expect("ready:1>").enter("touch a").expect("ready:2>").enter("exit").expect("[rec]");
-    terminal.enter("sqlite3 db").expect("sqlite> ").enter("create table t(x);").expect("sqlite> ").enter(".quit");
-    terminal.expect("[rec]").enter("sqlite3 db .tables; echo : | bash; bash -c :").expect("[rec]").exit();
-    let recording = world.recording("task");
-    assert_eq!(changed(&recording), ["a", "db", ""]);
-    let modes: Vec<_> = recording.steps.iter().map(|step| step.mode).collect();
-    assert_eq!(modes, [Mode::Interactive, Mode::Interactive, Mode::Plain]);
-    assert!(!terminal.text().contains("not found"), "{}", terminal.text());
-}
-
-#[test]
 fn ctrl_c_ends_a_step_and_not_the_recording() {
     for shell in SHELLS {
         let world = world(shell, "");

@@ -35,7 +35,7 @@ __skillrec_history() {
 }
 
 __skillrec_report() {
-    __skillrec_field kind "$1" status "$2" cwd "$PWD"
+    __skillrec_field kind "$1" status "$2" cwd "$PWD" shell $$
     __skillrec_history 1
     ((__skillrec_version >= 404)) || __skillrec_field old "$BASH_VERSION" ps2 "${PS2-}"
     [[ $1 == ready ]] || __skillrec_output exported export -p

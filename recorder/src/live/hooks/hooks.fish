@@ -10,7 +10,7 @@ function __skillrec_field
 end
 
 function __skillrec_report --argument-names kind code line
-    __skillrec_field kind $kind status $code cwd $PWD command "$line"
+    __skillrec_field kind $kind status $code cwd $PWD shell $fish_pid command "$line"
     __skillrec_field latest-job "$last_pid" jobs
     jobs --query; and jobs --pid
     __skillrec_field '' exported

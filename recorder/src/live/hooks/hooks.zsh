@@ -14,7 +14,7 @@ __skillrec_output() {
 }
 
 __skillrec_report() {
-    __skillrec_field kind $1 status $2 cwd "$PWD" command "$__skillrec_line"
+    __skillrec_field kind $1 status $2 cwd "$PWD" shell $$ command "$__skillrec_line"
     __skillrec_field latest-job "$!" jobs "${(v)jobstates}" global-aliases "${(k)galiases}"
     __skillrec_output exported export -p
     if [[ $1 == hello ]]; then
