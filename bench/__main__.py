@@ -10,17 +10,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import growth, libraries, recording, replaying, services
+from . import agents, growth, libraries, recording, replaying, services
 from .measure import HEADER, Result
 from .world import World
 
 ROWS: dict[str, Callable[[World], Result]] = {
     "output": recording.output,
+    "digits": recording.digits,
     "echo": recording.echo,
     "snapshot": recording.snapshot,
     "wait": recording.wait,
     "shim": services.shim,
     "download": services.download,
+    "hook": agents.hook,
+    "suggest": agents.suggest,
     "verify": replaying.verify,
     "verify-large": replaying.verify_large,
     "prune": replaying.prune,

@@ -48,6 +48,20 @@ def output(world: World) -> Result:
     return Result(f"{world.scaled(100)} MB of output", series, peer, "at most 1×, under 50 MB", met)
 
 
+def digits(world: World) -> Result:
+    """Short lines, for a reader that waits in `select` before each read, as most terminals do."""
+    text = world.folder() / "text"
+    text.write_text("".join(f"{n:079}\n" for n in range(world.scaled(50_000_000 // 80))))
+
+    def cat(terminal: Terminal) -> float:
+        terminal.selects = True
+        return terminal.run(f"cat {text}")
+
+    series = in_turns(_shells(world, ["skillrec", BARE, SCRIPT], cat), world.runs(9))
+    discard(text.parent)
+    return at_most(f"{world.scaled(50)} MB of 79-digit lines", series, 1)
+
+
 def echo(world: World) -> Result:
     def keystrokes(terminal: Terminal) -> float:
         times: list[float] = []

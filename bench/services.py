@@ -45,7 +45,9 @@ def shim(world: World) -> Result:
         contenders = {"through the shim": lambda: each("curl"), "directly": lambda: each('"$curl"')}
         terminal.run("curl=$(which curl)")
         ours, peer = series = in_turns(contenders, world.runs(9))
-    return Result("A call of `curl` while recording", series, peer, "at most 5 ms more", ours.median - peer.median <= 0.005)
+    return Result(
+        "A call of `curl` while recording", series, peer, "at most 5 ms more", ours.median - peer.median <= 0.005
+    )
 
 
 def download(world: World) -> Result:
@@ -60,4 +62,6 @@ def download(world: World) -> Result:
         contenders = {"through the shim": lambda: fetch("curl"), "directly": lambda: fetch('"$curl"')}
         terminal.run("curl=$(which curl)")
         ours, peer = series = in_turns(contenders, world.runs(3))
-    return Result(f"A download of {megabytes:,} MB while recording", series, peer, "under 50 MB", (ours.megabytes or 0) < 50)
+    return Result(
+        f"A download of {megabytes:,} MB while recording", series, peer, "under 50 MB", (ours.megabytes or 0) < 50
+    )

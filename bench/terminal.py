@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import select
 import subprocess
 import termios
 import time
@@ -14,6 +15,8 @@ PROMPT = b"ready> "
 
 
 class Terminal:
+    selects = False
+
     def __init__(self, argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> None:
         self._master, slave = os.openpty()
         termios.tcsetwinsize(self._master, (40, 200))
@@ -66,6 +69,8 @@ class Terminal:
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
 
     def _read(self) -> bytes:
+        if self.selects:
+            select.select([self._master], [], [])
         try:
             return os.read(self._master, 1 << 16)
         except OSError:  # How Linux says that the other end has closed.

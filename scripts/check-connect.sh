@@ -35,6 +35,7 @@ for agent; do
         --ro-bind-try /etc/alternatives /etc/alternatives --ro-bind /etc/ld.so.cache /etc/ld.so.cache \
         --ro-bind "$work/passwd" /etc/passwd --ro-bind "$work/hosts" /etc/hosts \
         --ro-bind "$packages" /opt/agents --ro-bind "$root/scripts/agents" /opt/journey \
+        --ro-bind "$root/recorder/plugin" /opt/plugin \
         --ro-bind "$SKILLREC" /usr/local/bin/skillrec --bind "$work/$agent" /home/dev --chdir /home/dev/shop \
         --setenv HOME /home/dev --setenv PATH /usr/local/bin:/opt/agents/bin:/usr/bin --setenv LANG C.UTF-8 \
         --setenv SHELL /bin/bash python3 -B /opt/journey/journey.py "$agent" || failed=1

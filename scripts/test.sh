@@ -50,6 +50,6 @@ cargo fmt --all --check
 shell_files | xargs -0 shellcheck
 "$venv/bin/ruff" format --check
 "$venv/bin/ruff" check
-"$venv/bin/mypy" --strict --cache-dir target/mypy bench scripts/*.py tests/cli/services/*.py
+"$venv/bin/mypy" --strict --cache-dir target/mypy bench scripts/*.py scripts/agents tests/cli/services/*.py
 cargo clippy --locked --workspace --all-targets -- -D warnings
 cargo test --locked --workspace --no-fail-fast "$@"

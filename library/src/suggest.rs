@@ -177,6 +177,7 @@ fn describe(task: &Task, sources: &Sources, skills: &[(String, History)], redact
         .map(|(commands, _)| commands.iter().map(|command| redactor.text(&command.text)).collect())
         .collect();
     let mut varies = tasks::varying_words(&texts);
+    varies.truncate(MOST_VALUES);
     varies.iter_mut().for_each(|values| drop(values.drain(..values.len().saturating_sub(MOST_VALUES))));
     let commands = texts.pop().unwrap_or_default();
     let name = tasks::name(&commands);

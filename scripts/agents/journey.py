@@ -15,6 +15,12 @@ from pathlib import Path
 from model import Call, Model
 
 HOME, PROJECT = Path.home(), Path.cwd()
+PLUGIN = "/opt/plugin"
+INSTALL_PLUGIN = {
+    "claude": f"claude plugin marketplace add {PLUGIN} && claude plugin install skillrec@skillrec",
+    "codex": f"codex plugin marketplace add {PLUGIN} && codex plugin add skillrec@skillrec",
+    "gemini": f"gemini extensions install {PLUGIN} --consent",
+}
 PROGRAM = "NR > 1 { total[$1] += $2 }\nEND { for (region in total) print region, total[region] }\n"
 
 
@@ -73,7 +79,7 @@ def codex(url: str) -> Agent:
 
 
 def gemini(url: str) -> Agent:
-    write_home(".gemini/trustedFolders.json", json.dumps({str(PROJECT): "TRUST_FOLDER"}))
+    write_home(".gemini/trustedFolders.json", json.dumps(dict.fromkeys([str(PROJECT), PLUGIN], "TRUST_FOLDER")))
     write_home(".gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}))
     os.environ.update(GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="none")
     return Agent(
@@ -90,7 +96,11 @@ def gemini(url: str) -> Agent:
 
 
 def opencode(url: str) -> Agent:
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {"tool_call": True}}}
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1"},
+        "models": {"m": {"tool_call": True}},
+    }
     write_home(".config/opencode/opencode.json", json.dumps({"model": "local/m", "provider": {"local": provider}}))
     for feature in ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]:
         os.environ[f"OPENCODE_DISABLE_{feature}"] = "1"
@@ -134,7 +144,9 @@ def main(name: str) -> None:
     # The payloads of this conversation are kept, for the tests that have no agent.
     settings = PROJECT / agent.settings
     installed, program = settings.read_text(), shutil.which("skillrec")
-    settings.write_text(installed.replace(f"{program} hook", f"{{ cat; echo; }} | tee -a ~/payloads.jsonl | {program} hook"))
+    settings.write_text(
+        installed.replace(f"{program} hook", f"{{ cat; echo; }} | tee -a ~/payloads.jsonl | {program} hook")
+    )
     converse(
         "Total the sales per region",
         [agent.shell("head -3 sales.csv")],
@@ -164,6 +176,11 @@ def main(name: str) -> None:
 
     run("skillrec", "disconnect", name)
     require(not settings.exists(), "`disconnect` left the hooks")
+    if name in INSTALL_PLUGIN:
+        run("sh", "-c", INSTALL_PLUGIN[name])
+        converse("Hello")
+        offered = ["skillrec:skillrec", "skills/skillrec/SKILL.md"]
+        require(any(sign in model.heard for sign in offered), "it does not offer the plugin's skill")
     print(f"{name}: connected, captured {len(shown['steps'])} steps, passed, promoted, and used the skill")
 
 

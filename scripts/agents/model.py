@@ -21,7 +21,12 @@ Numbered = list[tuple[str, Call]]
 
 def anthropic(calls: Numbered) -> Iterator[Json]:
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": f"msg_{calls[0][0] if calls else 'end'}", "type": "message", "role": "assistant", "model": "scripted"}
+    message = {
+        "id": f"msg_{calls[0][0] if calls else 'end'}",
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+    }
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
     blocks: list[tuple[Json, Json]] = [
         (
@@ -39,7 +44,12 @@ def anthropic(calls: Numbered) -> Iterator[Json]:
 
 
 def openai_responses(calls: Numbered) -> Iterator[Json]:
-    answer = {"type": "message", "id": "answer", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+    answer = {
+        "type": "message",
+        "id": "answer",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": "Done."}],
+    }
     items: list[Json] = [
         {"type": "function_call", "call_id": key, "name": call.tool, "arguments": json.dumps(call.arguments)}
         for key, call in calls
@@ -53,17 +63,27 @@ def openai_responses(calls: Numbered) -> Iterator[Json]:
 
 def openai_chat(calls: Numbered) -> Iterator[Json]:
     functions = [
-        {"index": index, "id": key, "type": "function", "function": {"name": call.tool, "arguments": json.dumps(call.arguments)}}
+        {
+            "index": index,
+            "id": key,
+            "type": "function",
+            "function": {"name": call.tool, "arguments": json.dumps(call.arguments)},
+        }
         for index, (key, call) in enumerate(calls)
     ]
     content: Json = {"tool_calls": functions} if calls else {"content": "Done."}
-    for choice in [{"delta": content | {"role": "assistant"}}, {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"}]:
+    for choice in [
+        {"delta": content | {"role": "assistant"}},
+        {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"},
+    ]:
         yield {"id": "scripted", "object": "chat.completion.chunk", "choices": [{"index": 0} | choice]}
 
 
 def gemini(calls: Numbered) -> Iterator[Json]:
     parts: list[Json] = [{"functionCall": {"name": call.tool, "args": call.arguments}} for _, call in calls]
-    yield {"candidates": [{"content": {"role": "model", "parts": parts or [{"text": "Done."}]}, "finishReason": "STOP"}]}
+    yield {
+        "candidates": [{"content": {"role": "model", "parts": parts or [{"text": "Done."}]}, "finishReason": "STOP"}]
+    }
 
 
 PROTOCOLS: dict[str, Callable[[Numbered], Iterator[Json]]] = {
@@ -112,5 +132,5 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def log_message(self, format: str, *args: Any) -> None:
+    def log_message(self, format: str, *args: object) -> None:
         pass

@@ -97,8 +97,15 @@ pub fn varying_words(occurrences: &[Vec<String>]) -> Vec<Vec<String>> {
                 .collect::<Vec<_>>()
         };
         let rows: Vec<_> = occurrences.iter().map(words).collect();
-        let width = rows.iter().map(Vec::len).min().unwrap_or(0);
-        let all = (0..width).map(|at| rows.iter().map(|row| row[at].clone()).collect::<Vec<_>>());
+        // Words can be compared by their places only where the options stand in the same places.
+        let options = |row: &[String]| {
+            row.iter()
+                .map(|word| word.starts_with('-').then(|| word.split('=').next().map(str::to_owned)))
+                .collect::<Vec<_>>()
+        };
+        let latest = &rows[rows.len() - 1];
+        let rows: Vec<_> = rows.iter().map(|row| if options(row) == options(latest) { row } else { latest }).collect();
+        let all = (0..latest.len()).map(|at| rows.iter().map(|row| row[at].clone()).collect::<Vec<_>>());
         columns.extend(all.filter(|column| column.iter().any(|word| *word != column[0])));
     }
     columns.sort_by_key(|column| column.iter().map(String::len).sum::<usize>());

@@ -4,7 +4,7 @@
 //! and after, by each shape that most of its occurrences have there.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
@@ -185,8 +185,17 @@ impl<'a> Search<'a> {
     }
 
     /// A long task of uncommon commands is hard to remember, and so worth more than a daily `git add` and `git commit`.
+    /// A command that is repeated within it was being retried, and so was a task that is repeated within one sitting.
     fn worth(&self, pattern: &Pattern) -> f64 {
-        let rarity: f64 = pattern[0].iter().map(|&at| -self.frequency(self.items[at].shape).ln()).sum();
-        rarity * (pattern.len() as f64).ln().sqrt()
+        let shapes: BTreeSet<usize> = pattern[0].iter().map(|&at| self.items[at].shape).collect();
+        let rarity: f64 = shapes.iter().map(|&shape| -self.frequency(shape).ln()).sum();
+        let is_new_sitting = |pair: &&[Vec<usize>]| {
+            let (earlier, later) = (pair[0][0], pair[1][0]);
+            self.runs[earlier] != self.runs[later]
+                || (self.items[later].time.is_none() && later - earlier > LONGEST_TASK)
+        };
+        let sittings = 1 + pattern.windows(2).filter(is_new_sitting).count();
+        let retries = (pattern[0].len() - shapes.len()) as f64 / pattern[0].len() as f64;
+        rarity * (1.0 - retries) * (sittings as f64 + 0.1).ln().sqrt()
     }
 }

@@ -26,6 +26,16 @@ fn a_task_is_found_with_other_values_and_other_commands_between() {
 }
 
 #[test]
+fn a_task_of_several_sittings_comes_before_retries_and_moved_options_are_no_values() {
+    let retries = "gcc -o a a.c\nstrip a\n./a\n".repeat(9);
+    let mut histories = vec![history(&retries)];
+    histories.extend(["a", "b", "c"].map(|name| history(&format!("pg_dump {name}.db\ngzip {name}.db"))));
+    assert_eq!(texts(&histories, &repeated(&histories, 3)[0].occurrences[0]), ["pg_dump a.db", "gzip a.db"]);
+    let runs = ["run -p 1 old", "run new -p 2", "sudo run new -p 3", "run new -p 4"].map(|text| vec![text.to_owned()]);
+    assert_eq!(varying_words(&runs), [["4", "2"]]);
+}
+
+#[test]
 fn a_long_pause_parts_two_commands() {
     let mut commands = history(&"make a\nmake b\n".repeat(4));
     (0..).zip(&mut commands).for_each(|(day, command)| command.time = Timestamp::from_second(day * 86_400).ok());
