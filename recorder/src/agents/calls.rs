@@ -299,6 +299,7 @@ impl Calls {
     fn read_exits(&mut self, transcript: &Path) {
         let Some(file) = Some(transcript).filter(|file| file.is_file()).and_then(|file| std::fs::File::open(file).ok())
         else {
+            self.read_up_to.insert(transcript.to_owned(), 0);
             return;
         };
         let end = file.metadata().map_or(0, |found| found.len());

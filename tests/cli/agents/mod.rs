@@ -167,3 +167,21 @@ fn remove_clears_the_journal_and_recording_then_goes_on() {
     world.skillrec(&["capture", "x", "--no-draft"]).exits(0).says("request 1: Total the sales");
     world.skillrec(&["disconnect", agent]).exits(0).says("--journal");
 }
+
+#[test]
+fn the_guide_works_as_written() {
+    let (mut world, (agent, settings, payloads)) = (shop(), AGENTS[0]);
+    world.set_env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", world.binary.parent().unwrap().display()));
+    let blocks: Vec<_> = include_str!("../../../docs/agent-skill.md").split("```").skip(1).step_by(2).collect();
+    assert_eq!(blocks.len(), 2);
+    for exchange in blocks.iter().flat_map(|block| block.split("\n$ ").skip(1)) {
+        let (command, promised) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        let shown = world.bash(&format!("{command} 2>&1"));
+        let pattern = regex::escape(promised.trim()).replace("\n…\n", "…").replace('…', "(?s:.*)");
+        assert!(Regex::new(&pattern).unwrap().is_match(&shown), "the page promises {promised}, but:\n{shown}");
+        if command.starts_with("skillrec connect") {
+            play(&world, settings, payloads);
+        }
+    }
+    world.skillrec(&["disconnect", agent]).exits(0);
+}
