@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import agents, growth, libraries, recording, replaying, services
+from . import agents, drafting, growth, libraries, recording, replaying, services
 from .measure import HEADER, Result
 from .world import World
 
@@ -33,6 +33,9 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "usage-log": libraries.usage_log,
     "cached": libraries.cached,
     "bulk": libraries.bulk,
+    "exit": drafting.exit_to_verdict,
+    "was-bulk": drafting.bulk_beside_baseline,
+    "was-demo": drafting.demo_beside_baseline,
     "grow-output": growth.output,
     "grow-record": growth.record,
     "grow-prune": partial(growth.prune, longer_skill=False),
@@ -50,9 +53,13 @@ def main() -> int:
     parser.add_argument("--runs", type=int, metavar="N", help="rounds for each row (default: 1 to 15, by its cost)")
     parser.add_argument("--size", type=float, default=1, metavar="FACTOR", help="scale each job, as in 0.1 for a trial")
     parser.add_argument("--binary", type=Path, required=True, help="the skillrec to measure")
+    parser.add_argument("--baseline", type=Path, help="an earlier skillrec, for the rows that begin with `was-`")
     args = parser.parse_args()
     if unknown := [row for row in args.rows if row not in ROWS]:
         parser.error(f"there is no row called {unknown[0]}; the rows are {', '.join(ROWS)}")
+    rows = args.rows or [row for row in ROWS if args.baseline or not row.startswith("was-")]
+    if not args.baseline and any(row.startswith("was-") for row in rows):
+        parser.error("the rows that begin with `was-` need --baseline")
     if args.size <= 0 or (args.runs is not None and args.runs < 1):
         parser.error("--size and --runs must be above 0")
 
@@ -61,8 +68,10 @@ def main() -> int:
     print(f"\n{HEADER}", flush=True)
     met = True
     with tempfile.TemporaryDirectory(prefix="skillrec-bench-") as root:
-        world = World(Path(root), args.binary.resolve(), args.size, args.runs)
-        for row in args.rows or ROWS:
+        world = World(
+            Path(root), args.binary.resolve(), args.size, args.runs, args.baseline and args.baseline.resolve()
+        )
+        for row in rows:
             result = ROWS[row](world)
             print("\n".join(result.lines()), flush=True)
             met &= result.met

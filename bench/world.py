@@ -23,6 +23,8 @@ class World:
     size: float
     """Scales every job; 1 is the size that the targets are set for."""
     chosen_runs: int | None
+    baseline: Path | None = None
+    """An earlier skillrec to compare with."""
 
     def __post_init__(self) -> None:
         home = self.folder()
