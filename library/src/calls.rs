@@ -36,6 +36,13 @@ pub fn resolve(settings: &Settings, folder: &Path, given: &[PathBuf]) -> Result<
     resolve_in(&places, &folder, given)
 }
 
+/// The folder of the library's skill `name`, then those of all that it calls. Nothing if it is not there, or not whole.
+pub(crate) fn with_callees(settings: &Settings, name: &str) -> Vec<PathBuf> {
+    let folders = settings.libraries().into_iter().filter_map(|library| library.folder(name).ok());
+    let with_its_own = |folder: PathBuf| Some([vec![folder.clone()], resolve(settings, &folder, &[]).ok()?].concat());
+    folders.into_iter().find(|folder| folder.join(SKILL_FILE).is_file()).and_then(with_its_own).unwrap_or_default()
+}
+
 /// Like [`resolve`], with the callees taken from the first of `places` that has each.
 pub(crate) fn resolve_in(places: &[PathBuf], folder: &Path, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let locate = |name: &str| {

@@ -29,6 +29,8 @@ const SCRIPT: &str = concat!(
     include_str!("../draft/script/dispatch.sh.j2"),
     include_str!("../draft/script/jobs.sh.j2"),
     include_str!("../draft/script/undo.sh.j2"),
+    include_str!("../draft/script/calls.sh.j2"),
+    include_str!("../draft/script/usage.sh.j2"),
     include_str!("../draft/script/results.sh.j2"),
 );
 
@@ -73,6 +75,8 @@ pub struct Script {
     pub uses: BTreeSet<String>,
     /// Variables that a step which reaches outside sets.
     pub carried: Vec<String>,
+    /// The steps that do nothing but call another skill.
+    pub calling: Vec<usize>,
     pub dependency_folders: Vec<String>,
     pub time_limit: u64,
     pub answers: bool,

@@ -44,6 +44,13 @@ fn look(entry: &Entry, follows: bool) -> String {
     group.into_iter().chain(first).collect::<Vec<_>>().join("; ")
 }
 
+/// Offers to make one skill of each group.
+pub(crate) fn offer_merges<'a>(entries: impl IntoIterator<Item = &'a Entry>) {
+    for command in entries.into_iter().filter_map(Entry::merge_command) {
+        ui::hint(format!("`{command}` makes one skill of those near-duplicates"));
+    }
+}
+
 pub(crate) fn lay_out(rows: Vec<Row>) -> String {
     let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|size| size.ws_col > 0);
     let columns = size.map_or(PIPED_COLUMNS, |size| size.ws_col.into());

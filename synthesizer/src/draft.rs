@@ -71,6 +71,7 @@ pub struct Request<'a> {
     pub previous: Option<&'a Path>,
     /// Whether a name that nobody chose is already another draft's.
     pub is_taken: &'a dyn Fn(&str) -> bool,
+    pub library: crate::Library<'a>,
     pub progress: Progress<'a>,
 }
 
@@ -134,6 +135,7 @@ impl<'a> Request<'a> {
         // The verdict is that of `skillrec verify`, from the files alone.
         let options = verifier::Options {
             recorded_path: Some(self.source.recording.workspace.clone()),
+            callees: study.program().callee_folders(),
             time_limit: Some(patience(study.program()) * 4),
             ..Default::default()
         };

@@ -30,6 +30,7 @@ mod writer;
 
 pub use draft::{Author, Request, Source};
 pub use error::{Error, Result};
+pub use lower::Library;
 pub use plan::{Plan, is_flag};
 pub use prompts::words::Language;
 pub use report::Report;

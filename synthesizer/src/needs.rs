@@ -13,7 +13,7 @@ use verifier::replay::{Job, Location};
 use crate::Result;
 use crate::example::Example;
 use crate::lower::double_quoted_portably;
-use crate::program::{Needs, Program, Runner, Step, Tool};
+use crate::program::{Callee, Needs, Program, Runner, Step, Tool};
 use crate::prune::Mentions;
 use crate::shell::{Line, quote};
 use crate::table::{TABLE, Trait, is_own_variable, known};
@@ -41,6 +41,7 @@ pub(crate) fn used_variables(program: &Program, environment: &Environment, menti
         // Once a step has set it, the later ones do not see the recorded value.
         let sets_it = |step: &Step| step.line().parsed.sets.contains(name) && !step.line().parsed.uses.contains(name);
         name == PATH
+            || program.called().flat_map(Callee::known).any(|callee| callee.needs.variables.iter().any(|it| it == name))
             || program.steps.iter().take_while(|step| !sets_it(step)).any(|step| {
                 !step.is_edit() && !step.is_implied && mentions.obeys(step, name)
                     || step.line().parsed.uses.contains(name) && !step.is_implied
@@ -110,7 +111,9 @@ fn tools(program: &Program, mentions: &Mentions) -> Vec<Tool> {
             .filter_map(|call| Some(crate::table::look_up(call).call.words.first()?.value()?.to_owned()));
         let run = step.effects.programs.iter().filter(|at| !matches!(at, Location::Workspace(_) | Location::Temp(_)));
         let run = run.filter_map(|at| at.path().file_name()?.to_str()).filter(|name| mentions.has(step, name));
-        for name in named.chain(run.map(str::to_owned)) {
+        let of_callees = program.callees.of(step.line()).flat_map(|(_, callee)| callee.known());
+        let of_callees = of_callees.flat_map(|manifest| manifest.needs.tools.clone());
+        for name in named.chain(run.map(str::to_owned)).chain(of_callees) {
             let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c));
             if is_name
                 && !functions.contains(&name)

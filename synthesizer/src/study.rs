@@ -77,6 +77,7 @@ impl<'a> Study<'a> {
         let (recording, plan) = (source.recording, &source.plan.proposing(proposals));
         let (store, replays) = (source.store.layered()?, budget.replays());
         let example = Example::begin(recording, &store, request.sandbox, request.secret_patterns)?;
+        let callees = std::sync::Arc::new(lower::callees(recording, request.library, &store)?);
         let pruned = |reaching: &BTreeSet<usize>| {
             let whole = Program {
                 goal: Some(&plan.goal)
@@ -85,7 +86,8 @@ impl<'a> Study<'a> {
                     .cloned()
                     .unwrap_or_default(),
                 roots: Roots::of(recording),
-                steps: lower::lower(recording, plan, &store, reaching)?,
+                steps: lower::lower(recording, plan, &store, reaching, &callees)?,
+                callees: callees.clone(),
                 shell_options: recording.shell_options.clone(),
                 ..Program::default()
             };

@@ -30,6 +30,8 @@ pub struct DraftOptions {
     pub drop: Vec<usize>,
     pub undo: Vec<String>,
     pub agent: Vec<usize>,
+    /// The steps that are no longer the agent's.
+    pub scripted: Vec<usize>,
     /// Further recordings of the same task.
     pub with: Vec<String>,
     /// Each a recorded value, with `=--flag` after it unless the flag is to be found.
@@ -59,6 +61,8 @@ pub(super) enum Replace {
     Anything,
 }
 
+type Lookup<'a> = dyn Fn(&str) -> Vec<PathBuf> + Send + Sync + 'a;
+
 /// What all the drafts of one run share.
 pub struct Drafter<'a> {
     pub settings: &'a Settings,
@@ -67,6 +71,7 @@ pub struct Drafter<'a> {
     /// No sandbox works here, so recordings are drafted as if their start state were unknown, and nothing is run.
     lacks_sandbox: bool,
     writer: Option<Writer>,
+    library: Box<Lookup<'a>>,
     /// The names that were made up for drafts of this run.
     reserved: Mutex<HashSet<String>>,
     pub force: bool,
@@ -98,6 +103,7 @@ impl<'a> Drafter<'a> {
             recordings: settings.recordings()?,
             sandbox: working.map_or_else(|| Sandbox::select(Choice::None, &[]), Ok)?,
             writer: settings.model.clone().map(Writer::new).transpose()?,
+            library: Box::new(|name| crate::calls::with_callees(settings, name)),
             reserved: Mutex::default(),
             force: false,
             stopped: Arc::default(),
@@ -144,6 +150,8 @@ impl<'a> Drafter<'a> {
             if chosen.is_none() {
                 planned.plan.name.clone_from(&report.name);
             }
+            // The next version of a skill may have been recorded with the present one.
+            crate::calls::resolve(self.settings, &report.path, &[])?;
             report.made_from = planned.digest()?;
             report.notes.extend(super::repeats::notes(self.settings, &report.path, name));
             if planned.is_unreplayed {
@@ -192,6 +200,7 @@ impl<'a> Drafter<'a> {
             budget: self.budget,
             previous: planned.previous.as_deref(),
             is_taken,
+            library: &*self.library,
             progress,
         }
     }
@@ -223,7 +232,7 @@ impl<'a> Drafter<'a> {
         plan.drop.retain(|step| !options.keep.contains(step) || options.drop.contains(step));
         plan.undo.extend(options.undo.iter().cloned());
         plan.agent.extend(&options.agent);
-        plan.agent.retain(|step| !options.drop.contains(step));
+        plan.agent.retain(|step| !options.drop.contains(step) && !options.scripted.contains(step));
         for other in options.with.iter().filter(|other| *other != name) {
             plan.with.extend((!plan.with.contains(other)).then(|| other.clone()));
         }

@@ -58,6 +58,7 @@ pub fn of(entry: &Entry) -> Vec<Concern> {
     let twin = entry.group.skill.iter().filter(|skill| **skill != entry.name);
     list.add(Kind::Doubt, twin.map(|skill| format!("the library's `{skill}` does much the same")));
     list.add(Kind::Doubt, entry.replaces.then(|| format!("it would replace the library's `{}`", entry.name)));
+    list.add(Kind::Note, entry.merge_command().map(|command| format!("to learn from its near-duplicates: {command}")));
     let mut seen = std::collections::HashSet::new();
     list.0.retain(|concern| seen.insert(concern.text.clone()));
     list.0.sort_by_key(|concern| concern.kind);

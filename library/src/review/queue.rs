@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
+use common::shell;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use skill::manifest::Manifest;
@@ -20,6 +21,8 @@ use crate::{Library, verify};
 
 /// A task that was done this often is worth a skill more than the others.
 pub const OFTEN: usize = 3;
+/// Each further example makes drafting and verifying slower, and tells less than the one before.
+const MOST_EXAMPLES: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Entry {
@@ -54,6 +57,8 @@ pub struct Group {
     pub seen: usize,
     /// A library skill that does much the same.
     pub skill: Option<String>,
+    /// For the best draft: the recordings of others that could be further examples of it, and are not yet.
+    pub examples: Vec<String>,
 }
 
 /// Every draft, promoted and rejected ones too.
@@ -75,7 +80,14 @@ pub fn read(settings: &Settings, library: &Library) -> Result<Vec<Entry>> {
     firsts.iter().for_each(|&first| sizes[first] += 1);
     for (at, &first) in firsts.iter().enumerate() {
         let skill = of_skills.nearest(&entries[at].fingerprint).map(|nearest| skills[nearest].name.clone());
-        entries[at].group = Group { first: entries[first].name.clone(), seen: sizes[first], skill };
+        entries[at].group =
+            Group { first: entries[first].name.clone(), seen: sizes[first], skill, examples: Vec::new() };
+    }
+    for (at, &first) in firsts.iter().enumerate().filter(|(at, first)| at != *first) {
+        let is_wanted = entries[first].group.examples.len() < MOST_EXAMPLES && entries[first].example().is_some();
+        let example = entries[at].example().filter(|other| is_wanted && !entries[first].has_example(settings, other));
+        let example = example.map(str::to_owned);
+        entries[first].group.examples.extend(example);
     }
     let worths: Vec<i32> = entries.iter().map(Entry::worth).collect();
     let mut ranked: Vec<_> = firsts.into_iter().zip(entries).collect();
@@ -144,6 +156,27 @@ impl Entry {
         proof + repeats + substance - if is_in_library { 6 } else { 0 }
     }
 
+    /// Its recording, if a replay has reproduced that.
+    fn example(&self) -> Option<&str> {
+        let report = self.report.as_ref().filter(|report| self.waits() && report.verdict <= Verdict::Partial)?;
+        Some(&report.recording)
+    }
+
+    /// Also true if its recording is not on this machine, since it can then take no more.
+    fn has_example(&self, settings: &Settings, other: &str) -> bool {
+        let plan = || {
+            let (recordings, own) = (settings.recordings().ok().filter(|it| it.has(other))?, self.example()?);
+            synthesizer::Plan::load(&recordings.folder(own), &recordings.outline(own).ok()?).ok()
+        };
+        plan().is_none_or(|plan| plan.with.iter().any(|known| known == other))
+    }
+
+    /// The command that makes one skill of it and its near-duplicates.
+    pub fn merge_command(&self) -> Option<String> {
+        let own = self.example().filter(|_| !self.group.examples.is_empty())?;
+        Some(format!("skillrec draft {} --with {}", shell::quote(own), shell::join(&self.group.examples)))
+    }
+
     pub fn waits(&self) -> bool {
         !self.promoted && self.rejected.is_none()
     }
@@ -183,6 +216,7 @@ impl Entry {
             "promoted": self.promoted,
             "group": self.group.first,
             "seen": self.group.seen,
+            "with": self.group.examples,
             "like_skill": self.group.skill,
             "concerns": concerns::of(self),
         })

@@ -86,7 +86,7 @@ impl From<OptionArgs> for DraftOptions {
     fn from(
         OptionArgs { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback, propose }: OptionArgs,
     ) -> Self {
-        Self { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback, propose }
+        Self { goal, keep, drop, agent, scripted: Vec::new(), with, params, name, undo, as_skill, feedback, propose }
     }
 }
 

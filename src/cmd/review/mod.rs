@@ -65,6 +65,7 @@ pub(crate) fn run(args: Args) -> Result {
         screen::run(&settings, &library, queue)?;
     } else {
         out!("{}", table::lay_out(table::rows(&queue)));
+        table::offer_merges(&queue);
     }
     Ok(Status::Success)
 }

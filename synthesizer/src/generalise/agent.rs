@@ -65,7 +65,7 @@ pub(super) fn hand_over(facts: &Facts) -> Result<Vec<Proposal>> {
 }
 
 /// The agent's step in place of `steps`, with what they did as its example.
-fn agent_step(steps: &[&Step], facts: &Facts) -> Result<Step> {
+pub(super) fn agent_step(steps: &[&Step], facts: &Facts) -> Result<Step> {
     let (last, changes) = (steps[steps.len() - 1], net(steps.iter().flat_map(|step| &step.evidence.changes)));
     let mut example: String =
         steps.iter().filter(|step| !step.is_edit()).map(|step| format!("$ {}\n", step.line().text)).collect();
@@ -97,7 +97,7 @@ fn agent_step(steps: &[&Step], facts: &Facts) -> Result<Step> {
     })
 }
 
-fn indices(steps: &[&Step]) -> Vec<usize> {
+pub(super) fn indices(steps: &[&Step]) -> Vec<usize> {
     steps.iter().flat_map(|step| step.evidence.steps.clone()).collect()
 }
 

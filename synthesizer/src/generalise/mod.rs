@@ -1,6 +1,7 @@
 //! The next time: what makes the script right on other data. Each proposer is a pure function, and the judge decides.
 
 mod agent;
+mod callees;
 mod helpers;
 mod loops;
 mod proposed;
@@ -101,6 +102,7 @@ impl<'a> Generalised<'a> {
             judged: Vec::new(),
         };
         this.stop_at_failures()?;
+        this.consider(callees::pass_up(&this.facts())?)?;
         for proposer in [sturdy::tidy, helpers::bundle, agent::hand_over, runbook::keep_diagnosis] {
             this.consider(proposer(&this.facts())?)?;
         }

@@ -18,6 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const SLOWDOWN: u32 = 10;
 /// Wide enough that rendering an answer breaks no line.
 const COLUMNS: u16 = 500;
+/// The program's folder in a replay, beside the skills that it calls. No skill can have its name.
+const FOLDER: &str = "skill/_";
 
 /// Steps are given by their position in the program.
 pub(crate) struct Trial {
@@ -92,6 +94,7 @@ impl Judge<'_> {
         let case = self.case(program, occasion);
         let typed = (mode == Mode::AsTyped).then(|| as_typed(program, &occasion.values(program)));
         let mut job = case.job(&example.stage, &example.suite)?;
+        program.called().for_each(|callee| job.support.extend(callee.support.clone()));
         let script = script::render(typed.as_ref().unwrap_or(program), &Labels::default(), mode)?;
         let assets = program
             .steps
@@ -100,7 +103,7 @@ impl Judge<'_> {
             .map(|(path, content)| (path.as_str(), content.as_slice()));
         for (path, content) in assets.chain([(SCRIPT, script.as_bytes())]) {
             let file = Change {
-                path: RelPath::new(format!("skill/{path}"))?,
+                path: RelPath::new(format!("{FOLDER}/{path}"))?,
                 before: None,
                 after: Some(store.file(content, 0o644)?),
             };
@@ -110,7 +113,7 @@ impl Judge<'_> {
         let arguments =
             case.args.iter().filter(|_| typed.is_none()).chain(&consent).map(|word| crate::shell::quote(word));
         job.script =
-            format!("exec bash \"$SKILLREC_SUPPORT\"/skill/{SCRIPT} {}\n", arguments.collect::<Vec<_>>().join(" "));
+            format!("exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {}\n", arguments.collect::<Vec<_>>().join(" "));
         verifier::hook::supply(&case.stand_ins, &mut job, store)?;
         (job.terminal, job.trace) = (example.terminal, trace);
         job.limits.time = patience(program);

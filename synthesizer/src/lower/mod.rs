@@ -1,5 +1,6 @@
 //! From a recording's steps to a program's: self-contained bash, with no prompt and no path of the person's machine.
 
+mod calls;
 mod dialect;
 mod edits;
 mod git_index;
@@ -17,6 +18,8 @@ use recorder::{Mode, Recording, Shell};
 use snapshot::{Store, Tree};
 use verifier::replay::Location;
 
+pub use calls::Library;
+pub(crate) use calls::callees;
 pub(crate) use dialect::with_quoted_variables;
 pub(crate) use edits::Editing;
 pub(crate) use git_index::staged_digest;
@@ -25,7 +28,7 @@ pub(crate) use portable::{captured_inputs, double_quoted_portably, home_at_start
 use crate::Result;
 use crate::evidence::{Evidence, FileChange, Roots, net};
 use crate::plan::Plan;
-use crate::program::{Command, Step};
+use crate::program::{Callees, Command, Step};
 use crate::shell::{Line, trailing_comment};
 use crate::table::Role;
 
@@ -40,12 +43,14 @@ pub(crate) fn lower(
     plan: &Plan,
     store: &Store,
     reaching: &BTreeSet<usize>,
+    callees: &Callees,
 ) -> Result<Vec<Step>> {
     let roots = Roots::of(recording);
     let mut lowering = Lowering {
         editing: Editing { recording, store, roots: roots.clone() },
         recording,
         reaching,
+        callees,
         roots,
         tree: recording.start.clone().unwrap_or_default(),
         functions: roles::rc_functions(recording),
@@ -78,6 +83,7 @@ pub(crate) fn lower(
 struct Lowering<'a> {
     recording: &'a Recording,
     reaching: &'a BTreeSet<usize>,
+    callees: &'a Callees,
     roots: Roots,
     editing: Editing<'a>,
     /// The rest is as the step at hand leaves it: the workspace, the role of each function, the names of the variables,
@@ -133,7 +139,7 @@ impl Lowering<'_> {
         let mut steps = Vec::new();
         let (results, rest) = self.shell_results(line, recorded, &mut step);
         if let Some(line) = rest {
-            let line = unattended::without_prompts(line, recorded, self)?;
+            let line = self.with_calls(unattended::without_prompts(line, recorded, self)?, &step);
             step.command = portable::with_captured_inputs(line, &step.evidence.cwd, self.recording).into();
             step.functions = roles::called_functions(recorded, self.recording);
             if self.recording.shell != Shell::Bash && results.is_empty() {

@@ -75,6 +75,7 @@ impl Lowering<'_> {
         });
         described.role = role(&described, &self.functions);
         (described.runner, described.reason) = self.runner(&described);
+        self.describe_calls(&mut described);
         described
     }
 

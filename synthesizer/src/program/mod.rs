@@ -1,5 +1,6 @@
 //! The skill as data. The script, SKILL.md and the manifest are all rendered from it, and nothing reads them back.
 
+mod callees;
 mod command;
 mod encoding;
 mod paths;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use verifier::cases::{Borrowed, Package};
 use verifier::replay::Location;
 
+pub(crate) use callees::{Callee, Callees, SKILL_FOLDER, USE_SKILL};
 pub(crate) use command::{Command, Hole, Values};
 pub(crate) use encoding::Encoding;
 
@@ -34,6 +36,8 @@ pub(crate) struct Program {
     /// What is checked before any step runs.
     pub(crate) guards: Vec<Guard>,
     pub(crate) needs: Needs,
+    /// The library's skills that the recording ran.
+    pub(crate) callees: std::sync::Arc<Callees>,
     /// Bash's options for wildcards that were on when it was recorded.
     pub(crate) shell_options: Vec<String>,
     /// Only the last program of a pipeline can fail it.

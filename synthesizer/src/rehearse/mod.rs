@@ -121,7 +121,7 @@ impl Rehearser<'_> {
     fn step(&mut self, step: &mut Step, item: &Item) -> Result<Finding> {
         (step.cwd, step.started) = (self.session.cwd.clone(), Some(Timestamp::now()));
         self.scene.steps = vec![step.clone()];
-        let actions = lower(&self.scene, &Plan::default(), self.store, &BTreeSet::new())?;
+        let actions = lower(&self.scene, &Plan::default(), self.store, &BTreeSet::new(), &Default::default())?;
         let is_editor =
             |action: &program::Step| action.main_call().is_some_and(|known| known.rule.role == Role::Editor);
         if actions.iter().any(is_editor) && step.mode != Mode::Interactive {

@@ -187,6 +187,7 @@ impl Pages<'_> {
                 [say.get("needs_base")].into_iter().chain(tools).collect::<Vec<_>>().join(&say.get("between_clauses")),
             ),
             had_git.then(|| say.get("needs_git")),
+            listed("needs_skills", Vec::from_iter(program.callee_names())),
             listed("needs_files", files.iter().collect()),
             listed("needs_service", service),
             listed("needs_secrets", needs.secrets.iter().collect()),

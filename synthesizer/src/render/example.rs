@@ -11,6 +11,21 @@ use crate::script::example_file;
 use crate::writer::excerpt;
 
 impl Pages<'_> {
+    /// The step as a person would type it, without the script's functions for other skills.
+    fn by_hand(&self, step: &Step) -> String {
+        let spelled = |call: &crate::shell::Call| {
+            let name = call.arguments().first()?;
+            let folder = format!("{}/{}", self.folder().rsplit_once('/')?.0, name.text);
+            let text = match call.program() {
+                crate::program::USE_SKILL => format!("bash {folder}/{}", crate::script::SCRIPT),
+                crate::program::SKILL_FOLDER => format!("echo {folder}"),
+                _ => return None,
+            };
+            Some((call.words[0].range.start..name.range.end, text))
+        };
+        crate::shell::splice(&step.line().text, step.line().parsed.calls.iter().filter_map(spelled).collect())
+    }
+
     pub(super) fn example(&self) -> Example {
         let (program, say) = (self.program(), self.say);
         let excerpts = |files: &BTreeMap<String, String>| {
@@ -31,7 +46,7 @@ impl Pages<'_> {
                     _ if patches => say.get("example_edit"),
                     _ => sentence(&words.reason),
                 },
-                command: if step.line().text == ":" { String::new() } else { block("bash", &step.line().text) },
+                command: if step.line().text == ":" { String::new() } else { block("bash", &self.by_hand(step)) },
                 output: if output.trim().is_empty() { String::new() } else { block("text", &output) },
             }
         };

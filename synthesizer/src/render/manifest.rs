@@ -1,7 +1,7 @@
 //! `skillrec.json`, the part of a program that other commands need.
 
 use prompts::words::Words;
-use skill::manifest::{Input, Manifest, Needs, Step as ManifestStep, StepKind};
+use skill::manifest::{Call, Input, Manifest, Needs, Step as ManifestStep, StepKind};
 use verifier::replay::Location;
 
 use super::Pages;
@@ -24,6 +24,14 @@ impl Pages<'_> {
             computed: computed(value, program, Words::default()).map(|text| text.replace('`', "")),
             proofs: program.proofs(value),
         };
+        let calls = |(number, step): (usize, &Step)| {
+            let called = program.callees.of(step.line());
+            Vec::from_iter(called.map(|(name, it)| Call {
+                skill: name.clone(),
+                version: it.version.clone(),
+                step: number,
+            }))
+        };
         Manifest {
             inputs: program.flags().map(input).collect(),
             outputs: program.outputs().iter().map(|at| program.pattern(at)).collect(),
@@ -40,6 +48,7 @@ impl Pages<'_> {
                     .collect(),
             },
             fixed: self.fixed.to_vec(),
+            calls: program.numbered().flat_map(calls).collect(),
             ..Manifest::default()
         }
     }

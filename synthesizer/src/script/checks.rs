@@ -9,6 +9,7 @@ use crate::table::TABLE;
 
 pub(super) fn before_steps(main: &mut Main) {
     let program = main.program;
+    program.callee_names().into_iter().for_each(|name| main.push("need_skill", [quote(name)]));
     for tool in &program.needs.tools {
         let check = main.call("need_tool", [quote(&tool.name)]);
         // A replay stands in for the steps that use the other tools, so a test machine need not have them.

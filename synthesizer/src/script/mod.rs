@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use prompts::draft::{Script, ScriptStep, ScriptValue};
 use prompts::words::Words;
+use skill::manifest::StepKind;
 use verifier::replay::Location;
 
 pub(crate) use body::{body, changed_in_place};
@@ -22,7 +23,8 @@ pub(crate) const SCRIPT: &str = "scripts/run.sh";
 /// Seconds that a step which reaches outside may take, unless it took a fifth of that when recorded.
 const TIME_LIMIT: u64 = 300;
 /// The script's functions that a step's own text may call.
-const STEP_FUNCTIONS: [&str; 4] = ["apply_edit", "replace_file", "has_sections", "stop_jobs"];
+const STEP_FUNCTIONS: [&str; 6] =
+    ["apply_edit", "replace_file", "has_sections", "stop_jobs", "use_skill", "skill_folder"];
 
 /// Who the script is for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -178,6 +180,11 @@ pub(crate) fn render(program: &Program, labels: &Labels, mode: Mode) -> Result<S
         carried: Vec::from_iter(
             reaching.clone().flat_map(|step| step.line().parsed.sets.clone()).collect::<BTreeSet<_>>(),
         ),
+        calling: program
+            .numbered()
+            .filter(|(_, step)| step.only_callee().is_some())
+            .map(|(number, _)| number)
+            .collect(),
         dependency_folders: program.needs.dependency_folders.iter().map(|name| quote(name)).collect(),
         time_limit: reaching.map(|step| step.evidence.duration.as_secs() * 5).fold(TIME_LIMIT, u64::max),
         answers: program.has_answer(),
@@ -203,6 +210,7 @@ pub(crate) fn may_hand_over(program: &Program) -> bool {
         step.is_edit() && step.evidence.changes.iter().any(|change| !change.creates() && change.leaves_file())
     };
     program.steps.iter().any(|step| matches!(step.runner, Runner::Agent | Runner::Person) || changes_a_file(step))
+        || program.called().any(|callee| callee.has(&[StepKind::Agent, StepKind::Person, StepKind::Edit]))
 }
 
 /// Whether the script takes `--from` and `--step`.

@@ -166,7 +166,10 @@ impl Known {
 
     /// The subcommands after the program's name.
     pub(crate) fn verbs(&self) -> Vec<&Word> {
-        let is_plain = |word: &&Word| word.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+        let is_plain = |word: &&Word| {
+            word.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
+                || self.call.program() == crate::program::USE_SKILL
+        };
         let is_file = self.call.words.first().is_some_and(|word| word.text.contains('/'));
         let has_verbs = TABLE.options_before_verb.contains_key(self.call.program())
             || !self.has(Trait::Base) && !is_file && self.rule.language.is_none() && self.rule.role > Role::Local;

@@ -117,6 +117,12 @@ fn name(goal: &str, program: &Program, say: Words) -> String {
 pub(crate) fn step_title(step: &Step, program: &Program, say: Words) -> String {
     let files: Vec<String> = step.evidence.file_changes().map(|change| code(&shown(&change.at, program))).collect();
     let failed = if let Some(Condition::AfterFailure(id)) = step.condition { program.number_of(id) } else { None };
+    let asking = failed.and_then(|number| program.steps[number - 1].only_callee());
+    if let Some(name) = asking.filter(|_| step.runner == Runner::Agent) {
+        return say.with("for_skill", &[&code(name)]);
+    } else if let Some((name, _)) = program.callees.of(step.line()).next() {
+        return say.with("use_skill", &[&code(name)]);
+    }
     match (step.runner, failed) {
         (Runner::Agent, Some(number)) => say.with("fix", &[&number.to_string()]),
         (Runner::Agent, _) if !files.is_empty() => say.with("write", &[&say.list(&files)]),

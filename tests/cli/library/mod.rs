@@ -2,6 +2,7 @@
 
 mod audit;
 mod calls;
+mod composed;
 mod drift;
 mod faults;
 mod gate;
@@ -9,6 +10,7 @@ mod lint;
 mod promote;
 mod settings;
 mod team;
+mod usage;
 mod versions;
 
 use std::path::PathBuf;

@@ -98,4 +98,36 @@ fn a_teams_month() {
     let newcomer = Member::new("newcomer", &origin);
     newcomer.0.skillrec(&["rollback", "rank"]).exits(0).says("Restored rank 1.0.1");
     newcomer.0.skillrec(&["verify", LIBRARY, "--gate"]).exits(0);
+
+    // A skill that calls it. A version of the callee that would break the caller is refused, and so is a hand edit.
+    let podium = ["bash .agents/skills/rank/scripts/run.sh", "head -1 ranked.csv > winner.txt"];
+    lead.teach("winner", "Name the best region", &podium, &[]).exits(0);
+    lead.0.skillrec(&["promote", "winner", "--yes"]).exits(0);
+    lead.merge(&origin);
+    let reversed = ["sort -t, -k2,2n data/sales.csv | sed 's/,/: /' > ranked.csv"];
+    lead.teach("rank-up", "Rank the regions by sales", &reversed, &["--as", "rank"]).exits(1);
+    lead.0.skillrec(&["promote", "rank", "--yes", "--accept-break"]).exits(1).says("it breaks `winner`");
+    colleague.catch_up();
+    colleague.0.bash("sed -i s/2nr/2n/ .agents/skills/rank/scripts/run.sh");
+    colleague.propose(&origin).0.exits(1).says("2 skills: 2 fail");
+
+    // The project moves on, while the frozen cases keep passing.
+    lead.0.skillrec(&["verify", "--here"]).exits(0).says("2 skills: 2 fit");
+    lead.0.bash("git mv data exports");
+    lead.merge(&origin);
+    lead.0.skillrec(&["verify", "--here"]).exits(1).says("data/sales.csv has moved to exports/sales.csv");
+
+    // Nobody uses the caller, so it is archived.
+    lead.0.skillrec(&["config", "usage", "on"]).exits(0);
+    lead.0.bash("bash .agents/skills/rank/scripts/run.sh --input exports/sales.csv --output ~/ranked.csv");
+    let usage = lead.0.json(&["usage"]);
+    let runs =
+        |name: &str| usage["skills"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["runs"].clone();
+    assert_eq!([runs("rank"), runs("winner")], [1, 0]);
+    lead.0.skillrec(&["usage"]).says("unused");
+    lead.0.skillrec(&["archive", "winner"]).exits(0);
+    lead.merge(&origin);
+    colleague.catch_up();
+    assert!(!colleague.0.work.join(".claude/skills/winner").exists());
+    colleague.0.skillrec(&["rollback", "winner"]).exits(0).says("Restored winner 1.0.0");
 }

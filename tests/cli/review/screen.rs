@@ -78,6 +78,25 @@ fn a_step_is_kept_and_dropped_through_the_plan_and_an_edit_is_not_lost_unasked()
 }
 
 #[test]
+fn a_step_is_left_to_the_agent_and_near_duplicates_become_examples() {
+    let world = drafted_totals();
+    world.bash("rm ranked.csv; echo 东区,4 >> sales.csv");
+    world.record("totals-again", "按地区汇总销售", &["sort -r sales.csv > ranked.csv"]);
+    world.skillrec(&["draft", "totals-again"]).exits(0);
+    world.skillrec(&["review"]).exits(0).says("`skillrec draft totals --with totals-again` makes one skill");
+
+    let plan = || world.read(world.recordings().folder("totals").join("plan.toml"));
+    let mut screen = review(&world, &[]);
+    screen.send("2ja").expect_on_screen("Redrafted with step 2 left to the agent: partial.");
+    assert!(plan().contains("agent = [2]"), "{}", plan());
+    screen.send("a").expect_on_screen("Redrafted with step 2 taken back from the agent: pass.");
+    screen.send("sw").expect_on_screen("Redrafted with totals-again: pass.").expect_on_screen("1/2 totals");
+    assert!(plan().contains(r#"with = ["totals-again"]"#), "{}", plan());
+    screen.send("w").expect_on_screen("has no near-duplicate");
+    assert!(!world.skillrec(&["review"]).stderr.contains("--with"));
+}
+
+#[test]
 fn an_edit_is_verified_and_only_a_passing_draft_gets_through_the_gate() {
     let mut world = drafted_totals();
     world.set_env("EDITOR", "sed -i -e 's/sort -r/sort -u/;t' -e 's/sort -u/sort -r/'");

@@ -20,6 +20,7 @@ pub use report::{CaseReport, CassetteReport, Report, StoodIn, Verdict};
 use runner::CaseRunner;
 pub use runner::ending;
 pub(crate) use tested::files_of;
+pub use tested::support_of;
 use tested::{SCRIPT, TestedSkill};
 
 use crate::cases::{self, Borrowed, Case, Kind, Suite};

@@ -40,6 +40,12 @@ pub(super) fn document(folder: &Path) -> Result<skill::Document> {
         .map_err(|why| Error::NotASkill { folder: folder.to_owned(), why: common::sentence(&why) })
 }
 
+/// The skills in `folders`, as a replay has them in `$SKILLREC_SUPPORT`.
+pub fn support_of(folders: &[std::path::PathBuf], store: &Store) -> Result<Tree> {
+    let load = |folder: &std::path::PathBuf| Ok(TestedSkill::load(folder, &document(folder)?, store)?.support);
+    Ok(folders.iter().map(load).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
 impl TestedSkill {
     pub(super) fn load(folder: &Path, document: &skill::Document, store: &Store) -> Result<Self> {
         let place = RelPath::new("skill")?.join(super::name_of(folder))?;

@@ -34,6 +34,39 @@ impl Screen<'_> {
         Ok(())
     }
 
+    pub(super) fn leave_to_agent(&mut self) -> Result<()> {
+        let Some(index) = self.view.details.steps.get(self.view.step).map(|step| step.index) else { return Ok(()) };
+        if !self.may_redraft()? {
+            return Ok(());
+        }
+        let (recordings, name) = (self.settings.recordings()?, self.recording());
+        let was_agents = Plan::load(&recordings.folder(&name), &recordings.outline(&name)?)?.agent.contains(&index);
+        let mut options = DraftOptions::default();
+        if was_agents { &mut options.scripted } else { &mut options.agent }.push(index);
+        if self.redraft(options)? {
+            let (fate, verdict) =
+                (if was_agents { "taken back from" } else { "left to" }, self.view.entry().standing());
+            self.say(format!("Redrafted with step {index} {fate} the agent: {verdict}."));
+        }
+        Ok(())
+    }
+
+    /// Redrafts the best draft of the group, with the others as further examples.
+    pub(super) fn merge(&mut self) -> Result<()> {
+        let first = self.view.queue.iter().position(|entry| entry.name == self.view.entry().group.first);
+        let Some(first) = first.filter(|&at| self.view.queue[at].merge_command().is_some()) else {
+            return Err(Error::new("this draft has no near-duplicate that could be a further example"));
+        };
+        self.open(first);
+        let with = self.view.entry().group.examples.clone();
+        if self.may_redraft()? && self.redraft(DraftOptions { with: with.clone(), ..DraftOptions::default() })? {
+            self.view.queue[first].group.examples.clear();
+            self.describe();
+            self.say(format!("Redrafted with {}: {}.", with.join(", "), self.view.entry().standing()));
+        }
+        Ok(())
+    }
+
     /// Asks first if a redraft would lose something.
     fn may_redraft(&mut self) -> Result<bool> {
         self.reload();

@@ -76,13 +76,15 @@ impl Screen<'_> {
             KeyCode::Enter if view.pane == Pane::Queue => self.open(self.view.pointed),
             KeyCode::Char('s') => self.skip(1),
             KeyCode::Char('b') => self.skip(-1),
-            KeyCode::Char(' ' | 'e' | 'v' | 'p' | 'r' | 'u') if view.pane == Pane::Queue => {
+            KeyCode::Char(' ' | 'a' | 'w' | 'e' | 'v' | 'p' | 'r' | 'u') if view.pane == Pane::Queue => {
                 // The action is about the row under the cursor.
                 self.open(self.view.pointed);
                 return self.press(key);
             }
             KeyCode::Char(' ') if matches!(view.pane, Pane::Steps | Pane::Step) => return self.keep_or_drop(),
-            KeyCode::Char(' ') => view.show(Pane::Steps),
+            KeyCode::Char('a') if matches!(view.pane, Pane::Steps | Pane::Step) => return self.leave_to_agent(),
+            KeyCode::Char(' ' | 'a') => view.show(Pane::Steps),
+            KeyCode::Char('w') => return self.merge(),
             KeyCode::Char('e') => return self.edit(),
             KeyCode::Char('v') => return self.verify().map(drop),
             KeyCode::Char('p') => return self.promote(),

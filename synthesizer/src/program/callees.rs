@@ -1,0 +1,69 @@
+//! The library's skills that a program calls. A step names one as in `use_skill NAME --flag VALUE`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use skill::manifest::{Manifest, StepKind};
+use snapshot::Tree;
+
+use crate::shell::Line;
+
+/// The script's function that runs another skill's script, and the one that prints another skill's folder.
+pub(crate) const USE_SKILL: &str = "use_skill";
+pub(crate) const SKILL_FOLDER: &str = "skill_folder";
+
+#[derive(Debug, Default)]
+pub(crate) struct Callee {
+    pub(crate) version: Option<String>,
+    /// Its own, then those of all that it calls. None for a skill that has no manifest.
+    pub(crate) manifests: Vec<Option<Manifest>>,
+    /// In the same order.
+    pub(crate) folders: Vec<PathBuf>,
+    /// The files of all those skills, as a replay has them beside the caller.
+    pub(crate) support: Tree,
+}
+
+impl Callee {
+    pub(crate) fn known(&self) -> impl Iterator<Item = &Manifest> {
+        self.manifests.iter().flatten()
+    }
+
+    pub(crate) fn has(&self, kinds: &[StepKind]) -> bool {
+        self.known().flat_map(|manifest| &manifest.steps).any(|step| kinds.contains(&step.kind))
+    }
+}
+
+/// By name.
+#[derive(Debug, Default)]
+pub(crate) struct Callees(pub(crate) BTreeMap<String, Callee>);
+
+impl Callees {
+    /// Those that `line` calls.
+    pub(crate) fn of<'a>(&'a self, line: &'a Line) -> impl Iterator<Item = (&'a String, &'a Callee)> {
+        let calls = line.parsed.calls.iter().filter(|call| [USE_SKILL, SKILL_FOLDER].contains(&call.program()));
+        calls.filter_map(|call| self.0.get_key_value(&call.arguments().first()?.text))
+    }
+}
+
+impl super::Program {
+    pub(crate) fn called(&self) -> impl Iterator<Item = &Callee> {
+        self.steps.iter().flat_map(|step| self.callees.of(step.line())).map(|(_, callee)| callee)
+    }
+
+    pub(crate) fn callee_names(&self) -> BTreeSet<&String> {
+        self.steps.iter().flat_map(|step| self.callees.of(step.line())).map(|(name, _)| name).collect()
+    }
+
+    /// The folders of all the skills that it calls, directly or not.
+    pub(crate) fn callee_folders(&self) -> Vec<PathBuf> {
+        self.called().flat_map(|callee| callee.folders.clone()).collect()
+    }
+}
+
+impl super::Step {
+    /// The skill whose script it runs, if it does nothing else. Only such a step can be taken up again in its middle.
+    pub(crate) fn only_callee(&self) -> Option<&str> {
+        let call = self.line().parsed.only_call().filter(|call| call.program() == USE_SKILL)?;
+        Some(&call.arguments().first()?.text)
+    }
+}
