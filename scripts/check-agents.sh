@@ -26,7 +26,7 @@ agent() {
 
 # Each SKILL.md gets a word of its own, which is then counted in what the agents print.
 # shellcheck disable=SC2016 # The backticks are Markdown.
-skill_md() { printf -- '---\nname: %s\ndescription: Use when asked for %s.\n---\n\n```sh\nbash SKILL_FOLDER/scripts/run.sh\n```\n' "$1" "$2"; }
+skill_md() { printf -- '---\nname: %s\ndescription: Use when asked for %s.\n---\n\n```sh\nbash .agents/skills/%s/scripts/run.sh\n```\n' "$1" "$2" "$1"; }
 draft() {
   local folder=$project/drafts/$1
   mkdir -p "$folder"/{scripts,tests} "$root/fixture"

@@ -117,7 +117,8 @@ fn harness(settings: &Settings, folder: &Path, args: &Args) -> Result<Harness> {
         return Err(Error::new("a model's commands are never run without a sandbox")
             .hint("choose a sandbox (`skillrec doctor` shows which work), or pass `--only triggering`"));
     }
-    let options = Options { only_case: args.case.clone(), ..verify::options(settings, folder) };
+    let callees = library::calls::resolve(settings, folder, &[])?;
+    let options = Options { only_case: args.case.clone(), callees, ..verify::options(settings, folder) };
     let report = verify::check_with(settings, folder, options.clone())?;
     if report.verdict == Verdict::Fail {
         return Err(unjudgeable("the draft's own script fails its cases".to_owned()));

@@ -1,5 +1,6 @@
 //! Whether an agent with a shell gets the task done, with the skill and without. Only the diff says so.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use prompts::model::{Act, Loaded, Turn};
@@ -17,6 +18,8 @@ use model::{Client, Fault, Tokens, fit, json};
 /// The most characters of one command's output that are kept. The prompt may show fewer.
 const OUTPUT: usize = 16_000;
 const MOST_PATHS: usize = 20;
+/// Where the agent finds the skill, as in a project. `install.sh` puts it there.
+const LIBRARY: &str = ".agents/skills";
 /// The case that a draft has for running its task once more, with the next values.
 const NEXT_OCCASION: &str = "next-time";
 
@@ -164,7 +167,8 @@ impl Agent<'_> {
         // The prompt has the values of the normal case.
         let own_values = self.case.args.iter().filter(|arg| self.case.kind != Kind::Normal && *arg != "--yes");
         let values: Vec<_> = own_values.cloned().collect();
-        let folder = format!("$SKILLREC_SUPPORT/skill/{}", self.task.skill.front.name);
+        let up = "../".repeat(self.job.folder.as_ref().map_or(0, |folder| folder.as_path().iter().count()));
+        let folder = format!("{up}{LIBRARY}/{}", self.task.skill.front.name);
         let render = |characters| {
             let shortened = |turn: &Turn| Turn { output: fit::excerpt(&turn.output, characters), ..turn.clone() };
             Ok(self.client.templates.render(&Act {
@@ -190,8 +194,12 @@ impl Agent<'_> {
     fn shell(&self, command: &str, earlier: &[Run]) -> Result<Run> {
         let mut job = self.job.clone();
         job.before = snapshot::net(job.before.iter().chain(earlier.iter().flat_map(|run| &run.changes)));
+        job.script += if self.has_skill { include_str!("install.sh") } else { "" };
         job.script += &format!("set --\n{}\n", command.replace('\0', ""));
-        Ok(self.task.harness.stage().run(&job).map_err(verifier::Error::from)?)
+        let mut run = self.task.harness.stage().run(&job).map_err(verifier::Error::from)?;
+        let is_installed = |path: &Path| path.starts_with(LIBRARY) || Path::new(LIBRARY).starts_with(path);
+        run.changes.retain(|change| !is_installed(change.path.as_path()));
+        Ok(run)
     }
 
     /// Judges all that the commands did as one run of the script. Any one of them may have printed the answer.

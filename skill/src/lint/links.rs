@@ -71,13 +71,15 @@ fn links(body: &str) -> Vec<Named> {
 /// Paths such as `scripts/x.sh` anywhere in the text, alone or after something that stands for the skill's folder.
 fn mentions<'a>(body: &'a str, folder: &'a Path, others: &'a [Text]) -> impl Iterator<Item = Named> + 'a {
     let script = others.iter().find(|file| file.path == Path::new("scripts/run.sh"));
+    let installed = format!("/skills/{}/", super::folder_name(folder).to_lowercase().replace(['_', '-'], ""));
     BUNDLED_PATH.find_iter(body).filter_map(move |found| {
         let before = &body[body.ceil_char_boundary(found.start().saturating_sub(60))..found.start()];
         let prefix = before.rsplit(|c: char| c.is_whitespace() || "`'(=[*".contains(c)).next().unwrap_or_default();
         let prefix = prefix.to_lowercase().replace(['"', '$', '{', '}', '<', '>', '_', '-'], "");
         let path = found.as_str();
-        let surely_bundled =
-            ["skillfolder/", "skilldir/", "skillroot/", "skillpath/"].iter().any(|own| prefix.ends_with(own));
+        let surely_bundled = ["skillfolder/", "skilldir/", "skillroot/", "skillpath/", &installed]
+            .iter()
+            .any(|own| prefix.ends_with(own));
         // A path that the skill's own script works on is the project's; so is one in a folder that the skill lacks.
         let may_be_bundled = || {
             let lies_in_project = script.is_some_and(|script| script.content.contains(path));

@@ -72,6 +72,7 @@ fn the_body() {
         (&*"word ".repeat(1300), "too-long :1"),
         ("[a](references/gone.md)", "missing-file! :5"),
         ("bash \"${CLAUDE_SKILL_DIR}/scripts/gone.sh\"", "missing-file! :5"),
+        ("bash .agents/skills/a/scripts/gone.sh; bash .agents/skills/b/scripts/other.sh", "missing-file! :5"),
         ("Run `scripts/gone.py`.", "missing-file :5"),
         ("[a](https://a.example/b.md) [b](#top) [c](url) `[d](gone.md)` src/assets/logo.png", ""),
         ("cd /home/jsmith/data", "home-path :5"),
