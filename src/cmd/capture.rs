@@ -43,6 +43,6 @@ pub(crate) fn run(args: Args) -> Result {
     note!("Saved {} as `{}`, from:", ui::count(recording.steps.len(), "step"), args.name);
     requests.iter().for_each(|request| note!("  request {}: {}", request.number, ui::line(&request.text, 100)));
     recording.warnings.iter().for_each(ui::warn);
-    crate::output::draft::draft_or_point_to_it(&settings, &args.name, !args.no_draft);
+    crate::output::draft::draft_or_point_to_it(&settings, &args.name, None, !args.no_draft);
     Ok(Status::Success)
 }

@@ -7,7 +7,7 @@ use recorder::Recording;
 use recorder::live::{self, Event, Finished, Request, Services, Target};
 
 use crate::error::{self, Error, Result, Status};
-use crate::settings::DraftsArg;
+use crate::settings::{DraftsArg, Settings};
 use crate::ui::{self, note};
 
 /// A smaller first snapshot is over before a bar could be read.
@@ -50,8 +50,10 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
     let own_shell = || std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).map(PathBuf::from);
-    let request = Request {
-        target: args.continued.map(Target::Continue).or(args.name.map(Target::New)).unwrap_or_default(),
+    let example = args.name.as_deref().map(|name| further_example(&settings, name)).transpose()?.flatten();
+let (first, name) = if example.is_some() { (args.name, example) } else { (None, args.name) };
+let request = Request {
+        target: args.continued.map(Target::Continue).or(name.map(Target::New)).unwrap_or_default(),
         goal: args.goal.filter(|goal| !goal.trim().is_empty()),
         shell: args.shell.or_else(own_shell).unwrap_or_else(|| "bash".into()),
         workspace: std::env::current_dir()?,
@@ -66,7 +68,7 @@ pub(crate) fn run(args: Args) -> Result {
     let name = name.clone();
     note!("Saved {} as `{name}`.", ui::count(steps.len(), "step"));
 
-    if finished.recording().goal.is_none() && !finished.interrupted {
+    if finished.recording().goal.is_none() && first.is_none() && !finished.interrupted {
         let answer = ui::ask("What did this task achieve? (one sentence, or Enter to skip)").unwrap_or_default();
         if let Some(goal) = answer.filter(|goal| !goal.is_empty()) {
             finished.set_goal(&goal);
@@ -75,8 +77,17 @@ pub(crate) fn run(args: Args) -> Result {
     }
     let is_wanted = !args.no_draft && !finished.interrupted;
     drop(finished);
-    crate::output::draft::draft_or_point_to_it(&settings, &name, is_wanted);
+    crate::output::draft::draft_or_point_to_it(&settings, &name, first.as_deref(), is_wanted);
     Ok(Status::Success)
+}
+
+/// A name for a further recording of the task `name`, if that has a draft and the user wants one.
+fn further_example(settings: &Settings, name: &str) -> Result<Option<String>> {
+    let recordings = settings.recordings()?;
+    let has_draft = recordings.has(name) && settings.draft(name).is_ok();
+    let question = format!("`{name}` has a draft. Record the task once more, as a further example for it?");
+    let is_wanted = has_draft && ui::is_interactive() && ui::confirm(&question)?;
+    Ok((2..).map(|number| format!("{name}-{number}")).find(|other| !recordings.has(other)).filter(|_| is_wanted))
 }
 
 fn show(event: Event, bar: &mut Option<ProgressBar>) {

@@ -3,14 +3,13 @@
 use library::drafts::{Draft, DraftOptions, Drafted, Drafter};
 use library::verify::status;
 use synthesizer::Report;
-use synthesizer::report::Step;
+use synthesizer::report::{Judged, Step};
 use verifier::Verdict;
 
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::ui::{self, out};
 
-use synthesizer::report::Judged;
 
 const COMMAND_COLUMNS: usize = 52;
 /// In a longer recording, the looks and failures are counted and not listed.
@@ -167,12 +166,16 @@ pub(crate) fn state(draft: &Draft) -> String {
     }
 }
 
-/// What follows a new recording. It is saved, so a draft that fails is reported and is no error.
-pub(crate) fn draft_or_point_to_it(settings: &Settings, name: &str, is_wanted: bool) {
+/// What follows a new recording, which may be a further example of `first`. It is saved, so a draft that fails is
+/// reported and is no error.
+pub(crate) fn draft_or_point_to_it(settings: &Settings, name: &str, first: Option<&str>, is_wanted: bool) {
+    let options = DraftOptions { with: first.iter().map(|_| name.to_owned()).collect(), ..DraftOptions::default() };
+    let command = first.map_or(format!("skillrec draft {name}"), |first| format!("skillrec draft {first} --with {name}"));
     let with_model = || settings.clone().with_model(&crate::settings::ModelArgs::default());
+    let draft = |settings: Settings| draft_and_print(&Drafter::new(&settings)?, first.unwrap_or(name), &options, false);
     if !is_wanted {
-        ui::note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
-    } else if let Err(error) = with_model().and_then(|settings| after_recording(&settings, name)) {
-        crate::error::report(&error.hint(format!("the recording is saved; `skillrec draft {name}` tries again")));
+        ui::note!("Next: {}", ui::paint(ui::CODE, command));
+    } else if let Err(error) = with_model().and_then(draft) {
+        crate::error::report(&error.hint(format!("the recording is saved; `{command}` tries again")));
     }
 }

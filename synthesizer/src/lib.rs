@@ -1,5 +1,6 @@
 //! Recordings in, a draft out: `lower`, `prune`, `generalise` and `render`. Internal to skillrec: no stable interface.
 
+mod author;
 mod cases;
 mod draft;
 mod error;
@@ -28,7 +29,8 @@ mod table;
 mod words;
 mod writer;
 
-pub use draft::{Author, Request, Source};
+pub use author::Author;
+pub use draft::{Request, Source};
 pub use error::{Error, Result};
 pub use lower::Library;
 pub use plan::{Plan, is_flag};

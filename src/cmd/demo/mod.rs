@@ -64,11 +64,26 @@ fn perform(root: &Path, args: &Args) -> Result {
     let ending = if status == Status::Success { Ending::Promoted } else { Ending::Refused };
     promotion::ending(&checked, ending, &library.flags());
     if status == Status::Success {
-        let skill = ui::path(&root.join("skills").join(NAME));
+        heading(4, "Use it next month, on other data");
+use_again(root)?;
+let skill = ui::path(&root.join("skills").join(NAME));
         out!("\nRead the skill:   {}", ui::paint(ui::CODE, format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")));
         out!("Record your own:  {}", ui::paint(ui::CODE, "skillrec record NAME --goal \"what the task achieves\""));
     }
     Ok(status)
+}
+
+fn use_again(root: &Path) -> Result<()> {
+    fs::write(root.join("shop/april.csv"), include_str!("april.csv"))?;
+    for line in include_str!("next.txt").lines() {
+        out!("$ {line}");
+        let ran = std::process::Command::new("bash").args(["-c", line]).current_dir(root.join("shop")).output()?;
+        if !ran.status.success() {
+            return Err(Error::new("the skill failed").because(String::from_utf8_lossy(&ran.stderr)));
+        }
+        String::from_utf8_lossy(&ran.stdout).lines().for_each(|line| out!("{line}"));
+    }
+    Ok(())
 }
 
 fn furnish(root: &Path) -> std::io::Result<()> {

@@ -187,17 +187,12 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
     match other.judge.fault(&trial) {
         Some(why) => this.notes.push(format!("the script does not give the outcome of `{name}`: {why}")),
         None => {
-            for value in
-                this.program.values.iter_mut().filter(|value| {
-                    occasion.given.contains_key(&value.name) || occasion.computed.contains_key(&value.name)
-                })
-            {
-                value.proofs.insert(Proof::OtherRecording);
-                this.evidence.entry(value.name.clone()).or_default().push(format!("the recording `{name}`"));
-            }
-        }
-    }
-    this.add_occasions(vec![occasion]);
+            for value in occasion.given.keys().chain(occasion.computed.keys()) {
+this.credit(value, Proof::OtherRecording, format!("the recording `{name}`"));
+}
+}
+}
+this.add_occasions(vec![occasion]);
     Ok(())
 }
 

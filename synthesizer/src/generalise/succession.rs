@@ -70,18 +70,12 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
         });
         match this.judge.agreement(&this.program, &this.program, &occasion)? {
             Ok(case) => {
-                for value in &mut this.program.values {
-                    if let Some(text) = occasion
-                        .given
-                        .get(&value.name)
-                        .or(occasion.computed.get(&value.name))
-                        .filter(|text| **text != value.recorded)
-                    {
-                        value.proofs.insert(Proof::Succession);
-                        this.evidence.entry(value.name.clone()).or_default().push(format!("succession, with {text}"));
-                    }
-                }
-                // A run that changes nothing is no case, since an empty script would pass it too.
+                for (name, text) in occasion.given.iter().chain(&occasion.computed) {
+    if this.program.value(name).is_some_and(|value| value.recorded != *text) {
+        this.credit(name, Proof::Succession, format!("succession, with {text}"));
+    }
+}
+// A run that changes nothing is no case, since an empty script would pass it too.
                 this.add_occasions(
                     Some(case)
                         .filter(|case| case.case.expected.as_ref().is_some_and(|expected| !expected.is_empty()))

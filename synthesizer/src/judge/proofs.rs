@@ -60,7 +60,7 @@ impl<'a> Judge<'a> {
             let new_lines =
                 text.unwrap_or_default().lines().filter(|line| !line.contains(verifier::outcome::OLD_COMMIT));
             if let Some(old) = new_lines.chain([path]).find_map(|line| forth.leftover(line)) {
-                return Ok(Finding::Refuted(format!("`{old}` is still in {path}")));
+                return Ok(Finding::Stale(format!("`{old}` is still in {path}")));
             }
         }
         occasion.case.expected = Some(expected);

@@ -74,7 +74,9 @@ pub(crate) struct Call {
     pub(crate) assignments: Vec<Word>,
     /// Its output goes into a pipe.
     pub(crate) piped: bool,
-    /// It is inside `$(…)` or `<(…)`.
+    /// Its output is thrown away.
+pub(crate) silenced: bool,
+/// It is inside `$(…)` or `<(…)`.
     pub(crate) substituted: bool,
     /// It is in the body of a function, so the line does not run it.
     pub(crate) deferred: bool,

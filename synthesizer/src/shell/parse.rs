@@ -212,7 +212,9 @@ impl Reader<'_> {
         let target = self.word(target, context);
         if !target.text.starts_with("/dev/") {
             call.redirects.push(Redirect { flow, target });
-        }
+        } else if target.text == "/dev/null" && flow != Flow::Read && !matches!(redirect, Io::File(Some(2..), ..)) {
+call.silenced = true;
+}
     }
 
     fn compound(&mut self, compound: &Compound, context: Context) {

@@ -234,6 +234,7 @@ fn fate(judge: &Judge, program: &Program, candidate: &Candidate) -> Result<Fate>
             }
             Finding::Untested(why) => Fate::Untested(why),
             Finding::Refuted(why) => Fate::Refuted(Proof::Rename, why),
+Finding::Stale(why) => return Ok(Fate::Refuted(Proof::Rename, why)),
         };
     }
     Ok(match (candidate.siblings.is_empty(), fate) {
@@ -242,7 +243,7 @@ fn fate(judge: &Judge, program: &Program, candidate: &Candidate) -> Result<Fate>
             Finding::Proven { evidence, cases, .. } => Fate::Proven(Proof::Vary, evidence, cases),
             Finding::Untested(_) if matches!(fate, Fate::Refuted(..)) => fate,
             Finding::Untested(why) => Fate::Untested(why),
-            Finding::Refuted(why) => Fate::Refuted(Proof::Vary, why),
+            Finding::Refuted(why) | Finding::Stale(why) => Fate::Refuted(Proof::Vary, why),
         },
     })
 }

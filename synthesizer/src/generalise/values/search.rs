@@ -81,7 +81,7 @@ impl Place {
             operand,
             &self.lead[self.lead.floor_char_boundary(self.lead.len().saturating_sub(1))..],
         ];
-        leads.into_iter().find_map(|lead| setting(&self.program, lead))
+        leads.into_iter().find_map(|lead| setting(&self.program, lead)).filter(|_| self.file.is_none())
     }
 }
 
