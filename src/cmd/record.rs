@@ -51,8 +51,8 @@ pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
     let own_shell = || std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).map(PathBuf::from);
     let example = args.name.as_deref().map(|name| further_example(&settings, name)).transpose()?.flatten();
-let (first, name) = if example.is_some() { (args.name, example) } else { (None, args.name) };
-let request = Request {
+    let (first, name) = if example.is_some() { (args.name, example) } else { (None, args.name) };
+    let request = Request {
         target: args.continued.map(Target::Continue).or(name.map(Target::New)).unwrap_or_default(),
         goal: args.goal.filter(|goal| !goal.trim().is_empty()),
         shell: args.shell.or_else(own_shell).unwrap_or_else(|| "bash".into()),

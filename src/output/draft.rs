@@ -10,7 +10,6 @@ use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::ui::{self, out};
 
-
 const COMMAND_COLUMNS: usize = 52;
 /// In a longer recording, the looks and failures are counted and not listed.
 const LISTED_STEPS: usize = 40;
@@ -170,7 +169,8 @@ pub(crate) fn state(draft: &Draft) -> String {
 /// reported and is no error.
 pub(crate) fn draft_or_point_to_it(settings: &Settings, name: &str, first: Option<&str>, is_wanted: bool) {
     let options = DraftOptions { with: first.iter().map(|_| name.to_owned()).collect(), ..DraftOptions::default() };
-    let command = first.map_or(format!("skillrec draft {name}"), |first| format!("skillrec draft {first} --with {name}"));
+    let command =
+        first.map_or(format!("skillrec draft {name}"), |first| format!("skillrec draft {first} --with {name}"));
     let with_model = || settings.clone().with_model(&crate::settings::ModelArgs::default());
     let draft = |settings: Settings| draft_and_print(&Drafter::new(&settings)?, first.unwrap_or(name), &options, false);
     if !is_wanted {

@@ -133,4 +133,3 @@ fn told(refused: &[Judged], proposals: &[Proposed], indices: &[usize]) -> Vec<St
     };
     proposals.iter().zip(for_recording(proposals.to_vec(), indices)).filter_map(tell).collect()
 }
-

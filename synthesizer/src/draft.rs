@@ -149,7 +149,6 @@ impl<'a> Request<'a> {
     pub(crate) fn brief(&self, study: &Study) -> Result<Brief> {
         writer::brief(study, self.source.chosen_name())
     }
-
 }
 
 /// `report` with the decisions about each step and each value.

@@ -65,8 +65,8 @@ fn perform(root: &Path, args: &Args) -> Result {
     promotion::ending(&checked, ending, &library.flags());
     if status == Status::Success {
         heading(4, "Use it next month, on other data");
-use_again(root)?;
-let skill = ui::path(&root.join("skills").join(NAME));
+        use_again(root)?;
+        let skill = ui::path(&root.join("skills").join(NAME));
         out!("\nRead the skill:   {}", ui::paint(ui::CODE, format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")));
         out!("Record your own:  {}", ui::paint(ui::CODE, "skillrec record NAME --goal \"what the task achieves\""));
     }

@@ -25,7 +25,7 @@ pub(crate) use values::{EarlierFlag, add_untested, fixed_data, give_flag, headin
 use crate::example::Example;
 use crate::judge::{Finding, Judge, Occasion, Proposal};
 use crate::plan::Plan;
-use crate::program::{Proof, Program, Step};
+use crate::program::{Program, Proof, Step};
 use crate::prune::Pruned;
 use crate::report::{Generalisation, Reason, Ruling, SAME_OUTCOME};
 use crate::script::Mode;
@@ -229,18 +229,18 @@ impl<'a> Generalised<'a> {
     }
 
     /// Notes that the value called `name` passed `proof`. What was said of why it is untested goes.
-fn credit(&mut self, name: &str, proof: Proof, evidence: String) {
-    for value in self.program.values.iter_mut().filter(|value| value.name == name) {
-        let said = self.evidence.entry(name.to_owned()).or_default();
-        if value.proofs.is_empty() {
-            said.clear();
+    fn credit(&mut self, name: &str, proof: Proof, evidence: String) {
+        for value in self.program.values.iter_mut().filter(|value| value.name == name) {
+            let said = self.evidence.entry(name.to_owned()).or_default();
+            if value.proofs.is_empty() {
+                said.clear();
+            }
+            said.push(evidence.clone());
+            value.proofs.insert(proof);
         }
-        said.push(evidence.clone());
-        value.proofs.insert(proof);
     }
-}
 
-fn add_occasions(&mut self, occasions: Vec<Occasion>) {
+    fn add_occasions(&mut self, occasions: Vec<Occasion>) {
         self.judge.budget.reserve(occasions.len());
         self.occasions.extend(occasions);
     }

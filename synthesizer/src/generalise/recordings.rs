@@ -188,11 +188,11 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
         Some(why) => this.notes.push(format!("the script does not give the outcome of `{name}`: {why}")),
         None => {
             for value in occasion.given.keys().chain(occasion.computed.keys()) {
-this.credit(value, Proof::OtherRecording, format!("the recording `{name}`"));
-}
-}
-}
-this.add_occasions(vec![occasion]);
+                this.credit(value, Proof::OtherRecording, format!("the recording `{name}`"));
+            }
+        }
+    }
+    this.add_occasions(vec![occasion]);
     Ok(())
 }
 

@@ -71,11 +71,11 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
         match this.judge.agreement(&this.program, &this.program, &occasion)? {
             Ok(case) => {
                 for (name, text) in occasion.given.iter().chain(&occasion.computed) {
-    if this.program.value(name).is_some_and(|value| value.recorded != *text) {
-        this.credit(name, Proof::Succession, format!("succession, with {text}"));
-    }
-}
-// A run that changes nothing is no case, since an empty script would pass it too.
+                    if this.program.value(name).is_some_and(|value| value.recorded != *text) {
+                        this.credit(name, Proof::Succession, format!("succession, with {text}"));
+                    }
+                }
+                // A run that changes nothing is no case, since an empty script would pass it too.
                 this.add_occasions(
                     Some(case)
                         .filter(|case| case.case.expected.as_ref().is_some_and(|expected| !expected.is_empty()))

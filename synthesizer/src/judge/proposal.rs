@@ -40,8 +40,8 @@ pub(crate) enum Finding<'a> {
     },
     Untested(String),
     Refuted(String),
-/// Refuted, since the old value is still in the result. No other proof makes up for that.
-Stale(String),
+    /// Refuted, since the old value is still in the result. No other proof makes up for that.
+    Stale(String),
 }
 
 impl Proposal {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use snapshot::{Change, RelPath};
 use verifier::outcome::Observed;
-use verifier::replay::{Location, Effects, End, Reach, Run};
+use verifier::replay::{Effects, End, Location, Reach, Run};
 
 use super::{Judge, Occasion};
 use crate::Result;
@@ -188,7 +188,11 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
             .iter()
             .filter_map(|attempt| Some((position(&attempt.phase)?, attempt.what.clone())))
             .collect(),
-        effects: run.effects.into_iter().filter_map(|(phase, effects)| Some((position(&phase)?, without_scratch(effects, &observed)))).collect(),
+        effects: run
+            .effects
+            .into_iter()
+            .filter_map(|(phase, effects)| Some((position(&phase)?, without_scratch(effects, &observed))))
+            .collect(),
         changes: run.changes,
         home_changes: run.home_changes,
         end: run.end,
@@ -202,13 +206,14 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
 /// The folders above a replay's workspace and home are skillrec's own, and no files of the user's that a step missed.
 fn without_scratch(mut effects: Effects, observed: &Observed) -> Effects {
     let places = &observed.places;
-let holds_one = |folder: &Path| [&places.workspace, &places.home, &places.temp].iter().any(|place| place.starts_with(folder));
-let is_above = |at: &Location| match at {
-    Location::Temp(path) => holds_one(&Path::new("/tmp").join(path)),
-    Location::Elsewhere(path) => holds_one(path),
-    Location::Workspace(_) | Location::Home(_) => false,
-};
-effects.missed.retain(|at| !is_above(at));
+    let holds_one =
+        |folder: &Path| [&places.workspace, &places.home, &places.temp].iter().any(|place| place.starts_with(folder));
+    let is_above = |at: &Location| match at {
+        Location::Temp(path) => holds_one(&Path::new("/tmp").join(path)),
+        Location::Elsewhere(path) => holds_one(path),
+        Location::Workspace(_) | Location::Home(_) => false,
+    };
+    effects.missed.retain(|at| !is_above(at));
     effects
 }
 

@@ -117,8 +117,10 @@ fn role(step: &Step, functions: &BTreeMap<String, Role>) -> Role {
             Role::Look
         }
         None if known.rule.quiet.is_some() && ends_the_shell => Role::Guard,
-// Nobody looks at what is thrown away, so only its status can matter.
-None if known.rule.role == Role::Look && known.call.silenced && known.call.status != Status::Tested => Role::Guard,
+        // Nobody looks at what is thrown away, so only its status can matter.
+        None if known.rule.role == Role::Look && known.call.silenced && known.call.status != Status::Tested => {
+            Role::Guard
+        }
         None => known.rule.role,
     });
     let role = roles.max().unwrap_or(Role::Setting);

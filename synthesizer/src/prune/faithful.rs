@@ -110,14 +110,16 @@ impl Baseline<'_, '_> {
         let step = self.whole.steps[at].clone();
         let touched: BTreeSet<&Location> =
             self.whole.steps.iter().flat_map(|step| &step.evidence.changes).map(|change| &change.at).collect();
-        let toolchains: Vec<Location> = self.example.suite.toolchains.iter().map(|folder| Location::Home(folder.as_path().to_owned())).collect();
-let is_users = |missed: &&Location| {
+        let toolchains: Vec<Location> =
+            self.example.suite.toolchains.iter().map(|folder| Location::Home(folder.as_path().to_owned())).collect();
+        let is_users = |missed: &&Location| {
             // A program looks for itself along PATH, and for its project in each folder above.
             let is_search =
                 step.effects.programs.iter().any(|program| program.path().file_name() == missed.path().file_name());
             !matches!(missed, Location::Workspace(_))
                 && !missed.is_cache()
-                && !is_search && !toolchains.iter().any(|lent| missed.is_within(lent))
+                && !is_search
+                && !toolchains.iter().any(|lent| missed.is_within(lent))
                 && !touched.contains(missed)
                 && is_optional_setting(missed) == settings
         };

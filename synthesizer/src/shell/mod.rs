@@ -75,8 +75,8 @@ pub(crate) struct Call {
     /// Its output goes into a pipe.
     pub(crate) piped: bool,
     /// Its output is thrown away.
-pub(crate) silenced: bool,
-/// It is inside `$(…)` or `<(…)`.
+    pub(crate) silenced: bool,
+    /// It is inside `$(…)` or `<(…)`.
     pub(crate) substituted: bool,
     /// It is in the body of a function, so the line does not run it.
     pub(crate) deferred: bool,

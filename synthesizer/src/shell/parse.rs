@@ -213,8 +213,8 @@ impl Reader<'_> {
         if !target.text.starts_with("/dev/") {
             call.redirects.push(Redirect { flow, target });
         } else if target.text == "/dev/null" && flow != Flow::Read && !matches!(redirect, Io::File(Some(2..), ..)) {
-call.silenced = true;
-}
+            call.silenced = true;
+        }
     }
 
     fn compound(&mut self, compound: &Compound, context: Context) {

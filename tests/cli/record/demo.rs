@@ -7,7 +7,7 @@ fn the_demo_ends_in_a_skill_that_works_on_other_data() {
     let mut world = World::ordinary_user();
     world.set_env("TMPDIR", world.home.clone());
     let ran = world.skillrec(&["demo"]).exits(0).says("srot: command not found").says("Kept 3 of 11 steps");
-assert!(ran.stdout.contains("$ cat april/best.csv\nwest,455\n"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("$ cat april/best.csv\nwest,455\n"), "{}", ran.stdout);
     assert!(!ran.stdout.contains(['\x1b', '\r']), "{:?}", ran.stdout);
     assert!(!world.store.exists() && world.bash("ls -A").is_empty());
 

@@ -234,7 +234,7 @@ fn fate(judge: &Judge, program: &Program, candidate: &Candidate) -> Result<Fate>
             }
             Finding::Untested(why) => Fate::Untested(why),
             Finding::Refuted(why) => Fate::Refuted(Proof::Rename, why),
-Finding::Stale(why) => return Ok(Fate::Refuted(Proof::Rename, why)),
+            Finding::Stale(why) => return Ok(Fate::Refuted(Proof::Rename, why)),
         };
     }
     Ok(match (candidate.siblings.is_empty(), fate) {
