@@ -187,6 +187,7 @@ impl<'a> Study<'a> {
             ))
         });
         let generalising = self.generalised().into_iter().flat_map(|generalised| generalised.notes.clone());
-        self.report.notes.iter().cloned().chain(generalising).chain(with_dummy).chain(failed).collect()
+        let left_out = steps.iter().filter_map(lower::left_out_note);
+        self.report.notes.iter().cloned().chain(generalising).chain(left_out).chain(with_dummy).chain(failed).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! From a recording's steps to a program's: self-contained bash, with no prompt and no path of the person's machine.
 
 mod calls;
+mod console;
 mod dialect;
 mod edits;
 mod git_index;
@@ -20,6 +21,7 @@ use verifier::replay::Location;
 
 pub use calls::Library;
 pub(crate) use calls::callees;
+pub(crate) use console::left_out_note;
 pub(crate) use dialect::with_quoted_variables;
 pub(crate) use edits::Editing;
 pub(crate) use git_index::staged_digest;
@@ -28,7 +30,7 @@ pub(crate) use portable::{captured_inputs, double_quoted_portably, home_at_start
 use crate::Result;
 use crate::evidence::{Evidence, FileChange, Roots, net};
 use crate::plan::Plan;
-use crate::program::{Callees, Command, Step};
+use crate::program::{Callees, Command, Runner, Step};
 use crate::shell::{Line, trailing_comment};
 use crate::table::Role;
 
@@ -72,7 +74,9 @@ pub(crate) fn lower(
             lowered.extend(if part.role == Role::Editor { lowering.editing.steps(part)? } else { vec![part] });
         }
         for (part, step) in lowered.into_iter().enumerate() {
-            push_or_join(&mut steps, Step { id: (recorded.index, part), ..step });
+            let mut step = Step { id: (recorded.index, part), ..step };
+            console::hand_over(&mut step, &recorded.typed);
+            push_or_join(&mut steps, step);
         }
     }
     jobs::mark(&mut steps);
@@ -147,8 +151,13 @@ impl Lowering<'_> {
             }
             self.variables.extend(step.line().parsed.sets.iter().cloned());
             roles::learn_functions(step.line(), &mut self.functions);
+            let reading_role = console::feed(&mut step, &recorded.typed);
             step = self.described(step);
-            if recorded.mode != Mode::Plain || recorded.asked_password {
+            if let Some(role) = reading_role {
+                let runner = if role == Role::Fetch { Runner::Download } else { Runner::Script };
+                (step.role, step.runner, step.reason) = (role, runner, "it reads from a service".to_owned());
+            }
+            if step.evidence.mode != Mode::Plain || recorded.asked_password {
                 roles::judge_interactive(&mut step);
             }
             steps = self.split(&step).unwrap_or_else(|| vec![step.clone()]);

@@ -48,6 +48,10 @@ pub(crate) struct Step {
     pub(crate) condition: Option<Condition>,
     /// Words that name files which must not exist when it begins.
     pub(crate) absent: Vec<Command>,
+    /// The statements that were typed into its console and are not fed to it, each with the reason.
+    pub(crate) left_out: Vec<(String, &'static str)>,
+    /// The lines that whoever does it by hand has to type into its console.
+    pub(crate) to_type: Vec<String>,
 }
 
 /// Who carries a step out.

@@ -247,5 +247,6 @@ impl<'a, 'b> Baseline<'a, 'b> {
 pub(super) fn use_fallback(step: &mut Step) -> bool {
     let Some((line, assets)) = step.fallback.take() else { return false };
     (step.command, step.assets, step.functions) = (line.into(), assets, Vec::new());
+    step.left_out.clear();
     true
 }

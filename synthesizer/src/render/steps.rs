@@ -10,6 +10,8 @@ use crate::writer::{self, excerpt};
 
 const COLUMNS: usize = 120;
 const SAMPLE_LINES: usize = 4;
+/// More of what was typed into a console stands only in the step's example file.
+const TYPED_LINES: usize = 20;
 
 impl Pages<'_> {
     pub(super) fn step(&self, number: usize, step: &Step, notes: &[(Option<usize>, String)]) -> SkillStep {
@@ -58,6 +60,12 @@ impl Pages<'_> {
                 .chain(template.map(|name| say.with("yours_template", &[&code(name)])))
                 .chain([then])
                 .collect(),
+            Runner::Person if !step.to_type.is_empty() => {
+                let fits = step.to_type.len() <= TYPED_LINES && step.to_type.iter().all(|line| is_inert(line));
+                let block = ["```text".to_owned()].into_iter().chain(step.to_type.clone()).chain(["```".to_owned()]);
+                let typed = [say.get("yours_typed")].into_iter().chain(block).filter(|_| fits);
+                [say.get("yours_console")].into_iter().chain(typed).chain([then]).collect()
+            }
             Runner::Person => vec![say.get("yours_interactive"), then],
             _ if self.program().runbook => self.alone(number, step),
             _ => Vec::new(),

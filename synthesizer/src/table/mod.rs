@@ -1,5 +1,6 @@
 //! `table.toml`, the one place that holds knowledge about programs.
 
+mod consoles;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use verifier::cases::Language as PackageLanguage;
 use verifier::replay::Location;
 
+pub(crate) use consoles::{Console, Sign};
 pub(crate) use rules::{Known, Language, Role, Trait, known, look_up, main_call};
 
 #[derive(Deserialize)]
@@ -32,6 +34,7 @@ pub(crate) struct Table {
     pub(crate) lookups: Lookups,
     pub(crate) sturdier: Vec<Addition>,
     pub(crate) unattended: Vec<Addition>,
+    console: Vec<Console>,
     rule: Vec<rules::Rule>,
 }
 
@@ -76,8 +79,12 @@ impl From<String> for Pattern {
 }
 
 impl Pattern {
+    fn regex(&self) -> &Regex {
+        self.1.get_or_init(|| Regex::new(&self.0).expect("a test compiles each"))
+    }
+
     fn is_match(&self, text: &str) -> bool {
-        self.1.get_or_init(|| Regex::new(&self.0).expect("a test compiles each")).is_match(text)
+        self.regex().is_match(text)
     }
 }
 

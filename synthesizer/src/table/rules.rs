@@ -85,17 +85,18 @@ static ASKS_FOR_HELP: LazyLock<Rule> =
 
 impl Rule {
     fn fits(&self, program: &str, arguments: &str) -> bool {
-        let is_allowed = |allowed: &Vec<String>| {
-            let before_brackets = arguments.rsplit('(').skip(1).map(str::trim_end);
-            let names =
-                before_brackets.filter_map(|text| text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-            names.filter(|name| !name.is_empty()).all(|name| allowed.contains(&name.to_lowercase()))
-        };
         self.names.iter().any(|name| name == program)
             && self.args.as_ref().is_none_or(|args| args.is_match(arguments))
             && !self.unless.as_ref().is_some_and(|unless| unless.is_match(arguments))
-            && self.functions.as_ref().is_none_or(is_allowed)
+            && self.functions.as_ref().is_none_or(|allowed| calls_only(arguments, allowed))
     }
+}
+
+/// Whether each name that stands before a `(` in `code` is among `allowed`.
+pub(super) fn calls_only(code: &str, allowed: &[String]) -> bool {
+    let before_brackets = code.rsplit('(').skip(1).map(str::trim_end);
+    let names = before_brackets.filter_map(|text| text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
+    names.filter(|name| !name.is_empty()).all(|name| allowed.contains(&name.to_lowercase()))
 }
 
 /// A call with its wrappers (`env`, `xargs`) and the options before its verb taken off, and what is known about it.

@@ -7,7 +7,7 @@ use crate::shell::Line;
 fn every_pattern_in_the_table_compiles() {
     let of_rules = TABLE.rule.iter().flat_map(|rule| rule.args.iter().chain(&rule.unless));
     let of_additions = TABLE.sturdier.iter().chain(&TABLE.unattended).map(|addition| &addition.unless);
-    for pattern in of_rules.chain(of_additions) {
+    for pattern in of_rules.chain(of_additions).chain(TABLE.console.iter().flat_map(Console::patterns)) {
         assert!(Regex::new(&pattern.0).is_ok(), "{}", pattern.0);
     }
 }

@@ -126,6 +126,7 @@ pub(crate) fn step_title(step: &Step, program: &Program, say: Words) -> String {
     match (step.runner, failed) {
         (Runner::Agent, Some(number)) => say.with("fix", &[&number.to_string()]),
         (Runner::Agent, _) if !files.is_empty() => say.with("write", &[&say.list(&files)]),
+        (Runner::Person, _) if !step.to_type.is_empty() => say.get("in_console"),
         (Runner::Agent | Runner::Person, _) => say.get("by_hand"),
         _ if step.is_edit() && !files.is_empty() => say.with("edit", &[&say.list(&files)]),
         _ => step

@@ -1,5 +1,6 @@
 //! From a recording to a draft, and the draft in the hands of someone who has only its SKILL.md.
 
+mod consoles;
 mod editors;
 mod examples;
 mod external;
