@@ -177,6 +177,15 @@ pub struct Step {
     pub turn: Option<crate::agents::Turn>,
 }
 
+impl Step {
+    /// The files that changed with no command, as by an agent's edit or from another window.
+    pub fn edited(&self) -> impl Iterator<Item = &RelPath> {
+        let is_file = |change: &&Change| [&change.before, &change.after].into_iter().flatten().any(Entry::is_file);
+        let changes = self.changes.iter().filter(|_| self.command.is_none()).filter(is_file);
+        changes.map(|change| &change.path).filter(|path| !path.as_path().starts_with(".git"))
+    }
+}
+
 /// What became known of a step after it was stored: the work of the prompt's hooks, or of a job that it started.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(crate) struct Amendment {

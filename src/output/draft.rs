@@ -108,7 +108,11 @@ fn print_difference(report: &Report) -> &[String] {
 }
 
 fn row(step: &Step) -> [String; 4] {
-    let command = ui::line(step.command.as_deref().unwrap_or("(files changed by another program)"), COMMAND_COLUMNS);
+    let edit = match step.edited.is_empty() {
+        true => "(files changed by another program)".to_owned(),
+        false => format!("(edit of {})", step.edited.join(", ")),
+    };
+    let command = ui::line(step.command.as_deref().unwrap_or(&edit), COMMAND_COLUMNS);
     let why = ui::line(&format!("{}: {}", step.ruling.reason, step.ruling.detail), 80);
     match step.ruling.kept {
         true => [step.index.to_string(), ui::paint(ui::GOOD, "kept"), command, why],

@@ -162,6 +162,7 @@ fn account(study: &Study, report: Report) -> Report {
         report::Step {
             index: step.index,
             command: step.command.clone(),
+            edited: step.edited().map(ToString::to_string).collect(),
             ruling: rulings.get(&step.index).cloned().unwrap_or(unruled),
         }
     });

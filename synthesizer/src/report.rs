@@ -66,6 +66,9 @@ pub struct Step {
     pub index: usize,
     /// None for a change that was made between commands.
     pub command: Option<String>,
+    /// The paths that such a change was made to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edited: Vec<String>,
     #[serde(flatten)]
     pub ruling: Ruling,
 }

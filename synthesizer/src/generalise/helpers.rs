@@ -11,7 +11,7 @@ use crate::judge::{Claim, Proposal};
 use crate::program::{Program, Step};
 use crate::report::{Reason, Ruling};
 use crate::shell::{Splice, double_quoted};
-use crate::table::{Role, Trait};
+use crate::table::Role;
 
 pub(super) fn bundle(facts: &Facts) -> Result<Vec<Proposal>> {
     let program = facts.program;
@@ -82,7 +82,8 @@ fn from_the_skill(step: &Step, file: &Location, asset: &str, source: &str, progr
         let named = known
             .program_file()
             .filter(|named| program.roots.resolve_word(named, &step.evidence.cwd).as_ref() == Some(file))?;
-        Some((named.range.clone(), if known.has(Trait::Runs) { word.clone() } else { format!("{interpreter} {word}") }))
+        let is_command = known.call.words.first().is_some_and(|first| first.range == named.range);
+        Some((named.range.clone(), if is_command { format!("{interpreter} {word}") } else { word.clone() }))
     };
     step.known().filter(|known| known.rule.role != Role::Check).filter_map(splice).collect()
 }

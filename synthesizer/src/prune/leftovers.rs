@@ -8,7 +8,7 @@ use crate::evidence::{FileChange, net};
 use crate::plan::Plan;
 use crate::program::{Program, Step};
 use crate::similarity::similarity;
-use crate::table::is_throwaway;
+use crate::table::{Role, Trait, is_throwaway};
 
 /// How alike a failed command and a later one must be for the later to count as its retry.
 const RETRY: f32 = 0.8;
@@ -38,6 +38,26 @@ pub(super) fn find(whole: &Program, plan: &Plan) -> BTreeSet<Location> {
     // If nothing else came of the task, they are its result, whatever their names.
     let has_more = lasting.len() > leftovers.len() || whole.steps.iter().any(Step::is_stood_in);
     if has_more { leftovers } else { BTreeSet::new() }
+}
+
+/// The files that were written by hand only to be tried, and were then deleted or left in the temporary folder.
+/// A test in such a file was thrown away, and so is no check of the task.
+pub(super) fn scratch_files(steps: &[Step]) -> BTreeSet<Location> {
+    let lasting = net(steps.iter().flat_map(|step| &step.evidence.changes));
+    let is_typed = |step: &Step| {
+        step.is_edit() || step.role == Role::Local && step.line().parsed.calls.iter().any(|call| call.input.is_some())
+    };
+    let is_scratch = |file: &&Location| {
+        let stays = !matches!(file, Location::Temp(_)) && lasting.iter().any(|change| change.at == **file);
+        let leads_to_more = |step: &Step| {
+            let uses_it = step.evidence.named.contains(*file) && !is_typed(step) && !step.has(Trait::Removes);
+            uses_it && (step.leaves_a_trace() || step.is_stood_in() || step.planned == Some(true))
+        };
+        !stays && !steps.iter().any(leads_to_more)
+    };
+    let written = steps.iter().filter(|step| is_typed(step)).flat_map(|step| &step.evidence.changes);
+    let new = written.filter(|change| change.creates() && change.leaves_file()).map(|change| &change.at);
+    new.filter(is_scratch).cloned().collect()
 }
 
 /// Whether `later` does what `failed` tried, which left `file`, and writes elsewhere.

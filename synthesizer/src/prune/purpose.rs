@@ -44,7 +44,7 @@ pub(super) fn candidates(steps: &[Step]) -> Steps {
         let only_asks = step.runner == Runner::Download && !ends_in_test(step);
         let acts = step.role > Role::Look && !only_asks || step.has(Trait::Waits) && has_job_before;
         let ran = step.line().parsed.valid || evidence.exit != Some(SYNTAX_ERROR);
-        let writes = !evidence.overwrites.is_empty() && step.worked();
+        let writes = (!evidence.overwrites.is_empty() || step.known().any(|known| known.saves())) && step.worked();
         ran && !evidence.interrupted()
             && (step.leaves_a_trace() || writes || acts && evidence.succeeded() || step.runner == Runner::Person)
     };
@@ -119,8 +119,15 @@ fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
         _ if seen.is_on_leftover => false,
         Role::Check | Role::Either | Role::Remote => true,
         _ if ends_in_test(step) || output.is_empty() => true,
+        _ if only_reads && !is_verdict && only_prints(step) => false,
         _ => !seen.echoes && (!only_reads || reads_the_task && (seen.follows_change || is_verdict)),
     }
+}
+
+/// Whether the step is code that was typed on the spot, as in `python3 -c`, and has no word with which to stop.
+fn only_prints(step: &Step) -> bool {
+    let can_stop = crate::table::TABLE.stopping_words.iter().any(|word| step.line().text.contains(word));
+    step.known().all(|known| known.runs_inline_code() || known.rule.role <= Role::Look) && !can_stop
 }
 
 /// Whether `later` does at least what `earlier` did: `pytest` repeats `pytest a.py`, but `pytest b.py` does not.

@@ -43,6 +43,7 @@ impl<'a> Slicer<'a> {
         let history = History::new(steps, among, example)?;
         let mut slicer =
             Self { steps, among, leftovers: leftovers.clone(), mentions, history, purposes: BTreeMap::new() };
+        let scratch = super::leftovers::scratch_files(steps);
         let observe = |at: usize| {
             let step = &steps[at];
             let follows_change = step
@@ -50,7 +51,8 @@ impl<'a> Slicer<'a> {
                 .read
                 .iter()
                 .any(|path| slicer.history.writer(path, at, Need::Content, &Steps::new()).is_some());
-            let is_on_leftover = step.effects.read.iter().any(|path| leftovers.contains(path));
+            let is_on_leftover = step.effects.read.iter().any(|path| leftovers.contains(path))
+                || !step.evidence.named.is_disjoint(&scratch);
             Some(purpose::Seen { follows_change, is_on_leftover, echoes: mentions.is_echo(step) })
         };
         slicer.purposes = purpose::of_all(steps, among, &observe);

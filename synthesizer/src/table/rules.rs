@@ -132,12 +132,27 @@ impl Known {
         redirects.map(|redirect| &redirect.target).chain(operands).collect()
     }
 
+    /// Whether it saves a download in a file, by an option or by default.
+    pub(crate) fn saves(&self) -> bool {
+        TABLE.saving.get(self.call.program()).is_some_and(|pattern| pattern.is_match(&self.arguments()))
+    }
+
+    /// Whether its program stands in the command itself, after an option or in a here-document.
+    pub(crate) fn runs_inline_code(&self) -> bool {
+        let is_fed = self.call.input.is_some() && self.call.operands().next().is_none();
+        let has_option = self.call.arguments().first().is_some_and(|word| ["-c", "-e"].contains(&word.text.as_str()));
+        self.has(Trait::Runs) && self.rule.language.is_some() && (is_fed || has_option)
+    }
+
     fn has_inline_code(&self) -> bool {
         self.call.arguments().iter().any(|word| ["-c", "-m", "-e"].contains(&word.text.as_str()))
     }
 
     /// The file that holds the program, as in `./tool` or `python3 tool.py`.
     pub(crate) fn program_file(&self) -> Option<&Word> {
+        if let Some(option) = TABLE.program_options.get(self.call.program()) {
+            return self.call.arguments().iter().skip_while(|word| word.text != *option).nth(1);
+        }
         match self.has(Trait::Runs) {
             true => self.call.operands().next().filter(|_| !self.has_inline_code()),
             false => self.call.words.first().filter(|word| word.text.contains('/')),

@@ -39,3 +39,22 @@ fn only_plainly_throwaway_names_are_so() {
     assert!(["try1.txt", "tmp", "sales.tmp", "out-attempt-2.csv", "Scratch_b.py"].map(is_throwaway) == [true; 5]);
     assert!(["test.csv", "temp.txt", "country.csv", "tmp-report.txt", "out1.txt"].map(is_throwaway) == [false; 5]);
 }
+
+#[test]
+fn a_download_that_is_saved_is_told_from_one_that_is_only_shown() {
+    let saves = |line: &str| main_call(&Line::new(line)).unwrap().saves();
+    for line in [
+        "curl -fsSL u -o a.json",
+        "curl -sLO u",
+        "wget -q u",
+        "wget -O a u",
+        "pg_dump -Fc -f a db",
+        "terraform plan -out=p",
+    ] {
+        assert!(saves(line), "{line}");
+    }
+    for line in ["curl -s u", "curl -so /dev/null u", "curl -D - u", "wget -qO- u", "wget --spider u", "pg_dump db"] {
+        assert!(!saves(line), "{line}");
+    }
+    assert!(TABLE.saving.values().all(|pattern| Regex::new(&pattern.0).is_ok()));
+}

@@ -102,6 +102,38 @@ fn each_agents_task_is_captured_passes_and_works_next_time() {
 }
 
 #[test]
+fn an_agents_scratch_files_and_throwaway_tests_are_pruned_and_its_real_check_stays() {
+    let (world, (agent, settings, _)) = (shop(), AGENTS[0]);
+    world.skillrec(&["connect", agent, "--yes"]).exits(0);
+    let shell = |command: &str| ("Bash", json!({"command": command}));
+    let probe = "assert open('sorted.csv').read().startswith('north')\n";
+    let calls = [
+        shell("sort sales.csv > sorted.csv"),
+        ("Write", json!({"file_path": world.work.join("check_order.py"), "content": probe})),
+        shell("python3 check_order.py"),
+        shell("rm check_order.py"),
+        shell("python3 -c \"assert open('sorted.csv').read()\""),
+    ];
+    let events = (0..).zip(calls).flat_map(|(id, (tool, input))| {
+        ["PreToolUse", "PostToolUse"].map(|event| {
+            json!({"hook_event_name": event, "cwd": "@WORK@", "session_id": "s", "tool_use_id": format!("call-{id}"),
+                "tool_name": tool, "tool_input": input, "tool_response": {"stdout": ""}})
+        })
+    });
+    let payloads: String = events.map(|event| format!("{event}\n")).collect();
+    play(&world, settings, &payloads.replace(world.home.to_str().unwrap(), "/home/dev"));
+    world
+        .skillrec(&["capture", "sorted"])
+        .exits(0)
+        .says("Kept 2 of 5")
+        .says("(edit of check_order.py)")
+        .says("sorted: pass");
+    let script = world.read(world.store.join("drafts/sorted/scripts/run.sh"));
+    assert!(script.contains("python3 -c") && !script.contains("check_order"), "{script}");
+    world.skillrec(&["disconnect", agent]).exits(0);
+}
+
+#[test]
 fn connect_asks_first_and_disconnect_leaves_every_file_as_it_was() {
     let world = shop();
     world.write(
