@@ -28,10 +28,13 @@ pub fn reword(settings: &Settings, folder: &Path, digest: &Hash, name: &str, des
     }
     let (page_file, report) = (folder.join(SKILL_FILE), own_report(folder)?);
     let page = skill::with_words(&std::fs::read_to_string(&page_file).doing("read", &page_file)?, name, description)?;
-    let page = page.replace(&format!("/{old_name}/scripts/"), &format!("/{name}/scripts/"));
-    atomic::write(&page_file, page, Access::Shared).doing("write", &page_file)?;
+    atomic::write(&page_file, with_folder(&page, &old_name, name), Access::Shared).doing("write", &page_file)?;
     if target == folder {
         return Ok(target);
+    }
+    let example = folder.join("references/example.md");
+    if let Some(text) = common::text::read_if_present(&example).doing("read", &example)? {
+        atomic::write(&example, with_folder(&text, &old_name, name), Access::Shared).doing("write", &example)?;
     }
     rename_in_evals(&folder.join("evals/evals.json"), name)?;
     std::fs::rename(folder, &target).doing("rename", folder)?;
@@ -53,6 +56,12 @@ pub fn reword(settings: &Settings, folder: &Path, digest: &Hash, name: &str, des
         }
     }
     Ok(target)
+}
+
+/// `text` with the new name wherever it gives the skill's folder, as in `.agents/skills/NAME/scripts/run.sh`.
+fn with_folder(text: &str, old: &str, new: &str) -> String {
+    let moved = |text: String, end| text.replace(&format!("skills/{old}{end}"), &format!("skills/{new}{end}"));
+    ['/', '`'].into_iter().fold(text.to_owned(), moved)
 }
 
 fn rename_in_evals(file: &Path, name: &str) -> Result<()> {

@@ -20,7 +20,7 @@ fn teach(world: &World, name: &str, goal: &str, commands: &[&str], verdict: &str
     world.record(name, goal, commands);
     world.bash("find . -mindepth 1 -delete; cp -a ../before/. .");
     let report = world.json(&["draft", name]);
-    assert_eq!(report["verdict"], verdict, "{report:#}");
+    assert_eq!(report["verdict"], verdict, "{}\n{}", report["steps"], report["verification"]);
     world.skillrec(&["promote", name, "--yes", "--accept-partial"]).exits(0);
 }
 

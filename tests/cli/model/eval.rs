@@ -5,7 +5,8 @@ use std::net::TcpListener;
 use super::server::{Answer, Seen, Service};
 use super::*;
 
-const RUN: &str = "bash $SKILLREC_SUPPORT/skill/rank/scripts/run.sh --yes";
+/// As SKILL.md gives it.
+const RUN: &str = "bash .agents/skills/rank/scripts/run.sh --yes";
 
 fn drafted() -> World {
     let world = ranked();
@@ -58,7 +59,7 @@ fn missed_and_false_triggers_are_reported_with_the_skill_that_took_them() {
 #[test]
 fn trials_are_judged_by_what_the_commands_did() {
     let world = drafted();
-    let server = agent(&["cat $SKILLREC_SUPPORT/skill/rank/scripts/run.sh", RUN], &["sort -r sales.csv > ranked.csv"]);
+    let server = agent(&["cat .agents/skills/rank/scripts/run.sh", RUN], &["sort -r sales.csv > ranked.csv"]);
     let doing = &trials(&world, &server, "2").exits(0).json()["doing"];
     assert_eq!(doing["with_skill"]["rate"], json!({"successes": 2, "of": 2, "interval": [0.342, 1.0]}));
     assert_eq!(

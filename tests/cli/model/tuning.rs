@@ -42,7 +42,10 @@ fn words_that_do_better_on_held_back_queries_are_kept() {
     assert_eq!(world.bash(&format!("ls {}/drafts", world.store.display())), "rank-league\nrank-league.json\n");
     world.skillrec(&["draft", "rank"]).exits(2).says("`rank-league` was edited by hand");
     world.skillrec(&["promote", "rank-league", "--yes"]).exits(0);
-    assert!(world.read(".agents/skills/rank-league/SKILL.md").contains("Makes a league: the best first."));
+    let page = world.read(".agents/skills/rank-league/SKILL.md");
+    assert!(page.contains("Makes a league: the best first."), "{page}");
+    assert!(page.matches("skills/rank").count() == page.matches("skills/rank-league").count(), "{page}");
+    world.bash(page.lines().find(|line| line.starts_with("bash .agents/")).unwrap());
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn drafted_totals() -> World {
 
 fn drafted_unproven() -> World {
     let world = World::new();
-    save(&world, "pack", "Pack the site", &["tar czf site.tar.gz site"]);
+    save(&world, "pack", "Pack the site", &["mkdir out", "tar czf out/site.tar.gz site"]);
     save(&world, "ship", "发布\x1b]0;title\x07网站", &["echo \x1b[31m > a.txt", "npm publish"]);
     world.skillrec(&["draft", "--all"]).exits(3);
     world
