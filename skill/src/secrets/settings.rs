@@ -137,7 +137,7 @@ impl Setting<'_> {
 
     fn starts_line(&self) -> bool {
         let line = self.before().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        matches!(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii(), b"" | b"-" | b"export")
+        matches!(common::text::strip_bom_bytes(line).trim_ascii(), b"" | b"-" | b"export")
     }
 
     fn ends_line(&self, range: &Range<usize>) -> bool {

@@ -81,7 +81,7 @@ pub fn rehearse(
     };
     let mut rehearser = Rehearser {
         session: Session::new(Stage::new(sandbox, start)?, recording),
-        scene: Recording { start: None, steps: Vec::new(), ..recording.clone() },
+        one_step: Recording { start: None, steps: Vec::new(), ..recording.clone() },
         store,
         has_output: transcript.format.has_output(),
         missing: None,
@@ -106,7 +106,7 @@ pub fn rehearse(
 struct Rehearser<'a> {
     session: Session,
     /// The recording with only the step at hand, which is prepared as a draft would prepare it.
-    scene: Recording,
+    one_step: Recording,
     store: &'a Store,
     has_output: bool,
     /// A step whose effects are unknown, and may be what a later one lacks.
@@ -120,8 +120,8 @@ struct Rehearser<'a> {
 impl Rehearser<'_> {
     fn step(&mut self, step: &mut Step, item: &Item) -> Result<Finding> {
         (step.cwd, step.started) = (self.session.cwd.clone(), Some(Timestamp::now()));
-        self.scene.steps = vec![step.clone()];
-        let actions = lower(&self.scene, &Plan::default(), self.store, &BTreeSet::new(), &Default::default())?;
+        self.one_step.steps = vec![step.clone()];
+        let actions = lower(&self.one_step, &Plan::default(), self.store, &BTreeSet::new(), &Default::default())?;
         let is_editor =
             |action: &program::Step| action.main_call().is_some_and(|known| known.rule.role == Role::Editor);
         if actions.iter().any(is_editor) && step.mode != Mode::Interactive {

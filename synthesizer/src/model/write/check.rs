@@ -49,7 +49,7 @@ impl fmt::Display for Mistake {
     }
 }
 
-type Outcome<T> = Result<T, String>;
+type Accepted<T> = Result<T, String>;
 
 struct Checker<'a> {
     brief: &'a Brief,
@@ -104,7 +104,7 @@ pub(super) fn is_hidden(c: char) -> bool {
 }
 
 impl Checker<'_> {
-    fn take(&mut self, field: Field, value: &Value) -> Outcome<()> {
+    fn take(&mut self, field: Field, value: &Value) -> Accepted<()> {
         match field {
             Field::Parameter(index) => self.parameter(index, value)?,
             Field::Step(number) => {
@@ -149,8 +149,8 @@ impl Checker<'_> {
         &mut self,
         value: &Value,
         most: usize,
-        check: impl Fn(&Self, &Value) -> Outcome<T>,
-    ) -> Outcome<Vec<T>> {
+        check: impl Fn(&Self, &Value) -> Accepted<T>,
+    ) -> Accepted<Vec<T>> {
         let mut good = Vec::new();
         for item in value.as_array().ok_or("is not a list")?.iter().filter(|item| !is_unfilled(item)).take(2 * most) {
             match check(self, item) {
@@ -163,14 +163,14 @@ impl Checker<'_> {
     }
 
     /// A line that says what the script does.
-    fn statement(&self, value: &Value, most: usize) -> Outcome<String> {
+    fn statement(&self, value: &Value, most: usize) -> Accepted<String> {
         let text = self.remark(value, most)?;
         self.facts.check_numbers(&text)?;
         Ok(text)
     }
 
     /// A line that goes into the skill, and that may give numbers of its own as examples.
-    fn remark(&self, value: &Value, most: usize) -> Outcome<String> {
+    fn remark(&self, value: &Value, most: usize) -> Accepted<String> {
         let text = line(value, most)?;
         if let Some(active) = ACTIVE.find(&text) {
             return Err(format!("holds {:?}, which a program could take for syntax", active.as_str().trim()));
@@ -182,7 +182,7 @@ impl Checker<'_> {
         Ok(text)
     }
 
-    fn description(&self, value: &Value) -> Outcome<String> {
+    fn description(&self, value: &Value) -> Accepted<String> {
         let text = self.statement(value, DESCRIPTION)?;
         if text.contains(['<', '>']) {
             Err("holds an angle bracket".to_owned())
@@ -195,7 +195,7 @@ impl Checker<'_> {
         }
     }
 
-    fn parameter(&mut self, index: usize, value: &Value) -> Outcome<()> {
+    fn parameter(&mut self, index: usize, value: &Value) -> Accepted<()> {
         let parameter = &self.brief.parameters[index];
         let flag = self.flag(&value["flag"], Some(&parameter.flag))?;
         self.facts.rename_flag(&parameter.flag, &flag);
@@ -205,7 +205,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn flag(&self, value: &Value, own: Option<&str>) -> Outcome<String> {
+    fn flag(&self, value: &Value, own: Option<&str>) -> Accepted<String> {
         let word = line(value, 32)?.trim_start_matches('-').to_lowercase().replace('_', "-");
         let flag = format!("--{word}");
         if !word.is_ascii() || !word.starts_with(char::is_alphabetic) || skill::name::check(&word).is_err() {
@@ -217,7 +217,7 @@ impl Checker<'_> {
         }
     }
 
-    fn proposal(&self, item: &Value) -> Outcome<(String, ParameterProse)> {
+    fn proposal(&self, item: &Value) -> Accepted<(String, ParameterProse)> {
         let value = item["value"].as_str().filter(|value| !value.trim().is_empty()).ok_or("has no value")?;
         if !self.brief.steps.iter().any(|step| step.command.contains(value)) {
             return Err(format!("has the value {:?}, which is in no command", excerpt(value, 60)));
@@ -229,7 +229,7 @@ impl Checker<'_> {
         Ok((value.to_owned(), ParameterProse { flag, about }))
     }
 
-    fn case(&self, item: &Value) -> Outcome<ProposedCase> {
+    fn case(&self, item: &Value) -> Accepted<ProposedCase> {
         let file = line(&item["file"], 1024)?;
         if !self.brief.inputs.contains_key(&file) {
             return Err(format!("has the file {:?}, which is not an input file", excerpt(&file, 60)));
@@ -241,7 +241,7 @@ impl Checker<'_> {
     }
 
     /// Requests are only ever shown to a model as a user's words, so they may name anything.
-    fn triggers(&mut self, value: &Value, should_trigger: bool) -> Outcome<()> {
+    fn triggers(&mut self, value: &Value, should_trigger: bool) -> Accepted<()> {
         let mut queries = self.items(value, 10, |_, item| line(item, SENTENCE))?;
         let is_opposite = |trigger: &Trigger| trigger.should_trigger != should_trigger;
         queries.retain(|query| !self.prose.triggers.iter().any(|other| is_opposite(other) && other.query == *query));
@@ -255,7 +255,7 @@ impl Checker<'_> {
     }
 }
 
-fn line(value: &Value, most: usize) -> Outcome<String> {
+fn line(value: &Value, most: usize) -> Accepted<String> {
     let text = value.as_str().ok_or("lacks a text where one belongs")?.split_whitespace().collect::<Vec<_>>().join(" ");
     if !text.contains(char::is_alphanumeric) {
         Err("is empty".to_owned())
@@ -268,7 +268,7 @@ fn line(value: &Value, most: usize) -> Outcome<String> {
     }
 }
 
-fn name(value: &Value) -> Outcome<String> {
+fn name(value: &Value) -> Accepted<String> {
     let text = line(value, skill::name::MAX_LENGTH)?;
     skill::name::slug(&text).ok_or_else(|| format!("has {text:?}, which is no name"))
 }
