@@ -1,12 +1,11 @@
 //! One replay of a program's script in the sandbox, and what came of it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::time::Duration;
 
 use snapshot::{Change, RelPath};
 use verifier::outcome::Observed;
-use verifier::replay::{Effects, End, Location, Reach, Run};
+use verifier::replay::{Effects, End, Reach, Run};
 
 use super::{Judge, Occasion};
 use crate::Result;
@@ -188,11 +187,7 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
             .iter()
             .filter_map(|attempt| Some((position(&attempt.phase)?, attempt.what.clone())))
             .collect(),
-        effects: run
-            .effects
-            .into_iter()
-            .filter_map(|(phase, effects)| Some((position(&phase)?, without_scratch(effects, &observed))))
-            .collect(),
+        effects: run.effects.into_iter().filter_map(|(phase, effects)| Some((position(&phase)?, effects))).collect(),
         changes: run.changes,
         home_changes: run.home_changes,
         end: run.end,
@@ -201,20 +196,6 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
         statuses,
         failures,
     }
-}
-
-/// The folders above a replay's workspace and home are skillrec's own, and no files of the user's that a step missed.
-fn without_scratch(mut effects: Effects, observed: &Observed) -> Effects {
-    let places = &observed.places;
-    let holds_one =
-        |folder: &Path| [&places.workspace, &places.home, &places.temp].iter().any(|place| place.starts_with(folder));
-    let is_above = |at: &Location| match at {
-        Location::Temp(path) => holds_one(&Path::new("/tmp").join(path)),
-        Location::Elsewhere(path) => holds_one(path),
-        Location::Workspace(_) | Location::Home(_) => false,
-    };
-    effects.missed.retain(|at| !is_above(at));
-    effects
 }
 
 /// How long a replay of `program` may take. Time that was spent in an editor, or until Ctrl-C, says nothing.

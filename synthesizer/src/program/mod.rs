@@ -122,9 +122,10 @@ impl Program {
         self.values.iter().find(|value| value.name == name)
     }
 
-    /// The values that have a flag, each with it.
+    /// The values that have a flag, each with it: inputs, outputs, and then the rest.
     pub(crate) fn flags(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.values.iter().filter_map(|value| Some((value.flag.as_deref()?, value)))
+        let (paths, others): (Vec<&Value>, Vec<&Value>) = self.values.iter().partition(|value| value.kind.is_path());
+        paths.into_iter().chain(others).filter_map(|value| Some((value.flag.as_deref()?, value)))
     }
 
     /// The names of the proofs that `value` passed. A form shares those of the value that it follows.

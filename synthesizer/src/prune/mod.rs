@@ -169,10 +169,10 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
     let env = used(&kept);
     if is_clean(holds(&kept, &env)?) {
         // What a first try did to some of the files, a later step may well do to all.
-let fixed = &kept - &(&slicer.first_tries(&kept) - &slicer.fixed());
-let space = Space { working: kept.clone(), proposal: kept, fixed, groups: Vec::new() };
-let found = search(&space, |kept| holds(kept, &env))?;
-baseline.example.suite.env = env;
+        let fixed = &kept - &(&slicer.first_tries(&kept) - &slicer.fixed());
+        let space = Space { working: kept.clone(), proposal: kept, fixed, groups: Vec::new() };
+        let found = search(&space, |kept| holds(kept, &env))?;
+        baseline.example.suite.env = env;
         return Ok(Found { in_doubt: Steps::new(), ..found });
     }
     let found = match [kept, slicer.slice(Care::Great)] {

@@ -107,17 +107,18 @@ impl<'a> Slicer<'a> {
     }
 
     /// Those of `kept` that a later one with the same program may replace: they failed, or it takes whatever files there are.
-pub(super) fn first_tries(&self, kept: &Steps) -> Steps {
-    let takes_all = |step: &Step| step.line().parsed.words.iter().any(|word| word.glob);
-    let is_first_try = |at: &usize| {
-        let step = &self.steps[*at];
-        let mut later = kept.range(at + 1..).map(|&later| &self.steps[later]);
-        !step.evidence.changes.is_empty() && later.any(|later| later.key() == step.key() && (!step.worked() || takes_all(later)))
-    };
-    kept.iter().copied().filter(is_first_try).collect()
-}
+    pub(super) fn first_tries(&self, kept: &Steps) -> Steps {
+        let takes_all = |step: &Step| step.line().parsed.words.iter().any(|word| word.glob);
+        let is_first_try = |at: &usize| {
+            let step = &self.steps[*at];
+            let mut later = kept.range(at + 1..).map(|&later| &self.steps[later]);
+            !step.evidence.changes.is_empty()
+                && later.any(|later| later.key() == step.key() && (!step.worked() || takes_all(later)))
+        };
+        kept.iter().copied().filter(is_first_try).collect()
+    }
 
-/// Steps that may cancel out, and so can only go together.
+    /// Steps that may cancel out, and so can only go together.
     pub(super) fn round_trips(&self) -> Vec<Steps> {
         let mut trips = self.history.round_trips();
         let movers: Vec<usize> = self.among.iter().copied().filter(|&at| self.steps[at].evidence.moves()).collect();

@@ -21,7 +21,7 @@ fn an_edit_is_a_patch_that_fits_a_file_that_differs_elsewhere_and_no_other() {
     draft.run(&world, &[]).exits(0);
     assert_eq!(world.bash("cat *"), "# ours\nname=blog\ndebug=false\na=1\n");
     next_week(&world, "echo verbose=true > app.ini");
-    draft.run(&world, &[]).exits(1).says("does not fit app.ini");
+    draft.run(&world, &[]).exits(4).says("does not fit app.ini");
     assert_eq!(world.bash("ls; cat *"), "app.ini\nverbose=true\n");
 }
 

@@ -21,7 +21,9 @@ pub(super) fn offer(draft: &Draft, world: &World) {
 fn each_is_as_the_tool_wrote_it_and_verifies() {
     let mut world = World::new();
     world.set_env("PATH", "/usr/bin:/bin");
-    for (name, verdict) in [("release", "pass"), ("shrink-images", "pass"), ("weekly-report", "partial")] {
+    for (name, verdict) in
+        [("add-command", "pass"), ("release", "pass"), ("shrink-images", "pass"), ("weekly-report", "partial")]
+    {
         let path = folder().join(name);
         assert_eq!(synthesizer::Report::read(&path).unwrap().unwrap().edited().unwrap(), [""; 0]);
         let report = world.json(&["verify", path.to_str().unwrap()]);

@@ -97,10 +97,11 @@ fn a_line_that_only_a_replay_shows_to_be_mixed_is_split_too() {
 }
 
 #[test]
-fn a_step_that_writes_outside_is_not_said_to_write_its_input() {
+fn a_step_that_writes_in_the_home_is_tested_and_needs_consent() {
     let world = World::new();
     let commands = ["sort -r names.txt > ~/sorted", "wc -l names.txt > count.txt"];
-    let draft = Draft::recorded(&world, "seq 3 > names.txt", "Sort and count", &commands, "partial");
+    let draft = Draft::recorded(&world, "seq 3 > names.txt", "Sort and count", &commands, "pass");
     let page = draft.read("SKILL.md");
-    assert!(page.contains("1. Write outside the folder from the `--input` file."), "{page}");
+    assert!(page.contains("Reads `INPUT`; creates `~/sorted`"), "{page}");
+    draft.run(&world, &[]).exits(3);
 }

@@ -59,10 +59,13 @@ fn only_force_replaces_a_draft_that_is_current_or_edited() {
 #[test]
 fn a_recording_that_no_replay_reproduces_still_gets_a_draft_and_a_diff() {
     let world = World::new();
-    world.write(world.home.join(".toolrc"), "from home\n");
-    world.write("tool", "cat \"$HOME/.tool$1\" 2>/dev/null || echo default\n");
-    world.record("task", "Run the tool", &["sh tool rc > out.txt"]);
-    world.skillrec(&["draft", "task"]).exits(1).says("Even the whole recording").says("-from home").says("+default");
+    world.write("tool", "[ -t 0 ] && echo typed || echo default\n");
+    world.record("task", "Run the tool", &["sh tool > out.txt"]);
+    let said = world.skillrec(&["draft", "task"]).exits(1).says("-typed").says("+default").stdout;
+    assert!(
+        said.starts_with("Even the whole") && said.lines().nth(1).unwrap().contains("step 1 gives another out.txt"),
+        "{said}"
+    );
     assert!(world.store.join("drafts/task/scripts/run.sh").is_file());
 }
 
@@ -73,8 +76,8 @@ fn a_goal_in_chinese_gives_a_valid_name_and_a_description_in_its_words() {
     let mut terminal = world.terminal(&["record", "--goal", "给名单排序", "--no-draft"]);
     terminal.prompt().run("sort 名单.txt > sorted.txt").exit();
     let draft = Draft::of(&world, "recording-1", &[], "pass");
-    assert_eq!(draft.report["name"], "sort-sorted");
-    assert!(draft.read("SKILL.md").contains("Use when the request is “给名单排序”"));
+    assert_eq!(draft.report["name"], "ming-dan-pai-xu");
+    assert!(draft.read("SKILL.md").contains("# 给名单排序\n"));
     draft.assert_well_formed(&world);
 }
 

@@ -4,9 +4,12 @@ mod consoles;
 mod editors;
 mod examples;
 mod external;
+mod machine;
 mod main_job;
+mod next_time;
 mod parameters;
 mod plan;
+mod proposing;
 mod pruning;
 mod script;
 pub(crate) mod second_use;
@@ -78,17 +81,16 @@ impl Draft {
         Ran::of(world.program("bash").arg(self.path.join("scripts/run.sh")).args(args))
     }
 
+    /// A command of SKILL.md, with the draft's real folder in it.
+    fn in_place(&self, command: &str) -> String {
+        command
+            .replace(&format!(".agents/skills/{}", self.report["name"].as_str().unwrap()), self.path.to_str().unwrap())
+    }
+
     /// Runs the command that SKILL.md gives, with each word in `swaps` replaced and `more` added.
     fn follow(&self, world: &World, swaps: &[(&str, &str)], more: &str) -> Ran {
         let document = self.read("SKILL.md");
-        let mut command = document
-            .split("```bash\n")
-            .nth(1)
-            .unwrap()
-            .lines()
-            .next()
-            .unwrap()
-            .replace("SKILL_FOLDER", self.path.to_str().unwrap());
+        let mut command = self.in_place(document.split("```bash\n").nth(1).unwrap().lines().next().unwrap());
         for (old, new) in swaps {
             assert!(command.contains(&format!(" {old}")), "{old} is not in {command}");
             command = command.replace(&format!(" {old}"), &format!(" {}", shlex::try_quote(new).unwrap()));

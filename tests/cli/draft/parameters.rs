@@ -9,7 +9,9 @@ fn a_value_stays_right_inside_awk_and_a_heredoc_and_a_path_may_be_awkward() {
     let commands = ["cat > big.txt <<'END'\n$over 100\nEND", "awk '$1 > 100' orders.txt >> big.txt"];
     let draft = Draft::recorded(&world, "seq 99 102 > orders.txt", "List the orders over 100", &commands, "pass");
     assert_eq!(draft.parameters(), ["--input orders.txt", "--output big.txt", "--limit 100"]);
-    assert_eq!(draft.cases()[..5], ["normal", "other-values", "empty-input", "one-row", "missing-input"]);
+    for case in ["other-values", "other-limit", "empty-input", "one-row", "at-the-limit", "missing-input"] {
+        assert!(draft.cases().contains(&case), "{:?}", draft.cases());
+    }
     next_week(&world, "seq 4 > './-my $file'");
     draft.run(&world, &["--input", "-my $file", "--output", "a b", "--limit", "2"]).exits(0);
     assert_eq!(world.read("a b"), "$over 2\n3\n4\n");
@@ -17,7 +19,7 @@ fn a_value_stays_right_inside_awk_and_a_heredoc_and_a_path_may_be_awkward() {
 }
 
 #[test]
-fn a_file_that_a_program_finds_by_itself_and_a_number_with_two_meanings_are_no_parameters() {
+fn a_file_that_a_program_finds_by_itself_and_a_number_s_second_meaning_are_no_parameters() {
     let world = World::new();
     let commands = ["sort names > sorted", "sh count | head -n 2 | tail -n 2 > top"];
     let draft = Draft::recorded(
@@ -27,7 +29,8 @@ fn a_file_that_a_program_finds_by_itself_and_a_number_with_two_meanings_are_no_p
         &commands,
         "pass",
     );
-    assert_eq!(draft.parameters(), ["--input names", "--top-file top"]);
+    assert_eq!(draft.parameters(), ["--input names", "--top-file top", "--count 2"]);
+    assert!(draft.read("scripts/run.sh").contains("tail -n 2"));
 }
 
 #[test]
@@ -86,7 +89,7 @@ fn what_the_goal_names_is_a_flag() {
     let draft = Draft::recorded(&world, setup, "Start a branch named login-form.", &commands, "pass");
     assert_eq!(draft.parameters(), ["--branch login-form"]);
     let document = draft.read("SKILL.md");
-    assert!(document.contains("named BRANCH") && document.contains("`git branch` lists `BRANCH`"), "{document}");
+    assert!(document.contains("named BRANCH") && document.contains("`git checkout -b BRANCH`"), "{document}");
 
     next_week(&world, setup);
     draft.run(&world, &["--branch", "search"]).exits(0);

@@ -22,15 +22,10 @@ fn each_step_gets_the_reason_that_fits() {
         ("sort a > out", "needed"),
         ("mkdir d && false", "needed"),
         ("./tool", "unsure"),
-        ("cat out >> ~/outbox", "external"),
+        ("cat out >> ~/outbox", "needed"),
     ];
-    let draft = Draft::recorded(
-        &world,
-        "seq 3 > a; echo : > tool; chmod +x tool",
-        "Sort",
-        &steps.map(|step| step.0),
-        "partial",
-    );
+    let draft =
+        Draft::recorded(&world, "seq 3 > a; echo : > tool; chmod +x tool", "Sort", &steps.map(|step| step.0), "pass");
     assert_eq!(draft.reasons(), steps.map(|step| step.1));
     assert!(draft.read("SKILL.md").contains("the header stays"));
 }
@@ -91,16 +86,16 @@ fn results_that_only_look_like_attempts_stay() {
 }
 
 #[test]
-fn a_casual_name_or_a_series_is_a_leftover_after_a_look() {
-    let tasks: [(&[&str], &[&str]); 2] = [
-        (&["sort log > test.txt", "cat test.txt", "sort -r log > sorted.txt"], &["test.txt"]),
-        (&["head -c 1 log > c1", "head -c 2 log > c2", "wc -c c?", "head -c 2 log > short"], &["c1", "c2"]),
-    ];
-    for (commands, leftovers) in tasks {
-        let draft = Draft::recorded(&World::new(), "printf 'E a\\nW b\\n' > log", "Tidy the log", commands, "pass");
-        assert_eq!(draft.report["leftovers"], serde_json::json!(leftovers));
-        assert_eq!(draft.kept(), [commands.len() as u64]);
-    }
+fn a_first_try_that_did_part_of_the_work_goes() {
+    let commands = ["mkdir done", "mv a.txt done", "mv *.txt done"];
+    assert_eq!(Draft::recorded(&World::new(), "touch a.txt b.txt", "File them", &commands, "pass").kept(), [1, 3]);
+}
+
+#[test]
+fn what_had_nothing_to_do_and_what_only_checks_stay() {
+    let commands =
+        ["rm -rf dist", "sed -i 's/\\r$//' in", "tar czf in.tgz in", "tar tzf in.tgz > /dev/null", "tar tzf in.tgz"];
+    assert_eq!(Draft::recorded(&World::new(), "seq 2 > in", "Pack it", &commands, "pass").kept(), [1, 2, 3, 4]);
 }
 
 #[test]

@@ -34,9 +34,7 @@ fn a_second_run_does_not_double_a_file_that_the_task_began() {
     let draft = Draft::recorded(&world, "echo a > a; echo old > history", "Collect", &commands, "pass");
     draft.run(&world, &[]).exits(0);
     assert_eq!((world.read("out/all"), world.read("history")), ("a\na\n".into(), "old\na\na\n".into()));
-    assert!(
-        draft.read("SKILL.md").contains("A second run overwrites the `--output` file, and adds to the `--file` file.")
-    );
+    assert!(draft.read("SKILL.md").contains("A second run overwrites `OUTPUT`; adds to `FILE`."));
 }
 
 #[test]
@@ -45,7 +43,7 @@ fn a_second_run_refuses_to_double_a_database() {
     let draft =
         Draft::recorded(&world, "printf 'n\\n1\\n' > a.csv", "Load", &["sqlite3 a.db '.import --csv a.csv t'"], "pass");
     draft.run(&world, &[]).exits(2).says("a.db exists already");
-    assert!(draft.read("SKILL.md").contains("A second run refuses"));
+    assert!(draft.read("SKILL.md").contains("A second run with the same values stops"));
 }
 
 #[test]
@@ -88,6 +86,8 @@ fn a_task_that_uses_its_inputs_up_spares_its_results_and_runs_again_on_new_ones(
     draft.run(&world, &[]).exits(2).says("no file matches");
     assert_eq!(fingerprint(&world), before);
     world.write("b.log", "new\n");
+    draft.run(&world, &[]).exits(2).says("must not replace it");
+    world.bash("mkdir old; mv all.txt logs.tgz old");
     draft.run(&world, &[]).exits(0);
     assert_eq!(world.read("all.txt"), "new\n");
 }
@@ -107,7 +107,7 @@ fn an_output_whose_name_is_worked_out_is_given_as_a_pattern_and_found_next_time(
 }
 
 #[test]
-fn step_titles_name_the_flags_and_say_which_way_the_data_goes() {
+fn each_step_shows_its_command_with_the_flags_and_what_it_was_seen_to_do() {
     let setup = "mkdir inbox; touch inbox/a.txt inbox/b.txt; printf 'id\\n1\\n' > orders.csv";
     let commands = [
         "sqlite3 shop.db '.import --csv orders.csv orders'",
@@ -118,11 +118,9 @@ fn step_titles_name_the_flags_and_say_which_way_the_data_goes() {
     ];
     let document = Draft::recorded(&World::new(), setup, "Tidy up", &commands, "pass").read("SKILL.md");
     for title in [
-        "1. Update the database in the `--shop-file` file from the `--input` file.",
-        "2. Rename each `*.txt` in the `--input-dir` folder.",
-        "3. Go to the `--input-dir` folder.",
-        "4. Write `index.txt` from each `*.md` with `ls` and `tee`.",
-        "5. Edit `index.txt` with `s/a/c/`.",
+        "1. `sqlite3 SHOP_FILE '.import --csv INPUT orders'` Reads `INPUT`; creates `SHOP_FILE`.",
+        "moves `INPUT_DIR/*.txt`",
+        "5. `sed -i s/a/c/ ../index.txt` Changes `index.txt`.",
     ] {
         assert!(document.contains(title), "{title} is not in\n{document}");
     }

@@ -112,3 +112,18 @@ fn a_model_that_obeys_the_recording_changes_no_command() {
     assert!(help.contains("EOF exit 1") && world.read("ranked.csv").starts_with("9,north"), "{help}");
     assert!(!planted.exists());
 }
+
+#[test]
+fn a_refuted_proposal_goes_back_once_and_an_accepted_one_needs_no_model_again() {
+    let world = ranked();
+    let server = Server::start(Service::OpenAi, |_, before| {
+        let mut reply = full_reply();
+        let command = if before == 0 { "sort -r sales.csv > ranked.csv" } else { "sort -nr < sales.csv > ranked.csv" };
+        reply["proposals"] = json!([{"kind": "rewrite", "step": "1", "value": "", "flag": "", "command": command}]);
+        reply.into()
+    });
+    with_model(&world, &server, &["draft", "rank"]).exits(0).says("refused: step 1").says("accepted: step 1");
+    let [_, again] = &server.seen()[..] else { panic!("{:?}", server.seen()) };
+    assert!(again.prompt().contains("was refused: ranked.csv"), "{}", again.prompt());
+    world.skillrec(&["draft", "rank", "--force"]).exits(0).says("+ sort -nr <");
+}

@@ -68,7 +68,11 @@ pub(super) fn set_up(job: &Job, spec: &mut Spec) -> Result<()> {
         ("SKILLREC_SUPPORT", spec.read_only.seen.join(SUPPORT).into()),
         ("SKILLREC_NOTES", spec.notes.seen.clone().into()),
         ("SKILLREC_WORKSPACE", spec.workspace.seen.clone().into()),
-        ("GIT_CEILING_DIRECTORIES", spec.scratch.path().into()),
+        // With mounts there is no repository above, and a trace would show the host's folder as a missed file.
+        (
+            "GIT_CEILING_DIRECTORIES",
+            if spec.kind.has_mounts() { spec.read_only.seen.as_path() } else { spec.scratch.path() }.into(),
+        ),
         ("LANG", job.pins.locale.clone().into()),
         ("TZ", job.pins.time_zone.clone().into()),
     ];

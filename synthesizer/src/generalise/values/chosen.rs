@@ -114,7 +114,9 @@ pub(super) fn from_goal(search: &mut Search) {
         let spelled = if kind == Kind::Name { spelling(search, text) } else { text.clone() };
         choose(search, &spelled, kind, false, Insistence::Wanted);
     }
-    for phrase in goal::phrases(&goal) {
+    // A goal begins with what is to be done, and that is no name.
+    let action = goal::words(&goal).first().copied().filter(|word| goal.starts_with(word));
+    for phrase in goal::phrases(&goal).into_iter().filter(|phrase| Some(phrase.as_str()) != action) {
         let spelled = spelling(search, &phrase);
         if is_new_name(search, &spelled) && is_used_as_a_name(search, &spelled) {
             choose(search, &spelled, Kind::Name, false, Insistence::Wanted);
@@ -165,15 +167,22 @@ fn is_new_name(search: &Search, name: &str) -> bool {
     !named_after(search, name).is_empty() && !forms(name).iter().any(is_old)
 }
 
-/// Whether a plain word of the goal is more than what a result happens to be called: it is also in what is written, or
-/// it names a ref, or the next of several things in a folder.
+/// Whether a plain word of the goal is more than what a result happens to be called: it names a ref, the next of
+/// several things in a folder, or a new structure of files that have it in their content too.
 fn is_used_as_a_name(search: &Search, name: &str) -> bool {
     let places: Vec<Place> = forms(name).iter().flat_map(|form| search.places(form, Edge::Word)).collect();
+    let is_written = |place: &Place| {
+        let step = search.program.steps.iter().find(|step| step.id == place.step);
+        let mut texts = step.into_iter().flat_map(|step| step.evidence.file_changes()).filter_map(|change| {
+            crate::evidence::text_of(change.after.as_ref(), search.facts.example.store()).ok().flatten()
+        });
+        texts.any(|text| forms(name).iter().any(|form| Edge::Word.is_in(&text, form)))
+    };
     let is_in_content = places.iter().any(|place| {
         place.file.is_none()
-            && !place.is_prose
             && !matches!(place.encoding, Encoding::Pattern { .. })
             && !place.before.ends_with('/')
+            && is_written(place)
     });
     let has_siblings = |at: &Location| {
         let Some(folder) = parents(at).next().and_then(|folder| crate::evidence::workspace_path(&folder)) else {
@@ -192,8 +201,12 @@ fn is_used_as_a_name(search: &Search, name: &str) -> bool {
                 && !step.effects.read.iter().any(|read| matches!(read, Location::Workspace(_)))
         })
     };
+    let is_one_of_many = |at: &Location| has_siblings(at) && (is_in_content || is_copy_of_nothing(at));
+    let holds_more =
+        |at: &Location| search.program.changes().iter().any(|change| change.at != *at && change.at.is_within(at));
+    let is_structure = made.len() > 1 || made.iter().any(holds_more);
     !places.is_empty()
-        && (is_in_content || made.iter().any(|at| in_git(at.path()) || has_siblings(at) && is_copy_of_nothing(at)))
+        && (is_in_content && is_structure || made.iter().any(|at| in_git(at.path()) || is_one_of_many(at)))
 }
 
 /// Whether a plain word of the goal picks one of several things in the data: it names an output too, or the line that it

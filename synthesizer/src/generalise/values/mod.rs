@@ -55,7 +55,9 @@ fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidat
 
 pub(super) fn prove(this: &mut Generalised, varying: &Differences, earlier: &[EarlierFlag]) -> Result<()> {
     let (mut program, candidates) = search(&this.facts(), varying)?;
-    names::settle(&mut program, &this.plan.parameters, earlier);
+    let roots = &this.program.roots;
+    let is_there = |path: &str| this.facts().example.at_start(&roots.resolve(path, &roots.first_folder)).is_some();
+    names::settle(&mut program, &this.plan.parameters, earlier, &is_there);
     judge_all(this, program, candidates)?;
     for (value, flag) in this.plan.parameters.clone().iter().filter(|(_, flag)| !flag.is_empty()) {
         let is_made = this.program.values.iter().any(|own| names::is_spelled(own, value, &this.program));

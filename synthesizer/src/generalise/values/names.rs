@@ -128,7 +128,12 @@ pub(super) fn is_spelled(value: &Value, text: &str, program: &Program) -> bool {
 }
 
 /// The previous version's flags stay, and the plan overrules all.
-pub(super) fn settle(program: &mut Program, asked: &BTreeMap<String, String>, earlier: &[EarlierFlag]) {
+pub(super) fn settle(
+    program: &mut Program,
+    asked: &BTreeMap<String, String>,
+    earlier: &[EarlierFlag],
+    is_there: &dyn Fn(&str) -> bool,
+) {
     let ending = |text: &str| {
         Path::new(text).extension().map(ToOwned::to_owned).filter(|_| !text.starts_with(|c: char| c.is_ascii_digit()))
     };
@@ -146,8 +151,8 @@ pub(super) fn settle(program: &mut Program, asked: &BTreeMap<String, String>, ea
                 continue;
             };
             let old = left.remove(at);
-            // Callers rely on a path's default.
-            if value.kind.is_path() && !old.default.is_empty() {
+            // Callers rely on a path's default, unless the project no longer has that input.
+            if value.kind.is_path() && !old.default.is_empty() && (!value.kind.is_input() || is_there(&old.default)) {
                 value.source = Source::Chosen { default: Some(old.default) };
             }
             given.insert(value.name.clone(), old.flag);

@@ -13,6 +13,12 @@ use crate::table::Setting;
 fn tunable(search: &mut Search, text: &str, places: &[Place], tried: Option<String>, insistence: Insistence) {
     let kind =
         if text.starts_with(|c: char| c.is_ascii_digit()) && !text.contains(' ') { Kind::Number } else { Kind::Text };
+    // One text is one value. Where it has a second meaning, it stays as it is.
+    if let Some(name) =
+        search.program.values.iter().find(|value| value.recorded == text).map(|value| value.name.clone())
+    {
+        return search.add_places_like(&name, places);
+    }
     let value = Value {
         kind,
         recorded: text.to_owned(),
@@ -78,7 +84,7 @@ pub(super) fn settings(search: &mut Search) {
                 };
                 places
                     .retain(|place| place.setting().map_or(is_threshold(place), |setting| setting != Setting::Layout));
-                let is_named = places.iter().any(|place| place.setting().is_some()) && text != "1";
+                let is_named = places.iter().any(|place| place.setting().is_some()) && text != "1" && !step.is_check();
                 tunable(search, &text, &places, None, if is_named { Insistence::Wanted } else { Insistence::Guessed });
             }
         }

@@ -127,12 +127,10 @@ pub(super) fn printed(search: &mut Search) {
             // What was picked from a list by eye, or came from outside, has to be given each time.
             None if goes_outside || text.len() > 2 && source.is_stood_in() => {
                 value.kind = Kind::Id;
-                search.add(
-                    value,
-                    &label.into_iter().chain(["--id".to_owned()]).collect::<Vec<_>>(),
-                    &places,
-                    Insistence::Necessary,
-                );
+                let mut flags = super::names::flags_for(&value, &places, search);
+                let plainest = flags.pop();
+                flags.extend(label.into_iter().chain(plainest));
+                search.add(value, &flags, &places, Insistence::Necessary);
             }
             None => {}
         }

@@ -92,6 +92,8 @@ pub(super) struct Search<'a> {
     /// The text files of the start state that the steps read or change.
     pub(super) texts: Vec<(Location, String)>,
     touched: BTreeSet<Location>,
+    /// For each place of each value: its name, the program, and what leads up to it.
+    meanings: BTreeSet<(String, String, String)>,
 }
 
 impl<'a> Search<'a> {
@@ -117,7 +119,14 @@ impl<'a> Search<'a> {
                 texts.push((at.clone(), common::text::normalise(&text)));
             }
         }
-        Ok(Self { facts, program: facts.program.clone(), candidates: Vec::new(), texts, touched })
+        Ok(Self {
+            facts,
+            program: facts.program.clone(),
+            candidates: Vec::new(),
+            texts,
+            touched,
+            meanings: BTreeSet::new(),
+        })
     }
 
     pub(super) fn finish(self) -> (Program, Vec<Candidate>) {
@@ -235,6 +244,14 @@ impl<'a> Search<'a> {
         Some(name)
     }
 
+    /// Puts the value called `name` at those of `places` that mean what one of its own does.
+    pub(super) fn add_places_like(&mut self, name: &str, places: &[Place]) {
+        let is_alike =
+            |place: &&Place| self.meanings.contains(&(name.to_owned(), place.program.clone(), place.lead.clone()));
+        let places: Vec<Place> = places.iter().filter(is_alike).cloned().collect();
+        self.program.value(name).cloned().into_iter().for_each(|value| self.put(value, &places));
+    }
+
     /// Puts a form of the value called `of` at `places`.
     pub(super) fn add_form(&mut self, of: &str, form: Form, places: &[Place]) {
         let Some(parent) = self.program.value(of).filter(|_| !places.is_empty()) else { return };
@@ -272,6 +289,7 @@ impl<'a> Search<'a> {
 
     fn put(&mut self, value: Value, places: &[Place]) {
         for place in places {
+            self.meanings.insert((value.name.clone(), place.program.clone(), place.lead.clone()));
             let is_number = matches!(value.kind, Kind::Number | Kind::Id | Kind::Date)
                 || value.kind == Kind::Version && !value.recorded.contains('.');
             let encoding = match place.encoding {

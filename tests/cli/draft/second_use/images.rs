@@ -12,7 +12,7 @@ fn pictures(folder: &str, names: &str) -> String {
 fn record_some(world: &mut World, converted: &[&str]) {
     world.set_env("PATH", "/usr/bin:/bin").bash(&pictures("photos", "beach city forest"));
     let tries =
-        [90, 40, 70].map(|quality| format!("convert photos/beach.png -resize 50% -quality {quality} q{quality}.jpg"));
+        [90, 40, 70].map(|quality| format!("convert photos/beach.png -resize 50% -quality {quality} try{quality}.jpg"));
     let finals =
         converted.iter().map(|name| format!("convert photos/{name}.png -resize 50% -quality 70 small/{name}.jpg"));
     let between = ["ls -l *.jpg", "mkdri small", "mkdir small"].map(String::from);
@@ -34,7 +34,7 @@ fn it_loops_over_whatever_pictures_there_are() {
     let mut world = World::new();
     record(&mut world);
     let draft = Draft::of(&world, "shrink-images", &[], "pass");
-    assert_eq!(draft.parameters(), ["--input-dir photos", "--output-dir small", "--quality 70"]);
+    assert_eq!(draft.parameters(), ["--input-dir photos", "--output-dir small", "--quality 70", "--size 50%"]);
     assert_eq!(draft.report["leftovers"].as_array().unwrap().len(), 3);
     draft.assert_well_formed(&world);
     examples::offer(&draft, &world);

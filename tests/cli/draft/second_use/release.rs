@@ -1,4 +1,4 @@
-//! A release: both versions differ next time.
+//! A release: the new version is given, and the old one is looked up.
 
 use crate::draft::{Draft, examples, fingerprint, next_week};
 use crate::support::World;
@@ -31,7 +31,7 @@ pub(crate) fn record(world: &World) {
 }
 
 #[test]
-fn it_takes_both_versions_and_stops_before_any_change_where_an_edit_does_not_match() {
+fn it_looks_the_old_version_up_and_stops_before_any_change_where_an_edit_does_not_match() {
     let world = World::new();
     record(&world);
     let draft = Draft::of(&world, "release", &[], "pass");
@@ -39,7 +39,7 @@ fn it_takes_both_versions_and_stops_before_any_change_where_an_edit_does_not_mat
     draft.assert_well_formed(&world);
     examples::offer(&draft, &world);
 
-    let versions = [("OLD_VERSION", "2.7.1"), ("NEW_VERSION", "3.0.0")];
+    let versions = [("VERSION", "3.0.0")];
     next_week(&world, &project("2.7.1", "2.7.0"));
     let before = fingerprint(&world);
     draft.follow(&world, &versions, "").exits(1).says("matches nothing in tally.py");

@@ -28,7 +28,13 @@ fn it_never_pastes_old_prose_and_fails_on_a_missing_section() {
     assert_eq!(draft.kept(), [3, 4, 5, 6, 7]);
     draft.assert_well_formed(&world);
     examples::offer(&draft, &world);
-    assert_eq!(world.bash(&format!("cd {}; grep -rl refunds --exclude-dir=tests . || true", draft.path.display())), "");
+    assert_eq!(
+        world.bash(&format!(
+            "cd {}; grep -rl refunds --exclude-dir=tests --exclude='example-*' . || true",
+            draft.path.display()
+        )),
+        ""
+    );
 
     next_week(&world, &history("'Add coupons'"));
     let waiting = draft.follow(&world, &[], "").exits(4).json();

@@ -96,7 +96,7 @@ fn it_keeps_the_diagnosis_has_no_default_id_and_never_connects_while_drafting() 
     let document = draft.read("SKILL.md");
     let alone = |step: usize| {
         let command = document.split('`').find(|code| code.contains(&format!("run.sh --step {step}"))).unwrap();
-        let command = command.replace("SKILL_FOLDER", draft.path.to_str().unwrap()).replace("PID", &blocker);
+        let command = draft.in_place(command).replace("PID", &blocker);
         Ran::of(world.program("bash").args(["-c", &command]))
     };
     assert!(

@@ -1,0 +1,101 @@
+//! Values with sources, the agent's steps, and several recordings: the script on the occasion after the recorded one.
+
+use super::{Draft, fingerprint, next_week, vim};
+use crate::support::World;
+
+#[test]
+fn a_counter_is_looked_up_and_a_printed_total_is_computed_again() {
+    let world = World::new();
+    let commands = ["wc -l < rows", "echo 'keep 12 of plums' > notes/003-plums.txt"];
+    let setup = "seq 12 > rows; mkdir notes; touch notes/001-figs.txt notes/002-limes.txt";
+    let draft = Draft::recorded(&world, setup, "Add the next note, on plums", &commands, "pass");
+    world.bash("seq 40 > rows");
+    draft.follow(&world, &[("NAME", "pears")], "").exits(0);
+    assert_eq!(world.bash("cat notes/003* notes/004-pears.txt"), "keep 12 of plums\nkeep 40 of pears\n");
+}
+
+#[test]
+fn a_release_follows_the_latest_tag_and_the_parts_of_its_version() {
+    let world = World::new();
+    let setup =
+        "git init -q; echo 'v = 2.1.4' > conf; echo 'MICRO 4' > v.h; git add .; git commit -qm Start; git tag 2.1.4
+        git commit -qm One --allow-empty";
+    let commands = [
+        "git log --format=%s 2.1.4..HEAD > NOTES",
+        "sed -i s/2.1.4/2.1.5/ conf; sed -i 's/MICRO 4/MICRO 5/' v.h",
+        "git add -A && git commit -qm 2.1.5 && git tag 2.1.5",
+    ];
+    let draft = Draft::recorded(&world, setup, "Release 2.1.5", &commands, "pass");
+    assert!(draft.cases().contains(&"next-time"), "{:?}", draft.cases());
+
+    world.bash("git commit -qm Two --allow-empty; touch unrelated");
+    draft.run(&world, &["--version", "2.1.6"]).exits(2).says("unrelated has changes");
+    world.bash("rm unrelated");
+    draft.run(&world, &["--version", "2.2.0"]).exits(2).says("part 2");
+    draft.run(&world, &["--version", "2.1.6"]).exits(0);
+    assert_eq!(world.bash("cat NOTES conf v.h; git describe --tags"), "Two\nv = 2.1.6\nMICRO 6\n2.1.6\n");
+}
+
+#[test]
+fn a_value_is_text_in_a_pattern_and_in_a_replacement() {
+    let world = World::new();
+    let draft = Draft::recorded(&world, "echo by Ann > f", "Replace 'Ann' with 'Bo'", &["sed -i s/Ann/Bo/g f"], "pass");
+    next_week(&world, "echo 'a.b aXb' > f");
+    draft.run(&world, &["--old", "a.b", "--new", "R&D/x"]).exits(0);
+    assert_eq!(world.read("f"), "R&D/x aXb\n");
+}
+
+#[test]
+fn a_fix_between_a_failing_and_a_passing_check_is_the_agent_s_and_only_when_it_fails() {
+    let world = World::new();
+    world.write("lint", "! grep -n TODO code\n");
+    world.write("code", "one\nTODO\n");
+    let mut terminal = world.start_recording("task", "Make the linter happy");
+    terminal.run("sh lint");
+    vim(&mut terminal, "code", "Gdd");
+    terminal.run("sh lint").run("cp code shipped").exit();
+    let draft = Draft::of(&world, "task", &[], "partial");
+
+    draft.run(&world, &[]).exits(0);
+    world.write("code", "TODO later\ntwo\n");
+    let waiting = draft.run(&world, &[]).exits(4).json();
+    assert!(
+        waiting["data"].to_string().contains("1:TODO later") && waiting["example"].to_string().contains("-TODO"),
+        "{waiting}"
+    );
+    let then: Vec<&str> = waiting["then"].as_str().unwrap().split(' ').collect();
+    draft.run(&world, &then).exits(1);
+    world.write("code", "two\n");
+    draft.run(&world, &then).exits(0);
+    assert_eq!(world.read("shipped"), "two\n");
+}
+
+#[test]
+fn a_further_recording_shows_what_varies_and_one_of_another_task_is_refused() {
+    let world = World::new();
+    let commands = ["grep ^red, paint | cut -d, -f2 > red-sizes"];
+    Draft::recorded(&world, "printf 'red,1\\nblue,2\\ngold,3\\n' > paint", "List the sizes", &commands, "pass");
+    let mut terminal = world.terminal(&["record", "task"]);
+    terminal.expect("further example").enter("y").prompt().run("grep ^blue, paint | cut -d, -f2 > blue-sizes");
+    terminal.enter("exit").expect("the recording `task-2`").expect("pass");
+    assert_eq!(terminal.wait(), 0);
+    world.bash("bash $SKILLREC_HOME/drafts/task/scripts/run.sh --match gold");
+    assert_eq!(world.read("gold-sizes"), "3\n");
+
+    world.record("other", "Pack", &["tar cf paint.tar paint"]);
+    let before = fingerprint(&world);
+    world.skillrec(&["draft", "task", "--with", "other"]).exits(2).says("do not align").says("tar cf");
+    assert_eq!(fingerprint(&world), before);
+}
+
+#[test]
+fn what_looks_like_data_is_said_to_be_fixed_until_it_is_made_a_flag() {
+    let world = World::new();
+    world.record("task", "Write the footer", &["echo 'mail ops@example.com' > footer"]);
+    world.skillrec(&["draft", "task"]).exits(0).says("Fixed: ops@example.com.").says("--param ops@example.com");
+    assert!(!world.read(world.store.join("drafts/task/SKILL.md")).contains("no need to read"));
+    let draft = Draft::of(&world, "task", &["--param", "ops@example.com=--address"], "pass");
+    assert!(draft.read("SKILL.md").contains("no need to read"));
+    draft.run(&world, &["--address", "dev@example.org"]).exits(0);
+    assert_eq!(world.read("footer"), "mail dev@example.org\n");
+}
