@@ -1,7 +1,8 @@
 //! Remembers a skill's report for as long as nothing that it rests on has changed on this machine.
 //!
-//! An entry is named by a hash of the files of the skill and of those it calls, the options, the sandbox, skillrec's own binary and the folders on
-//! `PATH`. It lists the programs and borrowed folders that the cases use, each with a stamp. Losing one only costs time.
+//! An entry is named by a hash of the files of the skill and of those it calls, the options, the sandbox,
+//! skillrec's own binary and the folders on `PATH`. It lists the programs and borrowed folders that the cases use, each
+//! with a stamp. Losing one only costs time.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
