@@ -77,6 +77,8 @@ pub struct Script {
     pub carried: Vec<String>,
     /// The steps that do nothing but call another skill.
     pub calling: Vec<usize>,
+    /// The steps that reach a service, and that run in a replay all the same.
+    pub played: Vec<usize>,
     pub dependency_folders: Vec<String>,
     pub time_limit: u64,
     pub answers: bool,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use snapshot::{Entry, RelPath, Tree};
-use verifier::replay::Location;
+use verifier::replay::{Job, Location};
 
 use crate::Result;
 use crate::evidence::{GIT_FOLDER, in_git, parents};
@@ -11,6 +11,7 @@ use crate::example::Example;
 use crate::judge::Judge;
 use crate::program::{Program, Step};
 use crate::script::Mode;
+use crate::table::TABLE;
 
 /// Empty stand-ins for this many other files of each folder show a delete that is too broad.
 const BYSTANDERS: usize = 5;
@@ -59,10 +60,46 @@ pub(crate) fn shrink<'a>(judge: &Judge<'a>, program: &Program, readers: &[Step])
             && smaller.stage.start().borrowed == example.stage.start().borrowed;
         let smaller = judge.of(smaller);
         if is_same || smaller.fault(&smaller.run(program, Mode::AsTyped)?).is_none() {
-            return Ok(Some(smaller));
+            return Ok(Some(with_least_history(&smaller, program, readers)?.unwrap_or(smaller)));
         }
     }
     Ok(None)
+}
+
+/// A judge whose start state has only as much of git's history as `program` needs. None if it needs all.
+fn with_least_history<'a>(judge: &Judge<'a>, program: &Program, readers: &[Step]) -> Result<Option<Judge<'a>>> {
+    let example = &*judge.example;
+    let reads_git = |step: &Step| step.effects.read.iter().any(|at| in_git(at.path()));
+    // What a look prints may become a value, and no replay of the program would show that it changed.
+    let is_looked_at = readers.iter().any(|step| program.number_of(step.id).is_none() && reads_git(step));
+    if is_looked_at || !program.steps.iter().any(reads_git) || !judge.budget.has_time() {
+        return Ok(None);
+    }
+    let latest_tag = |example: &Example| -> Result<String> {
+        let run = example.stage.run(&Job { script: TABLE.lookups.latest_tag.clone(), ..example.suite.job() })?;
+        Ok(String::from_utf8_lossy(&run.stdout).trim().trim_start_matches('v').to_owned())
+    };
+    // The script may come to look a tag up that the steps name.
+    let has_tags = example.start().keys().any(|path| {
+        path.as_path().starts_with(".git/refs/tags") && !path.as_path().ends_with("tags")
+            || path.as_path() == std::path::Path::new(".git/packed-refs")
+    });
+    let is_named = |tag: &String| !tag.is_empty() && program.steps.iter().any(|step| step.line().text.contains(tag));
+    let named_tag = has_tags.then(|| latest_tag(example)).transpose()?.filter(is_named);
+    let mut found = None;
+    verifier::cases::trim_history(&example.stage, example.start(), |tree| -> Result<bool> {
+        let trimmed = judge.of(example.restaged(tree.clone(), |_| true)?);
+        if !judge.budget.has_time() || named_tag.is_some() && named_tag != Some(latest_tag(&trimmed.example)?) {
+            return Ok(false);
+        }
+        let trial = trimmed.run(program, Mode::AsTyped)?;
+        if trimmed.fault(&trial).is_none() {
+            // The recorded changes to git's files would not fit the new ones.
+            found = Some(judge.of(Example { changes: trial.changes, ..Example::clone(&trimmed.example) }));
+        }
+        Ok(found.is_some())
+    })?;
+    Ok(found)
 }
 
 impl Uses {

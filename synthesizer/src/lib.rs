@@ -22,6 +22,7 @@ mod render;
 pub mod report;
 mod samples;
 mod script;
+mod services;
 mod shell;
 mod similarity;
 mod study;

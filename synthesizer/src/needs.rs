@@ -113,13 +113,14 @@ fn tools(program: &Program, mentions: &Mentions) -> Vec<Tool> {
         let run = run.filter_map(|at| at.path().file_name()?.to_str()).filter(|name| mentions.has(step, name));
         let of_callees = program.callees.of(step.line()).flat_map(|(_, callee)| callee.known());
         let of_callees = of_callees.flat_map(|manifest| manifest.needs.tools.clone());
-        for name in named.chain(run.map(str::to_owned)).chain(of_callees) {
+        for name in named.chain(run.chain(step.calls.programs()).map(str::to_owned)).chain(of_callees) {
             let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c));
             if is_name
                 && !functions.contains(&name)
                 && !known(&Line::new(&name)).any(|known| known.has(Trait::Base) || known.is_wrapper())
             {
-                *found.entry(name).or_default() |= !step.is_stood_in();
+                let is_run = (!step.is_mocked() || step.works_offline) && step.calls.need_real(&name);
+                *found.entry(name).or_default() |= is_run;
             }
         }
     }

@@ -188,6 +188,13 @@ impl<'a> Study<'a> {
         });
         let generalising = self.generalised().into_iter().flat_map(|generalised| generalised.notes.clone());
         let left_out = steps.iter().filter_map(lower::left_out_note);
-        self.report.notes.iter().cloned().chain(generalising).chain(left_out).chain(with_dummy).chain(failed).collect()
+        crate::services::notes(self.program())
+            .into_iter()
+            .chain(self.report.notes.iter().cloned())
+            .chain(generalising)
+            .chain(left_out)
+            .chain(with_dummy)
+            .chain(failed)
+            .collect()
     }
 }

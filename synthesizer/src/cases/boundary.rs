@@ -162,7 +162,7 @@ impl Inputs<'_> {
             .program
             .steps
             .iter()
-            .filter(|step| !step.is_stood_in() && step.absent.is_empty())
+            .filter(|step| !step.is_mocked() && step.absent.is_empty())
             .flat_map(|step| &step.evidence.overwrites);
         let outputs = self.program.changes();
         let stale =

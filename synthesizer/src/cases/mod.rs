@@ -50,6 +50,9 @@ pub(crate) fn suite(
                 None => {}
             }
         }
+        let (with_services, shortfalls) = crate::services::occasions(program, judge)?;
+        occasions.extend(with_services);
+        limits.extend(shortfalls);
         let mut dry_run = Occasion::new("dry-run", "--dry-run must change nothing");
         dry_run.case.dry_run = true;
         occasions.extend(refusals?.into_iter().chain([dry_run]));
@@ -74,6 +77,7 @@ pub(crate) fn suite(
         packages: program.needs.packages.clone(),
         borrowed: program.needs.borrowed.clone(),
         steps: program.steps.len(),
+        cassette: judge.recorded_cassette(program),
         cases: occasions.iter().map(case).collect(),
         doubts,
         ..example.suite.clone()

@@ -62,6 +62,17 @@ pub(crate) fn carry_over(suite: &mut Suite, previous: &Path, store: &Store) -> R
             ));
             continue;
         }
+        let is_played = |step: usize| suite.cassette.calls.iter().any(|call| call.step == step);
+        if let Some(mocked) = case.stand_ins.iter().find(|mocked| is_played(mocked.step)) {
+            notes.push(format!(
+                "the previous version's case `{}` is left out, as it mocks step {}, which now runs on the cassette",
+                case.name, mocked.step
+            ));
+            continue;
+        }
+        if case.cassette.is_none() && !case.changes_nothing() && old.cassette != suite.cassette {
+            case.cassette = Some(old.cassette.clone());
+        }
         case.kind = if case.kind == Kind::Normal { Kind::Boundary } else { case.kind };
         let names = (1..).map(|number| format!("earlier-{number}-{}", case.name));
         let mut names = [case.name.clone()].into_iter().chain(names);

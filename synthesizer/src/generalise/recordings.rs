@@ -160,7 +160,9 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
     // What stands in for an outside step is what that recording got.
     let mut as_theirs = this.program.clone();
     as_theirs.steps.iter_mut().for_each(|step| {
-        step.evidence = alignment.theirs.get(&step.id).map_or(&step.evidence, |theirs| &theirs.evidence).clone()
+        if let Some(theirs) = alignment.theirs.get(&step.id) {
+            (step.evidence, step.calls) = (theirs.evidence.clone(), theirs.calls.clone());
+        }
     });
     let example = &other.judge.example;
     let case = &mut occasion.case;
@@ -169,6 +171,11 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
     case.env = example.suite.env.clone().into_iter().filter(|(name, _)| name != "PATH").collect();
     case.expected = Some(example.expected.clone());
     occasion.case.stand_ins = other.judge.case(&as_theirs, &occasion).stand_ins;
+    let cassette = other.judge.cassette(&as_theirs, &this.program.values_with(&occasion.given));
+    let replies = cassette.calls.iter().flat_map(|call| {
+        call.reply.stdout.iter().chain(&call.reply.stderr).chain(call.reply.files.iter().map(|file| &file.content))
+    });
+    occasion.case.cassette = Some(cassette.clone()).filter(|own| !own.is_empty());
     let supplied = occasion
         .case
         .stand_ins
@@ -178,6 +185,7 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
         .start()
         .values()
         .chain(example.suite.home.values())
+        .chain(replies)
         .chain(supplied.filter_map(|change| change.after.as_ref()));
     for hash in entries.filter_map(snapshot::Entry::hash) {
         this.judge.example.store().put_stream(example.store().reader(hash)?)?;

@@ -3,7 +3,7 @@
 use super::Facts;
 use crate::Result;
 use crate::judge::{ANSWER, Claim, Proposal};
-use crate::program::{Output, Program, Runner};
+use crate::program::{Output, Program, Runner, Step};
 use crate::report::{Reason, Ruling};
 use crate::table::Role;
 
@@ -24,8 +24,10 @@ pub(super) fn keep_diagnosis(facts: &Facts) -> Result<Vec<Proposal>> {
             && earlier.evidence.changes.is_empty()
     });
     runbook.steps.reverse();
-    let external = runbook.steps.iter().filter(|step| step.is_stood_in()).count();
-    let local = runbook.steps.iter().filter(|step| !step.is_stood_in() && step.role != Role::Setting).count();
+    // A step that makes a result of a reply is local work, as far as this goes.
+    let is_external = |step: &&Step| step.is_mocked() || step.is_stood_in() && !step.leaves_a_trace();
+    let external = runbook.steps.iter().filter(is_external).count();
+    let local = runbook.steps.iter().filter(|step| !is_external(step) && step.role != Role::Setting).count();
     let diagnoses = runbook.steps.iter().any(|step| step.runner == Runner::Download && !step.leaves_a_trace());
     let is_mostly_external =
         if runbook.changes().is_empty() { external > local } else { external >= MOSTLY * local.max(1) };

@@ -31,7 +31,7 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
             "gives its copy the recorded name, whatever the input is called",
             move |step| named_copy(step, &roots),
         ));
-        if !step.is_stood_in() {
+        if !step.is_mocked() {
             proposals.extend(rewrite(
                 step,
                 "quote",
@@ -50,15 +50,21 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
         for addition in &TABLE.sturdier {
             // A request that is meant to get an error status is none of its business.
             let applies = !step.is_stood_in() || step.runner == Runner::Download || step.role == Role::Remote;
-            let splices = |step: &Step| {
-                let places =
-                    step.line().parsed.calls.iter().filter_map(|call| addition.place(&crate::table::look_up(call)));
-                places.map(|end| (end..end, format!(" {}", addition.add))).collect()
-            };
+            let splices = |step: &Step| added(step, addition);
             proposals.extend(rewrite(step, &addition.id, &addition.what, splices).filter(|_| applies));
         }
     }
     Ok(proposals)
+}
+
+fn added(step: &Step, addition: &crate::table::Addition) -> Vec<Splice> {
+    let places = step.line().parsed.calls.iter().filter_map(|call| addition.place(&crate::table::look_up(call)));
+    places.map(|end| (end..end, format!(" {}", addition.add))).collect()
+}
+
+/// All that the table adds to `step`, for one that joins the program late.
+pub(super) fn all_additions(step: &Step) -> Vec<Splice> {
+    TABLE.sturdier.iter().flat_map(|addition| added(step, addition)).collect()
 }
 
 /// The proposal to change `step` by what `splices` gives for it, if that is anything.
@@ -72,7 +78,7 @@ fn rewrite(
     let change = move |program: &mut Program| program.change_step(step_id, |step| step.command.splice(splices(step)));
     let proposal = Proposal::new(format!("{id}:{}", step.index()), format!("step {} {what}", step.index()), change);
     applies.then(|| {
-        if step.is_stood_in() { proposal.claiming(Claim::Untestable("no replay runs that step")) } else { proposal }
+        if step.is_mocked() { proposal.claiming(Claim::Untestable("no replay runs that step")) } else { proposal }
     })
 }
 
@@ -146,7 +152,12 @@ fn named_copy(step: &Step, roots: &crate::evidence::Roots) -> Vec<Splice> {
 /// Whether only `setter` sets `name`, and a later step finds its service by it.
 fn steers_a_client(name: &str, setter: &Step, program: &Program) -> bool {
     let is_only = program.steps.iter().all(|step| step.id == setter.id || !step.line().parsed.sets.contains(name));
-    let obeys = |step: &Step| step.is_stood_in() && step.known().any(|known| is_steered_by(known.call.program(), name));
+    let is_exported = setter.line().parsed.running().any(|call| call.program() == "export");
+    let value = setter.evidence.variables.get(name).filter(|_| is_exported);
+    let obeys = |step: &Step| {
+        step.is_stood_in() && step.known().any(|known| is_steered_by(known.call.program(), name))
+            || value.is_some_and(|value| crate::services::is_target_variable(step, name, value))
+    };
     is_only && !setter.is_implied && program.steps.iter().any(obeys)
 }
 
@@ -162,7 +173,7 @@ fn as_default(step: &Step, names: &[String]) -> Vec<Splice> {
 pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
     let (program, protected) = (facts.program, protect::only_copies(facts.program));
     let mut proposals = Vec::new();
-    for (at, step) in program.steps.iter().enumerate().filter(|(_, step)| !step.is_stood_in()) {
+    for (at, step) in program.steps.iter().enumerate().filter(|(_, step)| !step.is_mocked()) {
         // An edit of a file that the task itself made is a filter, which may well find nothing to do.
         let edits_own_file = step.evidence.changes.iter().all(|change| facts.example.at_start(&change.at).is_none());
         if !edits_own_file && step.line().parsed.running().any(|call| !changed_in_place(step, call).is_empty()) {

@@ -47,6 +47,8 @@ pub(crate) struct Occasion {
     pub(crate) computed: Values,
     /// A value whose flag is not given, although it is required.
     pub(crate) left_out: Option<String>,
+    /// The step at which the script must stop, where that is not before it changes anything.
+    pub(crate) stops_at: Option<usize>,
 }
 
 impl Occasion {
@@ -70,7 +72,7 @@ impl<'a> Judge<'a> {
     }
 
     pub(crate) fn mismatches(&self, trial: &Trial) -> Vec<Mismatch> {
-        self.example.expected.compare(&trial.observed)
+        [self.example.expected.compare(&trial.observed), trial.sent.mismatches.clone()].concat()
     }
 
     /// How `trial` falls short of the example, in words. None if it gives the outcome without a fault.
@@ -90,11 +92,21 @@ impl<'a> Judge<'a> {
     }
 
     /// Hands `use_them` all that `program` is given, in which a date is data and not the clock.
-    fn with_inputs<T>(&self, program: &Program, before: &[Change], use_them: impl FnOnce(&Inputs) -> T) -> T {
+    pub(crate) fn with_inputs<T>(
+        &self,
+        program: &Program,
+        before: &[Change],
+        use_them: impl FnOnce(&Inputs) -> T,
+    ) -> T {
         let (mut text, mut files) = (String::new(), before.to_vec());
         for step in &program.steps {
             text.extend([&step.line().text, "\n"]);
-            if step.is_stood_in() {
+            let reply = |(number, entry): (usize, &snapshot::Entry)| {
+                let path = snapshot::RelPath::new(format!("reply-{}-{number}.data", step.index())).ok()?;
+                Some(Change { path, before: None, after: Some(entry.clone()) })
+            };
+            files.extend(step.calls.replies().enumerate().filter_map(reply));
+            if step.is_mocked() {
                 text += &step.evidence.output;
                 files.extend(below(verifier::replay::Location::Workspace, &step.evidence.changes));
             }
@@ -133,6 +145,7 @@ impl<'a> Judge<'a> {
         case.args.splice(0..0, program.arguments(&occasion.given, occasion.left_out.as_deref()));
         if case.stand_ins.is_empty() {
             case.stand_ins = self.stand_ins(program, &occasion.values(program));
+            case.stand_ins.retain(|stand_in| occasion.stops_at.is_none_or(|last| stand_in.step <= last));
         }
         case
     }

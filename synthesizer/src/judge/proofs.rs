@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use snapshot::{Change, Entry, RelPath, Tree};
+use verifier::cassette::Recorded;
 use verifier::outcome::Expected;
 
 use super::proposal::proven;
@@ -62,6 +63,16 @@ impl<'a> Judge<'a> {
             if let Some(old) = new_lines.chain([path]).find_map(|line| forth.leftover(line)) {
                 return Ok(Finding::Stale(format!("`{old}` is still in {path}")));
             }
+        }
+        occasion.case.cassette = self.own_cassette(&trial, program);
+        let recorded = self.recorded_cassette(program).calls;
+        let sent = occasion.case.cassette.as_ref().map_or(&recorded, |own| &own.calls);
+        let is_swapped = |(old, new): (&Recorded, &Recorded)| {
+            words(&forth.text(&old.request)) == words(&new.request)
+                || words(&old.request) == words(&back.text(&new.request)) && forth.leftover(&new.request).is_none()
+        };
+        if sent.len() != recorded.len() || !recorded.iter().zip(sent).all(is_swapped) {
+            return Ok(Finding::Refuted("the calls are not the recorded ones with the value swapped".to_owned()));
         }
         occasion.case.expected = Some(expected);
         Ok(proven("", vec![occasion]))
@@ -130,7 +141,8 @@ impl<'a> Judge<'a> {
             );
             occasion.given.insert(value.name.clone(), other.clone());
             let typed = self.replay(program, &occasion, Mode::AsTyped)?;
-            let reaches_outside = program.steps.iter().any(|step| step.is_stood_in() && step.uses(&value.name));
+            let reaches_outside = program.steps.iter().any(|step| step.is_mocked() && step.uses(&value.name))
+                || self.own_cassette(&typed, program).is_some();
             let differs = !self.mismatches(&typed).is_empty() || reaches_outside;
             if typed.fault().is_some() || !differs || is_empty(&typed) && !reaches_outside {
                 continue;
@@ -172,19 +184,19 @@ fn is_empty(trial: &Trial) -> bool {
             && trial.observed.outcome.answer.as_deref().is_none_or(|answer| answer.trim().is_empty())
 }
 
-/// The words of each path's content, respelled and in no order: another name may sort elsewhere, or shift a column.
-/// Ids, checksums and binary content are left out.
+/// The words of each path's content, respelled. Binary content is left out.
 fn words_by_path(expected: &Expected, respelling: &Respelling) -> BTreeMap<String, Vec<String>> {
+    expected
+        .texts()
+        .map(|(path, text)| (respelling.text(path), words(&respelling.text(text.unwrap_or_default()))))
+        .collect()
+}
+
+/// In no order, since another name may sort elsewhere or shift a column. Ids and checksums are left out.
+fn words(text: &str) -> Vec<String> {
     let is_id = |word: &&str| word.len() >= SHORTEST_ID && word.chars().all(|c| c.is_ascii_hexdigit());
-    let words = |text: &str| {
-        let text = respelling.text(text);
-        let mut words: Vec<String> = text
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty() && !is_id(word))
-            .map(str::to_owned)
-            .collect();
-        words.sort();
-        words
-    };
-    expected.texts().map(|(path, text)| (respelling.text(path), words(text.unwrap_or_default()))).collect()
+    let all = text.split(|c: char| !c.is_alphanumeric());
+    let mut words: Vec<String> = all.filter(|word| !word.is_empty() && !is_id(word)).map(str::to_owned).collect();
+    words.sort();
+    words
 }

@@ -171,7 +171,7 @@ impl<'a> Judge<'a> {
             (Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })), _) => return Ok(Err(why)),
             (typed, script) => (typed?, script?),
         };
-        if let Some(at) = typed.failed.first() {
+        if let Some(at) = typed.failed.first().filter(|_| typed.sent.unanswered().is_none()) {
             return Ok(Err(format!("the recorded commands fail at step {} of the script", at + 1)));
         }
         if let Some(why) = typed.fault().or(script.fault()) {
@@ -182,6 +182,12 @@ impl<'a> Judge<'a> {
             return Ok(Err(described(mismatch)));
         }
         let mut occasion = occasion.clone();
+        occasion.case.cassette = self.own_cassette(&script, program);
+        let requests =
+            |trial| self.own_cassette(trial, program).into_iter().flat_map(|sent| sent.calls).map(|call| call.request);
+        if !requests(&typed).eq(requests(&script)) {
+            return Ok(Err("the script and the recorded commands send different calls".to_owned()));
+        }
         occasion.case.expected = Some(expected);
         Ok(Ok(occasion))
     }

@@ -9,8 +9,9 @@ use verifier::replay::{Effects, End, Reach, Run};
 
 use super::{Judge, Occasion};
 use crate::Result;
-use crate::program::{Command, Condition, Program, Step, Values};
+use crate::program::{Command, Program, Step, Values};
 use crate::script::{self, Labels, Mode, SCRIPT};
+use crate::services::Sent;
 use crate::table::Role;
 
 /// A replay may take this long, plus a multiple of what its steps took when they were recorded.
@@ -30,6 +31,7 @@ pub(crate) struct Trial {
     pub(crate) home_changes: Vec<Change>,
     pub(crate) end: End,
     pub(crate) attempts: Vec<(usize, Reach)>,
+    pub(crate) sent: Sent,
     /// The values that the script had at its end.
     pub(crate) values: Values,
     /// The step at which the script stopped, and its last words.
@@ -57,6 +59,9 @@ pub(crate) struct Failure {
 impl Trial {
     /// What went wrong in the run itself, whatever its outcome.
     pub(crate) fn fault(&self) -> Option<String> {
+        if let Some(client) = self.sent.unanswered() {
+            return Some(format!("the cassette has no answer for a further call of `{client}`"));
+        }
         match (self.attempts.first(), self.failed.first(), &self.end) {
             (Some((at, reach)), ..) => Some(format!("step {} of the script {reach}", at + 1)),
             (_, Some(at), _) => Some(format!("step {} of the script fails", at + 1)),
@@ -70,6 +75,8 @@ impl Trial {
     pub(crate) fn stopped_cleanly(&self) -> bool {
         matches!(self.end, End::Exited(1..))
             && self.attempts.is_empty()
+            && !self.sent.has_change
+            && self.sent.unanswered().is_none()
             && self.observed.outcome.paths().next().is_none()
     }
 }
@@ -95,6 +102,7 @@ impl Judge<'_> {
         let typed = (mode == Mode::AsTyped).then(|| as_typed(program, &occasion.values(program)));
         let mut job = case.job(&example.stage, &example.suite)?;
         program.called().for_each(|callee| job.support.extend(callee.support.clone()));
+        self.supply_cassette(&mut job, program, occasion, &occasion.values(program))?;
         let script = script::render(typed.as_ref().unwrap_or(program), &Labels::default(), mode)?;
         let assets = program
             .steps
@@ -125,7 +133,8 @@ impl Judge<'_> {
         let mut observed = Observed::of_job(&example.stage, &job, &run, &example.suite.ignore)?;
         observed.outcome.answer =
             program.has_answer().then(|| recorder::render(&run.stdout, example.terminal.unwrap_or(COLUMNS)));
-        Ok(read(run, observed, job.before, typed.as_ref().unwrap_or(program), mode))
+        let sent = Sent::of(&job, &run, &observed);
+        Ok(Trial { sent, ..read(run, observed, job.before, typed.as_ref().unwrap_or(program), mode) })
     }
 }
 
@@ -138,8 +147,7 @@ fn as_typed(program: &Program, values: &Values) -> Program {
         .map(|value| (value.name.clone(), values[&value.name].clone()))
         .collect();
     let typed = |step: &Step| {
-        let is_off = matches!(&step.condition, Some(Condition::Switch(name)) if values[name] != "yes");
-        let command = if is_off {
+        let command = if step.is_off(values) {
             Command::new(":")
         } else if step.command.holes.is_empty() {
             step.command.clone()
@@ -191,6 +199,7 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
         changes: run.changes,
         home_changes: run.home_changes,
         end: run.end,
+        sent: Sent::default(),
         observed,
         before,
         statuses,
@@ -200,7 +209,9 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
 
 /// How long a replay of `program` may take. Time that was spent in an editor, or until Ctrl-C, says nothing.
 pub(crate) fn patience(program: &Program) -> Duration {
-    let is_timed = |step: &&Step| !step.is_stood_in() && !step.evidence.interrupted() && step.role != Role::Editor;
+    let is_timed = |step: &&Step| {
+        (!step.is_mocked() || step.works_offline) && !step.evidence.interrupted() && step.role != Role::Editor
+    };
     let has_job = program.steps.iter().any(|step| step.background.is_some());
     PATIENCE * if has_job { 4 } else { 1 }
         + program.steps.iter().filter(is_timed).map(|step| step.evidence.duration).sum::<Duration>() * SLOWDOWN

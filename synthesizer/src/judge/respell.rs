@@ -65,7 +65,7 @@ impl Respelling {
     }
 
     /// The same for what a file holds, in which the name of a path is likely chance.
-    pub(super) fn content(&self, text: &str) -> String {
+    pub(crate) fn content(&self, text: &str) -> String {
         Self::apply(text, self.0.iter().filter(|swap| !swap.is_path))
     }
 

@@ -6,15 +6,15 @@ use verifier::replay::Location;
 
 use super::{Judge, Respelling};
 use crate::evidence::{below, text_of};
-use crate::program::{Condition, Program, Runner, Source, Step, Values};
+use crate::program::{Program, Runner, Source, Step, Values};
 use crate::script;
 use crate::table::Role;
 
 impl Judge<'_> {
     pub(super) fn stand_ins(&self, program: &Program, values: &Values) -> Vec<StandIn> {
         let respelling = Respelling::of(program, values);
-        let is_off = |step: &Step| matches!(&step.condition, Some(Condition::Switch(name)) if values[name] != "yes");
-        let stood_in = program.numbered().filter(|(_, step)| step.is_stood_in() && !is_off(step));
+
+        let stood_in = program.numbered().filter(|(_, step)| step.is_mocked() && !step.is_off(values));
         stood_in.map(|(number, step)| self.stand_in(number, step, program, values, &respelling)).collect()
     }
 
@@ -52,7 +52,12 @@ impl Judge<'_> {
             arguments: self.arguments(number, step, program, values),
             stdout: if step.output == crate::program::Output::Shown { String::new() } else { evidence.output.clone() },
             exit: evidence.exit.unwrap_or(0),
-            files: below(Location::Workspace, &evidence.changes).into_iter().map(respelled).collect(),
+            runs_offline: step.works_offline,
+            files: below(Location::Workspace, &evidence.changes)
+                .into_iter()
+                .filter(|_| !step.works_offline)
+                .map(respelled)
+                .collect(),
             temp_files: below(Location::Temp, &evidence.changes),
             home_files: below(Location::Home, &evidence.changes),
             variables: evidence.variables.iter().map(|(name, text)| (name.clone(), respelling.text(text))).collect(),

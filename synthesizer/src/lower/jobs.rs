@@ -38,7 +38,7 @@ pub(super) fn mark(steps: &mut [Step]) {
         let mut port = None;
         for step in later[..lives].iter_mut().filter(|step| matches!(step.role, Role::Fetch | Role::Remote)) {
             // If the job does not listen there after all, the replay shows the call to reach outside.
-            if let Some(found) = LOOPBACK.captures(&step.line().text).and_then(|found| found[1].parse().ok()) {
+            if let Some(found) = loopback_port(&step.line().text) {
                 (port, step.runner) = (port.or(Some(found)), Runner::Script);
             }
         }
@@ -49,6 +49,15 @@ pub(super) fn mark(steps: &mut [Step]) {
     }
 }
 
-fn is_stop(step: &Step) -> bool {
+/// The first address in `text` of a port on this machine, such as `localhost:8000`.
+pub(crate) fn loopback_address(text: &str) -> Option<&str> {
+    LOOPBACK.find(text).map(|found| found.as_str())
+}
+
+pub(crate) fn loopback_port(text: &str) -> Option<u16> {
+    LOOPBACK.captures(text)?[1].parse().ok()
+}
+
+pub(crate) fn is_stop(step: &Step) -> bool {
     step.role == Role::Job && step.line().text == "stop_jobs"
 }

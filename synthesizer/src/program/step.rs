@@ -30,6 +30,9 @@ pub(crate) struct Step {
     pub(crate) functions: Vec<Line>,
     pub(crate) assets: Assets,
     pub(crate) role: Role,
+    pub(crate) calls: crate::services::Calls,
+    /// Although it is mocked, replays run it for its files: it makes them even when its connection is refused.
+    pub(crate) works_offline: bool,
     /// Nobody typed it: it sets a variable as the person's prompt hook or version manager did.
     pub(crate) is_implied: bool,
     pub(crate) runner: Runner,
@@ -137,6 +140,23 @@ impl Step {
             || matches!(&self.condition, Some(Condition::Switch(name)) if name == value)
     }
 
+    /// Whether a replay leaves all of it out. One that is stood in for and not mocked runs on the cassette.
+    pub(crate) fn is_mocked(&self) -> bool {
+        self.is_stood_in() && !(self.calls.are_played() && matches!(self.runner, Runner::Download | Runner::Outside))
+    }
+
+    /// Whether its switch is off in `values`.
+    pub(crate) fn is_off(&self, values: &super::Values) -> bool {
+        matches!(&self.condition, Some(Condition::Switch(name)) if values[name] != "yes")
+    }
+
+    /// Whether it can be run again after a failure half way, with the same result as if it had run once.
+    pub(crate) fn can_be_retried(&self) -> bool {
+        let appends = self.line().parsed.redirects().any(|redirect| redirect.flow == crate::shell::Flow::Append);
+        !appends && self.known().all(|known| known.rule.role <= Role::Guard || known.rule.role >= Role::Either)
+    }
+
+    /// Whether something stands in for it in a replay, or for its calls to services.
     pub(crate) fn is_stood_in(&self) -> bool {
         self.runner != Runner::Script
     }

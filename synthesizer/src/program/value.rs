@@ -23,6 +23,8 @@ pub(crate) struct Value {
     /// What the flag accepts.
     pub(crate) shapes: Vec<Shape>,
     pub(crate) proofs: BTreeSet<Proof>,
+    /// It says where a call to a service goes.
+    pub(crate) is_target: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,6 +16,9 @@ use crate::script::Mode;
 use crate::table::Role;
 use crate::{Error, Result, lower, needs};
 
+/// How often the masks of the calls are learnt anew before a step whose calls still differ is mocked.
+const MOST_LESSONS: usize = 3;
+
 pub(super) struct Baseline<'a, 'b> {
     pub(super) whole: Program,
     pub(super) example: Example,
@@ -111,9 +114,15 @@ impl<'a, 'b> Baseline<'a, 'b> {
 
     /// Tries what could make a replay agree with the recording, the likeliest first, and stops at what does.
     pub(super) fn establish(&mut self) -> Result<()> {
+        self.expect_calls()?;
         let Some(trial) = self.attempt()? else { return Ok(()) };
-        let remedies: [fn(&mut Self) -> Result<bool>; 4] =
-            [Self::use_fallbacks, Self::fetch_settings, Self::replay_failures, Self::replay_no_failures];
+        let remedies: [fn(&mut Self) -> Result<bool>; 5] = [
+            Self::use_fallbacks,
+            Self::fetch_settings,
+            Self::replay_failures,
+            Self::replay_no_failures,
+            Self::mock_calls,
+        ];
         for remedy in remedies {
             if self.reproduced || !self.budget.has_time() {
                 break;
@@ -134,6 +143,7 @@ impl<'a, 'b> Baseline<'a, 'b> {
     /// Replays the working steps until each is faithful or stood in for, and learns the masks.
     /// None if this machine's sandbox cannot run them.
     fn attempt(&mut self) -> Result<Option<Trial>> {
+        let mut lessons = 0..MOST_LESSONS;
         let trial = loop {
             let trial = self.judge().trace(&self.program())?;
             if let Some((at, reach)) =
@@ -141,7 +151,7 @@ impl<'a, 'b> Baseline<'a, 'b> {
             {
                 self.notes.push(format!("step {} {reach}", self.program().steps[*at].index()));
                 return Ok(None);
-            } else if !self.correct(&trial)? {
+            } else if !self.correct(&trial)? && !self.correct_calls(&trial, lessons.next().is_some())? {
                 break trial;
             }
         };

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use recorder::Fetched;
 use snapshot::{Change, RelPath};
-use verifier::replay::{End, Location};
+use verifier::replay::{End, Location, Reach};
 
 use super::baseline::{Baseline, use_fallback};
-use crate::Result;
 use crate::evidence::parents;
 use crate::judge::{Failure, Trial};
 use crate::program::{Background, Runner, Step};
 use crate::similarity::similarity;
 use crate::table::{Role, Trait, is_optional_setting, look_up};
+use crate::{Result, services};
 
 /// How alike a replay's output must be to the recorded one for its failure to be the recording's too.
 const SAME_OUTPUT: f32 = 0.6;
@@ -26,7 +26,7 @@ impl Baseline<'_, '_> {
         let mut changed = false;
         for (position, &at) in listed.iter().enumerate() {
             let step = &mut self.whole.steps[at];
-            if !step.is_stood_in() {
+            if !step.is_mocked() {
                 step.effects = Arc::new(trial.effects.get(&position).cloned().unwrap_or_default());
                 changed |= correct_job(step, trial.statuses[position].is_some() && trial.end != End::TimedOut);
             }
@@ -34,13 +34,30 @@ impl Baseline<'_, '_> {
         if changed {
             return Ok(true);
         }
+        let mut settled = BTreeSet::new();
         for (position, reach) in &trial.attempts {
-            changed |= stand_in(&mut self.whole.steps[listed[*position]], format!("it {reach}"));
+            let step = &mut self.whole.steps[listed[*position]];
+            // One step's attempts all count against the way in which it was replayed this time.
+            if !settled.insert(*position) {
+                continue;
+            }
+            let is_unrecorded = matches!(reach, Reach::Connect(address) if !address.starts_with('/'))
+                && step.role == Role::Unknown
+                && !step.calls.has_request();
+            self.notes.extend(is_unrecorded.then(|| {
+                format!(
+                    "step {} {reach}, which was not recorded; if it speaks HTTP, record the task with `--proxy`",
+                    step.index()
+                )
+            }));
+            let works_offline = !step.is_stood_in() && super::calls::works_offline(step, *position, trial);
+            changed |= services::play(step) || stand_in(step, format!("it {reach}"));
+            step.works_offline = works_offline && step.is_mocked() && step.runner == Runner::Outside;
         }
         // A step after an unfaithful one may go wrong only because of that, so they are settled one at a time.
         let first_attempt = trial.attempts.iter().map(|(position, _)| *position).min().unwrap_or(listed.len());
         for (position, &at) in listed.iter().enumerate().take(first_attempt) {
-            if !self.whole.steps[at].is_stood_in() && self.settle(at, position, trial)? {
+            if !self.whole.steps[at].is_mocked() && self.settle(at, position, trial)? {
                 changed = true;
                 if self.budget.has_time() || trial.statuses[position].is_none() {
                     break;
@@ -87,9 +104,10 @@ impl Baseline<'_, '_> {
         };
         let is_mere_look =
             step.role <= Role::Look && !step.is_answer() && !step.leaves_a_trace() && step.planned != Some(true);
-        match (hidden, fault) {
+        match (hidden, fault.or_else(|| super::calls::unwritten(step))) {
             (None, None) => return Ok(false),
             _ if is_mere_look => self.working.retain(|other| *other != at),
+            (Some(why), _) | (_, Some(why)) if step.calls.are_played() => _ = services::mock(step, &why),
             (None, Some(_)) if use_fallback(step) => {}
             // A push to a folder that the sandbox hides makes no attempt that can be seen.
             (_, Some(_)) if step.role == Role::Either => {
@@ -202,7 +220,8 @@ impl Baseline<'_, '_> {
         for failure in &trial.failures {
             let step = &mut self.whole.steps[listed[failure.step]];
             for (call, status) in failed_calls(step, failure) {
-                let is_check = look_up(&step.line().parsed.calls[call]).rule.role >= Role::Check
+                let is_check = !step.calls.are_played()
+                    && look_up(&step.line().parsed.calls[call]).rule.role >= Role::Check
                     && step.is_check()
                     && !step.leaves_a_trace();
                 if !is_check || step.evidence.exit == Some(status) {
@@ -247,7 +266,7 @@ fn failed_calls(step: &Step, failure: &Failure) -> Vec<(usize, i32)> {
 /// Makes `step` one that reaches outside. False if it was known to.
 fn stand_in(step: &mut Step, reason: String) -> bool {
     if step.is_stood_in() {
-        return false;
+        return services::mock(step, &reason);
     }
     let only_reads = step.role == Role::Fetch || step.main_call().is_some_and(|known| known.has(Trait::Brings));
     (step.runner, step.reason, step.background) =

@@ -23,13 +23,15 @@ pub(super) fn find(whole: &Program, plan: &Plan) -> BTreeSet<Location> {
         let is_wanted = whole.goal.to_lowercase().contains(&name.to_lowercase())
             || plan.undo.contains(&format!("leftover:{}", change.at))
             || whole.steps.iter().any(|step| {
-                (step.is_stood_in() || step.planned == Some(true)) && step.evidence.named.contains(&change.at)
+                (step.is_stood_in() && !step.calls.all_failed() || step.planned == Some(true))
+                    && step.evidence.named.contains(&change.at)
             });
         let mut writers = whole.steps.iter().enumerate().filter(|(_, step)| writes_it(step));
         let is_empty = change.after.as_ref().is_some_and(|entry| entry.size() == 0);
         let is_abandoned = |(at, step): (usize, &Step)| {
             let is_retried = is_empty && whole.steps[at + 1..].iter().any(|later| retries(later, step, &change.at));
-            step.evidence.changes.len() == 1 && (is_throwaway(&name) || is_retried)
+            let is_error_page = step.evidence.failed && step.calls.all_failed();
+            step.evidence.changes.len() == 1 && (is_throwaway(&name) || is_retried || is_error_page)
         };
         !is_wanted && writers.all(is_abandoned)
     };

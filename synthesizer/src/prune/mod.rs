@@ -2,6 +2,7 @@
 //! backwards through that, and a second replay confirms the result. A step is dropped only on evidence.
 
 mod baseline;
+mod calls;
 mod faithful;
 mod history;
 mod leftovers;

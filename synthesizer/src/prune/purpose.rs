@@ -25,6 +25,8 @@ pub(super) enum Purpose {
     Check,
     /// It had nothing to do, but would on other data.
     OtherData,
+    /// Nothing uses its reply, so the request itself may be the point.
+    Ping,
 }
 
 /// What the traced replay shows of a step that changed nothing.
@@ -41,7 +43,7 @@ pub(super) fn candidates(steps: &[Step]) -> Steps {
     let matters = |at: usize| {
         let (step, evidence) = (&steps[at], &steps[at].evidence);
         let has_job_before = steps[..at].iter().any(|earlier| earlier.background.is_some());
-        let only_asks = step.runner == Runner::Download && !ends_in_test(step);
+        let only_asks = step.runner == Runner::Download && !ends_in_test(step) && !step.calls.has_request();
         let acts = step.role > Role::Look && !only_asks || step.has(Trait::Waits) && has_job_before;
         let ran = step.line().parsed.valid || evidence.exit != Some(SYNTAX_ERROR);
         let writes = (!evidence.overwrites.is_empty() || step.known().any(|known| known.saves())) && step.worked();
@@ -49,6 +51,12 @@ pub(super) fn candidates(steps: &[Step]) -> Steps {
             && (step.leaves_a_trace() || writes || acts && evidence.succeeded() || step.runner == Runner::Person)
     };
     (0..steps.len()).filter(|&at| steps[at].planned.unwrap_or_else(|| steps[at].is_answer() || matters(at))).collect()
+}
+
+/// Whether the step made a request that succeeded, and neither kept nor tested the reply.
+pub(super) fn may_be_ping(step: &Step) -> bool {
+    let only_asked = step.runner == Runner::Download && !step.leaves_a_trace() && step.evidence.overwrites.is_empty();
+    only_asked && step.calls.has_request() && step.evidence.succeeded() && !ends_in_test(step)
 }
 
 /// Whether the step pipes into a search or a test, as in `curl … | grep Welcome`.
@@ -76,7 +84,14 @@ pub(super) fn mark_last_answer(steps: &mut [Step]) {
     let last_change = steps.iter().rposition(|step| !step.evidence.changes.is_empty());
     let mut answering = (0..steps.len()).rev().filter(|&at| answers(&steps[at]));
     if let Some(at) = answering.clone().find(|&at| Some(at) != last_change).or(answering.next()) {
-        steps[at].output = Output::Answer;
+        // The last part of a line that was split has what all its parts printed. A mocked one could not repeat its share.
+        let line = steps[at].index();
+        let is_earlier_part = |step: &&mut Step| step.index() == line && step.is_stood_in();
+        let mut parts: Vec<&mut Step> = steps[..at].iter_mut().filter(is_earlier_part).collect();
+        if parts.iter().all(|part| !part.is_mocked()) {
+            parts.iter_mut().for_each(|part| part.output = Output::Answer);
+            steps[at].output = Output::Answer;
+        }
     }
 }
 
@@ -95,7 +110,7 @@ pub(super) fn of_all(
             _ if step.runner == Runner::Person => Some(Purpose::Unseen),
             _ if !step.evidence.succeeded() => None,
             _ if step.needs_consent() && step.is_stood_in() => Some(Purpose::Unseen),
-            _ if step.background.is_some() => None,
+            _ if step.background.is_some() || may_be_ping(step) && step.role == Role::Fetch => None,
             Role::Guard => {
                 let mut before_any_change = later.take_while(|later| later.evidence.changes.is_empty());
                 (!before_any_change.any(|later| later.line().text == step.line().text)).then_some(Purpose::Check)

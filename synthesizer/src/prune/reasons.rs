@@ -41,6 +41,7 @@ fn why_kept(step: &Step, purpose: Option<Purpose>, in_doubt: bool, recording: &R
             return Ruling::kept(Reason::Unsure, format!("not understood: {}", step.reason));
         }
         _ if step.runner == Runner::Person => (Reason::Unsure, step.reason.as_str()),
+        (Some(Purpose::Ping), _) => (Reason::Unsure, "nothing uses its reply, but it may be a ping"),
         _ if step.is_stood_in() => (Reason::External, step.reason.as_str()),
         (Some(Purpose::Answer), _) => (Reason::Needed, "it prints the answer"),
         (Some(Purpose::Planned), _) => (Reason::Planned, "the plan keeps it"),
@@ -98,12 +99,15 @@ fn why_dropped<'a>(
         _ if step.planned == Some(false) => (Reason::Planned, "the plan drops it".to_owned()),
         _ if evidence.interrupted() => (Reason::Failed, "it was interrupted".to_owned()),
         Some(exit @ 1..) if !(is_known_look && step.worked()) => (Reason::Failed, format!("it exited {exit}")),
-        Some(0) if evidence.failed => (Reason::Failed, "it failed behind a pipe".to_owned()),
+        Some(0) if evidence.failed => {
+            (Reason::Failed, crate::services::why_failed(step).unwrap_or_else(|| "it failed behind a pipe".to_owned()))
+        }
         _ if evidence.failed => (Reason::Failed, "the imported file shows that it failed".to_owned()),
         _ if evidence.mode == Mode::Interactive => {
             (Reason::Look, "it was interactive, cannot be replayed, and changed nothing".to_owned())
         }
         _ if is_known_look && step.has(Trait::Waits) => (Reason::Look, "it only waited".to_owned()),
+        _ if super::purpose::may_be_ping(step) => (Reason::Look, "a later step makes the same request".to_owned()),
         _ if is_known_look => (Reason::Look, "it changed nothing".to_owned()),
         _ => match (leftover, secret, later.find(replaces)) {
             (Some(change), ..) => (Reason::Superseded, format!("an attempt that left {} behind", change.at)),

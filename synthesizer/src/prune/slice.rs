@@ -62,6 +62,14 @@ impl<'a> Slicer<'a> {
             among.iter().copied().filter(|&at| purpose::had_nothing_to_do(steps, at) && slicer.would_matter(at, &kept));
         let idle: Vec<usize> = idle.filter(|at| !kept.contains(at)).collect();
         slicer.purposes.extend(idle.into_iter().map(|at| (at, Purpose::OtherData)));
+        let mut kept = kept;
+        for &at in among.iter().rev().filter(|&&at| purpose::may_be_ping(&steps[at])) {
+            let later = kept.range(at + 1..).map(|&later| &steps[later]);
+            if !kept.contains(&at) && !crate::services::is_repeated_by(&steps[at], later) {
+                slicer.purposes.insert(at, Purpose::Ping);
+                kept.insert(at);
+            }
+        }
         Ok(slicer)
     }
 

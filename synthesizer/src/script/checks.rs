@@ -37,6 +37,11 @@ pub(super) fn before_steps(main: &mut Main) {
         if let Some(Background::Serves(port)) = step.background {
             main.push_for(&[number], "need_free_port", [port.to_string()]);
         }
+        let target = crate::services::target(step, program);
+        if !target.is_empty() {
+            main.uses.insert("targets".to_owned());
+            main.lines.push(format!("skill_targets[{number}]=\"{target}\""));
+        }
         if step.needs_consent() {
             main.push_for(&[number], "need_consent", [number.to_string()]);
         }

@@ -85,11 +85,12 @@ impl Main<'_> {
         }
         let functions: &[&str] = match step.runner {
             Runner::Script => &[],
-            Runner::Download => &["stand_in", "within_time_limit", "retry"],
-            Runner::Outside | Runner::NotUnderstood => &["stand_in", "within_time_limit"],
-            Runner::Agent | Runner::Person => &["stand_in", "hand_over"],
+            Runner::Download if step.can_be_retried() => &["within_time_limit", "retry"],
+            Runner::Download => &["within_time_limit", "read"],
+            Runner::Outside | Runner::NotUnderstood => &["within_time_limit"],
+            Runner::Agent | Runner::Person => &["hand_over"],
         };
-        self.uses.extend(functions.iter().map(|&name| name.to_owned()));
+        self.uses.extend(functions.iter().copied().chain(step.is_mocked().then_some("stand_in")).map(str::to_owned));
         if is_strict && matches!(step.runner, Runner::Outside | Runner::NotUnderstood) {
             self.push("keep_changes", [number.to_string()]);
         }
@@ -185,6 +186,11 @@ pub(crate) fn render(program: &Program, labels: &Labels, mode: Mode) -> Result<S
             .filter(|(_, step)| step.only_callee().is_some())
             .map(|(number, _)| number)
             .collect(),
+        played: program
+            .numbered()
+            .filter(|(_, step)| step.is_stood_in() && !step.is_mocked())
+            .map(|(number, _)| number)
+            .collect(),
         dependency_folders: program.needs.dependency_folders.iter().map(|name| quote(name)).collect(),
         time_limit: reaching.map(|step| step.evidence.duration.as_secs() * 5).fold(TIME_LIMIT, u64::max),
         answers: program.has_answer(),
@@ -244,7 +250,8 @@ fn kind(step: &Step) -> &'static str {
         (Runner::Script, Role::Setting) => "setting",
         (Runner::Script, _) if step.is_check() => "check",
         (Runner::Script, _) => "local",
-        (Runner::Download, _) => "download",
+        (Runner::Download, _) if step.can_be_retried() => "download",
+        (Runner::Download, _) => "read",
         (Runner::Outside | Runner::NotUnderstood, _) => "outside",
         (Runner::Agent, _) => "agent",
         (Runner::Person, _) => "person",
@@ -253,7 +260,7 @@ fn kind(step: &Step) -> &'static str {
 
 /// The status other than 0 that the step had in the recording, unless the call that gave it is excused by itself.
 pub(crate) fn allowed_status(step: &Step) -> Option<i32> {
-    let is_excused = !step.is_stood_in() && !step.lenient && step.output != Output::Findings;
+    let is_excused = !step.is_mocked() && !step.lenient && step.output != Output::Findings;
     let exit = step.evidence.exit.filter(|exit| *exit != 0)?;
     let by_call = step.quiet_status() == Some(exit) || step.tolerated.values().any(|status| *status == exit);
     (!(is_excused && by_call)).then_some(exit)

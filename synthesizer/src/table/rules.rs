@@ -189,6 +189,8 @@ impl Known {
         let is_file = self.call.words.first().is_some_and(|word| word.text.contains('/'));
         let has_verbs = TABLE.options_before_verb.contains_key(self.call.program())
             || !self.has(Trait::Base) && !is_file && self.rule.language.is_none() && self.rule.role > Role::Local;
+        let has_verbs =
+            has_verbs && !TABLE.targets.get(self.call.program()).is_some_and(|names| names.contains_key(""));
         let depth = if self.call.operands().next().is_some_and(|word| word.text == "run") { 2 } else { 1 };
         self.call.operands().take_while(is_plain).take(if has_verbs { depth } else { 0 }).collect()
     }

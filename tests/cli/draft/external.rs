@@ -29,7 +29,7 @@ fn the_local_part_of_a_mixed_line_stays_under_test_and_the_rest_cannot_be_edited
     let draft = Draft::recorded(&world, "seq 2 > rows", "Send the rows", &[&line], "partial");
     assert_eq!(
         (&draft.report["verification"]["steps_run"], &draft.report["verification"]["steps"]),
-        (&2.into(), &3.into())
+        (&3.into(), &3.into())
     );
     let script = draft.read("scripts/run.sh");
     for (old, new) in [("sort -r", "sort"), ("/up", "/down")] {
@@ -85,7 +85,7 @@ fn a_download_into_a_temporary_file_is_kept_even_if_the_file_held_the_same() {
     std::fs::write(&file, "7\n").unwrap();
     let path = file.path().display();
     let commands = [format!("curl -s {}/n -o {path}", server.url), format!("tr 7 8 < {path} > out")];
-    assert_eq!(Draft::recorded(&world, "", "Fetch", &[&commands[0], &commands[1]], "partial").kept(), [1, 2]);
+    assert_eq!(Draft::recorded(&world, "", "Fetch", &[&commands[0], &commands[1]], "pass").kept(), [1, 2]);
 }
 
 #[test]

@@ -48,22 +48,22 @@ impl Draft {
         self.report[name].as_array().unwrap().iter()
     }
 
-    fn kept(&self) -> Vec<u64> {
+    pub(crate) fn kept(&self) -> Vec<u64> {
         self.list("steps").filter(|step| step["kept"] == true).map(|step| step["index"].as_u64().unwrap()).collect()
     }
 
-    fn reasons(&self) -> Vec<&str> {
+    pub(crate) fn reasons(&self) -> Vec<&str> {
         self.list("steps").map(|step| step["reason"].as_str().unwrap()).collect()
     }
 
     /// Each parameter as `--flag recorded`.
-    fn parameters(&self) -> Vec<String> {
+    pub(crate) fn parameters(&self) -> Vec<String> {
         self.list("parameters")
             .map(|one| format!("{} {}", one["flag"].as_str().unwrap(), one["recorded"].as_str().unwrap()))
             .collect()
     }
 
-    fn cases(&self) -> Vec<&str> {
+    pub(crate) fn cases(&self) -> Vec<&str> {
         self.report["verification"]["cases"]
             .as_array()
             .unwrap()
@@ -72,12 +72,12 @@ impl Draft {
             .collect()
     }
 
-    fn read(&self, file: &str) -> String {
+    pub(crate) fn read(&self, file: &str) -> String {
         std::fs::read_to_string(self.path.join(file)).unwrap()
     }
 
     /// Runs the script in the workspace.
-    fn run(&self, world: &World, args: &[&str]) -> Ran {
+    pub(crate) fn run(&self, world: &World, args: &[&str]) -> Ran {
         Ran::of(world.program("bash").arg(self.path.join("scripts/run.sh")).args(args))
     }
 
@@ -100,7 +100,7 @@ impl Draft {
 
     /// Requires what every draft must be: valid, short, and clean to shellcheck.
     #[track_caller]
-    fn assert_well_formed(&self, world: &World) {
+    pub(crate) fn assert_well_formed(&self, world: &World) {
         Ran::of(std::process::Command::new("agentskills").arg("validate").arg(&self.path)).exits(0);
         Ran::of(world.program("shellcheck").arg(self.path.join("scripts/run.sh"))).exits(0);
         world.skillrec(&["lint", "--strict", self.path.to_str().unwrap()]).exits(0);

@@ -59,6 +59,20 @@ fn where_pidfd_getfd_is_refused_only_a_step_with_its_own_server_is_unverified() 
 }
 
 #[test]
+fn a_bubblewrap_without_overlays_copies_a_large_project() {
+    let mut world = with_skill("rm 1 && ls | wc -l");
+    // Like one from before version 0.11, this copy does not know the option.
+    super::replace_bubblewrap(&mut world, "");
+    world.bash("LC_ALL=C sed s/--overlay-src/--unknown-src/g /usr/bin/bwrap > ../bin/bwrap");
+    world.bash("mkdir it/tests/start; cd it/tests/start; touch {1..600}");
+    let expect = "expect: {answer: '599', changes: [{path: '1', is: deleted}]}";
+    world.write("it/tests/cases.yaml", format!("version: 2\nstart: start\ncases: [{{name: normal, {expect}}}]"));
+    world.set_env("SKILLREC_SANDBOX", "bubblewrap");
+    world.skillrec(&["doctor"]).exits(0).says("it has no overlays here");
+    world.skillrec(&["verify", "it", "--repeat", "3"]).exits(0);
+}
+
+#[test]
 fn a_full_temporary_folder_is_reported_as_that() {
     for (before, script) in [("cat /dev/zero > small/all", "echo done"), (":", "cat /dev/zero > all && echo done")] {
         let world = with_skill(script);

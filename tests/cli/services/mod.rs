@@ -1,5 +1,7 @@
 //! Calls to services: recorded through shims and the proxy, and replayed from a cassette.
 
+mod database;
+mod drafting;
 mod recording;
 mod replaying;
 

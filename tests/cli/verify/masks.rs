@@ -39,13 +39,13 @@ fn verify_later(world: &World, skill: &str) -> Ran {
     let library = world.bash("faketime -f +0 printenv LD_PRELOAD");
     let cases = world.work.join(skill).join("tests/cases.yaml");
     let yaml = fs::read_to_string(&cases).unwrap();
-    let env = format!("\nenv:\n  LD_PRELOAD: {}\n  FAKETIME: +200d\n  NO_FAKE_STAT: '1'\n", library.trim());
+    let env = format!("\nenv:\n  LD_PRELOAD: {}\n  FAKETIME: +366d\n  NO_FAKE_STAT: '1'\n", library.trim());
     let shifted = if yaml.contains("\nenv:\n") { yaml.replace("\nenv:\n", &env) } else { yaml + &env };
     fs::write(cases, shifted).unwrap();
     let mut command = world.command(&["verify", skill]);
     let clock = [
         ("LD_PRELOAD", library.trim()),
-        ("FAKETIME", "+200d"),
+        ("FAKETIME", "+366d"),
         ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
         ("NO_FAKE_STAT", "1"),
     ];
@@ -53,7 +53,7 @@ fn verify_later(world: &World, skill: &str) -> Ran {
 }
 
 #[test]
-fn a_skill_verifies_months_later_in_another_zone_and_locale_under_another_user_and_path() {
+fn a_skill_verifies_a_year_later_in_another_zone_and_locale_under_another_user_and_path() {
     let mut world = World::new();
     world.set_env("TZ", "Europe/Berlin");
     world.bash(r#"git init -q; printf '%s sold 3\n2020-01-01 sold 1\n' "$(date +%F)" > sales.txt; git add .; git commit -qm Start"#);
@@ -80,6 +80,19 @@ fn a_skill_verifies_months_later_in_another_zone_and_locale_under_another_user_a
     other.bash(r#"sed -i "s/\$(date -d yesterday +%d.%m.%Y)/$(date -d yesterday +%d.%m.%Y)/" daily/scripts/run.sh"#);
     other.write("daily/tests/cases.yaml", fs::read(draft.join("tests/cases.yaml")).unwrap());
     verify_later(&other, "daily").exits(1).says("differs in new commit 1");
+}
+
+#[test]
+fn the_example_drafts_verify_a_year_later() {
+    let mut world = World::new();
+    world.set_env("PATH", "/usr/bin:/bin");
+    world.bash(&format!("cp -r '{}'/drafts/* .", env!("CARGO_MANIFEST_DIR")));
+    let names = world.bash("ls -d */");
+    assert!(names.lines().count() >= 3);
+    for name in names.lines().map(|name| name.trim_end_matches('/')) {
+        let verdict = synthesizer::Report::read(&world.work.join(name)).unwrap().unwrap().verdict;
+        verify_later(&world, &format!("./{name}")).says(&format!("{name}: {verdict}"));
+    }
 }
 
 #[test]

@@ -151,6 +151,8 @@ pub(super) struct StandInFile {
     pub(super) stdout: String,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) exit: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) runs_offline: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) files: Vec<ItemFile>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

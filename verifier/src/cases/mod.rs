@@ -213,6 +213,8 @@ pub struct StandIn {
     pub arguments: BTreeMap<String, String>,
     pub stdout: String,
     pub exit: i32,
+    /// The step also runs, with all that it tries to reach refused, and so makes its files itself.
+    pub runs_offline: bool,
     /// Only each change's `after` counts.
     pub files: Vec<Change>,
     /// The same, below the temporary folder.

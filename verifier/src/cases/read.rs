@@ -282,6 +282,7 @@ impl<'a> Reader<'a> {
             arguments: file.arguments,
             stdout: file.stdout,
             exit: file.exit,
+            runs_offline: file.runs_offline,
             files: changes(file.files)?,
             temp_files: changes(file.temp_files)?,
             home_files: changes(file.home_files)?,

@@ -193,6 +193,7 @@ impl Writer<'_> {
             arguments: stand_in.arguments.clone(),
             stdout: stand_in.stdout.clone(),
             exit: stand_in.exit,
+            runs_offline: stand_in.runs_offline,
             files: items(&stand_in.files)?,
             temp_files: items(&stand_in.temp_files)?,
             home_files: items(&stand_in.home_files)?,

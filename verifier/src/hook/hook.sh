@@ -36,6 +36,20 @@ skillrec_clear() { command -p mkdir -p -- "${1%/*}" && skillrec_delete "$1"; }
 skillrec_link() { skillrec_clear "$2" && command -p ln -s -- "$1" "$2"; }
 skillrec_file() { skillrec_clear "$3" && skillrec_content "$skillrec_data/$2" "$3" && command -p chmod -- "$1" "$3"; }
 
+# skillrec_run_offline STEP PHASE: runs the step for its files. Its output and its status are those of a refused connection.
+skillrec_run_offline() {
+  local skillrec_phase=''
+  read -r skillrec_phase 2>/dev/null <"$SKILLREC_NOTES/phase" || :
+  echo "$2" >|"$SKILLREC_NOTES/phase"
+  (
+    # Without SKILLREC_HOOK, the step's function has been replaced by a call of this file.
+    # shellcheck source=/dev/null
+    [ -n "${SKILLREC_HOOK-}" ] || . "$skillrec_data/body.sh"
+    "step_$1"
+  ) >/dev/null 2>&1 || :
+  echo "$skillrec_phase" >|"$SKILLREC_NOTES/phase"
+}
+
 # A recorded push moved a remote-tracking ref to the recorded commit. The replay's commit has another id, so the ref
 # goes to the local branch of the same name, or else to HEAD.
 skillrec_content() {

@@ -18,6 +18,9 @@ use crate::outcome::mask;
 use crate::outcome::text::{self, Part};
 use crate::replay::Job;
 
+/// The phase of a mocked step that runs all the same. What it tries to reach is refused, as expected.
+pub(crate) const OFFLINE: &str = "offline";
+
 /// A call of `date` that holds nothing but its options and a format of fields and separators.
 static DATE_CALL: LazyLock<regex::Regex> = LazyLock::new(|| {
     regex::Regex::new(r#"\$\(date( -u| -d ('[\w +-]+'|"[\w +-]+"|\w+))* ['"]?\+['"]?%[%\w.:-]*\w['"]?\)"#)
@@ -32,6 +35,9 @@ pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()>
     for stand_in in stand_ins.iter().filter(|stand_in| seen.insert(stand_in.step)) {
         let step = stand_in.step;
         let (mut supply, clocks) = (String::new(), clocks(stand_in));
+        if stand_in.runs_offline {
+            supply += &format!("skillrec_run_offline {step} {OFFLINE}\n");
+        }
         let roots = ["SKILLREC_WORKSPACE", "SKILLREC_TEMP", "SKILLREC_HOME"];
         for (root, changes) in roots.into_iter().zip([&stand_in.files, &stand_in.temp_files, &stand_in.home_files]) {
             for Change { path, after, .. } in changes {

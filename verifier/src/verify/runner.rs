@@ -169,6 +169,8 @@ impl CaseRunner<'_> {
             (end, _) => faults.push(Mismatch::new(SCRIPT, ending(end))),
         }
         let reached = run.attempts.iter().filter(|attempt| !matches!(attempt.what, Reach::NeedsBubblewrap(_)));
+        let runs_offline = case.stand_ins.iter().any(|stand_in| stand_in.runs_offline);
+        let reached = reached.filter(|attempt| !(runs_offline && attempt.phase == hook::OFFLINE));
         faults.extend(reached.map(|attempt| Mismatch::new(SCRIPT, format!("reached outside: {}", attempt.what))));
         let answer = case.expected.as_ref().filter(|_| case.dry_run).and_then(|expected| expected.answer.clone());
         let nothing = Expected { answer, time_zone: self.suite.pins.time_zone.clone(), ..Expected::default() };

@@ -12,6 +12,7 @@ mod others;
 mod paths;
 mod printed;
 mod search;
+mod targets;
 mod untested;
 
 use std::collections::BTreeMap;
@@ -46,6 +47,7 @@ fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidat
     found::refs(&mut search)?;
     found::dates(&mut search);
     printed::printed(&mut search);
+    targets::find(&mut search);
     numbers::settings(&mut search);
     chosen::addresses(&mut search);
     chosen::varying(&mut search, varying);
@@ -172,7 +174,7 @@ fn judge_all(this: &mut Generalised, mut program: Program, mut candidates: Vec<C
     for (candidate, fate) in candidates.iter().zip(fates) {
         let is_local = program
             .value(&candidate.name)
-            .is_some_and(|value| program.users(value).iter().any(|number| !program.steps[number - 1].is_stood_in()));
+            .is_some_and(|value| program.users(value).iter().any(|number| !program.steps[number - 1].is_mocked()));
         let said = this.evidence.entry(candidate.name.clone()).or_default();
         match fate {
             Fate::Proven(proof, with, cases) => {

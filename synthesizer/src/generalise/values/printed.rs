@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::search::{Insistence, Place, Search};
 use crate::generalise::Facts;
-use crate::program::{Kind, Output, Pick, Source, Step, Value};
+use crate::program::{Kind, Output, Pick, Runner, Source, Step, Value};
 use crate::shell::Edge;
 use crate::table::{Role, Setting, Trait};
 
@@ -40,8 +40,10 @@ fn copied<'a>(facts: &Facts<'a>) -> Vec<Copied<'a>> {
                 sources.iter().rev().find_map(|source| Some((*source, Some(pick(&source.evidence.output, text)?))));
             let Some((source, pick)) = picked.or(sources.first().map(|source| (*source, None))) else { continue };
             // One digit is on every screen. It counts only as the first word of the last thing that was looked at.
+            // A service's reply may also have it under a label, as a count of pages.
+            let is_labelled = source.calls.are_played() && super::names::label(&source.evidence.output, text).is_some();
             let is_telling = text.len() > 1
-                || pick == Some(Pick::Word(1))
+                || (pick == Some(Pick::Word(1)) || pick.is_some() && is_labelled)
                     && earlier().last().is_some_and(|last| last.id == source.id)
                     && text != "0"
                     && text != "1";
@@ -75,18 +77,22 @@ fn can_repeat(source: &Step, facts: &Facts) -> bool {
     let before = facts.program.steps.iter().rfind(|step| step.id < source.id);
     let is_there =
         before.map_or(&facts.program.roots.first_folder, |step| &step.evidence.ends_in) == &source.evidence.cwd;
+    let is_read = source.runner == Runner::Download && !source.is_mocked() && !facts.program.runbook;
+    let kept = facts.program.steps.iter().find(|step| step.id == source.id);
     is_there
-        && !source.is_stood_in()
+        && (!source.is_stood_in() || is_read)
         && !source.leaves_a_trace()
         && !source.has(Trait::Idle)
-        && facts.program.number_of(source.id).is_none()
+        && kept.is_none_or(|kept| is_read && kept.output == Output::Shown)
 }
 
 /// The dropped steps that a value may be taken from.
 pub(in crate::generalise) fn printing_steps(facts: &Facts) -> Vec<Step> {
     copied(facts)
         .into_iter()
-        .filter(|one| one.pick.is_some() && can_repeat(one.source, facts))
+        .filter(|one| {
+            one.pick.is_some() && can_repeat(one.source, facts) && facts.program.number_of(one.source.id).is_none()
+        })
         .map(|one| one.source.clone())
         .collect()
 }
@@ -113,15 +119,21 @@ pub(super) fn printed(search: &mut Search) {
         let mut value = Value { kind, recorded: text.clone(), ..Value::default() };
         let label = super::names::label(&source.evidence.output, &text);
         let key = source.key().and_then(|key| skill::name::slug(&key)).map(|key| format!("--{key}-{}", kind.noun()));
-        match pick.filter(|_| can_repeat(source, facts)) {
+        // What a change is done to, such as a process to end, is never picked from a service's reply unseen.
+        let is_picked_by_eye = source.is_stood_in()
+            && places
+                .iter()
+                .any(|place| facts.program.steps.iter().any(|step| step.id == place.step && step.needs_consent()));
+        match pick.filter(|_| can_repeat(source, facts) && !is_picked_by_eye) {
             _ if is_in_a_name => {}
             Some(pick) => {
                 value.source = Source::Printed { step: source.id, pick };
                 let flags: Vec<String> = label.into_iter().chain([format!("--{}", kind.noun())]).chain(key).collect();
-                if search.add(value, &flags, &places, Insistence::Wanted).is_some()
-                    && search.program.number_of(source.id).is_none()
-                {
-                    search.program.insert(Step { output: Output::Captured, ..source.clone() });
+                if search.add(value, &flags, &places, Insistence::Wanted).is_some() {
+                    let kept = search.program.steps.iter().find(|step| step.id == source.id);
+                    let mut captured = Step { output: Output::Captured, ..kept.unwrap_or(source).clone() };
+                    captured.command.splice(crate::generalise::sturdy::all_additions(&captured));
+                    search.program.insert(captured);
                 }
             }
             // What was picked from a list by eye, or came from outside, has to be given each time.

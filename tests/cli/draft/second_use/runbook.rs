@@ -13,7 +13,7 @@ const BLOCKED: &str =
 pub(crate) struct Database(Vec<Child>);
 
 impl Database {
-    fn start(world: &mut World) -> Self {
+    pub(crate) fn start(world: &mut World) -> Self {
         let bin = world.bash("ls -d /usr/lib/postgresql/*/bin | tail -n 1");
         let root = world.root.clone();
         world.set_env("PATH", format!("{}:/usr/bin:/bin", bin.trim())).set_env("PGHOST", &root);
@@ -60,7 +60,7 @@ impl Drop for Database {
     }
 }
 
-fn query(world: &World, sql: &str) -> String {
+pub(crate) fn query(world: &World, sql: &str) -> String {
     Ran::of(world.program("psql").args(["-Atc", sql])).exits(0).stdout.trim().to_owned()
 }
 
@@ -85,7 +85,7 @@ fn it_keeps_the_diagnosis_has_no_default_id_and_never_connects_while_drafting() 
     let (mut database, old) = record(&mut world);
     let connections = || world.read("../server.log").matches("connection received").count();
     let before = connections();
-    let draft = Draft::of(&world, "unblock-query", &[], "unverified");
+    let draft = Draft::of(&world, "unblock-query", &[], "partial");
     world.skillrec(&["verify", "unblock-query"]).exits(3);
     assert_eq!((connections(), draft.kept()), (before, vec![2, 3, 4, 5]));
     assert_eq!(draft.parameters(), [format!("--pid {old}")]);

@@ -25,7 +25,7 @@ pub(crate) fn record(world: &mut World) -> Server {
 fn the_helper_is_bundled_and_a_failed_download_leaves_nothing() {
     let mut world = World::new();
     let server = record(&mut world);
-    let draft = Draft::of(&world, "page-to-markdown", &[], "partial");
+    let draft = Draft::of(&world, "page-to-markdown", &[], "pass");
     let url = format!("{}/tea", server.url);
     assert_eq!(draft.parameters(), ["--output page.md".to_owned(), format!("--url {url}")]);
     assert!(

@@ -1,0 +1,126 @@
+//! The cassette of a program, and what a replay sent on it.
+
+use std::collections::BTreeSet;
+
+use recorder::cassette::HTTP;
+use verifier::cassette::{Cassette, Made, Source};
+use verifier::outcome::{Mismatch, Observed};
+use verifier::replay::{Job, Run};
+
+use super::Calls;
+use crate::Result;
+use crate::judge::{Judge, Occasion, Respelling, Trial};
+use crate::lower::loopback_address;
+use crate::program::{Program, Step, Values};
+
+/// The calls of one replay, held against the cassette that answered them.
+#[derive(Default)]
+pub(crate) struct Sent {
+    cassette: Cassette,
+    made: Vec<Made>,
+    /// Each call that was wrong, or was left out.
+    pub(crate) mismatches: Vec<Mismatch>,
+    pub(crate) has_change: bool,
+}
+
+impl Sent {
+    pub(crate) fn of(job: &Job, run: &Run, observed: &Observed) -> Self {
+        let cassette = job.cassette.clone();
+        let mismatches = cassette.mismatches(run, observed, &job.pins.time_zone);
+        let has_change = cassette.changes_sent(run).next().is_some();
+        Self { cassette, made: run.calls.clone(), mismatches, has_change }
+    }
+
+    /// The client of the first call that got no answer.
+    pub(crate) fn unanswered(&self) -> Option<&str> {
+        self.made.iter().find(|made| made.answer.is_none()).map(|made| made.program.as_str())
+    }
+}
+
+impl Judge<'_> {
+    /// The recorded calls of the steps that run with `values`.
+    pub(crate) fn cassette(&self, program: &Program, values: &Values) -> Cassette {
+        let played = program.numbered().filter(|(_, step)| step.calls.are_played() && !step.is_off(values));
+        let calls: Vec<_> = played
+            .flat_map(|(number, step)| step.calls.expected.iter().map(move |call| call.in_step(number)))
+            .collect();
+        if calls.is_empty() {
+            return Cassette::default();
+        }
+        let running = program.steps.iter().filter(|step| !step.is_mocked());
+        let local: BTreeSet<String> = running.flat_map(|step| real_calls(&step.calls)).collect();
+        let recorded = self.example.suite.pins.clock.unwrap_or(self.example.truth.started);
+        Cassette { recorded, calls, local: local.into_iter().collect() }
+    }
+
+    /// The cassette with the recorded values.
+    pub(crate) fn recorded_cassette(&self, program: &Program) -> Cassette {
+        self.cassette(program, &program.values_with(&Values::new()))
+    }
+
+    /// Has `job` answer from the case's own cassette, or else from the recorded one with `values` swapped in.
+    pub(crate) fn supply_cassette(
+        &self,
+        job: &mut Job,
+        program: &Program,
+        occasion: &Occasion,
+        values: &Values,
+    ) -> Result<()> {
+        let recorded = self.cassette(program, values);
+        job.clients = recorded.calls.iter().map(|call| call.program.clone()).collect();
+        // An error case has the suite's cassette as it is.
+        let is_reworded = occasion.case.kind != verifier::cases::Kind::Error
+            && program.values.iter().any(|value| values[&value.name] != value.recorded);
+        job.cassette = match &occasion.case.cassette {
+            Some(own) => own.clone(),
+            None if is_reworded => {
+                let respelling = Respelling::of(program, values);
+                recorded.reworded(|sent| respelling.text(sent), |got| respelling.content(got), self.example.store())?
+            }
+            None => recorded,
+        };
+        Ok(())
+    }
+
+    /// The calls of `trial` as a case's cassette. None if they are just the recorded ones.
+    pub(crate) fn own_cassette(&self, trial: &Trial, program: &Program) -> Option<Cassette> {
+        let Sent { cassette, made, .. } = &trial.sent;
+        let sent =
+            self.with_inputs(program, &trial.before, |inputs| cassette.as_sent_in(made, &trial.observed, inputs))?;
+        Some(sent).filter(|sent| sent.calls != self.recorded_cassette(program).calls)
+    }
+
+    /// Works out what each of `steps` must send. `replays` ran on their cassette, and show what varies.
+    pub(crate) fn learn_calls(&self, program: &Program, steps: Vec<&mut Step>, replays: &[&Trial]) -> Result<()> {
+        let made: Vec<_> = steps.iter().flat_map(|step| step.calls.made.iter()).collect();
+        if made.is_empty() {
+            return Ok(());
+        }
+        let sources: Vec<Source> =
+            made.iter().map(|made| Source { step: 0, changes: made.changes, call: &made.call }).collect();
+        let replays: Vec<_> = replays.iter().map(|trial| (trial.sent.made.as_slice(), &trial.observed)).collect();
+        let (store, truth) = (self.example.store(), &self.example.truth);
+        let learnt =
+            self.with_inputs(program, &[], |inputs| Cassette::learn(&sources, store, truth, &replays, inputs))?;
+        let mut calls = learnt.calls.into_iter();
+        for step in steps {
+            step.calls.expected = calls.by_ref().take(step.calls.made.len()).collect();
+        }
+        Ok(())
+    }
+
+    /// The position in `program` of the first step that did not make its recorded calls in `trial`.
+    pub(crate) fn first_to_miss_a_call(&self, program: &Program, trial: &Trial) -> Option<usize> {
+        let (cassette, zone) = (self.recorded_cassette(program), &self.example.suite.pins.time_zone);
+        cassette.first_missed(&trial.sent.made, &trial.observed, zone).map(|call| call.step - 1)
+    }
+}
+
+/// The clients, and the addresses of the task's own servers, that a step which runs calls for real.
+fn real_calls(calls: &Calls) -> Vec<String> {
+    let unplayed = calls.made.iter().filter(|_| !calls.are_played()).filter_map(|made| match made.program() {
+        HTTP => made.call.request.args.iter().find_map(|arg| loopback_address(arg)),
+        program => Some(program),
+    });
+    calls.local.iter().cloned().chain(unplayed.map(str::to_owned)).collect()
+}
