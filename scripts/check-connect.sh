@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Takes the real Claude Code, Codex, Gemini CLI and OpenCode through `connect`, a task, `capture`, promotion and use of
 # the skill. They come from npm, and run against a scripted model in a sandbox with an empty home and only loopback.
-# Needs Linux, npm, Python 3.10 and bubblewrap.
+# Needs Linux, npm, Python 3.10, bubblewrap, and for OpenCode /usr/bin/rg.
 #
 # Usage: scripts/check-connect.sh [AGENT…]
 #   SKILLREC=PATH     the binary to test; by default a debug build
@@ -10,6 +10,10 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 packages=$root/target/agents
 (($#)) || set -- claude codex gemini opencode
+if [[ $* == *opencode* && ! -x /usr/bin/rg ]]; then
+    echo "OpenCode cannot load a skill without ripgrep; install it as /usr/bin/rg" >&2
+    exit 2
+fi
 if [[ -z ${SKILLREC-} ]]; then
     cargo build --manifest-path "$root/Cargo.toml" --package skillrec
     SKILLREC=$root/target/debug/skillrec

@@ -168,7 +168,9 @@ def main(name: str) -> None:
     run("skillrec", "promote", "sales-totals", "--yes")
 
     run("sh", "-c", "rm -r out total.awk; echo east,7 >> sales.csv")
-    script = f"bash {agent.skills}/sales-totals/scripts/run.sh"
+    # The agent runs the command exactly as the skill's page gives it.
+    page = (PROJECT / agent.skills / "sales-totals/SKILL.md").read_text()
+    script = page.split("```bash\n")[1].splitlines()[0]
     converse("Total the sales again", [agent.load_skill("sales-totals")], [agent.shell(script)])
     require(model.heard.count("scripts/run.sh") > 1, "it did not load the new skill")
     require((PROJECT / "out/totals.txt").read_text() == "east 7\nnorth 6\nsouth 2\n", "the skill gave the wrong totals")

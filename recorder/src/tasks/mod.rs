@@ -124,9 +124,9 @@ pub fn varying_words(occurrences: &[Vec<String>]) -> Vec<Vec<String>> {
 
 /// A name for a skill that runs these commands, such as `pg-dump-gzip-scp`.
 pub fn name(commands: &[String]) -> String {
-    let shapes = Shapes::of(commands.iter().map(String::as_str));
-    let mut seen = BTreeSet::new();
-    let words = commands.iter().filter_map(|command| shapes.text(command)).flat_map(str::split_whitespace);
+    let (doings, mut seen) =
+        (Vec::from_iter(commands.iter().flat_map(|command| shape::doings(command))), BTreeSet::new());
+    let words = doings.iter().flat_map(|doing| doing.split_whitespace());
     let words = words.filter(|word| word.starts_with(char::is_alphabetic) && seen.insert(*word));
     skill::name::slug(&words.take(4).collect::<Vec<_>>().join(" ")).unwrap_or_else(|| "task".to_owned())
 }

@@ -12,7 +12,6 @@ const USES_OF_A_SUBCOMMAND: usize = 3;
 pub(super) struct Shapes<'a> {
     /// A command that only looks has none.
     ids: HashMap<&'a str, Option<usize>>,
-    texts: Vec<String>,
 }
 
 impl<'a> Shapes<'a> {
@@ -31,7 +30,7 @@ impl<'a> Shapes<'a> {
         }
         operands.retain(|_, seen| seen.values().sum::<usize>() >= seen.len() * USES_OF_A_SUBCOMMAND);
 
-        let (mut numbers, mut shapes) = (HashMap::new(), Self { ids: HashMap::new(), texts: Vec::new() });
+        let (mut numbers, mut shapes) = (HashMap::new(), Self { ids: HashMap::new() });
         for (command, _, parts) in &outlines {
             let text = |part: &Part| {
                 if operands.contains_key(&*part.head) {
@@ -42,10 +41,8 @@ impl<'a> Shapes<'a> {
             };
             let id = parts.iter().any(|part| !part.is_look).then(|| {
                 let text = parts.iter().map(text).collect::<Vec<_>>().join(" | ");
-                *numbers.entry(text).or_insert_with_key(|text| {
-                    shapes.texts.push(text.clone());
-                    shapes.texts.len() - 1
-                })
+                let next = numbers.len();
+                *numbers.entry(text).or_insert(next)
             });
             shapes.ids.insert(command, id);
         }
@@ -55,10 +52,11 @@ impl<'a> Shapes<'a> {
     pub(super) fn id(&self, command: &str) -> Option<usize> {
         *self.ids.get(command)?
     }
+}
 
-    pub(super) fn text(&self, command: &str) -> Option<&str> {
-        self.id(command).map(|id| self.texts[id].as_str())
-    }
+/// The programs of a command that do more than look, each with its subcommand: `mix test` for `mix test | tail`.
+pub(super) fn doings(command: &str) -> impl Iterator<Item = String> + use<> {
+    outline(command).into_iter().filter(|part| !part.is_look).map(|part| format!("{} {}", part.head, part.doubtful))
 }
 
 /// One program of a command.

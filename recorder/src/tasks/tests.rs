@@ -21,6 +21,7 @@ fn a_task_is_found_with_other_values_and_other_commands_between() {
     assert_eq!(all[2], ["echo 2.0 > VERSION", "git tag v2.0", "tar czf app-2.0.tgz src"]);
     assert_eq!(varying_words(&all), [["1.0", "1.1", "2.0"]]);
     assert_eq!(name(&all[0]), "echo-git-tag-tar");
+    assert_eq!(name(&["mix test 2>&1 | tail -5".into(), "bd close 12".into()]), "mix-test-bd-close");
     assert_eq!(repeated(&histories, 4), []);
     assert_eq!((share_in(&histories[1][3..], &histories[0]), share_in(&histories[1], &histories[0])), (1.0, 0.75));
 }
