@@ -23,6 +23,12 @@ fn the_first_skill_page_works_as_written() {
 }
 
 #[test]
+fn the_release_page_works_as_written() {
+    let waits = "bash .agents/skills/release/scripts/run.sh --version 1.5.0";
+    follow(include_str!("../../../docs/release.md"), &["exit", waits]);
+}
+
+#[test]
 fn the_ci_page_works_as_written() {
     follow(include_str!("../../../docs/ci.md"), &["skillrec verify .agents/skills --gate --changed main"]);
 }
