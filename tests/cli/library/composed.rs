@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use crate::draft::server::Server;
 use crate::support::{Ran, World};
 
 const TO_MARKDOWN: &str = "import sys, bs4
-for tag in bs4.BeautifulSoup(open(sys.argv[1]), 'html.parser').find_all(['h1', 'p']):
+for tag in bs4.BeautifulSoup(sys.stdin, 'html.parser').find_all(['h1', 'p']):
     print(('# ' if tag.name == 'h1' else '') + tag.text)
 ";
 
@@ -35,38 +36,39 @@ fn calls(world: &World, name: &str) -> Value {
 #[test]
 fn pages_are_converted_and_merged_by_three_skills_and_one_that_calls_them() {
     let mut world = World::new();
+    let server = Server::start(&[
+        ("/tea", "<h1>Tea</h1><nav>Home</nav><p>Steep it.</p>"),
+        ("/coffee", "<h1>Coffee</h1><p>Grind it.</p>"),
+        ("/rice", "<body><h1>米饭</h1><p>Rinse it.</p><p>Boil it.</p></body>"),
+        ("/bread", "<h1>Bread</h1><footer>Legal</footer><p>Knead it.</p>"),
+    ]);
+    let list = |pages: &[&str]| String::from_iter(pages.iter().map(|page| format!("{}/{page}\n", server.url)));
     world.set_env("PATH", "/usr/bin:/bin").write("tools/markdown.py", TO_MARKDOWN);
-    let page =
-        |title: &str| format!("<html><body><h1>{title}</h1><nav>Home</nav><p>All about {title}.</p></body></html>\n");
-    for title in ["tea", "coffee"] {
-        world.write(format!("pages/{title}.html"), page(title));
-    }
+    world.write("pages.txt", list(&["tea", "coffee"]));
     world.write("note.md", "# Note\n");
     world.write("parts/a.html", "<p>a</p>\n");
     world.write("parts/b.html", "<p>b</p>\n");
-    let to_markdown = "python3 tools/markdown.py pages/tea.html > tea.md";
-    teach(&world, "page2md", "Convert a web page to Markdown", &[to_markdown], "pass");
-    let to_html = "sed -E 's|^# (.*)|<h1>\\1</h1>|; t; s|.+|<p>&</p>|' note.md > note.html";
+    let to_markdown = format!("curl -s {}/tea | python3 tools/markdown.py > page.md", server.url);
+    teach(&world, "page2md", "Convert a web page to Markdown", &[&to_markdown], "pass");
+    let to_html = r"sed -E 's|^# (.*)|<h1>\1</h1>|; t; s|.+|<p>&</p>|' note.md > note.html";
     teach(&world, "md2html", "Render Markdown as HTML", &[to_html], "pass");
     teach(&world, "merge", "Merge several HTML files", &["cat parts/*.html > merged.html"], "pass");
 
-    let each = format!(
-        r#"for page in pages/*.html; do name=$(basename "$page" .html); {} --input "$page" --output "clean/$name.md"; {} --input "clean/$name.md" --output "clean/$name.html"; done"#,
-        script("page2md"),
-        script("md2html")
-    );
+    let convert = script("page2md") + r#" --url "$url" --output "$to.md""#;
+    let render = script("md2html") + r#" --input "$to.md" --output "$to.html""#;
+    let each = format!(r#"while read -r url; do to="clean/${{url##*/}}"; {convert}; {render}; done < pages.txt"#);
     let (help, merge) = (script("merge") + " --help", script("merge") + " --input-dir clean");
     teach(&world, "booklet", "Make a booklet of web pages", &["mkdir clean", &each, &help, &merge], "pass");
     let call = |skill: &str, step: usize| json!({"skill": skill, "version": "1.0.0", "step": step});
     assert_eq!(calls(&world, "booklet"), json!([call("page2md", 2), call("md2html", 2), call("merge", 3)]));
-    assert!(!world.read(".agents/skills/booklet/scripts/run.sh").contains("markdown.py pages"));
+    assert!(!world.read(".agents/skills/booklet/scripts/run.sh").contains("python3 tools"));
+    // Only the recordings reached the server.
+    assert_eq!(server.requests(), ["GET /tea", "GET /tea", "GET /coffee"]);
 
-    for title in ["oolong", "green tea", "普洱"] {
-        world.write(format!("other/{title}.html"), page(title));
-    }
-    run(&world, "booklet", "--input-dir other --output teas.html").exits(0);
-    let wanted = ["green tea", "oolong", "普洱"].map(|title| format!("<h1>{title}</h1>\n<p>All about {title}.</p>\n"));
-    assert_eq!(world.read("teas.html"), wanted.concat());
+    world.write("other.txt", list(&["bread", "rice"]));
+    run(&world, "booklet", "--input other.txt --output food.html").exits(0);
+    let wanted = "<h1>Bread</h1>\n<p>Knead it.</p>\n<h1>米饭</h1>\n<p>Rinse it.</p>\n<p>Boil it.</p>\n";
+    assert_eq!(world.read("food.html"), wanted);
 
     world.bash("rm -r clean; mv .agents/skills/merge ..");
     run(&world, "booklet", "").exits(2).says("calls the skill merge");

@@ -25,7 +25,7 @@ fn the_first_skill_page_works_as_written() {
 #[test]
 fn the_release_page_works_as_written() {
     let waits = "bash .agents/skills/release/scripts/run.sh --version 1.5.0";
-    follow(include_str!("../../../docs/release.md"), &["exit", waits]);
+    follow(include_str!("../../../docs/release.md"), &[waits]);
 }
 
 #[test]
