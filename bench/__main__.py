@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import agents, drafting, growth, libraries, recording, replaying, services
+from . import agents, drafting, growth, libraries, mutation, recording, replaying, services
 from .measure import HEADER, Result
 from .world import World
 
@@ -27,6 +27,7 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "verify": replaying.verify,
     "verify-large": replaying.verify_large,
     "prune": replaying.prune,
+    "mutation": mutation.mutation,
     "lint": libraries.lint,
     "gate": libraries.gate,
     "usage": libraries.usage,

@@ -108,4 +108,4 @@ def prune(world: World) -> Result:
     ours = Series("skillrec", [Sample(report["replays"])])
     peer = Series("plain delta debugging", [Sample(replays)])
     work = f"Replays to prune {len(commands)} steps to {len(kept)}"
-    return Result(work, [ours, peer], peer, "at most 30", ours.median <= 30, is_count=True)
+    return Result(work, [ours, peer], peer, "at most 4", ours.median <= 4, is_count=True)
