@@ -25,6 +25,7 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "hook": agents.hook,
     "suggest": agents.suggest,
     "verify": replaying.verify,
+    "verify-case": replaying.verify_case,
     "verify-large": replaying.verify_large,
     "prune": replaying.prune,
     "mutation": mutation.mutation,

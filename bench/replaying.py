@@ -19,7 +19,8 @@ def _draft_busy_task(world: World, workspace: Path) -> Path:
     return store / "drafts/task"
 
 
-def verify(world: World) -> Result:
+def _verify_beside_bare(world: World, label: str, *flags: str) -> list[Series]:
+    """`label` may hold the number of cases, as `{cases}`."""
     workspace = world.folder()
     draft = _draft_busy_task(world, workspace)
     cases = len(json.loads(world.run(world.binary, "verify", "task", "--json"))["cases"])
@@ -31,11 +32,18 @@ def verify(world: World) -> Result:
     """
     bare = ["bash", "-ec", on_a_copy, "bare", workspace, world.root / "copy", draft / "scripts/run.sh"]
     contenders = {
-        f"skillrec, all {cases} cases": lambda: world.time(world.binary, "verify", "task"),
-        "skillrec, the recorded case": lambda: world.time(world.binary, "verify", "task", "--case", "normal"),
+        label.format(cases=cases): lambda: world.time(world.binary, "verify", "task", *flags),
         "one run in bare bubblewrap": lambda: world.time(*map(str, bare)),
     }
-    return at_most("`verify` of a short task", in_turns(contenders, world.runs(15)), 2)
+    return in_turns(contenders, world.runs(15))
+
+
+def verify(world: World) -> Result:
+    return at_most("`verify` of a short task", _verify_beside_bare(world, "skillrec, all {cases} cases"), 2)
+
+
+def verify_case(world: World) -> Result:
+    return at_most("`verify` of its recorded case", _verify_beside_bare(world, "skillrec", "--case", "normal"), 1.15)
 
 
 def verify_large(world: World) -> Result:
