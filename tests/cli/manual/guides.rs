@@ -33,6 +33,11 @@ fn the_ci_page_works_as_written() {
     follow(include_str!("../../../docs/ci.md"), &["skillrec verify .agents/skills --gate --changed main"]);
 }
 
+#[test]
+fn the_services_page_works_as_written() {
+    follow(include_str!("../../../docs/services.md"), &[]);
+}
+
 /// The `failing` commands must fail, each once and in that order, and all others must succeed.
 fn follow(page: &str, failing: &[&str]) {
     let mut failing = failing.iter().peekable();
