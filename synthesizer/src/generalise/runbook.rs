@@ -12,9 +12,13 @@ const MOSTLY: usize = 3;
 
 pub(super) fn keep_diagnosis(facts: &Facts) -> Result<Vec<Proposal>> {
     let mut runbook = Program { runbook: true, ..facts.program.clone() };
+    // A request that a kept step makes again tells nothing new, unless a change comes after it.
+    let is_mere_repeat = |look: &Step| {
+        look.calls.has_request() && !facts.program.steps.iter().any(|step| step.id > look.id && step.needs_consent())
+    };
     facts
         .dropped(Reason::Look)
-        .filter(|step| step.runner == Runner::Download && step.evidence.succeeded())
+        .filter(|step| step.runner == Runner::Download && step.evidence.succeeded() && !is_mere_repeat(step))
         .for_each(|look| runbook.insert(look.clone()));
     // A query that was repeated while waiting is one step.
     runbook.steps.reverse();

@@ -53,8 +53,26 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
             let splices = |step: &Step| added(step, addition);
             proposals.extend(rewrite(step, &addition.id, &addition.what, splices).filter(|_| applies));
         }
+        if step.calls.are_played() {
+            proposals.extend(rewrite(
+                step,
+                "range",
+                "counts with `seq`, so that its end can be a value",
+                counted_by_seq,
+            ));
+        }
     }
     Ok(proposals)
+}
+
+/// Bash expands `{1..9}` before any variable, so a count of pages could not stand there.
+fn counted_by_seq(step: &Step) -> Vec<Splice> {
+    let is_count = |text: &str| text.parse::<u32>().is_ok_and(|number| number.to_string() == text);
+    let splice = |word: &crate::shell::Word| {
+        let (first, last) = step.line().source(word).strip_prefix('{')?.strip_suffix('}')?.split_once("..")?;
+        (is_count(first) && is_count(last)).then(|| (word.range.clone(), format!("$(seq {first} {last})")))
+    };
+    step.line().parsed.words.iter().filter_map(splice).collect()
 }
 
 fn added(step: &Step, addition: &crate::table::Addition) -> Vec<Splice> {

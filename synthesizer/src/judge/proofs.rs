@@ -17,6 +17,9 @@ use crate::shell::quote;
 /// A run of hexadecimal digits this long is an id or a checksum, which other content changes.
 const SHORTEST_ID: usize = 7;
 
+/// How long after the recording's end the next time begins.
+const NEXT_TIME_SECONDS: i64 = 2;
+
 /// A run of the script on the recording's end state.
 pub(crate) struct Succession {
     pub(crate) occasion: Occasion,
@@ -160,6 +163,9 @@ impl<'a> Judge<'a> {
         let example = &*self.example;
         let about = "the next time, which begins where the recording ended";
         let mut occasion = Occasion { given: next, ..Occasion::new("next-time", about) };
+        // Within the recording's own second, a result that holds the time would be the same only by chance.
+        let took = example.truth.ended.duration_since(example.truth.started).as_secs();
+        occasion.case.clock = example.suite.pins.later(took.max(0) + NEXT_TIME_SECONDS).clock;
         let ended = |tree: &Tree, changes: &[Change]| {
             let mut tree = tree.clone();
             snapshot::apply(&mut tree, changes);

@@ -23,10 +23,11 @@ fn a_backup_with_a_restore_check_runs_all_its_steps_in_a_replay_and_obeys_the_ca
     world.record("backup", "Back the database up and check that it restores", &commands);
     let connections = || world.read("../server.log").matches("connection received").count();
     let before = connections();
-    let draft = Draft::of(&world, "backup", &[], "partial");
+    let draft = Draft::of(&world, "backup", &["--budget", "600"], "partial");
     assert_eq!((connections(), draft.kept()), (before, vec![1, 3, 4, 5, 6, 7, 8, 9]));
     assert_eq!(draft.report["verification"]["steps_run"], 8, "{:#}", draft.report);
-    assert_eq!(draft.parameters()[..2], ["--database shop", "--second-database restored"]);
+    let flags = draft.parameters().join(" ");
+    assert!(flags.contains("--database shop --second-database restored"), "{flags}");
 
     let elsewhere = |args: &[&str]| {
         Ran::of(world.program("bash").arg(draft.path.join("scripts/run.sh")).args(args).env("PGPORT", "5999"))

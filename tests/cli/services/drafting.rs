@@ -83,7 +83,7 @@ fn a_count_of_pages_that_was_read_on_the_screen_is_asked_for_again() {
     let service = Service::start(&mut world);
     world
         .bash("cd ../served; echo '{\"pages\": 2}' > about; echo up > ping; for n in 1 2 3; do echo row$n > p$n; done");
-    let commands = ["curl -s HTTP/about", "for n in $(seq 2); do curl -s HTTP/p$n >> rows; done", "curl -s HTTP/ping"];
+    let commands = ["curl -s HTTP/about", "for n in {1..2}; do curl -s HTTP/p$n >> rows; done", "curl -s HTTP/ping"];
     let draft = drafted(&world, &service, &[], &commands, "pass");
     assert_eq!(draft.kept(), [1, 2, 3]);
     assert!(draft.parameters().contains(&format!("--base-url {}", service.http)), "{:#}", draft.report);
@@ -135,4 +135,12 @@ fn a_mocked_step_that_makes_its_files_before_it_connects_is_run_for_them() {
     world.write(expected, "b\na\n");
     world.skillrec(&["verify", "task"]).exits(1).says("sorted");
     assert_eq!(service.requests(), "POST /hook done\n");
+}
+
+#[test]
+fn a_request_that_only_gives_the_answer_is_made_once() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    let draft = drafted(&world, &service, &[], &["curl -s HTTP/prices", "curl -s HTTP/prices | wc -l"], "pass");
+    assert_eq!((draft.kept(), draft.run(&world, &[]).exits(0).stdout.trim()), (vec![2], "2"));
 }

@@ -76,7 +76,7 @@ fn a_skill_verifies_a_year_later_in_another_zone_and_locale_under_another_user_a
     }
     verify_later(&other, "daily").exits(0);
 
-    // The same clock shows a script that has the recording's day written into it.
+    // A case on a later date shows a script that has the recording's day written into it.
     other.bash(r#"sed -i "s/\$(date -d yesterday +%d.%m.%Y)/$(date -d yesterday +%d.%m.%Y)/" daily/scripts/run.sh"#);
     other.write("daily/tests/cases.yaml", fs::read(draft.join("tests/cases.yaml")).unwrap());
     verify_later(&other, "daily").exits(1).says("differs in new commit 1");

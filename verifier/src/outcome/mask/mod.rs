@@ -150,6 +150,12 @@ pub(super) fn described(pattern: &str) -> BTreeSet<String> {
     markers.into_iter().filter_map(Wildcard::parse).map(Wildcard::describe).chain(order).collect()
 }
 
+/// Whether `pattern` has a mask for the replay's own time.
+pub fn has_clock(pattern: &str) -> bool {
+    let mut masks = text::parts(pattern).filter_map(Part::marker).filter_map(Wildcard::parse);
+    masks.any(|mask| matches!(mask, Wildcard::Clock { .. }))
+}
+
 /// The first marker in `pattern` that is neither a mask nor an escape.
 pub(crate) fn unknown_marker(pattern: &str) -> Option<&str> {
     let mut markers = text::parts(pattern.strip_prefix(ANY_ORDER).unwrap_or(pattern)).filter_map(Part::marker);
