@@ -27,6 +27,8 @@ mod shell;
 mod similarity;
 mod study;
 mod table;
+#[cfg(test)]
+mod testing;
 mod words;
 mod writer;
 

@@ -240,8 +240,16 @@ marks_read = 2
         let plan = Plan::parse(FROZEN_V1).unwrap();
         assert_eq!(toml::to_string(&plan).unwrap(), FROZEN_V1);
         assert_eq!(Plan::parse(&format!("\u{feff}\r\n{}", FROZEN_V1.replace('\n', "\r\n"))).unwrap(), plan);
-        assert!(Plan::parse("version = 2\nnew = 1").unwrap_err().contains("newer skillrec"));
+        assert!(Plan::parse("version = 3\nnew = 1").unwrap_err().contains("newer skillrec"));
         assert!(Plan::parse("Keep = [1]").unwrap_err().contains("unknown field `Keep`"));
+    }
+
+    #[test]
+    fn version_2_reads_whole() {
+        let frozen = include_str!("frozen/plan-v2.toml");
+        let plan = Plan::parse(frozen).unwrap();
+        assert_eq!(toml::Table::try_from(&plan).unwrap(), frozen.parse().unwrap());
+        assert_eq!(plan.proposing(&plan.proposals).agent, [2, 3].into());
     }
 
     #[test]

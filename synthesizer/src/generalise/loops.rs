@@ -211,3 +211,17 @@ fn proposal(
     };
     Ok(Some(Proposal::new(format!("loop:{}", first.index()), what, change).claiming(claim)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+
+    #[test]
+    fn a_file_s_path_and_stem_become_variables_and_a_short_word_by_chance_does_not() {
+        let program = program(&[("tr a b < in/a.txt > out/a.md", "+out/a.md")]);
+        let inserts = ["file", "name", "stem"].map(|name| Insert::Variable(name.to_owned()));
+        let line = over(&program.steps[0], &RelPath::new("in/a.txt").unwrap(), inserts, &program);
+        assert_eq!(line.text, "tr a b < \"$file\" > \"out/$stem.md\"");
+    }
+}

@@ -171,3 +171,32 @@ fn own_changes_only(program: &Program) -> Option<Proposal> {
         Guard::NoOtherWork { among, except },
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{at, program};
+
+    #[test]
+    fn what_is_made_from_deleted_files_is_their_only_copy() {
+        let steps = [
+            ("cat a.log > all", "<a.log +all"),
+            ("gzip -k all", "<all +all.gz"),
+            ("date > stamp", "+stamp"),
+            ("rm a.log", "-a.log"),
+        ];
+        assert_eq!(only_copies(&program(&steps)), [at("all"), at("all.gz")].into());
+        assert_eq!(only_copies(&program(&steps[..3])), [].into());
+    }
+
+    #[test]
+    fn a_commit_is_guarded_against_the_work_that_it_would_take_along() {
+        let guarded = |text: &str| {
+            let mut program = program(&[(text, "")]);
+            own_changes_only(&program)?.apply(&mut program);
+            if let Guard::NoOtherWork { among, .. } = program.guards[0] { Some(among) } else { None }
+        };
+        let lines = ["git add -A && git commit -m x", "git commit -am x", "git add a && git commit -m x", "git add -A"];
+        assert_eq!(lines.map(guarded), [Some(Work::Any), Some(Work::Tracked), Some(Work::Staged), None]);
+    }
+}

@@ -228,3 +228,22 @@ mod tests {
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+
+    #[test]
+    fn steps_align_past_one_that_only_one_recording_has() {
+        let ours = program(&[("grep red a", ""), ("sort b", "")]).steps;
+        let theirs = program(&[("grep blue a", ""), ("gzip c", ""), ("sort b", "")]).steps;
+        assert_eq!(pairs(&ours, &theirs), [(0, 0), (1, 2)]);
+    }
+
+    #[test]
+    fn a_version_or_a_word_differs_as_a_whole() {
+        let found = differences("tar cf 东区-1.2.3.tar", "tar cf 西区-1.2.4.tar");
+        assert_eq!(found, [("东区".to_owned(), "西区".to_owned()), ("1.2.3".to_owned(), "1.2.4".to_owned())]);
+    }
+}

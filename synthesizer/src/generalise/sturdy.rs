@@ -284,3 +284,30 @@ pub(super) fn matching_globs(facts: &Facts) -> Vec<Guard> {
     }
     globs.into_iter().map(Guard::Matches).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{at, program};
+
+    fn changed(text: &str, splices: impl Fn(&Step, &Program) -> Vec<Splice>) -> String {
+        let program = program(&[(text, "")]);
+        program.steps[0].line().spliced(splices(&program.steps[0], &program)).text
+    }
+
+    #[test]
+    fn a_file_that_appending_began_is_begun_anew() {
+        let anew = |text| changed(text, |step, program| begun_anew(step, &at("all"), &program.roots));
+        assert_eq!(anew("cat a >> all"), "cat a > all");
+        assert_eq!(anew("for f in *; do cat $f >> all; done"), ": > all\nfor f in *; do cat $f >> all; done");
+    }
+
+    #[test]
+    fn the_workspace_is_named_by_a_relative_path_and_the_caller_s_variable_wins() {
+        assert_eq!(changed("cat \"$work_dir/-a\"", |step, program| relative(step, &program.roots)), "cat ./-a");
+        assert_eq!(
+            changed("export PGPORT=5", |step, _| as_default(step, &["PGPORT".into()])),
+            "export PGPORT=\"${PGPORT:-5}\""
+        );
+    }
+}

@@ -325,3 +325,22 @@ impl Shape {
         format!("shape_{self:?}").to_lowercase()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_in_any_style_gives_every_other() {
+        let forms = ["user_card", "user-card", "userCard", "UserCard", "USER_CARD", "User Card", "user card"];
+        for name in forms {
+            assert_eq!(Style::ALL.map(|style| style.of(name)), forms);
+        }
+    }
+
+    #[test]
+    fn a_version_has_parts_and_a_number_a_width() {
+        assert_eq!([Form::Parts(3, 3), Form::Parts(1, 2)].map(|form| form.of("1.4.8-rc1")), ["8", "1.4"]);
+        assert_eq!(Form::Padded(3).of("9"), "009");
+    }
+}

@@ -46,6 +46,9 @@ impl<'a, 'b> Baseline<'a, 'b> {
         example.suite.env = needs::recorded_environment(recording);
         example.suite.home = lower::home_at_start(recording);
         example.suite.toolchains = needs::toolchains(&whole, recording);
+        // The captured `~/venv/bin/activate` would take the place of the whole installation.
+        let lent = example.suite.toolchains.clone();
+        example.suite.home.retain(|path, _| !lent.iter().any(|folder| path.starts_with(folder)));
         example.suite.tests_home = whole.steps.iter().any(Step::writes_home);
         example.suite.ignore = plan.ignore.iter().cloned().chain(leftovers.iter().map(Location::to_string)).collect();
 

@@ -73,6 +73,14 @@ impl Baseline<'_, '_> {
         if was_fetched {
             return Ok(true);
         }
+        let mut dropped = self.whole.steps[..at]
+            .iter()
+            .filter(|step| step.planned == Some(false))
+            .flat_map(|step| &step.evidence.changes);
+        // Such a step is understood only too well, and the verdict has to show that the plan broke it.
+        if dropped.any(|change| self.whole.steps[at].effects.missed.contains(&change.at)) {
+            return Ok(false);
+        }
         let step = &mut self.whole.steps[at];
         let is_recorded = |at: &Location| {
             let recorded = step.evidence.changes.iter().map(|change| &change.at).chain(&step.evidence.targets);
@@ -145,7 +153,9 @@ impl Baseline<'_, '_> {
         for missed in step.effects.missed.iter().filter(is_users) {
             let real = self.whole.roots.absolute(missed);
             let Location::Home(path) = missed else {
+                // Shells look at the account's own home, such as `/root`, whatever HOME says.
                 let is_hidden = !settings
+                    && real.components().count() > 2
                     && real.exists()
                     && !self.whole.roots.workspace.starts_with(&real)
                     && !self.is_on_path(&real);

@@ -75,3 +75,19 @@ fn retries(later: &Step, failed: &Step, file: &Location) -> bool {
     };
     is_retry && later.worked() && !later.evidence.changes.is_empty() && !later.evidence.named.contains(file)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+
+    #[test]
+    fn only_a_plainly_throwaway_name_beside_a_result_is_a_leftover() {
+        let found = |steps: &[(&str, &str)]| {
+            find(&program(steps), &Plan::default()).iter().map(ToString::to_string).collect::<Vec<_>>()
+        };
+        assert_eq!(found(&[("sort a > try1.txt", "+try1.txt"), ("sort -u a > list.txt", "+list.txt")]), ["try1.txt"]);
+        assert_eq!(found(&[("sort a > test.txt", "+test.txt"), ("sort -u a > list.txt", "+list.txt")]), [""; 0]);
+        assert_eq!(found(&[("sort a > try1.txt", "+try1.txt")]), [""; 0]);
+    }
+}

@@ -46,6 +46,12 @@ impl Mentions {
                 }
                 mentions.0.entry(step.id).or_default().push(Arc::clone(&known[hash]));
             }
+            let bundled = step.assets.values().filter(|_| runs_code).map(|content| String::from_utf8_lossy(content));
+            mentions
+                .0
+                .entry(step.id)
+                .or_default()
+                .extend(bundled.map(|text| Arc::new(words(&text).map(str::to_owned).collect())));
             now.extend(step.evidence.changes.iter().map(|change| (&change.at, change.after.as_ref())));
         }
         Ok(mentions)

@@ -198,3 +198,29 @@ pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
         && !is_repeat
         && !steps[at + 1..].iter().any(is_correction)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+
+    fn checks(steps: &[(&str, &str)]) -> Vec<usize> {
+        let steps = program(steps).steps;
+        of_all(&steps, &candidates(&steps), &|_| None).into_keys().collect()
+    }
+
+    #[test]
+    fn a_check_stays_unless_a_later_one_covers_it() {
+        assert_eq!(checks(&[("pytest a.py", ""), ("pytest", "")]), [1]);
+        assert_eq!(checks(&[("pytest a.py", ""), ("pytest b.py", "")]), [0, 1]);
+        assert_eq!(checks(&[("pip install a", ""), ("pip install b", ""), ("pytest", "!"), ("ls", "")]), [0, 1]);
+    }
+
+    #[test]
+    fn an_edit_that_changed_nothing_stays_unless_it_was_then_corrected() {
+        let is_idle =
+            |later: &str| had_nothing_to_do(&program(&[("sed -i s/colour/color/ a", ""), (later, "~a")]).steps, 0);
+        assert!(is_idle("sed -i /^$/d a"));
+        assert!(!is_idle("sed -i s/Colour/color/ a"));
+    }
+}

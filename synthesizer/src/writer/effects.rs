@@ -190,3 +190,19 @@ pub(crate) fn of_step(step: &Step, program: &Program, say: Words) -> String {
     }));
     if clauses.is_empty() { String::new() } else { super::capitalised(&say.sentence(&clauses)) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::program;
+
+    #[test]
+    fn a_step_s_words_are_what_it_was_seen_to_do() {
+        let said = |text, doings| {
+            let program = program(&[(text, doings)]);
+            of_step(&program.steps[0], &program, Words::default())
+        };
+        assert_eq!(said("cp a b", "<a +b"), "Reads `a`; creates `b`.");
+        assert_eq!(said("find logs -mtime +3 -exec rm {} ';'", "-logs/a -logs/b"), "**Deletes** files in `logs`.");
+    }
+}

@@ -99,7 +99,7 @@ fn an_output_whose_name_is_worked_out_is_given_as_a_pattern_and_found_next_time(
     let draft = Draft::recorded(&world, "echo a > notes; echo 1.2.0 > VERSION", "File the notes", &commands, "pass");
     draft.assert_well_formed(&world);
     let document = draft.read("SKILL.md");
-    assert!(document.contains("`notes *.txt`") && document.contains("old-0.9.txt"), "{document}");
+    assert!(document.contains("`NOTES_FILE *.txt`") && document.contains("old-0.9.txt"), "{document}");
     assert!(!document.contains("1.2.0"), "{document}");
 
     world.bash("echo 1.10.0 > VERSION; touch -d yesterday notes?1.2.0.txt");

@@ -20,6 +20,7 @@ fn exchanges(page: &str) -> Vec<(&str, Vec<&str>)> {
 #[test]
 fn the_first_skill_page_works_as_written() {
     follow(include_str!("../../../docs/first-skill.md"), &["grep error app.log"]);
+    follow(include_str!("../../../docs/first-skill.zh.md"), &["grep error app.log"]);
 }
 
 #[test]

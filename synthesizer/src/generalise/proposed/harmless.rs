@@ -32,7 +32,7 @@ fn strays(line: &Line, recorded: &Line, variables: &BTreeSet<&String>) -> Option
         let is_code = line.call_of(word).is_some_and(|(call, _)| look_up(call).language_of(word).is_some());
         let is_elsewhere =
             word.text.starts_with(['/', '~']) && word.text.len() > 1 || word.text.split('/').any(|name| name == "..");
-        is_elsewhere && !is_code && !is_recorded(word)
+        is_elsewhere && word.text != "/dev/null" && !is_code && !is_recorded(word)
     };
     if !parsed.valid || parsed.background || parsed.calls.iter().any(|call| call.deferred) {
         Some("it is not plain bash, or it starts a job or defines a function".to_owned())

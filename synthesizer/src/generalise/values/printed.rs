@@ -148,3 +148,16 @@ pub(super) fn printed(search: &mut Search) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_printed_value_is_found_again_only_by_its_place_in_one_line_or_by_its_label() {
+        assert_eq!(pick("  12 rows\n", "12"), Some(Pick::Word(1)));
+        assert_eq!(pick("Files: 3\nTotal: 12\n", "12"), Some(Pick::After("Total: ".into())));
+        assert_eq!(pick("a 3\nb 12\n", "12"), None);
+        assert_eq!(pick("id: 3\nid: 12\n", "12"), None);
+    }
+}

@@ -34,7 +34,7 @@ fn it_loops_over_whatever_pictures_there_are() {
     let mut world = World::new();
     record(&mut world);
     let draft = Draft::of(&world, "shrink-images", &[], "pass");
-    assert_eq!(draft.parameters(), ["--input-dir photos", "--output-dir small", "--quality 70", "--size 50%"]);
+    assert_eq!(draft.parameters(), ["--input-dir photos", "--output-dir small", "--size 50%", "--quality 70"]);
     assert_eq!(draft.report["leftovers"].as_array().unwrap().len(), 3);
     draft.assert_well_formed(&world);
     examples::offer(&draft, &world);
