@@ -130,11 +130,10 @@ impl Inputs<'_> {
                 });
                 is_file && step.effects.listed.contains(&folder) && !step.evidence.named.contains(at) && !runs_code
             };
-            let Some(sample) =
-                step.effects.removed.iter().chain(&step.effects.read).chain(&step.effects.examined).find(is_listed)
-            else {
-                continue;
-            };
+            // A file that the task goes on to use is a better sample than one that was only passed over.
+            let later = self.program.steps.iter().filter(|other| other.id >= step.id);
+            let used = later.flat_map(|other| other.effects.removed.iter().chain(&other.effects.read));
+            let Some(sample) = used.chain(&step.effects.examined).find(is_listed) else { continue };
             if folders.len() < MOST && folders.insert(parents(sample).next()) {
                 let name = sample.path().file_name().unwrap_or_default().to_string_lossy();
                 // The copy begins and ends as the sample does, so that a glob for one fits the other.
@@ -150,6 +149,15 @@ impl Inputs<'_> {
                         minutes.map(|minutes| format!("touch -d {} {copy}", quote(&format!("{minutes} minutes ago")))),
                     );
                     added.insert(copy);
+                }
+                // A program that searches by itself must choose as it did among other kinds, and in subfolders.
+                if step.line().parsed.words.iter().all(|word| !word.glob) {
+                    let beside =
+                        |name: String| self.word(&crate::evidence::beside(sample, sample.path().with_file_name(name)));
+                    let copies = [format!("{ADDED}.other"), format!("{ADDED}/{name}")].map(beside);
+                    lines.push(format!("mkdir -p {}", beside(ADDED.to_owned())));
+                    lines.extend(copies.iter().map(|copy| format!("cp -p {} {copy}", self.word(sample))));
+                    added.extend(copies);
                 }
             }
         }
@@ -204,7 +212,8 @@ fn ages(step: &Step) -> Vec<u64> {
     ages
 }
 
-/// `text` with copies of its last row that have numbers at, and next to, each limit that code compares with.
+/// `text` with copies of its last row that have numbers at, and next to, each limit that code compares with. They
+/// stand at both ends, where a careless script loses a row.
 fn rows_at_limits(program: &Program, file: &Location, text: &str) -> Option<String> {
     let mut limits = BTreeSet::new();
     for step in program.steps.iter().skip_while(|step| !step.effects.read.contains(file)) {
@@ -220,8 +229,10 @@ fn rows_at_limits(program: &Program, file: &Location, text: &str) -> Option<Stri
     let last = text.lines().rfind(|line| !line.trim().is_empty())?;
     let mut rows = String::new();
     for field in NUMBER.find_iter(last).collect::<Vec<_>>().iter().rev().take(2 * MOST) {
-        let numbers = limits.iter().rev().take(MOST).flat_map(|limit| [limit - 1, *limit, limit + 1]);
+        let numbers = limits.iter().rev().take(MOST).flat_map(|limit| [limit + 1, *limit, limit - 1]);
         rows.extend(numbers.map(|number| format!("{}{number}{}\n", &last[..field.start()], &last[field.end()..])));
     }
-    (!rows.is_empty()).then(|| format!("{}\n{rows}", text.trim_end_matches('\n')))
+    let header = text.find('\n').filter(|_| crate::writer::columns(text).is_some()).map_or(0, |end| end + 1);
+    let (header, body) = text.split_at(header);
+    (!rows.is_empty()).then(|| format!("{header}{rows}{}\n{rows}", body.trim_end_matches('\n')))
 }

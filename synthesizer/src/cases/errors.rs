@@ -8,7 +8,7 @@ use crate::Result;
 use crate::evidence::{in_git, workspace_path};
 use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
-use crate::program::{Guard, Kind, Program, Runner, Step};
+use crate::program::{Guard, Kind, Program, Runner, Shape, Source, Step};
 use crate::script::Mode;
 
 /// How many steps get a case that makes them fail, and in how many ways that is tried.
@@ -95,6 +95,12 @@ fn incomplete(program: &Program, judge: &Judge) -> Vec<Occasion> {
     }
     if let Some((flag, value)) = program.flags().find(|(_, value)| value.is_required()) {
         add("missing-value", format!("{flag} is not given"), &|occasion| occasion.left_out = Some(value.name.clone()));
+    }
+    let is_strict = |shape: &Shape| matches!(shape, Shape::Version | Shape::Date | Shape::Whole | Shape::Number);
+    if let Some((flag, value)) = program.flags().find(|(_, it)| it.is_chosen() && it.shapes.iter().any(is_strict)) {
+        add("wrong-value", format!("{flag} is given a word"), &|occasion| {
+            occasion.given = [(value.name.clone(), "word".to_owned())].into()
+        });
     }
     if program.steps.iter().any(Step::needs_consent) {
         add("no-consent", "--yes is not given".to_owned(), &|occasion| {
@@ -191,5 +197,11 @@ fn failing(at: usize, step: &Step, program: &Program, judge: &Judge) -> Vec<Occa
         .take(1)
         .chain(upstream.take(1))
         .flat_map(|file| [damage(file, "other text (\n"), damage(file, "")]);
-    damaged.take(MOST_TRIES).chain(uses_git.then_some(dirty)).collect()
+    // With other content the look-up of the text to replace would fail first, so its flag names one that is not there.
+    let looked_up = program.flags().find(|(_, it)| matches!(it.source, Source::Found(_)) && step.uses(&it.name));
+    let absent = looked_up.filter(|_| step.must_change).map(|(_, value)| Occasion {
+        given: [(value.name.clone(), format!("{}99", value.recorded))].into(),
+        ..occasion()
+    });
+    absent.into_iter().chain(damaged.take(MOST_TRIES)).chain(uses_git.then_some(dirty)).collect()
 }
