@@ -181,13 +181,11 @@ impl<'a> Judge<'a> {
         if let Some(mismatch) = expected.compare(&script.observed).first() {
             return Ok(Err(described(mismatch)));
         }
-        let mut occasion = occasion.clone();
-        occasion.case.cassette = self.own_cassette(&script, program);
-        let requests =
-            |trial| self.own_cassette(trial, program).into_iter().flat_map(|sent| sent.calls).map(|call| call.request);
-        if !requests(&typed).eq(requests(&script)) {
+        let Some(cassette) = self.agreed_cassette([&typed, &script], reference, occasion)? else {
             return Ok(Err("the script and the recorded commands send different calls".to_owned()));
-        }
+        };
+        let mut occasion = occasion.clone();
+        occasion.case.cassette = cassette;
         occasion.case.expected = Some(expected);
         Ok(Ok(occasion))
     }

@@ -9,6 +9,7 @@ use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
 use crate::program::{Program, Step};
 use crate::script::Mode;
+use crate::table::Trait;
 
 /// How many steps get a case in which their service is down.
 const MOST_STEPS: usize = 8;
@@ -18,8 +19,9 @@ pub(crate) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasio
     let cassette = judge.recorded_cassette(program);
     let mut firsts: Vec<(usize, usize)> = cassette.calls.iter().map(|call| call.step).zip(0..).collect();
     firsts.dedup_by_key(|(number, _)| *number);
-    // A step that already failed in the recording, or that is there to find a failure, does not stop for one.
-    firsts.retain(|&(number, call)| !cassette.calls[call].reply.is_failure() && program.steps[number - 1].worked());
+    // A step that failed in the recording too, or that waits for the service, does not stop for one error.
+    let must_stop = |step: &Step| step.worked() && !(step.has(Trait::Waits) && step.line().parsed.compound);
+    firsts.retain(|&(number, call)| !cassette.calls[call].reply.is_failure() && must_stop(&program.steps[number - 1]));
     firsts.truncate(MOST_STEPS);
     let down = in_parallel(&firsts, |&(number, call)| {
         if !judge.budget.has_time() {
@@ -27,7 +29,15 @@ pub(crate) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasio
         }
         let mut occasion =
             Occasion::new(&format!("service-down-{number}"), format!("the service of step {number} fails"));
-        occasion.case.cassette = Some(cassette.failing(call, judge.example.store())?);
+        let mut failing = cassette.failing(call, judge.example.store())?;
+        occasion.case.cassette = Some(failing.clone());
+        let at_once = stopping(occasion.clone(), number, program, judge)?;
+        // `xargs` makes its other calls before it fails.
+        failing.calls.extend(cassette.calls[call + 1..].iter().filter(|other| other.step == number).cloned());
+        if at_once.is_ok() || failing.calls.len() == call + 1 {
+            return Ok(Some(at_once));
+        }
+        occasion.case.cassette = Some(failing);
         stopping(occasion, number, program, judge).map(Some)
     })?;
     let (mut found, mut limits) = (Vec::new(), Vec::new());
@@ -51,7 +61,7 @@ fn stopping(
     let trial = judge.replay(program, &occasion, Mode::Observed)?;
     let status = match trial.end {
         End::Exited(status @ 1..) if trial.stopped_at == Some(number - 1) && trial.sent.mismatches.is_empty() => status,
-        _ => return Ok(Err(format!("{}: the script does not stop at once", occasion.case.about))),
+        _ => return Ok(Err(format!("{}: the script does not stop for that", occasion.case.about))),
     };
     if trial.observed.outcome.paths().next().is_none() {
         occasion.case.kind = Kind::Error;

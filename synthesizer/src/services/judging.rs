@@ -12,6 +12,7 @@ use crate::Result;
 use crate::judge::{Judge, Occasion, Respelling, Trial};
 use crate::lower::loopback_address;
 use crate::program::{Program, Step, Values};
+use crate::script::Mode;
 
 /// The calls of one replay, held against the cassette that answered them.
 #[derive(Default)]
@@ -84,9 +85,36 @@ impl Judge<'_> {
 
     /// The calls of `trial` as a case's cassette. None if they are just the recorded ones.
     pub(crate) fn own_cassette(&self, trial: &Trial, program: &Program) -> Option<Cassette> {
-        let Sent { cassette, made, .. } = &trial.sent;
-        let sent =
-            self.with_inputs(program, &trial.before, |inputs| cassette.as_sent_in(made, &trial.observed, inputs))?;
+        self.unless_recorded(self.as_sent(trial, &[], program)?, program)
+    }
+
+    /// The same for the calls of `typed`, a replay of `reference` on `occasion`, if `script` made those too.
+    pub(crate) fn agreed_cassette(
+        &self,
+        [typed, script]: [&Trial; 2],
+        reference: &Program,
+        occasion: &Occasion,
+    ) -> Result<Option<Option<Cassette>>> {
+        let agrees = |sent: &Cassette| sent.is_sent_in(calls(script), &self.example.suite.pins.time_zone);
+        let mut sent = self.as_sent(typed, &[], reference).filter(agrees);
+        if sent.is_none() {
+            let again = |seconds| self.replay(reference, &self.later(occasion, seconds), Mode::AsTyped);
+            sent = self.as_sent(typed, &[&again(0)?, &again(1)?], reference).filter(agrees);
+        }
+        Ok(sent.map(|sent| self.unless_recorded(sent, reference)))
+    }
+
+    fn as_sent(&self, trial: &Trial, replays: &[&Trial], program: &Program) -> Option<Cassette> {
+        let replays: Vec<_> = replays.iter().copied().map(calls).collect();
+        if trial.sent.made.is_empty() {
+            return Some(Cassette { calls: Vec::new(), ..trial.sent.cassette.clone() });
+        }
+        self.with_inputs(program, &trial.before, |inputs| {
+            trial.sent.cassette.as_sent_in(calls(trial), &replays, inputs)
+        })
+    }
+
+    fn unless_recorded(&self, sent: Cassette, program: &Program) -> Option<Cassette> {
         Some(sent).filter(|sent| sent.calls != self.recorded_cassette(program).calls)
     }
 
@@ -98,13 +126,13 @@ impl Judge<'_> {
         }
         let sources: Vec<Source> =
             made.iter().map(|made| Source { step: 0, changes: made.changes, call: &made.call }).collect();
-        let replays: Vec<_> = replays.iter().map(|trial| (trial.sent.made.as_slice(), &trial.observed)).collect();
+        let replays: Vec<_> = replays.iter().copied().map(calls).collect();
         let (store, truth) = (self.example.store(), &self.example.truth);
         let learnt =
             self.with_inputs(program, &[], |inputs| Cassette::learn(&sources, store, truth, &replays, inputs))?;
-        let mut calls = learnt.calls.into_iter();
+        let mut learnt = learnt.calls.into_iter();
         for step in steps {
-            step.calls.expected = calls.by_ref().take(step.calls.made.len()).collect();
+            step.calls.expected = learnt.by_ref().take(step.calls.made.len()).collect();
         }
         Ok(())
     }
@@ -114,6 +142,10 @@ impl Judge<'_> {
         let (cassette, zone) = (self.recorded_cassette(program), &self.example.suite.pins.time_zone);
         cassette.first_missed(&trial.sent.made, &trial.observed, zone).map(|call| call.step - 1)
     }
+}
+
+fn calls(trial: &Trial) -> (&[Made], &Observed) {
+    (&trial.sent.made, &trial.observed)
 }
 
 /// The clients, and the addresses of the task's own servers, that a step which runs calls for real.

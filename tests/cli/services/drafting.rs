@@ -144,3 +144,19 @@ fn a_request_that_only_gives_the_answer_is_made_once() {
     let draft = drafted(&world, &service, &[], &["curl -s HTTP/prices", "curl -s HTTP/prices | wc -l"], "pass");
     assert_eq!((draft.kept(), draft.run(&world, &[]).exits(0).stdout.trim()), (vec![2], "2"));
 }
+
+#[test]
+fn calls_for_each_row_with_random_ids_are_tested_on_other_rows_and_all_follow_the_host() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    world.write("users.txt", "ada\nbob\n");
+    let host = service.http.trim_start_matches("http://");
+    let post = format!(
+        "xargs -I@ curl -s -d \"name=@&rows=$(wc -l < users.txt)&id=$(openssl rand -hex 8)\" {host}/users < users.txt"
+    );
+    let draft = drafted(&world, &service, &[], &[&post, "curl -s HTTP/prices > prices"], "partial");
+    let cases = draft.cases();
+    assert!(cases.contains(&"one-row") && cases.contains(&"service-down-1"), "{:#}", draft.report);
+    assert!(draft.parameters().contains(&format!("--host {host}")), "{:#}", draft.report);
+    assert!(!draft.run(&world, &["--dry-run", "--host", "elsewhere:1"]).exits(0).stderr.contains(host));
+}

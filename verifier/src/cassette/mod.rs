@@ -102,19 +102,34 @@ impl Cassette {
     }
 
     /// The requests that were `made` on this cassette, each with the reply that it got. `None` if one got none.
-    pub fn as_sent_in(&self, made: &[Made], observed: &Observed, inputs: &Inputs) -> Option<Self> {
+    /// What two `replays` of the same run disagree on is masked.
+    pub fn as_sent_in(
+        &self,
+        (made, observed): (&[Made], &Observed),
+        replays: &[(&[Made], &Observed)],
+        inputs: &Inputs,
+    ) -> Option<Self> {
         let given = Given::new(inputs);
-        let masker = Masker::new(Matcher::of(observed, inputs.time_zone), &given);
-        let mut made: Vec<_> = made.iter().collect();
-        made.sort_by_key(|made| made.answer);
-        let as_sent = |made: &Made| {
+        let masker = |observed| Masker::new(Matcher::of(observed, inputs.time_zone), &given);
+        let own = masker(observed);
+        let others: Vec<_> = replays.iter().map(|(made, seen)| (in_order(made), masker(seen))).collect();
+        let as_sent = |(at, made): (usize, &Made)| {
             let mut call = self.calls.get(made.answer?)?.clone();
-            if !masker.matcher.fits(&call.request, &made.request) {
-                call.request = masker.mask(&made.request);
+            if !own.matcher.fits(&call.request, &made.request) {
+                let samples = others.iter().filter_map(|(made, masker)| Some((made.get(at)?.request.as_str(), masker)));
+                call.request = mask::learn((&made.request, &own), &samples.collect::<Vec<_>>());
             }
             Some(call)
         };
-        Some(Self { calls: made.into_iter().map(as_sent).collect::<Option<_>>()?, ..self.clone() })
+        let calls = in_order(made).into_iter().enumerate().map(as_sent).collect::<Option<_>>()?;
+        Some(Self { calls, ..self.clone() })
+    }
+
+    /// Whether `made` are just these calls. They were answered from the cassette that this one was [made from](Self::as_sent_in).
+    pub fn is_sent_in(&self, (made, observed): (&[Made], &Observed), time_zone: &str) -> bool {
+        let matcher = Matcher::of(observed, time_zone);
+        made.len() == self.calls.len()
+            && self.calls.iter().zip(in_order(made)).all(|(call, made)| matcher.fits(&call.request, &made.request))
     }
 
     /// The same calls with other words: `sent` rewrites the text of each request, and `got` that of each reply.
@@ -162,6 +177,13 @@ impl Recorded {
     pub fn title(&self) -> String {
         request::title(&self.request)
     }
+}
+
+/// In the order of the cassette, since calls may run in parallel.
+fn in_order(made: &[Made]) -> Vec<&Made> {
+    let mut made: Vec<_> = made.iter().collect();
+    made.sort_by_key(|made| made.answer);
+    made
 }
 
 fn answered_by(made: &[Made], index: usize) -> Option<&Made> {

@@ -12,6 +12,9 @@ use crate::table::{Role, TABLE};
 
 static ORIGIN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(?:\w+=)?([a-z]+://[\w.-]+(?::\d+)?)(?:[/?]|$)").expect("the pattern is valid"));
+/// An address without a scheme, which only its port or the name `localhost` tells from a path.
+static BARE_HOST: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^([\w.-]+:\d+|localhost)(?:[/?]|$)").expect("the pattern is valid"));
 /// The keys of the table's `targets` for a client's first operand, and for what precedes the colon in any operand.
 const OPERAND: &str = "";
 const BEFORE_COLON: &str = ":";
@@ -38,16 +41,23 @@ pub(super) fn find(search: &mut Search) {
 }
 
 /// A task that has one whole address has a flag for that. Any other has one for each server.
-fn origins(search: &mut Search, steps: &[Step]) {
+fn origins<'a>(search: &mut Search, steps: &'a [Step]) {
     // A variable that the caller may set needs no flag.
     let feeds = |setter: &Step| {
         let parsed = &setter.line().parsed;
         let is_used = |step: &Step| step.is_stood_in() && !step.line().parsed.uses.is_disjoint(&parsed.sets);
         setter.role == Role::Setting && parsed.uses.is_disjoint(&parsed.sets) && steps.iter().any(is_used)
     };
+    let requests = steps.iter().filter(|step| step.calls.has_request()).flat_map(|step| &step.line().parsed.words);
+    let bare: BTreeSet<&str> = requests.filter_map(|word| first_group(&BARE_HOST, word)).collect();
+    // Where some call leaves the scheme out, the flag is for what all of them have.
+    let server = |word: &'a Word| match first_group(&ORIGIN, word) {
+        Some(origin) => origin.rsplit('/').next().filter(|host| bare.contains(host)).or(Some(origin)),
+        None => first_group(&BARE_HOST, word).filter(|host| bare.contains(host)),
+    };
     let words = steps.iter().filter(|step| step.is_stood_in() || feeds(step)).flat_map(|step| {
         let words = step.line().parsed.words.iter().filter(|word| word.delimiter.is_none());
-        words.filter_map(move |word| Some((step, word, ORIGIN.captures(&word.text)?.get(1)?.as_str())))
+        words.filter_map(move |word| Some((step, word, server(word)?)))
     });
     // A git remote or a package's address is part of the task, and not a service that differs between runs.
     let uses: Vec<(&Step, &Word, &str)> = words.filter(|(step, ..)| step.role != Role::Either).collect();
@@ -58,10 +68,18 @@ fn origins(search: &mut Search, steps: &[Step]) {
             && own().all(|(step, word, _)| {
                 word.value() == Some(&first.text) && first.text.starts_with(origin) && !step.calls.name_a_download()
             });
-        let (text, name) = if is_one_address { (first.text.as_str(), "url") } else { (*origin, "base-url") };
+        let (text, kind, name) = match (bare.contains(origin), is_one_address) {
+            (true, _) => (*origin, Kind::Text, "host"),
+            (_, true) => (first.text.as_str(), Kind::Url, "url"),
+            _ => (*origin, Kind::Url, "base-url"),
+        };
         let places: Option<Vec<Place>> = own().map(|(step, word, _)| within(search, step, word, text)).collect();
-        add(search, text, Kind::Url, name, &places.unwrap_or_default());
+        add(search, text, kind, name, &places.unwrap_or_default());
     }
+}
+
+fn first_group<'a>(pattern: &Regex, word: &'a Word) -> Option<&'a str> {
+    Some(pattern.captures(&word.text)?.get(1)?.as_str())
 }
 
 /// What the table says each word of the step's clients names: its flag, its text, and the word that holds that.
