@@ -8,7 +8,7 @@ use recorder::Recording;
 use regex::Regex;
 use snapshot::RelPath;
 use verifier::cases::{Borrowed, Language, Package};
-use verifier::replay::{Job, Location};
+use verifier::replay::{IN_HOME, Job, Location};
 
 use crate::Result;
 use crate::example::Example;
@@ -32,7 +32,16 @@ pub(crate) fn recorded_environment(recording: &Recording) -> Environment {
     let exported = recording.env.iter().filter(|(name, _)| *name == PATH || !is_own_variable(name) && is_name(name));
     let secrets =
         recording.secrets.iter().filter(|secret| !secret.computed).map(|secret| (&secret.variable, &secret.dummy));
-    exported.chain(secrets).map(|(name, value)| (name.clone(), value.clone())).collect()
+    let roots = crate::evidence::Roots::of(recording);
+    let portable = |path: &str| match roots.locate(Path::new(path)) {
+        Location::Home(rest) if rest.file_name().is_some() => format!("{IN_HOME}/{}", rest.display()),
+        _ => path.to_owned(),
+    };
+    let placed = |name: &String, value: &String| match name.as_str() {
+        PATH => value.clone(),
+        _ => value.split(':').map(portable).collect::<Vec<_>>().join(":"),
+    };
+    exported.chain(secrets).map(|(name, value)| (name.clone(), placed(name, value))).collect()
 }
 
 /// The part of `environment` that the steps name, that the files they read name, or that their programs obey.
@@ -89,7 +98,14 @@ pub(crate) fn find(program: &Program, recording: &Recording, example: Option<&Ex
         requirements: requirements.into_iter().flatten().collect(),
         borrowed: borrowed(program, recording, example),
         secrets: secrets.into_iter().map(|(name, _)| name.clone()).collect(),
-        defaults: defaults.map(|(name, value)| (name.clone(), double_quoted_portably(value, &program.roots))).collect(),
+        defaults: defaults
+            .map(|(name, value)| {
+                (
+                    name.clone(),
+                    double_quoted_portably(&value.replace(IN_HOME, &recording.home.to_string_lossy()), &program.roots),
+                )
+            })
+            .collect(),
         path: own_folders.map(|folder| double_quoted_portably(&folder.to_string_lossy(), &program.roots)).collect(),
         files: example.map(|example| files(program, example)).unwrap_or_default(),
         dependency_folders: recording.borrowed.iter().map(|path| path.name().to_string_lossy().into_owned()).collect(),

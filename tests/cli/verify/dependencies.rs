@@ -44,3 +44,23 @@ fn a_python_project_borrows_its_virtual_environment() {
         "pip install -r requirements.txt",
     );
 }
+
+#[test]
+fn a_variable_may_lead_into_the_home_and_a_package_that_is_gone_makes_a_draft_unverified() {
+    let mut world = World::new();
+    let home = world.home.clone();
+    world.write(home.join("tools/lib/node_modules/loud/index.js"), "module.exports = text => text.toUpperCase()");
+    world.write(home.join("mine/words.py"), "print('ada')");
+    world.write("shout.js", "process.stdout.write(require('loud')(require('fs').readFileSync(0, 'utf8')))");
+    world.bash("mkdir ~/tools/bin");
+    world.set_env("PATH", format!("{}/tools/bin:/usr/local/bin:/usr/bin:/bin", home.display()));
+    world.set_env("NODE_PATH", home.join("tools/lib/node_modules")).set_env("PYTHONPATH", home.join("mine"));
+    world.record("task", "Shout it", &["/usr/bin/python3 -B -m words | node shout.js > loud.txt"]);
+    world.skillrec(&["draft", "task", "--offline"]).exits(0);
+    assert!(!world.read(world.store.join("drafts/task/tests/cases.yaml")).contains(home.to_str().unwrap()));
+
+    world.bash("rm -r ~/mine");
+    world.skillrec(&["verify", "task"]).exits(0);
+    world.bash("rm -r ~/tools/lib/node_modules/loud");
+    world.skillrec(&["verify", "task"]).exits(3).says("unverified").says("npm install loud");
+}

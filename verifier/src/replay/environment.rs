@@ -15,6 +15,9 @@ use sandbox::{Context, view};
 /// Where the job's support files lie in the replay's read-only folder.
 pub(super) const SUPPORT: &str = "support";
 
+/// Stands for the user's home at the start of a path in a variable's value.
+pub const IN_HOME: &str = "{{@home}}";
+
 /// No program may wait for a person in a pager, an editor or a prompt.
 const UNATTENDED: &[(&str, &str)] = &[
     ("PAGER", "cat"),
@@ -53,6 +56,7 @@ pub(super) fn set_up(job: &Job, spec: &mut Spec) -> Result<()> {
     spec.view.show_programs(&path);
     spec.view.show_programs(spec.bash.parent().unwrap_or(&spec.bash).as_os_str());
     toolchains::link(spec, &path, &job.toolchains).doing("link toolchains into a replay's home")?;
+    spec.env = spec.env.iter().map(|(name, value)| (name.clone(), with_home(spec, value))).collect();
     let in_home = |dir: PathBuf| dir.strip_prefix("~").map_or(dir.clone(), |rest| spec.home.seen.join(rest));
     let path = env::join_paths(env::split_paths(&path).map(in_home)).unwrap_or(path);
     let path = path_without(&path, &job.without_tools, spec).doing("hide a program from a replay")?;
@@ -79,6 +83,18 @@ pub(super) fn set_up(job: &Job, spec: &mut Spec) -> Result<()> {
     let unattended = UNATTENDED.iter().map(|(name, value)| (*name, value.into()));
     spec.env.extend(own.into_iter().chain(unattended).map(|(name, value)| (name.into(), value)));
     Ok(())
+}
+
+/// Points each path in `value` that begins with [`IN_HOME`] at the private home, or at the real one if it leads to an
+/// installation that the replay can see there.
+fn with_home(spec: &Spec, value: &OsStr) -> OsString {
+    let placed = |path: PathBuf| {
+        let Ok(rest) = path.strip_prefix(IN_HOME) else { return path };
+        let real = spec.real_home.as_ref().map(|home| home.join(rest));
+        let is_seen = |real: &PathBuf| spec.view.shows(real) || spec.view.shows_something_below(real);
+        real.filter(is_seen).unwrap_or_else(|| spec.home.seen.join(rest))
+    };
+    env::join_paths(env::split_paths(value).map(placed)).unwrap_or_else(|_| value.to_owned())
 }
 
 /// Points a path, or a list of them, that lies in the real workspace at the copy.

@@ -23,6 +23,7 @@ use common::shell::quote_bytes;
 use snapshot::{Entry, RelPath, Tree};
 
 pub use base::clear_cache;
+pub use environment::IN_HOME;
 pub use git::GitSettings;
 pub use home::with_portable_links;
 pub use job::{Attempt, Effects, End, Job, Limit, Limits, Location, Pins, Places, Reach, Run, Start};
