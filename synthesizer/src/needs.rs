@@ -149,9 +149,11 @@ fn ask_versions(tools: &mut Vec<Tool>, example: &Example) -> Result<()> {
         return Ok(());
     }
     let names = tools.iter().map(|tool| quote(&tool.name)).collect::<Vec<_>>().join(" ");
-    let run = example
-        .stage
-        .run(&Job { script: format!("set -- {names}\n{}", prompts::draft::ASK_VERSIONS), ..example.suite.job() })?;
+    // After `nvm use`, the version that counts is that of the installation in the home.
+    let chosen =
+        example.suite.toolchains.iter().map(|folder| format!("PATH=~/{}/bin:$PATH\n", quote(&folder.to_string())));
+    let script = format!("{}set -- {names}\n{}", chosen.collect::<String>(), prompts::draft::ASK_VERSIONS);
+    let run = example.stage.run(&Job { script, ..example.suite.job() })?;
     tools.retain_mut(|tool| {
         let said = run.notes.get(&tool.name).map(|said| String::from_utf8_lossy(said));
         tool.version = said

@@ -59,7 +59,12 @@ impl<'a> Judge<'a> {
         if let Some(path) = wanted.keys().chain(found.keys()).find(|path| wanted.get(*path) != found.get(*path)) {
             return Ok(Finding::Refuted(format!("{path} is not the recorded result with the value swapped")));
         }
-        for (path, text) in expected.texts() {
+        // What a mocked step brought from outside is as it was recorded, whatever the values.
+        let mocked =
+            program.steps.iter().filter(|step| step.is_mocked() && step.runner == crate::program::Runner::Outside);
+        let brought = mocked.flat_map(|step| &step.evidence.changes).map(|change| forth.text(&change.at.to_string()));
+        let brought: Vec<String> = brought.collect();
+        for (path, text) in expected.texts().filter(|(path, _)| !brought.iter().any(|file| file == path)) {
             // What the history already held may well name the old value.
             let new_lines =
                 text.unwrap_or_default().lines().filter(|line| !line.contains(verifier::outcome::OLD_COMMIT));

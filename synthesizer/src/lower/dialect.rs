@@ -153,7 +153,7 @@ pub(super) fn offer_own_shell(
         .filter(|name| typed.contains(&format!("${name}")) || typed.contains(&format!("{{{name}")))
         .collect();
     let passed: String = used.iter().map(|name| format!("{name}=\"${name}\" ")).collect();
-    let options = if shell == Shell::Fish { "--no-config" } else { "-f -o extendedglob" };
+    let options = if shell == Shell::Fish { "--no-config" } else { "-f --extended-glob" };
     let native = Line::new(format!("{passed}{shell} {options} -c {}", quote(&source.join("\n"))));
     let mut functions = recorded.definitions.iter().filter(|definition| definition.kind == DefinitionKind::Function);
     let only_looks = step.known().all(|known| known.rule.role <= Role::Look) && !step.leaves_a_trace();

@@ -158,7 +158,8 @@ impl Baseline<'_, '_> {
                     && real.components().count() > 2
                     && real.exists()
                     && !self.whole.roots.workspace.starts_with(&real)
-                    && !self.is_on_path(&real);
+                    && !self.is_on_path(&real)
+                    && !is_an_accounts_home(&real);
                 hidden = hidden.or(is_hidden.then(|| format!("it needs {missed}, which a replay cannot see")));
                 continue;
             };
@@ -252,6 +253,12 @@ impl Baseline<'_, '_> {
         self.working
             .retain(|&at| !steps[at].evidence.failed || steps[at].leaves_a_trace() || steps[at].planned == Some(true));
     }
+}
+
+/// zsh looks at the account's home folder on starting, even where `HOME` names another.
+fn is_an_accounts_home(folder: &std::path::Path) -> bool {
+    let accounts = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
+    accounts.lines().filter_map(|account| account.split(':').nth(5)).any(|home| folder == std::path::Path::new(home))
 }
 
 /// The position in the step's line of each call of `failure` that failed, with its status.

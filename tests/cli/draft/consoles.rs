@@ -64,3 +64,20 @@ fn what_was_typed_behind_ssh_is_handed_to_the_agent() {
     assert!(page.contains("echo reload site\n") && !page.contains("ecoh"), "{page}");
     draft.run(&world, &[]).exits(4).says("> echo reload site\\nreload site");
 }
+
+#[test]
+fn a_value_typed_into_psql_is_a_flag_although_the_file_that_it_saved_holds_the_old_one() {
+    let mut world = World::new();
+    let psql = "#!/bin/sh\nwhile printf 'shop=# '; read -r line && [ \"$line\" != quit ]; do echo \"$line\" >> sent.txt; done\n";
+    world.write(world.home.join("bin/psql"), psql);
+    world.bash("chmod +x ~/bin/psql");
+    world.set_env("PATH", format!("{}/bin:/usr/local/bin:/usr/bin:/bin", world.home.display()));
+    let lines = ["select * from users;", "delete from users where name = 'bob';", "quit"];
+    console(&world, "Remove the user \"bob\"", "psql", "shop=# ", &lines);
+    let draft = Draft::of(&world, "task", &[], "unverified");
+    let flag = draft.report["parameters"][0]["flag"].as_str().unwrap();
+    world.bash("rm sent.txt");
+    draft.run(&world, &[flag, "o'neil"]).exits(3);
+    draft.run(&world, &[flag, "o'neil", "--yes"]).exits(0);
+    assert_eq!(world.read("sent.txt"), "delete from users where name = 'o''neil';\n");
+}
