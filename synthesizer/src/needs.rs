@@ -91,7 +91,10 @@ pub(crate) fn find(program: &Program, recording: &Recording, example: Option<&Ex
     let on_path = recording.env.get(PATH).map(std::env::split_paths).into_iter().flatten();
     let own_folders = on_path.filter(|folder| folder.starts_with(&recording.workspace));
     let mut tools = tools(program, &mentions);
-    example.map(|example| ask_versions(&mut tools, example)).transpose()?;
+    // After `nvm use`, the version that counts is that of the installation in the home.
+    let mut chosen = toolchains(program, recording);
+    chosen.retain(|folder| program.steps.iter().any(|step| step.line().text.contains(&folder.to_string())));
+    example.map(|example| ask_versions(&mut tools, &chosen, example)).transpose()?;
     let (packages, requirements): (Vec<_>, Vec<_>) = packages(program, &mentions).into_iter().unzip();
     Ok(Needs {
         packages,
@@ -144,16 +147,14 @@ fn tools(program: &Program, mentions: &Mentions) -> Vec<Tool> {
 }
 
 /// Asks each tool for its version. One that is not there before the first step comes with a step, and is left out.
-fn ask_versions(tools: &mut Vec<Tool>, example: &Example) -> Result<()> {
+fn ask_versions(tools: &mut Vec<Tool>, toolchains: &[RelPath], example: &Example) -> Result<()> {
     if tools.is_empty() {
         return Ok(());
     }
     let names = tools.iter().map(|tool| quote(&tool.name)).collect::<Vec<_>>().join(" ");
-    // After `nvm use`, the version that counts is that of the installation in the home.
-    let chosen =
-        example.suite.toolchains.iter().map(|folder| format!("PATH=~/{}/bin:$PATH\n", quote(&folder.to_string())));
+    let chosen = toolchains.iter().map(|folder| format!("PATH=~/{}/bin:$PATH\n", quote(&folder.to_string())));
     let script = format!("{}set -- {names}\n{}", chosen.collect::<String>(), prompts::draft::ASK_VERSIONS);
-    let run = example.stage.run(&Job { script, ..example.suite.job() })?;
+    let run = example.stage.run(&Job { script, toolchains: toolchains.to_vec(), ..example.suite.job() })?;
     tools.retain_mut(|tool| {
         let said = run.notes.get(&tool.name).map(|said| String::from_utf8_lossy(said));
         tool.version = said

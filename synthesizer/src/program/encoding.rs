@@ -1,7 +1,7 @@
 //! A value is text wherever it lands. This says how it is written inside a pattern, a replacement or a string of code.
 
-use crate::shell::{Insert, Line, Site, quote};
-use crate::table::{Language, look_up};
+use crate::shell::{Call, Insert, Line, Site, Word, quote};
+use crate::table::{Language, TABLE, Trait, look_up};
 
 /// What a backslash makes literal in every kind of regular expression, and what brackets do.
 /// The script's `as_pattern` has the same two lists.
@@ -35,6 +35,7 @@ impl Encoding {
             Some(Language::Code) => in_code(&before),
             Some(Language::Sql) if before.matches('\'').count() % 2 == 1 => Self::Sql,
             Some(Language::Sql) => Self::Code,
+            None if line.call_of(site.word).is_some_and(|(call, at)| is_shell_code(call, site.word, at)) => Self::Code,
             None if site.escaped => Self::Pattern { delimiter: None, whole: false },
             None => Self::Plain,
         }
@@ -81,6 +82,20 @@ impl Encoding {
         let spelled: String = text.char_indices().map(spell).collect();
         if matches!(self, Self::Pattern { whole: true, .. }) { format!(r"\b{spelled}\b") } else { spelled }
     }
+}
+
+/// Whether another shell reads `word`, which stands at `position` in `call`, as its commands.
+fn is_shell_code(call: &Call, word: &Word, position: Option<usize>) -> bool {
+    let has = |word: &Word, wanted| look_up(&Call { words: vec![word.clone()], ..Call::default() }).has(wanted);
+    let before = &call.words[..position.unwrap_or(call.words.len())];
+    let is_fed = call.input.as_ref() == Some(&word.range);
+    let follows_option = before.last().is_some_and(|option| option.text.starts_with('-') && option.text.ends_with('c'));
+    let is_for_a_shell =
+        (is_fed || position.is_some() && follows_option) && before.iter().any(|word| has(word, Trait::Shell));
+    let known = look_up(call);
+    let first_operand = known.call.operands().next().map(|first| first.range.start);
+    let is_sent = is_fed || position.is_some() && first_operand.is_some_and(|first| first < word.range.start);
+    is_for_a_shell || is_sent && TABLE.remote_shells.iter().any(|name| name == known.call.program())
 }
 
 /// Where a sed script is after the text `before`.
@@ -156,6 +171,12 @@ mod tests {
             ("sqlite3 db \"select * from t where a='old'\"", Encoding::Sql),
             ("sqlite3 db 'select * from old'", Encoding::Code),
             ("git commit -m 'Drop old'", Encoding::Plain),
+            ("zsh -f -c 'rm old'", Encoding::Code),
+            ("sudo -u app sh -ec 'rm old'", Encoding::Code),
+            ("ssh host rm old", Encoding::Code),
+            ("ssh old uptime", Encoding::Plain),
+            ("bash run.sh old", Encoding::Plain),
+            ("bash -c 'wc -c' > old", Encoding::Plain),
         ] {
             let line = Line::new(text);
             assert_eq!(Encoding::at(&line, &sites(&line, "old", Edge::Word)[0]), wanted, "{text}");

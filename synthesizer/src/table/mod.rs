@@ -24,6 +24,7 @@ pub(crate) struct Table {
     throwaway_names: Vec<String>,
     pub(crate) stopping_words: Vec<String>,
     pub(crate) trial_words: Vec<String>,
+    pub(crate) remote_shells: Vec<String>,
     pub(crate) prose_endings: Vec<String>,
     pub(crate) code_endings: Vec<String>,
     own_variables: Vec<String>,
