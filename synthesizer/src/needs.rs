@@ -153,15 +153,20 @@ fn ask_versions(tools: &mut Vec<Tool>, toolchains: &[RelPath], example: &Example
     }
     let names = tools.iter().map(|tool| quote(&tool.name)).collect::<Vec<_>>().join(" ");
     let chosen = toolchains.iter().map(|folder| format!("PATH=~/{}/bin:$PATH\n", quote(&folder.to_string())));
-    let script = format!("{}set -- {names}\n{}", chosen.collect::<String>(), prompts::draft::ASK_VERSIONS);
-    let run = example.stage.run(&Job { script, toolchains: toolchains.to_vec(), ..example.suite.job() })?;
+    let ask = |first: String| {
+        let script = format!("{first}set -- {names}\n{}", prompts::draft::ASK_VERSIONS);
+        example.stage.run(&Job { script, toolchains: toolchains.to_vec(), ..example.suite.job() })
+    };
+    let at_start = ask(String::new())?;
+    let switched = (!toolchains.is_empty()).then(|| ask(chosen.collect())).transpose()?;
+    let run = switched.as_ref().unwrap_or(&at_start);
     tools.retain_mut(|tool| {
         let said = run.notes.get(&tool.name).map(|said| String::from_utf8_lossy(said));
         tool.version = said
             .as_deref()
             .and_then(|said| VERSION.find(said.lines().next()?))
             .map(|version| version.as_str().to_owned());
-        said.is_some() || !tool.replayed
+        at_start.notes.contains_key(&tool.name) || !tool.replayed
     });
     Ok(())
 }
