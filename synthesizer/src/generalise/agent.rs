@@ -115,11 +115,13 @@ fn for_agent(
         let heading = |section: &Section| {
             format!(" {}", quote(&format!("{}{}", if section.filled { "" } else { "?" }, section.start)))
         };
-        let line = format!(
-            "has_sections {}{}",
-            facts.program.roots.word_from(file, &writing.evidence.cwd),
-            sections.iter().map(heading).collect::<String>()
-        );
+        let word = facts.program.roots.word_from(file, &writing.evidence.cwd);
+        // A file that was there before is never empty, but it must now name what the goal is about.
+        let named = added_values(steps, facts)?.into_iter().next().filter(|_| sections.is_empty());
+        let line = match named {
+            Some(value) => format!("grep -qF -e {} {word}", quote(&value)),
+            None => format!("has_sections {word}{}", sections.iter().map(heading).collect::<String>()),
+        };
         let checking = writing
             .with_evidence(|evidence| (evidence.changes, evidence.targets, evidence.overwrites) = Default::default());
         let id = (writing.id.0, writing.id.1 + 1000);
@@ -212,6 +214,15 @@ fn is_explained(edits: &[&Step], facts: &Facts) -> Result<bool> {
     Ok(all)
 }
 
+/// The values of the goal that `edits` brought into their file.
+fn added_values(edits: &[&Step], facts: &Facts) -> Result<Vec<String>> {
+    let Some(change) = net(edits.iter().flat_map(|edit| &edit.evidence.changes)).pop() else { return Ok(Vec::new()) };
+    let [old, new] = [&change.before, &change.after].map(|entry| text_of(entry.as_ref(), facts.example.store()));
+    let (old, new) = (old?, new?.unwrap_or_default());
+    let is_added = |value: &String| old.as_ref().is_some_and(|old| !old.contains(value)) && new.contains(value);
+    Ok(values::marked_in_goal(&facts.program.goal).into_iter().filter(is_added).collect())
+}
+
 /// The failing step runs again, and only if it fails does the agent get its findings.
 fn fixing(facts: &Facts, failure: &Step, fixes: &[&Step], passes: &Step) -> Result<Proposal> {
     let condition = Some(Condition::AfterFailure(failure.id));
@@ -293,6 +304,20 @@ fn prose(change: &FileChange, facts: &Facts) -> Result<Option<Vec<Section>>> {
     Ok((is_long && (counts.iter().any(|count| *count >= WORDS_IN_A_ROW) || !sections.is_empty())).then_some(sections))
 }
 
+/// Whether `look` searched for the places that a later step of the script edits, and so is no business of the agent's.
+fn is_for_an_edit(look: &Step, facts: &Facts, written: Option<&Location>) -> bool {
+    let later = facts.program.steps.iter().filter(|step| step.id > look.id);
+    let mut edited = later
+        .flat_map(|step| step.evidence.file_changes())
+        .filter(|change| !change.creates() && Some(&change.at) != written);
+    let is_search = look.main_call().is_some_and(|known| known.rule.language == Some(crate::table::Language::Pattern));
+    let is_about = |at: &Location| {
+        look.evidence.named.contains(at)
+            || look.evidence.output.contains(&format!("{}:", facts.program.roots.spell(at)))
+    };
+    written.is_some() && is_search && edited.any(|change| is_about(&change.at))
+}
+
 /// What the person read before `writing`, as facts to collect, and how they searched `file` afterwards, as checks.
 fn looks(facts: &Facts, file: Option<&Location>, writing: &Step) -> Vec<Step> {
     let mut found: Vec<Step> = Vec::new();
@@ -320,6 +345,8 @@ fn looks(facts: &Facts, file: Option<&Location>, writing: &Step) -> Vec<Step> {
                     ..look.with_evidence(|evidence| evidence.exit = Some(0))
                 });
             }
+        } else if is_for_an_edit(look, facts, file) {
+            continue;
         } else if look.evidence.succeeded() && !is_of_file && !main.has(Trait::Idle) && main.rule.role != Role::Editor {
             // Of several tries at one question, the last is the one that was meant.
             let files = |step: &Step| {

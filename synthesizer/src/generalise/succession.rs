@@ -83,6 +83,8 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
                         .collect(),
                 );
             }
+            // As typed, the steps that wait for a failure run whether or not there was one.
+            Err(_) if this.program.steps.iter().any(|step| step.condition.is_some()) => {}
             Err(why) => this
                 .notes
                 .push(format!("on the recording's end state, the script and the recorded commands disagree: {why}")),

@@ -54,8 +54,8 @@ impl<'a> Judge<'a> {
         }
         let expected = self.expect(&trial, program, &occasion, Mode::Observed)?;
         let back = Respelling::back(program, &values);
-        let (wanted, found) =
-            (words_by_path(&self.example.expected, &Respelling::default()), words_by_path(&expected, &back));
+        // A long file may hold a new value by chance, so both sides are spelled back.
+        let (wanted, found) = (words_by_path(&self.example.expected, &back), words_by_path(&expected, &back));
         if let Some(path) = wanted.keys().chain(found.keys()).find(|path| wanted.get(*path) != found.get(*path)) {
             return Ok(Finding::Refuted(format!("{path} is not the recorded result with the value swapped")));
         }

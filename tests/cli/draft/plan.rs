@@ -37,7 +37,7 @@ fn flags_and_edits_of_the_plan_survive_redrafting() {
     assert!(draft.path.ends_with("spell") && draft.report["notes"][0].as_str().unwrap().contains("--absent"));
     assert_eq!(
         (draft.kept(), draft.parameters()),
-        (vec![1, 2, 4], vec!["--numbers a".into(), "--c-file c".into(), "--word one".into()])
+        (vec![1, 2, 4], vec!["--numbers a".into(), "--output c".into(), "--word one".into()])
     );
 
     Draft::of(&world, "task", &["--drop", "2"], "fail");

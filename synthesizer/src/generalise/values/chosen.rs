@@ -103,6 +103,7 @@ pub(super) fn from_goal(search: &mut Search) {
                 continue;
             }
             Kind::Text if is_new_name(search, text) => Kind::Name,
+            Kind::Text if !quoted.contains(text) && is_the_project(search, text) => continue,
             Kind::Text
                 if is_path(search, text)
                     || places.iter().all(|place| is_input(place) || place.is_prose && !quoted.contains(text)) =>
@@ -124,6 +125,15 @@ pub(super) fn from_goal(search: &mut Search) {
             choose(search, &phrase, Kind::Text, false, Insistence::Guessed);
         }
     }
+}
+
+/// Whether `word` names files at the top of the workspace that the task edits, as a project's own name does.
+fn is_the_project(search: &Search, word: &str) -> bool {
+    let is_named =
+        |at: &Location| at.path().iter().count() == 1 && at.path().file_stem().is_some_and(|stem| stem == word);
+    let is_sought =
+        search.places(word, Edge::Word).iter().any(|place| matches!(place.encoding, Encoding::Pattern { .. }));
+    !is_sought && search.program.changes().iter().any(|change| !change.creates() && is_named(&change.at))
 }
 
 /// `name` as the steps write it, if they do in any style.

@@ -158,7 +158,7 @@ fn add(search: &mut Search, at: &Location, kind: Kind, has_company: bool, insist
     };
     let stem = Path::new(&text).file_stem().and_then(|stem| skill::name::slug(&stem.to_string_lossy()));
     let own = stem
-        .filter(|_| has_company)
+        .filter(|stem| has_company && stem.len() > 1)
         .map(|stem| format!("--{stem}-{}", if kind.noun() == "file" { "file" } else { "dir" }));
     let default = (insistence != Insistence::Necessary).then(|| text.clone());
     let value = Value {
@@ -208,6 +208,7 @@ fn follow_inputs(program: &mut Program) {
         .filter(|value| value.kind == Kind::InputFile)
         .map(|value| (value.name.clone(), value.recorded.clone()))
         .collect();
+    let mut followers = Vec::new();
     for output in program.values.iter_mut().filter(|value| value.kind == Kind::OutputFile) {
         let forms: Vec<_> = inputs
             .iter()
@@ -215,6 +216,20 @@ fn follow_inputs(program: &mut Program) {
             .collect();
         if let [(of, form)] = &forms[..] {
             output.source = Source::Form { of: of.clone(), form: form.clone() };
+            followers.push((output.name.clone(), form.of("")));
+        }
+    }
+    // `--feb-ranked-file` would be a poor name for the output of `mar.csv`.
+    for (name, rest) in followers {
+        let is_after_its_file =
+            program.value(&name).and_then(|value| value.flag.as_ref()).is_some_and(|flag| flag.ends_with("-file"));
+        let flags = Path::new(&rest)
+            .file_stem()
+            .and_then(|stem| skill::name::slug(&stem.to_string_lossy()))
+            .map(|stem| format!("--{stem}-file"));
+        let flag = super::names::free_flag(program, flags.iter().chain([&"--output".to_owned()]));
+        if is_after_its_file {
+            super::names::give(program, &name, &flag);
         }
     }
 }

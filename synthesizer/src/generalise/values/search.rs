@@ -204,8 +204,7 @@ impl<'a> Search<'a> {
             file: self.program.roots.resolve_word(word, &step.evidence.cwd).filter(|at| self.touched.contains(at)),
             is_prose: encoding == Encoding::Plain
                 && word.delimiter.is_none()
-                && word.text.matches(' ').count() >= 1
-                && !word.text.contains(['=', ';', '(', '/']),
+                && is_sentence(&word.text),
             starts_argument: position.is_some() && before.is_empty() && option.is_none(),
             is_context: step.is_edit()
                 && step.evidence.changes.iter().all(|change| !change.creates())
@@ -321,6 +320,12 @@ impl<'a> Search<'a> {
         let found = words.flat_map(|word| DATA.find_iter(&word.text)).map(|found| found.as_str().replace('\\', ""));
         found.filter(|text| seen.insert(text.clone())).collect()
     }
+}
+
+/// Several words. A bracket or a slash suggests code or a path, unless there are many.
+fn is_sentence(text: &str) -> bool {
+    let spaces = text.matches(' ').count();
+    spaces > 0 && !text.contains(['=', ';']) && (spaces > 3 || !text.contains(['(', '/']))
 }
 
 /// What the flag of `value` may accept, given where it lands.
