@@ -113,3 +113,17 @@ fn a_changelog_with_the_project_s_name_and_many_numbers_spoils_no_flag() {
     draft.run(&world, &["--version", "1.0.18"]).exits(4);
     draft.run(&world, &["--version", "1.0.18", "--from", "3"]).exits(1);
 }
+
+#[test]
+fn a_name_that_only_content_holds_and_one_that_only_sed_writes_are_both_found() {
+    let world = World::new();
+    let setup = "git init -q; mkdir sql mock; touch sql/00000000.sql; echo 'User user' > mock/user.go; git add .; git commit -qm Start";
+    let commands = ["echo 'create table teams(id);' > sql/00000001.sql", "git add sql; git commit -qm 'Add teams'"];
+    let draft = Draft::recorded(&world, setup, "Migrate for teams", &commands, "pass");
+    draft.run(&world, &["--name", "roles"]).exits(0);
+    assert_eq!(world.read("sql/00000002.sql"), "create table roles(id);\n");
+
+    world.record("mock", "Mock the Team service", &["sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go"]);
+    Draft::of(&world, "mock", &[], "pass").run(&world, &["--name", "Role"]).exits(0);
+    assert_eq!(world.read("mock/role.go"), "Role role\n");
+}

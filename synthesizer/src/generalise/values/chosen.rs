@@ -119,7 +119,7 @@ pub(super) fn from_goal(search: &mut Search) {
     let action = goal::words(&goal).first().copied().filter(|word| goal.starts_with(word));
     for phrase in goal::phrases(&goal).into_iter().filter(|phrase| Some(phrase.as_str()) != action) {
         let spelled = spelling(search, &phrase);
-        if is_new_name(search, &spelled) && is_used_as_a_name(search, &spelled) {
+        if is_new_name(search, &spelled) && is_used_as_a_name(search, &spelled) || is_new_in_content(search, &spelled) {
             choose(search, &spelled, Kind::Name, false, Insistence::Wanted);
         } else if selects_data(search, &phrase) && !super::found::is_ref(search, &phrase) {
             choose(search, &phrase, Kind::Text, false, Insistence::Guessed);
@@ -177,23 +177,34 @@ fn is_new_name(search: &Search, name: &str) -> bool {
     !named_after(search, name).is_empty() && !forms(name).iter().any(is_old)
 }
 
+/// Whether `name` goes from `place` into the content of a file.
+fn is_written(search: &Search, place: &Place, name: &str) -> bool {
+    let step = search.program.steps.iter().find(|step| step.id == place.step);
+    let changes = step.into_iter().flat_map(|step| step.evidence.file_changes());
+    let mut texts = changes.filter_map(|change| {
+        crate::evidence::text_of(change.after.as_ref(), search.facts.example.store()).ok().flatten()
+    });
+    let is_in_path = place.file.is_some() || place.encoding == Encoding::Plain && place.before.ends_with('/');
+    let is_sought = place.is_context || matches!(place.encoding, Encoding::Pattern { .. });
+    !is_in_path && !is_sought && texts.any(|text| forms(name).iter().any(|form| Edge::Word.is_in(&text, form)))
+}
+
+/// Whether a plain word of the goal is new to the data, is written into a file, and is said again in a message.
+fn is_new_in_content(search: &Search, word: &str) -> bool {
+    let places = search.places(word, Edge::Word);
+    let is_said_again = |written: &Place| {
+        places.iter().any(|other| other.step > written.step && other.is_prose && !is_written(search, other, word))
+    };
+    let is_repeated =
+        places.iter().any(|place| !place.is_prose && is_said_again(place) && is_written(search, place, word));
+    is_repeated && !forms(word).iter().any(|form| search.is_in_data(form, Edge::Word))
+}
+
 /// Whether a plain word of the goal is more than what a result happens to be called: it names a ref, the next of
 /// several things in a folder, or a new structure of files that have it in their content too.
 fn is_used_as_a_name(search: &Search, name: &str) -> bool {
     let places: Vec<Place> = forms(name).iter().flat_map(|form| search.places(form, Edge::Word)).collect();
-    let is_written = |place: &Place| {
-        let step = search.program.steps.iter().find(|step| step.id == place.step);
-        let mut texts = step.into_iter().flat_map(|step| step.evidence.file_changes()).filter_map(|change| {
-            crate::evidence::text_of(change.after.as_ref(), search.facts.example.store()).ok().flatten()
-        });
-        texts.any(|text| forms(name).iter().any(|form| Edge::Word.is_in(&text, form)))
-    };
-    let is_in_content = places.iter().any(|place| {
-        place.file.is_none()
-            && !matches!(place.encoding, Encoding::Pattern { .. })
-            && !place.before.ends_with('/')
-            && is_written(place)
-    });
+    let is_in_content = places.iter().any(|place| is_written(search, place, name));
     let has_siblings = |at: &Location| {
         let Some(folder) = parents(at).next().and_then(|folder| crate::evidence::workspace_path(&folder)) else {
             return false;

@@ -170,7 +170,11 @@ pub(super) fn counters(search: &mut Search) {
         search.program.changes().iter().filter(|change| change.creates() && matches!(change.at, Location::Workspace(_)))
     {
         let name = change.at.path().file_name().unwrap_or_default().to_string_lossy();
-        let Some(digits) = DIGITS.find(&name).filter(|digits| digits.len() < 8) else { continue };
+        // Eight digits are a date, unless they are padded.
+        let Some(digits) = DIGITS.find(&name).filter(|digits| digits.len() < 8 || digits.as_str().starts_with('0'))
+        else {
+            continue;
+        };
         let (lead, folder) =
             (&name[..digits.start()], parents(&change.at).next().unwrap_or(Location::Workspace("".into())));
         let inside: Vec<&RelPath> = match workspace_path(&folder) {

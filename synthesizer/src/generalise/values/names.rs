@@ -63,7 +63,7 @@ pub(super) fn flags_for(value: &Value, places: &[Place], search: &Search) -> Vec
     let substitutes = search.program.steps.iter().any(|step| step.has(crate::table::Trait::InPlace));
     let own = match value.kind {
         Kind::Name => new_ref.map_or("name", |path| if path.contains("/tags/") { "tag" } else { "branch" }),
-        Kind::Number if any(&|place| place.lead.contains(['<', '>'])) => "limit",
+        Kind::Number if any(&|place| place.lead.contains(['<', '>']) && place.encoding == Encoding::Code) => "limit",
         Kind::Text if is_sought && substitutes && !is_put => "old",
         Kind::Text if is_put && !is_sought => "new",
         Kind::Text if is_sought || any(&|place| matches!(place.encoding, Encoding::Quoted(_) | Encoding::Sql)) => {

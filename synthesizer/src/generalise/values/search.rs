@@ -202,9 +202,7 @@ impl<'a> Search<'a> {
                 .unwrap_or(own_lead)
                 .to_owned(),
             file: self.program.roots.resolve_word(word, &step.evidence.cwd).filter(|at| self.touched.contains(at)),
-            is_prose: encoding == Encoding::Plain
-                && word.delimiter.is_none()
-                && is_sentence(&word.text),
+            is_prose: encoding == Encoding::Plain && word.delimiter.is_none() && is_sentence(&word.text),
             starts_argument: position.is_some() && before.is_empty() && option.is_none(),
             is_context: step.is_edit()
                 && step.evidence.changes.iter().all(|change| !change.creates())
