@@ -188,7 +188,7 @@ fn carry_output(mut shell: File, mut screen: impl Write, mut scanner: Scanner, t
     let (mut visible, mut running) = (true, true);
     while running {
         let length = match shell.read(&mut buffer) {
-            Ok(length @ 1..) => length,
+            Ok(length @ 1..) => gather(&shell, &mut buffer, length),
             Err(error) if error.kind() == ErrorKind::Interrupted => continue,
             _ => return drop(tell.send(Happening::Exit(Output::default()))),
         };
@@ -208,6 +208,22 @@ fn carry_output(mut shell: File, mut screen: impl Write, mut scanner: Scanner, t
             let _ = tell.send(happening);
         });
     }
+}
+
+/// Adds the output that is ready now to the `length` bytes in `buffer`, and gives the new length.
+///
+/// A terminal hands over at most 4 KiB a read, and each write wakes the user's terminal. An echo is not held up.
+fn gather(mut shell: &File, buffer: &mut [u8], mut length: usize) -> usize {
+    const LONGEST_ECHO: usize = 64;
+    let is_ready = |shell: &File| poll(&mut [PollFd::new(shell, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
+    while length > LONGEST_ECHO && length < buffer.len() && is_ready(shell) {
+        match shell.read(&mut buffer[length..]) {
+            Ok(more @ 1..) => length += more,
+            // The next read meets the same end or error.
+            _ => break,
+        }
+    }
+    length
 }
 
 /// A background job can hold the terminal open for ever, so the end of the output is marked, not waited for.

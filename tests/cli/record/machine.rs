@@ -135,3 +135,19 @@ fn a_secret_that_a_step_works_out_is_marked_as_computed() {
     let computed: Vec<_> = secrets.iter().filter(|secret| secret.computed).map(|secret| &*secret.variable).collect();
     assert_eq!((computed, secrets.len()), (vec!["secret"], 3));
 }
+
+#[test]
+fn a_version_manager_s_programs_are_not_demanded_up_front_and_its_version_is_named() {
+    let mut world = world("bash", "use() { export PATH=~/.nvm/$1/bin:$PATH; }");
+    world.write(world.home.join("bin/shout"), "#!/bin/sh\necho 1.0.0\n");
+    for program in ["shout", "whisper"] {
+        world.write(world.home.join(".nvm/new/bin").join(program), "#!/bin/sh\necho 2.0.0\n");
+    }
+    world.bash("chmod -R +x ~/bin ~/.nvm");
+    world.set_env("PATH", format!("{}/bin:/usr/local/bin:/usr/bin:/bin", world.home.display()));
+    world.record("task", "Say it", &["use new", "shout > loud", "whisper > soft"]);
+    let report = world.json(&["draft", "task"]);
+    assert_eq!(report["verdict"], "pass", "{report:#}");
+    let page = world.read(format!("{}/SKILL.md", report["path"].as_str().unwrap()));
+    assert!(page.contains("`shout` (recorded with 2.0.0)"), "{page}");
+}
