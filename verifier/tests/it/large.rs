@@ -54,6 +54,10 @@ fn an_unpacked_start_state_is_used_again_without_its_store() {
     let start = padded(&world, 5001);
     let job = world.job("cat pad/7; echo changed >pad/7");
     assert_eq!(clean(&Stage::new(&sandbox, start.clone()).unwrap().run(&job).unwrap()), "pad");
+    if !sandbox.has_layers() {
+        // Only an overlay can use an unpacked start state, so none may take up room.
+        return assert!(!world.path("cache").exists());
+    }
     let emptied = Start { store: snapshot::Store::temporary().unwrap(), ..start };
     let stage = Stage::new(&sandbox, emptied.clone()).unwrap();
     clear_cache(&world.path("cache"));
