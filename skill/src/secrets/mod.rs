@@ -144,17 +144,7 @@ impl Finder {
 
     /// As [`Self::find`], and also each value that stands where a secret could and that `is_known` accepts.
     pub fn find_with(&self, text: &[u8], source: Source, is_known: impl Fn(&[u8]) -> bool) -> Vec<Found> {
-        // Of two candidates for the same bytes the earlier wins, so the ones that know the user's own name come first.
-        let mut candidates = Vec::new();
-        if source != Source::Binary {
-            settings::assignments(text, source, &mut candidates);
-            commands::arguments(text, source, &mut candidates);
-        }
-        shapes::tokens(text, source, &mut candidates);
-        if source != Source::Binary {
-            settings::credentials(text, source, &mut candidates);
-            structure::find(text, &mut candidates);
-        }
+        let mut candidates = by_built_in_rules(text, source);
         if source == Source::KeyFile && candidates.iter().all(|candidate| !candidate.convincing) {
             candidates.extend(files::whole_key(text));
         }
@@ -193,6 +183,31 @@ impl Finder {
         }
         found
     }
+}
+
+/// Of two candidates for the same bytes the earlier wins, so the ones that know the user's own name come first.
+fn by_built_in_rules(text: &[u8], source: Source) -> Vec<Candidate> {
+    type Rule = fn(&[u8], Source, &mut Vec<Candidate>);
+    // A command waits while the files that it names are searched, and each rule is a pass over the whole text.
+    const WORTH_THREADS: usize = 4 << 20;
+    let rules: &[Rule] = match source {
+        Source::Binary => &[shapes::tokens],
+        _ => &[settings::assignments, commands::arguments, shapes::tokens, settings::credentials, |text, _, found| {
+            structure::find(text, found)
+        }],
+    };
+    let apply = |rule: &Rule| {
+        let mut found = Vec::new();
+        rule(text, source, &mut found);
+        found
+    };
+    if text.len() < WORTH_THREADS {
+        return rules.iter().flat_map(apply).collect();
+    }
+    std::thread::scope(|scope| {
+        let searches: Vec<_> = rules.iter().map(|rule| scope.spawn(move || apply(rule))).collect();
+        searches.into_iter().flat_map(|search| search.join().expect("no rule panics")).collect()
+    })
 }
 
 /// Compiles a pattern of this module, in which classes and word ends are ASCII.

@@ -251,3 +251,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_large_text_gives_the_same_secrets_as_a_small_one() {
+    let value = random(20);
+    let small = format!("API_KEY={value}\n{}\nhttps://app:{value}@host\n<password>{value}</password>", token());
+    let found = super::find(&small);
+    assert_eq!(found.len(), 4);
+    assert_eq!(super::find(&format!("{small}\n{}", "0123456789\n".repeat(400_000))), found);
+}
