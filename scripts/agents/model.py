@@ -72,10 +72,11 @@ def openai_chat(calls: Numbered) -> Iterator[Json]:
         for index, (key, call) in enumerate(calls)
     ]
     content: Json = {"tool_calls": functions} if calls else {"content": "Done."}
-    for choice in [
+    choices: list[Json] = [
         {"delta": content | {"role": "assistant"}},
         {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"},
-    ]:
+    ]
+    for choice in choices:
         yield {"id": "scripted", "object": "chat.completion.chunk", "choices": [{"index": 0} | choice]}
 
 
