@@ -67,8 +67,11 @@ fn follow(
                 .hint("record one of them again without its call"));
         }
         let callee = locate(&name).ok_or_else(|| {
-            Error::new(format!("`{}` calls the skill `{name}`, which is not in the library", name_of(folder)))
-                .hint(format!("promote `{name}` first, or bring it back with `skillrec rollback {name}`"))
+            Error::new(format!("`{}` calls the skill `{name}`, which is not in the library", name_of(folder))).hint(
+                format!(
+                    "promote `{name}` first, into the same library, or bring it back with `skillrec rollback {name}`"
+                ),
+            )
         })?;
         if !found.contains(&callee) {
             chain.push(name);
