@@ -44,7 +44,9 @@ impl Doings {
         let is_kept = |change: &FileChange| hash(&change.before).is_none_or(|hash| arrived.contains(&hash));
         let is_moved = |gone: &FileChange| {
             let inside = || all.iter().filter(|change| change.at.is_within(&gone.at));
-            inside().all(is_kept) && inside().any(|change| hash(&change.before).is_some())
+            // An empty folder has no content to find again, but only a rename reads it.
+let is_renamed = steps.iter().any(|step| step.effects.read.contains(&gone.at));
+inside().all(is_kept) && (is_renamed || inside().any(|change| hash(&change.before).is_some()))
         };
         let those = |holds: &dyn Fn(&FileChange) -> bool| {
             grouped(all.iter().filter(|change| holds(change)).map(|change| &change.at).collect(), steps)
@@ -60,7 +62,7 @@ impl Doings {
                     .any(|named| at.is_within(named) && named.path().file_name().is_some() || fits(named, at))
             };
             let is_passing = |at: &&Location| steps.iter().any(|step| step.effects.replaced.contains(at));
-            step.effects.read.iter().filter(is_read).filter(move |at| is_named(at) && !is_passing(at))
+            step.effects.read.iter().filter(is_read).filter(move |at| is_named(at) && !is_passing(at) && !step.effects.written.contains(at))
         });
         let idle = steps
             .iter()

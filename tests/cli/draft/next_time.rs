@@ -123,7 +123,7 @@ fn a_name_that_only_content_holds_and_one_that_only_sed_writes_are_both_found() 
     draft.run(&world, &["--name", "roles"]).exits(0);
     assert_eq!(world.read("sql/00000002.sql"), "create table roles(id);\n");
 
-    world.record("mock", "Mock the Team service", &["sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go"]);
+    world.record("mock", "Mock the Team service", &["sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go", "git add mock; git commit -qm Mock"]);
     Draft::of(&world, "mock", &[], "pass").run(&world, &["--name", "Role"]).exits(0);
     assert_eq!(world.read("mock/role.go"), "Role role\n");
 }

@@ -56,7 +56,11 @@ pub(super) fn flags_for(value: &Value, places: &[Place], search: &Search) -> Vec
         .nth(1)
         .filter(|word| word.ends_with('s') && word.len() > 3)
         .and_then(|word| as_flag(word));
-    let (is_sought, is_put) = (
+    // In "bump the dependency express", the word before a text says what it is.
+let filler = prompts::words::Words::default().get("filler");
+let noun = words.windows(2).skip(1).find(|pair| pair[1] == value.recorded).map(|pair| pair[0]);
+let noun = noun.filter(|word| !filler.split(' ').any(|other| other == *word) && !super::goal::is_identifier(word)).and_then(as_flag);
+let (is_sought, is_put) = (
         any(&|place| matches!(place.encoding, Encoding::Pattern { .. })),
         any(&|place| matches!(place.encoding, Encoding::Replacement { .. })),
     );
@@ -76,7 +80,8 @@ pub(super) fn flags_for(value: &Value, places: &[Place], search: &Search) -> Vec
     match value.kind {
         Kind::Version | Kind::Name | Kind::Url => [own].into_iter().chain(labels).collect(),
         Kind::Number => settings.chain(labels).chain(unit).chain([own]).collect(),
-        _ => settings.chain(labels).chain([own]).collect(),
+        Kind::Text if own == "--text" => settings.chain(labels).chain(noun).chain([own]).collect(),
+_ => settings.chain(labels).chain([own]).collect(),
     }
 }
 

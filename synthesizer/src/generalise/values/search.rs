@@ -100,9 +100,10 @@ impl<'a> Search<'a> {
     pub(super) fn new(facts: &'a Facts<'a>) -> Result<Self> {
         let steps = &facts.program.steps;
         let changed = steps.iter().flat_map(|step| step.evidence.file_changes().map(|change| &change.at));
-        let used = steps
-            .iter()
-            .flat_map(|step| step.effects.read.iter().chain(&step.effects.listed).chain(&step.evidence.targets));
+        // A commit reads every tracked file, which does not make them the task's data.
+let working = steps.iter().filter(|step| !step.evidence.changes.iter().any(|change| in_git(change.at.path())));
+let used = working.flat_map(|step| step.effects.read.iter().chain(&step.effects.listed));
+let used = used.chain(steps.iter().flat_map(|step| &step.evidence.targets));
         let named =
             steps.iter().flat_map(|step| &step.evidence.named).filter(|at| facts.example.at_start(at).is_some());
         let touched: BTreeSet<Location> = changed
