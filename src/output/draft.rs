@@ -1,7 +1,11 @@
 //! What the user is told about a draft: each decision, the verdict, and what to type next.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use library::drafts::{Draft, DraftOptions, Drafted, Drafter};
 use library::verify::status;
+use signal_hook::consts::SIGINT;
 use synthesizer::Report;
 use synthesizer::report::{Judged, Step};
 use verifier::Verdict;
@@ -20,9 +24,18 @@ pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
     draft_and_print(&Drafter::new(settings)?, name, &DraftOptions::default(), false)
 }
 
-pub(crate) fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+/// The first Ctrl-C finishes the draft with what is proven so far, and a second ends skillrec.
+pub(crate) fn draft_patiently(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&drafter.hurried))?;
+    signal_hook::flag::register(SIGINT, Arc::clone(&drafter.hurried))?;
+    draft_and_print(drafter, name, options, json)
+}
+
+fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
     let bar = ui::progress(format!("drafting {name}"), None);
-    let drafted = drafter.draft(name, options, &|doing| bar.set_message(format!("drafting {name}: {doing}")));
+    let hurry = || if drafter.hurried.load(Ordering::Relaxed) { " (finishing; Ctrl-C again to give up)" } else { "" };
+    let drafted =
+        drafter.draft(name, options, &|doing| bar.set_message(format!("drafting {name}: {doing}{}", hurry())));
     drop(bar);
     let report = match drafted? {
         Drafted::Written(report) => report,
@@ -176,7 +189,7 @@ pub(crate) fn draft_or_point_to_it(settings: &Settings, name: &str, first: Optio
     let command =
         first.map_or(format!("skillrec draft {name}"), |first| format!("skillrec draft {first} --with {name}"));
     let with_model = || settings.clone().with_model(&crate::settings::ModelArgs::default());
-    let draft = |settings: Settings| draft_and_print(&Drafter::new(&settings)?, first.unwrap_or(name), &options, false);
+    let draft = |settings: Settings| draft_patiently(&Drafter::new(&settings)?, first.unwrap_or(name), &options, false);
     if !is_wanted {
         ui::note!("Next: {}", ui::paint(ui::CODE, command));
     } else if let Err(error) = with_model().and_then(draft) {

@@ -43,6 +43,8 @@ pub struct Request<'a> {
     pub templates: Option<&'a Path>,
     /// How long all the replays may take. Those without which there would be no draft run even after that.
     pub budget: Duration,
+    /// Once this is set, the budget counts as spent.
+    pub hurried: &'a std::sync::atomic::AtomicBool,
     /// The folder of the skill whose next version this is.
     pub previous: Option<&'a Path>,
     /// Whether a name that nobody chose is already another draft's.
@@ -62,7 +64,7 @@ impl Source<'_> {
 impl<'a> Request<'a> {
     /// Exactly what the model would be sent; without one, the same for the user's agent.
     pub fn prompt(&self) -> Result<String> {
-        let budget = Budget::new(self.budget, self.progress);
+        let budget = Budget::new(self.budget, self.hurried, self.progress);
         let brief = self.brief(&self.study(&[], &budget)?)?;
         let language = self.source.plan.language.map(|language| Words(language).get("language"));
         Ok(match self.author {
@@ -73,7 +75,8 @@ impl<'a> Request<'a> {
 
     /// Writes the draft into a new folder in `parent`, and verifies it there. The plan gains the accepted proposals.
     pub fn draft(&self, parent: &Path) -> Result<(Report, Plan)> {
-        let (templates, budget) = (&Templates::load(self.templates)?, Budget::new(self.budget, self.progress));
+        let (templates, budget) =
+            (&Templates::load(self.templates)?, Budget::new(self.budget, self.hurried, self.progress));
         let Authored { study, written, proposals, refused, words } = self.authored(&budget)?;
         let tried = self.source.plan.proposing(&proposals).proposals;
         let proposed_cases: Vec<_> = tried

@@ -1,37 +1,41 @@
 #!/usr/bin/env bash
 # Shrink the photos for the web
-# Run it in the folder to work on. --help lists the inputs, and --dry-run shows the steps.
+# Written by skillrec. The steps come first, then what runs them.
 
-skill_dir=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd -P) || exit 2
+unset CDPATH GLOBIGNORE GREP_OPTIONS TAR_OPTIONS
+set +eCfua -E
+skill_dir=$(cd -- "$(dirname -- "$0")/.." && pwd -P) || exit 2
 work_dir=$PWD
+size='50%'
+quality='70'
 input_dir='photos'
 output_dir='small'
-quality='70'
 
-# Create the --output-dir folder
+# mkdir
 step_1() {
   mkdir -p "$output_dir"
 }
 
-# Convert each *.png in the --input-dir folder to the --output-dir folder, using --quality
+# convert
 step_2() {
   for file in "$input_dir"/*.png; do
     name=${file##*/}
     stem=${name%.*}
-    convert "$file" -resize 50% -quality "$quality" "$output_dir/$stem.jpg" || return
+    convert "$file" -resize "$size" -quality "$quality" "$output_dir/$stem.jpg"
   done
 }
 
 main() {
   read_flags "$@"
   need_tool convert
+  need_form --size "$size" "^[^\"'\\\\;|&\$\`(){}<>[:space:]]+\$" "one word without quotes or brackets"
+  need_form --size "$size" "^[^-]" "text that does not begin with a dash"
+  need_form --quality "$quality" "^[0-9]+([.][0-9]+)?\$" "a number"
   need_file "$input_dir" --input-dir
-  need_form --quality "$quality" "^[0-9]+([.][0-9]+)?$" "a number"
   need_files "$input_dir"/*.png
-  back_up "$output_dir"
-  run_step 1 local "Create the --output-dir folder"
-  keep_changes
-  run_step 2 local "Convert each *.png in the --input-dir folder to the --output-dir folder, using --quality"
+  back_up . "$output_dir"
+  run_step 1 local "mkdir"
+  run_step 2 local "convert"
   finish "$output_dir"
 }
 
@@ -39,50 +43,55 @@ usage() {
   cat <<'END_OF_USAGE'
 Shrink the photos for the web
 
-Usage: bash SKILL_FOLDER/scripts/run.sh [FLAG VALUE]...
+Usage: bash run.sh [FLAG VALUE]...
 
+  --size NUMBER          Stands for SIZE in step 2 (default: 50%)
+  --quality NUMBER       Stands for QUALITY in step 2 (default: 70)
   --input-dir FOLDER     The folder to take the files from (default: photos)
   --output-dir FOLDER    The folder for the results (default: small)
-  --quality NUMBER       What convert -quality is given (default: 70)
-  --dry-run              show the steps and change nothing
-  --json                 print the status and the outputs as one JSON object
-  --yes                  allow steps that change something outside this folder
-  --help                 show this text
+  --dry-run              show the commands, and change nothing
+  --json                 print the result as JSON
+  --yes                  allow the steps that act outside this folder
+  --help                 print this
 
-Exit status: 0 done, 1 a step failed, 2 bad input or a missing prerequisite.
+Exit status: 0 done, 1 a step failed, 2 an input is wrong or missing
 END_OF_USAGE
 }
 
-# The rest reads flags, checks inputs, runs the steps and reports. It knows nothing of the task.
+# The rest checks the flags, runs the steps, and reports.
 
 skill_json='' skill_dry_run='' skill_step='' skill_why=''
 
 read_flags() {
-  local flag
-  exec 9>&1
-  for flag in "$@"; do [ "$flag" != --json ] || skill_json=1; done
+  local skill_flag
+  exec 9>&1 8>&2
+  skill_words=("$@") skill_outputs=() skill_failed='' skill_began=${EPOCHREALTIME:-}
+  trap 'log_run $?' EXIT
+  for skill_flag in "$@"; do [ "$skill_flag" != --json ] || skill_json=1; done
   while [ $# -gt 0 ]; do
     case $1 in --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" ;; esac
     case $1 in
+      --size) has_value "$@" && size=$2 && shift ;;
+      --quality) has_value "$@" && quality=$2 && shift ;;
       --input-dir) has_value "$@" && input_dir=$(as_path "$2") && shift ;;
       --output-dir) has_value "$@" && output_dir=$(as_path "$2") && shift ;;
-      --quality) has_value "$@" && quality=$2 && shift ;;
       --dry-run) skill_dry_run=1 ;;
       --json | --yes) ;;
-      -h | --help) usage && exit 0 ;;
+      -h | --help) trap - EXIT && usage && exit 0 ;;
       *) stop 2 "unknown argument $1; --help lists the flags" ;;
     esac
     shift
   done
   case $(pwd -P)/ in "$skill_dir"/*) stop 2 "run this in the folder to work on, not inside the skill" ;; esac
   skill_temp=$(mktemp -d) || stop 2 "cannot make a temporary folder"
-  trap 'rm -rf "$skill_temp"' EXIT
-  trap 'stop 1 "interrupted"' INT TERM
+  trap at_exit EXIT
+  trap 'stop 1 "interrupted"' HUP INT TERM
   [ -z "$skill_json" ] || exec >&2
 }
 
 has_value() {
   [ -n "${2:-}" ] || stop 2 "$1 needs a value"
+  case $2 in *$'\n'*) stop 2 "$1 must be one line" ;; esac
 }
 
 # No program may take a path for an option.
@@ -97,8 +106,7 @@ as_path() {
 
 # need_form FLAG VALUE PATTERN WHAT
 need_form() {
-  [ -n "$2" ] || stop 2 "$1 is required: give $4"
-  [[ $2 =~ $3 ]] || stop 2 "$1 must be $4, not $2"
+  [[ -z $2 || $2 =~ $3 ]] || stop 2 "$1 must be $4, not $2"
 }
 
 need_file() {
@@ -113,54 +121,163 @@ need_tool() {
   command -v "$1" >/dev/null || stop 2 "$1 is not installed, or not on PATH"
 }
 
-# run_step NUMBER KIND TITLE [STATUS]: runs one step, which may end with 0 or STATUS.
+# run_step NUMBER KIND TITLE [STATUS]: runs one step, whose commands may end with 0 or STATUS.
 run_step() {
-  local skill_status=0
   if [ -n "$skill_dry_run" ]; then
-    { echo "step $1 ($2): $3" && declare -f "step_$1" | sed '1,2d;$d'; } >&2
+    show_step "$@" >&2
     return
   fi
-  skill_step=$1
-  echo "[$1/2] $3" >&2
-  "step_$1" </dev/null || skill_status=$?
-  if [ "$skill_status" -ne 0 ] && [ "$skill_status" -ne "${4:-0}" ]; then
-    stop 1 "step $1 ($3) failed: ${skill_why:-it exited $skill_status}"
-  fi
+  skill_step=$1 skill_title=$3 skill_allowed=${4:-0} skill_why=''
+  echo "[$1/2] $3" >&8
+  case $2 in
+    *) perform ;;
+  esac </dev/null
+  stop_if_failed
 }
 
-skill_saved=()
+show_step() {
+  local skill_text skill_name
+  skill_text=$(declare -f "step_$1" | sed '1,2d;$d')
+  for skill_name in output_dir input_dir quality size; do
+    [ -n "${!skill_name}" ] || continue
+    skill_text=${skill_text//"\${$skill_name}"/"${!skill_name}"}
+    skill_text=${skill_text//"\$$skill_name"/"${!skill_name}"}
+  done
+  printf '%s\n' "step $1 ($2): $3" "$skill_text"
+}
 
-# back_up PATH...: until keep_changes, a failure puts each PATH back as it is now.
+perform() {
+  set -o pipefail
+  trap 'failed "${PIPESTATUS[@]}"' ERR
+  "step_$skill_step"
+  trap - ERR
+  set +eu +o pipefail
+}
+
+# failed STATUS...: notes the failure of a command or a pipeline, and ends the step. 141 is a closed pipe.
+failed() {
+  local skill_each
+  for skill_each in "$@"; do
+    case $skill_each in 0 | 141 | "$skill_allowed") continue ;; esac
+    [ -f "$skill_temp/failed" ] || echo "${skill_why:-it exited $skill_each}" >|"$skill_temp/failed"
+    [ "${BASHPID:-$(exec sh -c 'echo $PPID')}" -eq $$ ] || exit "$skill_each"
+    stop_if_failed
+  done
+}
+
+stop_if_failed() {
+  [ ! -f "$skill_temp/failed" ] || stop 1 "step $skill_step ($skill_title) failed: $(cat "$skill_temp/failed")"
+}
+
+skill_saved=() skill_unsaved=''
+
+# back_up PATH...: until keep_changes, a failure puts each PATH back as it is now. If one cannot be saved, or holds
+# more than 256 MB or about 50,000 files, none is put back: undoing half of a move would lose a file.
 back_up() {
-  local path
+  local path copy
   [ -z "$skill_dry_run" ] || return 0
   for path in "$@"; do
-    if [ -f "$path" ]; then
-      cp -p "$path" "$skill_temp/saved.${#skill_saved[@]}" || stop 2 "cannot read $path"
-    elif [ -e "$path" ] || [ -L "$path" ]; then
+    [[ $path == /* ]] || path=$work_dir/$path
+    until [ -e "${path%/*}/" ]; do path=${path%/*}; done
+    copy=$skill_temp/saved.${#skill_saved[@]}
+    if [ -d "$path" ]; then
+      save_folder "$path" "$copy" || skill_unsaved=$path
+    elif [ -f "$path" ]; then
+      { [ -z "$(find -H "$path" -size +524288)" ] && cp -p "$path" "$copy"; } || skill_unsaved=$path
+    elif exists "$path"; then
       continue
     fi
     skill_saved+=("$path")
-  done
+  done 2>/dev/null
 }
 
-keep_changes() {
-  skill_saved=()
+exists() {
+  [ -e "$1" ] || [ -L "$1" ]
 }
+
+# What this folder holds, less what is only ever added to or can be installed again.
+contents() {
+  local objects=.git
+  [ ! -f HEAD ] || objects=objects
+  find . \( -name .git -o -path "./$objects" \) -prune -o ! -name . \( -type f -o -type d -o -type l \) -print0
+}
+
+save_folder() (
+  set -o pipefail
+  mkdir "$2" && cd "$1" && contents >|"$2.list" && [ "$(wc -c <"$2.list")" -lt 2500000 ] || exit
+  [ ! -s "$2.list" ] || tar -cf - --null --no-recursion -T "$2.list" | head -c 268435456 | tar -xpif - -C "$2"
+)
+
+# What the steps made is moved away and never deleted, since something else may have made it meanwhile.
+set_aside() {
+  exists "$1" || return 0
+  [ -d "$skill_temp.made" ] || mkdir -m 700 "$skill_temp.made"
+  mv "$1" "$(mktemp -d "$skill_temp.made/XXXXXX")"
+}
+
+put_file_back() {
+  if [ -L "$1" ]; then
+    [ "$(readlink "$1")" = "$(readlink "$2")" ] || { set_aside "$2" && cp -pP "$1" "$2"; }
+  elif [ -d "$1" ]; then
+    mkdir -p "$2"
+  elif ! [ "$2" -ef /dev/fd/8 ] && ! [ "$2" -ef /dev/fd/9 ]; then
+    { cmp -s "$1" "$2" && [[ -x $1 && -x $2 || ! -x $1 && ! -x $2 ]]; } || cp -pf "$1" "$2"
+  fi
+}
+
+put_folder_back() (
+  mkdir -p "$2" && cd "$2" && contents >|"$1.now" || exit
+  while IFS= read -r -d '' path; do
+    [[ $PWD/${path#./} == "$skill_temp"* ]] || exists "$1/$path" || set_aside "$path"
+  done <"$1.now"
+  while IFS= read -r -d '' path; do put_file_back "$1/$path" "$path"; done <"$1.list"
+)
 
 put_back() {
-  local index=${#skill_saved[@]}
-  cd "$work_dir" || return
+  local index=${#skill_saved[@]} copy
+  [ "$index" -gt 0 ] || return 0
+  [ -z "$skill_unsaved" ] || { echo "The local changes were not put back, because $skill_unsaved could not be saved." && return; }
   while [ $((index -= 1)) -ge 0 ]; do
-    if [ -f "$skill_temp/saved.$index" ]; then
-      cp -pf "$skill_temp/saved.$index" "${skill_saved[index]}"
-    elif [ -d "${skill_saved[index]}" ]; then
-      rmdir "${skill_saved[index]}"
+    copy=$skill_temp/saved.$index
+    if [ -d "$copy" ]; then
+      put_folder_back "$copy" "${skill_saved[index]}"
+    elif [ -f "$copy" ]; then
+      put_file_back "$copy" "${skill_saved[index]}"
     else
-      rm -f "${skill_saved[index]}"
+      set_aside "${skill_saved[index]}"
     fi
   done
+  echo "The local changes were put back."
+  [ ! -d "$skill_temp.made" ] || echo "What the steps had made is in $skill_temp.made"
 }
+
+# log_run STATUS: after `skillrec config usage on`, adds a line to the user's own log. A value is kept only if it is a
+# path or a short word, and its flag suggests no secret.
+log_run() {
+  local log=${XDG_DATA_HOME:-$HOME/.local/share} word flag='' flags='' outputs='' version=null now=${EPOCHREALTIME:-}
+  [[ $OSTYPE != darwin* ]] || log="$HOME/Library/Application Support"
+  log=${SKILLREC_HOME:-$log/skillrec}/usage
+  [ -z "$skill_dry_run${SKILLREC_SUPPORT:-}" ] && [ -f "$log/on" ] && cd "$work_dir" || return 0
+  for word in ${skill_words[@]+"${skill_words[@]}"}; do
+    if [[ $word =~ ^(--[a-z0-9-]{1,40})(=|$) ]]; then
+      flag=${BASH_REMATCH[1]} flags+=",\"${BASH_REMATCH[1]}\""
+      [[ $word == *=* ]] || continue
+      word=${word#*=}
+    fi
+    [[ ! $flag =~ pass|pw|secret|token|key|auth|cred|pin|code|cookie|session ]] && [[ $word != *[\"\\[:cntrl:]]* ]] &&
+      [[ -e $word || $word =~ ^[A-Za-z0-9._-]{1,16}$ ]] || word='[removed]'
+    flags+=",\"$word\""
+  done
+  for word in ${skill_outputs[@]+"${skill_outputs[@]}"}; do
+    [[ ! -e $word || $word == *[\"\\[:cntrl:]]* ]] || outputs+=",\"$word\""
+  done
+  IFS= read -r -d '' word <"$skill_dir/skillrec-receipt.json"
+  [[ ! $word =~ \"version\":\ (\"[0-9A-Za-z.+-]+\") ]] || version=${BASH_REMATCH[1]}
+  [ -n "$now" ] && now=$(((${now//[!0-9]/} - ${skill_began//[!0-9]/}) / 1000)) || now=$((SECONDS * 1000))
+  umask 077
+  printf '{"v":1,"event":"run","skill":"%s","version":%s,"time":"%s","flags":[%s],"outputs":[%s],"status":%s,"step":%s,"ms":%s}\n' \
+    "${skill_dir##*/}" "$version" "$(date -u +%FT%TZ)" "${flags#,}" "${outputs#,}" "$1" "${skill_failed:-null}" "$now" >>"$log/log.jsonl"
+} 2>/dev/null
 
 json_string() {
   printf '"%s"' "$(printf '%s\n' "$1" | tr -d '\000-\010\013-\037' | sed $'s/[\\\\"]/\\\\&/g; s/\t/\\\\t/g; $!s/$/\\\\n/' | tr -d '\n')"
@@ -168,15 +285,33 @@ json_string() {
 
 # stop STATUS MESSAGE
 stop() {
-  put_back
-  echo "error: $2" >&2
-  [ -z "$skill_json" ] || echo "{\"status\": \"error\", \"step\": ${skill_step:-null}, \"message\": $(json_string "$2")}" >&9
+  local message=$2 step=${skill_step:-null}
+  trap - ERR
+  trap '' HUP INT TERM PIPE
+  set +eu
+  exec >&8 2>&8
+  [ -z "$skill_step" ] || put_back
+  skill_failed=$skill_step skill_step=''
+  echo "error: $message"
+  [ -z "$skill_json" ] || echo "{\"status\": \"error\", \"step\": $step, \"message\": $(json_string "$message")}" >&9
   exit "$1"
+}
+
+at_exit() {
+  local status=$?
+  # A step has ended the shell.
+  [ -z "$skill_step" ] || (stop 1 "step $skill_step ($skill_title) failed: it ended before it was done") || status=1
+  rm -rf "$skill_temp" 2>/dev/null
+  skill_failed=${skill_step:-$skill_failed}
+  set +eu
+  log_run "$status"
+  exit "$status"
 }
 
 # finish OUTPUT...
 finish() {
   local status=ok outputs='' answer=''
+  skill_step='' skill_outputs=("$@")
   [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run

@@ -4,14 +4,23 @@
 # - name: one-row
 #   files:
 #     input.csv: "a,1\n"
-version: 1
+version: 2
 start: start.tar.gz
 folder: work
+clock: 2026-12-29T23:41:55.944188715Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
 tools:
 - convert
+git:
+  settings:
+  - - user.name
+    - Test
+  - - user.email
+    - test@example.com
+  - - init.defaultbranch
+    - main
 steps: 2
 cases:
 - name: normal
@@ -19,20 +28,30 @@ cases:
   about: the recording
 - name: one-more-file
   kind: boundary
-  about: one more file like photos/forest.png; the recorded commands gave the expected result
+  about: one more file like photos/forest.png, with the result of one more such command
   files_from:
     photos/zz added.png: inputs/photos-zz-added.png-dbc68da79a7d.bin
 - name: other-values
   kind: boundary
-  about: another value for each flag, with awkward file names; the recorded commands gave the expected result
+  about: other values, which give the recorded outcome with those values swapped in
   setup: mv photos './-other $photos'
   args:
   - --input-dir
   - -other $photos
   - --output-dir
   - -other $small
+- name: other-size
+  kind: boundary
+  about: --size 100%, with the result that the recorded commands give
+  args:
+  - --size
+  - 100%
+- name: other-quality
+  kind: boundary
+  about: --quality 140, with the result that the recorded commands give
+  args:
   - --quality
-  - '90'
+  - '140'
 - name: missing-input
   kind: error
   about: --input-dir names nothing
@@ -40,9 +59,29 @@ cases:
   - --input-dir
   - no-such-file
   unconfirmed: true
+  status: 2
 - name: missing-tool
   kind: error
   about: convert is not installed
   unconfirmed: true
   without_tools:
   - convert
+  status: 2
+- name: wrong-value
+  kind: error
+  about: --quality is given a word
+  args:
+  - --quality
+  - word
+  unconfirmed: true
+  status: 2
+- name: no-files
+  kind: error
+  about: nothing matches photos/*.png
+  setup: rm -r photos/*.png
+  unconfirmed: true
+  status: 2
+- name: dry-run
+  kind: boundary
+  about: --dry-run must change nothing
+  dry_run: true

@@ -4,16 +4,23 @@
 # - name: one-row
 #   files:
 #     input.csv: "a,1\n"
-version: 1
+version: 2
 start: start.tar.gz
 folder: work
+clock: 2026-12-29T23:42:12.904559253Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
-env:
-  GIT_TEST_DATE_NOW: '1798305628'
 tools:
 - git
+git:
+  settings:
+  - - user.name
+    - Test
+  - - user.email
+    - test@example.com
+  - - init.defaultbranch
+    - main
 steps: 6
 cases:
 - name: normal
@@ -22,7 +29,7 @@ cases:
   stand_ins:
   - step: 3
     kind: agent
-    title: Write the `--output` file
+    title: Write OUTPUT
     body: '  :'
     files:
     - path: report.md
@@ -30,49 +37,76 @@ cases:
       from: inputs/report.md-113c751773e4.txt
 - name: other-values
   kind: boundary
-  about: another value for each flag, with awkward file names; the recorded commands gave the expected result
+  about: other values, which give the recorded outcome with those values swapped in
   args:
   - --output
   - -other $report.md
-  - --since
-  - 2 week ago
   stand_ins:
   - step: 3
     kind: agent
-    title: Write the `--output` file
+    title: Write OUTPUT
     body: '  :'
     files:
     - path: -other $report.md
       mode: '644'
       from: inputs/other--report.md-113c751773e4.txt
+- name: next-time
+  kind: boundary
+  about: the next time, which begins where the recording ended
+  start: inputs/start-3a9852d64eb0.tar.gz
+  clock: 2026-12-29T23:42:14.904559253Z
+  stand_ins:
+  - step: 3
+    kind: agent
+    title: Write OUTPUT
+    body: '  :'
+    files:
+    - path: report.md
+      mode: '644'
+      from: inputs/report.md-113c751773e4.txt
 - name: missing-tool
   kind: error
   about: git is not installed
   unconfirmed: true
   without_tools:
   - git
+  status: 2
   stand_ins:
   - step: 3
     kind: agent
-    title: Write the `--output` file
+    title: Write OUTPUT
     body: '  :'
     files:
     - path: report.md
       mode: '644'
       from: inputs/report.md-113c751773e4.txt
-- name: unwritten-3
+- name: guard-4
   kind: error
-  about: the agent's text has none of its sections
+  about: step 4 must stop the script
   files:
     report.md: ''
   args:
   - --from
   - '4'
   unconfirmed: true
+  status: 1
   stand_ins:
   - step: 3
     kind: agent
-    title: Write the `--output` file
+    title: Write OUTPUT
+    body: '  :'
+    files:
+    - path: report.md
+      mode: '644'
+      from: inputs/report.md-113c751773e4.txt
+- name: dry-run
+  kind: boundary
+  about: --dry-run must change nothing
+  dry_run: true
+  stand_ins:
+  - step: 3
+    kind: agent
+    title: Write OUTPUT
     body: '  :'
     files:
     - path: report.md

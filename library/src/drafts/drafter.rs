@@ -78,6 +78,8 @@ pub struct Drafter<'a> {
     pub budget: Duration,
     /// Once this is set, no draft is put in place any more.
     pub stopped: Arc<AtomicBool>,
+    /// Once this is set, each draft is finished with what is proven so far.
+    pub hurried: Arc<AtomicBool>,
 }
 
 /// A recording, and the plan that it is to be drafted by.
@@ -107,6 +109,7 @@ impl<'a> Drafter<'a> {
             reserved: Mutex::default(),
             force: false,
             stopped: Arc::default(),
+            hurried: Arc::default(),
             budget: Duration::from_secs(BUDGET_SECONDS),
         })
     }
@@ -154,6 +157,10 @@ impl<'a> Drafter<'a> {
             crate::calls::resolve(self.settings, &report.path, &[])?;
             report.made_from = planned.digest()?;
             report.notes.extend(super::repeats::notes(self.settings, &report.path, name));
+            if self.hurried.load(Ordering::SeqCst) {
+                // Left empty, so that the same command drafts it again in full.
+                report.made_from.clear();
+            }
             if planned.is_unreplayed {
                 // Left empty, so that the draft counts as stale once a sandbox works.
                 report.made_from.clear();
@@ -198,6 +205,7 @@ impl<'a> Drafter<'a> {
             feedback: planned.feedback.as_deref(),
             templates: self.settings.templates.as_deref(),
             budget: self.budget,
+            hurried: &self.hurried,
             previous: planned.previous.as_deref(),
             is_taken,
             library: &*self.library,

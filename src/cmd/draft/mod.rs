@@ -107,5 +107,5 @@ pub(crate) fn run(args: Args) -> Result {
         out!("{}", ui::text(prompt.strip_suffix('\n').unwrap_or(&prompt)));
         return Ok(Status::Success);
     }
-    output::draft::draft_and_print(&drafter, name, &options, args.json)
+    output::draft::draft_patiently(&drafter, name, &options, args.json)
 }

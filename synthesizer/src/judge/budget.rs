@@ -1,6 +1,6 @@
 //! The time that one draft may take, and the count of its replays.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use crate::Progress;
@@ -16,17 +16,21 @@ pub(crate) struct Budget<'a> {
     cases: AtomicU64,
     /// Time that was spent waiting for others, and so does not count.
     waited_millis: AtomicU64,
+    hurried: &'a AtomicBool,
     pub(crate) progress: Progress<'a>,
 }
 
 impl<'a> Budget<'a> {
-    pub(crate) fn new(time: Duration, progress: Progress<'a>) -> Self {
+    pub(crate) fn new(time: Duration, hurried: &'a AtomicBool, progress: Progress<'a>) -> Self {
         let (replays, pace_millis, cases, waited_millis) = Default::default();
-        Self { deadline: Instant::now() + time, replays, pace_millis, cases, waited_millis, progress }
+        Self { deadline: Instant::now() + time, replays, pace_millis, cases, waited_millis, hurried, progress }
     }
 
     /// The time that is left for replays which the draft can do without.
     pub(crate) fn left(&self) -> Duration {
+        if self.hurried.load(Relaxed) {
+            return Duration::ZERO;
+        }
         let reserved = self.pace_millis.load(Relaxed) * (RESERVED_REPLAYS + self.cases.load(Relaxed));
         (self.deadline + Duration::from_millis(self.waited_millis.load(Relaxed)))
             .saturating_duration_since(Instant::now() + Duration::from_millis(reserved))

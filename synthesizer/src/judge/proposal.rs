@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Judge, Occasion, described};
 use crate::Result;
-use crate::program::Program;
+use crate::program::{Program, Source, Step, Value};
 use crate::report::{Ruling, SAME_OUTCOME};
 use crate::script::Mode;
 
@@ -97,7 +97,7 @@ impl<'a> Judge<'a> {
             return Ok(Some("the time was up".to_owned()));
         }
         let trial = self.run(program, Mode::Observed)?;
-        let misses = |value: &&crate::program::Value| {
+        let misses = |value: &&Value| {
             !value.kind.is_path() && trial.values.get(&value.name).is_some_and(|found| *found != value.recorded)
         };
         let miscomputed = program.values.iter().find(misses);
@@ -133,24 +133,28 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// `occasion` with the values that the commands of `program` print on it, which a person would have typed.
+    /// `occasion` with the values that the script of `program` works out on it, which a person would have typed.
     pub(crate) fn with_computed(&self, program: &Program, occasion: &Occasion) -> Result<Occasion> {
         let mut occasion = occasion.clone();
-        let by_command =
-            || program.values.iter().filter(|value| matches!(value.source, crate::program::Source::Command(_)));
-        if by_command().any(|value| !occasion.computed.contains_key(&value.name)) {
-            let values_alone = Program { steps: Vec::new(), guards: Vec::new(), ..program.clone() };
-            let asking = Occasion {
-                case: verifier::cases::Case { stand_ins: Vec::new(), ..occasion.case.clone() },
-                ..occasion.clone()
-            };
-            let printed = match self.replay(&values_alone, &asking, Mode::Observed) {
-                Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => return Ok(occasion),
-                trial => trial?.values,
-            };
-            occasion
-                .computed
-                .extend(by_command().filter_map(|value| Some((value.name.clone(), printed.get(&value.name)?.clone()))));
+        let is_open = |value: &&Value| {
+            let is_settled = occasion.computed.contains_key(&value.name) || occasion.given.contains_key(&value.name);
+            !is_settled && matches!(value.source, Source::Command(_) | Source::Printed { .. } | Source::Found(_))
+        };
+        let open: Vec<&Value> = program.values.iter().filter(is_open).collect();
+        let is_needed = |step: &Step| {
+            open.iter().any(|value| matches!(value.source, Source::Printed { step: id, .. } if step.id <= id))
+        };
+        if !open.is_empty() {
+            let steps = program.steps.iter().filter(|step| is_needed(step)).cloned().collect();
+            let mut asking = occasion.clone();
+            asking.case.stand_ins.clear();
+            let found =
+                match self.replay(&Program { steps, guards: Vec::new(), ..program.clone() }, &asking, Mode::Observed) {
+                    Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => return Ok(occasion),
+                    trial => trial?.values,
+                };
+            let text = |value: &Value| found.get(&value.name).filter(|text| !text.is_empty()).cloned();
+            occasion.computed.extend(open.into_iter().filter_map(|value| Some((value.name.clone(), text(value)?))));
         }
         Ok(occasion)
     }

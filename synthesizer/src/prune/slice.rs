@@ -169,7 +169,10 @@ impl<'a> Slicer<'a> {
 
     fn files_for(&self, at: usize, care: Care) -> impl Iterator<Item = (Location, Need)> {
         let (step, effects) = (&self.steps[at], &self.steps[at].effects);
-        let changed = || step.evidence.changes.iter().map(|change| &change.at);
+        // `mktemp` gave the recording another name than the replay, whose own name for it is among the effects.
+        let is_known =
+            |at: &&Location| !matches!(at, Location::Temp(_)) || step.is_stood_in() || effects.written.contains(at);
+        let changed = || step.evidence.changes.iter().map(|change| &change.at).filter(is_known);
         let mut needs: BTreeMap<Location, Need> = BTreeMap::new();
         let is_moved = |path: &Location| parents(path).any(|above| effects.read.contains(&above));
         let used = effects

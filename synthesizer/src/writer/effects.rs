@@ -45,8 +45,8 @@ impl Doings {
         let is_moved = |gone: &FileChange| {
             let inside = || all.iter().filter(|change| change.at.is_within(&gone.at));
             // An empty folder has no content to find again, but only a rename reads it.
-let is_renamed = steps.iter().any(|step| step.effects.read.contains(&gone.at));
-inside().all(is_kept) && (is_renamed || inside().any(|change| hash(&change.before).is_some()))
+            let is_renamed = steps.iter().any(|step| step.effects.read.contains(&gone.at));
+            inside().all(is_kept) && (is_renamed || inside().any(|change| hash(&change.before).is_some()))
         };
         let those = |holds: &dyn Fn(&FileChange) -> bool| {
             grouped(all.iter().filter(|change| holds(change)).map(|change| &change.at).collect(), steps)
@@ -62,7 +62,11 @@ inside().all(is_kept) && (is_renamed || inside().any(|change| hash(&change.befor
                     .any(|named| at.is_within(named) && named.path().file_name().is_some() || fits(named, at))
             };
             let is_passing = |at: &&Location| steps.iter().any(|step| step.effects.replaced.contains(at));
-            step.effects.read.iter().filter(is_read).filter(move |at| is_named(at) && !is_passing(at) && !step.effects.written.contains(at))
+            step.effects
+                .read
+                .iter()
+                .filter(is_read)
+                .filter(move |at| is_named(at) && !is_passing(at) && !step.effects.written.contains(at))
         });
         let idle = steps
             .iter()

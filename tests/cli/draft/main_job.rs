@@ -96,3 +96,14 @@ fn a_goal_and_a_note_stay_text() {
         "{body}"
     );
 }
+
+#[test]
+fn ctrl_c_finishes_the_draft_with_what_is_proven() {
+    let world = World::new();
+    world.write("in", "b\na\n");
+    world.record("task", "Sort", &["sleep 0.5; sort in > out"]);
+    let mut terminal = world.terminal(&["draft", "task"]);
+    terminal.expect("replay").send("\x03").expect("ran out of time").expect("task: pass");
+    assert_eq!(terminal.wait(), 0);
+    world.skillrec(&["draft", "task", "--budget", "0"]).exits(0);
+}

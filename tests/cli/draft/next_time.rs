@@ -123,7 +123,48 @@ fn a_name_that_only_content_holds_and_one_that_only_sed_writes_are_both_found() 
     draft.run(&world, &["--name", "roles"]).exits(0);
     assert_eq!(world.read("sql/00000002.sql"), "create table roles(id);\n");
 
-    world.record("mock", "Mock the Team service", &["sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go", "git add mock; git commit -qm Mock"]);
+    world.record(
+        "mock",
+        "Mock the Team service",
+        &["sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go", "git add mock; git commit -qm Mock"],
+    );
     Draft::of(&world, "mock", &[], "pass").run(&world, &["--name", "Role"]).exits(0);
     assert_eq!(world.read("mock/role.go"), "Role role\n");
+}
+
+#[test]
+fn a_line_number_a_checksum_and_a_date_are_found_again_with_what_they_replace() {
+    let world = World::new();
+    let setup = "printf 'a\\nb\\nMARK\\nc\\n' > text; printf 'sum abcdef0123\\non 2020-01-02\\n' > lock";
+    world.bash(setup);
+    let (sum, today) = (world.bash("md5sum text | cut -c1-32"), world.bash("date +%F"));
+    let edit = format!("sed -i 's/abcdef0123/{}/; s/2020-01-02/{}/' lock", sum.trim(), today.trim());
+    let draft = Draft::recorded(
+        &world,
+        "",
+        "Cut and lock",
+        &["grep -n MARK text", "tail -n +3 text > rest", "md5sum text", &edit],
+        "pass",
+    );
+    world.bash("sed -i 1d text; sed -i 's/^on.*/on 2021-03-04/' lock");
+    draft.run(&world, &[]).exits(0);
+    assert_eq!(
+        world.bash("cat rest lock"),
+        world.bash("echo MARK; echo c; echo sum $(md5sum text | cut -c1-32); date '+on %F'")
+    );
+}
+
+#[test]
+fn a_table_is_tried_with_another_of_its_database() {
+    let world = World::new();
+    let setup = "sqlite3 s.db 'create table users(a); create table orders(b); insert into users values(1); insert into orders values(2)'";
+    let draft = Draft::recorded(
+        &world,
+        setup,
+        "Export the table users",
+        &["sqlite3 s.db 'select * from users' > users.csv"],
+        "pass",
+    );
+    draft.run(&world, &["--table", "orders"]).exits(0);
+    assert_eq!(world.read("orders.csv"), "2\n");
 }

@@ -86,6 +86,12 @@ fn results_that_only_look_like_attempts_stay() {
 }
 
 #[test]
+fn an_attempt_in_a_temporary_file_goes() {
+    let commands = ["T=$(mktemp)", "sort a > $T", "sort -r a > $T", "cat $T > out", "rm $T"];
+    assert_eq!(Draft::recorded(&World::new(), "seq 2 > a", "Reverse", &commands, "pass").kept(), [1, 3, 4, 5]);
+}
+
+#[test]
 fn a_first_try_that_did_part_of_the_work_goes() {
     let commands = ["mkdir done", "mv a.txt done", "mv *.txt done"];
     assert_eq!(Draft::recorded(&World::new(), "touch a.txt b.txt", "File them", &commands, "pass").kept(), [1, 3]);

@@ -234,20 +234,21 @@ fn is_used_as_a_name(search: &Search, name: &str) -> bool {
 /// stands in has others like it.
 fn selects_data(search: &Search, word: &str) -> bool {
     let places = search.places(word, Edge::Word);
-    let is_looked_for = |place: &&Place| {
+    let is_looked_for = |place: &Place| {
         let is_edit = search.program.steps.iter().any(|step| step.id == place.step && step.is_edit());
-        place.file.is_none()
-            && !place.is_prose
-            && !place.is_context
-            && (place.encoding != Encoding::Plain && place.encoding != Encoding::Code || is_edit)
+        place.file.is_none() && !place.is_prose && !place.is_context && (place.encoding != Encoding::Plain || is_edit)
     };
-    let is_repeated = !named_after(search, word).is_empty()
-        || places.iter().any(|place| place.is_prose) && !others::siblings(word, Kind::Text, search).is_empty();
-    places.iter().any(|place| is_looked_for(&place)) && search.is_in_data(word, Edge::Word) && is_repeated
+    let is_sought = places
+        .iter()
+        .any(|place| matches!(place.encoding, Encoding::Pattern { .. } | Encoding::Quoted(_) | Encoding::Sql));
+    let has_siblings = || !others::siblings(word, Kind::Text, search).is_empty();
+    let is_one_of_several = !named_after(search, word).is_empty()
+        || (is_sought || places.iter().any(|place| place.is_prose)) && has_siblings();
+    places.iter().any(is_looked_for) && search.is_in_data(word, Edge::Word) && is_one_of_several
 }
 
 /// Whether a step takes `text` out of a file, so that it is the old value and not the new.
-fn is_replaced(search: &Search, text: &str) -> bool {
+pub(super) fn is_replaced(search: &Search, text: &str) -> bool {
     super::found::replacements(search).is_ok_and(|all| all.iter().any(|one| one.old == text))
 }
 

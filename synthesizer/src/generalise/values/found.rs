@@ -34,6 +34,11 @@ pub(super) struct Replacement {
     new_start: String,
 }
 
+/// Whether `text` looks like a commit's id or a checksum.
+fn is_id(text: &str) -> bool {
+    text.len() >= 7 && text.chars().all(|c| c.is_ascii_hexdigit())
+}
+
 pub(super) fn replacements(search: &Search) -> Result<Vec<Replacement>> {
     let mut found = Vec::new();
     for step in search.program.steps.iter().filter(|step| !step.is_stood_in()) {
@@ -53,7 +58,9 @@ pub(super) fn replacements(search: &Search) -> Result<Vec<Replacement>> {
                 let words = |line: &'_ str| {
                     WORD.find_iter(&line.replace('v', " "))
                         .map(|word| word.range())
-                        .filter(|range| line[range.clone()].starts_with(|c: char| c.is_ascii_digit()))
+                        .filter(|range| {
+                            line[range.clone()].starts_with(|c: char| c.is_ascii_digit()) || is_id(&line[range.clone()])
+                        })
                         .collect::<Vec<_>>()
                 };
                 let (theirs, ours) = (words(before), words(after));
@@ -75,13 +82,14 @@ pub(super) fn replacements(search: &Search) -> Result<Vec<Replacement>> {
     Ok(found)
 }
 
-/// What a chosen value takes the place of is looked up. A part of a version follows the version.
+/// What a new value takes the place of is looked up. A part of a version follows the version.
 pub(super) fn replaced(search: &mut Search) -> Result<()> {
     let all = replacements(search)?;
+    let is_new =
+        |value: &Value| matches!(value.source, Source::Chosen { .. } | Source::Printed { .. } | Source::Clock { .. });
     let mut old_of: BTreeMap<String, String> = BTreeMap::new();
     for one in &all {
-        let Some(new) =
-            search.program.values.iter().find(|value| value.is_chosen() && value.recorded == one.new).cloned()
+        let Some(new) = search.program.values.iter().find(|value| is_new(value) && value.recorded == one.new).cloned()
         else {
             continue;
         };
@@ -98,7 +106,13 @@ pub(super) fn replaced(search: &mut Search) -> Result<()> {
             "--old-{}",
             new.flag.as_deref().unwrap_or_default().trim_start_matches('-').trim_start_matches("new-")
         );
-        old_of.extend(search.add(value, &[flag], &places, Insistence::Wanted).map(|old| (new.name, old)));
+        let Some(old) = search.add(value, &[flag], &places, Insistence::Wanted) else { continue };
+        if new.kind == Kind::Version {
+            let series = Form::Parts(1, 2);
+            let places = search.places(&series.of(&one.old), Edge::Version);
+            search.add_form(&old, series, &places);
+        }
+        old_of.insert(new.name, old);
     }
     let versions: Vec<Value> = search
         .program
@@ -322,7 +336,7 @@ pub(super) fn refs(search: &mut Search) -> Result<()> {
             }
         }
     }
-    for id in search.data().into_iter().filter(|text| text.len() >= 7 && text.chars().all(|c| c.is_ascii_hexdigit())) {
+    for id in search.data().into_iter().filter(|text| is_id(text)) {
         let places = search.places(&id, Edge::Number);
         if places.iter().any(is_argument) {
             let printed = search
@@ -382,7 +396,7 @@ pub(super) fn dates(search: &mut Search) {
                 let flags = names::flags_for(&value, &places, search);
                 search.add(value, &flags, &places, Insistence::Wanted);
             }
-            None if places.is_empty() => {}
+            None if places.is_empty() || super::chosen::is_replaced(search, &text) => {}
             None => drop(choose(search, &text, Kind::Date, true, Insistence::Wanted)),
         }
     }

@@ -47,6 +47,7 @@ fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidat
     found::refs(&mut search)?;
     found::dates(&mut search);
     printed::printed(&mut search);
+    found::replaced(&mut search)?;
     targets::find(&mut search);
     numbers::settings(&mut search);
     chosen::addresses(&mut search);

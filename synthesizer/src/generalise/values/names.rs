@@ -57,10 +57,12 @@ pub(super) fn flags_for(value: &Value, places: &[Place], search: &Search) -> Vec
         .filter(|word| word.ends_with('s') && word.len() > 3)
         .and_then(|word| as_flag(word));
     // In "bump the dependency express", the word before a text says what it is.
-let filler = prompts::words::Words::default().get("filler");
-let noun = words.windows(2).skip(1).find(|pair| pair[1] == value.recorded).map(|pair| pair[0]);
-let noun = noun.filter(|word| !filler.split(' ').any(|other| other == *word) && !super::goal::is_identifier(word)).and_then(as_flag);
-let (is_sought, is_put) = (
+    let filler = prompts::words::Words::default().get("filler");
+    let before =
+        words.iter().position(|word| *word == value.recorded).and_then(|at| words.get(at.saturating_sub(2).max(1)..at));
+    let noun = before.into_iter().flatten().rfind(|word| !filler.split(' ').any(|other| other == **word));
+    let noun = noun.filter(|word| !super::goal::is_identifier(word)).and_then(|word| as_flag(word));
+    let (is_sought, is_put) = (
         any(&|place| matches!(place.encoding, Encoding::Pattern { .. })),
         any(&|place| matches!(place.encoding, Encoding::Replacement { .. })),
     );
@@ -79,9 +81,11 @@ let (is_sought, is_put) = (
     let own = format!("--{own}");
     match value.kind {
         Kind::Version | Kind::Name | Kind::Url => [own].into_iter().chain(labels).collect(),
-        Kind::Number => settings.chain(labels).chain(unit).chain([own]).collect(),
+        Kind::Number => {
+            settings.chain(labels).chain(unit).chain(noun.filter(|_| own == "--number")).chain([own]).collect()
+        }
         Kind::Text if own == "--text" => settings.chain(labels).chain(noun).chain([own]).collect(),
-_ => settings.chain(labels).chain([own]).collect(),
+        _ => settings.chain(labels).chain([own]).collect(),
     }
 }
 

@@ -121,7 +121,19 @@ pub(super) fn siblings(text: &str, kind: Kind, search: &Search) -> Vec<String> {
                 .filter(|word| word != text && !word.is_empty()),
         );
     }
+    if found.is_empty() {
+        found = search.texts.iter().flat_map(|(_, content)| after_the_same_word(content, text)).collect();
+    }
     found.into_iter().take(MOST_SIBLINGS).collect()
+}
+
+/// The other words that follow the word which `text` follows, as `orders` and `users` follow `TABLE`.
+fn after_the_same_word(content: &str, text: &str) -> Vec<String> {
+    let words: Vec<&str> =
+        content.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+    let lead =
+        words.windows(2).find(|pair| pair[1] == text && pair[0].chars().all(char::is_alphabetic)).map(|pair| pair[0]);
+    words.windows(2).filter(|pair| Some(pair[0]) == lead && pair[1] != text).map(|pair| pair[1].to_owned()).collect()
 }
 
 /// The values for the next time: those that can never be right twice.

@@ -100,11 +100,12 @@ pub(in crate::generalise) fn printing_steps(facts: &Facts) -> Vec<Step> {
 pub(super) fn printed(search: &mut Search) {
     let facts = search.facts;
     for Copied { text, source, pick } in copied(facts) {
+        let is_line_number = source.evidence.output.starts_with(&format!("{text}:"));
         let is_meant = |place: &Place| {
             place.step > source.id
                 && !place.is_context
-                && place.setting() != Some(Setting::Layout)
-                && (text.len() > 1 || place.setting().is_none())
+                && (is_line_number
+                    || place.setting().is_none_or(|setting| text.len() > 1 && setting != Setting::Layout))
         };
         let places: Vec<Place> = search.places(&text, Edge::Number).into_iter().filter(is_meant).collect();
         let goes_outside = places
@@ -128,7 +129,13 @@ pub(super) fn printed(search: &mut Search) {
             _ if is_in_a_name => {}
             Some(pick) => {
                 value.source = Source::Printed { step: source.id, pick };
-                let flags: Vec<String> = label.into_iter().chain([format!("--{}", kind.noun())]).chain(key).collect();
+                let flags: Vec<String> = is_line_number
+                    .then(|| "--line".to_owned())
+                    .into_iter()
+                    .chain(label)
+                    .chain([format!("--{}", kind.noun())])
+                    .chain(key)
+                    .collect();
                 if search.add(value, &flags, &places, Insistence::Wanted).is_some() {
                     let kept = search.program.steps.iter().find(|step| step.id == source.id);
                     let mut captured = Step { output: Output::Captured, ..kept.unwrap_or(source).clone() };

@@ -9,7 +9,7 @@ use verifier::replay::Location;
 
 use super::{goal, names, others};
 use crate::Result;
-use crate::evidence::{in_git, text_of};
+use crate::evidence::in_git;
 use crate::generalise::Facts;
 use crate::program::{Encoding, Form, Hole, Kind, Program, Shape, Source, Step, StepId, Style, Value};
 use crate::shell::{Edge, Site, sites};
@@ -101,9 +101,9 @@ impl<'a> Search<'a> {
         let steps = &facts.program.steps;
         let changed = steps.iter().flat_map(|step| step.evidence.file_changes().map(|change| &change.at));
         // A commit reads every tracked file, which does not make them the task's data.
-let working = steps.iter().filter(|step| !step.evidence.changes.iter().any(|change| in_git(change.at.path())));
-let used = working.flat_map(|step| step.effects.read.iter().chain(&step.effects.listed));
-let used = used.chain(steps.iter().flat_map(|step| &step.evidence.targets));
+        let working = steps.iter().filter(|step| !step.evidence.changes.iter().any(|change| in_git(change.at.path())));
+        let used = working.flat_map(|step| step.effects.read.iter().chain(&step.effects.listed));
+        let used = used.chain(steps.iter().flat_map(|step| &step.evidence.targets));
         let named =
             steps.iter().flat_map(|step| &step.evidence.named).filter(|at| facts.example.at_start(at).is_some());
         let touched: BTreeSet<Location> = changed
@@ -114,8 +114,11 @@ let used = used.chain(steps.iter().flat_map(|step| &step.evidence.targets));
             .collect();
         let (mut texts, mut size) = (Vec::new(), 0);
         for at in &touched {
-            if let Some(text) = text_of(facts.example.at_start(at).filter(|_| size < MOST_TEXT), facts.example.store())?
-            {
+            let entry = facts.example.at_start(at).filter(|entry| size + entry.size() as usize <= MOST_TEXT);
+            if let Some(hash) = entry.and_then(snapshot::Entry::hash) {
+                // A database holds the names of its tables as text, between bytes that are none.
+                let text =
+                    String::from_utf8_lossy(&facts.example.store().read(hash)?).replace(['\0', '\u{fffd}'], "\n");
                 size += text.len();
                 texts.push((at.clone(), common::text::normalise(&text)));
             }

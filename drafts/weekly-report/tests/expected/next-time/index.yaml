@@ -1,0 +1,2 @@
+changes: []
+answer_from: answer.txt
