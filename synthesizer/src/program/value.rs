@@ -150,6 +150,8 @@ pub(crate) enum Shape {
     YesOrNo,
     /// It stands in code, outside any string.
     Harmless,
+    /// The same, for a value that has spaces.
+    HarmlessWords,
     /// It stands in a longer text whose language is not known.
     Unquoted,
     /// It is part of a file's name.
@@ -310,6 +312,7 @@ impl Shape {
             Self::Url => "^[a-z]+://[^[:space:]]+$",
             Self::YesOrNo => "^(yes|no)$",
             Self::Harmless => r#"^[^"'\\;|&$`(){}<>[:space:]]+$"#,
+            Self::HarmlessWords => r#"^[^"'\\;|&$`(){}<>]+$"#,
             Self::Unquoted => r#"^[^"'\\`]+$"#,
             Self::FileName => "^[^./][^/]*$",
             Self::NoOption => "^[^-]",

@@ -106,8 +106,8 @@ fn a_changelog_with_the_project_s_name_and_many_numbers_spoils_no_flag() {
     world.bash("echo '1.0.16 MICRO 16' > cLib.h; seq 700 900 > NEWS");
     let mut terminal = world.start_recording("task", "Release cLib 1.0.17");
     terminal.run("grep -rn 1.0.16 .").run("sed -i 's/1.0.16/1.0.17/; s/MICRO 16/MICRO 17/' cLib.h");
-    vim(&mut terminal, "NEWS", "O1.0.17 no longer stops at an empty line of input");
-    terminal.exit();
+    world.write("NEWS", format!("1.0.17 no longer stops at an empty line of input\n{}", world.read("NEWS")));
+    terminal.run("true").exit();
     let draft = Draft::of(&world, "task", &[], "partial");
     assert_eq!(draft.kept(), [2, 3]);
     draft.run(&world, &["--version", "1.0.18"]).exits(4);

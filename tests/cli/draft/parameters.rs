@@ -114,3 +114,13 @@ fn a_corrected_choice_of_columns_is_no_parameter() {
     assert_eq!(draft.kept(), [2]);
     assert!(draft.parameters().iter().all(|flag| flag.ends_with(".txt")), "{:?}", draft.parameters());
 }
+
+#[test]
+fn a_value_with_a_space_cannot_run_as_code_in_a_nested_shell() {
+    let world = World::new();
+    let draft = Draft::recorded(&world, "", "Greet with 'good day'", &["sh -c 'echo good day > out'"], "pass");
+    let flag = draft.report["parameters"].as_array().unwrap().last().unwrap()["flag"].as_str().unwrap();
+    draft.run(&world, &[flag, "a; touch planted"]).exits(2);
+    draft.run(&world, &[flag, "good night"]).exits(0);
+    assert_eq!(world.bash("ls; cat out"), "out\ngood night\n");
+}

@@ -81,7 +81,7 @@ fn a_count_that_no_step_printed_is_computed_and_a_guard_stops_the_script() {
         &world,
         &json!({"proposals": [
             {"kind": "computed", "value": "3", "flag": "--seats", "command": "wc -l < \"$input\""},
-            {"kind": "guard", "step": 1, "command": "! grep -q TBD guests"},
+            {"kind": "guard", "step": 1, "command": "! grep -q TBD \"$input\""},
         ]}),
     );
     assert!(fates(&draft).iter().all(|fate| fate.0), "{:?}", fates(&draft));

@@ -58,12 +58,12 @@ fn a_weekly_report() {
 fn a_runbook() {
     let mut world = World::ordinary_user();
     let _database = runbook::record(&mut world);
-    drafted(&world, "unblock-query", "unverified");
+    drafted(&world, "unblock-query", "partial");
 }
 
 #[test]
 fn a_web_page() {
     let mut world = World::new();
     let _server = web_page::record(&mut world);
-    drafted(&world, "page-to-markdown", "partial");
+    drafted(&world, "page-to-markdown", "pass");
 }

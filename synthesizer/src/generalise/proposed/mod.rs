@@ -190,6 +190,11 @@ fn guard(this: &mut Generalised, index: usize, command: &str) -> Result<Fate> {
     let Some(at) = this.program.steps.iter().position(|step| step.evidence.steps.contains(&index)) else {
         return Ok(Err("the script no longer has that step".to_owned()));
     };
+    // A guard is written as the steps are, with the recorded values, and gets its holes from those.
+    let typed = |text: String, value: &crate::program::Value| {
+        text.replace(&format!("\"${}\"", value.name), &crate::shell::quote(&value.recorded))
+    };
+    let command = &this.program.values.iter().fold(command.to_owned(), typed);
     let next = &this.program.steps[at];
     let evidence = crate::evidence::Evidence {
         exit: Some(0),

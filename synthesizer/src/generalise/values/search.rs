@@ -225,7 +225,10 @@ impl<'a> Search<'a> {
         places: &[Place],
         insistence: Insistence,
     ) -> Option<String> {
-        if places.is_empty() || self.is_barred(&value.recorded) && insistence != Insistence::Necessary {
+        // A text that is itself code cannot be told from one that would run as code.
+        let is_code = places.iter().any(|place| place.encoding == Encoding::Code)
+            && !Shape::HarmlessWords.accepts(&value.recorded);
+        if places.is_empty() || is_code || self.is_barred(&value.recorded) && insistence != Insistence::Necessary {
             return None;
         }
         let asked = self.facts.plan.parameters.get(&value.recorded).filter(|flag| !flag.is_empty());
@@ -343,7 +346,7 @@ fn shapes(value: &Value, places: &[Place]) -> Vec<Shape> {
         kind => {
             let in_code = any(|place| place.encoding == Encoding::Code);
             let code = in_code
-                .then(|| if Shape::Harmless.accepts(&value.recorded) { Shape::Harmless } else { Shape::Unquoted });
+                .then(|| if Shape::Harmless.accepts(&value.recorded) { Shape::Harmless } else { Shape::HarmlessWords });
             let in_name = !kind.is_path() && any(|place| place.file.is_some());
             let leads = !kind.is_path() && any(|place| place.starts_argument && place.encoding == Encoding::Plain);
             // A name goes on into the user's own code and files, whose quoting is not known.

@@ -26,8 +26,11 @@ pub(crate) fn add_untested(program: &mut Program, asked: &BTreeMap<String, Strin
             notes.push(format!("the plan asks for {flag}, but no kept step has `{text}`"));
             continue;
         }
-        let shapes =
-            encodings.contains(&Encoding::Code).then_some(Shape::Harmless).into_iter().chain([Shape::NoOption]);
+        let shapes = encodings
+            .contains(&Encoding::Code)
+            .then_some(if text.contains(' ') { Shape::HarmlessWords } else { Shape::Harmless })
+            .into_iter()
+            .chain([Shape::NoOption]);
         program.values.push(Value {
             name,
             flag: Some(flag.clone()),
