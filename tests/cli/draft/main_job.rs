@@ -103,7 +103,7 @@ fn ctrl_c_finishes_the_draft_with_what_is_proven() {
     world.write("in", "b\na\n");
     world.record("task", "Sort", &["sleep 0.5; sort in > out"]);
     let mut terminal = world.terminal(&["draft", "task"]);
-    terminal.expect("replay").send("\x03").expect("ran out of time").expect("task: pass");
+    terminal.expect("replay").send("\x03").expect("ran out of time").expect("promote task");
     assert_eq!(terminal.wait(), 0);
     world.skillrec(&["draft", "task", "--budget", "0"]).exits(0);
 }
