@@ -40,7 +40,7 @@ pub enum Error {
     Verifier(#[from] verifier::Error),
     #[error(transparent)]
     Template(#[from] prompts::Error),
-    #[error("the templates cannot be used: {0}")]
+    #[error("the templates cannot be used")]
     Templates(#[from] prompts::templates::Error),
     #[error(transparent)]
     Model(#[from] crate::model::Error),

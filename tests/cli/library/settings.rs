@@ -124,7 +124,7 @@ fn a_teams_own_page_template_needs_consent_and_its_command_is_verified() {
     world.skillrec(&["config", "trust", "--yes"]).exits(0);
     draft(house).exits(0);
     assert!(page().contains("# House style: Count to three\n"), "{}", page());
-    draft("{{ titel }}").exits(2).says("`skill.md.j2` could not be rendered").says("mend the template");
+    draft("{{ titel }}").exits(2).says("`skill.md.j2` could not be rendered").says("fix the template");
     assert!(page().contains("House style"));
     draft("```bash\n{{ command }} --no-such-flag\n```\n").exits(1);
 }

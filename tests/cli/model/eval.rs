@@ -105,7 +105,8 @@ fn external_steps_stay_stood_in_for_and_the_agent_stays_in_the_sandbox() {
     let world = World::new();
     let upload = Server::start(Service::OpenAi, |_, _| Answer::Empty);
     world.write("sales.csv", "9,north\n12,south\n");
-    let send = format!("curl -s -o /dev/null -d @ranked.csv {}", upload.url);
+    // By its whole path, so that the call is on no cassette.
+    let send = format!("/usr/bin/curl -s -o /dev/null -d @ranked.csv {}", upload.url);
     world.record("rank", "Send the ranking", &["sort -rn sales.csv > ranked.csv", &send]);
     world.skillrec(&["draft", "rank"]);
 
