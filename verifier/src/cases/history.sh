@@ -14,9 +14,9 @@ if [ -n "$3" ]; then
     git update-ref --no-deref --stdin
 fi
 for tip in $(git rev-list --no-walk --all); do git rev-list --max-count="$depth" "$tip"; done | sort -u >"$TMPDIR/kept"
-git rev-list --no-walk --parents --stdin <"$TMPDIR/kept" |
-  awk 'NR == FNR { kept[$1]; next } { for (i = 2; i <= NF; i++) if (!($i in kept)) { print $1; next } }' \
-    "$TMPDIR/kept" - >"$TMPDIR/shallow"
+git rev-list --no-walk --parents --stdin <"$TMPDIR/kept" >"$TMPDIR/parents"
+awk 'NR == FNR { kept[$1]; next } { for (i = 2; i <= NF; i++) if (!($i in kept)) { print $1; next } }' \
+  "$TMPDIR/kept" "$TMPDIR/parents" >"$TMPDIR/shallow"
 if [ -s "$TMPDIR/shallow" ]; then cat "$TMPDIR/shallow" >>"$GIT_DIR/shallow"; fi
 rm -rf "$GIT_DIR"/{logs,ORIG_HEAD,FETCH_HEAD,COMMIT_EDITMSG} "$GIT_DIR"/objects/info/commit-graph*
 git repack -adq --no-write-bitmap-index

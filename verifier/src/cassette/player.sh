@@ -61,7 +61,8 @@ upload() {
     if [[ $file -ef /dev/stdout || $file -ef /dev/stderr ]]; then continue; fi
     below=${file#"$root"}
     printf '%s\0' "$1" "${below#/}" >>"$notes/$call.files"
-    command -p cat -- "$file" >"$notes/$call.$((uploaded++))"
+    command -p cat -- "$file" >"$notes/$call.$uploaded"
+    uploaded=$((uploaded + 1))
   done < <(command -p find -L "$root" -name .git -prune -o -type f -print0 2>/dev/null)
 }
 
