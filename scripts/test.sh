@@ -52,4 +52,6 @@ shell_files | xargs -0 shellcheck
 "$venv/bin/ruff" check
 "$venv/bin/mypy" --strict --cache-dir target/mypy bench scripts/*.py scripts/agents tests/cli/services/*.py
 cargo clippy --locked --workspace --all-targets -- -D warnings
+# Many tests wait for a terminal, so one more than there are cores keeps them busy.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(nproc) + 1))}
 cargo test --locked --workspace --no-fail-fast "$@"
