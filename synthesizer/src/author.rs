@@ -2,22 +2,14 @@
 
 use crate::generalise::give_flag;
 use crate::judge::Budget;
-use crate::model::{Answer, BUILT_IN, PROPOSER, Writer, Written};
+use crate::model::{BUILT_IN, PROPOSER, Written};
 use crate::program::Value;
-use crate::proposed::{Proposed, Wording, merged};
-use crate::prose::Prose;
+use crate::proposed::{Proposed, merged};
+use crate::prose::{Prose, Wording};
 use crate::report::Judged;
 use crate::study::{State, Study};
-use crate::{Request, Result, writer};
-
-/// Who writes the words, and proposes changes.
-#[derive(Clone, Copy)]
-pub enum Author<'a> {
-    /// The built-in writer, with the words and proposals that the plan holds.
-    BuiltIn,
-    Model(&'a Writer),
-    Answer(&'a Answer),
-}
+use crate::request::{Author, Request};
+use crate::{Result, writer};
 
 /// A study with all accepted proposals in it, and the words for it.
 pub(crate) struct Authored<'a> {

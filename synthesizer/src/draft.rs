@@ -2,16 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::Duration;
 
 use prompts::templates::Templates;
 use prompts::words::Words;
-use recorder::Recording;
-use snapshot::Store;
 use verifier::cases::Suite;
-use verifier::sandbox::Sandbox;
 
-use crate::author::{Author, Authored};
+use crate::author::Authored;
+use crate::request::{Author, Request};
 use crate::judge::{Budget, patience};
 use crate::plan::Plan;
 use crate::program::Value;
@@ -20,46 +17,7 @@ use crate::prose::Brief;
 use crate::render::Pages;
 use crate::report::{self, Reason, Report, Ruling};
 use crate::study::Study;
-use crate::{Progress, Result, cases, lower, writer};
-
-/// A recording, with its content and the user's decisions about it.
-#[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub recording: &'a Recording,
-    pub store: &'a Store,
-    pub plan: &'a Plan,
-}
-
-pub struct Request<'a> {
-    pub source: Source<'a>,
-    /// Further recordings of the same task.
-    pub others: &'a [Source<'a>],
-    pub sandbox: &'a Sandbox,
-    /// The user's own patterns for secrets.
-    pub secret_patterns: &'a [String],
-    pub author: Author<'a>,
-    pub feedback: Option<&'a str>,
-    /// A folder of the user's own templates.
-    pub templates: Option<&'a Path>,
-    /// How long all the replays may take. Those without which there would be no draft run even after that.
-    pub budget: Duration,
-    /// Once this is set, the budget counts as spent.
-    pub hurried: &'a std::sync::atomic::AtomicBool,
-    /// The folder of the skill whose next version this is.
-    pub previous: Option<&'a Path>,
-    /// Whether a name that nobody chose is already another draft's.
-    pub is_taken: &'a dyn Fn(&str) -> bool,
-    pub library: crate::Library<'a>,
-    pub progress: Progress<'a>,
-}
-
-impl Source<'_> {
-    /// The name that the user chose, if they did.
-    pub fn chosen_name(&self) -> Option<String> {
-        let planned = Some(self.plan.name.clone()).filter(|name| !name.is_empty());
-        planned.or(skill::name::slug(&self.recording.name).filter(|_| self.recording.named))
-    }
-}
+use crate::{Result, cases, lower, writer};
 
 impl<'a> Request<'a> {
     /// Exactly what the model would be sent; without one, the same for the user's agent.

@@ -43,7 +43,7 @@ pub enum Error {
     #[error("the templates cannot be used")]
     Templates(#[from] prompts::templates::Error),
     #[error(transparent)]
-    Model(#[from] crate::model::Error),
+    Model(#[from] ::model::Error),
 }
 
 impl Error {

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::example::Example;
 use crate::lower::double_quoted_portably;
 use crate::program::{Callee, Needs, Program, Runner, Step, Tool};
-use crate::prune::Mentions;
+use crate::mentions::Mentions;
 use crate::shell::{Line, quote};
 use crate::table::{TABLE, Trait, is_own_variable, known};
 

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::shell::trailing_comment;
 use crate::{Error, Result};
 
-use crate::proposed::{Proposed, Wording};
+use crate::proposed::Proposed;
+use crate::prose::Wording;
 
 const FILE: &str = "plan.toml";
 /// Version 2 adds the keys from `agent` on. A plan that has none of them is still written as version 1.

@@ -1,10 +1,7 @@
 //! What a model, an agent or a person proposes for a draft. The judge decides, and the plan keeps what it accepts.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use crate::prose::{ParameterProse, ProposedCase, StepProse, Trigger};
 use crate::report::Judged;
 
 /// In an answer, `step` is a number of the script, as the brief shows it. In the plan it is one of the recording.
@@ -41,20 +38,13 @@ pub enum Proposed {
     Case(ProposedCase),
 }
 
-/// The words of a draft that are not the built-in writer's.
+/// Other content for one of the brief's input files.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Wording {
-    pub(crate) name: Option<String>,
-    pub(crate) title: Option<String>,
-    pub(crate) description: Option<String>,
-    pub(crate) when_not: Option<Vec<String>>,
-    pub(crate) gotchas: Option<Vec<String>>,
-    pub(crate) triggers: Option<Vec<Trigger>>,
-    /// By the recording's step and the part of it, as in `4.0`.
-    pub(crate) steps: BTreeMap<String, StepProse>,
-    /// By the recorded value.
-    pub(crate) parameters: BTreeMap<String, ParameterProse>,
+pub struct ProposedCase {
+    pub name: String,
+    pub about: String,
+    pub file: String,
+    pub content: String,
 }
 
 impl Proposed {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::proposed::{Proposed, ProposedCase};
+
 /// The pruned, redacted recording, as a writer sees it.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Brief {
@@ -81,7 +83,7 @@ pub struct Prose {
     /// Further inputs to try as cases. The recorded commands give the expected result.
     pub proposed_cases: Vec<ProposedCase>,
     /// Changes to the script, with its step numbers.
-    pub proposals: Vec<crate::proposed::Proposed>,
+    pub proposals: Vec<Proposed>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -105,11 +107,19 @@ pub struct Trigger {
     pub should_trigger: bool,
 }
 
-/// Other content for one of the brief's input files.
+/// The words of a draft that are not the built-in writer's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct ProposedCase {
-    pub name: String,
-    pub about: String,
-    pub file: String,
-    pub content: String,
+#[serde(default, deny_unknown_fields)]
+pub struct Wording {
+    pub(crate) name: Option<String>,
+    pub(crate) title: Option<String>,
+    pub(crate) description: Option<String>,
+    pub(crate) when_not: Option<Vec<String>>,
+    pub(crate) gotchas: Option<Vec<String>>,
+    pub(crate) triggers: Option<Vec<Trigger>>,
+    /// By the recording's step and the part of it, as in `4.0`.
+    pub(crate) steps: BTreeMap<String, StepProse>,
+    /// By the recorded value.
+    pub(crate) parameters: BTreeMap<String, ParameterProse>,
 }
+

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use ::model::Tokens;
 use serde::{Deserialize, Serialize};
 use skill::Files;
 use snapshot::Hash;
 use verifier::Verdict;
 use verifier::outcome::{Mask, Mismatch};
 
-use crate::model::Tokens;
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;

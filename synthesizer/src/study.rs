@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use recorder::Recording;
 
-use crate::draft::Source;
+use crate::request::{Request, Source};
 use crate::evidence::Roots;
 use crate::example::Example;
 use crate::generalise::{self, EarlierFlag, Generalised};
@@ -14,7 +14,7 @@ use crate::prune::{self, Pruned};
 use crate::report::Ruling;
 use crate::shell::split_list;
 use crate::table::Role;
-use crate::{Error, Report, Request, Result, lower, needs};
+use crate::{Error, Report, Result, lower, needs};
 
 use crate::proposed::Proposed;
 
@@ -188,7 +188,7 @@ impl<'a> Study<'a> {
         });
         let generalising = self.generalised().into_iter().flat_map(|generalised| generalised.notes.clone());
         let left_out = steps.iter().filter_map(lower::left_out_note);
-        crate::services::notes(self.program())
+        prune::notes_on_calls(self.program())
             .into_iter()
             .chain(self.report.notes.iter().cloned())
             .chain(generalising)

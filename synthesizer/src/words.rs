@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::program::{Program, Step, Value};
-use crate::proposed::Wording;
-use crate::prose::{Prose, StepProse};
+use crate::prose::{Prose, StepProse, Wording};
 use crate::writer::without_values;
 
 static FLAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("--[a-z][a-z0-9-]*").expect("the pattern is valid"));

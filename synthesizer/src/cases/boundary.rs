@@ -11,7 +11,7 @@ use crate::Result;
 use crate::evidence::{in_git, parents, text_of, workspace_path};
 use crate::judge::{Judge, Occasion};
 use crate::program::{Encoding, Guard, Kind, Program, Step};
-use crate::prose::ProposedCase;
+use crate::proposed::ProposedCase;
 use crate::shell::quote;
 use crate::table::{Role, Setting, TABLE, setting};
 
@@ -73,7 +73,7 @@ pub(super) fn occasions(program: &Program, judge: &Judge, proposed: &[ProposedCa
 }
 
 pub(super) fn about_proposed(case: &ProposedCase) -> String {
-    format!("proposed: {}", crate::render::one_line(&case.about))
+    format!("proposed: {}", crate::markdown::one_line(&case.about))
 }
 
 impl Inputs<'_> {

@@ -3,6 +3,7 @@
 mod boundary;
 mod errors;
 mod previous;
+mod services;
 mod strength;
 
 use std::collections::BTreeSet;
@@ -15,7 +16,7 @@ pub(crate) use strength::strength;
 use crate::Result;
 use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
-use crate::prose::ProposedCase;
+use crate::proposed::ProposedCase;
 use crate::script::Labels;
 use crate::study::Study;
 
@@ -50,7 +51,7 @@ pub(crate) fn suite(
                 None => {}
             }
         }
-        let (with_services, shortfalls) = crate::services::occasions(program, judge)?;
+        let (with_services, shortfalls) = services::occasions(program, judge)?;
         occasions.extend(with_services);
         limits.extend(shortfalls);
         let mut dry_run = Occasion::new("dry-run", "--dry-run must change nothing");

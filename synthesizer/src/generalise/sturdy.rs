@@ -174,7 +174,7 @@ fn steers_a_client(name: &str, setter: &Step, program: &Program) -> bool {
     let value = setter.evidence.variables.get(name).filter(|_| is_exported);
     let obeys = |step: &Step| {
         step.is_stood_in() && step.known().any(|known| is_steered_by(known.call.program(), name))
-            || value.is_some_and(|value| crate::services::is_target_variable(step, name, value))
+            || value.is_some_and(|value| crate::program::targets::is_target_variable(step, name, value))
     };
     is_only && !setter.is_implied && program.steps.iter().any(obeys)
 }

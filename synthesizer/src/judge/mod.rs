@@ -3,6 +3,7 @@
 //! It never changes, so its replays can run side by side.
 
 mod budget;
+mod cassette;
 mod proofs;
 mod proposal;
 mod replay;

@@ -7,11 +7,11 @@ use snapshot::{Change, RelPath};
 use verifier::outcome::Observed;
 use verifier::replay::{Effects, End, Reach, Run};
 
+use super::cassette::Sent;
 use super::{Judge, Occasion};
 use crate::Result;
 use crate::program::{Command, Program, Step, Values};
 use crate::script::{self, Labels, Mode, SCRIPT};
-use crate::services::Sent;
 use crate::table::Role;
 
 /// A replay may take this long, plus a multiple of what its steps took when they were recorded.

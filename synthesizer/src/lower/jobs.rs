@@ -1,14 +1,8 @@
 //! Background jobs: a first guess at what the script does about each, which the traced replay then corrects.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
+use crate::program::calls::loopback_port;
 use crate::program::{Background, Command, Runner, Step};
 use crate::table::{Role, Trait};
-
-static LOOPBACK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d+)").expect("the pattern is valid"));
 
 pub(super) fn mark(steps: &mut [Step]) {
     // The variables that hold a job's process id.
@@ -49,15 +43,6 @@ pub(super) fn mark(steps: &mut [Step]) {
     }
 }
 
-/// The first address in `text` of a port on this machine, such as `localhost:8000`.
-pub(crate) fn loopback_address(text: &str) -> Option<&str> {
-    LOOPBACK.find(text).map(|found| found.as_str())
-}
-
-pub(crate) fn loopback_port(text: &str) -> Option<u16> {
-    LOOPBACK.captures(text)?[1].parse().ok()
-}
-
-pub(crate) fn is_stop(step: &Step) -> bool {
+pub(super) fn is_stop(step: &Step) -> bool {
     step.role == Role::Job && step.line().text == "stop_jobs"
 }

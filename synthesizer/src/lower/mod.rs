@@ -8,6 +8,7 @@ mod git_index;
 mod jobs;
 mod portable;
 mod roles;
+mod services;
 mod shell_state;
 mod split;
 mod unattended;
@@ -25,7 +26,6 @@ pub(crate) use console::left_out_note;
 pub(crate) use dialect::with_quoted_variables;
 pub(crate) use edits::Editing;
 pub(crate) use git_index::staged_digest;
-pub(crate) use jobs::{is_stop as stops_jobs, loopback_address, loopback_port};
 pub(crate) use portable::{captured_inputs, double_quoted_portably, home_at_start};
 
 use crate::Result;
@@ -81,7 +81,7 @@ pub(crate) fn lower(
         }
     }
     jobs::mark(&mut steps);
-    crate::services::attach(&mut steps, recording, plan);
+    services::attach(&mut steps, recording, plan);
     steps.iter_mut().for_each(|step| portable::rewrite(step, recording));
     Ok(steps)
 }

@@ -7,9 +7,9 @@ use skill::manifest::{Manifest, StepKind};
 use snapshot::Tree;
 
 use crate::shell::Line;
+use crate::table::USE_SKILL;
 
-/// The script's function that runs another skill's script, and the one that prints another skill's folder.
-pub(crate) const USE_SKILL: &str = "use_skill";
+/// The script's function that prints another skill's folder.
 pub(crate) const SKILL_FOLDER: &str = "skill_folder";
 
 #[derive(Debug, Default)]

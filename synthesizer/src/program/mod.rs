@@ -1,10 +1,12 @@
 //! The skill as data. The script, SKILL.md and the manifest are all rendered from it, and nothing reads them back.
 
 mod callees;
+pub(crate) mod calls;
 mod command;
 mod encoding;
 mod paths;
 mod step;
+pub(crate) mod targets;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use verifier::cases::{Borrowed, Package};
 use verifier::replay::Location;
 
-pub(crate) use callees::{Callee, Callees, SKILL_FOLDER, USE_SKILL};
+pub(crate) use callees::{Callee, Callees, SKILL_FOLDER};
 pub(crate) use command::{Command, Hole, Values};
 pub(crate) use encoding::Encoding;
 

@@ -30,7 +30,7 @@ pub(crate) struct Step {
     pub(crate) functions: Vec<Line>,
     pub(crate) assets: Assets,
     pub(crate) role: Role,
-    pub(crate) calls: crate::services::Calls,
+    pub(crate) calls: super::calls::Calls,
     /// Although it is mocked, replays run it for its files: it makes them even when its connection is refused.
     pub(crate) works_offline: bool,
     /// Nobody typed it: it sets a variable as the person's prompt hook or version manager did.

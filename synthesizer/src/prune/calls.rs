@@ -8,7 +8,8 @@ use crate::evidence::{FileChange, in_git};
 use crate::judge::{Occasion, Trial};
 use crate::program::Step;
 use crate::script::Mode;
-use crate::{Result, services};
+use crate::Result;
+use crate::program::calls::{mock};
 
 impl Baseline<'_, '_> {
     /// Works out what each step must send, before any replay.
@@ -32,7 +33,7 @@ impl Baseline<'_, '_> {
         Ok(match judge.first_to_miss_a_call(&self.program(), trial) {
             Some(position) => {
                 let at = self.working.iter().nth(position);
-                at.is_some_and(|&at| services::mock(&mut self.whole.steps[at], &why))
+                at.is_some_and(|&at| mock(&mut self.whole.steps[at], &why))
             }
             None => may_learn || self.mock_all(&why),
         })
@@ -44,7 +45,7 @@ impl Baseline<'_, '_> {
     }
 
     fn mock_all(&mut self, why: &str) -> bool {
-        self.whole.steps.iter_mut().map(|step| usize::from(services::mock(step, why))).sum::<usize>() > 0
+        self.whole.steps.iter_mut().map(|step| usize::from(mock(step, why))).sum::<usize>() > 0
     }
 }
 

@@ -13,7 +13,8 @@ use crate::judge::{Failure, Trial};
 use crate::program::{Background, Runner, Step};
 use crate::similarity::similarity;
 use crate::table::{Role, Trait, is_optional_setting, look_up};
-use crate::{Result, services};
+use crate::Result;
+use crate::program::calls::{mock, play};
 
 /// How alike a replay's output must be to the recorded one for its failure to be the recording's too.
 const SAME_OUTPUT: f32 = 0.6;
@@ -51,7 +52,7 @@ impl Baseline<'_, '_> {
                 )
             }));
             let works_offline = !step.is_stood_in() && super::calls::works_offline(step, *position, trial);
-            changed |= services::play(step) || stand_in(step, format!("it {reach}"));
+            changed |= play(step) || stand_in(step, format!("it {reach}"));
             step.works_offline = works_offline && step.is_mocked() && step.runner == Runner::Outside;
         }
         // A step after an unfaithful one may go wrong only because of that, so they are settled one at a time.
@@ -115,7 +116,7 @@ impl Baseline<'_, '_> {
         match (hidden, fault.or_else(|| super::calls::unwritten(step))) {
             (None, None) => return Ok(false),
             _ if is_mere_look => self.working.retain(|other| *other != at),
-            (Some(why), _) | (_, Some(why)) if step.calls.are_played() => _ = services::mock(step, &why),
+            (Some(why), _) | (_, Some(why)) if step.calls.are_played() => _ = mock(step, &why),
             (None, Some(_)) if use_fallback(step) => {}
             // A push to a folder that the sandbox hides makes no attempt that can be seen.
             (_, Some(_)) if step.role == Role::Either => {
@@ -283,7 +284,7 @@ fn failed_calls(step: &Step, failure: &Failure) -> Vec<(usize, i32)> {
 /// Makes `step` one that reaches outside. False if it was known to.
 fn stand_in(step: &mut Step, reason: String) -> bool {
     if step.is_stood_in() {
-        return services::mock(step, &reason);
+        return mock(step, &reason);
     }
     let only_reads = step.role == Role::Fetch || step.main_call().is_some_and(|known| known.has(Trait::Brings));
     (step.runner, step.reason, step.background) =

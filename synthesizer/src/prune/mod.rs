@@ -6,9 +6,9 @@ mod calls;
 mod faithful;
 mod history;
 mod leftovers;
-mod mentions;
 mod purpose;
 mod reasons;
+mod requests;
 mod search;
 mod slice;
 
@@ -19,12 +19,13 @@ use verifier::outcome::Mismatch;
 use verifier::replay::Location;
 
 use baseline::Baseline;
-pub(crate) use mentions::Mentions;
+pub(crate) use requests::notes as notes_on_calls;
 use search::{Found, Replayed, Space, Steps, search};
 use slice::{Care, Slicer};
 
 use crate::example::Example;
 use crate::judge::{Budget, Judge};
+use crate::mentions::Mentions;
 use crate::plan::Plan;
 use crate::program::{Command, Program, Step};
 use crate::report::Ruling;

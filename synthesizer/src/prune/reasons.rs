@@ -100,7 +100,7 @@ fn why_dropped<'a>(
         _ if evidence.interrupted() => (Reason::Failed, "it was interrupted".to_owned()),
         Some(exit @ 1..) if !(is_known_look && step.worked()) => (Reason::Failed, format!("it exited {exit}")),
         Some(0) if evidence.failed => {
-            (Reason::Failed, crate::services::why_failed(step).unwrap_or_else(|| "it failed behind a pipe".to_owned()))
+            (Reason::Failed, super::requests::why_failed(step).unwrap_or_else(|| "it failed behind a pipe".to_owned()))
         }
         _ if evidence.failed => (Reason::Failed, "the imported file shows that it failed".to_owned()),
         _ if evidence.mode == Mode::Interactive => {

@@ -6,7 +6,8 @@ use verifier::replay::Location;
 
 use super::history::{History, Need};
 use super::purpose::{self, Purpose};
-use super::{Mentions, Steps};
+use super::Steps;
+use crate::mentions::Mentions;
 use crate::Result;
 use crate::evidence::{in_git, parents};
 use crate::example::Example;
@@ -65,7 +66,7 @@ impl<'a> Slicer<'a> {
         let mut kept = kept;
         for &at in among.iter().rev().filter(|&&at| purpose::may_be_ping(&steps[at])) {
             let later = kept.range(at + 1..).map(|&later| &steps[later]);
-            if !kept.contains(&at) && !crate::services::is_repeated_by(&steps[at], later) {
+            if !kept.contains(&at) && !super::requests::is_repeated_by(&steps[at], later) {
                 slicer.purposes.insert(at, Purpose::Ping);
                 kept.insert(at);
             }

@@ -5,7 +5,7 @@ use skill::{Document, Frontmatter};
 use verifier::replay::Location;
 
 use super::Pages;
-use super::text::{cell, code, inline, is_inert, one_line, sentence};
+use crate::markdown::{cell, code, inline, is_inert, one_line, sentence};
 use crate::Result;
 use crate::evidence::in_git;
 use crate::program::{Runner, Step, Value};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use prompts::draft::{Example, ExampleStep, Excerpt};
 
 use super::Pages;
-use super::text::{block, code, inline, sentence};
+use crate::markdown::{block, code, inline, sentence};
 use crate::program::{Runner, Step, TOP_DIR, WORK_DIR};
 use crate::script::example_file;
 use crate::writer::excerpt;
@@ -17,7 +17,7 @@ impl Pages<'_> {
             let name = call.arguments().first()?;
             let folder = format!("{}/{}", self.folder().rsplit_once('/')?.0, name.text);
             let text = match call.program() {
-                crate::program::USE_SKILL => format!("bash {folder}/{}", crate::script::SCRIPT),
+                crate::table::USE_SKILL => format!("bash {folder}/{}", crate::script::SCRIPT),
                 crate::program::SKILL_FOLDER => format!("echo {folder}"),
                 _ => return None,
             };

@@ -4,7 +4,6 @@ mod document;
 mod example;
 mod manifest;
 mod steps;
-mod text;
 
 use std::path::Path;
 
@@ -13,8 +12,7 @@ use prompts::words::Words;
 use serde_json::json;
 use skill::{File, Files};
 
-pub(crate) use text::{code, one_line};
-
+use crate::markdown::plain;
 use crate::program::{Program, Value};
 use crate::prose::{Brief, Prose};
 use crate::script::{self, Labels, Mode, SCRIPT};
@@ -68,13 +66,13 @@ impl Pages<'_> {
                 default.map_or(say.get("is_required"), |default| format!("{}: {default}", say.get("default")));
             (
                 value.name.clone(),
-                text::plain(&format!("{} ({default})", self.about(value).trim_end_matches(['.', '。']))),
+                plain(&format!("{} ({default})", self.about(value).trim_end_matches(['.', '。']))),
             )
         };
         Labels {
             words: say,
-            title: text::plain(&self.prose.title),
-            steps: self.prose.steps.iter().map(|(number, step)| (*number, text::plain(&step.title))).collect(),
+            title: plain(&self.prose.title),
+            steps: self.prose.steps.iter().map(|(number, step)| (*number, plain(&step.title))).collect(),
             values: program.flags().map(usage).collect(),
         }
     }

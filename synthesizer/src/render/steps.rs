@@ -3,7 +3,7 @@
 use prompts::draft::SkillStep;
 
 use super::Pages;
-use super::text::{code, inline, is_inert, one_line, sentence};
+use crate::markdown::{code, inline, is_inert, one_line, sentence};
 use crate::program::{Runner, Step, Value};
 use crate::script::SCRIPT;
 use crate::writer::{self, excerpt};

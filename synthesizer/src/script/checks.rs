@@ -37,7 +37,7 @@ pub(super) fn before_steps(main: &mut Main) {
         if let Some(Background::Serves(port)) = step.background {
             main.push_for(&[number], "need_free_port", [port.to_string()]);
         }
-        let target = crate::services::target(step, program);
+        let target = crate::program::targets::described(step, program);
         if !target.is_empty() {
             main.uses.insert("targets".to_owned());
             main.lines.push(format!("skill_targets[{number}]=\"{target}\""));

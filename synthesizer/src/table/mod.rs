@@ -17,6 +17,9 @@ use verifier::replay::Location;
 pub(crate) use consoles::{Console, Sign};
 pub(crate) use rules::{Known, Language, Role, Trait, known, look_up, main_call};
 
+/// The script's function that runs another skill's script.
+pub(crate) const USE_SKILL: &str = "use_skill";
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Table {

@@ -184,7 +184,7 @@ impl Known {
     pub(crate) fn verbs(&self) -> Vec<&Word> {
         let is_plain = |word: &&Word| {
             word.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
-                || self.call.program() == crate::program::USE_SKILL
+                || self.call.program() == super::USE_SKILL
         };
         let is_file = self.call.words.first().is_some_and(|word| word.text.contains('/'));
         let has_verbs = TABLE.options_before_verb.contains_key(self.call.program())

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use prompts::words::Words;
 
 use crate::program::{Program, Step};
-use crate::render::code;
+use crate::markdown::code;
 use crate::similarity::similarity;
 use crate::study::Study;
 use crate::table::Role;

@@ -16,7 +16,7 @@ pub(crate) use flags::{columns, computed};
 use crate::Result;
 use crate::program::{Condition, Kind, Program, Runner, Step, Style, Value};
 use crate::prose::{ParameterProse, Prose, StepProse, Trigger};
-use crate::render::{code, one_line};
+use crate::markdown::{code, one_line};
 use crate::shell::{Edge, is_wide, splice};
 use crate::study::Study;
 

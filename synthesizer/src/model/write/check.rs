@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::facts::{Facts, STANDARD_FLAGS};
 use super::field::{Field, UNFILLED};
-use crate::prose::{Brief, ParameterProse, ProposedCase, Prose, StepProse, Trigger};
+use crate::proposed::ProposedCase;
+use crate::prose::{Brief, ParameterProse, Prose, StepProse, Trigger};
 use model::fit::excerpt;
 use model::json::Object;
 

@@ -1,46 +1,38 @@
 //! Calls to services. A step whose calls were all recorded is *played*: it runs in every replay, and the cassette
 //! answers its calls. Any other step that reaches outside is mocked as a whole.
 
-mod cases;
-mod judging;
-mod lowering;
-mod pruning;
-mod targets;
-
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use recorder::cassette::{Call, HTTP, client};
+use regex::Regex;
 use verifier::cassette::Recorded;
 
-pub(crate) use cases::occasions;
-pub(crate) use judging::Sent;
-pub(crate) use lowering::attach;
-pub(crate) use pruning::{is_repeated_by, notes, why_failed};
-pub(crate) use targets::{described as target, is_target_variable};
+use super::{Runner, Step};
 
-use crate::program::{Runner, Step};
+static LOOPBACK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d+)").expect("the pattern is valid"));
 
 /// The calls that one step made when it was recorded.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Calls {
-    made: Arc<[ServiceCall]>,
+    pub(crate) made: Arc<[ServiceCall]>,
     /// The clients that it ran for local work only, as in `rsync a/ b/`.
-    local: BTreeSet<String>,
+    pub(crate) local: BTreeSet<String>,
     /// `made` as a replay must make them, with masks.
-    expected: Arc<[Recorded]>,
-    state: State,
+    pub(crate) expected: Arc<[Recorded]>,
+    pub(crate) state: State,
 }
 
 #[derive(Debug, Clone)]
-struct ServiceCall {
-    call: Call,
+pub(crate) struct ServiceCall {
+    pub(crate) call: Call,
     /// False only if it is known to be a read.
-    changes: bool,
+    pub(crate) changes: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum State {
+pub(crate) enum State {
     /// A cassette cannot stand for all that the step does outside.
     #[default]
     Unplayable,
@@ -87,16 +79,16 @@ impl Calls {
 }
 
 impl ServiceCall {
-    fn program(&self) -> &str {
+    pub(crate) fn program(&self) -> &str {
         &self.call.request.program
     }
 
-    fn is_request(&self) -> bool {
+    pub(crate) fn is_request(&self) -> bool {
         self.program() == HTTP || client(self.program()).speaks_http
     }
 
     /// What tells where it goes and what it asks for: its web addresses, or else all its operands.
-    fn addresses(&self) -> BTreeSet<&str> {
+    pub(crate) fn addresses(&self) -> BTreeSet<&str> {
         let operands = || self.call.request.args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-'));
         let urls: BTreeSet<&str> = operands().filter(|arg| arg.contains("://") && !arg.contains(' ')).collect();
         if urls.is_empty() { operands().collect() } else { urls }
@@ -129,4 +121,13 @@ pub(crate) fn mock(step: &mut Step, why: &str) -> bool {
     step.reason = format!("{}, and is mocked: {why}", step.reason);
     (step.calls.state, step.effects) = (State::Unplayable, Arc::default());
     true
+}
+
+/// The first address in `text` of a port on this machine, such as `localhost:8000`.
+pub(crate) fn loopback_address(text: &str) -> Option<&str> {
+    LOOPBACK.find(text).map(|found| found.as_str())
+}
+
+pub(crate) fn loopback_port(text: &str) -> Option<u16> {
+    LOOPBACK.captures(text)?[1].parse().ok()
 }

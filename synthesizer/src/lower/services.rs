@@ -3,8 +3,8 @@
 use recorder::cassette::{Call, HTTP};
 use recorder::{Mode, Recording};
 
-use super::{Calls, ServiceCall, State, play};
-use crate::lower::{loopback_port, stops_jobs};
+use super::jobs::is_stop;
+use crate::program::calls::{Calls, ServiceCall, State, loopback_port, play};
 use crate::plan::Plan;
 use crate::program::{Runner, Step};
 use crate::shell::{Line, Status};
@@ -13,7 +13,7 @@ use crate::table::{self, Role, TABLE};
 /// The methods that HTTP defines as safe.
 const READS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
 
-pub(crate) fn attach(steps: &mut [Step], recording: &Recording, plan: &Plan) {
+pub(super) fn attach(steps: &mut [Step], recording: &Recording, plan: &Plan) {
     let mut has_job = false;
     for parts in steps.chunk_by_mut(|a, b| a.index() == b.index()) {
         let mut indices: Vec<usize> = parts.iter().flat_map(|part| part.evidence.steps.clone()).collect();
@@ -37,7 +37,7 @@ pub(crate) fn attach(steps: &mut [Step], recording: &Recording, plan: &Plan) {
                 play(part);
             }
             judge_by_replies(part);
-            has_job = has_job && !stops_jobs(part) || part.background.is_some();
+            has_job = has_job && !is_stop(part) || part.background.is_some();
         }
     }
 }

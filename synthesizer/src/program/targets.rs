@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use recorder::cassette::client;
 
-use crate::program::{Program, Shape, Step};
+use super::{Program, Shape, Step};
 use crate::shell::double_quoted;
 
 /// A variable that chooses a step's service.
-pub(super) struct Variable {
-    pub(super) name: String,
-    pub(super) recorded: Option<String>,
+pub(crate) struct Variable {
+    pub(crate) name: String,
+    pub(crate) recorded: Option<String>,
     /// Whether what the caller has set counts. Otherwise an earlier step sets it.
-    pub(super) is_callers: bool,
+    pub(crate) is_callers: bool,
 }
 
 /// The names of the variables that the clients of `step` take their target from.
@@ -24,12 +24,12 @@ fn obeyed(step: &Step) -> BTreeSet<&'static str> {
 
 /// Whether the variable `name`, which holds `value`, tells `step` where to go.
 pub(crate) fn is_target_variable(step: &Step, name: &str, value: &str) -> bool {
-    let is_in_address = |made: &super::ServiceCall| made.addresses().iter().any(|address| address.starts_with(value));
+    let is_in_address = |made: &super::calls::ServiceCall| made.addresses().iter().any(|address| address.starts_with(value));
     let is_used = step.line().parsed.uses.contains(name) || step.calls.made.iter().any(is_in_address);
     step.is_stood_in() && (obeyed(step).contains(name) || is_used && Shape::Url.accepts(value))
 }
 
-pub(super) fn variables(step: &Step, program: &Program) -> Vec<Variable> {
+pub(crate) fn variables(step: &Step, program: &Program) -> Vec<Variable> {
     let earlier = || program.steps.iter().take_while(|earlier| earlier.id < step.id);
     let set = earlier().flat_map(|earlier| &earlier.line().parsed.sets);
     let names: BTreeSet<&str> =

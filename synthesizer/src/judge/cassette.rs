@@ -7,10 +7,9 @@ use verifier::cassette::{Cassette, Made, Source};
 use verifier::outcome::{Mismatch, Observed};
 use verifier::replay::{Job, Run};
 
-use super::Calls;
 use crate::Result;
-use crate::judge::{Judge, Occasion, Respelling, Trial};
-use crate::lower::loopback_address;
+use super::{Judge, Occasion, Respelling, Trial};
+use crate::program::calls::{Calls, loopback_address};
 use crate::program::{Program, Step, Values};
 use crate::script::Mode;
 

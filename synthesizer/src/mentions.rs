@@ -76,7 +76,7 @@ impl Mentions {
     }
 
     /// Whether the step printed little but the data that it read. A script's own messages are no data.
-    pub(super) fn is_echo(&self, step: &Step) -> bool {
+    pub(crate) fn is_echo(&self, step: &Step) -> bool {
         let printed: Vec<&str> = words(&step.evidence.output).collect();
         let shown = printed.iter().filter(|word| self.in_files(step, word)).count();
         let runs_a_file = step.known().any(|known| known.program_file().is_some());

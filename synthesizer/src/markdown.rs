@@ -16,12 +16,12 @@ pub(crate) fn one_line(text: &str) -> String {
 }
 
 /// For a comment or a message of the script.
-pub(super) fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     one_line(text).replace(['`', '\\', '$'], "").replace("shellcheck", "shell check").replace("END_OF_USAGE", "")
 }
 
 /// Markdown in which only code spans mean anything.
-pub(super) fn inline(text: &str) -> String {
+pub(crate) fn inline(text: &str) -> String {
     let text = one_line(text);
     let paired = text.matches('`').count().is_multiple_of(2);
     let mut out = String::new();
@@ -43,7 +43,7 @@ pub(super) fn inline(text: &str) -> String {
 }
 
 /// `text` as a sentence.
-pub(super) fn sentence(text: &str) -> String {
+pub(crate) fn sentence(text: &str) -> String {
     let text = inline(text);
     if text.is_empty() || text.ends_with(['.', '!', '?', '。', '”']) { text } else { text + "." }
 }
@@ -55,7 +55,7 @@ pub(crate) fn code(text: &str) -> String {
 }
 
 /// Markdown as a cell of a table.
-pub(super) fn cell(markdown: &str) -> String {
+pub(crate) fn cell(markdown: &str) -> String {
     markdown.replace('|', "\\|")
 }
 
@@ -65,7 +65,7 @@ pub(crate) fn is_inert(text: &str) -> bool {
 }
 
 /// A fenced block that `text` cannot close.
-pub(super) fn block(language: &str, text: &str) -> String {
+pub(crate) fn block(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", INVISIBLE.replace_all(text, "").trim_end())

@@ -1,17 +1,17 @@
 //! What the calls say about whether a step is needed.
 
-use super::ServiceCall;
+use crate::program::calls::ServiceCall;
 use crate::program::{Program, Runner, Step};
 use crate::table::is_throwaway;
 
 /// Whether `later` makes each request of `step` again.
-pub(crate) fn is_repeated_by<'a>(step: &Step, later: impl Iterator<Item = &'a Step> + Clone) -> bool {
+pub(super) fn is_repeated_by<'a>(step: &Step, later: impl Iterator<Item = &'a Step> + Clone) -> bool {
     let again = later.flat_map(|later| later.calls.made.iter()).filter(|again| !again.changes);
     step.calls.made.iter().all(|made| again.clone().any(|again| made.addresses().is_subset(&again.addresses())))
 }
 
 /// What the service said to a step that failed by its replies.
-pub(crate) fn why_failed(step: &Step) -> Option<String> {
+pub(super) fn why_failed(step: &Step) -> Option<String> {
     let last = step.calls.made.last().filter(|_| step.calls.all_failed())?;
     Some(match last.call.reply.http_status {
         Some(status @ 400..) => format!("the service answered {status}"),

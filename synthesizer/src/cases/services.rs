@@ -3,11 +3,10 @@
 use verifier::cases::Kind;
 use verifier::replay::End;
 
-use super::targets;
 use crate::Result;
 use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
-use crate::program::{Program, Step};
+use crate::program::{Program, Step, targets};
 use crate::script::Mode;
 use crate::table::Trait;
 
@@ -15,7 +14,7 @@ use crate::table::Trait;
 const MOST_STEPS: usize = 8;
 
 /// The cases that replays confirm, and the ways in which the script falls short.
-pub(crate) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasion>, Vec<String>)> {
+pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasion>, Vec<String>)> {
     let cassette = judge.recorded_cassette(program);
     let mut firsts: Vec<(usize, usize)> = cassette.calls.iter().map(|call| call.step).zip(0..).collect();
     firsts.dedup_by_key(|(number, _)| *number);

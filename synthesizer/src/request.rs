@@ -1,0 +1,60 @@
+//! What a draft is made from, and by whom.
+
+use std::path::Path;
+use std::time::Duration;
+
+use recorder::Recording;
+use snapshot::Store;
+use verifier::sandbox::Sandbox;
+
+use crate::Progress;
+use crate::model::{Answer, Writer};
+use crate::plan::Plan;
+
+/// Who writes the words, and proposes changes.
+#[derive(Clone, Copy)]
+pub enum Author<'a> {
+    /// The built-in writer, with the words and proposals that the plan holds.
+    BuiltIn,
+    Model(&'a Writer),
+    Answer(&'a Answer),
+}
+
+/// A recording, with its content and the user's decisions about it.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub recording: &'a Recording,
+    pub store: &'a Store,
+    pub plan: &'a Plan,
+}
+
+pub struct Request<'a> {
+    pub source: Source<'a>,
+    /// Further recordings of the same task.
+    pub others: &'a [Source<'a>],
+    pub sandbox: &'a Sandbox,
+    /// The user's own patterns for secrets.
+    pub secret_patterns: &'a [String],
+    pub author: Author<'a>,
+    pub feedback: Option<&'a str>,
+    /// A folder of the user's own templates.
+    pub templates: Option<&'a Path>,
+    /// How long all the replays may take. Those without which there would be no draft run even after that.
+    pub budget: Duration,
+    /// Once this is set, the budget counts as spent.
+    pub hurried: &'a std::sync::atomic::AtomicBool,
+    /// The folder of the skill whose next version this is.
+    pub previous: Option<&'a Path>,
+    /// Whether a name that nobody chose is already another draft's.
+    pub is_taken: &'a dyn Fn(&str) -> bool,
+    pub library: crate::Library<'a>,
+    pub progress: Progress<'a>,
+}
+
+impl Source<'_> {
+    /// The name that the user chose, if they did.
+    pub fn chosen_name(&self) -> Option<String> {
+        let planned = Some(self.plan.name.clone()).filter(|name| !name.is_empty());
+        planned.or(skill::name::slug(&self.recording.name).filter(|_| self.recording.named))
+    }
+}
