@@ -73,16 +73,13 @@ fn hints_of(error: &dyn Any) -> Vec<String> {
     macro_rules! hint_of {
         ($($kind:ty),+) => {$(
             if let Some(error) = error.downcast_ref::<$kind>() {
-                return error.hint().into_iter().map(String::from).collect();
+                return error.hints();
             }
         )+};
     }
-    if let Some(synthesizer::Error::Verifier(error)) = error.downcast_ref() {
-        return hints_of(error);
-    }
     hint_of!(skill::Error, recorder::Error, verifier::Error, model::Error, synthesizer::Error, crate::eval::Error);
-    hint_of!(common::version::Newer, common::version::Unreadable);
-    error.downcast_ref::<verifier::sandbox::Error>().map(|error| error.hints()).unwrap_or_default()
+    hint_of!(common::version::Newer, common::version::Unreadable, verifier::sandbox::Error);
+    Vec::new()
 }
 
 /// Says of an I/O error what was being done, and to which file.

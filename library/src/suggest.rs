@@ -112,7 +112,7 @@ pub fn read_files(paths: &[PathBuf]) -> (Sources, Vec<Error>) {
 
 /// A conversation without commands is no fault.
 fn unreadable(file: &Path, fault: &Fault) -> Option<Error> {
-    let hints = fault.hint().into_iter().map(str::to_owned).collect();
+    let hints = common::Hint::hints(fault);
     let error = Error { hints, ..Error::new(format!("cannot read {}: {fault}", file.display())) };
     (!matches!(fault, Fault::NoCommands(_) | Fault::Empty)).then_some(error)
 }

@@ -15,8 +15,6 @@ pub enum Error {
     BadName { name: String, why: String },
     #[error("recording `{0}` is still going on in another terminal")]
     Busy(String),
-    #[error("{} has format version {version}, and this skillrec reads up to {}", path.display(), crate::log::VERSION)]
-    Newer { path: PathBuf, version: u32 },
     #[error("{} is damaged at line {line}: {why}", path.display())]
     Damaged { path: PathBuf, line: usize, why: String },
     #[error("cannot {action} {}", path.display())]
@@ -56,8 +54,13 @@ pub enum Error {
 }
 
 impl Error {
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+}
+
+impl common::Hint for Error {
+    fn hint(&self) -> Option<String> {
         Some(match self {
             Self::Unknown(_) => "`skillrec list` shows what is stored".into(),
             Self::Taken(name) => format!(
@@ -66,7 +69,6 @@ impl Error {
             ),
             Self::BadName { .. } => "use lower-case letters, digits and hyphens, such as `sales-report`".into(),
             Self::Busy(_) => "type `exit` there first".into(),
-            Self::Newer { .. } => "upgrade skillrec".into(),
             Self::Damaged { .. } => "fix or delete that line; each line is one JSON object".into(),
             Self::NoTerminal => "run it in a terminal; `skillrec demo` and `skillrec import` need none".into(),
             Self::Nested => "type `exit` to end that recording first".into(),
@@ -93,14 +95,10 @@ impl Error {
                 "fix that, and run `skillrec connect AGENT` again; `skillrec remove --journal` starts afresh".into()
             }
             Self::CannotEdit { .. } => "fix or move that file, and try again".into(),
-            Self::Unreadable { source, .. } => return common::Hint::hint(source),
+            Self::Unreadable { source, .. } => return source.hint(),
             Self::Pattern(_) => "fix `patterns` under [secrets] in skillrec.toml".into(),
             Self::Io { action: "run", .. } => "install it, or choose another shell with --shell".into(),
             Self::Io { .. } | Self::Snapshot(_) => return None,
         })
-    }
-
-    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.to_owned(), source }
     }
 }

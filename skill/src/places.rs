@@ -11,6 +11,9 @@ use crate::{Result, SKILL_FILE};
 
 const UNSEARCHED: &[&str] = &[".git", ".venv", "node_modules", STAGING];
 
+/// Where a skill is promoted to, in a project or a home, unless the user says otherwise.
+pub const LIBRARY: &str = ".agents/skills";
+
 /// The folder in which skills are put together before they are moved into a library.
 pub const STAGING: &str = ".skillrec-staging";
 

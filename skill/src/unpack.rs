@@ -1,10 +1,9 @@
 //! Walks the members of an archive or a compressed file. Verification and the scan for secrets both use this, so that
 //! whatever one can see into, the other can too.
 
-use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 
-/// The tar crate holds a member's long name and PAX records in memory whole.
+/// Of one member of a tar archive.
 const LONGEST_HEADERS: u64 = 1 << 20;
 /// The bits of a mode that give the kind of file, and their value for a link.
 const FILE_TYPE: u32 = 0o170_000;
@@ -92,27 +91,20 @@ fn is_tar(head: &[u8]) -> bool {
 }
 
 fn tar(source: impl Read, visit: Visit) -> io::Result<()> {
-    let room = Cell::new(LONGEST_HEADERS);
-    let mut archive = tar::Archive::new(Limited { source, room: &room });
-    for entry in archive.entries()? {
-        let mut entry = entry?;
-        room.set(entry.size().saturating_add(LONGEST_HEADERS));
+    snapshot::tar_walk::walk(source, LONGEST_HEADERS, |mut entry, _| {
         let (name, mode) = (&entry.path_bytes().into_owned(), entry.header().mode().ok());
         let target = entry.link_name_bytes().unwrap_or_default().into_owned();
         let (kind, mode, content) = match entry.header().entry_type() {
             // `git archive` keeps the commit's id here.
-            tar::EntryType::XGlobalHeader => continue,
+            tar::EntryType::XGlobalHeader => return Ok(()),
             tar::EntryType::Symlink => (Kind::Link, None, Content::Target(&target)),
             tar::EntryType::Link => (Kind::HardLink, None, Content::Target(&target)),
             tar::EntryType::Directory => (Kind::Folder, mode, Content::Stream(&mut entry)),
             kind if kind.is_file() || kind.is_gnu_sparse() => (Kind::File, mode, Content::Stream(&mut entry)),
             _ => (Kind::Special, mode, Content::Stream(&mut entry)),
         };
-        visit(Member { name, kind, mode, content })?;
-    }
-    // Reading to the end checks the compression's checksum, and shows a file that was cut short.
-    room.set(LONGEST_HEADERS);
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
+        visit(Member { name, kind, mode, content })
+    })
 }
 
 fn zip(bytes: &[u8], visit: Visit) -> io::Result<()> {
@@ -143,23 +135,6 @@ fn ar(bytes: &[u8], visit: Visit) -> io::Result<()> {
         visit(Member { name: entry.name(), kind: Kind::File, mode: None, content: Content::Stream(&mut content) })?;
     }
     Ok(())
-}
-
-/// Fails once more than `room` bytes were read.
-struct Limited<'a, R> {
-    source: R,
-    room: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for Limited<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.source.read(buffer)?;
-        let left = self.room.get().checked_sub(count as u64);
-        self.room.set(
-            left.ok_or_else(|| io::Error::new(io::ErrorKind::QuotaExceeded, "a header in it is longer than 1 MiB"))?,
-        );
-        Ok(count)
-    }
 }
 
 /// One zstd frame, which must be the whole file: a second one would otherwise go unseen.

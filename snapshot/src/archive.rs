@@ -2,12 +2,11 @@
 //!
 //! An archive may come from a stranger, so it is never extracted: it is read into a tree and a store, within limits.
 
-use std::cell::Cell;
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use common::atomic::{self, Access};
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
@@ -17,9 +16,9 @@ use crate::error::Context;
 use crate::filtered::PIECE;
 use crate::ingest::{SECOND, nanoseconds};
 use crate::store::Waiting;
-use crate::{Entry, Error, Hash, Limits, RelPath, Result, Store, Tree};
+use crate::{Entry, Error, Hash, Limits, RelPath, Result, Store, Tree, tar_walk};
 
-/// Bytes of headers before one member. The tar crate holds long names and PAX records in memory whole.
+/// Bytes of headers before one member.
 const HEADERS: u64 = 64 << 10;
 const LONGEST_PATH: usize = 4096;
 /// Paths stay in memory, so each of their bytes counts this much towards the total size.
@@ -27,35 +26,21 @@ const PATH_WEIGHT: u64 = 32;
 
 /// Writes `file` whole or not at all. The same tree gives the same bytes, with no owner or time of packing in them.
 pub fn pack(tree: &Tree, store: &Store, file: &Path) -> Result<()> {
-    let folder = file.parent().unwrap_or(Path::new(""));
-    let draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .doing("create", file)?;
-    let mut archive = tar::Builder::new(BufWriter::new(GzEncoder::new(&draft, Compression::default())));
-    for (path, entry) in tree {
-        append(&mut archive, path, entry, store, file)?;
-    }
-    archive
-        .into_inner()
-        .and_then(|buffer| buffer.into_inner().map_err(io::Error::from)?.finish())
-        .doing("write", file)?;
-    draft.persist(file).map(drop).doing("write", file)
+    let written = atomic::write_with(file, Access::Shared, |new| {
+        let mut archive = tar::Builder::new(BufWriter::new(GzEncoder::new(new, Compression::default())));
+        tree.iter().try_for_each(|(path, entry)| append(&mut archive, path, entry, store))?;
+        archive.into_inner()?.into_inner().map_err(io::Error::from)?.finish().map(drop)
+    });
+    written.or_else(|error| error.downcast::<Error>().map_or_else(|error| Err(error).doing("write", file), Err))
 }
 
-fn append(
-    archive: &mut tar::Builder<impl Write>,
-    path: &RelPath,
-    entry: &Entry,
-    store: &Store,
-    file: &Path,
-) -> Result<()> {
+fn append(archive: &mut tar::Builder<impl Write>, path: &RelPath, entry: &Entry, store: &Store) -> io::Result<()> {
     let mut header = Header::new_gnu();
     header.set_uid(0);
     header.set_gid(0);
     header.set_mtime(0);
     header.set_size(entry.size());
-    let written = match entry {
+    match entry {
         Entry::Dir { mode } => {
             header.set_entry_type(EntryType::Directory);
             header.set_mode(*mode);
@@ -69,9 +54,9 @@ fn append(
             header.set_mtime(seconds as u64);
             if fraction > 0 {
                 let time = format!("{seconds}.{fraction:09}");
-                archive.append_pax_extensions([("mtime", time.as_bytes())]).doing("write", file)?;
+                archive.append_pax_extensions([("mtime", time.as_bytes())])?;
             }
-            archive.append_data(&mut header, path, store.reader(hash)?)
+            archive.append_data(&mut header, path, store.reader(hash).map_err(io::Error::other)?)
         }
         Entry::Link { target } => {
             header.set_entry_type(EntryType::Symlink);
@@ -79,12 +64,11 @@ fn append(
             // `append_link` would tidy `a//b` and `a/./b`.
             let target = target.as_os_str().as_encoded_bytes();
             if header.set_link_name_literal(target).is_err() {
-                archive.append_pax_extensions([("linkpath", target)]).doing("write", file)?;
+                archive.append_pax_extensions([("linkpath", target)])?;
             }
             archive.append_data(&mut header, path, io::empty())
         }
-    };
-    written.doing("write", file)
+    }
 }
 
 pub fn unpack(file: &Path, store: &Store) -> Result<Tree> {
@@ -96,21 +80,10 @@ pub fn unpack_within(file: &Path, store: &Store, limits: Limits) -> Result<Tree>
     if !file.metadata().doing("open", file)?.is_file() {
         return Err(refuse("it is not a regular file".to_owned()));
     }
-    let allowance = Cell::new(HEADERS);
     let source = io::BufReader::new(MultiGzDecoder::new(File::open(file).doing("open", file)?));
-    let mut archive = tar::Archive::new(Metered { source, allowance: &allowance });
-    let mut unpacked = Unpacked {
-        tree: Tree::new(),
-        store,
-        waiting: Waiting::new(store),
-        limits,
-        members: 0,
-        bytes: 0,
-        allowance: &allowance,
-    };
-    let read = archive.entries().and_then(|mut members| members.try_for_each(|member| unpacked.add(member?)));
-    // The checksum comes after the last member.
-    let checked = read.and_then(|()| io::copy(&mut archive.into_inner(), &mut io::sink()));
+    let mut unpacked =
+        Unpacked { tree: Tree::new(), store, waiting: Waiting::new(store), limits, members: 0, bytes: 0 };
+    let checked = tar_walk::walk(source, HEADERS, |member, headers| unpacked.add(member, headers));
     checked.map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| refuse(error.to_string())))?;
     unpacked.waiting.flush()?;
     Ok(unpacked.tree)
@@ -123,19 +96,17 @@ struct Unpacked<'a> {
     limits: Limits,
     members: usize,
     bytes: u64,
-    allowance: &'a Cell<u64>,
 }
 
 impl Unpacked<'_> {
-    fn add(&mut self, mut member: tar::Entry<impl Read>) -> io::Result<()> {
+    fn add(&mut self, mut member: tar_walk::Member, headers: u64) -> io::Result<()> {
         let name = member.path()?.into_owned();
         let refuse = |why: &str| io::Error::other(format!("{name:?} {why}"));
         let (kind, size) = (member.header().entry_type(), member.size());
-        self.count(1, size.saturating_add(HEADERS.saturating_sub(self.allowance.get())))?;
+        self.count(1, size.saturating_add(headers))?;
         if size > self.limits.file_size {
             return Err(refuse(&format!("is larger than {} MiB", self.limits.file_size >> 20)));
         }
-        self.allowance.set(HEADERS + if kind.is_file() { size } else { 0 });
         if kind.is_pax_global_extensions() || (kind.is_dir() && name == Path::new(".")) {
             return Ok(());
         }
@@ -199,7 +170,6 @@ impl Unpacked<'_> {
             self.waiting.push(hash, content).map_err(io::Error::other)?;
             (hash, read)
         };
-        self.allowance.set(HEADERS);
         if read < size { Err(io::Error::other("it is cut short")) } else { Ok(hash) }
     }
 
@@ -220,20 +190,4 @@ fn modified(member: &mut tar::Entry<impl Read>) -> io::Result<i64> {
         format!("{digits:0<9.9}").parse().ok()
     });
     Ok(nanoseconds(seconds, fraction.unwrap_or(0)))
-}
-
-/// A reader that fails once it has given out its allowance.
-struct Metered<'a, R> {
-    source: R,
-    allowance: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.source.read(buffer)?;
-        let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance
-            .set(left.ok_or_else(|| io::Error::other(format!("it has over {} KiB of headers", HEADERS >> 10)))?);
-        Ok(count)
-    }
 }

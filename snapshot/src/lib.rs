@@ -15,6 +15,7 @@ mod restore;
 mod rules;
 mod scan;
 mod store;
+pub mod tar_walk;
 mod tree;
 mod watcher;
 

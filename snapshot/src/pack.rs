@@ -53,11 +53,12 @@ impl Pack {
         let mut header = [0; HEADER as usize];
         pack.index.read_exact_at(&mut header, 0).doing("read the store", dir)?;
         let [magic @ .., a, b, c, d] = header;
-        match u32::from_le_bytes([a, b, c, d]) {
-            _ if magic != *MAGIC => Err(Error::NotAStore(dir.to_owned())),
-            found if found > VERSION => Err(Error::Newer { path: dir.to_owned(), found }),
-            _ => pack.catch_up().doing("read the store", dir).map(|()| pack),
+        if magic != *MAGIC {
+            return Err(Error::NotAStore(dir.to_owned()));
         }
+        let found = u32::from_le_bytes([a, b, c, d]);
+        common::version::check(found, VERSION).map_err(|_| Error::Newer { path: dir.to_owned(), found })?;
+        pack.catch_up().doing("read the store", dir).map(|()| pack)
     }
 
     pub fn new(content: File, index: File) -> io::Result<Self> {

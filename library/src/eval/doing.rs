@@ -7,6 +7,7 @@ use prompts::model::{Act, Loaded, Turn};
 use rayon::prelude::*;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use skill::places::LIBRARY;
 use snapshot::RelPath;
 use verifier::cases::{Case, Kind};
 use verifier::replay::{End, Job, Run};
@@ -18,8 +19,6 @@ use model::{Client, Fault, Tokens, fit, json};
 /// The most characters of one command's output that are kept. The prompt may show fewer.
 const OUTPUT: usize = 16_000;
 const MOST_PATHS: usize = 20;
-/// Where the agent finds the skill, as in a project. `install.sh` puts it there.
-const LIBRARY: &str = ".agents/skills";
 /// The case that a draft has for running its task once more, with the next values.
 const NEXT_OCCASION: &str = "next-time";
 

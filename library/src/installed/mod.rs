@@ -26,7 +26,6 @@ use swap::Lock;
 use crate::error::Doing;
 use crate::{Error, Result};
 
-const AGENTS: &str = ".agents/skills";
 const CLAUDE: &str = ".claude/skills";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,7 +62,7 @@ pub struct Restored {
 impl Library {
     /// The library that agents load in `root`, a project or a home folder.
     pub fn of_agents(root: &Path) -> Self {
-        Self { dir: resolve(root).join(AGENTS), mirror: Some(resolve(root).join(CLAUDE)) }
+        Self { dir: resolve(root).join(skill::places::LIBRARY), mirror: Some(resolve(root).join(CLAUDE)) }
     }
 
     pub fn at(dir: &Path) -> Self {
@@ -215,7 +214,7 @@ impl Library {
 
     /// Relative where that works, so that the link survives a clone.
     fn target_from(&self, mirror: &Path, name: &str) -> PathBuf {
-        let relative = Path::new("../..").join(AGENTS).join(name);
+        let relative = Path::new("../..").join(skill::places::LIBRARY).join(name);
         if resolve(&mirror.join(&relative)) == resolve(&self.dir.join(name)) { relative } else { self.dir.join(name) }
     }
 

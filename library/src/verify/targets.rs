@@ -73,7 +73,7 @@ fn locate(target: &Path, settings: &Settings) -> Result<PathBuf> {
             }
             Err(_) if path.exists() => {}
             Err(unknown) => {
-                let library = settings.library.clone().unwrap_or_else(|| settings.project.join(".agents/skills"));
+                let library = settings.library.clone().unwrap_or_else(|| settings.project.join(skill::places::LIBRARY));
                 return Some(library.join(name)).filter(|installed| is_skill(installed)).ok_or(unknown);
             }
         }

@@ -36,10 +36,9 @@ pub enum Fault {
     Io(#[from] io::Error),
 }
 
-impl Fault {
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<&'static str> {
-        Some(match self {
+impl common::Hint for Fault {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
             Self::UnknownFormat => {
                 "skillrec reads asciicasts, script(1) typescripts, shell histories, Atuin's database, and transcripts of Claude Code \
                  and Codex; if it is one of those, say which with --format"
@@ -57,6 +56,7 @@ impl Fault {
             Self::TooManySteps => "import a copy that holds only the task",
             Self::NoSuchStep { .. } => "`--steps last:20` takes the last 20",
             Self::Empty | Self::NoCommands(_) | Self::Io(_) => return None,
-        })
+        };
+        Some(hint.to_owned())
     }
 }

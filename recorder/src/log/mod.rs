@@ -41,9 +41,8 @@ pub(crate) fn read(folder: &Path) -> Result<Recording> {
     let mut lines = (1..).zip(finished(bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
     let (number, first) = lines.next().ok_or_else(|| damaged(1, &"it is empty"))?;
     let header: Header = serde_json::from_slice(first).map_err(|why| damaged(number, &why))?;
-    if header.skillrec_recording > VERSION {
-        return Err(Error::Newer { path, version: header.skillrec_recording });
-    }
+    common::version::check(header.skillrec_recording, VERSION)
+        .map_err(|newer| Error::Unreadable { path: path.clone(), source: newer.into() })?;
     let mut recording = None;
     for (number, line) in lines {
         let record: Record = serde_json::from_slice(line).map_err(|why| damaged(number, &why))?;

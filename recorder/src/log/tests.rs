@@ -72,7 +72,8 @@ fn a_log_that_an_editor_saved_reads_the_same() {
 
 #[test]
 fn a_newer_or_damaged_log_is_refused() {
-    assert!(matches!(read_text("{\"skillrec_recording\":3}\n{}\n"), Err(Error::Newer { version: 3, .. })));
+    let newer = read_text("{\"skillrec_recording\":3}\n{}\n").unwrap_err();
+    assert!(common::sentence(&newer).contains("it has format version 3"), "{newer}");
     assert!(matches!(read_text(&SAMPLE.replace("{\"goal\"", "{goal")), Err(Error::Damaged { line: 3, .. })));
     assert!(matches!(read_text(""), Err(Error::Damaged { line: 1, .. })));
 }

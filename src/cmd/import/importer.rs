@@ -51,7 +51,7 @@ impl<'a> Importer<'a> {
     /// Adds each recording to `done` as soon as it is stored.
     pub(super) fn import(&mut self, file: &Path, done: &mut impl FnMut(Imported)) -> Result<()> {
         let refuse = |fault: Fault| Error {
-            hints: fault.hint().into_iter().map(str::to_owned).collect(),
+            hints: common::Hint::hints(&fault),
             ..Error::new(format!("cannot import {}: {fault}", file.display()))
         };
         let spinner = ui::progress(file.display(), None);
