@@ -1,7 +1,10 @@
 //! The files of a draft, and the input of each. Every string arrives already quoted for the file that it goes into.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
+use minijinja::Environment;
+use minijinja::value::Serde;
 use serde::Serialize;
 
 use crate::templates::Template;
@@ -36,7 +39,15 @@ const SCRIPT: &str = concat!(
 
 impl Script {
     pub fn render(&self) -> Result<String, Error> {
-        render("run.sh.j2", SCRIPT, self)
+        const NAME: &str = "run.sh.j2";
+        // Every replay renders it, and parsing takes most of that time.
+        static PARSED: LazyLock<Environment> = LazyLock::new(|| {
+            let mut environment = crate::environment().expect("the syntax is valid");
+            environment.add_template(NAME, SCRIPT).expect("the template is valid");
+            environment
+        });
+        let rendered = PARSED.get_template(NAME).and_then(|template| template.render(Serde(self)));
+        rendered.map_err(|cause| Error { name: NAME.to_owned(), cause })
     }
 }
 

@@ -23,16 +23,18 @@ pub struct Error {
 /// A line that holds only a block tag leaves no trace, and an unknown variable is an error.
 /// Comments are `{## … ##}`, because the usual `{#` also begins the shell's `${#list}`.
 pub fn render(name: &str, source: &str, input: &impl Serialize) -> Result<String, Error> {
-    let rendered = || {
-        let mut syntax = SyntaxConfig::builder();
-        syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).comment_delimiters("{##", "##}");
-        let mut environment = Environment::new();
-        environment.set_syntax(syntax.build()?);
-        environment.set_undefined_behavior(UndefinedBehavior::Strict);
-        environment.set_auto_escape_callback(|_| AutoEscape::None);
-        environment.render_named_str(name, source, Serde(input))
-    };
-    rendered().map_err(|cause| Error { name: name.to_owned(), cause })
+    let rendered = environment().and_then(|environment| environment.render_named_str(name, source, Serde(input)));
+    rendered.map_err(|cause| Error { name: name.to_owned(), cause })
+}
+
+fn environment() -> Result<Environment<'static>, minijinja::Error> {
+    let mut syntax = SyntaxConfig::builder();
+    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).comment_delimiters("{##", "##}");
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax.build()?);
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    Ok(environment)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 
 unset CDPATH GLOBIGNORE GREP_OPTIONS TAR_OPTIONS
 set +eCfua -E
-skill_dir=$(cd -- "$(dirname -- "$0")/.." && pwd -P) || exit 2
+skill_dir=$(cd -- "${0%"${0##*/}"}.." && pwd -P) || exit 2
 work_dir=$PWD
 version=''
 old_version=''

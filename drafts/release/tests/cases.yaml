@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-29T23:42:00.088890053Z
+clock: 2026-12-30T07:42:40.303344151Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -52,8 +52,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-f5f81d26588d.tar.gz
-  clock: 2026-12-29T23:42:02.088890053Z
+  start: inputs/start-12b248530c45.tar.gz
+  clock: 2026-12-30T07:42:42.303344151Z
   args:
   - --version
   - 1.4.1
