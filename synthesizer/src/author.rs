@@ -7,8 +7,8 @@ use crate::program::Value;
 use crate::proposed::{Proposed, merged};
 use crate::prose::{Prose, Wording};
 use crate::report::Judged;
-use crate::study::{State, Study};
 use crate::request::{Author, Request};
+use crate::study::{State, Study};
 use crate::{Result, writer};
 
 /// A study with all accepted proposals in it, and the words for it.

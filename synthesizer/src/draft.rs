@@ -8,7 +8,6 @@ use prompts::words::Words;
 use verifier::cases::Suite;
 
 use crate::author::Authored;
-use crate::request::{Author, Request};
 use crate::judge::{Budget, patience};
 use crate::plan::Plan;
 use crate::program::Value;
@@ -16,6 +15,7 @@ use crate::proposed::{Proposed, merged};
 use crate::prose::Brief;
 use crate::render::Pages;
 use crate::report::{self, Reason, Report, Ruling};
+use crate::request::{Author, Request};
 use crate::study::Study;
 use crate::{Result, cases, lower, writer};
 
@@ -51,12 +51,14 @@ impl<'a> Request<'a> {
         (self.progress)("making test cases");
         let mut suite = Suite { steps: study.program().steps.len(), ..Suite::default() };
         if let Some(judge) = study.judge() {
-            (suite, report.limits) = cases::suite(&study, judge, &pages.labels(), &proposed_cases)?;
+            let limits;
+            (suite, limits) = cases::suite(&study, judge, &pages.labels(), &proposed_cases)?;
+            report.limits = limits.iter().map(|limit| format!("{}: {}", limit.about, limit.why)).collect();
             let fates = proposed_cases
                 .iter()
                 .filter(|_| study.generalised().is_some())
-                .map(|case| Proposed::Case(case.clone()).judged(cases::fate(case, &suite, &report.limits)));
-            report.proposals.extend(fates.collect::<Vec<_>>());
+                .map(|case| Proposed::Case(case.clone()).judged(cases::fate(case, &suite, &limits)));
+            report.proposals.extend(fates);
             report.masks = judge.example.expected.masks();
             report.notes.extend(
                 self.previous
@@ -74,6 +76,7 @@ impl<'a> Request<'a> {
             recorded_path: Some(self.source.recording.workspace.clone()),
             callees: study.program().callee_folders(),
             time_limit: Some(patience(study.program()) * 4),
+            deadline: Some(budget.end()),
             ..Default::default()
         };
         report.verification = verifier::verify(&folder, self.sandbox, &options)?;

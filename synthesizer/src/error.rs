@@ -22,6 +22,8 @@ pub enum Error {
     OtherTask { name: String, steps: Vec<String> },
     #[error("recording `{0}` cannot be an example: no replay reproduces it")]
     NoExample(String),
+    #[error("the budget ran out before a replay could show what the steps do")]
+    OutOfTime,
     #[error("drafting needs a sandbox, because pruning runs sequences of commands that nobody typed")]
     Unconfined,
     #[error("cannot use {}", path.display())]
@@ -50,9 +52,10 @@ impl Error {
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::File { path: path.into(), source }
     }
+}
 
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+impl common::Hint for Error {
+    fn hint(&self) -> Option<String> {
         Some(match self {
             Self::NoCommands(name) => format!("add some with `skillrec record --continue {name}`"),
             Self::NoOutcome(name) => format!(
@@ -68,9 +71,11 @@ impl Error {
                 "draft it by itself, or drop the steps that are no part of the task from its plan".to_owned()
             }
             Self::NoExample(name) => format!("`skillrec draft {name}` says why"),
+            Self::OutOfTime => "`--budget SECONDS` gives more".to_owned(),
             Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
             Self::Templates(_) => "fix the template, or remove the `templates` setting".to_owned(),
-            Self::Model(error) => return common::Hint::hint(error),
+            Self::Model(error) => return error.hint(),
+            Self::Verifier(error) => return error.hint(),
             _ => return None,
         })
     }

@@ -238,6 +238,12 @@ impl Roots {
     }
 }
 
+/// Whether `text` looks like a commit's id or a checksum, which other content changes.
+pub(crate) fn is_id(text: &str) -> bool {
+    const SHORTEST: usize = 7;
+    text.len() >= SHORTEST && text.chars().all(|c| c.is_ascii_hexdigit())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

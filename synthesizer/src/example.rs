@@ -40,6 +40,17 @@ impl Example {
         if sandbox.kind() == sandbox::Kind::None {
             return Err(Error::Unconfined);
         }
+        Self::at(tree, recording, store, sandbox, secret_patterns).map(Some)
+    }
+
+    /// `tree` in the surroundings of `recording`.
+    pub(crate) fn at(
+        tree: Tree,
+        recording: &Recording,
+        store: &Store,
+        sandbox: &Sandbox,
+        secret_patterns: &[String],
+    ) -> Result<Self> {
         let folder = recording.workspace.file_name().map_or("work".into(), |name| name.to_string_lossy().into_owned());
         let lent = recording.borrowed.iter().map(|path| (path.clone(), recording.workspace.join(path.as_path())));
         let start = Start {
@@ -66,7 +77,7 @@ impl Example {
         };
         let (truth, expected, changes, home_changes) = Default::default();
         let stage = Arc::new(Stage::new(sandbox, start)?);
-        Ok(Some(Self {
+        Ok(Self {
             stage,
             suite,
             truth,
@@ -75,11 +86,21 @@ impl Example {
             home_changes,
             secret_patterns: secret_patterns.to_vec(),
             terminal: None,
-        }))
+        })
     }
 
     pub(crate) fn start(&self) -> &Tree {
         &self.stage.start().tree
+    }
+
+    /// The workspace as the task leaves it.
+    pub(crate) fn end(&self) -> Tree {
+        changed(self.start(), &self.changes)
+    }
+
+    /// The home folder as the task leaves it, if it changes anything there.
+    pub(crate) fn home_at_end(&self) -> Option<Tree> {
+        (!self.home_changes.is_empty()).then(|| changed(&self.suite.home, &self.home_changes))
     }
 
     pub(crate) fn store(&self) -> &Store {
@@ -109,4 +130,10 @@ impl Example {
         };
         Ok(Self { stage: Arc::new(Stage::new(self.stage.sandbox(), start)?), ..self.clone() })
     }
+}
+
+fn changed(tree: &Tree, changes: &[Change]) -> Tree {
+    let mut tree = tree.clone();
+    snapshot::apply(&mut tree, changes);
+    tree
 }

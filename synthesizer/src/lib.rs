@@ -10,11 +10,10 @@ mod fixture;
 mod generalise;
 mod judge;
 mod lower;
-pub mod model;
 mod markdown;
 mod mentions;
+pub mod model;
 mod needs;
-mod request;
 mod plan;
 mod program;
 pub mod proposed;
@@ -23,6 +22,7 @@ mod prune;
 pub mod rehearse;
 mod render;
 pub mod report;
+mod request;
 mod samples;
 mod script;
 mod shell;
@@ -34,12 +34,12 @@ mod testing;
 mod words;
 mod writer;
 
-pub use request::{Author, Request, Source};
 pub use error::{Error, Result};
 pub use lower::Library;
 pub use plan::{Plan, is_flag};
 pub use prompts::words::Language;
 pub use report::Report;
+pub use request::{Author, Request, Source};
 
 /// Is told, in a few words, what is being done.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

@@ -13,8 +13,8 @@ use verifier::replay::{IN_HOME, Job, Location};
 use crate::Result;
 use crate::example::Example;
 use crate::lower::double_quoted_portably;
-use crate::program::{Callee, Needs, Program, Runner, Step, Tool};
 use crate::mentions::Mentions;
+use crate::program::{Callee, Needs, Program, Runner, Step, Tool};
 use crate::shell::{Line, quote};
 use crate::table::{TABLE, Trait, is_own_variable, known};
 

@@ -122,4 +122,3 @@ pub struct Wording {
     /// By the recorded value.
     pub(crate) parameters: BTreeMap<String, ParameterProse>,
 }
-

@@ -206,17 +206,9 @@ impl Report {
     /// The report of the draft in the folder `draft`. A draft that was written by hand has none.
     pub fn read(draft: &Path) -> Result<Option<Self>> {
         let path = Self::file_of(draft);
-        if !path.exists() {
-            return Ok(None);
-        }
-        let fault = |why: String| Error::Report { path: path.clone(), why };
-        let text = std::fs::read_to_string(&path).map_err(|error| fault(error.to_string()))?;
-        let value: serde_json::Value = serde_json::from_str(&text).map_err(|error| fault(error.to_string()))?;
-        if value["version"].as_u64() > Some(VERSION.into()) {
-            return Err(fault(format!("a newer skillrec wrote it; this one reads up to version {VERSION}")));
-        }
-        let report: Self = serde_json::from_value(value).map_err(|error| fault(error.to_string()))?;
-        Ok(Some(report.at(draft)))
+        let report: Option<Self> = common::version::read_json(&path, "version", VERSION)
+            .map_err(|why| Error::Report { path, why: why.to_string() })?;
+        Ok(report.map(|report| report.at(draft)))
     }
 
     /// The same report, about a draft in the folder `draft`.

@@ -39,8 +39,8 @@ pub struct Request<'a> {
     pub feedback: Option<&'a str>,
     /// A folder of the user's own templates.
     pub templates: Option<&'a Path>,
-    /// How long all the replays may take. Those without which there would be no draft run even after that.
-    pub budget: Duration,
+    /// How long all the replays may take, if the user has said.
+    pub budget: Option<Duration>,
     /// Once this is set, the budget counts as spent.
     pub hurried: &'a std::sync::atomic::AtomicBool,
     /// The folder of the skill whose next version this is.

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use recorder::Recording;
 
-use crate::request::{Request, Source};
 use crate::evidence::Roots;
 use crate::example::Example;
 use crate::generalise::{self, EarlierFlag, Generalised};
-use crate::judge::{Budget, Judge};
+use crate::judge::{Budget, Judge, patience};
 use crate::program::{Output, Program, Runner, Step};
 use crate::prune::{self, Pruned};
 use crate::report::Ruling;
+use crate::request::{Request, Source};
 use crate::shell::split_list;
 use crate::table::Role;
 use crate::{Error, Report, Result, lower, needs};
@@ -91,6 +91,9 @@ impl<'a> Study<'a> {
                 shell_options: recording.shell_options.clone(),
                 ..Program::default()
             };
+            if reaching.is_empty() {
+                budget.make_room(patience(&whole));
+            }
             match example.clone() {
                 _ if whole.steps.is_empty() => Err(Error::NoCommands(recording.name.clone())),
                 Some(example) => prune::prune(whole, example, recording, plan, budget),

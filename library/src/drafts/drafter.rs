@@ -20,8 +20,6 @@ use crate::settings::{Place, Settings};
 use synthesizer::Author;
 use synthesizer::model::Answer;
 
-pub const BUDGET_SECONDS: u64 = 120;
-
 /// What the user asks of one draft. All but the feedback is written to the recording's plan.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct DraftOptions {
@@ -75,7 +73,7 @@ pub struct Drafter<'a> {
     /// The names that were made up for drafts of this run.
     reserved: Mutex<HashSet<String>>,
     pub force: bool,
-    pub budget: Duration,
+    pub budget: Option<Duration>,
     /// Once this is set, no draft is put in place any more.
     pub stopped: Arc<AtomicBool>,
     /// Once this is set, each draft is finished with what is proven so far.
@@ -90,10 +88,34 @@ struct Planned {
     feedback: Option<String>,
     answer: Option<Answer>,
     previous: Option<PathBuf>,
-    /// It has a start state, which was taken away for want of a sandbox.
-    is_unreplayed: bool,
+    /// Why its start state was taken away, so that nothing is replayed.
+    unreplayed: Option<Unreplayed>,
     /// The further recordings that the plan names.
     others: Vec<Planned>,
+}
+
+#[derive(Clone, Copy)]
+enum Unreplayed {
+    NoSandbox,
+    OutOfTime,
+}
+
+impl Unreplayed {
+    /// The reason, and what to do about it.
+    fn explained(self, name: &str) -> (&'static str, String) {
+        match self {
+            Self::NoSandbox => (
+                "no sandbox works here, so nothing was replayed",
+                format!(
+                    "`skillrec doctor` says why, and `skillrec pack {name}` takes the recording to another machine"
+                ),
+            ),
+            Self::OutOfTime => (
+                "the budget ran out before a replay could show what the steps do",
+                format!("`skillrec draft {name} --budget SECONDS` gives more"),
+            ),
+        }
+    }
 }
 
 impl<'a> Drafter<'a> {
@@ -110,7 +132,7 @@ impl<'a> Drafter<'a> {
             force: false,
             stopped: Arc::default(),
             hurried: Arc::default(),
-            budget: Duration::from_secs(BUDGET_SECONDS),
+            budget: None,
         })
     }
 
@@ -138,8 +160,14 @@ impl<'a> Drafter<'a> {
         let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
         loop {
             let scratch = Scratch::new()?;
-            let (mut report, plan) =
-                self.request(&planned, &planned.others(), &is_taken, progress).draft(scratch.path())?;
+            let drafted = self.request(&planned, &planned.others(), &is_taken, progress).draft(scratch.path());
+            let (mut report, plan) = match drafted {
+                Err(synthesizer::Error::OutOfTime) if planned.others.is_empty() => {
+                    (planned.recording.start, planned.unreplayed) = (None, Some(Unreplayed::OutOfTime));
+                    continue;
+                }
+                other => other?,
+            };
             // Drafting takes a while, in which a reviewer may have edited, or another process taken the name.
             let lock = Lock::hold(drafts)?;
             if self.stopped.load(Ordering::SeqCst) {
@@ -161,12 +189,11 @@ impl<'a> Drafter<'a> {
                 // Left empty, so that the same command drafts it again in full.
                 report.made_from.clear();
             }
-            if planned.is_unreplayed {
-                // Left empty, so that the draft counts as stale once a sandbox works.
+            if let Some((why, cure)) = planned.unreplayed.map(|reason| reason.explained(name)) {
+                // Left empty, so that the draft counts as stale once it can be replayed.
                 report.made_from.clear();
-                let why = "no sandbox works here, so nothing was replayed".to_owned();
-                report.notes.insert(0, format!("{why}: `skillrec doctor` says why, and `skillrec pack {name}` takes the recording to another machine"));
-                report.verification.notes = vec![why];
+                report.notes.insert(0, format!("{why}: {cure}"));
+                report.verification.notes = vec![why.to_owned()];
             }
             planned.plan.save(&self.recordings.folder(name))?;
             return Ok(Drafted::Written(lock.install(report)?));
@@ -226,7 +253,7 @@ impl<'a> Drafter<'a> {
 
     fn plan_alone(&self, name: &str, options: &DraftOptions) -> Result<Planned> {
         let mut recording = self.recordings.load(name)?;
-        let is_unreplayed = recording.start.take_if(|_| self.lacks_sandbox).is_some();
+        let unreplayed = recording.start.take_if(|_| self.lacks_sandbox).map(|_| Unreplayed::NoSandbox);
         let folder = self.recordings.folder(name);
         let mut plan = Plan::load(&folder, &recording)?;
         if let Some(why) = plan.fault(&recording) {
@@ -272,7 +299,7 @@ impl<'a> Drafter<'a> {
             plan,
             feedback,
             previous,
-            is_unreplayed,
+            unreplayed,
             others: Vec::new(),
         })
     }

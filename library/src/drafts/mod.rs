@@ -14,7 +14,7 @@ use serde::Serialize;
 use synthesizer::Report;
 use verifier::Verdict;
 
-pub use drafter::{BUDGET_SECONDS, DraftOptions, Drafted, Drafter};
+pub use drafter::{DraftOptions, Drafted, Drafter};
 pub use rejection::Rejection;
 pub use reword::{is_free, reword};
 

@@ -4,7 +4,7 @@ mod bulk;
 
 use std::time::Duration;
 
-use library::drafts::{BUDGET_SECONDS, DraftOptions, Drafter};
+use library::drafts::{DraftOptions, Drafter};
 
 use crate::error::{Error, Result, Status};
 use crate::output;
@@ -30,9 +30,9 @@ pub(crate) struct Args {
     /// Replace the draft, even one that is up to date or was edited by hand; with --all, edited drafts stay
     #[arg(long)]
     force: bool,
-    /// How long all the replays of one draft may take; what is not proven by then is left out or kept in doubt
-    #[arg(long, value_name = "SECONDS", default_value_t = BUDGET_SECONDS, value_parser = clap::value_parser!(u64).range(..=86_400))]
-    budget: u64,
+    /// How long all the replays of one draft may take; what is not proven by then is left out or kept in doubt [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(..=86_400))]
+    budget: Option<u64>,
     /// Print the brief that a model would be sent, and send nothing; your own agent can answer it with --propose
     #[arg(long, conflicts_with = "json")]
     show_prompt: bool,
@@ -93,7 +93,7 @@ impl From<OptionArgs> for DraftOptions {
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?.with_model(&args.model)?;
     let mut drafter = Drafter::new(&settings)?;
-    (drafter.force, drafter.budget) = (args.force, Duration::from_secs(args.budget));
+    (drafter.force, drafter.budget) = (args.force, args.budget.map(Duration::from_secs));
     let options = DraftOptions::from(args.options);
     let [name] = args.names.as_slice() else {
         if options != DraftOptions::default() || args.show_prompt {

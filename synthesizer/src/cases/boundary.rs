@@ -17,8 +17,6 @@ use crate::table::{Role, Setting, TABLE, setting};
 
 /// How many input files, folders, limits or columns are tried.
 const MOST: usize = 2;
-/// Another day, month and year.
-const DAYS_LATER: i64 = 400;
 const ADDED: &str = "zz-added";
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[0-9]+(\.[0-9]+)?\b").expect("the pattern is valid"));
@@ -65,9 +63,7 @@ pub(super) fn occasions(program: &Program, judge: &Judge, proposed: &[ProposedCa
     let requests = judge.recorded_cassette(program).calls;
     let results = judge.example.expected.texts().flat_map(|(path, text)| [path, text.unwrap_or_default()]);
     if results.chain(requests.iter().map(|call| call.request.as_str())).any(verifier::outcome::has_clock) {
-        found.push(
-            judge.later(&Occasion::new("later-date", format!("it is {DAYS_LATER} days later")), DAYS_LATER * 86_400),
-        );
+        found.push(judge.another_day("later-date"));
     }
     Ok(found)
 }

@@ -20,13 +20,18 @@ use crate::proposed::ProposedCase;
 use crate::script::Labels;
 use crate::study::Study;
 
-/// The cases, and the inputs on which the script cannot do the task.
+/// An input on which the script cannot do the task.
+pub(crate) struct Limit {
+    pub(crate) about: String,
+    pub(crate) why: String,
+}
+
 pub(crate) fn suite(
     study: &Study,
     judge: &Judge,
     labels: &Labels,
     proposed: &[ProposedCase],
-) -> Result<(Suite, Vec<String>)> {
+) -> Result<(Suite, Vec<Limit>)> {
     let (program, example) = (study.program(), &*judge.example);
     let mut normal = Occasion::new("normal", "the recording");
     (normal.case.kind, normal.case.expected) = (Kind::Normal, Some(example.expected.clone()));
@@ -47,7 +52,7 @@ pub(crate) fn suite(
                     Some(proven)
                         .filter(|proven| proven.case.expected.as_ref().is_some_and(|expected| !expected.is_empty())),
                 ),
-                Some(Err(why)) => limits.push(format!("{}: {why}", occasion.case.about)),
+                Some(Err(why)) => limits.push(Limit { about: occasion.case.about.clone(), why }),
                 None => {}
             }
         }
@@ -89,11 +94,11 @@ pub(crate) fn suite(
 }
 
 /// Whether `case` became one of `suite`'s, and why not. `limits` are those that came with the suite.
-pub(crate) fn fate(case: &ProposedCase, suite: &Suite, limits: &[String]) -> std::result::Result<String, String> {
+pub(crate) fn fate(case: &ProposedCase, suite: &Suite, limits: &[Limit]) -> std::result::Result<String, String> {
     let about = boundary::about_proposed(case);
     if suite.cases.iter().any(|made| made.about == about) {
         return Ok("the recorded commands give its expected result".to_owned());
     }
-    let why = limits.iter().find_map(|limit| limit.strip_prefix(&about)?.strip_prefix(": "));
+    let why = limits.iter().find(|limit| limit.about == about).map(|limit| limit.why.as_str());
     Err(why.unwrap_or("it gives no result to compare, or the time was up").to_owned())
 }

@@ -3,6 +3,7 @@
 use verifier::cases::Kind;
 use verifier::replay::End;
 
+use super::Limit;
 use crate::Result;
 use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
@@ -14,7 +15,7 @@ use crate::table::Trait;
 const MOST_STEPS: usize = 8;
 
 /// The cases that replays confirm, and the ways in which the script falls short.
-pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasion>, Vec<String>)> {
+pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasion>, Vec<Limit>)> {
     let cassette = judge.recorded_cassette(program);
     let mut firsts: Vec<(usize, usize)> = cassette.calls.iter().map(|call| call.step).zip(0..).collect();
     firsts.dedup_by_key(|(number, _)| *number);
@@ -43,7 +44,7 @@ pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<(Vec<Occasio
     for result in down.into_iter().flatten() {
         match result {
             Ok(occasion) => found.push(occasion),
-            Err(why) => limits.push(why),
+            Err(limit) => limits.push(limit),
         }
     }
     found.extend(callers_target(program, judge)?);
@@ -56,11 +57,11 @@ fn stopping(
     number: usize,
     program: &Program,
     judge: &Judge,
-) -> Result<std::result::Result<Occasion, String>> {
+) -> Result<std::result::Result<Occasion, Limit>> {
     let trial = judge.replay(program, &occasion, Mode::Observed)?;
     let status = match trial.end {
         End::Exited(status @ 1..) if trial.stopped_at == Some(number - 1) && trial.sent.mismatches.is_empty() => status,
-        _ => return Ok(Err(format!("{}: the script does not stop for that", occasion.case.about))),
+        _ => return Ok(Err(Limit { about: occasion.case.about, why: "the script does not stop for that".to_owned() })),
     };
     if trial.observed.outcome.paths().next().is_none() {
         occasion.case.kind = Kind::Error;

@@ -1,6 +1,7 @@
 //! Tests the tests: leaves a needed step out of the script, and sees whether a case notices.
 
 use std::path::Path;
+use std::time::Instant;
 
 use skill::Files;
 use verifier::cases::Suite;
@@ -8,8 +9,7 @@ use verifier::sandbox::Scratch;
 use verifier::{Options, Verdict};
 
 use crate::generalise::in_parallel;
-use crate::judge::{Judge, patience};
-use crate::program::Command;
+use crate::judge::{Judge, patience, without_step};
 use crate::report::{Reason, Strength};
 use crate::script::{self, Labels, Mode, SCRIPT};
 use crate::study::Study;
@@ -38,10 +38,10 @@ pub(crate) fn strength(
     let sample: Vec<usize> = needed.iter().copied().step_by(needed.len().div_ceil(SAMPLE).max(1)).collect();
     let mut files = Files::read(folder)?;
     files.0.retain(|path, _| !path.starts_with("tests"));
+    let scratch = Scratch::new()?;
     let is_caught = |&at: &usize| {
-        let (scratch, mut without) = (Scratch::new()?, program.clone());
-        let copy = scratch.path().join(folder.file_name().unwrap_or_default());
-        without.steps[at].command = Command::new(":");
+        let (place, without) = (scratch.subfolder()?, without_step(program, at));
+        let copy = place.path().join(folder.file_name().unwrap_or_default());
         files.write(&copy)?;
         std::fs::write(copy.join(SCRIPT), script::render(&without, labels, Mode::Shipped)?)
             .map_err(Error::file(copy.join(SCRIPT)))?;
@@ -50,12 +50,16 @@ pub(crate) fn strength(
                 only_case: Some(case.name.clone()),
                 callees: program.callee_folders(),
                 time_limit: Some(patience(program)),
+                deadline: Some(judge.budget.end()),
                 ..Options::default()
             };
             if !judge.budget.has_time() {
                 return Ok(None);
-            } else if verifier::verify_on(&judge.example.stage, &copy, suite, &options)?.verdict == Verdict::Fail {
-                return Ok(Some(true));
+            }
+            match verifier::verify_on(&judge.example.stage, &copy, suite, &options)?.verdict {
+                Verdict::Fail => return Ok(Some(true)),
+                _ if Instant::now() >= judge.budget.end() => return Ok(None),
+                _ => {}
             }
         }
         Ok(Some(false))

@@ -10,7 +10,8 @@ mod recordings;
 mod runbook;
 mod sturdy;
 mod succession;
-
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};

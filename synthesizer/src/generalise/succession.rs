@@ -68,7 +68,9 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
             adds_to: rewritten(true),
             stops: false,
         });
-        match this.judge.agreement(&this.program, &this.program, &occasion)? {
+        // A mocked step and a cassette follow the computed values, which that run had yet to find.
+        let script = Some(trial).filter(|_| !this.program.steps.iter().any(|step| step.is_stood_in()));
+        match this.judge.agreement_after(&this.program, &this.program, &occasion, [None, script])? {
             Ok(case) => {
                 for (name, text) in occasion.given.iter().chain(&occasion.computed) {
                     if this.program.value(name).is_some_and(|value| value.recorded != *text) {

@@ -3,27 +3,66 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::checks::Passed;
 use crate::Progress;
 
 /// How many replays' worth of time is kept back for verifying the draft, beside one for each of its cases.
 const RESERVED_REPLAYS: u64 = 2;
+const USUAL: Duration = Duration::from_secs(120);
+/// How much longer the replays may take without which there is no verdict.
+const GRACE: Duration = Duration::from_secs(30);
 
 pub(crate) struct Budget<'a> {
     deadline: Instant,
+    is_chosen: bool,
+    /// What is added to the grace for a slow task, unless the user chose the time.
+    room_millis: AtomicU64,
     replays: AtomicUsize,
     /// How long the last replay took.
     pace_millis: AtomicU64,
+    /// How long the checks take that a replay can leave out, and a case cannot.
+    checks_millis: AtomicU64,
     cases: AtomicU64,
     /// Time that was spent waiting for others, and so does not count.
     waited_millis: AtomicU64,
+    /// What need not be paid for again.
+    pub(super) passed: Passed,
     hurried: &'a AtomicBool,
     pub(crate) progress: Progress<'a>,
 }
 
 impl<'a> Budget<'a> {
-    pub(crate) fn new(time: Duration, hurried: &'a AtomicBool, progress: Progress<'a>) -> Self {
-        let (replays, pace_millis, cases, waited_millis) = Default::default();
-        Self { deadline: Instant::now() + time, replays, pace_millis, cases, waited_millis, hurried, progress }
+    pub(crate) fn new(chosen: Option<Duration>, hurried: &'a AtomicBool, progress: Progress<'a>) -> Self {
+        let (room_millis, replays, pace_millis, checks_millis, cases, waited_millis, passed) = Default::default();
+        Self {
+            deadline: Instant::now() + chosen.unwrap_or(USUAL),
+            is_chosen: chosen.is_some(),
+            room_millis,
+            replays,
+            pace_millis,
+            checks_millis,
+            cases,
+            waited_millis,
+            passed,
+            hurried,
+            progress,
+        }
+    }
+
+    fn deadline(&self) -> Instant {
+        self.deadline + Duration::from_millis(self.waited_millis.load(Relaxed))
+    }
+
+    /// When every replay is ended, whatever depends on it.
+    pub(crate) fn end(&self) -> Instant {
+        self.deadline() + GRACE + Duration::from_millis(self.room_millis.load(Relaxed))
+    }
+
+    /// Puts the end off for a task whose replay may take `time`.
+    pub(crate) fn make_room(&self, time: Duration) {
+        if !self.is_chosen {
+            self.room_millis.fetch_add(time.as_millis() as u64, Relaxed);
+        }
     }
 
     /// The time that is left for replays which the draft can do without.
@@ -31,9 +70,9 @@ impl<'a> Budget<'a> {
         if self.hurried.load(Relaxed) {
             return Duration::ZERO;
         }
-        let reserved = self.pace_millis.load(Relaxed) * (RESERVED_REPLAYS + self.cases.load(Relaxed));
-        (self.deadline + Duration::from_millis(self.waited_millis.load(Relaxed)))
-            .saturating_duration_since(Instant::now() + Duration::from_millis(reserved))
+        let case_millis = self.pace_millis.load(Relaxed) + self.checks_millis.load(Relaxed);
+        let reserved = Duration::from_millis(case_millis * (RESERVED_REPLAYS + self.cases.load(Relaxed)));
+        self.deadline().saturating_duration_since(Instant::now() + reserved)
     }
 
     pub(crate) fn has_time(&self) -> bool {
@@ -43,6 +82,11 @@ impl<'a> Budget<'a> {
     /// Keeps time back for running this many more cases.
     pub(crate) fn reserve(&self, cases: usize) {
         self.cases.fetch_add(cases as u64, Relaxed);
+    }
+
+    /// Notes that the last replay left out checks which take `time`.
+    pub(super) fn left_out(&self, time: Duration) {
+        self.checks_millis.store(time.as_millis() as u64, Relaxed);
     }
 
     /// Runs `wait` with the clock stopped.

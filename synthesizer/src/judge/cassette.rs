@@ -7,8 +7,8 @@ use verifier::cassette::{Cassette, Made, Source};
 use verifier::outcome::{Mismatch, Observed};
 use verifier::replay::{Job, Run};
 
-use crate::Result;
 use super::{Judge, Occasion, Respelling, Trial};
+use crate::Result;
 use crate::program::calls::{Calls, loopback_address};
 use crate::program::{Program, Step, Values};
 use crate::script::Mode;

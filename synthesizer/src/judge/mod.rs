@@ -4,6 +4,7 @@
 
 mod budget;
 mod cassette;
+mod checks;
 mod proofs;
 mod proposal;
 mod replay;
@@ -18,6 +19,7 @@ use verifier::outcome::{Expected, Inputs, Mismatch, Observed};
 use verifier::replay::Pins;
 
 pub(crate) use budget::Budget;
+pub(crate) use checks::without_step;
 pub(crate) use proofs::Succession;
 pub(crate) use proposal::{Claim, Finding, Proposal};
 pub(crate) use replay::{Failure, Trial, patience};
@@ -132,6 +134,12 @@ impl<'a> Judge<'a> {
         let pins = &self.example.suite.pins;
         later.case.clock = Pins { clock: occasion.case.clock.or(pins.clock), ..pins.clone() }.later(seconds).clock;
         later
+    }
+
+    /// The example on another day, in another month and year.
+    pub(crate) fn another_day(&self, name: &str) -> Occasion {
+        const DAYS: i64 = 400;
+        self.later(&Occasion::new(name, format!("it is {DAYS} days later")), DAYS * 86_400)
     }
 
     /// A judge that expects what `trial`, a replay of `program` on the example, gave.

@@ -9,13 +9,10 @@ use verifier::outcome::Expected;
 use super::proposal::proven;
 use super::{Finding, Judge, Occasion, Respelling, Trial};
 use crate::Result;
-use crate::evidence::{GIT_FOLDER, in_git, in_workspace, text_of};
+use crate::evidence::{GIT_FOLDER, in_git, in_workspace, is_id, text_of};
 use crate::program::{Program, Source, Value, Values};
 use crate::script::Mode;
 use crate::shell::quote;
-
-/// A run of hexadecimal digits this long is an id or a checksum, which other content changes.
-const SHORTEST_ID: usize = 7;
 
 /// How long after the recording's end the next time begins.
 const NEXT_TIME_SECONDS: i64 = 2;
@@ -155,7 +152,7 @@ impl<'a> Judge<'a> {
             if typed.fault().is_some() || !differs || is_empty(&typed) && !reaches_outside {
                 continue;
             }
-            match self.agreement(program, program, &occasion)? {
+            match self.agreement_after(program, program, &occasion, [Some(typed), None])? {
                 Ok(case) => return Ok(proven(quote(other), vec![case])),
                 Err(why) => finding = Finding::Refuted(why),
             }
@@ -171,14 +168,7 @@ impl<'a> Judge<'a> {
         // Within the recording's own second, a result that holds the time would be the same only by chance.
         let took = example.truth.ended.duration_since(example.truth.started).as_secs();
         occasion.case.clock = example.suite.pins.later(took.max(0) + NEXT_TIME_SECONDS).clock;
-        let ended = |tree: &Tree, changes: &[Change]| {
-            let mut tree = tree.clone();
-            snapshot::apply(&mut tree, changes);
-            tree
-        };
-        occasion.case.start = Some(ended(example.start(), &example.changes));
-        occasion.case.home =
-            (!example.home_changes.is_empty()).then(|| ended(&example.suite.home, &example.home_changes));
+        (occasion.case.start, occasion.case.home) = (Some(example.end()), example.home_at_end());
         let trial = self.replay(program, &occasion, Mode::Observed)?;
         let computed = program.values.iter().filter(|value| !value.is_chosen() && !value.kind.is_path());
         occasion.computed =
@@ -205,7 +195,6 @@ fn words_by_path(expected: &Expected, respelling: &Respelling) -> BTreeMap<Strin
 
 /// In no order, since another name may sort elsewhere or shift a column. Ids and checksums are left out.
 fn words(text: &str) -> Vec<String> {
-    let is_id = |word: &&str| word.len() >= SHORTEST_ID && word.chars().all(|c| c.is_ascii_hexdigit());
     let all = text.split(|c: char| !c.is_alphanumeric());
     let mut words: Vec<String> = all.filter(|word| !word.is_empty() && !is_id(word)).map(str::to_owned).collect();
     words.sort();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Judge, Occasion, described};
+use super::{Judge, Occasion, Trial, described};
 use crate::Result;
 use crate::program::{Program, Source, Step, Value};
 use crate::report::{Ruling, SAME_OUTCOME};
@@ -166,10 +166,22 @@ impl<'a> Judge<'a> {
         reference: &Program,
         occasion: &Occasion,
     ) -> Result<std::result::Result<Occasion, String>> {
-        let occasion = &self.with_computed(program, occasion)?;
+        self.agreement_after(program, reference, occasion, [None, None])
+    }
+
+    /// The same, where the replay as typed, or the script's, has been made already.
+    pub(crate) fn agreement_after(
+        &self,
+        program: &Program,
+        reference: &Program,
+        given: &Occasion,
+        [typed, script]: [Option<Trial>; 2],
+    ) -> Result<std::result::Result<Occasion, String>> {
+        let occasion = &self.with_computed(program, given)?;
+        let typed = typed.filter(|_| occasion.computed == given.computed);
         let (typed, script) = rayon::join(
-            || self.replay(reference, occasion, Mode::AsTyped),
-            || self.replay(program, occasion, Mode::Observed),
+            || typed.map_or_else(|| self.replay(reference, occasion, Mode::AsTyped), Ok),
+            || script.map_or_else(|| self.replay(program, occasion, Mode::Observed), Ok),
         );
         let (typed, script) = match (typed, script) {
             (Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })), _) => return Ok(Err(why)),

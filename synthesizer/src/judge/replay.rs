@@ -1,18 +1,18 @@
 //! One replay of a program's script in the sandbox, and what came of it.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use snapshot::{Change, RelPath};
 use verifier::outcome::Observed;
 use verifier::replay::{Effects, End, Reach, Run};
 
 use super::cassette::Sent;
-use super::{Judge, Occasion};
-use crate::Result;
+use super::{Judge, Occasion, checks};
 use crate::program::{Command, Program, Step, Values};
 use crate::script::{self, Labels, Mode, SCRIPT};
 use crate::table::Role;
+use crate::{Error, Result};
 
 /// A replay may take this long, plus a multiple of what its steps took when they were recorded.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -99,11 +99,15 @@ impl Judge<'_> {
     fn carry_out(&self, program: &Program, occasion: &Occasion, mode: Mode, trace: bool) -> Result<Trial> {
         let (example, store) = (&*self.example, self.example.store());
         let case = self.case(program, occasion);
-        let typed = (mode == Mode::AsTyped).then(|| as_typed(program, &occasion.values(program)));
+        let values = occasion.values(program);
         let mut job = case.job(&example.stage, &example.suite)?;
         program.called().for_each(|callee| job.support.extend(callee.support.clone()));
-        self.supply_cassette(&mut job, program, occasion, &occasion.values(program))?;
-        let script = script::render(typed.as_ref().unwrap_or(program), &Labels::default(), mode)?;
+        self.supply_cassette(&mut job, program, occasion, &values)?;
+        let mut checks = checks::fingerprints(program, &values, &occasion.case.args, &job, example.start());
+        checks.retain(|_, _| !trace);
+        let quicker = self.budget.passed.left_out_of(program, &checks);
+        let typed = (mode == Mode::AsTyped).then(|| as_typed(&quicker, &values));
+        let script = script::render(typed.as_ref().unwrap_or(&quicker), &Labels::default(), mode)?;
         let assets = program
             .steps
             .iter()
@@ -124,17 +128,24 @@ impl Judge<'_> {
             format!("exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {}\n", arguments.collect::<Vec<_>>().join(" "));
         verifier::hook::supply(&case.stand_ins, &mut job, store)?;
         (job.terminal, job.trace) = (example.terminal, trace);
-        job.limits.time = patience(program);
-        if !trace && self.budget.has_time() {
-            job.limits.time = job.limits.time.min(self.budget.left().max(PATIENCE));
-        }
+        let is_optional = !trace && self.budget.has_time();
+        let until_end = self.budget.end().saturating_duration_since(Instant::now());
+        job.limits.time = patience(program).min(if is_optional { self.budget.left().max(PATIENCE) } else { until_end });
 
         let run = example.stage.run(&job)?;
+        if run.end == End::TimedOut && Instant::now() >= self.budget.end() {
+            return Err(Error::OutOfTime);
+        }
+        let left_out =
+            program.steps.iter().zip(&quicker.steps).filter(|(step, ran)| step.line().text != ran.line().text);
+        self.budget.left_out(left_out.map(|(step, _)| step.evidence.duration).sum());
         let mut observed = Observed::of_job(&example.stage, &job, &run, &example.suite.ignore)?;
         observed.outcome.answer =
             program.has_answer().then(|| recorder::render(&run.stdout, example.terminal.unwrap_or(COLUMNS)));
         let sent = Sent::of(&job, &run, &observed);
-        Ok(Trial { sent, ..read(run, observed, job.before, typed.as_ref().unwrap_or(program), mode) })
+        let trial = Trial { sent, ..read(run, observed, job.before, typed.as_ref().unwrap_or(program), mode) };
+        self.budget.passed.learn(&checks, &trial, mode);
+        Ok(trial)
     }
 }
 

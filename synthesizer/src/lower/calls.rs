@@ -10,9 +10,9 @@ use super::Lowering;
 use crate::Result;
 use crate::evidence::Roots;
 use crate::program::{Callee, Callees, Runner, SKILL_FOLDER, Step};
-use crate::table::USE_SKILL;
 use crate::script::SCRIPT;
 use crate::shell::{Call, Line, Splice, Word, quote};
+use crate::table::USE_SKILL;
 use crate::table::{Role, Trait, look_up};
 
 const CONSENT: &str = "--yes";

@@ -4,8 +4,8 @@ use recorder::cassette::{Call, HTTP};
 use recorder::{Mode, Recording};
 
 use super::jobs::is_stop;
-use crate::program::calls::{Calls, ServiceCall, State, loopback_port, play};
 use crate::plan::Plan;
+use crate::program::calls::{Calls, ServiceCall, State, loopback_port, play};
 use crate::program::{Runner, Step};
 use crate::shell::{Line, Status};
 use crate::table::{self, Role, TABLE};

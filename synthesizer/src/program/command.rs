@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Encoding;
-use crate::shell::{Insert, Line, Splice, filled, site_at, splice};
+use super::{Encoding, Value};
+use crate::shell::{Edge, Insert, Line, Site, Splice, filled, site_at, sites, splice};
 
 /// The text of each value, by its name.
 pub(crate) type Values = BTreeMap<String, String>;
@@ -44,6 +44,27 @@ impl Command {
         if self.is_free(&hole.range) {
             self.holes.push(hole);
         }
+    }
+
+    /// Makes a hole for the value called `name` wherever `text` stands free, and says how each is written.
+    pub(crate) fn add_all(&mut self, name: &str, text: &str, edge: Edge) -> Vec<Encoding> {
+        let hole =
+            |site: Site| Hole { encoding: Encoding::at(&self.line, &site), range: site.range, value: name.into() };
+        let holes: Vec<Hole> =
+            sites(&self.line, text, edge).into_iter().filter(|site| self.is_free(&site.range)).map(hole).collect();
+        let encodings = holes.iter().map(|hole| hole.encoding).collect();
+        holes.into_iter().for_each(|hole| self.add(hole));
+        encodings
+    }
+
+    /// `text` with a hole wherever it has one of `values`. Where two overlap, the longer wins.
+    pub(crate) fn with_holes<'a>(text: impl Into<String>, values: impl Iterator<Item = &'a Value>) -> Self {
+        let (mut command, mut values) = (Self::new(text), Vec::from_iter(values));
+        values.sort_by_key(|value| std::cmp::Reverse(value.recorded.len()));
+        for value in values {
+            command.add_all(&value.name, &value.recorded, value.edge());
+        }
+        command
     }
 
     /// Replaces ranges of the text. The holes move along, and one that is replaced goes.

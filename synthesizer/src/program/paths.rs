@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use verifier::replay::Location;
 
-use super::{Command, Encoding, Hole, Kind, Program, Source, Step, Value};
+use super::{Command, Kind, Program, Source, Step, Value};
 use crate::evidence::{FileChange, parents};
-use crate::shell::{quote, sites};
+use crate::shell::quote;
 
 /// More outputs than this are given by their top folders.
 const LISTED: usize = 8;
@@ -49,17 +49,7 @@ impl Program {
     }
 
     fn with_holes_for(&self, word: String, is_wanted: impl Fn(&Value) -> bool) -> Command {
-        let mut command = Command::new(word);
-        let mut values: Vec<&Value> = self.values.iter().filter(|value| is_wanted(value)).collect();
-        values.sort_by_key(|value| std::cmp::Reverse(value.recorded.len()));
-        for value in values {
-            let found: Vec<_> =
-                sites(&command.line, &value.recorded, value.edge()).into_iter().map(|site| site.range).collect();
-            found
-                .into_iter()
-                .for_each(|range| command.add(Hole { range, value: value.name.clone(), encoding: Encoding::Plain }));
-        }
-        command
+        Command::with_holes(word, self.values.iter().filter(|value| is_wanted(value)))
     }
 
     /// Whether `step` has a hole for `value` in the name of a file that it uses.

@@ -24,7 +24,8 @@ fn obeyed(step: &Step) -> BTreeSet<&'static str> {
 
 /// Whether the variable `name`, which holds `value`, tells `step` where to go.
 pub(crate) fn is_target_variable(step: &Step, name: &str, value: &str) -> bool {
-    let is_in_address = |made: &super::calls::ServiceCall| made.addresses().iter().any(|address| address.starts_with(value));
+    let is_in_address =
+        |made: &super::calls::ServiceCall| made.addresses().iter().any(|address| address.starts_with(value));
     let is_used = step.line().parsed.uses.contains(name) || step.calls.made.iter().any(is_in_address);
     step.is_stood_in() && (obeyed(step).contains(name) || is_used && Shape::Url.accepts(value))
 }

@@ -4,12 +4,12 @@ use snapshot::Entry;
 use verifier::replay::Reach;
 
 use super::baseline::Baseline;
+use crate::Result;
 use crate::evidence::{FileChange, in_git};
 use crate::judge::{Occasion, Trial};
 use crate::program::Step;
+use crate::program::calls::mock;
 use crate::script::Mode;
-use crate::Result;
-use crate::program::calls::{mock};
 
 impl Baseline<'_, '_> {
     /// Works out what each step must send, before any replay.

@@ -1,5 +1,7 @@
 //! Whether the replay of each step did what the recording did, and what to do about one that did not.
 
+use std::sync::LazyLock;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -8,13 +10,13 @@ use snapshot::{Change, RelPath};
 use verifier::replay::{End, Location, Reach};
 
 use super::baseline::{Baseline, use_fallback};
+use crate::Result;
 use crate::evidence::parents;
 use crate::judge::{Failure, Trial};
+use crate::program::calls::{mock, play};
 use crate::program::{Background, Runner, Step};
 use crate::similarity::similarity;
 use crate::table::{Role, Trait, is_optional_setting, look_up};
-use crate::Result;
-use crate::program::calls::{mock, play};
 
 /// How alike a replay's output must be to the recorded one for its failure to be the recording's too.
 const SAME_OUTPUT: f32 = 0.6;
@@ -154,7 +156,7 @@ impl Baseline<'_, '_> {
         for missed in step.effects.missed.iter().filter(is_users) {
             let real = self.whole.roots.absolute(missed);
             let Location::Home(path) = missed else {
-                // Shells look at the account's own home, such as `/root`, whatever HOME says.
+                // Programs probe for top folders such as `/run`, which hold nothing of one user's.
                 let is_hidden = !settings
                     && real.components().count() > 2
                     && real.exists()
@@ -258,8 +260,8 @@ impl Baseline<'_, '_> {
 
 /// zsh looks at the account's home folder on starting, even where `HOME` names another.
 fn is_an_accounts_home(folder: &std::path::Path) -> bool {
-    let accounts = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
-    accounts.lines().filter_map(|account| account.split(':').nth(5)).any(|home| folder == std::path::Path::new(home))
+    static ACCOUNTS: LazyLock<String> = LazyLock::new(|| std::fs::read_to_string("/etc/passwd").unwrap_or_default());
+    ACCOUNTS.lines().filter_map(|account| account.split(':').nth(5)).any(|home| folder == std::path::Path::new(home))
 }
 
 /// The position in the step's line of each call of `failure` that failed, with its status.

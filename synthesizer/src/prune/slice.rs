@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use verifier::replay::Location;
 
+use super::Steps;
 use super::history::{History, Need};
 use super::purpose::{self, Purpose};
-use super::Steps;
-use crate::mentions::Mentions;
 use crate::Result;
 use crate::evidence::{in_git, parents};
 use crate::example::Example;
+use crate::mentions::Mentions;
 use crate::program::{Background, Runner, Step};
 use crate::table::{Role, Trait, is_steered_by};
 

@@ -1,13 +1,14 @@
 //! SKILL.md: all that an agent needs to use the skill without opening the script.
 
 use prompts::draft::{Input, Remedy, Skill, SkillStep};
+use skill::places::LIBRARY;
 use skill::{Document, Frontmatter};
 use verifier::replay::Location;
 
 use super::Pages;
-use crate::markdown::{cell, code, inline, is_inert, one_line, sentence};
 use crate::Result;
 use crate::evidence::in_git;
+use crate::markdown::{cell, code, inline, is_inert, one_line, sentence};
 use crate::program::{Runner, Step, Value};
 use crate::script::{SCRIPT, may_hand_over};
 use crate::shell::quote;
@@ -16,8 +17,6 @@ use crate::writer::{self, shown};
 
 /// Room for what promotion adds to the frontmatter.
 const TOKEN_MARGIN: usize = 20;
-/// Where a skill is promoted to, unless the user says otherwise.
-const LIBRARY: &str = ".agents/skills";
 
 impl Pages<'_> {
     pub(super) fn document(&self) -> Result<String> {

@@ -64,10 +64,7 @@ impl Pages<'_> {
             let default = value.default_text().map(str::to_owned).or(writer::computed(value, program, say));
             let default =
                 default.map_or(say.get("is_required"), |default| format!("{}: {default}", say.get("default")));
-            (
-                value.name.clone(),
-                plain(&format!("{} ({default})", self.about(value).trim_end_matches(['.', '。']))),
-            )
+            (value.name.clone(), plain(&format!("{} ({default})", self.about(value).trim_end_matches(['.', '。']))))
         };
         Labels {
             words: say,

@@ -32,6 +32,7 @@ pub(crate) struct Table {
     pub(crate) code_endings: Vec<String>,
     own_variables: Vec<String>,
     pub(crate) personal_variables: Vec<String>,
+    pub(crate) unmistakable_programs: Vec<String>,
     pub(crate) package_folders: BTreeMap<String, PackageLanguage>,
     wrappers: BTreeMap<String, Vec<String>>,
     program_options: BTreeMap<String, String>,

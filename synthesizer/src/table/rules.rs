@@ -183,8 +183,7 @@ impl Known {
     /// The subcommands after the program's name.
     pub(crate) fn verbs(&self) -> Vec<&Word> {
         let is_plain = |word: &&Word| {
-            word.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
-                || self.call.program() == super::USE_SKILL
+            word.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-') || self.call.program() == super::USE_SKILL
         };
         let is_file = self.call.words.first().is_some_and(|word| word.text.contains('/'));
         let has_verbs = TABLE.options_before_verb.contains_key(self.call.program())

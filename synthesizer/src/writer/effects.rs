@@ -7,8 +7,8 @@ use snapshot::Entry;
 use verifier::replay::Location;
 
 use crate::evidence::{FileChange, in_git, net, parents};
-use crate::program::{Condition, Output, Program, Runner, Source, Step};
 use crate::markdown::code;
+use crate::program::{Condition, Output, Program, Runner, Source, Step};
 use crate::table::{Role, Trait};
 
 /// The paths that some steps use, by what they do to them.

@@ -4,8 +4,8 @@ use prompts::words::Words;
 
 use crate::Result;
 use crate::evidence::text_of;
-use crate::program::{Kind, Lookup, Program, Source, Value};
 use crate::markdown::code;
+use crate::program::{Kind, Lookup, Program, Source, Value};
 use crate::study::Study;
 
 const LONGEST_HEADER: usize = 120;

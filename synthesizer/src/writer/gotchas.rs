@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use prompts::words::Words;
 
-use crate::program::{Program, Step};
 use crate::markdown::code;
+use crate::program::{Program, Step};
 use crate::similarity::similarity;
 use crate::study::Study;
 use crate::table::Role;

@@ -14,9 +14,9 @@ pub(crate) use effects::{Doings, Target, in_markdown, of_step, shown};
 pub(crate) use flags::{columns, computed};
 
 use crate::Result;
+use crate::markdown::{code, one_line};
 use crate::program::{Condition, Kind, Program, Runner, Step, Style, Value};
 use crate::prose::{ParameterProse, Prose, StepProse, Trigger};
-use crate::markdown::{code, one_line};
 use crate::shell::{Edge, is_wide, splice};
 use crate::study::Study;
 

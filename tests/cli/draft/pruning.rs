@@ -123,6 +123,15 @@ fn a_spent_budget_keeps_the_steps_in_doubt_and_says_so() {
 }
 
 #[test]
+fn a_replay_that_outlasts_the_budget_is_ended_and_leaves_an_unverified_draft() {
+    let world = World::new();
+    world.record("task", "Write", &["sleep ${SKILLREC_SUPPORT:+60}3; echo 1 > a"]);
+    let draft = Draft::of(&world, "task", &["--budget", "0"], "unverified");
+    assert!(draft.report["notes"][0].as_str().unwrap().contains("--budget"), "{}", draft.report);
+    assert_eq!(draft.kept(), [1]);
+}
+
+#[test]
 fn a_replay_that_hangs_is_ended_and_its_step_is_kept() {
     let world = World::new();
     let commands = ["touch ready", "until [ -e ready ]; do sleep 1 & wait; done; echo done > out", "rm ready"];

@@ -11,7 +11,7 @@ mod unrun;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
@@ -49,6 +49,8 @@ pub struct Options {
     /// Fills [`CaseReport::proposed`].
     pub update: bool,
     pub time_limit: Option<Duration>,
+    /// When all cases are ended. If that comes, nothing is verified.
+    pub deadline: Option<Instant>,
     /// The folders of the skills that it calls. A replay has each beside the skill.
     pub callees: Vec<PathBuf>,
     /// A folder of earlier reports. One that still holds is given in place of a replay.
@@ -125,6 +127,9 @@ fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
     absent::excuse_failures(&mut report, suite, stage)?;
     conclude(&mut report, suite, tested, stage.start())?;
     unrun::check(&mut report, runner)?;
+    if options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        return Ok(unverified(skill_dir, "the time ran out before its cases had run; `skillrec verify` runs them"));
+    }
     report.accepted = report.partial_digest.is_some() && report.partial_digest == options.accepted;
     Ok(report)
 }

@@ -145,6 +145,9 @@ impl CaseRunner<'_> {
         if let Some(time) = self.options.time_limit {
             job.limits.time = time;
         }
+        if let Some(deadline) = self.options.deadline {
+            job.limits.time = job.limits.time.min(deadline.saturating_duration_since(Instant::now()));
+        }
         Ok(job)
     }
 

@@ -9,10 +9,9 @@ use verifier::cases::Kind as CaseKind;
 use super::{Generalised, values};
 use crate::Result;
 use crate::judge::{Occasion, described};
-use crate::program::{Command, Encoding, Hole, Program, Runner, Step};
+use crate::program::{Command, Program, Runner, Step};
 use crate::proposed::Proposed;
 use crate::script::Mode;
-use crate::shell::sites;
 use crate::table::Role;
 
 /// The evidence for a proposal, or the reason against it.
@@ -224,19 +223,10 @@ fn guard(this: &mut Generalised, index: usize, command: &str) -> Result<Fate> {
 
 /// `text` with a hole wherever it has a value of `like`, or of any step.
 fn with_holes(text: &str, program: &Program, like: Option<&Step>) -> Command {
-    let mut command = Command::new(text);
     let is_wanted = |value: &&crate::program::Value| {
         like.map_or(value.recorded.len() > 2 && value.flag.is_some(), |step| step.uses(&value.name))
     };
-    let mut values: Vec<_> = program.values.iter().filter(is_wanted).collect();
-    values.sort_by_key(|value| std::cmp::Reverse(value.recorded.len()));
-    let line = command.line.clone();
-    for value in values {
-        for site in sites(&line, &value.recorded, value.edge()) {
-            command.add(Hole { encoding: Encoding::at(&line, &site), range: site.range, value: value.name.clone() });
-        }
-    }
-    command
+    Command::with_holes(text, program.values.iter().filter(is_wanted))
 }
 
 /// How `changed` falls short on the recording, or on an occasion that a proof has used.

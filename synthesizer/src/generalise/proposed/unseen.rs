@@ -10,9 +10,8 @@ use crate::program::Program;
 use crate::script::Mode;
 
 const MOST_FILES: usize = 3;
-const DAYS_LATER: i64 = 400;
 
-/// Other content for the files that the first `steps` steps read, a file more beside them, and another day.
+/// Other content for the files that the first `steps` steps read, the state in which the recording ended, and another day.
 pub(super) fn occasions(this: &Generalised, steps: usize) -> Result<Vec<Occasion>> {
     let (program, example) = (&this.program, &*this.judge.example);
     let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
@@ -32,12 +31,8 @@ pub(super) fn occasions(this: &Generalised, steps: usize) -> Result<Vec<Occasion
         }
     }
     let mut ended = Occasion::new("unseen-start", "the recording's end state as the start");
-    let mut tree = example.start().clone();
-    snapshot::apply(&mut tree, &example.changes);
-    (ended.case.start, ended.given) = (Some(tree), crate::generalise::values::next(program));
-    let later =
-        this.judge.later(&Occasion::new("another-day", format!("the clock {DAYS_LATER} days on")), DAYS_LATER * 86_400);
-    Ok(found.into_iter().chain([ended, later]).collect())
+    (ended.case.start, ended.given) = (Some(example.end()), crate::generalise::values::next(program));
+    Ok(found.into_iter().chain([ended, this.judge.another_day("another-day")]).collect())
 }
 
 /// No line moves in these, since a recorded command may well go by line numbers.

@@ -249,15 +249,14 @@ fn selects_data(search: &Search, word: &str) -> bool {
 
 /// Whether a step takes `text` out of a file, so that it is the old value and not the new.
 pub(super) fn is_replaced(search: &Search, text: &str) -> bool {
-    super::found::replacements(search).is_ok_and(|all| all.iter().any(|one| one.old == text))
+    search.replacements.iter().any(|one| one.old == text)
 }
 
 fn is_written_as_version(search: &Search, text: &str) -> bool {
-    let replaces_one = super::found::replacements(search).is_ok_and(|all| {
-        all.iter().any(|one| {
-            one.new == text && one.old.contains('.') && one.start.to_lowercase().contains(Kind::Version.noun())
-        })
-    });
+    let replaces_one = search
+        .replacements
+        .iter()
+        .any(|one| one.new == text && one.old.contains('.') && one.start.to_lowercase().contains(Kind::Version.noun()));
     replaces_one
         || named_after(search, text).iter().any(|at| in_git(at.path()))
         || search.program.goal.contains(&format!("v{text}"))

@@ -12,7 +12,8 @@ use super::chosen::{choose, kind_of};
 use super::search::{Insistence, Place, Search};
 use super::{names, others};
 use crate::Result;
-use crate::evidence::{GIT_FOLDER, in_git, parents, text_of, workspace_path};
+use crate::evidence::{GIT_FOLDER, in_git, is_id, parents, text_of, workspace_path};
+use crate::generalise::Facts;
 use crate::program::{Form, Guard, Kind, Lookup, Pick, Source, StepId, Value};
 use crate::shell::Edge;
 
@@ -24,6 +25,7 @@ static WORD: LazyLock<Regex> =
 static DIGITS: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]+").expect("the pattern is valid"));
 
 /// One word that a step put in place of another in a file.
+#[derive(Clone)]
 pub(super) struct Replacement {
     step: StepId,
     file: Location,
@@ -34,18 +36,12 @@ pub(super) struct Replacement {
     new_start: String,
 }
 
-/// Whether `text` looks like a commit's id or a checksum.
-fn is_id(text: &str) -> bool {
-    text.len() >= 7 && text.chars().all(|c| c.is_ascii_hexdigit())
-}
-
-pub(super) fn replacements(search: &Search) -> Result<Vec<Replacement>> {
+pub(super) fn replacements(facts: &Facts) -> Result<Vec<Replacement>> {
     let mut found = Vec::new();
-    for step in search.program.steps.iter().filter(|step| !step.is_stood_in()) {
-        for change in step.evidence.file_changes().filter(|change| search.facts.example.at_start(&change.at).is_some())
-        {
+    for step in facts.program.steps.iter().filter(|step| !step.is_stood_in()) {
+        for change in step.evidence.file_changes().filter(|change| facts.example.at_start(&change.at).is_some()) {
             let text = |entry: &Option<snapshot::Entry>| {
-                text_of(entry.as_ref(), search.facts.example.store())
+                text_of(entry.as_ref(), facts.example.store())
                     .map(|text| common::text::normalise(&text.unwrap_or_default()))
             };
             let (old, new) = (text(&change.before)?, text(&change.after)?);
@@ -83,8 +79,8 @@ pub(super) fn replacements(search: &Search) -> Result<Vec<Replacement>> {
 }
 
 /// What a new value takes the place of is looked up. A part of a version follows the version.
-pub(super) fn replaced(search: &mut Search) -> Result<()> {
-    let all = replacements(search)?;
+pub(super) fn replaced(search: &mut Search) {
+    let all = search.replacements.clone();
     let is_new =
         |value: &Value| matches!(value.source, Source::Chosen { .. } | Source::Printed { .. } | Source::Clock { .. });
     let mut old_of: BTreeMap<String, String> = BTreeMap::new();
@@ -160,7 +156,6 @@ pub(super) fn replaced(search: &mut Search) -> Result<()> {
             candidate.renames = vec![others::with_parts(&version.recorded, &written, |number, _| 730 + number as u64)];
         }
     }
-    Ok(())
 }
 
 /// Where the short `text` of a replacement stands in its step: after the end of `start`, or else in its only place.

@@ -13,6 +13,8 @@ mod paths;
 mod printed;
 mod search;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod untested;
 
 use std::collections::BTreeMap;
@@ -42,12 +44,12 @@ fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidat
     chosen::from_goal(&mut search);
     chosen::new_versions(&mut search);
     numbers::from_goal(&mut search);
-    found::replaced(&mut search)?;
+    found::replaced(&mut search);
     found::counters(&mut search);
     found::refs(&mut search)?;
     found::dates(&mut search);
     printed::printed(&mut search);
-    found::replaced(&mut search)?;
+    found::replaced(&mut search);
     targets::find(&mut search);
     numbers::settings(&mut search);
     chosen::addresses(&mut search);

@@ -59,7 +59,7 @@ pub(super) fn from_goal(search: &mut Search) {
 pub(super) fn settings(search: &mut Search) {
     for step in search.program.steps.clone().iter().filter(|step| !step.is_edit()) {
         for (word, text, tried) in tuned(step, search) {
-            let places = within(search, step, word, &text);
+            let places = Vec::from_iter(search.place_within(step, word, &text, Edge::Number));
             if places.iter().all(|place| place.setting() != Some(Setting::Layout)) {
                 tunable(search, &text, &places, Some(tried), Insistence::Wanted);
             }
@@ -76,7 +76,7 @@ pub(super) fn settings(search: &mut Search) {
                 .map(|found| found.as_str())
                 .filter(|text| kind_of(text) == Kind::Number);
             for text in whole.into_iter().chain(numbers).map(str::to_owned).collect::<Vec<_>>() {
-                let mut places = within(search, step, word, &text);
+                let mut places = Vec::from_iter(search.place_within(step, word, &text, Edge::Number));
                 let is_threshold = |place: &Place| {
                     place.encoding == Encoding::Code
                         && place.lead.trim_end_matches('=').ends_with(['<', '>'])
@@ -89,12 +89,6 @@ pub(super) fn settings(search: &mut Search) {
             }
         }
     }
-}
-
-fn within(search: &Search, step: &Step, word: &Word, text: &str) -> Vec<Place> {
-    let current = search.program.steps.iter().find(|own| own.id == step.id).unwrap_or(step);
-    let is_inside = |place: &Place| word.range.start <= place.range.start && place.range.end <= word.range.end;
-    search.places_in(current, text, Edge::Number).into_iter().filter(is_inside).take(1).collect()
 }
 
 /// Where `step` differs from a dropped attempt in one number, or in what a variable is set to, and in nothing else but

@@ -7,12 +7,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use verifier::replay::Location;
 
+use super::found::{Replacement, replacements};
 use super::{goal, names, others};
 use crate::Result;
 use crate::evidence::in_git;
 use crate::generalise::Facts;
 use crate::program::{Encoding, Form, Hole, Kind, Program, Shape, Source, Step, StepId, Style, Value};
-use crate::shell::{Edge, Site, sites};
+use crate::shell::{Edge, Site, Word, sites};
 use crate::table::{Setting, look_up, setting};
 
 /// No more of the text that the steps read is searched.
@@ -91,6 +92,7 @@ pub(super) struct Search<'a> {
     candidates: Vec<Candidate>,
     /// The text files of the start state that the steps read or change.
     pub(super) texts: Vec<(Location, String)>,
+    pub(super) replacements: Vec<Replacement>,
     touched: BTreeSet<Location>,
     /// For each place of each value: its name, the program, and what leads up to it.
     meanings: BTreeSet<(String, String, String)>,
@@ -128,6 +130,7 @@ impl<'a> Search<'a> {
             program: facts.program.clone(),
             candidates: Vec::new(),
             texts,
+            replacements: replacements(facts)?,
             touched,
             meanings: BTreeSet::new(),
         })
@@ -159,6 +162,13 @@ impl<'a> Search<'a> {
     pub(super) fn places_in(&self, step: &Step, text: &str, edge: Edge) -> Vec<Place> {
         let free = sites(step.line(), text, edge).into_iter().filter(|site| step.command.is_free(&site.range));
         free.filter_map(|site| self.place(step, &site)).collect()
+    }
+
+    /// The first free place of `text` in `word`, which is one of `step`'s.
+    pub(super) fn place_within(&self, step: &Step, word: &Word, text: &str, edge: Edge) -> Option<Place> {
+        let current = self.program.steps.iter().find(|own| own.id == step.id)?;
+        let is_inside = |place: &Place| word.range.start <= place.range.start && place.range.end <= word.range.end;
+        self.places_in(current, text, edge).into_iter().find(is_inside)
     }
 
     fn place(&self, step: &Step, site: &Site) -> Option<Place> {

@@ -27,7 +27,8 @@ pub(super) fn find(search: &mut Search) {
     let mut seen = BTreeSet::new();
     for (_, (name, text, _)) in named().filter(|(_, (name, text, _))| seen.insert((*name, text.clone()))) {
         let same = named().filter(|(_, (other, own, _))| *other == name && *own == text);
-        let places: Option<Vec<Place>> = same.map(|(step, (.., word))| within(search, step, &word, &text)).collect();
+        let places: Option<Vec<Place>> =
+            same.map(|(step, (.., word))| search.place_within(step, &word, &text, Edge::Word)).collect();
         // A flag that moved only some of the calls would be worse than none.
         let has_it_in_code = |step: &Step| {
             let is_code = |word: &Word| step.known().any(|known| known.language_of(word).is_some());
@@ -73,7 +74,8 @@ fn origins<'a>(search: &mut Search, steps: &'a [Step]) {
             (_, true) => (first.text.as_str(), Kind::Url, "url"),
             _ => (*origin, Kind::Url, "base-url"),
         };
-        let places: Option<Vec<Place>> = own().map(|(step, word, _)| within(search, step, word, text)).collect();
+        let places: Option<Vec<Place>> =
+            own().map(|(step, word, _)| search.place_within(step, word, text, Edge::Word)).collect();
         add(search, text, kind, name, &places.unwrap_or_default());
     }
 }
@@ -119,13 +121,6 @@ fn targets(step: &Step) -> Vec<(&'static str, String, Word)> {
         }
     }
     found
-}
-
-/// The free place of `text` in `word`.
-fn within(search: &Search, step: &Step, word: &Word, text: &str) -> Option<Place> {
-    let current = search.program.steps.iter().find(|own| own.id == step.id)?;
-    let is_inside = |place: &Place| word.range.start <= place.range.start && place.range.end <= word.range.end;
-    search.places_in(current, text, Edge::Word).into_iter().find(is_inside)
 }
 
 /// A target's name means nothing to the files, so it is proven by varying it and not by renaming it everywhere.

@@ -1,8 +1,8 @@
 //! Replies kept on disk, so that drafting again costs nothing. Prompts are not kept, only their hashes.
 //! Each recording has a folder of its own, so that its replies can go with it.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use common::atomic::{self, Access};
 use serde::{Deserialize, Serialize};
@@ -33,10 +33,10 @@ impl Cache {
         Self(folder)
     }
 
-    /// A file that is damaged, or of another version, is a miss: the reply can always be had again.
+    /// A file that is damaged, or of a newer version, is a miss: the reply can always be had again.
     pub fn get(&self, key: &Key) -> Option<Object> {
-        let stored: Stored = serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()?;
-        (stored.version == VERSION).then_some(stored.reply)
+        let stored: Stored = common::version::read_json(&self.path(key), "version", VERSION).ok()??;
+        Some(stored.reply)
     }
 
     pub fn put(&self, key: &Key, reply: &Object) -> io::Result<()> {
@@ -63,7 +63,7 @@ mod tests {
             (r#"{"version":2,"reply":{"title":"Sort"}}"#, false),
             (r#"{"version":1,"reply":{"tit"#, false),
         ] {
-            fs::write(cache.path(&key), stored).unwrap();
+            std::fs::write(cache.path(&key), stored).unwrap();
             assert_eq!(cache.get(&key).is_some_and(|reply| reply["title"] == "Sort"), is_hit, "{stored}");
         }
     }

@@ -9,15 +9,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::prose::Brief;
+use crate::table::TABLE;
 use model::fit::excerpt;
 
 pub(super) const STANDARD_FLAGS: [&str; 6] = ["--help", "--dry-run", "--json", "--yes", "--step", "--from"];
 const DRAFT: &str = "bash SKILL.md scripts/run.sh assets/ references/ tests/cases.yaml";
-
-/// Programs that are told apart from prose even without backticks, as their names are no words.
-const PROGRAMS: &str = "apt apt-get awk aws bash chmod chown cmake cp crontab csvkit curl dd docker eval ffmpeg gcc gcloud \
-    gh git grep gunzip gzip jq kubectl mkdir mv mysql nc npm npx openssl pandas pandoc perl pip pnpm psql pytest python \
-    python3 rg rm rsync scp sed sh sqlite3 ssh sudo systemctl terraform uniq wc wget xargs yq zsh";
 
 /// Words of ASCII only, since Chinese and Japanese set a file's name in a sentence without spaces.
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[a-z]+://[!-~]+|(?-u:[\w*~./-])+"));
@@ -153,7 +149,7 @@ impl Facts {
 }
 
 fn is_program(word: &str) -> bool {
-    PROGRAMS.split_whitespace().any(|program| program == word)
+    TABLE.unmistakable_programs.iter().any(|program| program == word)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -116,18 +116,18 @@ impl Writer {
     ) -> Vec<crate::proposed::Proposed> {
         let question = Question { fields: vec![Field::Proposals], mistakes: refused, ..Question::about(brief) };
         let schema = json::object([(Field::Proposals.key(), Field::Proposals.schema())]);
-        let answer = self.cached(&question).map_or_else(
-            || self.client.ask(&|characters| self.render(&question, characters), &schema, &mut written.tokens),
-            Ok,
-        );
-        match answer {
+        let proposals = |answer: &Object| check::all(answer, brief, &Prose::default(), true).prose.proposals;
+        if let Some(answer) = self.cached(&question) {
+            return proposals(&answer);
+        }
+        match self.client.ask(&|characters| self.render(&question, characters), &schema, &mut written.tokens) {
             Ok(answer) => {
                 let stored =
                     self.cache.as_ref().zip(self.key(&question).ok()).map(|(cache, key)| cache.put(&key, &answer));
                 written.notes.extend(
                     stored.and_then(Result::err).map(|error| format!("the model's reply could not be cached: {error}")),
                 );
-                check::all(&answer, brief, &Prose::default(), true).prose.proposals
+                proposals(&answer)
             }
             Err(error) => {
                 written.notes.push(format!("{} could not be asked again: {error}", self.client.name()));
