@@ -20,7 +20,10 @@ pub(super) fn back_up(main: &mut Main) {
             changed.chain(&step.evidence.targets).filter(|at| matches!(at, Location::Workspace(_) | Location::Home(_)))
         {
             let repository = parents(at).chain([at.clone()]).find(|above| above.path().ends_with(GIT_FOLDER));
-            places.insert(if repository.is_some() { top() } else { scope(at, step, program) });
+            match repository {
+                None => places.extend([scope(at, step, program)]),
+                Some(_) => places.extend((!only_records(step)).then(top)),
+            }
             repositories.extend(repository);
         }
         // It had nothing to do when it was recorded, so nothing tells where it will act.
@@ -47,6 +50,7 @@ pub(super) fn back_up(main: &mut Main) {
     let written = flagged.filter(|at| program.changes().iter().any(|change| change.at.is_within(at)));
     let places: BTreeSet<&Location> = places.iter().filter(|at| !is_covered(at)).chain(written).collect();
     let mut words: Vec<String> = places.iter().map(|at| program.word(at).with_variables()).collect();
+    let mut hooked = Vec::new();
     for repository in repositories {
         let is_new = program
             .steps
@@ -57,12 +61,19 @@ pub(super) fn back_up(main: &mut Main) {
             program.word(&parents(&repository).next().unwrap_or_else(|| beside(&repository, ""))).with_variables();
         words.push(match is_new {
             true => program.word(&repository).with_variables(),
-            false => format!("\"$({})\"", main.call("git_folder", [folder])),
+            false => format!("\"$({})\"", main.call("git_folder", [folder.clone()])),
         });
+        hooked.extend((!is_new && !places.contains(&top())).then_some(folder));
     }
     if !words.is_empty() {
         main.push("back_up", words);
     }
+    hooked.into_iter().for_each(|folder| main.push("back_up_if_hooked", [folder]));
+}
+
+/// Whether `step` leaves the work tree alone, which may be far too large to save.
+fn only_records(step: &Step) -> bool {
+    step.has(Trait::Records) && step.known().all(|known| known.has(Trait::Records) || known.rule.role <= Role::Guard)
 }
 
 fn top() -> Location {

@@ -44,6 +44,7 @@ pub(crate) enum Trait {
     Brings,
     TakesAll,
     Commits,
+    Records,
     Copies,
 }
 

@@ -53,6 +53,18 @@ fn a_failure_inside_a_line_puts_the_user_s_file_back() {
 }
 
 #[test]
+fn a_commit_saves_the_whole_work_tree_only_where_a_hook_could_change_it() {
+    let world = World::new();
+    let setup = "mkdir -p src/in docs; touch src/in/a src/b docs/c log; git init -q; git add .; git commit -qm Start";
+    let draft = Draft::recorded(&world, setup, "Log it", &["echo done >> log", "git commit -qam Log"], "pass");
+    assert!(draft.read("scripts/run.sh").contains("back_up log "));
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\necho tidied > src/in/a; chmod +x docs/c; exit 1\n");
+    world.bash("chmod +x .git/hooks/pre-commit");
+    draft.run(&world, &[]).exits(1).says("put back");
+    world.bash(r#"[ -z "$(git status --porcelain)" ]"#);
+}
+
+#[test]
 fn the_script_waits_for_a_job_and_takes_its_result() {
     let world = World::new();
     let commands = ["(sleep 0.3; sort in > out) &", "wait", "wc -l < out > count"];
