@@ -145,7 +145,9 @@ pub(crate) fn shown(at: &Location, program: &Program) -> String {
     let pattern = program.pattern(at);
     let word = if pattern.contains('*') { program.glob(&pattern) } else { program.word(at) };
     let text = word.with_placeholders(program);
-    shlex::split(&text).and_then(|mut words| words.pop()).unwrap_or(text).trim_start_matches("./").to_owned()
+    let path = shlex::split(&text).and_then(|mut words| words.pop()).unwrap_or(text);
+    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    path.trim_start_matches("./").chars().map(visible).collect()
 }
 
 /// `target` for the page.
@@ -209,6 +211,7 @@ mod tests {
             of_step(&program.steps[0], &program, Words::default())
         };
         assert_eq!(said("cp a b", "<a +b"), "Reads `a`; creates `b`.");
+        assert_eq!(said("./mark", "+Icon\u{7}"), r"Creates `Icon\u{7}`.");
         assert_eq!(said("find logs -mtime +3 -exec rm {} ';'", "-logs/a -logs/b"), "**Deletes** files in `logs`.");
     }
 }

@@ -92,6 +92,23 @@ fn a_count_that_no_step_printed_is_computed_and_a_guard_stops_the_script() {
 }
 
 #[test]
+fn a_computed_value_may_use_a_flag_that_the_same_answer_proposes() {
+    let world = World::new();
+    Draft::recorded(&world, "", "Start a post", &["echo '# Why We Test' > wwt.md"], "pass");
+    let initials = r#"echo "$(echo "$title" | sed -E 's/(.)[^ ]* ?/\1/g' | tr A-Z a-z).md""#;
+    let draft = propose(
+        &world,
+        &json!({"proposals": [
+            {"kind": "flag", "value": "Why We Test", "flag": "--title"},
+            {"kind": "computed", "value": "wwt.md", "flag": "--output", "command": initials},
+        ]}),
+    );
+    assert!(fates(&draft).iter().all(|fate| fate.0), "{:?}", fates(&draft));
+    draft.run(&world, &["--title", "How It Ends"]).exits(0);
+    assert_eq!(world.read("hie.md"), "# How It Ends\n");
+}
+
+#[test]
 fn the_name_of_the_month_comes_from_the_clock() {
     let world = World::new();
     let month = world.bash("date '+%B %Y'");

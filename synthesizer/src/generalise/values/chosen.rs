@@ -31,6 +31,18 @@ pub(super) fn choose(
     is_required: bool,
     insistence: Insistence,
 ) -> Option<String> {
+    choose_as(search, text, kind, is_required, insistence, None)
+}
+
+/// The same, with a variable that is named after `flag`, so that whoever asked for that knows it too.
+fn choose_as(
+    search: &mut Search,
+    text: &str,
+    kind: Kind,
+    is_required: bool,
+    insistence: Insistence,
+    flag: Option<&String>,
+) -> Option<String> {
     let places: Vec<Place> = search
         .places(text, kind.edge())
         .into_iter()
@@ -43,7 +55,7 @@ pub(super) fn choose(
         source: Source::Chosen { default: (!is_required).then(|| text.to_owned()) },
         ..Value::default()
     };
-    let flags = names::flags_for(&value, &places, search);
+    let flags: Vec<String> = flag.cloned().into_iter().chain(names::flags_for(&value, &places, search)).collect();
     let name = search.add(value, &flags, &places, insistence)?;
     match kind {
         Kind::Name => search.add_styles(&name),
@@ -78,7 +90,8 @@ pub(super) fn asked(search: &mut Search, asked: &BTreeMap<String, String>) {
             let kind =
                 if kind_of(text) == Kind::Text && is_new_name(search, text) { Kind::Name } else { kind_of(text) };
             let is_held = kind == Kind::Version && search.is_in_data(text, Edge::Version);
-            let name = (!is_held).then(|| choose(search, text, kind, false, Insistence::Asked)).flatten();
+            let name =
+                (!is_held).then(|| choose_as(search, text, kind, false, Insistence::Asked, Some(flag))).flatten();
             name.into_iter().for_each(|name| names::give(&mut search.program, &name, flag));
         }
     }
@@ -178,7 +191,7 @@ fn is_new_name(search: &Search, name: &str) -> bool {
 }
 
 /// Whether `name` goes from `place` into the content of a file.
-fn is_written(search: &Search, place: &Place, name: &str) -> bool {
+pub(super) fn is_written(search: &Search, place: &Place, name: &str) -> bool {
     let step = search.program.steps.iter().find(|step| step.id == place.step);
     let changes = step.into_iter().flat_map(|step| step.evidence.file_changes());
     let mut texts = changes.filter_map(|change| {

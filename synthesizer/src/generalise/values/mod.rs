@@ -4,6 +4,7 @@
 //! clock, and last what was printed.
 
 mod chosen;
+mod fixed;
 mod found;
 mod goal;
 mod names;
@@ -19,11 +20,11 @@ mod untested;
 
 use std::collections::BTreeMap;
 
+pub(crate) use fixed::fixed_data;
 pub(super) use goal::marked_in_goal;
 pub(crate) use names::{EarlierFlag, give as give_flag, heading_above};
 pub(super) use others::next;
 pub(super) use printed::printing_steps;
-pub(crate) use search::fixed_data;
 use search::{Candidate, Insistence, Search};
 pub(crate) use untested::add_untested;
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use verifier::replay::Location;
 
 use super::found::{Replacement, replacements};
-use super::{goal, names, others};
+use super::{names, others};
 use crate::Result;
 use crate::evidence::in_git;
 use crate::generalise::Facts;
@@ -18,7 +18,6 @@ use crate::table::{Setting, look_up, setting};
 
 /// No more of the text that the steps read is searched.
 const MOST_TEXT: usize = 16 << 20;
-const MOST_FIXED: usize = 8;
 
 pub(super) static DATA: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|\d{4}-\d{2}(-\d{2})?|\d+(\\?\.\d+)+(-(rc|alpha|beta)[.\d]*\d)?|\b[0-9a-f]{7,40}\b|\d+").expect("the pattern is valid")
@@ -373,21 +372,4 @@ fn shapes(value: &Value, places: &[Place]) -> Vec<Shape> {
         }
     };
     wanted.into_iter().filter(|shape| shape.accepts(&value.recorded)).collect()
-}
-
-/// The values in the steps that look like data, and that no flag changes.
-pub(crate) fn fixed_data(facts: &Facts) -> Result<Vec<String>> {
-    let search = Search::new(facts)?;
-    let is_meant =
-        |place: &Place| !place.is_context && place.setting() != Some(Setting::Layout) && !place.before.contains("://");
-    let from_goal = goal::marked_in_goal(&facts.program.goal)
-        .into_iter()
-        .filter(|text| search.places(text, Edge::Word).iter().any(|place| is_meant(place) && place.file.is_none()));
-    let looks_so = search.data().into_iter().filter(|text| {
-        text.len() > 1
-            && text.contains(|c: char| c.is_ascii_digit() || c == '@')
-            && search.places(text, Edge::Version).iter().any(is_meant)
-    });
-    let mut seen = BTreeSet::new();
-    Ok(from_goal.chain(looks_so).filter(|text| seen.insert(text.clone())).take(MOST_FIXED).collect())
 }

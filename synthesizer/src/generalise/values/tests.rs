@@ -44,3 +44,19 @@ fn a_threshold_is_a_value_and_a_column_s_number_is_not() {
     assert!(!commands[0].contains("500") && commands[0].contains("$2") && commands[0].contains("-f2"), "{commands:?}");
     assert_eq!(required, [""; 0]);
 }
+
+#[test]
+fn a_title_from_the_goal_and_a_name_s_words_in_another_order_are_listed_as_fixed() {
+    let fixed = |mut task: Task| {
+        task.program = search(&task.facts(), &Differences::default()).unwrap().0;
+        fixed_data(&task.facts()).unwrap()
+    };
+    let post = Task::new("Start a post titled Why We Test It", &[]);
+    assert_eq!(
+        fixed(post.step("echo '# Why We Test It' > a.md", &[("a.md", "# Why We Test It\n")])),
+        ["Why We Test It"]
+    );
+    let site = Task::new("Add wiki.example", &[]);
+    let site = site.step("echo /srv/example/wiki > wiki.example.conf", &[("wiki.example.conf", "/srv/example/wiki\n")]);
+    assert_eq!(fixed(site), ["wiki", "example"]);
+}
