@@ -78,8 +78,12 @@ fn command_end(text: &[u8], from: usize) -> usize {
 
 /// The words that a program takes as its password, each with the variable that should supply it.
 fn passwords(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
-    static ANY: LazyLock<Regex> =
-        LazyLock::new(|| built_in(&PLACES.iter().map(|place| parts(place).0).collect::<Vec<_>>().join("|")));
+    // The spellings of those that take any letter case would slow the search for all the others.
+    static ANY: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let (any_case, exact): (Vec<_>, Vec<_>) =
+            PLACES.iter().map(|place| parts(place).0).partition(|program| program.contains("(?i"));
+        [exact, any_case].map(|programs| built_in(&programs.join("|")))
+    });
     static EACH: LazyLock<Vec<(Regex, Option<Regex>)>> = LazyLock::new(|| {
         PLACES
             .iter()
@@ -94,7 +98,7 @@ fn passwords(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
         ))
     });
     let mut starts = Vec::new();
-    for program in ANY.find_iter(text) {
+    for program in ANY.iter().flat_map(|any| any.find_iter(text)) {
         for (place, (_, flag)) in PLACES.iter().zip(&*EACH).filter(|(_, (own, _))| own.is_match(program.as_bytes())) {
             let Some(flag) = flag else {
                 starts.push((program.end(), place.variable));

@@ -210,6 +210,24 @@ fn by_built_in_rules(text: &[u8], source: Source) -> Vec<Candidate> {
     })
 }
 
+/// Where `pattern`, which is in lower case and stays within a line, matches `text` in any case.
+///
+/// With `(?i)` there would be too many spellings to search for, and every byte would take the slow way.
+fn find_in_any_case<'a>(pattern: &'a Regex, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+    const PIECE: usize = 64 << 10;
+    let mut start = 0;
+    let next_piece = move || {
+        let least = text.len().min(start + PIECE);
+        let end = memchr::memchr(b'\n', &text[least..]).map_or(text.len(), |at| least + at);
+        Some(std::mem::replace(&mut start, end)..end).filter(|piece| !piece.is_empty())
+    };
+    std::iter::from_fn(next_piece).flat_map(move |piece| {
+        let lowered = text[piece.clone()].to_ascii_lowercase();
+        let found = pattern.find_iter(&lowered).map(|found| piece.start + found.start()..piece.start + found.end());
+        found.collect::<Vec<_>>()
+    })
+}
+
 /// Compiles a pattern of this module, in which classes and word ends are ASCII.
 fn built_in(pattern: &str) -> Regex {
     Regex::new(&format!("(?-u){pattern}")).expect("a built-in pattern")

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::names::{self, Name};
-use super::{Candidate, Source, built_in, commands, values};
+use super::{Candidate, Source, built_in, commands, find_in_any_case, values};
 
 /// No name or value is followed further than this, so that one endless line costs no more than many short ones.
 const LONGEST_NAME: usize = 80;
@@ -17,18 +17,18 @@ const LONG_VALUE: usize = 512;
 /// `NAME=value`, `--name=value`, `name: value`, `"name": "value"`.
 pub(super) fn assignments(text: &[u8], source: Source, candidates: &mut Vec<Candidate>) {
     static NAME_END: LazyLock<Regex> = LazyLock::new(|| {
-        built_in(&format!(r#"(?i:{})[\w.-]{{0,40}}(?:\\?["'])?[ \t]*(?::=|=>|[=:])[ \t]*"#, names::STEMS))
+        built_in(&format!(r#"(?:{})[\w.-]{{0,40}}(?:\\?["'])?[ \t]*(?::=|=>|[=:])[ \t]*"#, names::STEMS))
     });
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
     let mut covered = 0;
-    for found in NAME_END.find_iter(text) {
-        if found.start() < covered {
+    for found in find_in_any_case(&NAME_END, text) {
+        if found.start < covered {
             continue;
         }
-        let start = found.start() - text[..found.start()].iter().rev().take(LONGEST_NAME).take_while(is_name).count();
-        let end = found.start() + found.as_bytes().iter().take_while(is_name).count();
+        let start = found.start - text[..found.start].iter().rev().take(LONGEST_NAME).take_while(is_name).count();
+        let end = found.start + text[found.clone()].iter().take_while(is_name).count();
         let name = String::from_utf8_lossy(&text[start..end]);
-        let setting = Setting { text, start, name: &name, separator: &text[end..found.end()], from: found.end() };
+        let setting = Setting { text, start, name: &name, separator: &text[end..found.end], from: found.end };
         let class = if values::holds_dummy(name.as_bytes()) { Name::Ordinary } else { names::classify(&name) };
         let Some(range) = (class != Name::Ordinary).then(|| setting.value(source)).flatten() else { continue };
         let value = String::from_utf8_lossy(&text[range.clone()]);

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::cursor::Cursor;
-use super::{Context, STEM, candidate};
+use super::{Context, candidate, stems};
 use crate::secrets::names::{self, Name};
 use crate::secrets::{Candidate, built_in};
 
@@ -23,7 +23,7 @@ pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
         memchr::memchr(b'\n', text).map_or(text.len(), |at| at + 1),
     );
     for (heading, body) in RULE.find_iter(text).map(|rule| (line_start(rule.start()), rule.end())).chain([first]) {
-        for &delimiter in b",;\t|".iter().filter(|_| STEM.is_match(&text[heading..body])) {
+        for &delimiter in b",;\t|".iter().filter(|_| stems(&text[heading..body]).next().is_some()) {
             let starts = [body].into_iter().chain(memchr::memchr_iter(b'\n', &text[body..]).map(|at| body + at + 1));
             let rows = starts.map(|start| cells(&mut Cursor::new(text, start), delimiter, b'\n'));
             add_columns(text, &cells(&mut Cursor::new(text, heading), delimiter, b'\n'), rows, candidates);

@@ -17,8 +17,11 @@ use regex::bytes::Regex;
 use super::names::{self, Name};
 use super::{Candidate, built_in, values};
 
-/// The end of a name, from the part of it that may speak of a secret.
-static STEM: LazyLock<Regex> = LazyLock::new(|| built_in(&format!(r"(?i:{})[\w.-]*", names::STEMS)));
+/// The ends of names, each from the part of it that may speak of a secret.
+fn stems(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    static STEM: LazyLock<Regex> = LazyLock::new(|| built_in(&format!(r"(?:{})[\w.-]*", names::STEMS)));
+    super::find_in_any_case(&STEM, text)
+}
 
 /// How sure it is that a place holds a setting.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cursor::{Cursor, is_name};
-use super::{Context, STEM, candidate};
+use super::{Context, candidate, stems};
 use crate::secrets::names::{self, Name};
 use crate::secrets::{Candidate, values};
 
@@ -22,8 +22,8 @@ struct Site<'a> {
 
 pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
     let mut covered = 0;
-    for found in STEM.find_iter(text).filter(|found| found.len() <= LONGEST_NAME) {
-        let site = Site { text, start: found.start() - name_ending(&text[..found.start()]).len(), end: found.end() };
+    for found in stems(text).filter(|found| found.len() <= LONGEST_NAME) {
+        let site = Site { text, start: found.start - name_ending(&text[..found.start]).len(), end: found.end };
         let name = site.name();
         if let Some(range) =
             site.in_login_pair().filter(|_| ends_with_any(name.as_bytes(), &["auth", "credential", "credentials"]))

@@ -260,3 +260,12 @@ fn a_large_text_gives_the_same_secrets_as_a_small_one() {
     assert_eq!(found.len(), 4);
     assert_eq!(super::find(&format!("{small}\n{}", "0123456789\n".repeat(400_000))), found);
 }
+
+#[test]
+fn a_name_in_any_letter_case_is_found_however_far_into_a_text_it_stands() {
+    for filler in [0, 65_520, 65_535, 200_000] {
+        let text = format!("{}\nDB_Password=q8Zt3LmVxRb71KcYw94N\n", "0".repeat(filler));
+        let found: Vec<&str> = super::find(&text).into_iter().map(|found| &text[found.range]).collect();
+        assert_eq!(found, ["q8Zt3LmVxRb71KcYw94N"], "{filler}");
+    }
+}
