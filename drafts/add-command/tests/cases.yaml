@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T07:42:48.24610498Z
+clock: 2026-12-30T08:56:02.688732156Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -38,8 +38,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-c9ae6673eee4.tar.gz
-  clock: 2026-12-30T07:42:50.24610498Z
+  start: inputs/start-c6dd880bb672.tar.gz
+  clock: 2026-12-30T08:56:04.688732156Z
   args:
   - --name
   - zoqa-ukix

@@ -46,7 +46,8 @@ main() {
   need_found --old-version "$old_version"
   need_form --old-version "$old_version" "^[0-9][0-9A-Za-z.+-]*\$" "a version such as 1.2.3"
   need_no_other_work '^[^?]'
-  back_up . "$(git_folder .)"
+  back_up pyproject.toml tally.py "$(git_folder .)"
+  back_up_if_hooked .
   run_step 1 local "sed"
   run_step 2 local "sed"
   run_step 3 check "sh"
@@ -272,6 +273,16 @@ git_folder() (
   cd "$1" && cd "$(git rev-parse --git-common-dir || echo .)" && pwd
 ) 2>/dev/null
 
+# back_up_if_hooked FOLDER: a hook of its repository may change any file there.
+back_up_if_hooked() {
+  local hooks hook
+  hooks=$(git -C "$1" rev-parse --git-path hooks 2>/dev/null) || return 0
+  [[ $hooks == /* ]] || hooks=$1/$hooks
+  for hook in "$hooks"/*; do
+    [[ $hook == *.sample || ! -x $hook ]] || { back_up "$1" && return; }
+  done
+}
+
 # What this folder holds, less what is only ever added to or can be installed again.
 contents() {
   local objects=.git
@@ -292,13 +303,14 @@ set_aside() {
   mv "$1" "$(mktemp -d "$skill_temp.made/XXXXXX")"
 }
 
+# put_file_back COPY PATH [SAME]: with SAME, their content is known to be the same.
 put_file_back() {
   if [ -L "$1" ]; then
     [ "$(readlink "$1")" = "$(readlink "$2")" ] || { set_aside "$2" && cp -pP "$1" "$2"; }
   elif [ -d "$1" ]; then
     mkdir -p "$2"
   elif ! [ "$2" -ef /dev/fd/8 ] && ! [ "$2" -ef /dev/fd/9 ]; then
-    { cmp -s "$1" "$2" && [[ -x $1 && -x $2 || ! -x $1 && ! -x $2 ]]; } || cp -pf "$1" "$2"
+    { { [ -n "${3:-}" ] || cmp -s "$1" "$2"; } && [[ -x $1 && -x $2 || ! -x $1 && ! -x $2 ]]; } || cp -pf "$1" "$2"
   fi
 }
 
@@ -307,7 +319,15 @@ put_folder_back() (
   while IFS= read -r -d '' path; do
     [[ $PWD/${path#./} == "$skill_temp"* ]] || exists "$1/$path" || set_aside "$path"
   done <"$1.now"
-  while IFS= read -r -d '' path; do put_file_back "$1/$path" "$path"; done <"$1.list"
+  # One `diff` of an untouched folder spares a `cmp` for each of its files.
+  untouched=''
+  while IFS= read -r -d '' path; do
+    [[ $path == "$untouched"/* ]] || untouched=''
+    if [[ -z $untouched && -d $1/$path && ! -L $1/$path ]] && diff -rq "$1/$path" "$path" >/dev/null 2>&1; then
+      untouched=$path
+    fi
+    put_file_back "$1/$path" "$path" "$untouched"
+  done <"$1.list"
 )
 
 put_back() {
@@ -389,6 +409,7 @@ at_exit() {
 finish() {
   local status=ok outputs='' answer=''
   skill_step='' skill_outputs=("$@")
+  [ -n "$skill_dry_run${SKILLREC_CALLED:-}" ] || echo "The task is done. Nothing more needs to be run." >&8
   [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run

@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T07:42:40.303344151Z
+clock: 2026-12-30T08:55:52.106326386Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -52,8 +52,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-12b248530c45.tar.gz
-  clock: 2026-12-30T07:42:42.303344151Z
+  start: inputs/start-ca41e9fca6cb.tar.gz
+  clock: 2026-12-30T08:55:54.106326386Z
   args:
   - --version
   - 1.4.1

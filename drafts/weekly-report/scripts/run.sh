@@ -262,13 +262,14 @@ set_aside() {
   mv "$1" "$(mktemp -d "$skill_temp.made/XXXXXX")"
 }
 
+# put_file_back COPY PATH [SAME]: with SAME, their content is known to be the same.
 put_file_back() {
   if [ -L "$1" ]; then
     [ "$(readlink "$1")" = "$(readlink "$2")" ] || { set_aside "$2" && cp -pP "$1" "$2"; }
   elif [ -d "$1" ]; then
     mkdir -p "$2"
   elif ! [ "$2" -ef /dev/fd/8 ] && ! [ "$2" -ef /dev/fd/9 ]; then
-    { cmp -s "$1" "$2" && [[ -x $1 && -x $2 || ! -x $1 && ! -x $2 ]]; } || cp -pf "$1" "$2"
+    { { [ -n "${3:-}" ] || cmp -s "$1" "$2"; } && [[ -x $1 && -x $2 || ! -x $1 && ! -x $2 ]]; } || cp -pf "$1" "$2"
   fi
 }
 
@@ -277,7 +278,15 @@ put_folder_back() (
   while IFS= read -r -d '' path; do
     [[ $PWD/${path#./} == "$skill_temp"* ]] || exists "$1/$path" || set_aside "$path"
   done <"$1.now"
-  while IFS= read -r -d '' path; do put_file_back "$1/$path" "$path"; done <"$1.list"
+  # One `diff` of an untouched folder spares a `cmp` for each of its files.
+  untouched=''
+  while IFS= read -r -d '' path; do
+    [[ $path == "$untouched"/* ]] || untouched=''
+    if [[ -z $untouched && -d $1/$path && ! -L $1/$path ]] && diff -rq "$1/$path" "$path" >/dev/null 2>&1; then
+      untouched=$path
+    fi
+    put_file_back "$1/$path" "$path" "$untouched"
+  done <"$1.list"
 )
 
 put_back() {
@@ -382,6 +391,7 @@ finish() {
   skill_step='' skill_outputs=("$@")
   cat "$skill_temp"/answer.* >|"$skill_temp/result" 2>/dev/null
   [ -n "$skill_json" ] || cat "$skill_temp/result" >&9
+  [ -n "$skill_dry_run${SKILLREC_CALLED:-}" ] || ! will_run 6 || echo "The task is done. Nothing more needs to be run." >&8
   [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run

@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T07:42:41.127064178Z
+clock: 2026-12-30T08:55:53.974868708Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -53,8 +53,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-7d98a915a031.tar.gz
-  clock: 2026-12-30T07:42:43.127064178Z
+  start: inputs/start-7632975a0a8a.tar.gz
+  clock: 2026-12-30T08:55:55.974868708Z
   stand_ins:
   - step: 3
     kind: agent

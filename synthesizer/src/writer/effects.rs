@@ -119,6 +119,12 @@ fn grouped(paths: BTreeSet<&Location>, steps: &[Step]) -> Vec<Target> {
     let named: BTreeSet<&Location> = steps.iter().flat_map(|step| &step.evidence.named).collect();
     let globs: Vec<&Location> =
         named.iter().copied().filter(|named| named.path().to_string_lossy().contains('*')).collect();
+    // A folder that is made on the way to a named path is another one when a flag names another path.
+    let made = steps.iter().flat_map(|step| &step.evidence.changes).filter(|change| change.creates());
+    let made: BTreeSet<&Location> = made.map(|change| &change.at).collect();
+    let ways: BTreeSet<Location> = named.intersection(&made).flat_map(|at| parents(at)).collect();
+    let is_on_the_way = |at: &Location| made.contains(at) && ways.contains(at) && !named.contains(at);
+    let paths: BTreeSet<&Location> = paths.into_iter().filter(|at| !is_on_the_way(at)).collect();
     let outermost: Vec<&Location> =
         paths.iter().copied().filter(|at| !parents(at).any(|above| paths.contains(&above))).collect();
     let unnamed = outermost.iter().filter(|at| !named.contains(*at)).count();
@@ -211,6 +217,7 @@ mod tests {
             of_step(&program.steps[0], &program, Words::default())
         };
         assert_eq!(said("cp a b", "<a +b"), "Reads `a`; creates `b`.");
+        assert_eq!(said("mkdir -p a/b", "+a +a/b"), "Creates `a/b`.");
         assert_eq!(said("./mark", "+Icon\u{7}"), r"Creates `Icon\u{7}`.");
         assert_eq!(said("find logs -mtime +3 -exec rm {} ';'", "-logs/a -logs/b"), "**Deletes** files in `logs`.");
     }
