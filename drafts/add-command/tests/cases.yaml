@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T08:56:02.688732156Z
+clock: 2026-12-30T09:09:28.636978426Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -38,8 +38,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-c6dd880bb672.tar.gz
-  clock: 2026-12-30T08:56:04.688732156Z
+  start: inputs/start-fd35e51d4868.tar.gz
+  clock: 2026-12-30T09:09:30.636978426Z
   args:
   - --name
   - zoqa-ukix

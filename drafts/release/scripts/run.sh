@@ -410,6 +410,7 @@ finish() {
   local status=ok outputs='' answer=''
   skill_step='' skill_outputs=("$@")
   [ -n "$skill_dry_run${SKILLREC_CALLED:-}" ] || echo "The task is done. Nothing more needs to be run." >&8
+  [ -z "$skill_dry_run" ] || echo "Nothing was done. To do the task, run this again without --dry-run." >&8
   [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run

@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T08:55:52.106326386Z
+clock: 2026-12-30T09:09:14.446627515Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -52,8 +52,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-ca41e9fca6cb.tar.gz
-  clock: 2026-12-30T08:55:54.106326386Z
+  start: inputs/start-a31485e7d088.tar.gz
+  clock: 2026-12-30T09:09:16.446627515Z
   args:
   - --version
   - 1.4.1

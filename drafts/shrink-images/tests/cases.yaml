@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T08:55:48.164505421Z
+clock: 2026-12-30T09:09:13.371515635Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'

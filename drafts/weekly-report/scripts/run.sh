@@ -392,6 +392,7 @@ finish() {
   cat "$skill_temp"/answer.* >|"$skill_temp/result" 2>/dev/null
   [ -n "$skill_json" ] || cat "$skill_temp/result" >&9
   [ -n "$skill_dry_run${SKILLREC_CALLED:-}" ] || ! will_run 6 || echo "The task is done. Nothing more needs to be run." >&8
+  [ -z "$skill_dry_run" ] || echo "Nothing was done. To do the task, run this again without --dry-run." >&8
   [ -n "$skill_json" ] || return 0
   cd "$work_dir" || return
   [ -z "$skill_dry_run" ] || status=dry-run

@@ -7,7 +7,7 @@
 version: 2
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T08:55:53.974868708Z
+clock: 2026-12-30T09:09:16.632899428Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -53,8 +53,8 @@ cases:
 - name: next-time
   kind: boundary
   about: the next time, which begins where the recording ended
-  start: inputs/start-7632975a0a8a.tar.gz
-  clock: 2026-12-30T08:55:55.974868708Z
+  start: inputs/start-f908cb1969ce.tar.gz
+  clock: 2026-12-30T09:09:18.632899428Z
   stand_ins:
   - step: 3
     kind: agent

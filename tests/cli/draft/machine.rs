@@ -70,6 +70,7 @@ fn the_script_waits_for_a_job_and_takes_its_result() {
     let commands = ["(sleep 0.3; sort in > out) &", "wait", "wc -l < out > count"];
     let draft = Draft::recorded(&world, "seq 2 > in", "Sort it", &commands, "pass");
     world.bash("seq 5 > in");
-    draft.run(&world, &[]).exits(0);
+    draft.run(&world, &["--dry-run"]).exits(0).says("Nothing was done");
+    draft.run(&world, &[]).exits(0).says("The task is done");
     assert_eq!(world.read("count"), "5\n");
 }
