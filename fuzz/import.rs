@@ -9,14 +9,27 @@ use recorder::import::{self, Options};
 use recorder::redact::Redactor;
 
 static OPTIONS: LazyLock<Options> = LazyLock::new(|| {
-    let format = std::env::var("FORMAT").expect("FORMAT is set").parse().expect("FORMAT names a format");
-    Options { format: Some(format), ..Options::default() }
+    let format = std::env::var("FORMAT")
+        .expect("FORMAT is set")
+        .parse()
+        .expect("FORMAT names a format");
+    Options {
+        format: Some(format),
+        ..Options::default()
+    }
 });
 static REDACTOR: LazyLock<Redactor> = LazyLock::new(Redactor::default);
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for part in import::read(Cursor::new(bytes), "", &OPTIONS).into_iter().flat_map(|transcript| transcript.split()) {
+    for part in import::read(Cursor::new(bytes), "", &OPTIONS)
+        .into_iter()
+        .flat_map(|transcript| transcript.split())
+    {
         let steps = part.recording(&REDACTOR).steps;
-        assert!(steps.iter().all(|step| step.command.as_ref().is_some_and(|command| !command.is_empty())));
+        assert!(steps.iter().all(|step| {
+            step.command
+                .as_ref()
+                .is_some_and(|command| !command.is_empty())
+        }));
     }
 });

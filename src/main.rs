@@ -15,7 +15,11 @@ fn main() -> ExitCode {
     if let Some(link) = shim::invoked() {
         let why = shim::run(&link);
         eprintln!("{}: {why}", link.file_name().unwrap_or_default().display());
-        return ExitCode::from(if why.kind() == ErrorKind::NotFound { 127 } else { 126 });
+        return ExitCode::from(if why.kind() == ErrorKind::NotFound {
+            127
+        } else {
+            126
+        });
     }
     match cmd::Cli::from_arguments().run() {
         Ok(status) => status.into(),

@@ -16,7 +16,11 @@ pub(crate) fn load(drafts: Option<&Path>) -> Result<Settings> {
 /// The project around the current folder, as far as agents' journals go.
 pub(crate) fn project() -> Result<recorder::agents::Project> {
     let home = std::env::home_dir().unwrap_or_else(|| "/".into());
-    Ok(recorder::agents::Project::at(&library::settings::home()?, &std::env::current_dir()?, &home)?)
+    Ok(recorder::agents::Project::at(
+        &library::settings::home()?,
+        &std::env::current_dir()?,
+        &home,
+    )?)
 }
 
 pub(crate) fn warn(warning: &Error) {
@@ -89,7 +93,17 @@ pub(crate) struct ModelArgs {
 
 impl From<&ModelArgs> for ModelChoice {
     fn from(args: &ModelArgs) -> Self {
-        let ModelArgs { model, base_url, offline, language } = args.clone();
-        Self { model, base_url, offline, language }
+        let ModelArgs {
+            model,
+            base_url,
+            offline,
+            language,
+        } = args.clone();
+        Self {
+            model,
+            base_url,
+            offline,
+            language,
+        }
     }
 }

@@ -15,12 +15,28 @@ fn main() {
     let (empty, libdl) = (out.join("empty.c"), out.join("libdl.so"));
     fs::write(&empty, "typedef int nothing;\n").expect("a writable build folder");
     link(&[&empty, Path::new("-Wl,-soname,libdl.so.2")], &libdl);
-    link(&[Path::new(SOURCE), Path::new("-Wl,--no-as-needed"), &libdl], &out.join("clock.so"));
+    link(
+        &[Path::new(SOURCE), Path::new("-Wl,--no-as-needed"), &libdl],
+        &out.join("clock.so"),
+    );
 }
 
 fn link(inputs: &[&Path], library: &Path) {
     let mut compiler = std::process::Command::new(cc::Build::new().get_compiler().path());
-    compiler.args(["-shared", "-fPIC", "-nostdlib", "-O2", "-s", "-fno-stack-protector", "-fno-builtin"]);
-    let status = compiler.args(inputs).arg("-o").arg(library).status().expect("a C compiler");
+    compiler.args([
+        "-shared",
+        "-fPIC",
+        "-nostdlib",
+        "-O2",
+        "-s",
+        "-fno-stack-protector",
+        "-fno-builtin",
+    ]);
+    let status = compiler
+        .args(inputs)
+        .arg("-o")
+        .arg(library)
+        .status()
+        .expect("a C compiler");
     assert!(status.success(), "cannot compile {}", library.display());
 }

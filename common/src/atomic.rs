@@ -20,18 +20,30 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>, access: Access) -> io::Resu
 
 /// Replaces `path` with what `fill` writes. If `fill` fails, the old file stays and nothing is left behind.
 /// A link at `path` is itself replaced, and is not followed.
-pub fn write_with(path: &Path, access: Access, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+pub fn write_with(
+    path: &Path,
+    access: Access,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let mode = match access {
         Access::Private => make_private_folder(folder).map(|()| 0o600)?,
         Access::Shared => 0o666,
     };
-    let new =
-        tempfile::Builder::new().prefix(".partial-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    let new = tempfile::Builder::new()
+        .prefix(".partial-")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(folder)?;
     let mut buffered = BufWriter::new(new.as_file());
     fill(&mut buffered)?;
     // After a power cut, the rename must not have reached the disk before the content.
-    buffered.into_inner().map_err(io::IntoInnerError::into_error)?.sync_data()?;
+    buffered
+        .into_inner()
+        .map_err(io::IntoInnerError::into_error)?
+        .sync_data()?;
     new.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
@@ -51,7 +63,9 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let file = root.path().join("new/plan");
         write(&file, "old", Access::Private).unwrap();
-        let failed = write_with(&file, Access::Private, |new| new.write_all(b"new").and(Err(io::Error::other("full"))));
+        let failed = write_with(&file, Access::Private, |new| {
+            new.write_all(b"new").and(Err(io::Error::other("full")))
+        });
         assert!(failed.is_err());
         assert_eq!(fs::read_to_string(&file).unwrap(), "old");
         assert_eq!(fs::read_dir(root.path().join("new")).unwrap().count(), 1);

@@ -9,8 +9,14 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// A path as the user would type it: from the current folder or from `~` where it lies below them.
 pub fn path(path: &Path) -> String {
-    let below = |base: Option<PathBuf>| path.strip_prefix(base.filter(|base| base.parent().is_some())?).ok();
-    let short = match (below(std::env::current_dir().ok()), below(std::env::home_dir())) {
+    let below = |base: Option<PathBuf>| {
+        path.strip_prefix(base.filter(|base| base.parent().is_some())?)
+            .ok()
+    };
+    let short = match (
+        below(std::env::current_dir().ok()),
+        below(std::env::home_dir()),
+    ) {
         (Some(rest), _) if rest.as_os_str().is_empty() => ".".into(),
         (Some(rest), _) => rest.to_owned(),
         (None, Some(rest)) => Path::new("~").join(rest),

@@ -21,5 +21,8 @@ impl Hint for serde_json::Error {}
 /// An error and its causes on one line.
 pub fn sentence(error: &dyn Error) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }

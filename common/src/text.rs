@@ -34,7 +34,9 @@ pub fn starts_as_text(content: &[u8]) -> bool {
 
 /// The content, unchanged, if it is text in UTF-8.
 pub fn from_bytes(content: Vec<u8>) -> Option<String> {
-    String::from_utf8(content).ok().filter(|text| is_text(text.as_bytes()))
+    String::from_utf8(content)
+        .ok()
+        .filter(|text| is_text(text.as_bytes()))
 }
 
 /// Reads a UTF-8 file, without its byte order mark.
@@ -72,6 +74,9 @@ mod tests {
     fn a_zero_byte_makes_content_binary() {
         let late_zero = [vec![b'a'; SNIFFED_BYTES], vec![0]].concat();
         assert!(is_text(b"caf\xe9") && !is_text(&late_zero) && starts_as_text(&late_zero));
-        assert_eq!([&b"caf\xe9"[..], b"a\0", b"a"].map(|it| from_bytes(it.into())), [None, None, Some("a".into())]);
+        assert_eq!(
+            [&b"caf\xe9"[..], b"a\0", b"a"].map(|it| from_bytes(it.into())),
+            [None, None, Some("a".into())]
+        );
     }
 }

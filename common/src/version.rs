@@ -5,7 +5,9 @@ use serde::de::DeserializeOwned;
 use crate::{Hint, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[error("a newer skillrec wrote it: it has format version {found}, and this one reads up to {supported}")]
+#[error(
+    "a newer skillrec wrote it: it has format version {found}, and this one reads up to {supported}"
+)]
 pub struct Newer {
     pub found: u64,
     pub supported: u64,
@@ -20,7 +22,11 @@ impl Hint for Newer {
 /// Call it before parsing the rest, since a newer file may have keys that this version does not know.
 pub fn check(found: impl Into<u64>, supported: impl Into<u64>) -> Result<(), Newer> {
     let (found, supported) = (found.into(), supported.into());
-    if found > supported { Err(Newer { found, supported }) } else { Ok(()) }
+    if found > supported {
+        Err(Newer { found, supported })
+    } else {
+        Ok(())
+    }
 }
 
 /// Why a stored JSON file cannot be used.
@@ -44,7 +50,11 @@ impl Hint for Unreadable {
 }
 
 /// Parses a JSON object that holds its format's version under `key`.
-pub fn parse_json<T: DeserializeOwned>(json: &str, key: &str, supported: impl Into<u64>) -> Result<T, Unreadable> {
+pub fn parse_json<T: DeserializeOwned>(
+    json: &str,
+    key: &str,
+    supported: impl Into<u64>,
+) -> Result<T, Unreadable> {
     let json = text::strip_bom(json);
     let found = serde_json::from_str::<serde_json::Value>(json)?[key].as_u64();
     check(found.unwrap_or_default(), supported)?;
@@ -58,7 +68,9 @@ pub fn read_json<T: DeserializeOwned>(
     key: &str,
     supported: impl Into<u64>,
 ) -> Result<Option<T>, Unreadable> {
-    text::read_if_present(path)?.map(|json| parse_json(&json, key, supported)).transpose()
+    text::read_if_present(path)?
+        .map(|json| parse_json(&json, key, supported))
+        .transpose()
 }
 
 #[cfg(test)]
@@ -74,9 +86,18 @@ mod tests {
     #[test]
     fn a_newer_file_is_refused_for_its_version_and_not_for_its_new_keys() {
         let parse = |json| parse_json::<Stored>(json, "version", 2_u32);
-        assert_eq!(parse("\u{feff}{\"version\": 1}\r\n").unwrap(), Stored { version: 1 });
-        assert!(matches!(parse(r#"{"version": 3, "new": 1}"#), Err(Unreadable::Newer(Newer { found: 3, .. }))));
-        assert!(matches!(parse(r#"{"version": 2, "new": 1}"#), Err(Unreadable::Malformed(_))));
+        assert_eq!(
+            parse("\u{feff}{\"version\": 1}\r\n").unwrap(),
+            Stored { version: 1 }
+        );
+        assert!(matches!(
+            parse(r#"{"version": 3, "new": 1}"#),
+            Err(Unreadable::Newer(Newer { found: 3, .. }))
+        ));
+        assert!(matches!(
+            parse(r#"{"version": 2, "new": 1}"#),
+            Err(Unreadable::Malformed(_))
+        ));
         assert!(matches!(parse("[]"), Err(Unreadable::Malformed(_))));
     }
 }

@@ -37,19 +37,47 @@ pub struct Change {
 /// `old` is empty for a new skill. Without manifests, only the files can be compared.
 pub fn changes(old: &Files, new: &Files) -> Vec<Change> {
     let [before, after] = [old, new].map(|files| Manifest::of(files).ok().flatten());
-    let before = if old.0.is_empty() { Some(Manifest::default()) } else { before };
-    let mut changes = before.zip(after).map(|(before, after)| compare(&before, &after)).unwrap_or_default();
+    let before = if old.0.is_empty() {
+        Some(Manifest::default())
+    } else {
+        before
+    };
+    let mut changes = before
+        .zip(after)
+        .map(|(before, after)| compare(&before, &after))
+        .unwrap_or_default();
     if old.0.is_empty() {
-        changes.push(Change { aspect: Aspect::File, text: "the skill is new".into(), diff: String::new() });
+        changes.push(Change {
+            aspect: Aspect::File,
+            text: "the skill is new".into(),
+            diff: String::new(),
+        });
         return changes;
     }
     // The manifest is only what the skill says of itself, so each changed file is shown too.
-    for file in new.differences(old).into_iter().filter(|file| file.path != manifest::FILE) {
-        let aspect = if file.path.starts_with("tests/") { Aspect::Result } else { Aspect::File };
+    for file in new
+        .differences(old)
+        .into_iter()
+        .filter(|file| file.path != manifest::FILE)
+    {
+        let aspect = if file.path.starts_with("tests/") {
+            Aspect::Result
+        } else {
+            Aspect::File
+        };
         let is_new_number = file.path == SKILL_FILE && differs_only_in_version(old, new);
         if !file.path.starts_with("evals/") && !is_new_number {
-            let diff = file.diff.splitn(3, '\n').nth(2).unwrap_or_default().to_owned();
-            changes.push(Change { aspect, text: format!("{} was {}", file.path, file.how.word()), diff });
+            let diff = file
+                .diff
+                .splitn(3, '\n')
+                .nth(2)
+                .unwrap_or_default()
+                .to_owned();
+            changes.push(Change {
+                aspect,
+                text: format!("{} was {}", file.path, file.how.word()),
+                diff,
+            });
         }
     }
     changes.sort_by_key(|change| change.aspect);
@@ -58,26 +86,46 @@ pub fn changes(old: &Files, new: &Files) -> Vec<Change> {
 
 fn differs_only_in_version(old: &Files, new: &Files) -> bool {
     let [old, new] = [old, new].map(|files| files.text(SKILL_FILE).unwrap_or_default());
-    skill::version::read(&new).is_some_and(|version| skill::version::set(&old, &version).is_ok_and(|set| set == new))
+    skill::version::read(&new)
+        .is_some_and(|version| skill::version::set(&old, &version).is_ok_and(|set| set == new))
 }
 
 fn compare(old: &Manifest, new: &Manifest) -> Vec<Change> {
     type Facts = fn(&Manifest) -> Vec<String>;
     let aspects: [(Aspect, Facts); 4] = [
-        (Aspect::Flag, |manifest| manifest.inputs.iter().map(flag).collect()),
-        (Aspect::Step, |manifest| manifest.steps.iter().map(|step| step.command.clone()).collect()),
+        (Aspect::Flag, |manifest| {
+            manifest.inputs.iter().map(flag).collect()
+        }),
+        (Aspect::Step, |manifest| {
+            manifest
+                .steps
+                .iter()
+                .map(|step| step.command.clone())
+                .collect()
+        }),
         (Aspect::Effect, |manifest| effects(&manifest.steps)),
         (Aspect::Need, needs),
     ];
     let mut changes = Vec::new();
     for (aspect, facts) in aspects {
         let (old, new) = (facts(old), facts(new));
-        let change =
-            |word: &str, fact: &String| Change { aspect, text: format!("{word}: {fact}"), diff: String::new() };
+        let change = |word: &str, fact: &String| Change {
+            aspect,
+            text: format!("{word}: {fact}"),
+            diff: String::new(),
+        };
         for operation in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
             if operation.tag() != similar::DiffTag::Equal {
-                changes.extend(old[operation.old_range()].iter().map(|fact| change("gone", fact)));
-                changes.extend(new[operation.new_range()].iter().map(|fact| change("new", fact)));
+                changes.extend(
+                    old[operation.old_range()]
+                        .iter()
+                        .map(|fact| change("gone", fact)),
+                );
+                changes.extend(
+                    new[operation.new_range()]
+                        .iter()
+                        .map(|fact| change("new", fact)),
+                );
             }
         }
     }
@@ -97,14 +145,31 @@ fn flag(input: &Input) -> String {
 pub fn effects(steps: &[Step]) -> Vec<String> {
     let outside = steps.iter().filter(|step| step.kind == StepKind::Outside);
     let outside = outside.map(|step| format!("acts outside with {}", step.command));
-    let deletes = steps.iter().flat_map(|step| &step.deletes).map(|path| format!("deletes {path}"));
-    let writes = steps.iter().flat_map(|step| &step.writes).map(|path| format!("writes {path}"));
+    let deletes = steps
+        .iter()
+        .flat_map(|step| &step.deletes)
+        .map(|path| format!("deletes {path}"));
+    let writes = steps
+        .iter()
+        .flat_map(|step| &step.writes)
+        .map(|path| format!("writes {path}"));
     let mut seen = BTreeSet::new();
-    outside.chain(deletes).chain(writes).filter(|effect| seen.insert(effect.clone())).collect()
+    outside
+        .chain(deletes)
+        .chain(writes)
+        .filter(|effect| seen.insert(effect.clone()))
+        .collect()
 }
 
 fn needs(manifest: &Manifest) -> Vec<String> {
-    let (needs, skills) = (&manifest.needs, manifest.calls.iter().map(|call| call.skill.clone()).collect());
+    let (needs, skills) = (
+        &manifest.needs,
+        manifest
+            .calls
+            .iter()
+            .map(|call| call.skill.clone())
+            .collect(),
+    );
     let kinds = [
         ("tool", &needs.tools),
         ("package", &needs.packages),
@@ -112,7 +177,10 @@ fn needs(manifest: &Manifest) -> Vec<String> {
         ("file", &needs.files),
         ("skill", &skills),
     ];
-    kinds.iter().flat_map(|(kind, names)| names.iter().map(move |name| format!("the {kind} {name}"))).collect()
+    kinds
+        .iter()
+        .flat_map(|(kind, names)| names.iter().map(move |name| format!("the {kind} {name}")))
+        .collect()
 }
 
 #[cfg(test)]
@@ -123,18 +191,32 @@ mod tests {
 
     fn skill(version: &str, manifest: &str, expected: &str) -> Files {
         let page = format!("---\nname: a\nmetadata:\n  version: \"{version}\"\n---\n");
-        let files = [(SKILL_FILE, &*page), (manifest::FILE, manifest), ("tests/expected/normal/out.txt", expected)];
-        Files(files.into_iter().map(|(path, text)| (path.into(), File::new(text))).collect())
+        let files = [
+            (SKILL_FILE, &*page),
+            (manifest::FILE, manifest),
+            ("tests/expected/normal/out.txt", expected),
+        ];
+        Files(
+            files
+                .into_iter()
+                .map(|(path, text)| (path.into(), File::new(text)))
+                .collect(),
+        )
     }
 
     #[test]
     fn flags_steps_effects_and_results_are_named_and_the_version_is_not() {
-        let old = r#"{"inputs": [{"flag": "--days", "default": "30"}], "steps": [{"command": "ls"}]}"#;
+        let old =
+            r#"{"inputs": [{"flag": "--days", "default": "30"}], "steps": [{"command": "ls"}]}"#;
         let new = r#"{"inputs": [{"flag": "--days", "default": "3"}], "needs": {"tools": ["rm"]},
             "steps": [{"command": "ls"}, {"command": "rm old.log", "deletes": ["old.log"]}]}"#;
         let found = changes(&skill("1.0.0", old, "a\n"), &skill("2.0.0", new, "b\n"));
         assert_eq!(
-            Vec::from_iter(found.iter().map(|change| format!("{} {}", change.aspect, change.text))),
+            Vec::from_iter(
+                found
+                    .iter()
+                    .map(|change| format!("{} {}", change.aspect, change.text))
+            ),
             [
                 "flag gone: --days, by default 30",
                 "flag new: --days, by default 3",

@@ -12,15 +12,24 @@ use crate::{Error, Library, Result, Settings, verify};
 
 /// The names of the skills that the one in `folder` calls itself.
 fn called_by(folder: &Path) -> Result<BTreeSet<String>> {
-    let manifest = Manifest::read(folder).map_err(skill::Error::Manifest)?.unwrap_or_default();
+    let manifest = Manifest::read(folder)
+        .map_err(skill::Error::Manifest)?
+        .unwrap_or_default();
     for call in &manifest.calls {
-        skill::name::check(&call.skill).map_err(|why| skill::Error::Name { name: call.skill.clone(), why })?;
+        skill::name::check(&call.skill).map_err(|why| skill::Error::Name {
+            name: call.skill.clone(),
+            why,
+        })?;
     }
     Ok(manifest.calls.into_iter().map(|call| call.skill).collect())
 }
 
 fn name_of(folder: &Path) -> String {
-    skill::places::resolve(folder).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    skill::places::resolve(folder)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// The folders of all that a skill calls, directly or not. Those `given` come before the library's of their names.
@@ -30,7 +39,10 @@ pub fn resolve(settings: &Settings, folder: &Path, given: &[PathBuf]) -> Result<
     let folder = skill::places::resolve(folder);
     let mut places = vec![folder.with_file_name("")];
     if !called_by(&folder)?.is_empty() && !folder.join(skill::RECEIPT_FILE).exists() {
-        let libraries = settings.libraries().into_iter().map(|library| library.dir().to_owned());
+        let libraries = settings
+            .libraries()
+            .into_iter()
+            .map(|library| library.dir().to_owned());
         places = libraries.chain(places).collect();
     }
     resolve_in(&places, &folder, given)
@@ -38,16 +50,34 @@ pub fn resolve(settings: &Settings, folder: &Path, given: &[PathBuf]) -> Result<
 
 /// The folder of the library's skill `name`, then those of all that it calls. Nothing if it is not there, or not whole.
 pub(crate) fn with_callees(settings: &Settings, name: &str) -> Vec<PathBuf> {
-    let folders = settings.libraries().into_iter().filter_map(|library| library.folder(name).ok());
-    let with_its_own = |folder: PathBuf| Some([vec![folder.clone()], resolve(settings, &folder, &[]).ok()?].concat());
-    folders.into_iter().find(|folder| folder.join(SKILL_FILE).is_file()).and_then(with_its_own).unwrap_or_default()
+    let folders = settings
+        .libraries()
+        .into_iter()
+        .filter_map(|library| library.folder(name).ok());
+    let with_its_own = |folder: PathBuf| {
+        Some([vec![folder.clone()], resolve(settings, &folder, &[]).ok()?].concat())
+    };
+    folders
+        .into_iter()
+        .find(|folder| folder.join(SKILL_FILE).is_file())
+        .and_then(with_its_own)
+        .unwrap_or_default()
 }
 
 /// Like [`resolve`], with the callees taken from the first of `places` that has each.
-pub(crate) fn resolve_in(places: &[PathBuf], folder: &Path, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub(crate) fn resolve_in(
+    places: &[PathBuf],
+    folder: &Path,
+    given: &[PathBuf],
+) -> Result<Vec<PathBuf>> {
     let locate = |name: &str| {
-        let given = given.iter().filter(|folder| folder.ends_with(name)).cloned();
-        given.chain(places.iter().map(|place| place.join(name))).find(|folder| folder.join(SKILL_FILE).is_file())
+        let given = given
+            .iter()
+            .filter(|folder| folder.ends_with(name))
+            .cloned();
+        given
+            .chain(places.iter().map(|place| place.join(name)))
+            .find(|folder| folder.join(SKILL_FILE).is_file())
     };
     let mut found = Vec::new();
     follow(folder, &mut vec![name_of(folder)], &locate, &mut found)?;
@@ -63,8 +93,11 @@ fn follow(
 ) -> Result<()> {
     for name in called_by(folder)? {
         if chain.contains(&name) {
-            return Err(Error::new(format!("skills call each other in a circle: {} → {name}", chain.join(" → ")))
-                .hint("record one of them again without its call"));
+            return Err(Error::new(format!(
+                "skills call each other in a circle: {} → {name}",
+                chain.join(" → ")
+            ))
+            .hint("record one of them again without its call"));
         }
         let callee = locate(&name).ok_or_else(|| {
             Error::new(format!("`{}` calls the skill `{name}`, which is not in the library", name_of(folder))).hint(
@@ -87,7 +120,10 @@ fn follow(
 pub(crate) fn reached_from(folder: &Path) -> BTreeSet<PathBuf> {
     let (mut reached, mut waiting) = (BTreeSet::new(), vec![folder.to_owned()]);
     while let Some(caller) = waiting.pop() {
-        let callees = called_by(&caller).unwrap_or_default().into_iter().map(|name| caller.with_file_name(name));
+        let callees = called_by(&caller)
+            .unwrap_or_default()
+            .into_iter()
+            .map(|name| caller.with_file_name(name));
         waiting.extend(callees.filter(|callee| reached.insert(callee.clone())));
     }
     reached
@@ -101,18 +137,30 @@ fn callers(library: &Library, name: &str) -> Result<Vec<PathBuf>> {
 }
 
 /// How each caller would break if the skill in `copy` took the place of the library's of its name.
-pub(crate) fn broken_callers(settings: &Settings, library: &Library, copy: &Path) -> Result<Vec<String>> {
+pub(crate) fn broken_callers(
+    settings: &Settings,
+    library: &Library,
+    copy: &Path,
+) -> Result<Vec<String>> {
     let mut broken = Vec::new();
     for caller in callers(library, &name_of(copy))? {
-        let options = Options { callees: vec![copy.to_owned()], ..Options::default() };
+        let options = Options {
+            callees: vec![copy.to_owned()],
+            ..Options::default()
+        };
         let why = match verify::check_with(settings, &caller, options) {
-            Ok(report) if report.verdict == Verdict::Fail => format!("it fails its {}", verify::failed_cases(&report)),
+            Ok(report) if report.verdict == Verdict::Fail => {
+                format!("it fails its {}", verify::failed_cases(&report))
+            }
             Ok(_) => continue,
             Err(error) => error.sentence(),
         };
         // A caller that is broken already must not hold back the change.
         if verify::check(settings, &caller).is_ok_and(|now| now.verdict != Verdict::Fail) {
-            broken.push(format!("it breaks `{}`, which calls it: {why}", name_of(&caller)));
+            broken.push(format!(
+                "it breaks `{}`, which calls it: {why}",
+                name_of(&caller)
+            ));
         }
     }
     Ok(broken)
@@ -120,17 +168,27 @@ pub(crate) fn broken_callers(settings: &Settings, library: &Library, copy: &Path
 
 /// Takes a skill out of the library, unless another one calls it. It stays in the history.
 pub fn remove(library: &Library, name: &str) -> Result<()> {
-    let names: Vec<String> = callers(library, name)?.iter().map(|caller| name_of(caller)).collect();
+    let names: Vec<String> = callers(library, name)?
+        .iter()
+        .map(|caller| name_of(caller))
+        .collect();
     if !names.is_empty() && library.folder(name)?.exists() {
-        return Err(Error::new(format!("`{name}` cannot be taken out of the library"))
-            .because(format!("it is called by `{}`", names.join("`, `")))
-            .hint("take the callers out first, or promote versions of them that do without it"));
+        return Err(
+            Error::new(format!("`{name}` cannot be taken out of the library"))
+                .because(format!("it is called by `{}`", names.join("`, `")))
+                .hint("take the callers out first, or promote versions of them that do without it"),
+        );
     }
     library.remove(name).map(drop)
 }
 
 /// Refuses to restore `files` as the skill `name` if they lack a callee or break a caller.
-pub fn check_rollback(settings: &Settings, library: &Library, name: &str, files: &Files) -> Result<()> {
+pub fn check_rollback(
+    settings: &Settings,
+    library: &Library,
+    name: &str,
+    files: &Files,
+) -> Result<()> {
     let has_calls = Manifest::of(files)?.is_some_and(|manifest| !manifest.calls.is_empty());
     if !has_calls && callers(library, name)?.is_empty() {
         return Ok(());
@@ -141,8 +199,10 @@ pub fn check_rollback(settings: &Settings, library: &Library, name: &str, files:
     resolve_in(&[library.dir().to_owned()], &copy, &[])?;
     match broken_callers(settings, library, &copy)?.into_iter().next() {
         None => Ok(()),
-        Some(why) => Err(Error::new(format!("that version of `{name}` cannot be restored"))
-            .because(why)
-            .hint("roll the caller back first, or take it out with `skillrec archive`")),
+        Some(why) => Err(
+            Error::new(format!("that version of `{name}` cannot be restored"))
+                .because(why)
+                .hint("roll the caller back first, or take it out with `skillrec archive`"),
+        ),
     }
 }

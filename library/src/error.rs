@@ -37,12 +37,18 @@ pub type Result<T = Status> = std::result::Result<T, Error>;
 
 impl Error {
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), causes: Vec::new(), hints: Vec::new() }
+        Self {
+            message: message.to_string(),
+            causes: Vec::new(),
+            hints: Vec::new(),
+        }
     }
 
     /// For `map_err`: says what could not be done to which file.
     pub fn io(action: &str, path: &std::path::Path) -> impl FnOnce(std::io::Error) -> Self {
-        move |cause| Self::new(format!("cannot {action} {}", common::display::path(path))).because(cause)
+        move |cause| {
+            Self::new(format!("cannot {action} {}", common::display::path(path))).because(cause)
+        }
     }
 
     pub fn because(mut self, cause: impl Display) -> Self {
@@ -57,14 +63,19 @@ impl Error {
 
     /// What happened and why, on one line.
     pub fn sentence(&self) -> String {
-        [std::slice::from_ref(&self.message), &self.causes].concat().join(": ")
+        [std::slice::from_ref(&self.message), &self.causes]
+            .concat()
+            .join(": ")
     }
 }
 
 impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(error: E) -> Self {
         let causes = std::iter::successors(error.source(), |cause| cause.source());
-        Self { hints: hints_of(&error), ..causes.fold(Self::new(&error), Self::because) }
+        Self {
+            hints: hints_of(&error),
+            ..causes.fold(Self::new(&error), Self::because)
+        }
     }
 }
 
@@ -77,8 +88,19 @@ fn hints_of(error: &dyn Any) -> Vec<String> {
             }
         )+};
     }
-    hint_of!(skill::Error, recorder::Error, verifier::Error, model::Error, synthesizer::Error, crate::eval::Error);
-    hint_of!(common::version::Newer, common::version::Unreadable, verifier::sandbox::Error);
+    hint_of!(
+        skill::Error,
+        recorder::Error,
+        verifier::Error,
+        model::Error,
+        synthesizer::Error,
+        crate::eval::Error
+    );
+    hint_of!(
+        common::version::Newer,
+        common::version::Unreadable,
+        verifier::sandbox::Error
+    );
     Vec::new()
 }
 

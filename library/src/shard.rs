@@ -12,7 +12,11 @@ pub struct Shard {
 impl Shard {
     /// Every N-th item. All shards must be given the same list in the same order.
     pub fn select<T>(self, items: Vec<T>) -> Vec<T> {
-        items.into_iter().skip(self.index - 1).step_by(self.count).collect()
+        items
+            .into_iter()
+            .skip(self.index - 1)
+            .step_by(self.count)
+            .collect()
     }
 }
 
@@ -21,8 +25,12 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let number = |text: &str| text.trim().parse().ok();
-        let shard =
-            text.split_once('/').and_then(|(index, count)| Some(Self { index: number(index)?, count: number(count)? }));
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self {
+                index: number(index)?,
+                count: number(count)?,
+            })
+        });
         shard
             .filter(|shard| (1..=shard.count).contains(&shard.index))
             .ok_or("write I/N with I from 1 to N, such as 2/4")

@@ -64,14 +64,18 @@ impl Sources {
     fn known(&self) -> impl Fn(&Command) -> bool + use<> {
         let key = |command: &Command| {
             Some((
-                command.text.trim_matches(['(', ')', '\n', '&', ' ']).to_owned(),
+                command
+                    .text
+                    .trim_matches(['(', ')', '\n', '&', ' '])
+                    .to_owned(),
                 command.time?.as_second() / SAME_TIME,
             ))
         };
         let known: HashSet<_> = self.histories.iter().flatten().filter_map(key).collect();
         move |command| {
-            key(command)
-                .is_some_and(|(text, time)| (time - 1..=time + 1).any(|time| known.contains(&(text.clone(), time))))
+            key(command).is_some_and(|(text, time)| {
+                (time - 1..=time + 1).any(|time| known.contains(&(text.clone(), time)))
+            })
         }
     }
 
@@ -81,11 +85,31 @@ impl Sources {
     }
 
     /// Adds the commands of `file` that `is_wanted` accepts.
-    fn read(&mut self, file: &Path, is_wanted: impl Fn(&recorder::Step) -> bool) -> std::result::Result<(), Fault> {
-        let file = if file == Path::new("-") { Path::new("/dev/stdin") } else { file };
-        let printed_by = if file.is_file() { None } else { recorder::Shell::of_parent() };
-        let transcript = import::read_file(file, &Options { is_unlimited: true, printed_by, ..Options::default() })?;
-        let succeeded = |step: &recorder::Step| !step.failed && step.exit.is_none_or(|exit| exit == 0);
+    fn read(
+        &mut self,
+        file: &Path,
+        is_wanted: impl Fn(&recorder::Step) -> bool,
+    ) -> std::result::Result<(), Fault> {
+        let file = if file == Path::new("-") {
+            Path::new("/dev/stdin")
+        } else {
+            file
+        };
+        let printed_by = if file.is_file() {
+            None
+        } else {
+            recorder::Shell::of_parent()
+        };
+        let transcript = import::read_file(
+            file,
+            &Options {
+                is_unlimited: true,
+                printed_by,
+                ..Options::default()
+            },
+        )?;
+        let succeeded =
+            |step: &recorder::Step| !step.failed && step.exit.is_none_or(|exit| exit == 0);
         let steps = transcript
             .items
             .into_iter()
@@ -93,7 +117,14 @@ impl Sources {
             .map(|item| item.step)
             .filter(|step| succeeded(step) && is_wanted(step));
         self.add(
-            steps.filter_map(|step| Some(Command { text: step.command?, time: step.started })).collect(),
+            steps
+                .filter_map(|step| {
+                    Some(Command {
+                        text: step.command?,
+                        time: step.started,
+                    })
+                })
+                .collect(),
             Source::File,
         );
         Ok(())
@@ -105,7 +136,12 @@ pub fn read_files(paths: &[PathBuf]) -> (Sources, Vec<Error>) {
     let mut sources = Sources::default();
     let files = paths.iter().flat_map(|path| import::files_in(path));
     let unread = files
-        .filter_map(|file| sources.read(&file, |_| true).err().and_then(|fault| unreadable(&file, &fault)))
+        .filter_map(|file| {
+            sources
+                .read(&file, |_| true)
+                .err()
+                .and_then(|fault| unreadable(&file, &fault))
+        })
         .collect();
     (sources, unread)
 }
@@ -113,7 +149,10 @@ pub fn read_files(paths: &[PathBuf]) -> (Sources, Vec<Error>) {
 /// A conversation without commands is no fault.
 fn unreadable(file: &Path, fault: &Fault) -> Option<Error> {
     let hints = common::Hint::hints(fault);
-    let error = Error { hints, ..Error::new(format!("cannot read {}: {fault}", file.display())) };
+    let error = Error {
+        hints,
+        ..Error::new(format!("cannot read {}: {fault}", file.display()))
+    };
     (!matches!(fault, Fault::NoCommands(_) | Fault::Empty)).then_some(error)
 }
 
@@ -126,62 +165,128 @@ pub fn own_sources(settings: &Settings) -> Result<(Sources, Vec<Error>)> {
         .filter_map(|name| recordings.outline(name).ok())
         .filter(|found| found.start.is_some())
     {
-        sources.add(tasks::history_of(&recording), Source::Recording(recording.name));
+        sources.add(
+            tasks::history_of(&recording),
+            Source::Recording(recording.name),
+        );
     }
     let is_recorded = sources.known();
     for project in Project::all(&crate::settings::home()?) {
-        for request in project.journal().ok().flatten().iter().flat_map(agents::requests) {
+        for request in project
+            .journal()
+            .ok()
+            .flatten()
+            .iter()
+            .flat_map(agents::requests)
+        {
             if !request.commands.iter().any(&is_recorded) {
-                sources.add(request.commands, Source::Request(project.root.clone(), request.number));
+                sources.add(
+                    request.commands,
+                    Source::Request(project.root.clone(), request.number),
+                );
             }
         }
     }
     let (is_known, mut unread) = (sources.known(), Vec::new());
     for file in import::own_files(&std::env::home_dir().unwrap_or_default()) {
         let is_new = |step: &recorder::Step| {
-            !is_known(&Command { text: step.command.clone().unwrap_or_default(), time: step.started })
+            !is_known(&Command {
+                text: step.command.clone().unwrap_or_default(),
+                time: step.started,
+            })
         };
-        unread.extend(sources.read(&file, is_new).err().and_then(|fault| unreadable(&file, &fault)));
+        unread.extend(
+            sources
+                .read(&file, is_new)
+                .err()
+                .and_then(|fault| unreadable(&file, &fault)),
+        );
     }
     Ok((sources, unread))
 }
 
 /// At most `limit` tasks, the most worth a skill first.
-pub fn tasks(sources: &Sources, library: Option<&Library>, redactor: &Redactor, limit: usize) -> Vec<Suggestion> {
+pub fn tasks(
+    sources: &Sources,
+    library: Option<&Library>,
+    redactor: &Redactor,
+    limit: usize,
+) -> Vec<Suggestion> {
     let skills = library.map(skills).unwrap_or_default();
     let found = tasks::repeated(&sources.histories, tasks::FEWEST_REPEATS);
-    found.iter().take(limit).map(|task| describe(task, sources, &skills, redactor)).collect()
+    found
+        .iter()
+        .take(limit)
+        .map(|task| describe(task, sources, &skills, redactor))
+        .collect()
 }
 
 /// Each skill that has a manifest, with its commands.
 fn skills(library: &Library) -> Vec<(String, History)> {
     let commands = |folder: PathBuf| {
         let steps = Manifest::read(&folder).ok()??.steps;
-        let commands = steps.into_iter().map(|step| Command { text: step.command, time: None }).collect();
+        let commands = steps
+            .into_iter()
+            .map(|step| Command {
+                text: step.command,
+                time: None,
+            })
+            .collect();
         Some((folder.file_name()?.to_string_lossy().into_owned(), commands))
     };
-    library.folders().unwrap_or_default().into_iter().filter_map(commands).collect()
+    library
+        .folders()
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(commands)
+        .collect()
 }
 
-fn describe(task: &Task, sources: &Sources, skills: &[(String, History)], redactor: &Redactor) -> Suggestion {
+fn describe(
+    task: &Task,
+    sources: &Sources,
+    skills: &[(String, History)],
+    redactor: &Redactor,
+) -> Suggestion {
     let commands_of = |found: &tasks::Occurrence| -> History {
-        found.commands.iter().map(|&place| sources.histories[found.history][place].clone()).collect()
+        found
+            .commands
+            .iter()
+            .map(|&place| sources.histories[found.history][place].clone())
+            .collect()
     };
-    let mut occurrences: Vec<_> =
-        task.occurrences.iter().map(|found| (commands_of(found), &sources.sources[found.history])).collect();
+    let mut occurrences: Vec<_> = task
+        .occurrences
+        .iter()
+        .map(|found| (commands_of(found), &sources.sources[found.history]))
+        .collect();
     occurrences.sort_by_key(|(commands, _)| commands[0].time);
     let latest = &occurrences[occurrences.len().saturating_sub(MOST_COMPARED)..];
-    latest.iter().flat_map(|(commands, _)| commands).for_each(|command| redactor.learn(&command.text));
+    latest
+        .iter()
+        .flat_map(|(commands, _)| commands)
+        .for_each(|command| redactor.learn(&command.text));
     let mut texts: Vec<Vec<String>> = latest
         .iter()
-        .map(|(commands, _)| commands.iter().map(|command| redactor.text(&command.text)).collect())
+        .map(|(commands, _)| {
+            commands
+                .iter()
+                .map(|command| redactor.text(&command.text))
+                .collect()
+        })
         .collect();
     let mut varies = tasks::varying_words(&texts);
     varies.truncate(MOST_VALUES);
-    varies.iter_mut().for_each(|values| drop(values.drain(..values.len().saturating_sub(MOST_VALUES))));
+    varies
+        .iter_mut()
+        .for_each(|values| drop(values.drain(..values.len().saturating_sub(MOST_VALUES))));
     let commands = texts.pop().unwrap_or_default();
     let name = tasks::name(&commands);
-    let times = || occurrences.iter().filter_map(|(commands, _)| commands[0].time);
+    let times = || {
+        occurrences
+            .iter()
+            .filter_map(|(commands, _)| commands[0].time)
+    };
     Suggestion {
         next: next_commands(&name, occurrences.iter().rev().map(|(_, source)| *source)),
         skill: skills
@@ -206,7 +311,11 @@ fn next_commands<'a>(name: &str, sources: impl Iterator<Item = &'a Source>) -> V
         match source {
             Source::Recording(recording) => recordings.push(recording.clone()),
             Source::Request(root, number) => {
-                let recording = if recordings.is_empty() { name.to_owned() } else { format!("{name}-{number}") };
+                let recording = if recordings.is_empty() {
+                    name.to_owned()
+                } else {
+                    format!("{name}-{number}")
+                };
                 commands.push(format!(
                     "(cd {} && skillrec capture {recording} --number {number} --no-draft)",
                     quote(&root.to_string_lossy())

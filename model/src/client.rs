@@ -50,12 +50,28 @@ impl Client {
     }
 
     /// The same, with keys and addresses from `variable` in place of the environment.
-    pub fn with_environment(config: &Config, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Error> {
-        let timeout = within("timeout", config.timeout.unwrap_or(DEFAULT_TIMEOUT), 1, 86_400)?;
+    pub fn with_environment(
+        config: &Config,
+        variable: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, Error> {
+        let timeout = within(
+            "timeout",
+            config.timeout.unwrap_or(DEFAULT_TIMEOUT),
+            1,
+            86_400,
+        )?;
         let service = Service::new(config, Duration::from_secs(timeout), variable)?;
         // Unless the context is set too, it grows with the reply, so that the prompt keeps its room.
-        let extra = config.reply_tokens.map_or(0, |reply| reply.saturating_sub(service.limits.reply));
-        let context = config.context.unwrap_or(service.limits.context.saturating_add(extra).min(100_000_000));
+        let extra = config
+            .reply_tokens
+            .map_or(0, |reply| reply.saturating_sub(service.limits.reply));
+        let context = config.context.unwrap_or(
+            service
+                .limits
+                .context
+                .saturating_add(extra)
+                .min(100_000_000),
+        );
         within("context", context as u64, 1024, 100_000_000)?;
         if let Some(reply) = config.reply_tokens {
             within("reply_tokens", reply as u64, 16, context as u64 - 512)?;
@@ -86,8 +102,16 @@ impl Client {
     pub fn probe(&self) -> Result<Health, Error> {
         let mut tokens = Tokens::default();
         let schema = json::object([("status", json::string())]);
-        self.ask(&|_| Ok(prompts::model::PROBE.to_owned()), &schema, &mut tokens)?;
-        Ok(Health { endpoint: self.endpoint(), key_variable: self.service.key_variable(), tokens })
+        self.ask(
+            &|_| Ok(prompts::model::PROBE.to_owned()),
+            &schema,
+            &mut tokens,
+        )?;
+        Ok(Health {
+            endpoint: self.endpoint(),
+            key_variable: self.service.key_variable(),
+            tokens,
+        })
     }
 
     /// The prompt that [`Self::ask`] sends first.
@@ -96,22 +120,45 @@ impl Client {
     }
 
     /// Adds to `tokens` even when it fails, as a refused or cut-off reply is paid for too.
-    pub fn ask(&self, render: Render, schema: &Value, tokens: &mut Tokens) -> Result<Object, Error> {
+    pub fn ask(
+        &self,
+        render: Render,
+        schema: &Value,
+        tokens: &mut Tokens,
+    ) -> Result<Object, Error> {
         let _slot = self.slot();
         let (mut context, mut is_doubled) = (self.context, false);
         let mut prompt = self.prompt(render)?;
         loop {
             let usual = self.reply_room(context);
             let most = self.most_reply.load(Ordering::Relaxed);
-            let doubled = (2 * usual).min(context.saturating_sub(fit::tokens(&prompt))).min(most);
-            let reply = if is_doubled { doubled.max(usual) } else { usual };
-            match self.service.send(&Request { prompt: &prompt, schema, context, reply }, tokens) {
+            let doubled = (2 * usual)
+                .min(context.saturating_sub(fit::tokens(&prompt)))
+                .min(most);
+            let reply = if is_doubled {
+                doubled.max(usual)
+            } else {
+                usual
+            };
+            match self.service.send(
+                &Request {
+                    prompt: &prompt,
+                    schema,
+                    context,
+                    reply,
+                },
+                tokens,
+            ) {
                 Ok(text) if text.trim().is_empty() => return Err(Fault::Empty.into()),
                 Ok(text) => return Ok(json::find(&text, schema).ok_or(Fault::NotJson)?),
                 // The server knows better than our estimates. Each turn asks for less, so this ends.
                 Err(Fault::ReplyLimit { numbers, .. }) if reply > LEAST_REPLY => {
-                    let stated = numbers.into_iter().filter(|number| (LEAST_REPLY..reply).contains(number)).max();
-                    self.most_reply.fetch_min(stated.unwrap_or(reply / 2), Ordering::Relaxed);
+                    let stated = numbers
+                        .into_iter()
+                        .filter(|number| (LEAST_REPLY..reply).contains(number))
+                        .max();
+                    self.most_reply
+                        .fetch_min(stated.unwrap_or(reply / 2), Ordering::Relaxed);
                 }
                 Err(Fault::TooLong { limit }) => {
                     let room = match limit.filter(|&limit| limit < context) {
@@ -129,7 +176,9 @@ impl Client {
                         other => other,
                     })?;
                 }
-                Err(Fault::OnlyThought) if self.chosen_reply.is_none() && reply < doubled => is_doubled = true,
+                Err(Fault::OnlyThought) if self.chosen_reply.is_none() && reply < doubled => {
+                    is_doubled = true
+                }
                 Err(Fault::CutOff | Fault::OnlyThought) if reply == most => {
                     return Err(Fault::CutOffByServer(most).into());
                 }
@@ -147,8 +196,14 @@ impl Client {
     }
 
     fn slot(&self) -> Slot<'_> {
-        let free = self.free_slots.lock().unwrap_or_else(PoisonError::into_inner);
-        *self.slot_freed.wait_while(free, |free| *free == 0).unwrap_or_else(PoisonError::into_inner) -= 1;
+        let free = self
+            .free_slots
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        *self
+            .slot_freed
+            .wait_while(free, |free| *free == 0)
+            .unwrap_or_else(PoisonError::into_inner) -= 1;
         Slot(self)
     }
 }
@@ -157,7 +212,11 @@ struct Slot<'a>(&'a Client);
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        *self.0.free_slots.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        *self
+            .0
+            .free_slots
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) += 1;
         self.0.slot_freed.notify_one();
     }
 }
@@ -167,5 +226,9 @@ fn fitted(render: Render, room: usize) -> Result<String, Error> {
 }
 
 fn within(name: &'static str, value: u64, least: u64, most: u64) -> Result<u64, Error> {
-    if (least..=most).contains(&value) { Ok(value) } else { Err(Error::Range { name, least, most }) }
+    if (least..=most).contains(&value) {
+        Ok(value)
+    } else {
+        Err(Error::Range { name, least, most })
+    }
 }

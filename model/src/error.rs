@@ -13,7 +13,11 @@ pub enum Error {
     #[error("the model's base URL {0}")]
     Url(&'static str),
     #[error("the model's `{name}` must be from {least} to {most}")]
-    Range { name: &'static str, least: u64, most: u64 },
+    Range {
+        name: &'static str,
+        least: u64,
+        most: u64,
+    },
     #[error("the templates cannot be used: {0}")]
     Templates(#[from] prompts::templates::Error),
     #[error("no HTTP client could be set up: {0}")]
@@ -105,14 +109,24 @@ impl Hint for Fault {
             }
             Self::Quota(_) => "add credit to the account, or name another model",
             Self::UnknownModel(_) => "check the model's name; with Ollama, `ollama pull` it first",
-            Self::Refused(_) | Self::Empty | Self::NotJson | Self::Format(_) => "try again, or name another model",
+            Self::Refused(_) | Self::Empty | Self::NotJson | Self::Format(_) => {
+                "try again, or name another model"
+            }
             Self::CutOff => "raise the `reply_tokens` setting",
-            Self::OnlyThought => "raise the `reply_tokens` setting, or name a model that thinks less",
+            Self::OnlyThought => {
+                "raise the `reply_tokens` setting, or name a model that thinks less"
+            }
             Self::CutOffByServer(_) => "name a model that allows longer replies",
             Self::ReplyLimit { .. } => "set `reply_tokens` to what the server allows",
-            Self::TooLong { .. } => "raise the `context` setting, or name a model with a larger one",
-            Self::ServerContext => "start the server with a larger context, or name a model that has one",
-            Self::KeyWithheld(_) => "give an https:// base URL, or reach the server through a tunnel such as `ssh -L`",
+            Self::TooLong { .. } => {
+                "raise the `context` setting, or name a model with a larger one"
+            }
+            Self::ServerContext => {
+                "start the server with a larger context, or name a model that has one"
+            }
+            Self::KeyWithheld(_) => {
+                "give an https:// base URL, or reach the server through a tunnel such as `ssh -L`"
+            }
             Self::TimedOut(_) => "raise the `timeout` setting, or name a faster model",
             Self::Unreachable(_) => "start the server, or check the base URL",
             Self::Busy(_) => "try again later",
@@ -131,7 +145,12 @@ impl Fault {
     pub fn is_the_models(&self) -> bool {
         matches!(
             self,
-            Self::Refused(_) | Self::CutOff | Self::CutOffByServer(_) | Self::OnlyThought | Self::Empty | Self::NotJson
+            Self::Refused(_)
+                | Self::CutOff
+                | Self::CutOffByServer(_)
+                | Self::OnlyThought
+                | Self::Empty
+                | Self::NotJson
         )
     }
 }

@@ -37,7 +37,10 @@ pub fn excerpt(text: &str, characters: usize) -> String {
     let tail = characters / 3;
     let start: String = text.chars().take(characters - tail).collect();
     let end: String = text.chars().skip(length - tail).collect();
-    format!("{start}[… {} characters left out …]{end}", length - characters)
+    format!(
+        "{start}[… {} characters left out …]{end}",
+        length - characters
+    )
 }
 
 #[cfg(test)]
@@ -46,7 +49,10 @@ mod tests {
 
     #[test]
     fn an_excerpt_keeps_both_ends() {
-        assert_eq!(excerpt("合计abcdefgh错误\n", 6), "合计ab[… 6 characters left out …]错误");
+        assert_eq!(
+            excerpt("合计abcdefgh错误\n", 6),
+            "合计ab[… 6 characters left out …]错误"
+        );
         assert_eq!(excerpt("short\n", 5), "short");
         assert_eq!(excerpt("gone", 0), "[… 4 characters left out …]");
     }
@@ -54,8 +60,21 @@ mod tests {
     #[test]
     fn what_is_no_excerpt_is_never_cut() {
         let output = "1234567890".repeat(1000);
-        let render = |characters| Ok(format!("{} {}", "9".repeat(100), excerpt(&output, characters)));
-        assert!(longest(&render, 400).unwrap().contains("9800 characters left out"));
-        assert!(matches!(longest(&render, 100), Err(Error::Request(Fault::TooLong { .. }))));
+        let render = |characters| {
+            Ok(format!(
+                "{} {}",
+                "9".repeat(100),
+                excerpt(&output, characters)
+            ))
+        };
+        assert!(
+            longest(&render, 400)
+                .unwrap()
+                .contains("9800 characters left out")
+        );
+        assert!(matches!(
+            longest(&render, 100),
+            Err(Error::Request(Fault::TooLong { .. }))
+        ));
     }
 }

@@ -18,7 +18,10 @@ pub fn list(items: Value) -> Value {
 }
 
 pub fn object<K: Into<String>>(fields: impl IntoIterator<Item = (K, Value)>) -> Value {
-    let properties: Object = fields.into_iter().map(|(name, schema)| (name.into(), schema)).collect();
+    let properties: Object = fields
+        .into_iter()
+        .map(|(name, schema)| (name.into(), schema))
+        .collect();
     let required: Vec<_> = properties.keys().collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
@@ -26,7 +29,12 @@ pub fn object<K: Into<String>>(fields: impl IntoIterator<Item = (K, Value)>) -> 
 /// The object in `reply` with the most of the schema's fields, past any reasoning, prose or code fence.
 /// Of equals the last wins, as a model that corrects itself does so afterwards.
 pub(crate) fn find(reply: &str, schema: &Value) -> Option<Object> {
-    let score = |object: &Object| object.keys().filter(|key| schema["properties"].get(key).is_some()).count();
+    let score = |object: &Object| {
+        object
+            .keys()
+            .filter(|key| schema["properties"].get(key).is_some())
+            .count()
+    };
     let (mut best, mut false_starts, mut rest) = (None::<Object>, 0, reply);
     while let Some(start) = rest.find('{') {
         // Looked for between objects only: inside one, the tag is text.
@@ -77,7 +85,13 @@ mod tests {
 
     #[test]
     fn reasoning_and_fragments_are_no_answer() {
-        for reply in ["", "I cannot", r#"{"title": "no"#, r#"{"other": 1}"#, r#"{"title": "no"}</think>No."#] {
+        for reply in [
+            "",
+            "I cannot",
+            r#"{"title": "no"#,
+            r#"{"other": 1}"#,
+            r#"{"title": "no"}</think>No."#,
+        ] {
             assert_eq!(title(reply), None, "{reply}");
         }
         assert_eq!(title(&r#"{"a":"#.repeat(200_000)), None);

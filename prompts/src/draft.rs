@@ -43,17 +43,28 @@ impl Script {
         // Every replay renders it, and parsing takes most of that time.
         static PARSED: LazyLock<Environment> = LazyLock::new(|| {
             let mut environment = crate::environment().expect("the syntax is valid");
-            environment.add_template(NAME, SCRIPT).expect("the template is valid");
+            environment
+                .add_template(NAME, SCRIPT)
+                .expect("the template is valid");
             environment
         });
-        let rendered = PARSED.get_template(NAME).and_then(|template| template.render(Serde(self)));
-        rendered.map_err(|cause| Error { name: NAME.to_owned(), cause })
+        let rendered = PARSED
+            .get_template(NAME)
+            .and_then(|template| template.render(Serde(self)));
+        rendered.map_err(|cause| Error {
+            name: NAME.to_owned(),
+            cause,
+        })
     }
 }
 
 impl Outline {
     pub fn render(&self) -> Result<String, Error> {
-        render("outline.md.j2", include_str!("../draft/outline.md.j2"), self)
+        render(
+            "outline.md.j2",
+            include_str!("../draft/outline.md.j2"),
+            self,
+        )
     }
 }
 

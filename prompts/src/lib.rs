@@ -23,13 +23,21 @@ pub struct Error {
 /// A line that holds only a block tag leaves no trace, and an unknown variable is an error.
 /// Comments are `{## … ##}`, because the usual `{#` also begins the shell's `${#list}`.
 pub fn render(name: &str, source: &str, input: &impl Serialize) -> Result<String, Error> {
-    let rendered = environment().and_then(|environment| environment.render_named_str(name, source, Serde(input)));
-    rendered.map_err(|cause| Error { name: name.to_owned(), cause })
+    let rendered = environment()
+        .and_then(|environment| environment.render_named_str(name, source, Serde(input)));
+    rendered.map_err(|cause| Error {
+        name: name.to_owned(),
+        cause,
+    })
 }
 
 fn environment() -> Result<Environment<'static>, minijinja::Error> {
     let mut syntax = SyntaxConfig::builder();
-    syntax.trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).comment_delimiters("{##", "##}");
+    syntax
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .comment_delimiters("{##", "##}");
     let mut environment = Environment::new();
     environment.set_syntax(syntax.build()?);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -46,7 +54,10 @@ mod tests {
     #[test]
     fn values_stay_text_and_unknown_names_are_errors() {
         let input = BTreeMap::from([("text", "{{ 1 + 1 }} <b>")]);
-        assert_eq!(render("a.html", "${#list} {{ text }}\n", &input).unwrap(), "${#list} {{ 1 + 1 }} <b>\n");
+        assert_eq!(
+            render("a.html", "${#list} {{ text }}\n", &input).unwrap(),
+            "${#list} {{ 1 + 1 }} <b>\n"
+        );
         assert!(render("a", "{{ txet }}", &input).is_err());
     }
 }

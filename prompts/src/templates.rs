@@ -45,7 +45,10 @@ pub struct Templates(BTreeMap<&'static str, String>);
 
 impl Templates {
     pub fn load(folder: Option<&Path>) -> Result<Self, Error> {
-        let mut sources: BTreeMap<_, _> = EMBEDDED.iter().map(|&(name, source)| (name, source.to_owned())).collect();
+        let mut sources: BTreeMap<_, _> = EMBEDDED
+            .iter()
+            .map(|&(name, source)| (name, source.to_owned()))
+            .collect();
         if let Some(folder) = folder {
             let own = read_own(folder)?;
             if own.is_empty() {
@@ -57,7 +60,11 @@ impl Templates {
     }
 
     pub fn render<T: Template>(&self, input: &T) -> Result<String, Error> {
-        Ok(crate::render(T::NAME, self.0.get(T::NAME).map_or("", String::as_str), input)?)
+        Ok(crate::render(
+            T::NAME,
+            self.0.get(T::NAME).map_or("", String::as_str),
+            input,
+        )?)
     }
 }
 
@@ -69,7 +76,10 @@ fn read_own(folder: &Path) -> Result<Vec<(&'static str, String)>, Error> {
     let mut own = Vec::new();
     for entry in fs::read_dir(folder).map_err(failed(folder))? {
         let entry = entry.map_err(failed(folder))?;
-        let Some(&(name, _)) = EMBEDDED.iter().find(|(name, _)| entry.file_name().eq_ignore_ascii_case(name)) else {
+        let Some(&(name, _)) = EMBEDDED
+            .iter()
+            .find(|(name, _)| entry.file_name().eq_ignore_ascii_case(name))
+        else {
             continue;
         };
         let path = entry.path();
@@ -89,13 +99,33 @@ mod tests {
     #[test]
     fn an_own_template_is_read_however_it_was_saved() {
         let folder = tempfile::tempdir().unwrap();
-        assert!(matches!(Templates::load(Some(folder.path())), Err(Error::NoneThere(_))));
-        fs::write(folder.path().join("Choose.MD"), "\u{feff}Pick for\r\n{{ query }}\r\n").unwrap();
+        assert!(matches!(
+            Templates::load(Some(folder.path())),
+            Err(Error::NoneThere(_))
+        ));
+        fs::write(
+            folder.path().join("Choose.MD"),
+            "\u{feff}Pick for\r\n{{ query }}\r\n",
+        )
+        .unwrap();
         let templates = Templates::load(Some(folder.path())).unwrap();
-        assert_eq!(templates.render(&Choose { skills: &[], query: "排序" }).unwrap(), "Pick for\n排序\n");
+        assert_eq!(
+            templates
+                .render(&Choose {
+                    skills: &[],
+                    query: "排序"
+                })
+                .unwrap(),
+            "Pick for\n排序\n"
+        );
 
         fs::write(folder.path().join("act.md"), b"\xff\xfeA\0").unwrap();
-        let message = Templates::load(Some(folder.path())).unwrap_err().to_string();
-        assert!(message.contains("act.md") && message.contains("UTF-8"), "{message}");
+        let message = Templates::load(Some(folder.path()))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("act.md") && message.contains("UTF-8"),
+            "{message}"
+        );
     }
 }

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 type Catalogue = BTreeMap<String, String>;
 
-static ENGLISH: LazyLock<Catalogue> = LazyLock::new(|| read(include_str!("../draft/words.en.toml")));
-static CHINESE: LazyLock<Catalogue> = LazyLock::new(|| read(include_str!("../draft/words.zh.toml")));
+static ENGLISH: LazyLock<Catalogue> =
+    LazyLock::new(|| read(include_str!("../draft/words.en.toml")));
+static CHINESE: LazyLock<Catalogue> =
+    LazyLock::new(|| read(include_str!("../draft/words.zh.toml")));
 
 fn read(source: &str) -> Catalogue {
     toml::from_str(source).expect("a test reads each")
@@ -27,17 +29,32 @@ impl Language {
     /// The language with this name or code, if there are words in it.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase();
-        let is_any = |names: &[&str]| names.iter().any(|own| name.split(['-', '_', ' ']).any(|part| part == *own));
-        let chinese = is_any(&["zh", "chinese", "中文", "汉语", "简体中文"]).then_some(Self::Chinese);
+        let is_any = |names: &[&str]| {
+            names
+                .iter()
+                .any(|own| name.split(['-', '_', ' ']).any(|part| part == *own))
+        };
+        let chinese =
+            is_any(&["zh", "chinese", "中文", "汉语", "简体中文"]).then_some(Self::Chinese);
         chinese.or(is_any(&["en", "english"]).then_some(Self::English))
     }
 
     /// The language in which `goal` is written. Text with kana is Japanese, for which there are no words.
     pub fn of(goal: &str) -> Self {
-        let han = goal.chars().filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c)).count();
-        let latin_words = goal.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).count();
+        let han = goal
+            .chars()
+            .filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c))
+            .count();
+        let latin_words = goal
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .filter(|word| !word.is_empty())
+            .count();
         let has_kana = goal.contains(|c| ('\u{3040}'..='\u{30ff}').contains(&c));
-        if han > latin_words && !has_kana { Self::Chinese } else { Self::English }
+        if han > latin_words && !has_kana {
+            Self::Chinese
+        } else {
+            Self::English
+        }
     }
 }
 
@@ -54,8 +71,14 @@ impl Words {
 
     /// The words with this key. A key that no catalogue has is a fault of the program, and shows as itself.
     pub fn get(self, key: &str) -> String {
-        debug_assert!(self.catalogue().contains_key(key), "no words have the key {key}");
-        self.catalogue().get(key).map_or(key, String::as_str).to_owned()
+        debug_assert!(
+            self.catalogue().contains_key(key),
+            "no words have the key {key}"
+        );
+        self.catalogue()
+            .get(key)
+            .map_or(key, String::as_str)
+            .to_owned()
     }
 
     /// The same, with `parts` in place of `{0}`, `{1}` and so on. A part is never read for further places.
@@ -64,9 +87,13 @@ impl Words {
         let mut pieces = words.split('{');
         let first = pieces.next().unwrap_or_default().to_owned();
         pieces.fold(first, |text, piece| {
-            let filled =
-                piece.split_once('}').and_then(|(at, rest)| Some((parts.get(at.parse::<usize>().ok()?)?, rest)));
-            filled.map_or_else(|| format!("{text}{{{piece}"), |(part, rest)| format!("{text}{part}{rest}"))
+            let filled = piece
+                .split_once('}')
+                .and_then(|(at, rest)| Some((parts.get(at.parse::<usize>().ok()?)?, rest)));
+            filled.map_or_else(
+                || format!("{text}{{{piece}"),
+                |(part, rest)| format!("{text}{part}{rest}"),
+            )
         })
     }
 
@@ -82,7 +109,10 @@ impl Words {
             [] => String::new(),
             [only] => only.clone(),
             [most @ .., last] if items.len() <= 4 => self.with("and", &[&most.join(&comma), last]),
-            _ => self.with("and_more", &[&items[..3].join(&comma), &(items.len() - 3).to_string()]),
+            _ => self.with(
+                "and_more",
+                &[&items[..3].join(&comma), &(items.len() - 3).to_string()],
+            ),
         }
     }
 }
@@ -102,16 +132,33 @@ mod tests {
         assert!(ENGLISH.keys().eq(CHINESE.keys()));
         for (key, english) in &*ENGLISH {
             for place in ["{0}", "{1}", "{2}", "$1", "$2", "$3", "$4"] {
-                assert_eq!(english.contains(place), CHINESE[key].contains(place), "{key} {place}");
+                assert_eq!(
+                    english.contains(place),
+                    CHINESE[key].contains(place),
+                    "{key} {place}"
+                );
             }
         }
     }
 
     #[test]
     fn a_goal_tells_its_language() {
-        let languages =
-            ["Sort the list", "把 orders.csv 按部门汇总", "Add 名单 to the list", "名簿を並べ替える"].map(Language::of);
-        assert_eq!(languages, [Language::English, Language::Chinese, Language::English, Language::English]);
+        let languages = [
+            "Sort the list",
+            "把 orders.csv 按部门汇总",
+            "Add 名单 to the list",
+            "名簿を並べ替える",
+        ]
+        .map(Language::of);
+        assert_eq!(
+            languages,
+            [
+                Language::English,
+                Language::Chinese,
+                Language::English,
+                Language::English
+            ]
+        );
     }
 
     #[test]

@@ -16,9 +16,17 @@ pub enum Error {
     #[error("recording `{0}` is still going on in another terminal")]
     Busy(String),
     #[error("{} is damaged at line {line}: {why}", path.display())]
-    Damaged { path: PathBuf, line: usize, why: String },
+    Damaged {
+        path: PathBuf,
+        line: usize,
+        why: String,
+    },
     #[error("cannot {action} {}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
     #[error("recording needs a terminal, and standard input or output is not one")]
     NoTerminal,
     #[error("this shell is already being recorded")]
@@ -37,7 +45,9 @@ pub enum Error {
     Deleted(PathBuf),
     #[error("no agent is connected in {}", .0.display())]
     NotConnected(PathBuf),
-    #[error("there is nothing to capture: no agent has run a command or changed a file here since it was connected")]
+    #[error(
+        "there is nothing to capture: no agent has run a command or changed a file here since it was connected"
+    )]
     NothingToCapture,
     #[error("the journal has no request {0}")]
     UnknownRequest(u32),
@@ -46,7 +56,10 @@ pub enum Error {
     #[error("cannot change {}: {why}", path.display())]
     CannotEdit { path: PathBuf, why: String },
     #[error("cannot read {}", path.display())]
-    Unreadable { path: PathBuf, source: common::version::Unreadable },
+    Unreadable {
+        path: PathBuf,
+        source: common::version::Unreadable,
+    },
     #[error(transparent)]
     Pattern(#[from] crate::redact::BadPattern),
     #[error(transparent)]
@@ -55,7 +68,11 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Io { action, path: path.to_owned(), source }
+        move |source| Self::Io {
+            action,
+            path: path.to_owned(),
+            source,
+        }
     }
 }
 

@@ -47,20 +47,35 @@ impl Journal {
         redactor: Redactor,
         progress: impl FnMut(Progress),
     ) -> Result<Self> {
-        let own = skillrec_home.strip_prefix(&recording.workspace).ok().and_then(|inside| RelPath::new(inside).ok());
+        let own = skillrec_home
+            .strip_prefix(&recording.workspace)
+            .ok()
+            .and_then(|inside| RelPath::new(inside).ok());
         let borrowed = recording.borrowed.iter().cloned().chain(own).collect();
-        let rules = Rules { filter: Some(redactor.filter()), borrowed, ..Rules::workspace() };
+        let rules = Rules {
+            filter: Some(redactor.filter()),
+            borrowed,
+            ..Rules::workspace()
+        };
         // A recording of format version 1 holds the `.git` of a linked worktree as the file that it is.
-        let has_git_file =
-            |start: &snapshot::Tree| start.iter().any(|(path, entry)| path.as_bytes() == b".git" && entry.is_file());
-        let repository =
-            Detached::of(&recording.workspace).filter(|_| !recording.start.as_ref().is_some_and(has_git_file));
+        let has_git_file = |start: &snapshot::Tree| {
+            start
+                .iter()
+                .any(|(path, entry)| path.as_bytes() == b".git" && entry.is_file())
+        };
+        let repository = Detached::of(&recording.workspace)
+            .filter(|_| !recording.start.as_ref().is_some_and(has_git_file));
         let watcher = Workspace::start(&recording.workspace, repository, &store, &rules, progress)?;
         let (log, carried) = match recording.end() {
-            Some(end) => (Some(Appender::open(&folder)?), snapshot::diff(&end, &watcher.tree())),
+            Some(end) => (
+                Some(Appender::open(&folder)?),
+                snapshot::diff(&end, &watcher.tree()),
+            ),
             None => (None, Vec::new()),
         };
-        recording.start.get_or_insert_with(|| watcher.tree().into_owned());
+        recording
+            .start
+            .get_or_insert_with(|| watcher.tree().into_owned());
         let notices = Vec::new();
         Ok(Self {
             folder,
@@ -99,14 +114,24 @@ impl Journal {
             *value = self.redactor.text(value);
         }
         self.recording.git_ignore = self.redactor.text(&self.recording.git_ignore);
-        self.recording.goal = self.recording.goal.as_deref().map(|goal| self.redactor.text(goal));
+        self.recording.goal = self
+            .recording
+            .goal
+            .as_deref()
+            .map(|goal| self.redactor.text(goal));
         self.rewrite()?;
         let skipped = self.watcher.skipped().to_vec();
         for file in skipped.iter().take(MOST_LISTED) {
-            self.warn(format!("{} is not in the start state: {}", file.path, file.why));
+            self.warn(format!(
+                "{} is not in the start state: {}",
+                file.path, file.why
+            ));
         }
         if skipped.len() > MOST_LISTED {
-            self.warn(format!("{} more files are not in the start state", skipped.len() - MOST_LISTED));
+            self.warn(format!(
+                "{} more files are not in the start state",
+                skipped.len() - MOST_LISTED
+            ));
         }
         if !self.watcher.is_watching() {
             self.tell(
@@ -127,7 +152,9 @@ impl Journal {
         let was_owing = std::mem::replace(&mut self.owes_changes, changes.is_err());
         let changes = changes.unwrap_or_else(|error| {
             let step = self.recording.steps.len() + 1;
-            let lost = format!("file changes could not be stored at step {step}, so a later step may have them");
+            let lost = format!(
+                "file changes could not be stored at step {step}, so a later step may have them"
+            );
             self.fail(&error.into(), Some(lost).filter(|_| !was_owing));
             Vec::new()
         });
@@ -138,14 +165,26 @@ impl Journal {
     }
 
     /// Gives each change that has an author to that earlier step, and returns the others.
-    pub(crate) fn credit(&mut self, changes: Vec<Change>, authors: Vec<Option<usize>>) -> Vec<Change> {
+    pub(crate) fn credit(
+        &mut self,
+        changes: Vec<Change>,
+        authors: Vec<Option<usize>>,
+    ) -> Vec<Change> {
         let (mut credited, mut others) = (BTreeMap::<usize, Vec<Change>>::new(), Vec::new());
         for (change, author) in changes.into_iter().zip(authors) {
             // Each path's changes must stay in their order.
-            let overlaps =
-                |other: &Change| other.path.starts_with(&change.path) || change.path.starts_with(&other.path);
-            let is_last =
-                |step: &usize| !self.recording.steps.iter().skip(*step).flat_map(|later| &later.changes).any(overlaps);
+            let overlaps = |other: &Change| {
+                other.path.starts_with(&change.path) || change.path.starts_with(&other.path)
+            };
+            let is_last = |step: &usize| {
+                !self
+                    .recording
+                    .steps
+                    .iter()
+                    .skip(*step)
+                    .flat_map(|later| &later.changes)
+                    .any(overlaps)
+            };
             match author.filter(is_last) {
                 Some(step) => credited.entry(step).or_default().push(change),
                 None => others.push(change),
@@ -153,7 +192,11 @@ impl Journal {
         }
         // A newly learned secret is left to the next step that is stored: the others still name the old content.
         for (step, changes) in credited {
-            let amendment = Amendment { step, changes, ..Amendment::default() };
+            let amendment = Amendment {
+                step,
+                changes,
+                ..Amendment::default()
+            };
             amendment.clone().apply(&mut self.recording);
             self.append(Record::Amend(amendment));
         }
@@ -162,7 +205,9 @@ impl Journal {
 
     pub(crate) fn amend(&mut self, mut amendment: Amendment) {
         for (name, value) in &mut amendment.exported {
-            *value = value.as_deref().map(|value| self.redactor.learn_variable(name, value));
+            *value = value
+                .as_deref()
+                .map(|value| self.redactor.learn_variable(name, value));
         }
         self.note_news();
         amendment.clone().apply(&mut self.recording);
@@ -189,7 +234,10 @@ impl Journal {
         for file in files {
             match outside::capture(file, &self.store, &self.rules) {
                 Ok(entry) => entries.extend(entry.map(|entry| (file.clone(), entry))),
-                Err(error) => self.fail(&error.into(), Some(format!("{} could not be stored", file.display()))),
+                Err(error) => self.fail(
+                    &error.into(),
+                    Some(format!("{} could not be stored", file.display())),
+                ),
             }
         }
         entries
@@ -197,7 +245,11 @@ impl Journal {
 
     /// Stores the outside files that a command names, before it runs.
     pub(crate) fn outside_before(&mut self, named: Named) -> Before {
-        Before { entries: self.capture(&named.paths), named, time: jiff::Timestamp::now() }
+        Before {
+            entries: self.capture(&named.paths),
+            named,
+            time: jiff::Timestamp::now(),
+        }
     }
 
     /// Pairs those files with what they are after the command. `now` is what its words name by then.
@@ -208,12 +260,21 @@ impl Journal {
 
     /// Redacts the calls of a step, and stores their content.
     pub(crate) fn store_calls(&mut self, calls: Vec<Call<Vec<u8>>>) -> Vec<Call> {
-        calls.iter().for_each(|call| cassette::redact::learn(call, &self.redactor));
-        let stored = calls.into_iter().map(|call| cassette::redact::store(call, &self.redactor, &self.store));
-        stored.collect::<snapshot::Result<_>>().unwrap_or_else(|error| {
-            self.fail(&error.into(), Some("a step's calls to services could not be stored".into()));
-            Vec::new()
-        })
+        calls
+            .iter()
+            .for_each(|call| cassette::redact::learn(call, &self.redactor));
+        let stored = calls
+            .into_iter()
+            .map(|call| cassette::redact::store(call, &self.redactor, &self.store));
+        stored
+            .collect::<snapshot::Result<_>>()
+            .unwrap_or_else(|error| {
+                self.fail(
+                    &error.into(),
+                    Some("a step's calls to services could not be stored".into()),
+                );
+                Vec::new()
+            })
     }
 
     pub(crate) fn add(&mut self, mut step: Step) {
@@ -237,11 +298,20 @@ impl Journal {
     /// Makes the first `count` steps part of the start state, and erases the content that only they needed.
     pub(crate) fn forget_first(&mut self, count: usize) -> Result<()> {
         let start = self.recording.start.get_or_insert_default();
-        self.recording.steps.drain(..count).for_each(|step| snapshot::apply(start, &step.changes));
-        (1..).zip(&mut self.recording.steps).for_each(|(index, step)| step.index = index);
+        self.recording
+            .steps
+            .drain(..count)
+            .for_each(|step| snapshot::apply(start, &step.changes));
+        (1..)
+            .zip(&mut self.recording.steps)
+            .for_each(|(index, step)| step.index = index);
         self.rewrite()?;
         let tree = self.watcher.tree();
-        let needed: HashSet<_> = self.recording.content().chain(tree.values().filter_map(Entry::hash)).collect();
+        let needed: HashSet<_> = self
+            .recording
+            .content()
+            .chain(tree.values().filter_map(Entry::hash))
+            .collect();
         let mut unneeded = self.store.hashes()?;
         unneeded.retain(|hash| !needed.contains(hash));
         Ok(self.store.erase(&unneeded)?)
@@ -252,7 +322,10 @@ impl Journal {
         if !self.redactor.is_behind() {
             self.append(record);
         } else if let Err(error) = self.rewrite() {
-            self.fail(&error, Some("a secret may remain in what was stored before it became known".into()));
+            self.fail(
+                &error,
+                Some("a secret may remain in what was stored before it became known".into()),
+            );
             self.append(record);
         }
     }
@@ -279,7 +352,8 @@ impl Journal {
             }
         }
         for folder in self.watcher.borrowed() {
-            if !self.recording.borrowed.contains(&folder) && !self.rules.borrowed.contains(&folder) {
+            if !self.recording.borrowed.contains(&folder) && !self.rules.borrowed.contains(&folder)
+            {
                 self.recording.borrowed.push(folder.clone());
                 self.append(Record::Borrowed(folder));
             }
@@ -288,11 +362,18 @@ impl Journal {
 
     /// Writes the whole log. That is needed again only when a value that was already stored turns out to be a secret.
     fn rewrite(&mut self) -> Result<()> {
-        let scrub = self.redactor.is_behind().then(|| self.redactor.scrub(&self.store)).transpose()?;
+        let scrub = self
+            .redactor
+            .is_behind()
+            .then(|| self.redactor.scrub(&self.store))
+            .transpose()?;
         if let Some(scrub) = &scrub {
             scrub.apply(&mut self.recording);
             self.watcher.rewrite(|entry| scrub.entry(entry));
-            let carried = self.carried.iter_mut().flat_map(|change| change.before.iter_mut().chain(&mut change.after));
+            let carried = self
+                .carried
+                .iter_mut()
+                .flat_map(|change| change.before.iter_mut().chain(&mut change.after));
             carried.for_each(|entry| scrub.entry(entry));
         }
         self.recording.secrets = self.redactor.secrets();
@@ -310,7 +391,9 @@ impl Journal {
     /// Tells the user of the first failure; the next ones would only repeat it at every prompt.
     fn fail(&mut self, error: &Error, lost: Option<String>) {
         if !std::mem::replace(&mut self.failing, true) {
-            let cause = std::error::Error::source(error).map(|cause| format!(": {cause}")).unwrap_or_default();
+            let cause = std::error::Error::source(error)
+                .map(|cause| format!(": {cause}"))
+                .unwrap_or_default();
             self.tell(format!("{error}{cause}. Your shell goes on, and steps are saved as soon as that works again"));
         }
         if let Some(lost) = lost {
@@ -346,7 +429,11 @@ impl Journal {
         let changes = self.with_carried(changes);
         self.add_changes_between(
             changes,
-            &self.recording.ended_in.clone().unwrap_or_else(|| self.recording.workspace.clone()),
+            &self
+                .recording
+                .ended_in
+                .clone()
+                .unwrap_or_else(|| self.recording.workspace.clone()),
         );
     }
 
@@ -374,5 +461,7 @@ pub(crate) fn is_slight(change: &Change) -> bool {
 }
 
 fn redact_variables(redactor: &Redactor, variables: &mut BTreeMap<String, String>) {
-    variables.iter_mut().for_each(|(name, value)| *value = redactor.learn_variable(name, value));
+    variables
+        .iter_mut()
+        .for_each(|(name, value)| *value = redactor.learn_variable(name, value));
 }

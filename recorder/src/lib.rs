@@ -24,6 +24,8 @@ mod workspace;
 pub use error::{Error, Result};
 pub use outside::{Fetched, fetch, is_credential};
 pub use present::Present;
-pub use recording::{Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
+pub use recording::{
+    Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed,
+};
 pub use recordings::Recordings;
 pub use render::render;

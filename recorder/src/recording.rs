@@ -51,22 +51,40 @@ pub struct Recording {
 impl Recording {
     /// The folder in which the task began.
     pub fn first_folder(&self) -> PathBuf {
-        self.began_in.as_ref().map_or_else(|| self.workspace.clone(), |subfolder| self.workspace.join(subfolder))
+        self.began_in.as_ref().map_or_else(
+            || self.workspace.clone(),
+            |subfolder| self.workspace.join(subfolder),
+        )
     }
 
     /// Every stored file that it refers to.
     pub(crate) fn content(&self) -> impl Iterator<Item = &snapshot::Hash> {
         let of_steps = self.steps.iter().flat_map(|step| {
-            let inside = step.changes.iter().flat_map(|change| [&change.before, &change.after]);
-            inside.chain(step.outside.iter().flat_map(|file| [&file.before, &file.after])).flatten()
+            let inside = step
+                .changes
+                .iter()
+                .flat_map(|change| [&change.before, &change.after]);
+            inside
+                .chain(
+                    step.outside
+                        .iter()
+                        .flat_map(|file| [&file.before, &file.after]),
+                )
+                .flatten()
         });
-        self.start.iter().flat_map(Tree::values).chain(of_steps).filter_map(Entry::hash)
+        self.start
+            .iter()
+            .flat_map(Tree::values)
+            .chain(of_steps)
+            .filter_map(Entry::hash)
     }
 
     /// The workspace after the last step.
     pub fn end(&self) -> Option<Tree> {
         let mut tree = self.start.clone()?;
-        self.steps.iter().for_each(|step| snapshot::apply(&mut tree, &step.changes));
+        self.steps
+            .iter()
+            .for_each(|step| snapshot::apply(&mut tree, &step.changes));
         Some(tree)
     }
 }
@@ -107,13 +125,21 @@ impl Shell {
 
     /// The shell that started this process, if one did. Where the system does not tell, the user's usual one.
     pub fn of_parent() -> Option<Self> {
-        let program = std::fs::read_link(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
-        Self::of(&program.ok().or_else(|| std::env::var_os("SHELL").map(PathBuf::from))?)
+        let program =
+            std::fs::read_link(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+        Self::of(
+            &program
+                .ok()
+                .or_else(|| std::env::var_os("SHELL").map(PathBuf::from))?,
+        )
     }
 
     /// Tells the shell from its program, which may carry a version: `/opt/bin/bash-3.2`.
     pub fn of(program: &Path) -> Option<Self> {
-        let name = program.file_name()?.to_str()?.trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+        let name = program
+            .file_name()?
+            .to_str()?
+            .trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
         Self::ALL.into_iter().find(|shell| shell.name() == name)
     }
 }
@@ -180,9 +206,20 @@ pub struct Step {
 impl Step {
     /// The files that changed with no command, as by an agent's edit or from another window.
     pub fn edited(&self) -> impl Iterator<Item = &RelPath> {
-        let is_file = |change: &&Change| [&change.before, &change.after].into_iter().flatten().any(Entry::is_file);
-        let changes = self.changes.iter().filter(|_| self.command.is_none()).filter(is_file);
-        changes.map(|change| &change.path).filter(|path| !path.as_path().starts_with(".git"))
+        let is_file = |change: &&Change| {
+            [&change.before, &change.after]
+                .into_iter()
+                .flatten()
+                .any(Entry::is_file)
+        };
+        let changes = self
+            .changes
+            .iter()
+            .filter(|_| self.command.is_none())
+            .filter(is_file);
+        changes
+            .map(|change| &change.path)
+            .filter(|path| !path.as_path().starts_with(".git"))
     }
 }
 
@@ -199,7 +236,11 @@ pub(crate) struct Amendment {
 
 impl Amendment {
     pub(crate) fn apply(self, recording: &mut Recording) {
-        if let Some(step) = self.step.checked_sub(1).and_then(|at| recording.steps.get_mut(at)) {
+        if let Some(step) = self
+            .step
+            .checked_sub(1)
+            .and_then(|at| recording.steps.get_mut(at))
+        {
             step.changes = snapshot::net(step.changes.iter().chain(&self.changes));
             step.exported.extend(self.exported);
         }

@@ -32,8 +32,10 @@ impl Recordings {
     /// The names of the recordings, sorted.
     pub fn names(&self) -> Result<Vec<String>> {
         let entries = fs::read_dir(&self.root).map_err(Error::io("list", &self.root))?;
-        let mut names: Vec<_> =
-            entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).filter(|n| self.has(n)).collect();
+        let mut names: Vec<_> = entries
+            .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+            .filter(|n| self.has(n))
+            .collect();
         names.sort();
         Ok(names)
     }
@@ -69,7 +71,10 @@ impl Recordings {
 
     /// A recording with its start state, which may be large, left empty.
     pub fn outline(&self, name: &str) -> Result<Recording> {
-        let mut recording = Recording { name: name.to_owned(), ..log::read(&self.existing(name)?)? };
+        let mut recording = Recording {
+            name: name.to_owned(),
+            ..log::read(&self.existing(name)?)?
+        };
         crate::resumed::join_resumed(&mut recording.steps);
         Ok(recording)
     }
@@ -91,7 +96,9 @@ impl Recordings {
     pub fn save_with_content(&self, recording: &Recording, content: &Store) -> Result<()> {
         let (_lock, store) = (self.claim(&recording.name)?, self.store(&recording.name)?);
         let hashes: HashSet<_> = recording.content().collect();
-        hashes.into_par_iter().try_for_each(|hash| store.put_stream(content.reader(hash)?).map(drop))?;
+        hashes
+            .into_par_iter()
+            .try_for_each(|hash| store.put_stream(content.reader(hash)?).map(drop))?;
         store.sync()?;
         log::write(&self.folder(&recording.name), recording)
     }
@@ -115,7 +122,11 @@ impl Recordings {
         check_name(name)?;
         make_private(&self.folder(name))?;
         let lock = self.lock(name)?;
-        if self.has(name) { Err(Error::Taken(name.to_owned())) } else { Ok(lock) }
+        if self.has(name) {
+            Err(Error::Taken(name.to_owned()))
+        } else {
+            Ok(lock)
+        }
     }
 
     pub(crate) fn lock(&self, name: &str) -> Result<Lock> {
@@ -130,13 +141,20 @@ impl Recordings {
 
     pub(crate) fn existing(&self, name: &str) -> Result<PathBuf> {
         check_name(name)?;
-        if self.has(name) { Ok(self.folder(name)) } else { Err(Error::Unknown(name.to_owned())) }
+        if self.has(name) {
+            Ok(self.folder(name))
+        } else {
+            Err(Error::Unknown(name.to_owned()))
+        }
     }
 }
 
 /// A recording's name becomes its skill's, so the same rule holds for both.
 pub(crate) fn check_name(name: &str) -> Result<()> {
-    let bad = |why: String| Error::BadName { name: name.to_owned(), why };
+    let bad = |why: String| Error::BadName {
+        name: name.to_owned(),
+        why,
+    };
     if name.contains('/') {
         return Err(bad("it is a path".into()));
     }

@@ -3,7 +3,9 @@
 use std::num::NonZeroU16;
 
 use unicode_width::UnicodeWidthChar;
-use vt100::capture::{BasicFormattedCaptureRange, BasicFormattedCaptureState, RowContents, basic_formatted_to_plain};
+use vt100::capture::{
+    BasicFormattedCaptureRange, BasicFormattedCaptureState, RowContents, basic_formatted_to_plain,
+};
 
 /// How far up a progress display can move the cursor to redraw itself.
 const ROWS: NonZeroU16 = NonZeroU16::new(60).unwrap();
@@ -46,10 +48,21 @@ pub fn render(bytes: &[u8], columns: u16) -> String {
     if parser.screen().alternate_screen() {
         parser.process(b"\x1b[?1049l");
     }
-    let Scrolled { mut text, mut state } = std::mem::take(parser.callbacks_mut());
-    let _ = parser.screen().write_contents_formatted_basic(&mut text, BasicFormattedCaptureRange::Full(&mut state));
-    let plain: String = basic_formatted_to_plain(&text).flat_map(|part| part.split(FILLER)).collect();
-    plain.trim_end().lines().flat_map(|line| [line.trim_end_matches(' '), "\n"]).collect()
+    let Scrolled {
+        mut text,
+        mut state,
+    } = std::mem::take(parser.callbacks_mut());
+    let _ = parser
+        .screen()
+        .write_contents_formatted_basic(&mut text, BasicFormattedCaptureRange::Full(&mut state));
+    let plain: String = basic_formatted_to_plain(&text)
+        .flat_map(|part| part.split(FILLER))
+        .collect();
+    plain
+        .trim_end()
+        .lines()
+        .flat_map(|line| [line.trim_end_matches(' '), "\n"])
+        .collect()
 }
 
 /// A wide character that does not fit leaves the last column empty, and vt100 then takes the wrap for a line break.
@@ -88,7 +101,10 @@ mod tests {
             ("\x1b[31mred\x1b[0m \x1b]0;title\x07\n", "red\n"),
             ("10%\r50%\r100%\n", "100%\n"),
             ("a 1\nb 1\n\x1b[2Aa 2\nb 2\n", "a 2\nb 2\n"),
-            ("before\n\x1b[?1049heditor\x1b[?1049lafter\n", "before\nafter\n"),
+            (
+                "before\n\x1b[?1049heditor\x1b[?1049lafter\n",
+                "before\nafter\n",
+            ),
             ("before\n\x1b[?1049hkilled editor", "before\n"),
             ("longer than ten columns\n", "longer than ten columns\n"),
             ("x日本語のテキストです\n", "x日本語のテキストです\n"),

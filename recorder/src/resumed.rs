@@ -14,12 +14,23 @@ pub(crate) fn join_resumed(steps: &mut [Step]) {
         let (earlier, later) = steps.split_at_mut(at);
         let step = &mut later[0];
         match stopped {
-            Some(job) if step.command.as_deref().is_some_and(|command| command.trim() == "fg") => {
+            Some(job)
+                if step
+                    .command
+                    .as_deref()
+                    .is_some_and(|command| command.trim() == "fg") =>
+            {
                 join(&mut earlier[job], step);
                 stopped = stopped.filter(|&job| earlier[job].exit == Some(STOPPED));
             }
             _ if step.exit == Some(STOPPED) => stopped = Some(at),
-            _ if !step.changes.iter().all(|change| snapshot::is_cache(&change.path)) => stopped = None,
+            _ if !step
+                .changes
+                .iter()
+                .all(|change| snapshot::is_cache(&change.path)) =>
+            {
+                stopped = None
+            }
             _ => {}
         }
     }
@@ -27,10 +38,17 @@ pub(crate) fn join_resumed(steps: &mut [Step]) {
 
 fn join(job: &mut Step, fg: &mut Step) {
     // The shell reports the job in one line when it stops, and in one when it goes on.
-    let before = job.output.trim_end().rsplit_once('\n').map_or("", |(before, _)| before);
+    let before = job
+        .output
+        .trim_end()
+        .rsplit_once('\n')
+        .map_or("", |(before, _)| before);
     let after = fg.output.split_once('\n').map_or("", |(_, after)| after);
     let before = before.trim_end().trim_end_matches("^Z").trim_end();
-    job.output = format!("{before}{}{after}", if before.is_empty() { "" } else { "\n" });
+    job.output = format!(
+        "{before}{}{after}",
+        if before.is_empty() { "" } else { "\n" }
+    );
     fg.output.clear();
     job.changes = snapshot::net(job.changes.iter().chain(&take(&mut fg.changes)));
     job.exit = fg.exit.replace(0);

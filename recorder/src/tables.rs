@@ -8,8 +8,9 @@ use globset::{GlobBuilder, GlobSet};
 use regex::Regex;
 use serde::Deserialize;
 
-pub(crate) static TABLES: LazyLock<Tables> =
-    LazyLock::new(|| toml::from_str(include_str!("tables.toml")).expect("the built-in tables are valid"));
+pub(crate) static TABLES: LazyLock<Tables> = LazyLock::new(|| {
+    toml::from_str(include_str!("tables.toml")).expect("the built-in tables are valid")
+});
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,7 +39,9 @@ pub(crate) struct Console {
 
 impl Console {
     pub(crate) fn prompt(&self) -> Option<Regex> {
-        self.prompt.as_deref().map(|prompt| Regex::new(prompt).expect("a test compiles each"))
+        self.prompt
+            .as_deref()
+            .map(|prompt| Regex::new(prompt).expect("a test compiles each"))
     }
 }
 
@@ -70,9 +73,22 @@ pub(crate) struct Patterns {
 
 impl Patterns {
     pub(crate) fn matches(&self, text: impl AsRef<Path>) -> bool {
-        let glob = |text: &String| GlobBuilder::new(text).literal_separator(true).empty_alternates(true).build();
-        let compile = || GlobSet::new(self.texts.iter().map(|text| glob(text).expect("a built-in pattern")));
-        self.compiled.get_or_init(|| compile().expect("built-in patterns")).is_match(text)
+        let glob = |text: &String| {
+            GlobBuilder::new(text)
+                .literal_separator(true)
+                .empty_alternates(true)
+                .build()
+        };
+        let compile = || {
+            GlobSet::new(
+                self.texts
+                    .iter()
+                    .map(|text| glob(text).expect("a built-in pattern")),
+            )
+        };
+        self.compiled
+            .get_or_init(|| compile().expect("built-in patterns"))
+            .is_match(text)
     }
 }
 
@@ -84,20 +100,33 @@ mod tests {
     fn each_consoles_prompt_is_found() {
         for (program, prompts) in [
             ("sqlite", &["sqlite> ", "   ...> ", "(x1...> "][..]),
-            ("psql", &["shop=> ", "shop=# ", "my-db-# ", "shop(> ", "shop'# ", "shop=*# ", "shop=!> "]),
+            (
+                "psql",
+                &[
+                    "shop=> ", "shop=# ", "my-db-# ", "shop(> ", "shop'# ", "shop=*# ", "shop=!> ",
+                ],
+            ),
             ("python", &[">>> ", "... ", "no newline>>> "]),
-            ("ssh", &["dev@web:~$ ", "[root@web log]# ", "web% ", "❯ ", "$ "]),
+            (
+                "ssh",
+                &["dev@web:~$ ", "[root@web log]# ", "web% ", "❯ ", "$ "],
+            ),
             ("docker", &["/ # "]),
             ("-i", &["root@web:~# "]),
         ] {
-            let console = TABLES
-                .consoles
-                .iter()
-                .find(|console| console.when_bare.iter().chain(&console.when_typed_into).any(|name| name == program));
+            let console = TABLES.consoles.iter().find(|console| {
+                console
+                    .when_bare
+                    .iter()
+                    .chain(&console.when_typed_into)
+                    .any(|name| name == program)
+            });
             let pattern = console.and_then(Console::prompt).unwrap();
             for prompt in prompts {
                 assert_eq!(
-                    pattern.find(&format!("{prompt}a > b # c >>> d")).map(|found| found.as_str()),
+                    pattern
+                        .find(&format!("{prompt}a > b # c >>> d"))
+                        .map(|found| found.as_str()),
                     Some(*prompt)
                 );
             }

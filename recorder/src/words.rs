@@ -11,12 +11,21 @@ use regex::Regex;
 
 /// After these, the next word is still a program.
 const LEADERS: [&str; 21] = [
-    "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "and", "or", "not", "begin", "exec",
-    "command", "builtin", "env", "sudo", "nohup", "noglob",
+    "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "and", "or", "not",
+    "begin", "exec", "command", "builtin", "env", "sudo", "nohup", "noglob",
 ];
 
 /// Builtins whose operands name variables that they set.
-const SETTERS: [&str; 8] = ["read", "mapfile", "readarray", "for", "set", "select", "getopts", "vared"];
+const SETTERS: [&str; 8] = [
+    "read",
+    "mapfile",
+    "readarray",
+    "for",
+    "set",
+    "select",
+    "getopts",
+    "vared",
+];
 
 /// One program with its arguments. Quotes are removed; `$NAME` and `~` are left as they are.
 #[derive(Debug, Default, PartialEq)]
@@ -36,11 +45,17 @@ impl Simple {
     }
 
     pub(crate) fn has_operands(&self) -> bool {
-        self.arguments.iter().any(|argument| !argument.starts_with('-'))
+        self.arguments
+            .iter()
+            .any(|argument| !argument.starts_with('-'))
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = &String> {
-        self.leaders.iter().chain([&self.program]).chain(&self.arguments).chain(&self.redirections)
+        self.leaders
+            .iter()
+            .chain([&self.program])
+            .chain(&self.arguments)
+            .chain(&self.redirections)
     }
 }
 
@@ -81,7 +96,8 @@ impl Reader {
         self.word = self.word.trim_end_matches('$').to_owned();
         self.redirected = false;
         self.end_word();
-        self.outer.push((std::mem::take(&mut self.current), self.quote.take(), closer));
+        self.outer
+            .push((std::mem::take(&mut self.current), self.quote.take(), closer));
     }
 
     fn close(&mut self) {
@@ -99,13 +115,17 @@ pub(crate) fn commands(text: &str) -> Vec<Simple> {
         match (reader.quote, c) {
             (Some(quote), _) if c == quote => reader.quote = None,
             (Some('\''), _) => reader.word.push(c),
-            (_, '\\') => reader.word.extend(chars.next().filter(|&next| next != '\n')),
+            (_, '\\') => reader
+                .word
+                .extend(chars.next().filter(|&next| next != '\n')),
             (_, '`') if matches!(reader.outer.last(), Some((.., '`'))) => reader.close(),
             (_, '`') => reader.open('`'),
             (quote, '(') if quote.is_none() || reader.word.ends_with('$') => reader.open(')'),
             (Some(_), _) => reader.word.push(c),
             (None, '\'' | '"') => reader.quote = Some(c),
-            (None, '#') if reader.word.is_empty() => while chars.next_if(|&next| next != '\n').is_some() {},
+            (None, '#') if reader.word.is_empty() => {
+                while chars.next_if(|&next| next != '\n').is_some() {}
+            }
             (None, ')') => reader.close(),
             (None, ' ' | '\t') => reader.end_word(),
             (None, '<' | '>') => {
@@ -133,7 +153,9 @@ pub(crate) fn commands(text: &str) -> Vec<Simple> {
 
 /// A command up to its here-document, whose text is not run.
 pub(crate) fn without_here_document(command: &str) -> &str {
-    let end = command.find("<<").and_then(|start| Some(start + command[start..].find('\n')?));
+    let end = command
+        .find("<<")
+        .and_then(|start| Some(start + command[start..].find('\n')?));
     &command[..end.unwrap_or(command.len())]
 }
 
@@ -151,16 +173,31 @@ pub(crate) fn assignment(word: &str) -> Option<(&str, &str)> {
 /// The variables that the commands set in the shell itself.
 pub(crate) fn assigned(commands: &[Simple]) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for Simple { leaders, program, arguments, .. } in commands {
+    for Simple {
+        leaders,
+        program,
+        arguments,
+        ..
+    } in commands
+    {
         let assignments = match program.as_str() {
             "export" | "declare" | "typeset" | "readonly" | "let" => arguments.as_slice(),
             _ => leaders,
         };
-        names.extend(assignments.iter().filter_map(|word| Some(assignment(word)?.0)));
-        let operands = arguments.iter().map(String::as_str).filter(|word| is_name(word));
+        names.extend(
+            assignments
+                .iter()
+                .filter_map(|word| Some(assignment(word)?.0)),
+        );
+        let operands = arguments
+            .iter()
+            .map(String::as_str)
+            .filter(|word| is_name(word));
         match program.as_str() {
             "for" | "select" | "set" => names.extend(operands.take(1)),
-            "printf" if arguments.first().is_some_and(|flag| flag == "-v") => names.extend(operands.take(1)),
+            "printf" if arguments.first().is_some_and(|flag| flag == "-v") => {
+                names.extend(operands.take(1))
+            }
             "read" => names.extend(operands.chain(["REPLY"])),
             setter if SETTERS.contains(&setter) => names.extend(operands),
             _ => {}
@@ -170,17 +207,35 @@ pub(crate) fn assigned(commands: &[Simple]) -> BTreeSet<String> {
 }
 
 /// `$NAME` or `${NAME}`.
-pub(crate) static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{?([A-Za-z_][A-Za-z0-9_]*)\}?").expect("the pattern is valid"));
+pub(crate) static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{?([A-Za-z_][A-Za-z0-9_]*)\}?").expect("the pattern is valid")
+});
 
 /// The relative path from one folder to another.
 pub(crate) fn way(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.ancestors().find(|above| to.starts_with(above)).filter(|above| above.parent().is_some());
-    let Some(shared) = shared else { return to.to_owned() };
-    let up = from.strip_prefix(shared).into_iter().flat_map(Path::iter).map(|_| "..".as_ref());
+    let shared = from
+        .ancestors()
+        .find(|above| to.starts_with(above))
+        .filter(|above| above.parent().is_some());
+    let Some(shared) = shared else {
+        return to.to_owned();
+    };
+    let up = from
+        .strip_prefix(shared)
+        .into_iter()
+        .flat_map(Path::iter)
+        .map(|_| "..".as_ref());
     let way: PathBuf = up.chain(to.strip_prefix(shared).unwrap_or(to)).collect();
-    let is_plain = way.as_os_str().as_encoded_bytes().first().is_some_and(|first| *first != b'-');
-    if is_plain { way } else { Path::new(".").join(way) }
+    let is_plain = way
+        .as_os_str()
+        .as_encoded_bytes()
+        .first()
+        .is_some_and(|first| *first != b'-');
+    if is_plain {
+        way
+    } else {
+        Path::new(".").join(way)
+    }
 }
 
 #[cfg(test)]
@@ -192,12 +247,24 @@ mod tests {
     #[test]
     fn finds_the_programs() {
         for (text, programs) in [
-            ("A=1 sudo ls -l | sort && echo 'a; b' # c; d", "ls sort echo"),
-            ("echo \"$(date \"+%F\") (x)\" `id` 2>&1 >out rest", "date id echo"),
-            ("for f in *; do if ! todo $f; then ll; fi; done", "for todo ll fi done"),
+            (
+                "A=1 sudo ls -l | sort && echo 'a; b' # c; d",
+                "ls sort echo",
+            ),
+            (
+                "echo \"$(date \"+%F\") (x)\" `id` 2>&1 >out rest",
+                "date id echo",
+            ),
+            (
+                "for f in *; do if ! todo $f; then ll; fi; done",
+                "for todo ll fi done",
+            ),
             ("echo (basename $f); and greet", "basename echo greet"),
         ] {
-            let found: Vec<_> = commands(text).into_iter().map(|command| command.program).collect();
+            let found: Vec<_> = commands(text)
+                .into_iter()
+                .map(|command| command.program)
+                .collect();
             assert_eq!(found.join(" "), programs, "{text}");
         }
     }
@@ -205,7 +272,10 @@ mod tests {
     #[test]
     fn finds_what_is_assigned() {
         let text = "A=$(cat x); export B=2 PATH; read -r C D; for E in F; do :; done; set -gx G H; make I=1";
-        assert_eq!(Vec::from_iter(assigned(&commands(text))), ["A", "B", "C", "D", "E", "G", "REPLY"]);
+        assert_eq!(
+            Vec::from_iter(assigned(&commands(text))),
+            ["A", "B", "C", "D", "E", "G", "REPLY"]
+        );
     }
 
     proptest! {

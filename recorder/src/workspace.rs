@@ -35,7 +35,9 @@ fn git_folder() -> RelPath {
 }
 
 fn in_git_folder(path: &RelPath) -> RelPath {
-    git_folder().join(path).expect("two relative paths make one")
+    git_folder()
+        .join(path)
+        .expect("two relative paths make one")
 }
 
 impl Workspace {
@@ -49,27 +51,51 @@ impl Workspace {
     ) -> Result<Self> {
         let Some(repository) = repository else {
             let files = Watcher::start(root, store.clone(), rules.clone(), progress)?;
-            return Ok(Self { files, git_folders: Vec::new() });
+            return Ok(Self {
+                files,
+                git_folders: Vec::new(),
+            });
         };
         let filter = |place: fn(&RelPath) -> RelPath| -> Option<snapshot::Filter> {
-            let (root, repository, redact) = (root.to_owned(), repository.clone(), rules.filter.clone());
+            let (root, repository, redact) =
+                (root.to_owned(), repository.clone(), rules.filter.clone());
             Some(Arc::new(move |path, content| {
                 let path = place(path);
                 let ordinary = repository.as_ordinary(&root, &path, content);
-                redact.as_ref().and_then(|redact| redact(&path, ordinary.as_deref().unwrap_or(content))).or(ordinary)
+                redact
+                    .as_ref()
+                    .and_then(|redact| redact(&path, ordinary.as_deref().unwrap_or(content)))
+                    .or(ordinary)
             }))
         };
-        let borrowed = rules.borrowed.iter().cloned().chain([git_folder()]).collect();
-        let own_rules = Rules { borrowed, filter: filter(RelPath::clone), ..rules.clone() };
+        let borrowed = rules
+            .borrowed
+            .iter()
+            .cloned()
+            .chain([git_folder()])
+            .collect();
+        let own_rules = Rules {
+            borrowed,
+            filter: filter(RelPath::clone),
+            ..rules.clone()
+        };
         let files = Watcher::start(root, store.clone(), own_rules, &mut progress)?;
         let mut git_folders = Vec::new();
-        for (folder, is_shared) in
-            [(&repository.own, false)].into_iter().chain(repository.shared.as_ref().zip(Some(true)))
+        for (folder, is_shared) in [(&repository.own, false)]
+            .into_iter()
+            .chain(repository.shared.as_ref().zip(Some(true)))
         {
-            let rules =
-                Rules { borrowed: Detached::left_out(is_shared), filter: filter(in_git_folder), ..Rules::default() };
+            let rules = Rules {
+                borrowed: Detached::left_out(is_shared),
+                filter: filter(in_git_folder),
+                ..Rules::default()
+            };
             let watcher = Watcher::start(folder, store.clone(), rules, &mut progress)?;
-            git_folders.push(GitFolder { watcher, repository: repository.clone(), is_shared });
+            git_folders.push(GitFolder {
+                watcher,
+                repository: repository.clone(),
+                is_shared,
+            });
         }
         Ok(Self { files, git_folders })
     }
@@ -78,9 +104,13 @@ impl Workspace {
     pub(crate) fn tree(&self) -> Cow<'_, Tree> {
         let mut tree = Cow::Borrowed(self.files.tree());
         for folder in &self.git_folders {
-            let entries =
-                folder.watcher.tree().iter().filter_map(|(path, entry)| Some((folder.place(path)?, entry.clone())));
-            tree.to_mut().extend(entries.chain([(git_folder(), Entry::Dir { mode: 0o755 })]));
+            let entries = folder
+                .watcher
+                .tree()
+                .iter()
+                .filter_map(|(path, entry)| Some((folder.place(path)?, entry.clone())));
+            tree.to_mut()
+                .extend(entries.chain([(git_folder(), Entry::Dir { mode: 0o755 })]));
         }
         tree
     }
@@ -100,9 +130,12 @@ impl Workspace {
         for folder in &mut self.git_folders {
             // A watcher that failed reports its changes next time; failing here would lose those of the others.
             let found = look(&mut folder.watcher).unwrap_or_default();
-            changes.extend(
-                found.into_iter().filter_map(|change| Some(Change { path: folder.place(&change.path)?, ..change })),
-            );
+            changes.extend(found.into_iter().filter_map(|change| {
+                Some(Change {
+                    path: folder.place(&change.path)?,
+                    ..change
+                })
+            }));
             changes.sort_by(|a, b| a.path.cmp(&b.path));
         }
         Ok(changes)
@@ -110,7 +143,12 @@ impl Workspace {
 
     /// The dependency and build folders seen so far.
     pub(crate) fn borrowed(&self) -> Vec<RelPath> {
-        self.files.borrowed().iter().filter(|path| **path != git_folder()).cloned().collect()
+        self.files
+            .borrowed()
+            .iter()
+            .filter(|path| **path != git_folder())
+            .cloned()
+            .collect()
     }
 
     pub(crate) fn skipped(&self) -> &[Skipped] {
@@ -124,6 +162,8 @@ impl Workspace {
     /// Follows a rewrite of stored content, so that it does not pass for a change.
     pub(crate) fn rewrite(&mut self, rewrite: impl Fn(&mut Entry)) {
         self.files.rewrite(&rewrite);
-        self.git_folders.iter_mut().for_each(|folder| folder.watcher.rewrite(&rewrite));
+        self.git_folders
+            .iter_mut()
+            .for_each(|folder| folder.watcher.rewrite(&rewrite));
     }
 }

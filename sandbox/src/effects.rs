@@ -23,13 +23,15 @@ pub enum Location {
 
 impl Location {
     pub fn path(&self) -> &Path {
-        let (Self::Workspace(path) | Self::Home(path) | Self::Temp(path) | Self::Elsewhere(path)) = self;
+        let (Self::Workspace(path) | Self::Home(path) | Self::Temp(path) | Self::Elsewhere(path)) =
+            self;
         path
     }
 
     /// Whether this is `folder`, or lies below it.
     pub fn is_within(&self, folder: &Self) -> bool {
-        std::mem::discriminant(self) == std::mem::discriminant(folder) && self.path().starts_with(folder.path())
+        std::mem::discriminant(self) == std::mem::discriminant(folder)
+            && self.path().starts_with(folder.path())
     }
 
     /// Whether tools keep caches, history or first-run settings here, which are no part of a task's outcome.
@@ -45,7 +47,9 @@ impl Location {
             Self::Temp(_) => Self::Temp,
             Self::Elsewhere(_) => Self::Elsewhere,
         };
-        self.path().ancestors().map(move |path| in_root(path.into()))
+        self.path()
+            .ancestors()
+            .map(move |path| in_root(path.into()))
     }
 }
 
@@ -120,20 +124,34 @@ pub(crate) struct EffectLog {
 
 impl Default for EffectLog {
     fn default() -> Self {
-        Self { phases: BTreeMap::new(), bytes_left: MOST_BYTES }
+        Self {
+            phases: BTreeMap::new(),
+            bytes_left: MOST_BYTES,
+        }
     }
 }
 
 impl EffectLog {
     pub fn add(&mut self, phase: &str, access: Access, location: Location) {
         let is_full = self.bytes_left == 0;
-        let Phase { effects, overwritten } = self.phase(phase);
+        let Phase {
+            effects,
+            overwritten,
+        } = self.phase(phase);
         if is_full {
             effects.cut_short = true;
             return;
         }
-        let is_input = matches!(access, Access::Read | Access::Examine | Access::List | Access::Miss);
-        if is_input && !overwritten.is_empty() && location.ancestors().any(|above| overwritten.contains(&above)) {
+        let is_input = matches!(
+            access,
+            Access::Read | Access::Examine | Access::List | Access::Miss
+        );
+        if is_input
+            && !overwritten.is_empty()
+            && location
+                .ancestors()
+                .any(|above| overwritten.contains(&above))
+        {
             return;
         }
         let sets = match access {
@@ -142,12 +160,17 @@ impl EffectLog {
             Access::List => vec![&mut effects.listed],
             Access::Miss => vec![&mut effects.missed],
             Access::Update => vec![&mut effects.written],
-            Access::Replace if effects.read.contains(&location) => vec![&mut effects.written, overwritten],
+            Access::Replace if effects.read.contains(&location) => {
+                vec![&mut effects.written, overwritten]
+            }
             Access::Replace => vec![&mut effects.written, &mut effects.replaced, overwritten],
             Access::Remove => vec![&mut effects.removed, overwritten],
             Access::Run => vec![&mut effects.programs],
         };
-        let added: usize = sets.into_iter().map(|set| usize::from(set.insert(location.clone()))).sum();
+        let added: usize = sets
+            .into_iter()
+            .map(|set| usize::from(set.insert(location.clone())))
+            .sum();
         self.spend(added * (BYTES_AN_ENTRY + location.path().as_os_str().len()));
     }
 
@@ -156,14 +179,20 @@ impl EffectLog {
     }
 
     pub fn finish(self) -> BTreeMap<String, Effects> {
-        self.phases.into_iter().map(|(name, phase)| (name, phase.effects)).collect()
+        self.phases
+            .into_iter()
+            .map(|(name, phase)| (name, phase.effects))
+            .collect()
     }
 
     /// Past a limit on their number, further phases count as the nameless one.
     fn phase(&mut self, name: &str) -> &mut Phase {
         const MOST_PHASES: usize = MOST_BYTES / 1024;
         let has_room = self.phases.len() < MOST_PHASES || self.phases.contains_key(name);
-        let phase = self.phases.entry(if has_room { name } else { "" }.into()).or_default();
+        let phase = self
+            .phases
+            .entry(if has_room { name } else { "" }.into())
+            .or_default();
         phase.effects.cut_short |= !has_room;
         phase
     }
@@ -179,9 +208,18 @@ mod tests {
 
     #[test]
     fn a_full_log_says_which_phases_it_cut_short() {
-        let mut log = EffectLog { bytes_left: 10 * BYTES_AN_ENTRY, ..EffectLog::default() };
+        let mut log = EffectLog {
+            bytes_left: 10 * BYTES_AN_ENTRY,
+            ..EffectLog::default()
+        };
         log.add("small", Access::Read, Location::Workspace("a".into()));
-        (0..100).for_each(|n| log.add("large", Access::Read, Location::Workspace(n.to_string().into())));
+        (0..100).for_each(|n| {
+            log.add(
+                "large",
+                Access::Read,
+                Location::Workspace(n.to_string().into()),
+            )
+        });
         let effects = log.finish();
         assert!(!effects["small"].cut_short && effects["large"].cut_short);
         assert!(effects["large"].read.len() < 10);

@@ -3,7 +3,11 @@
 use crate::spec::{Ending, Spec};
 use crate::{Backend, Error, Kind, Result};
 
-pub(crate) const BACKENDS: &[&dyn Backend] = &[&Absent(Kind::Bubblewrap), &Absent(Kind::Landlock), &Absent(Kind::None)];
+pub(crate) const BACKENDS: &[&dyn Backend] = &[
+    &Absent(Kind::Bubblewrap),
+    &Absent(Kind::Landlock),
+    &Absent(Kind::None),
+];
 
 #[derive(Debug)]
 struct Absent(Kind);

@@ -12,7 +12,10 @@ pub enum Error {
     #[error("`{0}` is not a sandbox; choose auto, bubblewrap, landlock or none")]
     UnknownChoice(String),
     #[error("no sandbox works here{}", refusals.iter().map(|r| format!("; {}: {}", r.kind, r.why)).collect::<String>())]
-    Unavailable { choice: Choice, refusals: Vec<Refusal> },
+    Unavailable {
+        choice: Choice,
+        refusals: Vec<Refusal>,
+    },
     /// The sandbox failed before the script began, which says nothing about the script.
     #[error("{0}")]
     Setup(String),
@@ -38,14 +41,21 @@ impl common::Hint for Error {
     fn hints(&self) -> Vec<String> {
         let (choice, refusals) = match self {
             Self::Unavailable { choice, refusals } => (choice, refusals),
-            Self::Full(_) => return vec!["make room there, or set TMPDIR to a folder that has some".into()],
+            Self::Full(_) => {
+                return vec!["make room there, or set TMPDIR to a folder that has some".into()];
+            }
             _ => return Vec::new(),
         };
         let last_resort = match choice {
-            Choice::Auto => "SKILLREC_SANDBOX=none lets `verify` run a skill that you trust with no protection",
+            Choice::Auto => {
+                "SKILLREC_SANDBOX=none lets `verify` run a skill that you trust with no protection"
+            }
             _ => "unset SKILLREC_SANDBOX to use whichever sandbox works",
         };
-        let mut hints: Vec<String> = refusals.iter().map(|refusal| refusal.remedy.clone()).collect();
+        let mut hints: Vec<String> = refusals
+            .iter()
+            .map(|refusal| refusal.remedy.clone())
+            .collect();
         hints.dedup();
         hints.push(last_resort.into());
         hints
@@ -60,8 +70,13 @@ pub trait Context<T> {
 impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
     fn doing(self, what: &str) -> Result<T> {
         self.map_err(|error| match error.into() {
-            source if source.kind() == io::ErrorKind::StorageFull => Error::Full(std::env::temp_dir()),
-            source => Error::Io { doing: what.into(), source },
+            source if source.kind() == io::ErrorKind::StorageFull => {
+                Error::Full(std::env::temp_dir())
+            }
+            source => Error::Io {
+                doing: what.into(),
+                source,
+            },
         })
     }
 }

@@ -24,7 +24,13 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { time: Duration::from_secs(600), output: 64 * MIB, memory: 8192 * MIB, disk: 8192 * MIB, processes: 512 }
+        Self {
+            time: Duration::from_secs(600),
+            output: 64 * MIB,
+            memory: 8192 * MIB,
+            disk: 8192 * MIB,
+            processes: 512,
+        }
     }
 }
 

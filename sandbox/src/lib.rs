@@ -113,7 +113,12 @@ impl Sandbox {
         };
         let mut refusals = Vec::new();
         for &backend in platform::BACKENDS.iter().filter(wanted) {
-            let sandbox = Self { backend, hidden: hidden.clone(), home: home.clone(), cache: None };
+            let sandbox = Self {
+                backend,
+                hidden: hidden.clone(),
+                home: home.clone(),
+                cache: None,
+            };
             if choice == Choice::None {
                 return Ok(sandbox);
             }
@@ -122,7 +127,11 @@ impl Sandbox {
                 Err(full @ Error::Full(_)) => return Err(full),
                 Err(error) => {
                     let why = common::sentence(&error);
-                    refusals.push(Refusal { kind: backend.kind(), remedy: backend.remedy(&why).into(), why });
+                    refusals.push(Refusal {
+                        kind: backend.kind(),
+                        remedy: backend.remedy(&why).into(),
+                        why,
+                    });
                 }
             }
         }
@@ -138,12 +147,18 @@ impl Sandbox {
 
     /// Keeps the last few large start states unpacked in `dir`, for later processes.
     pub fn caching_in(&self, dir: &Path) -> Self {
-        Self { cache: Some(view::real(dir)), ..self.hiding(dir) }
+        Self {
+            cache: Some(view::real(dir)),
+            ..self.hiding(dir)
+        }
     }
 
     /// Takes toolchains from `home` instead of from `$HOME`.
     pub fn with_home(&self, home: &Path) -> Self {
-        Self { home: Some(view::real(home)), ..self.clone() }
+        Self {
+            home: Some(view::real(home)),
+            ..self.clone()
+        }
     }
 
     /// Whether a run can see a large tree through a layer, instead of needing a copy.
@@ -165,7 +180,8 @@ impl Sandbox {
     pub fn run(&self, spec: &Spec) -> Result<Ending> {
         let ending = self.backend.run(spec);
         // A script that failed for want of room has shown nothing about itself.
-        if !matches!(&ending, Ok(Ending::Finished(run)) if run.end.succeeded() || run.end == End::Limit(Limit::Disk)) {
+        if !matches!(&ending, Ok(Ending::Finished(run)) if run.end.succeeded() || run.end == End::Limit(Limit::Disk))
+        {
             spec.scratch.check_room()?;
         }
         ending

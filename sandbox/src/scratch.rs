@@ -28,12 +28,24 @@ impl Scratch {
     /// One in `parent`, for what is then renamed into its place there.
     pub fn inside(parent: &Path, prefix: &str) -> Result<Self> {
         let parent = super::view::real(parent);
-        let made = tempfile::Builder::new().prefix(prefix).disable_cleanup(true).make_in(&parent, make_with_janitor);
+        let made = tempfile::Builder::new()
+            .prefix(prefix)
+            .disable_cleanup(true)
+            .make_in(&parent, make_with_janitor);
         let (janitor, path) = match made {
-            Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(Error::Full(parent)),
-            made => made.doing(&format!("make a temporary folder in {}", parent.display()))?.into_parts(),
+            Err(error) if error.kind() == io::ErrorKind::StorageFull => {
+                return Err(Error::Full(parent));
+            }
+            made => made
+                .doing(&format!("make a temporary folder in {}", parent.display()))?
+                .into_parts(),
         };
-        Ok(Self { path: path.to_path_buf(), janitor, next: AtomicUsize::new(0), is_kept: false })
+        Ok(Self {
+            path: path.to_path_buf(),
+            janitor,
+            next: AtomicUsize::new(0),
+            is_kept: false,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -45,10 +57,19 @@ impl Scratch {
         const LEAST_BYTES: u64 = 64 << 10;
         // Some file systems count neither blocks nor files, and report none.
         let is_full = rustix::fs::statvfs(&self.path).is_ok_and(|disk| {
-            let free = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
-            (disk.f_blocks > 0 && free * disk.f_frsize < LEAST_BYTES) || (disk.f_files > 0 && disk.f_ffree == 0)
+            let free = if rustix::process::geteuid().is_root() {
+                disk.f_bfree
+            } else {
+                disk.f_bavail
+            };
+            (disk.f_blocks > 0 && free * disk.f_frsize < LEAST_BYTES)
+                || (disk.f_files > 0 && disk.f_ffree == 0)
         });
-        if is_full { Err(Error::Full(self.path.parent().unwrap_or(&self.path).into())) } else { Ok(()) }
+        if is_full {
+            Err(Error::Full(self.path.parent().unwrap_or(&self.path).into()))
+        } else {
+            Ok(())
+        }
     }
 
     /// Leaves the folder in place from now on.
@@ -58,7 +79,9 @@ impl Scratch {
 
     /// A new empty folder in this one.
     pub fn subfolder(&self) -> Result<ScratchFolder> {
-        let path = self.path.join(self.next.fetch_add(1, Ordering::Relaxed).to_string());
+        let path = self
+            .path
+            .join(self.next.fetch_add(1, Ordering::Relaxed).to_string());
         fs::create_dir(&path).doing("make a folder for a replay")?;
         Ok(ScratchFolder(path))
     }
@@ -127,7 +150,10 @@ mod tests {
         let parent = tempfile::tempdir().unwrap();
         let path = parent.path().join("scratch");
         let mut janitor = make_with_janitor(&path).unwrap();
-        assert_eq!(make_with_janitor(&path).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+        assert_eq!(
+            make_with_janitor(&path).unwrap_err().kind(),
+            io::ErrorKind::AlreadyExists
+        );
         assert!(path.is_dir());
         janitor.wait().unwrap();
         assert!(!path.exists());

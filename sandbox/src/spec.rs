@@ -80,15 +80,28 @@ pub struct Service {
 
 impl<'a> Spec<'a> {
     /// Describes a run whose workspace is at `copy`, and makes its other folders, empty, in `run_folder`.
-    pub fn new(kind: Kind, scratch: &'a Scratch, run_folder: &Path, copy: &Path, view: View) -> Result<Self> {
+    pub fn new(
+        kind: Kind,
+        scratch: &'a Scratch,
+        run_folder: &Path,
+        copy: &Path,
+        view: View,
+    ) -> Result<Self> {
         let place = |host: PathBuf, mount: PathBuf| Folder {
-            seen: if kind.has_mounts() { mount } else { host.clone() },
+            seen: if kind.has_mounts() {
+                mount
+            } else {
+                host.clone()
+            },
             host,
             lower: None,
         };
         let folder = |name: &str| {
             fs::create_dir(run_folder.join(name)).doing("make a folder for a replay")?;
-            Ok(place(run_folder.join(name), Path::new(if name == "tmp" { "/" } else { MOUNTS }).join(name)))
+            Ok(place(
+                run_folder.join(name),
+                Path::new(if name == "tmp" { "/" } else { MOUNTS }).join(name),
+            ))
         };
         Ok(Self {
             kind,
@@ -99,7 +112,12 @@ impl<'a> Spec<'a> {
             terminal: None,
             limits: Limits::default(),
             view,
-            workspace: place(copy.into(), Path::new(MOUNTS).join("work").join(copy.file_name().unwrap_or_default())),
+            workspace: place(
+                copy.into(),
+                Path::new(MOUNTS)
+                    .join("work")
+                    .join(copy.file_name().unwrap_or_default()),
+            ),
             home: folder("home")?,
             temp: folder("tmp")?,
             notes: folder("notes")?,

@@ -51,7 +51,15 @@ const SYSTEM_CREDENTIALS: &[&str] = &[
 ];
 
 /// Hidden even if a `PATH` entry leads into them.
-const HOME_CREDENTIALS: &[&str] = &[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store"];
+const HOME_CREDENTIALS: &[&str] = &[
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".docker",
+    ".password-store",
+];
 
 /// Shown, and linked from the private home, where they exist in the real one.
 pub const TOOLCHAINS: &[&str] = &[
@@ -84,7 +92,14 @@ pub const TOOLCHAINS: &[&str] = &[
 
 /// A folder that holds one of these beside its `bin` is one installation: a virtual environment, conda, pyenv, Node,
 /// a JDK or Go.
-const INSTALLATION_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta", "versions", "include/node", "jmods", "pkg/tool"];
+const INSTALLATION_MARKS: &[&str] = &[
+    "pyvenv.cfg",
+    "conda-meta",
+    "versions",
+    "include/node",
+    "jmods",
+    "pkg/tool",
+];
 
 /// Paths that are shown or hidden with all below them. The deepest rule decides; with none, a path is hidden.
 #[derive(Debug, Clone, Default)]
@@ -100,16 +115,39 @@ pub struct View {
 impl View {
     pub fn new(sandbox: &Sandbox, also_hidden: &[&Path]) -> Self {
         let homes = || sandbox.home.iter();
-        let mut view = Self { home: sandbox.home.clone(), ..Self::default() };
-        view.hidden.extend(sandbox.hidden.iter().cloned().chain(also_hidden.iter().map(|path| real(path))));
-        view.credentials.extend(SYSTEM_CREDENTIALS.iter().map(|path| real(Path::new(path))));
-        view.credentials.extend(homes().flat_map(|home| HOME_CREDENTIALS.iter().map(|name| real(&home.join(name)))));
+        let mut view = Self {
+            home: sandbox.home.clone(),
+            ..Self::default()
+        };
+        view.hidden.extend(
+            sandbox
+                .hidden
+                .iter()
+                .cloned()
+                .chain(also_hidden.iter().map(|path| real(path))),
+        );
+        view.credentials
+            .extend(SYSTEM_CREDENTIALS.iter().map(|path| real(Path::new(path))));
+        view.credentials.extend(
+            homes().flat_map(|home| HOME_CREDENTIALS.iter().map(|name| real(&home.join(name)))),
+        );
         view.hidden.extend(view.credentials.iter().cloned());
         // Nothing could run with one of these hidden.
-        view.hidden.retain(|path| !["/usr/bin", "/usr/lib", "/etc"].iter().any(|p| Path::new(p).starts_with(path)));
-        view.rules.extend(view.hidden.iter().chain(homes()).map(|path| (path.clone(), false)));
+        view.hidden.retain(|path| {
+            !["/usr/bin", "/usr/lib", "/etc"]
+                .iter()
+                .any(|p| Path::new(p).starts_with(path))
+        });
+        view.rules.extend(
+            view.hidden
+                .iter()
+                .chain(homes())
+                .map(|path| (path.clone(), false)),
+        );
         SYSTEM.iter().for_each(|path| view.offer(Path::new(path)));
-        homes().flat_map(|home| TOOLCHAINS.iter().map(|name| home.join(name))).for_each(|path| view.offer(&path));
+        homes()
+            .flat_map(|home| TOOLCHAINS.iter().map(|name| home.join(name)))
+            .for_each(|path| view.offer(&path));
         view
     }
 
@@ -126,9 +164,14 @@ impl View {
             self.offer(&dir);
             self.show_installation(&target);
             // What a package manager installs stays within the system's folders.
-            if self.shows(&target) && !["/usr/bin", "/usr/sbin"].iter().any(|packaged| target == Path::new(packaged)) {
+            if self.shows(&target)
+                && !["/usr/bin", "/usr/sbin"]
+                    .iter()
+                    .any(|packaged| target == Path::new(packaged))
+            {
                 let entries = fs::read_dir(&target).into_iter().flatten().flatten();
-                let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+                let links =
+                    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
                 links.for_each(|link| self.show_linked_program(&link.path()));
             }
         }
@@ -136,8 +179,16 @@ impl View {
 
     /// Shows the program that `link` leads to, as `~/bin/tool` does to where the tool was built or unpacked.
     pub fn show_linked_program(&mut self, link: &Path) {
-        let Ok(first) = fs::read_link(link).map(|to| link.with_file_name(to)) else { return };
-        let Some(program) = link.canonicalize().ok().filter(|program| is_program(program)) else { return };
+        let Ok(first) = fs::read_link(link).map(|to| link.with_file_name(to)) else {
+            return;
+        };
+        let Some(program) = link
+            .canonicalize()
+            .ok()
+            .filter(|program| is_program(program))
+        else {
+            return;
+        };
         if !self.shows(&program) {
             self.offer(&program);
             self.show_installation(program.parent().unwrap_or(&program));
@@ -148,19 +199,32 @@ impl View {
     }
 
     fn show_installation(&mut self, bin: &Path) {
-        let is_new = |prefix: &&Path| is_for_programs(bin) && !self.holds_home(prefix) && !self.shows(prefix);
-        let Some(prefix) = bin.parent().filter(is_new) else { return };
-        if INSTALLATION_MARKS.iter().any(|mark| prefix.join(mark).exists()) {
+        let is_new = |prefix: &&Path| {
+            is_for_programs(bin) && !self.holds_home(prefix) && !self.shows(prefix)
+        };
+        let Some(prefix) = bin.parent().filter(is_new) else {
+            return;
+        };
+        if INSTALLATION_MARKS
+            .iter()
+            .any(|mark| prefix.join(mark).exists())
+        {
             self.offer(prefix);
         } else {
-            ["lib", "libexec"].iter().for_each(|name| self.offer(&prefix.join(name)));
+            ["lib", "libexec"]
+                .iter()
+                .for_each(|name| self.offer(&prefix.join(name)));
         }
     }
 
     /// Shows `folder` if it is one installation. A skill's test case names it, so no other folder will do.
     pub fn show_toolchain(&mut self, folder: &Path) {
         let target = real(folder);
-        if !self.holds_home(&target) && INSTALLATION_MARKS.iter().any(|mark| target.join(mark).exists()) {
+        if !self.holds_home(&target)
+            && INSTALLATION_MARKS
+                .iter()
+                .any(|mark| target.join(mark).exists())
+        {
             self.offer(folder);
             self.show_programs(target.join("bin").as_os_str());
         }
@@ -172,7 +236,9 @@ impl View {
 
     /// Shows `path` if it exists and is not below a hidden one.
     pub fn offer(&mut self, path: &Path) {
-        let Ok(target) = path.canonicalize() else { return };
+        let Ok(target) = path.canonicalize() else {
+            return;
+        };
         if self.hidden.iter().any(|hidden| target.starts_with(hidden)) {
             return;
         }
@@ -184,24 +250,40 @@ impl View {
 
     /// Shows a borrowed folder, even inside the hidden workspace, unless it is the home or is among credentials.
     pub fn lend(&mut self, real: &Path) -> bool {
-        let allowed = !self.holds_home(real) && !self.credentials.iter().any(|secret| real.starts_with(secret));
+        let allowed = !self.holds_home(real)
+            && !self
+                .credentials
+                .iter()
+                .any(|secret| real.starts_with(secret));
         self.rules.extend(allowed.then(|| (real.into(), true)));
         allowed
     }
 
     pub fn shows(&self, path: &Path) -> bool {
-        path.ancestors().find_map(|above| self.rules.get(above)).is_some_and(|shown| *shown)
+        path.ancestors()
+            .find_map(|above| self.rules.get(above))
+            .is_some_and(|shown| *shown)
     }
 
     pub fn shows_something_below(&self, folder: &Path) -> bool {
-        let from_folder = self.rules.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
-        from_folder.take_while(|(path, _)| path.starts_with(folder)).any(|(_, shown)| *shown)
+        let from_folder = self
+            .rules
+            .range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+        from_folder
+            .take_while(|(path, _)| path.starts_with(folder))
+            .any(|(_, shown)| *shown)
     }
 
     /// The paths at which the view changes between shown and hidden, with which of the two begins there. Parents come first.
     pub fn boundaries(&self) -> impl Iterator<Item = (&Path, bool)> {
-        let rules = self.rules.iter().map(|(path, shown)| (path.as_path(), *shown));
-        rules.filter(|(path, shown)| path.parent().is_some_and(|parent| self.shows(parent) != *shown))
+        let rules = self
+            .rules
+            .iter()
+            .map(|(path, shown)| (path.as_path(), *shown));
+        rules.filter(|(path, shown)| {
+            path.parent()
+                .is_some_and(|parent| self.shows(parent) != *shown)
+        })
     }
 }
 
@@ -228,9 +310,12 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 }
 
 fn is_program(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+    path.metadata()
+        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 fn is_for_programs(dir: &Path) -> bool {
-    ["bin", "sbin", "shims", ".bin"].iter().any(|name| dir.ends_with(name))
+    ["bin", "sbin", "shims", ".bin"]
+        .iter()
+        .any(|name| dir.ends_with(name))
 }

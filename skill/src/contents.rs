@@ -76,22 +76,33 @@ pub fn survey(files: &Files, finder: &Finder, origin: &Origin) -> Contents {
             let text = String::from_utf8_lossy(content);
             rules.learn(place, &text);
             if let Some(own) = &origin.own_names {
-                for found in [&*text, &place.path].into_iter().flat_map(|text| privacy::private(text, own)) {
-                    contents.private.entry(found).or_insert_with(|| place.to_string());
+                for found in [&*text, &place.path]
+                    .into_iter()
+                    .flat_map(|text| privacy::private(text, own))
+                {
+                    contents
+                        .private
+                        .entry(found)
+                        .or_insert_with(|| place.to_string());
                 }
             }
-            let entry = seen.entry((place.within.clone(), listed_as(place))).or_default();
+            let entry = seen
+                .entry((place.within.clone(), listed_as(place)))
+                .or_default();
             entry.bytes += content.len() as u64;
             entry.in_history = place.in_history;
-            entry.from_outside |= !content.is_empty() && origin.outside.contains(&Hash::of(content));
+            entry.from_outside |=
+                !content.is_empty() && origin.outside.contains(&Hash::of(content));
             entry.personal.extend(privacy::personal(&text));
         });
     }
     if let Some(workspace) = &origin.workspace {
         rules.learn_around(workspace);
     }
-    contents.carried =
-        seen.iter().filter_map(|((within, path), found)| describe(within, path, found, &seen, &rules)).collect();
+    contents.carried = seen
+        .iter()
+        .filter_map(|((within, path), found)| describe(within, path, found, &seen, &rules))
+        .collect();
     contents
 }
 
@@ -105,9 +116,10 @@ fn listed_as(place: &Place) -> String {
 }
 
 fn is_object_name(path: &str) -> bool {
-    ["commit ", "tag ", "tree "]
-        .iter()
-        .any(|kind| path.strip_prefix(kind).is_some_and(|id| id.chars().all(|c| c.is_ascii_hexdigit())))
+    ["commit ", "tag ", "tree "].iter().any(|kind| {
+        path.strip_prefix(kind)
+            .is_some_and(|id| id.chars().all(|c| c.is_ascii_hexdigit()))
+    })
 }
 
 fn describe(
@@ -120,20 +132,41 @@ fn describe(
     let only_in_history = || {
         let (history, around) = within.split_last()?;
         let top = history.strip_prefix("history of ")?.strip_suffix(".git")?;
-        Some(path != "commits and tags" && !all.contains_key(&(around.to_vec(), format!("{top}{path}"))))
+        Some(
+            path != "commits and tags"
+                && !all.contains_key(&(around.to_vec(), format!("{top}{path}"))),
+        )
     };
     let flags = [
-        found.from_outside.then(|| "from outside the workspace".to_owned()),
+        found
+            .from_outside
+            .then(|| "from outside the workspace".to_owned()),
         (!found.in_history && rules.ignores(within, path)).then(|| "ignored by git".to_owned()),
-        only_in_history().unwrap_or(false).then(|| "deleted, but still in git's history".to_owned()),
-        (!found.personal.is_empty())
-            .then(|| format!("looks personal: {}", Vec::from_iter(found.personal.iter().copied()).join(", "))),
+        only_in_history()
+            .unwrap_or(false)
+            .then(|| "deleted, but still in git's history".to_owned()),
+        (!found.personal.is_empty()).then(|| {
+            format!(
+                "looks personal: {}",
+                Vec::from_iter(found.personal.iter().copied()).join(", ")
+            )
+        }),
     ];
     let flags: Vec<String> = flags.into_iter().flatten().collect();
-    let is_own =
-        within.is_empty() && (OWN_FILES.contains(&path) || path.starts_with("evals/") || path.ends_with("/index.yaml"));
-    let place = Place { within: within.to_vec(), path: path.to_owned(), in_history: found.in_history };
-    (!is_own || !flags.is_empty()).then(|| Carried { place: place.to_string(), bytes: found.bytes, flags })
+    let is_own = within.is_empty()
+        && (OWN_FILES.contains(&path)
+            || path.starts_with("evals/")
+            || path.ends_with("/index.yaml"));
+    let place = Place {
+        within: within.to_vec(),
+        path: path.to_owned(),
+        in_history: found.in_history,
+    };
+    (!is_own || !flags.is_empty()).then(|| Carried {
+        place: place.to_string(),
+        bytes: found.bytes,
+        flags,
+    })
 }
 
 /// The `.gitignore` files that were met, by their archive and their folder in it.
@@ -146,22 +179,40 @@ struct IgnoreRules {
 
 impl IgnoreRules {
     fn learn(&mut self, place: &Place, text: &str) {
-        let folder = place.path.strip_suffix(".gitignore").or_else(|| place.path.strip_suffix(".git/info/exclude"));
-        if let Some(folder) = folder.filter(|folder| !place.in_history && (folder.is_empty() || folder.ends_with('/')))
+        let folder = place
+            .path
+            .strip_suffix(".gitignore")
+            .or_else(|| place.path.strip_suffix(".git/info/exclude"));
+        if let Some(folder) = folder
+            .filter(|folder| !place.in_history && (folder.is_empty() || folder.ends_with('/')))
         {
-            self.carried.entry((place.within.clone(), folder.into())).or_default().push(compile(text));
+            self.carried
+                .entry((place.within.clone(), folder.into()))
+                .or_default()
+                .push(compile(text));
         }
     }
 
     fn learn_around(&mut self, workspace: &Path) {
-        let Some(top) = workspace.ancestors().find(|folder| folder.join(".git").exists()) else { return };
+        let Some(top) = workspace
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())
+        else {
+            return;
+        };
         let own = workspace
             .ancestors()
             .take_while(|folder| folder.starts_with(top))
             .map(|folder| (folder, folder.join(".gitignore")));
-        let general = [Some(top.join(".git/info/exclude")), ignore::gitignore::gitconfig_excludes_path()];
+        let general = [
+            Some(top.join(".git/info/exclude")),
+            ignore::gitignore::gitconfig_excludes_path(),
+        ];
         for (folder, file) in own.chain(general.into_iter().flatten().map(|file| (top, file))) {
-            if let (Ok(text), Ok(down)) = (std::fs::read_to_string(file), workspace.strip_prefix(folder)) {
+            if let (Ok(text), Ok(down)) = (
+                std::fs::read_to_string(file),
+                workspace.strip_prefix(folder),
+            ) {
                 self.around.push((compile(&text), down.to_owned()));
             }
         }
@@ -171,22 +222,36 @@ impl IgnoreRules {
     fn ignores(&self, within: &[String], path: &str) -> bool {
         let path = Path::new(path);
         let carried = path.ancestors().skip(1).flat_map(|folder| {
-            let rules = self.carried.get(&(within.to_vec(), folder.to_owned())).into_iter().flatten();
+            let rules = self
+                .carried
+                .get(&(within.to_vec(), folder.to_owned()))
+                .into_iter()
+                .flatten();
             rules.map(move |rules| (rules, path.strip_prefix(folder).unwrap_or(path).to_owned()))
         });
         let is_start = matches!(within, [archive] if archive == "tests/start.tar.gz");
-        let around = self.around.iter().filter(|_| is_start).map(|(rules, down)| (rules, down.join(path)));
-        let verdict = |(rules, path): (&Gitignore, PathBuf)| match rules.matched_path_or_any_parents(path, false) {
+        let around = self
+            .around
+            .iter()
+            .filter(|_| is_start)
+            .map(|(rules, down)| (rules, down.join(path)));
+        let verdict = |(rules, path): (&Gitignore, PathBuf)| match rules
+            .matched_path_or_any_parents(path, false)
+        {
             Match::None => None,
             said => Some(said.is_ignore()),
         };
-        path.is_relative() && !path.ends_with(".git") && carried.chain(around).find_map(verdict).unwrap_or(false)
+        path.is_relative()
+            && !path.ends_with(".git")
+            && carried.chain(around).find_map(verdict).unwrap_or(false)
     }
 }
 
 /// Like git, passes over a pattern that makes no sense.
 fn compile(text: &str) -> Gitignore {
     let mut builder = GitignoreBuilder::new("");
-    common::text::strip_bom(text).lines().for_each(|line| drop(builder.add_line(None, line)));
+    common::text::strip_bom(text)
+        .lines()
+        .for_each(|line| drop(builder.add_line(None, line)));
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }

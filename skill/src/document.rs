@@ -40,21 +40,47 @@ impl Document {
     /// Reads what an agent could load. Other keys and broken limits are left for lint to report.
     pub fn parse(text: &str) -> std::result::Result<Self, Fault> {
         let header = Header::parse(text)?;
-        let optional = |key: &str| header.fields.get(key).and_then(words).filter(|value| !value.is_empty());
+        let optional = |key: &str| {
+            header
+                .fields
+                .get(key)
+                .and_then(words)
+                .filter(|value| !value.is_empty())
+        };
         let required = |key: &str| {
-            let missing = || Fault::new(header.line_of(key), format!("there is no `{key}`"), format!("add `{key}: …`"));
+            let missing = || {
+                Fault::new(
+                    header.line_of(key),
+                    format!("there is no `{key}`"),
+                    format!("add `{key}: …`"),
+                )
+            };
             optional(key).ok_or_else(missing)
         };
-        let metadata = header.fields.get("metadata").and_then(Value::as_mapping).into_iter().flatten();
+        let metadata = header
+            .fields
+            .get("metadata")
+            .and_then(Value::as_mapping)
+            .into_iter()
+            .flatten();
         let front = Frontmatter {
             name: required("name")?,
             description: required("description")?,
             license: optional("license"),
             compatibility: optional("compatibility"),
-            metadata: metadata.filter_map(|(key, value)| Some((scalar(key)?, words(value)?))).collect(),
+            metadata: metadata
+                .filter_map(|(key, value)| Some((scalar(key)?, words(value)?)))
+                .collect(),
             allowed_tools: optional("allowed-tools"),
         };
-        Ok(Self { front, body: header.body.replace("\r\n", "\n").trim_start_matches('\n').to_owned() })
+        Ok(Self {
+            front,
+            body: header
+                .body
+                .replace("\r\n", "\n")
+                .trim_start_matches('\n')
+                .to_owned(),
+        })
     }
 
     pub fn read(skill_dir: &Path) -> Result<Self> {
@@ -67,14 +93,19 @@ impl Document {
     /// become one line, lose what a loader trips on, and are cut to their limits.
     pub fn render(&self) -> String {
         let front = &self.front;
-        let optional = |value: &Option<String>, limit| value.as_deref().map(|value| one_line(value, limit));
+        let optional =
+            |value: &Option<String>, limit| value.as_deref().map(|value| one_line(value, limit));
         let tidy = |value: &str| one_line(value, MAX_DESCRIPTION);
         let front = Frontmatter {
             name: front.name.clone(),
             description: tidy(&front.description.replace('<', "‹").replace('>', "›")),
             license: optional(&front.license, MAX_DESCRIPTION),
             compatibility: optional(&front.compatibility, MAX_COMPATIBILITY),
-            metadata: front.metadata.iter().map(|(key, value)| (tidy(key), tidy(value))).collect(),
+            metadata: front
+                .metadata
+                .iter()
+                .map(|(key, value)| (tidy(key), tidy(value)))
+                .collect(),
             allowed_tools: optional(&front.allowed_tools, MAX_DESCRIPTION),
         };
         let yaml = serde_yaml::to_string(&front).expect("strings always serialise");
@@ -83,38 +114,66 @@ impl Document {
 }
 
 /// `skill_md` with another name and description, and every other byte as it was.
-pub fn with_words(skill_md: &str, name: &str, description: &str) -> std::result::Result<String, Fault> {
+pub fn with_words(
+    skill_md: &str,
+    name: &str,
+    description: &str,
+) -> std::result::Result<String, Fault> {
     let header = Header::parse(skill_md)?;
-    let end = if header.yaml().ends_with("\r\n") { "\r\n" } else { "\n" };
+    let end = if header.yaml().ends_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
     let (mut yaml, mut is_replaced) = (String::new(), false);
     for line in header.yaml().split_inclusive('\n') {
-        let value =
-            [("name", name), ("description", description)].into_iter().find(|(key, _)| key_of(line) == Some(key));
+        let value = [("name", name), ("description", description)]
+            .into_iter()
+            .find(|(key, _)| key_of(line) == Some(key));
         is_replaced = value.is_some() || (is_replaced && line.starts_with(char::is_whitespace));
         if let Some((key, value)) = value {
             let entry = BTreeMap::from([(key, one_line(value, MAX_DESCRIPTION))]);
-            yaml += &serde_yaml::to_string(&entry).expect("strings always serialise").replace('\n', end);
+            yaml += &serde_yaml::to_string(&entry)
+                .expect("strings always serialise")
+                .replace('\n', end);
         } else if !is_replaced {
             yaml += line;
         }
     }
-    let changed = [&skill_md[..header.span.start], &yaml, &skill_md[header.span.end..]].concat();
+    let changed = [
+        &skill_md[..header.span.start],
+        &yaml,
+        &skill_md[header.span.end..],
+    ]
+    .concat();
     Document::parse(&changed).map(|_| changed)
 }
 
 /// A value as text, a list as its items.
 fn words(value: &Value) -> Option<String> {
     match value {
-        Value::Sequence(items) => Some(items.iter().filter_map(scalar).collect::<Vec<_>>().join(" ")),
+        Value::Sequence(items) => Some(
+            items
+                .iter()
+                .filter_map(scalar)
+                .collect::<Vec<_>>()
+                .join(" "),
+        ),
         single => scalar(single).map(|text| text.trim().to_owned()),
     }
 }
 
 fn one_line(value: &str, limit: usize) -> String {
-    let words = value.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let words = value
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty());
     // Loaders end the frontmatter at the first `---`, even inside a value.
     let line = words.collect::<Vec<_>>().join(" ").replace("---", "—");
-    if line.chars().count() <= limit { line } else { line.chars().take(limit - 1).chain(['…']).collect() }
+    if line.chars().count() <= limit {
+        line
+    } else {
+        line.chars().take(limit - 1).chain(['…']).collect()
+    }
 }
 
 #[cfg(test)]
@@ -125,7 +184,9 @@ mod tests {
     use super::*;
 
     fn fault(yaml: &str) -> String {
-        Document::parse(&format!("---\n{yaml}\n---\n")).unwrap_err().to_string()
+        Document::parse(&format!("---\n{yaml}\n---\n"))
+            .unwrap_err()
+            .to_string()
     }
 
     #[test]
@@ -133,26 +194,48 @@ mod tests {
         let clean = "---\nname: a\ndescription: |\n  One.\n  Two.\nmetadata:\n  version: 2\n---\n\n# A\n\nText\n";
         let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
         let document = Document::parse(clean).unwrap();
-        assert_eq!((document.front.description.as_str(), document.body.as_str()), ("One.\nTwo.", "# A\n\nText\n"));
+        assert_eq!(
+            (document.front.description.as_str(), document.body.as_str()),
+            ("One.\nTwo.", "# A\n\nText\n")
+        );
         assert_eq!(Document::parse(&windows).unwrap(), document);
     }
 
     #[test]
     fn new_words_leave_the_rest_as_it_was() {
         let old = "---\r\nname: a\r\ndescription: |\r\n  One.\r\n\r\n  Two.\r\nmodel: x # why\r\n---\r\nname: a\r\n";
-        let new = "---\r\nname: b\r\ndescription: 'Use: #1'\r\nmodel: x # why\r\n---\r\nname: a\r\n";
+        let new =
+            "---\r\nname: b\r\ndescription: 'Use: #1'\r\nmodel: x # why\r\n---\r\nname: a\r\n";
         assert_eq!(with_words(old, "b", "Use:\n#1").unwrap(), new);
     }
 
     #[test]
     fn slips_are_named_with_their_line() {
         for (yaml, said) in [
-            ("name: a\ndescription: Use when: asked", "line 3: an unquoted value holds `: `"),
-            ("name: a\nmetadata:\n\tversion: 1", "line 4: the line is indented with a tab"),
-            ("name: a\ndescription: b\nname: c", "line 4: `name` is given twice"),
-            ("name: a\ndescription: `jq` helper", "line 3: an unquoted value starts with ```"),
-            ("name: a\ndescription: \"Big\" files", "line 3: the value goes on after its closing quote"),
-            ("name:\u{a0}a\ndescription: b", "line 2: YAML does not take a no-break space"),
+            (
+                "name: a\ndescription: Use when: asked",
+                "line 3: an unquoted value holds `: `",
+            ),
+            (
+                "name: a\nmetadata:\n\tversion: 1",
+                "line 4: the line is indented with a tab",
+            ),
+            (
+                "name: a\ndescription: b\nname: c",
+                "line 4: `name` is given twice",
+            ),
+            (
+                "name: a\ndescription: `jq` helper",
+                "line 3: an unquoted value starts with ```",
+            ),
+            (
+                "name: a\ndescription: \"Big\" files",
+                "line 3: the value goes on after its closing quote",
+            ),
+            (
+                "name:\u{a0}a\ndescription: b",
+                "line 2: YAML does not take a no-break space",
+            ),
             ("name: a\ndescription:", "line 3: there is no `description`"),
         ] {
             assert!(fault(yaml).starts_with(said), "{yaml:?}: {}", fault(yaml));

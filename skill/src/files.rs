@@ -28,7 +28,10 @@ pub struct File {
 
 impl File {
     pub fn new(content: impl Into<Vec<u8>>) -> Self {
-        Self { content: content.into(), executable: false }
+        Self {
+            content: content.into(),
+            executable: false,
+        }
     }
 }
 
@@ -38,7 +41,10 @@ pub struct Files(pub BTreeMap<PathBuf, File>);
 
 impl Files {
     pub fn read(skill_dir: &Path) -> Result<Self> {
-        let too_large = |limit| Error::TooLarge { path: skill_dir.to_owned(), limit };
+        let too_large = |limit| Error::TooLarge {
+            path: skill_dir.to_owned(),
+            limit,
+        };
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
         for entry in WalkDir::new(skill_dir)
             .min_depth(1)
@@ -46,7 +52,10 @@ impl Files {
             .filter_entry(|entry| entry.depth() == 0 || !is_litter(entry.file_name()))
         {
             let entry = entry.doing("read", skill_dir)?;
-            let (path, about) = (entry.path(), fs::symlink_metadata(entry.path()).doing("read", entry.path())?);
+            let (path, about) = (
+                entry.path(),
+                fs::symlink_metadata(entry.path()).doing("read", entry.path())?,
+            );
             if about.is_dir() {
                 continue;
             }
@@ -59,8 +68,14 @@ impl Files {
                 return Err(too_large("100,000 files"));
             }
             let executable = about.permissions().mode() & 0o100 != 0;
-            let file = File { content: fs::read(path).doing("read", path)?, executable };
-            files.insert(path.strip_prefix(skill_dir).unwrap_or(path).to_owned(), file);
+            let file = File {
+                content: fs::read(path).doing("read", path)?,
+                executable,
+            };
+            files.insert(
+                path.strip_prefix(skill_dir).unwrap_or(path).to_owned(),
+                file,
+            );
         }
         Ok(Self(files))
     }
@@ -71,8 +86,14 @@ impl Files {
             let path = dir.join(inner);
             fs::create_dir_all(path.parent().unwrap_or(dir)).doing("make a folder for", &path)?;
             let mode = if file.executable { 0o777 } else { 0o666 };
-            let opened = OpenOptions::new().write(true).create_new(true).mode(mode).open(&path);
-            opened.and_then(|mut opened| opened.write_all(&file.content)).doing("write", &path)?;
+            let opened = OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .mode(mode)
+                .open(&path);
+            opened
+                .and_then(|mut opened| opened.write_all(&file.content))
+                .doing("write", &path)?;
         }
         Ok(())
     }
@@ -83,7 +104,8 @@ impl Files {
 
     /// A file's text, with anything that is not UTF-8 replaced.
     pub fn text(&self, path: impl AsRef<Path>) -> Option<Cow<'_, str>> {
-        self.get(path).map(|file| String::from_utf8_lossy(&file.content))
+        self.get(path)
+            .map(|file| String::from_utf8_lossy(&file.content))
     }
 
     /// Names the skill's content. It leaves out the changelog and the receipt, which describe the rest, and the
@@ -100,20 +122,29 @@ impl Files {
     /// How the files differ from `old`, leaving out the changelog and the receipt.
     pub fn differences(&self, old: &Self) -> Vec<Difference> {
         let paths: BTreeSet<&PathBuf> = self.own().chain(old.own()).map(|(path, _)| path).collect();
-        let changed = paths.into_iter().filter(|path| old.get(path) != self.get(path));
-        changed.map(|path| Difference::new(path, old.get(path), self.get(path))).collect()
+        let changed = paths
+            .into_iter()
+            .filter(|path| old.get(path) != self.get(path));
+        changed
+            .map(|path| Difference::new(path, old.get(path), self.get(path)))
+            .collect()
     }
 
     /// All but the two files that promotion adds.
     pub fn own(&self) -> impl Iterator<Item = (&PathBuf, &File)> {
-        self.0.iter().filter(|(path, _)| *path != Path::new(CHANGELOG_FILE) && *path != Path::new(RECEIPT_FILE))
+        self.0.iter().filter(|(path, _)| {
+            *path != Path::new(CHANGELOG_FILE) && *path != Path::new(RECEIPT_FILE)
+        })
     }
 }
 
 fn hash<'a>(files: impl Iterator<Item = (&'a PathBuf, &'a File)>) -> Hash {
     let mut hasher = blake3::Hasher::new();
     for (path, file) in files {
-        hasher.update(path.as_os_str().as_bytes()).update(&[0]).update(Hash::of(&file.content).as_bytes());
+        hasher
+            .update(path.as_os_str().as_bytes())
+            .update(&[0])
+            .update(Hash::of(&file.content).as_bytes());
     }
     hasher.finalize().into()
 }
@@ -153,12 +184,21 @@ impl Difference {
             (_, None) => How::Removed,
             _ => How::Changed,
         };
-        let [old, new] = [old, new].map(|file| file.map_or(Ok(""), |file| str::from_utf8(&file.content)));
+        let [old, new] =
+            [old, new].map(|file| file.map_or(Ok(""), |file| str::from_utf8(&file.content)));
         let diff = old.ok().zip(new.ok()).map(|(old, new)| {
-            let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
-            diff.unified_diff().header(&format!("installed/{path}"), &format!("new/{path}")).to_string()
+            let diff = TextDiff::configure()
+                .timeout(Duration::from_secs(1))
+                .diff_lines(old, new);
+            diff.unified_diff()
+                .header(&format!("installed/{path}"), &format!("new/{path}"))
+                .to_string()
         });
-        Self { path, how, diff: diff.unwrap_or_default() }
+        Self {
+            path,
+            how,
+            diff: diff.unwrap_or_default(),
+        }
     }
 }
 

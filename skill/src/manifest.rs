@@ -107,12 +107,22 @@ impl Manifest {
     /// The manifest among a skill's files, if it has one.
     pub fn of(files: &crate::Files) -> crate::Result<Option<Self>> {
         let parse = |text: std::borrow::Cow<str>| version::parse_json(&text, "version", VERSION);
-        files.text(FILE).map(parse).transpose().map_err(crate::Error::Manifest)
+        files
+            .text(FILE)
+            .map(parse)
+            .transpose()
+            .map_err(crate::Error::Manifest)
     }
 
     /// The content of the file.
     pub fn to_json(&self) -> String {
-        format!("{:#}\n", serde_json::json!(Self { version: VERSION, ..self.clone() }))
+        format!(
+            "{:#}\n",
+            serde_json::json!(Self {
+                version: VERSION,
+                ..self.clone()
+            })
+        )
     }
 }
 
@@ -137,6 +147,9 @@ mod tests {
 
     #[test]
     fn a_newer_version_is_refused() {
-        assert!(matches!(read(r#"{"version": 2}"#), Err(Unreadable::Newer(_))));
+        assert!(matches!(
+            read(r#"{"version": 2}"#),
+            Err(Unreadable::Newer(_))
+        ));
     }
 }

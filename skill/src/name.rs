@@ -40,7 +40,10 @@ pub fn check(name: &str) -> Result<(), Why> {
 /// The allowed name nearest to `text`, if it has a letter or a digit.
 pub fn slug(text: &str) -> Option<String> {
     let lower = normal(text).to_lowercase();
-    let words: Vec<&str> = lower.split(|c| !is_letter_or_digit(c)).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = lower
+        .split(|c| !is_letter_or_digit(c))
+        .filter(|word| !word.is_empty())
+        .collect();
     let cut: String = words.join("-").chars().take(MAX_LENGTH).collect();
     Some(cut.trim_end_matches('-').to_owned()).filter(|slug| check(slug).is_ok())
 }
@@ -74,7 +77,10 @@ mod tests {
 
     #[test]
     fn a_slug_is_the_nearest_name() {
-        assert_eq!(slug(" Sales_Report (Q3)! ").as_deref(), Some("sales-report-q3"));
+        assert_eq!(
+            slug(" Sales_Report (Q3)! ").as_deref(),
+            Some("sales-report-q3")
+        );
         assert_eq!(slug(&"abc ".repeat(40)).map(|slug| slug.len()), Some(63));
         assert_eq!(slug("../"), None);
     }

@@ -19,18 +19,30 @@ pub const STAGING: &str = ".skillrec-staging";
 
 /// The folders that some agent loads, in a project or a home. Some load a SKILL.md at any depth below.
 fn loaded_folders() -> impl Iterator<Item = &'static str> {
-    include_str!("agent-folders.txt").lines().filter(|line| !line.starts_with('#'))
+    include_str!("agent-folders.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
 }
 
 /// The folder that agents load and that `path` is or lies in, by its name or through a link. It need not exist.
 pub fn loaded_by_agents(path: &Path) -> Option<PathBuf> {
     let real = resolve(path);
-    if let Some(found) = real.ancestors().find(|folder| loaded_folders().any(|loaded| folder.ends_with(loaded))) {
+    if let Some(found) = real
+        .ancestors()
+        .find(|folder| loaded_folders().any(|loaded| folder.ends_with(loaded)))
+    {
         return Some(found.to_owned());
     }
     // The link may point the other way: `.claude/skills` -> `../skills`.
-    let mut nearby = real.ancestors().flat_map(|root| loaded_folders().map(move |loaded| root.join(loaded)));
-    nearby.find(|loaded| loaded.is_dir() && loaded.canonicalize().is_ok_and(|target| real.starts_with(target)))
+    let mut nearby = real
+        .ancestors()
+        .flat_map(|root| loaded_folders().map(move |loaded| root.join(loaded)));
+    nearby.find(|loaded| {
+        loaded.is_dir()
+            && loaded
+                .canonicalize()
+                .is_ok_and(|target| real.starts_with(target))
+    })
 }
 
 /// The skills at or below `path`, sorted: the folders that hold a SKILL.md in any letter case. Links are followed,
@@ -43,9 +55,13 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
         if !seen.insert((about.dev(), about.ino())) {
             continue;
         }
-        let mut entries =
-            fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).doing("read", &folder)?;
-        if let Some(main) = entries.iter().find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE)) {
+        let mut entries = fs::read_dir(&folder)
+            .and_then(Iterator::collect::<io::Result<Vec<_>>>)
+            .doing("read", &folder)?;
+        if let Some(main) = entries
+            .iter()
+            .find(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE))
+        {
             if main.file_type().is_ok_and(|kind| kind.is_symlink()) {
                 linked.push(main.path());
             } else {
@@ -59,16 +75,25 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
         for entry in entries.into_iter().rev() {
             match entry.file_type() {
                 Ok(kind) if kind.is_dir() => waiting.push_front(entry.path()),
-                Ok(kind) if kind.is_symlink() && leads_to_skills(&entry.path()) => waiting.push_back(entry.path()),
+                Ok(kind) if kind.is_symlink() && leads_to_skills(&entry.path()) => {
+                    waiting.push_back(entry.path())
+                }
                 _ => {}
             }
         }
     }
     if !linked.is_empty() {
         let real = |file: PathBuf| file.canonicalize().unwrap_or(file);
-        let mut files: HashSet<PathBuf> = found.iter().map(|folder| real(folder.join(SKILL_FILE))).collect();
+        let mut files: HashSet<PathBuf> = found
+            .iter()
+            .map(|folder| real(folder.join(SKILL_FILE)))
+            .collect();
         linked.retain(|link| files.insert(real(link.clone())));
-        found.extend(linked.iter().filter_map(|link| link.parent().map(Path::to_owned)));
+        found.extend(
+            linked
+                .iter()
+                .filter_map(|link| link.parent().map(Path::to_owned)),
+        );
     }
     found.sort();
     Ok(found)
@@ -82,7 +107,10 @@ fn leads_to_skills(link: &Path) -> bool {
 /// An absolute path without links or `..`, for a file that may not exist yet.
 pub fn resolve(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+    for part in std::path::absolute(path)
+        .unwrap_or_else(|_| path.to_owned())
+        .components()
+    {
         if part == Component::ParentDir {
             real.pop();
         } else {
@@ -134,7 +162,12 @@ mod tests {
         ] {
             assert!(loaded_by_agents(&at(loaded)).is_some(), "{loaded}");
         }
-        for free in ["drafts", ".agents/drafts", ".agents/skills/../drafts", "skills"] {
+        for free in [
+            "drafts",
+            ".agents/drafts",
+            ".agents/skills/../drafts",
+            "skills",
+        ] {
             assert_eq!(loaded_by_agents(&at(free)), None, "{free}");
         }
     }

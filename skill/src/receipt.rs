@@ -63,12 +63,16 @@ impl Receipt {
 
     /// The receipt among a skill's files, if it has one.
     pub fn of(files: &Files) -> Result<Option<Self>> {
-        files.text(RECEIPT_FILE).map(|text| Self::parse(&text)).transpose()
+        files
+            .text(RECEIPT_FILE)
+            .map(|text| Self::parse(&text))
+            .transpose()
     }
 
     /// The receipt in a skill's folder, if it has one.
     pub fn read(skill_dir: &Path) -> Result<Option<Self>> {
-        version::read_json(&skill_dir.join(RECEIPT_FILE), "format", Self::FORMAT).map_err(Error::Receipt)
+        version::read_json(&skill_dir.join(RECEIPT_FILE), "format", Self::FORMAT)
+            .map_err(Error::Receipt)
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -77,7 +81,11 @@ impl Receipt {
 
     /// What [`Self::signature`] signs.
     pub fn signed_text(&self) -> String {
-        Self { signature: None, ..self.clone() }.render()
+        Self {
+            signature: None,
+            ..self.clone()
+        }
+        .render()
     }
 
     pub fn render(&self) -> String {
@@ -86,14 +94,21 @@ impl Receipt {
 
     /// The value for [`Self::files`].
     pub fn hashes(files: &Files) -> BTreeMap<String, Hash> {
-        files.own().map(|(path, file)| (path.display().to_string(), Hash::of(&file.content))).collect()
+        files
+            .own()
+            .map(|(path, file)| (path.display().to_string(), Hash::of(&file.content)))
+            .collect()
     }
 
     /// The files that were changed, added or deleted since the promotion.
     pub fn edited(&self, files: &Files) -> Vec<String> {
         let now = Self::hashes(files);
         let gone = self.files.keys().filter(|path| !now.contains_key(*path));
-        now.keys().filter(|path| self.files.get(*path) != now.get(*path)).chain(gone).cloned().collect()
+        now.keys()
+            .filter(|path| self.files.get(*path) != now.get(*path))
+            .chain(gone)
+            .cloned()
+            .collect()
     }
 }
 
@@ -106,7 +121,10 @@ mod tests {
     #[test]
     fn the_first_format_is_still_read_and_written() {
         let receipt = Receipt::parse(FIRST_FORMAT).unwrap();
-        assert_eq!((receipt.version.as_str(), receipt.approval), ("1.1.0", Approval::Asked));
+        assert_eq!(
+            (receipt.version.as_str(), receipt.approval),
+            ("1.1.0", Approval::Asked)
+        );
         assert_eq!(receipt.render(), FIRST_FORMAT);
     }
 

@@ -45,7 +45,9 @@ pub type Visit<'a> = &'a mut dyn FnMut(Member) -> io::Result<()>;
 /// Visits each member, and gives the name of the format, such as `tar in gzip`. `None` if `bytes` is no archive.
 pub fn walk(bytes: &[u8], visit: Visit) -> io::Result<Option<String>> {
     match bytes {
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => zip(bytes, visit).map(|()| Some("zip".into())),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
+            zip(bytes, visit).map(|()| Some("zip".into()))
+        }
         _ if bytes.starts_with(b"!<arch>\n") => ar(bytes, visit).map(|()| Some("ar".into())),
         _ => walk_stream(&mut &*bytes, visit),
     }
@@ -57,23 +59,35 @@ pub fn walk_stream(source: &mut dyn Read, visit: Visit) -> io::Result<Option<Str
     if is_tar(&head) {
         return tar(source, visit).map(|()| Some("tar".into()));
     }
-    let Some((name, inner)) = decompress(&head, source)? else { return Ok(None) };
+    let Some((name, inner)) = decompress(&head, source)? else {
+        return Ok(None);
+    };
     let (head, mut inner) = peek(inner)?;
     if is_tar(&head) {
         return tar(inner, visit).map(|()| Some(format!("tar in {name}")));
     }
-    visit(Member { name: b"", kind: Kind::Decompressed, mode: None, content: Content::Stream(&mut inner) })?;
+    visit(Member {
+        name: b"",
+        kind: Kind::Decompressed,
+        mode: None,
+        content: Content::Stream(&mut inner),
+    })?;
     Ok(Some(name.into()))
 }
 
 /// The name of the compression that `head`, the start of `source`, shows, and the decompressed content.
-pub fn decompress<'a>(head: &[u8], source: impl Read + 'a) -> io::Result<Option<(&'static str, Box<dyn Read + 'a>)>> {
+pub fn decompress<'a>(
+    head: &[u8],
+    source: impl Read + 'a,
+) -> io::Result<Option<(&'static str, Box<dyn Read + 'a>)>> {
     Ok(Some(match head {
         [0x1f, 0x8b, ..] => ("gzip", Box::new(flate2::read::MultiGzDecoder::new(source))),
         [b'B', b'Z', b'h', b'1'..=b'9', b'1' | 0x17, ..] => {
             ("bzip2", Box::new(bzip2::read::MultiBzDecoder::new(source)))
         }
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => ("xz", Box::new(lzma_rust2::XzReader::new(source, true))),
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+            ("xz", Box::new(lzma_rust2::XzReader::new(source, true)))
+        }
         [0x28, 0xb5, 0x2f, 0xfd, ..] => ("zstd", Box::new(Zstd::new(source)?)),
         _ => return Ok(None),
     }))
@@ -100,10 +114,17 @@ fn tar(source: impl Read, visit: Visit) -> io::Result<()> {
             tar::EntryType::Symlink => (Kind::Link, None, Content::Target(&target)),
             tar::EntryType::Link => (Kind::HardLink, None, Content::Target(&target)),
             tar::EntryType::Directory => (Kind::Folder, mode, Content::Stream(&mut entry)),
-            kind if kind.is_file() || kind.is_gnu_sparse() => (Kind::File, mode, Content::Stream(&mut entry)),
+            kind if kind.is_file() || kind.is_gnu_sparse() => {
+                (Kind::File, mode, Content::Stream(&mut entry))
+            }
             _ => (Kind::Special, mode, Content::Stream(&mut entry)),
         };
-        visit(Member { name, kind, mode, content })
+        visit(Member {
+            name,
+            kind,
+            mode,
+            content,
+        })
     })
 }
 
@@ -118,21 +139,42 @@ fn zip(bytes: &[u8], visit: Visit) -> io::Result<()> {
             Some(LINK) => Kind::Link,
             _ => Kind::File,
         };
-        let unreadable = Content::Unreadable { size: raw.size(), crc32: raw.crc32() };
+        let unreadable = Content::Unreadable {
+            size: raw.size(),
+            crc32: raw.crc32(),
+        };
         drop(raw);
         match archive.by_index(index) {
-            Ok(mut file) => visit(Member { name, kind, mode, content: Content::Stream(&mut file) })?,
-            Err(_) => visit(Member { name, kind, mode, content: unreadable })?,
+            Ok(mut file) => visit(Member {
+                name,
+                kind,
+                mode,
+                content: Content::Stream(&mut file),
+            })?,
+            Err(_) => visit(Member {
+                name,
+                kind,
+                mode,
+                content: unreadable,
+            })?,
         }
     }
     Ok(())
 }
 
 fn ar(bytes: &[u8], visit: Visit) -> io::Result<()> {
-    for entry in object::read::archive::ArchiveFile::parse(bytes).map_err(io::Error::other)?.members() {
+    for entry in object::read::archive::ArchiveFile::parse(bytes)
+        .map_err(io::Error::other)?
+        .members()
+    {
         let entry = entry.map_err(io::Error::other)?;
         let mut content = entry.data(bytes).map_err(io::Error::other)?;
-        visit(Member { name: entry.name(), kind: Kind::File, mode: None, content: Content::Stream(&mut content) })?;
+        visit(Member {
+            name: entry.name(),
+            kind: Kind::File,
+            mode: None,
+            content: Content::Stream(&mut content),
+        })?;
     }
     Ok(())
 }
@@ -142,14 +184,18 @@ struct Zstd<R: Read>(ruzstd::decoding::StreamingDecoder<R, ruzstd::decoding::Fra
 
 impl<R: Read> Zstd<R> {
     fn new(source: R) -> io::Result<Self> {
-        ruzstd::decoding::StreamingDecoder::new(source).map(Self).map_err(io::Error::other)
+        ruzstd::decoding::StreamingDecoder::new(source)
+            .map(Self)
+            .map_err(io::Error::other)
     }
 }
 
 impl<R: Read> Read for Zstd<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.0.read(buffer)? {
-            0 if !buffer.is_empty() && self.0.get_mut().read(&mut [0])? > 0 => Err(io::ErrorKind::InvalidData.into()),
+            0 if !buffer.is_empty() && self.0.get_mut().read(&mut [0])? > 0 => {
+                Err(io::ErrorKind::InvalidData.into())
+            }
             count => Ok(count),
         }
     }

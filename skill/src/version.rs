@@ -18,14 +18,19 @@ pub enum Bump {
 /// The version that a SKILL.md states, in `metadata` or at the top level.
 pub fn read(skill_md: &str) -> Option<Version> {
     let fields = Header::parse(skill_md).ok()?.fields;
-    let stated = fields.get("metadata").and_then(|metadata| metadata.get("version")).or(fields.get("version"));
+    let stated = fields
+        .get("metadata")
+        .and_then(|metadata| metadata.get("version"))
+        .or(fields.get("version"));
     parse(&scalar(stated?)?)
 }
 
 /// Also reads the short forms that people write: `2`, `1.4`, `v1.4.0`.
 pub fn parse(text: &str) -> Option<Version> {
     let text = text.trim().trim_start_matches(['v', 'V']);
-    ["", ".0", ".0.0"].iter().find_map(|rest| format!("{text}{rest}").parse().ok())
+    ["", ".0", ".0.0"]
+        .iter()
+        .find_map(|rest| format!("{text}{rest}").parse().ok())
 }
 
 /// The version after the `latest` that the library has had. An author who `stated` a higher one keeps it.
@@ -42,10 +47,19 @@ pub fn next(latest: Option<&Version>, bump: Bump, stated: Option<Version>) -> Ve
 /// Sets the version wherever the file states one, and in `metadata` if it states none.
 pub fn set(skill_md: &str, version: &Version) -> Result<String, Fault> {
     let header = Header::parse(skill_md)?;
-    let end = if header.yaml().ends_with("\r\n") { "\r\n" } else { "\n" };
-    let mut lines: Vec<String> = header.yaml().split_inclusive('\n').map(str::to_owned).collect();
+    let end = if header.yaml().ends_with("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let mut lines: Vec<String> = header
+        .yaml()
+        .split_inclusive('\n')
+        .map(str::to_owned)
+        .collect();
     let line = |indent: &str| format!("{indent}version: \"{version}\"{end}");
-    let position = |lines: &[String], key: &str| lines.iter().position(|line| key_of(line) == Some(key));
+    let position =
+        |lines: &[String], key: &str| lines.iter().position(|line| key_of(line) == Some(key));
     let mut wanted = header.fields.clone();
     let stated = || Value::from(version.to_string());
 
@@ -54,7 +68,11 @@ pub fn set(skill_md: &str, version: &Version) -> Result<String, Fault> {
         lines[at] = line("");
         wanted.insert("version".into(), stated());
     }
-    let mut metadata = wanted.get("metadata").and_then(Value::as_mapping).cloned().unwrap_or_else(Mapping::new);
+    let mut metadata = wanted
+        .get("metadata")
+        .and_then(Value::as_mapping)
+        .cloned()
+        .unwrap_or_else(Mapping::new);
     if top.is_none() || metadata.contains_key("version") {
         metadata.insert("version".into(), stated());
         wanted.insert("metadata".into(), metadata.into());
@@ -64,22 +82,37 @@ pub fn set(skill_md: &str, version: &Version) -> Result<String, Fault> {
         }
     }
 
-    let changed = [&skill_md[..header.span.start], &lines.concat(), &skill_md[header.span.end..]].concat();
+    let changed = [
+        &skill_md[..header.span.start],
+        &lines.concat(),
+        &skill_md[header.span.end..],
+    ]
+    .concat();
     if Header::parse(&changed).is_ok_and(|header| header.fields == wanted) {
         return Ok(changed);
     }
-    let remedy = "write `metadata:` on a line of its own, with one indented `key: value` a line below it";
-    Err(Fault::new(header.line_of("metadata"), "the version cannot be set in this `metadata`", remedy))
+    let remedy =
+        "write `metadata:` on a line of its own, with one indented `key: value` a line below it";
+    Err(Fault::new(
+        header.line_of("metadata"),
+        "the version cannot be set in this `metadata`",
+        remedy,
+    ))
 }
 
 fn set_in_metadata(lines: &mut Vec<String>, at: usize, line: impl Fn(&str) -> String) {
     let is_entry = |line: &&String| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let first = lines[at + 1..].iter().find(is_entry).map_or("", String::as_str);
+    let first = lines[at + 1..]
+        .iter()
+        .find(is_entry)
+        .map_or("", String::as_str);
     let indent = match first.len() - first.trim_start_matches(' ').len() {
         0 => "  ".to_owned(),
         width => " ".repeat(width),
     };
-    let mut inside = lines[at + 1..].iter().take_while(|line| !is_entry(line) || line.starts_with(' '));
+    let mut inside = lines[at + 1..]
+        .iter()
+        .take_while(|line| !is_entry(line) || line.starts_with(' '));
     match inside.position(|line| line.strip_prefix(&indent).and_then(key_of) == Some("version")) {
         Some(offset) => lines[at + 1 + offset] = line(&indent),
         None => lines.insert(at + 1, line(&indent)),
@@ -91,21 +124,41 @@ mod tests {
     use super::*;
 
     fn set_in(yaml: &str) -> Result<String, Fault> {
-        let text = set(&format!("---\n{yaml}---\nversion: body\n"), &Version::new(1, 2, 0))?;
-        Ok(text.strip_prefix("---\n").unwrap().strip_suffix("---\nversion: body\n").unwrap().to_owned())
+        let text = set(
+            &format!("---\n{yaml}---\nversion: body\n"),
+            &Version::new(1, 2, 0),
+        )?;
+        Ok(text
+            .strip_prefix("---\n")
+            .unwrap()
+            .strip_suffix("---\nversion: body\n")
+            .unwrap()
+            .to_owned())
     }
 
     #[test]
     fn only_the_version_line_changes() {
         for (before, after) in [
-            ("name: a # why\n", "name: a # why\nmetadata:\n  version: \"1.2.0\"\n"),
-            ("name: a\r\n", "name: a\r\nmetadata:\r\n  version: \"1.2.0\"\r\n"),
-            ("metadata:\n    by: x\nname: a\n", "metadata:\n    version: \"1.2.0\"\n    by: x\nname: a\n"),
+            (
+                "name: a # why\n",
+                "name: a # why\nmetadata:\n  version: \"1.2.0\"\n",
+            ),
+            (
+                "name: a\r\n",
+                "name: a\r\nmetadata:\r\n  version: \"1.2.0\"\r\n",
+            ),
+            (
+                "metadata:\n    by: x\nname: a\n",
+                "metadata:\n    version: \"1.2.0\"\n    by: x\nname: a\n",
+            ),
             (
                 "metadata:\n  a:\n    version: 7\n  version: 1\n",
                 "metadata:\n  a:\n    version: 7\n  version: \"1.2.0\"\n",
             ),
-            ("metadata:\nname: a\n", "metadata:\n  version: \"1.2.0\"\nname: a\n"),
+            (
+                "metadata:\nname: a\n",
+                "metadata:\n  version: \"1.2.0\"\nname: a\n",
+            ),
             ("version: 0.3\nname: a\n", "version: \"1.2.0\"\nname: a\n"),
         ] {
             assert_eq!(set_in(before).unwrap(), after);
@@ -119,9 +172,14 @@ mod tests {
 
     #[test]
     fn the_next_version_follows_the_change() {
-        let after = |bump, stated: &str| next(parse("v1.4").as_ref(), bump, parse(stated)).to_string();
+        let after =
+            |bump, stated: &str| next(parse("v1.4").as_ref(), bump, parse(stated)).to_string();
         assert_eq!(
-            [after(Bump::Patch, ""), after(Bump::Minor, "0.1"), after(Bump::Major, "")],
+            [
+                after(Bump::Patch, ""),
+                after(Bump::Minor, "0.1"),
+                after(Bump::Major, "")
+            ],
             ["1.4.1", "1.5.0", "2.0.0"]
         );
         assert_eq!(after(Bump::Patch, "3"), "3.0.0");

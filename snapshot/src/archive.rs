@@ -27,14 +27,30 @@ const PATH_WEIGHT: u64 = 32;
 /// Writes `file` whole or not at all. The same tree gives the same bytes, with no owner or time of packing in them.
 pub fn pack(tree: &Tree, store: &Store, file: &Path) -> Result<()> {
     let written = atomic::write_with(file, Access::Shared, |new| {
-        let mut archive = tar::Builder::new(BufWriter::new(GzEncoder::new(new, Compression::default())));
-        tree.iter().try_for_each(|(path, entry)| append(&mut archive, path, entry, store))?;
-        archive.into_inner()?.into_inner().map_err(io::Error::from)?.finish().map(drop)
+        let mut archive =
+            tar::Builder::new(BufWriter::new(GzEncoder::new(new, Compression::default())));
+        tree.iter()
+            .try_for_each(|(path, entry)| append(&mut archive, path, entry, store))?;
+        archive
+            .into_inner()?
+            .into_inner()
+            .map_err(io::Error::from)?
+            .finish()
+            .map(drop)
     });
-    written.or_else(|error| error.downcast::<Error>().map_or_else(|error| Err(error).doing("write", file), Err))
+    written.or_else(|error| {
+        error
+            .downcast::<Error>()
+            .map_or_else(|error| Err(error).doing("write", file), Err)
+    })
 }
 
-fn append(archive: &mut tar::Builder<impl Write>, path: &RelPath, entry: &Entry, store: &Store) -> io::Result<()> {
+fn append(
+    archive: &mut tar::Builder<impl Write>,
+    path: &RelPath,
+    entry: &Entry,
+    store: &Store,
+) -> io::Result<()> {
     let mut header = Header::new_gnu();
     header.set_uid(0);
     header.set_gid(0);
@@ -46,7 +62,12 @@ fn append(archive: &mut tar::Builder<impl Write>, path: &RelPath, entry: &Entry,
             header.set_mode(*mode);
             archive.append_data(&mut header, path, io::empty())
         }
-        Entry::File { hash, mode, modified, .. } => {
+        Entry::File {
+            hash,
+            mode,
+            modified,
+            ..
+        } => {
             header.set_entry_type(EntryType::Regular);
             header.set_mode(*mode);
             // `make` compares times to the nanosecond; a plain header has only seconds.
@@ -56,7 +77,11 @@ fn append(archive: &mut tar::Builder<impl Write>, path: &RelPath, entry: &Entry,
                 let time = format!("{seconds}.{fraction:09}");
                 archive.append_pax_extensions([("mtime", time.as_bytes())])?;
             }
-            archive.append_data(&mut header, path, store.reader(hash).map_err(io::Error::other)?)
+            archive.append_data(
+                &mut header,
+                path,
+                store.reader(hash).map_err(io::Error::other)?,
+            )
         }
         Entry::Link { target } => {
             header.set_entry_type(EntryType::Symlink);
@@ -76,15 +101,30 @@ pub fn unpack(file: &Path, store: &Store) -> Result<Tree> {
 }
 
 pub fn unpack_within(file: &Path, store: &Store, limits: Limits) -> Result<Tree> {
-    let refuse = |why: String| Error::BadArchive { file: file.to_owned(), why };
+    let refuse = |why: String| Error::BadArchive {
+        file: file.to_owned(),
+        why,
+    };
     if !file.metadata().doing("open", file)?.is_file() {
         return Err(refuse("it is not a regular file".to_owned()));
     }
     let source = io::BufReader::new(MultiGzDecoder::new(File::open(file).doing("open", file)?));
-    let mut unpacked =
-        Unpacked { tree: Tree::new(), store, waiting: Waiting::new(store), limits, members: 0, bytes: 0 };
-    let checked = tar_walk::walk(source, HEADERS, |member, headers| unpacked.add(member, headers));
-    checked.map_err(|error| error.downcast::<Error>().unwrap_or_else(|error| refuse(error.to_string())))?;
+    let mut unpacked = Unpacked {
+        tree: Tree::new(),
+        store,
+        waiting: Waiting::new(store),
+        limits,
+        members: 0,
+        bytes: 0,
+    };
+    let checked = tar_walk::walk(source, HEADERS, |member, headers| {
+        unpacked.add(member, headers)
+    });
+    checked.map_err(|error| {
+        error
+            .downcast::<Error>()
+            .unwrap_or_else(|error| refuse(error.to_string()))
+    })?;
     unpacked.waiting.flush()?;
     Ok(unpacked.tree)
 }
@@ -105,13 +145,18 @@ impl Unpacked<'_> {
         let (kind, size) = (member.header().entry_type(), member.size());
         self.count(1, size.saturating_add(headers))?;
         if size > self.limits.file_size {
-            return Err(refuse(&format!("is larger than {} MiB", self.limits.file_size >> 20)));
+            return Err(refuse(&format!(
+                "is larger than {} MiB",
+                self.limits.file_size >> 20
+            )));
         }
         if kind.is_pax_global_extensions() || (kind.is_dir() && name == Path::new(".")) {
             return Ok(());
         }
         if name.as_os_str().len() > LONGEST_PATH {
-            return Err(io::Error::other(format!("it has a path of more than {LONGEST_PATH} bytes")));
+            return Err(io::Error::other(format!(
+                "it has a path of more than {LONGEST_PATH} bytes"
+            )));
         }
         let path = RelPath::new(&name).map_err(|_| refuse("would lie outside the folder"))?;
         let mode = member.header().mode()? & 0o777;
@@ -120,16 +165,24 @@ impl Unpacked<'_> {
             (EntryType::Directory, _) => Entry::Dir { mode },
             (EntryType::Regular, _) => {
                 let modified = modified(&mut member)?;
-                Entry::File { hash: self.content(member, size)?, size, mode, modified }
+                Entry::File {
+                    hash: self.content(member, size)?,
+                    size,
+                    mode,
+                    modified,
+                }
             }
             (EntryType::Symlink, Some(target)) if target.as_os_str().len() <= LONGEST_PATH => {
                 self.count(0, target.as_os_str().len() as u64 * PATH_WEIGHT)?;
                 Entry::Link { target }
             }
             (EntryType::Link, Some(target)) => {
-                let original = RelPath::new(target).ok().and_then(|target| self.tree.get(&target).cloned());
-                let copy =
-                    original.filter(Entry::is_file).ok_or_else(|| refuse("is a hard link to no earlier file"))?;
+                let original = RelPath::new(target)
+                    .ok()
+                    .and_then(|target| self.tree.get(&target).cloned());
+                let copy = original
+                    .filter(Entry::is_file)
+                    .ok_or_else(|| refuse("is a hard link to no earlier file"))?;
                 self.count(0, copy.size())?;
                 copy
             }
@@ -170,7 +223,11 @@ impl Unpacked<'_> {
             self.waiting.push(hash, content).map_err(io::Error::other)?;
             (hash, read)
         };
-        if read < size { Err(io::Error::other("it is cut short")) } else { Ok(hash) }
+        if read < size {
+            Err(io::Error::other("it is cut short"))
+        } else {
+            Ok(hash)
+        }
     }
 
     fn stream(&self, member: impl Read) -> io::Result<(Hash, u64)> {
@@ -185,9 +242,11 @@ impl Unpacked<'_> {
 fn modified(member: &mut tar::Entry<impl Read>) -> io::Result<i64> {
     let seconds = i64::try_from(member.header().mtime()?).unwrap_or(0);
     let records = member.pax_extensions()?.into_iter().flatten().flatten();
-    let fraction = records.filter(|record| record.key() == Ok("mtime")).find_map(|record| {
-        let (_, digits) = record.value().ok()?.split_once('.')?;
-        format!("{digits:0<9.9}").parse().ok()
-    });
+    let fraction = records
+        .filter(|record| record.key() == Ok("mtime"))
+        .find_map(|record| {
+            let (_, digits) = record.value().ok()?.split_once('.')?;
+            format!("{digits:0<9.9}").parse().ok()
+        });
     Ok(nanoseconds(seconds, fraction.unwrap_or(0)))
 }

@@ -8,7 +8,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
     #[error("{0:?} is not a relative path that stays inside its folder")]
     BadPath(PathBuf),
     #[error("{0:?} is not a content hash of 64 hex digits")]
@@ -34,6 +38,10 @@ pub(crate) trait Context<T> {
 
 impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.to_owned(),
+            cause: cause.into(),
+        })
     }
 }

@@ -15,7 +15,12 @@ pub(crate) struct Filtered<R, F> {
 
 impl<R: Read, F: Fn(&[u8]) -> Option<Vec<u8>>> Filtered<R, F> {
     pub fn new(source: R, filter: F) -> Self {
-        Self { source: BufReader::new(source), filter, piece: Cursor::default(), changed: false }
+        Self {
+            source: BufReader::new(source),
+            filter,
+            piece: Cursor::default(),
+            changed: false,
+        }
     }
 }
 
@@ -26,7 +31,10 @@ impl<R: Read, F: Fn(&[u8]) -> Option<Vec<u8>>> Read for Filtered<R, F> {
             if self.source.by_ref().take(PIECE).read_to_end(&mut piece)? == 0 {
                 break;
             }
-            self.source.by_ref().take(PIECE).read_until(b'\n', &mut piece)?;
+            self.source
+                .by_ref()
+                .take(PIECE)
+                .read_until(b'\n', &mut piece)?;
             let rewritten = (self.filter)(&piece);
             self.changed |= rewritten.is_some();
             self.piece = Cursor::new(rewritten.unwrap_or(piece));

@@ -42,7 +42,9 @@ impl FromStr for Hash {
     type Err = Error;
 
     fn from_str(hex: &str) -> Result<Self, Error> {
-        blake3::Hash::from_hex(hex).map(Self::from).map_err(|_| Error::BadHash(hex.to_owned()))
+        blake3::Hash::from_hex(hex)
+            .map(Self::from)
+            .map_err(|_| Error::BadHash(hex.to_owned()))
     }
 }
 

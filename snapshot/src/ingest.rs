@@ -35,7 +35,12 @@ pub(crate) enum FileRead {
 impl Found {
     pub fn new(path: RelPath, metadata: &Metadata) -> Self {
         let modified = nanoseconds(metadata.mtime(), metadata.mtime_nsec());
-        Self { path, size: metadata.len(), mode: metadata.mode() & 0o777, modified }
+        Self {
+            path,
+            size: metadata.len(),
+            mode: metadata.mode() & 0o777,
+            modified,
+        }
     }
 
     pub fn looks_like(&self, known: &Entry) -> bool {
@@ -43,7 +48,12 @@ impl Found {
     }
 
     pub fn entry(&self, hash: Hash, size: u64) -> Entry {
-        Entry::File { hash, size, mode: self.mode, modified: self.modified }
+        Entry::File {
+            hash,
+            size,
+            mode: self.mode,
+            modified: self.modified,
+        }
     }
 }
 
@@ -52,23 +62,42 @@ pub(crate) fn nanoseconds(seconds: i64, fraction: i64) -> i64 {
 }
 
 pub(crate) fn is_gone(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 /// One outcome for each file, in order. Only a failure of the store is an error.
-pub(crate) fn read_all(scan: &Scan, files: &[Found], progress: &mut dyn FnMut(Progress)) -> Result<Vec<FileRead>> {
+pub(crate) fn read_all(
+    scan: &Scan,
+    files: &[Found],
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Vec<FileRead>> {
     let mut outcomes = Vec::with_capacity(files.len());
     for round in files.chunks(ROUND) {
-        let batches: Vec<_> = round.par_chunks(BATCH).map(|batch| read_batch(scan, batch)).collect::<Result<_>>()?;
+        let batches: Vec<_> = round
+            .par_chunks(BATCH)
+            .map(|batch| read_batch(scan, batch))
+            .collect::<Result<_>>()?;
         outcomes.extend(batches.into_iter().flatten());
-        progress(Progress { done: outcomes.len() as u64, total: files.len() as u64 });
+        progress(Progress {
+            done: outcomes.len() as u64,
+            total: files.len() as u64,
+        });
     }
     Ok(outcomes)
 }
 
 fn read_batch(scan: &Scan, files: &[Found]) -> Result<Vec<FileRead>> {
-    let mut batch = Batch { scan, waiting: Waiting::new(scan.store) };
-    let outcomes = files.iter().map(|file| batch.read(file)).collect::<Result<_>>()?;
+    let mut batch = Batch {
+        scan,
+        waiting: Waiting::new(scan.store),
+    };
+    let outcomes = files
+        .iter()
+        .map(|file| batch.read(file))
+        .collect::<Result<_>>()?;
     batch.waiting.flush()?;
     Ok(outcomes)
 }
@@ -88,7 +117,11 @@ impl Batch<'_> {
         }
         // The file may have become a link or a FIFO since it was listed.
         let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
-        let file = match File::options().read(true).custom_flags(flags).open(self.scan.root.join(&found.path)) {
+        let file = match File::options()
+            .read(true)
+            .custom_flags(flags)
+            .open(self.scan.root.join(&found.path))
+        {
             Ok(file) => file,
             Err(error) if is_gone(&error) => return Ok(FileRead::Gone),
             Err(_) => return self.unreadable(found),
@@ -101,12 +134,19 @@ impl Batch<'_> {
             let Ok(hasher) = hasher.update_reader(file.take(rules.limits.total_size)) else {
                 return self.unreadable(found);
             };
-            let line = format!("too large to store: {} bytes, BLAKE3 {}\n", found.size, hasher.finalize());
+            let line = format!(
+                "too large to store: {} bytes, BLAKE3 {}\n",
+                found.size,
+                hasher.finalize()
+            );
             return self.add(found, line.into_bytes());
         }
         if found.size > PIECE {
             let (hash, size) = match &rules.filter {
-                Some(filter) => self.scan.store.put_stream(Filtered::new(file, |piece| filter(&found.path, piece)))?,
+                Some(filter) => self
+                    .scan
+                    .store
+                    .put_stream(Filtered::new(file, |piece| filter(&found.path, piece)))?,
                 None => self.scan.store.put_stream(file)?,
             };
             return Ok(FileRead::Stored(found.entry(hash, size)));
@@ -115,14 +155,20 @@ impl Batch<'_> {
         if file.read_to_end(&mut content).is_err() {
             return self.unreadable(found);
         }
-        let filtered = rules.filter.as_ref().and_then(|filter| filter(&found.path, &content));
+        let filtered = rules
+            .filter
+            .as_ref()
+            .and_then(|filter| filter(&found.path, &content));
         self.add(found, filtered.unwrap_or(content))
     }
 
     /// A start state goes without a file that cannot be stored. A file that a task makes must still count, or a
     /// replay that did not make it would pass.
     fn stays_out(&self, found: &Found, why: Skip) -> bool {
-        let first = self.scan.skipped.binary_search_by(|skipped| skipped.path.cmp(&found.path));
+        let first = self
+            .scan
+            .skipped
+            .binary_search_by(|skipped| skipped.path.cmp(&found.path));
         self.scan.known.is_none() || first.is_ok_and(|at| self.scan.skipped[at].why == why)
     }
 
@@ -132,13 +178,21 @@ impl Batch<'_> {
                 Ok(FileRead::Stored(found.entry(*hash, *size)))
             }
             _ if self.stays_out(found, Skip::Unreadable) => Ok(FileRead::Skipped(Skip::Unreadable)),
-            _ => self.add(found, format!("unreadable: {} bytes\n", found.size).into_bytes()),
+            _ => self.add(
+                found,
+                format!("unreadable: {} bytes\n", found.size).into_bytes(),
+            ),
         }
     }
 
     fn add(&mut self, found: &Found, content: Vec<u8>) -> Result<FileRead> {
         let (hash, size) = (Hash::of(&content), content.len() as u64);
-        if self.scan.known.and_then(|known| known.get(&found.path)?.hash()) != Some(&hash) {
+        if self
+            .scan
+            .known
+            .and_then(|known| known.get(&found.path)?.hash())
+            != Some(&hash)
+        {
             self.waiting.push(hash, content)?;
         }
         Ok(FileRead::Stored(found.entry(hash, size)))

@@ -37,7 +37,11 @@ pub(crate) struct Pack {
 
 impl Pack {
     pub fn open(dir: &Path) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(dir).doing("create the store", dir)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(dir)
+            .doing("create the store", dir)?;
         let open = |name| {
             let path = dir.join(name);
             OpenOptions::new()
@@ -51,13 +55,18 @@ impl Pack {
         };
         let mut pack = Self::new(open("content")?, open("index")?).doing("open the store", dir)?;
         let mut header = [0; HEADER as usize];
-        pack.index.read_exact_at(&mut header, 0).doing("read the store", dir)?;
+        pack.index
+            .read_exact_at(&mut header, 0)
+            .doing("read the store", dir)?;
         let [magic @ .., a, b, c, d] = header;
         if magic != *MAGIC {
             return Err(Error::NotAStore(dir.to_owned()));
         }
         let found = u32::from_le_bytes([a, b, c, d]);
-        common::version::check(found, VERSION).map_err(|_| Error::Newer { path: dir.to_owned(), found })?;
+        common::version::check(found, VERSION).map_err(|_| Error::Newer {
+            path: dir.to_owned(),
+            found,
+        })?;
         pack.catch_up().doing("read the store", dir).map(|()| pack)
     }
 
@@ -66,7 +75,12 @@ impl Pack {
             // Two processes that race here write the same bytes.
             index.write_all_at(&[&MAGIC[..], &VERSION.to_le_bytes()].concat(), 0)?;
         }
-        Ok(Self { content: Arc::new(content), index, indexed: HEADER, extents: HashMap::new() })
+        Ok(Self {
+            content: Arc::new(content),
+            index,
+            indexed: HEADER,
+            extents: HashMap::new(),
+        })
     }
 
     pub fn find(&mut self, hash: &Hash) -> io::Result<Option<Extent>> {
@@ -87,18 +101,28 @@ impl Pack {
             let (mut bytes, mut added) = (Vec::new(), HashMap::new());
             for (hash, content) in objects {
                 if !pack.extents.contains_key(hash) && !added.contains_key(hash) {
-                    added.insert(*hash, Extent { offset: end + bytes.len() as u64, size: content.len() as u64 });
+                    added.insert(
+                        *hash,
+                        Extent {
+                            offset: end + bytes.len() as u64,
+                            size: content.len() as u64,
+                        },
+                    );
                     bytes.extend_from_slice(content);
                 }
             }
-            pack.content.write_all_at(&bytes, end).inspect_err(|_| pack.give_back(end))?;
+            pack.content
+                .write_all_at(&bytes, end)
+                .inspect_err(|_| pack.give_back(end))?;
             pack.record(added)
         })
     }
 
     pub fn append_stream(&mut self, source: &mut dyn Read) -> io::Result<(Hash, u64)> {
         self.locked(|pack, offset| {
-            let (hash, size) = pack.copy_in(source, offset).inspect_err(|_| pack.give_back(offset))?;
+            let (hash, size) = pack
+                .copy_in(source, offset)
+                .inspect_err(|_| pack.give_back(offset))?;
             if pack.extents.contains_key(&hash) {
                 pack.give_back(offset);
             } else {
@@ -115,10 +139,19 @@ impl Pack {
             for extent in hashes.iter().filter_map(|hash| pack.extents.get(hash)) {
                 for done in (0..extent.size).step_by(BLOCK) {
                     let length = (extent.size - done).min(BLOCK as u64) as usize;
-                    pack.content.write_all_at(&zeros[..length], extent.offset + done)?;
+                    pack.content
+                        .write_all_at(&zeros[..length], extent.offset + done)?;
                 }
             }
-            pack.record(hashes.iter().map(|hash| (*hash, Extent { offset: ERASED, size: 0 })))
+            pack.record(hashes.iter().map(|hash| {
+                (
+                    *hash,
+                    Extent {
+                        offset: ERASED,
+                        size: 0,
+                    },
+                )
+            }))
         })
     }
 
@@ -130,7 +163,10 @@ impl Pack {
     /// Runs `write` as the only writer, giving it the end of the content.
     fn locked<T>(&mut self, write: impl FnOnce(&mut Self, u64) -> io::Result<T>) -> io::Result<T> {
         self.index.lock()?;
-        let result = self.catch_up().and_then(|()| self.content.metadata()).and_then(|file| write(self, file.len()));
+        let result = self
+            .catch_up()
+            .and_then(|()| self.content.metadata())
+            .and_then(|file| write(self, file.len()));
         self.index.unlock()?;
         result
     }
@@ -165,7 +201,8 @@ impl Pack {
 
     /// Reads the records that other processes added.
     fn catch_up(&mut self) -> io::Result<()> {
-        let mut records = vec![0; self.index.metadata()?.len().saturating_sub(self.indexed) as usize];
+        let mut records =
+            vec![0; self.index.metadata()?.len().saturating_sub(self.indexed) as usize];
         self.index.read_exact_at(&mut records, self.indexed)?;
         self.take_in(&records);
         Ok(())
@@ -177,7 +214,13 @@ impl Pack {
             let hash = Hash(std::array::from_fn(|i| record[i]));
             match number(32) {
                 ERASED => self.extents.remove(&hash),
-                offset => self.extents.insert(hash, Extent { offset, size: number(40) }),
+                offset => self.extents.insert(
+                    hash,
+                    Extent {
+                        offset,
+                        size: number(40),
+                    },
+                ),
             };
             self.indexed += RECORD as u64;
         }

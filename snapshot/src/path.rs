@@ -23,7 +23,9 @@ impl RelPath {
         for component in path.components() {
             match component {
                 Component::CurDir => {}
-                Component::Normal(name) if !name.as_bytes().contains(&0) => names.push(name.as_bytes()),
+                Component::Normal(name) if !name.as_bytes().contains(&0) => {
+                    names.push(name.as_bytes())
+                }
                 _ => return Err(Error::BadPath(path.to_owned())),
             }
         }
@@ -51,12 +53,16 @@ impl RelPath {
 
     /// Whether this is `base` or lies below it.
     pub fn starts_with(&self, base: &RelPath) -> bool {
-        self.0.strip_prefix(&*base.0).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+        self.0
+            .strip_prefix(&*base.0)
+            .is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
     }
 
     /// The part below `base`; `None` for `base` itself and for a path elsewhere.
     pub fn strip_prefix(&self, base: &RelPath) -> Option<RelPath> {
-        Some(Self(self.0.strip_prefix(&*base.0)?.strip_prefix(b"/")?.into()))
+        Some(Self(
+            self.0.strip_prefix(&*base.0)?.strip_prefix(b"/")?.into(),
+        ))
     }
 
     pub fn join(&self, rest: impl AsRef<Path>) -> Result<RelPath> {
@@ -65,7 +71,10 @@ impl RelPath {
 
     /// `None` for a path directly in the root.
     pub fn parent(&self) -> Option<RelPath> {
-        self.0.iter().rposition(|&byte| byte == b'/').map(|slash| Self(self.0[..slash].into()))
+        self.0
+            .iter()
+            .rposition(|&byte| byte == b'/')
+            .map(|slash| Self(self.0[..slash].into()))
     }
 
     /// The folders above this path, nearest first.

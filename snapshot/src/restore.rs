@@ -17,7 +17,10 @@ pub fn restore(tree: &Tree, store: &Store, dir: &Path) -> Result<()> {
     let mut folders = Folders::new(dir)?;
     let mut leaves: Vec<(&RelPath, &Entry)> = Vec::new();
     for (path, entry) in tree {
-        if leaves.last().is_some_and(|(leaf, _)| path.starts_with(leaf)) {
+        if leaves
+            .last()
+            .is_some_and(|(leaf, _)| path.starts_with(leaf))
+        {
             return Err(Error::BadPath(path.as_path().to_owned()));
         }
         folders.open_parents(path)?;
@@ -26,7 +29,10 @@ pub fn restore(tree: &Tree, store: &Store, dir: &Path) -> Result<()> {
             _ => leaves.push((path, entry)),
         }
     }
-    leaves.into_par_iter().with_min_len(64).try_for_each(|(path, entry)| write(entry, store, &dir.join(path)))?;
+    leaves
+        .into_par_iter()
+        .with_min_len(64)
+        .try_for_each(|(path, entry)| write(entry, store, &dir.join(path)))?;
     folders.close()
 }
 
@@ -91,14 +97,26 @@ fn write(entry: &Entry, store: &Store, path: &Path) -> Result<()> {
 
 fn create(entry: &Entry, store: &Store, path: &Path) -> Result<()> {
     match entry {
-        Entry::File { hash, mode, modified, .. } => {
+        Entry::File {
+            hash,
+            mode,
+            modified,
+            ..
+        } => {
             let mut content = store.reader(hash)?;
-            let mut file = File::options().write(true).create_new(true).mode(0o600).open(path).doing("create", path)?;
+            let mut file = File::options()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(path)
+                .doing("create", path)?;
             io::copy(&mut content, &mut file).doing("write", path)?;
             if let Ok(nanoseconds @ 1..) = u64::try_from(*modified) {
-                file.set_modified(UNIX_EPOCH + Duration::from_nanos(nanoseconds)).doing("set the time of", path)?;
+                file.set_modified(UNIX_EPOCH + Duration::from_nanos(nanoseconds))
+                    .doing("set the time of", path)?;
             }
-            file.set_permissions(Permissions::from_mode(mode & 0o777)).doing("set the mode of", path)
+            file.set_permissions(Permissions::from_mode(mode & 0o777))
+                .doing("set the mode of", path)
         }
         Entry::Link { target } => symlink(target, path).doing("create", path),
         Entry::Dir { .. } => fs::create_dir(path).doing("create", path),
@@ -114,24 +132,37 @@ struct Folders<'a> {
 impl<'a> Folders<'a> {
     fn new(root: &'a Path) -> Result<Self> {
         fs::create_dir_all(root).doing("create", root)?;
-        Ok(Self { root, modes: BTreeMap::new() })
+        Ok(Self {
+            root,
+            modes: BTreeMap::new(),
+        })
     }
 
     /// The parents of `path` that are not open yet, outermost first.
     fn closed_parents(&self, path: &RelPath) -> Vec<RelPath> {
-        let mut parents: Vec<_> = path.parents().take_while(|parent| !self.modes.contains_key(parent)).collect();
+        let mut parents: Vec<_> = path
+            .parents()
+            .take_while(|parent| !self.modes.contains_key(parent))
+            .collect();
         parents.reverse();
         parents
     }
 
     fn open_parents(&mut self, path: &RelPath) -> Result<()> {
-        self.closed_parents(path).iter().try_for_each(|parent| self.open(parent, None))
+        self.closed_parents(path)
+            .iter()
+            .try_for_each(|parent| self.open(parent, None))
     }
 
     /// Whether only real folders lie above `path`.
     fn reaches(&mut self, path: &RelPath) -> Result<bool> {
         for parent in self.closed_parents(path) {
-            if !self.root.join(&parent).symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            if !self
+                .root
+                .join(&parent)
+                .symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_dir())
+            {
                 return Ok(false);
             }
             self.open(&parent, None)?;
@@ -150,14 +181,18 @@ impl<'a> Folders<'a> {
             }
         };
         if found & 0o700 != 0o700 {
-            fs::set_permissions(&path, Permissions::from_mode(found | 0o700)).doing("set the mode of", &path)?;
+            fs::set_permissions(&path, Permissions::from_mode(found | 0o700))
+                .doing("set the mode of", &path)?;
         }
         self.modes.insert(folder.clone(), mode.unwrap_or(found));
         Ok(())
     }
 
     fn forget(&mut self, path: &RelPath) {
-        for folder in below(&self.modes, path).map(|(folder, _)| folder.clone()).collect::<Vec<_>>() {
+        for folder in below(&self.modes, path)
+            .map(|(folder, _)| folder.clone())
+            .collect::<Vec<_>>()
+        {
             self.modes.remove(&folder);
         }
     }
@@ -165,7 +200,8 @@ impl<'a> Folders<'a> {
     fn close(self) -> Result<()> {
         self.modes.iter().rev().try_for_each(|(folder, mode)| {
             let path = self.root.join(folder);
-            fs::set_permissions(&path, Permissions::from_mode(mode & 0o777)).doing("set the mode of", &path)
+            fs::set_permissions(&path, Permissions::from_mode(mode & 0o777))
+                .doing("set the mode of", &path)
         })
     }
 }

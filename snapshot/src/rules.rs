@@ -27,13 +27,19 @@ pub struct Rules {
 impl Rules {
     /// For a workspace, recorded or replayed: dependency and build folders are borrowed.
     pub fn workspace() -> Self {
-        Self { find_borrowed: true, ..Self::default() }
+        Self {
+            find_borrowed: true,
+            ..Self::default()
+        }
     }
 }
 
 impl fmt::Debug for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Rules").field("limits", &self.limits).field("borrowed", &self.borrowed).finish_non_exhaustive()
+        f.debug_struct("Rules")
+            .field("limits", &self.limits)
+            .field("borrowed", &self.borrowed)
+            .finish_non_exhaustive()
     }
 }
 
@@ -49,7 +55,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { file_size: 512 << 20, files: 500_000, total_size: 4 << 30 }
+        Self {
+            file_size: 512 << 20,
+            files: 500_000,
+            total_size: 4 << 30,
+        }
     }
 }
 

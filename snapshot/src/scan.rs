@@ -64,15 +64,25 @@ pub struct Progress {
 }
 
 /// Stores everything below `root`. `progress` is called on the caller's thread.
-pub fn capture(root: &Path, store: &Store, rules: &Rules, mut progress: impl FnMut(Progress)) -> Result<Capture> {
+pub fn capture(
+    root: &Path,
+    store: &Store,
+    rules: &Rules,
+    mut progress: impl FnMut(Progress),
+) -> Result<Capture> {
     Scan::new(root, None, store, rules).run(None, &mut progress)
 }
 
 /// Stores one regular file, following links. `None` if there is none, or if it is unreadable or too large.
 pub fn capture_file(file: &Path, store: &Store, rules: &Rules) -> Result<Option<Entry>> {
-    let Ok(file) = file.canonicalize() else { return Ok(None) };
-    let (Some(root), Some(name), true) = (file.parent(), file.file_name(), file.is_file()) else { return Ok(None) };
-    let found = Scan::new(root, None, store, rules).run(Some(&[RelPath::new(name)?]), &mut |_| {})?;
+    let Ok(file) = file.canonicalize() else {
+        return Ok(None);
+    };
+    let (Some(root), Some(name), true) = (file.parent(), file.file_name(), file.is_file()) else {
+        return Ok(None);
+    };
+    let found =
+        Scan::new(root, None, store, rules).run(Some(&[RelPath::new(name)?]), &mut |_| {})?;
     Ok(found.tree.into_values().next())
 }
 
@@ -80,29 +90,53 @@ pub fn capture_file(file: &Path, store: &Store, rules: &Rules) -> Result<Option<
 pub fn rescan(root: &Path, known: &Tree, store: &Store, rules: &Rules) -> Result<Vec<Change>> {
     let now = Scan::new(root, Some(known), store, rules).run(None, &mut |_| {})?;
     let mut changes = diff(known, &now.tree);
-    changes.retain(|change| !rules.borrowed.iter().any(|folder| change.path.starts_with(folder)));
+    changes.retain(|change| {
+        !rules
+            .borrowed
+            .iter()
+            .any(|folder| change.path.starts_with(folder))
+    });
     Ok(changes)
 }
 
 /// As [`rescan`], looking only at `paths` and what is below them.
-pub fn rescan_paths(root: &Path, paths: &[RelPath], known: &Tree, store: &Store, rules: &Rules) -> Result<Vec<Change>> {
+pub fn rescan_paths(
+    root: &Path,
+    paths: &[RelPath],
+    known: &Tree,
+    store: &Store,
+    rules: &Rules,
+) -> Result<Vec<Change>> {
     let paths = tops(root, paths.iter().cloned(), known, rules);
     let now = Scan::new(root, Some(known), store, rules).run(Some(&paths), &mut |_| {})?;
     Ok(diff(&part(known, &paths), &now.tree))
 }
 
 /// The fewest places from which a scan covers `paths` without passing through a link or a folder that is not known.
-pub(crate) fn tops(root: &Path, paths: impl Iterator<Item = RelPath>, known: &Tree, rules: &Rules) -> Vec<RelPath> {
+pub(crate) fn tops(
+    root: &Path,
+    paths: impl Iterator<Item = RelPath>,
+    known: &Tree,
+    rules: &Rules,
+) -> Vec<RelPath> {
     let mut checked = BTreeMap::new();
     let mut is_doubtful = |folder: &RelPath| {
         *checked.entry(folder.clone()).or_insert_with(|| {
             !known.get(folder).is_some_and(Entry::is_dir)
-                || !root.join(folder).symlink_metadata().is_ok_and(|m| m.is_dir())
+                || !root
+                    .join(folder)
+                    .symlink_metadata()
+                    .is_ok_and(|m| m.is_dir())
         })
     };
     let mut tops: Vec<RelPath> = paths
         .filter(|path| !rules.borrowed.iter().any(|folder| path.starts_with(folder)))
-        .map(|path| path.parents().filter(&mut is_doubtful).last().unwrap_or(path))
+        .map(|path| {
+            path.parents()
+                .filter(&mut is_doubtful)
+                .last()
+                .unwrap_or(path)
+        })
         .collect();
     tops.sort();
     tops.dedup_by(|inner, top| inner.starts_with(top));
@@ -110,7 +144,10 @@ pub(crate) fn tops(root: &Path, paths: impl Iterator<Item = RelPath>, known: &Tr
 }
 
 pub(crate) fn part(tree: &Tree, tops: &[RelPath]) -> Tree {
-    tops.iter().flat_map(|top| below(tree, top)).map(|(path, entry)| (path.clone(), entry.clone())).collect()
+    tops.iter()
+        .flat_map(|top| below(tree, top))
+        .map(|(path, entry)| (path.clone(), entry.clone()))
+        .collect()
 }
 
 pub(crate) struct Scan<'a> {
@@ -143,22 +180,45 @@ enum Seen {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(root: &'a Path, known: Option<&'a Tree>, store: &'a Store, rules: &'a Rules) -> Self {
-        Self { root, known, store, rules, skipped: &[], entering: &|_| {} }
+    pub fn new(
+        root: &'a Path,
+        known: Option<&'a Tree>,
+        store: &'a Store,
+        rules: &'a Rules,
+    ) -> Self {
+        Self {
+            root,
+            known,
+            store,
+            rules,
+            skipped: &[],
+            entering: &|_| {},
+        }
     }
 
     /// Scans `tops`, or else the whole root.
-    pub fn run(&self, tops: Option<&[RelPath]>, progress: &mut dyn FnMut(Progress)) -> Result<Capture> {
-        let root = Folder { path: None, moved: false, touched: true };
+    pub fn run(
+        &self,
+        tops: Option<&[RelPath]>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Capture> {
+        let root = Folder {
+            path: None,
+            moved: false,
+            touched: true,
+        };
         let mut seen = match tops {
             Some(tops) => tops
                 .iter()
-                .filter_map(|top| self.look(top.clone(), self.root.join(top).symlink_metadata(), &root))
+                .filter_map(|top| {
+                    self.look(top.clone(), self.root.join(top).symlink_metadata(), &root)
+                })
                 .collect(),
             None => self.list(&root).doing("read", self.root)?,
         };
         let mut capture = Capture::default();
-        let (mut entries, mut files, mut folders, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut entries, mut files, mut folders, mut bytes) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
         loop {
             for item in seen {
                 match item {
@@ -168,15 +228,26 @@ impl<'a> Scan<'a> {
                         folders.push(folder);
                     }
                     Seen::ToRead(file) => {
-                        bytes += if file.size > self.rules.limits.file_size { 0 } else { file.size };
+                        bytes += if file.size > self.rules.limits.file_size {
+                            0
+                        } else {
+                            file.size
+                        };
                         files.push(file);
                     }
                     Seen::Borrowed(path) => capture.borrowed.push(path),
                     Seen::Skipped(skipped) => capture.skipped.push(skipped),
                 }
             }
-            if let Some(limit) = self.rules.limits.broken_by(entries.len() + files.len(), bytes) {
-                return Err(Error::TooLarge { root: self.root.to_owned(), limit });
+            if let Some(limit) = self
+                .rules
+                .limits
+                .broken_by(entries.len() + files.len(), bytes)
+            {
+                return Err(Error::TooLarge {
+                    root: self.root.to_owned(),
+                    limit,
+                });
             }
             if folders.is_empty() {
                 break;
@@ -190,7 +261,10 @@ impl<'a> Scan<'a> {
         for (file, read) in files.iter().zip(ingest::read_all(self, &files, progress)?) {
             match read {
                 ingest::FileRead::Stored(entry) => entries.push((file.path.clone(), entry)),
-                ingest::FileRead::Skipped(why) => capture.skipped.push(Skipped { path: file.path.clone(), why }),
+                ingest::FileRead::Skipped(why) => capture.skipped.push(Skipped {
+                    path: file.path.clone(),
+                    why,
+                }),
                 ingest::FileRead::Gone => {}
             }
         }
@@ -203,7 +277,10 @@ impl<'a> Scan<'a> {
 
     fn list(&self, folder: &Folder) -> io::Result<Vec<Seen>> {
         (self.entering)(folder.path.as_ref());
-        let on_disk = folder.path.as_ref().map_or_else(|| self.root.to_owned(), |path| self.root.join(path));
+        let on_disk = folder
+            .path
+            .as_ref()
+            .map_or_else(|| self.root.to_owned(), |path| self.root.join(path));
         let mut seen = Vec::new();
         // One more than the limit is enough to be refused.
         for child in fs::read_dir(on_disk)?.take(self.rules.limits.files.saturating_add(1)) {
@@ -212,17 +289,31 @@ impl<'a> Scan<'a> {
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
                 other => other,
             };
-            seen.extend(self.look(RelPath::child(folder.path.as_ref(), &child.file_name()), metadata, folder));
+            seen.extend(self.look(
+                RelPath::child(folder.path.as_ref(), &child.file_name()),
+                metadata,
+                folder,
+            ));
         }
         Ok(seen)
     }
 
     /// A folder that cannot be listed keeps what was known of it: `chmod 0` deletes nothing.
     fn closed(&self, folder: &Folder) -> Vec<Seen> {
-        let Some(path) = &folder.path else { return Vec::new() };
-        let inside = self.known.into_iter().flat_map(|known| below(known, path)).filter(|(inner, _)| *inner != path);
+        let Some(path) = &folder.path else {
+            return Vec::new();
+        };
+        let inside = self
+            .known
+            .into_iter()
+            .flat_map(|known| below(known, path))
+            .filter(|(inner, _)| *inner != path);
         let kept = inside.map(|(inner, entry)| Seen::Settled(inner.clone(), entry.clone()));
-        kept.chain([Seen::Skipped(Skipped { path: path.clone(), why: Skip::Unreadable })]).collect()
+        kept.chain([Seen::Skipped(Skipped {
+            path: path.clone(),
+            why: Skip::Unreadable,
+        })])
+        .collect()
     }
 
     fn look(&self, path: RelPath, metadata: io::Result<Metadata>, parent: &Folder) -> Option<Seen> {
@@ -234,7 +325,12 @@ impl<'a> Scan<'a> {
             (Ok(metadata), _) => metadata,
             (Err(error), _) if ingest::is_gone(&error) => return None,
             (Err(_), Some(known)) => return Some(Seen::Settled(path, known.clone())),
-            (Err(_), None) => return Some(Seen::Skipped(Skipped { path, why: Skip::Unreadable })),
+            (Err(_), None) => {
+                return Some(Seen::Skipped(Skipped {
+                    path,
+                    why: Skip::Unreadable,
+                }));
+            }
         };
         let touched = self.is_touched(&metadata);
         if metadata.is_dir() {
@@ -244,8 +340,11 @@ impl<'a> Scan<'a> {
             {
                 return Some(Seen::Borrowed(path));
             }
-            let folder =
-                Folder { path: Some(path.clone()), moved: parent.moved || (parent.touched && touched), touched };
+            let folder = Folder {
+                path: Some(path.clone()),
+                moved: parent.moved || (parent.touched && touched),
+                touched,
+            };
             Some(Seen::Folder(path, metadata.mode() & 0o777, folder))
         } else if metadata.is_symlink() {
             let target = fs::read_link(self.root.join(&path)).ok()?;
@@ -259,13 +358,19 @@ impl<'a> Scan<'a> {
                 _ => Seen::ToRead(file),
             })
         } else {
-            Some(Seen::Skipped(Skipped { path, why: Skip::Special }))
+            Some(Seen::Skipped(Skipped {
+                path,
+                why: Skip::Special,
+            }))
         }
     }
 
     /// Whether the inode may have changed since the known tree was right. No program can set this time back.
     fn is_touched(&self, metadata: &Metadata) -> bool {
-        let known_at = self.rules.known_at.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let known_at = self
+            .rules
+            .known_at
+            .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         let changed = ingest::nanoseconds(metadata.ctime(), metadata.ctime_nsec());
         known_at.is_none_or(|known_at| changed >= known_at.as_nanos() as i64 - CLOCK_SLACK)
     }

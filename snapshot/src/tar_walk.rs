@@ -13,7 +13,11 @@ pub fn walk(
     mut visit: impl FnMut(Member, u64) -> io::Result<()>,
 ) -> io::Result<()> {
     let room = Cell::new(longest_headers);
-    let mut limited = Limited { source, room: &room, longest_headers };
+    let mut limited = Limited {
+        source,
+        room: &room,
+        longest_headers,
+    };
     let mut archive = tar::Archive::new(&mut limited as &mut dyn Read);
     for member in archive.entries()? {
         let member = member?;
@@ -40,7 +44,12 @@ impl<R: Read> Read for Limited<'_, R> {
             let why = format!("it has over {} KiB of headers", self.longest_headers >> 10);
             io::Error::new(io::ErrorKind::QuotaExceeded, why)
         };
-        self.room.set(self.room.get().checked_sub(count as u64).ok_or_else(too_long)?);
+        self.room.set(
+            self.room
+                .get()
+                .checked_sub(count as u64)
+                .ok_or_else(too_long)?,
+        );
         Ok(count)
     }
 }

@@ -59,8 +59,17 @@ impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Entry::Dir { mode: a }, Entry::Dir { mode: b }) => a == b,
-            (Entry::File { hash: a, mode: m, .. }, Entry::File { hash: b, mode: n, .. }) => a == b && m == n,
-            (Entry::Link { target: a }, Entry::Link { target: b }) => a.as_os_str() == b.as_os_str(),
+            (
+                Entry::File {
+                    hash: a, mode: m, ..
+                },
+                Entry::File {
+                    hash: b, mode: n, ..
+                },
+            ) => a == b && m == n,
+            (Entry::Link { target: a }, Entry::Link { target: b }) => {
+                a.as_os_str() == b.as_os_str()
+            }
             _ => false,
         }
     }
@@ -74,19 +83,36 @@ pub struct Change {
 }
 
 /// `path` and everything below it.
-pub fn below<'a, T>(tree: &'a BTreeMap<RelPath, T>, path: &'a RelPath) -> impl Iterator<Item = (&'a RelPath, &'a T)> {
-    tree.range(path..).take_while(move |(inner, _)| inner.starts_with(path))
+pub fn below<'a, T>(
+    tree: &'a BTreeMap<RelPath, T>,
+    path: &'a RelPath,
+) -> impl Iterator<Item = (&'a RelPath, &'a T)> {
+    tree.range(path..)
+        .take_while(move |(inner, _)| inner.starts_with(path))
 }
 
 /// What turns `before` into `after`, in path order.
 pub fn diff(before: &Tree, after: &Tree) -> Vec<Change> {
     let (mut old, mut new) = (before.iter().peekable(), after.iter().peekable());
     let mut changes = Vec::new();
-    while let Some(path) = [old.peek(), new.peek()].into_iter().flatten().map(|(path, _)| *path).min() {
-        let before = old.next_if(|(next, _)| *next == path).map(|(_, entry)| entry);
-        let after = new.next_if(|(next, _)| *next == path).map(|(_, entry)| entry);
+    while let Some(path) = [old.peek(), new.peek()]
+        .into_iter()
+        .flatten()
+        .map(|(path, _)| *path)
+        .min()
+    {
+        let before = old
+            .next_if(|(next, _)| *next == path)
+            .map(|(_, entry)| entry);
+        let after = new
+            .next_if(|(next, _)| *next == path)
+            .map(|(_, entry)| entry);
         if before != after {
-            changes.push(Change { path: path.clone(), before: before.cloned(), after: after.cloned() });
+            changes.push(Change {
+                path: path.clone(),
+                before: before.cloned(),
+                after: after.cloned(),
+            });
         }
     }
     changes
@@ -122,5 +148,8 @@ pub fn net<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<Change> {
             .and_modify(|first| first.after = change.after.clone())
             .or_insert_with(|| change.clone());
     }
-    folded.into_values().filter(|change| change.before != change.after).collect()
+    folded
+        .into_values()
+        .filter(|change| change.before != change.after)
+        .collect()
 }

@@ -25,10 +25,21 @@ pub struct Watcher {
 
 impl Watcher {
     /// Takes the first snapshot.
-    pub fn start(root: &Path, store: Store, rules: Rules, mut progress: impl FnMut(Progress)) -> Result<Self> {
+    pub fn start(
+        root: &Path,
+        store: Store,
+        rules: Rules,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Self> {
         let events = Events::start();
-        let mut watcher =
-            Self { root: root.to_owned(), store, rules, state: Capture::default(), events, behind: false };
+        let mut watcher = Self {
+            root: root.to_owned(),
+            store,
+            rules,
+            state: Capture::default(),
+            events,
+            behind: false,
+        };
         let began = SystemTime::now();
         watcher.state = watcher.scan(true, None, &mut progress)?;
         watcher.rules.known_at = Some(began);
@@ -88,7 +99,9 @@ impl Watcher {
         self.state.borrowed.sort();
         self.state.borrowed.dedup();
         let tree = &mut self.state.tree;
-        let Some(tops) = tops else { return Ok(diff(&std::mem::replace(tree, now.tree), tree)) };
+        let Some(tops) = tops else {
+            return Ok(diff(&std::mem::replace(tree, now.tree), tree));
+        };
         let before = scan::part(tree, tops);
         let changes = diff(&before, &now.tree);
         for path in before.keys() {
@@ -98,18 +111,34 @@ impl Watcher {
         Ok(changes)
     }
 
-    fn scan(&mut self, first: bool, tops: Option<&[RelPath]>, progress: &mut dyn FnMut(Progress)) -> Result<Capture> {
+    fn scan(
+        &mut self,
+        first: bool,
+        tops: Option<&[RelPath]>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Capture> {
         let events = Mutex::new(&mut self.events);
         let entering = |folder: Option<&RelPath>| {
-            events.lock().unwrap_or_else(PoisonError::into_inner).take_if(|events| !events.watch(&self.root, folder));
+            events
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take_if(|events| !events.watch(&self.root, folder));
         };
         let known = (!first).then_some(&self.state.tree);
         let scan = Scan::new(&self.root, known, &self.store, &self.rules);
-        Scan { skipped: &self.state.skipped, entering: &entering, ..scan }.run(tops, progress)
+        Scan {
+            skipped: &self.state.skipped,
+            entering: &entering,
+            ..scan
+        }
+        .run(tops, progress)
     }
 
     /// A write is reported only under the name that was opened.
     fn has_other_names(&self, path: &RelPath) -> bool {
-        self.root.join(path).symlink_metadata().is_ok_and(|metadata| metadata.is_file() && metadata.nlink() > 1)
+        self.root
+            .join(path)
+            .symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_file() && metadata.nlink() > 1)
     }
 }

@@ -24,10 +24,18 @@ pub(crate) fn run(args: Args) -> Result {
     let (name, library) = (&args.name, settings::load(None)?.library(&args.library)?);
     library::calls::remove(&library, name)?;
     if args.json {
-        ui::json(&serde_json::json!({"archived": name, "path": library.folder(name)?.to_string_lossy()}))?;
+        ui::json(
+            &serde_json::json!({"archived": name, "path": library.folder(name)?.to_string_lossy()}),
+        )?;
     } else {
         out!("Archived {}.", ui::paint(ui::BOLD, name));
-        out!("To undo: {}", ui::paint(ui::CODE, format!("skillrec rollback {name}{}", args.library.flags())));
+        out!(
+            "To undo: {}",
+            ui::paint(
+                ui::CODE,
+                format!("skillrec rollback {name}{}", args.library.flags())
+            )
+        );
     }
     Ok(Status::Success)
 }

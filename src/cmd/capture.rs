@@ -36,12 +36,32 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
     let redactor = settings.redactor()?;
-    let goal = args.goal.filter(|goal| !goal.trim().is_empty()).map(|goal| redactor.text(&goal));
-    let selection = args.number.map_or(Selection::Latest(args.requests.get()), Selection::Number);
-    let (recording, requests) =
-        agents::capture(&crate::settings::project()?, &settings.recordings()?, &args.name, selection, goal)?;
-    note!("Saved {} as `{}`, from:", ui::count(recording.steps.len(), "step"), args.name);
-    requests.iter().for_each(|request| note!("  request {}: {}", request.number, ui::line(&request.text, 100)));
+    let goal = args
+        .goal
+        .filter(|goal| !goal.trim().is_empty())
+        .map(|goal| redactor.text(&goal));
+    let selection = args
+        .number
+        .map_or(Selection::Latest(args.requests.get()), Selection::Number);
+    let (recording, requests) = agents::capture(
+        &crate::settings::project()?,
+        &settings.recordings()?,
+        &args.name,
+        selection,
+        goal,
+    )?;
+    note!(
+        "Saved {} as `{}`, from:",
+        ui::count(recording.steps.len(), "step"),
+        args.name
+    );
+    requests.iter().for_each(|request| {
+        note!(
+            "  request {}: {}",
+            request.number,
+            ui::line(&request.text, 100)
+        )
+    });
     recording.warnings.iter().for_each(ui::warn);
     crate::output::draft::draft_or_point_to_it(&settings, &args.name, None, !args.no_draft);
     Ok(Status::Success)

@@ -39,7 +39,9 @@ struct Usage {
 
 /// Save the model that writes drafts. Keys stay in each provider's usual environment variable
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillrec config model openai/qwen3-8b --base-url http://127.0.0.1:8080/v1")]
+#[command(
+    after_help = "Example:\n  skillrec config model openai/qwen3-8b --base-url http://127.0.0.1:8080/v1"
+)]
 struct ModelChoice {
     /// openai/NAME, anthropic/NAME, ollama/NAME or command/PROGRAM; `none` goes back to the built-in writer
     #[arg(value_name = "PROVIDER/NAME")]
@@ -82,8 +84,14 @@ fn switch_usage(on: bool) -> Result<()> {
     let log = Log::in_home(&settings::home()?);
     log.switch(on)?;
     match on {
-        true => note!("Each run of a skill is now logged in {}. Nothing leaves this machine.", ui::path(&log.file())),
-        false => note!("Nothing more is logged. What was logged stays in {}.", ui::path(&log.file())),
+        true => note!(
+            "Each run of a skill is now logged in {}. Nothing leaves this machine.",
+            ui::path(&log.file())
+        ),
+        false => note!(
+            "Nothing more is logged. What was logged stays in {}.",
+            ui::path(&log.file())
+        ),
     }
     Ok(())
 }
@@ -94,16 +102,37 @@ fn save_model(choice: &ModelChoice) -> Result<()> {
         settings::save_model(&path, &[("name", None), ("base_url", None)])?;
         note!("No model is saved now, so the built-in writer makes the drafts.");
     } else {
-        let config = Config { model: choice.model.clone(), base_url: choice.base_url.clone(), ..Config::default() };
+        let config = Config {
+            model: choice.model.clone(),
+            base_url: choice.base_url.clone(),
+            ..Config::default()
+        };
         Writer::new(config)?;
-        let mut values = vec![("name", Some(choice.model.as_str())), ("base_url", choice.base_url.as_deref())];
-        values.extend(choice.language.as_deref().map(|language| ("language", Some(language))));
+        let mut values = vec![
+            ("name", Some(choice.model.as_str())),
+            ("base_url", choice.base_url.as_deref()),
+        ];
+        values.extend(
+            choice
+                .language
+                .as_deref()
+                .map(|language| ("language", Some(language))),
+        );
         settings::save_model(&path, &values)?;
-        note!("Saved {} in {}.", ui::paint(ui::BOLD, &choice.model), ui::path(&path));
-        note!("Drafting now sends it the pruned, redacted recording; `skillrec draft NAME --show-prompt` shows what.");
+        note!(
+            "Saved {} in {}.",
+            ui::paint(ui::BOLD, &choice.model),
+            ui::path(&path)
+        );
+        note!(
+            "Drafting now sends it the pruned, redacted recording; `skillrec draft NAME --show-prompt` shows what."
+        );
     }
     if let Some(used) = load(None)?.model.filter(|used| used.model != choice.model) {
-        ui::warn(format!("here, SKILLREC_MODEL or the project's {FILE_NAME} chooses {} instead", used.model));
+        ui::warn(format!(
+            "here, SKILLREC_MODEL or the project's {FILE_NAME} chooses {} instead",
+            used.model
+        ));
     }
     Ok(())
 }
@@ -119,7 +148,9 @@ fn ask_for_trust(yes: bool) -> Result<bool> {
     for (key, value) in &request.values {
         note!("  {key} = {value:?}");
     }
-    note!("A model is sent your recordings and your API key; a `command/` model runs on this machine.");
+    note!(
+        "A model is sent your recordings and your API key; a `command/` model runs on this machine."
+    );
     let agreed = yes || ui::confirm("Agree to these values?")?;
     if agreed {
         request.grant(&home)?;
@@ -130,7 +161,11 @@ fn ask_for_trust(yes: bool) -> Result<bool> {
 
 fn revoke() -> Result<()> {
     let Settings { request, home, .. } = load(None)?;
-    let was = if request.revoke(&home)? { "is no longer" } else { "was not" };
+    let was = if request.revoke(&home)? {
+        "is no longer"
+    } else {
+        "was not"
+    };
     note!("{} {was} trusted.", ui::path(&request.file));
     Ok(())
 }
@@ -157,10 +192,17 @@ fn show(json: bool) -> Result<()> {
     if json {
         return ui::json(&shown);
     }
-    let rows = shown.as_object().into_iter().flatten().flat_map(|(key, value)| match value.as_object() {
-        Some(table) => table.iter().map(|(inner, value)| row(&format!("{key}.{inner}"), value)).collect(),
-        None => vec![row(key, value)],
-    });
+    let rows = shown
+        .as_object()
+        .into_iter()
+        .flatten()
+        .flat_map(|(key, value)| match value.as_object() {
+            Some(table) => table
+                .iter()
+                .map(|(inner, value)| row(&format!("{key}.{inner}"), value))
+                .collect(),
+            None => vec![row(key, value)],
+        });
     out!("{}", ui::table(&[], rows));
     Ok(())
 }

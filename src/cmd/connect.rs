@@ -23,9 +23,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { agent, yes }: Args) -> Result {
-    let (project, folder) = (crate::settings::project()?, std::env::current_dir()?.canonicalize()?);
-    let chosen_home =
-        std::env::var_os("SKILLREC_HOME").filter(|home| !home.is_empty()).map(std::path::absolute).transpose()?;
+    let (project, folder) = (
+        crate::settings::project()?,
+        std::env::current_dir()?.canonicalize()?,
+    );
+    let chosen_home = std::env::var_os("SKILLREC_HOME")
+        .filter(|home| !home.is_empty())
+        .map(std::path::absolute)
+        .transpose()?;
     let command = install::hook_command(agent, &program()?, chosen_home.as_deref());
     let plan = install::connect(&project, agent, &folder, &command)?;
     connection::show(&plan.changes);
@@ -34,7 +39,9 @@ pub(crate) fn run(Args { agent, yes }: Args) -> Result {
         ui::text(&project.root.to_string_lossy()),
         ui::path(&project.journal_folder())
     );
-    if !(yes || (plan.changes.is_empty() && project.is_connected(agent)) || ui::confirm(&format!("Connect {agent}?"))?)
+    if !(yes
+        || (plan.changes.is_empty() && project.is_connected(agent))
+        || ui::confirm(&format!("Connect {agent}?"))?)
     {
         return Err(Error::new("nothing was changed"));
     }
@@ -44,10 +51,12 @@ pub(crate) fn run(Args { agent, yes }: Args) -> Result {
         ui::paint(ui::CODE, "skillrec capture NAME")
     );
     match agent {
-        Agent::Codex => {
-            ui::hint("Codex skips new hooks until you approve them with /hooks, in a project that you trust")
+        Agent::Codex => ui::hint(
+            "Codex skips new hooks until you approve them with /hooks, in a project that you trust",
+        ),
+        Agent::Gemini => {
+            ui::hint("Gemini CLI runs a project's hooks only in a folder that you trust")
         }
-        Agent::Gemini => ui::hint("Gemini CLI runs a project's hooks only in a folder that you trust"),
         Agent::Claude | Agent::OpenCode => {}
     }
     Ok(Status::Success)

@@ -18,9 +18,11 @@ const MODEL_PATIENCE: u64 = 60;
 
 /// Try each shell and sandbox, the model and the library, and say how to fix what does not work
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillrec doctor\n  skillrec doctor --offline --json\n\n\
+#[command(
+    after_help = "Examples:\n  skillrec doctor\n  skillrec doctor --offline --json\n\n\
     A model that you have set is asked one fixed question, which holds nothing of yours.\n\
-    Exit status: 0 ready, 1 something that skillrec needs does not work")]
+    Exit status: 0 ready, 1 something that skillrec needs does not work"
+)]
 pub(crate) struct Args {
     /// Print the findings as JSON
     #[arg(long)]
@@ -56,9 +58,19 @@ impl Check {
     fn of(area: &'static str, name: impl Display, needed: bool, result: Result<String>) -> Self {
         let (state, detail, remedies) = match result {
             Ok(detail) => (State::Ok, detail, Vec::new()),
-            Err(error) => (if needed { State::Problem } else { State::Note }, error.sentence(), error.hints),
+            Err(error) => (
+                if needed { State::Problem } else { State::Note },
+                error.sentence(),
+                error.hints,
+            ),
         };
-        Self { area, name: name.to_string(), state, detail, remedies }
+        Self {
+            area,
+            name: name.to_string(),
+            state,
+            detail,
+            remedies,
+        }
     }
 }
 
@@ -66,58 +78,111 @@ pub(crate) fn run(args: Args) -> Result {
     let progress = ui::progress("checking", None);
     let mut checks = shells();
     // Broken settings are one more finding, and the shells and sandboxes can still be tried.
-    let settings = args.drafts.settings().and_then(|settings| settings.with_model(&args.model));
+    let settings = args
+        .drafts
+        .settings()
+        .and_then(|settings| settings.with_model(&args.model));
     checks.extend(sandboxes());
     match settings {
         Ok(settings) => checks.extend([
             replays(&settings),
             model(settings.model.clone(), args.model.offline),
-            Check::of("store", "recordings", true, writable(&settings.home, "set SKILLREC_HOME to another folder")),
-            Check::of("store", "drafts", true, writable(&settings.drafts, "choose another folder with --drafts DIR")),
+            Check::of(
+                "store",
+                "recordings",
+                true,
+                writable(&settings.home, "set SKILLREC_HOME to another folder"),
+            ),
+            Check::of(
+                "store",
+                "drafts",
+                true,
+                writable(&settings.drafts, "choose another folder with --drafts DIR"),
+            ),
             library(&settings, &args.library),
         ]),
         Err(error) => checks.push(Check::of("store", "settings", true, Err(error))),
     }
     progress.finish_and_clear();
 
-    let problems = checks.iter().filter(|check| check.state == State::Problem).count();
+    let problems = checks
+        .iter()
+        .filter(|check| check.state == State::Problem)
+        .count();
     if args.json {
         ui::json(&serde_json::json!({ "ready": problems == 0, "checks": checks }))?;
     } else {
         print(&checks, problems);
     }
-    Ok(if problems == 0 { Status::Success } else { Status::CheckFailed })
+    Ok(if problems == 0 {
+        Status::Success
+    } else {
+        Status::CheckFailed
+    })
 }
 
 /// Records a command in each. Scripts need bash, and recording needs the user's own shell.
 fn shells() -> Vec<Check> {
-    let own = std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).map(PathBuf::from);
+    let own = std::env::var_os("SHELL")
+        .filter(|shell| !shell.is_empty())
+        .map(PathBuf::from);
     let own_kind = own.as_deref().and_then(Shell::of);
     let check = |shell: Shell| {
         let is_own = own_kind == Some(shell);
-        let result = match own.clone().filter(|_| is_own).or_else(|| sandbox::find_program(shell.name())) {
-            None => Err(Error::new("not installed").hint(format!("install {} to record in it", shell.name()))),
+        let result = match own
+            .clone()
+            .filter(|_| is_own)
+            .or_else(|| sandbox::find_program(shell.name()))
+        {
+            None => Err(Error::new("not installed")
+                .hint(format!("install {} to record in it", shell.name()))),
             Some(program) => recorder::live::probe(&program)
-                .map(|version| format!("{version} records{}", if is_own { "; it is your shell" } else { "" }))
-                .map_err(|why| Error::new(why).hint("install a newer version, or record with `--shell` and another")),
+                .map(|version| {
+                    format!(
+                        "{version} records{}",
+                        if is_own { "; it is your shell" } else { "" }
+                    )
+                })
+                .map_err(|why| {
+                    Error::new(why)
+                        .hint("install a newer version, or record with `--shell` and another")
+                }),
         };
-        Check::of("shell", shell.name(), is_own || shell == Shell::Bash, result)
+        Check::of(
+            "shell",
+            shell.name(),
+            is_own || shell == Shell::Bash,
+            result,
+        )
     };
     let unknown = own.as_ref().filter(|_| own_kind.is_none()).map(|program| {
         let error = Error::new(format!("{} cannot be recorded", program.display()));
-        Check::of("shell", "$SHELL", false, Err(error.hint("record with `skillrec record --shell bash`")))
+        Check::of(
+            "shell",
+            "$SHELL",
+            false,
+            Err(error.hint("record with `skillrec record --shell bash`")),
+        )
     });
     Shell::ALL.into_iter().map(check).chain(unknown).collect()
 }
 
 fn sandboxes() -> [Check; 2] {
-    [(Choice::Bubblewrap, Kind::Bubblewrap), (Choice::Landlock, Kind::Landlock)].map(|(choice, kind)| {
+    [
+        (Choice::Bubblewrap, Kind::Bubblewrap),
+        (Choice::Landlock, Kind::Landlock),
+    ]
+    .map(|(choice, kind)| {
         let result = match Sandbox::select(choice, &[]) {
             Ok(sandbox) => match sandbox.limitation() {
-                Some(limit) => Err(Error::new(format!("blocked its probe, but {}", limit.what)).hint(limit.remedy)),
-                None if kind == Kind::Bubblewrap && !sandbox.has_layers() => {
-                    Ok("blocked its probe; it has no overlays here, so large projects are copied".into())
+                Some(limit) => {
+                    Err(Error::new(format!("blocked its probe, but {}", limit.what))
+                        .hint(limit.remedy))
                 }
+                None if kind == Kind::Bubblewrap && !sandbox.has_layers() => Ok(
+                    "blocked its probe; it has no overlays here, so large projects are copied"
+                        .into(),
+                ),
                 None => Ok("blocked its probe".into()),
             },
             Err(sandbox::Error::Unavailable { refusals, .. }) if !refusals.is_empty() => {
@@ -131,8 +196,10 @@ fn sandboxes() -> [Check; 2] {
 
 fn replays(settings: &Settings) -> Check {
     let result = settings.sandbox().and_then(|sandbox| match sandbox.kind() {
-        Kind::None => Err(Error::new("the sandbox is turned off, so `verify` is unprotected and `draft` refuses")
-            .hint("unset SKILLREC_SANDBOX, and `sandbox` in skillrec.toml")),
+        Kind::None => Err(Error::new(
+            "the sandbox is turned off, so `verify` is unprotected and `draft` refuses",
+        )
+        .hint("unset SKILLREC_SANDBOX, and `sandbox` in skillrec.toml")),
         kind => Ok(format!("run in {kind}")),
     });
     Check::of("sandbox", "replays", true, result)
@@ -146,14 +213,24 @@ fn model(config: Option<Config>, offline: bool) -> Check {
             "model",
             "model",
             false,
-            Err(if offline { Error::new("not tried: --offline") } else { none }),
+            Err(if offline {
+                Error::new("not tried: --offline")
+            } else {
+                none
+            }),
         );
     };
     config.timeout.get_or_insert(MODEL_PATIENCE);
-    let answered = Client::new(&config).and_then(|client| client.probe()).map(|health| match health.key_variable {
-        Some(variable) => format!("{} answers at {}, with the key in {variable}", config.model, health.endpoint),
-        None => format!("{} answers at {}", config.model, health.endpoint),
-    });
+    let answered =
+        Client::new(&config)
+            .and_then(|client| client.probe())
+            .map(|health| match health.key_variable {
+                Some(variable) => format!(
+                    "{} answers at {}, with the key in {variable}",
+                    config.model, health.endpoint
+                ),
+                None => format!("{} answers at {}", config.model, health.endpoint),
+            });
     Check::of("model", "model", true, answered.map_err(Error::from))
 }
 
@@ -163,11 +240,21 @@ fn library(settings: &Settings, args: &LibraryArgs) -> Check {
         let place = writable(library.dir(), "choose another folder with --to DIR")?;
         let skills = library.list()?;
         needed = false;
-        let unsound = skills.iter().filter(|skill| skill.fault.is_some() || !skill.edited.is_empty());
-        match unsound.map(|skill| skill.name.as_str()).collect::<Vec<_>>().join(", ") {
-            names if names.is_empty() => Ok(format!("{} in {place}", ui::count(skills.len(), "skill"))),
-            names => Err(Error::new(format!("edited or damaged since promotion: {names}"))
-                .hint(format!("run `skillrec verify {place}`"))),
+        let unsound = skills
+            .iter()
+            .filter(|skill| skill.fault.is_some() || !skill.edited.is_empty());
+        match unsound
+            .map(|skill| skill.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+        {
+            names if names.is_empty() => {
+                Ok(format!("{} in {place}", ui::count(skills.len(), "skill")))
+            }
+            names => Err(
+                Error::new(format!("edited or damaged since promotion: {names}"))
+                    .hint(format!("run `skillrec verify {place}`")),
+            ),
         }
     });
     Check::of("library", "library", needed, result)
@@ -175,10 +262,15 @@ fn library(settings: &Settings, args: &LibraryArgs) -> Check {
 
 /// Whether `folder` can be written, or made. This makes nothing.
 fn writable(folder: &Path, remedy: &str) -> Result<String> {
-    let nearest = folder.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
+    let nearest = folder
+        .ancestors()
+        .find(|above| above.symlink_metadata().is_ok())
+        .unwrap_or(Path::new("."));
     match rustix::fs::access(nearest.join("."), Access::WRITE_OK | Access::EXEC_OK) {
         Ok(()) => Ok(ui::path(folder)),
-        Err(errno) => Err(Error::new(format!("cannot write in {}", ui::path(nearest))).because(errno).hint(remedy)),
+        Err(errno) => Err(Error::new(format!("cannot write in {}", ui::path(nearest)))
+            .because(errno)
+            .hint(remedy)),
     }
 }
 
@@ -189,9 +281,24 @@ fn print(checks: &[Check], problems: usize) {
             State::Note => ui::paint(ui::WARN, "note"),
             State::Problem => ui::paint(ui::BAD, "problem"),
         };
-        let hint = |remedy: &String| format!("{} {}", ui::paint(ui::CODE, "hint:"), ui::line(remedy, usize::MAX));
-        let hints = check.remedies.iter().map(move |remedy| [String::new(), String::new(), hint(remedy)]);
-        [[state, check.name.clone(), ui::line(&check.detail, usize::MAX)]].into_iter().chain(hints)
+        let hint = |remedy: &String| {
+            format!(
+                "{} {}",
+                ui::paint(ui::CODE, "hint:"),
+                ui::line(remedy, usize::MAX)
+            )
+        };
+        let hints = check
+            .remedies
+            .iter()
+            .map(move |remedy| [String::new(), String::new(), hint(remedy)]);
+        [[
+            state,
+            check.name.clone(),
+            ui::line(&check.detail, usize::MAX),
+        ]]
+        .into_iter()
+        .chain(hints)
     });
     out!("{}\n", ui::table(&[], rows));
     match problems {

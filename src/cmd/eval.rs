@@ -65,8 +65,9 @@ pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?.with_model(&args.model)?;
     let folder = settings.draft(&args.name)?;
     let config = settings.model.as_ref().ok_or_else(|| {
-        Error::new("`eval` needs a model to play the agent, and none is set")
-            .hint("add --model PROVIDER/NAME, or save one with `skillrec config model PROVIDER/NAME`")
+        Error::new("`eval` needs a model to play the agent, and none is set").hint(
+            "add --model PROVIDER/NAME, or save one with `skillrec config model PROVIDER/NAME`",
+        )
     })?;
     let client = Client::new(config)?;
     let (skill, digest) = (skill::Document::read(&folder)?, skill::digest(&folder)?);
@@ -76,14 +77,23 @@ pub(crate) fn run(args: Args) -> Result {
     let mut results = Results::begin(&folder, &digest, client.name())?;
 
     // All that can be wrong on this side is found before the first request is paid for.
-    let triggers = (args.only != Some(Test::Doing)).then(|| eval::triggers(&folder)).transpose()?;
+    let triggers = (args.only != Some(Test::Doing))
+        .then(|| eval::triggers(&folder))
+        .transpose()?;
     let trials = match args.only {
         Some(Test::Triggering) => None,
         _ => Some((eval::prompt(&folder)?, harness(&settings, &folder, &args)?)),
     };
     let task = trials.as_ref().map(|(prompt, harness)| {
         let (trials, turns) = (args.trials.into(), args.turns.into());
-        Task { harness, skill: &skill, prompt, case: args.case.as_deref(), trials, turns }
+        Task {
+            harness,
+            skill: &skill,
+            prompt,
+            case: args.case.as_deref(),
+            trials,
+            turns,
+        }
     });
     task.as_ref().map(Task::case).transpose()?;
 
@@ -93,7 +103,9 @@ pub(crate) fn run(args: Args) -> Result {
         let progress = ui::progress("asking which skill fits", Some(2 * triggers.len() as u64));
         let asked = || progress.inc(1);
         results.triggering = Some(Triggering::run(&client, &own, &rivals, &triggers, &asked)?);
-        results.triggering_by_name = Some(Triggering::by_name(&client, &own, &rivals, &triggers, &asked)?);
+        results.triggering_by_name = Some(Triggering::by_name(
+            &client, &own, &rivals, &triggers, &asked,
+        )?);
         results.save(&folder)?;
     }
     if let Some(task) = task {
@@ -106,7 +118,11 @@ pub(crate) fn run(args: Args) -> Result {
     } else {
         print(&args.name, &results, &folder);
     }
-    Ok(if results.is_perfect() { Status::Success } else { Status::CheckFailed })
+    Ok(if results.is_perfect() {
+        Status::Success
+    } else {
+        Status::CheckFailed
+    })
 }
 
 /// The draft's cases, ready for trials. A script that cannot match them would make any agent look bad.
@@ -118,12 +134,21 @@ fn harness(settings: &Settings, folder: &Path, args: &Args) -> Result<Harness> {
             .hint("choose a sandbox (`skillrec doctor` shows which work), or pass `--only triggering`"));
     }
     let callees = library::calls::resolve(settings, folder, &[])?;
-    let options = Options { only_case: args.case.clone(), callees, ..verify::options(settings, folder) };
+    let options = Options {
+        only_case: args.case.clone(),
+        callees,
+        ..verify::options(settings, folder)
+    };
     let report = verify::check_with(settings, folder, options.clone())?;
     if report.verdict == Verdict::Fail {
-        return Err(unjudgeable("the draft's own script fails its cases".to_owned()));
+        return Err(unjudgeable(
+            "the draft's own script fails its cases".to_owned(),
+        ));
     } else if !report.missing.is_empty() {
-        return Err(unjudgeable(format!("the cases need {}", report.missing.join(", "))));
+        return Err(unjudgeable(format!(
+            "the cases need {}",
+            report.missing.join(", ")
+        )));
     }
     let harness = Harness::open(folder, &sandbox, &options)?;
     harness.ok_or_else(|| unjudgeable("the draft has no cases or no start state".to_owned()))
@@ -132,16 +157,32 @@ fn harness(settings: &Settings, folder: &Path, args: &Args) -> Result<Harness> {
 /// The library's other skills, as an agent sees them: one that cannot be loaded competes for no query.
 fn rivals(settings: &Settings, args: &Args) -> Result<(Vec<PathBuf>, Vec<Listed>)> {
     let library = settings.library(&args.library)?;
-    let folders = if args.library.to.is_some() { skill::find(library.dir())? } else { library.folders()? };
-    let loaded = folders.into_iter().filter_map(|folder| Some((listed(&skill::Document::read(&folder).ok()?), folder)));
-    Ok(loaded.filter(|(skill, _)| skill.name != args.name).map(|(skill, folder)| (folder, skill)).unzip())
+    let folders = if args.library.to.is_some() {
+        skill::find(library.dir())?
+    } else {
+        library.folders()?
+    };
+    let loaded = folders
+        .into_iter()
+        .filter_map(|folder| Some((listed(&skill::Document::read(&folder).ok()?), folder)));
+    Ok(loaded
+        .filter(|(skill, _)| skill.name != args.name)
+        .map(|(skill, folder)| (folder, skill))
+        .unzip())
 }
 
 fn tune(settings: &Settings, client: &Client, folder: &Path, args: &Args) -> Result {
-    let (files, library) = (skill::Files::read(folder)?, settings.library(&args.library)?);
+    let (files, library) = (
+        skill::Files::read(folder)?,
+        settings.library(&args.library)?,
+    );
     let (mut triggers, (folders, rivals)) = (eval::triggers(folder)?, rivals(settings, args)?);
     triggers.extend(eval::rivals_queries(&triggers, &folders));
-    let is_installed = |name: &str| library.folder(name).is_ok_and(|installed| installed.exists());
+    let is_installed = |name: &str| {
+        library
+            .folder(name)
+            .is_ok_and(|installed| installed.exists())
+    };
     let progress = ui::progress("tuning", None);
     let tuner = Tuner {
         client,
@@ -161,7 +202,13 @@ fn tune(settings: &Settings, client: &Client, folder: &Path, args: &Args) -> Res
     let tuning = tuner.run(&triggers)?;
     progress.finish_and_clear();
     if let Some(words) = tuning.proposal.as_ref().filter(|_| tuning.kept) {
-        drafts::reword(settings, folder, &files.digest(), &words.name, &words.description)?;
+        drafts::reword(
+            settings,
+            folder,
+            &files.digest(),
+            &words.name,
+            &words.description,
+        )?;
     }
     if args.json {
         ui::json(&tuning)?;
@@ -172,15 +219,34 @@ fn tune(settings: &Settings, client: &Client, folder: &Path, args: &Args) -> Res
 }
 
 fn print_tuning(tuning: &Tuning) {
-    tuning.tried.iter().for_each(|tried| out!("{} {}", ui::paint(ui::DIM, "turned down:"), ui::line(tried, 200)));
+    tuning.tried.iter().for_each(|tried| {
+        out!(
+            "{} {}",
+            ui::paint(ui::DIM, "turned down:"),
+            ui::line(tried, 200)
+        )
+    });
     match tuning.proposal.as_ref().zip(tuning.held_back) {
-        None if tuning.tried.is_empty() => out!("Every tuning query went right, so nothing was changed."),
+        None if tuning.tried.is_empty() => {
+            out!("Every tuning query went right, so nothing was changed.")
+        }
         None => out!("No proposal did better on the tuning queries, so nothing was changed."),
         Some((proposal, scores)) => {
-            for ((label, words), score) in [("Before", &tuning.before), ("Proposed", proposal)].into_iter().zip(scores)
+            for ((label, words), score) in [("Before", &tuning.before), ("Proposed", proposal)]
+                .into_iter()
+                .zip(scores)
             {
-                out!("{}: right in {} of {} held-back tests", ui::paint(ui::BOLD, label), score.right, score.of);
-                out!("  {}: {}", ui::text(&words.name), ui::text(&words.description));
+                out!(
+                    "{}: right in {} of {} held-back tests",
+                    ui::paint(ui::BOLD, label),
+                    score.right,
+                    score.of
+                );
+                out!(
+                    "  {}: {}",
+                    ui::text(&words.name),
+                    ui::text(&words.description)
+                );
             }
             match tuning.kept {
                 true => out!(
@@ -195,25 +261,49 @@ fn print_tuning(tuning: &Tuning) {
 }
 
 fn listed(skill: &skill::Document) -> Listed {
-    Listed { name: skill.front.name.clone(), description: skill.front.description.clone() }
+    Listed {
+        name: skill.front.name.clone(),
+        description: skill.front.description.clone(),
+    }
 }
 
 fn print(name: &str, results: &Results, folder: &Path) {
-    out!("{}, with {} as the agent", ui::paint(ui::BOLD, name), ui::line(&results.model, 80));
-    results.triggering.iter().for_each(|test| print_triggering("Triggering", test));
-    results.triggering_by_name.iter().for_each(|test| print_triggering("Triggering by the name alone", test));
+    out!(
+        "{}, with {} as the agent",
+        ui::paint(ui::BOLD, name),
+        ui::line(&results.model, 80)
+    );
+    results
+        .triggering
+        .iter()
+        .for_each(|test| print_triggering("Triggering", test));
+    results
+        .triggering_by_name
+        .iter()
+        .for_each(|test| print_triggering("Triggering by the name alone", test));
     results.doing.iter().for_each(print_doing);
     out!("");
     if let Some(standing) = results.standing() {
-        let (good, all, streak) = (standing.successes, ui::count(standing.trials, "trial"), standing.streak);
+        let (good, all, streak) = (
+            standing.successes,
+            ui::count(standing.trials, "trial"),
+            standing.streak,
+        );
         out!("The draft as it is now: {good} of {all} succeeded, the last {streak} in a row.");
     }
     out!("Saved in {}", ui::path(&Results::path(folder)));
 }
 
 fn print_triggering(title: &str, triggering: &Triggering) {
-    out!("\n{}, among {}", ui::paint(ui::BOLD, title), ui::count(triggering.skills, "skill"));
-    let rows = [("should trigger", &triggering.triggered), ("should not", &triggering.left_alone)];
+    out!(
+        "\n{}, among {}",
+        ui::paint(ui::BOLD, title),
+        ui::count(triggering.skills, "skill")
+    );
+    let rows = [
+        ("should trigger", &triggering.triggered),
+        ("should not", &triggering.left_alone),
+    ];
     let rows = rows.map(|(queries, rate)| [queries.to_owned(), share(rate), interval(rate)]);
     out!("{}", ui::table(&["queries", "right", "95% interval"], rows));
     for choice in triggering.queries.iter().filter(|choice| !choice.right) {
@@ -223,28 +313,73 @@ fn print_triggering(title: &str, triggering: &Triggering) {
             (None, Some(other)) => ("missed", format!(": {other} took it")),
             (None, None) => ("missed", ": no skill took it".to_owned()),
         };
-        out!("  {} \"{}\"{}", ui::paint(ui::BAD, kind), ui::line(&choice.query, 70), ui::line(&why, 90));
+        out!(
+            "  {} \"{}\"{}",
+            ui::paint(ui::BAD, kind),
+            ui::line(&choice.query, 70),
+            ui::line(&why, 90)
+        );
     }
     out!("tokens: {}", tokens(triggering.tokens));
 }
 
 fn print_doing(doing: &Doing) {
     let (case, turns) = (ui::text(&doing.case), ui::count(doing.turns, "command"));
-    out!("\n{}, on the case `{case}`, with at most {turns}", ui::paint(ui::BOLD, "Doing"));
+    out!(
+        "\n{}, on the case `{case}`, with at most {turns}",
+        ui::paint(ui::BOLD, "Doing")
+    );
     let row = |label: &str, arm: &Arm, reads| {
-        [label.to_owned(), share(&arm.rate), interval(&arm.rate), tokens(arm.tokens), reads]
+        [
+            label.to_owned(),
+            share(&arm.rate),
+            interval(&arm.rate),
+            tokens(arm.tokens),
+            reads,
+        ]
     };
     let (with, without) = (&doing.with_skill, &doing.without_skill);
     let reads = format!("{} of {}", with.script_reads, with.rate.of);
-    let rows = [row("with the skill", with, reads), row("without it", without, String::new())];
-    out!("{}", ui::table(&["trials", "succeeded", "95% interval", "tokens", "read the script"], rows));
-    for (number, trial) in (1..).zip(&with.trials).filter(|(_, trial)| !trial.success).take(5) {
-        let why: Vec<_> = trial.mismatches.iter().take(1).chain(&trial.stopped).map(String::as_str).collect();
-        out!("  {} {}", ui::paint(ui::BAD, format!("trial {number} with the skill:")), ui::line(&why.join("; "), 110));
+    let rows = [
+        row("with the skill", with, reads),
+        row("without it", without, String::new()),
+    ];
+    out!(
+        "{}",
+        ui::table(
+            &[
+                "trials",
+                "succeeded",
+                "95% interval",
+                "tokens",
+                "read the script"
+            ],
+            rows
+        )
+    );
+    for (number, trial) in (1..)
+        .zip(&with.trials)
+        .filter(|(_, trial)| !trial.success)
+        .take(5)
+    {
+        let why: Vec<_> = trial
+            .mismatches
+            .iter()
+            .take(1)
+            .chain(&trial.stopped)
+            .map(String::as_str)
+            .collect();
+        out!(
+            "  {} {}",
+            ui::paint(ui::BAD, format!("trial {number} with the skill:")),
+            ui::line(&why.join("; "), 110)
+        );
     }
     if !doing.stood_in.is_empty() {
         let steps = ui::count(doing.stood_in.len(), "step");
-        out!("{steps} had a mock, which only the skill's script can reach: the two rates cannot be compared.");
+        out!(
+            "{steps} had a mock, which only the skill's script can reach: the two rates cannot be compared."
+        );
     }
 }
 
@@ -253,7 +388,11 @@ fn share(rate: &Rate) -> String {
 }
 
 fn interval(rate: &Rate) -> String {
-    format!("{:.0}–{:.0}%", rate.interval[0] * 100.0, rate.interval[1] * 100.0)
+    format!(
+        "{:.0}–{:.0}%",
+        rate.interval[0] * 100.0,
+        rate.interval[1] * 100.0
+    )
 }
 
 fn tokens(tokens: Tokens) -> String {

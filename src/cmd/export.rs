@@ -44,45 +44,72 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result {
     let settings = settings::load(None)?;
     let library = settings.library(&args.library)?;
-    let export =
-        Export { settings: &settings, library: &library, without_tests: args.without_tests, force: args.force };
+    let export = Export {
+        settings: &settings,
+        library: &library,
+        without_tests: args.without_tests,
+        force: args.force,
+    };
     let mut skills = Vec::from_iter(args.name.clone());
     if let Some(name) = &args.name {
         let callees = export.callees(name)?;
         if args.with_callees || args.plugin {
             skills.extend(callees);
         } else if !callees.is_empty() {
-            ui::warn(format!("`{name}` calls `{}`, which --with-callees would add", callees.join("`, `")));
+            ui::warn(format!(
+                "`{name}` calls `{}`, which --with-callees would add",
+                callees.join("`, `")
+            ));
         }
     } else {
-        skills = library.list()?.into_iter().map(|skill| skill.name).collect();
+        skills = library
+            .list()?
+            .into_iter()
+            .map(|skill| skill.name)
+            .collect();
     }
     if skills.is_empty() {
-        return Err(Error::new(format!("there is no skill in {}", ui::path(library.dir())))
-            .hint("--user and --to name other libraries"));
+        return Err(
+            Error::new(format!("there is no skill in {}", ui::path(library.dir())))
+                .hint("--user and --to name other libraries"),
+        );
     }
-    let project =
-        settings.project.file_name().and_then(|folder| skill::name::slug(&format!("{} skills", folder.display())));
+    let project = settings
+        .project
+        .file_name()
+        .and_then(|folder| skill::name::slug(&format!("{} skills", folder.display())));
     let name = args.name.or(project).unwrap_or("skills".to_owned());
     let (output, files) = if args.plugin {
         let output = std::path::absolute(args.output.unwrap_or(format!("{name}-plugin").into()))?;
         (output.clone(), export.plugin(&name, &skills, &output)?)
     } else {
-        let file_name = PathBuf::from(format!("{name}.{}", if skills.len() > 1 { "zip" } else { "skill" }));
-        let output =
-            args.output.map_or(file_name.clone(), |path| if path.is_dir() { path.join(file_name) } else { path });
+        let file_name = PathBuf::from(format!(
+            "{name}.{}",
+            if skills.len() > 1 { "zip" } else { "skill" }
+        ));
+        let output = args.output.map_or(file_name.clone(), |path| {
+            if path.is_dir() {
+                path.join(file_name)
+            } else {
+                path
+            }
+        });
         let output = std::path::absolute(output)?;
         (output.clone(), export.archive(&skills, &output)?)
     };
     if args.json {
-        ui::json(&json!({"name": name, "path": output.to_string_lossy(), "files": files, "skills": skills}))?;
+        ui::json(
+            &json!({"name": name, "path": output.to_string_lossy(), "files": files, "skills": skills}),
+        )?;
         return Ok(Status::Success);
     }
     out!("Wrote {} ({})", ui::path(&output), ui::count(files, "file"));
     if args.plugin {
         let folder = common::shell::quote(&output.to_string_lossy());
         for (agent, add) in [("claude", "install"), ("codex", "add")] {
-            let command = format!("{agent} plugin marketplace add {folder} && {agent} plugin {add} {name}@{name}");
+            let command = format!(
+                "{agent} plugin marketplace add {folder} && {agent} plugin {add} {name}@{name}"
+            );
             out!("To install: {}", ui::paint(ui::CODE, command));
         }
     }

@@ -30,9 +30,10 @@ pub(crate) fn run(args: Args) -> Result {
     // Whatever goes wrong, the agent must not notice.
     if let (Ok(home), Ok(program)) = (library::settings::home(), std::env::current_exe()) {
         let mut server = Command::new(program);
-        server
-            .args(["hook", "--serve"])
-            .env("SKILLREC_HOME", std::path::absolute(&home).unwrap_or_else(|_| home.clone()));
+        server.args(["hook", "--serve"]).env(
+            "SKILLREC_HOME",
+            std::path::absolute(&home).unwrap_or_else(|_| home.clone()),
+        );
         agents::run_hook(&home, agent, std::io::stdin().lock(), server);
     }
     Ok(Status::Success)

@@ -54,7 +54,9 @@ pub(crate) fn run(args: Args) -> Result {
     settings.lint_strict |= args.strict;
     settings.lint_disabled.extend(args.disable);
     if args.format_only {
-        settings.lint_disabled.extend(Rule::content().iter().map(|rule| rule.name.to_owned()));
+        settings
+            .lint_disabled
+            .extend(Rule::content().iter().map(|rule| rule.name.to_owned()));
     }
     let mut skills = Vec::new();
     for path in &args.paths {
@@ -66,45 +68,82 @@ pub(crate) fn run(args: Args) -> Result {
     }
     let skills = lint::check(&skills, &settings.lint_options()?);
     let total = |severity| skills.iter().map(|skill| skill.count(severity)).sum();
-    let summary = Summary { errors: total(Severity::Error), warnings: total(Severity::Warning), skills: &skills };
+    let summary = Summary {
+        errors: total(Severity::Error),
+        warnings: total(Severity::Warning),
+        skills: &skills,
+    };
     if args.json {
         ui::json(&summary)?
     } else {
         print(&summary)
     }
-    Ok(if summary.errors == 0 { Status::Success } else { Status::CheckFailed })
+    Ok(if summary.errors == 0 {
+        Status::Success
+    } else {
+        Status::CheckFailed
+    })
 }
 
 /// A folder without any skill is returned itself, so that it is reported as lacking its SKILL.md.
 fn skills_at(path: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
     if path.is_dir() {
-        return Ok(Some(skill::find(path)?).filter(|found| !found.is_empty()).unwrap_or_else(|| vec![path.to_owned()]));
+        return Ok(Some(skill::find(path)?)
+            .filter(|found| !found.is_empty())
+            .unwrap_or_else(|| vec![path.to_owned()]));
     }
     let skill = if path.exists() {
-        let is_skill = |folder: &&Path| folder.join(skill::SKILL_FILE).exists() || folder.join("skill.md").exists();
-        std::path::absolute(path)?.ancestors().find(is_skill).map(Path::to_owned)
+        let is_skill = |folder: &&Path| {
+            folder.join(skill::SKILL_FILE).exists() || folder.join("skill.md").exists()
+        };
+        std::path::absolute(path)?
+            .ancestors()
+            .find(is_skill)
+            .map(Path::to_owned)
     } else {
         settings.draft(&path.to_string_lossy()).ok()
     };
     let unknown = || Error::new(format!("there is no skill at {}", path.display()));
-    Ok(vec![skill.ok_or_else(|| unknown().hint("give a skill's folder, a folder of skills, or a draft's name"))?])
+    Ok(vec![skill.ok_or_else(|| {
+        unknown().hint("give a skill's folder, a folder of skills, or a draft's name")
+    })?])
 }
 
 fn print(summary: &Summary) {
     let mut lines = Vec::new();
     for skill in summary.skills {
         for finding in &skill.findings {
-            let (style, word) =
-                if finding.severity == Severity::Error { (ui::BAD, "error") } else { (ui::WARN, "warning") };
-            let place = ui::paint(ui::BOLD, format!("{}:{}:", skill.path.join(&finding.file).display(), finding.line));
+            let (style, word) = if finding.severity == Severity::Error {
+                (ui::BAD, "error")
+            } else {
+                (ui::WARN, "warning")
+            };
+            let place = ui::paint(
+                ui::BOLD,
+                format!(
+                    "{}:{}:",
+                    skill.path.join(&finding.file).display(),
+                    finding.line
+                ),
+            );
             let rule = ui::paint(style.bold(), format!("{word}[{}]:", finding.rule.name));
-            lines.push(format!("{place} {rule} {}", ui::line(&finding.message, 300)));
-            lines.push(format!("  {} {}", ui::paint(ui::CODE, "hint:"), ui::text(&finding.remedy)));
+            lines.push(format!(
+                "{place} {rule} {}",
+                ui::line(&finding.message, 300)
+            ));
+            lines.push(format!(
+                "  {} {}",
+                ui::paint(ui::CODE, "hint:"),
+                ui::text(&finding.remedy)
+            ));
         }
     }
-    let [skills, errors, warnings] =
-        [(summary.skills.len(), "skill"), (summary.errors, "error"), (summary.warnings, "warning")]
-            .map(|(number, noun)| ui::count(number, noun));
+    let [skills, errors, warnings] = [
+        (summary.skills.len(), "skill"),
+        (summary.errors, "error"),
+        (summary.warnings, "warning"),
+    ]
+    .map(|(number, noun)| ui::count(number, noun));
     lines.push(format!("{skills}: {errors}, {warnings}"));
     out!("{}", lines.join("\n"));
 }

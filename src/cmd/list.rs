@@ -53,7 +53,11 @@ pub(crate) fn run(args: Args) -> Result {
     let (recordings, library) = (settings.recordings()?, settings.library(&args.library)?);
     let drafts = Draft::all(&settings);
     let listing = Listing {
-        recordings: recordings.names()?.into_iter().map(|name| Recorded::read(&recordings, name, &drafts)).collect(),
+        recordings: recordings
+            .names()?
+            .into_iter()
+            .map(|name| Recorded::read(&recordings, name, &drafts))
+            .collect(),
         drafts,
         library: library.dir().to_owned(),
         skills: library.list()?,
@@ -72,7 +76,10 @@ impl Listing {
             (
                 "Recordings".to_owned(),
                 ["name", "recorded", "steps", "state", "goal"].as_slice(),
-                self.recordings.iter().map(Recorded::row).collect::<Vec<_>>(),
+                self.recordings
+                    .iter()
+                    .map(Recorded::row)
+                    .collect::<Vec<_>>(),
             ),
             (
                 format!("Drafts in {}", ui::path(drafts)),
@@ -89,7 +96,11 @@ impl Listing {
             .into_iter()
             .filter(|(_, _, rows)| !rows.is_empty())
             .map(|(title, header, rows)| {
-                format!("{}\n  {}", ui::paint(ui::BOLD, title), ui::table(header, rows).replace('\n', "\n  "))
+                format!(
+                    "{}\n  {}",
+                    ui::paint(ui::BOLD, title),
+                    ui::table(header, rows).replace('\n', "\n  ")
+                )
             })
             .collect();
         if shown.is_empty() {
@@ -103,7 +114,11 @@ impl Listing {
 
 impl Recorded {
     fn read(recordings: &Recordings, name: String, drafts: &[Draft]) -> Self {
-        let drafts = drafts.iter().filter(|draft| draft.is_from(&name)).map(|draft| draft.name.clone()).collect();
+        let drafts = drafts
+            .iter()
+            .filter(|draft| draft.is_from(&name))
+            .map(|draft| draft.name.clone())
+            .collect();
         match recordings.outline(&name) {
             Ok(read) => Self {
                 name,
@@ -113,13 +128,21 @@ impl Recorded {
                 drafts,
                 fault: None,
             },
-            Err(error) => Self { name, drafts, fault: Some(error.to_string()), ..Self::default() },
+            Err(error) => Self {
+                name,
+                drafts,
+                fault: Some(error.to_string()),
+                ..Self::default()
+            },
         }
     }
 
     fn row(&self) -> Vec<String> {
         let (state, about) = match (&self.fault, self.drafts.is_empty()) {
-            (Some(_), _) => (ui::paint(ui::BAD, "unreadable"), Some(format!("`skillrec show {}` says why", self.name))),
+            (Some(_), _) => (
+                ui::paint(ui::BAD, "unreadable"),
+                Some(format!("`skillrec show {}` says why", self.name)),
+            ),
             (None, true) => (ui::paint(ui::WARN, "not drafted"), self.goal.clone()),
             (None, false) => ("drafted".to_owned(), self.goal.clone()),
         };
@@ -136,7 +159,11 @@ impl Recorded {
 
 fn draft_row(draft: &Draft) -> Vec<String> {
     let from = draft.recording.as_deref().unwrap_or("-");
-    vec![ui::line(&draft.name, usize::MAX), ui::line(from, usize::MAX), output::draft::state(draft)]
+    vec![
+        ui::line(&draft.name, usize::MAX),
+        ui::line(from, usize::MAX),
+        output::draft::state(draft),
+    ]
 }
 
 fn skill_row(skill: &Installed) -> Vec<String> {
@@ -144,9 +171,17 @@ fn skill_row(skill: &Installed) -> Vec<String> {
         (Some(fault), _) => ui::paint(ui::BAD, ui::line(fault, 72)),
         (None, None) => ui::paint(ui::DIM, "not promoted by skillrec"),
         (None, Some(_)) if skill.edited.is_empty() => ui::paint(ui::GOOD, "promoted"),
-        (None, Some(_)) => {
-            ui::paint(ui::WARN, ui::line(&format!("edited after promotion: {}", skill.edited.join(", ")), 72))
-        }
+        (None, Some(_)) => ui::paint(
+            ui::WARN,
+            ui::line(
+                &format!("edited after promotion: {}", skill.edited.join(", ")),
+                72,
+            ),
+        ),
     };
-    vec![ui::line(&skill.name, usize::MAX), skill.version.clone().unwrap_or_else(|| "-".to_owned()), state]
+    vec![
+        ui::line(&skill.name, usize::MAX),
+        skill.version.clone().unwrap_or_else(|| "-".to_owned()),
+        state,
+    ]
 }

@@ -19,11 +19,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { folder }: Args) -> Result {
-    fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder)).map_err(|error| {
-        Error::new(format!("cannot write the manual pages to {}", folder.display()))
+    fs::create_dir_all(&folder)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+        .map_err(|error| {
+            Error::new(format!(
+                "cannot write the manual pages to {}",
+                folder.display()
+            ))
             .because(error)
             .hint("name a folder that you can write, such as ~/.local/share/man/man1")
-    })?;
+        })?;
     out!("Wrote the manual pages to {}", ui::path(&folder));
     Ok(Status::Success)
 }

@@ -36,7 +36,10 @@ use crate::error::Result;
 
 /// Do a task once in your terminal. Get an Agent Skill that is proven to reproduce it.
 #[derive(clap::Parser)]
-#[command(version, after_help = "Example:\n  skillrec record sales-report --goal \"Total the sales per region\"")]
+#[command(
+    version,
+    after_help = "Example:\n  skillrec record sales-report --goal \"Total the sales per region\""
+)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     verb: Verb,
@@ -77,7 +80,8 @@ enum Verb {
 impl Cli {
     /// Reads the arguments. For `--help` or wrong usage it prints, and ends the process.
     pub(crate) fn from_arguments() -> Self {
-        Self::from_arg_matches(&help::grouped(Self::command()).get_matches()).unwrap_or_else(|error| error.exit())
+        Self::from_arg_matches(&help::grouped(Self::command()).get_matches())
+            .unwrap_or_else(|error| error.exit())
     }
 
     pub(crate) fn run(self) -> Result {

@@ -27,7 +27,13 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let file_name = PathBuf::from(format!("{}.{}", args.name, pack::ENDING));
-    let file = args.output.map_or(file_name.clone(), |path| if path.is_dir() { path.join(file_name) } else { path });
+    let file = args.output.map_or(file_name.clone(), |path| {
+        if path.is_dir() {
+            path.join(file_name)
+        } else {
+            path
+        }
+    });
     let file = std::path::absolute(file)?;
     if file.exists() && !args.force {
         return Err(Error::new(format!("{} exists", ui::path(&file)))
@@ -42,11 +48,22 @@ pub(crate) fn run(args: Args) -> Result {
         ui::json(&shown)?;
         return Ok(Status::Success);
     }
-    let (steps, files) = (ui::count(packed.steps, "step"), ui::count(packed.files, "file"));
-    out!("Wrote {}: {steps}, the output, and {files} of the workspace. No secret was found.", ui::path(&file));
-    packed.left_out.iter().for_each(|path| out!("  left out: {}", ui::text(path)));
-    let command =
-        format!("skillrec unpack {}", common::shell::quote(&file.file_name().unwrap_or_default().to_string_lossy()));
+    let (steps, files) = (
+        ui::count(packed.steps, "step"),
+        ui::count(packed.files, "file"),
+    );
+    out!(
+        "Wrote {}: {steps}, the output, and {files} of the workspace. No secret was found.",
+        ui::path(&file)
+    );
+    packed
+        .left_out
+        .iter()
+        .for_each(|path| out!("  left out: {}", ui::text(path)));
+    let command = format!(
+        "skillrec unpack {}",
+        common::shell::quote(&file.file_name().unwrap_or_default().to_string_lossy())
+    );
     out!("On the other machine: {}", ui::paint(ui::CODE, command));
     Ok(Status::Success)
 }

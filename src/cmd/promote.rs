@@ -60,10 +60,23 @@ struct AllowArgs {
 pub(crate) fn run(args: Args) -> Result {
     let settings = &mut args.drafts.settings()?;
     settings.signing_key.clone_from(&args.key);
-    let AllowArgs { accept_partial, accept_unverified, accept_break } = args.allow;
-    let allow = Allowances { accept_partial, accept_unverified, accept_break };
+    let AllowArgs {
+        accept_partial,
+        accept_unverified,
+        accept_break,
+    } = args.allow;
+    let allow = Allowances {
+        accept_partial,
+        accept_unverified,
+        accept_break,
+    };
     let progress = ui::progress("verifying", None);
-    let checked = gate::check(settings, &source(settings, &args.name)?, &settings.library(&args.library)?, allow)?;
+    let checked = gate::check(
+        settings,
+        &source(settings, &args.name)?,
+        &settings.library(&args.library)?,
+        allow,
+    )?;
     drop(progress);
     // Whoever is asked must see what they approve, even when stdout is for a program.
     let asks = !args.yes && !args.dry_run;
@@ -80,11 +93,18 @@ pub(crate) fn run(args: Args) -> Result {
             #[serde(flatten)]
             checked: &'a Checked,
         }
-        ui::json(&Json { result: ending, checked: &checked })?;
+        ui::json(&Json {
+            result: ending,
+            checked: &checked,
+        })?;
     } else {
         show::ending(&checked, ending, &args.library.flags());
     }
-    Ok(if ending == Ending::Declined { Status::CheckFailed } else { checked.status() })
+    Ok(if ending == Ending::Declined {
+        Status::CheckFailed
+    } else {
+        checked.status()
+    })
 }
 
 fn decide(checked: &Checked, args: &Args) -> Result<Ending> {
@@ -93,11 +113,25 @@ fn decide(checked: &Checked, args: &Args) -> Result<Ending> {
     } else if args.dry_run {
         return Ok(Ending::DryRun);
     }
-    if !checked.unchanged && !args.yes && !ui::confirm(&format!("Install {} {}?", checked.name, checked.version))? {
+    if !checked.unchanged
+        && !args.yes
+        && !ui::confirm(&format!("Install {} {}?", checked.name, checked.version))?
+    {
         return Ok(Ending::Declined);
     }
-    checked.install(if args.yes { Approval::Flag } else { Approval::Asked }, args.message.as_deref())?;
-    Ok(if checked.unchanged { Ending::Unchanged } else { Ending::Promoted })
+    checked.install(
+        if args.yes {
+            Approval::Flag
+        } else {
+            Approval::Asked
+        },
+        args.message.as_deref(),
+    )?;
+    Ok(if checked.unchanged {
+        Ending::Unchanged
+    } else {
+        Ending::Promoted
+    })
 }
 
 /// The folder of the draft with this name, or else of the skill at this path.

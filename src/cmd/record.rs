@@ -49,27 +49,54 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
-    let own_shell = || std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).map(PathBuf::from);
-    let example = args.name.as_deref().map(|name| further_example(&settings, name)).transpose()?.flatten();
-    let (first, name) = if example.is_some() { (args.name, example) } else { (None, args.name) };
+    let own_shell = || {
+        std::env::var_os("SHELL")
+            .filter(|shell| !shell.is_empty())
+            .map(PathBuf::from)
+    };
+    let example = args
+        .name
+        .as_deref()
+        .map(|name| further_example(&settings, name))
+        .transpose()?
+        .flatten();
+    let (first, name) = if example.is_some() {
+        (args.name, example)
+    } else {
+        (None, args.name)
+    };
     let request = Request {
-        target: args.continued.map(Target::Continue).or(name.map(Target::New)).unwrap_or_default(),
+        target: args
+            .continued
+            .map(Target::Continue)
+            .or(name.map(Target::New))
+            .unwrap_or_default(),
         goal: args.goal.filter(|goal| !goal.trim().is_empty()),
-        shell: args.shell.or_else(own_shell).unwrap_or_else(|| "bash".into()),
+        shell: args
+            .shell
+            .or_else(own_shell)
+            .unwrap_or_else(|| "bash".into()),
         workspace: std::env::current_dir()?,
         home: dirs::home_dir().unwrap_or_else(|| "/".into()),
         secret_patterns: settings.secret_patterns.clone(),
-        services: Services { shim: std::env::current_exe().ok(), clients: settings.clients.clone(), proxy: args.proxy },
+        services: Services {
+            shim: std::env::current_exe().ok(),
+            clients: settings.clients.clone(),
+            proxy: args.proxy,
+        },
     };
     let mut bar = None;
-    let mut finished = live::record(&settings.recordings()?, &request, |event| show(event, &mut bar))?;
+    let mut finished = live::record(&settings.recordings()?, &request, |event| {
+        show(event, &mut bar)
+    })?;
     save(&mut finished)?;
     let Recording { name, steps, .. } = finished.recording();
     let name = name.clone();
     note!("Saved {} as `{name}`.", ui::count(steps.len(), "step"));
 
     if finished.recording().goal.is_none() && first.is_none() && !finished.interrupted {
-        let answer = ui::ask("What did this task achieve? (one sentence, or Enter to skip)").unwrap_or_default();
+        let answer = ui::ask("What did this task achieve? (one sentence, or Enter to skip)")
+            .unwrap_or_default();
         if let Some(goal) = answer.filter(|goal| !goal.is_empty()) {
             finished.set_goal(&goal);
             save(&mut finished)?;
@@ -85,29 +112,45 @@ pub(crate) fn run(args: Args) -> Result {
 fn further_example(settings: &Settings, name: &str) -> Result<Option<String>> {
     let recordings = settings.recordings()?;
     let has_draft = recordings.has(name) && settings.draft(name).is_ok();
-    let question = format!("`{name}` has a draft. Record the task once more, as a further example for it?");
+    let question =
+        format!("`{name}` has a draft. Record the task once more, as a further example for it?");
     let is_wanted = has_draft && ui::is_interactive() && ui::confirm(&question)?;
-    Ok((2..).map(|number| format!("{name}-{number}")).find(|other| !recordings.has(other)).filter(|_| is_wanted))
+    Ok((2..)
+        .map(|number| format!("{name}-{number}"))
+        .find(|other| !recordings.has(other))
+        .filter(|_| is_wanted))
 }
 
 fn show(event: Event, bar: &mut Option<ProgressBar>) {
     match event {
         Event::Snapshot(progress) if progress.total < FILES_WORTH_A_BAR => {}
         Event::Snapshot(progress) => {
-            let bar = bar.get_or_insert_with(|| ui::progress("files in the first snapshot", Some(progress.total)));
+            let bar = bar.get_or_insert_with(|| {
+                ui::progress("files in the first snapshot", Some(progress.total))
+            });
             bar.set_length(progress.total);
             bar.set_position(progress.done);
         }
         Event::Starting(recording @ Recording { name, steps, .. }) => {
             *bar = None;
-            let (place, exit) =
-                (ui::text(&recording.first_folder().to_string_lossy()).into_owned(), ui::paint(ui::CODE, "exit"));
+            let (place, exit) = (
+                ui::text(&recording.first_folder().to_string_lossy()).into_owned(),
+                ui::paint(ui::CODE, "exit"),
+            );
             match steps.len() {
-                0 => note!("Recording `{name}` in {place}. Do the task, mistakes and all, then type {exit}."),
-                steps => note!("Continuing `{name}` after step {steps}, in {place}. Type {exit} when you are done."),
+                0 => note!(
+                    "Recording `{name}` in {place}. Do the task, mistakes and all, then type {exit}."
+                ),
+                steps => note!(
+                    "Continuing `{name}` after step {steps}, in {place}. Type {exit} when you are done."
+                ),
             }
         }
-        Event::Notice(notice) => note!("{} {}\r", ui::paint(ui::WARN, "skillrec:"), ui::text(notice)),
+        Event::Notice(notice) => note!(
+            "{} {}\r",
+            ui::paint(ui::WARN, "skillrec:"),
+            ui::text(notice)
+        ),
     }
 }
 
@@ -122,7 +165,9 @@ fn save(finished: &mut Finished) -> Result<()> {
             return Err(error);
         }
         error::report(&error);
-        let answer = ui::ask("Make room from another window and press Enter, or type `q` to lose the rest:")?;
+        let answer = ui::ask(
+            "Make room from another window and press Enter, or type `q` to lose the rest:",
+        )?;
         if answer.is_none_or(|answer| answer.eq_ignore_ascii_case("q")) {
             return Err(Error::new("the end of the recording was not saved"));
         }

@@ -11,8 +11,10 @@ use crate::ui::{self, out};
 ///
 /// Its files stay. It leaves the review queue, `draft --all` passes over its recording, and the gate refuses it.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillrec reject sales-report --reason \"monthly-totals does this already\"\n  \
-    skillrec reject sales-report --undo")]
+#[command(
+    after_help = "Examples:\n  skillrec reject sales-report --reason \"monthly-totals does this already\"\n  \
+    skillrec reject sales-report --undo"
+)]
 pub(crate) struct Args {
     /// The draft
     name: String,
@@ -32,7 +34,11 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
     let (name, folder) = (&args.name, settings.draft(&args.name)?);
-    let rejection = args.reason.as_deref().map(|reason| Rejection::store(&settings, &folder, reason)).transpose()?;
+    let rejection = args
+        .reason
+        .as_deref()
+        .map(|reason| Rejection::store(&settings, &folder, reason))
+        .transpose()?;
     if args.undo {
         Rejection::take_back(&folder)?;
     }
@@ -42,7 +48,10 @@ pub(crate) fn run(args: Args) -> Result {
         out!("{} is back in the queue.", ui::paint(ui::BOLD, name));
     } else {
         out!("Rejected {}.", ui::paint(ui::BOLD, name));
-        out!("To undo: {}", ui::paint(ui::CODE, format!("skillrec reject {name} --undo")));
+        out!(
+            "To undo: {}",
+            ui::paint(ui::CODE, format!("skillrec reject {name} --undo"))
+        );
     }
     Ok(Status::Success)
 }

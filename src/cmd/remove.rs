@@ -50,10 +50,14 @@ struct Removed {
 
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
-    let Some(name) = args.name.as_deref() else { return journal(args.json) };
+    let Some(name) = args.name.as_deref() else {
+        return journal(args.json);
+    };
     if !args.skill && (args.library.to.is_some() || args.library.user) {
-        return Err(Error::new("--to and --user choose a library, and only a skill is removed from one")
-            .hint("add --skill, or leave them out to delete the recording"));
+        return Err(Error::new(
+            "--to and --user choose a library, and only a skill is removed from one",
+        )
+        .hint("add --skill, or leave them out to delete the recording"));
     }
     let (removed, path, drafts) = if args.skill {
         let library = settings.library(&args.library)?;
@@ -62,7 +66,10 @@ pub(crate) fn run(args: Args) -> Result {
     } else if args.draft {
         ("draft", drafts::remove(&settings, name)?, Vec::new())
     } else {
-        let drafts = Draft::all(&settings).into_iter().filter(|draft| draft.is_from(name)).map(|draft| draft.name);
+        let drafts = Draft::all(&settings)
+            .into_iter()
+            .filter(|draft| draft.is_from(name))
+            .map(|draft| draft.name);
         ("recording", recording(&settings, name)?, drafts.collect())
     };
     if !args.skill {
@@ -71,30 +78,47 @@ pub(crate) fn run(args: Args) -> Result {
         let _ = std::fs::remove_dir_all(settings.reports());
     }
     if args.json {
-        ui::json(&Removed { removed, name: name.to_owned(), path, drafts })?;
+        ui::json(&Removed {
+            removed,
+            name: name.to_owned(),
+            path,
+            drafts,
+        })?;
         return Ok(Status::Success);
     }
     out!("Removed the {removed} {}.", ui::paint(ui::BOLD, name));
     if args.skill {
-        ui::hint(format!("`skillrec rollback {name}{}` brings it back", args.library.flags()));
+        ui::hint(format!(
+            "`skillrec rollback {name}{}` brings it back",
+            args.library.flags()
+        ));
     }
     for draft in drafts {
-        ui::hint(format!("its draft still holds copies of its files: `skillrec remove {draft} --draft` deletes that"));
+        ui::hint(format!(
+            "its draft still holds copies of its files: `skillrec remove {draft} --draft` deletes that"
+        ));
     }
     Ok(Status::Success)
 }
 
 fn journal(as_json: bool) -> Result {
     let project = crate::settings::project()?;
-    let (name, path) = (project.root.to_string_lossy().into_owned(), project.journal_folder());
+    let (name, path) = (
+        project.root.to_string_lossy().into_owned(),
+        project.journal_folder(),
+    );
     if !path.exists() {
-        return Err(
-            Error::new(format!("there is no journal of {name}")).hint("run this in a project that was connected")
-        );
+        return Err(Error::new(format!("there is no journal of {name}"))
+            .hint("run this in a project that was connected"));
     }
     project.clear_journal()?;
     if as_json {
-        ui::json(&Removed { removed: "journal", name, path, drafts: Vec::new() })?;
+        ui::json(&Removed {
+            removed: "journal",
+            name,
+            path,
+            drafts: Vec::new(),
+        })?;
     } else {
         out!("Removed the journal of {}.", ui::paint(ui::BOLD, name));
     }
@@ -106,7 +130,11 @@ fn recording(settings: &Settings, name: &str) -> Result<PathBuf> {
     recordings.remove(name).map_err(|error| {
         let is_only_a_draft = !recordings.has(name) && settings.draft(name).is_ok();
         let error = Error::from(error);
-        if is_only_a_draft { error.hint("add --draft to delete the draft of that name") } else { error }
+        if is_only_a_draft {
+            error.hint("add --draft to delete the draft of that name")
+        } else {
+            error
+        }
     })?;
     snapshot::remove_all(&settings.replies(name))?;
     Ok(recordings.folder(name))

@@ -11,8 +11,10 @@ use crate::ui::{self, out};
 
 /// Undo a skill's last promotion or removal, or restore any earlier version, byte for byte
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillrec rollback sales-report\n  skillrec rollback sales-report --list\n  \
-    skillrec rollback sales-report --version 1.2.0 --to skills")]
+#[command(
+    after_help = "Examples:\n  skillrec rollback sales-report\n  skillrec rollback sales-report --list\n  \
+    skillrec rollback sales-report --version 1.2.0 --to skills"
+)]
 pub(crate) struct Args {
     /// The installed skill
     name: String,
@@ -41,19 +43,32 @@ pub(crate) fn run(args: Args) -> Result {
         if args.json {
             ui::json(&json!({"name": name, "versions": versions}))?;
         } else if versions.is_empty() {
-            out!("No version of {name} is kept in {}.", ui::path(library.dir()));
+            out!(
+                "No version of {name} is kept in {}.",
+                ui::path(library.dir())
+            );
         } else {
-            let place =
-                |kept: &Kept| kept.commit.as_ref().map_or(ui::path(&kept.path), |id| format!("commit {id:.12}"));
-            let rows = versions.iter().map(|kept| [ui::text(&kept.label).into_owned(), place(kept)]);
+            let place = |kept: &Kept| {
+                kept.commit
+                    .as_ref()
+                    .map_or(ui::path(&kept.path), |id| format!("commit {id:.12}"))
+            };
+            let rows = versions
+                .iter()
+                .map(|kept| [ui::text(&kept.label).into_owned(), place(kept)]);
             out!("{}", ui::table(&["version", "kept as"], rows));
         }
         return Ok(Status::Success);
     }
-    let restored =
-        library.rollback(name, args.version.as_deref(), |files| check_rollback(&settings, &library, name, files))?;
+    let restored = library.rollback(name, args.version.as_deref(), |files| {
+        check_rollback(&settings, &library, name, files)
+    })?;
     if args.json {
-        let library::installed::Restored { from, to, differences } = restored;
+        let library::installed::Restored {
+            from,
+            to,
+            differences,
+        } = restored;
         ui::json(
             &json!({"name": name, "path": path.to_string_lossy(), "version": to, "replaces": from, "differences": differences}),
         )?;
@@ -62,11 +77,22 @@ pub(crate) fn run(args: Args) -> Result {
     if restored.from.is_some() {
         out!("{}\n", show::differences(&restored.differences));
     }
-    out!("{} {name} {} in {}", ui::paint(ui::GOOD.bold(), "Restored"), ui::text(&restored.to), ui::path(&path));
+    out!(
+        "{} {name} {} in {}",
+        ui::paint(ui::GOOD.bold(), "Restored"),
+        ui::text(&restored.to),
+        ui::path(&path)
+    );
     if let Some(from) = restored.from {
         out!(
             "To undo: {}",
-            ui::paint(ui::CODE, format!("skillrec rollback {name} --version {from}{}", args.library.flags()))
+            ui::paint(
+                ui::CODE,
+                format!(
+                    "skillrec rollback {name} --version {from}{}",
+                    args.library.flags()
+                )
+            )
         );
     }
     Ok(Status::Success)

@@ -17,7 +17,9 @@ const SHORT: usize = 6;
 
 /// Show a recording's steps, with their output and the files they changed, and the state of its draft
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillrec show sales-report\n  skillrec show sales-report --json")]
+#[command(
+    after_help = "Example:\n  skillrec show sales-report\n  skillrec show sales-report --json"
+)]
 pub(crate) struct Args {
     /// A recording, or a draft
     name: String,
@@ -36,14 +38,20 @@ pub(crate) fn run(args: Args) -> Result {
     let recordings = settings.recordings()?;
     let mut drafts = Draft::all(&settings);
     let name = match drafts.iter().find(|draft| draft.name == args.name) {
-        Some(draft) if !recordings.has(&args.name) => draft.recording.clone().filter(|name| recordings.has(name)),
+        Some(draft) if !recordings.has(&args.name) => {
+            draft.recording.clone().filter(|name| recordings.has(name))
+        }
         _ => Some(args.name.clone()),
     };
-    drafts.retain(|draft| draft.name == args.name || name.as_ref().is_some_and(|name| draft.is_from(name)));
+    drafts.retain(|draft| {
+        draft.name == args.name || name.as_ref().is_some_and(|name| draft.is_from(name))
+    });
     let recording = name.map(|name| recordings.outline(&name)).transpose()?;
 
     if args.json {
-        let mut shown = recording.as_ref().map_or_else(|| json!({"name": args.name, "steps": []}), describe);
+        let mut shown = recording
+            .as_ref()
+            .map_or_else(|| json!({"name": args.name, "steps": []}), describe);
         shown["drafts"] = serde_json::to_value(&drafts)?;
         ui::json(&shown)?;
         return Ok(Status::Success);
@@ -62,15 +70,17 @@ pub(crate) fn run(args: Args) -> Result {
         );
     }
     if drafts.is_empty() {
-        out!("Not drafted yet: {}", ui::paint(ui::CODE, format!("skillrec draft {}", args.name)));
+        out!(
+            "Not drafted yet: {}",
+            ui::paint(ui::CODE, format!("skillrec draft {}", args.name))
+        );
     }
     Ok(Status::Success)
 }
 
 fn describe(recording: &Recording) -> Value {
     let step = |step: &Step| {
-        let change =
-            |change: &Change| json!({"path": change.path.to_string(), "change": verb(&change.before, &change.after)});
+        let change = |change: &Change| json!({"path": change.path.to_string(), "change": verb(&change.before, &change.after)});
         let outside = |file: &recorder::Outside| json!({"path": file.path.to_string_lossy(), "change": verb(&file.before, &file.after)});
         json!({
             "index": step.index,
@@ -109,7 +119,11 @@ fn describe(recording: &Recording) -> Value {
 
 fn print(recording: &Recording, lines: usize) {
     let goal = recording.goal.as_deref().unwrap_or("(no goal)");
-    out!("{}: {}", ui::paint(ui::BOLD, &recording.name), ui::text(goal));
+    out!(
+        "{}: {}",
+        ui::paint(ui::BOLD, &recording.name),
+        ui::text(goal)
+    );
     let how = match &recording.origin {
         Origin::Recorded => format!("recorded in {}", recording.shell),
         Origin::Imported { format, .. } => format!("imported from {}", ui::text(format)),
@@ -118,12 +132,23 @@ fn print(recording: &Recording, lines: usize) {
         Some(_) => format!("in {}", ui::text(&recording.workspace.to_string_lossy())),
         None => "with no start state".to_owned(),
     };
-    out!("{}, {how} on {}, {place}", ui::count(recording.steps.len(), "step"), local_time(recording.started));
+    out!(
+        "{}, {how} on {}, {place}",
+        ui::count(recording.steps.len(), "step"),
+        local_time(recording.started)
+    );
     let borrowed: Vec<String> = recording.borrowed.iter().map(ToString::to_string).collect();
-    let secrets: Vec<String> = recording.secrets.iter().map(|secret| secret.variable.clone()).collect();
+    let secrets: Vec<String> = recording
+        .secrets
+        .iter()
+        .map(|secret| secret.variable.clone())
+        .collect();
     for (title, items) in [("Borrowed", borrowed), ("Secrets replaced", secrets)] {
         if !items.is_empty() {
-            out!("{title}: {}", ui::line(&items.join(", "), lines.saturating_mul(16)));
+            out!(
+                "{title}: {}",
+                ui::line(&items.join(", "), lines.saturating_mul(16))
+            );
         }
     }
     recording.warnings.iter().for_each(ui::warn);
@@ -135,35 +160,79 @@ fn print(recording: &Recording, lines: usize) {
 
 fn print_step(step: &Step, workspace: &Path, lines: usize) {
     let command = match &step.command {
-        Some(command) => format!("$ {}", ui::paint(ui::BOLD, command.replace('\n', "\n       "))),
+        Some(command) => format!(
+            "$ {}",
+            ui::paint(ui::BOLD, command.replace('\n', "\n       "))
+        ),
         None => ui::paint(ui::DIM, "(changed between commands)"),
     };
     let folder = step.cwd.strip_prefix(workspace).unwrap_or(&step.cwd);
     let remarks = [
-        step.exit.filter(|exit| *exit != 0).map(|exit| ui::paint(ui::BAD, format!("exit {exit}"))),
-        (!folder.as_os_str().is_empty()).then(|| ui::paint(ui::DIM, format!("in {}", folder.display()))),
-        (step.duration.as_secs() > 0).then(|| ui::paint(ui::DIM, format!("{} s", step.duration.as_secs()))),
+        step.exit
+            .filter(|exit| *exit != 0)
+            .map(|exit| ui::paint(ui::BAD, format!("exit {exit}"))),
+        (!folder.as_os_str().is_empty())
+            .then(|| ui::paint(ui::DIM, format!("in {}", folder.display()))),
+        (step.duration.as_secs() > 0)
+            .then(|| ui::paint(ui::DIM, format!("{} s", step.duration.as_secs()))),
         (step.mode == Mode::FullScreen).then(|| ui::paint(ui::DIM, "full screen")),
         (step.mode == Mode::Interactive).then(|| ui::paint(ui::WARN, "interactive")),
-        step.asked_password.then(|| ui::paint(ui::WARN, "asked for a password")),
+        step.asked_password
+            .then(|| ui::paint(ui::WARN, "asked for a password")),
     ];
     let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    out!("{:>3}  {command}{}", step.index, if remarks.is_empty() { remarks } else { format!("   [{remarks}]") });
+    out!(
+        "{:>3}  {command}{}",
+        step.index,
+        if remarks.is_empty() {
+            remarks
+        } else {
+            format!("   [{remarks}]")
+        }
+    );
 
-    let print_output =
-        |text: &str| print_some(text.lines().map(|line| ui::text(line).into_owned()).collect(), lines, "line");
+    let print_output = |text: &str| {
+        print_some(
+            text.lines()
+                .map(|line| ui::text(line).into_owned())
+                .collect(),
+            lines,
+            "line",
+        )
+    };
     if step.typed.is_empty() {
         print_output(&step.output);
     }
     for typed in &step.typed {
-        out!("       {}{}", ui::text(&typed.prompt), ui::paint(ui::BOLD, &typed.line));
+        out!(
+            "       {}{}",
+            ui::text(&typed.prompt),
+            ui::paint(ui::BOLD, &typed.line)
+        );
         print_output(&typed.output);
     }
-    let inside = step.changes.iter().map(|change| (change.path.as_path(), &change.before, &change.after));
-    let outside = step.outside.iter().map(|file| (file.path.as_path(), &file.before, &file.after));
+    let inside = step
+        .changes
+        .iter()
+        .map(|change| (change.path.as_path(), &change.before, &change.after));
+    let outside = step
+        .outside
+        .iter()
+        .map(|file| (file.path.as_path(), &file.before, &file.after));
     let change = |(path, before, after): (&Path, &Option<Entry>, &Option<Entry>)| {
-        let slash = if after.as_ref().or(before.as_ref()).is_some_and(Entry::is_dir) { "/" } else { "" };
-        ui::paint(ui::CODE, format!("{} {}{slash}", verb(before, after), path.display()))
+        let slash = if after
+            .as_ref()
+            .or(before.as_ref())
+            .is_some_and(Entry::is_dir)
+        {
+            "/"
+        } else {
+            ""
+        };
+        ui::paint(
+            ui::CODE,
+            format!("{} {}{slash}", verb(before, after), path.display()),
+        )
     };
     // The user's own files come before git's.
     let mut files: Vec<_> = inside.chain(outside).collect();
@@ -173,10 +242,20 @@ fn print_step(step: &Step, workspace: &Path, lines: usize) {
 
 fn print_some(items: Vec<String>, most: usize, noun: &str) {
     // Saying that one line is left out takes as much room as showing it.
-    let shown = if items.len() - items.len().min(most) > 1 { most } else { items.len() };
+    let shown = if items.len() - items.len().min(most) > 1 {
+        most
+    } else {
+        items.len()
+    };
     items[..shown].iter().for_each(|item| out!("       {item}"));
     if shown < items.len() {
-        out!("       {}", ui::paint(ui::DIM, format!("… {} more {noun}s (--full shows them)", items.len() - shown)));
+        out!(
+            "       {}",
+            ui::paint(
+                ui::DIM,
+                format!("… {} more {noun}s (--full shows them)", items.len() - shown)
+            )
+        );
     }
 }
 

@@ -13,7 +13,9 @@ use crate::ui::{self, note, out};
 /// Reads, and never runs or stores, shell histories, Atuin's database, agents' transcripts, and skillrec's own journals
 /// and recordings.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillrec suggest\n  skillrec suggest ~/.zsh_history transcripts/ --json")]
+#[command(
+    after_help = "Examples:\n  skillrec suggest\n  skillrec suggest ~/.zsh_history transcripts/ --json"
+)]
 pub(crate) struct Args {
     /// Histories, transcripts, or folders of them [default: your own]
     #[arg(value_name = "FILE")]
@@ -32,19 +34,33 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?;
-    let (sources, mut unread) =
-        if args.files.is_empty() { suggest::own_sources(&settings)? } else { suggest::read_files(&args.files) };
+    let (sources, mut unread) = if args.files.is_empty() {
+        suggest::own_sources(&settings)?
+    } else {
+        suggest::read_files(&args.files)
+    };
     if sources.commands() == 0 && !args.files.is_empty() && !unread.is_empty() {
         return Err(unread.remove(0));
     }
     unread.iter().for_each(|error| ui::warn(&error.message));
     let library = settings.library(&args.library).ok();
-    let tasks = suggest::tasks(&sources, library.as_ref(), &settings.redactor()?, args.limit);
+    let tasks = suggest::tasks(
+        &sources,
+        library.as_ref(),
+        &settings.redactor()?,
+        args.limit,
+    );
     if args.json {
         ui::json(&serde_json::json!({"tasks": tasks}))?;
     } else {
-        (1..).zip(&tasks).for_each(|(number, task)| print(number, task));
-        note!("Found {} in {}.", ui::count(tasks.len(), "repeated task"), ui::count(sources.commands(), "command"));
+        (1..)
+            .zip(&tasks)
+            .for_each(|(number, task)| print(number, task));
+        note!(
+            "Found {} in {}.",
+            ui::count(tasks.len(), "repeated task"),
+            ui::count(sources.commands(), "command")
+        );
     }
     Ok(Status::Success)
 }
@@ -56,12 +72,23 @@ fn print(number: usize, task: &Suggestion) {
         .zip(task.last)
         .map(|(first, last)| format!(", from {} to {}", day(first), day(last)))
         .unwrap_or_default();
-    out!("{number}. {}: done {} times{dates}", ui::paint(ui::BOLD, &task.name), task.count);
-    task.commands.iter().for_each(|command| out!("     {}", ui::line(command, 110)));
-    task.varies.iter().for_each(|values| out!("   varies: {}", ui::line(&values.join(", "), 100)));
+    out!(
+        "{number}. {}: done {} times{dates}",
+        ui::paint(ui::BOLD, &task.name),
+        task.count
+    );
+    task.commands
+        .iter()
+        .for_each(|command| out!("     {}", ui::line(command, 110)));
+    task.varies
+        .iter()
+        .for_each(|values| out!("   varies: {}", ui::line(&values.join(", "), 100)));
     match &task.skill {
         Some(skill) => out!("   The library has this as {}.", ui::paint(ui::BOLD, skill)),
-        None => task.next.iter().for_each(|command| out!("   {}", ui::paint(ui::CODE, command))),
+        None => task
+            .next
+            .iter()
+            .for_each(|command| out!("   {}", ui::paint(ui::CODE, command))),
     }
     out!();
 }

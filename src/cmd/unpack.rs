@@ -21,14 +21,18 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let recording = library::pack::unpack(&settings::load(None)?, &args.file, args.name.as_deref())?;
+    let recording =
+        library::pack::unpack(&settings::load(None)?, &args.file, args.name.as_deref())?;
     let (name, steps) = (&recording.name, recording.steps.len());
     recording.warnings.iter().for_each(ui::warn);
     if args.json {
         ui::json(&serde_json::json!({"name": name, "steps": steps}))?;
     } else {
         out!("Saved {} as `{name}`.", ui::count(steps, "step"));
-        out!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {name}")));
+        out!(
+            "Next: {}",
+            ui::paint(ui::CODE, format!("skillrec draft {name}"))
+        );
     }
     Ok(Status::Success)
 }

@@ -21,11 +21,21 @@ const LISTED_DIFFERENCES: usize = 5;
 
 /// Drafts a recording that was just saved.
 pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
-    draft_and_print(&Drafter::new(settings)?, name, &DraftOptions::default(), false)
+    draft_and_print(
+        &Drafter::new(settings)?,
+        name,
+        &DraftOptions::default(),
+        false,
+    )
 }
 
 /// The first Ctrl-C finishes the draft with what is proven so far, and a second ends skillrec.
-pub(crate) fn draft_patiently(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+pub(crate) fn draft_patiently(
+    drafter: &Drafter,
+    name: &str,
+    options: &DraftOptions,
+    json: bool,
+) -> Result {
     signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&drafter.hurried))?;
     signal_hook::flag::register(SIGINT, Arc::clone(&drafter.hurried))?;
     draft_and_print(drafter, name, options, json)
@@ -33,21 +43,32 @@ pub(crate) fn draft_patiently(drafter: &Drafter, name: &str, options: &DraftOpti
 
 fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
     let bar = ui::progress(format!("drafting {name}"), None);
-    let hurry = || if drafter.hurried.load(Ordering::Relaxed) { " (finishing; Ctrl-C again to give up)" } else { "" };
-    let drafted =
-        drafter.draft(name, options, &|doing| bar.set_message(format!("drafting {name}: {doing}{}", hurry())));
+    let hurry = || {
+        if drafter.hurried.load(Ordering::Relaxed) {
+            " (finishing; Ctrl-C again to give up)"
+        } else {
+            ""
+        }
+    };
+    let drafted = drafter.draft(name, options, &|doing| {
+        bar.set_message(format!("drafting {name}: {doing}{}", hurry()))
+    });
     drop(bar);
     let report = match drafted? {
         Drafted::Written(report) => report,
         Drafted::UpToDate(report) => {
-            return Err(Error::new(format!("draft `{}` exists already", report.name))
-                .because("neither its recording nor its plan has changed since it was written")
-                .hint(format!("run `skillrec draft {name} --force` to replace it")));
+            return Err(
+                Error::new(format!("draft `{}` exists already", report.name))
+                    .because("neither its recording nor its plan has changed since it was written")
+                    .hint(format!("run `skillrec draft {name} --force` to replace it")),
+            );
         }
         Drafted::Edited(report, files) => {
-            return Err(Error::new(format!("draft `{}` was edited by hand", report.name))
-                .because(format!("{} would be lost", files.join(", ")))
-                .hint("add `--force` to replace it all the same"));
+            return Err(
+                Error::new(format!("draft `{}` was edited by hand", report.name))
+                    .because(format!("{} would be lost", files.join(", ")))
+                    .hint("add `--force` to replace it all the same"),
+            );
         }
     };
     if json {
@@ -61,18 +82,39 @@ fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: 
 fn print(report: &Report, settings: &Settings) {
     let notes = print_difference(report);
     let kept = report.steps.iter().filter(|step| step.ruling.kept).count();
-    out!("{}", ui::paint(ui::BOLD, format!("Kept {kept} of {}", ui::count(report.steps.len(), "step"))));
-    let listed: Vec<&Step> =
-        report.steps.iter().filter(|step| step.ruling.kept || report.steps.len() <= LISTED_STEPS).collect();
-    out!("{}", ui::table(&["", "", "command", "why"], listed.iter().map(|step| row(step))));
+    out!(
+        "{}",
+        ui::paint(
+            ui::BOLD,
+            format!("Kept {kept} of {}", ui::count(report.steps.len(), "step"))
+        )
+    );
+    let listed: Vec<&Step> = report
+        .steps
+        .iter()
+        .filter(|step| step.ruling.kept || report.steps.len() <= LISTED_STEPS)
+        .collect();
+    out!(
+        "{}",
+        ui::table(
+            &["", "", "command", "why"],
+            listed.iter().map(|step| row(step))
+        )
+    );
     if listed.len() < report.steps.len() {
-        out!("`--json` gives the reason for each of the {} dropped steps.", report.steps.len() - kept);
+        out!(
+            "`--json` gives the reason for each of the {} dropped steps.",
+            report.steps.len() - kept
+        );
     }
     let parameters = report.parameters.iter().map(ToString::to_string);
     section("Parameters", parameters);
     section(
         "Generalised",
-        report.generalisations.iter().map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
+        report
+            .generalisations
+            .iter()
+            .map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
     );
     section("Proposed", report.proposals.iter().flat_map(Judged::lines));
     let flag_hint = report.fixed.first().map(|value| {
@@ -82,7 +124,12 @@ fn print(report: &Report, settings: &Settings) {
             common::shell::quote(value)
         )
     });
-    section("Fixed", flag_hint.into_iter().flat_map(|hint| [report.fixed.join(", "), hint]));
+    section(
+        "Fixed",
+        flag_hint
+            .into_iter()
+            .flat_map(|hint| [report.fixed.join(", "), hint]),
+    );
     section("Masked", report.masks.iter().map(ToString::to_string));
     section("Limits", report.limits.iter().cloned());
     section("Notes", notes.iter().cloned());
@@ -90,12 +137,27 @@ fn print(report: &Report, settings: &Settings) {
     let cost = if used == 0 {
         String::new()
     } else {
-        format!(" ({} tokens in, {} out)", report.tokens.input, report.tokens.output)
+        format!(
+            " ({} tokens in, {} out)",
+            report.tokens.input, report.tokens.output
+        )
     };
-    let author = if report.author == "built-in" { "the built-in writer" } else { &report.author };
-    out!("\nDraft {}, written by {}{cost}", ui::paint(ui::BOLD, ui::path(&report.path)), ui::text(author));
+    let author = if report.author == "built-in" {
+        "the built-in writer"
+    } else {
+        &report.author
+    };
+    out!(
+        "\nDraft {}, written by {}{cost}",
+        ui::paint(ui::BOLD, ui::path(&report.path)),
+        ui::text(author)
+    );
     super::verification::print(&report.verification);
-    if let Some(strength) = report.strength.as_ref().filter(|strength| strength.tried > 0) {
+    if let Some(strength) = report
+        .strength
+        .as_ref()
+        .filter(|strength| strength.tried > 0)
+    {
         out!(
             "Its cases catch {} of {} that each lack one needed step.",
             strength.caught,
@@ -108,13 +170,27 @@ fn print(report: &Report, settings: &Settings) {
 
 /// If the recording does not reproduce, that comes first, with the note that gives the cause. Gives the other notes.
 fn print_difference(report: &Report) -> &[String] {
-    let Some((cause, others)) = report.notes.split_first().filter(|_| !report.unreproduced.is_empty()) else {
+    let Some((cause, others)) = report
+        .notes
+        .split_first()
+        .filter(|_| !report.unreproduced.is_empty())
+    else {
         return &report.notes;
     };
-    out!("{}", ui::paint(ui::BAD, "Even the whole recording does not give its outcome in a replay:"));
+    out!(
+        "{}",
+        ui::paint(
+            ui::BAD,
+            "Even the whole recording does not give its outcome in a replay:"
+        )
+    );
     out!("  {}", ui::text(cause));
     for mismatch in report.unreproduced.iter().take(LISTED_DIFFERENCES) {
-        out!("  {} {}", ui::text(&mismatch.path), ui::text(&mismatch.summary));
+        out!(
+            "  {} {}",
+            ui::text(&mismatch.path),
+            ui::text(&mismatch.summary)
+        );
     }
     out!("");
     others
@@ -126,10 +202,19 @@ fn row(step: &Step) -> [String; 4] {
         false => format!("(edit of {})", step.edited.join(", ")),
     };
     let command = ui::line(step.command.as_deref().unwrap_or(&edit), COMMAND_COLUMNS);
-    let why = ui::line(&format!("{}: {}", step.ruling.reason, step.ruling.detail), 80);
+    let why = ui::line(
+        &format!("{}: {}", step.ruling.reason, step.ruling.detail),
+        80,
+    );
     match step.ruling.kept {
-        true => [step.index.to_string(), ui::paint(ui::GOOD, "kept"), command, why],
-        false => [step.index.to_string(), "dropped".to_owned(), command, why].map(|cell| ui::paint(ui::DIM, cell)),
+        true => [
+            step.index.to_string(),
+            ui::paint(ui::GOOD, "kept"),
+            command,
+            why,
+        ],
+        false => [step.index.to_string(), "dropped".to_owned(), command, why]
+            .map(|cell| ui::paint(ui::DIM, cell)),
     }
 }
 
@@ -146,10 +231,14 @@ fn next(report: &Report, settings: &Settings) {
     let (name, recording) = (&report.name, &report.recording);
     let (command, why) = match report.verdict {
         Verdict::Pass => (format!("skillrec promote {name}"), ""),
-        Verdict::Partial => {
-            (format!("skillrec promote {name} --accept-partial"), ", once you have read what was not proven")
-        }
-        Verdict::Unverified => (format!("skillrec review {name}"), ", since no replay could prove it"),
+        Verdict::Partial => (
+            format!("skillrec promote {name} --accept-partial"),
+            ", once you have read what was not proven",
+        ),
+        Verdict::Unverified => (
+            format!("skillrec review {name}"),
+            ", since no replay could prove it",
+        ),
         Verdict::Fail => (
             format!("skillrec draft {recording} --keep N --drop N"),
             " to overrule the pruning, or edit the draft and verify it",
@@ -163,19 +252,27 @@ fn next(report: &Report, settings: &Settings) {
         );
     }
     if settings.model.is_none() {
-        out!("To have a model write the words: {}", ui::paint(ui::CODE, "skillrec config model PROVIDER/NAME"));
+        out!(
+            "To have a model write the words: {}",
+            ui::paint(ui::CODE, "skillrec config model PROVIDER/NAME")
+        );
     }
 }
 
 /// A draft's state in a few words.
 pub(crate) fn state(draft: &Draft) -> String {
     if let Some(reason) = &draft.rejected {
-        return ui::paint(ui::BAD, format!("rejected: {}", ui::line(reason, COMMAND_COLUMNS)));
+        return ui::paint(
+            ui::BAD,
+            format!("rejected: {}", ui::line(reason, COMMAND_COLUMNS)),
+        );
     }
     match (&draft.fault, draft.verdict) {
         (Some(fault), _) => ui::paint(ui::BAD, fault.replace('\n', " ")),
         (None, None) => ui::paint(ui::WARN, "no report"),
-        (None, Some(verdict)) if !draft.edited.is_empty() => ui::paint(ui::WARN, format!("edited (was {verdict})")),
+        (None, Some(verdict)) if !draft.edited.is_empty() => {
+            ui::paint(ui::WARN, format!("edited (was {verdict})"))
+        }
         (None, Some(Verdict::Pass)) => ui::paint(ui::GOOD, Verdict::Pass),
         (None, Some(Verdict::Fail)) => ui::paint(ui::BAD, Verdict::Fail),
         (None, Some(verdict)) => ui::paint(ui::WARN, verdict),
@@ -184,15 +281,37 @@ pub(crate) fn state(draft: &Draft) -> String {
 
 /// What follows a new recording, which may be a further example of `first`. It is saved, so a draft that fails is
 /// reported and is no error.
-pub(crate) fn draft_or_point_to_it(settings: &Settings, name: &str, first: Option<&str>, is_wanted: bool) {
-    let options = DraftOptions { with: first.iter().map(|_| name.to_owned()).collect(), ..DraftOptions::default() };
-    let command =
-        first.map_or(format!("skillrec draft {name}"), |first| format!("skillrec draft {first} --with {name}"));
-    let with_model = || settings.clone().with_model(&crate::settings::ModelArgs::default());
-    let draft = |settings: Settings| draft_patiently(&Drafter::new(&settings)?, first.unwrap_or(name), &options, false);
+pub(crate) fn draft_or_point_to_it(
+    settings: &Settings,
+    name: &str,
+    first: Option<&str>,
+    is_wanted: bool,
+) {
+    let options = DraftOptions {
+        with: first.iter().map(|_| name.to_owned()).collect(),
+        ..DraftOptions::default()
+    };
+    let command = first.map_or(format!("skillrec draft {name}"), |first| {
+        format!("skillrec draft {first} --with {name}")
+    });
+    let with_model = || {
+        settings
+            .clone()
+            .with_model(&crate::settings::ModelArgs::default())
+    };
+    let draft = |settings: Settings| {
+        draft_patiently(
+            &Drafter::new(&settings)?,
+            first.unwrap_or(name),
+            &options,
+            false,
+        )
+    };
     if !is_wanted {
         ui::note!("Next: {}", ui::paint(ui::CODE, command));
     } else if let Err(error) = with_model().and_then(draft) {
-        crate::error::report(&error.hint(format!("the recording is saved; `{command}` tries again")));
+        crate::error::report(
+            &error.hint(format!("the recording is saved; `{command}` tries again")),
+        );
     }
 }

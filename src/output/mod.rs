@@ -10,5 +10,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 pub(crate) fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+    time.to_zoned_datetime(TimeZone::system())
+        .strftime("%Y-%m-%d %H:%M")
+        .to_string()
 }

@@ -41,28 +41,48 @@ fn look(entry: &Entry, follows: bool) -> String {
         1 => first.text.clone(),
         count => format!("(1 of {count}) {}", first.text),
     });
-    group.into_iter().chain(first).collect::<Vec<_>>().join("; ")
+    group
+        .into_iter()
+        .chain(first)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 /// Offers to make one skill of each group.
 pub(crate) fn offer_merges<'a>(entries: impl IntoIterator<Item = &'a Entry>) {
     for command in entries.into_iter().filter_map(Entry::merge_command) {
-        ui::hint(format!("`{command}` makes one skill of those near-duplicates"));
+        ui::hint(format!(
+            "`{command}` makes one skill of those near-duplicates"
+        ));
     }
 }
 
 pub(crate) fn lay_out(rows: Vec<Row>) -> String {
-    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|size| size.ws_col > 0);
+    let size = rustix::termios::tcgetwinsize(std::io::stdout())
+        .ok()
+        .filter(|size| size.ws_col > 0);
     let columns = size.map_or(PIPED_COLUMNS, |size| size.ws_col.into());
-    let names = rows.iter().map(|row| row[0].width()).max().unwrap_or(0).max(HEADER[0].len());
-    let room = columns.saturating_sub(names + MIDDLE_COLUMNS).max(LEAST_LOOK_COLUMNS);
+    let names = rows
+        .iter()
+        .map(|row| row[0].width())
+        .max()
+        .unwrap_or(0)
+        .max(HEADER[0].len());
+    let room = columns
+        .saturating_sub(names + MIDDLE_COLUMNS)
+        .max(LEAST_LOOK_COLUMNS);
     let painted = |[name, kept, standing, look]: Row| {
         let style = match standing.as_str() {
             "pass" => ui::GOOD,
             "fail" | "broken" | "error" => ui::BAD,
             _ => ui::WARN,
         };
-        [ui::line(&name, usize::MAX), kept, ui::paint(style, standing), ui::line(&look, room)]
+        [
+            ui::line(&name, usize::MAX),
+            kept,
+            ui::paint(style, standing),
+            ui::line(&look, room),
+        ]
     };
     ui::table(&HEADER, rows.into_iter().map(painted))
 }

@@ -27,9 +27,11 @@ pub(crate) fn ask(question: &str) -> Result<Option<String>> {
 /// Asks for a yes. Having no terminal is an error, whose hint names `--yes`.
 pub(crate) fn confirm(question: &str) -> Result<bool> {
     if !is_interactive() {
-        return Err(Error::new("this needs your approval, and there is no terminal to ask on")
-            .because(format!("the question is: {question}"))
-            .hint("pass --yes to approve"));
+        return Err(
+            Error::new("this needs your approval, and there is no terminal to ask on")
+                .because(format!("the question is: {question}"))
+                .hint("pass --yes to approve"),
+        );
     }
     let answer = ask(&format!("{question} [y/N]"))?.unwrap_or_default();
     Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))

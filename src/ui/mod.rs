@@ -61,11 +61,19 @@ pub(crate) fn write_note(line: fmt::Arguments) {
 }
 
 pub(crate) fn warn(message: impl Display) {
-    note!("{} {}", paint(WARN.bold(), "warning:"), text(&message.to_string()));
+    note!(
+        "{} {}",
+        paint(WARN.bold(), "warning:"),
+        text(&message.to_string())
+    );
 }
 
 pub(crate) fn hint(message: impl Display) {
-    note!("{} {}", paint(CODE.bold(), "hint:"), text(&message.to_string()));
+    note!(
+        "{} {}",
+        paint(CODE.bold(), "hint:"),
+        text(&message.to_string())
+    );
 }
 
 /// Prints the one object of `--json`.
@@ -83,14 +91,22 @@ pub(crate) fn json(value: &impl Serialize) -> Result<()> {
 
 /// Makes control characters visible, apart from newlines and tabs.
 pub(crate) fn text(untrusted: &str) -> Cow<'_, str> {
-    escape(untrusted, |c| !matches!(c, '\n' | '\t') && steers_terminal(c), |c| c.escape_default().collect())
+    escape(
+        untrusted,
+        |c| !matches!(c, '\n' | '\t') && steers_terminal(c),
+        |c| c.escape_default().collect(),
+    )
 }
 
 /// The first line of `untrusted`, at most `columns` wide, with `…` where something was left out.
 pub(crate) fn line(untrusted: &str, columns: usize) -> String {
     let mut lines = untrusted.trim().lines();
     let first = text(lines.next().unwrap_or_default()).replace('\t', " ");
-    let whole = if lines.next().is_some() { format!("{first} …") } else { first };
+    let whole = if lines.next().is_some() {
+        format!("{first} …")
+    } else {
+        first
+    };
     table::shorten(&whole, columns)
 }
 
@@ -114,7 +130,11 @@ pub(crate) fn diff(unified: &str) -> String {
         _ => Style::new(),
     };
     // Not `lines`, which would hide a carriage return that may be the whole difference.
-    unified.split_terminator('\n').map(|line| paint(style(line), line)).collect::<Vec<_>>().join("\n")
+    unified
+        .split_terminator('\n')
+        .map(|line| paint(style(line), line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Shows on stderr, if that is a terminal, that work goes on: a bar where the `total` is known, else a spinner.
@@ -124,9 +144,13 @@ pub(crate) fn progress(message: impl Display, total: Option<u64>) -> ProgressBar
         Some(total) => (ProgressBar::new(total), "{bar:24} {pos}/{len} {wide_msg}"),
         None => (ProgressBar::new_spinner(), "{spinner} {wide_msg}"),
     };
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner());
     let message = line(&message.to_string(), usize::MAX);
-    let bar = bar.with_style(style).with_message(message).with_finish(ProgressFinish::AndClear);
+    let bar = bar
+        .with_style(style)
+        .with_message(message)
+        .with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(120));
     }
@@ -138,13 +162,21 @@ fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn escape(text: &str, needs: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+fn escape(
+    text: &str,
+    needs: impl Fn(char) -> bool,
+    spell: impl Fn(char) -> String,
+) -> Cow<'_, str> {
     if !text.contains(&needs) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        if needs(c) { escaped.push_str(&spell(c)) } else { escaped.push(c) }
+        if needs(c) {
+            escaped.push_str(&spell(c))
+        } else {
+            escaped.push(c)
+        }
     }
     escaped.into()
 }
@@ -155,7 +187,10 @@ mod tests {
 
     #[test]
     fn escape_sequences_are_shown_and_not_obeyed() {
-        assert_eq!(text("a\x1b[2Jb\r\n\t\u{9b}\u{202e}é"), "a\\u{1b}[2Jb\\r\n\t\\u{9b}\\u{202e}é");
+        assert_eq!(
+            text("a\x1b[2Jb\r\n\t\u{9b}\u{202e}é"),
+            "a\\u{1b}[2Jb\\r\n\t\\u{9b}\\u{202e}é"
+        );
     }
 
     #[test]

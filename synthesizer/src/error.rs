@@ -8,7 +8,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("recording `{0}` has no commands")]
     NoCommands(String),
-    #[error("recording `{0}` has no outcome: no file changed, and no command printed an answer or acted elsewhere")]
+    #[error(
+        "recording `{0}` has no outcome: no file changed, and no command printed an answer or acted elsewhere"
+    )]
     NoOutcome(String),
     #[error("the plan {} cannot be used: {why}", path.display())]
     Plan { path: PathBuf, why: String },
@@ -24,10 +26,15 @@ pub enum Error {
     NoExample(String),
     #[error("the budget ran out before a replay could show what the steps do")]
     OutOfTime,
-    #[error("drafting needs a sandbox, because pruning runs sequences of commands that nobody typed")]
+    #[error(
+        "drafting needs a sandbox, because pruning runs sequences of commands that nobody typed"
+    )]
     Unconfined,
     #[error("cannot use {}", path.display())]
-    File { path: PathBuf, source: std::io::Error },
+    File {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error(transparent)]
     Snapshot(#[from] snapshot::Error),
     #[error(transparent)]
@@ -50,7 +57,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
-        move |source| Self::File { path: path.into(), source }
+        move |source| Self::File {
+            path: path.into(),
+            source,
+        }
     }
 }
 

@@ -72,13 +72,19 @@ impl Evidence {
 
     /// Its changes outside git's own folder.
     pub(crate) fn file_changes(&self) -> impl Iterator<Item = &FileChange> {
-        self.changes.iter().filter(|change| !in_git(change.at.path()))
+        self.changes
+            .iter()
+            .filter(|change| !in_git(change.at.path()))
     }
 }
 
 impl FileChange {
     pub(crate) fn in_workspace(change: &Change) -> Self {
-        Self { at: in_workspace(&change.path), before: change.before.clone(), after: change.after.clone() }
+        Self {
+            at: in_workspace(&change.path),
+            before: change.before.clone(),
+            after: change.after.clone(),
+        }
     }
 
     pub(crate) fn creates(&self) -> bool {
@@ -103,16 +109,27 @@ pub(crate) fn below<'a>(
             after: change.after.clone(),
         })
     };
-    changes.into_iter().filter(|change| change.at.is_within(&root)).filter_map(change).collect()
+    changes
+        .into_iter()
+        .filter(|change| change.at.is_within(&root))
+        .filter_map(change)
+        .collect()
 }
 
 /// One change for each path, from its first state to its last. Those that cancel out are left out.
 pub(crate) fn net<'a>(changes: impl IntoIterator<Item = &'a FileChange>) -> Vec<FileChange> {
     let mut merged: BTreeMap<&Location, FileChange> = BTreeMap::new();
     for change in changes {
-        merged.entry(&change.at).or_insert_with(|| change.clone()).after.clone_from(&change.after);
+        merged
+            .entry(&change.at)
+            .or_insert_with(|| change.clone())
+            .after
+            .clone_from(&change.after);
     }
-    merged.into_values().filter(|change| change.before != change.after).collect()
+    merged
+        .into_values()
+        .filter(|change| change.before != change.after)
+        .collect()
 }
 
 pub(crate) fn in_workspace(path: &RelPath) -> Location {
@@ -121,7 +138,9 @@ pub(crate) fn in_workspace(path: &RelPath) -> Location {
 
 /// The path of `location` from the top of the workspace, if it lies below that.
 pub(crate) fn workspace_path(location: &Location) -> Option<RelPath> {
-    let Location::Workspace(path) = location else { return None };
+    let Location::Workspace(path) = location else {
+        return None;
+    };
     RelPath::new(path).ok()
 }
 
@@ -138,7 +157,11 @@ pub(crate) fn beside(location: &Location, path: impl Into<PathBuf>) -> Location 
 
 /// The folders above `location`, the nearest first, without its root.
 pub(crate) fn parents(location: &Location) -> impl Iterator<Item = Location> {
-    let above = location.path().ancestors().skip(1).filter(|path| path.file_name().is_some());
+    let above = location
+        .path()
+        .ancestors()
+        .skip(1)
+        .filter(|path| path.file_name().is_some());
     above.map(|path| beside(location, path))
 }
 
@@ -148,7 +171,14 @@ pub(crate) fn in_git(path: &Path) -> bool {
 
 /// The content of a text file that is not too large to read.
 pub(crate) fn text_of(entry: Option<&Entry>, store: &Store) -> Result<Option<String>> {
-    let Some(Entry::File { hash, size: ..=LARGEST_TEXT, .. }) = entry else { return Ok(None) };
+    let Some(Entry::File {
+        hash,
+        size: ..=LARGEST_TEXT,
+        ..
+    }) = entry
+    else {
+        return Ok(None);
+    };
     Ok(common::text::from_bytes(store.read(hash)?))
 }
 
@@ -164,7 +194,11 @@ pub(crate) struct Roots {
 impl Roots {
     pub(crate) fn of(recording: &Recording) -> Self {
         let (workspace, home) = (recording.workspace.clone(), recording.home.clone());
-        Self { workspace, first_folder: recording.first_folder(), home }
+        Self {
+            workspace,
+            first_folder: recording.first_folder(),
+            home,
+        }
     }
 
     /// The workspace may lie in the home folder, and either may lie in `/tmp`, so the order matters.
@@ -190,14 +224,18 @@ impl Roots {
 
     /// What `text` names from `cwd`, by its letters alone: the folders that it names may be long gone.
     pub(crate) fn resolve(&self, text: &str, cwd: &Path) -> Location {
-        let joined = Path::new(text).strip_prefix("~").map_or_else(|_| cwd.join(text), |rest| self.home.join(rest));
-        let path = joined.components().fold(PathBuf::new(), |mut path, component| {
-            match component {
-                Component::ParentDir => drop(path.pop()),
-                other => path.push(other),
-            }
-            path
-        });
+        let joined = Path::new(text)
+            .strip_prefix("~")
+            .map_or_else(|_| cwd.join(text), |rest| self.home.join(rest));
+        let path = joined
+            .components()
+            .fold(PathBuf::new(), |mut path, component| {
+                match component {
+                    Component::ParentDir => drop(path.pop()),
+                    other => path.push(other),
+                }
+                path
+            });
         self.locate(&path)
     }
 
@@ -208,13 +246,21 @@ impl Roots {
 
     /// `location` as someone in `cwd` would type it, without quotes.
     pub(crate) fn spell_from(&self, location: &Location, cwd: &Path) -> String {
-        let (Location::Workspace(path), Ok(here)) = (location, cwd.strip_prefix(&self.workspace)) else {
+        let (Location::Workspace(path), Ok(here)) = (location, cwd.strip_prefix(&self.workspace))
+        else {
             return location.to_string();
         };
         let shared = path.iter().zip(here).take_while(|(a, b)| a == b).count();
-        let up = here.iter().skip(shared).map(|_| Component::ParentDir.as_os_str());
+        let up = here
+            .iter()
+            .skip(shared)
+            .map(|_| Component::ParentDir.as_os_str());
         let relative: PathBuf = up.chain(path.iter().skip(shared)).collect();
-        if relative.as_os_str().is_empty() { ".".to_owned() } else { relative.to_string_lossy().into_owned() }
+        if relative.as_os_str().is_empty() {
+            ".".to_owned()
+        } else {
+            relative.to_string_lossy().into_owned()
+        }
     }
 
     /// The same from the folder in which the script is run.
@@ -232,9 +278,17 @@ impl Roots {
     /// `text` without the person's own folders.
     pub(crate) fn impersonal(&self, text: &str) -> String {
         let top = self.spell(&Location::Workspace(PathBuf::new()));
-        let folders = [(&self.first_folder, "."), (&self.workspace, &top), (&self.home, "~")];
-        let folders = folders.into_iter().filter(|(folder, _)| folder.parent().is_some());
-        folders.fold(text.to_owned(), |text, (folder, short)| text.replace(&*folder.to_string_lossy(), short))
+        let folders = [
+            (&self.first_folder, "."),
+            (&self.workspace, &top),
+            (&self.home, "~"),
+        ];
+        let folders = folders
+            .into_iter()
+            .filter(|(folder, _)| folder.parent().is_some());
+        folders.fold(text.to_owned(), |text, (folder, short)| {
+            text.replace(&*folder.to_string_lossy(), short)
+        })
     }
 }
 
@@ -250,7 +304,11 @@ mod tests {
 
     #[test]
     fn a_path_is_told_from_its_root_and_spelled_from_the_first_folder() {
-        let roots = Roots { workspace: "/h/repo".into(), first_folder: "/h/repo/api".into(), home: "/h".into() };
+        let roots = Roots {
+            workspace: "/h/repo".into(),
+            first_folder: "/h/repo/api".into(),
+            home: "/h".into(),
+        };
         let spelled = |text: &str| roots.spell(&roots.resolve(text, Path::new("/h/repo/docs")));
         assert_eq!(
             ["a", "../api/b", "..", "~/c", "/tmp/d", "/srv/e"].map(spelled),

@@ -36,7 +36,9 @@ impl Example {
         sandbox: &Sandbox,
         secret_patterns: &[String],
     ) -> Result<Option<Self>> {
-        let Some(tree) = recording.start.clone() else { return Ok(None) };
+        let Some(tree) = recording.start.clone() else {
+            return Ok(None);
+        };
         if sandbox.kind() == sandbox::Kind::None {
             return Err(Error::Unconfined);
         }
@@ -51,8 +53,14 @@ impl Example {
         sandbox: &Sandbox,
         secret_patterns: &[String],
     ) -> Result<Self> {
-        let folder = recording.workspace.file_name().map_or("work".into(), |name| name.to_string_lossy().into_owned());
-        let lent = recording.borrowed.iter().map(|path| (path.clone(), recording.workspace.join(path.as_path())));
+        let folder = recording
+            .workspace
+            .file_name()
+            .map_or("work".into(), |name| name.to_string_lossy().into_owned());
+        let lent = recording
+            .borrowed
+            .iter()
+            .map(|path| (path.clone(), recording.workspace.join(path.as_path())));
         let start = Start {
             tree,
             store: store.clone(),
@@ -60,18 +68,34 @@ impl Example {
             recorded_path: Some(recording.workspace.clone()),
             borrowed: lent.filter(|(_, real)| real.is_dir()).collect(),
         };
-        let or_default =
-            |recorded: &String, default: String| if recorded.is_empty() { default } else { recorded.clone() };
-        let Pins { locale, time_zone, .. } = Pins::default();
+        let or_default = |recorded: &String, default: String| {
+            if recorded.is_empty() {
+                default
+            } else {
+                recorded.clone()
+            }
+        };
+        let Pins {
+            locale, time_zone, ..
+        } = Pins::default();
         let suite = Suite {
             folder,
             subfolder: recording.began_in.clone(),
-            git: GitSettings { settings: recording.git_settings.clone(), ignore: recording.git_ignore.clone() },
+            git: GitSettings {
+                settings: recording.git_settings.clone(),
+                ignore: recording.git_ignore.clone(),
+            },
             pins: Pins {
                 locale: or_default(&recording.locale, locale),
                 time_zone: or_default(&recording.time_zone, time_zone),
                 umask: recording.umask,
-                clock: Some(recording.steps.iter().find_map(|step| step.started).unwrap_or(recording.started)),
+                clock: Some(
+                    recording
+                        .steps
+                        .iter()
+                        .find_map(|step| step.started)
+                        .unwrap_or(recording.started),
+                ),
             },
             ..Suite::default()
         };
@@ -119,8 +143,18 @@ impl Example {
 
     /// The same occasion, beginning from `tree`, with only those dependency folders that `borrows` holds for.
     pub(crate) fn restaged(&self, tree: Tree, borrows: impl Fn(&RelPath) -> bool) -> Result<Self> {
-        let Start { store, folder, recorded_path, borrowed, .. } = self.stage.start();
-        let borrowed = borrowed.iter().filter(|(path, _)| borrows(path)).cloned().collect();
+        let Start {
+            store,
+            folder,
+            recorded_path,
+            borrowed,
+            ..
+        } = self.stage.start();
+        let borrowed = borrowed
+            .iter()
+            .filter(|(path, _)| borrows(path))
+            .cloned()
+            .collect();
         let start = Start {
             tree,
             store: store.clone(),
@@ -128,7 +162,10 @@ impl Example {
             recorded_path: recorded_path.clone(),
             borrowed,
         };
-        Ok(Self { stage: Arc::new(Stage::new(self.stage.sandbox(), start)?), ..self.clone() })
+        Ok(Self {
+            stage: Arc::new(Stage::new(self.stage.sandbox(), start)?),
+            ..self.clone()
+        })
     }
 }
 

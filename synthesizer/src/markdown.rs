@@ -12,12 +12,19 @@ static INVISIBLE: LazyLock<Regex> =
 
 /// `text` on one line, with nothing invisible in it.
 pub(crate) fn one_line(text: &str) -> String {
-    INVISIBLE.replace_all(text, "").split_whitespace().collect::<Vec<_>>().join(" ")
+    INVISIBLE
+        .replace_all(text, "")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// For a comment or a message of the script.
 pub(crate) fn plain(text: &str) -> String {
-    one_line(text).replace(['`', '\\', '$'], "").replace("shellcheck", "shell check").replace("END_OF_USAGE", "")
+    one_line(text)
+        .replace(['`', '\\', '$'], "")
+        .replace("shellcheck", "shell check")
+        .replace("END_OF_USAGE", "")
 }
 
 /// Markdown in which only code spans mean anything.
@@ -39,13 +46,21 @@ pub(crate) fn inline(text: &str) -> String {
             }));
         }
     }
-    if out.starts_with(['#', '>', '-', '+', '=']) { format!("\\{out}") } else { out }
+    if out.starts_with(['#', '>', '-', '+', '=']) {
+        format!("\\{out}")
+    } else {
+        out
+    }
 }
 
 /// `text` as a sentence.
 pub(crate) fn sentence(text: &str) -> String {
     let text = inline(text);
-    if text.is_empty() || text.ends_with(['.', '!', '?', '。', '”']) { text } else { text + "." }
+    if text.is_empty() || text.ends_with(['.', '!', '?', '。', '”']) {
+        text
+    } else {
+        text + "."
+    }
 }
 
 /// `text` as a code span. A dollar sign that a loader would act on becomes its wide twin, which reads the same.
@@ -66,9 +81,16 @@ pub(crate) fn is_inert(text: &str) -> bool {
 
 /// A fenced block that `text` cannot close.
 pub(crate) fn block(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let longest = text
+        .split(|c| c != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", INVISIBLE.replace_all(text, "").trim_end())
+    format!(
+        "{fence}{language}\n{}\n{fence}",
+        INVISIBLE.replace_all(text, "").trim_end()
+    )
 }
 
 #[cfg(test)]
@@ -77,8 +99,14 @@ mod tests {
 
     #[test]
     fn markup_and_loader_syntax_become_text() {
-        assert_eq!(inline("use `-lm`,\n# not !`rm x`"), "use `-lm`, # not !rm x");
-        assert_eq!(inline("`awk $1` <b> [a](b)\u{202e}"), "awk &#36;1 &lt;b> \\[a\\](b)");
+        assert_eq!(
+            inline("use `-lm`,\n# not !`rm x`"),
+            "use `-lm`, # not !rm x"
+        );
+        assert_eq!(
+            inline("`awk $1` <b> [a](b)\u{202e}"),
+            "awk &#36;1 &lt;b> \\[a\\](b)"
+        );
         assert_eq!(inline("# one ` tick"), "\\# one  tick");
         assert_eq!(block("", "a\n```\nb"), "````\na\n```\nb\n````");
     }

@@ -70,9 +70,16 @@ pub(crate) enum Remark<'a> {
 
 impl<'a> Remark<'a> {
     pub(crate) fn of(command: &'a str) -> Option<Self> {
-        let comment = trailing_comment(command).1.filter(|comment| !comment.is_empty())?;
+        let comment = trailing_comment(command)
+            .1
+            .filter(|comment| !comment.is_empty())?;
         // "# keep: the total" is a mark, and "# keep the header row" a note.
-        let mark = comment.split([':', ',', '.', '!']).next().unwrap_or_default().trim().to_lowercase();
+        let mark = comment
+            .split([':', ',', '.', '!'])
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase();
         Some(match mark.as_str() {
             "keep" => Self::Keep,
             "drop" => Self::Drop,
@@ -90,18 +97,29 @@ impl Plan {
     /// The stored plan, if there is one, with the marks typed since it was stored.
     pub fn load(recording_folder: &Path, recording: &Recording) -> Result<Self> {
         let path = Self::path(recording_folder);
-        let fault = |why: String| Error::Plan { path: path.clone(), why };
+        let fault = |why: String| Error::Plan {
+            path: path.clone(),
+            why,
+        };
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
             return Err(fault("it is larger than 1 MiB".to_owned()));
         }
-        let text = common::text::read_if_present(&path).map_err(|error| fault(error.to_string()))?;
-        let mut plan = text.map(|text| Self::parse(&text)).transpose().map_err(fault)?.unwrap_or_default();
+        let text =
+            common::text::read_if_present(&path).map_err(|error| fault(error.to_string()))?;
+        let mut plan = text
+            .map(|text| Self::parse(&text))
+            .transpose()
+            .map_err(fault)?
+            .unwrap_or_default();
         plan.read_marks(recording);
         Ok(plan)
     }
 
     fn parse(text: &str) -> std::result::Result<Self, String> {
-        let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        let version = text
+            .parse::<toml::Table>()
+            .ok()
+            .and_then(|table| table.get("version")?.as_integer());
         common::version::check(version.unwrap_or_default().unsigned_abs(), VERSION)
             .map_err(|newer| newer.to_string())?;
         toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())
@@ -115,7 +133,12 @@ impl Plan {
             if command.is_none_or(|command| !trailing_comment(command).0.is_empty()) {
                 subject = Some(step.index);
             }
-            match (command.and_then(Remark::of).filter(|_| step.index > self.marks_read), subject) {
+            match (
+                command
+                    .and_then(Remark::of)
+                    .filter(|_| step.index > self.marks_read),
+                subject,
+            ) {
                 (Some(Remark::Keep), Some(index)) => self.set(index, true),
                 (Some(Remark::Drop), Some(index)) => self.set(index, false),
                 (Some(Remark::Agent), Some(index)) => self.agent.extend([index]),
@@ -135,10 +158,23 @@ impl Plan {
 
     /// The same plan with these proposals in place of its own, less those that it undoes.
     pub(crate) fn proposing(&self, proposals: &[Proposed]) -> Self {
-        let proposals: Vec<Proposed> = proposals.iter().filter(|one| !self.undo.contains(&one.id())).cloned().collect();
-        let for_agent =
-            proposals.iter().filter_map(|one| if let Proposed::Agent { step } = one { Some(*step) } else { None });
-        Self { agent: self.agent.iter().copied().chain(for_agent).collect(), proposals, ..self.clone() }
+        let proposals: Vec<Proposed> = proposals
+            .iter()
+            .filter(|one| !self.undo.contains(&one.id()))
+            .cloned()
+            .collect();
+        let for_agent = proposals.iter().filter_map(|one| {
+            if let Proposed::Agent { step } = one {
+                Some(*step)
+            } else {
+                None
+            }
+        });
+        Self {
+            agent: self.agent.iter().copied().chain(for_agent).collect(),
+            proposals,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn language_for(&self, goal: &str) -> Language {
@@ -147,12 +183,18 @@ impl Plan {
 
     /// Asks for a flag, given as `VALUE=--flag` or as the value alone.
     pub fn ask_for(&mut self, param: &str) {
-        let (value, flag) = param.rfind("=--").map_or((param, ANY_FLAG), |at| (&param[..at], &param[at + 1..]));
+        let (value, flag) = param
+            .rfind("=--")
+            .map_or((param, ANY_FLAG), |at| (&param[..at], &param[at + 1..]));
         self.parameters.insert(value.to_owned(), flag.to_owned());
     }
 
     pub fn set(&mut self, step: usize, kept: bool) {
-        let (to, from) = if kept { (&mut self.keep, &mut self.drop) } else { (&mut self.drop, &mut self.keep) };
+        let (to, from) = if kept {
+            (&mut self.keep, &mut self.drop)
+        } else {
+            (&mut self.drop, &mut self.keep)
+        };
         to.insert(step);
         from.remove(&step);
     }
@@ -160,20 +202,31 @@ impl Plan {
     /// What is wrong with the plan as a plan for `recording`.
     pub fn fault(&self, recording: &Recording) -> Option<String> {
         let count = recording.steps.len();
-        if let Some(step) = self.keep.union(&self.drop).chain(&self.agent).find(|step| !(1..=count).contains(step)) {
-            return Some(format!("there is no step {step}: the recording has steps 1 to {count}"));
+        if let Some(step) = self
+            .keep
+            .union(&self.drop)
+            .chain(&self.agent)
+            .find(|step| !(1..=count).contains(step))
+        {
+            return Some(format!(
+                "there is no step {step}: the recording has steps 1 to {count}"
+            ));
         }
         if let Some(step) = self.keep.intersection(&self.drop).next() {
             return Some(format!("step {step} is both kept and dropped"));
         }
-        if let Some(flag) =
-            self.parameters.values().find(|flag| !flag.is_empty() && *flag != ANY_FLAG && !is_flag(flag))
+        if let Some(flag) = self
+            .parameters
+            .values()
+            .find(|flag| !flag.is_empty() && *flag != ANY_FLAG && !is_flag(flag))
         {
             return Some(format!(
                 "`{flag}` cannot be a flag: write one such as `--input-file` that the script does not have already"
             ));
         }
-        let why = skill::name::check(&self.name).err().filter(|_| !self.name.is_empty())?;
+        let why = skill::name::check(&self.name)
+            .err()
+            .filter(|_| !self.name.is_empty())?;
         Some(format!("`{}` cannot be a skill's name: {why}", self.name))
     }
 
@@ -189,21 +242,40 @@ impl Plan {
             || !self.proposals.is_empty()
             || self.words.is_some()
             || self.parameters.values().any(|flag| flag == ANY_FLAG);
-        let stored = Self { version: if is_newer { VERSION } else { self.version }, ..self.clone() };
-        let body =
-            toml::to_string(&stored).map_err(|error| Error::Plan { path: path.clone(), why: error.to_string() })?;
-        common::atomic::write(&path, format!("{}{body}", prompts::draft::PLAN_HEADER), Access::Private)
-            .map_err(Error::file(path))
+        let stored = Self {
+            version: if is_newer { VERSION } else { self.version },
+            ..self.clone()
+        };
+        let body = toml::to_string(&stored).map_err(|error| Error::Plan {
+            path: path.clone(),
+            why: error.to_string(),
+        })?;
+        common::atomic::write(
+            &path,
+            format!("{}{body}", prompts::draft::PLAN_HEADER),
+            Access::Private,
+        )
+        .map_err(Error::file(path))
     }
 }
 
 /// Whether a parameter may have this flag.
 pub fn is_flag(flag: &str) -> bool {
-    const TAKEN: [&str; 7] = ["help", "dry-run", "json", "yes", "from", "step", "time-limit"];
+    const TAKEN: [&str; 7] = [
+        "help",
+        "dry-run",
+        "json",
+        "yes",
+        "from",
+        "step",
+        "time-limit",
+    ];
     flag.strip_prefix("--").is_some_and(|name| {
         name.starts_with(|c: char| c.is_ascii_lowercase())
             && name.len() <= 32
-            && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+            && name
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
             && !TAKEN.contains(&name)
     })
 }
@@ -231,31 +303,56 @@ marks_read = 2
 "#;
 
     fn recording(commands: &[&str]) -> Recording {
-        let step =
-            |(at, text): (usize, &&str)| Step { index: at + 1, command: Some(text.to_string()), ..Step::default() };
-        Recording { steps: commands.iter().enumerate().map(step).collect(), ..Recording::default() }
+        let step = |(at, text): (usize, &&str)| Step {
+            index: at + 1,
+            command: Some(text.to_string()),
+            ..Step::default()
+        };
+        Recording {
+            steps: commands.iter().enumerate().map(step).collect(),
+            ..Recording::default()
+        }
     }
 
     #[test]
     fn version_1_reads_whole_however_an_editor_saved_it() {
         let plan = Plan::parse(FROZEN_V1).unwrap();
         assert_eq!(toml::to_string(&plan).unwrap(), FROZEN_V1);
-        assert_eq!(Plan::parse(&format!("\u{feff}\r\n{}", FROZEN_V1.replace('\n', "\r\n"))).unwrap(), plan);
-        assert!(Plan::parse("version = 3\nnew = 1").unwrap_err().contains("newer skillrec"));
-        assert!(Plan::parse("Keep = [1]").unwrap_err().contains("unknown field `Keep`"));
+        assert_eq!(
+            Plan::parse(&format!("\u{feff}\r\n{}", FROZEN_V1.replace('\n', "\r\n"))).unwrap(),
+            plan
+        );
+        assert!(
+            Plan::parse("version = 3\nnew = 1")
+                .unwrap_err()
+                .contains("newer skillrec")
+        );
+        assert!(
+            Plan::parse("Keep = [1]")
+                .unwrap_err()
+                .contains("unknown field `Keep`")
+        );
     }
 
     #[test]
     fn version_2_reads_whole() {
         let frozen = include_str!("frozen/plan-v2.toml");
         let plan = Plan::parse(frozen).unwrap();
-        assert_eq!(toml::Table::try_from(&plan).unwrap(), frozen.parse().unwrap());
+        assert_eq!(
+            toml::Table::try_from(&plan).unwrap(),
+            frozen.parse().unwrap()
+        );
         assert_eq!(plan.proposing(&plan.proposals).agent, [2, 3].into());
     }
 
     #[test]
     fn typed_marks_are_copied_once_so_that_an_edit_overrules_them() {
-        let recording = recording(&["wc a # KEEP: total", "rm b", "# drop", "ls # keep the header"]);
+        let recording = recording(&[
+            "wc a # KEEP: total",
+            "rm b",
+            "# drop",
+            "ls # keep the header",
+        ]);
         let folder = tempfile::tempdir().unwrap();
         let mut plan = Plan::load(folder.path(), &recording).unwrap();
         assert_eq!((&plan.keep, &plan.drop), (&[1].into(), &[2].into()));

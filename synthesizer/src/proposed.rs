@@ -54,7 +54,10 @@ impl Proposed {
             Self::Flag { value, .. } | Self::Computed { value, .. } => format!("value:{value}"),
             Self::Rewrite { step, .. } => format!("rewrite:{step}"),
             Self::Guard { step, command } => {
-                format!("guard:{step}-{}", &snapshot::Hash::of(command.as_bytes()).to_string()[..4])
+                format!(
+                    "guard:{step}-{}",
+                    &snapshot::Hash::of(command.as_bytes()).to_string()[..4]
+                )
             }
             Self::Agent { step } => format!("agent:{step}"),
             Self::Loop { step } => format!("loop:{step}"),
@@ -65,9 +68,10 @@ impl Proposed {
     pub(crate) fn step_mut(&mut self) -> Option<&mut usize> {
         match self {
             Self::Computed { step, .. } => step.as_mut(),
-            Self::Rewrite { step, .. } | Self::Guard { step, .. } | Self::Agent { step } | Self::Loop { step } => {
-                Some(step)
-            }
+            Self::Rewrite { step, .. }
+            | Self::Guard { step, .. }
+            | Self::Agent { step }
+            | Self::Loop { step } => Some(step),
             Self::Flag { .. } | Self::Case(_) => None,
         }
     }
@@ -76,7 +80,9 @@ impl Proposed {
     pub(crate) fn judged(&self, fate: Result<String, String>) -> Judged {
         let what = match self {
             Self::Flag { value, flag } => format!("`{value}` becomes {flag}"),
-            Self::Computed { value, command, .. } => format!("`{value}` is what `{command}` prints"),
+            Self::Computed { value, command, .. } => {
+                format!("`{value}` is what `{command}` prints")
+            }
             Self::Rewrite { step, .. } => format!("step {step} is rewritten"),
             Self::Guard { step, command } => format!("`{command}` must hold before step {step}"),
             Self::Agent { step } => format!("step {step} is the agent's"),
@@ -87,7 +93,13 @@ impl Proposed {
             Self::Rewrite { old, command, .. } => Some([old.clone(), command.clone()]),
             _ => None,
         };
-        Judged { id: self.id(), what, accepted: fate.is_ok(), why: fate.unwrap_or_else(|why| why), rewrite }
+        Judged {
+            id: self.id(),
+            what,
+            accepted: fate.is_ok(),
+            why: fate.unwrap_or_else(|why| why),
+            rewrite,
+        }
     }
 }
 

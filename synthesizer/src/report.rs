@@ -82,11 +82,19 @@ pub struct Ruling {
 
 impl Ruling {
     pub(crate) fn kept(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { kept: true, reason, detail: detail.into() }
+        Self {
+            kept: true,
+            reason,
+            detail: detail.into(),
+        }
     }
 
     pub(crate) fn dropped(reason: Reason, detail: impl Into<String>) -> Self {
-        Self { kept: false, reason, detail: detail.into() }
+        Self {
+            kept: false,
+            reason,
+            detail: detail.into(),
+        }
     }
 }
 
@@ -143,9 +151,19 @@ pub struct Judged {
 
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let source =
-            self.computed.as_deref().or(self.required.then_some("required")).map(|source| format!(" ({source})"));
-        write!(f, "{} {}{}: {}", self.flag, self.recorded, source.unwrap_or_default(), self.proof)
+        let source = self
+            .computed
+            .as_deref()
+            .or(self.required.then_some("required"))
+            .map(|source| format!(" ({source})"));
+        write!(
+            f,
+            "{} {}{}: {}",
+            self.flag,
+            self.recorded,
+            source.unwrap_or_default(),
+            self.proof
+        )
     }
 }
 
@@ -153,9 +171,15 @@ impl Judged {
     /// Its fate, and for a rewrite both commands.
     pub fn lines(&self) -> Vec<String> {
         let Self { id, what, why, .. } = self;
-        let fate =
-            if self.accepted { format!("accepted: {what}; {why} [{id}]") } else { format!("refused: {what}; {why}") };
-        let commands = self.rewrite.iter().flat_map(|[old, new]| [format!("  - {old}"), format!("  + {new}")]);
+        let fate = if self.accepted {
+            format!("accepted: {what}; {why} [{id}]")
+        } else {
+            format!("refused: {what}; {why}")
+        };
+        let commands = self
+            .rewrite
+            .iter()
+            .flat_map(|[old, new]| [format!("  - {old}"), format!("  + {new}")]);
         [fate].into_iter().chain(commands).collect()
     }
 }
@@ -182,11 +206,23 @@ impl Report {
     /// Which flags were proven and how, what is computed, and what is fixed, on one line.
     pub fn proven(&self) -> String {
         let flags = |holds: &dyn Fn(&Parameter) -> bool| {
-            self.parameters.iter().filter(|one| holds(one)).map(|one| one.flag.clone()).collect::<Vec<_>>()
+            self.parameters
+                .iter()
+                .filter(|one| holds(one))
+                .map(|one| one.flag.clone())
+                .collect::<Vec<_>>()
         };
-        let proven = self.parameters.iter().filter(|one| !one.proofs.is_empty() && one.computed.is_none());
+        let proven = self
+            .parameters
+            .iter()
+            .filter(|one| !one.proofs.is_empty() && one.computed.is_none());
         let parts = [
-            ("Proven", proven.map(|one| format!("{} ({})", one.flag, one.proofs.join(", "))).collect()),
+            (
+                "Proven",
+                proven
+                    .map(|one| format!("{} ({})", one.flag, one.proofs.join(", ")))
+                    .collect(),
+            ),
             ("Computed", flags(&|one| one.computed.is_some())),
             ("Untested", flags(&|one| one.proofs.is_empty())),
             ("Fixed", self.fixed.clone()),
@@ -196,7 +232,11 @@ impl Report {
             .filter(|(_, items)| !items.is_empty())
             .map(|(what, items)| format!("{what}: {}.", items.join(", ")))
             .collect();
-        if said.is_empty() { "It has no flags.".to_owned() } else { said.join(" ") }
+        if said.is_empty() {
+            "It has no flags.".to_owned()
+        } else {
+            said.join(" ")
+        }
     }
 
     pub fn file_of(draft: &Path) -> PathBuf {
@@ -206,8 +246,11 @@ impl Report {
     /// The report of the draft in the folder `draft`. A draft that was written by hand has none.
     pub fn read(draft: &Path) -> Result<Option<Self>> {
         let path = Self::file_of(draft);
-        let report: Option<Self> = common::version::read_json(&path, "version", VERSION)
-            .map_err(|why| Error::Report { path, why: why.to_string() })?;
+        let report: Option<Self> =
+            common::version::read_json(&path, "version", VERSION).map_err(|why| Error::Report {
+                path,
+                why: why.to_string(),
+            })?;
         Ok(report.map(|report| report.at(draft)))
     }
 
@@ -219,15 +262,23 @@ impl Report {
     }
 
     pub fn write(&self, file: &Path) -> Result<()> {
-        let text = serde_json::to_string_pretty(&self.clone().at(Path::new(""))).map_err(std::io::Error::other);
-        text.and_then(|text| std::fs::write(file, text + "\n")).map_err(Error::file(file))
+        let text = serde_json::to_string_pretty(&self.clone().at(Path::new("")))
+            .map_err(std::io::Error::other);
+        text.and_then(|text| std::fs::write(file, text + "\n"))
+            .map_err(Error::file(file))
     }
 
     /// The files of the draft that were changed, added or removed since it was written.
     pub fn edited(&self) -> Result<Vec<String>> {
         let now = hashes(&self.path)?;
-        let names = self.files.keys().chain(now.keys().filter(|name| !self.files.contains_key(*name)));
-        Ok(names.filter(|name| self.files.get(*name) != now.get(*name)).cloned().collect())
+        let names = self
+            .files
+            .keys()
+            .chain(now.keys().filter(|name| !self.files.contains_key(*name)));
+        Ok(names
+            .filter(|name| self.files.get(*name) != now.get(*name))
+            .cloned()
+            .collect())
     }
 }
 
@@ -236,6 +287,11 @@ pub(crate) fn hashes(draft: &Path) -> Result<BTreeMap<String, String>> {
     Ok(files
         .0
         .iter()
-        .map(|(path, file)| (path.to_string_lossy().into_owned(), Hash::of(&file.content).to_string()))
+        .map(|(path, file)| {
+            (
+                path.to_string_lossy().into_owned(),
+                Hash::of(&file.content).to_string(),
+            )
+        })
         .collect())
 }

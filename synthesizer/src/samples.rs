@@ -13,17 +13,32 @@ const LARGEST: u64 = 64 << 20;
 
 /// Gives the steps of `program` what they do on the samples, and returns a judge that expects that.
 pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) -> Result<Judge<'a>> {
-    let Some(first) = plan.samples.keys().next() else { return Ok(judge.clone()) };
-    let (mut tree, mut home, roots) =
-        (judge.example.start().clone(), judge.example.suite.home.clone(), program.roots.clone());
+    let Some(first) = plan.samples.keys().next() else {
+        return Ok(judge.clone());
+    };
+    let (mut tree, mut home, roots) = (
+        judge.example.start().clone(),
+        judge.example.suite.home.clone(),
+        program.roots.clone(),
+    );
     for (name, file) in &plan.samples {
-        let fault = |why: &str| Error::Sample { name: name.clone(), why: why.to_owned() };
+        let fault = |why: &str| Error::Sample {
+            name: name.clone(),
+            why: why.to_owned(),
+        };
         let file = roots.absolute(&roots.resolve(&file.to_string_lossy(), &roots.first_folder));
         if file.metadata().map_err(Error::file(&file))?.len() > LARGEST {
             return Err(fault("the sample is larger than 64 MiB"));
         }
-        let sample = judge.example.store().file(&std::fs::read(&file).map_err(Error::file(&file))?, 0o644)?;
-        let tree = if name.starts_with("~/") { &mut home } else { &mut tree };
+        let sample = judge
+            .example
+            .store()
+            .file(&std::fs::read(&file).map_err(Error::file(&file))?, 0o644)?;
+        let tree = if name.starts_with("~/") {
+            &mut home
+        } else {
+            &mut tree
+        };
         let path = RelPath::new(roots.resolve(name, &roots.first_folder).path()).ok();
         *path
             .and_then(|path| tree.get_mut(&path))
@@ -37,12 +52,21 @@ pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) ->
     // Each step's effect is the difference between a run that ends with it and one that ends before it.
     let mut before = example.start().clone();
     for at in 0..program.steps.len() {
-        let mut prefix = Program { steps: program.steps[..=at].to_vec(), ..program.clone() };
+        let mut prefix = Program {
+            steps: program.steps[..=at].to_vec(),
+            ..program.clone()
+        };
         prefix
             .steps
             .iter_mut()
             .enumerate()
-            .for_each(|(other, step)| step.output = if other == at { Output::Answer } else { Output::Shown });
+            .for_each(|(other, step)| {
+                step.output = if other == at {
+                    Output::Answer
+                } else {
+                    Output::Shown
+                }
+            });
         let trial = sampled.run(&prefix, Mode::AsTyped)?;
         if trial.fault().is_some() {
             return Err(Error::Sample {
@@ -54,9 +78,14 @@ pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) ->
         snapshot::apply(&mut after, &trial.changes);
         program.steps[at] = program.steps[at].with_evidence(|evidence| {
             let changes = snapshot::diff(&before, &after);
-            evidence.changes.retain(|change| crate::evidence::workspace_path(&change.at).is_none());
+            evidence
+                .changes
+                .retain(|change| crate::evidence::workspace_path(&change.at).is_none());
             evidence.changes.extend(
-                changes.iter().filter(|change| !snapshot::is_cache(&change.path)).map(FileChange::in_workspace),
+                changes
+                    .iter()
+                    .filter(|change| !snapshot::is_cache(&change.path))
+                    .map(FileChange::in_workspace),
             );
             evidence.output = trial.observed.outcome.answer.unwrap_or_default();
         });

@@ -7,5 +7,9 @@ const COMPARED: usize = 400;
 
 /// From 0 for nothing in common to 1 for the same letters.
 pub(crate) fn similarity(a: &str, b: &str) -> f32 {
-    TextDiff::from_chars(&a[..a.floor_char_boundary(COMPARED)], &b[..b.floor_char_boundary(COMPARED)]).ratio()
+    TextDiff::from_chars(
+        &a[..a.floor_char_boundary(COMPARED)],
+        &b[..b.floor_char_boundary(COMPARED)],
+    )
+    .ratio()
 }

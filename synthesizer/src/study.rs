@@ -44,9 +44,14 @@ impl<'a> Study<'a> {
         let mut study = Self::of_steps(request, request.source, proposals, budget)?;
         let mut others = Vec::new();
         for source in request.others {
-            match (Self::of_steps(request, *source, &[], budget)?.state, &study.state) {
+            match (
+                Self::of_steps(request, *source, &[], budget)?.state,
+                &study.state,
+            ) {
                 (State::Reproduced(other), State::Reproduced(_)) => others.push(*other),
-                (State::Reproduced(_), _) => return Err(Error::NoExample(study.recording.name.clone())),
+                (State::Reproduced(_), _) => {
+                    return Err(Error::NoExample(study.recording.name.clone()));
+                }
                 _ => return Err(Error::NoExample(source.recording.name.clone())),
             }
         }
@@ -58,10 +63,10 @@ impl<'a> Study<'a> {
             State::Unproven(pruned) => {
                 let example = pruned.judge.as_ref().map(|judge| &*judge.example);
                 pruned.program.needs = needs::find(&pruned.program, study.recording, example)?;
-                study
-                    .report
-                    .notes
-                    .extend(generalise::add_untested(&mut pruned.program, &request.source.plan.parameters));
+                study.report.notes.extend(generalise::add_untested(
+                    &mut pruned.program,
+                    &request.source.plan.parameters,
+                ));
             }
         }
         Ok(study)
@@ -103,11 +108,20 @@ impl<'a> Study<'a> {
         let mut found = pruned(&BTreeSet::new())?;
         // A line that only a replay showed to reach outside may have a local part, which can then be tested too.
         let is_mixed = |step: &&Step| {
-            step.runner == Runner::Outside && step.role == Role::Unknown && split_list(&step.line().text).is_some()
+            step.runner == Runner::Outside
+                && step.role == Role::Unknown
+                && split_list(&step.line().text).is_some()
         };
-        let reaching: BTreeSet<usize> = found.recorded.iter().filter(is_mixed).map(Step::index).collect();
+        let reaching: BTreeSet<usize> = found
+            .recorded
+            .iter()
+            .filter(is_mixed)
+            .map(Step::index)
+            .collect();
         if !reaching.is_empty() {
-            found = Some(pruned(&reaching)?).filter(|split| split.reproduced).unwrap_or(found);
+            found = Some(pruned(&reaching)?)
+                .filter(|split| split.reproduced)
+                .unwrap_or(found);
         }
         if found.program.steps.is_empty() && found.mismatches.is_empty() {
             return Err(Error::NoOutcome(recording.name.clone()));
@@ -121,28 +135,50 @@ impl<'a> Study<'a> {
                 .proposals
                 .iter()
                 .filter(|_| !found.reproduced)
-                .map(|one| one.judged(Err("no replay reproduces the recording, so none can test it".to_owned())))
+                .map(|one| {
+                    one.judged(Err(
+                        "no replay reproduces the recording, so none can test it".to_owned(),
+                    ))
+                })
                 .collect(),
             ..Report::default()
         };
         if matches!(recording.origin, recorder::Origin::Imported { .. }) && example.is_some() {
-            report.notes.push("the expected results come from running the imported steps in the sandbox".to_owned());
+            report.notes.push(
+                "the expected results come from running the imported steps in the sandbox"
+                    .to_owned(),
+            );
         }
-        let state = match (found.judge.clone().filter(|_| found.reproduced), plan.samples.keys().next()) {
+        let state = match (
+            found.judge.clone().filter(|_| found.reproduced),
+            plan.samples.keys().next(),
+        ) {
             (Some(judge), _) => {
                 (budget.progress)("generalising");
                 State::Reproduced(Generalised::steps(found, judge, recording, plan)?.into())
             }
             (None, Some(name)) => {
-                return Err(Error::Sample { name: name.clone(), why: "no replay reproduces the recording".to_owned() });
+                return Err(Error::Sample {
+                    name: name.clone(),
+                    why: "no replay reproduces the recording".to_owned(),
+                });
             }
             (None, None) => State::Unproven(found.into()),
         };
-        Ok(Self { state, recording, store, report })
+        Ok(Self {
+            state,
+            recording,
+            store,
+            report,
+        })
     }
 
     pub(crate) fn generalised(&self) -> Option<&Generalised<'a>> {
-        if let State::Reproduced(generalised) = &self.state { Some(generalised) } else { None }
+        if let State::Reproduced(generalised) = &self.state {
+            Some(generalised)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn program(&self) -> &Program {
@@ -170,18 +206,31 @@ impl<'a> Study<'a> {
 
     /// The values that look like data, and that no flag changes.
     pub(crate) fn fixed(&self) -> Result<Vec<String>> {
-        self.generalised().map_or(Ok(Vec::new()), |generalised| generalise::fixed_data(&generalised.facts()))
+        self.generalised().map_or(Ok(Vec::new()), |generalised| {
+            generalise::fixed_data(&generalised.facts())
+        })
     }
 
     /// What a reviewer should know.
     pub(crate) fn notes(&self) -> Vec<String> {
         let steps = &self.program().steps;
         // An edit that no here-document can hold, such as one with CRLF, cannot ask for a variable.
-        let with_dummy = steps.iter().flat_map(|step| &step.assets).filter_map(|(path, content)| {
-            let text = String::from_utf8_lossy(content);
-            let secret = self.recording.secrets.iter().find(|secret| text.contains(&secret.dummy))?;
-            Some(format!("{path} holds `{}` in place of a secret; edit it before the skill is used", secret.dummy))
-        });
+        let with_dummy =
+            steps
+                .iter()
+                .flat_map(|step| &step.assets)
+                .filter_map(|(path, content)| {
+                    let text = String::from_utf8_lossy(content);
+                    let secret = self
+                        .recording
+                        .secrets
+                        .iter()
+                        .find(|secret| text.contains(&secret.dummy))?;
+                    Some(format!(
+                        "{path} holds `{}` in place of a secret; edit it before the skill is used",
+                        secret.dummy
+                    ))
+                });
         // A replay cannot tell a task that went wrong from one that was meant to end so.
         let failed = steps.iter().filter(|step| !step.worked() && step.output != Output::Findings).filter_map(|step| {
             let (status, step) = (step.evidence.exit.filter(|exit| *exit != 0)?, step.index());
@@ -189,7 +238,10 @@ impl<'a> Study<'a> {
                 "step {step} exited {status} and the script accepts that; if it went wrong, draft with `--drop {step}`"
             ))
         });
-        let generalising = self.generalised().into_iter().flat_map(|generalised| generalised.notes.clone());
+        let generalising = self
+            .generalised()
+            .into_iter()
+            .flat_map(|generalised| generalised.notes.clone());
         let left_out = steps.iter().filter_map(lower::left_out_note);
         prune::notes_on_calls(self.program())
             .into_iter()

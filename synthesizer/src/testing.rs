@@ -19,7 +19,12 @@ pub(crate) fn at(path: &str) -> Location {
 }
 
 fn file(content: &str) -> Option<Entry> {
-    Some(Entry::File { hash: Hash::of(content.as_bytes()), size: content.len() as u64, mode: 0o644, modified: 0 })
+    Some(Entry::File {
+        hash: Hash::of(content.as_bytes()),
+        size: content.len() as u64,
+        mode: 0o644,
+        modified: 0,
+    })
 }
 
 /// `doings` has a word for each path: `<read`, `+created`, `~changed` or `-deleted`. `!` says that the step failed.
@@ -33,7 +38,13 @@ pub(crate) fn step(index: usize, text: &str, doings: &str) -> Step {
     };
     let mut effects = Effects::default();
     for (sign, path) in doings.split_whitespace().map(|word| word.split_at(1)) {
-        let mut change = |before, after| evidence.changes.push(FileChange { at: at(path), before, after });
+        let mut change = |before, after| {
+            evidence.changes.push(FileChange {
+                at: at(path),
+                before,
+                after,
+            })
+        };
         match sign {
             "<" => effects.read.extend([at(path)]),
             "+" => change(None, file(text)),
@@ -43,15 +54,38 @@ pub(crate) fn step(index: usize, text: &str, doings: &str) -> Step {
         }
     }
     let command = Command::new(text);
-    evidence.named = command.line.parsed.words.iter().map(|word| at(&word.text)).collect();
-    let role = crate::table::known(&command.line).map(|known| known.rule.role).max().unwrap_or_default();
-    Step { id: (index, 0), evidence: evidence.into(), effects: effects.into(), command, role, ..Step::default() }
+    evidence.named = command
+        .line
+        .parsed
+        .words
+        .iter()
+        .map(|word| at(&word.text))
+        .collect();
+    let role = crate::table::known(&command.line)
+        .map(|known| known.rule.role)
+        .max()
+        .unwrap_or_default();
+    Step {
+        id: (index, 0),
+        evidence: evidence.into(),
+        effects: effects.into(),
+        command,
+        role,
+        ..Step::default()
+    }
 }
 
 pub(crate) fn program(steps: &[(&str, &str)]) -> Program {
     Program {
-        roots: Roots { workspace: "/work".into(), first_folder: "/work".into(), home: "/home/user".into() },
-        steps: (1..).zip(steps).map(|(index, (text, doings))| step(index, text, doings)).collect(),
+        roots: Roots {
+            workspace: "/work".into(),
+            first_folder: "/work".into(),
+            home: "/home/user".into(),
+        },
+        steps: (1..)
+            .zip(steps)
+            .map(|(index, (text, doings))| step(index, text, doings))
+            .collect(),
         ..Program::default()
     }
 }
@@ -80,12 +114,21 @@ impl Task {
 
     fn begin(goal: &str, files: &[(&str, &str)], sandbox: Choice) -> Self {
         let (store, mut now) = (Store::temporary().unwrap(), Tree::new());
-        files.iter().for_each(|(path, text)| drop(write(&mut now, &store, path, text)));
+        files
+            .iter()
+            .for_each(|(path, text)| drop(write(&mut now, &store, path, text)));
         let started = "2031-05-06T12:00:00Z".parse().unwrap();
-        let recording = Recording { workspace: "/work".into(), started, ..Recording::default() };
+        let recording = Recording {
+            workspace: "/work".into(),
+            started,
+            ..Recording::default()
+        };
         let sandbox = Sandbox::select(sandbox, &[]).unwrap();
         Self {
-            program: Program { goal: goal.to_owned(), ..program(&[]) },
+            program: Program {
+                goal: goal.to_owned(),
+                ..program(&[])
+            },
             example: Example::at(now.clone(), &recording, &store, &sandbox, &[]).unwrap(),
             plan: Plan::default(),
             recorded: Vec::new(),
@@ -102,18 +145,35 @@ impl Task {
 
     /// Adds a change that was made in an editor.
     pub(crate) fn edit(self, path: &str, text: &str) -> Self {
-        self.step_with(&format!("apply_edit {path}"), &[(path, text)], |step| step.role = crate::table::Role::Editor)
+        self.step_with(&format!("apply_edit {path}"), &[(path, text)], |step| {
+            step.role = crate::table::Role::Editor
+        })
     }
 
-    pub(crate) fn step_with(mut self, text: &str, written: &[(&str, &str)], adjust: impl FnOnce(&mut Step)) -> Self {
-        let is_there = |word: &&str| RelPath::new(word).is_ok_and(|path| self.now.contains_key(&path));
-        let read: Vec<String> = text.split(' ').filter(is_there).map(|path| format!("<{path}")).collect();
-        let changes = written.iter().map(|(path, text)| write(&mut self.now, self.example.store(), path, text));
-        let changes: Vec<FileChange> = changes.map(|change| FileChange::in_workspace(&change)).collect();
-        let mut step = step(self.recorded.len() + 1, text, &read.join(" ")).with_evidence(|evidence| {
-            evidence.targets = changes.iter().map(|change| change.at.clone()).collect();
-            evidence.changes = changes;
-        });
+    pub(crate) fn step_with(
+        mut self,
+        text: &str,
+        written: &[(&str, &str)],
+        adjust: impl FnOnce(&mut Step),
+    ) -> Self {
+        let is_there =
+            |word: &&str| RelPath::new(word).is_ok_and(|path| self.now.contains_key(&path));
+        let read: Vec<String> = text
+            .split(' ')
+            .filter(is_there)
+            .map(|path| format!("<{path}"))
+            .collect();
+        let changes = written
+            .iter()
+            .map(|(path, text)| write(&mut self.now, self.example.store(), path, text));
+        let changes: Vec<FileChange> = changes
+            .map(|change| FileChange::in_workspace(&change))
+            .collect();
+        let mut step =
+            step(self.recorded.len() + 1, text, &read.join(" ")).with_evidence(|evidence| {
+                evidence.targets = changes.iter().map(|change| change.at.clone()).collect();
+                evidence.changes = changes;
+            });
         adjust(&mut step);
         self.recorded.push(step.clone());
         self.program.steps.push(step);
@@ -122,19 +182,43 @@ impl Task {
 
     /// Drops the last step.
     pub(crate) fn dropped(mut self, reason: crate::report::Reason) -> Self {
-        self.rulings.insert(self.program.steps.pop().unwrap().index(), Ruling::dropped(reason, ""));
+        self.rulings.insert(
+            self.program.steps.pop().unwrap().index(),
+            Ruling::dropped(reason, ""),
+        );
         self
     }
 
     pub(crate) fn facts(&self) -> Facts<'_> {
-        let Self { program, recorded, rulings, example, recording, plan, .. } = self;
-        Facts { program, recorded, rulings, example, recording, plan }
+        let Self {
+            program,
+            recorded,
+            rulings,
+            example,
+            recording,
+            plan,
+            ..
+        } = self;
+        Facts {
+            program,
+            recorded,
+            rulings,
+            example,
+            recording,
+            plan,
+        }
     }
 
     /// The program with all that `proposer` proposes.
-    pub(crate) fn after(&self, proposer: fn(&Facts) -> crate::Result<Vec<crate::judge::Proposal>>) -> Program {
+    pub(crate) fn after(
+        &self,
+        proposer: fn(&Facts) -> crate::Result<Vec<crate::judge::Proposal>>,
+    ) -> Program {
         let mut program = self.program.clone();
-        proposer(&self.facts()).unwrap().iter().for_each(|proposal| proposal.apply(&mut program));
+        proposer(&self.facts())
+            .unwrap()
+            .iter()
+            .for_each(|proposal| proposal.apply(&mut program));
         program
     }
 }
@@ -142,13 +226,26 @@ impl Task {
 fn write(tree: &mut Tree, store: &Store, path: &str, text: &str) -> Change {
     let path = RelPath::new(path).unwrap();
     let after = Some(store.file(text.as_bytes(), 0o644).unwrap());
-    let change = Change { before: tree.get(&path).cloned(), path, after };
-    tree.extend(change.path.parents().map(|folder| (folder, Entry::Dir { mode: 0o755 })));
+    let change = Change {
+        before: tree.get(&path).cloned(),
+        path,
+        after,
+    };
+    tree.extend(
+        change
+            .path
+            .parents()
+            .map(|folder| (folder, Entry::Dir { mode: 0o755 })),
+    );
     snapshot::apply(tree, std::slice::from_ref(&change));
     change
 }
 
 /// Each step as the script has it.
 pub(crate) fn commands(program: &Program) -> Vec<String> {
-    program.steps.iter().map(|step| step.command.with_variables()).collect()
+    program
+        .steps
+        .iter()
+        .map(|step| step.command.with_variables())
+        .collect()
 }

@@ -14,7 +14,11 @@ pub enum Error {
     #[error(transparent)]
     Snapshot(snapshot::Error),
     #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
     #[error("{} is broken: {why}", file.display())]
     Broken { file: PathBuf, why: String },
     #[error("{} has format version {found}, which needs a newer skillrec", file.display())]
@@ -43,12 +47,16 @@ impl From<snapshot::Error> for Error {
 impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::Broken { .. } => "fix the file, or draft the skill again with `skillrec draft NAME --force`",
+            Self::Broken { .. } => {
+                "fix the file, or draft the skill again with `skillrec draft NAME --force`"
+            }
             Self::Newer { .. } => "upgrade skillrec",
             Self::NotASkill { .. } => "`skillrec lint` on the folder explains each fault",
             Self::Glob(_) => "write patterns such as `*.log` or `build/`",
             Self::Setup { .. } => "fix the case's `setup` in tests/cases.yaml",
-            Self::Git { .. } => "check that git is installed, and that `git fsck` accepts the repository",
+            Self::Git { .. } => {
+                "check that git is installed, and that `git fsck` accepts the repository"
+            }
             Self::Replay(error) => return error.hint(),
             Self::Snapshot(_) | Self::Io { .. } | Self::UnknownCase { .. } => return None,
         };
@@ -58,7 +66,10 @@ impl Hint for Error {
 
 impl Error {
     pub(crate) fn broken(file: &Path, why: impl ToString) -> Self {
-        Self::Broken { file: file.to_owned(), why: why.to_string() }
+        Self::Broken {
+            file: file.to_owned(),
+            why: why.to_string(),
+        }
     }
 }
 
@@ -69,6 +80,10 @@ pub(crate) trait Context<T> {
 
 impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.to_owned(), cause: cause.into() })
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.to_owned(),
+            cause: cause.into(),
+        })
     }
 }

@@ -50,13 +50,24 @@ impl<'a> Batch<'a> {
             (true, false) => Replace::Anything,
         };
         let (mut names, rejected) = match names.is_empty() {
-            true => (drafter.recordings.names()?, rejected_drafts(drafter.settings)),
-            false => (BTreeSet::from_iter(names).into_iter().collect(), HashMap::new()),
+            true => (
+                drafter.recordings.names()?,
+                rejected_drafts(drafter.settings),
+            ),
+            false => (
+                BTreeSet::from_iter(names).into_iter().collect(),
+                HashMap::new(),
+            ),
         };
         if let Some(shard) = shard {
             names = shard.select(names);
         }
-        Ok(Self { drafter, names, over, rejected })
+        Ok(Self {
+            drafter,
+            names,
+            over,
+            rejected,
+        })
     }
 
     /// Leaves only the recordings that are worth a draft, with the tasks that were split out of others. One whose
@@ -64,7 +75,10 @@ impl<'a> Batch<'a> {
     pub fn triage(&mut self) -> Result<Vec<Undrafted>> {
         let drafts = Draft::all(self.drafter.settings).into_iter();
         let settled = drafts.filter(|draft| draft.rejected.is_some() || !draft.edited.is_empty());
-        let triage = Triage::of(&self.drafter.recordings, &settled.filter_map(|draft| draft.recording).collect())?;
+        let triage = Triage::of(
+            &self.drafter.recordings,
+            &settled.filter_map(|draft| draft.recording).collect(),
+        )?;
         self.names = triage.drafted.into_keys().collect();
         Ok(triage.undrafted)
     }
@@ -74,24 +88,41 @@ impl<'a> Batch<'a> {
             return Ok((State::Rejected, draft.clone()));
         }
         // A bug that one recording meets must not cost the others.
-        let draft = || self.drafter.draft_over(name, &DraftOptions::default(), self.over, &|_| {});
+        let draft = || {
+            self.drafter
+                .draft_over(name, &DraftOptions::default(), self.over, &|_| {})
+        };
         let drafted = catch_unwind(AssertUnwindSafe(draft));
-        Ok(match drafted.map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?? {
-            Drafted::Written(report) => (State::Drafted, report.name),
-            Drafted::UpToDate(report) => (State::UpToDate, report.name),
-            Drafted::Edited(report, _) => (State::Edited, report.name),
-        })
+        Ok(
+            match drafted.map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?? {
+                Drafted::Written(report) => (State::Drafted, report.name),
+                Drafted::UpToDate(report) => (State::UpToDate, report.name),
+                Drafted::Edited(report, _) => (State::Edited, report.name),
+            },
+        )
     }
 
     /// Plain threads, since a rayon worker that waits for nested work would take up a further recording.
-    pub fn side_by_side(&self, jobs: usize, work: impl Fn(&str) -> Finished + Sync) -> Result<Vec<Finished>> {
+    pub fn side_by_side(
+        &self,
+        jobs: usize,
+        work: impl Fn(&str) -> Finished + Sync,
+    ) -> Result<Vec<Finished>> {
         let names = &self.names;
         let (waiting, (done, outcomes)) = (Mutex::new(names.iter()), std::sync::mpsc::channel());
-        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let next = || {
+            waiting
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .next()
+        };
         std::thread::scope(|scope| {
             (0..jobs.min(names.len())).try_for_each(|_| {
                 let serve = || std::iter::from_fn(next).try_for_each(|name| done.send(work(name)));
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, serve).map(drop)
+                std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, serve)
+                    .map(drop)
             })
         })?;
         let mut outcomes: Vec<Finished> = outcomes.try_iter().collect();
@@ -103,8 +134,13 @@ impl<'a> Batch<'a> {
 /// The rejected drafts, by their recording's name.
 fn rejected_drafts(settings: &Settings) -> HashMap<String, String> {
     let by_recording = |name: String| {
-        let folder = Some(settings.drafts.join(&name)).filter(|folder| Rejection::file_of(folder).exists())?;
+        let folder = Some(settings.drafts.join(&name))
+            .filter(|folder| Rejection::file_of(folder).exists())?;
         Some((Report::read(&folder).ok()??.recording, name))
     };
-    settings.draft_names().into_iter().filter_map(by_recording).collect()
+    settings
+        .draft_names()
+        .into_iter()
+        .filter_map(by_recording)
+        .collect()
 }

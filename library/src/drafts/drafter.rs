@@ -137,7 +137,16 @@ impl<'a> Drafter<'a> {
     }
 
     pub fn draft(&self, name: &str, options: &DraftOptions, progress: Progress) -> Result<Drafted> {
-        self.draft_over(name, options, if self.force { Replace::Anything } else { Replace::Stale }, progress)
+        self.draft_over(
+            name,
+            options,
+            if self.force {
+                Replace::Anything
+            } else {
+                Replace::Stale
+            },
+            progress,
+        )
     }
 
     pub(super) fn draft_over(
@@ -160,10 +169,13 @@ impl<'a> Drafter<'a> {
         let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
         loop {
             let scratch = Scratch::new()?;
-            let drafted = self.request(&planned, &planned.others(), &is_taken, progress).draft(scratch.path());
+            let drafted = self
+                .request(&planned, &planned.others(), &is_taken, progress)
+                .draft(scratch.path());
             let (mut report, plan) = match drafted {
                 Err(synthesizer::Error::OutOfTime) if planned.others.is_empty() => {
-                    (planned.recording.start, planned.unreplayed) = (None, Some(Unreplayed::OutOfTime));
+                    (planned.recording.start, planned.unreplayed) =
+                        (None, Some(Unreplayed::OutOfTime));
                     continue;
                 }
                 other => other?,
@@ -184,7 +196,9 @@ impl<'a> Drafter<'a> {
             // The next version of a skill may have been recorded with the present one.
             crate::calls::resolve(self.settings, &report.path, &[])?;
             report.made_from = planned.digest()?;
-            report.notes.extend(super::repeats::notes(self.settings, &report.path, name));
+            report
+                .notes
+                .extend(super::repeats::notes(self.settings, &report.path, name));
             if self.hurried.load(Ordering::SeqCst) {
                 // Left empty, so that the same command drafts it again in full.
                 report.made_from.clear();
@@ -202,13 +216,21 @@ impl<'a> Drafter<'a> {
 
     /// Takes a name for the draft of `recording`, unless a draft, another job or another recording has it.
     fn reserve(&self, name: &str, recording: &str) -> bool {
-        let is_taken = is_used(&self.settings.drafts.join(name)) || (name != recording && self.recordings.has(name));
-        !is_taken && self.reserved.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned())
+        let is_taken = is_used(&self.settings.drafts.join(name))
+            || (name != recording && self.recordings.has(name));
+        !is_taken
+            && self
+                .reserved
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name.to_owned())
     }
 
     pub fn prompt(&self, name: &str, options: &DraftOptions) -> Result<String> {
         let planned = self.plan(name, options)?;
-        Ok(self.request(&planned, &planned.others(), &|_| false, &|_| {}).prompt()?)
+        Ok(self
+            .request(&planned, &planned.others(), &|_| false, &|_| {})
+            .prompt()?)
     }
 
     fn request<'b>(
@@ -253,40 +275,71 @@ impl<'a> Drafter<'a> {
 
     fn plan_alone(&self, name: &str, options: &DraftOptions) -> Result<Planned> {
         let mut recording = self.recordings.load(name)?;
-        let unreplayed = recording.start.take_if(|_| self.lacks_sandbox).map(|_| Unreplayed::NoSandbox);
+        let unreplayed = recording
+            .start
+            .take_if(|_| self.lacks_sandbox)
+            .map(|_| Unreplayed::NoSandbox);
         let folder = self.recordings.folder(name);
         let mut plan = Plan::load(&folder, &recording)?;
         if let Some(why) = plan.fault(&recording) {
-            return Err(synthesizer::Error::Plan { path: Plan::path(&folder), why }.into());
+            return Err(synthesizer::Error::Plan {
+                path: Plan::path(&folder),
+                why,
+            }
+            .into());
         }
         if options.feedback.is_some() && self.writer.is_none() {
             return Err(no_model("--feedback"));
         }
         options.drop.iter().for_each(|&step| plan.set(step, false));
         plan.keep.extend(&options.keep);
-        plan.drop.retain(|step| !options.keep.contains(step) || options.drop.contains(step));
+        plan.drop
+            .retain(|step| !options.keep.contains(step) || options.drop.contains(step));
         plan.undo.extend(options.undo.iter().cloned());
         plan.agent.extend(&options.agent);
-        plan.agent.retain(|step| !options.drop.contains(step) && !options.scripted.contains(step));
+        plan.agent
+            .retain(|step| !options.drop.contains(step) && !options.scripted.contains(step));
         for other in options.with.iter().filter(|other| *other != name) {
-            plan.with.extend((!plan.with.contains(other)).then(|| other.clone()));
+            plan.with
+                .extend((!plan.with.contains(other)).then(|| other.clone()));
         }
         options.params.iter().for_each(|param| plan.ask_for(param));
         plan.name = options.name.clone().unwrap_or(plan.name);
-        plan.language = self.settings.language.as_deref().and_then(Language::named).or(plan.language);
+        plan.language = self
+            .settings
+            .language
+            .as_deref()
+            .and_then(Language::named)
+            .or(plan.language);
         let redacted = |text: &String| self.settings.redactor().map(|redactor| redactor.text(text));
-        if let Some(goal) = options.goal.as_ref().or(Some(&plan.goal)).filter(|goal| !goal.is_empty()) {
+        if let Some(goal) = options
+            .goal
+            .as_ref()
+            .or(Some(&plan.goal))
+            .filter(|goal| !goal.is_empty())
+        {
             plan.goal = redacted(goal)?;
         }
         if let Some(skill) = &options.as_skill {
-            plan.name = Path::new(skill).file_name().unwrap_or_default().to_string_lossy().into_owned();
+            plan.name = Path::new(skill)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             plan.version_of = Some(self.installed(skill)?);
         }
         if let Some(why) = plan.fault(&recording) {
             return Err(Error::new(why).hint(format!("`skillrec show {name}` numbers the steps")));
         }
-        let (feedback, previous) = (options.feedback.as_ref().map(redacted).transpose()?, plan.version_of.clone());
-        let redactor = options.propose.as_ref().map(|_| self.settings.redactor()).transpose()?;
+        let (feedback, previous) = (
+            options.feedback.as_ref().map(redacted).transpose()?,
+            plan.version_of.clone(),
+        );
+        let redactor = options
+            .propose
+            .as_ref()
+            .map(|_| self.settings.redactor())
+            .transpose()?;
         let answer = options
             .propose
             .as_ref()
@@ -308,17 +361,31 @@ impl<'a> Drafter<'a> {
     fn installed(&self, skill: &str) -> Result<PathBuf> {
         let library = self.settings.library(Place::Default)?.dir().to_owned();
         let mut folders = [library.join(skill), PathBuf::from(skill)].into_iter();
-        let folder = folders.find(|folder| folder.join(skill::SKILL_FILE).is_file()).ok_or_else(|| {
-            Error::new(format!("there is no skill `{skill}` in {}", common::display::path(&library)))
+        let folder = folders
+            .find(|folder| folder.join(skill::SKILL_FILE).is_file())
+            .ok_or_else(|| {
+                Error::new(format!(
+                    "there is no skill `{skill}` in {}",
+                    common::display::path(&library)
+                ))
                 .hint("give its name in the library, or the path of its folder")
-        })?;
+            })?;
         Ok(std::path::absolute(folder)?)
     }
 
-    fn reason_to_keep(&self, folder: &Path, planned: &Planned, over: Replace) -> Result<Option<Drafted>> {
+    fn reason_to_keep(
+        &self,
+        folder: &Path,
+        planned: &Planned,
+        over: Replace,
+    ) -> Result<Option<Drafted>> {
         let name = &planned.recording.name;
         let Some(report) = own_report(folder)? else {
-            let taken = if folder.symlink_metadata().is_ok() { folder.to_owned() } else { Report::file_of(folder) };
+            let taken = if folder.symlink_metadata().is_ok() {
+                folder.to_owned()
+            } else {
+                Report::file_of(folder)
+            };
             return Err(Error::new(format!("{} is taken", common::display::path(&taken)))
                 .because("skillrec did not write it, and so never replaces it")
                 .hint("move it away, choose another folder with --drafts DIR, or set another `name` in the plan"));
@@ -346,7 +413,11 @@ impl<'a> Drafter<'a> {
 
 impl Planned {
     fn source(&self) -> Source<'_> {
-        Source { recording: &self.recording, store: &self.store, plan: &self.plan }
+        Source {
+            recording: &self.recording,
+            store: &self.store,
+            plan: &self.plan,
+        }
     }
 
     fn others(&self) -> Vec<Source<'_>> {
@@ -355,14 +426,27 @@ impl Planned {
 
     /// Steps are only ever added to a recording, so its start and their number tell its state.
     fn digest(&self) -> Result<String> {
-        let Recording { started, steps, goal, .. } = &self.recording;
-        Ok(Hash::of(&serde_json::to_vec(&(started, steps.len(), goal, &self.plan))?).to_string())
+        let Recording {
+            started,
+            steps,
+            goal,
+            ..
+        } = &self.recording;
+        Ok(Hash::of(&serde_json::to_vec(&(
+            started,
+            steps.len(),
+            goal,
+            &self.plan,
+        ))?)
+        .to_string())
     }
 }
 
 /// Whether anything stands where a draft in `folder`, or its report, would go.
 pub(super) fn is_used(folder: &Path) -> bool {
-    [folder, &Report::file_of(folder)].iter().any(|path| path.symlink_metadata().is_ok())
+    [folder, &Report::file_of(folder)]
+        .iter()
+        .any(|path| path.symlink_metadata().is_ok())
 }
 
 fn no_model(flag: &str) -> Error {

@@ -38,11 +38,19 @@ pub struct Draft {
 
 impl Draft {
     pub fn all(settings: &Settings) -> Vec<Self> {
-        settings.draft_names().into_iter().map(|name| Self::read(&settings.drafts, name)).collect()
+        settings
+            .draft_names()
+            .into_iter()
+            .map(|name| Self::read(&settings.drafts, name))
+            .collect()
     }
 
     fn read(drafts: &Path, name: String) -> Self {
-        let mut draft = Self { path: drafts.join(&name), name, ..Self::default() };
+        let mut draft = Self {
+            path: drafts.join(&name),
+            name,
+            ..Self::default()
+        };
         draft.fault = draft.fill().err().map(|error| error.message);
         draft
     }
@@ -63,7 +71,8 @@ impl Draft {
 
 /// The report beside `folder`, if skillrec wrote it. Another JSON file of that name parses too, but names no files.
 fn own_report(folder: &Path) -> Result<Option<Report>> {
-    Ok(Report::read(folder)?.filter(|report| !report.recording.is_empty() && !report.files.is_empty()))
+    Ok(Report::read(folder)?
+        .filter(|report| !report.recording.is_empty() && !report.files.is_empty()))
 }
 
 /// Deletes a draft with the files that skillrec keeps beside it, and gives its folder.
@@ -71,15 +80,24 @@ pub fn remove(settings: &Settings, name: &str) -> Result<PathBuf> {
     let folder = settings.draft(name)?;
     // `--drafts .` makes every folder of a project look like a draft.
     if !folder.join(skill::SKILL_FILE).exists() {
-        return Err(Error::new(format!("{} is not a draft", display::path(&folder)))
-            .because(format!("it has no {}", skill::SKILL_FILE))
-            .hint("check the drafts folder, or delete it by hand"));
+        return Err(
+            Error::new(format!("{} is not a draft", display::path(&folder)))
+                .because(format!("it has no {}", skill::SKILL_FILE))
+                .hint("check the drafts folder, or delete it by hand"),
+        );
     }
     let own_files = [
-        own_report(&folder).is_ok_and(|report| report.is_some()).then(|| Report::file_of(&folder)),
-        Rejection::read(&folder).is_ok().then(|| Rejection::file_of(&folder)),
+        own_report(&folder)
+            .is_ok_and(|report| report.is_some())
+            .then(|| Report::file_of(&folder)),
+        Rejection::read(&folder)
+            .is_ok()
+            .then(|| Rejection::file_of(&folder)),
     ];
     snapshot::remove_all(&folder)?;
-    own_files.iter().flatten().try_for_each(|file| snapshot::remove_all(file))?;
+    own_files
+        .iter()
+        .flatten()
+        .try_for_each(|file| snapshot::remove_all(file))?;
     Ok(folder)
 }

@@ -31,19 +31,24 @@ impl Rejection {
     pub fn read(draft: &Path) -> Result<Option<Self>> {
         let file = Self::file_of(draft);
         version::read_json(&file, "version", VERSION).map_err(|why| {
-            Error::new(format!("the rejection {} cannot be read", display::path(&file)))
-                .because(why)
-                .hint("fix that file, or delete it to put the draft back in the queue")
+            Error::new(format!(
+                "the rejection {} cannot be read",
+                display::path(&file)
+            ))
+            .because(why)
+            .hint("fix that file, or delete it to put the draft back in the queue")
         })
     }
 
     pub fn store(settings: &Settings, draft: &Path, reason: &str) -> Result<Self> {
         if reason.trim().is_empty() {
-            return Err(Error::new("the reason is empty").hint("say in a few words why the draft is not wanted"));
+            return Err(Error::new("the reason is empty")
+                .hint("say in a few words why the draft is not wanted"));
         } else if reason.chars().count() > MOST_REASON_CHARS {
-            return Err(
-                Error::new(format!("the reason is longer than {MOST_REASON_CHARS} characters")).hint("shorten it")
-            );
+            return Err(Error::new(format!(
+                "the reason is longer than {MOST_REASON_CHARS} characters"
+            ))
+            .hint("shorten it"));
         }
         let rejection = Self {
             version: VERSION,
@@ -52,7 +57,10 @@ impl Rejection {
         };
         // A file of that name that is no rejection is not ours to replace.
         Self::read(draft)?;
-        let (file, text) = (Self::file_of(draft), serde_json::to_string_pretty(&rejection)?);
+        let (file, text) = (
+            Self::file_of(draft),
+            serde_json::to_string_pretty(&rejection)?,
+        );
         atomic::write(&file, text + "\n", Access::Shared).map_err(Error::io("write", &file))?;
         Ok(rejection)
     }
@@ -79,14 +87,21 @@ mod tests {
         Rejection::read(&drafts.path().join("a")).map(Option::unwrap)
     }
 
-    const FROZEN_V1: &str =
-        "{\n  \"version\": 1,\n  \"reason\": \"重复\",\n  \"rejected\": \"2026-03-02T09:30:00Z\"\n}";
+    const FROZEN_V1: &str = "{\n  \"version\": 1,\n  \"reason\": \"重复\",\n  \"rejected\": \"2026-03-02T09:30:00Z\"\n}";
 
     #[test]
     fn version_1_reads_however_an_editor_saved_it_and_a_newer_one_is_refused() {
         let rejection = parse(FROZEN_V1).unwrap();
         assert_eq!(serde_json::to_string_pretty(&rejection).unwrap(), FROZEN_V1);
-        assert_eq!(parse(&format!("\u{feff}{}\r\n", FROZEN_V1.replace('\n', "\r\n"))).unwrap(), rejection);
-        assert!(parse(r#"{"version": 2}"#).unwrap_err().sentence().contains("newer skillrec"));
+        assert_eq!(
+            parse(&format!("\u{feff}{}\r\n", FROZEN_V1.replace('\n', "\r\n"))).unwrap(),
+            rejection
+        );
+        assert!(
+            parse(r#"{"version": 2}"#)
+                .unwrap_err()
+                .sentence()
+                .contains("newer skillrec")
+        );
     }
 }

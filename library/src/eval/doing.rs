@@ -24,7 +24,10 @@ const NEXT_OCCASION: &str = "next-time";
 
 static READS_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     let readers = "awk|bat|cat|cut|grep|head|less|more|nl|od|rg|sed|strings|tail|bash -[xv]+";
-    Regex::new(&format!(r"(^|[\n|;&(])\s*({readers})\s[^|;&\n]*(run\.sh|/scripts\b)")).expect("a fixed pattern")
+    Regex::new(&format!(
+        r"(^|[\n|;&(])\s*({readers})\s[^|;&\n]*(run\.sh|/scripts\b)"
+    ))
+    .expect("a fixed pattern")
 });
 
 /// What the agent is given, and what it is judged by.
@@ -76,16 +79,30 @@ impl Doing {
         let case = task.case()?;
         let job = task.harness.job(case, "")?;
         let mut bare = job.clone();
-        bare.support.retain(|path, _| !RelPath::new("skill").is_ok_and(|skill| path.starts_with(&skill)));
+        bare.support
+            .retain(|path, _| !RelPath::new("skill").is_ok_and(|skill| path.starts_with(&skill)));
         let arm = |job: &Job, has_skill| {
-            let agent = Agent { client, task, case, job, has_skill };
-            let trials = (0..task.trials).into_par_iter().map(|_| agent.trial()).inspect(|_| progress());
+            let agent = Agent {
+                client,
+                task,
+                case,
+                job,
+                has_skill,
+            };
+            let trials = (0..task.trials)
+                .into_par_iter()
+                .map(|_| agent.trial())
+                .inspect(|_| progress());
             trials.collect::<Result<_>>().map(Arm::of)
         };
         Ok(Self {
             case: case.name.clone(),
             turns: task.turns,
-            stood_in: case.stand_ins.iter().map(|stand_in| stand_in.step).collect(),
+            stood_in: case
+                .stand_ins
+                .iter()
+                .map(|stand_in| stand_in.step)
+                .collect(),
             with_skill: arm(&job, true)?,
             without_skill: arm(&bare, false)?,
         })
@@ -97,14 +114,21 @@ impl Task<'_> {
     pub fn case(&self) -> Result<&Case> {
         let cases = &self.harness.suite().cases;
         let normal = cases.iter().find(|case| case.kind == Kind::Normal);
-        let next = cases.iter().find(|case| case.name == NEXT_OCCASION && has_result(case));
-        let case = self.case.map_or(next.or(normal), |name| cases.iter().find(|case| case.name == name));
+        let next = cases
+            .iter()
+            .find(|case| case.name == NEXT_OCCASION && has_result(case));
+        let case = self.case.map_or(next.or(normal), |name| {
+            cases.iter().find(|case| case.name == name)
+        });
         let case = case.ok_or_else(|| verifier::Error::UnknownCase {
             name: self.case.unwrap_or("normal").to_owned(),
             known: cases.iter().map(|case| case.name.clone()).collect(),
         })?;
         if !has_result(case) {
-            return Err(Error::Unjudgeable(format!("an agent that does nothing would match the case `{}`", case.name)));
+            return Err(Error::Unjudgeable(format!(
+                "an agent that does nothing would match the case `{}`",
+                case.name
+            )));
         }
         Ok(case)
     }
@@ -112,7 +136,10 @@ impl Task<'_> {
 
 /// Whether an agent that does nothing would fail the case.
 fn has_result(case: &Case) -> bool {
-    let expects_something = case.expected.as_ref().is_some_and(|expected| !expected.is_empty());
+    let expects_something = case
+        .expected
+        .as_ref()
+        .is_some_and(|expected| !expected.is_empty());
     !case.changes_nothing() && (expects_something || !case.stand_ins.is_empty())
 }
 
@@ -149,63 +176,128 @@ impl Agent<'_> {
                 Err(fault) => break Some(fault.to_string()),
             };
             let run = self.shell(&command, &runs)?;
-            let output = fit::excerpt(&String::from_utf8_lossy(&[&run.stdout[..], &run.stderr].concat()), OUTPUT);
-            turns.push(Turn { command, output, end: ending(&run.end) });
+            let output = fit::excerpt(
+                &String::from_utf8_lossy(&[&run.stdout[..], &run.stderr].concat()),
+                OUTPUT,
+            );
+            turns.push(Turn {
+                command,
+                output,
+                end: ending(&run.end),
+            });
             runs.push(run);
         };
         let mismatches = self.judge(&runs)?;
         let commands: Vec<_> = turns.into_iter().map(|turn| turn.command).collect();
-        let read_script = self.has_skill && commands.iter().any(|command| READS_SCRIPT.is_match(command));
-        Ok(Trial { success: mismatches.is_empty(), commands, mismatches, stopped, read_script, tokens })
+        let read_script = self.has_skill
+            && commands
+                .iter()
+                .any(|command| READS_SCRIPT.is_match(command));
+        Ok(Trial {
+            success: mismatches.is_empty(),
+            commands,
+            mismatches,
+            stopped,
+            read_script,
+            tokens,
+        })
     }
 
     fn next_command(&self, turns: &[Turn], tokens: &mut Tokens) -> Result<Result<String, Fault>> {
         let expected = self.case.expected.as_ref();
         // Both arms are told these, or the one without the skill would fail on a guessed file name alone.
-        let paths: Vec<_> = expected.iter().flat_map(|it| it.paths()).take(MOST_PATHS).map(str::to_owned).collect();
+        let paths: Vec<_> = expected
+            .iter()
+            .flat_map(|it| it.paths())
+            .take(MOST_PATHS)
+            .map(str::to_owned)
+            .collect();
         // The prompt has the values of the normal case.
-        let own_values = self.case.args.iter().filter(|arg| self.case.kind != Kind::Normal && *arg != "--yes");
+        let own_values = self
+            .case
+            .args
+            .iter()
+            .filter(|arg| self.case.kind != Kind::Normal && *arg != "--yes");
         let values: Vec<_> = own_values.cloned().collect();
-        let up = "../".repeat(self.job.folder.as_ref().map_or(0, |folder| folder.as_path().iter().count()));
+        let up = "../".repeat(
+            self.job
+                .folder
+                .as_ref()
+                .map_or(0, |folder| folder.as_path().iter().count()),
+        );
         let folder = format!("{up}{LIBRARY}/{}", self.task.skill.front.name);
         let render = |characters| {
-            let shortened = |turn: &Turn| Turn { output: fit::excerpt(&turn.output, characters), ..turn.clone() };
+            let shortened = |turn: &Turn| Turn {
+                output: fit::excerpt(&turn.output, characters),
+                ..turn.clone()
+            };
             Ok(self.client.templates.render(&Act {
                 task: self.task.prompt,
                 values: &values,
                 paths: &paths,
                 wants_answer: expected.is_some_and(|expected| expected.has_answer()),
-                skill: self.has_skill.then_some(Loaded { folder: &folder, body: &self.task.skill.body }),
+                skill: self.has_skill.then_some(Loaded {
+                    folder: &folder,
+                    body: &self.task.skill.body,
+                }),
                 turns: turns.iter().map(shortened).collect(),
                 turns_left: self.task.turns - turns.len(),
             })?)
         };
-        match self.client.ask(&render, &json::object([("command", json::string())]), tokens) {
+        match self.client.ask(
+            &render,
+            &json::object([("command", json::string())]),
+            tokens,
+        ) {
             // Its own commands have filled its context.
-            Err(model::Error::Request(fault @ (Fault::TooLong { .. } | Fault::ServerContext))) if !turns.is_empty() => {
+            Err(model::Error::Request(fault @ (Fault::TooLong { .. } | Fault::ServerContext)))
+                if !turns.is_empty() =>
+            {
                 Ok(Err(fault))
             }
-            asked => Ok(own_fault(asked)?.map(|reply| reply["command"].as_str().unwrap_or_default().to_owned())),
+            asked => Ok(own_fault(asked)?
+                .map(|reply| reply["command"].as_str().unwrap_or_default().to_owned())),
         }
     }
 
     /// Runs `command` in the sandbox, on a fresh copy that has the changes of the earlier ones.
     fn shell(&self, command: &str, earlier: &[Run]) -> Result<Run> {
         let mut job = self.job.clone();
-        job.before = snapshot::net(job.before.iter().chain(earlier.iter().flat_map(|run| &run.changes)));
-        job.script += if self.has_skill { include_str!("install.sh") } else { "" };
+        job.before = snapshot::net(
+            job.before
+                .iter()
+                .chain(earlier.iter().flat_map(|run| &run.changes)),
+        );
+        job.script += if self.has_skill {
+            include_str!("install.sh")
+        } else {
+            ""
+        };
         job.script += &format!("set --\n{}\n", command.replace('\0', ""));
-        let mut run = self.task.harness.stage().run(&job).map_err(verifier::Error::from)?;
-        let is_installed = |path: &Path| path.starts_with(LIBRARY) || Path::new(LIBRARY).starts_with(path);
-        run.changes.retain(|change| !is_installed(change.path.as_path()));
+        let mut run = self
+            .task
+            .harness
+            .stage()
+            .run(&job)
+            .map_err(verifier::Error::from)?;
+        let is_installed =
+            |path: &Path| path.starts_with(LIBRARY) || Path::new(LIBRARY).starts_with(path);
+        run.changes
+            .retain(|change| !is_installed(change.path.as_path()));
         Ok(run)
     }
 
     /// Judges all that the commands did as one run of the script. Any one of them may have printed the answer.
     fn judge(&self, runs: &[Run]) -> Result<Vec<String>> {
-        let Some(first) = runs.first() else { return Ok(vec!["no command was run".to_owned()]) };
+        let Some(first) = runs.first() else {
+            return Ok(vec!["no command was run".to_owned()]);
+        };
         let changes = snapshot::net(runs.iter().flat_map(|run| &run.changes));
-        let mut whole = Run { changes, end: End::Exited(0), ..first.clone() };
+        let mut whole = Run {
+            changes,
+            end: End::Exited(0),
+            ..first.clone()
+        };
         for run in &runs[1..] {
             whole.ended = run.ended;
             whole.attempts.extend(run.attempts.iter().cloned());
@@ -215,11 +307,25 @@ impl Agent<'_> {
         }
         let mut fewest: Option<Vec<_>> = None;
         for run in runs {
-            let candidate = Run { stdout: run.stdout.clone(), places: run.places.clone(), ..whole.clone() };
-            let found = self.task.harness.mismatches(self.case, self.job, candidate)?;
-            fewest = fewest.filter(|fewest| fewest.len() < found.len()).or(Some(found));
+            let candidate = Run {
+                stdout: run.stdout.clone(),
+                places: run.places.clone(),
+                ..whole.clone()
+            };
+            let found = self
+                .task
+                .harness
+                .mismatches(self.case, self.job, candidate)?;
+            fewest = fewest
+                .filter(|fewest| fewest.len() < found.len())
+                .or(Some(found));
         }
-        Ok(fewest.iter().flatten().take(MOST_PATHS).map(|it| format!("{} {}", it.path, it.summary)).collect())
+        Ok(fewest
+            .iter()
+            .flatten()
+            .take(MOST_PATHS)
+            .map(|it| format!("{} {}", it.path, it.summary))
+            .collect())
     }
 }
 

@@ -19,29 +19,56 @@ const MOST_NEAR_MISSES: usize = 6;
 
 /// The queries of `evals/triggers.json`.
 pub fn triggers(skill_dir: &Path) -> Result<Vec<Trigger>> {
-    read(&skill_dir.join("evals/triggers.json"), |triggers: Vec<Trigger>| {
-        if !(1..=MOST_QUERIES).contains(&triggers.len()) {
-            Err(format!("it has {} queries, and must have from 1 to {MOST_QUERIES}", triggers.len()))
-        } else if let Some(blank) = triggers.iter().position(|trigger| trigger.query.trim().is_empty()) {
-            Err(format!("query {} is empty", blank + 1))
-        } else {
-            Ok(triggers)
-        }
-    })
+    read(
+        &skill_dir.join("evals/triggers.json"),
+        |triggers: Vec<Trigger>| {
+            if !(1..=MOST_QUERIES).contains(&triggers.len()) {
+                Err(format!(
+                    "it has {} queries, and must have from 1 to {MOST_QUERIES}",
+                    triggers.len()
+                ))
+            } else if let Some(blank) = triggers
+                .iter()
+                .position(|trigger| trigger.query.trim().is_empty())
+            {
+                Err(format!("query {} is empty", blank + 1))
+            } else {
+                Ok(triggers)
+            }
+        },
+    )
 }
 
 /// Near misses for a skill: of the requests that are meant for its `rivals`, those with the most words of its own.
 pub fn rivals_queries(own: &[Trigger], rivals: &[PathBuf]) -> Vec<Trigger> {
     let meant_for_it = own.iter().filter(|trigger| trigger.should_trigger);
-    let words: BTreeSet<String> = meant_for_it.flat_map(|trigger| stems(&trigger.query)).collect();
-    let theirs = rivals.iter().flat_map(|rival| triggers(rival).unwrap_or_default());
-    let theirs = theirs.filter(|their| their.should_trigger && own.iter().all(|trigger| trigger.query != their.query));
-    let mut near: Vec<_> =
-        theirs.map(|their| (stems(&their.query).intersection(&words).count(), their.query)).collect();
+    let words: BTreeSet<String> = meant_for_it
+        .flat_map(|trigger| stems(&trigger.query))
+        .collect();
+    let theirs = rivals
+        .iter()
+        .flat_map(|rival| triggers(rival).unwrap_or_default());
+    let theirs = theirs.filter(|their| {
+        their.should_trigger && own.iter().all(|trigger| trigger.query != their.query)
+    });
+    let mut near: Vec<_> = theirs
+        .map(|their| {
+            (
+                stems(&their.query).intersection(&words).count(),
+                their.query,
+            )
+        })
+        .collect();
     near.retain(|(shared, _)| *shared > 0);
     near.sort_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(&b.1)));
     near.dedup();
-    near.into_iter().take(MOST_NEAR_MISSES).map(|(_, query)| Trigger { query, should_trigger: false }).collect()
+    near.into_iter()
+        .take(MOST_NEAR_MISSES)
+        .map(|(_, query)| Trigger {
+            query,
+            should_trigger: false,
+        })
+        .collect()
 }
 
 /// The task as a user would put it: the first prompt of `evals/evals.json`.
@@ -56,20 +83,32 @@ pub fn prompt(skill_dir: &Path) -> Result<String> {
     }
     read(&skill_dir.join("evals/evals.json"), |file: Evals| {
         let first = file.evals.into_iter().next().map(|eval| eval.prompt);
-        first.filter(|prompt| !prompt.trim().is_empty()).ok_or_else(|| "it has no prompt".to_owned())
+        first
+            .filter(|prompt| !prompt.trim().is_empty())
+            .ok_or_else(|| "it has no prompt".to_owned())
     })
 }
 
-fn read<F: DeserializeOwned, T>(file: &Path, take: impl FnOnce(F) -> Result<T, String>) -> Result<T> {
+fn read<F: DeserializeOwned, T>(
+    file: &Path,
+    take: impl FnOnce(F) -> Result<T, String>,
+) -> Result<T> {
     let parse = || {
         let mut text = String::new();
-        let opened = File::open(file).and_then(|opened| opened.take(MOST_BYTES + 1).read_to_string(&mut text));
+        let opened = File::open(file)
+            .and_then(|opened| opened.take(MOST_BYTES + 1).read_to_string(&mut text));
         if opened.map_err(|error| error.to_string())? as u64 > MOST_BYTES {
             return Err("it is longer than 1 MiB".to_owned());
         }
-        take(serde_json::from_str(common::text::strip_bom(&text)).map_err(|error| error.to_string())?)
+        take(
+            serde_json::from_str(common::text::strip_bom(&text))
+                .map_err(|error| error.to_string())?,
+        )
     };
-    parse().map_err(|why| Error::Evals { file: file.to_owned(), why })
+    parse().map_err(|why| Error::Evals {
+        file: file.to_owned(),
+        why,
+    })
 }
 
 #[cfg(test)]
@@ -85,15 +124,26 @@ mod tests {
             triggers(folder.path()).map_err(|error| error.to_string())
         };
         let saved = "\u{feff}[\r\n{\"query\": \"排序\", \"should_trigger\": true, \"note\": 1}\r\n]\r\n\r\n";
-        assert_eq!(read(saved), Ok(vec![Trigger { query: "排序".into(), should_trigger: true }]));
+        assert_eq!(
+            read(saved),
+            Ok(vec![Trigger {
+                query: "排序".into(),
+                should_trigger: true
+            }])
+        );
         for (text, why) in [
             ("[]", "it has 0 queries"),
             (r#"[{"query": "a"}]"#, "missing field `should_trigger`"),
-            (r#"[{"query": " ", "should_trigger": false}]"#, "query 1 is empty"),
+            (
+                r#"[{"query": " ", "should_trigger": false}]"#,
+                "query 1 is empty",
+            ),
             (&" ".repeat(2 << 20), "longer than 1 MiB"),
         ] {
             assert!(
-                read(text).is_err_and(|message| message.contains("triggers.json") && message.contains(why)),
+                read(text).is_err_and(
+                    |message| message.contains("triggers.json") && message.contains(why)
+                ),
                 "{why}"
             );
         }

@@ -47,11 +47,15 @@ impl Hint for Error {
         let hint = match self {
             Self::Model(error) => return error.hint(),
             Self::Verifier(error) => return error.hint(),
-            Self::Evals { .. } => "fix the file, or draft the skill again with `skillrec draft NAME --force`",
+            Self::Evals { .. } => {
+                "fix the file, or draft the skill again with `skillrec draft NAME --force`"
+            }
             Self::Results { .. } => "move the file away, and run `skillrec eval` again",
             Self::Newer { source, .. } => return source.hint(),
             Self::TooFewQueries => "add some to evals/triggers.json",
-            Self::Unjudgeable(_) => "get `skillrec verify` to match first, or pass `--only triggering`",
+            Self::Unjudgeable(_) => {
+                "get `skillrec verify` to match first, or pass `--only triggering`"
+            }
         };
         Some(hint.to_owned())
     }

@@ -13,15 +13,26 @@ pub struct Rate {
 impl Rate {
     pub(super) fn of(outcomes: impl IntoIterator<Item = bool>) -> Self {
         const Z: f64 = 1.96;
-        let (successes, of) =
-            outcomes.into_iter().fold((0, 0), |(good, all), is_good| (good + usize::from(is_good), all + 1));
+        let (successes, of) = outcomes.into_iter().fold((0, 0), |(good, all), is_good| {
+            (good + usize::from(is_good), all + 1)
+        });
         if of == 0 {
-            return Self { successes, of, interval: [0.0, 1.0] };
+            return Self {
+                successes,
+                of,
+                interval: [0.0, 1.0],
+            };
         }
         let (good, all) = (successes as f64, of as f64);
         let spread = Z * (good * (all - good) / all + Z * Z / 4.0).sqrt();
-        let bound = |spread: f64| (((good + Z * Z / 2.0 + spread) / (all + Z * Z)).max(0.0) * 1000.0).round() / 1000.0;
-        Self { successes, of, interval: [bound(-spread), bound(spread)] }
+        let bound = |spread: f64| {
+            (((good + Z * Z / 2.0 + spread) / (all + Z * Z)).max(0.0) * 1000.0).round() / 1000.0
+        };
+        Self {
+            successes,
+            of,
+            interval: [bound(-spread), bound(spread)],
+        }
     }
 
     pub fn is_perfect(&self) -> bool {
@@ -42,7 +53,14 @@ mod tests {
             (81, 263, [0.255, 0.366]),
             (0, 0, [0.0, 1.0]),
         ] {
-            assert_eq!(Rate::of((0..of).map(|trial| trial < successes)), Rate { successes, of, interval });
+            assert_eq!(
+                Rate::of((0..of).map(|trial| trial < successes)),
+                Rate {
+                    successes,
+                    of,
+                    interval
+                }
+            );
         }
     }
 }

@@ -47,8 +47,17 @@ impl Triggering {
         triggers: &[Trigger],
         progress: &(dyn Fn() + Sync),
     ) -> Result<Self> {
-        let bare = |skill: &Listed| Listed { name: skill.name.clone(), description: String::new() };
-        Self::run(client, &bare(skill), &Vec::from_iter(library.iter().map(bare)), triggers, progress)
+        let bare = |skill: &Listed| Listed {
+            name: skill.name.clone(),
+            description: String::new(),
+        };
+        Self::run(
+            client,
+            &bare(skill),
+            &Vec::from_iter(library.iter().map(bare)),
+            triggers,
+            progress,
+        )
     }
 
     /// Asks each query on its own, with `skill` among the `library`, where it replaces one of the same name.
@@ -63,27 +72,78 @@ impl Triggering {
         let mut skills: Vec<_> = others.chain([skill]).cloned().collect();
         // As an agent lists them, so that its place in the list does not give it away.
         skills.sort_by(|a, b| a.name.cmp(&b.name));
-        let asked = triggers.par_iter().map(|trigger| choose(client, &skill.name, &skills, trigger));
-        let (queries, costs): (Vec<_>, Vec<_>) = asked.inspect(|_| progress()).collect::<Result<_>>()?;
-        let rate = |should| Rate::of(queries.iter().filter(|it| it.should_trigger == should).map(|it| it.right));
+        let asked = triggers
+            .par_iter()
+            .map(|trigger| choose(client, &skill.name, &skills, trigger));
+        let (queries, costs): (Vec<_>, Vec<_>) =
+            asked.inspect(|_| progress()).collect::<Result<_>>()?;
+        let rate = |should| {
+            Rate::of(
+                queries
+                    .iter()
+                    .filter(|it| it.should_trigger == should)
+                    .map(|it| it.right),
+            )
+        };
         let tokens = costs.into_iter().sum();
-        Ok(Self { skills: skills.len(), triggered: rate(true), left_alone: rate(false), queries, tokens })
+        Ok(Self {
+            skills: skills.len(),
+            triggered: rate(true),
+            left_alone: rate(false),
+            queries,
+            tokens,
+        })
     }
 }
 
-fn choose(client: &Client, own: &str, skills: &[Listed], trigger: &Trigger) -> Result<(Choice, Tokens)> {
-    let Trigger { query, should_trigger } = trigger.clone();
+fn choose(
+    client: &Client,
+    own: &str,
+    skills: &[Listed],
+    trigger: &Trigger,
+) -> Result<(Choice, Tokens)> {
+    let Trigger {
+        query,
+        should_trigger,
+    } = trigger.clone();
     let mut tokens = Tokens::default();
     // Descriptions are what is under test, so they are never shortened.
-    let render = |_| Ok(client.templates.render(&Choose { skills, query: &query })?);
-    let reply = own_fault(client.ask(&render, &json::object([("skill", json::string())]), &mut tokens))?;
+    let render = |_| {
+        Ok(client.templates.render(&Choose {
+            skills,
+            query: &query,
+        })?)
+    };
+    let reply = own_fault(client.ask(
+        &render,
+        &json::object([("skill", json::string())]),
+        &mut tokens,
+    ))?;
     let chosen = reply.map_err(|fault| fault.to_string()).and_then(|reply| {
-        let name = reply.get("skill").and_then(|name| name.as_str()).unwrap_or_default().trim().to_lowercase();
+        let name = reply
+            .get("skill")
+            .and_then(|name| name.as_str())
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase();
         match skills.iter().find(|skill| skill.name == name) {
-            None if !matches!(&*name, "none" | "") => Err(format!("no skill is named `{}`", fit::excerpt(&name, 60))),
+            None if !matches!(&*name, "none" | "") => {
+                Err(format!("no skill is named `{}`", fit::excerpt(&name, 60)))
+            }
             found => Ok(found.map(|skill| skill.name.clone())),
         }
     });
-    let right = chosen.as_ref().is_ok_and(|chosen| (chosen.as_deref() == Some(own)) == should_trigger);
-    Ok((Choice { query, should_trigger, right, fault: chosen.clone().err(), chosen: chosen.ok().flatten() }, tokens))
+    let right = chosen
+        .as_ref()
+        .is_ok_and(|chosen| (chosen.as_deref() == Some(own)) == should_trigger);
+    Ok((
+        Choice {
+            query,
+            should_trigger,
+            right,
+            fault: chosen.clone().err(),
+            chosen: chosen.ok().flatten(),
+        },
+        tokens,
+    ))
 }

@@ -71,20 +71,33 @@ impl Tuner<'_> {
                 }
             };
             match self.score(&proposal, &tuning, &mut tokens)? {
-                (better, left) if better.right > score.right => (best, score, mistakes) = (proposal, better, left),
-                (Score { right, of }, _) => {
-                    tried.push(format!("{}: {} ({right} of {of})", proposal.name, proposal.description))
+                (better, left) if better.right > score.right => {
+                    (best, score, mistakes) = (proposal, better, left)
                 }
+                (Score { right, of }, _) => tried.push(format!(
+                    "{}: {} ({right} of {of})",
+                    proposal.name, proposal.description
+                )),
             }
         }
         let proposal = Some(best).filter(|best| best != self.skill);
-        let mut judge = |words| self.score(words, &held_back, &mut tokens).map(|(score, _)| score);
+        let mut judge = |words| {
+            self.score(words, &held_back, &mut tokens)
+                .map(|(score, _)| score)
+        };
         let scores = match &proposal {
             Some(proposal) => Some([judge(self.skill)?, judge(proposal)?]),
             None => None,
         };
         let kept = scores.is_some_and(|[before, after]| after.right > before.right);
-        Ok(Tuning { before: self.skill.clone(), proposal, held_back: scores, kept, tried, tokens })
+        Ok(Tuning {
+            before: self.skill.clone(),
+            proposal,
+            held_back: scores,
+            kept,
+            tried,
+            tokens,
+        })
     }
 
     fn shown_rivals(&self) -> &[Listed] {
@@ -94,20 +107,36 @@ impl Tuner<'_> {
     /// The skill's own queries, and the model's if those are few.
     fn with_more(&self, own: &[Trigger], tokens: &mut Tokens) -> Result<Vec<Trigger>> {
         let mut all = own.to_vec();
-        let count = |should| own.iter().filter(|trigger| trigger.should_trigger == should).count();
+        let count = |should| {
+            own.iter()
+                .filter(|trigger| trigger.should_trigger == should)
+                .count()
+        };
         if count(true).min(count(false)) < WANTED_QUERIES {
             let kinds = [("should_trigger", true), ("should_not_trigger", false)];
             let schema = json::object(kinds.map(|(key, _)| (key, json::list(json::string()))));
             let render = |characters| {
-                let queries = Queries { page: fit::excerpt(self.page, characters), rivals: self.shown_rivals() };
+                let queries = Queries {
+                    page: fit::excerpt(self.page, characters),
+                    rivals: self.shown_rivals(),
+                };
                 Ok(self.client.templates.render(&queries)?)
             };
             let reply = own_fault(self.client.ask(&render, &schema, tokens))?.unwrap_or_default();
             for (key, should_trigger) in kinds {
-                let queries = reply.get(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-                let queries =
-                    queries.map(str::trim).filter(|query| (1..=LONGEST_TEXT).contains(&query.chars().count()));
-                all.extend(queries.take(WANTED_QUERIES).map(|query| Trigger { query: query.into(), should_trigger }));
+                let queries = reply
+                    .get(key)
+                    .and_then(Value::as_array)
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str);
+                let queries = queries
+                    .map(str::trim)
+                    .filter(|query| (1..=LONGEST_TEXT).contains(&query.chars().count()));
+                all.extend(queries.take(WANTED_QUERIES).map(|query| Trigger {
+                    query: query.into(),
+                    should_trigger,
+                }));
             }
         }
         let mut seen = BTreeSet::new();
@@ -116,15 +145,31 @@ impl Tuner<'_> {
     }
 
     /// Also gives what went wrong, a sentence for each query.
-    fn score(&self, words: &Listed, queries: &[Trigger], tokens: &mut Tokens) -> Result<(Score, Vec<String>)> {
+    fn score(
+        &self,
+        words: &Listed,
+        queries: &[Trigger],
+        tokens: &mut Tokens,
+    ) -> Result<(Score, Vec<String>)> {
         let described = Triggering::run(self.client, words, self.rivals, queries, self.progress)?;
         let named = Triggering::by_name(self.client, words, self.rivals, queries, self.progress)?;
         let mut mistakes = Vec::new();
         for (test, seeing) in [(described, "descriptions"), (named, "names alone")] {
             *tokens += test.tokens;
-            mistakes.extend(test.queries.iter().filter(|choice| !choice.right).map(|choice| mistake(choice, seeing)));
+            mistakes.extend(
+                test.queries
+                    .iter()
+                    .filter(|choice| !choice.right)
+                    .map(|choice| mistake(choice, seeing)),
+            );
         }
-        Ok((Score { right: 2 * queries.len() - mistakes.len(), of: 2 * queries.len() }, mistakes))
+        Ok((
+            Score {
+                right: 2 * queries.len() - mistakes.len(),
+                of: 2 * queries.len(),
+            },
+            mistakes,
+        ))
     }
 
     /// New words, or why the model's cannot be used.
@@ -152,12 +197,26 @@ impl Tuner<'_> {
             Err(fault) => return Ok(Err(fault.to_string())),
         };
         let text = |key| {
-            Vec::from_iter(reply.get(key).and_then(Value::as_str).unwrap_or_default().split_whitespace()).join(" ")
+            Vec::from_iter(
+                reply
+                    .get(key)
+                    .and_then(Value::as_str)
+                    .unwrap_or_default()
+                    .split_whitespace(),
+            )
+            .join(" ")
         };
-        let name = skill::name::slug(&text("name")).filter(|name| self.may_rename && (self.is_free)(name));
-        let proposal = Listed { name: name.unwrap_or(self.skill.name.clone()), description: text("description") };
+        let name =
+            skill::name::slug(&text("name")).filter(|name| self.may_rename && (self.is_free)(name));
+        let proposal = Listed {
+            name: name.unwrap_or(self.skill.name.clone()),
+            description: text("description"),
+        };
         Ok(match self.fault(&proposal) {
-            Some(why) => Err(format!("{} (refused: {why})", fit::excerpt(&proposal.description, 200))),
+            Some(why) => Err(format!(
+                "{} (refused: {why})",
+                fit::excerpt(&proposal.description, 200)
+            )),
             None => Ok(proposal),
         })
     }
@@ -166,10 +225,17 @@ impl Tuner<'_> {
     fn fault(&self, Listed { name, description }: &Listed) -> Option<String> {
         let old = &self.skill.description;
         let is_markup = |c: char| {
-            c.is_control() || "<>`$".contains(c) || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
+            c.is_control()
+                || "<>`$".contains(c)
+                || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
         };
         let is_address = |word: &&str| word.contains("://") || word.starts_with(['/', '~']);
-        let recorded = self.manifest.inputs.iter().map(|input| &input.recorded).filter(|value| value.len() > 2);
+        let recorded = self
+            .manifest
+            .inputs
+            .iter()
+            .map(|input| &input.recorded)
+            .filter(|value| value.len() > 2);
         let deleted = self.manifest.steps.iter().flat_map(|step| &step.deletes);
         if !(1..=LONGEST_TEXT).contains(&description.chars().count()) {
             Some(format!("it must have from 1 to {LONGEST_TEXT} characters"))
@@ -177,14 +243,23 @@ impl Tuner<'_> {
             Some("it is not plain text".into())
         } else if !skill::secrets::find(description).is_empty() {
             Some("it holds a secret".into())
-        } else if let Some(new) = description.split(' ').filter(is_address).find(|word| !self.page.contains(word)) {
+        } else if let Some(new) = description
+            .split(' ')
+            .filter(is_address)
+            .find(|word| !self.page.contains(word))
+        {
             Some(format!("the skill has nothing to do with {new}"))
-        } else if let Some(lost) = deleted.into_iter().find(|path| old.contains(*path) && !description.contains(*path))
+        } else if let Some(lost) = deleted
+            .into_iter()
+            .find(|path| old.contains(*path) && !description.contains(*path))
         {
             Some(format!("it no longer says that {lost} is deleted"))
         } else {
-            let is_new = |value: &&String| !old.contains(*value) && !self.skill.name.contains(*value);
-            let value = recorded.filter(is_new).find(|value| description.contains(*value) || name.contains(*value))?;
+            let is_new =
+                |value: &&String| !old.contains(*value) && !self.skill.name.contains(*value);
+            let value = recorded
+                .filter(is_new)
+                .find(|value| description.contains(*value) || name.contains(*value))?;
             Some(format!("{value} is only the value of one occasion"))
         }
     }
@@ -203,11 +278,16 @@ fn mistake(choice: &Choice, seeing: &str) -> String {
 fn split(triggers: &[Trigger]) -> Result<[Vec<Trigger>; 2]> {
     let mut halves = [Vec::new(), Vec::new()];
     for should in [true, false] {
-        let kind: Vec<&Trigger> = triggers.iter().filter(|trigger| trigger.should_trigger == should).collect();
+        let kind: Vec<&Trigger> = triggers
+            .iter()
+            .filter(|trigger| trigger.should_trigger == should)
+            .collect();
         if kind.len() < 2 {
             return Err(Error::TooFewQueries);
         }
-        kind.into_iter().enumerate().for_each(|(at, trigger)| halves[at % 2].push(trigger.clone()));
+        kind.into_iter()
+            .enumerate()
+            .for_each(|(at, trigger)| halves[at % 2].push(trigger.clone()));
     }
     Ok(halves)
 }

@@ -38,15 +38,26 @@ impl Auditor<'_> {
     pub fn audit(&self, skills: &mut [Checked]) -> Result<()> {
         let paths: Vec<PathBuf> = skills.iter().map(|skill| skill.path.clone()).collect();
         let audited: HashSet<&PathBuf> = paths.iter().collect();
-        let others: Vec<PathBuf> = self.library.iter().filter(|other| !audited.contains(other)).cloned().collect();
+        let others: Vec<PathBuf> = self
+            .library
+            .iter()
+            .filter(|other| !audited.contains(other))
+            .cloned()
+            .collect();
         let linted = lint_among(self.settings, &paths, &others)?;
-        skills.par_iter_mut().zip(linted).for_each(|(skill, mut findings)| {
-            let mut audit = Audit::default();
-            if let Err(error) = self.examine(skill, &mut findings, &mut audit) {
-                findings.refuse(Check::Receipt, error.sentence(), error.hints.join("; "));
-            }
-            skill.audit = Some(Audit { refusals: findings.refusals, ..audit });
-        });
+        skills
+            .par_iter_mut()
+            .zip(linted)
+            .for_each(|(skill, mut findings)| {
+                let mut audit = Audit::default();
+                if let Err(error) = self.examine(skill, &mut findings, &mut audit) {
+                    findings.refuse(Check::Receipt, error.sentence(), error.hints.join("; "));
+                }
+                skill.audit = Some(Audit {
+                    refusals: findings.refusals,
+                    ..audit
+                });
+            });
         Ok(())
     }
 
@@ -59,18 +70,25 @@ impl Auditor<'_> {
         findings.scan(
             self.settings,
             &files,
-            &Origin { own_names: policy.public.then(Vec::new), ..Origin::default() },
+            &Origin {
+                own_names: policy.public.then(Vec::new),
+                ..Origin::default()
+            },
         )?;
-        let [folder, library] = [&*skill.path, skill.path.parent().unwrap_or(&skill.path)].map(argument);
+        let [folder, library] =
+            [&*skill.path, skill.path.parent().unwrap_or(&skill.path)].map(argument);
         let promote = format!("`skillrec promote {folder} --to {library}`");
         let Some(receipt) = receipt?.filter(|receipt| receipt.name == name) else {
-            return Err(Error::new("it was never promoted").hint(format!("take it through the gate with {promote}")));
+            return Err(Error::new("it was never promoted")
+                .hint(format!("take it through the gate with {promote}")));
         };
         let mut edited = receipt.edited(&files);
         edited.extend(committed_litter(&skill.path, &files));
         if !edited.is_empty() {
-            let undo =
-                format!("`skillrec rollback {name} --version {} --to {library}`", shell::quote(&receipt.version));
+            let undo = format!(
+                "`skillrec rollback {name} --version {} --to {library}`",
+                shell::quote(&receipt.version)
+            );
             let reason = format!("it was edited after its promotion: {}", edited.join(", "));
             findings.refuse(
                 Check::Receipt,
@@ -82,19 +100,36 @@ impl Auditor<'_> {
             match signature::check(&receipt, policy.signers.lines()) {
                 Ok(signer) => audit.signer = Some(signer),
                 Err(error) => {
-                    let remedy = error.hints.first().cloned().unwrap_or(format!("have a signer run {promote}"));
+                    let remedy = error
+                        .hints
+                        .first()
+                        .cloned()
+                        .unwrap_or(format!("have a signer run {promote}"));
                     findings.refuse(Check::Signature, error.sentence(), remedy);
                 }
             }
         }
         let is_unproven = matches!(verdict, Verdict::Partial | Verdict::Unverified);
-        if (policy.require_pass && is_unproven) || (policy.replays > 0 && verdict == Verdict::Unverified) {
-            let rule = if policy.require_pass { "require_pass" } else { "replays" };
+        if (policy.require_pass && is_unproven)
+            || (policy.replays > 0 && verdict == Verdict::Unverified)
+        {
+            let rule = if policy.require_pass {
+                "require_pass"
+            } else {
+                "replays"
+            };
             let reason = format!("the verdict is {verdict}, and skillrec.toml has `{rule}`");
-            findings.refuse(Check::Policy, reason, "make every step run in a replay, or change the policy");
+            findings.refuse(
+                Check::Policy,
+                reason,
+                "make every step run in a replay, or change the policy",
+            );
         }
-        findings.refusals.extend(proof::unmet_trials(policy, &name, receipt.trials.as_ref()));
-        audit.accepted_unverified = verdict == Verdict::Unverified && receipt.verdict == verdict.to_string();
+        findings
+            .refusals
+            .extend(proof::unmet_trials(policy, &name, receipt.trials.as_ref()));
+        audit.accepted_unverified =
+            verdict == Verdict::Unverified && receipt.verdict == verdict.to_string();
         audit.approver = receipt.approver;
         Ok(())
     }
@@ -104,15 +139,28 @@ impl Auditor<'_> {
 /// clone unchecked.
 fn committed_litter(folder: &Path, files: &Files) -> Vec<String> {
     let real = skill::places::resolve(folder);
-    let present = walkdir::WalkDir::new(&real).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+    let present = walkdir::WalkDir::new(&real)
+        .into_iter()
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir());
     let inner = |path: &Path| path.strip_prefix(&real).unwrap_or(path).to_owned();
-    let is_litter = |path: &PathBuf| files.get(inner(path)).is_none() && inner(path) != Path::new(RECEIPT_FILE);
-    let litter: Vec<PathBuf> = present.map(walkdir::DirEntry::into_path).filter(is_litter).collect();
+    let is_litter =
+        |path: &PathBuf| files.get(inner(path)).is_none() && inner(path) != Path::new(RECEIPT_FILE);
+    let litter: Vec<PathBuf> = present
+        .map(walkdir::DirEntry::into_path)
+        .filter(is_litter)
+        .collect();
     if litter.is_empty() {
         return Vec::new();
     }
-    let tracked = Repository::around(&real).and_then(|repository| repository.tracked(&real)).unwrap_or_default();
-    litter.iter().filter(|path| tracked.contains(path)).map(|path| inner(path).display().to_string()).collect()
+    let tracked = Repository::around(&real)
+        .and_then(|repository| repository.tracked(&real))
+        .unwrap_or_default();
+    litter
+        .iter()
+        .filter(|path| tracked.contains(path))
+        .map(|path| inner(path).display().to_string())
+        .collect()
 }
 
 /// A folder as a word of a command, in a form that is not taken for a draft's name.

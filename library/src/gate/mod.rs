@@ -61,7 +61,11 @@ pub struct Refusal {
 
 impl Refusal {
     fn new(check: Check, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { check, reason: reason.into(), remedy: remedy.into() }
+        Self {
+            check,
+            reason: reason.into(),
+            remedy: remedy.into(),
+        }
     }
 }
 
@@ -120,13 +124,26 @@ pub struct Checked {
 }
 
 /// Runs every check, so that a refusal has all its reasons at once.
-pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allowances) -> Result<Checked> {
-    let name = source.file_name().unwrap_or_default().to_string_lossy().into_owned();
+pub fn check(
+    settings: &Settings,
+    source: &Path,
+    library: &Library,
+    allow: Allowances,
+) -> Result<Checked> {
+    let name = source
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
     let path = library.folder(&name)?;
     let library_dir = resolve(library.dir());
-    if library_dir.starts_with(resolve(source)) || library_dir.starts_with(resolve(&settings.drafts)) {
-        return Err(Error::new("the library cannot lie among the drafts, or inside the skill itself")
-            .hint("choose another folder with --to DIR"));
+    if library_dir.starts_with(resolve(source))
+        || library_dir.starts_with(resolve(&settings.drafts))
+    {
+        return Err(Error::new(
+            "the library cannot lie among the drafts, or inside the skill itself",
+        )
+        .hint("choose another folder with --to DIR"));
     }
     library.check_link(&name)?;
     crate::installed::refuse_newer_receipt(source)?;
@@ -138,9 +155,15 @@ pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allow
     // A receipt that came with the files is about another promotion, and must not vouch for this one.
     files.0.remove(Path::new(RECEIPT_FILE));
     let installed = library.current(&name)?;
-    let receipt = installed.as_ref().and_then(|installed| Receipt::of(installed).ok().flatten());
-    let is_edited_in_place = installed.as_ref().is_some_and(|installed| installed.digest() == files.digest());
-    let as_promoted = receipt.filter(|_| is_edited_in_place).map(|receipt| library.as_promoted(&name, &receipt));
+    let receipt = installed
+        .as_ref()
+        .and_then(|installed| Receipt::of(installed).ok().flatten());
+    let is_edited_in_place = installed
+        .as_ref()
+        .is_some_and(|installed| installed.digest() == files.digest());
+    let as_promoted = receipt
+        .filter(|_| is_edited_in_place)
+        .map(|receipt| library.as_promoted(&name, &receipt));
     let mut checked = Checked {
         link: library.link(&name),
         previous: as_promoted.transpose()?.flatten().or(installed.clone()),
@@ -177,7 +200,11 @@ pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allow
 
     if let Some(rejection) = Rejection::read(source)? {
         let remedy = format!("`skillrec reject {} --undo` takes that back", checked.name);
-        checked.refuse(Check::Review, format!("it was rejected: {}", rejection.reason), remedy);
+        checked.refuse(
+            Check::Review,
+            format!("it was rejected: {}", rejection.reason),
+            remedy,
+        );
     }
     checked.inspect(settings, source, &copy, &suite)?;
     if Document::read(&copy).is_ok() {
@@ -188,7 +215,11 @@ pub fn check(settings: &Settings, source: &Path, library: &Library, allow: Allow
         checked.note_tool_versions(settings, &suite)?;
     } else if checked.refusals.is_empty() {
         // Turning its lint rule off does not make a file readable.
-        checked.refuse(Check::Lint, format!("{SKILL_FILE} cannot be read"), "`skillrec lint` says why");
+        checked.refuse(
+            Check::Lint,
+            format!("{SKILL_FILE} cannot be read"),
+            "`skillrec lint` says why",
+        );
     }
     checked.weigh_trials(&settings.policy, source);
     checked.plan_release()?;
@@ -201,7 +232,11 @@ impl Checked {
             Check::Partial | Check::Unverified => Status::Unproven,
             _ => Status::CheckFailed,
         };
-        self.refusals.iter().map(status).max().unwrap_or(Status::Success)
+        self.refusals
+            .iter()
+            .map(status)
+            .max()
+            .unwrap_or(Status::Success)
     }
 
     fn refuse(&mut self, check: Check, reason: impl Into<String>, remedy: impl Into<String>) {
@@ -209,6 +244,9 @@ impl Checked {
     }
 }
 
-fn as_text<S: serde::Serializer>(version: &Version, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+fn as_text<S: serde::Serializer>(
+    version: &Version,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     serializer.collect_str(version)
 }

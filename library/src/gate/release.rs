@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use skill::version::{self, Bump, Version};
-use skill::{Approval, CHANGELOG_FILE, Fault, File, Files, RECEIPT_FILE, Receipt, SKILL_FILE, changelog};
+use skill::{
+    Approval, CHANGELOG_FILE, Fault, File, Files, RECEIPT_FILE, Receipt, SKILL_FILE, changelog,
+};
 use verifier::Verdict;
 
 use super::{Check, Checked};
@@ -18,24 +20,49 @@ impl Checked {
     pub(super) fn plan_release(&mut self) -> Result<()> {
         let stated = |files: &Files| version::read(&files.text(SKILL_FILE)?);
         let old_version = self.installed.as_ref().and_then(stated);
-        let old_receipt = self.installed.as_ref().and_then(|installed| Receipt::of(installed).ok().flatten());
-        let latest = old_version.clone().max(self.library.latest_kept(&self.name)?);
+        let old_receipt = self
+            .installed
+            .as_ref()
+            .and_then(|installed| Receipt::of(installed).ok().flatten());
+        let latest = old_version
+            .clone()
+            .max(self.library.latest_kept(&self.name)?);
         if let Some((installed, previous)) = self.installed.as_ref().zip(self.previous.as_ref()) {
-            let comparable = old_version.as_ref().and_then(|old| with_version(&self.files, old).ok());
-            self.differences = comparable.as_ref().unwrap_or(&self.files).differences(previous);
+            let comparable = old_version
+                .as_ref()
+                .and_then(|old| with_version(&self.files, old).ok());
+            self.differences = comparable
+                .as_ref()
+                .unwrap_or(&self.files)
+                .differences(previous);
             self.behaviour = behaviour::changes(previous, &self.files);
-            self.behaviour.retain(|change| change.aspect < Aspect::Result);
-            self.replaces = Some(old_version.as_ref().map_or("unversioned".to_owned(), Version::to_string));
-            let edited = old_receipt.as_ref().map(|receipt| receipt.edited(installed)).unwrap_or_default();
-            if !edited.is_empty() && !self.differences.is_empty() && installed.digest() != self.source_digest {
+            self.behaviour
+                .retain(|change| change.aspect < Aspect::Result);
+            self.replaces = Some(
+                old_version
+                    .as_ref()
+                    .map_or("unversioned".to_owned(), Version::to_string),
+            );
+            let edited = old_receipt
+                .as_ref()
+                .map(|receipt| receipt.edited(installed))
+                .unwrap_or_default();
+            if !edited.is_empty()
+                && !self.differences.is_empty()
+                && installed.digest() != self.source_digest
+            {
                 let files = edited.join(", ");
-                self.warnings.push(format!("the installed {files} was edited by hand; that copy goes to the history"));
+                self.warnings.push(format!(
+                    "the installed {files} was edited by hand; that copy goes to the history"
+                ));
             }
             let [old, new] = [previous, comparable.as_ref().unwrap_or(&self.files)]
                 .map(|files| skill::tokens(&files.text(SKILL_FILE).unwrap_or_default()));
             if new * 100 > old * (100 + MOST_GROWTH) {
                 let growth = (new - old) * 100 / old.max(1);
-                self.warnings.push(format!("{SKILL_FILE} grows by {growth}%, from about {old} tokens to {new}"));
+                self.warnings.push(format!(
+                    "{SKILL_FILE} grows by {growth}%, from about {old} tokens to {new}"
+                ));
             }
             let as_proven = |receipt: &Receipt| {
                 receipt.verdict == self.verdict.to_string()
@@ -53,7 +80,10 @@ impl Checked {
             None => version::next(latest.as_ref(), self.bump(), stated(&self.files)),
         };
         if let Err(fault) = with_version(&self.files, &self.version)
-            && !self.refusals.iter().any(|refusal| refusal.check == Check::Lint)
+            && !self
+                .refusals
+                .iter()
+                .any(|refusal| refusal.check == Check::Lint)
         {
             self.refuse(Check::Lint, format!("{SKILL_FILE}, {fault}"), fault.remedy);
         }
@@ -64,7 +94,12 @@ impl Checked {
         let acts = |path: &Path| path.starts_with("scripts") || path.starts_with("assets");
         if self.breaks {
             Bump::Major
-        } else if self.installed.is_none() || self.differences.iter().any(|changed| acts(changed.path.as_ref())) {
+        } else if self.installed.is_none()
+            || self
+                .differences
+                .iter()
+                .any(|changed| acts(changed.path.as_ref()))
+        {
             Bump::Minor
         } else {
             Bump::Patch
@@ -81,9 +116,11 @@ impl Checked {
             return self.library.make_link(&self.name).map(drop);
         }
         if let Some(secret) = skill::secrets::find(message.unwrap_or_default()).first() {
-            return Err(
-                Error::new(format!("the changelog's line holds a secret: {}", secret.kind)).hint("leave it out")
-            );
+            return Err(Error::new(format!(
+                "the changelog's line holds a secret: {}",
+                secret.kind
+            ))
+            .hint("leave it out"));
         }
         let mut files = with_version(&self.files, &self.version)?;
         let now = jiff::Timestamp::now();
@@ -111,10 +148,21 @@ impl Checked {
             signature: None,
         };
         self.approver.sign(&mut receipt)?;
-        let earlier = self.installed.iter().chain([&self.files]).find_map(|files| files.text(CHANGELOG_FILE));
-        let log = changelog::add(earlier.as_deref(), &self.version, now, &self.changelog_items(message));
+        let earlier = self
+            .installed
+            .iter()
+            .chain([&self.files])
+            .find_map(|files| files.text(CHANGELOG_FILE));
+        let log = changelog::add(
+            earlier.as_deref(),
+            &self.version,
+            now,
+            &self.changelog_items(message),
+        );
         files.0.insert(CHANGELOG_FILE.into(), File::new(log));
-        files.0.insert(RECEIPT_FILE.into(), File::new(receipt.render()));
+        files
+            .0
+            .insert(RECEIPT_FILE.into(), File::new(receipt.render()));
         self.library.install(&self.name, &files, replaces)
     }
 
@@ -127,16 +175,38 @@ impl Checked {
         if self.breaks {
             items.push("Breaking: the cases of the version before no longer pass.".into());
         }
-        items.extend(self.retired.iter().map(|case| format!("The case {case} was retired.")));
-        let (tests, rest): (Vec<_>, Vec<_>) =
-            self.differences.iter().partition(|changed| changed.path.starts_with("tests/"));
-        items.extend(rest.iter().map(|changed| format!("{} was {}.", changed.path, changed.how.word())));
+        items.extend(
+            self.retired
+                .iter()
+                .map(|case| format!("The case {case} was retired.")),
+        );
+        let (tests, rest): (Vec<_>, Vec<_>) = self
+            .differences
+            .iter()
+            .partition(|changed| changed.path.starts_with("tests/"));
+        items.extend(
+            rest.iter()
+                .map(|changed| format!("{} was {}.", changed.path, changed.how.word())),
+        );
         items.extend((!tests.is_empty()).then(|| "The test cases were changed.".to_owned()));
-        items.extend(self.installed.is_none().then(|| "Added to the library.".to_owned()));
-        items.push(match self.verification.as_ref().filter(|_| self.verdict == Verdict::Partial) {
-            Some(report) => format!("Verdict: partial, accepted ({} of {} steps ran).", report.steps_run, report.steps),
-            None => format!("Verdict: {}.", self.verdict),
-        });
+        items.extend(
+            self.installed
+                .is_none()
+                .then(|| "Added to the library.".to_owned()),
+        );
+        items.push(
+            match self
+                .verification
+                .as_ref()
+                .filter(|_| self.verdict == Verdict::Partial)
+            {
+                Some(report) => format!(
+                    "Verdict: partial, accepted ({} of {} steps ran).",
+                    report.steps_run, report.steps
+                ),
+                None => format!("Verdict: {}.", self.verdict),
+            },
+        );
         items
     }
 }
@@ -144,6 +214,7 @@ impl Checked {
 fn with_version(files: &Files, version: &Version) -> std::result::Result<Files, Fault> {
     let mut files = files.clone();
     let skill_md = files.0.entry(SKILL_FILE.into()).or_default();
-    skill_md.content = version::set(&String::from_utf8_lossy(&skill_md.content), version)?.into_bytes();
+    skill_md.content =
+        version::set(&String::from_utf8_lossy(&skill_md.content), version)?.into_bytes();
     Ok(files)
 }

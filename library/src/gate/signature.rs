@@ -29,7 +29,10 @@ impl Approver {
             (Some(name), Some(address)) => Some(format!("{name} <{address}>")),
             (name, address) => name.or(address).or(private(std::env::var("USER").ok())),
         };
-        let key = settings.signing_key.as_ref().map(|key| key.to_string_lossy().into_owned());
+        let key = settings
+            .signing_key
+            .as_ref()
+            .map(|key| key.to_string_lossy().into_owned());
         Self {
             name,
             key: key.or_else(|| setting("user.signingkey")),
@@ -50,56 +53,95 @@ impl Approver {
         }
         let choose = "pass --key FILE, or name your SSH key with `git config user.signingkey FILE`";
         let key = self.key.as_deref().ok_or_else(|| {
-            Error::new("skillrec.toml asks for a signed receipt, and no key of yours is known").hint(choose)
+            Error::new("skillrec.toml asks for a signed receipt, and no key of yours is known")
+                .hint(choose)
         })?;
         let folder = tempfile::tempdir()?;
         let (text, key) = (folder.path().join("receipt"), key_file(key, folder.path())?);
         fs::write(&text, receipt.signed_text())?;
         let mut command = Command::new("ssh-keygen");
-        command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(&key).stdin(File::open(&text)?);
-        let signature =
-            run(&mut command)?.map_err(|why| Error::new("the receipt cannot be signed").because(why).hint(choose))?;
+        command
+            .args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"])
+            .arg(&key)
+            .stdin(File::open(&text)?);
+        let signature = run(&mut command)?.map_err(|why| {
+            Error::new("the receipt cannot be signed")
+                .because(why)
+                .hint(choose)
+        })?;
         receipt.signature = Some(signature);
         check(receipt, &self.signers).map(drop).map_err(|_| {
-            Error::new(format!("your key {} is not among the `signers` in skillrec.toml", key.display()))
-                .hint("have a signer promote the skill, or add your public key there first")
+            Error::new(format!(
+                "your key {} is not among the `signers` in skillrec.toml",
+                key.display()
+            ))
+            .hint("have a signer promote the skill, or add your public key there first")
         })
     }
 }
 
 /// The signer whose key signed the receipt.
 pub(super) fn check(receipt: &Receipt, signers: &[String]) -> Result<String> {
-    let signature = receipt.signature.as_ref().ok_or_else(|| Error::new("its receipt is not signed"))?;
+    let signature = receipt
+        .signature
+        .as_ref()
+        .ok_or_else(|| Error::new("its receipt is not signed"))?;
     let folder = tempfile::tempdir()?;
-    let [text, signature_file, allowed] = ["receipt", "signature", "signers"].map(|name| folder.path().join(name));
+    let [text, signature_file, allowed] =
+        ["receipt", "signature", "signers"].map(|name| folder.path().join(name));
     fs::write(&text, receipt.signed_text())?;
     fs::write(&signature_file, signature)?;
-    fs::write(&allowed, signers.iter().map(|line| with_principal(line) + "\n").collect::<String>())?;
+    fs::write(
+        &allowed,
+        signers
+            .iter()
+            .map(|line| with_principal(line) + "\n")
+            .collect::<String>(),
+    )?;
     let keygen = |verb: &str| {
         let mut command = Command::new("ssh-keygen");
-        command.args(["-Y", verb, "-f"]).arg(&allowed).arg("-s").arg(&signature_file);
+        command
+            .args(["-Y", verb, "-f"])
+            .arg(&allowed)
+            .arg("-s")
+            .arg(&signature_file);
         command
     };
     let found = run(&mut keygen("find-principals"))?;
-    let found = found.map_err(|_| Error::new("its receipt is signed by a key that is not among the signers"))?;
+    let found = found
+        .map_err(|_| Error::new("its receipt is signed by a key that is not among the signers"))?;
     for signer in found.lines() {
-        if run(keygen("verify").args(["-n", NAMESPACE, "-I", signer]).stdin(File::open(&text)?))?.is_ok() {
+        if run(keygen("verify")
+            .args(["-n", NAMESPACE, "-I", signer])
+            .stdin(File::open(&text)?))?
+        .is_ok()
+        {
             return Ok(signer.to_owned());
         }
     }
-    Err(Error::new("its receipt was changed after it was signed, or the key may not sign receipts"))
+    Err(Error::new(
+        "its receipt was changed after it was signed, or the key may not sign receipts",
+    ))
 }
 
 fn is_public_key(text: &str) -> bool {
-    ["ssh-", "ecdsa-", "sk-"].iter().any(|kind| text.starts_with(kind))
-        && text.split_whitespace().nth(1).is_some_and(|key| key.starts_with("AAAA"))
+    ["ssh-", "ecdsa-", "sk-"]
+        .iter()
+        .any(|kind| text.starts_with(kind))
+        && text
+            .split_whitespace()
+            .nth(1)
+            .is_some_and(|key| key.starts_with("AAAA"))
 }
 
 /// A line of an allowed signers file begins with a name. One copied from a `.pub` file ends with it.
 fn with_principal(line: &str) -> String {
     let line = line.trim();
     match is_public_key(line) {
-        true => format!("{} {line}", line.split_whitespace().nth(2).unwrap_or("unnamed")),
+        true => format!(
+            "{} {line}",
+            line.split_whitespace().nth(2).unwrap_or("unnamed")
+        ),
         false => line.to_owned(),
     }
 }
@@ -111,13 +153,24 @@ fn key_file(key: &str, scratch: &Path) -> Result<PathBuf> {
         let file = scratch.join("key.pub");
         return Ok(fs::write(&file, format!("{literal}\n")).map(|()| file)?);
     }
-    Ok(key.strip_prefix("~/").zip(dirs::home_dir()).map_or(key.into(), |(rest, home)| home.join(rest)))
+    Ok(key
+        .strip_prefix("~/")
+        .zip(dirs::home_dir())
+        .map_or(key.into(), |(rest, home)| home.join(rest)))
 }
 
 /// What the program printed, or else what it complained of.
 fn run(command: &mut Command) -> Result<std::result::Result<String, String>> {
-    let missing = |cause| Error::new("cannot run ssh-keygen").because(cause).hint("install OpenSSH 8.2 or later");
+    let missing = |cause| {
+        Error::new("cannot run ssh-keygen")
+            .because(cause)
+            .hint("install OpenSSH 8.2 or later")
+    };
     let output = command.output().map_err(missing)?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(output.stderr.trim_ascii())) })
+    Ok(if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(text(output.stderr.trim_ascii()))
+    })
 }

@@ -34,9 +34,23 @@ pub struct Kept {
 
 impl Kept {
     fn at(path: PathBuf) -> Option<Self> {
-        let mut parts = path.file_name()?.to_str()?.strip_suffix(".skill")?.split('_');
-        let (order, label, id) = (parts.next()?.parse().ok()?, parts.next()?.to_owned(), parts.next()?.to_owned());
-        Some(Self { label, path, commit: None, order, id })
+        let mut parts = path
+            .file_name()?
+            .to_str()?
+            .strip_suffix(".skill")?
+            .split('_');
+        let (order, label, id) = (
+            parts.next()?.parse().ok()?,
+            parts.next()?.to_owned(),
+            parts.next()?.to_owned(),
+        );
+        Some(Self {
+            label,
+            path,
+            commit: None,
+            order,
+            id,
+        })
     }
 
     pub(super) fn version(&self) -> Option<Version> {
@@ -47,10 +61,13 @@ impl Kept {
         if let Some(commit) = &self.commit {
             return Repository::around(&self.path)?.files(commit, &self.path);
         }
-        archive::read(&self.path).ok().filter(|files| short(files.id()) == self.id).ok_or_else(|| {
-            Error::new(format!("{} is damaged", self.path.display()))
-                .hint("choose another version with --version, or restore the skill from git")
-        })
+        archive::read(&self.path)
+            .ok()
+            .filter(|files| short(files.id()) == self.id)
+            .ok_or_else(|| {
+                Error::new(format!("{} is damaged", self.path.display()))
+                    .hint("choose another version with --version, or restore the skill from git")
+            })
     }
 }
 
@@ -62,7 +79,11 @@ pub(super) struct History<'a> {
 
 impl<'a> History<'a> {
     pub(super) fn of(library: &Path, name: &'a str) -> Self {
-        Self { dir: library.join(FOLDER).join(name), folder: library.join(name), name }
+        Self {
+            dir: library.join(FOLDER).join(name),
+            folder: library.join(name),
+            name,
+        }
     }
 
     /// The one that was installed last comes last.
@@ -71,7 +92,10 @@ impl<'a> History<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.doing("read", &self.dir)?,
         };
-        let mut kept: Vec<Kept> = entries.flatten().filter_map(|entry| Kept::at(entry.path())).collect();
+        let mut kept: Vec<Kept> = entries
+            .flatten()
+            .filter_map(|entry| Kept::at(entry.path()))
+            .collect();
         kept.sort_by_key(|kept| kept.order);
         Ok(kept)
     }
@@ -79,13 +103,29 @@ impl<'a> History<'a> {
     /// The versions that only git has, oldest first, and then the archives.
     pub(super) fn with_git(&self) -> Result<Vec<Kept>> {
         let mut all = self.list()?;
-        let Ok(repository) = Repository::around(&self.folder) else { return Ok(all) };
-        for commit in repository.commits(&self.folder, MOST_COMMITS).unwrap_or_default() {
-            let Ok(files) = repository.files(&commit, &self.folder) else { continue };
+        let Ok(repository) = Repository::around(&self.folder) else {
+            return Ok(all);
+        };
+        for commit in repository
+            .commits(&self.folder, MOST_COMMITS)
+            .unwrap_or_default()
+        {
+            let Ok(files) = repository.files(&commit, &self.folder) else {
+                continue;
+            };
             let id = short(files.id());
             if files.get(SKILL_FILE).is_some() && all.iter().all(|kept| kept.id != id) {
                 let (label, path) = (label(&files), self.folder.clone());
-                all.insert(0, Kept { label, path, commit: Some(commit), order: 0, id });
+                all.insert(
+                    0,
+                    Kept {
+                        label,
+                        path,
+                        commit: Some(commit),
+                        order: 0,
+                        id,
+                    },
+                );
             }
         }
         Ok(all)
@@ -95,13 +135,24 @@ impl<'a> History<'a> {
     pub(super) fn keep(&self, files: &Files) -> Result<Kept> {
         self.prepare()?;
         let (earlier, id, label) = (self.list()?, short(files.id()), label(files));
-        let order = earlier.last().map_or(1, |last| last.order.saturating_add(1));
+        let order = earlier
+            .last()
+            .map_or(1, |last| last.order.saturating_add(1));
         let path = self.dir.join(format!("{order:04}_{label}_{id}.skill"));
         archive::write(self.name, files, &path)?;
-        for twin in earlier.iter().filter(|kept| kept.id == id && kept.path != path) {
+        for twin in earlier
+            .iter()
+            .filter(|kept| kept.id == id && kept.path != path)
+        {
             fs::remove_file(&twin.path).doing("remove", &twin.path)?;
         }
-        Ok(Kept { label, path, commit: None, order, id })
+        Ok(Kept {
+            label,
+            path,
+            commit: None,
+            order,
+            id,
+        })
     }
 
     /// What a rollback from `current` restores.
@@ -110,19 +161,31 @@ impl<'a> History<'a> {
         let current_id = current.map(|files| short(files.id()));
         kept.retain(|kept| wanted.is_some() || Some(&kept.id) != current_id.as_ref());
         let labelled = |label: &str| {
-            let label = version::parse(label).map_or(label.to_owned(), |version| version.to_string());
+            let label =
+                version::parse(label).map_or(label.to_owned(), |version| version.to_string());
             kept.iter().rfind(|kept| kept.label == label)
         };
         let chosen = match (wanted, current) {
             (Some(label), _) => labelled(label),
             (None, None) => kept.last(),
             (None, Some(files)) => match Receipt::of(files)? {
-                Some(Receipt { replaces: Some(id), version, .. }) => {
+                Some(Receipt {
+                    replaces: Some(id),
+                    version,
+                    ..
+                }) => {
                     // What it replaced may never have been committed.
-                    let is_earlier =
-                        |kept: &&Kept| !kept.label.ends_with(EDITED) && kept.version() < version::parse(&version);
-                    let in_git = || kept.iter().filter(|kept| kept.commit.is_some()).rfind(is_earlier);
-                    kept.iter().find(|kept| kept.id == short(id)).or_else(in_git)
+                    let is_earlier = |kept: &&Kept| {
+                        !kept.label.ends_with(EDITED) && kept.version() < version::parse(&version)
+                    };
+                    let in_git = || {
+                        kept.iter()
+                            .filter(|kept| kept.commit.is_some())
+                            .rfind(is_earlier)
+                    };
+                    kept.iter()
+                        .find(|kept| kept.id == short(id))
+                        .or_else(in_git)
                 }
                 // A first version has nothing before it, but edits by hand can be undone.
                 Some(first) => labelled(&first.version),
@@ -145,7 +208,9 @@ impl<'a> History<'a> {
         if fs::read_dir(&all).map_or(true, |mut entries| entries.next().is_none()) {
             let ignore = all.join(".gitignore");
             let written = fs::create_dir_all(&all).and_then(|()| fs::write(&ignore, "*\n"));
-            written.inspect_err(|_| drop(fs::remove_file(&ignore))).doing("write", &ignore)?;
+            written
+                .inspect_err(|_| drop(fs::remove_file(&ignore)))
+                .doing("write", &ignore)?;
         }
         fs::create_dir_all(&self.dir).doing("make", &self.dir)
     }
@@ -158,7 +223,16 @@ fn short(id: snapshot::Hash) -> String {
 fn label(files: &Files) -> String {
     let promoted = Receipt::of(files).ok().flatten();
     let stated = || version::read(&files.text(SKILL_FILE)?);
-    let version = promoted.as_ref().and_then(|receipt| version::parse(&receipt.version)).or_else(stated);
-    let mark = if promoted.is_some_and(|receipt| receipt.digest != files.digest()) { EDITED } else { "" };
-    version.map_or("unversioned".to_owned(), |version| format!("{version}{mark}"))
+    let version = promoted
+        .as_ref()
+        .and_then(|receipt| version::parse(&receipt.version))
+        .or_else(stated);
+    let mark = if promoted.is_some_and(|receipt| receipt.digest != files.digest()) {
+        EDITED
+    } else {
+        ""
+    };
+    version.map_or("unversioned".to_owned(), |version| {
+        format!("{version}{mark}")
+    })
 }

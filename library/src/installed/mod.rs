@@ -62,11 +62,17 @@ pub struct Restored {
 impl Library {
     /// The library that agents load in `root`, a project or a home folder.
     pub fn of_agents(root: &Path) -> Self {
-        Self { dir: resolve(root).join(skill::places::LIBRARY), mirror: Some(resolve(root).join(CLAUDE)) }
+        Self {
+            dir: resolve(root).join(skill::places::LIBRARY),
+            mirror: Some(resolve(root).join(CLAUDE)),
+        }
     }
 
     pub fn at(dir: &Path) -> Self {
-        Self { dir: resolve(dir), mirror: None }
+        Self {
+            dir: resolve(dir),
+            mirror: None,
+        }
     }
 
     pub fn dir(&self) -> &Path {
@@ -75,13 +81,19 @@ impl Library {
 
     /// Where the skill is, or would be.
     pub fn folder(&self, name: &str) -> Result<PathBuf> {
-        name::check(name).map_err(|why| skill::Error::Name { name: name.to_owned(), why })?;
+        name::check(name).map_err(|why| skill::Error::Name {
+            name: name.to_owned(),
+            why,
+        })?;
         Ok(self.dir.join(name))
     }
 
     /// Where the skill's link is, or would be, unless one agent folder already leads to the other.
     pub fn link(&self, name: &str) -> Option<PathBuf> {
-        self.mirror.as_ref().filter(|mirror| resolve(mirror) != resolve(&self.dir)).map(|mirror| mirror.join(name))
+        self.mirror
+            .as_ref()
+            .filter(|mirror| resolve(mirror) != resolve(&self.dir))
+            .map(|mirror| mirror.join(name))
     }
 
     pub fn list(&self) -> Result<Vec<Installed>> {
@@ -90,13 +102,21 @@ impl Library {
 
     /// The folder of each skill.
     pub fn folders(&self) -> Result<Vec<PathBuf>> {
-        Ok(if self.dir.exists() { skill::find(&self.dir)? } else { Vec::new() })
+        Ok(if self.dir.exists() {
+            skill::find(&self.dir)?
+        } else {
+            Vec::new()
+        })
     }
 
     /// The files of an installed skill.
     pub fn read(&self, name: &str) -> Result<Files> {
         let folder = self.folder(name)?;
-        if folder.is_dir() { Ok(Files::read(&folder)?) } else { Err(self.lacks(name)) }
+        if folder.is_dir() {
+            Ok(Files::read(&folder)?)
+        } else {
+            Err(self.lacks(name))
+        }
     }
 
     /// What a change to this name would replace. Fails if that is something that the history could not bring back.
@@ -131,8 +151,14 @@ impl Library {
 
     /// The files as they were promoted, for an installed copy that was edited since. `None` if they were not kept.
     pub fn as_promoted(&self, name: &str, receipt: &Receipt) -> Result<Option<Files>> {
-        let same_version = self.history(name)?.into_iter().rev().filter(|kept| kept.label == receipt.version);
-        Ok(same_version.filter_map(|kept| kept.read().ok()).find(|files| files.digest() == receipt.digest))
+        let same_version = self
+            .history(name)?
+            .into_iter()
+            .rev()
+            .filter(|kept| kept.label == receipt.version);
+        Ok(same_version
+            .filter_map(|kept| kept.read().ok())
+            .find(|files| files.digest() == receipt.digest))
     }
 
     /// Installs `files`, provided that the library still holds the copy with the [`Files::id`] `replaces`.
@@ -141,8 +167,10 @@ impl Library {
         let lock = Lock::take(&self.dir)?;
         let current = self.current(name)?;
         if current.as_ref().map(Files::id) != replaces {
-            return Err(Error::new(format!("the installed `{name}` changed while the new version was being checked"))
-                .hint("promote again, to check against what is installed now"));
+            return Err(Error::new(format!(
+                "the installed `{name}` changed while the new version was being checked"
+            ))
+            .hint("promote again, to check against what is installed now"));
         }
         self.replace(&lock, name, current.as_ref(), files).map(drop)
     }
@@ -165,14 +193,19 @@ impl Library {
         Receipt::of(&files)?;
         approve(&files)?;
         let from = self.replace(&lock, name, current.as_ref(), &files)?;
-        Ok(Restored { from, to: kept.label, differences: files.differences(&current.unwrap_or_default()) })
+        Ok(Restored {
+            from,
+            to: kept.label,
+            differences: files.differences(&current.unwrap_or_default()),
+        })
     }
 
     /// Takes a skill out. It stays in the history, from where a rollback brings it back.
     pub fn remove(&self, name: &str) -> Result<Kept> {
         self.read(name)?;
         let lock = Lock::take(&self.dir)?;
-        let kept = History::of(&self.dir, name).keep(&self.current(name)?.ok_or_else(|| self.lacks(name))?)?;
+        let kept = History::of(&self.dir, name)
+            .keep(&self.current(name)?.ok_or_else(|| self.lacks(name))?)?;
         let link = self.link(name).filter(|link| self.is_linked(link, name));
         lock.take_out(name)?;
         if let Some(link) = link {
@@ -183,7 +216,10 @@ impl Library {
 
     /// Fails if the second agent folder has something else under this name.
     pub fn check_link(&self, name: &str) -> Result<()> {
-        match self.link(name).filter(|link| link.symlink_metadata().is_ok() && !self.is_linked(link, name)) {
+        match self
+            .link(name)
+            .filter(|link| link.symlink_metadata().is_ok() && !self.is_linked(link, name))
+        {
             Some(path) => Err(in_the_way(&path, "another skill with this name")),
             None => Ok(()),
         }
@@ -192,7 +228,9 @@ impl Library {
     /// Makes the skill's link if it is missing, and returns it then.
     pub fn make_link(&self, name: &str) -> Result<Option<PathBuf>> {
         self.check_link(name)?;
-        let Some(link) = self.link(name).filter(|link| !link.is_symlink()) else { return Ok(None) };
+        let Some(link) = self.link(name).filter(|link| !link.is_symlink()) else {
+            return Ok(None);
+        };
         let mirror = link.with_file_name("");
         fs::create_dir_all(&mirror).doing("make", &mirror)?;
         symlink(self.target_from(&mirror, name), &link).doing("make", &link)?;
@@ -200,13 +238,20 @@ impl Library {
     }
 
     /// Returns the label under which `current` was kept.
-    fn replace(&self, lock: &Lock, name: &str, current: Option<&Files>, files: &Files) -> Result<Option<String>> {
+    fn replace(
+        &self,
+        lock: &Lock,
+        name: &str,
+        current: Option<&Files>,
+        files: &Files,
+    ) -> Result<Option<String>> {
         self.check_link(name)?;
         let history = History::of(&self.dir, name);
         let kept = current.map(|current| history.keep(current)).transpose()?;
         // The link comes first and dangles until the rename, so both agent folders get the skill at one instant.
         let new_link = self.make_link(name)?;
-        lock.put_in(name, files).inspect_err(|_| drop(new_link.map(fs::remove_file)))?;
+        lock.put_in(name, files)
+            .inspect_err(|_| drop(new_link.map(fs::remove_file)))?;
         // This copy only serves to undo later edits by hand. The change has happened, with or without it.
         let _ = history.keep(files);
         Ok(kept.map(|kept| kept.label))
@@ -215,23 +260,34 @@ impl Library {
     /// Relative where that works, so that the link survives a clone.
     fn target_from(&self, mirror: &Path, name: &str) -> PathBuf {
         let relative = Path::new("../..").join(skill::places::LIBRARY).join(name);
-        if resolve(&mirror.join(&relative)) == resolve(&self.dir.join(name)) { relative } else { self.dir.join(name) }
+        if resolve(&mirror.join(&relative)) == resolve(&self.dir.join(name)) {
+            relative
+        } else {
+            self.dir.join(name)
+        }
     }
 
     fn is_linked(&self, link: &Path, name: &str) -> bool {
-        fs::read_link(link)
-            .is_ok_and(|target| resolve(&link.with_file_name("").join(target)) == resolve(&self.dir.join(name)))
+        fs::read_link(link).is_ok_and(|target| {
+            resolve(&link.with_file_name("").join(target)) == resolve(&self.dir.join(name))
+        })
     }
 
     fn lacks(&self, name: &str) -> Error {
-        Error::new(format!("there is no skill named `{name}` in {}", self.dir.display()))
-            .hint("`skillrec list` shows the library; --user and --to name others")
+        Error::new(format!(
+            "there is no skill named `{name}` in {}",
+            self.dir.display()
+        ))
+        .hint("`skillrec list` shows the library; --user and --to name others")
     }
 }
 
 fn in_the_way(path: &Path, what: &str) -> Error {
-    Error::new(format!("{} is {what}, which skillrec will not replace", path.display()))
-        .hint("move it away, or choose another library with --to DIR")
+    Error::new(format!(
+        "{} is {what}, which skillrec will not replace",
+        path.display()
+    ))
+    .hint("move it away, or choose another library with --to DIR")
 }
 
 /// A newer receipt may hold conditions that this version cannot see, so nothing is done with its skill.
@@ -247,7 +303,11 @@ pub(crate) fn refuse_newer_receipt(skill_dir: &Path) -> Result<()> {
 
 impl Installed {
     fn read(path: PathBuf) -> Self {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let mut skill = Self {
             name,
             path,
@@ -263,9 +323,16 @@ impl Installed {
 
     fn fill(&mut self) -> Result<()> {
         let files = Files::read(&self.path)?;
-        self.version = files.text(SKILL_FILE).and_then(|text| version::read(&text)).map(|version| version.to_string());
+        self.version = files
+            .text(SKILL_FILE)
+            .and_then(|text| version::read(&text))
+            .map(|version| version.to_string());
         self.receipt = Receipt::of(&files)?;
-        self.edited = self.receipt.as_ref().map(|receipt| receipt.edited(&files)).unwrap_or_default();
+        self.edited = self
+            .receipt
+            .as_ref()
+            .map(|receipt| receipt.edited(&files))
+            .unwrap_or_default();
         self.description = Document::read(&self.path)?.front.description;
         Ok(())
     }

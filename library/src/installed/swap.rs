@@ -29,7 +29,11 @@ impl Lock {
         let handle = File::open(dir).doing("open", dir)?;
         handle.lock().doing("lock", dir)?;
         let dir = resolve(dir);
-        Ok(Self { stage: prepare_stage(&dir)?, dir, handle })
+        Ok(Self {
+            stage: prepare_stage(&dir)?,
+            dir,
+            handle,
+        })
     }
 
     pub(super) fn put_in(&self, name: &str, files: &Files) -> Result<()> {
@@ -38,12 +42,16 @@ impl Lock {
         // After a power cut, the rename must not have reached the disk before the content.
         for entry in WalkDir::new(&new) {
             let path = entry.doing("read", &new)?.into_path();
-            File::open(&path).and_then(|file| file.sync_all()).doing("write", &path)?;
+            File::open(&path)
+                .and_then(|file| file.sync_all())
+                .doing("write", &path)?;
         }
         match renameat_with(CWD, &new, CWD, &place, RenameFlags::EXCHANGE) {
             Err(Errno::NOENT) => fs::rename(&new, &place).doing("install", &place)?,
             // Some file systems, such as NFS, cannot exchange. The history covers the instant between two renames.
-            Err(Errno::INVAL | Errno::NOSYS | Errno::XDEV) => self.move_in_two_steps(&new, &place)?,
+            Err(Errno::INVAL | Errno::NOSYS | Errno::XDEV) => {
+                self.move_in_two_steps(&new, &place)?
+            }
             exchanged => exchanged.doing("install", &place)?,
         }
         self.handle.sync_all().doing("write", &self.dir)
@@ -54,7 +62,9 @@ impl Lock {
         if place.exists() {
             fs::rename(place, &old).doing("move", place)?;
         }
-        fs::rename(new, place).inspect_err(|_| drop(fs::rename(&old, place))).doing("install", place)
+        fs::rename(new, place)
+            .inspect_err(|_| drop(fs::rename(&old, place)))
+            .doing("install", place)
     }
 
     pub(super) fn take_out(&self, name: &str) -> Result<()> {
@@ -86,7 +96,12 @@ fn prepare_stage(dir: &Path) -> Result<PathBuf> {
     let loaded = loaded_by_agents(dir).map_or_else(|| dir.to_owned(), |loaded| resolve(&loaded));
     let library = fs::metadata(dir).doing("read", dir)?;
     // In a folder that others can write, such as /tmp, they could swap what is staged.
-    let suits =
-        |parent: &&Path| fs::metadata(parent).is_ok_and(|it| it.dev() == library.dev() && it.mode() & 0o002 == 0);
-    loaded.parent().filter(suits).and_then(|parent| prepare(parent).ok()).map_or_else(|| prepare(dir), Ok)
+    let suits = |parent: &&Path| {
+        fs::metadata(parent).is_ok_and(|it| it.dev() == library.dev() && it.mode() & 0o002 == 0)
+    };
+    loaded
+        .parent()
+        .filter(suits)
+        .and_then(|parent| prepare(parent).ok())
+        .map_or_else(|| prepare(dir), Ok)
 }

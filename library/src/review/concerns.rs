@@ -34,7 +34,8 @@ struct List(Vec<Concern>);
 
 impl List {
     fn add(&mut self, kind: Kind, texts: impl IntoIterator<Item = String>) {
-        self.0.extend(texts.into_iter().map(|text| Concern { kind, text }));
+        self.0
+            .extend(texts.into_iter().map(|text| Concern { kind, text }));
     }
 }
 
@@ -45,20 +46,51 @@ pub fn of(entry: &Entry) -> Vec<Concern> {
         proof(&mut list, verification);
     }
     if !entry.edited.is_empty() {
-        let since = if entry.verification.is_some() { "" } else { ", and not verified here since" };
-        list.add(Kind::Doubt, [format!("{} edited by hand{since}", entry.edited.join(", "))]);
+        let since = if entry.verification.is_some() {
+            ""
+        } else {
+            ", and not verified here since"
+        };
+        list.add(
+            Kind::Doubt,
+            [format!("{} edited by hand{since}", entry.edited.join(", "))],
+        );
     }
     match &entry.report {
         Some(report) => decisions(&mut list, report),
-        None => list.add(Kind::Doubt, ["no report says how it was made: read all of its scripts".to_owned()]),
+        None => list.add(
+            Kind::Doubt,
+            ["no report says how it was made: read all of its scripts".to_owned()],
+        ),
     }
-    if let Some(verification) = entry.verification.as_ref().or(entry.report.as_ref().map(|it| &it.verification)) {
+    if let Some(verification) = entry
+        .verification
+        .as_ref()
+        .or(entry.report.as_ref().map(|it| &it.verification))
+    {
         stand_ins(&mut list, verification);
     }
-    let twin = entry.group.skill.iter().filter(|skill| **skill != entry.name);
-    list.add(Kind::Doubt, twin.map(|skill| format!("the library's `{skill}` does much the same")));
-    list.add(Kind::Doubt, entry.replaces.then(|| format!("it would replace the library's `{}`", entry.name)));
-    list.add(Kind::Note, entry.merge_command().map(|command| format!("to learn from its near-duplicates: {command}")));
+    let twin = entry
+        .group
+        .skill
+        .iter()
+        .filter(|skill| **skill != entry.name);
+    list.add(
+        Kind::Doubt,
+        twin.map(|skill| format!("the library's `{skill}` does much the same")),
+    );
+    list.add(
+        Kind::Doubt,
+        entry
+            .replaces
+            .then(|| format!("it would replace the library's `{}`", entry.name)),
+    );
+    list.add(
+        Kind::Note,
+        entry
+            .merge_command()
+            .map(|command| format!("to learn from its near-duplicates: {command}")),
+    );
     let mut seen = std::collections::HashSet::new();
     list.0.retain(|concern| seen.insert(concern.text.clone()));
     list.0.sort_by_key(|concern| concern.kind);
@@ -66,7 +98,10 @@ pub fn of(entry: &Entry) -> Vec<Concern> {
 }
 
 fn proof(list: &mut List, verification: &verifier::Report) {
-    let failed = verification.cases.iter().filter(|case| case.verdict == Verdict::Fail);
+    let failed = verification
+        .cases
+        .iter()
+        .filter(|case| case.verdict == Verdict::Fail);
     list.add(
         Kind::Failure,
         failed.map(|case| match mismatches(&case.mismatches) {
@@ -74,42 +109,103 @@ fn proof(list: &mut List, verification: &verifier::Report) {
             None => format!("case `{}` fails", case.name),
         }),
     );
-    list.add(Kind::Doubt, verification.missing.iter().map(|tool| format!("this machine lacks {tool}")));
+    list.add(
+        Kind::Doubt,
+        verification
+            .missing
+            .iter()
+            .map(|tool| format!("this machine lacks {tool}")),
+    );
     list.add(Kind::Doubt, verification.notes.clone());
 }
 
 fn mismatches(all: &[Mismatch]) -> Option<String> {
     let (first, rest) = all.split_first()?;
-    let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+    let more = if rest.is_empty() {
+        String::new()
+    } else {
+        format!(" (and {} more)", rest.len())
+    };
     Some(format!("{} {}{more}", first.path, first.summary))
 }
 
 fn decisions(list: &mut List, report: &Report) {
-    let kept = |reason| report.steps.iter().filter(move |step| step.ruling.kept && step.ruling.reason == reason);
+    let kept = |reason| {
+        report
+            .steps
+            .iter()
+            .filter(move |step| step.ruling.kept && step.ruling.reason == reason)
+    };
     let told = |step: &Step, what: &str| format!("step {} {what}: {}", step.index, command(step));
-    list.add(Kind::Outside, kept(Reason::External).map(|step| told(step, "reaches outside")));
+    list.add(
+        Kind::Outside,
+        kept(Reason::External).map(|step| told(step, "reaches outside")),
+    );
     match kept(Reason::Unsure).count() {
-        ..=MOST_UNSURE => list.add(Kind::Doubt, kept(Reason::Unsure).map(|step| told(step, "was kept without proof"))),
-        count => list.add(Kind::Doubt, [format!("{count} steps were kept without proof; their reason is `unsure`")]),
+        ..=MOST_UNSURE => list.add(
+            Kind::Doubt,
+            kept(Reason::Unsure).map(|step| told(step, "was kept without proof")),
+        ),
+        count => list.add(
+            Kind::Doubt,
+            [format!(
+                "{count} steps were kept without proof; their reason is `unsure`"
+            )],
+        ),
     }
     let unreproduced = mismatches(&report.unreproduced);
-    list.add(Kind::Failure, unreproduced.map(|how| format!("even the whole recording replays differently: {how}")));
+    list.add(
+        Kind::Failure,
+        unreproduced.map(|how| format!("even the whole recording replays differently: {how}")),
+    );
     let missed = report.strength.iter().flat_map(|strength| &strength.missed);
-    list.add(Kind::Doubt, missed.map(|step| format!("no case notices if the script's step {step} is left out")));
-    list.add(Kind::Doubt, report.goal.is_empty().then(|| "it has no goal, and agents choose a skill by that".into()));
-    let planned = report.steps.iter().filter(|step| step.ruling.reason == Reason::Planned);
+    list.add(
+        Kind::Doubt,
+        missed.map(|step| format!("no case notices if the script's step {step} is left out")),
+    );
+    list.add(
+        Kind::Doubt,
+        report
+            .goal
+            .is_empty()
+            .then(|| "it has no goal, and agents choose a skill by that".into()),
+    );
+    let planned = report
+        .steps
+        .iter()
+        .filter(|step| step.ruling.reason == Reason::Planned);
     list.add(
         Kind::Note,
-        planned.map(|step| told(step, if step.ruling.kept { "was kept by hand" } else { "was dropped by hand" })),
+        planned.map(|step| {
+            told(
+                step,
+                if step.ruling.kept {
+                    "was kept by hand"
+                } else {
+                    "was dropped by hand"
+                },
+            )
+        }),
     );
-    list.add(Kind::Note, report.limits.iter().map(|limit| format!("limit: {limit}")));
+    list.add(
+        Kind::Note,
+        report.limits.iter().map(|limit| format!("limit: {limit}")),
+    );
     list.add(Kind::Note, report.notes.clone());
 }
 
 /// The script's steps that no replay ran. A step that was kept by hand, or added by an edit, shows only here.
 fn stand_ins(list: &mut List, verification: &verifier::Report) {
-    let told = list.0.iter().filter(|concern| concern.kind == Kind::Outside).count();
-    let external = verification.stood_in.iter().filter(|step| step.kind == StandInKind::External).count();
+    let told = list
+        .0
+        .iter()
+        .filter(|concern| concern.kind == Kind::Outside)
+        .count();
+    let external = verification
+        .stood_in
+        .iter()
+        .filter(|step| step.kind == StandInKind::External)
+        .count();
     for step in &verification.stood_in {
         let (kind, what) = match step.kind {
             StandInKind::External if external <= told => continue,
@@ -118,10 +214,18 @@ fn stand_ins(list: &mut List, verification: &verifier::Report) {
             StandInKind::Interactive => (Kind::Doubt, "is left to a person"),
             StandInKind::NotUnderstood => (Kind::Doubt, "is not understood"),
         };
-        list.add(kind, [format!("the script's step {} {what}: {}", step.step, step.title)]);
+        list.add(
+            kind,
+            [format!(
+                "the script's step {} {what}: {}",
+                step.step, step.title
+            )],
+        );
     }
 }
 
 pub fn command(step: &Step) -> &str {
-    step.command.as_deref().unwrap_or("(a change between commands)")
+    step.command
+        .as_deref()
+        .unwrap_or("(a change between commands)")
 }

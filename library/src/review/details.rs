@@ -97,7 +97,12 @@ impl Details {
         let recording = recording(settings, &report);
         let verification = entry.verification.as_ref().unwrap_or(&report.verification);
         let mut shown: Vec<_> = files.own().filter(|(path, _)| is_for_use(path)).collect();
-        shown.sort_by_key(|(path, _)| (*path != Path::new("scripts/run.sh"), !path.starts_with("scripts")));
+        shown.sort_by_key(|(path, _)| {
+            (
+                *path != Path::new("scripts/run.sh"),
+                !path.starts_with("scripts"),
+            )
+        });
         let whole = |(path, file): (&std::path::PathBuf, &skill::File)| Excerpt {
             title: path.display().to_string(),
             text: String::from_utf8_lossy(&file.content).into_owned(),
@@ -113,7 +118,11 @@ impl Details {
             steps: steps(&report, recording.as_ref(), redactor),
             document: files.text(SKILL_FILE).unwrap_or_default().into_owned(),
             files: shown.into_iter().map(whole).collect(),
-            cases: verification.cases.iter().map(|it| case(it, entry, &files, redactor)).collect(),
+            cases: verification
+                .cases
+                .iter()
+                .map(|it| case(it, entry, &files, redactor))
+                .collect(),
             masks: report.masks.iter().map(ToString::to_string).collect(),
             goal: report.goal,
             parameters: report.parameters,
@@ -131,9 +140,16 @@ fn is_for_use(path: &Path) -> bool {
 fn recording(settings: &Settings, report: &Report) -> Option<(Recording, Store)> {
     let recordings = settings.recordings().ok()?;
     let recording = recordings.outline(&report.recording).ok()?;
-    let commands = recording.steps.iter().map(|step| &step.command).take(report.steps.len());
+    let commands = recording
+        .steps
+        .iter()
+        .map(|step| &step.command)
+        .take(report.steps.len());
     let is_same = commands.eq(report.steps.iter().map(|step| &step.command));
-    Some((is_same.then_some(recording)?, recordings.store(&report.recording).ok()?))
+    Some((
+        is_same.then_some(recording)?,
+        recordings.store(&report.recording).ok()?,
+    ))
 }
 
 fn proof(entry: &Entry) -> String {
@@ -141,63 +157,138 @@ fn proof(entry: &Entry) -> String {
         return "Its files have not been verified as they are now.".to_owned();
     };
     if proof.verdict == Verdict::Unverified {
-        return format!("Nothing is proven{}.", proof.notes.first().map(|why| format!(": {why}")).unwrap_or_default());
+        return format!(
+            "Nothing is proven{}.",
+            proof
+                .notes
+                .first()
+                .map(|why| format!(": {why}"))
+                .unwrap_or_default()
+        );
     }
-    let matched = proof.cases.iter().filter(|case| case.verdict <= Verdict::Partial).count();
-    let (cases, steps) = (display::count(proof.cases.len(), "case"), display::count(proof.steps, "step"));
-    let ran = (proof.verdict != Verdict::Fail).then(|| format!(", and {} of {steps} ran", proof.steps_run));
+    let matched = proof
+        .cases
+        .iter()
+        .filter(|case| case.verdict <= Verdict::Partial)
+        .count();
+    let (cases, steps) = (
+        display::count(proof.cases.len(), "case"),
+        display::count(proof.steps, "step"),
+    );
+    let ran = (proof.verdict != Verdict::Fail)
+        .then(|| format!(", and {} of {steps} ran", proof.steps_run));
     format!("{matched} of {cases} matched{}.", ran.unwrap_or_default())
 }
 
 /// The gravest first. A draft without a manifest has what its kept steps did in the recording.
 fn effects(entry: &Entry, recording: Option<&Recording>) -> Vec<String> {
-    let steps = entry.manifest.as_ref().map(|manifest| manifest.steps.clone()).unwrap_or_else(|| {
-        let rulings = entry.report.iter().flat_map(|report| &report.steps);
-        let kept =
-            rulings.zip(recording.iter().flat_map(|recording| &recording.steps)).filter(|(it, _)| it.ruling.kept);
-        let observed = |(ruled, step): (&synthesizer::report::Step, &recorder::Step)| {
-            let own = step.changes.iter().filter(|change| change.path.as_path().iter().all(|name| name != ".git"));
-            let paths = |is_gone| {
-                own.clone().filter(|it| it.after.is_none() == is_gone).map(|it| it.path.to_string()).collect()
+    let steps = entry
+        .manifest
+        .as_ref()
+        .map(|manifest| manifest.steps.clone())
+        .unwrap_or_else(|| {
+            let rulings = entry.report.iter().flat_map(|report| &report.steps);
+            let kept = rulings
+                .zip(recording.iter().flat_map(|recording| &recording.steps))
+                .filter(|(it, _)| it.ruling.kept);
+            let observed = |(ruled, step): (&synthesizer::report::Step, &recorder::Step)| {
+                let own = step
+                    .changes
+                    .iter()
+                    .filter(|change| change.path.as_path().iter().all(|name| name != ".git"));
+                let paths = |is_gone| {
+                    own.clone()
+                        .filter(|it| it.after.is_none() == is_gone)
+                        .map(|it| it.path.to_string())
+                        .collect()
+                };
+                let kind = if ruled.ruling.reason == Reason::External {
+                    StepKind::Outside
+                } else {
+                    StepKind::Local
+                };
+                let command = concerns::command(ruled).to_owned();
+                manifest::Step {
+                    kind,
+                    command,
+                    writes: paths(false),
+                    deletes: paths(true),
+                    ..manifest::Step::default()
+                }
             };
-            let kind = if ruled.ruling.reason == Reason::External { StepKind::Outside } else { StepKind::Local };
-            let command = concerns::command(ruled).to_owned();
-            manifest::Step { kind, command, writes: paths(false), deletes: paths(true), ..manifest::Step::default() }
-        };
-        kept.map(observed).collect()
-    });
+            kept.map(observed).collect()
+        });
     behaviour::effects(&steps)
 }
 
 fn update(library: &Library, entry: &Entry, files: &Files) -> Vec<Excerpt> {
-    let Some(installed) = library.read(&entry.name).ok().filter(|_| entry.replaces) else { return Vec::new() };
+    let Some(installed) = library.read(&entry.name).ok().filter(|_| entry.replaces) else {
+        return Vec::new();
+    };
     let excerpt = |change: behaviour::Change| Excerpt {
         title: format!("{}: {}", change.aspect, change.text),
-        text: if change.aspect == behaviour::Aspect::Result { cut(&change.diff) } else { change.diff },
+        text: if change.aspect == behaviour::Aspect::Result {
+            cut(&change.diff)
+        } else {
+            change.diff
+        },
     };
-    behaviour::changes(&installed, files).into_iter().map(excerpt).collect()
+    behaviour::changes(&installed, files)
+        .into_iter()
+        .map(excerpt)
+        .collect()
 }
 
 fn facts(entry: &Entry) -> Vec<String> {
-    let mut facts = Vec::from_iter(entry.rejected.as_ref().map(|reason| format!("Rejected: {reason}")));
+    let mut facts = Vec::from_iter(
+        entry
+            .rejected
+            .as_ref()
+            .map(|reason| format!("Rejected: {reason}")),
+    );
     facts.push(proof(entry));
     if let Some(report) = &entry.report {
-        let strength = report.strength.iter().filter(|strength| strength.tried > 0 && entry.edited.is_empty());
+        let strength = report
+            .strength
+            .iter()
+            .filter(|strength| strength.tried > 0 && entry.edited.is_empty());
         facts.extend(strength.map(|strength| {
             let scripts = display::count(strength.tried, "script");
-            format!("The cases catch {} of {scripts} that each lack one needed step.", strength.caught)
+            format!(
+                "The cases catch {} of {scripts} that each lack one needed step.",
+                strength.caught
+            )
         }));
-        let author = if report.author == "built-in" { "the built-in writer" } else { &report.author };
-        facts.push(format!("Kept {} steps of recording {}. Written by {author}.", entry.kept(), report.recording));
+        let author = if report.author == "built-in" {
+            "the built-in writer"
+        } else {
+            &report.author
+        };
+        facts.push(format!(
+            "Kept {} steps of recording {}. Written by {author}.",
+            entry.kept(),
+            report.recording
+        ));
     }
     if entry.group.seen > 1 {
-        let best = if entry.group.first == entry.name { "this one" } else { &entry.group.first };
-        facts.push(format!("This task was seen {} times; {best} leads the group.", entry.group.seen));
+        let best = if entry.group.first == entry.name {
+            "this one"
+        } else {
+            &entry.group.first
+        };
+        facts.push(format!(
+            "This task was seen {} times; {best} leads the group.",
+            entry.group.seen
+        ));
     }
     facts
 }
 
-fn steps(report: &Report, recording: Option<&(Recording, Store)>, redactor: &Redactor) -> Vec<Step> {
+fn steps(
+    report: &Report,
+    recording: Option<&(Recording, Store)>,
+    redactor: &Redactor,
+) -> Vec<Step> {
     let step = |(at, ruled): (usize, &synthesizer::report::Step)| {
         let mut step = Step {
             index: ruled.index,
@@ -209,8 +300,12 @@ fn steps(report: &Report, recording: Option<&(Recording, Store)>, redactor: &Red
         };
         if let Some((recording, store)) = recording {
             let recorded = &recording.steps[at];
-            let seconds = recorded.started.map(|started| started.duration_since(recording.started).as_secs().max(0));
-            step.at = seconds.map(|seconds| format!("{}:{:02}", seconds / 60, seconds % 60)).unwrap_or_default();
+            let seconds = recorded
+                .started
+                .map(|started| started.duration_since(recording.started).as_secs().max(0));
+            step.at = seconds
+                .map(|seconds| format!("{}:{:02}", seconds / 60, seconds % 60))
+                .unwrap_or_default();
             (step.exit, step.output) = (recorded.exit, cut(&recorded.output));
             step.diffs = diffs(&recorded.changes, store, redactor);
         }
@@ -220,15 +315,24 @@ fn steps(report: &Report, recording: Option<&(Recording, Store)>, redactor: &Red
 }
 
 fn diffs(changes: &[Change], store: &Store, redactor: &Redactor) -> Vec<Excerpt> {
-    let (git, own): (Vec<_>, Vec<_>) = (changes.iter().filter(|change| !snapshot::is_cache(&change.path)))
-        .partition(|change| change.path.as_path().iter().any(|name| name == ".git"));
-    let mut diffs: Vec<Excerpt> = own.iter().take(MOST_FILES).map(|change| diff(change, store, redactor)).collect();
+    let (git, own): (Vec<_>, Vec<_>) = (changes
+        .iter()
+        .filter(|change| !snapshot::is_cache(&change.path)))
+    .partition(|change| change.path.as_path().iter().any(|name| name == ".git"));
+    let mut diffs: Vec<Excerpt> = own
+        .iter()
+        .take(MOST_FILES)
+        .map(|change| diff(change, store, redactor))
+        .collect();
     let rest = own.len() - diffs.len();
     let titles = [
         (rest > 0).then(|| format!("… and {}", display::count(rest, "more file"))),
         (!git.is_empty()).then(|| "changed the git repository".to_owned()),
     ];
-    diffs.extend(titles.into_iter().flatten().map(|title| Excerpt { title, text: String::new() }));
+    diffs.extend(titles.into_iter().flatten().map(|title| Excerpt {
+        title,
+        text: String::new(),
+    }));
     diffs
 }
 
@@ -247,11 +351,28 @@ fn diff(change: &Change, store: &Store, redactor: &Redactor) -> Excerpt {
         _ => "changed",
     };
     let Some((old, new)) = text(&change.before).zip(text(&change.after)) else {
-        return Excerpt { title: format!("{verb} {} (large, or not text)", change.path), text: String::new() };
+        return Excerpt {
+            title: format!("{verb} {} (large, or not text)", change.path),
+            text: String::new(),
+        };
     };
-    let slash = if change.after.iter().chain(&change.before).all(snapshot::Entry::is_dir) { "/" } else { "" };
-    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(&old, &new);
-    Excerpt { title: format!("{verb} {}{slash}", change.path), text: cut(&diff.unified_diff().to_string()) }
+    let slash = if change
+        .after
+        .iter()
+        .chain(&change.before)
+        .all(snapshot::Entry::is_dir)
+    {
+        "/"
+    } else {
+        ""
+    };
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_millis(200))
+        .diff_lines(&old, &new);
+    Excerpt {
+        title: format!("{verb} {}{slash}", change.path),
+        text: cut(&diff.unified_diff().to_string()),
+    }
 }
 
 fn readable(path: &Path, content: Vec<u8>, redactor: &Redactor) -> Option<String> {
@@ -261,11 +382,15 @@ fn readable(path: &Path, content: Vec<u8>, redactor: &Redactor) -> Option<String
 
 fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) -> Case {
     let folder = Path::new("tests/expected").join(&case.name);
-    let mut expected: Vec<_> =
-        files.0.iter().filter_map(|(path, file)| Some((path.strip_prefix(&folder).ok()?, file))).collect();
+    let mut expected: Vec<_> = files
+        .0
+        .iter()
+        .filter_map(|(path, file)| Some((path.strip_prefix(&folder).ok()?, file)))
+        .collect();
     // The results themselves say more than the list of them.
     expected.sort_by_key(|(name, _)| *name == Path::new("index.yaml"));
-    let by_hand = entry.report.is_none() || entry.edited.iter().any(|file| file.starts_with("tests/"));
+    let by_hand =
+        entry.report.is_none() || entry.edited.iter().any(|file| file.starts_with("tests/"));
     let source = match case.kind {
         Kind::Error => "It must exit non-zero and change nothing.",
         _ if expected.is_empty() => "It has no expected result of its own.",
@@ -275,19 +400,34 @@ fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) ->
     };
     let excerpt = |(name, file): (&Path, &skill::File)| {
         let is_small = file.content.len() as u64 <= MOST_DIFFED_BYTES;
-        let text = is_small.then(|| readable(name, file.content.clone(), redactor)).flatten();
-        Excerpt { title: name.display().to_string(), text: text.map_or("(large, or not text)".into(), |it| cut(&it)) }
+        let text = is_small
+            .then(|| readable(name, file.content.clone(), redactor))
+            .flatten();
+        Excerpt {
+            title: name.display().to_string(),
+            text: text.map_or("(large, or not text)".into(), |it| cut(&it)),
+        }
     };
-    let mismatches = case.mismatches.iter().take(MOST_FILES).filter(|_| entry.verification.is_some());
+    let mismatches = case
+        .mismatches
+        .iter()
+        .take(MOST_FILES)
+        .filter(|_| entry.verification.is_some());
     Case {
         name: case.name.clone(),
         kind: format!("{:?}", case.kind).to_lowercase(),
-        about: case.note.as_ref().map_or(case.about.clone(), |note| format!("proves nothing: {note}")),
+        about: case
+            .note
+            .as_ref()
+            .map_or(case.about.clone(), |note| format!("proves nothing: {note}")),
         verdict: entry.verification.as_ref().map(|_| case.verdict),
         source,
         expected: expected.into_iter().take(MOST_FILES).map(excerpt).collect(),
         mismatches: mismatches
-            .map(|it| Excerpt { title: format!("{}: {}", it.path, it.summary), text: cut(&redactor.text(&it.diff)) })
+            .map(|it| Excerpt {
+                title: format!("{}: {}", it.path, it.summary),
+                text: cut(&redactor.text(&it.diff)),
+            })
             .collect(),
         stderr: cut(&case.stderr),
     }
@@ -302,7 +442,9 @@ fn cut(text: &str) -> String {
     };
     let mut shown: Vec<String> = lines.by_ref().take(MOST_LINES).map(shorten).collect();
     shown.extend(
-        Some(lines.count()).filter(|&rest| rest > 0).map(|rest| format!("… and {}", display::count(rest, "more line"))),
+        Some(lines.count())
+            .filter(|&rest| rest > 0)
+            .map(|rest| format!("… and {}", display::count(rest, "more line"))),
     );
     shown.join("\n")
 }

@@ -9,9 +9,13 @@ use crate::error::Result;
 
 /// Gives keys of the `[model]` table a value, or removes those that have none.
 pub fn save_model(path: &Path, values: &[(&str, Option<&str>)]) -> Result<()> {
-    let mut document: DocumentMut = read_text(path)?.parse().map_err(|error| unreadable(path, error))?;
+    let mut document: DocumentMut = read_text(path)?
+        .parse()
+        .map_err(|error| unreadable(path, error))?;
     let model = document.entry("model").or_insert(Item::Table(Table::new()));
-    let model = model.as_table_like_mut().ok_or_else(|| unreadable(path, "`model` is not a table"))?;
+    let model = model
+        .as_table_like_mut()
+        .ok_or_else(|| unreadable(path, "`model` is not a table"))?;
     for (key, value) in values {
         match value {
             Some(value) => model.insert(key, toml_edit::value(*value)),

@@ -77,7 +77,10 @@ pub struct Policy {
 
 /// Lines as in git's allowed signers file, or the path of such a file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a list of public SSH keys, or the path of an allowed signers file")]
+#[serde(
+    untagged,
+    expecting = "a list of public SSH keys, or the path of an allowed signers file"
+)]
 pub enum Signers {
     Lines(Vec<String>),
     File(PathBuf),
@@ -112,7 +115,11 @@ impl Policy {
             eval_score: self.eval_score.max(other.eval_score),
             require_pass: self.require_pass || other.require_pass,
             public: self.public || other.public,
-            signers: if other.signers.lines().is_empty() { self.signers } else { other.signers },
+            signers: if other.signers.lines().is_empty() {
+                self.signers
+            } else {
+                other.signers
+            },
             publishable: [self.publishable, other.publishable].concat(),
         }
     }
@@ -125,18 +132,33 @@ impl File {
     }
 
     /// Like [`Self::read`], with `text_of` to give the content of a file, or nothing if there is none.
-    pub(super) fn read_with(path: &Path, text_of: &dyn Fn(&Path) -> Result<String>) -> Result<Self> {
+    pub(super) fn read_with(
+        path: &Path,
+        text_of: &dyn Fn(&Path) -> Result<String>,
+    ) -> Result<Self> {
         let mut file = Self::parse(&text_of(path)?).map_err(|cause| unreadable(path, cause))?;
         if let Signers::File(list) = &file.gate.signers {
             let text = text_of(&skill::places::resolve(&path.with_file_name("").join(list)))?;
-            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+            let lines = text
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && !line.starts_with('#'));
             let lines: Vec<String> = lines.map(str::to_owned).collect();
             if lines.is_empty() {
-                return Err(unreadable(path, format!("`gate.signers` names {}, which lists no key", list.display())));
+                return Err(unreadable(
+                    path,
+                    format!(
+                        "`gate.signers` names {}, which lists no key",
+                        list.display()
+                    ),
+                ));
             }
             file.gate.signers = Signers::Lines(lines);
         }
-        for setting in [&mut file.drafts, &mut file.library, &mut file.templates].into_iter().flatten() {
+        for setting in [&mut file.drafts, &mut file.library, &mut file.templates]
+            .into_iter()
+            .flatten()
+        {
             *setting = match (setting.strip_prefix("~"), dirs::home_dir()) {
                 (Ok(rest), Some(home)) => home.join(rest),
                 _ => path.with_file_name("").join(&setting),
@@ -146,20 +168,29 @@ impl File {
     }
 
     pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
-        let table: toml::Table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
-        let format = table.get("format").and_then(toml::Value::as_integer).unwrap_or_default();
-        common::version::check(format.unsigned_abs(), FORMAT).map_err(|newer| format!("{newer}: upgrade skillrec"))?;
+        let table: toml::Table = text
+            .parse()
+            .map_err(|error: toml::de::Error| error.to_string())?;
+        let format = table
+            .get("format")
+            .and_then(toml::Value::as_integer)
+            .unwrap_or_default();
+        common::version::check(format.unsigned_abs(), FORMAT)
+            .map_err(|newer| format!("{newer}: upgrade skillrec"))?;
         let file: Self = toml::from_str(text).map_err(|error| error.to_string())?;
         if !(0.0..=1.0).contains(&file.gate.eval_score) {
             return Err("`gate.eval_score` is a share from 0 to 1, such as 0.9".into());
         }
-        Finder::new(&file.secrets.patterns).map_err(|error| format!("in `secrets.patterns`: {error}"))?;
+        Finder::new(&file.secrets.patterns)
+            .map_err(|error| format!("in `secrets.patterns`: {error}"))?;
         Ok(file)
     }
 }
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    common::text::read_if_present(path).map(Option::unwrap_or_default).map_err(|error| unreadable(path, error))
+    common::text::read_if_present(path)
+        .map(Option::unwrap_or_default)
+        .map_err(|error| unreadable(path, error))
 }
 
 pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {

@@ -75,27 +75,40 @@ pub struct Settings {
 impl Settings {
     pub fn load(drafts: Option<&Path>, warn: Warn) -> Result<Self> {
         let here = std::env::current_dir().map_err(|error| {
-            Error::new("cannot tell the current folder").because(error).hint("change to a folder that exists")
+            Error::new("cannot tell the current folder")
+                .because(error)
+                .hint("change to a folder that exists")
         })?;
         Self::load_in(&home()?, &here, drafts, warn)
     }
 
     /// As if `SKILLREC_HOME` were `home` and the current folder `here`.
     pub fn load_in(home: &Path, here: &Path, drafts: Option<&Path>, warn: Warn) -> Result<Self> {
-        let is_root = |folder: &&Path| folder.join(FILE_NAME).is_file() || folder.join(".git").exists();
+        let is_root =
+            |folder: &&Path| folder.join(FILE_NAME).is_file() || folder.join(".git").exists();
         let root = here.ancestors().find(is_root).unwrap_or(here);
         let user = File::read(&home.join(FILE_NAME))?;
-        let whole = if root == home { File::default() } else { File::read(&root.join(FILE_NAME))? };
+        let whole = if root == home {
+            File::default()
+        } else {
+            File::read(&root.join(FILE_NAME))?
+        };
         let (request, harmless) = Request::split(&root.join(FILE_NAME), whole.clone());
         let trusted = request.is_granted(home);
         let project = if trusted { whole } else { harmless };
 
-        let chosen = drafts.map(|folder| here.join(folder)).or(project.drafts).or(user.drafts);
+        let chosen = drafts
+            .map(|folder| here.join(folder))
+            .or(project.drafts)
+            .or(user.drafts);
         let saved_model = file::Model::from_environment().over(project.model.over(user.model));
         let templates = project.templates.or(user.templates);
         let settings = Self {
             home: home.to_owned(),
-            drafts: chosen.unwrap_or_else(|| home.join("drafts")).components().collect(),
+            drafts: chosen
+                .unwrap_or_else(|| home.join("drafts"))
+                .components()
+                .collect(),
             project: root.to_owned(),
             library: project.library.or(user.library),
             model: saved_model.config(home, templates.clone()),
@@ -109,7 +122,9 @@ impl Settings {
             signing_key: None,
             request,
             trusted,
-            sandbox: variable("SKILLREC_SANDBOX").or(project.sandbox).or(user.sandbox),
+            sandbox: variable("SKILLREC_SANDBOX")
+                .or(project.sandbox)
+                .or(user.sandbox),
             probed: OnceLock::new(),
             saved_model,
             warn,
@@ -129,9 +144,13 @@ impl Settings {
         }
         let chosen = file::Model::from_flags(args).over(self.saved_model.clone());
         self.language.clone_from(&chosen.language);
-        self.model = chosen.config(&self.home, self.templates.clone()).filter(|_| !args.offline);
+        self.model = chosen
+            .config(&self.home, self.templates.clone())
+            .filter(|_| !args.offline);
         if self.model.is_none() && args.base_url.is_some() {
-            return Err(Error::new("--base-url was given, but no model").hint("add --model PROVIDER/NAME"));
+            return Err(
+                Error::new("--base-url was given, but no model").hint("add --model PROVIDER/NAME")
+            );
         }
         Ok(self)
     }
@@ -144,31 +163,42 @@ impl Settings {
         Ok(match place.into() {
             Place::Folder(folder) => Library::at(&folder),
             Place::User => {
-                let home =
-                    dirs::home_dir().ok_or_else(|| Error::new("cannot find your home folder").hint("set HOME"))?;
+                let home = dirs::home_dir()
+                    .ok_or_else(|| Error::new("cannot find your home folder").hint("set HOME"))?;
                 Library::of_agents(&home)
             }
             Place::Default => {
                 self.warn_if_withheld("library");
-                self.library.as_ref().map_or_else(|| Library::of_agents(&self.project), |folder| Library::at(folder))
+                self.library.as_ref().map_or_else(
+                    || Library::of_agents(&self.project),
+                    |folder| Library::at(folder),
+                )
             }
         })
     }
 
     /// The libraries that an agent loads here: the project's, and then the user's.
     pub fn libraries(&self) -> Vec<Library> {
-        [Place::Default, Place::User].into_iter().filter_map(|place| self.quiet().library(place).ok()).collect()
+        [Place::Default, Place::User]
+            .into_iter()
+            .filter_map(|place| self.quiet().library(place).ok())
+            .collect()
     }
 
     /// For text that may be committed or passed on.
     pub fn redactor(&self) -> Result<Redactor> {
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        Ok(Redactor::new(std::env::vars_os().map(|(name, value)| (text(name), text(value))), &self.secret_patterns)?)
+        Ok(Redactor::new(
+            std::env::vars_os().map(|(name, value)| (text(name), text(value))),
+            &self.secret_patterns,
+        )?)
     }
 
     pub fn lint_options(&self) -> Result<skill::lint::Options> {
-        let rule =
-            |name: &String| name.parse().map_err(|error| Error::from(error).hint("`skillrec lint --rules` lists them"));
+        let rule = |name: &String| {
+            name.parse()
+                .map_err(|error| Error::from(error).hint("`skillrec lint --rules` lists them"))
+        };
         Ok(skill::lint::Options {
             strict: self.lint_strict,
             disabled: self.lint_disabled.iter().map(rule).collect::<Result<_>>()?,
@@ -182,7 +212,10 @@ impl Settings {
 
     /// The same settings, for work whose warnings must not reach the terminal.
     pub fn quiet(&self) -> Self {
-        Self { warn: |_| {}, ..self.clone() }
+        Self {
+            warn: |_| {},
+            ..self.clone()
+        }
     }
 
     pub fn sandbox_name(&self) -> &str {
@@ -197,7 +230,10 @@ impl Settings {
     /// Like [`Self::sandbox`], but `None` if the user named none in particular and none works.
     pub fn sandbox_if_any(&self) -> Result<Option<Sandbox>> {
         match self.probe()? {
-            Err(verifier::sandbox::Error::Unavailable { choice: Choice::Auto, .. }) => Ok(None),
+            Err(verifier::sandbox::Error::Unavailable {
+                choice: Choice::Auto,
+                ..
+            }) => Ok(None),
             probed => Ok(Some(probed?)),
         }
     }
@@ -209,7 +245,11 @@ impl Settings {
         self.warn_if_withheld("sandbox");
         let choice = sandbox_choice(self.sandbox_name())?;
         let sandbox = Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()]);
-        Ok(sandbox.map(|sandbox| self.probed.get_or_init(|| sandbox.caching_in(&self.unpacked())).clone()))
+        Ok(sandbox.map(|sandbox| {
+            self.probed
+                .get_or_init(|| sandbox.caching_in(&self.unpacked()))
+                .clone()
+        }))
     }
 
     /// Where large start states stay unpacked between replays.
@@ -230,8 +270,10 @@ impl Settings {
     /// The folder of the draft that is called `name`.
     pub fn draft(&self, name: &str) -> Result<PathBuf> {
         if name.is_empty() || name.contains('/') || name.starts_with('.') {
-            return Err(Error::new(format!("`{name}` is a path, not the name of a draft"))
-                .hint("give the name alone, and its folder with --drafts DIR"));
+            return Err(
+                Error::new(format!("`{name}` is a path, not the name of a draft"))
+                    .hint("give the name alone, and its folder with --drafts DIR"),
+            );
         }
         let folder = self.drafts.join(name);
         if folder.is_dir() {
@@ -242,13 +284,23 @@ impl Settings {
             true => format!("run `skillrec draft {name}` to draft that recording"),
             false => "`skillrec list` shows the drafts".to_owned(),
         };
-        Err(Error::new(format!("there is no draft named `{name}` in {}", display::path(&self.drafts))).hint(hint))
+        Err(Error::new(format!(
+            "there is no draft named `{name}` in {}",
+            display::path(&self.drafts)
+        ))
+        .hint(hint))
     }
 
     /// The names of the drafts, sorted.
     pub fn draft_names(&self) -> Vec<String> {
-        let folders = std::fs::read_dir(&self.drafts).into_iter().flatten().flatten().filter(|it| it.path().is_dir());
-        let mut names: Vec<String> = folders.filter_map(|folder| folder.file_name().into_string().ok()).collect();
+        let folders = std::fs::read_dir(&self.drafts)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|it| it.path().is_dir());
+        let mut names: Vec<String> = folders
+            .filter_map(|folder| folder.file_name().into_string().ok())
+            .collect();
         names.retain(|name| !name.starts_with('.'));
         names.sort();
         names
@@ -256,35 +308,56 @@ impl Settings {
 
     /// Tells the user if the project's file has settings starting with `prefix` that did not count.
     pub fn warn_if_withheld(&self, prefix: &str) {
-        let keys: Vec<&str> = self.request.values.keys().copied().filter(|key| key.starts_with(prefix)).collect();
+        let keys: Vec<&str> = self
+            .request
+            .values
+            .keys()
+            .copied()
+            .filter(|key| key.starts_with(prefix))
+            .collect();
         if !self.trusted && !keys.is_empty() {
             let file = display::path(&self.request.file);
-            let warning =
-                Error::new(format!("ignoring `{}` in {file}, which you have not agreed to", keys.join("`, `")));
-            self.warn(warning.hint("`skillrec config trust` shows what the file asks for, and lets you agree"));
+            let warning = Error::new(format!(
+                "ignoring `{}` in {file}, which you have not agreed to",
+                keys.join("`, `")
+            ));
+            self.warn(
+                warning.hint(
+                    "`skillrec config trust` shows what the file asks for, and lets you agree",
+                ),
+            );
         }
     }
 
     fn keep_drafts_from_agents(&self) -> Result<()> {
         let real = skill::places::resolve(&self.drafts);
-        let library = self.library.clone().filter(|library| real.starts_with(skill::places::resolve(library)));
+        let library = self
+            .library
+            .clone()
+            .filter(|library| real.starts_with(skill::places::resolve(library)));
         match skill::places::loaded_by_agents(&self.drafts).or(library) {
             None => Ok(()),
-            Some(loaded) => Err(Error::new(format!("drafts cannot be kept in {}", display::path(&self.drafts)))
-                .because(format!(
-                    "agents load the skills in {}, and a draft has not passed the gate",
-                    display::path(&loaded)
-                ))
-                .hint("choose another folder with --drafts DIR, or with `drafts` in skillrec.toml")),
+            Some(loaded) => Err(Error::new(format!(
+                "drafts cannot be kept in {}",
+                display::path(&self.drafts)
+            ))
+            .because(format!(
+                "agents load the skills in {}, and a draft has not passed the gate",
+                display::path(&loaded)
+            ))
+            .hint("choose another folder with --drafts DIR, or with `drafts` in skillrec.toml")),
         }
     }
 }
 
 /// `SKILLREC_HOME`, or its default.
 pub fn home() -> Result<PathBuf> {
-    let chosen = std::env::var_os("SKILLREC_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let chosen = std::env::var_os("SKILLREC_HOME")
+        .filter(|home| !home.is_empty())
+        .map(PathBuf::from);
     let home = chosen.or_else(|| Some(dirs::data_dir()?.join("skillrec")));
-    let home = home.ok_or_else(|| Error::new("cannot find your data folder").hint("set SKILLREC_HOME"))?;
+    let home =
+        home.ok_or_else(|| Error::new("cannot find your data folder").hint("set SKILLREC_HOME"))?;
     Ok(std::path::absolute(home)?)
 }
 
@@ -297,10 +370,13 @@ fn sandbox_choice(name: &str) -> Result<Choice> {
 
 /// An empty variable counts as unset.
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
 }
 
 /// Replaces one of the user's private files, whole or not at all.
 fn save(path: &Path, text: &str) -> Result<()> {
-    atomic::write(&skill::places::resolve(path), text, Access::Private).map_err(Error::io("write", path))
+    atomic::write(&skill::places::resolve(path), text, Access::Private)
+        .map_err(Error::io("write", path))
 }

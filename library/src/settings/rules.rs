@@ -25,7 +25,10 @@ impl Settings {
             files.iter_mut().for_each(drop_exceptions);
             let repository = Repository::around(folder)?;
             let at_base = |path: &Path| repository.text(base, path);
-            for folder in folders.into_iter().filter(|folder| resolve(folder).starts_with(repository.top())) {
+            for folder in folders
+                .into_iter()
+                .filter(|folder| resolve(folder).starts_with(repository.top()))
+            {
                 files.push(nearest(folder, &at_base)?);
             }
         }
@@ -57,5 +60,7 @@ fn nearest(folder: &Path, text_of: &dyn Fn(&Path) -> Result<String>) -> Result<F
 fn drop_exceptions(file: &mut File) {
     file.gate.publishable.clear();
     file.lint.disable.clear();
-    file.secrets.patterns.retain(|pattern| !pattern.starts_with('!'));
+    file.secrets
+        .patterns
+        .retain(|pattern| !pattern.starts_with('!'));
 }

@@ -27,7 +27,9 @@ pub struct Log {
 
 impl Log {
     pub fn in_home(home: &Path) -> Self {
-        Self { folder: home.join("usage") }
+        Self {
+            folder: home.join("usage"),
+        }
     }
 
     pub fn file(&self) -> PathBuf {
@@ -59,11 +61,17 @@ impl Log {
             let time = Timestamp::now().strftime("%FT%TZ").to_string();
             let line = serde_json::json!({"v": VERSION, "event": "load", "skill": skill, "time": time, "agent": agent});
             // One write, so that the lines of several processes do not mix.
-            let _ = self.open().and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()));
+            let _ = self
+                .open()
+                .and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()));
         }
     }
 
     fn open(&self) -> std::io::Result<fs::File> {
-        OpenOptions::new().append(true).create(true).mode(0o600).open(self.file())
+        OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(self.file())
     }
 }

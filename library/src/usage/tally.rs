@@ -68,9 +68,15 @@ impl Tally {
         let mut line = Vec::new();
         loop {
             line.clear();
-            match log.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line)? as u64 {
+            match log
+                .by_ref()
+                .take(MOST_LINE_BYTES)
+                .read_until(b'\n', &mut line)? as u64
+            {
                 0 => return Ok(()),
-                MOST_LINE_BYTES if !line.ends_with(b"\n") => self.skipped += log.skip_until(b'\n').map(|_| 1)?,
+                MOST_LINE_BYTES if !line.ends_with(b"\n") => {
+                    self.skipped += log.skip_until(b'\n').map(|_| 1)?
+                }
                 _ => {
                     let line = common::text::strip_bom_bytes(&line).trim_ascii();
                     self.skipped += u64::from(!line.is_empty() && self.count(line).is_none());
@@ -87,15 +93,24 @@ impl Tally {
             Event::Load => None,
         };
         if !self.skills.contains_key(&*line.skill) {
-            skill::name::check(&line.skill).ok().filter(|()| self.skills.len() < MOST_SKILLS)?;
-            self.skills.insert(line.skill.to_string(), SkillUsage::default());
+            skill::name::check(&line.skill)
+                .ok()
+                .filter(|()| self.skills.len() < MOST_SKILLS)?;
+            self.skills
+                .insert(line.skill.to_string(), SkillUsage::default());
         }
         let usage = self.skills.get_mut(&*line.skill)?;
         usage.last_used = usage.last_used.max(Some(line.time));
-        *if status.is_some() { &mut usage.runs } else { &mut usage.loads } += 1;
+        *if status.is_some() {
+            &mut usage.runs
+        } else {
+            &mut usage.loads
+        } += 1;
         if status.is_some_and(|status| status != 0 && !PAUSES.contains(&status)) {
             usage.failures += 1;
-            let has_room = |step: &u32| usage.failed_steps.len() < MOST_STEPS || usage.failed_steps.contains_key(step);
+            let has_room = |step: &u32| {
+                usage.failed_steps.len() < MOST_STEPS || usage.failed_steps.contains_key(step)
+            };
             if let Some(step) = line.step.filter(has_room) {
                 *usage.failed_steps.entry(step).or_default() += 1;
             }
@@ -108,11 +123,24 @@ impl SkillUsage {
     /// What its owner should know. A skill without a script is used by being loaded.
     pub fn advice(&self, has_script: bool, now: Timestamp) -> Vec<Advice> {
         let points = [
-            (Advice::Unused, self.last_used.is_none_or(|last| now.duration_since(last) > IDLE)),
-            (Advice::OftenFails, self.failures >= ENOUGH && self.failures * 4 >= self.runs),
-            (Advice::LoadedNotRun, has_script && self.loads >= ENOUGH && self.runs * 2 < self.loads),
+            (
+                Advice::Unused,
+                self.last_used
+                    .is_none_or(|last| now.duration_since(last) > IDLE),
+            ),
+            (
+                Advice::OftenFails,
+                self.failures >= ENOUGH && self.failures * 4 >= self.runs,
+            ),
+            (
+                Advice::LoadedNotRun,
+                has_script && self.loads >= ENOUGH && self.runs * 2 < self.loads,
+            ),
         ];
-        points.into_iter().filter_map(|(advice, applies)| applies.then_some(advice)).collect()
+        points
+            .into_iter()
+            .filter_map(|(advice, applies)| applies.then_some(advice))
+            .collect()
     }
 }
 
@@ -134,23 +162,44 @@ mod tests {
     #[test]
     fn version_1_is_read_however_it_was_saved_and_damage_is_counted() {
         let last_used = "2026-03-04T09:30:00Z".parse().ok();
-        let usage = SkillUsage { runs: 2, failures: 1, failed_steps: [(2, 1)].into(), loads: 1, last_used };
+        let usage = SkillUsage {
+            runs: 2,
+            failures: 1,
+            failed_steps: [(2, 1)].into(),
+            loads: 1,
+            last_used,
+        };
         assert_eq!(tally(VERSION_1).skills["report"], usage);
         let (long, newer) = ("x".repeat(200_000), VERSION_1.replace("\"v\":1", "\"v\":2"));
-        let messy = tally(format!("\u{feff}{}\n{long}\n{newer}{}", VERSION_1.replace('\n', "\r\n"), &VERSION_1[..50]));
+        let messy = tally(format!(
+            "\u{feff}{}\n{long}\n{newer}{}",
+            VERSION_1.replace('\n', "\r\n"),
+            &VERSION_1[..50]
+        ));
         assert_eq!((&messy.skills["report"], messy.skipped), (&usage, 5));
     }
 
     #[test]
     fn advice_names_idle_failing_and_abandoned_skills() {
         let now: Timestamp = "2026-03-05T00:00:00Z".parse().unwrap();
-        let advice = |log: String, has_script, now| tally(log).skills["report"].advice(has_script, now);
+        let advice =
+            |log: String, has_script, now| tally(log).skills["report"].advice(has_script, now);
         assert_eq!(advice(VERSION_1.into(), true, now), []);
         assert_eq!(advice(VERSION_1.into(), true, now + IDLE), [Advice::Unused]);
         assert_eq!(advice(VERSION_1.repeat(3), true, now), [Advice::OftenFails]);
-        assert_eq!(advice(VERSION_1.replace("\"status\":1", "\"status\":4").repeat(3), true, now), []);
+        assert_eq!(
+            advice(
+                VERSION_1.replace("\"status\":1", "\"status\":4").repeat(3),
+                true,
+                now
+            ),
+            []
+        );
         let loads = VERSION_1.replace("\"run\"", "\"load\"");
-        assert_eq!((advice(loads.clone(), true, now), advice(loads, false, now)), (vec![Advice::LoadedNotRun], vec![]));
+        assert_eq!(
+            (advice(loads.clone(), true, now), advice(loads, false, now)),
+            (vec![Advice::LoadedNotRun], vec![])
+        );
     }
 
     proptest! {

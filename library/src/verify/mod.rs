@@ -24,7 +24,12 @@ pub struct Checked {
 
 impl Checked {
     pub fn new(path: PathBuf, result: Result<Report>) -> Self {
-        Self { path, result, audit: None, changes: Vec::new() }
+        Self {
+            path,
+            result,
+            audit: None,
+            changes: Vec::new(),
+        }
     }
 
     pub fn refusals(&self) -> &[Refusal] {
@@ -32,17 +37,27 @@ impl Checked {
     }
 
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy().into()
+        self.path
+            .file_name()
+            .unwrap_or(self.path.as_os_str())
+            .to_string_lossy()
+            .into()
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.result.as_ref().map_or(Verdict::Fail, |report| report.verdict)
+        self.result
+            .as_ref()
+            .map_or(Verdict::Fail, |report| report.verdict)
     }
 
     pub fn status(&self) -> Status {
         if !self.refusals().is_empty() {
             Status::CheckFailed
-        } else if self.audit.as_ref().is_some_and(|audit| audit.accepted_unverified) {
+        } else if self
+            .audit
+            .as_ref()
+            .is_some_and(|audit| audit.accepted_unverified)
+        {
             Status::Success
         } else {
             self.result.as_ref().map_or(Status::CheckFailed, status)
@@ -69,14 +84,26 @@ pub fn check_with(settings: &Settings, skill_dir: &Path, asked: Options) -> Resu
     let known = options(settings, skill_dir);
     let callees = crate::calls::resolve(settings, skill_dir, &asked.callees)?;
     let recorded_path = asked.recorded_path.or(known.recorded_path);
-    let options = Options { recorded_path, callees, accepted: asked.accepted.or(known.accepted), ..asked };
+    let options = Options {
+        recorded_path,
+        callees,
+        accepted: asked.accepted.or(known.accepted),
+        ..asked
+    };
     Ok(verifier::verify(skill_dir, &settings.sandbox()?, &options)?)
 }
 
 /// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
 pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
-    let (recorded_path, receipt) = (workspace(skill_dir, settings), skill::Receipt::read(skill_dir).ok().flatten());
-    Options { recorded_path, accepted: receipt.and_then(|receipt| receipt.accepted_partial), ..Options::default() }
+    let (recorded_path, receipt) = (
+        workspace(skill_dir, settings),
+        skill::Receipt::read(skill_dir).ok().flatten(),
+    );
+    Options {
+        recorded_path,
+        accepted: receipt.and_then(|receipt| receipt.accepted_partial),
+        ..Options::default()
+    }
 }
 
 /// Where the skill was recorded, if its recording and that folder are still here.
@@ -84,15 +111,28 @@ fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
     let name = skill_dir.file_name()?.to_str()?;
     // The draft's report may have come with a clone, so it only says which of this user's recordings to ask.
     let report = std::fs::read(settings.drafts.join(format!("{name}.json"))).ok();
-    let report = report.and_then(|json| serde_json::from_slice::<serde_json::Value>(&json).ok()).unwrap_or_default();
+    let report = report
+        .and_then(|json| serde_json::from_slice::<serde_json::Value>(&json).ok())
+        .unwrap_or_default();
     let name = report["recording"].as_str().unwrap_or(name);
-    let recordings = settings.home.is_dir().then(|| recorder::Recordings::open(&settings.home))?.ok()?;
+    let recordings = settings
+        .home
+        .is_dir()
+        .then(|| recorder::Recordings::open(&settings.home))?
+        .ok()?;
     Some(recordings.outline(name).ok()?.workspace).filter(|workspace| workspace.is_dir())
 }
 
 /// Such as "cases `a`, `b`".
 pub(crate) fn failed_cases(report: &Report) -> String {
-    let failed = report.cases.iter().filter(|case| case.verdict == Verdict::Fail);
+    let failed = report
+        .cases
+        .iter()
+        .filter(|case| case.verdict == Verdict::Fail);
     let names: Vec<&str> = failed.map(|case| case.name.as_str()).collect();
-    format!("case{} `{}`", if names.len() == 1 { "" } else { "s" }, names.join("`, `"))
+    format!(
+        "case{} `{}`",
+        if names.len() == 1 { "" } else { "s" },
+        names.join("`, `")
+    )
 }

@@ -20,7 +20,11 @@ impl Program {
     /// Splits `line` as a shell would, but no shell runs it.
     pub fn new(line: &str, timeout: Duration) -> Option<Self> {
         let mut words = shlex::split(line)?.into_iter();
-        Some(Self { name: words.next()?, arguments: words.collect(), timeout })
+        Some(Self {
+            name: words.next()?,
+            arguments: words.collect(),
+            timeout,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -28,16 +32,25 @@ impl Program {
     }
 
     pub fn run(&self, prompt: &str) -> Result<String, Fault> {
-        self.try_run(prompt).unwrap_or_else(|error| Err(self.fault(format!("could not be run: {error}"))))
+        self.try_run(prompt)
+            .unwrap_or_else(|error| Err(self.fault(format!("could not be run: {error}"))))
     }
 
     /// Uses nameless files, not pipes, so that neither an unread prompt nor a lingering child can block us.
     fn try_run(&self, prompt: &str) -> io::Result<Result<String, Fault>> {
-        let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        let (mut stdin, stdout, stderr) = (
+            tempfile::tempfile()?,
+            tempfile::tempfile()?,
+            tempfile::tempfile()?,
+        );
         stdin.write_all(prompt.as_bytes())?;
         stdin.rewind()?;
         let mut command = Command::new(&self.name);
-        command.args(&self.arguments).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        command
+            .args(&self.arguments)
+            .stdin(stdin)
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?);
         let (mut child, started) = (command.spawn()?, Instant::now());
         let fault = loop {
             let status = child.try_wait()?;
@@ -47,10 +60,16 @@ impl Program {
             match status {
                 Some(status) if status.success() => return Ok(Ok(read(stdout)?)),
                 Some(status) => {
-                    let said = quote(&without_secrets(format!("{} {}", read(stderr)?, read(stdout)?)));
+                    let said = quote(&without_secrets(format!(
+                        "{} {}",
+                        read(stderr)?,
+                        read(stdout)?
+                    )));
                     break self.fault(format!("failed ({status}) {said}"));
                 }
-                None if started.elapsed() > self.timeout => break Fault::TimedOut(self.timeout.as_secs()),
+                None if started.elapsed() > self.timeout => {
+                    break Fault::TimedOut(self.timeout.as_secs());
+                }
                 None => std::thread::sleep(Duration::from_millis(10)),
             }
         };
@@ -75,10 +94,17 @@ fn read(mut file: File) -> io::Result<String> {
 
 /// The program stays in our process group, so that Ctrl-C reaches it. Its children must therefore be looked up.
 fn end_with_descendants(process: Pid) {
-    let threads = fs::read_dir(format!("/proc/{}/task", process.as_raw_nonzero())).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let threads = fs::read_dir(format!("/proc/{}/task", process.as_raw_nonzero()))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let children: String = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
     // An error means that it has ended by itself.
     let _ = kill_process(process, Signal::KILL);
-    children.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?)).for_each(end_with_descendants);
+    children
+        .split_whitespace()
+        .filter_map(|id| Pid::from_raw(id.parse().ok()?))
+        .for_each(end_with_descendants);
 }

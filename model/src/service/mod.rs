@@ -34,8 +34,16 @@ pub(super) struct Limits {
     pub requests: usize,
 }
 
-const HOSTED: Limits = Limits { context: 100_000, reply: 16_000, requests: 4 };
-const LOCAL: Limits = Limits { context: 16_384, reply: 5000, requests: 1 };
+const HOSTED: Limits = Limits {
+    context: 100_000,
+    reply: 16_000,
+    requests: 4,
+};
+const LOCAL: Limits = Limits {
+    context: 16_384,
+    reply: 5000,
+    requests: 1,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Api {
@@ -76,7 +84,11 @@ static PROVIDERS: [Provider; 7] = {
 };
 
 pub(super) fn providers() -> Vec<&'static str> {
-    PROVIDERS.iter().map(|provider| provider.name).chain(["command"]).collect()
+    PROVIDERS
+        .iter()
+        .map(|provider| provider.name)
+        .chain(["command"])
+        .collect()
 }
 
 pub(super) struct Service {
@@ -90,26 +102,55 @@ enum Transport {
 }
 
 impl Service {
-    pub fn new(config: &Config, timeout: Duration, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Error> {
+    pub fn new(
+        config: &Config,
+        timeout: Duration,
+        variable: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, Error> {
         let unnamed = || Error::Name(config.model.clone());
-        let (provider, model) =
-            config.model.trim().split_once('/').filter(|(_, m)| !m.is_empty()).ok_or_else(unnamed)?;
+        let (provider, model) = config
+            .model
+            .trim()
+            .split_once('/')
+            .filter(|(_, m)| !m.is_empty())
+            .ok_or_else(unnamed)?;
         if provider.eq_ignore_ascii_case("command") {
             let program = command::Program::new(model, timeout).ok_or_else(unnamed)?;
-            return Ok(Self { limits: Limits { requests: 2, ..HOSTED }, transport: Transport::Command(program) });
+            return Ok(Self {
+                limits: Limits {
+                    requests: 2,
+                    ..HOSTED
+                },
+                transport: Transport::Command(program),
+            });
         }
         let provider = PROVIDERS
             .iter()
             .find(|known| known.name.eq_ignore_ascii_case(provider))
             .ok_or_else(|| Error::Provider(provider.to_owned()))?;
-        let set = |name| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        let url = config.base_url.clone().or_else(|| provider.url_variable.and_then(set));
+        let set = |name| {
+            variable(name)
+                .map(|value| value.trim().to_owned())
+                .filter(|value| !value.is_empty())
+        };
+        let url = config
+            .base_url
+            .clone()
+            .or_else(|| provider.url_variable.and_then(set));
         let variables = [provider.key_variable]
             .into_iter()
             .chain((provider.api == Api::Anthropic).then_some(anthropic::TOKEN_VARIABLE));
-        let key = variables.into_iter().find_map(|variable| Some(http::Key { variable, secret: set(variable)? }));
+        let key = variables.into_iter().find_map(|variable| {
+            Some(http::Key {
+                variable,
+                secret: set(variable)?,
+            })
+        });
         let server = http::Server::new(provider, model, url.as_deref(), key, timeout)?;
-        Ok(Self { limits: provider.limits, transport: Transport::Http(Box::new(server)) })
+        Ok(Self {
+            limits: provider.limits,
+            transport: Transport::Http(Box::new(server)),
+        })
     }
 
     pub fn send(&self, request: &Request, tokens: &mut Tokens) -> Result<String, Fault> {
@@ -158,7 +199,11 @@ const OPTIONAL_FIELDS: [(&str, Option<&str>); 4] = [
 /// The fault of a reply that ran into its limit, by how much of an answer it holds.
 fn cut_off(text: &str, has_thought: bool) -> Fault {
     let is_still_thinking = text.trim_start().starts_with("<think>") && !text.contains("</think>");
-    if is_still_thinking || (has_thought && text.trim().is_empty()) { Fault::OnlyThought } else { Fault::CutOff }
+    if is_still_thinking || (has_thought && text.trim().is_empty()) {
+        Fault::OnlyThought
+    } else {
+        Fault::CutOff
+    }
 }
 
 /// Another's words, short enough and on one line, for a message.

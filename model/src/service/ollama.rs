@@ -25,8 +25,13 @@ pub(super) fn body(model: &str, request: &Request, form: Form) -> Value {
 }
 
 pub(super) fn read(reply: &Value, tokens: &mut Tokens) -> Result<String, Fault> {
-    *tokens += Tokens { input: count(&reply["prompt_eval_count"]), output: count(&reply["eval_count"]) };
-    let text = reply["message"]["content"].as_str().ok_or_else(|| Fault::Malformed(quote(&reply.to_string())))?;
+    *tokens += Tokens {
+        input: count(&reply["prompt_eval_count"]),
+        output: count(&reply["eval_count"]),
+    };
+    let text = reply["message"]["content"]
+        .as_str()
+        .ok_or_else(|| Fault::Malformed(quote(&reply.to_string())))?;
     // `done` stays false when Ollama stops a model that repeats itself.
     if reply["done_reason"] == "length" || reply["done"] == false {
         return Err(cut_off(text, reply["message"]["thinking"].is_string()));
@@ -45,8 +50,18 @@ pub(super) fn address(host: &str) -> String {
         return address(&format!("[{host}]"));
     }
     let (authority, path) = host.split_once('/').unwrap_or((host, ""));
-    let (name, port) = authority.rsplit_once(':').filter(|_| !authority.ends_with(']')).unwrap_or((authority, "11434"));
-    format!("http://{}:{port}/{path}", if matches!(name, "" | "0.0.0.0") { "127.0.0.1" } else { name })
+    let (name, port) = authority
+        .rsplit_once(':')
+        .filter(|_| !authority.ends_with(']'))
+        .unwrap_or((authority, "11434"));
+    format!(
+        "http://{}:{port}/{path}",
+        if matches!(name, "" | "0.0.0.0") {
+            "127.0.0.1"
+        } else {
+            name
+        }
+    )
 }
 
 #[cfg(test)]

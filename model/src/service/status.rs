@@ -13,20 +13,30 @@ fn pattern(source: &str) -> Regex {
     Regex::new(&format!("(?i){source}")).expect("a fixed pattern")
 }
 
-static QUOTA: LazyLock<Regex> = LazyLock::new(|| pattern("insufficient_quota|billing_error|credit balance"));
+static QUOTA: LazyLock<Regex> =
+    LazyLock::new(|| pattern("insufficient_quota|billing_error|credit balance"));
 static TOO_LONG: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("context[ _](length|size|window|limit)|prompt is too long|maximum model length|request_too_large")
+    pattern(
+        "context[ _](length|size|window|limit)|prompt is too long|maximum model length|request_too_large",
+    )
 });
-static LIMIT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?:maximum context length is|n_ctx\\?":|tokens >|maximum model length of) ?(\d+)"#));
+static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?:maximum context length is|n_ctx\\?":|tokens >|maximum model length of) ?(\d+)"#)
+});
 static NO_MODEL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"model_not_found|model.{0,100}not (found|exist)|not a valid model|invalid model|"model: "#)
+    pattern(
+        r#"model_not_found|model.{0,100}not (found|exist)|not a valid model|invalid model|"model: "#,
+    )
 });
 static UNKNOWN_FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("unsupported|not support|unrecognized|unknown (name|field|param)|extra_forbidden|not permitted|unexpected")
+    pattern(
+        "unsupported|not support|unrecognized|unknown (name|field|param)|extra_forbidden|not permitted|unexpected",
+    )
 });
-static REPLY_LIMIT: LazyLock<Regex> = LazyLock::new(|| pattern("max_?(completion_|output_?|new_)?tokens|num_predict"));
-static BAD_KEY: LazyLock<Regex> = LazyLock::new(|| pattern("api_key_invalid|api key not valid|valid api key"));
+static REPLY_LIMIT: LazyLock<Regex> =
+    LazyLock::new(|| pattern("max_?(completion_|output_?|new_)?tokens|num_predict"));
+static BAD_KEY: LazyLock<Regex> =
+    LazyLock::new(|| pattern("api_key_invalid|api key not valid|valid api key"));
 static FORMAT: LazyLock<Regex> =
     LazyLock::new(|| pattern("response_format|schema|output_config|grammar|structured output"));
 
@@ -35,11 +45,18 @@ pub(super) fn classify(status: u16, body: &str, sent: &Value, key_variable: &'st
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     // Gemini wraps its error in an array.
     let json = json.get(0).unwrap_or(&json);
-    let message = [&json["error"]["message"], &json["error"], &json["message"]].into_iter().find_map(Value::as_str);
+    let message = [&json["error"]["message"], &json["error"], &json["message"]]
+        .into_iter()
+        .find_map(Value::as_str);
     let said = quote(&format!("{} (HTTP {status})", message.unwrap_or(body)));
-    let words = || message.unwrap_or(body).split(|c: char| !c.is_alphanumeric() && c != '_');
-    let named =
-        OPTIONAL_FIELDS.iter().find(|(field, _)| sent.get(field).is_some() && words().any(|word| word == *field));
+    let words = || {
+        message
+            .unwrap_or(body)
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+    };
+    let named = OPTIONAL_FIELDS
+        .iter()
+        .find(|(field, _)| sent.get(field).is_some() && words().any(|word| word == *field));
     let is_refusal = matches!(status, 400 | 422);
     if let Some(&(field, _)) = named.filter(|_| is_refusal && UNKNOWN_FIELD.is_match(body)) {
         return Fault::UnknownField { field, said };
@@ -51,12 +68,13 @@ pub(super) fn classify(status: u16, body: &str, sent: &Value, key_variable: &'st
         400 if BAD_KEY.is_match(body) => Fault::BadKey(key_variable),
         _ if status == 402 || QUOTA.is_match(body) => Fault::Quota(said),
         408 | 409 | 429 => Fault::Busy(said),
-        _ if status == 413 || TOO_LONG.is_match(body) => {
-            Fault::TooLong { limit: LIMIT.captures(body).and_then(|found| found[1].parse().ok()) }
-        }
-        _ if is_refusal && REPLY_LIMIT.is_match(body) => {
-            Fault::ReplyLimit { said, numbers: words().filter_map(|word| word.parse().ok()).collect() }
-        }
+        _ if status == 413 || TOO_LONG.is_match(body) => Fault::TooLong {
+            limit: LIMIT.captures(body).and_then(|found| found[1].parse().ok()),
+        },
+        _ if is_refusal && REPLY_LIMIT.is_match(body) => Fault::ReplyLimit {
+            said,
+            numbers: words().filter_map(|word| word.parse().ok()).collect(),
+        },
         _ if NO_MODEL.is_match(body) => Fault::UnknownModel(said),
         _ if FORMAT.is_match(body) => Fault::Format(said),
         500.. => Fault::Busy(said),
@@ -93,20 +111,44 @@ mod tests {
             ("retry-after", "soon", None),
         ] {
             let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
-            assert_eq!(retry_after(&headers, now), milliseconds.map(Duration::from_millis), "{value}");
+            assert_eq!(
+                retry_after(&headers, now),
+                milliseconds.map(Duration::from_millis),
+                "{value}"
+            );
         }
     }
 
     #[test]
     fn a_stated_context_size_is_taken_from_the_complaint() {
         for (status, body, limit) in [
-            (400, r#"{"error":{"message":"This model's maximum context length is 8192 tokens."}}"#, Some(8192)),
-            (400, r#"{"error":{"message":"prompt is too long: 210000 tokens > 200000 maximum"}}"#, Some(200_000)),
-            (500, r#"{"error":{"type":"exceed_context_size_error","n_prompt_tokens":1407,"n_ctx":256}}"#, Some(256)),
-            (400, r#"{"error":"the input length exceeds the context length"}"#, None),
+            (
+                400,
+                r#"{"error":{"message":"This model's maximum context length is 8192 tokens."}}"#,
+                Some(8192),
+            ),
+            (
+                400,
+                r#"{"error":{"message":"prompt is too long: 210000 tokens > 200000 maximum"}}"#,
+                Some(200_000),
+            ),
+            (
+                500,
+                r#"{"error":{"type":"exceed_context_size_error","n_prompt_tokens":1407,"n_ctx":256}}"#,
+                Some(256),
+            ),
+            (
+                400,
+                r#"{"error":"the input length exceeds the context length"}"#,
+                None,
+            ),
             (413, "<html>", None),
         ] {
-            assert_eq!(classify(status, body, &Value::Null, "KEY"), Fault::TooLong { limit }, "{body}");
+            assert_eq!(
+                classify(status, body, &Value::Null, "KEY"),
+                Fault::TooLong { limit },
+                "{body}"
+            );
         }
     }
 }

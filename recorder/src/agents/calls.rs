@@ -51,7 +51,11 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub(super) fn open(project: &Project, secret_patterns: &[String], first: &Event) -> Result<Self> {
+    pub(super) fn open(
+        project: &Project,
+        secret_patterns: &[String],
+        first: &Event,
+    ) -> Result<Self> {
         let home = first.env.get("HOME").map(PathBuf::from).unwrap_or_default();
         let home = home.canonicalize().unwrap_or(home);
         let fresh = || Recording {
@@ -64,16 +68,29 @@ impl Calls {
         let redactor = Redactor::new([], secret_patterns)?;
         redactor.resume(&recording.secrets);
         redactor.learn_env(&first.env);
-        let skillrec_home = project.skillrec_home.canonicalize().unwrap_or_else(|_| project.skillrec_home.clone());
-        let mut journal =
-            Journal::open(project.journal_folder(), recording, project.store()?, &skillrec_home, redactor, |_| {})?;
+        let skillrec_home = project
+            .skillrec_home
+            .canonicalize()
+            .unwrap_or_else(|_| project.skillrec_home.clone());
+        let mut journal = Journal::open(
+            project.journal_folder(),
+            recording,
+            project.store()?,
+            &skillrec_home,
+            redactor,
+            |_| {},
+        )?;
         journal.begin(|recording| {
             // Each request holds the environment that it had.
             surroundings::describe_environment(recording, first.env.clone());
             recording.env.clear();
             recording.umask = surroundings::own_umask();
         })?;
-        let places = Places { workspace: project.root.clone(), home, skillrec_home };
+        let places = Places {
+            workspace: project.root.clone(),
+            home,
+            skillrec_home,
+        };
         Ok(Self {
             journal,
             places,
@@ -89,13 +106,19 @@ impl Calls {
             self.journal.redactor.learn_env(&event.env);
             self.env.clone_from(&event.env);
         }
-        if let Kind::Before { action: Action::Command(text), .. } | Kind::Request(text) = &event.kind {
+        if let Kind::Before {
+            action: Action::Command(text),
+            ..
+        }
+        | Kind::Request(text) = &event.kind
+        {
             self.journal.redactor.learn(text);
         }
         let ending = match &event.kind {
-            Kind::After { id, .. } | Kind::BackgroundEnded { id, .. } => {
-                self.open.iter().position(|call| call.id == *id && call.conversation == event.conversation)
-            }
+            Kind::After { id, .. } | Kind::BackgroundEnded { id, .. } => self
+                .open
+                .iter()
+                .position(|call| call.id == *id && call.conversation == event.conversation),
             _ => None,
         };
         self.look_at_files(ending);
@@ -103,7 +126,11 @@ impl Calls {
             (Kind::Request(text), _) => {
                 self.add_request(text, event);
                 let dropped = trim::trim(&mut self.journal, event.time)?;
-                let renumber = |step: &mut usize| step.checked_sub(dropped + 1).map(|at| *step = at + 1).is_some();
+                let renumber = |step: &mut usize| {
+                    step.checked_sub(dropped + 1)
+                        .map(|at| *step = at + 1)
+                        .is_some()
+                };
                 self.open.retain_mut(|call| renumber(&mut call.step));
                 self.awaiting_exit.retain(|_, step| renumber(step));
             }
@@ -111,10 +138,15 @@ impl Calls {
             (Kind::After { result, .. }, Some(at)) => self.end_call(at, result, event),
             (Kind::BackgroundEnded { exit, .. }, Some(at)) => self.end_background(at, *exit, event),
             // A call that was refused, or an edit that did not fit, has no end.
-            (Kind::Idle, _) => self.open.retain(|call| call.is_background || call.conversation != event.conversation),
+            (Kind::Idle, _) => self
+                .open
+                .retain(|call| call.is_background || call.conversation != event.conversation),
             _ => {}
         }
-        event.transcript.iter().for_each(|transcript| self.read_exits(transcript));
+        event
+            .transcript
+            .iter()
+            .for_each(|transcript| self.read_exits(transcript));
         // There is nobody to show them to; what was lost is among the journal's warnings.
         self.journal.take_notices();
         Ok(())
@@ -132,15 +164,21 @@ impl Calls {
     fn look_at_files(&mut self, ending: Option<usize>) {
         let changes = self.journal.changes();
         let (ending, newest_first) = (ending.map(|at| &self.open[at]), || self.open.iter().rev());
-        let foreground_writer = || newest_first().find(|call| call.may_write && !call.is_background);
+        let foreground_writer =
+            || newest_first().find(|call| call.may_write && !call.is_background);
         let any_writer = || newest_first().find(|call| call.may_write);
-        let likeliest = ending.filter(|call| call.may_write).or_else(foreground_writer).or_else(any_writer);
+        let likeliest = ending
+            .filter(|call| call.may_write)
+            .or_else(foreground_writer)
+            .or_else(any_writer);
         let likeliest = likeliest.or(ending.filter(|call| !call.commands.is_empty()));
         let author = |change: &Change| {
             let path = self.places.workspace.join(&change.path);
             // The folders above a new file are made with it.
             let names_it = |call: &&Open| {
-                call.named.iter().any(|named| *named == path || (change.before.is_none() && named.starts_with(&path)))
+                call.named.iter().any(|named| {
+                    *named == path || (change.before.is_none() && named.starts_with(&path))
+                })
             };
             let is_writer = |call: &&Open| call.may_write || call.commands.is_empty();
             ending
@@ -153,14 +191,25 @@ impl Calls {
         };
         let authors = changes.iter().map(author).collect();
         let others = self.journal.credit(changes, authors);
-        self.journal.add_changes_between(others, &self.places.workspace);
+        self.journal
+            .add_changes_between(others, &self.places.workspace);
     }
 
     fn add_request(&mut self, text: &str, event: &Event) -> Turn {
-        let last = self.steps().iter().filter_map(|step| step.turn.as_ref()).map(|turn| turn.request).max();
-        let turn =
-            Turn { conversation: event.conversation.clone(), request: last.unwrap_or(0) + 1, kind: TurnKind::Request };
-        let is_private = |name: &String| TABLES.agent_variables.matches(name) || TABLES.encoded_variables.matches(name);
+        let last = self
+            .steps()
+            .iter()
+            .filter_map(|step| step.turn.as_ref())
+            .map(|turn| turn.request)
+            .max();
+        let turn = Turn {
+            conversation: event.conversation.clone(),
+            request: last.unwrap_or(0) + 1,
+            kind: TurnKind::Request,
+        };
+        let is_private = |name: &String| {
+            TABLES.agent_variables.matches(name) || TABLES.encoded_variables.matches(name)
+        };
         let exported = event
             .env
             .iter()
@@ -179,25 +228,46 @@ impl Calls {
 
     /// The conversation's latest request. Hooks that were connected in mid-turn have seen none.
     fn turn(&mut self, event: &Event, kind: TurnKind) -> Turn {
-        let turns = self.steps().iter().rev().filter_map(|step| step.turn.as_ref());
+        let turns = self
+            .steps()
+            .iter()
+            .rev()
+            .filter_map(|step| step.turn.as_ref());
         let latest = turns
             .into_iter()
             .find(|turn| turn.conversation == event.conversation && turn.kind == TurnKind::Request)
             .cloned();
-        Turn { kind, ..latest.unwrap_or_else(|| self.add_request("", event)) }
+        Turn {
+            kind,
+            ..latest.unwrap_or_else(|| self.add_request("", event))
+        }
     }
 
     fn begin_call(&mut self, id: &str, action: &Action, event: &Event) {
         let (command, commands, files) = match action {
-            Action::Command(text) => {
-                (Some(text.clone()), words::commands(words::without_here_document(text)), Vec::new())
-            }
-            Action::Edit(files) => {
-                (None, Vec::new(), files.iter().map(|file| file.to_string_lossy().into_owned()).collect())
-            }
+            Action::Command(text) => (
+                Some(text.clone()),
+                words::commands(words::without_here_document(text)),
+                Vec::new(),
+            ),
+            Action::Edit(files) => (
+                None,
+                Vec::new(),
+                files
+                    .iter()
+                    .map(|file| file.to_string_lossy().into_owned())
+                    .collect(),
+            ),
         };
-        let as_command = [Simple { arguments: files, ..Simple::default() }];
-        let naming = if command.is_some() { &commands[..] } else { &as_command };
+        let as_command = [Simple {
+            arguments: files,
+            ..Simple::default()
+        }];
+        let naming = if command.is_some() {
+            &commands[..]
+        } else {
+            &as_command
+        };
         let named = naming
             .iter()
             .flat_map(Simple::words)
@@ -205,13 +275,17 @@ impl Calls {
             .map(|word| event.cwd.join(word))
             .collect();
         let turn = Some(self.turn(event, TurnKind::Open));
-        if Duration::try_from(Timestamp::now().duration_since(event.time)).is_ok_and(|waited| waited > PATIENCE) {
+        if Duration::try_from(Timestamp::now().duration_since(event.time))
+            .is_ok_and(|waited| waited > PATIENCE)
+        {
             let request = turn.as_ref().map_or(0, |turn| turn.request);
             self.journal.warn(format!(
                 "request {request}: a call did not wait for the snapshot, so its changes may be in the start state"
             ));
         }
-        let outside = self.journal.outside_before(self.places.named(naming, &event.cwd, &self.env));
+        let outside = self
+            .journal
+            .outside_before(self.places.named(naming, &event.cwd, &self.env));
         let unchanged = |(path, entry): (&PathBuf, &snapshot::Entry)| Outside {
             path: path.clone(),
             before: Some(entry.clone()),
@@ -241,7 +315,9 @@ impl Calls {
         if result.goes_on {
             self.open[at].is_background = true;
             return self.journal.revise(self.open[at].step, |step| {
-                step.turn.iter_mut().for_each(|turn| turn.kind = TurnKind::Background)
+                step.turn
+                    .iter_mut()
+                    .for_each(|turn| turn.kind = TurnKind::Background)
             });
         }
         let call = self.open.remove(at);
@@ -250,7 +326,10 @@ impl Calls {
         }
         self.finish(call, TurnKind::Ended, |step| {
             let began = step.started.unwrap_or(event.time);
-            (step.duration, step.ended_in) = (event.time.duration_since(began).unsigned_abs(), Some(event.cwd.clone()));
+            (step.duration, step.ended_in) = (
+                event.time.duration_since(began).unsigned_abs(),
+                Some(event.cwd.clone()),
+            );
             if step.command.is_some() {
                 let (output, is_cut) = rendered(&result.output);
                 (step.output, step.output_cut) = (output, is_cut || result.output_cut);
@@ -262,13 +341,25 @@ impl Calls {
     /// If nothing else ran meanwhile, it was a command like any other. Otherwise this is where the agent waited for it.
     fn end_background(&mut self, at: usize, exit: Option<i32>, event: &Event) {
         let call = self.open.remove(at);
-        let is_own = |step: &Step| step.turn.as_ref().is_some_and(|turn| turn.conversation == event.conversation);
+        let is_own = |step: &Step| {
+            step.turn
+                .as_ref()
+                .is_some_and(|turn| turn.conversation == event.conversation)
+        };
         let ran_alone = !self.steps()[call.step..].iter().any(is_own);
-        let kind = if ran_alone { TurnKind::Ended } else { TurnKind::Background };
+        let kind = if ran_alone {
+            TurnKind::Ended
+        } else {
+            TurnKind::Background
+        };
         self.finish(call, kind, |step| {
             (step.exit, step.output_cut) = (if ran_alone { exit } else { Some(0) }, ran_alone)
         });
-        if !ran_alone && !self.open.iter().any(|other| other.is_background && other.conversation == event.conversation)
+        if !ran_alone
+            && !self
+                .open
+                .iter()
+                .any(|other| other.is_background && other.conversation == event.conversation)
         {
             let (turn, started) = (Some(self.turn(event, TurnKind::Ended)), Some(event.time));
             self.journal.add(Step {
@@ -285,8 +376,11 @@ impl Calls {
     fn finish(&mut self, mut call: Open, kind: TurnKind, describe: impl FnOnce(&mut Step)) {
         let stored = &self.steps()[call.step - 1];
         // A secret that was learned meanwhile has changed the stored entries, and not the ones in memory.
-        call.outside.entries =
-            stored.outside.iter().filter_map(|file| Some((file.path.clone(), file.before.clone()?))).collect();
+        call.outside.entries = stored
+            .outside
+            .iter()
+            .filter_map(|file| Some((file.path.clone(), file.before.clone()?)))
+            .collect();
         let named = self.places.named(&call.commands, &stored.cwd, &self.env);
         let outside = self.journal.outside_after(call.outside, named);
         self.journal.revise(call.step, |step| {
@@ -297,7 +391,9 @@ impl Calls {
     }
 
     fn read_exits(&mut self, transcript: &Path) {
-        let Some(file) = Some(transcript).filter(|file| file.is_file()).and_then(|file| std::fs::File::open(file).ok())
+        let Some(file) = Some(transcript)
+            .filter(|file| file.is_file())
+            .and_then(|file| std::fs::File::open(file).ok())
         else {
             self.read_up_to.insert(transcript.to_owned(), 0);
             return;
@@ -308,12 +404,21 @@ impl Calls {
         let mut next = *position;
         let _ = lines.seek(SeekFrom::Start(next));
         while lines.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
-            exits.extend(serde_json::from_slice(&line).ok().as_ref().and_then(exit_in));
+            exits.extend(
+                serde_json::from_slice(&line)
+                    .ok()
+                    .as_ref()
+                    .and_then(exit_in),
+            );
             next += line.len() as u64;
             line.clear();
         }
         // The status of a call whose end has not been reported yet is read again then.
-        if !self.open.iter().any(|call| exits.iter().any(|(id, _)| *id == call.id)) {
+        if !self
+            .open
+            .iter()
+            .any(|call| exits.iter().any(|(id, _)| *id == call.id))
+        {
             *position = next;
         }
         for (id, exit) in exits {
@@ -329,6 +434,12 @@ fn exit_in(record: &Value) -> Option<(String, i32)> {
     let payload = &record["payload"];
     let item = payload.get("item").unwrap_or(payload);
     let reported = || crate::import::agent::codex::exit_in(item["output"].as_str()?);
-    let exit = item["exit_code"].as_i64().and_then(|exit| exit.try_into().ok()).or_else(reported)?;
-    Some((item["call_id"].as_str().or(item["id"].as_str())?.to_owned(), exit))
+    let exit = item["exit_code"]
+        .as_i64()
+        .and_then(|exit| exit.try_into().ok())
+        .or_else(reported)?;
+    Some((
+        item["call_id"].as_str().or(item["id"].as_str())?.to_owned(),
+        exit,
+    ))
 }

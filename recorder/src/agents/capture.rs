@@ -38,12 +38,25 @@ pub fn requests(journal: &Recording) -> Vec<Request> {
         .filter_map(|step| Some((step.turn.as_ref()?.request, step)))
         .for_each(|(number, step)| by_number.entry(number).or_default().push(step));
     let request = |(number, steps): (u32, Vec<&Step>)| {
-        let (first, calls) = steps.split_first().filter(|(first, _)| kind(first) == Some(TurnKind::Request))?;
-        let (own, work): (Vec<&Step>, Vec<&Step>) = calls.iter().partition(|step| runs_skillrec(step));
-        let changes_files = work.iter().flat_map(|step| &step.changes).any(|change| !crate::journal::is_slight(change));
-        let command = |step: &&Step| Some(Command { text: step.command.clone()?, time: step.started });
+        let (first, calls) = steps
+            .split_first()
+            .filter(|(first, _)| kind(first) == Some(TurnKind::Request))?;
+        let (own, work): (Vec<&Step>, Vec<&Step>) =
+            calls.iter().partition(|step| runs_skillrec(step));
+        let changes_files = work
+            .iter()
+            .flat_map(|step| &step.changes)
+            .any(|change| !crate::journal::is_slight(change));
+        let command = |step: &&Step| {
+            Some(Command {
+                text: step.command.clone()?,
+                time: step.started,
+            })
+        };
         let commands: History = work.iter().filter_map(command).collect();
-        let acts = commands.iter().any(|command| own.is_empty() || !tasks::is_look(&command.text));
+        let acts = commands
+            .iter()
+            .any(|command| own.is_empty() || !tasks::is_look(&command.text));
         let conversation = first.turn.as_ref()?.conversation.clone();
         Some(Request {
             number,
@@ -61,8 +74,12 @@ fn kind(step: &Step) -> Option<TurnKind> {
 }
 
 fn runs_skillrec(step: &Step) -> bool {
-    let commands = words::commands(words::without_here_document(step.command.as_deref().unwrap_or_default()));
-    commands.iter().any(|command| command.program_name() == "skillrec")
+    let commands = words::commands(words::without_here_document(
+        step.command.as_deref().unwrap_or_default(),
+    ));
+    commands
+        .iter()
+        .any(|command| command.program_name() == "skillrec")
         && step.command.as_deref().is_some_and(tasks::is_look)
 }
 
@@ -89,11 +106,21 @@ pub fn capture(
     })?;
     let content = project.store()?;
     let mut recording = cut(journal, &selected, &install::installed_paths(project));
-    recording.steps = in_one_shell(std::mem::take(&mut recording.steps), &recording.first_folder(), &content)?;
+    recording.steps = in_one_shell(
+        std::mem::take(&mut recording.steps),
+        &recording.first_folder(),
+        &content,
+    )?;
     (recording.name, recording.named) = (name.to_owned(), true);
-    recording.goal =
-        goal.or_else(|| selected.iter().find_map(|request| crate::import::transcript::goal(&request.text)));
-    recording.ended_in = recording.steps.last().and_then(|step| step.ended_in.clone());
+    recording.goal = goal.or_else(|| {
+        selected
+            .iter()
+            .find_map(|request| crate::import::transcript::goal(&request.text))
+    });
+    recording.ended_in = recording
+        .steps
+        .last()
+        .and_then(|step| step.ended_in.clone());
     recordings.save_with_content(&recording, &content)?;
     Ok((recording, selected))
 }
@@ -105,9 +132,16 @@ fn select(journal: &Recording, selection: Selection) -> Option<Vec<Request>> {
         Selection::Latest(count) => {
             tasks.retain(|request| request.is_task);
             // An agent that runs `capture` has just reported that call, so its conversation is the last.
-            let mut active = journal.steps.iter().rev().filter_map(|step| Some(&step.turn.as_ref()?.conversation));
-            let conversation =
-                active.find(|conversation| tasks.iter().any(|request| request.conversation == **conversation))?;
+            let mut active = journal
+                .steps
+                .iter()
+                .rev()
+                .filter_map(|step| Some(&step.turn.as_ref()?.conversation));
+            let conversation = active.find(|conversation| {
+                tasks
+                    .iter()
+                    .any(|request| request.conversation == **conversation)
+            })?;
             tasks.retain(|request| request.conversation == *conversation);
             tasks.drain(..tasks.len().saturating_sub(count));
         }
@@ -118,65 +152,130 @@ fn select(journal: &Recording, selection: Selection) -> Option<Vec<Request>> {
 /// The selected requests' steps, with the files as they were before the first.
 fn cut(mut journal: Recording, selected: &[Request], installed: &[PathBuf]) -> Recording {
     let is_selected = |step: &Step| {
-        step.turn.as_ref().is_some_and(|turn| selected.iter().any(|request| request.number == turn.request))
+        step.turn.as_ref().is_some_and(|turn| {
+            selected
+                .iter()
+                .any(|request| request.number == turn.request)
+        })
     };
-    let is_work = |step: &Step| is_selected(step) && kind(step) != Some(TurnKind::Request) && !runs_skillrec(step);
+    let is_work = |step: &Step| {
+        is_selected(step) && kind(step) != Some(TurnKind::Request) && !runs_skillrec(step)
+    };
     let mut all = std::mem::take(&mut journal.steps);
-    let request = all.iter().find(|step| is_selected(step)).cloned().unwrap_or_default();
+    let request = all
+        .iter()
+        .find(|step| is_selected(step))
+        .cloned()
+        .unwrap_or_default();
     all.truncate(all.iter().rposition(is_work).map_or(0, |last| last + 1));
     let mut steps = all.split_off(all.iter().position(is_work).unwrap_or(0));
     let start = journal.start.get_or_insert_default();
-    all.iter().for_each(|step| snapshot::apply(start, &step.changes));
+    all.iter()
+        .for_each(|step| snapshot::apply(start, &step.changes));
 
     let is_concerned = |warning: &String| {
         !warning.starts_with("request ")
-            || selected.iter().any(|request| warning.starts_with(&format!("request {}:", request.number)))
+            || selected
+                .iter()
+                .any(|request| warning.starts_with(&format!("request {}:", request.number)))
     };
     journal.warnings.retain(is_concerned);
     // All of a repository's own files stand or fall together.
     let unit = |change: &Change| {
-        change.path.parents().find(|folder| folder.name() == ".git").unwrap_or_else(|| change.path.clone())
+        change
+            .path
+            .parents()
+            .find(|folder| folder.name() == ".git")
+            .unwrap_or_else(|| change.path.clone())
     };
     let units = |steps: &[Step]| -> BTreeSet<RelPath> {
-        steps.iter().filter(|step| is_work(step)).flat_map(|step| &step.changes).map(unit).collect()
+        steps
+            .iter()
+            .filter(|step| is_work(step))
+            .flat_map(|step| &step.changes)
+            .map(unit)
+            .collect()
     };
     for at in 0..steps.len() {
-        steps[at].changes.retain(|change| !installed.iter().any(|path| change.path.as_path().starts_with(path)));
+        steps[at].changes.retain(|change| {
+            !installed
+                .iter()
+                .any(|path| change.path.as_path().starts_with(path))
+        });
         if steps[at].turn.is_none() || is_work(&steps[at]) {
             continue;
         }
         // Another conversation's change counts only where this task changes the same file afterwards.
         let (earlier, later) = (units(&steps[..at]), units(&steps[at..]));
-        let shared = std::mem::take(&mut steps[at].changes).into_iter().filter(|change| later.contains(&unit(change)));
-        let (between, before): (Vec<_>, Vec<_>) = shared.partition(|change| earlier.contains(&unit(change)));
+        let shared = std::mem::take(&mut steps[at].changes)
+            .into_iter()
+            .filter(|change| later.contains(&unit(change)));
+        let (between, before): (Vec<_>, Vec<_>) =
+            shared.partition(|change| earlier.contains(&unit(change)));
         snapshot::apply(start, &before);
-        if let Some(change) = between.iter().find(|change| !crate::journal::is_slight(change)) {
+        if let Some(change) = between
+            .iter()
+            .find(|change| !crate::journal::is_slight(change))
+        {
             journal.warnings.push(format!(
                 "another conversation changed {} in the middle of this task; that change is a step too",
                 unit(change)
             ));
         }
-        steps[at] =
-            Step { changes: between, cwd: steps[at].cwd.clone(), started: steps[at].started, ..Step::default() };
+        steps[at] = Step {
+            changes: between,
+            cwd: steps[at].cwd.clone(),
+            started: steps[at].started,
+            ..Step::default()
+        };
     }
-    for step in steps.iter().filter(|step| kind(step) == Some(TurnKind::Open)) {
+    for step in steps
+        .iter()
+        .filter(|step| kind(step) == Some(TurnKind::Open))
+    {
         let fate = if step.changes.is_empty() {
             "changed no file, and is left out"
         } else {
             "is kept, with no output or status"
         };
-        journal.warnings.extend(step.command.as_ref().map(|command| {
-            format!("`{}` was refused or cut short; it {fate}", command.lines().next().unwrap_or_default())
-        }));
+        journal
+            .warnings
+            .extend(step.command.as_ref().map(|command| {
+                format!(
+                    "`{}` was refused or cut short; it {fate}",
+                    command.lines().next().unwrap_or_default()
+                )
+            }));
     }
-    let writes = |step: &Step| !step.changes.is_empty() || step.outside.iter().any(|file| file.before != file.after);
-    steps.retain(|step| writes(step) || (step.command.is_some() && kind(step) != Some(TurnKind::Open)));
+    let writes = |step: &Step| {
+        !step.changes.is_empty() || step.outside.iter().any(|file| file.before != file.after)
+    };
+    steps.retain(|step| {
+        writes(step) || (step.command.is_some() && kind(step) != Some(TurnKind::Open))
+    });
 
-    let env: BTreeMap<_, _> = request.exported.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-    let began_in = request.cwd.strip_prefix(&journal.workspace).ok().and_then(|below| RelPath::new(below).ok());
+    let env: BTreeMap<_, _> = request
+        .exported
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect();
+    let began_in = request
+        .cwd
+        .strip_prefix(&journal.workspace)
+        .ok()
+        .and_then(|below| RelPath::new(below).ok());
     let began_in = began_in.filter(|folder| start.get(folder).is_some_and(Entry::is_dir));
-    let started = steps.iter().find_map(|step| step.started).unwrap_or(journal.started);
-    Recording { steps, env, began_in, started, ..journal }
+    let started = steps
+        .iter()
+        .find_map(|step| step.started)
+        .unwrap_or(journal.started);
+    Recording {
+        steps,
+        env,
+        began_in,
+        started,
+        ..journal
+    }
 }
 
 /// The steps as one shell that starts in `here` would have to run them. Each of the agent's calls had its own.
@@ -189,7 +288,10 @@ fn in_one_shell(calls: Vec<Step>, here: &Path, content: &Store) -> Result<Vec<St
             step.ended_in = None;
         }
         if step.cwd != here {
-            let command = Some(format!("cd {}", quote(&words::way(&here, &step.cwd).to_string_lossy())));
+            let command = Some(format!(
+                "cd {}",
+                quote(&words::way(&here, &step.cwd).to_string_lossy())
+            ));
             let cwd = std::mem::replace(&mut here, step.cwd.clone());
             steps.push(Step {
                 command,
@@ -205,24 +307,40 @@ fn in_one_shell(calls: Vec<Step>, here: &Path, content: &Store) -> Result<Vec<St
             let moved_to = step.ended_in.take().filter(|folder| *folder != here);
             if is_background {
                 *command = format!("{} &", own_shell::in_subshell(command));
-            } else if own_shell::leaves_state(command) || (moved_to.is_none() && own_shell::moves(command, &here)) {
+            } else if own_shell::leaves_state(command)
+                || (moved_to.is_none() && own_shell::moves(command, &here))
+            {
                 *command = own_shell::in_subshell(command);
             } else if let Some(folder) = moved_to {
                 here = folder;
             }
         }
-        steps.push(Step { ended_in: Some(here.clone()), turn: None, ..step });
+        steps.push(Step {
+            ended_in: Some(here.clone()),
+            turn: None,
+            ..step
+        });
     }
-    (1..).zip(&mut steps).for_each(|(index, step)| step.index = index);
+    (1..)
+        .zip(&mut steps)
+        .for_each(|(index, step)| step.index = index);
     Ok(steps)
 }
 
 /// An edit outside the workspace, such as a scratch script, as the command that writes that file.
 fn outside_write(step: &Step, content: &Store) -> Result<Option<String>> {
-    let written = step.outside.iter().filter(|file| file.before != file.after && step.changes.is_empty());
+    let written = step
+        .outside
+        .iter()
+        .filter(|file| file.before != file.after && step.changes.is_empty());
     let mut commands = Vec::new();
-    for (path, hash) in written.filter_map(|file| Some((file.path.to_str()?, file.after.as_ref()?.hash()?))) {
-        commands.push(edits::write(path, &String::from_utf8_lossy(&content.read(hash)?)));
+    for (path, hash) in
+        written.filter_map(|file| Some((file.path.to_str()?, file.after.as_ref()?.hash()?)))
+    {
+        commands.push(edits::write(
+            path,
+            &String::from_utf8_lossy(&content.read(hash)?),
+        ));
     }
     Ok(Some(commands.join("\n")).filter(|commands| !commands.is_empty()))
 }

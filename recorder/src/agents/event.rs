@@ -63,26 +63,47 @@ impl Event {
     /// `None` for a payload that says nothing of a request, a command or an edit.
     pub(super) fn parse(agent: Agent, payload: &Value) -> Option<Self> {
         let input = &payload["tool_input"];
-        let folder = ["workdir", "dir_path", "directory"].iter().find_map(|key| input[key].as_str());
+        let folder = ["workdir", "dir_path", "directory"]
+            .iter()
+            .find_map(|key| input[key].as_str());
         let cwd = PathBuf::from(payload["cwd"].as_str()?).join(folder.unwrap_or_default());
         // Gemini CLI gives a call no id, but repeats its input.
-        let id = || payload["tool_use_id"].as_str().map_or_else(|| input.to_string(), str::to_owned);
+        let id = || {
+            payload["tool_use_id"]
+                .as_str()
+                .map_or_else(|| input.to_string(), str::to_owned)
+        };
         let kind = match payload["hook_event_name"].as_str()? {
             "SessionStart" => Kind::SessionStart,
             "UserPromptSubmit" | "BeforeAgent" => prompt(payload["prompt"].as_str()?)?,
-            "PreToolUse" | "BeforeTool" => Kind::Before { id: id(), action: action(payload)? },
+            "PreToolUse" | "BeforeTool" => Kind::Before {
+                id: id(),
+                action: action(payload)?,
+            },
             "PostToolUse" | "PostToolUseFailure" | "AfterTool" => {
-                action(payload).map(|_| Kind::After { id: id(), result: result(agent, payload) })?
+                action(payload).map(|_| Kind::After {
+                    id: id(),
+                    result: result(agent, payload),
+                })?
             }
             "Stop" | "AfterAgent" => Kind::Idle,
             _ => return None,
         };
         Some(Self {
-            conversation: format!("{} {}", agent.name(), payload["session_id"].as_str().unwrap_or_default()),
-            cwd: cwd.canonicalize().unwrap_or_else(|_| cwd.components().collect()),
+            conversation: format!(
+                "{} {}",
+                agent.name(),
+                payload["session_id"].as_str().unwrap_or_default()
+            ),
+            cwd: cwd
+                .canonicalize()
+                .unwrap_or_else(|_| cwd.components().collect()),
             time: Timestamp::now(),
             env: BTreeMap::new(),
-            transcript: payload["transcript_path"].as_str().filter(|_| agent == Agent::Codex).map(PathBuf::from),
+            transcript: payload["transcript_path"]
+                .as_str()
+                .filter(|_| agent == Agent::Codex)
+                .map(PathBuf::from),
             kind,
         })
     }
@@ -90,27 +111,40 @@ impl Event {
 
 fn prompt(text: &str) -> Option<Kind> {
     match inside(text, "task-notification") {
-        Some(notice) => {
-            Some(Kind::BackgroundEnded { id: inside(notice, "tool-use-id")?.to_owned(), exit: notified_exit(notice) })
-        }
+        Some(notice) => Some(Kind::BackgroundEnded {
+            id: inside(notice, "tool-use-id")?.to_owned(),
+            exit: notified_exit(notice),
+        }),
         // `opencode run` puts its argument in quotes.
-        None => is_request(text).then(|| Kind::Request(serde_json::from_str(text).unwrap_or_else(|_| text.to_owned()))),
+        None => is_request(text)
+            .then(|| Kind::Request(serde_json::from_str(text).unwrap_or_else(|_| text.to_owned()))),
     }
 }
 
 fn action(payload: &Value) -> Option<Action> {
-    let text = |keys: &[&str]| keys.iter().find_map(|key| payload["tool_input"][key].as_str());
+    let text = |keys: &[&str]| {
+        keys.iter()
+            .find_map(|key| payload["tool_input"][key].as_str())
+    };
     match payload["tool_name"].as_str()?.to_lowercase().as_str() {
         // Codex reports a patch that is given as a command once more, as a call of its own.
         "bash" | "run_shell_command" => text(&["command"])
             .filter(|command| codex::patch_folder(command).is_none())
             .map(|command| Action::Command(command.trim().to_owned())),
         "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" => {
-            Some(Action::Edit(vec![text(&["file_path", "filePath", "notebook_path"])?.into()]))
+            Some(Action::Edit(vec![
+                text(&["file_path", "filePath", "notebook_path"])?.into(),
+            ]))
         }
         "apply_patch" | "patch" => {
-            let headings = text(&["command", "patchText"])?.lines().filter_map(|line| line.strip_prefix("*** "));
-            Some(Action::Edit(headings.filter_map(|heading| Some(heading.split_once(": ")?.1.trim().into())).collect()))
+            let headings = text(&["command", "patchText"])?
+                .lines()
+                .filter_map(|line| line.strip_prefix("*** "));
+            Some(Action::Edit(
+                headings
+                    .filter_map(|heading| Some(heading.split_once(": ")?.1.trim().into()))
+                    .collect(),
+            ))
         }
         _ => None,
     }
@@ -120,7 +154,10 @@ fn result(agent: Agent, payload: &Value) -> CallResult {
     let response = &payload["tool_response"];
     match agent {
         Agent::Claude => claude_result(payload),
-        Agent::Codex => CallResult { output: text_of(response), ..CallResult::default() },
+        Agent::Codex => CallResult {
+            output: text_of(response),
+            ..CallResult::default()
+        },
         Agent::Gemini => gemini_result(response),
         Agent::OpenCode => CallResult {
             output: response["output"]
@@ -129,7 +166,9 @@ fn result(agent: Agent, payload: &Value) -> CallResult {
                 .unwrap_or_default()
                 .to_owned(),
             output_cut: response["truncated"] == true,
-            exit: response["exit"].as_i64().and_then(|exit| exit.try_into().ok()),
+            exit: response["exit"]
+                .as_i64()
+                .and_then(|exit| exit.try_into().ok()),
             ..CallResult::default()
         },
     }
@@ -138,7 +177,9 @@ fn result(agent: Agent, payload: &Value) -> CallResult {
 fn claude_result(payload: &Value) -> CallResult {
     if let Some(error) = payload["error"].as_str() {
         let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
-        let exit = first.strip_prefix("Exit code ").and_then(|code| code.trim().parse().ok());
+        let exit = first
+            .strip_prefix("Exit code ")
+            .and_then(|code| code.trim().parse().ok());
         return CallResult {
             output: if exit.is_some() { rest } else { error }.to_owned(),
             exit,
@@ -147,10 +188,17 @@ fn claude_result(payload: &Value) -> CallResult {
         };
     }
     let response = &payload["tool_response"];
-    let printed = [&response["stdout"], &response["stderr"]].map(text_of).join("\n");
+    let printed = [&response["stdout"], &response["stderr"]]
+        .map(text_of)
+        .join("\n");
     let goes_on = response["backgroundTaskId"].is_string();
     CallResult {
-        output: printed.split("Shell cwd was reset to ").next().unwrap_or_default().trim_end().to_owned(),
+        output: printed
+            .split("Shell cwd was reset to ")
+            .next()
+            .unwrap_or_default()
+            .trim_end()
+            .to_owned(),
         output_cut: response["persistedOutputPath"].is_string(),
         // Claude Code takes the status 1 of `grep` or `diff` for an answer, and says what it means.
         exit: (!goes_on && response["interrupted"] != true)
@@ -166,11 +214,19 @@ fn gemini_result(response: &Value) -> CallResult {
     let text = inside(&text, "untrusted_context").unwrap_or(&text).trim();
     let Some(mut output) = text.strip_prefix("Output: ") else {
         let goes_on = text.contains("background");
-        return CallResult { failed: !goes_on, goes_on, ..CallResult::default() };
+        return CallResult {
+            failed: !goes_on,
+            goes_on,
+            ..CallResult::default()
+        };
     };
-    let mut result = CallResult { exit: Some(0), ..CallResult::default() };
-    while let Some((before, (name, value))) =
-        output.rsplit_once('\n').and_then(|(before, last)| Some((before, last.split_once(": ")?)))
+    let mut result = CallResult {
+        exit: Some(0),
+        ..CallResult::default()
+    };
+    while let Some((before, (name, value))) = output
+        .rsplit_once('\n')
+        .and_then(|(before, last)| Some((before, last.split_once(": ")?)))
     {
         match name {
             "Exit Code" => result.exit = value.parse().ok(),
@@ -180,5 +236,12 @@ fn gemini_result(response: &Value) -> CallResult {
         }
         output = before;
     }
-    CallResult { output: if output == "(empty)" { String::new() } else { output.to_owned() }, ..result }
+    CallResult {
+        output: if output == "(empty)" {
+            String::new()
+        } else {
+            output.to_owned()
+        },
+        ..result
+    }
 }

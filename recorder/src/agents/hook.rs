@@ -18,24 +18,47 @@ const LARGEST_PAYLOAD: u64 = 64 << 20;
 
 /// Hands `payload` to the server of the project that it is about, if this user has connected that to `agent`.
 /// `server` is the command that runs [`serve`](super::serve) for the project in its folder.
-pub fn run_hook(skillrec_home: &Path, agent: Agent, payload: impl Read, server: Command) -> Option<()> {
+pub fn run_hook(
+    skillrec_home: &Path,
+    agent: Agent,
+    payload: impl Read,
+    server: Command,
+) -> Option<()> {
     let mut bytes = Vec::new();
     payload.take(LARGEST_PAYLOAD).read_to_end(&mut bytes).ok()?;
     let text = crate::import::lines::without_lone_surrogates(&String::from_utf8_lossy(&bytes));
     let mut event = Event::parse(agent, &serde_json::from_str(&text).ok()?)?;
     // A command may run in a folder outside the project in which the agent was started.
-    let named =
-        ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"].into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let named = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"]
+        .into_iter()
+        .filter_map(std::env::var_os)
+        .map(PathBuf::from);
     let folders = named.chain([event.cwd.clone(), ".".into()]);
     let project = folders
         .filter_map(|folder| Project::around(skillrec_home, &folder).ok()?)
         .find(|project| project.is_connected(agent))?;
-    event.env =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect();
+    event.env = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .collect();
 
-    let mut stream = project.with_socket(|path| UnixStream::connect(path)).ok().or_else(|| start(&project, server))?;
-    let is_about_a_call = matches!(event.kind, Kind::Before { .. } | Kind::After { .. } | Kind::Idle);
-    send(&mut stream, &serde_json::to_vec(&event).ok()?, if is_about_a_call { PATIENCE } else { PATIENCE / 50 }).ok()
+    let mut stream = project
+        .with_socket(|path| UnixStream::connect(path))
+        .ok()
+        .or_else(|| start(&project, server))?;
+    let is_about_a_call = matches!(
+        event.kind,
+        Kind::Before { .. } | Kind::After { .. } | Kind::Idle
+    );
+    send(
+        &mut stream,
+        &serde_json::to_vec(&event).ok()?,
+        if is_about_a_call {
+            PATIENCE
+        } else {
+            PATIENCE / 50
+        },
+    )
+    .ok()
 }
 
 /// Waits until the server has taken the message in, or `patience` is over.
@@ -48,19 +71,32 @@ pub(super) fn send(stream: &mut UnixStream, message: &[u8], patience: Duration) 
 }
 
 fn start(project: &Project, mut server: Command) -> Option<UnixStream> {
-    let failed = project.failure_file().metadata().and_then(|found| found.modified()).ok();
+    let failed = project
+        .failure_file()
+        .metadata()
+        .and_then(|found| found.modified())
+        .ok();
     if failed.is_some_and(|time| time.elapsed().is_ok_and(|age| age < PAUSE_AFTER_FAILURE)) {
         return None;
     }
     // An agent ends a hook's process group, and waits until its streams are closed.
-    server.current_dir(&project.root).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    server
+        .current_dir(&project.root)
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let (mut child, began) = (server.spawn().ok()?, Instant::now());
     while began.elapsed() < PATIENCE {
         if let Ok(stream) = project.with_socket(|path| UnixStream::connect(path)) {
             return Some(stream);
         }
         // A server that found another at work ends with success.
-        if child.try_wait().ok()?.is_some_and(|status| !status.success()) {
+        if child
+            .try_wait()
+            .ok()?
+            .is_some_and(|status| !status.success())
+        {
             break;
         }
         std::thread::sleep(Duration::from_millis(2));

@@ -70,7 +70,12 @@ impl Agent {
                 ],
                 tools: "run_shell_command|write_file|replace",
             },
-            Self::OpenCode => Layout { settings: ".opencode/plugins/skillrec.js", skill, events: &[], tools: "" },
+            Self::OpenCode => Layout {
+                settings: ".opencode/plugins/skillrec.js",
+                skill,
+                events: &[],
+                tools: "",
+            },
         }
     }
 }
@@ -91,9 +96,14 @@ pub struct Plan {
 
 /// The shell command that a hook runs. It is silent and succeeds whatever happens, even once skillrec is gone.
 pub fn hook_command(agent: Agent, program: &Path, skillrec_home: Option<&Path>) -> String {
-    let home =
-        skillrec_home.map(|home| format!("SKILLREC_HOME={} ", quote(&home.to_string_lossy()))).unwrap_or_default();
-    format!("{home}{}{}", quote(&program.to_string_lossy()), marker(agent))
+    let home = skillrec_home
+        .map(|home| format!("SKILLREC_HOME={} ", quote(&home.to_string_lossy())))
+        .unwrap_or_default();
+    format!(
+        "{home}{}{}",
+        quote(&program.to_string_lossy()),
+        marker(agent)
+    )
 }
 
 fn marker(agent: Agent) -> String {
@@ -102,17 +112,31 @@ fn marker(agent: Agent) -> String {
 
 /// Plans the hooks for an agent that is started in `folder`.
 pub fn connect(project: &Project, agent: Agent, folder: &Path, command: &str) -> Result<Plan> {
-    let (layout, mut plan) = (agent.layout(), Plan { changes: Vec::new(), project: project.clone() });
+    let (layout, mut plan) = (
+        agent.layout(),
+        Plan {
+            changes: Vec::new(),
+            project: project.clone(),
+        },
+    );
     let settings = folder.join(layout.settings);
-    let is_ours = |connection: &Connection| connection.agent == agent && connection.folder == folder;
-    let made_settings =
-        project.connections.iter().find(|known| is_ours(known)).map_or(!settings.exists(), |known| known.made_settings);
+    let is_ours =
+        |connection: &Connection| connection.agent == agent && connection.folder == folder;
+    let made_settings = project
+        .connections
+        .iter()
+        .find(|known| is_ours(known))
+        .map_or(!settings.exists(), |known| known.made_settings);
     if agent == Agent::OpenCode {
-        plan.own_file(&settings, Some(OPENCODE_PLUGIN.replace("HOOK_COMMAND", &json!(command).to_string())))?;
+        plan.own_file(
+            &settings,
+            Some(OPENCODE_PLUGIN.replace("HOOK_COMMAND", &json!(command).to_string())),
+        )?;
     } else {
         plan.edit(&settings, |text| {
             let text = settings_file::remove(
-                text.filter(|text| !text.trim().is_empty()).unwrap_or(EMPTY_SETTINGS),
+                text.filter(|text| !text.trim().is_empty())
+                    .unwrap_or(EMPTY_SETTINGS),
                 &marker(agent),
             )?;
             let add = |text: String, &(event, is_tool): &(&str, bool)| {
@@ -120,7 +144,11 @@ pub fn connect(project: &Project, agent: Agent, folder: &Path, command: &str) ->
                 settings_file::add(
                     &text,
                     event,
-                    &if is_tool { json!({"matcher": layout.tools, "hooks": hooks}) } else { json!({"hooks": hooks}) },
+                    &if is_tool {
+                        json!({"matcher": layout.tools, "hooks": hooks})
+                    } else {
+                        json!({"hooks": hooks})
+                    },
                 )
             };
             layout.events.iter().rev().try_fold(text, add).map(Some)
@@ -128,29 +156,55 @@ pub fn connect(project: &Project, agent: Agent, folder: &Path, command: &str) ->
     }
     plan.own_file(&folder.join(layout.skill), Some(SKILL.to_owned()))?;
     plan.project.connections.retain(|known| !is_ours(known));
-    plan.project.connections.insert(Connection { agent, folder: folder.to_owned(), made_settings });
+    plan.project.connections.insert(Connection {
+        agent,
+        folder: folder.to_owned(),
+        made_settings,
+    });
     plan.update_exclusions()?;
     Ok(plan)
 }
 
 /// Plans the removal of all that [`connect`] added for `agent`.
 pub fn disconnect(project: &Project, agent: Agent) -> Result<Plan> {
-    let (layout, mut plan) = (agent.layout(), Plan { changes: Vec::new(), project: project.clone() });
-    plan.project.connections.retain(|connection| connection.agent != agent);
-    let skill_of =
-        |connection: &Connection| skill::places::resolve(&connection.folder.join(connection.agent.layout().skill));
-    for connection in project.connections.iter().filter(|connection| connection.agent == agent) {
+    let (layout, mut plan) = (
+        agent.layout(),
+        Plan {
+            changes: Vec::new(),
+            project: project.clone(),
+        },
+    );
+    plan.project
+        .connections
+        .retain(|connection| connection.agent != agent);
+    let skill_of = |connection: &Connection| {
+        skill::places::resolve(&connection.folder.join(connection.agent.layout().skill))
+    };
+    for connection in project
+        .connections
+        .iter()
+        .filter(|connection| connection.agent == agent)
+    {
         let settings = connection.folder.join(layout.settings);
         if agent == Agent::OpenCode {
             plan.own_file(&settings, None)?;
         } else {
             plan.edit(&settings, |text| {
-                let text = text.map(|text| settings_file::remove(text, &marker(agent))).transpose()?;
-                Ok(text
-                    .filter(|text| !(connection.made_settings && text.split_whitespace().collect::<String>() == "{}")))
+                let text = text
+                    .map(|text| settings_file::remove(text, &marker(agent)))
+                    .transpose()?;
+                Ok(text.filter(|text| {
+                    !(connection.made_settings
+                        && text.split_whitespace().collect::<String>() == "{}")
+                }))
             })?;
         }
-        if !plan.project.connections.iter().any(|other| skill_of(other) == skill_of(connection)) {
+        if !plan
+            .project
+            .connections
+            .iter()
+            .any(|other| skill_of(other) == skill_of(connection))
+        {
             plan.own_file(&connection.folder.join(layout.skill), None)?;
         }
     }
@@ -161,11 +215,22 @@ pub fn disconnect(project: &Project, agent: Agent) -> Result<Plan> {
 /// The paths from the project's top that are the hooks' and the skill's, and no part of any task.
 pub(super) fn installed_paths(project: &Project) -> Vec<PathBuf> {
     let paths = project.connections.iter().flat_map(|connection| {
-        let (layout, folder) =
-            (connection.agent.layout(), connection.folder.strip_prefix(&project.root).unwrap_or(Path::new("")));
-        [folder.join(layout.settings), folder.join(layout.skill.trim_end_matches("/SKILL.md"))]
+        let (layout, folder) = (
+            connection.agent.layout(),
+            connection
+                .folder
+                .strip_prefix(&project.root)
+                .unwrap_or(Path::new("")),
+        );
+        [
+            folder.join(layout.settings),
+            folder.join(layout.skill.trim_end_matches("/SKILL.md")),
+        ]
     });
-    paths.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    paths
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 impl Plan {
@@ -178,18 +243,32 @@ impl Plan {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
             read => Some(read.map_err(Error::io("read", path))?),
         };
-        let mark = if before.as_ref().is_some_and(|text| text.starts_with(BOM)) { BOM } else { "" };
-        let after = edit(before.as_deref().map(text::strip_bom))
-            .map_err(|why| Error::CannotEdit { path: path.to_owned(), why })?;
-        let change = FileChange { path: path.to_owned(), before, after: after.map(|after| format!("{mark}{after}")) };
-        self.changes.extend(Some(change).filter(|change| change.before != change.after));
+        let mark = if before.as_ref().is_some_and(|text| text.starts_with(BOM)) {
+            BOM
+        } else {
+            ""
+        };
+        let after =
+            edit(before.as_deref().map(text::strip_bom)).map_err(|why| Error::CannotEdit {
+                path: path.to_owned(),
+                why,
+            })?;
+        let change = FileChange {
+            path: path.to_owned(),
+            before,
+            after: after.map(|after| format!("{mark}{after}")),
+        };
+        self.changes
+            .extend(Some(change).filter(|change| change.before != change.after));
         Ok(())
     }
 
     /// Writes or deletes a file that is wholly ours. One that is not is never replaced.
     fn own_file(&mut self, path: &Path, content: Option<String>) -> Result<()> {
         self.edit(path, |before| match before {
-            Some(theirs) if !theirs.contains(OWN_FILE) && content.is_none() => Ok(Some(theirs.to_owned())),
+            Some(theirs) if !theirs.contains(OWN_FILE) && content.is_none() => {
+                Ok(Some(theirs.to_owned()))
+            }
             Some(theirs) if !theirs.contains(OWN_FILE) => {
                 Err("skillrec did not write it, and so never replaces it".into())
             }
@@ -202,22 +281,35 @@ impl Plan {
         const BEGIN: &str = "# Added by `skillrec connect`\n";
         const END: &str = "# End of what `skillrec connect` added\n";
         let root = &self.project.root;
-        let git_folder =
-            Detached::of(root).map_or_else(|| root.join(".git"), |found| found.shared.unwrap_or(found.own));
+        let git_folder = Detached::of(root).map_or_else(
+            || root.join(".git"),
+            |found| found.shared.unwrap_or(found.own),
+        );
         if !git_folder.is_dir() {
             return Ok(());
         }
         // Each worktree has a part of its own in the list that they share.
         let begin = format!("{} in {}\n", BEGIN.trim_end(), root.display());
-        let escaped =
-            |path: &PathBuf| path.to_string_lossy().replace('\\', "\\\\").replace('[', "\\[").replace('*', "\\*");
-        let lines: String = installed_paths(&self.project).iter().map(|path| format!("/{}\n", escaped(path))).collect();
+        let escaped = |path: &PathBuf| {
+            path.to_string_lossy()
+                .replace('\\', "\\\\")
+                .replace('[', "\\[")
+                .replace('*', "\\*")
+        };
+        let lines: String = installed_paths(&self.project)
+            .iter()
+            .map(|path| format!("/{}\n", escaped(path)))
+            .collect();
         self.edit(&git_folder.join("info/exclude"), |text| {
             let own_part = text
                 .and_then(|text| text.split_once(&begin))
                 .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
             let (before, after) = own_part.unwrap_or(("", text.unwrap_or_default()));
-            let own = if lines.is_empty() { String::new() } else { format!("{begin}{lines}{END}") };
+            let own = if lines.is_empty() {
+                String::new()
+            } else {
+                format!("{begin}{lines}{END}")
+            };
             Ok(Some([before, &own, after].concat())
                 .filter(|all| !all.is_empty() || (text.is_some() && own_part.is_none())))
         })
@@ -230,7 +322,9 @@ impl Plan {
             let target = skill::places::resolve(path);
             let written = match after {
                 Some(text) => replace_keeping_mode(&target, text),
-                None => fs::remove_file(path).map(|()| remove_empty_folders(path, &self.project.root)),
+                None => {
+                    fs::remove_file(path).map(|()| remove_empty_folders(path, &self.project.root))
+                }
             };
             written.map_err(Error::io("write", path))?;
         }
@@ -243,15 +337,29 @@ impl Plan {
 fn replace_keeping_mode(path: &Path, text: &str) -> std::io::Result<()> {
     let permissions = path.metadata().ok().map(|found| found.permissions());
     path.parent().map(fs::create_dir_all).transpose()?;
-    atomic::write(path, text, if permissions.is_some() { Access::Private } else { Access::Shared })?;
+    atomic::write(
+        path,
+        text,
+        if permissions.is_some() {
+            Access::Private
+        } else {
+            Access::Shared
+        },
+    )?;
     permissions.map_or(Ok(()), |permissions| fs::set_permissions(path, permissions))
 }
 
 /// No installed file lies deeper than three folders below the one that was connected.
 fn remove_empty_folders(file: &Path, root: &Path) {
-    let folders = file.ancestors().skip(1).take(3).take_while(|folder| *folder != root);
+    let folders = file
+        .ancestors()
+        .skip(1)
+        .take(3)
+        .take_while(|folder| *folder != root);
     for folder in folders {
-        let is_agents_top = folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let is_agents_top = folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         if fs::remove_dir(folder).is_err() || is_agents_top {
             break;
         }

@@ -64,7 +64,9 @@ impl FromStr for Agent {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name));
+        let found = Self::ALL
+            .into_iter()
+            .find(|agent| agent.name().eq_ignore_ascii_case(name));
         found.ok_or_else(|| format!("the agents are {}", Self::ALL.map(Self::name).join(", ")))
     }
 }

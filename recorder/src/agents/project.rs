@@ -54,12 +54,19 @@ impl Project {
         if home.starts_with(&folder) {
             return Err(Error::TooWide(folder));
         }
-        Self::open(skillrec_home, crate::git::top_around(&folder, &home).unwrap_or(&folder))
+        Self::open(
+            skillrec_home,
+            crate::git::top_around(&folder, &home).unwrap_or(&folder),
+        )
     }
 
     /// The nearest project at or above `folder` that was ever connected. A repository inside it is a project of its own.
     pub fn around(skillrec_home: &Path, folder: &Path) -> Result<Option<Self>> {
-        for root in folder.canonicalize().iter().flat_map(|folder| folder.ancestors()) {
+        for root in folder
+            .canonicalize()
+            .iter()
+            .flat_map(|folder| folder.ancestors())
+        {
             let project = Self::open(skillrec_home, root)?;
             if project.folder.is_dir() {
                 return Ok(Some(project));
@@ -72,30 +79,56 @@ impl Project {
 
     /// Every project that was ever connected and can be read.
     pub fn all(skillrec_home: &Path) -> Vec<Self> {
-        let folders = fs::read_dir(skillrec_home.join("projects")).into_iter().flatten().flatten();
-        let roots: BTreeSet<_> = folders.filter_map(|entry| Some(read(&entry.path()).ok()??.root)).collect();
-        roots.iter().filter_map(|root| Self::open(skillrec_home, root).ok()).collect()
+        let folders = fs::read_dir(skillrec_home.join("projects"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let roots: BTreeSet<_> = folders
+            .filter_map(|entry| Some(read(&entry.path()).ok()??.root))
+            .collect();
+        roots
+            .iter()
+            .filter_map(|root| Self::open(skillrec_home, root).ok())
+            .collect()
     }
 
     fn open(skillrec_home: &Path, root: &Path) -> Result<Self> {
-        let skillrec_home = std::path::absolute(skillrec_home).map_err(Error::io("find", skillrec_home))?;
-        let folder =
-            skillrec_home.join(format!("projects/{:.16}", Hash::of(root.as_os_str().as_encoded_bytes()).to_string()));
-        let connections = read(&folder)?.map(|stored| stored.connections).unwrap_or_default();
-        Ok(Self { root: root.to_owned(), skillrec_home, folder, connections })
+        let skillrec_home =
+            std::path::absolute(skillrec_home).map_err(Error::io("find", skillrec_home))?;
+        let folder = skillrec_home.join(format!(
+            "projects/{:.16}",
+            Hash::of(root.as_os_str().as_encoded_bytes()).to_string()
+        ));
+        let connections = read(&folder)?
+            .map(|stored| stored.connections)
+            .unwrap_or_default();
+        Ok(Self {
+            root: root.to_owned(),
+            skillrec_home,
+            folder,
+            connections,
+        })
     }
 
     pub fn is_connected(&self, agent: Agent) -> bool {
-        self.connections.iter().any(|connection| connection.agent == agent)
+        self.connections
+            .iter()
+            .any(|connection| connection.agent == agent)
     }
 
     pub(super) fn save(&self) -> Result<()> {
         let (path, stored) = (
             self.folder.join(CONNECTIONS),
-            Stored { version: VERSION, root: self.root.clone(), connections: self.connections.clone() },
+            Stored {
+                version: VERSION,
+                root: self.root.clone(),
+                connections: self.connections.clone(),
+            },
         );
-        atomic::write_with(&path, Access::Private, |file| Ok(serde_json::to_writer_pretty(file, &stored)?))
-            .map_err(Error::io("write", &path))
+        atomic::write_with(&path, Access::Private, |file| {
+            Ok(serde_json::to_writer_pretty(file, &stored)?)
+        })
+        .map_err(Error::io("write", &path))
     }
 
     pub fn journal_folder(&self) -> PathBuf {
@@ -103,17 +136,25 @@ impl Project {
     }
 
     pub(super) fn store(&self) -> Result<Store> {
-        atomic::make_private_folder(&self.journal_folder()).map_err(Error::io("create", &self.folder))?;
+        atomic::make_private_folder(&self.journal_folder())
+            .map_err(Error::io("create", &self.folder))?;
         Ok(Store::open(self.journal_folder().join("store"))?)
     }
 
     /// The journal with its start state left empty, if there is one.
     pub fn journal(&self) -> Result<Option<Recording>> {
-        log::exists(&self.journal_folder()).then(|| log::read(&self.journal_folder())).transpose()
+        log::exists(&self.journal_folder())
+            .then(|| log::read(&self.journal_folder()))
+            .transpose()
     }
 
     pub(super) fn whole_journal(&self) -> Result<Option<Recording>> {
-        let with_start = |journal| Ok(Recording { start: Some(log::read_start(&self.journal_folder())?), ..journal });
+        let with_start = |journal| {
+            Ok(Recording {
+                start: Some(log::read_start(&self.journal_folder())?),
+                ..journal
+            })
+        };
         self.journal()?.map(with_start).transpose()
     }
 
@@ -130,17 +171,24 @@ impl Project {
     }
 
     /// Calls `use_path` with a path to the server's socket that is short enough.
-    pub(super) fn with_socket<T>(&self, use_path: impl FnOnce(&Path) -> std::io::Result<T>) -> std::io::Result<T> {
+    pub(super) fn with_socket<T>(
+        &self,
+        use_path: impl FnOnce(&Path) -> std::io::Result<T>,
+    ) -> std::io::Result<T> {
         let path = self.folder.join("socket");
         if path.as_os_str().len() <= LONGEST_SOCKET_PATH {
             return use_path(&path);
         }
         let folder = File::open(&self.folder)?;
-        use_path(Path::new(&format!("/proc/self/fd/{}/socket", folder.as_raw_fd())))
+        use_path(Path::new(&format!(
+            "/proc/self/fd/{}/socket",
+            folder.as_raw_fd()
+        )))
     }
 }
 
 fn read(folder: &Path) -> Result<Option<Stored>> {
     let path = folder.join(CONNECTIONS);
-    common::version::read_json(&path, "version", VERSION).map_err(|source| Error::Unreadable { path, source })
+    common::version::read_json(&path, "version", VERSION)
+        .map_err(|source| Error::Unreadable { path, source })
 }

@@ -15,7 +15,10 @@ use crate::{Error, Result};
 
 const LONGEST_IDLE: Duration = Duration::from_secs(30 * 60);
 /// How often an idle server looks whether its project is still there.
-const LOOK_EVERY: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
+const LOOK_EVERY: Timespec = Timespec {
+    tv_sec: 1,
+    tv_nsec: 0,
+};
 const STOP: &[u8] = b"stop";
 
 /// Serves the hooks of `project`, unless another process does. A failure is left for `capture` to show.
@@ -27,13 +30,19 @@ pub fn serve(
     let began = Instant::now();
     while lock.try_lock().is_err() {
         // The one that holds the lock may be on its way out.
-        if project.with_socket(|path| UnixStream::connect(path)).is_ok() || began.elapsed() > PATIENCE {
+        if project
+            .with_socket(|path| UnixStream::connect(path))
+            .is_ok()
+            || began.elapsed() > PATIENCE
+        {
             return Ok(());
         }
         std::thread::sleep(Duration::from_millis(5));
     }
     let _ = fs::remove_file(project.failure_file());
-    let served = secret_patterns().map_err(Error::NoJournal).and_then(|patterns| listen(project, &patterns));
+    let served = secret_patterns()
+        .map_err(Error::NoJournal)
+        .and_then(|patterns| listen(project, &patterns));
     if let Err(error) = &served {
         let _ = fs::write(project.failure_file(), common::sentence(error));
     }
@@ -46,18 +55,30 @@ fn listen(project: &Project, secret_patterns: &[String]) -> Result<()> {
         UnixListener::bind(path)
     };
     // Hooks queue up here while the first snapshot is taken.
-    let listener = project.with_socket(bind).map_err(Error::io("listen in", &project.folder))?;
+    let listener = project
+        .with_socket(bind)
+        .map_err(Error::io("listen in", &project.folder))?;
     let (mut calls, mut last_event) = (None::<Calls>, Instant::now());
     while last_event.elapsed() < LONGEST_IDLE && project.folder.is_dir() && project.root.is_dir() {
-        if poll(&mut [PollFd::new(&listener, PollFlags::IN)], Some(&LOOK_EVERY)) != Ok(1) {
+        if poll(
+            &mut [PollFd::new(&listener, PollFlags::IN)],
+            Some(&LOOK_EVERY),
+        ) != Ok(1)
+        {
             continue;
         }
-        let (Ok((mut stream, _)), mut message) = (listener.accept(), Vec::new()) else { continue };
-        let _ = stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.read_to_end(&mut message));
+        let (Ok((mut stream, _)), mut message) = (listener.accept(), Vec::new()) else {
+            continue;
+        };
+        let _ = stream
+            .set_read_timeout(Some(PATIENCE))
+            .and_then(|()| stream.read_to_end(&mut message));
         if message == STOP {
             break;
         }
-        let Ok(event) = serde_json::from_slice::<Event>(&message) else { continue };
+        let Ok(event) = serde_json::from_slice::<Event>(&message) else {
+            continue;
+        };
         if calls.is_none() || !crate::log::exists(&project.journal_folder()) {
             calls = Some(Calls::open(project, secret_patterns, &event)?);
         }
@@ -65,7 +86,9 @@ fn listen(project: &Project, secret_patterns: &[String]) -> Result<()> {
         last_event = Instant::now();
     }
     drop(listener);
-    calls.filter(|_| project.folder.is_dir()).map_or(Ok(()), Calls::close)
+    calls
+        .filter(|_| project.folder.is_dir())
+        .map_or(Ok(()), Calls::close)
 }
 
 fn lock_file(project: &Project) -> Result<File> {
@@ -80,9 +103,13 @@ pub(super) fn stop(project: &Project) -> Result<File> {
     loop {
         match lock.try_lock() {
             Ok(()) => return Ok(lock),
-            Err(TryLockError::Error(error)) => return Err(Error::io("lock", &project.folder)(error)),
+            Err(TryLockError::Error(error)) => {
+                return Err(Error::io("lock", &project.folder)(error));
+            }
             Err(TryLockError::WouldBlock) => {
-                let _ = project.with_socket(|path| hook::send(&mut UnixStream::connect(path)?, STOP, PATIENCE));
+                let _ = project.with_socket(|path| {
+                    hook::send(&mut UnixStream::connect(path)?, STOP, PATIENCE)
+                });
                 std::thread::sleep(Duration::from_millis(5));
             }
         }

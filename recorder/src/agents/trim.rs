@@ -26,13 +26,30 @@ pub(super) fn trim(journal: &mut Journal, now: Timestamp) -> Result<usize> {
 fn first_kept(steps: &[Step], now: Timestamp, part: u32) -> usize {
     let mut bytes = 0;
     let fits = |(count, step): &(usize, &Step)| {
-        let replaced =
-            step.changes.iter().map(|change| &change.before).chain(step.outside.iter().map(|file| &file.after));
-        bytes += step.output.len() as u64 + replaced.flatten().map(snapshot::Entry::size).sum::<u64>();
-        let is_recent = step.started.is_none_or(|started| now.duration_since(started) <= OLDEST / part as i32);
+        let replaced = step
+            .changes
+            .iter()
+            .map(|change| &change.before)
+            .chain(step.outside.iter().map(|file| &file.after));
+        bytes +=
+            step.output.len() as u64 + replaced.flatten().map(snapshot::Entry::size).sum::<u64>();
+        let is_recent = step
+            .started
+            .is_none_or(|started| now.duration_since(started) <= OLDEST / part as i32);
         is_recent && *count < MOST_STEPS / part as usize && bytes <= MOST_BYTES / u64::from(part)
     };
     let fitting = steps.len() - steps.iter().rev().enumerate().take_while(fits).count();
-    let is_request = |step: &Step| step.turn.as_ref().is_some_and(|turn| turn.kind == TurnKind::Request);
-    if fitting == 0 { 0 } else { steps[fitting..].iter().position(is_request).map_or(steps.len(), |at| fitting + at) }
+    let is_request = |step: &Step| {
+        step.turn
+            .as_ref()
+            .is_some_and(|turn| turn.kind == TurnKind::Request)
+    };
+    if fitting == 0 {
+        0
+    } else {
+        steps[fitting..]
+            .iter()
+            .position(is_request)
+            .map_or(steps.len(), |at| fitting + at)
+    }
 }

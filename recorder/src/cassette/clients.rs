@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-static CLIENTS: LazyLock<BTreeMap<String, Client>> =
-    LazyLock::new(|| toml::from_str(include_str!("clients.toml")).expect("the built-in table is valid"));
+static CLIENTS: LazyLock<BTreeMap<String, Client>> = LazyLock::new(|| {
+    toml::from_str(include_str!("clients.toml")).expect("the built-in table is valid")
+});
 static UNKNOWN: LazyLock<Client> = LazyLock::new(Client::default);
 
 /// The table's header explains each field.
@@ -56,13 +57,20 @@ impl Client {
 
 /// A missing pattern matches nothing.
 fn matcher(pattern: &Option<String>) -> impl Fn(&[u8]) -> bool + use<> {
-    static COMPILED: std::sync::Mutex<BTreeMap<String, regex::bytes::Regex>> = std::sync::Mutex::new(BTreeMap::new());
+    static COMPILED: std::sync::Mutex<BTreeMap<String, regex::bytes::Regex>> =
+        std::sync::Mutex::new(BTreeMap::new());
     let compiled = pattern.as_ref().map(|pattern| {
-        let mut known = COMPILED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut known = COMPILED
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner);
         let compile = || regex::bytes::Regex::new(pattern).expect("a built-in pattern");
         known.entry(pattern.clone()).or_insert_with(compile).clone()
     });
-    move |text| compiled.as_ref().is_some_and(|compiled| compiled.is_match(text))
+    move |text| {
+        compiled
+            .as_ref()
+            .is_some_and(|compiled| compiled.is_match(text))
+    }
 }
 
 #[cfg(test)]
@@ -76,34 +84,71 @@ mod tests {
     #[test]
     fn every_pattern_compiles_and_matches_no_plain_word() {
         for client in CLIENTS.values() {
-            for pattern in
-                [&client.secret, &client.secret_reply, &client.ignored, &client.ignored_pairs, &client.strict]
-            {
+            for pattern in [
+                &client.secret,
+                &client.secret_reply,
+                &client.ignored,
+                &client.ignored_pairs,
+                &client.strict,
+            ] {
                 assert!(!matcher(pattern)(b"plain"));
             }
         }
-        assert_eq!(client("curl").significant(&words("-fsS --retry 3 -d x --fail url")), [3, 4, 6]);
+        assert_eq!(
+            client("curl").significant(&words("-fsS --retry 3 -d x --fail url")),
+            [3, 4, 6]
+        );
     }
 
     #[test]
     fn calls_that_fetch_a_secret_are_told_from_their_neighbours() {
         for (program, secret, plain) in [
-            ("kubectl", "-n shop get secret db -o jsonpath={.data.word}", "get pods"),
-            ("kubectl", "get configmaps,secrets -o yaml", "logs secretary"),
-            ("aws", "secretsmanager get-secret-value --secret-id db", "secretsmanager list-secrets"),
-            ("aws", "ecr get-login-password", "s3api get-object --key a b"),
-            ("aws", "ssm get-parameter --name a --with-decryption", "ssm get-parameter --name a"),
+            (
+                "kubectl",
+                "-n shop get secret db -o jsonpath={.data.word}",
+                "get pods",
+            ),
+            (
+                "kubectl",
+                "get configmaps,secrets -o yaml",
+                "logs secretary",
+            ),
+            (
+                "aws",
+                "secretsmanager get-secret-value --secret-id db",
+                "secretsmanager list-secrets",
+            ),
+            (
+                "aws",
+                "ecr get-login-password",
+                "s3api get-object --key a b",
+            ),
+            (
+                "aws",
+                "ssm get-parameter --name a --with-decryption",
+                "ssm get-parameter --name a",
+            ),
             ("gcloud", "auth print-access-token", "auth list"),
             ("az", "keyvault secret show --name a", "keyvault list"),
             ("gh", "auth token", "pr list --search auth"),
             ("docker", "login -u a", "logs login"),
             ("terraform", "output -raw word", "plan"),
-            ("redis-cli", "CONFIG GET requirepass", "config get maxmemory"),
+            (
+                "redis-cli",
+                "CONFIG GET requirepass",
+                "config get maxmemory",
+            ),
             ("curl", "-c jar url", "-s url"),
         ] {
             let gives_secret = |line| client(program).gives_secret(&words(line), b"");
-            assert!(gives_secret(secret) && !gives_secret(plain), "{program} {secret}");
+            assert!(
+                gives_secret(secret) && !gives_secret(plain),
+                "{program} {secret}"
+            );
         }
-        assert!(client("kubectl").gives_secret(&words("get -f all.yaml -o json"), br#"{"kind": "Secret"}"#));
+        assert!(
+            client("kubectl")
+                .gives_secret(&words("get -f all.yaml -o json"), br#"{"kind": "Secret"}"#)
+        );
     }
 }

@@ -81,7 +81,14 @@ pub struct Place {
 
 impl<Content> Request<Content> {
     pub fn new(program: &str, args: Vec<String>) -> Self {
-        Self { program: program.into(), args, env: BTreeMap::new(), input: None, input_ended: false, files: Vec::new() }
+        Self {
+            program: program.into(),
+            args,
+            env: BTreeMap::new(),
+            input: None,
+            input_ended: false,
+            files: Vec::new(),
+        }
     }
 
     /// The method and the URL of a call that went through the proxy.
@@ -95,7 +102,14 @@ impl<Content> Request<Content> {
 
 impl<Content> Default for Reply<Content> {
     fn default() -> Self {
-        Self { status: 0, http_status: None, headers: Vec::new(), stdout: None, stderr: None, files: Vec::new() }
+        Self {
+            status: 0,
+            http_status: None,
+            headers: Vec::new(),
+            stdout: None,
+            stderr: None,
+            files: Vec::new(),
+        }
     }
 }
 
@@ -105,10 +119,30 @@ impl<Content> Reply<Content> {
         self.status != 0 || self.http_status >= Some(400)
     }
 
-    pub fn try_map<New, E>(self, mut change: impl FnMut(Content) -> Result<New, E>) -> Result<Reply<New>, E> {
-        let Self { status, http_status, headers, stdout, stderr, files } = self;
-        let (stdout, stderr) = (stdout.map(&mut change).transpose()?, stderr.map(&mut change).transpose()?);
-        Ok(Reply { status, http_status, headers, stdout, stderr, files: map_files(files, change)? })
+    pub fn try_map<New, E>(
+        self,
+        mut change: impl FnMut(Content) -> Result<New, E>,
+    ) -> Result<Reply<New>, E> {
+        let Self {
+            status,
+            http_status,
+            headers,
+            stdout,
+            stderr,
+            files,
+        } = self;
+        let (stdout, stderr) = (
+            stdout.map(&mut change).transpose()?,
+            stderr.map(&mut change).transpose()?,
+        );
+        Ok(Reply {
+            status,
+            http_status,
+            headers,
+            stdout,
+            stderr,
+            files: map_files(files, change)?,
+        })
     }
 }
 
@@ -118,17 +152,50 @@ impl<Content> Call<Content> {
     }
 
     /// Changes each piece of content, always in the same order.
-    pub fn try_map<New, E>(self, mut change: impl FnMut(Content) -> Result<New, E>) -> Result<Call<New>, E> {
-        let Request { program, args, env, input, input_ended, files } = self.request;
-        let (input, files) = (input.map(&mut change).transpose()?, map_files(files, &mut change)?);
-        let request = Request { program, args, env, input, input_ended, files };
-        Ok(Call { request, reply: self.reply.try_map(change)?, not_stored: self.not_stored })
+    pub fn try_map<New, E>(
+        self,
+        mut change: impl FnMut(Content) -> Result<New, E>,
+    ) -> Result<Call<New>, E> {
+        let Request {
+            program,
+            args,
+            env,
+            input,
+            input_ended,
+            files,
+        } = self.request;
+        let (input, files) = (
+            input.map(&mut change).transpose()?,
+            map_files(files, &mut change)?,
+        );
+        let request = Request {
+            program,
+            args,
+            env,
+            input,
+            input_ended,
+            files,
+        };
+        Ok(Call {
+            request,
+            reply: self.reply.try_map(change)?,
+            not_stored: self.not_stored,
+        })
     }
 
     pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut Content> {
         let (request, reply) = (&mut self.request, &mut self.reply);
-        let files = request.files.iter_mut().chain(&mut reply.files).map(|file| &mut file.content);
-        request.input.iter_mut().chain(&mut reply.stdout).chain(&mut reply.stderr).chain(files)
+        let files = request
+            .files
+            .iter_mut()
+            .chain(&mut reply.files)
+            .map(|file| &mut file.content);
+        request
+            .input
+            .iter_mut()
+            .chain(&mut reply.stdout)
+            .chain(&mut reply.stderr)
+            .chain(files)
     }
 
     /// Drops all content. `why` completes "the call was not stored, as …".
@@ -147,5 +214,20 @@ fn map_files<Old, New, E>(
     files: Vec<File<Old>>,
     mut change: impl FnMut(Old) -> Result<New, E>,
 ) -> Result<Vec<File<New>>, E> {
-    files.into_iter().map(|File { place, mode, content }| Ok(File { place, mode, content: change(content)? })).collect()
+    files
+        .into_iter()
+        .map(
+            |File {
+                 place,
+                 mode,
+                 content,
+             }| {
+                Ok(File {
+                    place,
+                    mode,
+                    content: change(content)?,
+                })
+            },
+        )
+        .collect()
 }

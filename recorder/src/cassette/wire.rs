@@ -35,12 +35,17 @@ pub(crate) fn send_line(to: &mut impl Write, value: &impl Serialize) -> io::Resu
 
 pub(crate) fn receive_line<T: DeserializeOwned>(from: &mut impl BufRead) -> io::Result<T> {
     let mut line = Vec::new();
-    from.take(LARGEST_CALL as u64).read_until(b'\n', &mut line)?;
+    from.take(LARGEST_CALL as u64)
+        .read_until(b'\n', &mut line)?;
     Ok(serde_json::from_slice(&line)?)
 }
 
 /// `on_terminal` says that the output is between the marks.
-pub(crate) fn send_call(to: &mut impl Write, call: Call<Vec<u8>>, on_terminal: bool) -> io::Result<()> {
+pub(crate) fn send_call(
+    to: &mut impl Write,
+    call: Call<Vec<u8>>,
+    on_terminal: bool,
+) -> io::Result<()> {
     let mut contents = Vec::new();
     let Ok(lengths) = call.try_map(|content| {
         let length = content.len();
@@ -48,14 +53,18 @@ pub(crate) fn send_call(to: &mut impl Write, call: Call<Vec<u8>>, on_terminal: b
         Ok::<_, Infallible>(length)
     });
     send_line(to, &(lengths, on_terminal))?;
-    contents.iter().try_for_each(|content| to.write_all(content))
+    contents
+        .iter()
+        .try_for_each(|content| to.write_all(content))
 }
 
 pub(crate) fn receive_call(from: &mut impl BufRead) -> io::Result<(Call<Vec<u8>>, bool)> {
     let (lengths, on_terminal): (Call<usize>, bool) = receive_line(from)?;
     let mut left = LARGEST_CALL;
     let call = lengths.try_map(|length| {
-        left = left.checked_sub(length).ok_or(io::ErrorKind::FileTooLarge)?;
+        left = left
+            .checked_sub(length)
+            .ok_or(io::ErrorKind::FileTooLarge)?;
         let mut content = vec![0; length];
         from.read_exact(&mut content).map(|()| content)
     });

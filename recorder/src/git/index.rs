@@ -21,18 +21,37 @@ const EXTENDED: u8 = 0x40;
 
 /// Marks each tracked file that was redacted in the start state, and that no step changes.
 pub(crate) fn hide_redaction(recording: &mut Recording, store: &Store) -> snapshot::Result<()> {
-    let (index_path, Some(start)) = (RelPath::new(".git/index")?, &mut recording.start) else { return Ok(()) };
-    let Some(&Entry::File { hash, mode, modified, .. }) = start.get(&index_path) else { return Ok(()) };
+    let (index_path, Some(start)) = (RelPath::new(".git/index")?, &mut recording.start) else {
+        return Ok(());
+    };
+    let Some(&Entry::File {
+        hash,
+        mode,
+        modified,
+        ..
+    }) = start.get(&index_path)
+    else {
+        return Ok(());
+    };
     let mut index = store.read(&hash)?;
     let mut marked = false;
     for (at, path) in entries(&index).unwrap_or_default() {
-        let Some(Entry::File { size, modified, .. }) = start.get(&path) else { continue };
+        let Some(Entry::File { size, modified, .. }) = start.get(&path) else {
+            continue;
+        };
         // The real file has not been written since git saw it, and yet what is stored has another size.
-        let is_redacted = number(&index, at + SIZE).is_some_and(|real| real != 0 && real != *size as u32)
+        let is_redacted = number(&index, at + SIZE)
+            .is_some_and(|real| real != 0 && real != *size as u32)
             && number(&index, at + MODIFIED) == Some((modified / 1_000_000_000) as u32)
             && number(&index, at + MODIFIED + 4)
                 .is_some_and(|part| part == 0 || i64::from(part) == modified % 1_000_000_000);
-        if is_redacted && !recording.steps.iter().flat_map(|step| &step.changes).any(|change| change.path == path) {
+        if is_redacted
+            && !recording
+                .steps
+                .iter()
+                .flat_map(|step| &step.changes)
+                .any(|change| change.path == path)
+        {
             index[at + FLAGS] |= ASSUME_UNCHANGED;
             marked = true;
         }
@@ -40,7 +59,15 @@ pub(crate) fn hide_redaction(recording: &mut Recording, store: &Store) -> snapsh
     if marked {
         index.truncate(index.len() - ID_LENGTH);
         index.extend(Sha1::digest(&index));
-        start.insert(index_path, Entry::File { hash: store.put(&index)?, size: index.len() as u64, mode, modified });
+        start.insert(
+            index_path,
+            Entry::File {
+                hash: store.put(&index)?,
+                size: index.len() as u64,
+                mode,
+                modified,
+            },
+        );
     }
     Ok(())
 }
@@ -55,8 +82,11 @@ fn entries(index: &[u8]) -> Option<Vec<(usize, RelPath)>> {
         let mut dropped = path.len();
         // Version 4 says how much to drop from the path before, and has no padding.
         if version == 4 {
-            let digits = &index.get(name..)?[..=index.get(name..)?.iter().position(|byte| byte & 128 == 0)?];
-            dropped = digits.iter().fold(usize::MAX, |sum, byte| sum.wrapping_add(1) << 7 | usize::from(byte & 127));
+            let digits = &index.get(name..)?
+                [..=index.get(name..)?.iter().position(|byte| byte & 128 == 0)?];
+            dropped = digits.iter().fold(usize::MAX, |sum, byte| {
+                sum.wrapping_add(1) << 7 | usize::from(byte & 127)
+            });
             name += digits.len();
         }
         let end = name + memchr::memchr(0, index.get(name..)?)?;
@@ -65,8 +95,16 @@ fn entries(index: &[u8]) -> Option<Vec<(usize, RelPath)>> {
         if usize::from(u16::from_be_bytes([flags[0] & 0xf, flags[1]])) != path.len().min(0xfff) {
             return None;
         }
-        entries.extend(RelPath::new(OsStr::from_bytes(&path)).ok().map(|path| (at, path)));
-        at = if version == 4 { end + 1 } else { at + (end - at + 8) / 8 * 8 };
+        entries.extend(
+            RelPath::new(OsStr::from_bytes(&path))
+                .ok()
+                .map(|path| (at, path)),
+        );
+        at = if version == 4 {
+            end + 1
+        } else {
+            at + (end - at + 8) / 8 * 8
+        };
     }
     (at + ID_LENGTH <= index.len()).then_some(entries)
 }
@@ -97,9 +135,16 @@ mod tests {
                     .success()
             );
             let index = std::fs::read(folder.path().join(".git/index")).unwrap();
-            let paths: Vec<_> = entries(&index).unwrap().iter().map(|(_, path)| path.to_string()).collect();
+            let paths: Vec<_> = entries(&index)
+                .unwrap()
+                .iter()
+                .map(|(_, path)| path.to_string())
+                .collect();
             assert_eq!(paths, ["d/a", "d/ab", "e"]);
-            let config = ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() };
+            let config = ProptestConfig {
+                rng_seed: prop::test_runner::RngSeed::Fixed(1),
+                ..Default::default()
+            };
             proptest!(config, |(at in 0..index.len(), byte: u8, length in 0..=index.len())| {
                 let mut damaged = index.clone();
                 damaged[at] = byte;

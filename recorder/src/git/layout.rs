@@ -20,14 +20,24 @@ const SHARED: [&str; 13] = [
     "rr-cache",
     "shallow",
 ];
-const NOT_SHARED: [&str; 5] = ["logs/HEAD", "info/sparse-checkout", "refs/bisect", "refs/rewritten", "refs/worktree"];
+const NOT_SHARED: [&str; 5] = [
+    "logs/HEAD",
+    "info/sparse-checkout",
+    "refs/bisect",
+    "refs/rewritten",
+    "refs/worktree",
+];
 /// These tie a worktree to its place on this machine.
 const LINKS_BACK: [&str; 4] = ["commondir", "gitdir", "locked", "worktrees"];
 
 /// The top of the repository around `folder`. One that holds the whole home folder does not count.
 pub(crate) fn top_around<'a>(folder: &'a Path, home: &Path) -> Option<&'a Path> {
-    let candidates = folder.ancestors().take_while(|top| top.parent().is_some() && !home.starts_with(top));
-    candidates.into_iter().find(|top| top.join(".git/HEAD").is_file() || Detached::of(top).is_some())
+    let candidates = folder
+        .ancestors()
+        .take_while(|top| top.parent().is_some() && !home.starts_with(top));
+    candidates
+        .into_iter()
+        .find(|top| top.join(".git/HEAD").is_file() || Detached::of(top).is_some())
 }
 
 /// The repository of a linked worktree or a submodule, whose `.git` is only a file that points to it.
@@ -49,7 +59,8 @@ impl Detached {
 
     /// Whether a path in an ordinary `.git` folder is to be taken from the shared folder.
     pub(crate) fn is_shared(&self, path: &RelPath) -> bool {
-        let lies_in = |places: &[&str]| places.iter().any(|place| path.as_path().starts_with(place));
+        let lies_in =
+            |places: &[&str]| places.iter().any(|place| path.as_path().starts_with(place));
         self.shared.is_some() && lies_in(&SHARED) && !lies_in(&NOT_SHARED)
     }
 
@@ -60,9 +71,14 @@ impl Detached {
     }
 
     /// The file at `path` in the worktree `top` as an ordinary repository would have it, if that differs.
-    pub(crate) fn as_ordinary(&self, top: &Path, path: &RelPath, content: &[u8]) -> Option<Vec<u8>> {
-        let is_settings =
-            path.as_path().starts_with(".git") && ["config", "config.worktree"].contains(&path.name().to_str()?);
+    pub(crate) fn as_ordinary(
+        &self,
+        top: &Path,
+        path: &RelPath,
+        content: &[u8],
+    ) -> Option<Vec<u8>> {
+        let is_settings = path.as_path().starts_with(".git")
+            && ["config", "config.worktree"].contains(&path.name().to_str()?);
         if is_settings {
             return Some(without_layout(str::from_utf8(content).ok()?).into_bytes());
         }
@@ -70,12 +86,21 @@ impl Detached {
         let folder = path.parent().filter(|_| path.name() == ".git")?;
         let target = pointed_to(&top.join(&folder), str::from_utf8(content).ok()?)?;
         let up = "../".repeat(folder.as_path().iter().count());
-        Some(format!("gitdir: {up}.git/{}\n", target.strip_prefix(&self.own).ok()?.display()).into_bytes())
+        Some(
+            format!(
+                "gitdir: {up}.git/{}\n",
+                target.strip_prefix(&self.own).ok()?.display()
+            )
+            .into_bytes(),
+        )
     }
 }
 
 fn pointed_to(folder: &Path, git_file: &str) -> Option<PathBuf> {
-    folder.join(git_file.strip_prefix("gitdir:")?.trim()).canonicalize().ok()
+    folder
+        .join(git_file.strip_prefix("gitdir:")?.trim())
+        .canonicalize()
+        .ok()
 }
 
 /// Drops `core.worktree` and `core.bare = true`, which say that the work lies elsewhere or nowhere.

@@ -26,17 +26,35 @@ pub(super) fn read(
     }
     // Version 1 is one object, and may give the size of the screen after the output. So that is read first.
     let (start, mut header) = (source.stream_position()?, Header::new());
-    let whole = object(&mut source, Fields { header: &mut header, frames: None })?;
+    let whole = object(
+        &mut source,
+        Fields {
+            header: &mut header,
+            frames: None,
+        },
+    )?;
     source.seek(SeekFrom::Start(start))?;
     let header = Value::Object(header);
     let size = |old: &str, new: &str| {
-        header[old].as_u64().or(header["term"][new].as_u64()).map_or(0, |size| size.try_into().unwrap_or(u16::MAX))
+        header[old]
+            .as_u64()
+            .or(header["term"][new].as_u64())
+            .map_or(0, |size| size.try_into().unwrap_or(u16::MAX))
     };
     let mut screen = Screen::new(size("width", "cols"), size("height", "rows"), prompt);
     transcript.is_cut_off = match header["version"].as_u64().unwrap_or(1) {
         1 => {
-            let mut frames = Frames { screen: &mut screen, fault: None };
-            let read = object(source, Fields { header: &mut Header::new(), frames: Some(&mut frames) });
+            let mut frames = Frames {
+                screen: &mut screen,
+                fault: None,
+            };
+            let read = object(
+                source,
+                Fields {
+                    header: &mut Header::new(),
+                    frames: Some(&mut frames),
+                },
+            );
             !frames.fault.map_or(read, Err)?
         }
         2 | 3 if !whole => true,
@@ -44,20 +62,41 @@ pub(super) fn read(
         version => return Err(Fault::Newer(version)),
     };
     transcript.title = header["title"].as_str().map(str::to_owned);
-    let programs = [&header["command"], &header["env"]["SHELL"]].into_iter().filter_map(Value::as_str);
-    transcript.shell =
-        programs.filter_map(|program| Shell::of(Path::new(program.split(' ').next()?))).next().unwrap_or_default();
-    let began = header["timestamp"].as_f64().and_then(|seconds| Timestamp::from_second(seconds as i64).ok());
+    let programs = [&header["command"], &header["env"]["SHELL"]]
+        .into_iter()
+        .filter_map(Value::as_str);
+    transcript.shell = programs
+        .filter_map(|program| Shell::of(Path::new(program.split(' ').next()?)))
+        .next()
+        .unwrap_or_default();
+    let began = header["timestamp"]
+        .as_f64()
+        .and_then(|seconds| Timestamp::from_second(seconds as i64).ok());
     screen.finish(began, transcript);
     Ok(())
 }
 
 /// The lines of versions 2 and 3. Returns whether they are cut off.
-fn events(mut source: impl BufRead + Seek, is_relative: bool, screen: &mut Screen) -> Result<bool, Fault> {
-    object(&mut source, Fields { header: &mut Header::new(), frames: None })?;
+fn events(
+    mut source: impl BufRead + Seek,
+    is_relative: bool,
+    screen: &mut Screen,
+) -> Result<bool, Fault> {
+    object(
+        &mut source,
+        Fields {
+            header: &mut Header::new(),
+            frames: None,
+        },
+    )?;
     let header = source.stream_position()?;
     source.rewind()?;
-    let above = source.by_ref().take(header).split(b'\n').count().saturating_sub(1);
+    let above = source
+        .by_ref()
+        .take(header)
+        .split(b'\n')
+        .count()
+        .saturating_sub(1);
     let (mut lines, mut now) = (Lines::new(source), 0.0);
     lines.number = above;
     while let Some(line) = lines.json::<(f64, String, Value)>()? {
@@ -78,8 +117,9 @@ fn events(mut source: impl BufRead + Seek, is_relative: bool, screen: &mut Scree
                 screen.keys(data);
             }
             "r" => {
-                if let Some((Ok(columns), Ok(rows))) =
-                    data.split_once('x').map(|(columns, rows)| (columns.parse(), rows.parse()))
+                if let Some((Ok(columns), Ok(rows))) = data
+                    .split_once('x')
+                    .map(|(columns, rows)| (columns.parse(), rows.parse()))
                 {
                     screen.resize(columns, rows);
                 }

@@ -29,18 +29,30 @@ impl Clip {
     }
 
     pub(super) fn ends_with(&self, ending: &[u8]) -> bool {
-        self.head.iter().chain(&self.tail).rev().take(ending.len()).eq(ending.iter().rev())
+        self.head
+            .iter()
+            .chain(&self.tail)
+            .rev()
+            .take(ending.len())
+            .eq(ending.iter().rev())
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
-        let free =
-            if self.len() == self.head.len() { head_room(USUAL_ROOM).saturating_sub(self.head.len()) } else { 0 };
+        let free = if self.len() == self.head.len() {
+            head_room(USUAL_ROOM).saturating_sub(self.head.len())
+        } else {
+            0
+        };
         let (first, rest) = bytes.split_at(free.min(bytes.len()));
         self.head.extend_from_slice(first);
         let tail_room = USUAL_ROOM - head_room(USUAL_ROOM);
         let (lost, rest) = rest.split_at(rest.len().saturating_sub(tail_room));
         self.tail.extend(rest);
-        self.skipped += lost.len() + self.tail.drain(..self.tail.len().saturating_sub(tail_room)).len();
+        self.skipped += lost.len()
+            + self
+                .tail
+                .drain(..self.tail.len().saturating_sub(tail_room))
+                .len();
     }
 
     pub(super) fn append(&mut self, other: &Self) {
@@ -68,7 +80,10 @@ impl Clip {
             } else {
                 self.skipped += moved.len();
             }
-            self.skipped += self.tail.drain(..self.tail.len().saturating_sub(room - self.head.len())).len();
+            self.skipped += self
+                .tail
+                .drain(..self.tail.len().saturating_sub(room - self.head.len()))
+                .len();
         }
         self.head.shrink_to_fit();
         self.tail.shrink_to_fit();
@@ -78,11 +93,21 @@ impl Clip {
     pub(super) fn render(&self, columns: u16) -> (String, bool) {
         let tail = Vec::from(self.tail.clone());
         if self.skipped == 0 {
-            return (crate::render(&[&self.head[..], &tail].concat(), columns), false);
+            return (
+                crate::render(&[&self.head[..], &tail].concat(), columns),
+                false,
+            );
         }
         let head = &self.head[..memchr::memrchr(b'\n', &self.head).unwrap_or(0)];
         let tail = memchr::memchr(b'\n', &tail).map_or(&[][..], |at| &tail[at + 1..]);
-        (format!("{}[…]\n{}", crate::render(head, columns), crate::render(tail, columns)), true)
+        (
+            format!(
+                "{}[…]\n{}",
+                crate::render(head, columns),
+                crate::render(tail, columns)
+            ),
+            true,
+        )
     }
 }
 

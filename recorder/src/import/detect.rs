@@ -35,25 +35,46 @@ pub(super) fn format(head: &[u8], file_name: &str) -> Result<Format, Fault> {
     match head {
         [] => return Err(Fault::Empty),
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(Fault::Encoded("UTF-16")),
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => return Err(Fault::Encoded("compressed")),
+        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            return Err(Fault::Encoded("compressed"));
+        }
         _ if head.starts_with(super::history::atuin::MAGIC) => return Ok(Format::Atuin),
-        _ if head.trim_ascii_end().contains(&b'\r') && !head.contains(&b'\n') => return Err(Fault::CarriageReturns),
+        _ if head.trim_ascii_end().contains(&b'\r') && !head.contains(&b'\n') => {
+            return Err(Fault::CarriageReturns);
+        }
         _ => {}
     }
     let (name, text) = (file_name.to_lowercase(), String::from_utf8_lossy(head));
-    let lines: Vec<&str> = text.lines().filter_map(|line| line.split_whitespace().next()).collect();
-    let everyday = lines.iter().filter(|first| EVERYDAY.split(' ').any(|program| program == **first)).count();
+    let lines: Vec<&str> = text
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .collect();
+    let everyday = lines
+        .iter()
+        .filter(|first| EVERYDAY.split(' ').any(|program| program == **first))
+        .count();
     match SIGNS.iter().find(|(_, sign)| sign.is_match(head)) {
         Some((format, _)) => Ok(*format),
         None if head.starts_with(b"{") && name.ends_with(".cast") => Ok(Format::Asciicast),
-        None if text.contains("\x1b[") && !text.contains("\0\0\0\0") || name.ends_with("typescript") => {
+        None if text.contains("\x1b[") && !text.contains("\0\0\0\0")
+            || name.ends_with("typescript") =>
+        {
             Ok(Format::Typescript)
         }
-        None if head.starts_with(b"{") || head.starts_with(b"#!") || head.contains(&0) || name.ends_with(".md") => {
+        None if head.starts_with(b"{")
+            || head.starts_with(b"#!")
+            || head.contains(&0)
+            || name.ends_with(".md") =>
+        {
             Err(Fault::UnknownFormat)
         }
-        None if name.contains("hist") && (name.contains("zsh") || name.contains("zhist")) => Ok(Format::ZshHistory),
-        None if name.contains("history") || name.ends_with(".hist") || everyday * 2 > lines.len() => {
+        None if name.contains("hist") && (name.contains("zsh") || name.contains("zhist")) => {
+            Ok(Format::ZshHistory)
+        }
+        None if name.contains("history")
+            || name.ends_with(".hist")
+            || everyday * 2 > lines.len() =>
+        {
             Ok(Format::BashHistory)
         }
         None => Err(Fault::UnknownFormat),

@@ -45,7 +45,9 @@ impl common::Hint for Fault {
             }
             Self::Encoded(_) => "unpack it, or save it as UTF-8",
             Self::TooLarge => "save it as a plain file, and import that",
-            Self::Database(_) => "Atuin keeps its own in ~/.local/share/atuin/history.db; give that path",
+            Self::Database(_) => {
+                "Atuin keeps its own in ~/.local/share/atuin/history.db; give that path"
+            }
             Self::CarriageReturns => "save it with LF or CRLF line endings",
             Self::Newer(_) => "upgrade skillrec",
             Self::NoCommands(Format::Asciicast | Format::Typescript) => {

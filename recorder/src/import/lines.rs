@@ -23,13 +23,22 @@ pub(super) enum Json<T> {
 
 impl<R: BufRead> Lines<R> {
     pub(super) fn new(source: R) -> Self {
-        Self { source, line: Vec::new(), number: 0 }
+        Self {
+            source,
+            line: Vec::new(),
+            number: 0,
+        }
     }
 
     pub(super) fn next(&mut self) -> Result<Option<&[u8]>, Fault> {
         self.line.clear();
         self.number += 1;
-        match self.source.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut self.line)? {
+        match self
+            .source
+            .by_ref()
+            .take(LONGEST_LINE as u64)
+            .read_until(b'\n', &mut self.line)?
+        {
             0 => Ok(None),
             LONGEST_LINE => Err(Fault::LongLine(self.number)),
             _ => {
@@ -45,7 +54,8 @@ impl<R: BufRead> Lines<R> {
             return Ok(None);
         }
         let (line, text) = (self.number, String::from_utf8_lossy(self.line.trim_ascii()));
-        let parsed = serde_json::from_str(&text).or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
+        let parsed = serde_json::from_str(&text)
+            .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)));
         Ok(Some(match parsed {
             Ok(value) => Json::Whole(value),
             Err(error) if error.is_eof() && !self.skip_blanks()? => Json::CutOff,
@@ -59,7 +69,11 @@ impl<R: BufRead> Lines<R> {
 
     fn skip_to_content(&mut self) -> Result<bool, Fault> {
         while let Some(line) = self.next()? {
-            if line.trim_ascii().first().is_some_and(|first| *first != b'#') {
+            if line
+                .trim_ascii()
+                .first()
+                .is_some_and(|first| *first != b'#')
+            {
                 return Ok(true);
             }
         }
@@ -85,9 +99,12 @@ pub(crate) fn without_lone_surrogates(text: &str) -> String {
         return text.to_owned();
     }
     static ESCAPE: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("the pattern is valid")
+        regex::Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+            .expect("the pattern is valid")
     });
     ESCAPE
-        .replace_all(text, |found: &regex::Captures| found.get(1).map_or(&found[0], |_| "\u{fffd}").to_owned())
+        .replace_all(text, |found: &regex::Captures| {
+            found.get(1).map_or(&found[0], |_| "\u{fffd}").to_owned()
+        })
         .into_owned()
 }

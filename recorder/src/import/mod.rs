@@ -79,7 +79,10 @@ impl Format {
 
     /// Whether files of this format hold what their commands printed.
     pub fn has_output(self) -> bool {
-        !matches!(self, Self::BashHistory | Self::ZshHistory | Self::FishHistory | Self::Atuin)
+        !matches!(
+            self,
+            Self::BashHistory | Self::ZshHistory | Self::FishHistory | Self::Atuin
+        )
     }
 }
 
@@ -87,7 +90,9 @@ impl FromStr for Format {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(name));
+        let found = Self::ALL
+            .into_iter()
+            .find(|format| format.name().eq_ignore_ascii_case(name));
         found.ok_or_else(|| format!("the formats are {}", Self::ALL.map(Self::name).join(", ")))
     }
 }
@@ -109,7 +114,9 @@ pub fn read_file(path: &Path, options: &Options) -> Result<Transcript, Fault> {
     let (mut file, mut head) = (File::open(path)?, Vec::new());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_file = file.metadata()?.is_file();
-    file.by_ref().take(history::atuin::MAGIC.len() as u64).read_to_end(&mut head)?;
+    file.by_ref()
+        .take(history::atuin::MAGIC.len() as u64)
+        .read_to_end(&mut head)?;
     if is_file && head == history::atuin::MAGIC {
         let mut transcript = options.transcript(Format::Atuin);
         history::atuin::read(path, &mut transcript)?;
@@ -118,8 +125,16 @@ pub fn read_file(path: &Path, options: &Options) -> Result<Transcript, Fault> {
     let mut content = Vec::new();
     let unpacked = skill::unpack::decompress(&head, head.chain(&file))?;
     match unpacked.map(|(_, unpacked)| unpacked) {
-        None if is_file => return (&file).rewind().map_err(Fault::from).and_then(|()| read(&file, &name, options)),
-        None => head.chain(&file).take(LARGEST_IN_MEMORY).read_to_end(&mut content)?,
+        None if is_file => {
+            return (&file)
+                .rewind()
+                .map_err(Fault::from)
+                .and_then(|()| read(&file, &name, options));
+        }
+        None => head
+            .chain(&file)
+            .take(LARGEST_IN_MEMORY)
+            .read_to_end(&mut content)?,
         Some(unpacked) => unpacked.take(LARGEST_IN_MEMORY).read_to_end(&mut content)?,
     };
     if content.len() as u64 == LARGEST_IN_MEMORY {
@@ -131,17 +146,30 @@ pub fn read_file(path: &Path, options: &Options) -> Result<Transcript, Fault> {
 
 impl Options {
     fn transcript(&self, format: Format) -> Transcript {
-        Transcript { most_steps: if self.is_unlimited { usize::MAX } else { MOST_STEPS }, ..Transcript::new(format) }
+        Transcript {
+            most_steps: if self.is_unlimited {
+                usize::MAX
+            } else {
+                MOST_STEPS
+            },
+            ..Transcript::new(format)
+        }
     }
 }
 
 /// `file_name` only helps to tell the format, since a plain history has no sign of its own.
-pub fn read(mut source: impl Read + Seek, file_name: &str, options: &Options) -> Result<Transcript, Fault> {
+pub fn read(
+    mut source: impl Read + Seek,
+    file_name: &str,
+    options: &Options,
+) -> Result<Transcript, Fault> {
     let mut head = Vec::new();
     source.by_ref().take(HEAD).read_to_end(&mut head)?;
     let content = common::text::strip_bom_bytes(&head);
     let format = match (options.format, detect::format(content, file_name)) {
-        (_, Err(fault @ (Fault::Empty | Fault::Encoded(_) | Fault::CarriageReturns))) => return Err(fault),
+        (_, Err(fault @ (Fault::Empty | Fault::Encoded(_) | Fault::CarriageReturns))) => {
+            return Err(fault);
+        }
         (Some(format), _) => format,
         // A session that was copied from the screen has no sign of its format either.
         (None, Err(_)) if options.prompt.is_some() => Format::Typescript,
@@ -153,17 +181,24 @@ pub fn read(mut source: impl Read + Seek, file_name: &str, options: &Options) ->
         (None, found) => found?,
     };
     source.seek(SeekFrom::Start((head.len() - content.len()) as u64))?;
-    let (source, prompt, mut transcript) =
-        (BufReader::new(source), options.prompt.as_ref(), options.transcript(format));
+    let (source, prompt, mut transcript) = (
+        BufReader::new(source),
+        options.prompt.as_ref(),
+        options.transcript(format),
+    );
     match format {
         Format::Asciicast => asciicast::read(source, prompt, &mut transcript),
         Format::Typescript => typescript::read(source, prompt, &mut transcript),
-        Format::BashHistory => {
-            history::bash::read(source, options.printed_by.filter(|_| options.format.is_none()), &mut transcript)
-        }
+        Format::BashHistory => history::bash::read(
+            source,
+            options.printed_by.filter(|_| options.format.is_none()),
+            &mut transcript,
+        ),
         Format::ZshHistory => history::zsh::read(source, &mut transcript),
         Format::FishHistory => history::fish::read(source, &mut transcript),
-        Format::Atuin => Err(Fault::Database("a database is read only from an uncompressed file".into())),
+        Format::Atuin => Err(Fault::Database(
+            "a database is read only from an uncompressed file".into(),
+        )),
         Format::ClaudeCode => agent::claude::read(source, &mut transcript),
         Format::Codex => agent::codex::read(source, &mut transcript),
     }?;

@@ -16,7 +16,9 @@ impl Range {
     pub(super) fn within(self, count: usize) -> Result<std::ops::Range<usize>, Fault> {
         match self {
             Self::Last(wanted) => Ok(count.saturating_sub(wanted)..count),
-            Self::Between(first, _) if first > count => Err(Fault::NoSuchStep { first, last: count }),
+            Self::Between(first, _) if first > count => {
+                Err(Fault::NoSuchStep { first, last: count })
+            }
             Self::Between(first, last) => Ok(first.saturating_sub(1)..last.max(first).min(count)),
         }
     }
@@ -31,8 +33,18 @@ impl FromStr for Range {
             if let Some(count) = text.strip_prefix("last:") {
                 return number(count).map(Self::Last);
             }
-            let (first, last) = text.split_once("..").or(text.split_once(['-', ':', '–'])).unwrap_or((text, text));
-            let (first, last) = (number(first)?, if last.is_empty() { usize::MAX } else { number(last)? });
+            let (first, last) = text
+                .split_once("..")
+                .or(text.split_once(['-', ':', '–']))
+                .unwrap_or((text, text));
+            let (first, last) = (
+                number(first)?,
+                if last.is_empty() {
+                    usize::MAX
+                } else {
+                    number(last)?
+                },
+            );
             (first <= last).then_some(Self::Between(first, last))
         };
         range().ok_or("write it as 12-30, 12-, 12 or last:20, counting from 1")

@@ -18,7 +18,10 @@ pub(super) struct Unfinished {
 impl Unfinished {
     pub(super) fn is_open(&self) -> bool {
         self.lines < MOST_LINES
-            && (self.quote.is_some() || self.depth > 0 || self.dangles || !self.delimiters.is_empty())
+            && (self.quote.is_some()
+                || self.depth > 0
+                || self.dangles
+                || !self.delimiters.is_empty())
     }
 
     pub(super) fn feed(&mut self, text: &str) {
@@ -52,23 +55,31 @@ impl Unfinished {
                 (None, '<') if rest.as_str().starts_with("<<") => drop(rest.nth(1)),
                 (None, '<') if rest.as_str().starts_with('<') => {
                     let after = rest.as_str()[1..].trim_start_matches(['-', ' ', '\'', '"', '\\']);
-                    let name: String =
-                        after.chars().take_while(|c| c.is_alphanumeric() || "_-.!".contains(*c)).take(80).collect();
-                    self.delimiters.extend(Some(name).filter(|name| name.contains(|c: char| !c.is_ascii_digit())));
+                    let name: String = after
+                        .chars()
+                        .take_while(|c| c.is_alphanumeric() || "_-.!".contains(*c))
+                        .take(80)
+                        .collect();
+                    self.delimiters.extend(
+                        Some(name).filter(|name| name.contains(|c: char| !c.is_ascii_digit())),
+                    );
                     rest.next();
                 }
                 (None, ' ' | '\t' | ';' | '&' | '|' | '(' | ')') => {
-                    is_first = self.word(&std::mem::take(&mut word), is_first) || !c.is_whitespace();
+                    is_first =
+                        self.word(&std::mem::take(&mut word), is_first) || !c.is_whitespace();
                     // The `)` after a pattern of `case` closes nothing; this undercounts only until its `esac`.
-                    self.depth += isize::from(c == '(') - isize::from(c == ')' && line.contains('('));
+                    self.depth +=
+                        isize::from(c == '(') - isize::from(c == ')' && line.contains('('));
                 }
                 (None, _) => word.push(c),
             }
         }
         self.word(&word, is_first);
         let code = line[..end].trim_end();
-        self.dangles |=
-            self.quote.is_none() && self.delimiters.is_empty() && (code.ends_with('|') || code.ends_with("&&"));
+        self.dangles |= self.quote.is_none()
+            && self.delimiters.is_empty()
+            && (code.ends_with('|') || code.ends_with("&&"));
     }
 
     /// Returns whether the next word is the first of a command.
@@ -80,6 +91,11 @@ impl Unfinished {
             "fi" | "done" | "esac" | "}" | "end" if is_first => self.depth -= 1,
             _ => {}
         }
-        word == "{" || is_first && ["if", "then", "else", "elif", "while", "until", "do", "!", "time"].contains(&word)
+        word == "{"
+            || is_first
+                && [
+                    "if", "then", "else", "elif", "while", "until", "do", "!", "time",
+                ]
+                .contains(&word)
     }
 }

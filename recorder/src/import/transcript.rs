@@ -58,8 +58,15 @@ impl Transcript {
     }
 
     pub(super) fn push(&mut self, step: Step) {
-        if step.command.as_ref().is_some_and(|command| !command.is_empty()) {
-            self.items.push(Item { step, ..Item::default() });
+        if step
+            .command
+            .as_ref()
+            .is_some_and(|command| !command.is_empty())
+        {
+            self.items.push(Item {
+                step,
+                ..Item::default()
+            });
         }
     }
 
@@ -70,37 +77,68 @@ impl Transcript {
     }
 
     pub(super) fn check(&self) -> Result<(), Fault> {
-        if self.items.len() > self.most_steps { Err(Fault::TooManySteps) } else { Ok(()) }
+        if self.items.len() > self.most_steps {
+            Err(Fault::TooManySteps)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn finish(mut self) -> Result<Self, Fault> {
         self.check()?;
-        let closes = |item: &mut Item| matches!(item.step.command.as_deref(), Some("exit" | "logout" | "exit 0"));
+        let closes = |item: &mut Item| {
+            matches!(
+                item.step.command.as_deref(),
+                Some("exit" | "logout" | "exit 0")
+            )
+        };
         while self.items.pop_if(closes).is_some() {}
         if self.items.is_empty() {
-            return Err(if self.is_cut_off { Fault::CutOff } else { Fault::NoCommands(self.format) });
+            return Err(if self.is_cut_off {
+                Fault::CutOff
+            } else {
+                Fault::NoCommands(self.format)
+            });
         }
         if self.is_cut_off {
             self.warn("the file is cut off, so its last steps may be missing or incomplete");
         }
         let is_garbled = |item: &Item| {
-            item.step.command.as_ref().is_some_and(|command| command.contains(char::REPLACEMENT_CHARACTER))
+            item.step
+                .command
+                .as_ref()
+                .is_some_and(|command| command.contains(char::REPLACEMENT_CHARACTER))
         };
         if let Some(first) = self.items.iter().position(is_garbled) {
             self.warn(&format!("step {} is the first with bytes that are not UTF-8; each became U+FFFD, so such a command is not the one that ran", first + 1));
         }
-        self.workspace = self.items.iter().map(|item| &item.step.cwd).find(|cwd| cwd.is_absolute()).cloned();
+        self.workspace = self
+            .items
+            .iter()
+            .map(|item| &item.step.cwd)
+            .find(|cwd| cwd.is_absolute())
+            .cloned();
         Ok(self)
     }
 
     /// Keeps the steps in `range`, and replaces the secrets in them. A secret that another step shows is one too.
     pub fn redact(&mut self, range: Option<Range>, redactor: &Redactor) -> Result<(), Fault> {
-        self.items.iter().filter_map(|item| item.step.command.as_deref()).for_each(|command| redactor.learn(command));
+        self.items
+            .iter()
+            .filter_map(|item| item.step.command.as_deref())
+            .for_each(|command| redactor.learn(command));
         if let Some(range) = range {
             let kept = range.within(self.items.len())?;
             self.items.truncate(kept.end);
-            let request = self.items.drain(..kept.start).rev().find_map(|item| item.request);
-            self.items.iter_mut().take(1).for_each(|first| first.request = first.request.take().or(request.clone()));
+            let request = self
+                .items
+                .drain(..kept.start)
+                .rev()
+                .find_map(|item| item.request);
+            self.items
+                .iter_mut()
+                .take(1)
+                .for_each(|first| first.request = first.request.take().or(request.clone()));
             self.enter_first_folder();
         }
         // A secret may stand bare in one step before a later one shows what it is.
@@ -114,9 +152,16 @@ impl Transcript {
     }
 
     fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        let of_items = self.items.iter_mut().flat_map(|Item { step, request, .. }| {
-            request.iter_mut().chain(&mut step.command).chain([&mut step.output]).chain(&mut step.answers)
-        });
+        let of_items = self
+            .items
+            .iter_mut()
+            .flat_map(|Item { step, request, .. }| {
+                request
+                    .iter_mut()
+                    .chain(&mut step.command)
+                    .chain([&mut step.output])
+                    .chain(&mut step.answers)
+            });
         self.title.iter_mut().chain(of_items)
     }
 
@@ -124,40 +169,81 @@ impl Transcript {
     pub fn split(mut self) -> Vec<Self> {
         let items = std::mem::take(&mut self.items);
         let tasks = items.chunk_by(|_, next| next.request.is_none());
-        let mut tasks: Vec<Self> = tasks.map(|task| Self { items: task.to_vec(), ..self.clone() }).collect();
+        let mut tasks: Vec<Self> = tasks
+            .map(|task| Self {
+                items: task.to_vec(),
+                ..self.clone()
+            })
+            .collect();
         tasks.iter_mut().for_each(Self::enter_first_folder);
         tasks
     }
 
     /// A part of a file may begin in a folder that an earlier step had changed to.
     fn enter_first_folder(&mut self) {
-        let (Some(first), Some(workspace)) = (self.items.first_mut(), &self.workspace) else { return };
-        let below = first.step.cwd.strip_prefix(workspace).ok().filter(|below| below.file_name().is_some());
+        let (Some(first), Some(workspace)) = (self.items.first_mut(), &self.workspace) else {
+            return;
+        };
+        let below = first
+            .step
+            .cwd
+            .strip_prefix(workspace)
+            .ok()
+            .filter(|below| below.file_name().is_some());
         if let Some(below) = below.and_then(|below| below.to_str().map(common::shell::quote)) {
-            let step = Step { command: Some(format!("cd ./{below}")), ..Step::default() };
+            let step = Step {
+                command: Some(format!("cd ./{below}")),
+                ..Step::default()
+            };
             let request = first.request.take();
-            self.items.insert(0, Item { step, request, ..Item::default() });
+            self.items.insert(
+                0,
+                Item {
+                    step,
+                    request,
+                    ..Item::default()
+                },
+            );
         }
     }
 
     /// A recording with no name and no start state. Its steps are the items.
     pub fn recording(&self, redactor: &Redactor) -> Recording {
-        let workspace = self.workspace.clone().unwrap_or_else(|| UNKNOWN_WORKSPACE.into());
-        let mut steps: Vec<Step> =
-            self.items.iter().map(|item| Step { is_edit: item.is_edit, ..item.step.clone() }).collect();
+        let workspace = self
+            .workspace
+            .clone()
+            .unwrap_or_else(|| UNKNOWN_WORKSPACE.into());
+        let mut steps: Vec<Step> = self
+            .items
+            .iter()
+            .map(|item| Step {
+                is_edit: item.is_edit,
+                ..item.step.clone()
+            })
+            .collect();
         let mut cwd = workspace.clone();
         for (step, index) in steps.iter_mut().zip(1..) {
-            cwd = if step.cwd.is_absolute() { step.cwd.clone() } else { cwd };
+            cwd = if step.cwd.is_absolute() {
+                step.cwd.clone()
+            } else {
+                cwd
+            };
             (step.index, step.cwd) = (index, cwd.clone());
         }
         let request = self.items.iter().find_map(|item| item.request.as_deref());
         Recording {
             goal: request.or(self.title.as_deref()).and_then(goal),
-            origin: Origin::Imported { format: self.format.name().to_owned(), digest: self.digest().to_string() },
+            origin: Origin::Imported {
+                format: self.format.name().to_owned(),
+                digest: self.digest().to_string(),
+            },
             shell: self.shell,
             home: home_of(&workspace),
             workspace,
-            started: self.began.or(steps.iter().find_map(|step| step.started)).unwrap_or_else(Timestamp::now),
+            started: self
+                .began
+                .or(steps.iter().find_map(|step| step.started))
+                .unwrap_or_else(Timestamp::now),
             umask: 0o022,
             secrets: redactor.secrets(),
             steps,
@@ -171,7 +257,11 @@ impl Transcript {
         let of_step = |Item { step, .. }: &Item| {
             serde_json::json!([step.command, step.output, step.exit, step.started]).to_string()
         };
-        let hashes: String = self.items.iter().map(|item| Hash::of(of_step(item).as_bytes()).to_string()).collect();
+        let hashes: String = self
+            .items
+            .iter()
+            .map(|item| Hash::of(of_step(item).as_bytes()).to_string())
+            .collect();
         Hash::of(hashes.as_bytes())
     }
 }
@@ -180,13 +270,18 @@ impl Transcript {
 pub(crate) fn goal(request: &str) -> Option<String> {
     let mut goal = String::new();
     for paragraph in request.trim().split("\n\n") {
-        paragraph.split_whitespace().for_each(|word| goal.extend([" ", word]));
+        paragraph
+            .split_whitespace()
+            .for_each(|word| goal.extend([" ", word]));
         if !goal.ends_with(':') {
             break;
         }
     }
     if let Some((limit, _)) = goal.char_indices().nth(LONGEST_GOAL) {
-        let end = goal[..limit].rfind(". ").map(|at| at + 1).or(goal[..limit].rfind(' ').filter(|at| *at > 0));
+        let end = goal[..limit]
+            .rfind(". ")
+            .map(|at| at + 1)
+            .or(goal[..limit].rfind(' ').filter(|at| *at > 0));
         goal.truncate(end.unwrap_or(limit));
     }
     Some(goal.trim().to_owned()).filter(|goal| !goal.is_empty())
@@ -196,7 +291,13 @@ pub(crate) fn goal(request: &str) -> Option<String> {
 fn home_of(folder: &Path) -> PathBuf {
     let is_home = |above: &&Path| {
         *above == Path::new("/root")
-            || above.parent().is_some_and(|parent| parent == Path::new("/home") || parent == Path::new("/Users"))
+            || above
+                .parent()
+                .is_some_and(|parent| parent == Path::new("/home") || parent == Path::new("/Users"))
     };
-    folder.ancestors().find(is_home).unwrap_or(Path::new(UNKNOWN_HOME)).to_owned()
+    folder
+        .ancestors()
+        .find(is_home)
+        .unwrap_or(Path::new(UNKNOWN_HOME))
+        .to_owned()
 }

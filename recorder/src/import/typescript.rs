@@ -16,14 +16,20 @@ const PIECE: u64 = 64 << 10;
 static SIZE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"COLUMNS="(\d+)" LINES="(\d+)""#).expect("the pattern is valid"));
 
-pub(super) fn read(mut source: impl BufRead, prompt: Option<&Regex>, transcript: &mut Transcript) -> Result<(), Fault> {
+pub(super) fn read(
+    mut source: impl BufRead,
+    prompt: Option<&Regex>,
+    transcript: &mut Transcript,
+) -> Result<(), Fault> {
     let mut line = Vec::new();
     let mut next = |line: &mut Vec<u8>| {
         line.clear();
         source.by_ref().take(PIECE).read_until(b'\n', line)
     };
     while next(&mut line)? > 0 && line.trim_ascii().is_empty() {}
-    let header = String::from_utf8_lossy(&line).strip_prefix(FIRST).map(str::to_owned);
+    let header = String::from_utf8_lossy(&line)
+        .strip_prefix(FIRST)
+        .map(str::to_owned);
     let size = header.as_deref().and_then(|header| SIZE.captures(header));
     let number = |at: usize| size.as_ref().and_then(|size| size[at].parse().ok());
     let mut screen = Screen::new(number(1).unwrap_or(80), number(2).unwrap_or(24), prompt);
@@ -39,7 +45,9 @@ pub(super) fn read(mut source: impl BufRead, prompt: Option<&Regex>, transcript:
             screen.print(&line)?;
         }
     }
-    let began = header.as_deref().and_then(|header| header.split(" [").next()?.trim().parse().ok());
+    let began = header
+        .as_deref()
+        .and_then(|header| header.split(" [").next()?.trim().parse().ok());
     screen.finish(None, transcript);
     transcript.began = began;
     Ok(())

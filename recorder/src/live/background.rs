@@ -15,12 +15,14 @@ use crate::tables::TABLES;
 use crate::words::Simple;
 
 /// `[1] 4242`, which bash and zsh print when a job starts.
-static STARTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\[\d+\]( \d+)+$").expect("a built-in pattern"));
+static STARTED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\[\d+\]( \d+)+$").expect("a built-in pattern"));
 /// What bash, zsh and fish print when a job ends. A notice of a stopped job stays, since `fg` is joined by it.
 static ENDED: LazyLock<Regex> = LazyLock::new(|| {
     let state = r"Done|Exit \d+|Terminated|Killed|Hangup|Interrupt|done|exit \d+|terminated|killed|hangup|interrupt";
-    let pattern =
-        format!(r"(?m)^\[\d+\][ +-]+(\d+ )?({state}) {{2}}.*\n|^fish: Job \d+, '.*' (has ended|terminated by .*)\n");
+    let pattern = format!(
+        r"(?m)^\[\d+\][ +-]+(\d+ )?({state}) {{2}}.*\n|^fish: Job \d+, '.*' (has ended|terminated by .*)\n"
+    );
     Regex::new(&pattern).expect("a built-in pattern")
 });
 
@@ -36,9 +38,9 @@ struct Job {
 
 impl Job {
     fn is_running(&self) -> bool {
-        self.processes
-            .iter()
-            .any(|&process| test_kill_process_group(process).is_ok() || test_kill_process(process).is_ok())
+        self.processes.iter().any(|&process| {
+            test_kill_process_group(process).is_ok() || test_kill_process(process).is_ok()
+        })
     }
 }
 
@@ -59,25 +61,49 @@ impl Jobs {
         // R prints `[1] 42` too, so only the lines up to the notice of the newest job are taken for notices.
         let lines: Vec<_> = output.split_inclusive('\n').collect();
         let is_notice = |line: &str| STARTED.is_match(line.trim_end());
-        let newest =
-            lines.iter().position(|line| is_notice(line) && line.split_whitespace().any(|word| word == latest));
-        let kept = lines.iter().enumerate().filter(|(at, line)| !(Some(*at) <= newest && is_notice(line)));
-        ENDED.replace_all(&kept.map(|(_, line)| *line).collect::<String>(), "").into_owned()
+        let newest = lines
+            .iter()
+            .position(|line| is_notice(line) && line.split_whitespace().any(|word| word == latest));
+        let kept = lines
+            .iter()
+            .enumerate()
+            .filter(|(at, line)| !(Some(*at) <= newest && is_notice(line)));
+        ENDED
+            .replace_all(&kept.map(|(_, line)| *line).collect::<String>(), "")
+            .into_owned()
     }
 
     /// Notes the jobs that `step` left running. `listing` has the process ids of all the shell's jobs.
-    pub(super) fn note_started(&mut self, step: usize, commands: &[Simple], cwd: &Path, latest: &str, listing: &str) {
+    pub(super) fn note_started(
+        &mut self,
+        step: usize,
+        commands: &[Simple],
+        cwd: &Path,
+        latest: &str,
+        listing: &str,
+    ) {
         if std::mem::replace(&mut self.latest, latest.to_owned()) == latest {
             return;
         }
-        let ids = listing.split(|c: char| !c.is_ascii_digit()).filter_map(|id| Pid::from_raw(id.parse().ok()?));
-        let processes: Vec<_> = ids.filter(|id| !self.running.iter().any(|job| job.processes.contains(id))).collect();
+        let ids = listing
+            .split(|c: char| !c.is_ascii_digit())
+            .filter_map(|id| Pid::from_raw(id.parse().ok()?));
+        let processes: Vec<_> = ids
+            .filter(|id| !self.running.iter().any(|job| job.processes.contains(id)))
+            .collect();
         if !processes.is_empty() {
-            let redirected =
-                commands.iter().filter(|command| !command.is_fed).flat_map(|command| &command.redirections);
+            let redirected = commands
+                .iter()
+                .filter(|command| !command.is_fed)
+                .flat_map(|command| &command.redirections);
             let mut written: BTreeSet<_> = redirected.map(|word| cwd.join(word)).collect();
             written.extend(open_for_writing(&processes));
-            self.running.push(Job { step, processes, named: named(commands, cwd), written });
+            self.running.push(Job {
+                step,
+                processes,
+                named: named(commands, cwd),
+                written,
+            });
         }
     }
 
@@ -93,7 +119,9 @@ impl Jobs {
         if self.running.is_empty() {
             return authors;
         }
-        let is_idle = foreground.iter().all(|command| TABLES.waiting_programs.contains(&command.program));
+        let is_idle = foreground
+            .iter()
+            .all(|command| TABLES.waiting_programs.contains(&command.program));
         let named_in_foreground = named(foreground, cwd);
         let mut ended = Vec::new();
         for job in &mut self.running {
@@ -106,8 +134,11 @@ impl Jobs {
                 let path = root.join(&change.path);
                 // While a server runs, an old file that changes at an idle prompt was more likely edited by the user.
                 let is_likely = has_ended || change.before.is_none() || !foreground.is_empty();
-                let is_evident = job.written.contains(&path) || (is_likely && job.named.contains(&path));
-                if !named_in_foreground.contains(&path) && (is_evident || (is_idle && is_likely && author.is_none())) {
+                let is_evident =
+                    job.written.contains(&path) || (is_likely && job.named.contains(&path));
+                if !named_in_foreground.contains(&path)
+                    && (is_evident || (is_idle && is_likely && author.is_none()))
+                {
                     *author = Some(job.step);
                     job.written.insert(path);
                 }
@@ -119,19 +150,33 @@ impl Jobs {
 }
 
 fn named(commands: &[Simple], cwd: &Path) -> BTreeSet<PathBuf> {
-    commands.iter().flat_map(Simple::words).map(|word| cwd.join(word)).collect()
+    commands
+        .iter()
+        .flat_map(Simple::words)
+        .map(|word| cwd.join(word))
+        .collect()
 }
 
 /// The files that these processes and their descendants have open for writing. Only Linux tells.
 fn open_for_writing(processes: &[Pid]) -> Vec<PathBuf> {
-    let mut pending: Vec<String> = processes.iter().map(|process| process.as_raw_nonzero().to_string()).collect();
+    let mut pending: Vec<String> = processes
+        .iter()
+        .map(|process| process.as_raw_nonzero().to_string())
+        .collect();
     let mut files = Vec::new();
     while let Some(process) = pending.pop() {
-        let children = std::fs::read_to_string(format!("/proc/{process}/task/{process}/children")).unwrap_or_default();
+        let children = std::fs::read_to_string(format!("/proc/{process}/task/{process}/children"))
+            .unwrap_or_default();
         pending.extend(children.split_whitespace().map(str::to_owned));
-        let descriptors = std::fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+        let descriptors = std::fs::read_dir(format!("/proc/{process}/fd"))
+            .into_iter()
+            .flatten()
+            .flatten();
         // The link of a descriptor has the permissions with which its file was opened.
-        let writable = descriptors.filter(|link| link.metadata().is_ok_and(|link| !link.permissions().readonly()));
+        let writable = descriptors.filter(|link| {
+            link.metadata()
+                .is_ok_and(|link| !link.permissions().readonly())
+        });
         files.extend(writable.filter_map(|link| link.path().read_link().ok()));
     }
     files
@@ -143,9 +188,11 @@ mod tests {
 
     #[test]
     fn only_the_shells_own_notices_are_taken_out() {
-        let shown =
-            "[1] 400\n[2] 401 402\n[1] 42\n[1]+  Done                    sleep 1\n[2]  - exit 1     false\nend\n";
-        assert_eq!(Jobs::default().without_notices(shown, "402"), "[1] 42\nend\n");
+        let shown = "[1] 400\n[2] 401 402\n[1] 42\n[1]+  Done                    sleep 1\n[2]  - exit 1     false\nend\n";
+        assert_eq!(
+            Jobs::default().without_notices(shown, "402"),
+            "[1] 42\nend\n"
+        );
         assert_eq!(Jobs::default().without_notices(shown, ""), shown);
     }
 }

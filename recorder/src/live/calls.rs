@@ -26,8 +26,11 @@ const MOST_BYTES: usize = 256 << 20;
 const MOST_CALLS: usize = 10_000;
 /// A program can have its whole reply, and end, just before the proxy has noted it.
 const PROXY_LAG: Duration = Duration::from_millis(200);
-const SYSTEM_BUNDLES: [&str; 3] =
-    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
+const SYSTEM_BUNDLES: [&str; 3] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/cert.pem",
+];
 
 /// Which calls to services a recording keeps.
 #[derive(Debug, Clone, Default)]
@@ -78,7 +81,10 @@ impl Shared {
         let mut state = self.state();
         state.proxied.retain(|other| *other != number);
         if number >= state.first && state.done.len() < MOST_CALLS {
-            state.bytes += call.contents_mut().map(|content| content.len()).sum::<usize>();
+            state.bytes += call
+                .contents_mut()
+                .map(|content| content.len())
+                .sum::<usize>();
             if state.bytes > MOST_BYTES || state.done.len() + 1 == MOST_CALLS {
                 call.give_up(format!(
                     "its step made over {MOST_CALLS} calls, or carried over {} MiB",
@@ -119,42 +125,93 @@ impl Calls {
         shell: &mut CommandBuilder,
     ) -> io::Result<Self> {
         let private = fs::Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("skillrec-calls-").permissions(private).tempdir()?;
+        let folder = tempfile::Builder::new()
+            .prefix("skillrec-calls-")
+            .permissions(private)
+            .tempdir()?;
         fs::create_dir(folder.path().join(SHIMS))?;
-        let (socket, shared) = (UnixListener::bind(folder.path().join(SOCKET))?, Arc::<Shared>::default());
-        let temporary = [env::temp_dir(), "/tmp".into()].into_iter().filter_map(|folder| folder.canonicalize().ok());
-        let roots = [workspace.to_owned(), home.to_owned()].into_iter().chain(temporary);
+        let (socket, shared) = (
+            UnixListener::bind(folder.path().join(SOCKET))?,
+            Arc::<Shared>::default(),
+        );
+        let temporary = [env::temp_dir(), "/tmp".into()]
+            .into_iter()
+            .filter_map(|folder| folder.canonicalize().ok());
+        let roots = [workspace.to_owned(), home.to_owned()]
+            .into_iter()
+            .chain(temporary);
         shared.state().greeting.roots = roots.filter(|root| root.to_str().is_some()).collect();
         let (served, nonce) = (shared.clone(), nonce.to_owned());
         thread::spawn(move || {
-            for shim in socket.incoming().take_while(|_| !served.state().is_closed).flatten() {
+            for shim in socket
+                .incoming()
+                .take_while(|_| !served.state().is_closed)
+                .flatten()
+            {
                 let (served, nonce) = (served.clone(), nonce.clone());
                 let _ = thread::Builder::new().spawn(move || served.serve_shim(shim, &nonce));
             }
         });
 
-        let listener = services.proxy.then(|| TcpListener::bind("127.0.0.1:0")).transpose()?;
-        let port = listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| address.port());
-        let [bundle, wgetrc] = ["ca.pem", "wgetrc"].map(|name| folder.path().join(name).to_string_lossy().into_owned());
-        let proxy_variables = port.map(|port| proxy::variables(port, &bundle, &wgetrc)).unwrap_or_default();
-        proxy_variables.iter().for_each(|(name, value)| shell.env(format!("{OWN}{name}"), value));
+        let listener = services
+            .proxy
+            .then(|| TcpListener::bind("127.0.0.1:0"))
+            .transpose()?;
+        let port = listener
+            .as_ref()
+            .map(TcpListener::local_addr)
+            .transpose()?
+            .map(|address| address.port());
+        let [bundle, wgetrc] = ["ca.pem", "wgetrc"]
+            .map(|name| folder.path().join(name).to_string_lossy().into_owned());
+        let proxy_variables = port
+            .map(|port| proxy::variables(port, &bundle, &wgetrc))
+            .unwrap_or_default();
+        proxy_variables
+            .iter()
+            .for_each(|(name, value)| shell.env(format!("{OWN}{name}"), value));
         shell.env(format!("{OWN}SHIMS"), folder.path().join(SHIMS));
-        Ok(Self { services: services.clone(), folder, shared, listener, proxy_variables, _proxy: None })
+        Ok(Self {
+            services: services.clone(),
+            folder,
+            shared,
+            listener,
+            proxy_variables,
+            _proxy: None,
+        })
     }
 
     /// Starts the proxy, if one is wanted, behind the user's own `variables`. Gives the requests for the shell's hook.
-    pub(super) fn greet(&mut self, variables: &BTreeMap<String, String>) -> io::Result<Vec<String>> {
+    pub(super) fn greet(
+        &mut self,
+        variables: &BTreeMap<String, String>,
+    ) -> io::Result<Vec<String>> {
         if let Some(listener) = self.listener.take() {
             let authority = Authority::new()?;
             // Most programs take such a file in place of the system's roots.
-            let bundles = variables.get("SSL_CERT_FILE").map(String::as_str).into_iter().chain(SYSTEM_BUNDLES);
-            let roots = bundles.into_iter().find_map(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+            let bundles = variables
+                .get("SSL_CERT_FILE")
+                .map(String::as_str)
+                .into_iter()
+                .chain(SYSTEM_BUNDLES);
+            let roots = bundles
+                .into_iter()
+                .find_map(|file| fs::read_to_string(file).ok())
+                .unwrap_or_default();
             let bundle = self.folder.path().join("ca.pem");
             fs::write(&bundle, format!("{}{roots}", authority.certificate()))?;
-            fs::write(self.folder.path().join("wgetrc"), format!("ca_certificate = {}\n", bundle.display()))?;
-            let replaced =
-                |(name, own): &(&str, String)| (name.to_string(), (own.clone(), variables.get(*name).cloned()));
-            self.shared.state().greeting.replaced = self.proxy_variables.iter().map(replaced).collect();
+            fs::write(
+                self.folder.path().join("wgetrc"),
+                format!("ca_certificate = {}\n", bundle.display()),
+            )?;
+            let replaced = |(name, own): &(&str, String)| {
+                (
+                    name.to_string(),
+                    (own.clone(), variables.get(*name).cloned()),
+                )
+            };
+            self.shared.state().greeting.replaced =
+                self.proxy_variables.iter().map(replaced).collect();
             let shared = self.shared.clone();
             let upstream = Upstream::new(variables.clone(), move || {
                 let (shared, mut state) = (shared.clone(), shared.state());
@@ -162,9 +219,18 @@ impl Calls {
                 state.proxied.push(number);
                 Box::new(move |call| shared.deliver(number, call, false))
             });
-            self._proxy = Some(Server::start(listener, Audience::OwnUser, authority.into(), Arc::new(upstream))?);
+            self._proxy = Some(Server::start(
+                listener,
+                Audience::OwnUser,
+                authority.into(),
+                Arc::new(upstream),
+            )?);
         }
-        Ok(self.proxy_variables.iter().map(|(name, _)| format!("adopt:{name}")).collect())
+        Ok(self
+            .proxy_variables
+            .iter()
+            .map(|(name, _)| format!("adopt:{name}"))
+            .collect())
     }
 
     /// Forgets the calls so far, such as a prompt's, and gives each client on `path` a shim.
@@ -173,9 +239,16 @@ impl Calls {
         (state.first, state.bytes) = (state.next, 0);
         state.done.clear();
         drop(state);
-        let Some(program) = &self.services.shim else { return };
+        let Some(program) = &self.services.shim else {
+            return;
+        };
         let folders: Vec<_> = env::split_paths(path).collect();
-        let own = self.services.clients.iter().map(String::as_str).filter(|name| !name.contains('/'));
+        let own = self
+            .services
+            .clients
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !name.contains('/'));
         for name in client_names().map(|name| -> &str { name }).chain(own) {
             // A shim for a program that is not installed would make it seem to be.
             let link = self.folder.path().join(SHIMS).join(name);
@@ -189,13 +262,22 @@ impl Calls {
 
     /// The calls of the step that printed `output`, in the order in which they began.
     pub(super) fn end_step(&self, output: &Output) -> Vec<Call<Vec<u8>>> {
-        let is_under_way = |state: &mut State| state.proxied.iter().any(|number| *number >= state.first);
-        let waited = self.shared.delivered.wait_timeout_while(self.shared.state(), PROXY_LAG, is_under_way);
+        let is_under_way =
+            |state: &mut State| state.proxied.iter().any(|number| *number >= state.first);
+        let waited =
+            self.shared
+                .delivered
+                .wait_timeout_while(self.shared.state(), PROXY_LAG, is_under_way);
         let done = std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0.done);
         let complete = |(number, (mut call, on_terminal)): (u64, (Call<Vec<u8>>, bool))| {
-            match output.of_call(number).filter(|_| on_terminal && call.not_stored.is_none()) {
+            match output
+                .of_call(number)
+                .filter(|_| on_terminal && call.not_stored.is_none())
+            {
                 Some(shown) => call.reply.stdout = Some(shown).filter(|shown| !shown.is_empty()),
-                None if on_terminal => call.give_up("its output on the terminal was paged or too long"),
+                None if on_terminal => {
+                    call.give_up("its output on the terminal was paged or too long")
+                }
                 None => {}
             }
             call

@@ -37,7 +37,9 @@ pub(super) struct Message {
 
 impl Message {
     pub(super) fn get(&self, name: &str) -> Option<String> {
-        self.fields.get(name).map(|value| String::from_utf8_lossy(value).into_owned())
+        self.fields
+            .get(name)
+            .map(|value| String::from_utf8_lossy(value).into_owned())
     }
 
     /// Whether this opens a call. An answer that comes too late does not.
@@ -55,7 +57,9 @@ impl Message {
 
     /// The shell's folder, with links resolved.
     pub(super) fn cwd(&self) -> PathBuf {
-        let cwd = Path::new(OsStr::from_bytes(self.fields.get("cwd").map_or(&[], Vec::as_slice)));
+        let cwd = Path::new(OsStr::from_bytes(
+            self.fields.get("cwd").map_or(&[], Vec::as_slice),
+        ));
         cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned())
     }
 }
@@ -71,7 +75,12 @@ struct Decoder {
 impl Decoder {
     fn new(nonce: &str) -> Self {
         let (opening, closing) = (format!("<{nonce}").into(), format!("{nonce}>").into());
-        Self { opening, closing, field: Vec::new(), fields: Vec::new() }
+        Self {
+            opening,
+            closing,
+            field: Vec::new(),
+            fields: Vec::new(),
+        }
     }
 
     fn feed(&mut self, bytes: &[u8], mut pass: impl FnMut(Message)) {
@@ -118,15 +127,31 @@ impl Channel {
         let fifo = |name| -> io::Result<File> {
             let path = folder.join(name);
             rustix::fs::mknodat(CWD, &path, FileType::Fifo, Mode::RUSR | Mode::WUSR, 0)?;
-            Ok(rustix::fs::open(&path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
+            Ok(rustix::fs::open(
+                &path,
+                OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC,
+                Mode::empty(),
+            )?
+            .into())
         };
         let (tell, happenings) = std::sync::mpsc::channel();
-        let channel = Self { replies: fifo(REPLIES)?, _messages: fifo(MESSAGES)?, happenings, later: VecDeque::new() };
-        let (mut messages, mut decoder, told) = (File::open(folder.join(MESSAGES))?, Decoder::new(nonce), tell.clone());
+        let channel = Self {
+            replies: fifo(REPLIES)?,
+            _messages: fifo(MESSAGES)?,
+            happenings,
+            later: VecDeque::new(),
+        };
+        let (mut messages, mut decoder, told) = (
+            File::open(folder.join(MESSAGES))?,
+            Decoder::new(nonce),
+            tell.clone(),
+        );
         std::thread::spawn(move || {
             let mut buffer = [0; 16384];
             while let Ok(length @ 1..) = messages.read(&mut buffer) {
-                decoder.feed(&buffer[..length], |message| drop(told.send(Happening::Message(message))));
+                decoder.feed(&buffer[..length], |message| {
+                    drop(told.send(Happening::Message(message)))
+                });
             }
         });
         Ok((channel, tell))
@@ -134,17 +159,27 @@ impl Channel {
 
     /// Whether a recorder is still listening in `folder`.
     pub(super) fn is_open(folder: &Path) -> bool {
-        rustix::fs::open(folder.join(MESSAGES), OFlags::WRONLY | OFlags::NONBLOCK, Mode::empty()).is_ok()
+        rustix::fs::open(
+            folder.join(MESSAGES),
+            OFlags::WRONLY | OFlags::NONBLOCK,
+            Mode::empty(),
+        )
+        .is_ok()
     }
 
     /// `None` if nothing happened within `patience`.
     pub(super) fn next(&mut self, patience: Duration) -> Option<Happening> {
-        self.later.pop_front().or_else(|| self.happenings.recv_timeout(patience).ok())
+        self.later
+            .pop_front()
+            .or_else(|| self.happenings.recv_timeout(patience).ok())
     }
 
     /// Takes up the hook that sent `message`.
     pub(super) fn call<'a>(&'a mut self, message: &'a Message) -> Call<'a> {
-        Call { channel: self, ticket: &message.ticket }
+        Call {
+            channel: self,
+            ticket: &message.ticket,
+        }
     }
 }
 
@@ -159,10 +194,19 @@ impl Call<'_> {
     pub(super) fn output(&mut self, relay: &Relay) -> Output {
         let mut first = None;
         relay.mark(self.ticket);
-        while !self.channel.later.iter().any(|happening| matches!(happening, Happening::Exit(_) | Happening::HangUp)) {
+        while !self
+            .channel
+            .later
+            .iter()
+            .any(|happening| matches!(happening, Happening::Exit(_) | Happening::HangUp))
+        {
             match self.channel.happenings.recv_timeout(MARK_AGAIN) {
-                Ok(Happening::Mark(ticket, output)) if ticket == self.ticket => return first.unwrap_or(output),
-                Ok(Happening::Mark(ticket, output)) if ticket == CUT => first = first.or(Some(output)),
+                Ok(Happening::Mark(ticket, output)) if ticket == self.ticket => {
+                    return first.unwrap_or(output);
+                }
+                Ok(Happening::Mark(ticket, output)) if ticket == CUT => {
+                    first = first.or(Some(output))
+                }
                 Ok(Happening::Mark(..)) => {}
                 Ok(other) => self.channel.later.push_back(other),
                 Err(_) => relay.mark(self.ticket),
@@ -173,7 +217,10 @@ impl Call<'_> {
 
     /// Sends requests, none of which may hold a blank, and gives the answers. An interrupted hook gives none.
     pub(super) fn ask(&mut self, requests: impl IntoIterator<Item = String>) -> Message {
-        let requests: String = requests.into_iter().map(|request| format!(" {request}")).collect();
+        let requests: String = requests
+            .into_iter()
+            .map(|request| format!(" {request}"))
+            .collect();
         if requests.is_empty() || self.is_abandoned() {
             return Message::default();
         }
@@ -189,12 +236,18 @@ impl Call<'_> {
     }
 
     fn is_abandoned(&self) -> bool {
-        self.channel.later.iter().any(|happening| !matches!(happening, Happening::Mark(..)))
+        self.channel
+            .later
+            .iter()
+            .any(|happening| !matches!(happening, Happening::Mark(..)))
     }
 
     fn reply(&mut self, requests: &str) {
         // The first newline ends whatever an interrupted hook left unread.
-        write_soon(&self.channel.replies, format!("\n{}{requests}\n", self.ticket).as_bytes());
+        write_soon(
+            &self.channel.replies,
+            format!("\n{}{requests}\n", self.ticket).as_bytes(),
+        );
     }
 }
 
@@ -213,10 +266,17 @@ mod tests {
         let bytes = b"<n\x001\0kind\0sta<n\x002\0command\0a\nb\0empty\0\0n>\0";
         for size in 1..bytes.len() {
             let (mut decoder, mut messages) = (Decoder::new("n"), Vec::new());
-            bytes.chunks(size).for_each(|chunk| decoder.feed(chunk, |message| messages.push(message)));
-            let [message] = &messages[..] else { panic!("{messages:?}") };
+            bytes
+                .chunks(size)
+                .for_each(|chunk| decoder.feed(chunk, |message| messages.push(message)));
+            let [message] = &messages[..] else {
+                panic!("{messages:?}")
+            };
             assert_eq!(message.ticket, "2");
-            assert_eq!((message.text("command").as_str(), message.get("empty")), ("a\nb", Some(String::new())));
+            assert_eq!(
+                (message.text("command").as_str(), message.get("empty")),
+                ("a\nb", Some(String::new()))
+            );
         }
     }
 }

@@ -20,26 +20,59 @@ struct Found {
 }
 
 /// `None` if something was typed in the part of a long output that was left out.
-pub(super) fn typed(prompt: &Regex, output: &Output, read: &[Line], columns: u16) -> Option<Vec<Typed>> {
-    let entered: Vec<&Line> = read.iter().filter(|line| line.entered && line.style != Style::Hidden).collect();
-    let (rows, rows_at_enter) = output.rows(&entered.iter().map(|line| line.position).collect::<Vec<_>>(), columns)?;
+pub(super) fn typed(
+    prompt: &Regex,
+    output: &Output,
+    read: &[Line],
+    columns: u16,
+) -> Option<Vec<Typed>> {
+    let entered: Vec<&Line> = read
+        .iter()
+        .filter(|line| line.entered && line.style != Style::Hidden)
+        .collect();
+    let (rows, rows_at_enter) = output.rows(
+        &entered.iter().map(|line| line.position).collect::<Vec<_>>(),
+        columns,
+    )?;
     // A row has no trailing blanks, not even its prompt's.
     let rows: Vec<String> = rows.into_iter().map(|row| row + " ").collect();
-    let at_prompt = |row: usize| Some(Found { row, start: prompt.find(rows.get(row)?)?.end() });
+    let at_prompt = |row: usize| {
+        Some(Found {
+            row,
+            start: prompt.find(rows.get(row)?)?.end(),
+        })
+    };
     let (mut found, mut is_pasting) = (Vec::<Found>::new(), false);
     for (line, at_enter) in entered.into_iter().zip(rows_at_enter) {
         let keys = String::from_utf8_lossy(&line.text);
         let text = keys.replace(PASTE_BEGINS, "").replace(PASTE_ENDS, "");
-        let shows_it = |found: &Found| rows[found.row][found.start..].split_whitespace().eq(text.split_whitespace());
+        let shows_it = |found: &Found| {
+            rows[found.row][found.start..]
+                .split_whitespace()
+                .eq(text.split_whitespace())
+        };
         let next = found.last().map_or(0, |last| last.row + 1);
         // A line editor shows a paste with one prompt. A line that was typed ahead shows when its turn comes.
-        let pasted = Some(Found { row: next, start: 0 }).filter(|_| is_pasting && next < rows.len()).filter(shows_it);
+        let pasted = Some(Found {
+            row: next,
+            start: 0,
+        })
+        .filter(|_| is_pasting && next < rows.len())
+        .filter(shows_it);
         let waited_for = || at_prompt(at_enter).filter(|_| at_enter >= next);
-        let typed_ahead = || (at_enter.max(next)..rows.len()).filter_map(at_prompt).find(shows_it);
+        let typed_ahead = || {
+            (at_enter.max(next)..rows.len())
+                .filter_map(at_prompt)
+                .find(shows_it)
+        };
         found.extend(pasted.or_else(waited_for).or_else(typed_ahead));
         is_pasting = (is_pasting || keys.contains(PASTE_BEGINS)) && !keys.contains(PASTE_ENDS);
     }
-    let ends = found.iter().skip(1).map(|next| next.row).chain([rows.len()]);
+    let ends = found
+        .iter()
+        .skip(1)
+        .map(|next| next.row)
+        .chain([rows.len()]);
     let typed = |(found, end): (&Found, usize)| {
         let (shown_prompt, line) = rows[found.row].split_at(found.start);
         // Ctrl-D leaves a last prompt with nothing after it.
@@ -48,8 +81,14 @@ pub(super) fn typed(prompt: &Regex, output: &Output, read: &[Line], columns: u16
             *row + 2 >= rows.len() && rest.is_some_and(|rest| ["", "^D"].contains(&rest))
         };
         let printed = (found.row + 1..end).take_while(|row| !is_last_prompt(row));
-        let output = printed.flat_map(|row| [rows[row].trim_end(), "\n"]).collect();
-        Typed { prompt: shown_prompt.to_owned(), line: line.trim_end().to_owned(), output }
+        let output = printed
+            .flat_map(|row| [rows[row].trim_end(), "\n"])
+            .collect();
+        Typed {
+            prompt: shown_prompt.to_owned(),
+            line: line.trim_end().to_owned(),
+            output,
+        }
     };
     Some(found.iter().zip(ends).map(typed).collect())
 }
@@ -70,7 +109,12 @@ mod tests {
         }
         let read = keys.settle(0, &mut output);
         let typed = typed(&Regex::new(r"^(>>>|\.\.\.) ").unwrap(), &output, &read, 20)?;
-        Some(typed.into_iter().map(|typed| format!("{}|{}|{}", typed.prompt, typed.line, typed.output)).collect())
+        Some(
+            typed
+                .into_iter()
+                .map(|typed| format!("{}|{}|{}", typed.prompt, typed.line, typed.output))
+                .collect(),
+        )
     }
 
     #[test]
@@ -82,14 +126,30 @@ mod tests {
             ("lo = 'longer than a row'\n>>> ", "\x04"),
             ("\n", ""),
         ];
-        assert_eq!(play(&turns).unwrap(), [">>> |help()|>>> example\nmore\n", ">>> |hello = 'longer than a row'|"]);
+        assert_eq!(
+            play(&turns).unwrap(),
+            [
+                ">>> |help()|>>> example\nmore\n",
+                ">>> |hello = 'longer than a row'|"
+            ]
+        );
     }
 
     #[test]
     fn lines_that_were_typed_ahead_or_pasted_are_found_later() {
-        let ahead = [(">>> ", "if a:\r  b\r\rc\r"), ("if a:\n...   b\n... \n>>> no\n>>> c\n3\n>>> ", "")];
-        assert_eq!(play(&ahead).unwrap(), [">>> |if a:|", "... |  b|", "... ||>>> no\n", ">>> |c|3\n"]);
-        let pasted = [(">>> ", "\x1b[200~a\rb\x1b[201~"), ("a\nb", "\r"), ("\nb\n>>> ", "")];
+        let ahead = [
+            (">>> ", "if a:\r  b\r\rc\r"),
+            ("if a:\n...   b\n... \n>>> no\n>>> c\n3\n>>> ", ""),
+        ];
+        assert_eq!(
+            play(&ahead).unwrap(),
+            [">>> |if a:|", "... |  b|", "... ||>>> no\n", ">>> |c|3\n"]
+        );
+        let pasted = [
+            (">>> ", "\x1b[200~a\rb\x1b[201~"),
+            ("a\nb", "\r"),
+            ("\nb\n>>> ", ""),
+        ];
         assert_eq!(play(&pasted).unwrap(), [">>> |a|", "|b|b\n"]);
     }
 
@@ -102,14 +162,22 @@ mod tests {
             ("oops\n>>> ", "done\r"),
             ("done\n", ""),
         ];
-        assert_eq!(play(&turns).unwrap(), [">>> |login()|Password:\n>>> oops\n", ">>> |done|"]);
+        assert_eq!(
+            play(&turns).unwrap(),
+            [">>> |login()|Password:\n>>> oops\n", ">>> |done|"]
+        );
     }
 
     #[test]
     fn a_long_output_loses_no_line_unless_one_lies_in_its_cut() {
         let long = format!("all\n{}>>> ", "row\n".repeat(100_000));
-        assert!(play(&[(">>> ", "all\r"), (&long, "b\r"), ("b\n2\n", "")]).unwrap()[1] == ">>> |b|2\n");
-        assert_eq!(play(&[(">>> ", "all\r"), (&long, "all\r"), (&long, "")]), None);
+        assert!(
+            play(&[(">>> ", "all\r"), (&long, "b\r"), ("b\n2\n", "")]).unwrap()[1] == ">>> |b|2\n"
+        );
+        assert_eq!(
+            play(&[(">>> ", "all\r"), (&long, "all\r"), (&long, "")]),
+            None
+        );
     }
 
     proptest! {

@@ -42,24 +42,38 @@ impl History {
 
     /// The lines typed since the last call, oldest first.
     pub(super) fn take_new(&mut self, message: &Message, call: &mut Call) -> Vec<String> {
-        let Some((newest, text)) = last(message).filter(|(number, _)| *number > self.seen) else { return Vec::new() };
+        let Some((newest, text)) = last(message).filter(|(number, _)| *number > self.seen) else {
+            return Vec::new();
+        };
         let count = newest - std::mem::replace(&mut self.seen, newest);
         let entries = match count {
             2..=MOST_AT_ONCE => {
                 let listed = entries(&call.ask([format!("history:{count}")]).text("history"));
-                listed.iter().map(|(number, text)| (*number, without_stamp(text, message).to_owned())).collect()
+                listed
+                    .iter()
+                    .map(|(number, text)| (*number, without_stamp(text, message).to_owned()))
+                    .collect()
             }
             _ => vec![(newest, text)],
         };
         self.fresh.extend(entries.iter().cloned());
-        entries.into_iter().map(|(_, text)| self.as_typed(text.trim_end_matches('\n'), message)).collect()
+        entries
+            .into_iter()
+            .map(|(_, text)| self.as_typed(text.trim_end_matches('\n'), message))
+            .collect()
     }
 
     fn as_typed(&self, entry: &str, message: &Message) -> String {
         let prompt = message.text("ps2");
         let (first, _) = entry.split_once('\n').unwrap_or((entry, ""));
-        let continued = self.typing.lines().skip_while(|shown| !shown.ends_with(first.trim_end())).skip(1);
-        let continued: Vec<_> = continued.map_while(|shown| after_prompt(shown, &prompt)).collect();
+        let continued = self
+            .typing
+            .lines()
+            .skip_while(|shown| !shown.ends_with(first.trim_end()))
+            .skip(1);
+        let continued: Vec<_> = continued
+            .map_while(|shown| after_prompt(shown, &prompt))
+            .collect();
         // bash 3.2 keeps no here-document in its history.
         if is_old(message) && entry.contains("<<") && continued.len() >= entry.lines().count() {
             [&[first], &continued[..]].concat().join("\n")
@@ -76,12 +90,26 @@ impl History {
         if filters.is_empty() || last(message).as_ref() != fresh.last() {
         } else if is_old(message) {
             // There `history -s` deletes the entry before, so only the setting that guards secrets is applied.
-            let hides_blank = ["ignorespace", "ignoreboth"].iter().any(|setting| filters.contains(setting));
-            let hidden = fresh.iter().rev().filter(|(_, text)| hides_blank && text.starts_with(' '));
+            let hides_blank = ["ignorespace", "ignoreboth"]
+                .iter()
+                .any(|setting| filters.contains(setting));
+            let hidden = fresh
+                .iter()
+                .rev()
+                .filter(|(_, text)| hides_blank && text.starts_with(' '));
             call.ask(hidden.map(|(number, _)| format!("forget:{number}")));
         } else {
-            let forget = fresh.iter().rev().map(|(number, _)| format!("forget:{number}"));
-            call.ask(forget.chain(fresh.iter().map(|(_, text)| format!("remember:{}", escape(text)))));
+            let forget = fresh
+                .iter()
+                .rev()
+                .map(|(number, _)| format!("forget:{number}"));
+            call.ask(
+                forget.chain(
+                    fresh
+                        .iter()
+                        .map(|(_, text)| format!("remember:{}", escape(text))),
+                ),
+            );
         }
     }
 }
@@ -92,7 +120,9 @@ pub(super) fn is_old(message: &Message) -> bool {
 }
 
 fn after_prompt<'a>(shown: &'a str, prompt: &str) -> Option<&'a str> {
-    shown.strip_prefix(prompt).or((shown == prompt.trim_end()).then_some(""))
+    shown
+        .strip_prefix(prompt)
+        .or((shown == prompt.trim_end()).then_some(""))
 }
 
 /// bash joins a line that ends in a backslash to the next. This splits `entry` again where the screen shows one.
@@ -106,9 +136,14 @@ fn with_continuations(entry: &str, screen: &str) -> String {
             rest = &rest[line.len()..];
         } else if let Some(stem) = shown.strip_suffix('\\') {
             // What was typed follows a prompt, which ends in a blank, or in a paste begins the row.
-            let mut starts = [0].into_iter().chain(stem.match_indices(' ').map(|(at, _)| at + 1));
-            let part = starts.find_map(|at| Some(&stem[at..]).filter(|part| line.starts_with(part)));
-            if let Some(part) = part.filter(|part| !part.trim().is_empty() && !line[part.len()..].starts_with("\\\n")) {
+            let mut starts = [0]
+                .into_iter()
+                .chain(stem.match_indices(' ').map(|(at, _)| at + 1));
+            let part =
+                starts.find_map(|at| Some(&stem[at..]).filter(|part| line.starts_with(part)));
+            if let Some(part) = part
+                .filter(|part| !part.trim().is_empty() && !line[part.len()..].starts_with("\\\n"))
+            {
                 typed.extend([part, "\\\n"]);
                 rest = &rest[part.len()..];
             }
@@ -130,7 +165,8 @@ fn escape(text: &str) -> String {
 
 fn last(message: &Message) -> Option<(u64, String)> {
     let listing = message.text("history");
-    numbered(listing.strip_suffix('\n')?).map(|(number, text)| (number, without_stamp(text, message).to_owned()))
+    numbered(listing.strip_suffix('\n')?)
+        .map(|(number, text)| (number, without_stamp(text, message).to_owned()))
 }
 
 /// A read-only `HISTTIMEFORMAT` puts a time before each entry. The hook then sends a sample, whose shape is taken off.
@@ -140,8 +176,15 @@ fn without_stamp<'a>(entry: &'a str, message: &Message) -> &'a str {
     let (mut sample, mut rest) = (sample.as_str(), entry);
     while let Some(first) = sample.chars().next() {
         // Numbers, names and padding vary in length. The last blanks do not: the command itself may begin with one.
-        let (shorter, after) = match kinds.iter().find(|kind| kind(first)).filter(|_| !sample.trim().is_empty()) {
-            Some(kind) => (sample.trim_start_matches(kind), Some(rest.trim_start_matches(kind))),
+        let (shorter, after) = match kinds
+            .iter()
+            .find(|kind| kind(first))
+            .filter(|_| !sample.trim().is_empty())
+        {
+            Some(kind) => (
+                sample.trim_start_matches(kind),
+                Some(rest.trim_start_matches(kind)),
+            ),
             None => (&sample[first.len_utf8()..], rest.strip_prefix(first)),
         };
         let Some(after) = after else { return entry };
@@ -154,7 +197,10 @@ fn without_stamp<'a>(entry: &'a str, message: &Message) -> &'a str {
 fn numbered(line: &str) -> Option<(u64, &str)> {
     let line = line.trim_start_matches(' ');
     let (number, rest) = line.split_at(line.find(|c: char| !c.is_ascii_digit())?);
-    Some((number.parse().ok()?, rest.strip_prefix([' ', '*'])?.strip_prefix(' ')?))
+    Some((
+        number.parse().ok()?,
+        rest.strip_prefix([' ', '*'])?.strip_prefix(' ')?,
+    ))
 }
 
 /// Splits the output of `history N`. A line begins an entry only if it has the next number.
@@ -180,7 +226,14 @@ mod tests {
     #[test]
     fn an_entry_may_hold_lines_that_look_like_entries() {
         let listing = "    9   led by a blank\n   10* cat <<E\n    0  data\nE\n\n   11  ls\n";
-        let expected = [(9, " led by a blank"), (10, "cat <<E\n    0  data\nE\n"), (11, "ls")];
-        assert_eq!(entries(listing), expected.map(|(number, text)| (number, text.to_owned())));
+        let expected = [
+            (9, " led by a blank"),
+            (10, "cat <<E\n    0  data\nE\n"),
+            (11, "ls"),
+        ];
+        assert_eq!(
+            entries(listing),
+            expected.map(|(number, text)| (number, text.to_owned()))
+        );
     }
 }

@@ -11,7 +11,10 @@ use crate::Shell;
 pub(super) const SESSION: &str = "SKILLREC_SESSION";
 
 /// The hooks are not sourced from the rc file, since a sourced file cannot see the user's DEBUG trap.
-const BASH_RC: &str = concat!(include_str!("hooks/rc.bash"), include_str!("hooks/hooks.bash"));
+const BASH_RC: &str = concat!(
+    include_str!("hooks/rc.bash"),
+    include_str!("hooks/hooks.bash")
+);
 
 /// The files that a shell is started with. They are deleted when this is dropped.
 pub(super) struct Hooks {
@@ -24,19 +27,30 @@ impl Hooks {
     pub(super) fn write(folder: PathBuf, shell: Shell) -> io::Result<Self> {
         let mut random = [0; 16];
         getrandom::getrandom(&mut random)?;
-        let hooks = Self { folder, shell, nonce: format!("{:032x}", u128::from_ne_bytes(random)) };
+        let hooks = Self {
+            folder,
+            shell,
+            nonce: format!("{:032x}", u128::from_ne_bytes(random)),
+        };
         // A recorder that was killed left its files behind.
         let _ = std::fs::remove_dir_all(&hooks.folder);
         std::fs::create_dir(&hooks.folder)?;
         let files: &[_] = match shell {
-            Shell::Bash => &[("hooks.bash", include_str!("hooks/hooks.bash")), ("rc.bash", BASH_RC)],
-            Shell::Zsh => {
-                &[("hooks.zsh", include_str!("hooks/hooks.zsh")), (".zshenv", include_str!("hooks/zshenv.zsh"))]
-            }
+            Shell::Bash => &[
+                ("hooks.bash", include_str!("hooks/hooks.bash")),
+                ("rc.bash", BASH_RC),
+            ],
+            Shell::Zsh => &[
+                ("hooks.zsh", include_str!("hooks/hooks.zsh")),
+                (".zshenv", include_str!("hooks/zshenv.zsh")),
+            ],
             Shell::Fish => &[("hooks.fish", include_str!("hooks/hooks.fish"))],
         };
         for (name, text) in files {
-            std::fs::write(hooks.folder.join(name), text.replace("@NONCE@", &hooks.nonce))?;
+            std::fs::write(
+                hooks.folder.join(name),
+                text.replace("@NONCE@", &hooks.nonce),
+            )?;
         }
         Ok(hooks)
     }
@@ -44,7 +58,9 @@ impl Hooks {
     /// `command` names the shell, and has the environment that it would have without the recorder.
     pub(super) fn attach(&self, command: &mut CommandBuilder, cwd: &Path) {
         match self.shell {
-            Shell::Bash => command.args(["--rcfile".as_ref(), self.folder.join("rc.bash").as_os_str()]),
+            Shell::Bash => {
+                command.args(["--rcfile".as_ref(), self.folder.join("rc.bash").as_os_str()])
+            }
             Shell::Zsh => {
                 if let Some(own) = command.get_env("ZDOTDIR").map(ToOwned::to_owned) {
                     command.env("SKILLREC_ZDOTDIR", own);

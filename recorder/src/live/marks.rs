@@ -62,12 +62,19 @@ impl Output {
     /// What a call printed, if all of it is here. Ask before any echo is removed.
     pub(super) fn of_call(&self, number: u64) -> Option<Vec<u8>> {
         let ticket = call_ticket(number);
-        let mut offsets = self.call_marks.iter().filter(|(found, _)| *found == ticket).map(|(_, offset)| *offset);
+        let mut offsets = self
+            .call_marks
+            .iter()
+            .filter(|(found, _)| *found == ticket)
+            .map(|(_, offset)| *offset);
         let shown = self.head.get(offsets.next()?..offsets.next()?)?;
         let is_paged = self.used_alternate_screen || self.used_cursor_keys;
         // The terminal put a carriage return before each line feed.
         let lines = shown.split_inclusive(|&byte| byte == b'\n');
-        let restored = lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"]));
+        let restored = lines.flat_map(|line| {
+            line.strip_suffix(b"\r\n")
+                .map_or([line, b""], |text| [text, b"\n"])
+        });
         (!is_paged).then(|| restored.flatten().copied().collect())
     }
 
@@ -78,7 +85,11 @@ impl Output {
 
     /// The lines of its text, and which of them was being written at each of `positions`, which must be in order.
     /// `None` if one of those was left out.
-    pub(super) fn rows(&self, positions: &[usize], columns: u16) -> Option<(Vec<String>, Vec<usize>)> {
+    pub(super) fn rows(
+        &self,
+        positions: &[usize],
+        columns: u16,
+    ) -> Option<(Vec<String>, Vec<usize>)> {
         let bytes: Vec<u8> = self.head.iter().chain(&self.tail).copied().collect();
         let (mut rows, mut numbers, mut done) = (Vec::new(), Vec::new(), 0);
         let mut render_up_to = |end: usize| {
@@ -92,8 +103,14 @@ impl Output {
             rows.len().saturating_sub(1)
         };
         for &position in positions {
-            let in_tail = position.checked_sub(self.left_out as usize).filter(|at| *at >= self.head.len());
-            let at = if position < self.head.len() { position } else { in_tail?.min(bytes.len()) };
+            let in_tail = position
+                .checked_sub(self.left_out as usize)
+                .filter(|at| *at >= self.head.len());
+            let at = if position < self.head.len() {
+                position
+            } else {
+                in_tail?.min(bytes.len())
+            };
             let line_end = memchr::memchr(b'\n', &bytes[at..]).map(|length| at + length + 1);
             numbers.push(line_end.map_or(usize::MAX, &mut render_up_to));
         }
@@ -113,7 +130,9 @@ impl Output {
     pub(super) fn remove_echo(&mut self, line: &[u8]) -> bool {
         let echo = [line, b"\r\n"].concat();
         let found = memchr::memmem::find(&self.head, &echo);
-        found.map(|at| self.head.drain(at..at + echo.len())).is_some()
+        found
+            .map(|at| self.head.drain(at..at + echo.len()))
+            .is_some()
     }
 
     /// The text, with the cut marked. A line that the cut runs through goes whole: half a secret would not be known.
@@ -123,12 +142,22 @@ impl Output {
             return render(&self.head, columns);
         }
         let tail = &*self.tail.make_contiguous();
-        let head_end = memchr::memrchr2(b'\n', b'\r', &self.head).or_else(|| memchr::memrchr(b' ', &self.head));
+        let head_end = memchr::memrchr2(b'\n', b'\r', &self.head)
+            .or_else(|| memchr::memrchr(b' ', &self.head));
         let tail_start = memchr::memchr2(b'\n', b'\r', tail).or_else(|| memchr::memchr(b' ', tail));
-        let (head_end, tail_start) = (head_end.map_or(0, |at| at + 1), tail_start.map_or(tail.len(), |at| at + 1));
+        let (head_end, tail_start) = (
+            head_end.map_or(0, |at| at + 1),
+            tail_start.map_or(tail.len(), |at| at + 1),
+        );
         let left_out = self.left_out + (self.head.len() - head_end + tail_start) as u64;
-        let (head, tail) = (render(&self.head[..head_end], columns), render(&tail[tail_start..], columns));
-        format!("{head}[… {left_out} bytes left out …]\n{}", tail.trim_start_matches('\n'))
+        let (head, tail) = (
+            render(&self.head[..head_end], columns),
+            render(&tail[tail_start..], columns),
+        );
+        format!(
+            "{head}[… {left_out} bytes left out …]\n{}",
+            tail.trim_start_matches('\n')
+        )
     }
 }
 
@@ -198,14 +227,20 @@ impl Scanner {
                 Found::Mark(length) => {
                     self.keep(&bytes[kept..at]);
                     pass(Piece::Shown(&bytes[shown..at]));
-                    let ticket = String::from_utf8_lossy(&bytes[at + self.opening.len()..at + length - 1]);
+                    let ticket =
+                        String::from_utf8_lossy(&bytes[at + self.opening.len()..at + length - 1]);
                     (shown, kept) = (at + length, at + length);
                     if !ticket.starts_with(CALL) {
-                        pass(Piece::Mark(ticket.into_owned(), std::mem::take(&mut self.output)));
+                        pass(Piece::Mark(
+                            ticket.into_owned(),
+                            std::mem::take(&mut self.output),
+                        ));
                         // An editor that was killed never switches back.
                         self.on_alternate_screen = false;
                     } else if self.output.head.len() < HEAD && self.output.call_marks.len() < HEAD {
-                        self.output.call_marks.push((ticket.into_owned(), self.output.head.len()));
+                        self.output
+                            .call_marks
+                            .push((ticket.into_owned(), self.output.head.len()));
                     }
                 }
                 Found::Switch(_, Switch::CursorKeys) => self.output.used_cursor_keys = true,
@@ -234,15 +269,26 @@ impl Scanner {
             return Found::Nothing;
         }
         if let Some(ticket) = rest.strip_prefix(self.opening.as_slice()) {
-            return match ticket.iter().take(LONGEST_TICKET).position(|&byte| byte == BEL || byte == ESC) {
-                Some(length) if ticket[length] == BEL => Found::Mark(self.opening.len() + length + 1),
+            return match ticket
+                .iter()
+                .take(LONGEST_TICKET)
+                .position(|&byte| byte == BEL || byte == ESC)
+            {
+                Some(length) if ticket[length] == BEL => {
+                    Found::Mark(self.opening.len() + length + 1)
+                }
                 None if ticket.len() < LONGEST_TICKET => Found::TooShort,
                 _ => Found::Nothing,
             };
         }
-        match SWITCHES.iter().find(|(sequence, _)| rest.starts_with(sequence)) {
+        match SWITCHES
+            .iter()
+            .find(|(sequence, _)| rest.starts_with(sequence))
+        {
             Some(&(sequence, switch)) => Found::Switch(sequence.len(), switch),
-            None if self.opening.starts_with(rest) || SWITCHES.iter().any(|(s, _)| s.starts_with(rest)) => {
+            None if self.opening.starts_with(rest)
+                || SWITCHES.iter().any(|(s, _)| s.starts_with(rest)) =>
+            {
                 Found::TooShort
             }
             None => Found::Nothing,
@@ -280,10 +326,22 @@ mod tests {
     #[test]
     fn a_huge_output_keeps_whole_lines_of_its_head_and_tail() {
         let lines: String = (0..100_000).map(|n| format!("<{n}>\r\n")).collect();
-        let text = scan(&(lines + &mark("n0nce", "1")), 4096).1.remove(0).1.render(80);
-        assert!(text.starts_with("<0>\n") && text.ends_with("<99999>\n") && text.len() < HEAD + TAIL);
-        let others: Vec<_> = text.lines().filter(|line| !(line.starts_with('<') && line.ends_with('>'))).collect();
-        assert!(matches!(others[..], [cut] if cut.ends_with("bytes left out …]")), "{others:?}");
+        let text = scan(&(lines + &mark("n0nce", "1")), 4096)
+            .1
+            .remove(0)
+            .1
+            .render(80);
+        assert!(
+            text.starts_with("<0>\n") && text.ends_with("<99999>\n") && text.len() < HEAD + TAIL
+        );
+        let others: Vec<_> = text
+            .lines()
+            .filter(|line| !(line.starts_with('<') && line.ends_with('>')))
+            .collect();
+        assert!(
+            matches!(others[..], [cut] if cut.ends_with("bytes left out …]")),
+            "{others:?}"
+        );
     }
 
     proptest! {

@@ -101,8 +101,13 @@ impl Finished {
 }
 
 /// Records the shell on this process's terminal until it ends.
-pub fn record(recordings: &Recordings, request: &Request, mut report: impl FnMut(Event)) -> Result<Finished> {
-    if std::env::var_os(launch::SESSION).is_some_and(|folder| Channel::is_open(Path::new(&folder))) {
+pub fn record(
+    recordings: &Recordings,
+    request: &Request,
+    mut report: impl FnMut(Event),
+) -> Result<Finished> {
+    if std::env::var_os(launch::SESSION).is_some_and(|folder| Channel::is_open(Path::new(&folder)))
+    {
         return Err(Error::Nested);
     }
     prepare::check(recordings, request)?;
@@ -110,7 +115,8 @@ pub fn record(recordings: &Recordings, request: &Request, mut report: impl FnMut
         return Err(Error::NoTerminal);
     }
     let prepared = prepare(recordings, request, &mut report)?;
-    let (terminal, console) = Terminal::take().map_err(Error::io("set up", Path::new("the terminal")))?;
+    let (terminal, console) =
+        Terminal::take().map_err(Error::io("set up", Path::new("the terminal")))?;
     let shell = CommandBuilder::new(&prepared.program);
     run(prepared, shell, console, Some(terminal), &mut report)
 }
@@ -122,17 +128,37 @@ fn run(
     mut terminal: Option<Terminal>,
     report: &mut dyn FnMut(Event),
 ) -> Result<Finished> {
-    let Prepared { mut journal, places, program, cwd, unused, lock, folder, services } = prepared;
+    let Prepared {
+        mut journal,
+        places,
+        program,
+        cwd,
+        unused,
+        lock,
+        folder,
+        services,
+    } = prepared;
     let kind = journal.recording().shell;
     let hooks = Hooks::write(folder.join("live"), kind).map_err(Error::io("write in", &folder))?;
     hooks.attach(&mut shell, &cwd);
     let is_wanted = services.shim.is_some() || services.proxy;
-    let calls = is_wanted.then(|| Calls::start(&services, [&places.workspace, &places.home], &hooks.nonce, &mut shell));
-    let calls = calls.and_then(|calls| {
-        calls.map_err(|why| journal.warn(format!("calls to services cannot be recorded: {why}"))).ok()
+    let calls = is_wanted.then(|| {
+        Calls::start(
+            &services,
+            [&places.workspace, &places.home],
+            &hooks.nonce,
+            &mut shell,
+        )
     });
-    let (mut channel, tell) = Channel::create(&hooks.folder, &hooks.nonce).map_err(Error::io("write in", &folder))?;
-    let relay = Relay::start(shell, console, &hooks.nonce, tell.clone()).map_err(Error::io("run", &program))?;
+    let calls = calls.and_then(|calls| {
+        calls
+            .map_err(|why| journal.warn(format!("calls to services cannot be recorded: {why}")))
+            .ok()
+    });
+    let (mut channel, tell) =
+        Channel::create(&hooks.folder, &hooks.nonce).map_err(Error::io("write in", &folder))?;
+    let relay = Relay::start(shell, console, &hooks.nonce, tell.clone())
+        .map_err(Error::io("run", &program))?;
     if let Some(terminal) = &mut terminal {
         terminal.forward_signals(relay.master().map_err(Error::io("run", &program))?, tell);
     }
@@ -150,7 +176,11 @@ fn run(
         return Err(Error::Empty);
     }
     unused.keep();
-    Ok(Finished { journal, interrupted, _lock: lock })
+    Ok(Finished {
+        journal,
+        interrupted,
+        _lock: lock,
+    })
 }
 
 /// Serves the hooks until the shell has gone. Gives its last output, and whether it was made to go.
@@ -167,7 +197,11 @@ fn follow(
                 let mut call = channel.call(&message);
                 session.serve(&message, &mut call)?;
                 // The shell still waits, so a notice cannot land in the middle of its prompt.
-                session.journal.take_notices().iter().for_each(|notice| report(Event::Notice(notice)));
+                session
+                    .journal
+                    .take_notices()
+                    .iter()
+                    .for_each(|notice| report(Event::Notice(notice)));
             }
             Some(Happening::Mark(ticket, output)) if ticket == CUT => session.end_output(output),
             Some(Happening::Exit(output)) => return Ok((output, interrupted)),
@@ -177,7 +211,9 @@ fn follow(
             }
             None if interrupted => relay.signal(Signal::KILL),
             None if !session.has_prompted() && !std::mem::replace(&mut warned, true) => {
-                report(Event::Notice("nothing is recorded until your rc files end and the prompt shows [rec]"));
+                report(Event::Notice(
+                    "nothing is recorded until your rc files end and the prompt shows [rec]",
+                ));
             }
             None | Some(Happening::Message(_) | Happening::Mark(..)) => {}
         }

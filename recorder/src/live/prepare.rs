@@ -56,13 +56,19 @@ pub(super) fn check(recordings: &Recordings, request: &Request) -> Result<()> {
     shell_of(request).map(drop)
 }
 
-pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut dyn FnMut(Event)) -> Result<Prepared> {
-    let environment =
-        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+pub(super) fn prepare(
+    recordings: &Recordings,
+    request: &Request,
+    report: &mut dyn FnMut(Event),
+) -> Result<Prepared> {
+    let environment = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let (lock, recording) = match &request.target {
         Target::Continue(name) => (recordings.lock(name)?, continuable(recordings.load(name)?)?),
         Target::New(name) => (recordings.claim(name)?, fresh(name.clone(), request)?),
-        Target::Unnamed => claim_next(recordings).and_then(|(lock, name)| Ok((lock, fresh(name, request)?)))?,
+        Target::Unnamed => {
+            claim_next(recordings).and_then(|(lock, name)| Ok((lock, fresh(name, request)?)))?
+        }
     };
     let folder = recordings.folder(&recording.name);
     let unused = Unused(recording.start.is_none().then(|| folder.clone()));
@@ -78,12 +84,27 @@ pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut d
     };
     let skillrec_home = resolved(recordings.root().parent().unwrap_or(recordings.root()));
     let is_same_shell = Shell::of(&request.shell) == Some(recording.shell);
-    let program = if is_same_shell { request.shell.clone() } else { recording.shell.name().into() };
-    let cwd = recording.ended_in.clone().filter(|cwd| cwd.is_dir()).unwrap_or_else(|| recording.workspace.clone());
+    let program = if is_same_shell {
+        request.shell.clone()
+    } else {
+        recording.shell.name().into()
+    };
+    let cwd = recording
+        .ended_in
+        .clone()
+        .filter(|cwd| cwd.is_dir())
+        .unwrap_or_else(|| recording.workspace.clone());
     let mut open = |recording: Recording| {
         let store = recordings.store(&recording.name)?;
         let progress = |progress| report(Event::Snapshot(progress));
-        Journal::open(folder.clone(), recording, store, &skillrec_home, redactor.clone(), progress)
+        Journal::open(
+            folder.clone(),
+            recording,
+            store,
+            &skillrec_home,
+            redactor.clone(),
+            progress,
+        )
     };
     let mut journal = match in_repository(&recording).map(&mut open) {
         None => open(recording)?,
@@ -99,25 +120,46 @@ pub(super) fn prepare(recordings: &Recordings, request: &Request, report: &mut d
         }
         Some(Err(error)) => return Err(error),
     };
-    let places =
-        Places { workspace: journal.recording().workspace.clone(), home: resolved(&request.home), skillrec_home };
+    let places = Places {
+        workspace: journal.recording().workspace.clone(),
+        home: resolved(&request.home),
+        skillrec_home,
+    };
     if let Some(goal) = &request.goal {
         journal.set_goal(goal);
     }
     report(Event::Starting(journal.recording()));
-    Ok(Prepared { journal, places, program, cwd, folder, unused, lock, services: request.services.clone() })
+    Ok(Prepared {
+        journal,
+        places,
+        program,
+        cwd,
+        folder,
+        unused,
+        lock,
+        services: request.services.clone(),
+    })
 }
 
 /// A new recording in a subfolder of a repository, with the top of that repository as its workspace.
 fn in_repository(recording: &Recording) -> Option<Recording> {
-    let top = crate::git::top_around(&recording.workspace, &recording.home).filter(|_| recording.start.is_none())?;
+    let top = crate::git::top_around(&recording.workspace, &recording.home)
+        .filter(|_| recording.start.is_none())?;
     let began_in = RelPath::new(recording.workspace.strip_prefix(top).ok()?).ok()?;
-    Some(Recording { workspace: top.to_owned(), began_in: Some(began_in), ..recording.clone() })
+    Some(Recording {
+        workspace: top.to_owned(),
+        began_in: Some(began_in),
+        ..recording.clone()
+    })
 }
 
 /// False if the task began inside a dependency folder, which is not copied.
 fn holds_first_folder(recording: &Recording) -> bool {
-    recording.began_in.as_ref().zip(recording.start.as_ref()).is_some_and(|(folder, start)| start.contains_key(folder))
+    recording
+        .began_in
+        .as_ref()
+        .zip(recording.start.as_ref())
+        .is_some_and(|(folder, start)| start.contains_key(folder))
 }
 
 fn shell_of(request: &Request) -> Result<Shell> {
@@ -129,7 +171,10 @@ fn fresh(name: String, request: &Request) -> Result<Recording> {
         name,
         named: request.target != Target::Unnamed,
         shell: shell_of(request)?,
-        workspace: request.workspace.canonicalize().map_err(Error::io("open", &request.workspace))?,
+        workspace: request
+            .workspace
+            .canonicalize()
+            .map_err(Error::io("open", &request.workspace))?,
         home: resolved(&request.home),
         started: jiff::Timestamp::now(),
         ..Recording::default()
@@ -137,7 +182,10 @@ fn fresh(name: String, request: &Request) -> Result<Recording> {
 }
 
 fn claim_next(recordings: &Recordings) -> Result<(Lock, String)> {
-    let numbers = recordings.names()?.into_iter().filter_map(|name| name.strip_prefix("recording-")?.parse().ok());
+    let numbers = recordings
+        .names()?
+        .into_iter()
+        .filter_map(|name| name.strip_prefix("recording-")?.parse().ok());
     let mut number = u64::from(numbers.max().unwrap_or(0u32));
     loop {
         number += 1;
@@ -158,7 +206,10 @@ fn continuable(recording: Recording) -> Result<Recording> {
     } else {
         return Ok(recording);
     };
-    Err(Error::NotContinuable { name: recording.name, why })
+    Err(Error::NotContinuable {
+        name: recording.name,
+        why,
+    })
 }
 
 fn resolved(path: &Path) -> PathBuf {

@@ -63,14 +63,29 @@ impl Relay {
         nonce: &str,
         tell: Sender<Happening>,
     ) -> io::Result<Self> {
-        let pty = portable_pty::native_pty_system().openpty(PtySize::default()).map_err(io::Error::other)?;
-        let (descriptor, name) = pty.master.as_raw_fd().zip(pty.master.tty_name()).ok_or(ErrorKind::Unsupported)?;
+        let pty = portable_pty::native_pty_system()
+            .openpty(PtySize::default())
+            .map_err(io::Error::other)?;
+        let (descriptor, name) = pty
+            .master
+            .as_raw_fd()
+            .zip(pty.master.tty_name())
+            .ok_or(ErrorKind::Unsupported)?;
         // The crate's own writer types a newline when it is dropped, which would run a half-typed command.
         // SAFETY: `pty.master` owns the descriptor, and outlives this borrow.
-        let master = File::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?);
-        let open =
-            |flags| rustix::fs::open(&name, flags | OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty());
-        let (slave, last_word) = (File::from(open(OFlags::NONBLOCK)?), File::from(open(OFlags::empty())?));
+        let master =
+            File::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?);
+        let open = |flags| {
+            rustix::fs::open(
+                &name,
+                flags | OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+                Mode::empty(),
+            )
+        };
+        let (slave, last_word) = (
+            File::from(open(OFlags::NONBLOCK)?),
+            File::from(open(OFlags::empty())?),
+        );
         termios::tcsetwinsize(&master, console.size)?;
         if let Some(modes) = &console.modes {
             termios::tcsetattr(&slave, OptionalActions::Now, modes)?;
@@ -78,7 +93,10 @@ impl Relay {
         let (stop, reading) = io::pipe()?;
         let (to_shell, from_shell) = (master.try_clone()?, master.try_clone()?);
         let shell = pty.slave.spawn_command(shell).map_err(io::Error::other)?;
-        let pid = shell.process_id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).ok_or(ErrorKind::NotFound)?;
+        let pid = shell
+            .process_id()
+            .and_then(|id| Pid::from_raw(id.try_into().ok()?))
+            .ok_or(ErrorKind::NotFound)?;
 
         let keys = Arc::<Mutex<Keys>>::default();
         let (typed, hang_up, scanner) = (keys.clone(), tell.clone(), Scanner::new(nonce));
@@ -91,7 +109,15 @@ impl Relay {
         thread::spawn(move || carry_output(from_shell, console.screen, scanner, &tell));
         let exit = marks::mark(nonce, EXIT);
         thread::spawn(move || announce_exit(pid, last_word, &exit));
-        Ok(Self { master, slave, shell, pid, nonce: nonce.to_owned(), keys, _reading: reading })
+        Ok(Self {
+            master,
+            slave,
+            shell,
+            pid,
+            nonce: nonce.to_owned(),
+            keys,
+            _reading: reading,
+        })
     }
 
     pub(super) fn master(&self) -> io::Result<File> {
@@ -106,12 +132,21 @@ impl Relay {
     pub(super) fn settle(&self, output: &mut Output) -> Vec<Line> {
         let mut keys = self.keys.lock().unwrap_or_else(PoisonError::into_inner);
         // Polling makes the kernel finish delivering what was written to the master.
-        let _ = poll(&mut [PollFd::new(&self.slave, PollFlags::IN)], Some(&Default::default()));
-        keys.settle(rustix::io::ioctl_fionread(&self.slave).unwrap_or(0) as usize, output)
+        let _ = poll(
+            &mut [PollFd::new(&self.slave, PollFlags::IN)],
+            Some(&Default::default()),
+        );
+        keys.settle(
+            rustix::io::ioctl_fionread(&self.slave).unwrap_or(0) as usize,
+            output,
+        )
     }
 
     pub(super) fn has_keys_waiting(&self) -> bool {
-        self.keys.lock().unwrap_or_else(PoisonError::into_inner).are_waiting()
+        self.keys
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .are_waiting()
     }
 
     /// Puts a mark behind all the output so far.
@@ -131,7 +166,9 @@ impl Relay {
     /// The exit code of a shell that has gone, unless a signal ended it.
     pub(super) fn exit_code(&self) -> Option<i32> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
-        rustix::process::waitid(WaitId::Pid(self.pid), options).ok()??.exit_status()
+        rustix::process::waitid(WaitId::Pid(self.pid), options)
+            .ok()??
+            .exit_status()
     }
 }
 
@@ -144,12 +181,17 @@ impl Drop for Relay {
 
 /// Writes to a non-blocking `file`, and gives up if it takes nothing for a second.
 pub(super) fn write_soon(mut file: &File, mut bytes: &[u8]) {
-    let second = Timespec { tv_sec: 1, tv_nsec: 0 };
+    let second = Timespec {
+        tv_sec: 1,
+        tv_nsec: 0,
+    };
     while !bytes.is_empty() {
         match file.write(bytes) {
             Ok(length) => bytes = &bytes[length..],
             Err(error) if error.kind() != ErrorKind::WouldBlock => return,
-            Err(_) if poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&second)) == Ok(0) => return,
+            Err(_) if poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&second)) == Ok(0) => {
+                return;
+            }
             Err(_) => {}
         }
     }
@@ -165,7 +207,10 @@ fn carry_keys(
 ) -> io::Result<()> {
     let mut buffer = [0; 4096];
     loop {
-        let mut ready = [PollFd::new(stop, PollFlags::IN), PollFd::new(&keyboard, PollFlags::IN)];
+        let mut ready = [
+            PollFd::new(stop, PollFlags::IN),
+            PollFd::new(&keyboard, PollFlags::IN),
+        ];
         retry_on_intr(|| poll(&mut ready, None))?;
         if !ready[0].revents().is_empty() {
             return Ok(());
@@ -173,17 +218,30 @@ fn carry_keys(
         let typed = match keyboard.read(&mut buffer) {
             Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
             Ok(length) => &buffer[..length],
-            Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => continue,
+            Err(error)
+                if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) =>
+            {
+                continue;
+            }
             Err(error) => return Err(error),
         };
         // The modes are read first: a program turns the echo back on as soon as it has its password.
         let style = Style::of(&termios::tcgetattr(&shell)?);
-        keys.lock().unwrap_or_else(PoisonError::into_inner).press(typed, style, position.load(Ordering::Relaxed));
+        keys.lock().unwrap_or_else(PoisonError::into_inner).press(
+            typed,
+            style,
+            position.load(Ordering::Relaxed),
+        );
         shell.write_all(typed)?;
     }
 }
 
-fn carry_output(mut shell: File, mut screen: impl Write, mut scanner: Scanner, tell: &Sender<Happening>) {
+fn carry_output(
+    mut shell: File,
+    mut screen: impl Write,
+    mut scanner: Scanner,
+    tell: &Sender<Happening>,
+) {
     let mut buffer = vec![0; 1 << 16];
     let (mut visible, mut running) = (true, true);
     while running {
@@ -215,7 +273,12 @@ fn carry_output(mut shell: File, mut screen: impl Write, mut scanner: Scanner, t
 /// A terminal hands over at most 4 KiB a read, and each write wakes the user's terminal. An echo is not held up.
 fn gather(mut shell: &File, buffer: &mut [u8], mut length: usize) -> usize {
     const LONGEST_ECHO: usize = 64;
-    let is_ready = |shell: &File| poll(&mut [PollFd::new(shell, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
+    let is_ready = |shell: &File| {
+        poll(
+            &mut [PollFd::new(shell, PollFlags::IN)],
+            Some(&Timespec::default()),
+        ) == Ok(1)
+    };
     while length > LONGEST_ECHO && length < buffer.len() && is_ready(shell) {
         match shell.read(&mut buffer[length..]) {
             Ok(more @ 1..) => length += more,
@@ -228,10 +291,15 @@ fn gather(mut shell: &File, buffer: &mut [u8], mut length: usize) -> usize {
 
 /// A background job can hold the terminal open for ever, so the end of the output is marked, not waited for.
 fn announce_exit(shell: Pid, mut slave: File, mark: &str) {
-    let _ =
-        retry_on_intr(|| rustix::process::waitid(WaitId::Pid(shell), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT));
+    let _ = retry_on_intr(|| {
+        rustix::process::waitid(
+            WaitId::Pid(shell),
+            WaitIdOptions::EXITED | WaitIdOptions::NOWAIT,
+        )
+    });
     // Stopping and starting also undoes a Ctrl-S, and plain modes leave the mark as it is.
-    let _ = termios::tcflow(&slave, Action::OOff).and_then(|()| termios::tcflow(&slave, Action::OOn));
+    let _ =
+        termios::tcflow(&slave, Action::OOff).and_then(|()| termios::tcflow(&slave, Action::OOn));
     if let Ok(mut modes) = termios::tcgetattr(&slave) {
         modes.make_raw();
         let _ = termios::tcsetattr(&slave, OptionalActions::Now, &modes);

@@ -40,7 +40,10 @@ impl Scope {
     pub(super) fn note_functions(&mut self, hello: &Message) {
         let listing = hello.text("functions");
         let names = listing.lines().filter_map(|line| line.rsplit(' ').next());
-        self.rc_functions = names.filter(|name| !name.starts_with("__skillrec")).map(str::to_owned).collect();
+        self.rc_functions = names
+            .filter(|name| !name.starts_with("__skillrec"))
+            .map(str::to_owned)
+            .collect();
     }
 
     /// Gives the values of `names`, and of each exported variable that is new or changed.
@@ -54,16 +57,34 @@ impl Scope {
         if let Some(listing) = message.get("exported") {
             let before = std::mem::replace(&mut self.listed, split_listing(&listing, self.shell));
             let all = before.keys().chain(self.listed.keys());
-            changed.extend(all.filter(|name| before.get(*name) != self.listed.get(*name)).cloned());
-            names.extend(changed.iter().filter(|name| self.listed.contains_key(*name)).cloned());
+            changed.extend(
+                all.filter(|name| before.get(*name) != self.listed.get(*name))
+                    .cloned(),
+            );
+            names.extend(
+                changed
+                    .iter()
+                    .filter(|name| self.listed.contains_key(*name))
+                    .cloned(),
+            );
         }
         let answers = call.ask(names.iter().map(|name| format!("variable:{name}")));
-        let without_shims = |value: String| self.shims.iter().fold(value, |value, shims| value.replace(shims, ""));
-        let value = |name: String| answers.get(&format!("variable:{name}")).map(|value| (name, without_shims(value)));
+        let without_shims = |value: String| {
+            self.shims
+                .iter()
+                .fold(value, |value, shims| value.replace(shims, ""))
+        };
+        let value = |name: String| {
+            answers
+                .get(&format!("variable:{name}"))
+                .map(|value| (name, without_shims(value)))
+        };
         let values: BTreeMap<_, _> = names.into_iter().filter_map(value).collect();
         self.variables.extend(values.clone());
         for name in changed.into_iter().filter(|name| !is_bookkeeping(name)) {
-            let value = values.get(&name).filter(|_| self.listed.contains_key(&name));
+            let value = values
+                .get(&name)
+                .filter(|_| self.listed.contains_key(&name));
             self.exported.insert(name, value.cloned());
         }
         values
@@ -75,11 +96,19 @@ impl Scope {
     }
 
     /// The aliases and rc functions that `commands` use, directly or through each other.
-    pub(super) fn definitions(&self, commands: &[Simple], start: &Message, call: &mut Call) -> Vec<Definition> {
+    pub(super) fn definitions(
+        &self,
+        commands: &[Simple],
+        start: &Message,
+        call: &mut Call,
+    ) -> Vec<Definition> {
         let global_aliases = start.text("global-aliases");
         let global_in = |commands: &[Simple]| -> BTreeSet<String> {
             let words = commands.iter().flat_map(Simple::words);
-            words.filter(|word| global_aliases.split_whitespace().any(|name| name == *word)).cloned().collect()
+            words
+                .filter(|word| global_aliases.split_whitespace().any(|name| name == *word))
+                .cloned()
+                .collect()
         };
         let (mut found, mut asked) = (Vec::<Definition>::new(), BTreeSet::new());
         let (mut names, mut globals) = (callable(commands), global_in(commands));
@@ -87,34 +116,61 @@ impl Scope {
             names.retain(|name| asked.insert(name.clone()));
             globals.retain(|name| asked.insert(request(DefinitionKind::GlobalAlias, name)));
             // In fish an alias is a function.
-            let aliases = names.iter().filter(|_| self.shell != Shell::Fish).map(|name| (DefinitionKind::Alias, name));
-            let functions = names.intersection(&self.rc_functions).map(|name| (DefinitionKind::Function, name));
+            let aliases = names
+                .iter()
+                .filter(|_| self.shell != Shell::Fish)
+                .map(|name| (DefinitionKind::Alias, name));
+            let functions = names
+                .intersection(&self.rc_functions)
+                .map(|name| (DefinitionKind::Function, name));
             let wanted: Vec<_> = aliases
                 .chain(functions)
-                .chain(globals.iter().map(|name| (DefinitionKind::GlobalAlias, name)))
+                .chain(
+                    globals
+                        .iter()
+                        .map(|name| (DefinitionKind::GlobalAlias, name)),
+                )
                 .collect();
             let answers = call.ask(wanted.iter().map(|(kind, name)| request(*kind, name)));
-            let new: Vec<_> =
-                wanted.into_iter().filter_map(|(kind, name)| self.definition(kind, name, &answers)).collect();
+            let new: Vec<_> = wanted
+                .into_iter()
+                .filter_map(|(kind, name)| self.definition(kind, name, &answers))
+                .collect();
             if new.is_empty() {
                 break;
             }
-            let used: Vec<_> = new.iter().flat_map(|definition| words::commands(&definition.text)).collect();
+            let used: Vec<_> = new
+                .iter()
+                .flat_map(|definition| words::commands(&definition.text))
+                .collect();
             (names, globals) = (callable(&used), global_in(&used));
             found.extend(new);
         }
         found
     }
 
-    fn definition(&self, kind: DefinitionKind, name: &str, answers: &Message) -> Option<Definition> {
-        let answer = answers.get(&request(kind, name)).filter(|answer| !answer.is_empty())?;
+    fn definition(
+        &self,
+        kind: DefinitionKind,
+        name: &str,
+        answers: &Message,
+    ) -> Option<Definition> {
+        let answer = answers
+            .get(&request(kind, name))
+            .filter(|answer| !answer.is_empty())?;
         let text = match (kind, self.shell) {
             // bash prints `alias NAME='EXPANSION'`.
-            (DefinitionKind::Alias, Shell::Bash) => shlex::split(answer.split_once('=')?.1)?.pop()?,
+            (DefinitionKind::Alias, Shell::Bash) => {
+                shlex::split(answer.split_once('=')?.1)?.pop()?
+            }
             (DefinitionKind::Alias | DefinitionKind::GlobalAlias, _) => answer,
             (DefinitionKind::Function, _) => answer.trim_end().to_owned(),
         };
-        Some(Definition { name: name.to_owned(), kind, text })
+        Some(Definition {
+            name: name.to_owned(),
+            kind,
+            text,
+        })
     }
 }
 
@@ -128,8 +184,12 @@ fn request(kind: DefinitionKind, name: &str) -> String {
 
 /// The words that could name an alias or a function, and are safe to put in a request.
 fn callable(commands: &[Simple]) -> BTreeSet<String> {
-    let is_plain =
-        |word: &&String| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.:+-,@".contains(c));
+    let is_plain = |word: &&String| {
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_.:+-,@".contains(c))
+    };
     commands
         .iter()
         .flat_map(|command| command.leaders.iter().chain([&command.program]))
@@ -146,8 +206,10 @@ fn is_bookkeeping(name: &str) -> bool {
 fn split_listing(listing: &str, shell: Shell) -> BTreeMap<String, String> {
     let mut entries: Vec<(String, String)> = Vec::new();
     for line in listing.lines() {
-        let begins =
-            shell == Shell::Fish || ["declare -", "export ", "typeset "].iter().any(|word| line.starts_with(word));
+        let begins = shell == Shell::Fish
+            || ["declare -", "export ", "typeset "]
+                .iter()
+                .any(|word| line.starts_with(word));
         match (exported_name(line).filter(|_| begins), entries.last_mut()) {
             (Some(name), _) => entries.push((name.to_owned(), line.to_owned())),
             (None, Some((_, text))) if !begins => text.extend(["\n", line]),
@@ -159,7 +221,8 @@ fn split_listing(listing: &str, shell: Shell) -> BTreeMap<String, String> {
 
 /// The name in `declare -x NAME="…"` (bash), `export -T NAME name=…` (zsh) or `NAME …` (fish).
 fn exported_name(line: &str) -> Option<&str> {
-    let is_prefix = |word: &&str| ["declare", "export", "typeset"].contains(word) || word.starts_with('-');
+    let is_prefix =
+        |word: &&str| ["declare", "export", "typeset"].contains(word) || word.starts_with('-');
     line.split([' ', '='])
         .find(|word| !is_prefix(word))
         .filter(|name| words::is_name(name) && *name != "_" && !name.starts_with(OWN))

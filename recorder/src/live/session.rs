@@ -72,9 +72,17 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(journal: &'a mut Journal, relay: &'a Relay, places: Places, calls: Option<Calls>) -> Self {
+    pub(super) fn new(
+        journal: &'a mut Journal,
+        relay: &'a Relay,
+        places: Places,
+        calls: Option<Calls>,
+    ) -> Self {
         let (shell, cwd) = (journal.recording().shell, places.workspace.clone());
-        let (scope, history) = (Scope::new(shell, calls.as_ref().map(Calls::path_prefix)), History::default());
+        let (scope, history) = (
+            Scope::new(shell, calls.as_ref().map(Calls::path_prefix)),
+            History::default(),
+        );
         Self {
             journal,
             relay,
@@ -104,7 +112,11 @@ impl<'a> Session<'a> {
     pub(super) fn serve(&mut self, message: &Message, call: &mut Call) -> Result<()> {
         let output = call.output(self.relay);
         let mut output = self.ended_output.take().unwrap_or(output);
-        if let Some(depth) = self.outer.iter().position(|outer| outer.process == message.text("shell")) {
+        if let Some(depth) = self
+            .outer
+            .iter()
+            .position(|outer| outer.process == message.text("shell"))
+        {
             self.leave_nested(depth, message, &mut output, call);
         }
         self.cwd = message.cwd();
@@ -123,14 +135,20 @@ impl<'a> Session<'a> {
                 self.history.saw_typing(output, self.relay.columns());
                 let mut lines = self.typed(message, call);
                 let text = lines.pop();
-                lines.iter().filter(|line| is_comment(line)).for_each(|comment| self.add_unstarted(comment, 0, ""));
+                lines
+                    .iter()
+                    .filter(|line| is_comment(line))
+                    .for_each(|comment| self.add_unstarted(comment, 0, ""));
                 self.start(text, message, call);
             }
             "end" => self.end(message, output, call),
             _ => {}
         }
         if self.shown_paused.replace(self.paused) != Some(self.paused) {
-            call.ask([format!("badge:{}", if self.paused { "paused" } else { BADGE })]);
+            call.ask([format!(
+                "badge:{}",
+                if self.paused { "paused" } else { BADGE }
+            )]);
         }
         Ok(())
     }
@@ -153,10 +171,13 @@ impl<'a> Session<'a> {
     fn note_read_only(&mut self, message: &Message) {
         self.read_only = message.text("names");
         let has = |name: &str| self.read_only.split_whitespace().any(|found| found == name);
-        let remedy = "record in zsh or fish with --shell, or skip `readonly` while SKILLREC_SESSION is set";
+        let remedy =
+            "record in zsh or fish with --shell, or skip `readonly` while SKILLREC_SESSION is set";
         if has("PS0") || (has("PROMPT_COMMAND") && has("PS1")) {
-            self.journal
-                .tell(format!("no command can be recorded, since these are read-only:{}; {remedy}", self.read_only));
+            self.journal.tell(format!(
+                "no command can be recorded, since these are read-only:{}; {remedy}",
+                self.read_only
+            ));
         } else if has("PROMPT_COMMAND") {
             self.journal.tell(format!(
                 "PROMPT_COMMAND is read-only, so PS1 calls the hooks. If the prompt lacks [{BADGE}], {remedy}"
@@ -169,15 +190,24 @@ impl<'a> Session<'a> {
         let variables = self.scope.refresh(start, BTreeSet::new(), call);
         self.journal.redactor.learn_env(variables);
         let exported = self.scope.take_exported();
-        if let Some(step) = self.last_step.filter(|_| !exported.is_empty() && !self.paused) {
-            self.journal.amend(Amendment { step, exported, ..Amendment::default() });
+        if let Some(step) = self
+            .last_step
+            .filter(|_| !exported.is_empty() && !self.paused)
+        {
+            self.journal.amend(Amendment {
+                step,
+                exported,
+                ..Amendment::default()
+            });
         }
     }
 
     /// The workspace's changes since the last look, without those that a background job made.
     fn own_changes(&mut self, foreground: &[Simple], cwd: &Path) -> Vec<Change> {
         let changes = self.journal.changes();
-        let authors = self.jobs.authors(&changes, &self.places.workspace, foreground, cwd);
+        let authors = self
+            .jobs
+            .authors(&changes, &self.places.workspace, foreground, cwd);
         self.journal.credit(changes, authors)
     }
 
@@ -191,7 +221,10 @@ impl<'a> Session<'a> {
         if !process.is_empty() && process != self.process {
             // Starting a nested shell is no step: its commands are.
             self.running = None;
-            self.outer.push(Outer { process, history: std::mem::take(&mut self.history) });
+            self.outer.push(Outer {
+                process,
+                history: std::mem::take(&mut self.history),
+            });
         }
         // The shell was replaced by `exec`, and what it printed since is its prompt and the loading of the hooks.
         self.finish(Some(0), &mut Output::default(), None);
@@ -202,44 +235,82 @@ impl<'a> Session<'a> {
         self.journal.redactor.learn_env(exported.clone());
         match self.calls.as_mut().map(|calls| calls.greet(&exported)) {
             Some(Ok(requests)) => drop(call.ask(requests)),
-            Some(Err(why)) => self.journal.warn(format!("the proxy cannot be started: {why}")),
+            Some(Err(why)) => self
+                .journal
+                .warn(format!("the proxy cannot be started: {why}")),
             None => {}
         }
         self.scope.take_exported();
         if self.journal.has_begun() {
             return Ok(());
         }
-        self.journal.begin(|recording| surroundings::describe(recording, exported, message))
+        self.journal
+            .begin(|recording| surroundings::describe(recording, exported, message))
     }
 
     /// Takes up the shell at `depth` again. A step puts its folder and environment back, as the nested one's end did.
-    fn leave_nested(&mut self, depth: usize, message: &Message, output: &mut Output, call: &mut Call) {
+    fn leave_nested(
+        &mut self,
+        depth: usize,
+        message: &Message,
+        output: &mut Output,
+        call: &mut Call,
+    ) {
         self.finish(message.status(), output, None);
-        let Some(Outer { process, history }) = self.outer.drain(depth..).next() else { return };
+        let Some(Outer { process, history }) = self.outer.drain(depth..).next() else {
+            return;
+        };
         (self.process, self.history, self.shown_paused) = (process, history, None);
         let variables = self.scope.refresh(message, BTreeSet::new(), call);
         self.journal.redactor.learn_env(variables);
-        let (cwd, exported) = (std::mem::replace(&mut self.cwd, message.cwd()), self.scope.take_exported());
+        let (cwd, exported) = (
+            std::mem::replace(&mut self.cwd, message.cwd()),
+            self.scope.take_exported(),
+        );
         if cwd != self.cwd || !exported.is_empty() {
-            let command = Some(format!("cd {}", common::shell::quote(&words::way(&cwd, &self.cwd).to_string_lossy())));
+            let command = Some(format!(
+                "cd {}",
+                common::shell::quote(&words::way(&cwd, &self.cwd).to_string_lossy())
+            ));
             let started = Some(Timestamp::now());
-            self.add(Step { command, cwd, exit: Some(0), started, exported, ..Step::default() }, &[]);
+            self.add(
+                Step {
+                    command,
+                    cwd,
+                    exit: Some(0),
+                    started,
+                    exported,
+                    ..Step::default()
+                },
+                &[],
+            );
         }
     }
 
     fn typed(&mut self, message: &Message, call: &mut Call) -> Vec<String> {
         match self.shell {
             Shell::Bash => self.history.take_new(message, call),
-            Shell::Zsh | Shell::Fish => vec![message.text("command").trim_end_matches('\n').to_owned()],
+            Shell::Zsh | Shell::Fish => {
+                vec![message.text("command").trim_end_matches('\n').to_owned()]
+            }
         }
     }
 
     fn start(&mut self, text: Option<String>, message: &Message, call: &mut Call) {
         let mut commands = words::commands(text.as_deref().unwrap_or_default());
-        self.journal.redactor.learn(text.as_deref().unwrap_or_default());
+        self.journal
+            .redactor
+            .learn(text.as_deref().unwrap_or_default());
         // Keys that were typed ahead would reach a nested shell first, and might leave it before the hooks are loaded.
-        let is_bare = |shell: &Simple| shell.arguments.iter().all(|flag| TABLES.console_flags.contains(flag));
-        let is_nested = self.opened_shell(&commands).is_some_and(|shell| shell.leaders.is_empty() && is_bare(shell));
+        let is_bare = |shell: &Simple| {
+            shell
+                .arguments
+                .iter()
+                .all(|flag| TABLES.console_flags.contains(flag))
+        };
+        let is_nested = self
+            .opened_shell(&commands)
+            .is_some_and(|shell| shell.leaders.is_empty() && is_bare(shell));
         if self.restarts_shell(&commands) || (is_nested && !self.relay.has_keys_waiting()) {
             self.relay.type_line(&launch::loading_line(self.shell));
         }
@@ -247,23 +318,38 @@ impl<'a> Session<'a> {
         if !self.paused {
             self.add_changes_between();
             definitions = self.scope.definitions(&commands, message, call);
-            definitions.iter().for_each(|definition| self.journal.redactor.learn(&definition.text));
+            definitions
+                .iter()
+                .for_each(|definition| self.journal.redactor.learn(&definition.text));
             // An alias such as `py` or `prod` stands for a program and its files.
-            let aliases = definitions.iter().filter(|definition| definition.kind != crate::DefinitionKind::Function);
-            commands.extend(aliases.flat_map(|alias| words::commands(&format!("{} ...", alias.text))));
-            let named = self.places.named(&commands, &self.cwd, &self.scope.variables);
+            let aliases = definitions
+                .iter()
+                .filter(|definition| definition.kind != crate::DefinitionKind::Function);
+            commands
+                .extend(aliases.flat_map(|alias| words::commands(&format!("{} ...", alias.text))));
+            let named = self
+                .places
+                .named(&commands, &self.cwd, &self.scope.variables);
             outside = self.journal.outside_before(named);
         }
         if let Some(calls) = &self.calls {
             calls.begin_step(self.scope.variables.get("PATH").map_or("", String::as_str));
         }
         let (cwd, started) = (self.cwd.clone(), (Timestamp::now(), Instant::now()));
-        self.running = Some(Running { text, commands, definitions, cwd, outside, started });
+        self.running = Some(Running {
+            text,
+            commands,
+            definitions,
+            cwd,
+            outside,
+            started,
+        });
     }
 
     /// Whether this is `exec bash` or the like, as people type to reload their rc file.
     fn restarts_shell(&self, commands: &[Simple]) -> bool {
-        self.opened_shell(commands).is_some_and(|shell| shell.leaders == ["exec"])
+        self.opened_shell(commands)
+            .is_some_and(|shell| shell.leaders == ["exec"])
     }
 
     /// The one command, if it opens a shell of the kind that is being recorded.
@@ -273,25 +359,40 @@ impl<'a> Session<'a> {
             "$SHELL" | "${SHELL}" => self.scope.variables.get("SHELL").unwrap_or(&only.program),
             _ => &only.program,
         };
-        (!only.has_operands() && only.redirections.is_empty() && Shell::of(Path::new(program)) == Some(self.shell))
-            .then_some(only)
+        (!only.has_operands()
+            && only.redirections.is_empty()
+            && Shell::of(Path::new(program)) == Some(self.shell))
+        .then_some(only)
     }
 
     fn end(&mut self, message: &Message, mut output: Output, call: &mut Call) {
         let status = message.status();
-        let edits_history = |command: &Simple| ["history", "fc"].contains(&command.program.as_str());
-        if self.running.as_ref().is_some_and(|running| running.commands.iter().any(edits_history)) {
+        let edits_history =
+            |command: &Simple| ["history", "fc"].contains(&command.program.as_str());
+        if self
+            .running
+            .as_ref()
+            .is_some_and(|running| running.commands.iter().any(edits_history))
+        {
             self.history.skip_new(message);
         }
         self.finish(status, &mut output, Some((message, call)));
         let lines = self.typed(message, call);
-        let shown = if lines.is_empty() { String::new() } else { output.render(self.relay.columns()) };
+        let shown = if lines.is_empty() {
+            String::new()
+        } else {
+            output.render(self.relay.columns())
+        };
         for line in lines.iter().filter(|line| !line.trim().is_empty()) {
             match (self.shell, status) {
                 _ if is_comment(line) => self.add_unstarted(line, 0, ""),
                 (_, None | Some(INTERRUPTED)) => {}
-                (Shell::Zsh | Shell::Fish, _) => self.add_unstarted(line, 1, after_echo(&shown, line)),
-                (Shell::Bash, Some(2 | 258)) => self.add_unstarted(line, 2, after_echo(&shown, line)),
+                (Shell::Zsh | Shell::Fish, _) => {
+                    self.add_unstarted(line, 1, after_echo(&shown, line))
+                }
+                (Shell::Bash, Some(2 | 258)) => {
+                    self.add_unstarted(line, 2, after_echo(&shown, line))
+                }
                 // An old bash reports no start for some lines, and gives one that was abandoned the status 1.
                 (Shell::Bash, Some(status)) if history::is_old(message) => {
                     let output = after_echo(&shown, line);
@@ -331,36 +432,72 @@ impl<'a> Session<'a> {
     }
 
     /// Adds the running command, if any, and takes `output` as its own. `hook` is `None` if its shell has gone.
-    fn finish(&mut self, exit: Option<i32>, output: &mut Output, hook: Option<(&Message, &mut Call)>) {
-        let Some(running) = self.running.take() else { return };
+    fn finish(
+        &mut self,
+        exit: Option<i32>,
+        output: &mut Output,
+        hook: Option<(&Message, &mut Call)>,
+    ) {
+        let Some(running) = self.running.take() else {
+            return;
+        };
         let duration = running.started.1.elapsed();
         let mut output = std::mem::take(output);
-        let calls = self.calls.as_ref().map(|calls| calls.end_step(&output)).unwrap_or_default();
+        let calls = self
+            .calls
+            .as_ref()
+            .map(|calls| calls.end_step(&output))
+            .unwrap_or_default();
         let read = self.relay.settle(&mut output);
         let (manner, output_cut) = (Manner::new(&output, read), output.is_cut());
-        let mut typed = manner.typed(&running.commands, &output, self.relay.columns()).unwrap_or_else(|| {
-            self.journal.warn("a console printed too much for the lines that were typed into it to be kept".into());
-            Vec::new()
-        });
-        typed.iter().for_each(|typed| self.journal.redactor.learn(&typed.line));
-        let field = |name| hook.as_ref().map(|(message, _)| message.text(name)).unwrap_or_default();
+        let mut typed = manner
+            .typed(&running.commands, &output, self.relay.columns())
+            .unwrap_or_else(|| {
+                self.journal.warn(
+                    "a console printed too much for the lines that were typed into it to be kept"
+                        .into(),
+                );
+                Vec::new()
+            });
+        typed
+            .iter()
+            .for_each(|typed| self.journal.redactor.learn(&typed.line));
+        let field = |name| {
+            hook.as_ref()
+                .map(|(message, _)| message.text(name))
+                .unwrap_or_default()
+        };
         let (latest_job, jobs) = (field("latest-job"), field("jobs"));
-        let mut output = self.jobs.without_notices(&output.render(self.relay.columns()), &latest_job);
+        let mut output = self
+            .jobs
+            .without_notices(&output.render(self.relay.columns()), &latest_job);
 
-        let (assigned, text) = (words::assigned(&running.commands), running.text.as_deref().unwrap_or_default());
-        let mentioned =
-            REFERENCE.captures_iter(text).map(|found| found[1].to_owned()).chain(assigned.clone()).collect();
-        let mut variables =
-            hook.map_or_else(BTreeMap::new, |(message, call)| self.scope.refresh(message, mentioned, call));
+        let (assigned, text) = (
+            words::assigned(&running.commands),
+            running.text.as_deref().unwrap_or_default(),
+        );
+        let mentioned = REFERENCE
+            .captures_iter(text)
+            .map(|found| found[1].to_owned())
+            .chain(assigned.clone())
+            .collect();
+        let mut variables = hook.map_or_else(BTreeMap::new, |(message, call)| {
+            self.scope.refresh(message, mentioned, call)
+        });
         let was_given = |value: &str| text.contains(value) || manner.was_typed(value);
-        for (name, value) in variables.iter().filter(|(name, value)| assigned.contains(*name) && !was_given(value)) {
+        for (name, value) in variables
+            .iter()
+            .filter(|(name, value)| assigned.contains(*name) && !was_given(value))
+        {
             self.journal.redactor.learn_computed(name, value);
         }
         self.journal.redactor.learn_env(variables.clone());
         let passwords: Vec<_> = manner.passwords().collect();
         for password in &passwords {
             self.hide_password(password, &mut variables, &mut output);
-            typed.iter_mut().for_each(|typed| self.hide_password(password, &mut BTreeMap::new(), &mut typed.output));
+            typed.iter_mut().for_each(|typed| {
+                self.hide_password(password, &mut BTreeMap::new(), &mut typed.output)
+            });
         }
         let mut exported = self.scope.take_exported();
         // These values have any password hidden.
@@ -371,7 +508,12 @@ impl<'a> Session<'a> {
         variables.retain(|name, _| assigned.contains(name));
 
         let is_exit = matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str()));
-        if is_exit || running.text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+        if is_exit
+            || running
+                .text
+                .as_ref()
+                .is_some_and(|text| text.trim().is_empty())
+        {
             return;
         }
         if running.text.is_none() && !self.paused {
@@ -382,10 +524,24 @@ impl<'a> Session<'a> {
             return;
         }
         let is_restart = self.restarts_shell(&running.commands);
-        let (mode, answers) = if is_restart { Default::default() } else { manner.judge(&running.commands, &output) };
-        let named = self.places.named(&running.commands, &running.cwd, &self.scope.variables);
-        let outside = if self.paused { Vec::new() } else { self.journal.outside_after(running.outside, named) };
-        let calls = if self.paused { Vec::new() } else { self.journal.store_calls(calls) };
+        let (mode, answers) = if is_restart {
+            Default::default()
+        } else {
+            manner.judge(&running.commands, &output)
+        };
+        let named = self
+            .places
+            .named(&running.commands, &running.cwd, &self.scope.variables);
+        let outside = if self.paused {
+            Vec::new()
+        } else {
+            self.journal.outside_after(running.outside, named)
+        };
+        let calls = if self.paused {
+            Vec::new()
+        } else {
+            self.journal.store_calls(calls)
+        };
         // fish gives a comment the status before it, and a job that Ctrl-Z stopped the status 0.
         let is_stopped = self.shell == Shell::Fish && output.ends_with("' has stopped\n");
         self.add(
@@ -417,29 +573,55 @@ impl<'a> Session<'a> {
             &running.commands,
         );
         if let Some(step) = self.last_step.filter(|_| !self.paused) {
-            self.jobs.note_started(step, &running.commands, &running.cwd, &latest_job, &jobs);
+            self.jobs
+                .note_started(step, &running.commands, &running.cwd, &latest_job, &jobs);
         }
     }
 
     /// Keeps a typed password out of a step that read it into a variable or printed it, and out of later steps.
-    fn hide_password(&self, password: &str, variables: &mut BTreeMap<String, String>, output: &mut String) {
+    fn hide_password(
+        &self,
+        password: &str,
+        variables: &mut BTreeMap<String, String>,
+        output: &mut String,
+    ) {
         if password.is_empty() {
             return;
         }
         let redactor = &self.journal.redactor;
         let is_held = variables.values().any(|value| value == password);
-        if is_held || password.len() >= DISTINCT_PASSWORD || output.split_whitespace().any(|word| word == password) {
+        if is_held
+            || password.len() >= DISTINCT_PASSWORD
+            || output.split_whitespace().any(|word| word == password)
+        {
             redactor.learn_variable("PASSWORD", password);
         }
         // The redactor does not search for a very short value, and passes over one that looks like a placeholder.
-        let dummy = Some(redactor.text(password)).filter(|dummy| dummy != password).unwrap_or_else(|| "***".into());
-        variables.values_mut().filter(|value| *value == password).for_each(|value| value.clone_from(&dummy));
-        let hide = |word: &str| if word.trim_end() == password { word.replace(password, &dummy) } else { word.into() };
-        *output = output.split_inclusive(char::is_whitespace).map(hide).collect();
+        let dummy = Some(redactor.text(password))
+            .filter(|dummy| dummy != password)
+            .unwrap_or_else(|| "***".into());
+        variables
+            .values_mut()
+            .filter(|value| *value == password)
+            .for_each(|value| value.clone_from(&dummy));
+        let hide = |word: &str| {
+            if word.trim_end() == password {
+                word.replace(password, &dummy)
+            } else {
+                word.into()
+            }
+        };
+        *output = output
+            .split_inclusive(char::is_whitespace)
+            .map(hide)
+            .collect();
     }
 
     fn add(&mut self, step: Step, commands: &[Simple]) {
-        let note = step.command.as_deref().and_then(|line| line.trim().strip_prefix('#'));
+        let note = step
+            .command
+            .as_deref()
+            .and_then(|line| line.trim().strip_prefix('#'));
         match note.map(|note| note.trim().to_lowercase()).as_deref() {
             Some("pause") => {
                 self.paused = true;
@@ -448,8 +630,16 @@ impl<'a> Session<'a> {
             Some("resume") if self.paused => self.paused = false,
             _ if self.paused => {}
             _ => {
-                let (changes, ended_in) = (self.own_changes(commands, &step.cwd), Some(self.cwd.clone()));
-                self.journal.add(Step { changes, ended_in, columns: self.relay.columns(), ..step });
+                let (changes, ended_in) = (
+                    self.own_changes(commands, &step.cwd),
+                    Some(self.cwd.clone()),
+                );
+                self.journal.add(Step {
+                    changes,
+                    ended_in,
+                    columns: self.relay.columns(),
+                    ..step
+                });
                 self.last_step = Some(self.journal.recording().steps.len());
                 self.journal.set_folder(&self.cwd);
             }
@@ -458,11 +648,17 @@ impl<'a> Session<'a> {
 }
 
 fn is_comment(text: &str) -> bool {
-    text.contains('#') && text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
+    text.contains('#')
+        && text
+            .lines()
+            .map(str::trim)
+            .all(|line| line.is_empty() || line.starts_with('#'))
 }
 
 /// What was shown after the prompt and the typing of `line`.
 fn after_echo<'a>(shown: &'a str, line: &str) -> &'a str {
     let last = line.lines().last().unwrap_or_default().trim_end();
-    shown.split_once(&format!("{last}\n")).map_or("", |(_, after)| after)
+    shown
+        .split_once(&format!("{last}\n"))
+        .map_or("", |(_, after)| after)
 }

@@ -11,20 +11,42 @@ use crate::tables::TABLES;
 const GLOB_OPTIONS: [&str; 5] = ["dotglob", "extglob", "globstar", "nocaseglob", "nullglob"];
 
 /// Fills in what the shell said at its first prompt.
-pub(super) fn describe(recording: &mut Recording, exported: BTreeMap<String, String>, hello: &Message) {
+pub(super) fn describe(
+    recording: &mut Recording,
+    exported: BTreeMap<String, String>,
+    hello: &Message,
+) {
     recording.umask = u32::from_str_radix(hello.text("umask").trim(), 8).unwrap_or(0o022);
     let options = hello.text("options");
-    let names = options.split_whitespace().filter(|word| GLOB_OPTIONS.contains(word));
+    let names = options
+        .split_whitespace()
+        .filter(|word| GLOB_OPTIONS.contains(word));
     recording.shell_options = names.map(str::to_owned).collect();
     describe_environment(recording, exported);
 }
 
 /// Fills in the variables, and what follows from them.
-pub(crate) fn describe_environment(recording: &mut Recording, mut exported: BTreeMap<String, String>) {
+pub(crate) fn describe_environment(
+    recording: &mut Recording,
+    mut exported: BTreeMap<String, String>,
+) {
     exported.remove(SESSION);
-    let set = |name: &str| exported.get(name).filter(|value| !value.is_empty()).cloned();
-    recording.locale = ["LC_ALL", "LANG", "LC_CTYPE"].into_iter().find_map(set).unwrap_or_else(|| "C".into());
-    recording.time_zone = set("TZ").unwrap_or_else(|| jiff::tz::TimeZone::system().iana_name().unwrap_or("UTC").into());
+    let set = |name: &str| {
+        exported
+            .get(name)
+            .filter(|value| !value.is_empty())
+            .cloned()
+    };
+    recording.locale = ["LC_ALL", "LANG", "LC_CTYPE"]
+        .into_iter()
+        .find_map(set)
+        .unwrap_or_else(|| "C".into());
+    recording.time_zone = set("TZ").unwrap_or_else(|| {
+        jiff::tz::TimeZone::system()
+            .iana_name()
+            .unwrap_or("UTC")
+            .into()
+    });
     crate::git::global_settings(recording, &exported);
     exported.retain(|name, _| !TABLES.encoded_variables.matches(name));
     recording.env = exported;

@@ -19,7 +19,8 @@ use super::relay::{Console, Happening};
 const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 /// Turns off what a program that was cut short had no time to: the alternate screen, a hidden cursor, mouse reports,
 /// bracketed paste, application keys and colours.
-const RESET: &[u8] = b"\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[0m\r\n";
+const RESET: &[u8] =
+    b"\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[0m\r\n";
 
 pub(super) fn is_present() -> bool {
     termios::isatty(stdin()) && termios::isatty(stdout())
@@ -63,20 +64,36 @@ impl Terminal {
         let signals = Signals::new(ENDING.into_iter().chain([SIGWINCH, SIGXFSZ]))?;
         let keyboard = File::from(stdin().as_fd().try_clone_to_owned()?);
         let size = termios::tcgetwinsize(stdin())?;
-        let console = Console { keyboard, screen: Box::new(Screen), size, modes: Some(modes.clone()) };
+        let console = Console {
+            keyboard,
+            screen: Box::new(Screen),
+            size,
+            modes: Some(modes.clone()),
+        };
         let mut raw = modes.clone();
         raw.make_raw();
         termios::tcsetattr(stdin(), OptionalActions::Now, &raw)?;
-        Ok((Self { modes, handle: signals.handle(), signals: Some(signals), over }, console))
+        Ok((
+            Self {
+                modes,
+                handle: signals.handle(),
+                signals: Some(signals),
+                over,
+            },
+            console,
+        ))
     }
 
     /// Passes each new size on to the shell's terminal, and reports a signal to end.
     pub(super) fn forward_signals(&mut self, shell: File, tell: Sender<Happening>) {
-        let Some(mut signals) = self.signals.take() else { return };
+        let Some(mut signals) = self.signals.take() else {
+            return;
+        };
         std::thread::spawn(move || {
             for signal in &mut signals {
                 if signal == SIGWINCH {
-                    let _ = termios::tcgetwinsize(stdin()).and_then(|size| termios::tcsetwinsize(&shell, size));
+                    let _ = termios::tcgetwinsize(stdin())
+                        .and_then(|size| termios::tcsetwinsize(&shell, size));
                 } else if ENDING.contains(&signal) {
                     let _ = tell.send(Happening::HangUp);
                 }

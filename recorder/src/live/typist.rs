@@ -29,7 +29,11 @@ pub struct Script {
 }
 
 /// Records `script` in a shell that has only `PATH` of this process's environment, and `request.home` as its home.
-pub fn record_script(recordings: &Recordings, request: &Request, script: Script) -> Result<Finished> {
+pub fn record_script(
+    recordings: &Recordings,
+    request: &Request,
+    script: Script,
+) -> Result<Finished> {
     check(recordings, request)?;
     let prepared = prepare(recordings, request, &mut |_| {})?;
     let mut shell = CommandBuilder::new(&prepared.program);
@@ -44,8 +48,17 @@ pub fn record_script(recordings: &Recordings, request: &Request, script: Script)
     std::thread::spawn(move || type_all(script.commands, script.pace, keys, &prompts));
     let console = Console {
         keyboard: File::from(OwnedFd::from(keyboard)),
-        screen: Box::new(Watched { screen: script.screen, line: Vec::new(), prompted }),
-        size: Winsize { ws_row: 40, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 },
+        screen: Box::new(Watched {
+            screen: script.screen,
+            line: Vec::new(),
+            prompted,
+        }),
+        size: Winsize {
+            ws_row: 40,
+            ws_col: 200,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        },
         modes: None,
     };
     let mut finished = super::run(prepared, shell, console, None, &mut |_| {})?;
@@ -53,7 +66,12 @@ pub fn record_script(recordings: &Recordings, request: &Request, script: Script)
     Ok(finished)
 }
 
-fn type_all(commands: Vec<String>, pace: Duration, mut keys: PipeWriter, prompts: &Receiver<()>) -> Option<()> {
+fn type_all(
+    commands: Vec<String>,
+    pace: Duration,
+    mut keys: PipeWriter,
+    prompts: &Receiver<()>,
+) -> Option<()> {
     for command in commands.into_iter().chain(["exit".to_owned()]) {
         prompts.recv_timeout(PATIENCE).ok()?;
         for key in command.bytes().chain([b'\r']) {
@@ -88,7 +106,10 @@ impl Write for Watched {
             }
         }
         // A reader that has gone is no reason to stop typing.
-        let _ = self.screen.write_all(bytes).and_then(|()| self.screen.flush());
+        let _ = self
+            .screen
+            .write_all(bytes)
+            .and_then(|()| self.screen.flush());
         Ok(bytes.len())
     }
 
@@ -100,13 +121,16 @@ impl Write for Watched {
 /// Records one command with `program` in a temporary folder, without the user's rc files. Gives the shell's version,
 /// or what went wrong.
 pub fn probe(program: &Path) -> std::result::Result<String, String> {
-    let variable = match Shell::of(program).ok_or_else(|| Error::UnknownShell(program.to_owned()).to_string())? {
+    let variable = match Shell::of(program)
+        .ok_or_else(|| Error::UnknownShell(program.to_owned()).to_string())?
+    {
         Shell::Bash => "BASH_VERSION",
         Shell::Zsh => "ZSH_VERSION",
         Shell::Fish => "version",
     };
     let command = format!("echo ${variable} | tee version");
-    let folder = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let folder =
+        tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
     let record = || {
         let [home, workspace] = ["home", "work"].map(|name| folder.path().join(name));
         // With an empty home, zsh starts its first-run menu and fish a job that reads every manual page.
@@ -116,13 +140,34 @@ pub fn probe(program: &Path) -> std::result::Result<String, String> {
             std::fs::write(home.join(".zshrc"), "")
         };
         make().map_err(Error::io("write in", folder.path()))?;
-        let request =
-            Request { target: Target::Unnamed, shell: program.to_owned(), workspace, home, ..Request::default() };
-        let script = Script { commands: vec![command.clone()], pace: Duration::ZERO, screen: Box::new(io::sink()) };
-        record_script(&Recordings::open(folder.path().join("store"))?, &request, script)
+        let request = Request {
+            target: Target::Unnamed,
+            shell: program.to_owned(),
+            workspace,
+            home,
+            ..Request::default()
+        };
+        let script = Script {
+            commands: vec![command.clone()],
+            pace: Duration::ZERO,
+            screen: Box::new(io::sink()),
+        };
+        record_script(
+            &Recordings::open(folder.path().join("store"))?,
+            &request,
+            script,
+        )
     };
-    match &record().map_err(|error| error.to_string())?.recording().steps[..] {
-        [step] if step.command.as_ref() == Some(&command) && step.exit == Some(0) && step.changes.len() == 1 => {
+    match &record()
+        .map_err(|error| error.to_string())?
+        .recording()
+        .steps[..]
+    {
+        [step]
+            if step.command.as_ref() == Some(&command)
+                && step.exit == Some(0)
+                && step.changes.len() == 1 =>
+        {
             Ok(step.output.trim().to_owned())
         }
         _ => Err("a trial command was not recorded as it ran".to_owned()),

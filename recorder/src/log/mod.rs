@@ -37,21 +37,35 @@ pub(crate) fn read(folder: &Path) -> Result<Recording> {
     let path = folder.join(LOG);
     let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
     let bytes = common::text::strip_bom_bytes(&bytes);
-    let damaged = |line, why: &dyn ToString| Error::Damaged { path: path.clone(), line, why: why.to_string() };
-    let mut lines = (1..).zip(finished(bytes).split(|&byte| byte == b'\n')).filter(|(_, l)| !l.trim_ascii().is_empty());
+    let damaged = |line, why: &dyn ToString| Error::Damaged {
+        path: path.clone(),
+        line,
+        why: why.to_string(),
+    };
+    let mut lines = (1..)
+        .zip(finished(bytes).split(|&byte| byte == b'\n'))
+        .filter(|(_, l)| !l.trim_ascii().is_empty());
     let (number, first) = lines.next().ok_or_else(|| damaged(1, &"it is empty"))?;
     let header: Header = serde_json::from_slice(first).map_err(|why| damaged(number, &why))?;
-    common::version::check(header.skillrec_recording, VERSION)
-        .map_err(|newer| Error::Unreadable { path: path.clone(), source: newer.into() })?;
+    common::version::check(header.skillrec_recording, VERSION).map_err(|newer| {
+        Error::Unreadable {
+            path: path.clone(),
+            source: newer.into(),
+        }
+    })?;
     let mut recording = None;
     for (number, line) in lines {
         let record: Record = serde_json::from_slice(line).map_err(|why| damaged(number, &why))?;
         if matches!(record, Record::Begin(_)) == recording.is_some() {
-            return Err(damaged(number, &"`begin` must be the first record, and come once"));
+            return Err(damaged(
+                number,
+                &"`begin` must be the first record, and come once",
+            ));
         }
         record.add_to(recording.get_or_insert_default());
     }
-    let mut recording: Recording = recording.ok_or_else(|| damaged(number + 1, &"the `begin` record is missing"))?;
+    let mut recording: Recording =
+        recording.ok_or_else(|| damaged(number + 1, &"the `begin` record is missing"))?;
     if header.skillrec_recording == 1 {
         infer_end_folders(&mut recording);
     }
@@ -69,24 +83,41 @@ fn infer_end_folders(recording: &mut Recording) {
 pub(crate) fn read_start(folder: &Path) -> Result<Tree> {
     let path = folder.join(START);
     let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
-    serde_json::from_slice(&bytes).map_err(|why| Error::Damaged { path, line: why.line(), why: why.to_string() })
+    serde_json::from_slice(&bytes).map_err(|why| Error::Damaged {
+        path,
+        line: why.line(),
+        why: why.to_string(),
+    })
 }
 
 /// Writes a whole recording, replacing each file atomically.
 pub(crate) fn write(folder: &Path, recording: &Recording) -> Result<()> {
     if let Some(start) = &recording.start {
-        replace(&folder.join(START), |file| Ok(serde_json::to_writer(file, start)?))?;
+        replace(&folder.join(START), |file| {
+            Ok(serde_json::to_writer(file, start)?)
+        })?;
     }
     replace(&folder.join(LOG), |file| {
-        write_line(file, &Header { skillrec_recording: VERSION })?;
-        Record::all(recording).iter().try_for_each(|record| write_line(file, record))
+        write_line(
+            file,
+            &Header {
+                skillrec_recording: VERSION,
+            },
+        )?;
+        Record::all(recording)
+            .iter()
+            .try_for_each(|record| write_line(file, record))
     })
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     // A recording that was deleted meanwhile must not come back as a log without its content.
-    let exists = path.parent().map_or(Ok(()), |folder| folder.metadata().map(drop));
-    exists.and_then(|()| atomic::write_with(path, Access::Private, fill)).map_err(Error::io("write", path))
+    let exists = path
+        .parent()
+        .map_or(Ok(()), |folder| folder.metadata().map(drop));
+    exists
+        .and_then(|()| atomic::write_with(path, Access::Private, fill))
+        .map_err(Error::io("write", path))
 }
 
 fn write_line(to: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
@@ -96,7 +127,10 @@ fn write_line(to: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
 
 /// The log without a last line that was cut short.
 fn finished(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1)]
+    &bytes[..bytes
+        .iter()
+        .rposition(|&byte| byte == b'\n')
+        .map_or(0, |last| last + 1)]
 }
 
 /// Adds records to a log. What the disk refuses is held, and written in order once there is room.
@@ -114,18 +148,27 @@ impl Appender {
             let length = finished(&fs::read(&path)?).len() as u64;
             let file = OpenOptions::new().write(true).open(&path)?;
             file.set_len(length)?;
-            Ok(Self { path: path.clone(), file, length, held: Vec::new() })
+            Ok(Self {
+                path: path.clone(),
+                file,
+                length,
+                held: Vec::new(),
+            })
         };
         open().map_err(Error::io("open", &path))
     }
 
     pub(crate) fn append(&mut self, record: &Record) -> Result<()> {
-        write_line(&mut self.held, record).and_then(|()| self.write_held()).map_err(Error::io("write", &self.path))
+        write_line(&mut self.held, record)
+            .and_then(|()| self.write_held())
+            .map_err(Error::io("write", &self.path))
     }
 
     /// Writes what is held, and waits until the log would survive a power cut.
     pub(crate) fn sync(&mut self) -> Result<()> {
-        self.write_held().and_then(|()| self.file.sync_data()).map_err(Error::io("write", &self.path))
+        self.write_held()
+            .and_then(|()| self.file.sync_data())
+            .map_err(Error::io("write", &self.path))
     }
 
     /// A write that failed part-way is repeated at the same offset, so it leaves no torn line in the middle.

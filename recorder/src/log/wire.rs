@@ -85,10 +85,15 @@ impl Record {
                     ..Recording::default()
                 }
             }
-            Self::Step(step) => recording.steps.push(step.numbered(recording.steps.len() + 1)),
+            Self::Step(step) => recording
+                .steps
+                .push(step.numbered(recording.steps.len() + 1)),
             Self::Amend(amendment) => amendment.apply(recording),
             Self::Revise(index, step) => {
-                if let Some(old) = index.checked_sub(1).and_then(|at| recording.steps.get_mut(at)) {
+                if let Some(old) = index
+                    .checked_sub(1)
+                    .and_then(|at| recording.steps.get_mut(at))
+                {
                     *old = step.numbered(index);
                 }
             }
@@ -183,7 +188,15 @@ impl From<Step> for Record {
 
 impl From<Step> for WireStep {
     fn from(step: Step) -> Self {
-        let outside = |Outside { path, before, after }| WireOutside { path, before, after };
+        let outside = |Outside {
+                           path,
+                           before,
+                           after,
+                       }| WireOutside {
+            path,
+            before,
+            after,
+        };
         Self {
             command: step.command,
             cwd: step.cwd,
@@ -213,7 +226,15 @@ impl From<Step> for WireStep {
 
 impl WireStep {
     fn numbered(self, index: usize) -> Step {
-        let outside = |WireOutside { path, before, after }| Outside { path, before, after };
+        let outside = |WireOutside {
+                           path,
+                           before,
+                           after,
+                       }| Outside {
+            path,
+            before,
+            after,
+        };
         Step {
             index,
             command: self.command,

@@ -27,30 +27,57 @@ pub enum Fetched {
 /// Copies the user's file or folder at the absolute `path`, if it has not changed since `recording` began.
 ///
 /// `secret_patterns` are the user's own, as for [`Redactor::new`].
-pub fn fetch(recording: &Recording, path: &Path, store: &Store, secret_patterns: &[String]) -> Result<Fetched> {
+pub fn fetch(
+    recording: &Recording,
+    path: &Path,
+    store: &Store,
+    secret_patterns: &[String],
+) -> Result<Fetched> {
     let (links, target) = follow_links(path);
-    let Some(found) = target.symlink_metadata().ok().filter(|_| recording.origin == Origin::Recorded) else {
+    let Some(found) = target
+        .symlink_metadata()
+        .ok()
+        .filter(|_| recording.origin == Origin::Recorded)
+    else {
         return Ok(Fetched::Absent);
     };
-    let skillrec_home = std::env::var_os("SKILLREC_HOME").map_or_else(|| "/dev/null".into(), PathBuf::from);
+    let skillrec_home =
+        std::env::var_os("SKILLREC_HOME").map_or_else(|| "/dev/null".into(), PathBuf::from);
     let places = Places {
         workspace: recording.workspace.clone(),
         home: recording.home.clone(),
         skillrec_home: follow_links(&skillrec_home).1,
     };
-    if places.is_credential(path) || links.iter().any(|link| places.is_credential(link)) || !places.may_copy(&target) {
+    if places.is_credential(path)
+        || links.iter().any(|link| places.is_credential(link))
+        || !places.may_copy(&target)
+    {
         return Ok(Fetched::Credential);
     }
-    let content = if found.is_dir() { places.below(&target) } else { Some(Default::default()) };
-    let Some(content) = content.filter(|_| found.len() <= LARGEST_FILE) else { return Ok(Fetched::TooLarge) };
-    if links.iter().chain([&target]).chain(&content).any(|path| has_changed_since(path, recording.started)) {
+    let content = if found.is_dir() {
+        places.below(&target)
+    } else {
+        Some(Default::default())
+    };
+    let Some(content) = content.filter(|_| found.len() <= LARGEST_FILE) else {
+        return Ok(Fetched::TooLarge);
+    };
+    if links
+        .iter()
+        .chain([&target])
+        .chain(&content)
+        .any(|path| has_changed_since(path, recording.started))
+    {
         return Ok(Fetched::ChangedSince);
     }
 
     let redactor = Redactor::new([], secret_patterns)?;
     redactor.resume(&recording.secrets);
     redactor.learn_process_env();
-    let rules = Rules { filter: Some(redactor.filter()), ..Rules::default() };
+    let rules = Rules {
+        filter: Some(redactor.filter()),
+        ..Rules::default()
+    };
     if !found.is_dir() {
         return Ok(capture(&target, store, &rules)?.map_or(Fetched::Absent, Fetched::File));
     }

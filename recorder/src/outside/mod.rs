@@ -32,8 +32,13 @@ const LONGEST_PATTERN: usize = 3;
 ///
 /// Give a path relative to the home folder where there is one, since the names of the folders above it count too.
 pub fn is_credential(path: &Path) -> bool {
-    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect();
-    (1..=LONGEST_PATTERN).flat_map(|length| parts.windows(length)).any(|run| TABLES.credentials.matches(run.join("/")))
+    let parts: Vec<_> = path
+        .iter()
+        .map(|part| part.to_string_lossy().to_lowercase())
+        .collect();
+    (1..=LONGEST_PATTERN)
+        .flat_map(|length| parts.windows(length))
+        .any(|run| TABLES.credentials.matches(run.join("/")))
 }
 
 /// The folders that decide whose a file is. All have their links resolved.
@@ -57,12 +62,22 @@ impl Places {
 
     fn is_system(&self, path: &Path) -> bool {
         let is_users = path.starts_with(&self.home) || path.starts_with("/var/tmp");
-        !is_users && TABLES.system_folders.iter().any(|folder| path.starts_with(Path::new("/").join(folder)))
+        !is_users
+            && TABLES
+                .system_folders
+                .iter()
+                .any(|folder| path.starts_with(Path::new("/").join(folder)))
     }
 
     /// Whether `folder` holds the home, the workspace or everyone's temporary files.
     fn is_too_wide(&self, folder: &Path) -> bool {
-        let shared = [&self.home, &self.workspace, &std::env::temp_dir(), Path::new("/tmp"), Path::new("/var/tmp")];
+        let shared = [
+            &self.home,
+            &self.workspace,
+            &std::env::temp_dir(),
+            Path::new("/tmp"),
+            Path::new("/var/tmp"),
+        ];
         shared.iter().any(|inner| inner.starts_with(folder))
     }
 
@@ -73,8 +88,15 @@ impl Places {
         }
         let walk = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
         let (mut paths, mut bytes) = (BTreeSet::new(), 0);
-        for entry in walk.filter_entry(|entry| self.may_copy(entry.path())).flatten() {
-            bytes += entry.metadata().ok().filter(|found| found.is_file()).map_or(0, |found| found.len());
+        for entry in walk
+            .filter_entry(|entry| self.may_copy(entry.path()))
+            .flatten()
+        {
+            bytes += entry
+                .metadata()
+                .ok()
+                .filter(|found| found.is_file())
+                .map_or(0, |found| found.len());
             paths.insert(entry.into_path());
             if paths.len() > MOST_ENTRIES || bytes > LARGEST_FOLDER {
                 return None;
@@ -86,7 +108,12 @@ impl Places {
 
 /// The links that are met on the way to `path`, and the place that it leads to, which need not exist.
 fn follow_links(path: &Path) -> (Vec<PathBuf>, PathBuf) {
-    let parts = |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
+    let parts = |path: &Path| {
+        path.components()
+            .rev()
+            .map(|part| PathBuf::from(part.as_os_str()))
+            .collect::<Vec<_>>()
+    };
     let (mut links, mut reached, mut rest) = (Vec::new(), PathBuf::new(), parts(path));
     while let Some(part) = rest.pop() {
         match part.components().next() {
@@ -94,7 +121,11 @@ fn follow_links(path: &Path) -> (Vec<PathBuf>, PathBuf) {
             Some(Component::CurDir) => {}
             _ => reached.push(part),
         }
-        if let Some(target) = reached.read_link().ok().filter(|_| links.len() < MOST_LINKS) {
+        if let Some(target) = reached
+            .read_link()
+            .ok()
+            .filter(|_| links.len() < MOST_LINKS)
+        {
             links.push(reached.clone());
             reached.pop();
             rest.extend(parts(&target));
@@ -104,10 +135,18 @@ fn follow_links(path: &Path) -> (Vec<PathBuf>, PathBuf) {
 }
 
 /// Stores what is at `path` itself: a file's content, a link's target, or a folder without what it holds.
-pub(crate) fn capture(path: &Path, store: &Store, rules: &Rules) -> snapshot::Result<Option<Entry>> {
+pub(crate) fn capture(
+    path: &Path,
+    store: &Store,
+    rules: &Rules,
+) -> snapshot::Result<Option<Entry>> {
     Ok(match path.symlink_metadata() {
-        Ok(found) if found.is_symlink() => path.read_link().ok().map(|target| Entry::Link { target }),
-        Ok(found) if found.is_dir() => Some(Entry::Dir { mode: found.mode() & 0o777 }),
+        Ok(found) if found.is_symlink() => {
+            path.read_link().ok().map(|target| Entry::Link { target })
+        }
+        Ok(found) if found.is_dir() => Some(Entry::Dir {
+            mode: found.mode() & 0o777,
+        }),
         Ok(_) => snapshot::capture_file(path, store, rules)?,
         Err(_) => None,
     })
@@ -115,6 +154,11 @@ pub(crate) fn capture(path: &Path, store: &Store, rules: &Rules) -> snapshot::Re
 
 /// Goes by the time of the inode's last change, which no program can set back.
 fn has_changed_since(path: &Path, time: Timestamp) -> bool {
-    let changed = |found: std::fs::Metadata| Timestamp::new(found.ctime(), found.ctime_nsec().try_into().ok()?).ok();
-    path.symlink_metadata().ok().and_then(changed).is_none_or(|changed| changed > time)
+    let changed = |found: std::fs::Metadata| {
+        Timestamp::new(found.ctime(), found.ctime_nsec().try_into().ok()?).ok()
+    };
+    path.symlink_metadata()
+        .ok()
+        .and_then(changed)
+        .is_none_or(|changed| changed > time)
 }

@@ -43,31 +43,48 @@ impl Before {
             let before = match self.entries.get(path) {
                 Some(entry) => Some(entry.clone()),
                 None if self.was_absent(path) => None,
-                None if after.as_ref().is_some_and(Entry::is_dir) || !has_changed_since(path, self.time) => {
+                None if after.as_ref().is_some_and(Entry::is_dir)
+                    || !has_changed_since(path, self.time) =>
+                {
                     after.clone()
                 }
                 // It changed, and what it held is unknown.
                 None => return None,
             };
-            Some(Outside { path: path.clone(), before, after })
+            Some(Outside {
+                path: path.clone(),
+                before,
+                after,
+            })
         };
         paths.into_iter().filter_map(pair).collect()
     }
 
     fn was_absent(&self, path: &Path) -> bool {
         let is_covered = |place: &Path| {
-            self.named.listed.contains(place) || (self.named.paths.contains(place) && !self.entries.contains_key(place))
+            self.named.listed.contains(place)
+                || (self.named.paths.contains(place) && !self.entries.contains_key(place))
         };
-        let born = path.symlink_metadata().and_then(|found| found.created().or_else(|_| found.modified()));
+        let born = path
+            .symlink_metadata()
+            .and_then(|found| found.created().or_else(|_| found.modified()));
         path.ancestors().any(is_covered)
-            || born.is_ok_and(|born| Timestamp::try_from(born + CLOCK_TICK).is_ok_and(|born| born >= self.time))
+            || born.is_ok_and(|born| {
+                Timestamp::try_from(born + CLOCK_TICK).is_ok_and(|born| born >= self.time)
+            })
     }
 }
 
 impl Places {
     /// `variables` are the shell's, as far as they are known.
-    pub(crate) fn named(&self, commands: &[Simple], cwd: &Path, variables: &BTreeMap<String, String>) -> Named {
-        let (mut cwd, mut assigned, mut named) = (cwd.to_owned(), BTreeMap::new(), Named::default());
+    pub(crate) fn named(
+        &self,
+        commands: &[Simple],
+        cwd: &Path,
+        variables: &BTreeMap<String, String>,
+    ) -> Named {
+        let (mut cwd, mut assigned, mut named) =
+            (cwd.to_owned(), BTreeMap::new(), Named::default());
         for command in commands {
             let mut paths = self.implied_by(command);
             for word in command.words().filter(|word| !word.is_empty()) {
@@ -82,12 +99,21 @@ impl Places {
                 }
                 spellings.push(word.as_str());
                 // `--input=PATH`, and curl's `@PATH`.
-                spellings.extend(word.split_once(['=', '@']).map(|(_, value)| value.trim_start_matches('@')));
-                let found = spellings.into_iter().flat_map(|word| self.expand_wildcard(self.resolve(word, &cwd)));
-                paths.extend(found.filter(|path| !(is_program && is_larger(path, LARGEST_PROGRAM))));
+                spellings.extend(
+                    word.split_once(['=', '@'])
+                        .map(|(_, value)| value.trim_start_matches('@')),
+                );
+                let found = spellings
+                    .into_iter()
+                    .flat_map(|word| self.expand_wildcard(self.resolve(word, &cwd)));
+                paths
+                    .extend(found.filter(|path| !(is_program && is_larger(path, LARGEST_PROGRAM))));
             }
             if command.program == "cd" {
-                cwd = follow_links(&self.resolve(command.arguments.last().map_or("~", String::as_str), &cwd)).1;
+                cwd = follow_links(
+                    &self.resolve(command.arguments.last().map_or("~", String::as_str), &cwd),
+                )
+                .1;
                 self.add(&cwd, &mut named);
             } else {
                 self.add_with_content(&paths, &mut named);
@@ -98,44 +124,78 @@ impl Places {
 
     fn implied_by(&self, command: &Simple) -> Vec<PathBuf> {
         let rows = TABLES.implied_files.iter().filter(|row| {
-            row.programs.iter().any(|program| program == command.program_name())
-                && row.words.iter().all(|word| command.arguments.contains(word))
+            row.programs
+                .iter()
+                .any(|program| program == command.program_name())
+                && row
+                    .words
+                    .iter()
+                    .all(|word| command.arguments.contains(word))
         });
-        rows.flat_map(|row| &row.files).map(|file| self.home.join(file)).collect()
+        rows.flat_map(|row| &row.files)
+            .map(|file| self.home.join(file))
+            .collect()
     }
 
     fn resolve(&self, word: &str, cwd: &Path) -> PathBuf {
-        Path::new(word).strip_prefix("~").map_or_else(|_| cwd.join(word), |rest| self.home.join(rest))
+        Path::new(word)
+            .strip_prefix("~")
+            .map_or_else(|_| cwd.join(word), |rest| self.home.join(rest))
     }
 
     /// The path itself, or the matches of a wildcard in its last part.
     fn expand_wildcard(&self, path: PathBuf) -> Vec<PathBuf> {
-        let pattern = path.file_name().and_then(|name| name.to_str()).filter(|name| name.contains(['*', '?', '{']));
+        let pattern = path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .filter(|name| name.contains(['*', '?', '{']));
         let matches = pattern.and_then(|pattern| {
             let folder = follow_links(path.parent()?).1;
             if folder.starts_with(&self.workspace) {
                 return None;
             }
             let matcher = globset::Glob::new(pattern).ok()?.compile_matcher();
-            let is_visible = |name: &std::ffi::OsStr| pattern.starts_with('.') || name.as_encoded_bytes()[0] != b'.';
-            let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+            let is_visible = |name: &std::ffi::OsStr| {
+                pattern.starts_with('.') || name.as_encoded_bytes()[0] != b'.'
+            };
+            let names = folder
+                .read_dir()
+                .ok()?
+                .flatten()
+                .map(|entry| entry.file_name());
             let names = names.filter(|name| is_visible(name) && matcher.is_match(name));
-            Some(names.map(|name| path.with_file_name(name)).collect::<BTreeSet<_>>())
+            Some(
+                names
+                    .map(|name| path.with_file_name(name))
+                    .collect::<BTreeSet<_>>(),
+            )
         });
-        matches.map_or_else(|| vec![path], |matches| matches.into_iter().take(MOST_ENTRIES).collect())
+        matches.map_or_else(
+            || vec![path],
+            |matches| matches.into_iter().take(MOST_ENTRIES).collect(),
+        )
     }
 
     fn add_with_content(&self, paths: &[PathBuf], named: &mut Named) {
         for path in paths {
-            let Some(folder) = self.add(path, named).filter(|target| target.is_dir()) else { continue };
-            match self.below(&folder).filter(|_| named.paths.len() < MOST_ENTRIES) {
+            let Some(folder) = self.add(path, named).filter(|target| target.is_dir()) else {
+                continue;
+            };
+            match self
+                .below(&folder)
+                .filter(|_| named.paths.len() < MOST_ENTRIES)
+            {
                 Some(content) => {
                     named.paths.extend(content);
                     named.listed.insert(folder);
                 }
                 None => {
                     // `cp notes.txt ~/Documents` names the copy as well.
-                    for name in paths.iter().filter(|other| *other != path).filter_map(|other| other.file_name()) {
+                    for name in paths
+                        .iter()
+                        .filter(|other| *other != path)
+                        .filter_map(|other| other.file_name())
+                    {
                         self.add(&folder.join(name), named);
                     }
                 }
@@ -146,17 +206,26 @@ impl Places {
     /// Adds `path` and the links on the way to it. Gives the place that it leads to, if that may be copied.
     fn add(&self, path: &Path, named: &mut Named) -> Option<PathBuf> {
         let (mut links, target) = follow_links(path);
-        let leaves_workspace = links.iter().chain([&target]).any(|path| !path.starts_with(&self.workspace));
+        let leaves_workspace = links
+            .iter()
+            .chain([&target])
+            .any(|path| !path.starts_with(&self.workspace));
         if !leaves_workspace || self.is_credential(path) && !path.starts_with(&self.workspace) {
             return None;
         }
         links.retain(|link| self.may_copy(link) && !self.is_too_wide(link));
         named.paths.extend(links);
-        if !self.may_copy(&target) || is_larger(&target, LARGEST_FILE) || named.paths.len() >= 2 * MOST_ENTRIES {
+        if !self.may_copy(&target)
+            || is_larger(&target, LARGEST_FILE)
+            || named.paths.len() >= 2 * MOST_ENTRIES
+        {
             return None;
         }
         // A replay needs the folder in which a new file is made, and `mkdir -p` makes those that are missing.
-        for place in target.ancestors().take_while(|place| !self.is_too_wide(place)) {
+        for place in target
+            .ancestors()
+            .take_while(|place| !self.is_too_wide(place))
+        {
             named.paths.insert(place.to_owned());
             if place.exists() {
                 break;
@@ -167,5 +236,6 @@ impl Places {
 }
 
 fn is_larger(file: &Path, size: u64) -> bool {
-    file.metadata().is_ok_and(|found| found.is_file() && found.len() > size)
+    file.metadata()
+        .is_ok_and(|found| found.is_file() && found.len() > size)
 }

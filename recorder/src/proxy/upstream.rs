@@ -33,12 +33,24 @@ struct Parent {
 }
 
 impl Upstream {
-    pub fn new(env: BTreeMap<String, String>, begin: impl Fn() -> Delivery + Send + Sync + 'static) -> Self {
-        Self { env, tls: OnceLock::new(), begin: Box::new(begin) }
+    pub fn new(
+        env: BTreeMap<String, String>,
+        begin: impl Fn() -> Delivery + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            env,
+            tls: OnceLock::new(),
+            begin: Box::new(begin),
+        }
     }
 
     fn variable(&self, name: &str) -> Option<&str> {
-        let set = |name: &str| self.env.get(name).map(String::as_str).filter(|value| !value.is_empty());
+        let set = |name: &str| {
+            self.env
+                .get(name)
+                .map(String::as_str)
+                .filter(|value| !value.is_empty())
+        };
         set(name).or_else(|| set(&name.to_uppercase()))
     }
 
@@ -50,32 +62,56 @@ impl Upstream {
                 || [name, host].contains(&domain)
                 || (!domain.is_empty() && name.ends_with(&format!(".{domain}")))
         };
-        let proxy = self.variable(if is_secure { "https_proxy" } else { "http_proxy" }).or(self.variable("all_proxy"));
-        let Some(proxy) = proxy.filter(|_| !self.variable("no_proxy").unwrap_or_default().split(',').any(exempts))
-        else {
+        let proxy = self
+            .variable(if is_secure {
+                "https_proxy"
+            } else {
+                "http_proxy"
+            })
+            .or(self.variable("all_proxy"));
+        let Some(proxy) = proxy.filter(|_| {
+            !self
+                .variable("no_proxy")
+                .unwrap_or_default()
+                .split(',')
+                .any(exempts)
+        }) else {
             return Ok(None);
         };
         // Going around a proxy that the user has set could be worse than failing.
         let ("http", rest) = proxy.split_once("://").unwrap_or(("http", proxy)) else {
             return Err(io::Error::other("only an http:// proxy can be chained to"));
         };
-        let (user, host) = rest.rsplit_once('@').map_or((None, rest), |(user, host)| (Some(user), host));
+        let (user, host) = rest
+            .rsplit_once('@')
+            .map_or((None, rest), |(user, host)| (Some(user), host));
         let decoded = |user| percent_encoding::percent_decode_str(user).collect::<Vec<_>>();
-        let authorization = user.map(|user| format!("Basic {}", BASE64_STANDARD.encode(decoded(user))));
-        Ok(Some(Parent { host: with_port(host.trim_end_matches('/'), 80), authorization }))
+        let authorization =
+            user.map(|user| format!("Basic {}", BASE64_STANDARD.encode(decoded(user))));
+        Ok(Some(Parent {
+            host: with_port(host.trim_end_matches('/'), 80),
+            authorization,
+        }))
     }
 
     /// A connection that leads to `host`, which has a port.
     fn reach(&self, host: &str, parent: Option<Parent>) -> io::Result<TcpStream> {
-        let Some(parent) = parent else { return TcpStream::connect(host) };
+        let Some(parent) = parent else {
+            return TcpStream::connect(host);
+        };
         let mut connection = TcpStream::connect(&parent.host)?;
-        let mut head =
-            Head { first_line: format!("CONNECT {host} HTTP/1.1"), headers: vec![("Host".into(), host.into())] };
+        let mut head = Head {
+            first_line: format!("CONNECT {host} HTTP/1.1"),
+            headers: vec![("Host".into(), host.into())],
+        };
         head.set("Proxy-Authorization", parent.authorization.as_deref());
         head.write(&mut connection)?;
         match Head::read(&mut BufReader::with_capacity(1, &connection))? {
             reply if reply.status() == Some(200) => Ok(connection),
-            reply => Err(io::Error::other(format!("your proxy answered {}", reply.first_line))),
+            reply => Err(io::Error::other(format!(
+                "your proxy answered {}",
+                reply.first_line
+            ))),
         }
     }
 
@@ -83,30 +119,56 @@ impl Upstream {
     fn tls(&self) -> io::Result<Arc<ClientConfig>> {
         let make = || {
             let provider = super::cryptography();
-            let files =
-                BUNDLE_VARIABLES.iter().filter_map(|name| CertificateDer::pem_file_iter(self.env.get(*name)?).ok());
-            let verifier =
-                rustls_platform_verifier::Verifier::new_with_extra_roots(files.flatten().flatten(), provider.clone())?;
-            let config = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-            Ok(Arc::new(config.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth()))
+            let files = BUNDLE_VARIABLES
+                .iter()
+                .filter_map(|name| CertificateDer::pem_file_iter(self.env.get(*name)?).ok());
+            let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(
+                files.flatten().flatten(),
+                provider.clone(),
+            )?;
+            let config = ClientConfig::builder_with_provider(provider)
+                .with_safe_default_protocol_versions()?;
+            Ok(Arc::new(
+                config
+                    .dangerous()
+                    .with_custom_certificate_verifier(Arc::new(verifier))
+                    .with_no_client_auth(),
+            ))
         };
         self.tls.get_or_init(make).clone().map_err(io::Error::other)
     }
 
     /// Sends the request, and reads the head of its reply.
-    fn ask(&self, exchange: &mut Exchange, body: &mut Kept) -> io::Result<(BufReader<Box<dyn Stream>>, Head)> {
-        let (is_secure, host, mut target) = http::split_url(&exchange.url).ok_or(io::ErrorKind::InvalidInput)?;
+    fn ask(
+        &self,
+        exchange: &mut Exchange,
+        body: &mut Kept,
+    ) -> io::Result<(BufReader<Box<dyn Stream>>, Head)> {
+        let (is_secure, host, mut target) =
+            http::split_url(&exchange.url).ok_or(io::ErrorKind::InvalidInput)?;
         let mut head = exchange.head.clone();
         // Without `Accept-Encoding`, the reply comes uncompressed, and can be searched for secrets.
-        for name in ["Accept-Encoding", "Expect", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Upgrade"] {
+        for name in [
+            "Accept-Encoding",
+            "Expect",
+            "Keep-Alive",
+            "Proxy-Authorization",
+            "Proxy-Connection",
+            "Upgrade",
+        ] {
             head.set(name, None);
         }
         head.set("Connection", Some("close"));
         let mut server: Box<dyn Stream> = match (is_secure, self.parent(is_secure, host)?) {
             (true, parent) => {
-                let name = ServerName::try_from(http::host_name(host).to_owned()).map_err(io::Error::other)?;
-                let connection = ClientConnection::new(self.tls()?, name).map_err(io::Error::other)?;
-                Box::new(StreamOwned::new(connection, self.reach(&with_port(host, 443), parent)?))
+                let name = ServerName::try_from(http::host_name(host).to_owned())
+                    .map_err(io::Error::other)?;
+                let connection =
+                    ClientConnection::new(self.tls()?, name).map_err(io::Error::other)?;
+                Box::new(StreamOwned::new(
+                    connection,
+                    self.reach(&with_port(host, 443), parent)?,
+                ))
             }
             (false, Some(parent)) => {
                 head.set("Proxy-Authorization", parent.authorization.as_deref());
@@ -118,7 +180,12 @@ impl Upstream {
         let version = head.first_line.rsplit(' ').next().unwrap_or_default();
         head.first_line = format!("{} {target} {version}", exchange.method);
         head.write(&mut server)?;
-        http::copy_body(&mut exchange.client, head.framing(Framing::Length(0))?, &mut server, |piece| body.add(piece))?;
+        http::copy_body(
+            &mut exchange.client,
+            head.framing(Framing::Length(0))?,
+            &mut server,
+            |piece| body.add(piece),
+        )?;
         let mut server = BufReader::with_capacity(1 << 16, server);
         loop {
             let reply = Head::read(&mut server)?;
@@ -136,24 +203,37 @@ impl Handler for Upstream {
         let passed = match self.ask(exchange, &mut sent) {
             Ok((mut server, mut head)) => {
                 (reply.http_status, reply.headers) = (head.status(), harmless_headers(&head));
-                let is_empty = exchange.method == "HEAD" || matches!(head.status(), Some(204 | 304));
-                let framing = if is_empty { Ok(Framing::Length(0)) } else { head.framing(Framing::UntilClosed) };
+                let is_empty =
+                    exchange.method == "HEAD" || matches!(head.status(), Some(204 | 304));
+                let framing = if is_empty {
+                    Ok(Framing::Length(0))
+                } else {
+                    head.framing(Framing::UntilClosed)
+                };
                 head.set("Connection", Some("close"));
                 let client = exchange.client.get_mut();
-                let copied = head
-                    .write(client)
-                    .and_then(|()| http::copy_body(&mut server, framing?, client, |piece| got.add(piece)));
+                let copied = head.write(client).and_then(|()| {
+                    http::copy_body(&mut server, framing?, client, |piece| got.add(piece))
+                });
                 copied.map(|()| head.get("content-encoding").map(str::to_lowercase))
             }
             Err(error) => {
                 reply.http_status = Some(502);
-                http::refuse(exchange.client.get_mut(), 502, &format!("cannot reach the server: {error}"))
-                    .map(|()| None)
+                http::refuse(
+                    exchange.client.get_mut(),
+                    502,
+                    &format!("cannot reach the server: {error}"),
+                )
+                .map(|()| None)
             }
         };
         let is_whole = sent.is_whole() && got.is_whole();
         reply.stdout = got.into_content();
-        let mut call = Call { request: exchange.request(sent.into_content()), reply, not_stored: None };
+        let mut call = Call {
+            request: exchange.request(sent.into_content()),
+            reply,
+            not_stored: None,
+        };
         match (passed.as_ref().map(Option::as_deref), &call.reply.stdout) {
             _ if !is_whole => call.give_up(too_large()),
             (Err(error), _) => call.give_up(format!("its reply broke off: {error}")),
@@ -169,21 +249,38 @@ impl Handler for Upstream {
 
     fn tunnel(&self, host: &str, mut client: TcpStream) -> io::Result<()> {
         let request = Request::new(HTTP, vec!["CONNECT".into(), host.into()]);
-        (self.begin)()(Call { request, reply: Reply::default(), not_stored: Some("it is not HTTP".into()) });
+        (self.begin)()(Call {
+            request,
+            reply: Reply::default(),
+            not_stored: Some("it is not HTTP".into()),
+        });
         let mut server = self.reach(host, self.parent(true, host)?)?;
         let (mut from_client, mut to_server) = (client.try_clone()?, server.try_clone()?);
-        std::thread::spawn(move || io::copy(&mut from_client, &mut to_server).and(to_server.shutdown(Shutdown::Write)));
-        io::copy(&mut server, &mut client).and(client.flush()).and(client.shutdown(Shutdown::Both))
+        std::thread::spawn(move || {
+            io::copy(&mut from_client, &mut to_server).and(to_server.shutdown(Shutdown::Write))
+        });
+        io::copy(&mut server, &mut client)
+            .and(client.flush())
+            .and(client.shutdown(Shutdown::Both))
     }
 }
 
 fn with_port(host: &str, usual: u16) -> String {
-    let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    if has_port { host.into() } else { format!("{host}:{usual}") }
+    let has_port = host
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    if has_port {
+        host.into()
+    } else {
+        format!("{host}:{usual}")
+    }
 }
 
 fn gunzip(body: &[u8]) -> Option<Vec<u8>> {
     let mut plain = Vec::new();
-    flate2::read::MultiGzDecoder::new(body).take(LARGEST_CALL as u64 + 1).read_to_end(&mut plain).ok()?;
+    flate2::read::MultiGzDecoder::new(body)
+        .take(LARGEST_CALL as u64 + 1)
+        .read_to_end(&mut plain)
+        .ok()?;
     (plain.len() <= LARGEST_CALL).then_some(plain)
 }

@@ -51,20 +51,33 @@ pub(super) struct Known {
 
 impl Known {
     pub fn secrets(&self) -> Vec<Secret> {
-        self.listed.iter().map(|&secret| self.secrets[secret].clone()).collect()
+        self.listed
+            .iter()
+            .map(|&secret| self.secrets[secret].clone())
+            .collect()
     }
 
     pub fn dummy(&self, value: &[u8]) -> Option<&str> {
-        self.values.get(value).map(|value| &*self.secrets[value.secret].dummy)
+        self.values
+            .get(value)
+            .map(|value| &*self.secrets[value.secret].dummy)
     }
 
     pub fn was_typed(&self, value: &[u8]) -> bool {
-        self.values.get(value).is_some_and(|value| value.met == Met::Typed)
+        self.values
+            .get(value)
+            .is_some_and(|value| value.met == Met::Typed)
     }
 
     pub fn resume(&mut self, secrets: &[Secret]) {
-        for secret in secrets.iter().filter(|secret| !self.taken.contains(&secret.variable)) {
-            self.resumed.extend([dummy(&secret.variable), secret.dummy.clone()].map(|key| (key, self.secrets.len())));
+        for secret in secrets
+            .iter()
+            .filter(|secret| !self.taken.contains(&secret.variable))
+        {
+            self.resumed.extend(
+                [dummy(&secret.variable), secret.dummy.clone()]
+                    .map(|key| (key, self.secrets.len())),
+            );
             self.listed.insert(self.secrets.len());
             self.secrets.push(secret.clone());
         }
@@ -72,7 +85,11 @@ impl Known {
 
     /// Returns the value's dummy. A value keeps the dummy that it was first given.
     pub fn learn(&mut self, value: &[u8], variable: &str, met: Met) -> &str {
-        let secret = self.values.get(value).map(|value| value.secret).unwrap_or_else(|| self.add(variable));
+        let secret = self
+            .values
+            .get(value)
+            .map(|value| value.secret)
+            .unwrap_or_else(|| self.add(variable));
         self.note(value, secret, met);
         &self.secrets[secret].dummy
     }
@@ -89,7 +106,11 @@ impl Known {
     }
 
     pub fn mark_computed(&mut self, value: &[u8]) {
-        if let Some(value) = self.values.get(value).filter(|value| self.held.contains(&value.secret)) {
+        if let Some(value) = self
+            .values
+            .get(value)
+            .filter(|value| self.held.contains(&value.secret))
+        {
             self.secrets[value.secret].computed = true;
             self.behind = true;
         }
@@ -106,11 +127,17 @@ impl Known {
     }
 
     pub fn build_matcher(&mut self) -> Arc<Matcher> {
-        Arc::clone(self.matcher.get_or_insert_with(|| Arc::new(Matcher::new(&self.sought))))
+        Arc::clone(
+            self.matcher
+                .get_or_insert_with(|| Arc::new(Matcher::new(&self.sought))),
+        )
     }
 
     fn add(&mut self, wanted: &str) -> usize {
-        let wanted: String = wanted.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let wanted: String = wanted
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .collect();
         let number = self.numbers.entry(wanted.clone()).or_insert(1);
         let mut variable = wanted.clone();
         while !self.taken.insert(variable.clone()) {
@@ -118,7 +145,11 @@ impl Known {
             variable = format!("{wanted}_{number}");
         }
         self.resumed.remove(&dummy(&variable)).unwrap_or_else(|| {
-            self.secrets.push(Secret { dummy: dummy(&variable), variable, computed: false });
+            self.secrets.push(Secret {
+                dummy: dummy(&variable),
+                variable,
+                computed: false,
+            });
             self.secrets.len() - 1
         })
     }
@@ -129,13 +160,18 @@ impl Known {
             self.listed.insert(secret);
             self.behind |= !self.values.contains_key(bytes);
         }
-        let value = self.values.entry(bytes.to_vec()).or_insert(Value { secret, met, sought: false });
+        let value = self.values.entry(bytes.to_vec()).or_insert(Value {
+            secret,
+            met,
+            sought: false,
+        });
         if met == Met::Typed {
             (value.met, self.any_typed) = (met, true);
         }
         if !value.sought && matters && stands_out(bytes, met) {
             value.sought = true;
-            self.sought.push((bytes.to_vec(), self.secrets[secret].clone()));
+            self.sought
+                .push((bytes.to_vec(), self.secrets[secret].clone()));
             (self.matcher, self.behind) = (None, true);
         }
     }
@@ -144,7 +180,9 @@ impl Known {
 /// Whether a value can be replaced wherever it occurs. `postgres`, `1234` or the project's name cannot: they are all
 /// over code and data for other reasons.
 fn stands_out(value: &[u8], met: Met) -> bool {
-    let is_word = value.iter().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
+    let is_word = value
+        .iter()
+        .all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte));
     let shortest = match met {
         _ if value.iter().all(u8::is_ascii_digit) => 8,
         Met::Seen if is_word => 16,

@@ -40,8 +40,14 @@ struct Edit {
 
 impl Redactor {
     /// `patterns` are the user's own regular expressions.
-    pub fn new(env: impl IntoIterator<Item = (String, String)>, patterns: &[String]) -> Result<Self, BadPattern> {
-        let redactor = Self { finder: Finder::new(patterns)?, known: Arc::default() };
+    pub fn new(
+        env: impl IntoIterator<Item = (String, String)>,
+        patterns: &[String],
+    ) -> Result<Self, BadPattern> {
+        let redactor = Self {
+            finder: Finder::new(patterns)?,
+            known: Arc::default(),
+        };
         redactor.learn_env(env);
         redactor.write().behind = false;
         Ok(redactor)
@@ -53,7 +59,10 @@ impl Redactor {
         self.write().resume(secrets);
     }
 
-    pub fn learn_env(&self, variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
+    pub fn learn_env(
+        &self,
+        variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) {
         for (name, value) in variables {
             self.learn_variable(name.as_ref(), value.as_ref());
         }
@@ -61,7 +70,9 @@ impl Redactor {
 
     /// Learns from the environment of this process.
     pub fn learn_process_env(&self) {
-        let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+        let text = |(name, value): (OsString, OsString)| {
+            name.into_string().ok().zip(value.into_string().ok())
+        };
         self.learn_env(std::env::vars_os().filter_map(text));
     }
 
@@ -76,27 +87,51 @@ impl Redactor {
 
     /// Redacts every text of a step.
     pub fn step(&self, step: &mut Step) {
-        let exported = step.exported.iter_mut().filter_map(|(name, value)| Some((name, value.as_mut()?)));
+        let exported = step
+            .exported
+            .iter_mut()
+            .filter_map(|(name, value)| Some((name, value.as_mut()?)));
         for (name, value) in step.variables.iter_mut().chain(exported) {
             *value = self.learn_variable(name, value);
         }
-        let definitions = step.definitions.iter_mut().map(|definition| &mut definition.text);
-        let typed = step.typed.iter_mut().flat_map(|typed| [&mut typed.prompt, &mut typed.line, &mut typed.output]);
+        let definitions = step
+            .definitions
+            .iter_mut()
+            .map(|definition| &mut definition.text);
+        let typed = step
+            .typed
+            .iter_mut()
+            .flat_map(|typed| [&mut typed.prompt, &mut typed.line, &mut typed.output]);
         let others = step.answers.iter_mut().chain([&mut step.output]);
-        step.command.iter_mut().chain(definitions).chain(typed).chain(others).for_each(|text| *text = self.text(text));
-        step.calls.iter_mut().for_each(|call| crate::cassette::redact::texts(call, self));
+        step.command
+            .iter_mut()
+            .chain(definitions)
+            .chain(typed)
+            .chain(others)
+            .for_each(|text| *text = self.text(text));
+        step.calls
+            .iter_mut()
+            .for_each(|call| crate::cassette::redact::texts(call, self));
     }
 
     /// Learns from a shell variable, and returns its value as it may be stored.
     pub fn learn_variable(&self, name: &str, value: &str) -> String {
         let found = self.finder.find(value.as_bytes(), Source::Text);
         let is_named = is_secret_variable(name, value) && !self.finder.allows(value.as_bytes());
-        if is_named || found.first().is_some_and(|found| found.range.len() == value.len()) {
+        if is_named
+            || found
+                .first()
+                .is_some_and(|found| found.range.len() == value.len())
+        {
             return self.write().learn_held(value.as_bytes(), name).to_owned();
         }
         for found in self.finder.find(value.as_bytes(), Source::Credentials) {
             if found.variable == "URL_PASSWORD" {
-                self.write().learn(&value.as_bytes()[found.range], &format!("{name}_PASSWORD"), Met::Typed);
+                self.write().learn(
+                    &value.as_bytes()[found.range],
+                    &format!("{name}_PASSWORD"),
+                    Met::Typed,
+                );
             }
         }
         self.within(value)
@@ -118,15 +153,25 @@ impl Redactor {
         }
         // A script can put a variable where an encoded secret was typed, but cannot know how to encode one.
         let matcher = self.matcher();
-        for (range, form) in matcher.find(command.as_bytes()).filter(|(_, form)| form.is_base64) {
-            self.write().learn(&command.as_bytes()[range], &format!("{}_BASE64", form.variable), Met::Typed);
+        for (range, form) in matcher
+            .find(command.as_bytes())
+            .filter(|(_, form)| form.is_base64)
+        {
+            self.write().learn(
+                &command.as_bytes()[range],
+                &format!("{}_BASE64", form.variable),
+                Met::Typed,
+            );
         }
     }
 
     /// A command, or what one printed, as it may be stored. A secret is found through colours and line breaks too.
     pub fn text(&self, text: &str) -> String {
         // A value too short to look for is still known when it is all there is, as from `echo $PIN`.
-        let whole = self.read().dummy(text.trim().as_bytes()).map(|dummy| text.replacen(text.trim(), dummy, 1));
+        let whole = self
+            .read()
+            .dummy(text.trim().as_bytes())
+            .map(|dummy| text.replacen(text.trim(), dummy, 1));
         whole.unwrap_or_else(|| self.within(text))
     }
 
@@ -147,21 +192,38 @@ impl Redactor {
         let plain = View::without_colours(text.as_bytes());
         let mut edits = self.edits(&plain.bytes, Source::Text);
         edits.extend(self.typed_again(&plain.bytes));
-        let mut edits: Vec<Edit> =
-            edits.into_iter().map(|edit| Edit { range: plain.original(edit.range), ..edit }).collect();
+        let mut edits: Vec<Edit> = edits
+            .into_iter()
+            .map(|edit| Edit {
+                range: plain.original(edit.range),
+                ..edit
+            })
+            .collect();
 
         let joined = View::without_line_breaks(text.as_bytes());
         let matcher = self.matcher();
         for (range, form) in matcher.find_long(&joined.bytes) {
-            edits.push(Edit { range: joined.original(range), text: form.replacement.clone() });
+            edits.push(Edit {
+                range: joined.original(range),
+                text: form.replacement.clone(),
+            });
         }
         for (range, variable) in fixed_length_tokens(&joined.bytes) {
             let original = joined.original(range.clone());
             let is_whole = original.len() == range.len();
-            let ends_word = !text.as_bytes().get(original.end).is_some_and(u8::is_ascii_alphanumeric);
+            let ends_word = !text
+                .as_bytes()
+                .get(original.end)
+                .is_some_and(u8::is_ascii_alphanumeric);
             if !is_whole && ends_word && !self.finder.allows(&joined.bytes[range.clone()]) {
-                let dummy = self.write().learn(&joined.bytes[range], variable, Met::Seen).into();
-                edits.push(Edit { range: original, text: dummy });
+                let dummy = self
+                    .write()
+                    .learn(&joined.bytes[range], variable, Met::Seen)
+                    .into();
+                edits.push(Edit {
+                    range: original,
+                    text: dummy,
+                });
             }
         }
         String::from_utf8_lossy(&apply(text.as_bytes(), edits)).into_owned()
@@ -173,11 +235,18 @@ impl Redactor {
         if !known.any_typed {
             return Vec::new();
         }
-        let found = self.finder.find_with(text, Source::Command, |value| known.was_typed(value));
-        let typed = found.into_iter().filter(|found| known.was_typed(&text[found.range.clone()]));
+        let found = self
+            .finder
+            .find_with(text, Source::Command, |value| known.was_typed(value));
+        let typed = found
+            .into_iter()
+            .filter(|found| known.was_typed(&text[found.range.clone()]));
         typed
             .filter_map(|found| {
-                Some(Edit { text: known.dummy(&text[found.range.clone()])?.into(), range: found.range })
+                Some(Edit {
+                    text: known.dummy(&text[found.range.clone()])?.into(),
+                    range: found.range,
+                })
             })
             .collect()
     }
@@ -186,19 +255,32 @@ impl Redactor {
         let mut edits = self.edits(content, source);
         if source == Source::Binary {
             // Offsets inside a database or a program must stay true.
-            edits.iter_mut().for_each(|edit| edit.text.resize(edit.range.len(), b'-'));
+            edits
+                .iter_mut()
+                .for_each(|edit| edit.text.resize(edit.range.len(), b'-'));
         }
         (!edits.is_empty()).then(|| apply(content, edits))
     }
 
     fn edits(&self, text: &[u8], source: Source) -> Vec<Edit> {
-        let found = self.finder.find_with(text, source, |value| self.read().dummy(value).is_some());
+        let found = self
+            .finder
+            .find_with(text, source, |value| self.read().dummy(value).is_some());
         let mut edits = Vec::new();
         for found in found {
-            let dummy = self.write().learn(&text[found.range.clone()], &found.variable, Met::Seen).into();
-            edits.push(Edit { range: found.range, text: dummy });
+            let dummy = self
+                .write()
+                .learn(&text[found.range.clone()], &found.variable, Met::Seen)
+                .into();
+            edits.push(Edit {
+                range: found.range,
+                text: dummy,
+            });
         }
-        edits.extend(self.matcher().find(text).map(|(range, form)| Edit { range, text: form.replacement.clone() }));
+        edits.extend(self.matcher().find(text).map(|(range, form)| Edit {
+            range,
+            text: form.replacement.clone(),
+        }));
         edits
     }
 

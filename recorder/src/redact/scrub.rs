@@ -30,10 +30,25 @@ impl Redactor {
 
     pub fn scrub(&self, store: &Store) -> snapshot::Result<Scrub> {
         self.write().behind = false;
-        let mut scrub = Scrub { redactor: self.clone(), store: store.clone(), clean: HashMap::new(), finished: false };
-        let filter = |content: &[u8]| self.content(content, Source::of_file(Path::new(""), content));
-        let rewritten = |old: Hash| store.rewrite(&old, filter).map(|new| Some((old, new?))).transpose();
-        scrub.clean = store.hashes()?.into_par_iter().filter_map(rewritten).collect::<Result<_, _>>()?;
+        let mut scrub = Scrub {
+            redactor: self.clone(),
+            store: store.clone(),
+            clean: HashMap::new(),
+            finished: false,
+        };
+        let filter =
+            |content: &[u8]| self.content(content, Source::of_file(Path::new(""), content));
+        let rewritten = |old: Hash| {
+            store
+                .rewrite(&old, filter)
+                .map(|new| Some((old, new?)))
+                .transpose()
+        };
+        scrub.clean = store
+            .hashes()?
+            .into_par_iter()
+            .filter_map(rewritten)
+            .collect::<Result<_, _>>()?;
         scrub.clean.retain(|old, (new, _)| old != new);
         Ok(scrub)
     }
@@ -51,17 +66,42 @@ impl Scrub {
     /// Redacts every text of `recording` again, points its files at the clean content, and updates its `secrets`.
     pub fn apply(&self, recording: &mut Recording) {
         let text = |text: &mut String| *text = self.redactor.text(text);
-        let value = |(name, value): (&String, &mut String)| *value = self.redactor.learn_variable(name, value);
-        recording.goal.iter_mut().chain(&mut recording.warnings).for_each(text);
-        recording.git_settings.iter_mut().map(|(_, value)| value).chain([&mut recording.git_ignore]).for_each(text);
+        let value = |(name, value): (&String, &mut String)| {
+            *value = self.redactor.learn_variable(name, value)
+        };
+        recording
+            .goal
+            .iter_mut()
+            .chain(&mut recording.warnings)
+            .for_each(text);
+        recording
+            .git_settings
+            .iter_mut()
+            .map(|(_, value)| value)
+            .chain([&mut recording.git_ignore])
+            .for_each(text);
         recording.env.iter_mut().for_each(value);
-        recording.start.iter_mut().flat_map(|tree| tree.values_mut()).for_each(|entry| self.entry(entry));
+        recording
+            .start
+            .iter_mut()
+            .flat_map(|tree| tree.values_mut())
+            .for_each(|entry| self.entry(entry));
         for step in &mut recording.steps {
             self.redactor.step(step);
-            let inside = step.changes.iter_mut().flat_map(|change| [&mut change.before, &mut change.after]);
-            let outside = step.outside.iter_mut().flat_map(|file| [&mut file.before, &mut file.after]);
+            let inside = step
+                .changes
+                .iter_mut()
+                .flat_map(|change| [&mut change.before, &mut change.after]);
+            let outside = step
+                .outside
+                .iter_mut()
+                .flat_map(|file| [&mut file.before, &mut file.after]);
             let called = step.calls.iter_mut().flat_map(|call| call.contents_mut());
-            inside.chain(outside).flatten().chain(called).for_each(|entry| self.entry(entry));
+            inside
+                .chain(outside)
+                .flatten()
+                .chain(called)
+                .for_each(|entry| self.entry(entry));
         }
         recording.secrets = self.redactor.secrets();
     }
@@ -70,7 +110,14 @@ impl Scrub {
     pub fn finish(mut self) -> snapshot::Result<()> {
         self.store.sync()?;
         let in_use: HashSet<&Hash> = self.clean.values().map(|(new, _)| new).collect();
-        self.store.erase(&self.clean.keys().filter(|old| !in_use.contains(old)).copied().collect::<Vec<_>>())?;
+        self.store.erase(
+            &self
+                .clean
+                .keys()
+                .filter(|old| !in_use.contains(old))
+                .copied()
+                .collect::<Vec<_>>(),
+        )?;
         self.finished = true;
         Ok(())
     }

@@ -21,29 +21,54 @@ fn typed(redactor: &Redactor, command: &str) -> String {
 
 fn stored(redactor: &Redactor, name: &str, content: &str) -> String {
     let filtered = redactor.filter()(&RelPath::new(name).unwrap(), content.as_bytes());
-    filtered.map_or_else(|| content.to_owned(), |bytes| String::from_utf8(bytes).unwrap())
+    filtered.map_or_else(
+        || content.to_owned(),
+        |bytes| String::from_utf8(bytes).unwrap(),
+    )
 }
 
 fn variables(redactor: &Redactor) -> Vec<String> {
-    redactor.secrets().into_iter().map(|secret| secret.variable).collect()
+    redactor
+        .secrets()
+        .into_iter()
+        .map(|secret| secret.variable)
+        .collect()
 }
 
 #[test]
 fn a_value_has_one_dummy_in_commands_output_and_files() {
     let redactor = Redactor::default();
-    assert_eq!(typed(&redactor, &format!("export API_TOKEN={VALUE}")), format!("export API_TOKEN={DUMMY}"));
-    assert_eq!(redactor.text(&format!("x{VALUE}y\n")), format!("x{DUMMY}y\n"));
-    assert_eq!(stored(&redactor, "out.txt", &format!("key {VALUE}\n")), format!("key {DUMMY}\n"));
-    assert_eq!(typed(&redactor, "API_TOKEN=another1 run"), "API_TOKEN=dummy-API_TOKEN_2-value run");
+    assert_eq!(
+        typed(&redactor, &format!("export API_TOKEN={VALUE}")),
+        format!("export API_TOKEN={DUMMY}")
+    );
+    assert_eq!(
+        redactor.text(&format!("x{VALUE}y\n")),
+        format!("x{DUMMY}y\n")
+    );
+    assert_eq!(
+        stored(&redactor, "out.txt", &format!("key {VALUE}\n")),
+        format!("key {DUMMY}\n")
+    );
+    assert_eq!(
+        typed(&redactor, "API_TOKEN=another1 run"),
+        "API_TOKEN=dummy-API_TOKEN_2-value run"
+    );
     assert_eq!(variables(&redactor), ["API_TOKEN", "API_TOKEN_2"]);
 }
 
 #[test]
 fn a_quoted_value_is_known_as_programs_get_it() {
     let redactor = Redactor::default();
-    assert_eq!(typed(&redactor, r"API_TOKEN=pa\$\$word run"), format!("API_TOKEN={DUMMY} run"));
+    assert_eq!(
+        typed(&redactor, r"API_TOKEN=pa\$\$word run"),
+        format!("API_TOKEN={DUMMY} run")
+    );
     assert_eq!(redactor.text("got pa$$word."), format!("got {DUMMY}."));
-    assert_eq!(typed(&redactor, r"DB_PASS='back\slash' run"), "DB_PASS='dummy-DB_PASS-value' run");
+    assert_eq!(
+        typed(&redactor, r"DB_PASS='back\slash' run"),
+        "DB_PASS='dummy-DB_PASS-value' run"
+    );
     assert_eq!(redactor.text("a backslash"), "a backslash");
 }
 
@@ -51,22 +76,40 @@ fn a_quoted_value_is_known_as_programs_get_it() {
 fn an_everyday_word_goes_only_where_it_is_the_password() {
     let redactor = Redactor::default();
     let command = "API_TOKEN=postgres psql -U postgres";
-    assert_eq!(typed(&redactor, command), format!("API_TOKEN={DUMMY} psql -U postgres"));
-    assert_eq!(typed(&redactor, "mysql -ppostgres postgres"), format!("mysql -p{DUMMY} postgres"));
+    assert_eq!(
+        typed(&redactor, command),
+        format!("API_TOKEN={DUMMY} psql -U postgres")
+    );
+    assert_eq!(
+        typed(&redactor, "mysql -ppostgres postgres"),
+        format!("mysql -p{DUMMY} postgres")
+    );
     assert_eq!(redactor.text("postgres\n"), format!("{DUMMY}\n"));
     assert_eq!(
         stored(&redactor, "a.ini", "user=postgres\npassword=postgres\n"),
         format!("user=postgres\npassword={DUMMY}\n")
     );
-    assert_eq!(stored(&redactor, ".env", "DB_PASSWORD=shopapp\n"), "DB_PASSWORD=dummy-DB_PASSWORD-value\n");
-    assert_eq!(stored(&redactor, "a.py", "import shopapp\n"), "import shopapp\n");
-    assert_eq!(redactor.text("PORT=1\nDB_PASSWORD=shopapp\n"), "PORT=1\nDB_PASSWORD=dummy-DB_PASSWORD-value\n");
+    assert_eq!(
+        stored(&redactor, ".env", "DB_PASSWORD=shopapp\n"),
+        "DB_PASSWORD=dummy-DB_PASSWORD-value\n"
+    );
+    assert_eq!(
+        stored(&redactor, "a.py", "import shopapp\n"),
+        "import shopapp\n"
+    );
+    assert_eq!(
+        redactor.text("PORT=1\nDB_PASSWORD=shopapp\n"),
+        "PORT=1\nDB_PASSWORD=dummy-DB_PASSWORD-value\n"
+    );
 }
 
 #[test]
 fn a_dummy_is_never_redacted_again() {
     let redactor = knowing("API_TOKEN");
-    let once = typed(&redactor, "curl -H 'Authorization: Bearer abc' https://me:value1@host --password=API_TOKEN");
+    let once = typed(
+        &redactor,
+        "curl -H 'Authorization: Bearer abc' https://me:value1@host --password=API_TOKEN",
+    );
     assert_eq!(once.matches("dummy-").count(), 3, "{once}");
     assert_eq!(typed(&redactor, &once), once);
     assert_eq!(skill::secrets::find(&once), []);
@@ -76,9 +119,19 @@ fn a_dummy_is_never_redacted_again() {
 fn a_token_that_was_never_named_is_found_across_lines() {
     let redactor = Redactor::default();
     let text = format!("before\nghp_{}\n{VALUE}\nafter\n", &VALUE[..16]);
-    assert_eq!(redactor.text(&text), "before\ndummy-GITHUB_TOKEN-value\nafter\n");
+    assert_eq!(
+        redactor.text(&text),
+        "before\ndummy-GITHUB_TOKEN-value\nafter\n"
+    );
     let nearly_whole = format!("ghp_{}{VALUE}\nabc and more", &VALUE[..13]);
-    assert_eq!(Redactor::default().text(&nearly_whole).split_once("-value").unwrap().1, " and more");
+    assert_eq!(
+        Redactor::default()
+            .text(&nearly_whole)
+            .split_once("-value")
+            .unwrap()
+            .1,
+        " and more"
+    );
 }
 
 #[test]
@@ -90,31 +143,52 @@ fn encoded_values_become_what_a_replay_would_make() {
     );
     let redactor = knowing(VALUE);
     let encode = |text: String| STANDARD.encode(text);
-    assert_eq!(stored(&redactor, "s.yaml", &encode(format!("{VALUE}\n"))), encode(format!("{DUMMY}\n")));
+    assert_eq!(
+        stored(&redactor, "s.yaml", &encode(format!("{VALUE}\n"))),
+        encode(format!("{DUMMY}\n"))
+    );
     for user in ["a:", "ab:", "abc:"] {
-        assert!(redactor.text(&encode(format!("{user}{VALUE}!"))).contains(DUMMY), "{user}");
+        assert!(
+            redactor
+                .text(&encode(format!("{user}{VALUE}!")))
+                .contains(DUMMY),
+            "{user}"
+        );
     }
-    assert_eq!(typed(&redactor, &format!("send {}", encode(VALUE.into()))), "send dummy-API_TOKEN_BASE64-value");
+    assert_eq!(
+        typed(&redactor, &format!("send {}", encode(VALUE.into()))),
+        "send dummy-API_TOKEN_BASE64-value"
+    );
 }
 
 #[test]
 fn a_binary_file_keeps_its_length() {
     let redactor = knowing(VALUE);
-    assert_eq!(stored(&redactor, "a.db", &format!("\0{VALUE}\0")), format!("\0{}\0", &DUMMY[..VALUE.len()]));
+    assert_eq!(
+        stored(&redactor, "a.db", &format!("\0{VALUE}\0")),
+        format!("\0{}\0", &DUMMY[..VALUE.len()])
+    );
 }
 
 #[test]
 fn a_url_in_a_variable_loses_only_its_password() {
     let redactor = Redactor::default();
     let value = redactor.learn_variable("DATABASE_URL", "postgres://app:swordfish@db/app");
-    assert_eq!(value, "postgres://app:dummy-DATABASE_URL_PASSWORD-value@db/app");
-    assert_eq!(redactor.learn_variable("PATH", "/usr/bin:/bin"), "/usr/bin:/bin");
+    assert_eq!(
+        value,
+        "postgres://app:dummy-DATABASE_URL_PASSWORD-value@db/app"
+    );
+    assert_eq!(
+        redactor.learn_variable("PATH", "/usr/bin:/bin"),
+        "/usr/bin:/bin"
+    );
 }
 
 #[test]
 fn the_users_name_replaces_a_made_up_one() {
     let redactor = Redactor::default();
-    let dummy = typed(&redactor, &format!("login --password {VALUE}")).replace("login --password ", "");
+    let dummy =
+        typed(&redactor, &format!("login --password {VALUE}")).replace("login --password ", "");
     assert_eq!(redactor.learn_variable("DB_PASS", VALUE), dummy);
     assert_eq!(redactor.learn_variable("COPY_TOKEN", VALUE), dummy);
     assert_eq!(variables(&redactor), ["DB_PASS"]);
@@ -126,7 +200,13 @@ fn a_file_of_many_tokens_loses_them_all_but_lists_few() {
     let log: String = (0..1000).map(|n| format!("ghp_{VALUE}{n:016}\n")).collect();
     let clean = stored(&redactor, "log", &log);
     assert!(!clean.contains(VALUE));
-    assert_eq!(clean.lines().collect::<std::collections::HashSet<_>>().len(), 1000);
+    assert_eq!(
+        clean
+            .lines()
+            .collect::<std::collections::HashSet<_>>()
+            .len(),
+        1000
+    );
     assert_eq!(redactor.secrets().len(), 200);
 }
 
@@ -141,13 +221,28 @@ fn a_continued_recording_keeps_its_dummies() {
 #[test]
 fn a_secret_learned_late_leaves_what_was_stored() {
     let dir = tempfile::tempdir().unwrap();
-    let (redactor, store, path) = (Redactor::default(), Store::open(dir.path()).unwrap(), RelPath::new("a").unwrap());
+    let (redactor, store, path) = (
+        Redactor::default(),
+        Store::open(dir.path()).unwrap(),
+        RelPath::new("a").unwrap(),
+    );
     let file = store.file(format!("{VALUE}\n").as_bytes(), 0o600).unwrap();
-    let changes = vec![Change { path: path.clone(), before: Some(file.clone()), after: None }];
-    let step =
-        Step { command: Some(format!("login {VALUE}")), output: format!("hello {VALUE}"), changes, ..Step::default() };
-    let mut recording =
-        Recording { start: Some([(path.clone(), file)].into()), steps: vec![step], ..Recording::default() };
+    let changes = vec![Change {
+        path: path.clone(),
+        before: Some(file.clone()),
+        after: None,
+    }];
+    let step = Step {
+        command: Some(format!("login {VALUE}")),
+        output: format!("hello {VALUE}"),
+        changes,
+        ..Step::default()
+    };
+    let mut recording = Recording {
+        start: Some([(path.clone(), file)].into()),
+        steps: vec![step],
+        ..Recording::default()
+    };
     assert!(!redactor.is_behind());
 
     redactor.learn(&format!("export API_TOKEN={VALUE}"));
@@ -158,9 +253,16 @@ fn a_secret_learned_late_leaves_what_was_stored() {
     scrub.finish().unwrap();
 
     assert!(!redactor.is_behind() && !format!("{recording:?}").contains(VALUE));
-    assert!(!std::fs::read_to_string(dir.path().join("content")).unwrap().contains(VALUE));
+    assert!(
+        !std::fs::read_to_string(dir.path().join("content"))
+            .unwrap()
+            .contains(VALUE)
+    );
     let clean = &recording.start.unwrap()[&path];
-    assert_eq!(store.read(clean.hash().unwrap()).unwrap(), format!("{DUMMY}\n").as_bytes());
+    assert_eq!(
+        store.read(clean.hash().unwrap()).unwrap(),
+        format!("{DUMMY}\n").as_bytes()
+    );
     assert_eq!(recording.steps[0].changes[0].before.as_ref(), Some(clean));
 }
 

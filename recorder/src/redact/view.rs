@@ -17,21 +17,30 @@ pub(super) struct View {
 
 impl View {
     pub fn without_colours(text: &[u8]) -> Self {
-        static GAP: LazyLock<Regex> = LazyLock::new(|| Regex::new(COLOUR).expect("a built-in pattern"));
+        static GAP: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(COLOUR).expect("a built-in pattern"));
         Self::without(&GAP, text)
     }
 
     /// Without colours too.
     pub fn without_line_breaks(text: &[u8]) -> Self {
-        static GAP: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(&format!("{COLOUR}|{LINE_BREAK}")).expect("a built-in pattern"));
+        static GAP: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(&format!("{COLOUR}|{LINE_BREAK}")).expect("a built-in pattern")
+        });
         Self::without(&GAP, text)
     }
 
     fn without(gap: &Regex, text: &[u8]) -> Self {
-        let mut view = Self { bytes: Vec::with_capacity(text.len()), runs: Vec::new() };
+        let mut view = Self {
+            bytes: Vec::with_capacity(text.len()),
+            runs: Vec::new(),
+        };
         let mut from = 0;
-        for gap in gap.find_iter(text).map(|gap| gap.range()).chain(std::iter::once(text.len()..text.len())) {
+        for gap in gap
+            .find_iter(text)
+            .map(|gap| gap.range())
+            .chain(std::iter::once(text.len()..text.len()))
+        {
             view.runs.push((view.bytes.len(), from));
             view.bytes.extend_from_slice(&text[from..gap.start]);
             from = gap.end;

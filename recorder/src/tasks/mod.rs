@@ -29,7 +29,10 @@ pub struct Command {
 
 /// One command for each step, so that places in it are places in `steps`. A step without a command has an empty text.
 pub fn history_of(recording: &Recording) -> History {
-    let command = |step: &crate::Step| Command { text: step.command.clone().unwrap_or_default(), time: step.started };
+    let command = |step: &crate::Step| Command {
+        text: step.command.clone().unwrap_or_default(),
+        time: step.started,
+    };
     recording.steps.iter().map(command).collect()
 }
 
@@ -50,7 +53,12 @@ pub struct Occurrence {
 
 /// The sequences of two or more commands that were done at least `fewest` times, the most worth a skill first.
 pub fn repeated(histories: &[History], fewest: usize) -> Vec<Task> {
-    let shapes = Shapes::of(histories.iter().flatten().map(|command| command.text.as_str()));
+    let shapes = Shapes::of(
+        histories
+            .iter()
+            .flatten()
+            .map(|command| command.text.as_str()),
+    );
     let mut items = Vec::new();
     for (history, commands) in histories.iter().enumerate() {
         for (place, command) in commands.iter().enumerate() {
@@ -68,7 +76,12 @@ pub fn repeated(histories: &[History], fewest: usize) -> Vec<Task> {
         commands: found.iter().map(|&at| items[at].place).collect(),
     };
     let patterns = search::patterns(&items, fewest.max(2));
-    patterns.into_iter().map(|pattern| Task { occurrences: pattern.into_iter().map(occurrence).collect() }).collect()
+    patterns
+        .into_iter()
+        .map(|pattern| Task {
+            occurrences: pattern.into_iter().map(occurrence).collect(),
+        })
+        .collect()
 }
 
 /// Whether a command only looks, as far as its text tells. It is good for ranking, and no reason to drop a step.
@@ -78,9 +91,18 @@ pub fn is_look(command: &str) -> bool {
 
 /// From 0 to 1: the share of the first history's kinds of command, looks aside, that the second has too.
 pub fn share_in(first: &[Command], second: &[Command]) -> f64 {
-    let shapes = Shapes::of(first.iter().chain(second).map(|command| command.text.as_str()));
-    let kinds =
-        |history: &[Command]| history.iter().filter_map(|command| shapes.id(&command.text)).collect::<BTreeSet<_>>();
+    let shapes = Shapes::of(
+        first
+            .iter()
+            .chain(second)
+            .map(|command| command.text.as_str()),
+    );
+    let kinds = |history: &[Command]| {
+        history
+            .iter()
+            .filter_map(|command| shapes.id(&command.text))
+            .collect::<BTreeSet<_>>()
+    };
     let (first, second) = (kinds(first), kinds(second));
     first.intersection(&second).count() as f64 / first.len().max(1) as f64
 }
@@ -100,18 +122,36 @@ pub fn varying_words(occurrences: &[Vec<String>]) -> Vec<Vec<String>> {
         // Words can be compared by their places only where the options stand in the same places.
         let options = |row: &[String]| {
             row.iter()
-                .map(|word| word.starts_with('-').then(|| word.split('=').next().map(str::to_owned)))
+                .map(|word| {
+                    word.starts_with('-')
+                        .then(|| word.split('=').next().map(str::to_owned))
+                })
                 .collect::<Vec<_>>()
         };
         let latest = &rows[rows.len() - 1];
-        let rows: Vec<_> = rows.iter().map(|row| if options(row) == options(latest) { row } else { latest }).collect();
-        let all = (0..latest.len()).map(|at| rows.iter().map(|row| row[at].clone()).collect::<Vec<_>>());
+        let rows: Vec<_> = rows
+            .iter()
+            .map(|row| {
+                if options(row) == options(latest) {
+                    row
+                } else {
+                    latest
+                }
+            })
+            .collect();
+        let all =
+            (0..latest.len()).map(|at| rows.iter().map(|row| row[at].clone()).collect::<Vec<_>>());
         columns.extend(all.filter(|column| column.iter().any(|word| *word != column[0])));
     }
     columns.sort_by_key(|column| column.iter().map(String::len).sum::<usize>());
     let mut kept: Vec<Vec<String>> = Vec::new();
     for column in columns {
-        if !kept.iter().any(|shorter| column.iter().zip(shorter).all(|(word, part)| word.contains(part))) {
+        if !kept.iter().any(|shorter| {
+            column
+                .iter()
+                .zip(shorter)
+                .all(|(word, part)| word.contains(part))
+        }) {
             kept.push(column);
         }
     }
@@ -124,9 +164,12 @@ pub fn varying_words(occurrences: &[Vec<String>]) -> Vec<Vec<String>> {
 
 /// A name for a skill that runs these commands, such as `pg-dump-gzip-scp`.
 pub fn name(commands: &[String]) -> String {
-    let (doings, mut seen) =
-        (Vec::from_iter(commands.iter().flat_map(|command| shape::doings(command))), BTreeSet::new());
+    let (doings, mut seen) = (
+        Vec::from_iter(commands.iter().flat_map(|command| shape::doings(command))),
+        BTreeSet::new(),
+    );
     let words = doings.iter().flat_map(|doing| doing.split_whitespace());
     let words = words.filter(|word| word.starts_with(char::is_alphabetic) && seen.insert(*word));
-    skill::name::slug(&words.take(4).collect::<Vec<_>>().join(" ")).unwrap_or_else(|| "task".to_owned())
+    skill::name::slug(&words.take(4).collect::<Vec<_>>().join(" "))
+        .unwrap_or_else(|| "task".to_owned())
 }

@@ -18,19 +18,32 @@ impl<'a> Shapes<'a> {
     pub(super) fn of(commands: impl Iterator<Item = &'a str>) -> Self {
         let mut uses = HashMap::<&str, usize>::new();
         commands.for_each(|command| *uses.entry(command).or_default() += 1);
-        let mut outlines: Vec<_> = uses.iter().map(|(command, uses)| (*command, *uses, outline(command))).collect();
+        let mut outlines: Vec<_> = uses
+            .iter()
+            .map(|(command, uses)| (*command, *uses, outline(command)))
+            .collect();
         // The numbers must not depend on the order of a hash map.
         outlines.sort_unstable_by_key(|(command, ..)| *command);
 
         let mut operands = HashMap::<&str, HashMap<&str, usize>>::new();
         for (_, uses, parts) in &outlines {
             for Part { head, doubtful, .. } in parts {
-                *operands.entry(head).or_default().entry(doubtful).or_default() += uses;
+                *operands
+                    .entry(head)
+                    .or_default()
+                    .entry(doubtful)
+                    .or_default() += uses;
             }
         }
-        operands.retain(|_, seen| seen.values().sum::<usize>() >= seen.len() * USES_OF_A_SUBCOMMAND);
+        operands
+            .retain(|_, seen| seen.values().sum::<usize>() >= seen.len() * USES_OF_A_SUBCOMMAND);
 
-        let (mut numbers, mut shapes) = (HashMap::new(), Self { ids: HashMap::new() });
+        let (mut numbers, mut shapes) = (
+            HashMap::new(),
+            Self {
+                ids: HashMap::new(),
+            },
+        );
         for (command, _, parts) in &outlines {
             let text = |part: &Part| {
                 if operands.contains_key(&*part.head) {
@@ -56,7 +69,10 @@ impl<'a> Shapes<'a> {
 
 /// The programs of a command that do more than look, each with its subcommand: `mix test` for `mix test | tail`.
 pub(super) fn doings(command: &str) -> impl Iterator<Item = String> + use<> {
-    outline(command).into_iter().filter(|part| !part.is_look).map(|part| format!("{} {}", part.head, part.doubtful))
+    outline(command)
+        .into_iter()
+        .filter(|part| !part.is_look)
+        .map(|part| format!("{} {}", part.head, part.doubtful))
 }
 
 /// One program of a command.
@@ -69,15 +85,27 @@ struct Part {
 
 fn outline(command: &str) -> Vec<Part> {
     let commands = words::commands(words::without_here_document(command));
-    commands.iter().filter(|simple| !simple.program.is_empty()).map(part).collect()
+    commands
+        .iter()
+        .filter(|simple| !simple.program.is_empty())
+        .map(part)
+        .collect()
 }
 
 fn part(command: &Simple) -> Part {
     let (table, program) = (&TABLES.tasks, command.program_name());
-    let operands = || command.arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-'));
+    let operands = || {
+        command
+            .arguments
+            .iter()
+            .map(String::as_str)
+            .filter(|word| !word.starts_with('-'))
+    };
     let is_word = |word: &&str| {
         word.starts_with(|c: char| c.is_ascii_lowercase())
-            && word.chars().all(|c| c.is_ascii_alphabetic() || "-_:".contains(c))
+            && word
+                .chars()
+                .all(|c| c.is_ascii_alphabetic() || "-_:".contains(c))
     };
     let (mut head, mut doubtful) = (program.to_owned(), "");
     if table.with_scripts.contains(program) {
@@ -96,19 +124,42 @@ fn part(command: &Simple) -> Part {
             }
         }
     } else {
-        doubtful =
-            operands().next().filter(is_word).filter(|_| !table.with_values.contains(program)).unwrap_or_default();
+        doubtful = operands()
+            .next()
+            .filter(is_word)
+            .filter(|_| !table.with_values.contains(program))
+            .unwrap_or_default();
     }
     let writes = !command.is_fed
-        && command.redirections.iter().any(|target| !target.starts_with("/dev/") && target.parse::<u8>().is_err());
-    let asks_for_help = command.arguments.iter().any(|word| ["--help", "--version"].contains(&word.as_str()));
+        && command
+            .redirections
+            .iter()
+            .any(|target| !target.starts_with("/dev/") && target.parse::<u8>().is_err());
+    let asks_for_help = command
+        .arguments
+        .iter()
+        .any(|word| ["--help", "--version"].contains(&word.as_str()));
     let is_look = asks_for_help
-        || (table.looks.contains(&head) && !writes && (command.redirections.is_empty() || !command.is_fed));
+        || (table.looks.contains(&head)
+            && !writes
+            && (command.redirections.is_empty() || !command.is_fed));
     if !table.with_subcommands.contains(program) {
-        let flags = command.arguments.iter().filter(|word| word.starts_with('-'));
+        let flags = command
+            .arguments
+            .iter()
+            .filter(|word| word.starts_with('-'));
         head.extend(flags.map(|flag| {
-            format!(" {}", flag.split(|c: char| c != '-' && !c.is_ascii_alphabetic()).next().unwrap_or_default())
+            format!(
+                " {}",
+                flag.split(|c: char| c != '-' && !c.is_ascii_alphabetic())
+                    .next()
+                    .unwrap_or_default()
+            )
         }));
     }
-    Part { head, doubtful: doubtful.to_owned(), is_look }
+    Part {
+        head,
+        doubtful: doubtful.to_owned(),
+        is_look,
+    }
 }

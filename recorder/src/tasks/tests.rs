@@ -3,43 +3,92 @@ use proptest::prelude::*;
 use super::*;
 
 fn history(lines: &str) -> History {
-    lines.lines().map(|line| Command { text: line.trim().to_owned(), time: None }).collect()
+    lines
+        .lines()
+        .map(|line| Command {
+            text: line.trim().to_owned(),
+            time: None,
+        })
+        .collect()
 }
 
 fn texts(histories: &[History], occurrence: &Occurrence) -> Vec<String> {
-    occurrence.commands.iter().map(|&place| histories[occurrence.history][place].text.clone()).collect()
+    occurrence
+        .commands
+        .iter()
+        .map(|&place| histories[occurrence.history][place].text.clone())
+        .collect()
 }
 
 #[test]
 fn a_task_is_found_with_other_values_and_other_commands_between() {
     let release = |version: &str, other: &str| {
-        format!("echo {version} > VERSION\ngit status\n{other}\ngit tag v{version}\ntar czf app-{version}.tgz src\n")
+        format!(
+            "echo {version} > VERSION\ngit status\n{other}\ngit tag v{version}\ntar czf app-{version}.tgz src\n"
+        )
     };
-    let histories = [history(&(release("1.0", "make") + &release("1.1", "ls"))), history(&release("2.0", "rm x"))];
-    let [task] = &repeated(&histories, 3)[..] else { panic!() };
-    let all: Vec<_> = task.occurrences.iter().map(|occurrence| texts(&histories, occurrence)).collect();
-    assert_eq!(all[2], ["echo 2.0 > VERSION", "git tag v2.0", "tar czf app-2.0.tgz src"]);
+    let histories = [
+        history(&(release("1.0", "make") + &release("1.1", "ls"))),
+        history(&release("2.0", "rm x")),
+    ];
+    let [task] = &repeated(&histories, 3)[..] else {
+        panic!()
+    };
+    let all: Vec<_> = task
+        .occurrences
+        .iter()
+        .map(|occurrence| texts(&histories, occurrence))
+        .collect();
+    assert_eq!(
+        all[2],
+        [
+            "echo 2.0 > VERSION",
+            "git tag v2.0",
+            "tar czf app-2.0.tgz src"
+        ]
+    );
     assert_eq!(varying_words(&all), [["1.0", "1.1", "2.0"]]);
     assert_eq!(name(&all[0]), "echo-git-tag-tar");
-    assert_eq!(name(&["mix test 2>&1 | tail -5".into(), "bd close 12".into()]), "mix-test-bd-close");
+    assert_eq!(
+        name(&["mix test 2>&1 | tail -5".into(), "bd close 12".into()]),
+        "mix-test-bd-close"
+    );
     assert_eq!(repeated(&histories, 4), []);
-    assert_eq!((share_in(&histories[1][3..], &histories[0]), share_in(&histories[1], &histories[0])), (1.0, 0.75));
+    assert_eq!(
+        (
+            share_in(&histories[1][3..], &histories[0]),
+            share_in(&histories[1], &histories[0])
+        ),
+        (1.0, 0.75)
+    );
 }
 
 #[test]
 fn a_task_of_several_sittings_comes_before_retries_and_moved_options_are_no_values() {
     let retries = "gcc -o a a.c\nstrip a\n./a\n".repeat(9);
     let mut histories = vec![history(&retries)];
-    histories.extend(["a", "b", "c"].map(|name| history(&format!("pg_dump {name}.db\ngzip {name}.db"))));
-    assert_eq!(texts(&histories, &repeated(&histories, 3)[0].occurrences[0]), ["pg_dump a.db", "gzip a.db"]);
-    let runs = ["run -p 1 old", "run new -p 2", "sudo run new -p 3", "run new -p 4"].map(|text| vec![text.to_owned()]);
+    histories
+        .extend(["a", "b", "c"].map(|name| history(&format!("pg_dump {name}.db\ngzip {name}.db"))));
+    assert_eq!(
+        texts(&histories, &repeated(&histories, 3)[0].occurrences[0]),
+        ["pg_dump a.db", "gzip a.db"]
+    );
+    let runs = [
+        "run -p 1 old",
+        "run new -p 2",
+        "sudo run new -p 3",
+        "run new -p 4",
+    ]
+    .map(|text| vec![text.to_owned()]);
     assert_eq!(varying_words(&runs), [["4", "2"]]);
 }
 
 #[test]
 fn a_long_pause_parts_two_commands() {
     let mut commands = history(&"make a\nmake b\n".repeat(4));
-    (0..).zip(&mut commands).for_each(|(day, command)| command.time = Timestamp::from_second(day * 86_400).ok());
+    (0..)
+        .zip(&mut commands)
+        .for_each(|(day, command)| command.time = Timestamp::from_second(day * 86_400).ok());
     assert_eq!(repeated(&[commands], 3), []);
 }
 
@@ -64,7 +113,9 @@ fn ten_tasks_planted_in_twenty_thousand_commands_come_first() {
     for seed in 1..=3_u64 {
         let mut state = seed;
         let mut random = |below: usize| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             (state >> 33) as usize % below
         };
         let everyday: Vec<_> = EVERYDAY.lines().collect();
@@ -86,19 +137,33 @@ fn ten_tasks_planted_in_twenty_thousand_commands_come_first() {
                 chunks.insert(random(chunks.len()), chunk);
             }
         }
-        let lines: Vec<_> = chunks.iter().map(|chunk| chunk.replace('@', &random(900).to_string())).collect();
+        let lines: Vec<_> = chunks
+            .iter()
+            .map(|chunk| chunk.replace('@', &random(900).to_string()))
+            .collect();
         let histories = [history(&lines.join("\n"))];
-        let without_values = |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == '@', "");
+        let without_values =
+            |text: &str| text.replace(|c: char| c.is_ascii_digit() || c == '@', "");
         let found: Vec<_> = repeated(&histories, 3)
             .iter()
             .take(12)
             .map(|task| without_values(&texts(&histories, &task.occurrences[0]).join("\n")))
             .collect();
         let holds = |found: &String, task: &str| {
-            4 * without_values(task).lines().filter(|line| found.contains(line)).count() >= 3 * task.lines().count()
+            4 * without_values(task)
+                .lines()
+                .filter(|line| found.contains(line))
+                .count()
+                >= 3 * task.lines().count()
         };
-        let missed: Vec<_> = TASKS.iter().filter(|task| !found.iter().any(|found| holds(found, task))).collect();
-        assert!(missed.len() <= 1, "seed {seed}: {missed:#?} not in {found:#?}");
+        let missed: Vec<_> = TASKS
+            .iter()
+            .filter(|task| !found.iter().any(|found| holds(found, task)))
+            .collect();
+        assert!(
+            missed.len() <= 1,
+            "seed {seed}: {missed:#?} not in {found:#?}"
+        );
     }
 }
 

@@ -28,7 +28,13 @@ struct Mounts(Vec<(PathBuf, Vec<OsString>)>);
 
 impl Mounts {
     fn add(&mut self, options: &[&dyn AsRef<OsStr>], at: impl AsRef<Path>) {
-        self.0.push((at.as_ref().into(), options.iter().map(|option| option.as_ref().into()).collect()));
+        self.0.push((
+            at.as_ref().into(),
+            options
+                .iter()
+                .map(|option| option.as_ref().into())
+                .collect(),
+        ));
     }
 
     fn layer(&mut self, lower: &Path, upper: &Path, at: &Path) -> Result<()> {
@@ -42,18 +48,41 @@ impl Mounts {
 
 /// The words that go before the confined command.
 pub(super) fn command(spec: &Spec) -> Result<Vec<OsString>> {
-    let mut words = vec![find_program("bwrap").ok_or(Error::Setup(MISSING.into()))?.into_os_string()];
+    let mut words = vec![
+        find_program("bwrap")
+            .ok_or(Error::Setup(MISSING.into()))?
+            .into_os_string(),
+    ];
     words.extend(ISOLATION.iter().map(OsString::from));
     let Mounts(mut mounts) = mounts(spec)?;
     mounts.sort_by_key(|(at, _)| at.components().count());
     // Root could write to some of the kernel's files in /proc, and the others would take writes into memory.
-    let fresh = |options: &[OsString]| ["--proc", "--dev", "--tmpfs"].iter().any(|option| options == [*option]);
-    let sealed =
-        mounts.iter().filter(|(_, options)| fresh(options)).map(|(at, _)| at.as_path()).chain([Path::new("/")]);
-    words.extend(mounts.iter().flat_map(|(at, options)| options.iter().cloned().chain([at.into()])));
+    let fresh = |options: &[OsString]| {
+        ["--proc", "--dev", "--tmpfs"]
+            .iter()
+            .any(|option| options == [*option])
+    };
+    let sealed = mounts
+        .iter()
+        .filter(|(_, options)| fresh(options))
+        .map(|(at, _)| at.as_path())
+        .chain([Path::new("/")]);
+    words.extend(
+        mounts
+            .iter()
+            .flat_map(|(at, options)| options.iter().cloned().chain([at.into()])),
+    );
     words.extend(sealed.flat_map(|at| ["--remount-ro".into(), at.into()]));
-    words.extend(spec.env.iter().flat_map(|(name, value)| ["--setenv".into(), name.clone(), value.clone()]));
-    words.extend(["--chdir".into(), spec.workspace.seen.clone().into(), "--".into()]);
+    words.extend(
+        spec.env
+            .iter()
+            .flat_map(|(name, value)| ["--setenv".into(), name.clone(), value.clone()]),
+    );
+    words.extend([
+        "--chdir".into(),
+        spec.workspace.seen.clone().into(),
+        "--".into(),
+    ]);
     Ok(words)
 }
 
@@ -82,8 +111,15 @@ fn mounts(spec: &Spec) -> Result<Mounts> {
     let mut linked: Vec<&Path> = Vec::new();
     for (alias, target) in &spec.view.aliases {
         let there = spec.view.shows(alias) || linked.iter().any(|link| alias.starts_with(link));
-        if !there && !covered(alias) && !alias.iter().any(|name| name == "..") && !alias.starts_with("/var/tmp") {
-            mounts.add(&[&"--symlink", target], alias.components().collect::<PathBuf>());
+        if !there
+            && !covered(alias)
+            && !alias.iter().any(|name| name == "..")
+            && !alias.starts_with("/var/tmp")
+        {
+            mounts.add(
+                &[&"--symlink", target],
+                alias.components().collect::<PathBuf>(),
+            );
             linked.push(alias);
         }
     }

@@ -91,9 +91,15 @@ const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
 const NOTIFY: u32 = libc::SECCOMP_RET_USER_NOTIF;
 
 pub(super) fn program(kind: Kind, trace: bool) -> Result<Vec<sock_filter>> {
-    let architecture = ARCHITECTURE.ok_or(Error::Setup("its seccomp filter knows only x86_64 and aarch64".into()))?;
-    let mut program =
-        vec![load(4), jump(libc::BPF_JEQ, architecture, 1, 0), give(libc::SECCOMP_RET_KILL_PROCESS), load(0)];
+    let architecture = ARCHITECTURE.ok_or(Error::Setup(
+        "its seccomp filter knows only x86_64 and aarch64".into(),
+    ))?;
+    let mut program = vec![
+        load(4),
+        jump(libc::BPF_JEQ, architecture, 1, 0),
+        give(libc::SECCOMP_RET_KILL_PROCESS),
+        load(0),
+    ];
     program.extend(when(libc::BPF_JGT, LAST_KNOWN_CALL, fail(libc::ENOSYS)));
 
     let mut rule = |number: c_long, body: Vec<sock_filter>| {
@@ -101,22 +107,37 @@ pub(super) fn program(kind: Kind, trace: bool) -> Result<Vec<sock_filter>> {
         program.extend(body);
     };
     rule(libc::SYS_ioctl, ioctl());
-    rule(libc::SYS_fcntl, by_argument(1, libc::BPF_JEQ, &[libc::F_SETOWN, F_SETOWN_EX], fail(libc::EPERM), ALLOW));
+    rule(
+        libc::SYS_fcntl,
+        by_argument(
+            1,
+            libc::BPF_JEQ,
+            &[libc::F_SETOWN, F_SETOWN_EX],
+            fail(libc::EPERM),
+            ALLOW,
+        ),
+    );
     // Of two supervisors the newer is asked, so a program must not become its own.
     let listener = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as i32;
-    rule(libc::SYS_seccomp, by_argument(1, libc::BPF_JSET, &[listener], fail(libc::EPERM), ALLOW));
+    rule(
+        libc::SYS_seccomp,
+        by_argument(1, libc::BPF_JSET, &[listener], fail(libc::EPERM), ALLOW),
+    );
     for &(number, call) in Call::ALL {
         let body = match call {
             Call::Examine(_) | Call::List(_) | Call::Exit if !trace => continue,
             // With this flag the call is an `fstat`, of a file that was traced when it was opened.
-            Call::Examine(Name { follow: Follow::ByFlags(flags), .. }) => {
-                by_argument(flags, libc::BPF_JSET, &[libc::AT_EMPTY_PATH], ALLOW, NOTIFY)
-            }
-            Call::Open { flags: Some(index), .. } if !trace => {
-                by_argument(index, libc::BPF_JSET, &[WRITING], NOTIFY, ALLOW)
-            }
+            Call::Examine(Name {
+                follow: Follow::ByFlags(flags),
+                ..
+            }) => by_argument(flags, libc::BPF_JSET, &[libc::AT_EMPTY_PATH], ALLOW, NOTIFY),
+            Call::Open {
+                flags: Some(index), ..
+            } if !trace => by_argument(index, libc::BPF_JSET, &[WRITING], NOTIFY, ALLOW),
             Call::Clone => by_argument(0, libc::BPF_JSET, &[NEW_NAMESPACE], NOTIFY, ALLOW),
-            Call::SendMessage { flags } => by_argument(flags, libc::BPF_JEQ, &[HANDOVER_FLAGS], ALLOW, NOTIFY),
+            Call::SendMessage { flags } => {
+                by_argument(flags, libc::BPF_JEQ, &[HANDOVER_FLAGS], ALLOW, NOTIFY)
+            }
             Call::SendTo => by_argument(5, libc::BPF_JEQ, &[0], ALLOW, NOTIFY),
             Call::Adjust { kind: None } => by_argument(0, libc::BPF_JEQ, &[0], ALLOW, NOTIFY),
             _ => vec![give(NOTIFY)],
@@ -124,8 +145,13 @@ pub(super) fn program(kind: Kind, trace: bool) -> Result<Vec<sock_filter>> {
         rule(number, body);
     }
     let shared = if kind.has_mounts() { &[] } else { SHARED_IPC };
-    ABSENT.iter().chain(shared).for_each(|&number| rule(number, vec![give(fail(libc::ENOSYS))]));
-    REFUSED.iter().for_each(|&number| rule(number, vec![give(fail(libc::EPERM))]));
+    ABSENT
+        .iter()
+        .chain(shared)
+        .for_each(|&number| rule(number, vec![give(fail(libc::ENOSYS))]));
+    REFUSED
+        .iter()
+        .for_each(|&number| rule(number, vec![give(fail(libc::EPERM))]));
     program.push(give(ALLOW));
     Ok(program)
 }
@@ -133,22 +159,54 @@ pub(super) fn program(kind: Kind, trace: bool) -> Result<Vec<sock_filter>> {
 /// Only requests known to be harmless pass, as others change a file through a read-only descriptor (`chattr`).
 fn ioctl() -> Vec<sock_filter> {
     const FIEMAP: u32 = 0xC020_660B;
-    let refused = [libc::TIOCSTI, libc::TIOCLINUX, libc::TIOCSETD, libc::TIOCCONS].map(|request| request as u32);
-    let allowed = [libc::FICLONE, libc::FICLONERANGE, libc::FS_IOC_GETFLAGS].map(|request| request as u32);
-    let interface = [libc::SIOCGIFCONF, libc::SIOCGIFFLAGS, libc::SIOCGIFINDEX, libc::SIOCGIFNAME].map(|r| r as u32);
+    let refused = [
+        libc::TIOCSTI,
+        libc::TIOCLINUX,
+        libc::TIOCSETD,
+        libc::TIOCCONS,
+    ]
+    .map(|request| request as u32);
+    let allowed =
+        [libc::FICLONE, libc::FICLONERANGE, libc::FS_IOC_GETFLAGS].map(|request| request as u32);
+    let interface = [
+        libc::SIOCGIFCONF,
+        libc::SIOCGIFFLAGS,
+        libc::SIOCGIFINDEX,
+        libc::SIOCGIFNAME,
+    ]
+    .map(|r| r as u32);
     let mut body = vec![load_argument(1)];
-    body.extend(refused.into_iter().flat_map(|request| when(libc::BPF_JEQ, request, fail(libc::EPERM))));
+    body.extend(
+        refused
+            .into_iter()
+            .flat_map(|request| when(libc::BPF_JEQ, request, fail(libc::EPERM))),
+    );
     let allowed = allowed.into_iter().chain(interface).chain([FIEMAP]);
     body.extend(allowed.flat_map(|request| when(libc::BPF_JEQ, request, ALLOW)));
-    body.push(statement(libc::BPF_ALU | libc::BPF_AND | libc::BPF_K, 0xFF00));
+    body.push(statement(
+        libc::BPF_ALU | libc::BPF_AND | libc::BPF_K,
+        0xFF00,
+    ));
     body.extend(when(libc::BPF_JEQ, u32::from(b'T') << 8, ALLOW));
     body.push(give(fail(libc::ENOTTY)));
     body
 }
 
-fn by_argument(index: usize, test: u32, values: &[i32], matched: u32, otherwise: u32) -> Vec<sock_filter> {
-    let tests = values.iter().flat_map(|&value| when(test, value as u32, matched));
-    [load_argument(index)].into_iter().chain(tests).chain([give(otherwise)]).collect()
+fn by_argument(
+    index: usize,
+    test: u32,
+    values: &[i32],
+    matched: u32,
+    otherwise: u32,
+) -> Vec<sock_filter> {
+    let tests = values
+        .iter()
+        .flat_map(|&value| when(test, value as u32, matched));
+    [load_argument(index)]
+        .into_iter()
+        .chain(tests)
+        .chain([give(otherwise)])
+        .collect()
 }
 
 fn when(test: u32, value: u32, action: u32) -> [sock_filter; 2] {
@@ -173,9 +231,18 @@ fn give(action: u32) -> sock_filter {
 }
 
 fn statement(code: u32, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: 0, k }
+    sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: 0,
+        k,
+    }
 }
 
 fn jump(test: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
-    sock_filter { jt, jf, ..statement(libc::BPF_JMP | test | libc::BPF_K, k) }
+    sock_filter {
+        jt,
+        jf,
+        ..statement(libc::BPF_JMP | test | libc::BPF_K, k)
+    }
 }

@@ -14,12 +14,24 @@ use crate::view::find_program;
 /// file system that is no overlay itself and can mark a folder as replaced.
 pub(crate) fn layers_work(run_folder: &Path) -> bool {
     let [lower, upper, work] = ["lower", "upper", "work"].map(|name| run_folder.join(name));
-    let Some(bwrap) = find_program("bwrap") else { return false };
-    [&lower.join("old"), &upper, &work].iter().all(|dir| fs::create_dir_all(dir).is_ok())
+    let Some(bwrap) = find_program("bwrap") else {
+        return false;
+    };
+    [&lower.join("old"), &upper, &work]
+        .iter()
+        .all(|dir| fs::create_dir_all(dir).is_ok())
         && Command::new(bwrap)
             .args(ISOLATION)
             .args(["--ro-bind", "/", "/", "--overlay-src"])
-            .args([&lower, Path::new("--overlay"), &upper, &work, &lower, Path::new("--chdir"), &lower])
+            .args([
+                &lower,
+                Path::new("--overlay"),
+                &upper,
+                &work,
+                &lower,
+                Path::new("--chdir"),
+                &lower,
+            ])
             .args(["/bin/sh", "-c", "rmdir old && mkdir old"])
             .stdin(Stdio::null())
             .output()

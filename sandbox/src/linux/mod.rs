@@ -111,7 +111,11 @@ fn run(spec: &Spec, confine: impl FnOnce(&mut Launch) -> Result<()>) -> Result<E
     let script = vec![OsString::from(&spec.bash), spec.script().into()];
     let mut launch = Launch {
         argv: script,
-        env: spec.env.iter().map(|(name, value)| [name.as_os_str(), value].join("=".as_ref())).collect(),
+        env: spec
+            .env
+            .iter()
+            .map(|(name, value)| [name.as_os_str(), value].join("=".as_ref()))
+            .collect(),
         cwd: spec.workspace.host.clone(),
         umask: spec.umask,
         file_size: spec.limits.disk,
@@ -137,9 +141,15 @@ fn supervisor_remedy(why: &str) -> Option<&'static str> {
             reaper::LISTENER_TAKEN,
             "on WSL2, set `networkingMode=nat` in .wslconfig and run `wsl --shutdown`; elsewhere, leave the outer sandbox",
         ),
-        ("seccomp", "run skillrec outside other sandboxes, on a kernel with seccomp filters"),
+        (
+            "seccomp",
+            "run skillrec outside other sandboxes, on a kernel with seccomp filters",
+        ),
     ];
-    REMEDIES.into_iter().find(|(sign, _)| why.contains(sign)).map(|(_, remedy)| remedy)
+    REMEDIES
+        .into_iter()
+        .find(|(sign, _)| why.contains(sign))
+        .map(|(_, remedy)| remedy)
 }
 
 /// The supervisor connects a replay's sockets itself, for which it must be able to copy them.

@@ -26,12 +26,18 @@ impl Streams {
         let stdin = File::open("/dev/null").doing("open /dev/null")?.into();
         let stream = |source: OwnedFd| {
             rustix::fs::fcntl_setfl(&source, OFlags::NONBLOCK).doing("read a replay's output")?;
-            Ok(Stream { source: Some(source), bytes: Vec::new() })
+            Ok(Stream {
+                source: Some(source),
+                bytes: Vec::new(),
+            })
         };
         if let Some(columns) = terminal {
             let (master, slave) = open_terminal(columns).doing("open a terminal")?;
             let stdout = slave.try_clone().doing("open a terminal")?;
-            return Ok((Self([stream(master)?, Stream::default()]), [stdin, stdout, slave]));
+            return Ok((
+                Self([stream(master)?, Stream::default()]),
+                [stdin, stdout, slave],
+            ));
         }
         let (out, stdout) = pipe_with(PipeFlags::CLOEXEC).doing("make a pipe")?;
         let (err, stderr) = pipe_with(PipeFlags::CLOEXEC).doing("make a pipe")?;
@@ -62,8 +68,20 @@ impl Streams {
 fn open_terminal(columns: u16) -> rustix::io::Result<(OwnedFd, OwnedFd)> {
     let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC)?;
     pty::unlockpt(&master)?;
-    tcsetwinsize(&master, Winsize { ws_row: 24, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })?;
+    tcsetwinsize(
+        &master,
+        Winsize {
+            ws_row: 24,
+            ws_col: columns,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        },
+    )?;
     let name = pty::ptsname(&master, Vec::new())?;
-    let slave = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+    let slave = rustix::fs::open(
+        name,
+        OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?;
     Ok((master, slave))
 }

@@ -13,10 +13,18 @@ use crate::{Limit, Limits};
 pub(super) fn descendants(root: i32, most: usize) -> Vec<i32> {
     let (mut found, mut pending) = (Vec::new(), vec![root]);
     while let Some(pid) = pending.pop().filter(|_| found.len() < most) {
-        for thread in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+        for thread in fs::read_dir(format!("/proc/{pid}/task"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
             let known = found.len();
-            found.extend(children.split_whitespace().filter_map(|child| child.parse::<i32>().ok()));
+            found.extend(
+                children
+                    .split_whitespace()
+                    .filter_map(|child| child.parse::<i32>().ok()),
+            );
             pending.extend(&found[known..]);
         }
     }
@@ -27,8 +35,18 @@ pub(super) fn descendants(root: i32, most: usize) -> Vec<i32> {
 pub(super) fn numbers(pid: i32, file: &str, names: &[&str]) -> Vec<u64> {
     let text = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     let text = String::from_utf8_lossy(&text);
-    let lines = text.lines().filter_map(|line| line.split_once(':')).filter(|(name, _)| names.contains(name));
-    lines.filter_map(|(_, value)| value.split_whitespace().rev().find_map(|word| word.parse().ok())).collect()
+    let lines = text
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .filter(|(name, _)| names.contains(name));
+    lines
+        .filter_map(|(_, value)| {
+            value
+                .split_whitespace()
+                .rev()
+                .find_map(|word| word.parse().ok())
+        })
+        .collect()
 }
 
 pub(super) struct Meter {
@@ -43,21 +61,40 @@ pub(super) struct Meter {
 impl Meter {
     /// The script must not have begun.
     pub fn new(spec: &Spec) -> Self {
-        let mut folders: Vec<PathBuf> = spec.writable().iter().map(|folder| folder.host.clone()).collect();
+        let mut folders: Vec<PathBuf> = spec
+            .writable()
+            .iter()
+            .map(|folder| folder.host.clone())
+            .collect();
         folders.push(spec.temp.host.with_file_name("shm"));
-        folders.extend(spec.borrowed.iter().filter_map(|folder| match &folder.form {
-            BorrowMode::Layered(upper) => Some(upper.clone()),
-            _ => None,
-        }));
+        folders.extend(
+            spec.borrowed
+                .iter()
+                .filter_map(|folder| match &folder.form {
+                    BorrowMode::Layered(upper) => Some(upper.clone()),
+                    _ => None,
+                }),
+        );
         let overhead = if spec.kind.has_mounts() { 2 } else { 0 };
-        Self { limits: spec.limits, overhead, disk_at_start: disk(&folders), folders, next_walk: Instant::now() }
+        Self {
+            limits: spec.limits,
+            overhead,
+            disk_at_start: disk(&folders),
+            folders,
+            next_walk: Instant::now(),
+        }
     }
 
     pub fn exceeded(&mut self, reaper: i32) -> Option<Limit> {
         let most = self.limits.processes.saturating_add(self.overhead);
         let processes = descendants(reaper, most.saturating_add(1));
         let over_memory = |file, names: &[&str]| {
-            processes.iter().flat_map(|&pid| numbers(pid, file, names)).sum::<u64>() * 1024 > self.limits.memory
+            processes
+                .iter()
+                .flat_map(|&pid| numbers(pid, file, names))
+                .sum::<u64>()
+                * 1024
+                > self.limits.memory
         };
         if processes.len() > most {
             return Some(Limit::Processes);

@@ -29,16 +29,29 @@ pub(super) fn until_end(
     let mut listening = true;
     let stopped = loop {
         let calls = supervisor.as_ref().filter(|_| listening).map(AsFd::as_fd);
-        let outputs = streams.0.iter().filter_map(|stream| stream.source.as_ref().map(AsFd::as_fd));
+        let outputs = streams
+            .0
+            .iter()
+            .filter_map(|stream| stream.source.as_ref().map(AsFd::as_fd));
         let sources = [reaper.line()].into_iter().chain(calls).chain(outputs);
-        let mut fds: Vec<PollFd> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        let wait = Timespec::try_from(next_tick.saturating_duration_since(Instant::now())).unwrap_or_default();
+        let mut fds: Vec<PollFd> = sources
+            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+            .collect();
+        let wait = Timespec::try_from(next_tick.saturating_duration_since(Instant::now()))
+            .unwrap_or_default();
         retry_on_intr(|| poll(&mut fds, Some(&wait))).doing("wait for a replay")?;
         if !fds[0].revents().is_empty() {
             break None;
         }
-        let call = if calls.is_some() { fds[1].revents() } else { PollFlags::empty() };
-        if fds[1 + usize::from(calls.is_some())..].iter().any(|fd| !fd.revents().is_empty()) {
+        let call = if calls.is_some() {
+            fds[1].revents()
+        } else {
+            PollFlags::empty()
+        };
+        if fds[1 + usize::from(calls.is_some())..]
+            .iter()
+            .any(|fd| !fd.revents().is_empty())
+        {
             streams.read();
         }
         listening &= !call.contains(PollFlags::HUP);
@@ -76,15 +89,34 @@ pub(super) fn until_end(
     }
 
     let [stdout, stderr] = streams.0.map(|mut stream| {
-        stream.bytes.truncate(usize::try_from(spec.limits.output).unwrap_or(usize::MAX));
+        stream
+            .bytes
+            .truncate(usize::try_from(spec.limits.output).unwrap_or(usize::MAX));
         stream.bytes.shrink_to_fit();
         stream.bytes
     });
     if stopped.is_none() && supervisor.as_ref().is_some_and(Supervisor::is_setting_up) {
         let said = String::from_utf8_lossy(if stderr.is_empty() { &stdout } else { &stderr });
-        return Err(Error::Setup(format!("the sandbox did not start: {}", said.trim())));
+        return Err(Error::Setup(format!(
+            "the sandbox did not start: {}",
+            said.trim()
+        )));
     }
-    let Findings { attempts, effects, static_programs, merged } =
-        supervisor.map(Supervisor::into_findings).unwrap_or_default();
-    Ok(Ending::Finished(Finished { end, stdout, stderr, attempts, effects, static_programs, merged }))
+    let Findings {
+        attempts,
+        effects,
+        static_programs,
+        merged,
+    } = supervisor
+        .map(Supervisor::into_findings)
+        .unwrap_or_default();
+    Ok(Ending::Finished(Finished {
+        end,
+        stdout,
+        stderr,
+        attempts,
+        effects,
+        static_programs,
+        merged,
+    }))
 }

@@ -75,7 +75,10 @@ rules! {
 impl Rule {
     /// The rules that go beyond the format: the second part of the table above.
     pub fn content() -> &'static [Self] {
-        &Self::ALL[Self::ALL.iter().take_while(|rule| **rule != Self::SCRIPT_ENCODING).count()..]
+        &Self::ALL[Self::ALL
+            .iter()
+            .take_while(|rule| **rule != Self::SCRIPT_ENCODING)
+            .count()..]
     }
 }
 
@@ -88,7 +91,11 @@ impl FromStr for Rule {
 
     fn from_str(name: &str) -> Result<Self, UnknownRule> {
         let wanted = name.trim().to_lowercase().replace('_', "-");
-        Self::ALL.iter().find(|rule| rule.name == wanted).copied().ok_or_else(|| UnknownRule(name.to_owned()))
+        Self::ALL
+            .iter()
+            .find(|rule| rule.name == wanted)
+            .copied()
+            .ok_or_else(|| UnknownRule(name.to_owned()))
     }
 }
 
@@ -112,19 +119,49 @@ pub struct Finding {
 
 impl Finding {
     /// A finding in SKILL.md.
-    pub(super) fn new(rule: Rule, line: usize, message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        let severity = if rule.level == Level::Error { Severity::Error } else { Severity::Warning };
-        Self { rule, severity, file: crate::SKILL_FILE.into(), line, message: message.into(), remedy: remedy.into() }
+    pub(super) fn new(
+        rule: Rule,
+        line: usize,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Self {
+        let severity = if rule.level == Level::Error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        Self {
+            rule,
+            severity,
+            file: crate::SKILL_FILE.into(),
+            line,
+            message: message.into(),
+            remedy: remedy.into(),
+        }
     }
 
     /// Leaves an error as it is only if the evidence is `sure`.
     pub(super) fn error_if(self, sure: bool) -> Self {
-        if sure { self } else { Self { severity: Severity::Warning, ..self } }
+        if sure {
+            self
+        } else {
+            Self {
+                severity: Severity::Warning,
+                ..self
+            }
+        }
     }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {} [{}]", self.file.display(), self.line, self.message, self.rule.name)
+        write!(
+            f,
+            "{}:{}: {} [{}]",
+            self.file.display(),
+            self.line,
+            self.message,
+            self.rule.name
+        )
     }
 }

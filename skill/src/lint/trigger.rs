@@ -31,8 +31,14 @@ static OTHER_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn check(header: &Header, description: &str) -> Option<Finding> {
-    let only_by_hand = header.fields.get("disable-model-invocation").and_then(Value::as_bool) == Some(true);
-    let said_elsewhere = ["when_to_use", "trigger", "triggers"].iter().any(|key| header.fields.contains_key(key));
+    let only_by_hand = header
+        .fields
+        .get("disable-model-invocation")
+        .and_then(Value::as_bool)
+        == Some(true);
+    let said_elsewhere = ["when_to_use", "trigger", "triggers"]
+        .iter()
+        .any(|key| header.fields.contains_key(key));
     let lower = description.to_lowercase();
     if only_by_hand || said_elsewhere || SAYS_WHEN.is_match(&lower) {
         return None;

@@ -64,14 +64,20 @@ const LONGEST_COMMAND: usize = 4096;
 
 /// The parts of a place before and after its `…`.
 fn parts(place: &Place) -> (&'static str, Option<&'static str>) {
-    place.before.split_once('…').map_or((place.before, None), |(program, flag)| (program, Some(flag)))
+    place
+        .before
+        .split_once('…')
+        .map_or((place.before, None), |(program, flag)| {
+            (program, Some(flag))
+        })
 }
 
 /// Where the command that goes on at `from` ends.
 fn command_end(text: &[u8], from: usize) -> usize {
     let limit = text.len().min(from + LONGEST_COMMAND);
     let ends = |at: &usize| {
-        !matches!(text[..=*at], [.., b'\\', b'\n'] | [.., b'\\', b'\r', b'\n']) && b"|;&\n".contains(&text[*at])
+        !matches!(text[..=*at], [.., b'\\', b'\n'] | [.., b'\\', b'\r', b'\n'])
+            && b"|;&\n".contains(&text[*at])
     };
     (from..limit).find(ends).unwrap_or(limit)
 }
@@ -80,8 +86,10 @@ fn command_end(text: &[u8], from: usize) -> usize {
 fn passwords(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
     // The spellings of those that take any letter case would slow the search for all the others.
     static ANY: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let (any_case, exact): (Vec<_>, Vec<_>) =
-            PLACES.iter().map(|place| parts(place).0).partition(|program| program.contains("(?i"));
+        let (any_case, exact): (Vec<_>, Vec<_>) = PLACES
+            .iter()
+            .map(|place| parts(place).0)
+            .partition(|program| program.contains("(?i"));
         [exact, any_case].map(|programs| built_in(&programs.join("|")))
     });
     static EACH: LazyLock<Vec<(Regex, Option<Regex>)>> = LazyLock::new(|| {
@@ -99,7 +107,11 @@ fn passwords(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
     });
     let mut starts = Vec::new();
     for program in ANY.iter().flat_map(|any| any.find_iter(text)) {
-        for (place, (_, flag)) in PLACES.iter().zip(&*EACH).filter(|(_, (own, _))| own.is_match(program.as_bytes())) {
+        for (place, (_, flag)) in PLACES
+            .iter()
+            .zip(&*EACH)
+            .filter(|(_, (own, _))| own.is_match(program.as_bytes()))
+        {
             let Some(flag) = flag else {
                 starts.push((program.end(), place.variable));
                 continue;
@@ -107,14 +119,22 @@ fn passwords(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
             // The program's pattern may have taken the blank before its first flag.
             let from = program.end() - 1;
             starts.extend(
-                flag.find_iter(&text[from..command_end(text, from)]).map(|flag| (from + flag.end(), place.variable)),
+                flag.find_iter(&text[from..command_end(text, from)])
+                    .map(|flag| (from + flag.end(), place.variable)),
             );
         }
     }
-    starts
-        .extend(PIPED.captures_iter(text).filter_map(|found| Some((found.get(1).or(found.get(2))?.end(), "PASSWORD"))));
-    let words = starts.into_iter().filter_map(|(start, variable)| Some((word(text, start, start)?, variable)));
-    words.filter(|(range, _)| values::is_literal(&String::from_utf8_lossy(&text[range.clone()]))).collect()
+    starts.extend(
+        PIPED
+            .captures_iter(text)
+            .filter_map(|found| Some((found.get(1).or(found.get(2))?.end(), "PASSWORD"))),
+    );
+    let words = starts
+        .into_iter()
+        .filter_map(|(start, variable)| Some((word(text, start, start)?, variable)));
+    words
+        .filter(|(range, _)| values::is_literal(&String::from_utf8_lossy(&text[range.clone()])))
+        .collect()
 }
 
 /// In a script, a Makefile or a manual, the word after a password flag must look like a password too.
@@ -123,7 +143,8 @@ fn in_script(text: &[u8], candidates: &mut Vec<Candidate>) {
         let value = String::from_utf8_lossy(&text[range.clone()]);
         // `identified by` is English too, but SQL quotes the password.
         let is_prose = text[..range.start].ends_with(b"identified by ");
-        let is_password = (values::is_mixed(&value) && !value.contains(['=', '/'])) || values::is_generated(&value);
+        let is_password = (values::is_mixed(&value) && !value.contains(['=', '/']))
+            || values::is_generated(&value);
         candidates.push(Candidate {
             range,
             kind: "password of a command",
@@ -136,7 +157,9 @@ fn in_script(text: &[u8], candidates: &mut Vec<Candidate>) {
 fn typed(text: &[u8], candidates: &mut Vec<Candidate>) {
     // A long flag; fish's `set`; `aws configure set`, `npm config set`, `gh secret set NAME --body`.
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        built_in(r"(?:\B(--[\w-]+)|\b(?:set|setenv)(?: +-[\w-]+)* +(?:\S*:)?([\w.-]+)(?: +(?:--body|-b))?)\b")
+        built_in(
+            r"(?:\B(--[\w-]+)|\b(?:set|setenv)(?: +-[\w-]+)* +(?:\S*:)?([\w.-]+)(?: +(?:--body|-b))?)\b",
+        )
     });
     static LOGIN: LazyLock<Regex> =
         LazyLock::new(|| built_in(r#"(?:^|[\s"'=])[\w.-]+:([^\s/@"']+)@([A-Za-z][\w.-]*)"#));
@@ -157,24 +180,49 @@ fn typed(text: &[u8], candidates: &mut Vec<Candidate>) {
         add(Some(range), Name::Secret, variable.to_owned());
     }
     for found in NAMED.captures_iter(text) {
-        let Some(name) = found.get(1).or(found.get(2)) else { continue };
-        let (name, end) = (String::from_utf8_lossy(name.as_bytes()), found.get_match().end());
-        let is_gap =
-            |at: &usize| matches!(text[*at..], [b' ', ..] | [b'\\', b'\n', ..]) || text[..=*at].ends_with(b"\\\n");
-        let (class, gap) = (as_flag(&name, names::classify(&name)), (end..text.len()).take_while(is_gap).count());
+        let Some(name) = found.get(1).or(found.get(2)) else {
+            continue;
+        };
+        let (name, end) = (
+            String::from_utf8_lossy(name.as_bytes()),
+            found.get_match().end(),
+        );
+        let is_gap = |at: &usize| {
+            matches!(text[*at..], [b' ', ..] | [b'\\', b'\n', ..])
+                || text[..=*at].ends_with(b"\\\n")
+        };
+        let (class, gap) = (
+            as_flag(&name, names::classify(&name)),
+            (end..text.len()).take_while(is_gap).count(),
+        );
         if gap > 0 && class != Name::Ordinary {
-            add(word(text, end + gap, end + gap), class, names::variable(&name));
+            add(
+                word(text, end + gap, end + gap),
+                class,
+                names::variable(&name),
+            );
         }
     }
     // `user:password@host` without a scheme, but not `image:tag@sha256:…`.
-    for found in LOGIN.captures_iter(text).filter(|found| !found[2].starts_with(b"sha") && &found[2] != b"latest") {
-        add(found.get(1).map(|password| password.range()), Name::Doubtful, "URL_PASSWORD".to_owned());
+    for found in LOGIN
+        .captures_iter(text)
+        .filter(|found| !found[2].starts_with(b"sha") && &found[2] != b"latest")
+    {
+        add(
+            found.get(1).map(|password| password.range()),
+            Name::Doubtful,
+            "URL_PASSWORD".to_owned(),
+        );
     }
 }
 
 /// `--secret` mostly takes the name of one.
 pub(super) fn as_flag(name: &str, class: Name) -> Name {
-    if name == "--secret" { Name::Doubtful } else { class }
+    if name == "--secret" {
+        Name::Doubtful
+    } else {
+        class
+    }
 }
 
 fn fields(text: &[u8], candidates: &mut Vec<Candidate>) {
@@ -187,14 +235,30 @@ fn fields(text: &[u8], candidates: &mut Vec<Candidate>) {
         ))
     });
     for found in FIELD.captures_iter(text) {
-        let Some(secret) = found.get(1).or(found.get(2)).or(found.get(4)) else { continue };
+        let Some(secret) = found.get(1).or(found.get(2)).or(found.get(4)) else {
+            continue;
+        };
         let value = String::from_utf8_lossy(secret.as_bytes());
-        let (variable, convincing) = match found.get(3).map(|name| String::from_utf8_lossy(name.as_bytes())) {
-            Some(name) => (names::variable(&name), values::suits(Name::Key, &value) && !value.starts_with('/')),
-            None => ("PASSWORD".to_owned(), !values::is_default_password(secret.as_bytes())),
+        let (variable, convincing) = match found
+            .get(3)
+            .map(|name| String::from_utf8_lossy(name.as_bytes()))
+        {
+            Some(name) => (
+                names::variable(&name),
+                values::suits(Name::Key, &value) && !value.starts_with('/'),
+            ),
+            None => (
+                "PASSWORD".to_owned(),
+                !values::is_default_password(secret.as_bytes()),
+            ),
         };
         if values::is_literal(&value) {
-            candidates.push(Candidate { range: secret.range(), kind: "named secret", variable, convincing });
+            candidates.push(Candidate {
+                range: secret.range(),
+                kind: "named secret",
+                variable,
+                convincing,
+            });
         }
     }
 }
@@ -204,16 +268,27 @@ fn fields(text: &[u8], candidates: &mut Vec<Candidate>) {
 pub(super) fn word(text: &[u8], name: usize, from: usize) -> Option<Range<usize>> {
     const LONGEST_WORD: usize = 8192;
     const FARTHEST_QUOTE: usize = 1024;
-    let from = from + if text[from..].starts_with(b"\\\n") { 2 } else { 0 };
-    let line = text[from.saturating_sub(FARTHEST_QUOTE)..from].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    let from = from
+        + if text[from..].starts_with(b"\\\n") {
+            2
+        } else {
+            0
+        };
+    let line = text[from.saturating_sub(FARTHEST_QUOTE)..from]
+        .rsplit(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or_default();
     let outer = line.iter().fold(None, |open, &byte| match open {
         None if byte == b'"' || byte == b'\'' => Some(byte),
         Some(quote) if quote == byte => None,
         _ => open,
     });
     // In `sed 's/PASSWORD=old/PASSWORD=new/'` the delimiter ends it.
-    let delimiter =
-        text[..name].iter().rev().find(|&&byte| byte != b'^').filter(|byte| name < from && b"/|#".contains(byte));
+    let delimiter = text[..name]
+        .iter()
+        .rev()
+        .find(|&&byte| byte != b'^')
+        .filter(|byte| name < from && b"/|#".contains(byte));
     let rest = &text[from..text.len().min(from + LONGEST_WORD)];
     let (mut length, mut open, mut quotes) = (0, None, 0);
     while let Some(&byte) = rest.get(length) {
@@ -222,10 +297,16 @@ pub(super) fn word(text: &[u8], name: usize, from: usize) -> Option<Range<usize>
         match (byte, open) {
             (b'\\', _) if !is_literal && (outer.is_none() || next == b'$') => length += 1,
             (b'`', _) if !is_literal => return None,
-            (b'$', _) if !is_literal && (next.is_ascii_alphanumeric() || b"_{(".contains(&next)) => return None,
+            (b'$', _)
+                if !is_literal && (next.is_ascii_alphanumeric() || b"_{(".contains(&next)) =>
+            {
+                return None;
+            }
             (_, Some(quote)) if byte == quote => open = None,
             (_, Some(_)) => {}
-            _ if Some(byte) == outer || Some(&byte) == delimiter || byte.is_ascii_whitespace() => break,
+            _ if Some(byte) == outer || Some(&byte) == delimiter || byte.is_ascii_whitespace() => {
+                break;
+            }
             (b'"' | b'\'', None) => (open, quotes) = (Some(byte), quotes + 1),
             (b';' | b'&' | b'\\', None) => break,
             (b'|' | b'<' | b'>' | b'(' | b')', None) if outer.is_none() => break,
@@ -236,7 +317,9 @@ pub(super) fn word(text: &[u8], name: usize, from: usize) -> Option<Range<usize>
     let word = &rest[..length.min(rest.len())];
     match word {
         _ if open.is_some() => None,
-        [first @ (b'"' | b'\''), .., last] if first == last && quotes == 1 => Some(from + 1..from + word.len() - 1),
+        [first @ (b'"' | b'\''), .., last] if first == last && quotes == 1 => {
+            Some(from + 1..from + word.len() - 1)
+        }
         _ => Some(from..from + word.len()),
     }
 }

@@ -23,7 +23,10 @@ pub(super) enum Kind {
 impl Kind {
     /// An object of an unknown kind is read as a file, so that it is still searched.
     fn find(is_it: impl Fn(&Self) -> bool) -> Self {
-        [Self::Commit, Self::Tree, Self::Tag].into_iter().find(is_it).unwrap_or(Self::Blob)
+        [Self::Commit, Self::Tree, Self::Tag]
+            .into_iter()
+            .find(is_it)
+            .unwrap_or(Self::Blob)
     }
 
     pub fn name(self) -> &'static str {
@@ -57,10 +60,19 @@ pub(super) struct Repository {
 
 impl Repositories {
     pub fn bundle(content: &[u8]) -> Self {
-        let start = content.windows(6).position(|bytes| bytes == b"\n\nPACK").map_or(0, |at| at + 2);
+        let start = content
+            .windows(6)
+            .position(|bytes| bytes == b"\n\nPACK")
+            .map_or(0, |at| at + 2);
         let packs = BTreeMap::from([("0".repeat(40), content[start..].to_vec())]);
-        let repository = Repository { packs, ..Repository::default() };
-        Self { by_folder: BTreeMap::from([("the bundle".to_owned(), repository)]), bytes: 0 }
+        let repository = Repository {
+            packs,
+            ..Repository::default()
+        };
+        Self {
+            by_folder: BTreeMap::from([("the bundle".to_owned(), repository)]),
+            bytes: 0,
+        }
     }
 
     /// Keeps a file of git's objects, and gives any other back.
@@ -69,7 +81,9 @@ impl Repositories {
             let pattern = r"^(.*?)/?objects/(?:([0-9a-f]{2}/[0-9a-f]{38,62})|pack/\w+-([0-9a-f]{40,64})\.(pack|idx))$";
             Regex::new(pattern).expect("a built-in pattern")
         });
-        let Some(parts) = OBJECTS.captures(path) else { return Ok(Some(content)) };
+        let Some(parts) = OBJECTS.captures(path) else {
+            return Ok(Some(content));
+        };
         self.bytes += content.len() as u64;
         if self.bytes > MOST_IN_MEMORY {
             return Err(past_limit("it holds more than 1 GiB of git history"));
@@ -77,10 +91,22 @@ impl Repositories {
         let repository = self.by_folder.entry(parts[1].to_owned()).or_default();
         match parts.get(2) {
             Some(id) => {
-                let digits: Vec<u8> = id.as_str().chars().filter_map(|c| Some(c.to_digit(16)? as u8)).collect();
-                repository.loose.push((digits.chunks_exact(2).map(|pair| pair[0] << 4 | pair[1]).collect(), content));
+                let digits: Vec<u8> = id
+                    .as_str()
+                    .chars()
+                    .filter_map(|c| Some(c.to_digit(16)? as u8))
+                    .collect();
+                repository.loose.push((
+                    digits
+                        .chunks_exact(2)
+                        .map(|pair| pair[0] << 4 | pair[1])
+                        .collect(),
+                    content,
+                ));
             }
-            None if &parts[4] == "pack" => _ = repository.packs.insert(parts[3].to_owned(), content),
+            None if &parts[4] == "pack" => {
+                _ = repository.packs.insert(parts[3].to_owned(), content)
+            }
             None => _ = repository.indexes.insert(parts[3].to_owned(), content),
         }
         Ok(None)
@@ -91,27 +117,55 @@ impl Repository {
     /// Each version of each file under its path, and each commit and tag; and what kept the rest from being read.
     pub fn objects(self, room: u64) -> (Vec<(String, Vec<u8>)>, Option<io::Error>) {
         let (objects, fault) = self.read(room);
-        let searched = objects.into_iter().filter(|object| object.kind != Kind::Tree);
-        (searched.map(|object| (object.name, object.content)).collect(), fault)
+        let searched = objects
+            .into_iter()
+            .filter(|object| object.kind != Kind::Tree);
+        (
+            searched
+                .map(|object| (object.name, object.content))
+                .collect(),
+            fault,
+        )
     }
 
     pub fn read(self, room: u64) -> (Vec<Object>, Option<io::Error>) {
-        let mut objects = Objects { all: Vec::new(), by_id: HashMap::new(), room };
+        let mut objects = Objects {
+            all: Vec::new(),
+            by_id: HashMap::new(),
+            room,
+        };
         let mut faults = Vec::new();
         for (id, file) in &self.loose {
             faults.extend(objects.loose(id, file).err());
         }
         for (name, pack) in &self.packs {
-            let ids = self.indexes.get(name).and_then(|index| ids_by_offset(index, name.len() / 2));
+            let ids = self
+                .indexes
+                .get(name)
+                .and_then(|index| ids_by_offset(index, name.len() / 2));
             faults.extend(objects.pack(pack, &ids.unwrap_or_default(), name).err());
         }
         let paths = objects.paths();
         for Object { kind, id, name, .. } in &mut objects.all {
-            let label =
-                || id.iter().take(4).fold(format!("{} ", kind.name()), |label, byte| format!("{label}{byte:02x}"));
-            *name = paths.get(id).filter(|_| *kind == Kind::Blob).cloned().unwrap_or_else(label);
+            let label = || {
+                id.iter()
+                    .take(4)
+                    .fold(format!("{} ", kind.name()), |label, byte| {
+                        format!("{label}{byte:02x}")
+                    })
+            };
+            *name = paths
+                .get(id)
+                .filter(|_| *kind == Kind::Blob)
+                .cloned()
+                .unwrap_or_else(label);
         }
-        (objects.all, faults.into_iter().max_by_key(|fault| fault.kind() == io::ErrorKind::QuotaExceeded))
+        (
+            objects.all,
+            faults
+                .into_iter()
+                .max_by_key(|fault| fault.kind() == io::ErrorKind::QuotaExceeded),
+        )
     }
 }
 
@@ -135,15 +189,26 @@ struct Objects {
 impl Objects {
     fn loose(&mut self, id: &[u8], mut file: &[u8]) -> io::Result<()> {
         let mut content = self.inflate(&mut file)?;
-        let header = content.iter().position(|&byte| byte == 0).ok_or_else(damaged)?;
+        let header = content
+            .iter()
+            .position(|&byte| byte == 0)
+            .ok_or_else(damaged)?;
         let kind = Kind::find(|kind| content.starts_with(kind.name().as_bytes()));
         content.drain(..=header);
-        self.add(Object { kind, id: id.to_vec(), name: String::new(), pack: None, content });
+        self.add(Object {
+            kind,
+            id: id.to_vec(),
+            name: String::new(),
+            pack: None,
+            content,
+        });
         Ok(())
     }
 
     fn pack(&mut self, pack: &[u8], ids: &HashMap<usize, &[u8]>, name: &str) -> io::Result<()> {
-        let count = number(pack, 8).filter(|_| pack.starts_with(b"PACK")).ok_or_else(damaged)?;
+        let count = number(pack, 8)
+            .filter(|_| pack.starts_with(b"PACK"))
+            .ok_or_else(damaged)?;
         let (mut rest, mut by_offset) = (&pack[12..], HashMap::new());
         for _ in 0..count {
             let offset = pack.len() - rest.len();
@@ -151,18 +216,24 @@ impl Objects {
             varint(&mut rest)?;
             let base = match kind {
                 OFFSET_DELTA => {
-                    let back = varint(&mut rest)?
-                        .iter()
-                        .fold(usize::MAX, |sum, byte| sum.wrapping_add(1) << 7 | usize::from(byte & 127));
+                    let back = varint(&mut rest)?.iter().fold(usize::MAX, |sum, byte| {
+                        sum.wrapping_add(1) << 7 | usize::from(byte & 127)
+                    });
                     by_offset.get(&offset.wrapping_sub(back)).copied()
                 }
-                ID_DELTA => self.by_id.get(rest.split_off(..name.len() / 2).ok_or_else(damaged)?).copied(),
+                ID_DELTA => self
+                    .by_id
+                    .get(rest.split_off(..name.len() / 2).ok_or_else(damaged)?)
+                    .copied(),
                 _ => None,
             };
             let data = self.inflate(&mut rest)?;
             // A delta without its base is kept as it is: the text that it adds stands in it literally.
             let (kind, content) = match base {
-                Some(base) => (self.all[base].kind, patch(&self.all[base].content, &data, &mut self.room)?),
+                Some(base) => (
+                    self.all[base].kind,
+                    patch(&self.all[base].content, &data, &mut self.room)?,
+                ),
                 None => (Kind::find(|known| *known as u8 == kind), data),
             };
             by_offset.insert(offset, self.all.len());
@@ -184,7 +255,9 @@ impl Objects {
 
     fn inflate(&mut self, stream: &mut &[u8]) -> io::Result<Vec<u8>> {
         let mut content = Vec::new();
-        ZlibDecoder::new(stream).take(self.room + 1).read_to_end(&mut content)?;
+        ZlibDecoder::new(stream)
+            .take(self.room + 1)
+            .read_to_end(&mut content)?;
         spend(&mut self.room, content.len() + size_of::<Object>())?;
         Ok(content)
     }
@@ -193,34 +266,55 @@ impl Objects {
     fn paths(&self) -> HashMap<Vec<u8>, String> {
         const DEEPEST: usize = 64;
         let mut parents: HashMap<&[u8], (&[u8], &[u8])> = HashMap::new();
-        for tree in self.all.iter().filter(|object| object.kind == Kind::Tree && !object.id.is_empty()) {
+        for tree in self
+            .all
+            .iter()
+            .filter(|object| object.kind == Kind::Tree && !object.id.is_empty())
+        {
             let mut rest = &tree.content[..];
             // Each entry is `MODE NAME\0ID`.
             while let Some(end) = rest.iter().position(|&byte| byte == 0)
                 && let Some((id, next)) = rest[end + 1..].split_at_checked(tree.id.len())
             {
-                let name = rest[..end].splitn(2, |&byte| byte == b' ').last().unwrap_or_default();
-                parents.entry(id).or_insert((&tree.id, &name[..name.len().min(255)]));
+                let name = rest[..end]
+                    .splitn(2, |&byte| byte == b' ')
+                    .last()
+                    .unwrap_or_default();
+                parents
+                    .entry(id)
+                    .or_insert((&tree.id, &name[..name.len().min(255)]));
                 rest = next;
             }
         }
         let path = |id: &[u8]| {
-            let steps = std::iter::successors(parents.get(id), |(tree, _)| parents.get(tree)).take(DEEPEST);
-            let mut names: Vec<_> = steps.map(|(_, name)| String::from_utf8_lossy(name)).collect();
+            let steps =
+                std::iter::successors(parents.get(id), |(tree, _)| parents.get(tree)).take(DEEPEST);
+            let mut names: Vec<_> = steps
+                .map(|(_, name)| String::from_utf8_lossy(name))
+                .collect();
             names.reverse();
             names.join("/")
         };
-        let ids = self.all.iter().map(|object| &object.id).filter(|id| parents.contains_key(&id[..]));
+        let ids = self
+            .all
+            .iter()
+            .map(|object| &object.id)
+            .filter(|id| parents.contains_key(&id[..]));
         ids.map(|id| (id.clone(), path(id))).collect()
     }
 }
 
 fn ids_by_offset(index: &[u8], id_length: usize) -> Option<HashMap<usize, &[u8]>> {
     const IDS: usize = 8 + 256 * 4;
-    let count = number(index.get(..IDS).filter(|_| index.starts_with(b"\xfftOc"))?, IDS - 4)?;
+    let count = number(
+        index.get(..IDS).filter(|_| index.starts_with(b"\xfftOc"))?,
+        IDS - 4,
+    )?;
     let offsets = IDS + count * (id_length + 4);
     let ids = index.get(IDS..IDS + count * id_length)?.chunks(id_length);
-    ids.enumerate().map(|(nth, id)| Some((number(index, offsets + nth * 4)?, id))).collect()
+    ids.enumerate()
+        .map(|(nth, id)| Some((number(index, offsets + nth * 4)?, id)))
+        .collect()
 }
 
 fn patch(base: &[u8], mut delta: &[u8], room: &mut u64) -> io::Result<Vec<u8>> {
@@ -249,7 +343,11 @@ fn patch(base: &[u8], mut delta: &[u8], room: &mut u64) -> io::Result<Vec<u8>> {
 
 /// Takes bytes up to the first one whose top bit is clear.
 fn varint<'a>(bytes: &mut &'a [u8]) -> io::Result<&'a [u8]> {
-    bytes.iter().position(|byte| byte & 128 == 0).and_then(|last| bytes.split_off(..=last)).ok_or_else(damaged)
+    bytes
+        .iter()
+        .position(|byte| byte & 128 == 0)
+        .and_then(|last| bytes.split_off(..=last))
+        .ok_or_else(damaged)
 }
 
 fn number(bytes: &[u8], at: usize) -> Option<usize> {
@@ -259,7 +357,8 @@ fn number(bytes: &[u8], at: usize) -> Option<usize> {
 fn spend(room: &mut u64, bytes: usize) -> io::Result<()> {
     let left = room.checked_sub(bytes as u64);
     *room = left.unwrap_or(0);
-    left.map(drop).ok_or_else(|| past_limit("it unpacks to more than 1 GiB"))
+    left.map(drop)
+        .ok_or_else(|| past_limit("it unpacks to more than 1 GiB"))
 }
 
 fn damaged() -> io::Error {

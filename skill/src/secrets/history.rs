@@ -18,26 +18,42 @@ use super::with_dummies;
 /// `tree` with dummies for the secrets in each committed file. A history that cannot be read whole stays as it is.
 pub fn without_committed_secrets(tree: &Tree, store: &Store) -> snapshot::Result<Tree> {
     let (mut repositories, mut cleaned) = (Repositories::default(), tree.clone());
-    for (path, hash) in tree.iter().filter_map(|(path, entry)| Some((path.as_path().to_str()?, entry.hash()?))) {
+    for (path, hash) in tree
+        .iter()
+        .filter_map(|(path, entry)| Some((path.as_path().to_str()?, entry.hash()?)))
+    {
         if path.contains("objects/") && repositories.take(path, store.read(hash)?).is_err() {
             return Ok(cleaned);
         }
     }
     for (folder, repository) in repositories.by_folder {
-        let (mut objects, None) = repository.read(MOST_IN_MEMORY) else { continue };
+        let (mut objects, None) = repository.read(MOST_IN_MEMORY) else {
+            continue;
+        };
         let mut changed_packs = BTreeSet::new();
         let mut changed = BTreeSet::new();
-        for object in objects.iter_mut().filter(|object| object.kind == Kind::Blob) {
-            if let std::borrow::Cow::Owned(content) = with_dummies(Path::new(&object.name), &object.content) {
+        for object in objects
+            .iter_mut()
+            .filter(|object| object.kind == Kind::Blob)
+        {
+            if let std::borrow::Cow::Owned(content) =
+                with_dummies(Path::new(&object.name), &object.content)
+            {
                 object.content = content;
                 changed.insert(object.id.clone());
                 changed_packs.extend(object.pack.clone());
             }
         }
-        let is_in_changed_pack =
-            |object: &Object| object.pack.as_ref().is_some_and(|pack| changed_packs.contains(pack));
-        let rewritten: Vec<_> =
-            objects.iter().filter(|object| changed.contains(&object.id) || is_in_changed_pack(object)).collect();
+        let is_in_changed_pack = |object: &Object| {
+            object
+                .pack
+                .as_ref()
+                .is_some_and(|pack| changed_packs.contains(pack))
+        };
+        let rewritten: Vec<_> = objects
+            .iter()
+            .filter(|object| changed.contains(&object.id) || is_in_changed_pack(object))
+            .collect();
         if rewritten.iter().any(|object| object.id.is_empty()) {
             continue;
         }
@@ -45,7 +61,10 @@ pub fn without_committed_secrets(tree: &Tree, store: &Store) -> snapshot::Result
         let is_stale = |path: &RelPath| {
             let name = path.name().to_string_lossy();
             let lists_packs = name.starts_with("multi-pack-index") || name == "packs";
-            path.starts_with(&objects_folder) && changed_packs.iter().any(|pack| lists_packs || name.contains(pack))
+            path.starts_with(&objects_folder)
+                && changed_packs
+                    .iter()
+                    .any(|pack| lists_packs || name.contains(pack))
         };
         cleaned.retain(|path, _| !is_stale(path));
         for object in rewritten {
@@ -62,5 +81,7 @@ fn loose(object: &Object) -> Vec<u8> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
     let written = write!(encoder, "{} {}\0", object.kind.name(), object.content.len())
         .and_then(|()| encoder.write_all(&object.content));
-    written.and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
+    written
+        .and_then(|()| encoder.finish())
+        .expect("writing to memory cannot fail")
 }

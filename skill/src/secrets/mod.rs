@@ -89,7 +89,10 @@ pub fn with_dummies<'a>(path: &Path, content: &'a [u8]) -> Cow<'a, [u8]> {
     let (mut result, mut done) = (Vec::new(), 0);
     // As in a recording, further values under one name are numbered.
     let mut numbers = HashMap::<&str, HashMap<&[u8], usize>>::new();
-    for Found { range, variable, .. } in &found {
+    for Found {
+        range, variable, ..
+    } in &found
+    {
         let values = numbers.entry(variable).or_default();
         let next = values.len() + 1;
         let dummy = match values.entry(&content[range.clone()]).or_insert(next) {
@@ -118,7 +121,10 @@ impl Finder {
     pub fn new(patterns: &[String]) -> Result<Self, BadPattern> {
         let mut finder = Self::default();
         for pattern in patterns {
-            let refuse = |why| BadPattern { pattern: pattern.clone(), why };
+            let refuse = |why| BadPattern {
+                pattern: pattern.clone(),
+                why,
+            };
             let (list, source) = match pattern.strip_prefix('!') {
                 Some(allowed) => (&mut finder.allowed, format!("^(?:{allowed})$")),
                 None => (&mut finder.patterns, pattern.clone()),
@@ -143,16 +149,28 @@ impl Finder {
     }
 
     /// As [`Self::find`], and also each value that stands where a secret could and that `is_known` accepts.
-    pub fn find_with(&self, text: &[u8], source: Source, is_known: impl Fn(&[u8]) -> bool) -> Vec<Found> {
+    pub fn find_with(
+        &self,
+        text: &[u8],
+        source: Source,
+        is_known: impl Fn(&[u8]) -> bool,
+    ) -> Vec<Found> {
         let mut candidates = by_built_in_rules(text, source);
         if source == Source::KeyFile && candidates.iter().all(|candidate| !candidate.convincing) {
             candidates.extend(files::whole_key(text));
         }
         // What somebody types is meant, however it reads.
-        for candidate in candidates.iter_mut().filter(|candidate| candidate.convincing && source != Source::Command) {
+        for candidate in candidates
+            .iter_mut()
+            .filter(|candidate| candidate.convincing && source != Source::Command)
+        {
             candidate.convincing = !values::is_sample(&text[candidate.range.clone()]);
         }
-        for found in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+        for found in self
+            .patterns
+            .iter()
+            .flat_map(|pattern| pattern.captures_iter(text))
+        {
             let range = found.name("secret").unwrap_or(found.get_match()).range();
             candidates.push(Candidate {
                 range,
@@ -168,16 +186,34 @@ impl Finder {
                 && !self.allows(value)
                 && (candidate.convincing || is_known(value))
         });
-        candidates.sort_by_key(|candidate| (candidate.range.start, usize::MAX - candidate.range.end));
+        candidates
+            .sort_by_key(|candidate| (candidate.range.start, usize::MAX - candidate.range.end));
 
         let mut found: Vec<Found> = Vec::new();
-        for Candidate { range, kind, variable, .. } in candidates {
+        for Candidate {
+            range,
+            kind,
+            variable,
+            ..
+        } in candidates
+        {
             match found.last_mut() {
-                Some(last) if range.start < last.range.end => last.range.end = last.range.end.max(range.end),
+                Some(last) if range.start < last.range.end => {
+                    last.range.end = last.range.end.max(range.end)
+                }
                 last => {
                     let (from, line) = last.map_or((0, 1), |last| (last.range.start, last.line));
-                    let line = line + text[from..range.start].iter().filter(|&&byte| byte == b'\n').count();
-                    found.push(Found { range, line, kind, variable });
+                    let line = line
+                        + text[from..range.start]
+                            .iter()
+                            .filter(|&&byte| byte == b'\n')
+                            .count();
+                    found.push(Found {
+                        range,
+                        line,
+                        kind,
+                        variable,
+                    });
                 }
             }
         }
@@ -192,9 +228,13 @@ fn by_built_in_rules(text: &[u8], source: Source) -> Vec<Candidate> {
     const WORTH_THREADS: usize = 4 << 20;
     let rules: &[Rule] = match source {
         Source::Binary => &[shapes::tokens],
-        _ => &[settings::assignments, commands::arguments, shapes::tokens, settings::credentials, |text, _, found| {
-            structure::find(text, found)
-        }],
+        _ => &[
+            settings::assignments,
+            commands::arguments,
+            shapes::tokens,
+            settings::credentials,
+            |text, _, found| structure::find(text, found),
+        ],
     };
     let apply = |rule: &Rule| {
         let mut found = Vec::new();
@@ -205,15 +245,24 @@ fn by_built_in_rules(text: &[u8], source: Source) -> Vec<Candidate> {
         return rules.iter().flat_map(apply).collect();
     }
     std::thread::scope(|scope| {
-        let searches: Vec<_> = rules.iter().map(|rule| scope.spawn(move || apply(rule))).collect();
-        searches.into_iter().flat_map(|search| search.join().expect("no rule panics")).collect()
+        let searches: Vec<_> = rules
+            .iter()
+            .map(|rule| scope.spawn(move || apply(rule)))
+            .collect();
+        searches
+            .into_iter()
+            .flat_map(|search| search.join().expect("no rule panics"))
+            .collect()
     })
 }
 
 /// Where `pattern`, which is in lower case and stays within a line, matches `text` in any case.
 ///
 /// With `(?i)` there would be too many spellings to search for, and every byte would take the slow way.
-fn find_in_any_case<'a>(pattern: &'a Regex, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+fn find_in_any_case<'a>(
+    pattern: &'a Regex,
+    text: &'a [u8],
+) -> impl Iterator<Item = Range<usize>> + 'a {
     const PIECE: usize = 64 << 10;
     let mut start = 0;
     let next_piece = move || {
@@ -223,7 +272,9 @@ fn find_in_any_case<'a>(pattern: &'a Regex, text: &'a [u8]) -> impl Iterator<Ite
     };
     std::iter::from_fn(next_piece).flat_map(move |piece| {
         let lowered = text[piece.clone()].to_ascii_lowercase();
-        let found = pattern.find_iter(&lowered).map(|found| piece.start + found.start()..piece.start + found.end());
+        let found = pattern
+            .find_iter(&lowered)
+            .map(|found| piece.start + found.start()..piece.start + found.end());
         found.collect::<Vec<_>>()
     })
 }

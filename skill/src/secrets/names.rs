@@ -68,9 +68,15 @@ const OTHER: &[&str] = &[
 
 pub(super) fn classify(name: &str) -> Name {
     let variable = variable(name);
-    let words: Vec<&str> = variable.split('_').filter(|word| word.contains(char::is_alphabetic)).collect();
+    let words: Vec<&str> = variable
+        .split('_')
+        .filter(|word| word.contains(char::is_alphabetic))
+        .collect();
     let rate = |at: usize| {
-        let (word, before) = (words[at].trim_end_matches(|c: char| c.is_ascii_digit()), words[..at].last());
+        let (word, before) = (
+            words[at].trim_end_matches(|c: char| c.is_ascii_digit()),
+            words[..at].last(),
+        );
         let is_last = at + 1 == words.len();
         if words[..at].contains(&"PUBLIC")
             || before.is_some_and(|word| OTHER.contains(word))
@@ -82,8 +88,14 @@ pub(super) fn classify(name: &str) -> Name {
             || (QUALIFIED.contains(&word) && before.is_some())
         {
             // `API_TOKEN_PROD` is one, `PASSWORD_RESET_DELAY` is not.
-            if is_last { Name::Secret } else { Name::Doubtful }
-        } else if word.ends_with("TOKEN") || (is_last && (QUALIFIED.contains(&word) || DOUBTFUL.contains(&word))) {
+            if is_last {
+                Name::Secret
+            } else {
+                Name::Doubtful
+            }
+        } else if word.ends_with("TOKEN")
+            || (is_last && (QUALIFIED.contains(&word) || DOUBTFUL.contains(&word)))
+        {
             Name::Doubtful
         } else if is_last && word == "KEY" {
             Name::Key
@@ -91,18 +103,29 @@ pub(super) fn classify(name: &str) -> Name {
             Name::Ordinary
         }
     };
-    if name == "PWD" { Name::Ordinary } else { (0..words.len()).map(rate).max().unwrap_or(Name::Ordinary) }
+    if name == "PWD" {
+        Name::Ordinary
+    } else {
+        (0..words.len()).map(rate).max().unwrap_or(Name::Ordinary)
+    }
 }
 
 /// `--api-key`, `apiKey` and `api.key` as `API_KEY`.
 pub(super) fn variable(name: &str) -> String {
     let mut variable = String::new();
     let mut after_lower = false;
-    for c in name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).chars() {
+    for c in name
+        .trim_start_matches(|c: char| !c.is_ascii_alphabetic())
+        .chars()
+    {
         if after_lower && c.is_ascii_uppercase() {
             variable.push('_');
         }
-        variable.push(if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
+        variable.push(if c.is_ascii_alphanumeric() {
+            c.to_ascii_uppercase()
+        } else {
+            '_'
+        });
         after_lower = c.is_ascii_lowercase();
     }
     variable
@@ -110,5 +133,7 @@ pub(super) fn variable(name: &str) -> String {
 
 /// Whether a variable of the environment holds a secret, going by its name.
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
-    values::is_literal(value) && !values::holds_dummy(value.as_bytes()) && values::suits(classify(name), value)
+    values::is_literal(value)
+        && !values::holds_dummy(value.as_bytes())
+        && values::suits(classify(name), value)
 }

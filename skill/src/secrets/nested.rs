@@ -51,13 +51,19 @@ pub struct Unread {
 impl Place {
     pub(super) fn inside(&self, path: impl Into<String>) -> Self {
         let within = self.within.iter().chain([&self.path]).cloned().collect();
-        Self { within, path: path.into(), in_history: self.in_history }
+        Self {
+            within,
+            path: path.into(),
+            in_history: self.in_history,
+        }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.within.iter().try_for_each(|outer| write!(f, "{outer} > "))?;
+        self.within
+            .iter()
+            .try_for_each(|outer| write!(f, "{outer} > "))?;
         f.write_str(&self.path)
     }
 }
@@ -68,8 +74,16 @@ impl Finder {
         let mut leaks = Vec::new();
         let unread = open(name, content, &mut |place, content| {
             let in_content = self.find(content, Source::of_file(Path::new(&place.path), content));
-            for found in self.find(place.path.as_bytes(), Source::Binary).into_iter().chain(in_content) {
-                leaks.push(Leak { place: place.clone(), line: found.line, kind: found.kind });
+            for found in self
+                .find(place.path.as_bytes(), Source::Binary)
+                .into_iter()
+                .chain(in_content)
+            {
+                leaks.push(Leak {
+                    place: place.clone(),
+                    line: found.line,
+                    kind: found.kind,
+                });
             }
         });
         Scanned { leaks, unread }
@@ -78,8 +92,20 @@ impl Finder {
 
 /// Visits every file inside `content`, at any depth, or else `content` itself. A link's content is its target.
 pub fn open(name: &str, content: &[u8], visit: &mut dyn FnMut(&Place, &[u8])) -> Vec<Unread> {
-    let mut opener = Opener { visit, unread: Vec::new(), room: MOST_BYTES };
-    opener.file(&Place { within: Vec::new(), path: name.to_owned(), in_history: false }, content, 0);
+    let mut opener = Opener {
+        visit,
+        unread: Vec::new(),
+        room: MOST_BYTES,
+    };
+    opener.file(
+        &Place {
+            within: Vec::new(),
+            path: name.to_owned(),
+            in_history: false,
+        },
+        content,
+        0,
+    );
     opener.unread
 }
 
@@ -97,8 +123,12 @@ impl Opener<'_> {
     fn file(&mut self, place: &Place, content: &[u8], depth: usize) {
         let opened = match content {
             _ if depth > DEEPEST => Err(past_limit("it lies inside more than 8 archives")),
-            _ if content.starts_with(b"# v2 git bundle\n") => self.history(place, Repositories::bundle(content), depth),
-            [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', 0x1a, ..] | [0x04, 0x22, 0x4d, 0x18, ..] => {
+            _ if content.starts_with(b"# v2 git bundle\n") => {
+                self.history(place, Repositories::bundle(content), depth)
+            }
+            [b'7', b'z', 0xbc, 0xaf, ..]
+            | [b'R', b'a', b'r', b'!', 0x1a, ..]
+            | [0x04, 0x22, 0x4d, 0x18, ..] => {
                 Err(io::Error::other("7z, rar and lz4 archives are not opened"))
             }
             _ => self.archive(place, content, depth),
@@ -111,13 +141,19 @@ impl Opener<'_> {
 
     fn give_up(&mut self, place: &Place, error: &io::Error) {
         let past_limit = error.kind() == io::ErrorKind::QuotaExceeded;
-        self.unread.push(Unread { place: place.clone(), why: error.to_string(), past_limit });
+        self.unread.push(Unread {
+            place: place.clone(),
+            why: error.to_string(),
+            past_limit,
+        });
     }
 
     /// Visits `content` itself if it is no archive.
     fn archive(&mut self, place: &Place, content: &[u8], depth: usize) -> io::Result<()> {
         let mut repositories = Repositories::default();
-        match unpack::walk(content, &mut |member| self.member(place, member, &mut repositories, depth))? {
+        match unpack::walk(content, &mut |member| {
+            self.member(place, member, &mut repositories, depth)
+        })? {
             Some(_) => self.history(place, repositories, depth),
             None => {
                 (self.visit)(place, content);
@@ -126,7 +162,13 @@ impl Opener<'_> {
         }
     }
 
-    fn member(&mut self, archive: &Place, member: Member, git: &mut Repositories, depth: usize) -> io::Result<()> {
+    fn member(
+        &mut self,
+        archive: &Place,
+        member: Member,
+        git: &mut Repositories,
+        depth: usize,
+    ) -> io::Result<()> {
         let name = String::from_utf8_lossy(member.name);
         let name = name.strip_prefix("./").unwrap_or(&name);
         let content = match member.content {
@@ -145,18 +187,32 @@ impl Opener<'_> {
             // A tar archive with no members is all zeros.
             Kind::Decompressed if !content.is_empty() && content.iter().all(|&byte| byte == 0) => {}
             Kind::Decompressed => self.file(archive, &content, depth + 1),
-            _ => {
-                git.take(name, content)?.iter().for_each(|content| self.file(&archive.inside(name), content, depth + 1))
-            }
+            _ => git
+                .take(name, content)?
+                .iter()
+                .for_each(|content| self.file(&archive.inside(name), content, depth + 1)),
         }
         Ok(())
     }
 
-    fn history(&mut self, archive: &Place, repositories: Repositories, depth: usize) -> io::Result<()> {
+    fn history(
+        &mut self,
+        archive: &Place,
+        repositories: Repositories,
+        depth: usize,
+    ) -> io::Result<()> {
         for (folder, repository) in repositories.by_folder {
-            let place = Place { in_history: true, ..archive.inside(format!("history of {folder}")) };
+            let place = Place {
+                in_history: true,
+                ..archive.inside(format!("history of {folder}"))
+            };
             let (objects, fault) = repository.objects(self.room.min(MOST_IN_MEMORY));
-            self.room = self.room.saturating_sub(objects.iter().map(|(_, content)| content.len() as u64).sum());
+            self.room = self.room.saturating_sub(
+                objects
+                    .iter()
+                    .map(|(_, content)| content.len() as u64)
+                    .sum(),
+            );
             for (path, content) in objects {
                 self.file(&place.inside(path), &content, depth + 1);
             }
@@ -173,7 +229,9 @@ impl Opener<'_> {
         let size = stream.take(most + 1).read_to_end(&mut content)?.max(512) as u64;
         self.room = self.room.saturating_sub(size);
         if size > most {
-            Err(past_limit("it unpacks to more than 1 GiB in one file, or 8 GiB in all"))
+            Err(past_limit(
+                "it unpacks to more than 1 GiB in one file, or 8 GiB in all",
+            ))
         } else {
             Ok(content)
         }

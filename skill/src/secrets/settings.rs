@@ -17,7 +17,10 @@ const LONG_VALUE: usize = 512;
 /// `NAME=value`, `--name=value`, `name: value`, `"name": "value"`.
 pub(super) fn assignments(text: &[u8], source: Source, candidates: &mut Vec<Candidate>) {
     static NAME_END: LazyLock<Regex> = LazyLock::new(|| {
-        built_in(&format!(r#"(?:{})[\w.-]{{0,40}}(?:\\?["'])?[ \t]*(?::=|=>|[=:])[ \t]*"#, names::STEMS))
+        built_in(&format!(
+            r#"(?:{})[\w.-]{{0,40}}(?:\\?["'])?[ \t]*(?::=|=>|[=:])[ \t]*"#,
+            names::STEMS
+        ))
     });
     let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
     let mut covered = 0;
@@ -25,12 +28,33 @@ pub(super) fn assignments(text: &[u8], source: Source, candidates: &mut Vec<Cand
         if found.start < covered {
             continue;
         }
-        let start = found.start - text[..found.start].iter().rev().take(LONGEST_NAME).take_while(is_name).count();
+        let start = found.start
+            - text[..found.start]
+                .iter()
+                .rev()
+                .take(LONGEST_NAME)
+                .take_while(is_name)
+                .count();
         let end = found.start + text[found.clone()].iter().take_while(is_name).count();
         let name = String::from_utf8_lossy(&text[start..end]);
-        let setting = Setting { text, start, name: &name, separator: &text[end..found.end], from: found.end };
-        let class = if values::holds_dummy(name.as_bytes()) { Name::Ordinary } else { names::classify(&name) };
-        let Some(range) = (class != Name::Ordinary).then(|| setting.value(source)).flatten() else { continue };
+        let setting = Setting {
+            text,
+            start,
+            name: &name,
+            separator: &text[end..found.end],
+            from: found.end,
+        };
+        let class = if values::holds_dummy(name.as_bytes()) {
+            Name::Ordinary
+        } else {
+            names::classify(&name)
+        };
+        let Some(range) = (class != Name::Ordinary)
+            .then(|| setting.value(source))
+            .flatten()
+        else {
+            continue;
+        };
         let value = String::from_utf8_lossy(&text[range.clone()]);
         if range.len() > LONG_VALUE {
             covered = range.end;
@@ -38,10 +62,21 @@ pub(super) fn assignments(text: &[u8], source: Source, candidates: &mut Vec<Cand
         if values::is_literal(&value) {
             let convincing = setting.is_convincing(class, &value, &range, source);
             covered = if convincing { range.end } else { covered };
-            let is_variable = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            let is_variable = name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
                 && name.starts_with(|c: char| c.is_ascii_uppercase());
-            let variable = if is_variable { name.to_string() } else { names::variable(&name) };
-            candidates.push(Candidate { range, kind: "named secret", variable, convincing });
+            let variable = if is_variable {
+                name.to_string()
+            } else {
+                names::variable(&name)
+            };
+            candidates.push(Candidate {
+                range,
+                kind: "named secret",
+                variable,
+                convincing,
+            });
         }
     }
 }
@@ -70,7 +105,9 @@ impl Setting<'_> {
             _ if source == Source::Command && self.separator == b"=" => {
                 return commands::word(self.text, self.start, self.from);
             }
-            [b'\\', b'"', inner @ ..] => 2..2 + inner.windows(2).position(|pair| pair == b"\\\"")?,
+            [b'\\', b'"', inner @ ..] => {
+                2..2 + inner.windows(2).position(|pair| pair == b"\\\"")?
+            }
             [quote @ (b'"' | b'\''), inner @ ..] => {
                 let mut escaped = false;
                 let length = inner.iter().position(|byte| {
@@ -83,43 +120,67 @@ impl Setting<'_> {
             _ => {
                 let is_whole_line = source == Source::Credentials || self.starts_line();
                 let ends: &[u8] = if is_whole_line { b"" } else { b"\"'`,;&)}<>\\" };
-                0..rest.iter().take_while(|byte| !byte.is_ascii_whitespace() && !ends.contains(byte)).count()
+                0..rest
+                    .iter()
+                    .take_while(|byte| !byte.is_ascii_whitespace() && !ends.contains(byte))
+                    .count()
             }
         };
         Some(self.from + range.start..self.from + range.end)
     }
 
-    fn is_convincing(&self, class: Name, value: &str, range: &Range<usize>, source: Source) -> bool {
+    fn is_convincing(
+        &self,
+        class: Name,
+        value: &str,
+        range: &Range<usize>,
+        source: Source,
+    ) -> bool {
         let is_quoted = range.start > self.from;
         let is_shell = self.separator == b"=";
         let is_capitals = !self.name.contains(|c: char| c.is_ascii_lowercase());
         // `connect(password=given)` in a program that was typed as a heredoc.
-        let is_argument =
-            !is_capitals && !self.name.starts_with('-') && matches!(self.before(), [.., b'('] | [.., b',', b' ']);
-        let is_code =
-            !(is_quoted || (is_shell && is_capitals)) && (values::is_code(value) || value.ends_with([',', ';']));
+        let is_argument = !is_capitals
+            && !self.name.starts_with('-')
+            && matches!(self.before(), [.., b'('] | [.., b',', b' ']);
+        let is_code = !(is_quoted || (is_shell && is_capitals))
+            && (values::is_code(value) || value.ends_with([',', ';']));
         match source {
-            Source::Credentials => values::suits(class, value) && !values::is_default_password(value.as_bytes()),
+            Source::Credentials => {
+                values::suits(class, value) && !values::is_default_password(value.as_bytes())
+            }
             Source::Command if is_shell && !is_argument && !self.name.starts_with("self.") => {
                 values::suits(commands::as_flag(self.name, class), value)
             }
             _ if is_code || class == Name::Key => false,
             Source::Command if values::is_mixed(value) && !self.separator.contains(&b'=') => true,
             // YAML in a heredoc. A capital would make it a type.
-            Source::Command if self.separator == b": " && self.starts_line() && self.ends_line(range) => {
-                class == Name::Secret && value.len() >= 6 && (is_quoted || value.starts_with(char::is_lowercase))
+            Source::Command
+                if self.separator == b": " && self.starts_line() && self.ends_line(range) =>
+            {
+                class == Name::Secret
+                    && value.len() >= 6
+                    && (is_quoted || value.starts_with(char::is_lowercase))
                     || values::is_generated(value)
             }
             // JSON, as given to `curl -d`.
-            Source::Command if is_quoted && self.separator.starts_with(b"\":") => values::suits(class, value),
-            _ if class == Name::Doubtful => {
-                values::is_generated(value) && ((is_shell && !is_quoted) || !values::is_hash_or_uuid(value))
+            Source::Command if is_quoted && self.separator.starts_with(b"\":") => {
+                values::suits(class, value)
             }
-            _ if values::is_generated(value) || (value.len() >= 32 && values::is_hash_or_uuid(value)) => true,
+            _ if class == Name::Doubtful => {
+                values::is_generated(value)
+                    && ((is_shell && !is_quoted) || !values::is_hash_or_uuid(value))
+            }
+            _ if values::is_generated(value)
+                || (value.len() >= 32 && values::is_hash_or_uuid(value)) =>
+            {
+                true
+            }
             // A made-up password counts in a line of settings, but not as a string in a program or a record of data.
             _ if is_shell && is_capitals => {
-                let is_word =
-                    value.len() >= 8 && !value.contains(' ') && !values::is_default_password(value.as_bytes());
+                let is_word = value.len() >= 8
+                    && !value.contains(' ')
+                    && !values::is_default_password(value.as_bytes());
                 values::is_mixed(value) || (is_word && self.starts_line() && self.ends_line(range))
             }
             _ => {
@@ -136,24 +197,38 @@ impl Setting<'_> {
     }
 
     fn starts_line(&self) -> bool {
-        let line = self.before().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        matches!(common::text::strip_bom_bytes(line).trim_ascii(), b"" | b"-" | b"export")
+        let line = self
+            .before()
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        matches!(
+            common::text::strip_bom_bytes(line).trim_ascii(),
+            b"" | b"-" | b"export"
+        )
     }
 
     fn ends_line(&self, range: &Range<usize>) -> bool {
-        let mut rest = self.text[range.end..].iter().filter(|byte| !b"\"' \t\r".contains(byte));
+        let mut rest = self.text[range.end..]
+            .iter()
+            .filter(|byte| !b"\"' \t\r".contains(byte));
         matches!(rest.next(), None | Some(b'\n' | b'#'))
     }
 }
 
 /// Passwords in URLs and the values of `Authorization` headers.
 pub(super) fn credentials(text: &[u8], source: Source, candidates: &mut Vec<Candidate>) {
-    static URL: LazyLock<Regex> = LazyLock::new(|| built_in(r#"://([^\s/:@"'<>]*)(?::([^\s/"'<>]+))?@[\w\[$]"#));
+    static URL: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r#"://([^\s/:@"'<>]*)(?::([^\s/"'<>]+))?@[\w\[$]"#));
     static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        built_in(r#"(?i)(?:authorization["']?[ \t]*[:=][ \t]*["']?(?:([a-z]{3,12}) +)?|bearer +)([\w.~+/-]+=*)"#)
+        built_in(
+            r#"(?i)(?:authorization["']?[ \t]*[:=][ \t]*["']?(?:([a-z]{3,12}) +)?|bearer +)([\w.~+/-]+=*)"#,
+        )
     });
     for found in URL.captures_iter(text) {
-        let Some(secret) = found.get(2).or(found.get(1)) else { continue };
+        let Some(secret) = found.get(2).or(found.get(1)) else {
+            continue;
+        };
         let value = String::from_utf8_lossy(secret.as_bytes());
         let convincing = match (found.get(2), source) {
             // A token alone, in the place of the user.
@@ -164,21 +239,37 @@ pub(super) fn credentials(text: &[u8], source: Source, candidates: &mut Vec<Cand
         };
         if values::is_literal(&value) {
             let variable = "URL_PASSWORD".to_owned();
-            candidates.push(Candidate { range: secret.range(), kind: "password in a URL", variable, convincing });
+            candidates.push(Candidate {
+                range: secret.range(),
+                kind: "password in a URL",
+                variable,
+                convincing,
+            });
         }
     }
     for found in HEADER.captures_iter(text) {
         let Some(secret) = found.get(2) else { continue };
         let value = String::from_utf8_lossy(secret.as_bytes());
-        let is_scheme =
-            |word: &[u8]| ["bearer", "basic", "token", "bot"].iter().any(|s| word.eq_ignore_ascii_case(s.as_bytes()));
-        let has_scheme = found.get(1).is_some_and(|scheme| is_scheme(scheme.as_bytes()));
+        let is_scheme = |word: &[u8]| {
+            ["bearer", "basic", "token", "bot"]
+                .iter()
+                .any(|s| word.eq_ignore_ascii_case(s.as_bytes()))
+        };
+        let has_scheme = found
+            .get(1)
+            .is_some_and(|scheme| is_scheme(scheme.as_bytes()));
         let convincing = values::is_generated(&value)
-            || (has_scheme && (source != Source::Text || values::is_mixed(&value) || value.ends_with('=')))
+            || (has_scheme
+                && (source != Source::Text || values::is_mixed(&value) || value.ends_with('=')))
             || (source != Source::Text && values::is_mixed(&value));
         if values::is_literal(&value) && !is_scheme(secret.as_bytes()) && !values::is_code(&value) {
             let variable = "AUTH_TOKEN".to_owned();
-            candidates.push(Candidate { range: secret.range(), kind: "authorization header", variable, convincing });
+            candidates.push(Candidate {
+                range: secret.range(),
+                kind: "authorization header",
+                variable,
+                convincing,
+            });
         }
     }
 }

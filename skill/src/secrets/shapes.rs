@@ -66,27 +66,49 @@ pub(super) const SHAPES: &[Shape] = shapes! {
         ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.", 43);
 };
 
-static ANY: LazyLock<Regex> =
-    LazyLock::new(|| built_in(&SHAPES.iter().map(|shape| shape.pattern).collect::<Vec<_>>().join("|")));
-static EACH: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| SHAPES.iter().map(|shape| built_in(&format!("^(?:{})$", shape.pattern))).collect());
+static ANY: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        &SHAPES
+            .iter()
+            .map(|shape| shape.pattern)
+            .collect::<Vec<_>>()
+            .join("|"),
+    )
+});
+static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    SHAPES
+        .iter()
+        .map(|shape| built_in(&format!("^(?:{})$", shape.pattern)))
+        .collect()
+});
 
 fn matches(text: &[u8]) -> impl Iterator<Item = (Range<usize>, &'static Shape)> {
     ANY.find_iter(text).filter_map(|found| {
-        let (shape, _) = SHAPES.iter().zip(&*EACH).find(|(_, whole)| whole.is_match(found.as_bytes()))?;
+        let (shape, _) = SHAPES
+            .iter()
+            .zip(&*EACH)
+            .find(|(_, whole)| whole.is_match(found.as_bytes()))?;
         Some((found.range(), shape))
     })
 }
 
 /// The ends of private keys whose start is missing, as after `tail` or a cut in a long output.
 fn key_tails(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    static END: LazyLock<Regex> = LazyLock::new(|| built_in(r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"));
+    static END: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"));
     END.find_iter(text).filter_map(|end| {
-        let is_key =
-            |line: &&[u8]| line.trim_ascii().iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
-        let lines: Vec<&[u8]> = text[..end.start()].rsplit(|byte| *byte == b'\n').take_while(is_key).collect();
+        let is_key = |line: &&[u8]| {
+            line.trim_ascii()
+                .iter()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte))
+        };
+        let lines: Vec<&[u8]> = text[..end.start()]
+            .rsplit(|byte| *byte == b'\n')
+            .take_while(is_key)
+            .collect();
         let first = lines.iter().rposition(|line| line.len() >= 40)?;
-        let start = end.start() - lines[..=first].iter().map(|line| line.len()).sum::<usize>() - first;
+        let start =
+            end.start() - lines[..=first].iter().map(|line| line.len()).sum::<usize>() - first;
         Some(start..end.end())
     })
 }
@@ -94,19 +116,36 @@ fn key_tails(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 pub(super) fn tokens(text: &[u8], source: Source, candidates: &mut Vec<Candidate>) {
     for (range, shape) in matches(text) {
         // `task-…` holds no `sk-` key, and base64 is bound to hold `AKIA` somewhere. A start with `_` is proof enough.
-        let is_distinct = text[range.clone()].iter().take(8).any(|&byte| byte == b'_') || shape.pattern == PRIVATE_KEY;
-        let is_apart = starts_word(&text[..range.start]) && !text.get(range.end).is_some_and(u8::is_ascii_alphanumeric);
+        let is_distinct = text[range.clone()].iter().take(8).any(|&byte| byte == b'_')
+            || shape.pattern == PRIVATE_KEY;
+        let is_apart = starts_word(&text[..range.start])
+            && !text.get(range.end).is_some_and(u8::is_ascii_alphanumeric);
         // Long names such as `sk-proj-list-of-open-…` have no capital or digit.
-        let random =
-            text[range.clone()].iter().filter(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()).count();
+        let random = text[range.clone()]
+            .iter()
+            .filter(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+            .count();
         let is_name = source != Source::Command && !shape.pattern.starts_with("gh") && random == 0;
         if (is_distinct || is_apart) && !is_name {
-            candidates.push(Candidate { range, kind: shape.kind, variable: shape.variable.into(), convincing: true });
+            candidates.push(Candidate {
+                range,
+                kind: shape.kind,
+                variable: shape.variable.into(),
+                convincing: true,
+            });
         }
     }
     for range in key_tails(text) {
-        if !candidates.iter().any(|whole| whole.range.contains(&range.start)) {
-            candidates.push(Candidate { range, kind: "private key", variable: "PRIVATE_KEY".into(), convincing: true });
+        if !candidates
+            .iter()
+            .any(|whole| whole.range.contains(&range.start))
+        {
+            candidates.push(Candidate {
+                range,
+                kind: "private key",
+                variable: "PRIVATE_KEY".into(),
+                convincing: true,
+            });
         }
     }
 }
@@ -136,9 +175,16 @@ pub fn fixed_length_tokens(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
 mod tests {
     #[test]
     fn the_end_of_a_private_key_is_found_without_its_start() {
-        let tail = format!("{0}\r\n{0}\r\nQw==\r\n-----END EC {1} KEY-----", "aB3+".repeat(16), "PRIVATE");
+        let tail = format!(
+            "{0}\r\n{0}\r\nQw==\r\n-----END EC {1} KEY-----",
+            "aB3+".repeat(16),
+            "PRIVATE"
+        );
         let text = format!("[cut]\nok\n{tail}\ndone");
-        let found: Vec<_> = crate::secrets::find(&text).into_iter().map(|found| &text[found.range]).collect();
+        let found: Vec<_> = crate::secrets::find(&text)
+            .into_iter()
+            .map(|found| &text[found.range])
+            .collect();
         assert_eq!(found, [tail]);
     }
 }

@@ -33,8 +33,15 @@ pub(super) fn is_literal(value: &str) -> bool {
         ))
     });
     // A generated password may start with a bracket, but seldom closes it.
-    let unclosed = value.strip_prefix(['<', '{', '[', '(']).filter(|rest| !rest.contains(['>', '}', ']', ')', '{']));
-    !NOT_LITERAL.is_match(unclosed.filter(|rest| rest.len() >= 9 && is_mixed(rest)).unwrap_or(value).as_bytes())
+    let unclosed = value
+        .strip_prefix(['<', '{', '[', '('])
+        .filter(|rest| !rest.contains(['>', '}', ']', ')', '{']));
+    !NOT_LITERAL.is_match(
+        unclosed
+            .filter(|rest| rest.len() >= 9 && is_mixed(rest))
+            .unwrap_or(value)
+            .as_bytes(),
+    )
 }
 
 /// What manuals put in place of a real secret.
@@ -71,7 +78,9 @@ pub fn is_default_password(value: &[u8]) -> bool {
         "example",
         "placeholder",
     ];
-    DEFAULTS.iter().any(|default| value.eq_ignore_ascii_case(default.as_bytes()))
+    DEFAULTS
+        .iter()
+        .any(|default| value.eq_ignore_ascii_case(default.as_bytes()))
 }
 
 /// Whether a value that the user gave this name on purpose is a secret.
@@ -94,8 +103,9 @@ pub(super) fn is_mixed(value: &str) -> bool {
 
 /// Words in small letters, each with at most a short number: `base64-encoded`, `hunter22`, `rand-hex-32`.
 pub(crate) fn is_words(value: &str) -> bool {
-    static WORDS: LazyLock<Regex> =
-        LazyLock::new(|| built_in(r"^(?:[A-Z]?[a-z]*\d{0,3}(?:[-_./:,]+|$))+$|^[A-Z_]+-?\d{0,4}\.?$"));
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        built_in(r"^(?:[A-Z]?[a-z]*\d{0,3}(?:[-_./:,]+|$))+$|^[A-Z_]+-?\d{0,4}\.?$")
+    });
     WORDS.is_match(value.as_bytes())
 }
 
@@ -106,10 +116,10 @@ pub(super) fn is_version(value: &str) -> bool {
 
 /// Several words that are no sentence, and do not speak of a secret as a label or a comment would.
 pub(super) fn is_passphrase(value: &str) -> bool {
-    static WORDS: LazyLock<Regex> = LazyLock::new(|| built_in(r"^[a-z0-9]{3,}(?: [a-z0-9]{3,}){2,}$"));
+    static WORDS: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"^[a-z0-9]{3,}(?: [a-z0-9]{3,}){2,}$"));
     static PROSE: LazyLock<Regex> = LazyLock::new(|| {
-        let grammar =
-            "the|for|and|not|you|your|with|that|this|from|are|was|must|when|used?|user|none|str|string|optional";
+        let grammar = "the|for|and|not|you|your|with|that|this|from|are|was|must|when|used?|user|none|str|string|optional";
         built_in(&format!(r"\b(?:{grammar})\b|{STEMS}"))
     });
     WORDS.is_match(value.as_bytes()) && !PROSE.is_match(value.as_bytes())
@@ -121,25 +131,38 @@ pub(super) fn is_generated(value: &str) -> bool {
         return false;
     }
     let (mut digit_changes, mut case_changes) = (0, 0);
-    for pair in value.as_bytes().windows(2).filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric)) {
+    for pair in value
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
+    {
         digit_changes += usize::from(pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
         case_changes += usize::from(pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     }
-    let longest_word = value.split(|c: char| !c.is_ascii_lowercase()).map(str::len).max().unwrap_or(0);
+    let longest_word = value
+        .split(|c: char| !c.is_ascii_lowercase())
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let changes = digit_changes + case_changes;
-    changes * if digit_changes == 0 { 4 } else { 5 } >= value.len() && (digit_changes >= 3 || longest_word <= 6)
+    changes * if digit_changes == 0 { 4 } else { 5 } >= value.len()
+        && (digit_changes >= 3 || longest_word <= 6)
 }
 
 pub(super) fn is_hash_or_uuid(value: &str) -> bool {
-    static HASH: LazyLock<Regex> =
-        LazyLock::new(|| built_in(r"^(?:0x)?[0-9a-fA-F-]+$|^(?i:sha\d*|md5|blake\w*|h1)[-:=]|[0-9a-f]{32}"));
+    static HASH: LazyLock<Regex> = LazyLock::new(|| {
+        built_in(r"^(?:0x)?[0-9a-fA-F-]+$|^(?i:sha\d*|md5|blake\w*|h1)[-:=]|[0-9a-f]{32}")
+    });
     HASH.is_match(value.as_bytes())
 }
 
 /// Whether an unquoted value reads as a name in a program: `args.token`, `Uint8Array`, `base64_secret`.
 pub(super) fn is_code(value: &str) -> bool {
     static CODE: LazyLock<Regex> = LazyLock::new(|| {
-        built_in(r"^[&*]?[A-Za-z_]+(?:\d+[A-Z_][A-Za-z_]+|\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+)$|[(\[]|^\$\w+$")
+        built_in(
+            r"^[&*]?[A-Za-z_]+(?:\d+[A-Z_][A-Za-z_]+|\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+)$|[(\[]|^\$\w+$",
+        )
     });
-    CODE.is_match(value.as_bytes()) && !is_generated(value.split(['(', '[']).next().unwrap_or(value))
+    CODE.is_match(value.as_bytes())
+        && !is_generated(value.split(['(', '[']).next().unwrap_or(value))
 }

@@ -17,7 +17,10 @@ pub(crate) struct Events {
 impl Events {
     /// `None` if the system has no queue to give.
     pub(crate) fn start() -> Option<Self> {
-        Some(Self { inotify: Inotify::init().ok()?, folders: HashMap::new() })
+        Some(Self {
+            inotify: Inotify::init().ok()?,
+            folders: HashMap::new(),
+        })
     }
 
     /// False if the system has no more watches to give.
@@ -25,14 +28,21 @@ impl Events {
         let content = WatchMask::MODIFY | WatchMask::CLOSE_WRITE | WatchMask::ATTRIB;
         let names = WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE | WatchMask::MOVE_SELF;
         let on_disk = folder.map_or_else(|| root.to_owned(), |folder| root.join(folder));
-        match self.inotify.watches().add(on_disk, content | names | WatchMask::ONLYDIR | WatchMask::EXCL_UNLINK) {
+        match self.inotify.watches().add(
+            on_disk,
+            content | names | WatchMask::ONLYDIR | WatchMask::EXCL_UNLINK,
+        ) {
             Ok(watch) => {
                 // A renamed folder keeps its watch, which gets its new path here.
-                self.folders.insert(watch.get_watch_descriptor_id(), folder.cloned());
+                self.folders
+                    .insert(watch.get_watch_descriptor_id(), folder.cloned());
                 true
             }
             // Any other failure is this folder's own, and its parent reports when that changes.
-            Err(error) => !matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::OutOfMemory),
+            Err(error) => !matches!(
+                error.kind(),
+                ErrorKind::StorageFull | ErrorKind::OutOfMemory
+            ),
         }
     }
 
@@ -45,7 +55,9 @@ impl Events {
         for _ in 0..MOST_READS {
             let events = match self.inotify.read_events(&mut buffer) {
                 Ok(events) => events,
-                Err(error) => return (complete && error.kind() == ErrorKind::WouldBlock).then_some(paths),
+                Err(error) => {
+                    return (complete && error.kind() == ErrorKind::WouldBlock).then_some(paths);
+                }
             };
             for event in events {
                 let watch = event.wd.get_watch_descriptor_id();
@@ -55,7 +67,11 @@ impl Events {
                     }
                     // The root itself was moved, removed or closed off.
                     (Some(None), None) => complete = false,
-                    _ => complete &= !event.mask.intersects(EventMask::Q_OVERFLOW | EventMask::UNMOUNT),
+                    _ => {
+                        complete &= !event
+                            .mask
+                            .intersects(EventMask::Q_OVERFLOW | EventMask::UNMOUNT)
+                    }
                 }
                 if event.mask.contains(EventMask::IGNORED) {
                     self.folders.remove(&watch);

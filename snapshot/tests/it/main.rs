@@ -17,9 +17,18 @@ fn path(text: &str) -> RelPath {
 
 fn bash(dir: &Path, script: &str) -> String {
     let mut command = Command::new("bash");
-    let output =
-        command.args(["-ec", script]).env_clear().env("PATH", "/usr/bin:/bin").current_dir(dir).output().unwrap();
-    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .args(["-ec", script])
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin")
+        .current_dir(dir)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{script}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -31,7 +40,9 @@ fn folder(script: &str) -> tempfile::TempDir {
 }
 
 fn tree(dir: &Path, store: &Store) -> Tree {
-    snapshot::capture(dir, store, &Rules::default(), |_| {}).unwrap().tree
+    snapshot::capture(dir, store, &Rules::default(), |_| {})
+        .unwrap()
+        .tree
 }
 
 fn text(tree: &Tree, store: &Store, file: &str) -> String {
@@ -45,18 +56,40 @@ fn summary(changes: &[Change]) -> String {
         (_, None) => '-',
         _ => '~',
     };
-    changes.iter().map(|change| format!("{}{}", sign(change), change.path)).collect::<Vec<_>>().join(" ")
+    changes
+        .iter()
+        .map(|change| format!("{}{}", sign(change), change.path))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Runs `test` on threads that permissions bind, even when the tests run as root.
 fn without_privileges(test: impl FnOnce() + Send) {
     let none = CapabilitySet::empty();
     let drop_all = move |_| {
-        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none }).unwrap()
+        set_capabilities(
+            None,
+            CapabilitySets {
+                effective: none,
+                permitted: none,
+                inheritable: none,
+            },
+        )
+        .unwrap()
     };
-    rayon::ThreadPoolBuilder::new().num_threads(2).start_handler(drop_all).build().unwrap().install(test);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(2)
+        .start_handler(drop_all)
+        .build()
+        .unwrap()
+        .install(test);
 }
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

@@ -2,7 +2,10 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use proptest::prelude::*;
-use snapshot::{Change, Entry, RelPath, Store, Tree, apply, diff, is_cache, net, remove_all, restore, write_changes};
+use snapshot::{
+    Change, Entry, RelPath, Store, Tree, apply, diff, is_cache, net, remove_all, restore,
+    write_changes,
+};
 
 use crate::{bash, folder, path, seeded, text, tree, without_privileges};
 
@@ -18,22 +21,44 @@ fn a_path_never_leaves_its_root() {
 
 #[test]
 fn caches_and_swap_files_are_told_from_results() {
-    for cache in ["src/__pycache__/a.pyc", ".pytest_cache", "docs/.a.md.swp", "a.txt~", "#a#", ".#a"] {
+    for cache in [
+        "src/__pycache__/a.pyc",
+        ".pytest_cache",
+        "docs/.a.md.swp",
+        "a.txt~",
+        "#a#",
+        ".#a",
+    ] {
         assert!(is_cache(&path(cache)), "{cache}");
     }
-    for result in ["a.txt.bak", "movie.swf", "dist/a.pyc", "cache/a", "~", "notes#", ".gitignore"] {
+    for result in [
+        "a.txt.bak",
+        "movie.swf",
+        "dist/a.pyc",
+        "cache/a",
+        "~",
+        "notes#",
+        ".gitignore",
+    ] {
         assert!(!is_cache(&path(result)), "{result}");
     }
 }
 
 #[test]
 fn nothing_is_written_or_deleted_through_a_link() {
-    let dir =
-        folder("mkdir outside copy; echo mine > outside/file; ln -s ../outside copy/a; ln -s ../outside/file copy/b");
+    let dir = folder(
+        "mkdir outside copy; echo mine > outside/file; ln -s ../outside copy/a; ln -s ../outside/file copy/b",
+    );
     let (store, copy) = (Store::temporary().unwrap(), dir.path().join("copy"));
     let file = store.file(b"theirs", 0o644).unwrap();
-    let set = |at: &str, after: Option<&Entry>| Change { path: path(at), before: None, after: after.cloned() };
-    let link = Entry::Link { target: "../outside".into() };
+    let set = |at: &str, after: Option<&Entry>| Change {
+        path: path(at),
+        before: None,
+        after: after.cloned(),
+    };
+    let link = Entry::Link {
+        target: "../outside".into(),
+    };
 
     let changes = [
         set("a/file", None),
@@ -44,8 +69,18 @@ fn nothing_is_written_or_deleted_through_a_link() {
     ];
     write_changes(&changes, &store, &copy).unwrap();
     assert_eq!(text(&tree(&copy, &store), &store, "a/file"), "theirs");
-    assert!(restore(&Tree::from([(path("c"), link), (path("c/file"), file)]), &store, &copy).is_err());
-    assert_eq!(bash(dir.path(), "ls outside; cat outside/file"), "file\nmine\n");
+    assert!(
+        restore(
+            &Tree::from([(path("c"), link), (path("c/file"), file)]),
+            &store,
+            &copy
+        )
+        .is_err()
+    );
+    assert_eq!(
+        bash(dir.path(), "ls outside; cat outside/file"),
+        "file\nmine\n"
+    );
 }
 
 #[test]
@@ -53,9 +88,16 @@ fn read_only_folders_are_restored_changed_and_removed() {
     without_privileges(|| {
         let (dir, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
         let (copy, file) = (dir.path().join("copy"), store.file(b"x", 0o444).unwrap());
-        let mut wanted = Tree::from([(path("a"), Entry::Dir { mode: 0o555 }), (path("a/old"), file.clone())]);
+        let mut wanted = Tree::from([
+            (path("a"), Entry::Dir { mode: 0o555 }),
+            (path("a/old"), file.clone()),
+        ]);
         restore(&wanted, &store, &copy).unwrap();
-        let changes = [Change { path: path("a/new"), before: None, after: Some(file) }];
+        let changes = [Change {
+            path: path("a/new"),
+            before: None,
+            after: Some(file),
+        }];
         write_changes(&changes, &store, &copy).unwrap();
         apply(&mut wanted, &changes);
         assert_eq!(tree(&copy, &store), wanted);

@@ -21,12 +21,24 @@ fn each_call_reports_what_happened_since_the_last() {
     let mut watcher = watch(dir.path(), Rules::workspace());
     for (script, expected) in [
         ("cat src/a; touch src/a; echo x > gone; rm gone", ""),
-        ("cp -p src/a ref; echo 2 > src/a; touch -r ref src/a; rm ref", "~src/a"),
-        ("mkdir -p new/deep; echo x > new/deep/f", "+new +new/deep +new/deep/f"),
-        ("mv new moved", "+moved +moved/deep +moved/deep/f -new -new/deep -new/deep/f"),
+        (
+            "cp -p src/a ref; echo 2 > src/a; touch -r ref src/a; rm ref",
+            "~src/a",
+        ),
+        (
+            "mkdir -p new/deep; echo x > new/deep/f",
+            "+new +new/deep +new/deep/f",
+        ),
+        (
+            "mv new moved",
+            "+moved +moved/deep +moved/deep/f -new -new/deep -new/deep/f",
+        ),
         ("echo y > moved/deep/f", "~moved/deep/f"),
         ("ln src/a hard; echo 3 >> hard", "+hard ~src/a"),
-        ("rm -r moved hard; ln -s src moved", "-hard ~moved -moved/deep -moved/deep/f"),
+        (
+            "rm -r moved hard; ln -s src moved",
+            "-hard ~moved -moved/deep -moved/deep/f",
+        ),
         ("mkdir -p node_modules/x; touch node_modules/x/a", ""),
         ("touch node_modules/b; chmod 700 src", "~src"),
     ] {
@@ -38,13 +50,22 @@ fn each_call_reports_what_happened_since_the_last() {
 
 #[test]
 fn only_the_changed_file_is_read() {
-    let (dir, reads) = (folder("mkdir d; touch d/{1..50}"), Arc::new(AtomicUsize::new(0)));
+    let (dir, reads) = (
+        folder("mkdir d; touch d/{1..50}"),
+        Arc::new(AtomicUsize::new(0)),
+    );
     let counter = Arc::clone(&reads);
     let filter: snapshot::Filter = Arc::new(move |_, _| {
         counter.fetch_add(1, Ordering::Relaxed);
         None
     });
-    let mut watcher = watch(dir.path(), Rules { filter: Some(filter), ..Rules::default() });
+    let mut watcher = watch(
+        dir.path(),
+        Rules {
+            filter: Some(filter),
+            ..Rules::default()
+        },
+    );
     assert_eq!(watcher.changes().unwrap(), []);
     bash(dir.path(), "echo x > d/7");
     assert_eq!(summary(&watcher.changes().unwrap()), "~d/7");
@@ -54,9 +75,21 @@ fn only_the_changed_file_is_read() {
 #[test]
 fn a_change_is_found_although_its_event_was_lost() {
     let dir = folder("touch a b quiet; seq 100 > large");
-    let mut watcher =
-        watch(dir.path(), Rules { limits: Limits { file_size: 99, ..Limits::default() }, ..Rules::default() });
-    let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
+    let mut watcher = watch(
+        dir.path(),
+        Rules {
+            limits: Limits {
+                file_size: 99,
+                ..Limits::default()
+            },
+            ..Rules::default()
+        },
+    );
+    let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap();
     // The kernel merges equal events in a row.
     for name in ["a", "b"].iter().cycle().take(queue + 1) {
         fs::set_permissions(dir.path().join(name), fs::Permissions::from_mode(0o644)).unwrap();
@@ -70,7 +103,16 @@ fn a_change_is_found_although_its_event_was_lost() {
 #[test]
 fn changes_outlive_a_failed_call() {
     let dir = folder("true");
-    let mut watcher = watch(dir.path(), Rules { limits: Limits { files: 2, ..Limits::default() }, ..Rules::default() });
+    let mut watcher = watch(
+        dir.path(),
+        Rules {
+            limits: Limits {
+                files: 2,
+                ..Limits::default()
+            },
+            ..Rules::default()
+        },
+    );
     bash(dir.path(), "touch a b c");
     assert!(watcher.changes().is_err());
     bash(dir.path(), "rm c");
@@ -81,7 +123,10 @@ fn changes_outlive_a_failed_call() {
 fn a_root_that_is_made_anew_is_watched_again() {
     let dir = folder("mkdir root; touch root/a");
     let mut watcher = watch(&dir.path().join("root"), Rules::default());
-    for (script, expected) in [("mv root old; mkdir root; touch root/b", "-a +b"), ("touch root/c old/d", "+c")] {
+    for (script, expected) in [
+        ("mv root old; mkdir root; touch root/b", "-a +b"),
+        ("touch root/c old/d", "+c"),
+    ] {
         bash(dir.path(), script);
         assert_eq!(summary(&watcher.changes().unwrap()), expected);
     }

@@ -39,12 +39,20 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 fn perform(root: &Path, args: &Args) -> Result {
-    let mut settings =
-        Settings::load_in(&root.join("store"), &root.join("shop"), Some(&root.join("drafts")), settings::warn)?;
+    let mut settings = Settings::load_in(
+        &root.join("store"),
+        &root.join("shop"),
+        Some(&root.join("drafts")),
+        settings::warn,
+    )?;
     settings.model = None;
 
     heading(1, &format!("Record \"{GOAL}\", mistakes and all"));
-    let pace = if std::io::stdout().is_terminal() && !args.fast { PACE } else { Duration::ZERO };
+    let pace = if std::io::stdout().is_terminal() && !args.fast {
+        PACE
+    } else {
+        Duration::ZERO
+    };
     record(&settings, root, pace)?;
 
     heading(2, "Prune by replay, draft and verify");
@@ -54,21 +62,45 @@ fn perform(root: &Path, args: &Args) -> Result {
     }
 
     heading(3, "Promote");
-    let library = LibraryArgs { to: Some(root.join("skills")), ..LibraryArgs::default() };
-    let checked = gate::check(&settings, &settings.draft(NAME)?, &settings.library(&library)?, Allowances::default())?;
+    let library = LibraryArgs {
+        to: Some(root.join("skills")),
+        ..LibraryArgs::default()
+    };
+    let checked = gate::check(
+        &settings,
+        &settings.draft(NAME)?,
+        &settings.library(&library)?,
+        Allowances::default(),
+    )?;
     promotion::findings(&checked);
     let status = checked.status();
     if status == Status::Success {
         checked.install(skill::Approval::Flag, None)?;
     }
-    let ending = if status == Status::Success { Ending::Promoted } else { Ending::Refused };
+    let ending = if status == Status::Success {
+        Ending::Promoted
+    } else {
+        Ending::Refused
+    };
     promotion::ending(&checked, ending, &library.flags());
     if status == Status::Success {
         heading(4, "Use it next month, on other data");
         use_again(root)?;
         let skill = ui::path(&root.join("skills").join(NAME));
-        out!("\nRead the skill:   {}", ui::paint(ui::CODE, format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")));
-        out!("Record your own:  {}", ui::paint(ui::CODE, "skillrec record NAME --goal \"what the task achieves\""));
+        out!(
+            "\nRead the skill:   {}",
+            ui::paint(
+                ui::CODE,
+                format!("cat {skill}/SKILL.md {skill}/scripts/run.sh")
+            )
+        );
+        out!(
+            "Record your own:  {}",
+            ui::paint(
+                ui::CODE,
+                "skillrec record NAME --goal \"what the task achieves\""
+            )
+        );
     }
     Ok(status)
 }
@@ -77,11 +109,18 @@ fn use_again(root: &Path) -> Result<()> {
     fs::write(root.join("shop/april.csv"), include_str!("april.csv"))?;
     for line in include_str!("next.txt").lines() {
         out!("$ {line}");
-        let ran = std::process::Command::new("bash").args(["-c", line]).current_dir(root.join("shop")).output()?;
+        let ran = std::process::Command::new("bash")
+            .args(["-c", line])
+            .current_dir(root.join("shop"))
+            .output()?;
         if !ran.status.success() {
-            return Err(Error::new("the skill failed").because(String::from_utf8_lossy(&ran.stderr)));
+            return Err(
+                Error::new("the skill failed").because(String::from_utf8_lossy(&ran.stderr))
+            );
         }
-        String::from_utf8_lossy(&ran.stdout).lines().for_each(|line| out!("{line}"));
+        String::from_utf8_lossy(&ran.stdout)
+            .lines()
+            .for_each(|line| out!("{line}"));
     }
     Ok(())
 }
@@ -111,16 +150,28 @@ fn record(settings: &Settings, root: &Path, pace: Duration) -> Result<()> {
         home: root.join("home"),
         ..Request::default()
     };
-    let commands = include_str!("commands.txt").lines().map(str::to_owned).collect();
-    let script = Script { commands, pace, screen: Box::new(Screen) };
+    let commands = include_str!("commands.txt")
+        .lines()
+        .map(str::to_owned)
+        .collect();
+    let script = Script {
+        commands,
+        pace,
+        screen: Box::new(Screen),
+    };
     if live::record_script(&settings.recordings()?, &request, script)?.interrupted {
-        return Err(Error::new("bash stopped answering during the demo").hint("`skillrec doctor` checks each shell"));
+        return Err(Error::new("bash stopped answering during the demo")
+            .hint("`skillrec doctor` checks each shell"));
     }
     Ok(())
 }
 
 fn heading(number: u8, text: &str) {
-    out!("{}{}\n", if number == 1 { "" } else { "\n" }, ui::paint(ui::BOLD, format!("{number}. {text}")));
+    out!(
+        "{}{}\n",
+        if number == 1 { "" } else { "\n" },
+        ui::paint(ui::BOLD, format!("{number}. {text}"))
+    );
 }
 
 /// Standard output without the PTY's carriage returns, which would end up in a log file.
@@ -128,7 +179,9 @@ struct Screen;
 
 impl Write for Screen {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        bytes.split(|&byte| byte == b'\r').try_for_each(|part| std::io::stdout().write_all(part))?;
+        bytes
+            .split(|&byte| byte == b'\r')
+            .try_for_each(|part| std::io::stdout().write_all(part))?;
         Ok(bytes.len())
     }
 

@@ -63,7 +63,11 @@ struct OptionArgs {
     #[arg(long, value_name = "OTHER", num_args = 1..)]
     with: Vec<String>,
     /// Make a flag of a value in the commands
-    #[arg(long = "param", value_name = "VALUE[=--flag]", allow_hyphen_values = true)]
+    #[arg(
+        long = "param",
+        value_name = "VALUE[=--flag]",
+        allow_hyphen_values = true
+    )]
     params: Vec<String>,
     /// The skill's name
     #[arg(long, value_name = "SKILL")]
@@ -84,9 +88,34 @@ struct OptionArgs {
 
 impl From<OptionArgs> for DraftOptions {
     fn from(
-        OptionArgs { goal, keep, drop, agent, with, params, name, undo, as_skill, feedback, propose }: OptionArgs,
+        OptionArgs {
+            goal,
+            keep,
+            drop,
+            agent,
+            with,
+            params,
+            name,
+            undo,
+            as_skill,
+            feedback,
+            propose,
+        }: OptionArgs,
     ) -> Self {
-        Self { goal, keep, drop, agent, scripted: Vec::new(), with, params, name, undo, as_skill, feedback, propose }
+        Self {
+            goal,
+            keep,
+            drop,
+            agent,
+            scripted: Vec::new(),
+            with,
+            params,
+            name,
+            undo,
+            as_skill,
+            feedback,
+            propose,
+        }
     }
 }
 
@@ -97,8 +126,10 @@ pub(crate) fn run(args: Args) -> Result {
     let options = DraftOptions::from(args.options);
     let [name] = args.names.as_slice() else {
         if options != DraftOptions::default() || args.show_prompt {
-            return Err(Error::new("those flags are about one recording, and several were named")
-                .hint("draft them one at a time"));
+            return Err(
+                Error::new("those flags are about one recording, and several were named")
+                    .hint("draft them one at a time"),
+            );
         }
         return bulk::run(&drafter, args.names, &args.bulk, args.json);
     };

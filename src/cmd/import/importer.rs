@@ -42,10 +42,25 @@ struct RehearsedFiles {
 impl<'a> Importer<'a> {
     pub(super) fn new(args: &'a Args, settings: &'a Settings) -> Result<Self> {
         let recordings = settings.recordings()?;
-        let start = args.start.as_deref().map(|given| Start::find(given, settings).map(Rc::new)).transpose()?;
-        let digest = |name: String| Some((digest_of(&recordings.outline(&name).ok()?)?.to_owned(), name));
+        let start = args
+            .start
+            .as_deref()
+            .map(|given| Start::find(given, settings).map(Rc::new))
+            .transpose()?;
+        let digest = |name: String| {
+            Some((
+                digest_of(&recordings.outline(&name).ok()?)?.to_owned(),
+                name,
+            ))
+        };
         let known = recordings.names()?.into_iter().filter_map(digest).collect();
-        Ok(Self { args, settings, recordings, start, known })
+        Ok(Self {
+            args,
+            settings,
+            recordings,
+            start,
+            known,
+        })
     }
 
     /// Adds each recording to `done` as soon as it is stored.
@@ -59,13 +74,23 @@ impl<'a> Importer<'a> {
         // The user's own secrets are the likeliest to be in the user's own files.
         let redactor = self.settings.redactor()?;
         let may_guess = self.start.is_none() && !self.args.no_start && self.args.steps.is_none();
-        let start = self
-            .start
-            .clone()
-            .or_else(|| may_guess.then(|| Start::guess(&mut transcript, self.settings))?.map(Rc::new));
-        let mut files = start.as_ref().map(|start| RehearsedFiles::new(start, &transcript, &redactor)).transpose()?;
-        transcript.redact(self.args.steps, &redactor).map_err(refuse)?;
-        let parts = if self.args.split { transcript.split() } else { vec![transcript] };
+        let start = self.start.clone().or_else(|| {
+            may_guess
+                .then(|| Start::guess(&mut transcript, self.settings))?
+                .map(Rc::new)
+        });
+        let mut files = start
+            .as_ref()
+            .map(|start| RehearsedFiles::new(start, &transcript, &redactor))
+            .transpose()?;
+        transcript
+            .redact(self.args.steps, &redactor)
+            .map_err(refuse)?;
+        let parts = if self.args.split {
+            transcript.split()
+        } else {
+            vec![transcript]
+        };
         for (part, number) in parts.iter().zip(1..) {
             let mut recording = part.recording(&redactor);
             recording.goal = self
@@ -77,61 +102,116 @@ impl<'a> Importer<'a> {
                 .or(recording.goal);
             let number = Some(number).filter(|_| parts.len() > 1);
             let earlier = digest_of(&recording).and_then(|digest| self.known.get(digest));
-            let earlier = earlier.map(|name| self.recordings.outline(name)).transpose()?;
+            let earlier = earlier
+                .map(|name| self.recordings.outline(name))
+                .transpose()?;
             (recording.name, recording.named) = match &earlier {
                 Some(earlier) => (earlier.name.clone(), earlier.named),
                 None => (self.name(file, number)?, self.args.name.is_some()),
             };
             let mut rehearsed = None;
             if let (Some(start), Some(files)) = (&start, &mut files) {
-                rehearsed = Some(files.rehearse(start, &mut recording, part, &redactor, &spinner)?);
+                rehearsed =
+                    Some(files.rehearse(start, &mut recording, part, &redactor, &spinner)?);
             }
             let stored = match earlier {
                 None => Stored::New,
                 Some(earlier) if earlier.start.is_none() && recording.start.is_some() => {
-                    recording.goal = if self.args.goal.is_some() { recording.goal } else { earlier.goal };
+                    recording.goal = if self.args.goal.is_some() {
+                        recording.goal
+                    } else {
+                        earlier.goal
+                    };
                     Stored::GivenStart
                 }
                 Some(earlier) => {
-                    let warnings =
-                        if earlier.start.is_none() && rehearsed.is_some() { recording.warnings } else { Vec::new() };
-                    recording = Recording { warnings, ..earlier };
+                    let warnings = if earlier.start.is_none() && rehearsed.is_some() {
+                        recording.warnings
+                    } else {
+                        Vec::new()
+                    };
+                    recording = Recording {
+                        warnings,
+                        ..earlier
+                    };
                     Stored::Before
                 }
             };
             if stored != Stored::Before {
                 self.save(&recording, files.as_ref().map(|files| &files.store), stored)?;
             }
-            spinner.suspend(|| done(Imported::new(file, part.format, &recording, stored, rehearsed)));
+            spinner.suspend(|| {
+                done(Imported::new(
+                    file,
+                    part.format,
+                    &recording,
+                    stored,
+                    rehearsed,
+                ))
+            });
         }
         Ok(())
     }
 
     fn read(&self, path: &Path) -> std::result::Result<Transcript, Fault> {
-        let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-        let printed_by = if path.is_file() { None } else { recorder::Shell::of_parent() };
+        let path = if path == Path::new("-") {
+            Path::new("/dev/stdin")
+        } else {
+            path
+        };
+        let printed_by = if path.is_file() {
+            None
+        } else {
+            recorder::Shell::of_parent()
+        };
         import::read_file(
             path,
-            &Options { format: self.args.format, prompt: self.args.prompt.clone(), printed_by, ..Options::default() },
+            &Options {
+                format: self.args.format,
+                prompt: self.args.prompt.clone(),
+                printed_by,
+                ..Options::default()
+            },
         )
     }
 
     fn name(&self, file: &Path, part: Option<usize>) -> Result<String> {
-        let numbered = |stem: &str| part.map_or_else(|| stem.to_owned(), |part| format!("{stem}-{part}"));
+        let numbered =
+            |stem: &str| part.map_or_else(|| stem.to_owned(), |part| format!("{stem}-{part}"));
         if let Some(name) = self.args.name.as_deref().map(numbered) {
             let taken = || {
-                Error::new(format!("a recording named `{name}` already exists"))
-                    .hint(format!("choose another name, or delete it with `skillrec remove {name}`"))
+                Error::new(format!("a recording named `{name}` already exists")).hint(format!(
+                    "choose another name, or delete it with `skillrec remove {name}`"
+                ))
             };
-            return if self.recordings.has(&name) { Err(taken()) } else { Ok(name) };
+            return if self.recordings.has(&name) {
+                Err(taken())
+            } else {
+                Ok(name)
+            };
         }
-        let stem: String = file.file_stem().unwrap_or_default().to_string_lossy().chars().take(LONGEST_STEM).collect();
+        let stem: String = file
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .chars()
+            .take(LONGEST_STEM)
+            .collect();
         let name = numbered(&skill::name::slug(&stem).unwrap_or_else(|| "imported".to_owned()));
-        let mut names = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
-        Ok(names.find(|name| !self.recordings.has(name)).unwrap_or_default())
+        let mut names = [name.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{name}-{number}")));
+        Ok(names
+            .find(|name| !self.recordings.has(name))
+            .unwrap_or_default())
     }
 
-    fn save(&mut self, recording: &Recording, content: Option<&Store>, stored: Stored) -> Result<()> {
+    fn save(
+        &mut self,
+        recording: &Recording,
+        content: Option<&Store>,
+        stored: Stored,
+    ) -> Result<()> {
         let plan_file = Plan::path(&self.recordings.folder(&recording.name));
         let plan = fs::read(&plan_file).ok();
         if stored == Stored::GivenStart {
@@ -142,21 +222,39 @@ impl<'a> Importer<'a> {
             None => self.recordings.save(recording)?,
         }
         plan.map(|plan| fs::write(&plan_file, plan)).transpose()?;
-        self.known.extend(digest_of(recording).map(|digest| (digest.to_owned(), recording.name.clone())));
+        self.known
+            .extend(digest_of(recording).map(|digest| (digest.to_owned(), recording.name.clone())));
         Ok(())
     }
 }
 
 impl RehearsedFiles {
     fn new(start: &Start, transcript: &Transcript, redactor: &Redactor) -> Result<Self> {
-        let commands = || transcript.items.iter().filter_map(|item| item.step.command.as_deref());
+        let commands = || {
+            transcript
+                .items
+                .iter()
+                .filter_map(|item| item.step.command.as_deref())
+        };
         commands().for_each(|command| redactor.learn(command));
-        let workspace =
-            transcript.workspace.as_deref().filter(|folder| folder.iter().count() > 2).and_then(Path::to_str);
-        let is_named = workspace.is_some_and(|workspace| commands().any(|command| command.contains(workspace)));
+        let workspace = transcript
+            .workspace
+            .as_deref()
+            .filter(|folder| folder.iter().count() > 2)
+            .and_then(Path::to_str);
+        let is_named = workspace
+            .is_some_and(|workspace| commands().any(|command| command.contains(workspace)));
         let store = Store::temporary()?;
-        let state = start.capture(&store, redactor, !is_named || start.is_at(transcript.workspace.as_deref()))?;
-        Ok(Self { state: Some(state), store, is_named })
+        let state = start.capture(
+            &store,
+            redactor,
+            !is_named || start.is_at(transcript.workspace.as_deref()),
+        )?;
+        Ok(Self {
+            state: Some(state),
+            store,
+            is_named,
+        })
     }
 
     /// Gives `recording` the effects of its steps, if they can be learned, and warnings about what was not as in the file.
@@ -169,13 +267,20 @@ impl RehearsedFiles {
         spinner: &indicatif::ProgressBar,
     ) -> Result<Vec<Rehearsed>> {
         let Some(State { tree, borrowed }) = self.state.take() else {
-            recording.warnings.push("it has no start state, since the steps before it could not be run".to_owned());
+            recording.warnings.push(
+                "it has no start state, since the steps before it could not be run".to_owned(),
+            );
             return Ok(Vec::new());
         };
-        let mut placed = Recording { start: Some(tree), borrowed, ..recording.clone() };
+        let mut placed = Recording {
+            start: Some(tree),
+            borrowed,
+            ..recording.clone()
+        };
         start.place(&mut placed, self.is_named);
-        let mut rehearsal =
-            rehearse(&placed, part, &self.store, &start.sandbox, &|step| spinner.set_message(step.to_owned()))?;
+        let mut rehearsal = rehearse(&placed, part, &self.store, &start.sandbox, &|step| {
+            spinner.set_message(step.to_owned())
+        })?;
         // A step may print a secret that it decoded, or read in a borrowed folder.
         for finding in &mut rehearsal.findings {
             if let Finding::NotRun(why) | Finding::Diverged(why) = finding {
@@ -183,19 +288,35 @@ impl RehearsedFiles {
             }
         }
         if let Some(mut rehearsed) = rehearsal.recording {
-            let texts =
-                rehearsed.steps.iter_mut().flat_map(|step| step.variables.values_mut().chain([&mut step.output]));
+            let texts = rehearsed
+                .steps
+                .iter_mut()
+                .flat_map(|step| step.variables.values_mut().chain([&mut step.output]));
             texts.for_each(|text| *text = redactor.text(text));
             rehearsed.secrets = redactor.secrets();
-            self.state = rehearsed.end().map(|tree| State { tree, borrowed: rehearsed.borrowed.clone() });
+            self.state = rehearsed.end().map(|tree| State {
+                tree,
+                borrowed: rehearsed.borrowed.clone(),
+            });
             *recording = rehearsed;
         }
-        let steps: Vec<Rehearsed> =
-            rehearsal.findings.into_iter().zip(1..).map(|(finding, index)| Rehearsed { index, finding }).collect();
-        let differing: Vec<String> =
-            steps.iter().filter(|step| step.finding == Finding::Differs).map(|step| step.index.to_string()).collect();
+        let steps: Vec<Rehearsed> = rehearsal
+            .findings
+            .into_iter()
+            .zip(1..)
+            .map(|(finding, index)| Rehearsed { index, finding })
+            .collect();
+        let differing: Vec<String> = steps
+            .iter()
+            .filter(|step| step.finding == Finding::Differs)
+            .map(|step| step.index.to_string())
+            .collect();
         if !differing.is_empty() {
-            let noun = if differing.len() == 1 { "step" } else { "steps" };
+            let noun = if differing.len() == 1 {
+                "step"
+            } else {
+                "steps"
+            };
             recording.warnings.push(format!("in the sandbox, the output of {noun} {} differs from the file's; the start state may not be the one it was made in", differing.join(", ")));
         }
         recording.warnings.extend(steps.iter().filter_map(|Rehearsed { index, finding }| match finding {

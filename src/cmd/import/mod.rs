@@ -64,15 +64,24 @@ pub(crate) fn run(args: Args) -> Result {
             return Err(Error::new("`--name` names one file's recording")
                 .hint("leave it out, and each is named after its file"));
         }
-        Some(name) => skill::name::check(name)
-            .map_err(|why| recorder::Error::BadName { name: name.clone(), why: why.to_string() })?,
+        Some(name) => skill::name::check(name).map_err(|why| recorder::Error::BadName {
+            name: name.clone(),
+            why: why.to_string(),
+        })?,
         None => {}
     }
     let settings = args.drafts.settings()?;
     let (mut importer, mut report) = (Importer::new(&args, &settings)?, Report::default());
-    let files: Vec<PathBuf> = args.paths.iter().flat_map(|path| recorder::import::files_in(path)).collect();
+    let files: Vec<PathBuf> = args
+        .paths
+        .iter()
+        .flat_map(|path| recorder::import::files_in(path))
+        .collect();
     if files.is_empty() {
-        return Err(Error::new(format!("there are no files in {}", args.paths[0].display())));
+        return Err(Error::new(format!(
+            "there are no files in {}",
+            args.paths[0].display()
+        )));
     }
     for file in files {
         let outcome = importer.import(&file, &mut |imported: Imported| {
@@ -86,7 +95,10 @@ pub(crate) fn run(args: Args) -> Result {
             Err(error) if is_single => return Err(error),
             Err(error) => {
                 ui::warn(&error.message);
-                report.refused.push(Refused { file: file.display().to_string(), error: error.message });
+                report.refused.push(Refused {
+                    file: file.display().to_string(),
+                    error: error.message,
+                });
             }
         }
     }
@@ -94,7 +106,8 @@ pub(crate) fn run(args: Args) -> Result {
         ui::json(&report)?;
     }
     if report.recordings.is_empty() {
-        return Err(Error::new("none of the files could be imported").hint("import one alone to see how to fix it"));
+        return Err(Error::new("none of the files could be imported")
+            .hint("import one alone to see how to fix it"));
     }
     if !args.json {
         advise(&report, args.start.is_some());
@@ -123,6 +136,13 @@ fn advise(report: &Report, was_given_start: bool) {
             "without a start state a draft is unverified; import again with `--start DIR` to have it proven"
         });
     }
-    let which = if let [only] = &report.recordings[..] { &only.name } else { "--all" };
-    note!("Next: {}", ui::paint(ui::CODE, format!("skillrec draft {which}")));
+    let which = if let [only] = &report.recordings[..] {
+        &only.name
+    } else {
+        "--all"
+    };
+    note!(
+        "Next: {}",
+        ui::paint(ui::CODE, format!("skillrec draft {which}"))
+    );
 }

@@ -76,29 +76,55 @@ impl Imported {
     }
 
     pub(super) fn print(&self) {
-        let (file, name, steps) =
-            (ui::line(&self.file, usize::MAX), ui::paint(ui::BOLD, &self.name), ui::count(self.steps, "step"));
+        let (file, name, steps) = (
+            ui::line(&self.file, usize::MAX),
+            ui::paint(ui::BOLD, &self.name),
+            ui::count(self.steps, "step"),
+        );
         match self.stored {
             Stored::New => out!("Imported {file} ({}, {steps}) as {name}.", self.format),
-            Stored::GivenStart => out!("{file} was already imported as {name}, which now has a start state."),
+            Stored::GivenStart => {
+                out!("{file} was already imported as {name}, which now has a start state.")
+            }
             Stored::Before => {
-                out!("{file} was already imported as {name}; `skillrec remove {name}` lets you import it anew.");
+                out!(
+                    "{file} was already imported as {name}; `skillrec remove {name}` lets you import it anew."
+                );
             }
         }
-        if let Some(steps) = self.rehearsal.as_ref().filter(|_| self.has_start && self.stored != Stored::Before) {
-            let count = |wanted: &[Finding]| steps.iter().filter(|step| wanted.contains(&step.finding)).count();
-            let (same, compared) = (count(&[Finding::Same]), count(&[Finding::Same, Finding::Differs]));
+        if let Some(steps) = self
+            .rehearsal
+            .as_ref()
+            .filter(|_| self.has_start && self.stored != Stored::Before)
+        {
+            let count = |wanted: &[Finding]| {
+                steps
+                    .iter()
+                    .filter(|step| wanted.contains(&step.finding))
+                    .count()
+            };
+            let (same, compared) = (
+                count(&[Finding::Same]),
+                count(&[Finding::Same, Finding::Differs]),
+            );
             let comparison = if compared > 0 {
                 format!("; {same} of {compared} printed what the file shows")
             } else {
                 String::new()
             };
-            out!("  {} ran in the sandbox{comparison}.", ui::count(compared + count(&[Finding::Ran]), "step"));
+            out!(
+                "  {} ran in the sandbox{comparison}.",
+                ui::count(compared + count(&[Finding::Ran]), "step")
+            );
             out!("  A draft's expected results will come from that run.");
         }
-        self.warnings.iter().for_each(|warning| ui::warn(format!("{}: {warning}", self.name)));
+        self.warnings
+            .iter()
+            .for_each(|warning| ui::warn(format!("{}: {warning}", self.name)));
         if self.steps > MANY_STEPS {
-            ui::hint("a skill is one task; `--steps 120-140`, `--steps last:20` or `--split` takes a part of a file");
+            ui::hint(
+                "a skill is one task; `--steps 120-140`, `--steps last:20` or `--split` takes a part of a file",
+            );
         }
     }
 }

@@ -18,8 +18,10 @@ use crate::ui::{self, out};
 ///
 /// Without a terminal it prints the queue. On the screen, `?` lists the keys and the plain command behind each.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  skillrec review\n  skillrec review sales-report --to skills\n  \
-    skillrec review --html review.html")]
+#[command(
+    after_help = "Examples:\n  skillrec review\n  skillrec review sales-report --to skills\n  \
+    skillrec review --html review.html"
+)]
 pub(crate) struct Args {
     /// Only these drafts, even if they were promoted or rejected
     #[arg(value_name = "NAME")]
@@ -41,10 +43,18 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?.with_model(&args.model)?;
     let library = settings.library(&args.library)?;
-    args.names.iter().try_for_each(|name| settings.draft(name).map(drop))?;
+    args.names
+        .iter()
+        .try_for_each(|name| settings.draft(name).map(drop))?;
     let mut queue = queue::read(&settings, &library)?;
     let drafts = queue.len();
-    queue.retain(|entry| if args.names.is_empty() { entry.waits() } else { args.names.contains(&entry.name) });
+    queue.retain(|entry| {
+        if args.names.is_empty() {
+            entry.waits()
+        } else {
+            args.names.contains(&entry.name)
+        }
+    });
 
     if let Some(file) = &args.html {
         queue::verify_stale(&settings, &mut queue);
@@ -52,9 +62,15 @@ pub(crate) fn run(args: Args) -> Result {
     }
     if args.json {
         let page = args.html.map(|file| file.to_string_lossy().into_owned());
-        ui::json(&json!({"queue": queue.iter().map(Entry::json).collect::<Vec<_>>(), "page": page}))?;
+        ui::json(
+            &json!({"queue": queue.iter().map(Entry::json).collect::<Vec<_>>(), "page": page}),
+        )?;
     } else if let Some(file) = &args.html {
-        out!("Wrote {}, with {}.", ui::paint(ui::BOLD, ui::path(file)), ui::count(queue.len(), "draft"));
+        out!(
+            "Wrote {}, with {}.",
+            ui::paint(ui::BOLD, ui::path(file)),
+            ui::count(queue.len(), "draft")
+        );
     } else if drafts == 0 {
         out!("There is no draft in {}.", ui::path(&settings.drafts));
         ui::hint("`skillrec draft --all` drafts what was recorded or imported");

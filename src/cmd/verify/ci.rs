@@ -67,7 +67,12 @@ struct Test {
 
 impl Outputs {
     /// Runs `print`, which shows the report, and adds the outputs that were asked for.
-    pub(super) fn around(&self, checked: &[Checked], json: bool, print: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub(super) fn around(
+        &self,
+        checked: &[Checked],
+        json: bool,
+        print: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let emit = |line: String| match (self.github, json) {
             (false, _) => {}
             (true, false) => ui::out!("{line}"),
@@ -80,10 +85,20 @@ impl Outputs {
         emit(format!("::{token}::"));
         checked.iter().flat_map(annotations).for_each(emit);
         if let Some(file) = &self.junit {
-            write(file, OpenOptions::new().write(true).truncate(true), include_str!("junit.xml"), checked)?;
+            write(
+                file,
+                OpenOptions::new().write(true).truncate(true),
+                include_str!("junit.xml"),
+                checked,
+            )?;
         }
         if let Some(file) = &self.summary {
-            write(file, OpenOptions::new().append(true), include_str!("summary.md"), checked)?;
+            write(
+                file,
+                OpenOptions::new().append(true),
+                include_str!("summary.md"),
+                checked,
+            )?;
         }
         printed
     }
@@ -112,9 +127,12 @@ fn page(checked: &[Checked]) -> Page {
     let mut room = MOST_DETAIL;
     let skills = checked.iter().map(|skill| {
         let tests = tests(skill);
-        let wrong = tests.iter().filter(|test| matches!(test.outcome, Some("failure" | "error")));
-        let mut detail: String =
-            wrong.map(|test| format!("{}: {}\n{}\n", test.name, test.message, test.detail)).collect();
+        let wrong = tests
+            .iter()
+            .filter(|test| matches!(test.outcome, Some("failure" | "error")));
+        let mut detail: String = wrong
+            .map(|test| format!("{}: {}\n{}\n", test.name, test.message, test.detail))
+            .collect();
         detail.truncate(detail.floor_char_boundary(room));
         room -= detail.len();
         let shown = |change: &Change| {
@@ -122,12 +140,19 @@ fn page(checked: &[Checked]) -> Page {
             diff.truncate(diff.floor_char_boundary(room.min(MOST_DIFF)));
             let text = one_line(&change.text);
             room = room.checked_sub(diff.len() + text.len())?;
-            Some(Change { aspect: change.aspect, text, diff })
+            Some(Change {
+                aspect: change.aspect,
+                text,
+                diff,
+            })
         };
         let changes: Vec<Change> = skill.changes.iter().map_while(shown).collect();
         let more_changes = skill.changes.len() - changes.len();
-        let (name, path, why) =
-            (one_line(&skill.name()), one_line(&ui::path(&skill.path)), one_line(&show::why(skill)));
+        let (name, path, why) = (
+            one_line(&skill.name()),
+            one_line(&ui::path(&skill.path)),
+            one_line(&show::why(skill)),
+        );
         Skill {
             name,
             path,
@@ -139,7 +164,10 @@ fn page(checked: &[Checked]) -> Page {
             more_changes,
         }
     });
-    Page { tally: show::tally(checked), skills: skills.collect() }
+    Page {
+        tally: show::tally(checked),
+        skills: skills.collect(),
+    }
 }
 
 /// A test for each case, and one for the verdict where no failed case explains the exit status.
@@ -153,13 +181,27 @@ fn tests(skill: &Checked) -> Vec<Test> {
             Verdict::Fail => Some("failure"),
         },
         message: one_line(&message(case)),
-        detail: plain(&anstream::adapter::strip_str(&show::mismatches(case, 20).join("\n")).to_string()),
+        detail: plain(
+            &anstream::adapter::strip_str(&show::mismatches(case, 20).join("\n")).to_string(),
+        ),
     };
-    let mut tests: Vec<_> = skill.result.iter().flat_map(|report| &report.cases).map(of_case).collect();
-    let is_unproven = skill.result.as_ref().map_or(true, |report| library::verify::status(report) != Status::Success);
-    if is_unproven && skill.status() != Status::Success && tests.iter().all(|test| test.outcome != Some("failure")) {
-        let detail =
-            skill.result.as_ref().map_or_else(|error| error.hints.join("\n"), |report| report.notes.join("\n"));
+    let mut tests: Vec<_> = skill
+        .result
+        .iter()
+        .flat_map(|report| &report.cases)
+        .map(of_case)
+        .collect();
+    let is_unproven = skill.result.as_ref().map_or(true, |report| {
+        library::verify::status(report) != Status::Success
+    });
+    if is_unproven
+        && skill.status() != Status::Success
+        && tests.iter().all(|test| test.outcome != Some("failure"))
+    {
+        let detail = skill.result.as_ref().map_or_else(
+            |error| error.hints.join("\n"),
+            |report| report.notes.join("\n"),
+        );
         let message = one_line(&format!("{}: {}", skill.verdict(), show::why(skill)));
         tests.push(Test {
             name: "verdict".into(),
@@ -180,27 +222,42 @@ fn tests(skill: &Checked) -> Vec<Test> {
 }
 
 fn message(case: &CaseReport) -> String {
-    let first = case.mismatches.first().map(|mismatch| format!("{}: {}", mismatch.path, mismatch.summary));
+    let first = case
+        .mismatches
+        .first()
+        .map(|mismatch| format!("{}: {}", mismatch.path, mismatch.summary));
     first.or(case.note.clone()).unwrap_or_default()
 }
 
 fn annotations(skill: &Checked) -> Vec<String> {
     let data = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let wrong = tests(skill).into_iter().filter(|test| matches!(test.outcome, Some("failure" | "error")));
+    let wrong = tests(skill)
+        .into_iter()
+        .filter(|test| matches!(test.outcome, Some("failure" | "error")));
     wrong
         .map(|test| {
             let file = match &skill.result {
-                Ok(_) if test.outcome == Some("failure") && test.name != verifier::verify::DOCUMENTED => {
+                Ok(_)
+                    if test.outcome == Some("failure")
+                        && test.name != verifier::verify::DOCUMENTED =>
+                {
                     "scripts/run.sh"
                 }
                 Err(error) if error.message.contains("cases.yaml") => "tests/cases.yaml",
                 _ => skill::SKILL_FILE,
             };
-            let (file, title) =
-                (from_repository_top(&skill.path.join(file)), format!("{}: {}", one_line(&skill.name()), test.name));
+            let (file, title) = (
+                from_repository_top(&skill.path.join(file)),
+                format!("{}: {}", one_line(&skill.name()), test.name),
+            );
             let text = format!("{}\n{}", test.message, test.detail);
-            format!("::error file={},title={}::{}", property(&file), property(&title), data(text.trim_end()))
+            format!(
+                "::error file={},title={}::{}",
+                property(&file),
+                property(&title),
+                data(text.trim_end())
+            )
         })
         .collect()
 }
@@ -208,6 +265,8 @@ fn annotations(skill: &Checked) -> Vec<String> {
 /// GitHub places an annotation by its path from the top of the repository, wherever the job runs.
 fn from_repository_top(file: &Path) -> String {
     let real = skill::places::resolve(file);
-    let inside = Repository::around(&real).ok().and_then(|it| real.strip_prefix(it.top()).ok().map(Path::to_owned));
+    let inside = Repository::around(&real)
+        .ok()
+        .and_then(|it| real.strip_prefix(it.top()).ok().map(Path::to_owned));
     ui::path(inside.as_deref().unwrap_or(file))
 }

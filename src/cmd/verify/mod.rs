@@ -86,16 +86,34 @@ pub(crate) struct Args {
 pub(crate) fn run(mut args: Args) -> Result {
     let mut settings = args.drafts.settings()?;
     if args.targets.is_empty() {
-        args.targets.push(settings.library(library::settings::Place::Default)?.dir().to_owned());
+        args.targets.push(
+            settings
+                .library(library::settings::Place::Default)?
+                .dir()
+                .to_owned(),
+        );
     }
-    let found = targets::resolve(&args.targets, &settings, Reading { thorough: args.gate, staged: args.staged })?;
-    let branch = args.changed.as_ref().map(|base| Branch::since(base, &found.folders)).transpose()?;
+    let found = targets::resolve(
+        &args.targets,
+        &settings,
+        Reading {
+            thorough: args.gate,
+            staged: args.staged,
+        },
+    )?;
+    let branch = args
+        .changed
+        .as_ref()
+        .map(|base| Branch::since(base, &found.folders))
+        .transpose()?;
     if let Some(folder) = found.folders.first().filter(|_| args.gate) {
         settings = settings.for_gate(folder, args.changed.as_deref())?;
     }
     let mut skills = found.skills.clone();
     if let Some(branch) = &branch {
-        skills.retain(|skill| branch.affects(skill) || (args.gate && branch.changes_rules_for(skill)));
+        skills.retain(|skill| {
+            branch.affects(skill) || (args.gate && branch.changes_rules_for(skill))
+        });
     }
     if let Some(shard) = args.shard {
         skills = shard.select(skills);
@@ -105,12 +123,19 @@ pub(crate) fn run(mut args: Args) -> Result {
     }
     let mut checked = check_all(skills, &args, &settings)?;
     // With --gate, a skill that cannot be verified is refused, which is no error of the command's.
-    let single = found.single && matches!(&checked[..], [only] if only.result.is_ok() || !args.gate);
+    let single =
+        found.single && matches!(&checked[..], [only] if only.result.is_ok() || !args.gate);
     if args.gate {
-        Auditor { settings: &settings, library: &found.skills }.audit(&mut checked)?;
+        Auditor {
+            settings: &settings,
+            library: &found.skills,
+        }
+        .audit(&mut checked)?;
     }
     if let Some(branch) = &branch {
-        checked.par_iter_mut().for_each(|skill| skill.changes = branch.changes(&skill.path));
+        checked
+            .par_iter_mut()
+            .for_each(|skill| skill.changes = branch.changes(&skill.path));
     }
     args.outputs.around(&checked, args.json, || {
         match (checked.first().filter(|_| single), args.json) {
@@ -122,7 +147,11 @@ pub(crate) fn run(mut args: Args) -> Result {
         }
         Ok(())
     })?;
-    let worst = checked.iter().map(Checked::status).max().unwrap_or(Status::Success);
+    let worst = checked
+        .iter()
+        .map(Checked::status)
+        .max()
+        .unwrap_or(Status::Success);
     match checked.pop().filter(|_| single) {
         Some(only) => only.result.map(|_| worst),
         None => Ok(worst),
@@ -131,29 +160,53 @@ pub(crate) fn run(mut args: Args) -> Result {
 
 fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<Vec<Checked>> {
     let folder = |flag: &str, path: &Option<PathBuf>| match path {
-        Some(path) if !path.is_dir() => Err(Error::new(format!("{} is not a folder", ui::path(path)))
-            .hint(format!("`skillrec verify --help` says what {flag} takes"))),
+        Some(path) if !path.is_dir() => {
+            Err(Error::new(format!("{} is not a folder", ui::path(path)))
+                .hint(format!("`skillrec verify --help` says what {flag} takes")))
+        }
         _ => Ok(path.as_ref().map(std::path::absolute).transpose()?),
     };
     let options = Options {
         deps: folder("--deps", &args.deps)?,
         cases_from: folder("--cases-from", &args.cases_from)?,
-        repeat: usize::from(args.repeat).max(if args.gate { settings.policy.replays } else { 0 }),
+        repeat: usize::from(args.repeat).max(if args.gate {
+            settings.policy.replays
+        } else {
+            0
+        }),
         cache: (args.cached && !args.gate).then(|| settings.reports()),
         only_case: args.case.clone(),
-        time_limit: args.timeout.map(|seconds| Duration::from_secs(seconds.get().into())),
+        time_limit: args
+            .timeout
+            .map(|seconds| Duration::from_secs(seconds.get().into())),
         ..Options::default()
     };
     settings.sandbox()?;
     // A replay's thread only waits for it, so even a small machine can run one skill's few cases at once.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(cores.max(4), usize::from)).build()?;
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(args.jobs.map_or(cores.max(4), usize::from))
+        .build()?;
     let check = |path: &Path, update| {
-        pool.install(|| verify::check_with(settings, path, Options { update, ..options.clone() }))
+        pool.install(|| {
+            verify::check_with(
+                settings,
+                path,
+                Options {
+                    update,
+                    ..options.clone()
+                },
+            )
+        })
     };
-    let progress = ui::progress("verifying", (skills.len() > 1).then_some(skills.len() as u64));
+    let progress = ui::progress(
+        "verifying",
+        (skills.len() > 1).then_some(skills.len() as u64),
+    );
     let mut checked: Vec<_> = pool.install(|| {
-        let checked = skills.into_par_iter().map(|path| Checked::new(path.clone(), check(&path, args.update)));
+        let checked = skills
+            .into_par_iter()
+            .map(|path| Checked::new(path.clone(), check(&path, args.update)));
         checked.inspect(|_| progress.inc(1)).collect()
     });
     progress.finish_and_clear();
@@ -187,7 +240,12 @@ struct Listed<'a> {
 #[serde(untagged)]
 enum ReportOrError<'a> {
     Report(&'a Report),
-    Broken { verdict: Verdict, name: String, path: String, error: String },
+    Broken {
+        verdict: Verdict,
+        name: String,
+        path: String,
+        error: String,
+    },
 }
 
 impl<'a> Listed<'a> {
@@ -201,13 +259,24 @@ impl<'a> Listed<'a> {
                 error: error.sentence(),
             },
         };
-        Self { result, gate: skill.audit.as_ref(), changes: &skill.changes }
+        Self {
+            result,
+            gate: skill.audit.as_ref(),
+            changes: &skill.changes,
+        }
     }
 }
 
 impl<'a> Many<'a> {
     fn of(checked: &'a [Checked]) -> Self {
-        let verdict = checked.iter().map(Checked::verdict).max().unwrap_or(Verdict::Pass);
-        Self { verdict, skills: checked.iter().map(Listed::of).collect() }
+        let verdict = checked
+            .iter()
+            .map(Checked::verdict)
+            .max()
+            .unwrap_or(Verdict::Pass);
+        Self {
+            verdict,
+            skills: checked.iter().map(Listed::of).collect(),
+        }
     }
 }

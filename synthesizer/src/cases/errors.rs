@@ -25,25 +25,34 @@ struct Refusal {
 }
 
 pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<Vec<Occasion>> {
-    let mut refusals: Vec<Refusal> =
-        guarded(program).into_iter().map(|occasion| Refusal { tries: vec![occasion], step: None }).collect();
-    let undoable =
-        program.steps.iter().enumerate().take_while(|(_, step)| !step.needs_consent() || !step.is_stood_in());
-    let stoppers = undoable.filter(|(_, step)| !step.is_stood_in() && (step.is_check() || step.must_change));
-    refusals.extend(
-        stoppers
-            .take(MOST_STEPS)
-            .map(|(at, step)| Refusal { tries: failing(at, step, program, judge), step: Some(at) }),
-    );
+    let mut refusals: Vec<Refusal> = guarded(program)
+        .into_iter()
+        .map(|occasion| Refusal {
+            tries: vec![occasion],
+            step: None,
+        })
+        .collect();
+    let undoable = program
+        .steps
+        .iter()
+        .enumerate()
+        .take_while(|(_, step)| !step.needs_consent() || !step.is_stood_in());
+    let stoppers =
+        undoable.filter(|(_, step)| !step.is_stood_in() && (step.is_check() || step.must_change));
+    refusals.extend(stoppers.take(MOST_STEPS).map(|(at, step)| Refusal {
+        tries: failing(at, step, program, judge),
+        step: Some(at),
+    }));
     let confirmed = in_parallel(&refusals, |refusal| {
         for occasion in refusal.tries.iter().take_while(|_| judge.budget.has_time()) {
             let trial = match judge.replay(program, occasion, Mode::Observed) {
                 Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => continue,
                 trial => trial?,
             };
-            if let (End::Exited(status), true) =
-                (&trial.end, trial.stopped_cleanly() && trial.stopped_at == refusal.step)
-            {
+            if let (End::Exited(status), true) = (
+                &trial.end,
+                trial.stopped_cleanly() && trial.stopped_at == refusal.step,
+            ) {
                 let mut occasion = occasion.clone();
                 occasion.case.status = Some(*status);
                 return Ok(Some(occasion));
@@ -51,13 +60,22 @@ pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<Vec<Occasion
         }
         Ok(None)
     })?;
-    Ok(incomplete(program, judge).into_iter().chain(confirmed.into_iter().flatten()).collect())
+    Ok(incomplete(program, judge)
+        .into_iter()
+        .chain(confirmed.into_iter().flatten())
+        .collect())
 }
 
 fn refused(name: &str, about: String, program: &Program) -> Occasion {
     let mut occasion = Occasion::new(name, about);
     occasion.case.kind = CaseKind::Error;
-    occasion.case.args.extend(program.steps.iter().any(Step::needs_consent).then(|| "--yes".to_owned()));
+    occasion.case.args.extend(
+        program
+            .steps
+            .iter()
+            .any(Step::needs_consent)
+            .then(|| "--yes".to_owned()),
+    );
     occasion
 }
 
@@ -80,27 +98,47 @@ fn incomplete(program: &Program, judge: &Judge) -> Vec<Occasion> {
         .iter()
         .filter(|at| matches!(at, Location::Workspace(_)) && program.word(at).holes.is_empty());
     if let Some((flag, input)) = program.flags().find(|(_, value)| value.kind.is_input()) {
-        add("missing-input", format!("{flag} names nothing"), &|occasion| {
-            occasion.given = [(input.name.clone(), "no-such-file".to_owned())].into()
-        });
-    } else if let Some(file) = named.find(|at| judge.example.at_start(at).is_some_and(Entry::is_file)) {
+        add(
+            "missing-input",
+            format!("{flag} names nothing"),
+            &|occasion| occasion.given = [(input.name.clone(), "no-such-file".to_owned())].into(),
+        );
+    } else if let Some(file) =
+        named.find(|at| judge.example.at_start(at).is_some_and(Entry::is_file))
+    {
         add("missing-input", format!("{file} is missing"), &|occasion| {
             occasion.case.setup = Some(format!("rm {}", word(file, program)))
         });
     }
     if let Some(tool) = program.needs.tools.iter().rfind(|tool| tool.replayed) {
-        add("missing-tool", format!("{} is not installed", tool.name), &|occasion| {
-            occasion.case.without_tools = vec![tool.name.clone()]
-        });
+        add(
+            "missing-tool",
+            format!("{} is not installed", tool.name),
+            &|occasion| occasion.case.without_tools = vec![tool.name.clone()],
+        );
     }
     if let Some((flag, value)) = program.flags().find(|(_, value)| value.is_required()) {
-        add("missing-value", format!("{flag} is not given"), &|occasion| occasion.left_out = Some(value.name.clone()));
+        add(
+            "missing-value",
+            format!("{flag} is not given"),
+            &|occasion| occasion.left_out = Some(value.name.clone()),
+        );
     }
-    let is_strict = |shape: &Shape| matches!(shape, Shape::Version | Shape::Date | Shape::Whole | Shape::Number);
-    if let Some((flag, value)) = program.flags().find(|(_, it)| it.is_chosen() && it.shapes.iter().any(is_strict)) {
-        add("wrong-value", format!("{flag} is given a word"), &|occasion| {
-            occasion.given = [(value.name.clone(), "word".to_owned())].into()
-        });
+    let is_strict = |shape: &Shape| {
+        matches!(
+            shape,
+            Shape::Version | Shape::Date | Shape::Whole | Shape::Number
+        )
+    };
+    if let Some((flag, value)) = program
+        .flags()
+        .find(|(_, it)| it.is_chosen() && it.shapes.iter().any(is_strict))
+    {
+        add(
+            "wrong-value",
+            format!("{flag} is given a word"),
+            &|occasion| occasion.given = [(value.name.clone(), "word".to_owned())].into(),
+        );
     }
     if program.steps.iter().any(Step::needs_consent) {
         add("no-consent", "--yes is not given".to_owned(), &|occasion| {
@@ -128,9 +166,11 @@ fn guarded(program: &Program) -> Vec<Occasion> {
                     format!("mkdir -p \"$(dirname {path})\"\necho mine > {path}"),
                 );
             }
-            Guard::Matches(glob) => {
-                add("no-files", format!("nothing matches {}", glob.line.text), format!("rm -r {}", glob.line.text))
-            }
+            Guard::Matches(glob) => add(
+                "no-files",
+                format!("nothing matches {}", glob.line.text),
+                format!("rm -r {}", glob.line.text),
+            ),
             Guard::NoOtherWork { .. } => add(
                 "other-work",
                 "the repository holds unrelated work".to_owned(),
@@ -140,9 +180,17 @@ fn guarded(program: &Program) -> Vec<Occasion> {
         }
     }
     let of_kind = |kind: Kind| program.flags().find(|(_, value)| value.kind == kind);
-    if let Some(((_, input), (flag, output))) = of_kind(Kind::InputFile).zip(of_kind(Kind::OutputFile)) {
-        let mut occasion = refused("output-is-input", format!("{flag} names the input"), program);
-        occasion.given.insert(output.name.clone(), input.recorded.clone());
+    if let Some(((_, input), (flag, output))) =
+        of_kind(Kind::InputFile).zip(of_kind(Kind::OutputFile))
+    {
+        let mut occasion = refused(
+            "output-is-input",
+            format!("{flag} names the input"),
+            program,
+        );
+        occasion
+            .given
+            .insert(output.name.clone(), input.recorded.clone());
         found.push(occasion);
     }
     found
@@ -150,14 +198,32 @@ fn guarded(program: &Program) -> Vec<Occasion> {
 
 /// Changes to the start state, or to what the agent wrote, that may make `step` fail.
 fn failing(at: usize, step: &Step, program: &Program, judge: &Judge) -> Vec<Occasion> {
-    let name = format!("{}-{}", if step.must_change { "edit-misfit" } else { "guard" }, at + 1);
-    let occasion = || refused(&name, format!("step {} must stop the script", at + 1), program);
-    if let Some((agent, writing)) =
-        program.steps[..at].iter().enumerate().rfind(|(_, step)| step.runner == Runner::Agent)
+    let name = format!(
+        "{}-{}",
+        if step.must_change {
+            "edit-misfit"
+        } else {
+            "guard"
+        },
+        at + 1
+    );
+    let occasion = || {
+        refused(
+            &name,
+            format!("step {} must stop the script", at + 1),
+            program,
+        )
+    };
+    if let Some((agent, writing)) = program.steps[..at]
+        .iter()
+        .enumerate()
+        .rfind(|(_, step)| step.runner == Runner::Agent)
     {
         // The agent goes on without having done its step.
         let mut idle = occasion();
-        idle.case.args.extend(["--from".to_owned(), (agent + 2).to_string()]);
+        idle.case
+            .args
+            .extend(["--from".to_owned(), (agent + 2).to_string()]);
         idle.case.files = writing
             .evidence
             .changes
@@ -173,21 +239,36 @@ fn failing(at: usize, step: &Step, program: &Program, judge: &Judge) -> Vec<Occa
             && !in_git(file.path())
             && judge.example.at_start(file).is_some_and(Entry::is_file)
     };
-    let mut own: Vec<&Location> =
-        step.effects.read.iter().chain(&step.effects.examined).filter(is_start_file).collect();
+    let mut own: Vec<&Location> = step
+        .effects
+        .read
+        .iter()
+        .chain(&step.effects.examined)
+        .filter(is_start_file)
+        .collect();
     // What an earlier step edits would make that step fail first.
     own.sort_by_key(|file| {
         (
-            program.steps[..at].iter().any(|earlier| earlier.effects.read.contains(file)),
+            program.steps[..at]
+                .iter()
+                .any(|earlier| earlier.effects.read.contains(file)),
             !step.evidence.named.contains(file),
         )
     });
-    let upstream = program.steps[..at].iter().flat_map(|earlier| &earlier.effects.read).filter(is_start_file);
+    let upstream = program.steps[..at]
+        .iter()
+        .flat_map(|earlier| &earlier.effects.read)
+        .filter(is_start_file);
     let uses_git = step.effects.read.iter().any(|file| in_git(file.path()));
     let damage = |file: &Location, content: &str| {
         let mut occasion = occasion();
-        occasion.case.files.extend(workspace_path(file).map(|path| (path, content.into())));
-        occasion.case.setup = judge.commit(program, [word(file, program)].into()).filter(|_| !uses_git);
+        occasion
+            .case
+            .files
+            .extend(workspace_path(file).map(|path| (path, content.into())));
+        occasion.case.setup = judge
+            .commit(program, [word(file, program)].into())
+            .filter(|_| !uses_git);
         occasion
     };
     let mut dirty = occasion();
@@ -198,10 +279,18 @@ fn failing(at: usize, step: &Step, program: &Program, judge: &Judge) -> Vec<Occa
         .chain(upstream.take(1))
         .flat_map(|file| [damage(file, "other text (\n"), damage(file, "")]);
     // With other content the look-up of the text to replace would fail first, so its flag names one that is not there.
-    let looked_up = program.flags().find(|(_, it)| matches!(it.source, Source::Found(_)) && step.uses(&it.name));
-    let absent = looked_up.filter(|_| step.must_change).map(|(_, value)| Occasion {
-        given: [(value.name.clone(), format!("{}99", value.recorded))].into(),
-        ..occasion()
-    });
-    absent.into_iter().chain(damaged.take(MOST_TRIES)).chain(uses_git.then_some(dirty)).collect()
+    let looked_up = program
+        .flags()
+        .find(|(_, it)| matches!(it.source, Source::Found(_)) && step.uses(&it.name));
+    let absent = looked_up
+        .filter(|_| step.must_change)
+        .map(|(_, value)| Occasion {
+            given: [(value.name.clone(), format!("{}99", value.recorded))].into(),
+            ..occasion()
+        });
+    absent
+        .into_iter()
+        .chain(damaged.take(MOST_TRIES))
+        .chain(uses_git.then_some(dirty))
+        .collect()
 }

@@ -42,17 +42,30 @@ pub(crate) fn suite(
         doubts.clone_from(&generalised.doubts);
         let others = boundary::occasions(program, judge, proposed)?;
         let tried = |occasion: &Occasion| {
-            judge.budget.has_time().then(|| judge.agreement(program, program, occasion)).transpose()
+            judge
+                .budget
+                .has_time()
+                .then(|| judge.agreement(program, program, occasion))
+                .transpose()
         };
-        let (agreements, refusals) = rayon::join(|| in_parallel(&others, tried), || errors::occasions(program, judge));
+        let (agreements, refusals) = rayon::join(
+            || in_parallel(&others, tried),
+            || errors::occasions(program, judge),
+        );
         for (occasion, agreement) in others.iter().zip(agreements?) {
             match agreement {
                 // A case that expects nothing would let any script pass.
-                Some(Ok(proven)) => occasions.extend(
-                    Some(proven)
-                        .filter(|proven| proven.case.expected.as_ref().is_some_and(|expected| !expected.is_empty())),
-                ),
-                Some(Err(why)) => limits.push(Limit { about: occasion.case.about.clone(), why }),
+                Some(Ok(proven)) => occasions.extend(Some(proven).filter(|proven| {
+                    proven
+                        .case
+                        .expected
+                        .as_ref()
+                        .is_some_and(|expected| !expected.is_empty())
+                })),
+                Some(Err(why)) => limits.push(Limit {
+                    about: occasion.case.about.clone(),
+                    why,
+                }),
                 None => {}
             }
         }
@@ -70,16 +83,25 @@ pub(crate) fn suite(
     let case = |occasion: &Occasion| {
         let mut case: Case = judge.case(program, occasion);
         let numbered = (2..).map(|number| format!("{}-{number}", occasion.case.name));
-        case.name =
-            [case.name.clone()].into_iter().chain(numbered).find(|name| names.insert(name.clone())).unwrap_or_default();
-        case.stand_ins
-            .iter_mut()
-            .for_each(|step| step.title = labels.steps.get(&step.step).cloned().unwrap_or_default());
+        case.name = [case.name.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| names.insert(name.clone()))
+            .unwrap_or_default();
+        case.stand_ins.iter_mut().for_each(|step| {
+            step.title = labels.steps.get(&step.step).cloned().unwrap_or_default()
+        });
         case
     };
     let mut suite = Suite {
         start: Some(example.start().clone()),
-        tools: program.needs.tools.iter().filter(|tool| tool.replayed).map(|tool| tool.name.clone()).collect(),
+        tools: program
+            .needs
+            .tools
+            .iter()
+            .filter(|tool| tool.replayed)
+            .map(|tool| tool.name.clone())
+            .collect(),
         packages: program.needs.packages.clone(),
         borrowed: program.needs.borrowed.clone(),
         steps: program.steps.len(),
@@ -94,11 +116,20 @@ pub(crate) fn suite(
 }
 
 /// Whether `case` became one of `suite`'s, and why not. `limits` are those that came with the suite.
-pub(crate) fn fate(case: &ProposedCase, suite: &Suite, limits: &[Limit]) -> std::result::Result<String, String> {
+pub(crate) fn fate(
+    case: &ProposedCase,
+    suite: &Suite,
+    limits: &[Limit],
+) -> std::result::Result<String, String> {
     let about = boundary::about_proposed(case);
     if suite.cases.iter().any(|made| made.about == about) {
         return Ok("the recorded commands give its expected result".to_owned());
     }
-    let why = limits.iter().find(|limit| limit.about == about).map(|limit| limit.why.as_str());
-    Err(why.unwrap_or("it gives no result to compare, or the time was up").to_owned())
+    let why = limits
+        .iter()
+        .find(|limit| limit.about == about)
+        .map(|limit| limit.why.as_str());
+    Err(why
+        .unwrap_or("it gives no result to compare, or the time was up")
+        .to_owned())
 }

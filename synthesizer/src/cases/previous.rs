@@ -21,13 +21,30 @@ pub(crate) fn flags(folder: &Path) -> Result<Vec<EarlierFlag>> {
     }
     // A skill from before there were manifests has its flags only in the table of SKILL.md.
     let row = |line: &str| {
-        let [flag, _, default, ..] = line.trim().strip_prefix('|')?.split(" | ").collect::<Vec<_>>()[..] else {
+        let [flag, _, default, ..] = line
+            .trim()
+            .strip_prefix('|')?
+            .split(" | ")
+            .collect::<Vec<_>>()[..]
+        else {
             return None;
         };
-        let default = default.trim().strip_prefix('`').and_then(|code| code.strip_suffix('`')).unwrap_or_default();
-        Some(EarlierFlag { flag: flag.trim().trim_matches('`').to_owned(), default: default.replace("\\|", "|") })
+        let default = default
+            .trim()
+            .strip_prefix('`')
+            .and_then(|code| code.strip_suffix('`'))
+            .unwrap_or_default();
+        Some(EarlierFlag {
+            flag: flag.trim().trim_matches('`').to_owned(),
+            default: default.replace("\\|", "|"),
+        })
     };
-    Ok(Document::read(folder)?.body.lines().filter_map(row).filter(|row| crate::plan::is_flag(&row.flag)).collect())
+    Ok(Document::read(folder)?
+        .body
+        .lines()
+        .filter_map(row)
+        .filter(|row| crate::plan::is_flag(&row.flag))
+        .collect())
 }
 
 /// Adds the previous version's cases to `suite`, each with its own start state. Says what it could not add.
@@ -43,19 +60,29 @@ pub(crate) fn carry_over(suite: &mut Suite, previous: &Path, store: &Store) -> R
     }
     for mut case in old.cases {
         // A default may be another now, so the old ones are spelled out.
-        let missing = defaults.iter().filter(|old| !case.args.contains(&old.flag) && !old.default.is_empty());
-        let missing: Vec<String> = missing.flat_map(|old| [old.flag.clone(), old.default.clone()]).collect();
-        case.args.extend(missing);
-        case.start = case.start.or(old.start.clone()).filter(|start| Some(start) != suite.start.as_ref());
-        let twin = suite
-            .cases
+        let missing = defaults
             .iter()
-            .any(|new| new.name == case.name && case.start.is_none() && new.expected == case.expected);
+            .filter(|old| !case.args.contains(&old.flag) && !old.default.is_empty());
+        let missing: Vec<String> = missing
+            .flat_map(|old| [old.flag.clone(), old.default.clone()])
+            .collect();
+        case.args.extend(missing);
+        case.start = case
+            .start
+            .or(old.start.clone())
+            .filter(|start| Some(start) != suite.start.as_ref());
+        let twin = suite.cases.iter().any(|new| {
+            new.name == case.name && case.start.is_none() && new.expected == case.expected
+        });
         // An error case with the same name tests the same refusal.
         if twin || case.changes_nothing() && suite.cases.iter().any(|new| new.name == case.name) {
             continue;
         }
-        if !case.without_tools.iter().all(|tool| suite.tools.contains(tool)) {
+        if !case
+            .without_tools
+            .iter()
+            .all(|tool| suite.tools.contains(tool))
+        {
             notes.push(format!(
                 "the previous version's case `{}` is left out, as this version does not use that tool",
                 case.name
@@ -73,10 +100,16 @@ pub(crate) fn carry_over(suite: &mut Suite, previous: &Path, store: &Store) -> R
         if case.cassette.is_none() && !case.changes_nothing() && old.cassette != suite.cassette {
             case.cassette = Some(old.cassette.clone());
         }
-        case.kind = if case.kind == Kind::Normal { Kind::Boundary } else { case.kind };
+        case.kind = if case.kind == Kind::Normal {
+            Kind::Boundary
+        } else {
+            case.kind
+        };
         let names = (1..).map(|number| format!("earlier-{number}-{}", case.name));
         let mut names = [case.name.clone()].into_iter().chain(names);
-        case.name = names.find(|name| suite.cases.iter().all(|new| new.name != *name)).unwrap_or_default();
+        case.name = names
+            .find(|name| suite.cases.iter().all(|new| new.name != *name))
+            .unwrap_or_default();
         suite.cases.push(case);
     }
     Ok(notes)

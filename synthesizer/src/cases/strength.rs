@@ -35,7 +35,11 @@ pub(crate) fn strength(
                 .is_some_and(|ruling| matches!(ruling.reason, Reason::Needed | Reason::External))
     };
     let needed: Vec<usize> = (0..program.steps.len()).filter(is_needed).collect();
-    let sample: Vec<usize> = needed.iter().copied().step_by(needed.len().div_ceil(SAMPLE).max(1)).collect();
+    let sample: Vec<usize> = needed
+        .iter()
+        .copied()
+        .step_by(needed.len().div_ceil(SAMPLE).max(1))
+        .collect();
     let mut files = Files::read(folder)?;
     files.0.retain(|path, _| !path.starts_with("tests"));
     let scratch = Scratch::new()?;
@@ -43,8 +47,11 @@ pub(crate) fn strength(
         let (place, without) = (scratch.subfolder()?, without_step(program, at));
         let copy = place.path().join(folder.file_name().unwrap_or_default());
         files.write(&copy)?;
-        std::fs::write(copy.join(SCRIPT), script::render(&without, labels, Mode::Shipped)?)
-            .map_err(Error::file(copy.join(SCRIPT)))?;
+        std::fs::write(
+            copy.join(SCRIPT),
+            script::render(&without, labels, Mode::Shipped)?,
+        )
+        .map_err(Error::file(copy.join(SCRIPT)))?;
         for case in suite.cases.iter().filter(|case| !case.changes_nothing()) {
             let options = Options {
                 only_case: Some(case.name.clone()),
@@ -65,8 +72,16 @@ pub(crate) fn strength(
         Ok(Some(false))
     };
     let results = in_parallel(&sample, is_caught)?;
-    let missed: Vec<usize> =
-        sample.iter().zip(&results).filter(|(_, caught)| **caught == Some(false)).map(|(at, _)| at + 1).collect();
+    let missed: Vec<usize> = sample
+        .iter()
+        .zip(&results)
+        .filter(|(_, caught)| **caught == Some(false))
+        .map(|(at, _)| at + 1)
+        .collect();
     let tried = results.iter().flatten().count();
-    Ok(Strength { caught: tried - missed.len(), tried, missed })
+    Ok(Strength {
+        caught: tried - missed.len(),
+        tried,
+        missed,
+    })
 }

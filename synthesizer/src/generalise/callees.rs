@@ -16,7 +16,8 @@ pub(super) fn pass_up(facts: &Facts) -> Result<Vec<Proposal>> {
     for waiting in facts.recorded.iter().filter(waits) {
         let mut later = facts.recorded.iter().filter(|step| step.id > waiting.id);
         let is_taken_up = |step: &&Step| step.evidence.succeeded() || waits(step);
-        let next = later.find(|step| step.only_callee() == waiting.only_callee() && is_taken_up(step));
+        let next =
+            later.find(|step| step.only_callee() == waiting.only_callee() && is_taken_up(step));
         if let Some(resumed) = next.filter(|step| goes_on(step)) {
             proposals.push(resuming(facts, waiting, resumed)?);
         }
@@ -25,30 +26,75 @@ pub(super) fn pass_up(facts: &Facts) -> Result<Vec<Proposal>> {
 }
 
 fn goes_on(step: &Step) -> bool {
-    step.line().parsed.words.iter().any(|word| word.text.split('=').next() == Some("--from"))
+    step.line()
+        .parsed
+        .words
+        .iter()
+        .any(|word| word.text.split('=').next() == Some("--from"))
 }
 
 /// All that was done between the two calls is the agent's. The second call is the first again: the script adds the
 /// words that the callee asks for, with the values that it has worked out this time.
 fn resuming(facts: &Facts, waiting: &Step, resumed: &Step) -> Result<Proposal> {
-    let is_between = |step: &&Step| waiting.id < step.id && step.id < resumed.id && step.leaves_a_trace();
+    let is_between =
+        |step: &&Step| waiting.id < step.id && step.id < resumed.id && step.leaves_a_trace();
     let work: Vec<&Step> = facts.program.steps.iter().filter(is_between).collect();
-    let nothing = Step { id: (waiting.id.0, waiting.id.1 + 1), ..waiting.with_evidence(|it| it.changes.clear()) };
-    let by_agent = agent_step(&if work.is_empty() { vec![&nothing] } else { work.clone() }, facts)?;
-    let (name, gone, condition) =
-        (waiting.only_callee().unwrap_or_default(), ids(&work), Some(Condition::AfterFailure(waiting.id)));
+    let nothing = Step {
+        id: (waiting.id.0, waiting.id.1 + 1),
+        ..waiting.with_evidence(|it| it.changes.clear())
+    };
+    let by_agent = agent_step(
+        &if work.is_empty() {
+            vec![&nothing]
+        } else {
+            work.clone()
+        },
+        facts,
+    )?;
+    let (name, gone, condition) = (
+        waiting.only_callee().unwrap_or_default(),
+        ids(&work),
+        Some(Condition::AfterFailure(waiting.id)),
+    );
     let (first, second) = (waiting.clone(), resumed.clone());
     let change = move |program: &mut Program| {
         // A skill that hands over twice has had its second call changed already.
-        let first = program.steps.iter().find(|step| step.id == first.id).unwrap_or(&first).clone();
+        let first = program
+            .steps
+            .iter()
+            .find(|step| step.id == first.id)
+            .unwrap_or(&first)
+            .clone();
         let command = first.command.clone();
         program.steps.retain(|step| !gone.contains(&step.id));
-        program.insert(Step { output: Output::Findings, tolerated: Default::default(), ..first });
-        program.insert(Step { condition: condition.clone(), ..by_agent.clone() });
-        program.insert(Step { condition: condition.clone(), command, ..second.clone() });
+        program.insert(Step {
+            output: Output::Findings,
+            tolerated: Default::default(),
+            ..first
+        });
+        program.insert(Step {
+            condition: condition.clone(),
+            ..by_agent.clone()
+        });
+        program.insert(Step {
+            condition: condition.clone(),
+            command,
+            ..second.clone()
+        });
     };
     let what = format!("the agent does the step that the skill `{name}` leaves to it");
-    Ok(Proposal::new(format!("agent:{}", waiting.index()), what, change)
-        .ruling(indices(&work), Ruling::kept(Reason::Needed, format!("the skill `{name}` leaves it to the agent")))
-        .ruling(indices(&[waiting, resumed]), Ruling::kept(Reason::Needed, format!("it calls the skill `{name}`"))))
+    Ok(
+        Proposal::new(format!("agent:{}", waiting.index()), what, change)
+            .ruling(
+                indices(&work),
+                Ruling::kept(
+                    Reason::Needed,
+                    format!("the skill `{name}` leaves it to the agent"),
+                ),
+            )
+            .ruling(
+                indices(&[waiting, resumed]),
+                Ruling::kept(Reason::Needed, format!("it calls the skill `{name}`")),
+            ),
+    )
 }

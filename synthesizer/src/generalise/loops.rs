@@ -44,19 +44,31 @@ pub(super) fn roll(facts: &Facts) -> Result<Vec<Proposal>> {
 fn over(step: &Step, file: &RelPath, inserts: [Insert; 3], program: &Program) -> Line {
     let spelled = program.roots.spell(&in_workspace(file));
     let path = Path::new(&spelled);
-    let texts =
-        [path.as_os_str(), file.name(), path.file_stem().unwrap_or_default()].map(|text| text.to_string_lossy());
+    let texts = [
+        path.as_os_str(),
+        file.name(),
+        path.file_stem().unwrap_or_default(),
+    ]
+    .map(|text| text.to_string_lossy());
     let mut found: Vec<(Site, Insert)> = Vec::new();
-    for ((text, edge), insert) in texts.iter().zip([Edge::File, Edge::Word, Edge::Word]).zip(inserts) {
+    for ((text, edge), insert) in texts
+        .iter()
+        .zip([Edge::File, Edge::Word, Edge::Word])
+        .zip(inserts)
+    {
         for site in sites(step.line(), text, edge) {
             // A short stem turns up by chance, so it counts only in a path that the step changed.
             let named = program.roots.resolve_word(site.word, &step.evidence.cwd);
             let is_meant = edge == Edge::File
                 || text.len() > 3
-                || step.evidence.changes.iter().any(|change| Some(&change.at) == named.as_ref());
-            let is_free = found
-                .iter()
-                .all(|(other, _)| other.range.end <= site.range.start || site.range.end <= other.range.start);
+                || step
+                    .evidence
+                    .changes
+                    .iter()
+                    .any(|change| Some(&change.at) == named.as_ref());
+            let is_free = found.iter().all(|(other, _)| {
+                other.range.end <= site.range.start || site.range.end <= other.range.start
+            });
             found.extend((is_meant && is_free && !site.escaped).then(|| (site, insert.clone())));
         }
     }
@@ -66,7 +78,12 @@ fn over(step: &Step, file: &RelPath, inserts: [Insert; 3], program: &Program) ->
 /// Each pattern whose steps cover all files of their kind.
 fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Members<'a>)> {
     let (program, start) = (facts.program, facts.example.start());
-    let is_asked = |step: &Step| facts.plan.proposals.contains(&crate::proposed::Proposed::Loop { step: step.index() });
+    let is_asked = |step: &Step| {
+        facts
+            .plan
+            .proposals
+            .contains(&crate::proposed::Proposed::Loop { step: step.index() })
+    };
     let mut tree = start.clone();
     let mut found: BTreeMap<Pattern, (Members, Option<BTreeSet<RelPath>>)> = BTreeMap::new();
     for (at, step) in program.steps.iter().enumerate() {
@@ -87,23 +104,48 @@ fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Memb
             .filter_map(workspace_path)
             .filter(|file| tree.get(file).is_some_and(|entry| entry.is_file()))
         {
-            let Some(ending) = file.as_path().extension().and_then(|ending| ending.to_str()) else { continue };
-            let body = over(step, &file, variables.clone().map(Insert::Variable), program).text;
-            let (members, siblings) =
-                found.entry(Pattern { folder: file.parent(), ending: ending.to_owned(), body }).or_default();
+            let Some(ending) = file
+                .as_path()
+                .extension()
+                .and_then(|ending| ending.to_str())
+            else {
+                continue;
+            };
+            let body = over(
+                step,
+                &file,
+                variables.clone().map(Insert::Variable),
+                program,
+            )
+            .text;
+            let (members, siblings) = found
+                .entry(Pattern {
+                    folder: file.parent(),
+                    ending: ending.to_owned(),
+                    body,
+                })
+                .or_default();
             members.push((step, file.clone()));
             if members.len() == 2 || is_asked(step) {
                 // Files that later steps make in a new folder count too. Those that the command itself makes do not.
-                let is_new_folder = file.parent().is_some_and(|folder| !start.contains_key(&folder));
+                let is_new_folder = file
+                    .parent()
+                    .is_some_and(|folder| !start.contains_key(&folder));
                 let later = program.steps[at..]
                     .iter()
                     .filter(|later| is_new_folder && later.key() != step.key())
                     .flat_map(|later| &later.evidence.changes);
-                let later: Vec<RelPath> =
-                    later.filter(|change| change.creates()).filter_map(|change| workspace_path(&change.at)).collect();
+                let later: Vec<RelPath> = later
+                    .filter(|change| change.creates())
+                    .filter_map(|change| workspace_path(&change.at))
+                    .collect();
                 let first = members[0].0;
                 let is_own = |other: &RelPath| {
-                    first.evidence.changes.iter().any(|change| change.creates() && change.at == in_workspace(other))
+                    first
+                        .evidence
+                        .changes
+                        .iter()
+                        .any(|change| change.creates() && change.at == in_workspace(other))
                 };
                 let is_sibling = |other: &&RelPath| {
                     other.parent() == file.parent()
@@ -111,17 +153,34 @@ fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Memb
                         && !other.name().as_encoded_bytes().starts_with(b".")
                         && !is_own(other)
                 };
-                *siblings =
-                    Some(tree.keys().chain(&later).chain([&members[0].1]).filter(is_sibling).cloned().collect());
+                *siblings = Some(
+                    tree.keys()
+                        .chain(&later)
+                        .chain([&members[0].1])
+                        .filter(is_sibling)
+                        .cloned()
+                        .collect(),
+                );
             }
         }
-        snapshot::apply(&mut tree, &below(verifier::replay::Location::Workspace, &step.evidence.changes));
+        snapshot::apply(
+            &mut tree,
+            &below(
+                verifier::replay::Location::Workspace,
+                &step.evidence.changes,
+            ),
+        );
     }
     let covers = |members: &Members, siblings: &BTreeSet<RelPath>| {
         let is_named = |(_, file): &(&Step, RelPath)| {
             Edge::Word.is_in(
                 &program.goal.to_lowercase(),
-                &file.as_path().file_stem().unwrap_or_default().to_string_lossy().to_lowercase(),
+                &file
+                    .as_path()
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .to_lowercase(),
             )
         };
         let has_own_folder = members[0].1.parent().is_some() && !members.iter().any(is_named);
@@ -129,11 +188,17 @@ fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Memb
             || has_own_folder && members.len() > 1
             || members.iter().any(|(step, _)| is_asked(step)))
             && members.len() == siblings.len()
-            && members.iter().map(|(_, file)| file.clone()).collect::<BTreeSet<_>>() == *siblings
+            && members
+                .iter()
+                .map(|(_, file)| file.clone())
+                .collect::<BTreeSet<_>>()
+                == *siblings
     };
     let mut whole: Vec<_> = found
         .into_iter()
-        .filter_map(|(pattern, (members, siblings))| covers(&members, &siblings?).then_some((pattern, members)))
+        .filter_map(|(pattern, (members, siblings))| {
+            covers(&members, &siblings?).then_some((pattern, members))
+        })
         .collect();
     whole.sort_by_key(|(_, members)| members[0].0.id);
     whole
@@ -145,37 +210,64 @@ fn proposal(
     members: &Members,
     [file, name, stem]: &[String; 3],
 ) -> Result<Option<Proposal>> {
-    let (program, first, (last, sample)) = (facts.program, members[0].0, &members[members.len() - 1]);
-    let folder = program
-        .roots
-        .spell(&pattern.folder.as_ref().map_or(verifier::replay::Location::Workspace("".into()), in_workspace));
+    let (program, first, (last, sample)) =
+        (facts.program, members[0].0, &members[members.len() - 1]);
+    let folder = program.roots.spell(&pattern.folder.as_ref().map_or(
+        verifier::replay::Location::Workspace("".into()),
+        in_workspace,
+    ));
     let uses = Line::new(&pattern.body).parsed.uses;
     let lines = [
         (uses.contains(name) || uses.contains(stem)).then(|| format!("{name}=${{{file}##*/}}")),
-        uses.contains(stem).then(|| format!("{stem}=${{{name}%.*}}")),
+        uses.contains(stem)
+            .then(|| format!("{stem}=${{{name}%.*}}")),
         Some(pattern.body.clone()),
     ];
-    let body: String = lines.into_iter().flatten().map(|line| format!("  {line}\n")).collect();
+    let body: String = lines
+        .into_iter()
+        .flatten()
+        .map(|line| format!("  {line}\n"))
+        .collect();
     let steps: Vec<&Step> = members.iter().map(|(step, _)| *step).collect();
     let mut rolled = first.with_evidence(|evidence| {
-        evidence.steps = steps.iter().flat_map(|step| step.evidence.steps.clone()).collect();
-        (evidence.exit, evidence.duration) = (Some(0), steps.iter().map(|step| step.evidence.duration).sum());
+        evidence.steps = steps
+            .iter()
+            .flat_map(|step| step.evidence.steps.clone())
+            .collect();
+        (evidence.exit, evidence.duration) = (
+            Some(0),
+            steps.iter().map(|step| step.evidence.duration).sum(),
+        );
         evidence.changes = net(steps.iter().flat_map(|step| &step.evidence.changes));
         // Only what every round names is named by the loop.
-        evidence.named.retain(|named| steps.iter().all(|step| step.evidence.named.contains(named)));
-        evidence.named.insert(program.roots.resolve(&format!("{folder}/*.{}", pattern.ending), &evidence.cwd));
+        evidence
+            .named
+            .retain(|named| steps.iter().all(|step| step.evidence.named.contains(named)));
+        evidence.named.insert(
+            program
+                .roots
+                .resolve(&format!("{folder}/*.{}", pattern.ending), &evidence.cwd),
+        );
         (evidence.targets, evidence.overwrites) = Default::default();
     });
     let mut effects = verifier::replay::Effects::clone(&first.effects);
-    effects.read.extend(steps.iter().flat_map(|step| step.effects.read.clone()));
+    effects
+        .read
+        .extend(steps.iter().flat_map(|step| step.effects.read.clone()));
     (rolled.effects, rolled.tolerated) = (effects.into(), BTreeMap::new());
-    rolled.command =
-        Command::new(format!("for {file} in {}/*.{}; do\n{body}done", quote(&folder), quote(&pattern.ending)));
+    rolled.command = Command::new(format!(
+        "for {file} in {}/*.{}; do\n{body}done",
+        quote(&folder),
+        quote(&pattern.ending)
+    ));
 
     // The proof: with one more file, the loop does what typing the command once more does.
     let added = format!("{ADDED}.{}", pattern.ending);
-    let made =
-        program.steps.iter().flat_map(|step| &step.evidence.changes).find(|change| change.at == in_workspace(sample));
+    let made = program
+        .steps
+        .iter()
+        .flat_map(|step| &step.evidence.changes)
+        .find(|change| change.at == in_workspace(sample));
     let Some(hash) = facts
         .example
         .start()
@@ -190,26 +282,43 @@ fn proposal(
         format!("one more file like {sample}, with the result of one more such command"),
     );
     occasion.case.files.insert(
-        pattern.folder.as_ref().map_or_else(|| RelPath::new(&added), |folder| folder.join(&added))?,
+        pattern
+            .folder
+            .as_ref()
+            .map_or_else(|| RelPath::new(&added), |folder| folder.join(&added))?,
         facts.example.store().read(hash)?,
     );
-    let once_more =
-        over(last, sample, [format!("{folder}/{added}"), added, ADDED.to_owned()].map(Insert::Text), program);
+    let once_more = over(
+        last,
+        sample,
+        [format!("{folder}/{added}"), added, ADDED.to_owned()].map(Insert::Text),
+        program,
+    );
     let mut reference = program.clone();
-    reference.insert(Step { id: (last.id.0, usize::MAX), command: once_more.into(), ..(*last).clone() });
+    reference.insert(Step {
+        id: (last.id.0, usize::MAX),
+        command: once_more.into(),
+        ..(*last).clone()
+    });
 
     let gone = ids(&steps);
     let change = move |program: &mut Program| {
         program.steps.retain(|step| !gone.contains(&step.id));
         program.insert(rolled.clone());
     };
-    let what = format!("{} commands became a loop over {folder}/*.{}", members.len(), pattern.ending);
+    let what = format!(
+        "{} commands became a loop over {folder}/*.{}",
+        members.len(),
+        pattern.ending
+    );
     let claim = Claim::Agrees {
         reference: reference.into(),
         occasion: occasion.into(),
         evidence: "with a file added, it does what one more such command does".to_owned(),
     };
-    Ok(Some(Proposal::new(format!("loop:{}", first.index()), what, change).claiming(claim)))
+    Ok(Some(
+        Proposal::new(format!("loop:{}", first.index()), what, change).claiming(claim),
+    ))
 }
 
 #[cfg(test)]
@@ -221,7 +330,12 @@ mod tests {
     fn a_file_s_path_and_stem_become_variables_and_a_short_word_by_chance_does_not() {
         let program = program(&[("tr a b < in/a.txt > out/a.md", "+out/a.md")]);
         let inserts = ["file", "name", "stem"].map(|name| Insert::Variable(name.to_owned()));
-        let line = over(&program.steps[0], &RelPath::new("in/a.txt").unwrap(), inserts, &program);
+        let line = over(
+            &program.steps[0],
+            &RelPath::new("in/a.txt").unwrap(),
+            inserts,
+            &program,
+        );
         assert_eq!(line.text, "tr a b < \"$file\" > \"out/$stem.md\"");
     }
 }

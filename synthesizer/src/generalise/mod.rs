@@ -48,7 +48,9 @@ impl Facts<'_> {
     /// The recording's steps that were dropped for `reason`.
     fn dropped(&self, reason: Reason) -> impl DoubleEndedIterator<Item = &Step> {
         self.recorded.iter().filter(move |step| {
-            self.rulings.get(&step.index()).is_some_and(|ruling| !ruling.kept && ruling.reason == reason)
+            self.rulings
+                .get(&step.index())
+                .is_some_and(|ruling| !ruling.kept && ruling.reason == reason)
         })
     }
 }
@@ -77,12 +79,26 @@ pub(crate) struct Generalised<'a> {
 
 impl<'a> Generalised<'a> {
     /// Settles the steps, and cuts the start state down to what they read. `pruned` must have reproduced the recording.
-    pub(crate) fn steps(pruned: Pruned<'a>, judge: Judge<'a>, recording: &'a Recording, plan: &Plan) -> Result<Self> {
-        let Pruned { mut program, mut recorded, rulings, .. } = pruned;
+    pub(crate) fn steps(
+        pruned: Pruned<'a>,
+        judge: Judge<'a>,
+        recording: &'a Recording,
+        plan: &Plan,
+    ) -> Result<Self> {
+        let Pruned {
+            mut program,
+            mut recorded,
+            rulings,
+            ..
+        } = pruned;
         let judge = samples::swap(&mut program, &judge, plan)?;
-        let (made, occasions, evidence, mut notes, doubts): (_, _, _, Vec<String>, _) = Default::default();
+        let (made, occasions, evidence, mut notes, doubts): (_, _, _, Vec<String>, _) =
+            Default::default();
         if !plan.samples.is_empty() {
-            recorded = recorded.iter().map(|step| step.with_evidence(|evidence| evidence.output.clear())).collect();
+            recorded = recorded
+                .iter()
+                .map(|step| step.with_evidence(|evidence| evidence.output.clear()))
+                .collect();
             notes.push("the expected results come from running the recorded commands on the plan's samples".to_owned());
         }
         let whole_example = Arc::clone(&judge.example);
@@ -104,7 +120,12 @@ impl<'a> Generalised<'a> {
         };
         this.stop_at_failures()?;
         this.consider(callees::pass_up(&this.facts())?)?;
-        for proposer in [sturdy::tidy, helpers::bundle, agent::hand_over, runbook::keep_diagnosis] {
+        for proposer in [
+            sturdy::tidy,
+            helpers::bundle,
+            agent::hand_over,
+            runbook::keep_diagnosis,
+        ] {
             this.consider(proposer(&this.facts())?)?;
         }
         this.shrink()?;
@@ -113,11 +134,18 @@ impl<'a> Generalised<'a> {
     }
 
     /// Finds the values and the guards, and runs the proofs. `others` are further recordings of the task.
-    pub(crate) fn finish(&mut self, others: &[Generalised<'a>], earlier: &[EarlierFlag]) -> Result<()> {
+    pub(crate) fn finish(
+        &mut self,
+        others: &[Generalised<'a>],
+        earlier: &[EarlierFlag],
+    ) -> Result<()> {
         let alignments = recordings::align(self, others)?;
         self.program.needs = needs::find(&self.program, self.recording, Some(&self.judge.example))?;
         self.consider(sturdy::tighten(&self.facts()))?;
-        let varying = alignments.iter().flat_map(|alignment| alignment.differences.clone()).collect();
+        let varying = alignments
+            .iter()
+            .flat_map(|alignment| alignment.differences.clone())
+            .collect();
         values::prove(self, &varying, earlier)?;
         proposed::judge_values(self)?;
         self.consider(protect::guards(&self.facts()))?;
@@ -136,8 +164,22 @@ impl<'a> Generalised<'a> {
     }
 
     pub(crate) fn facts(&self) -> Facts<'_> {
-        let Self { program, recorded, rulings, recording, plan, .. } = self;
-        Facts { program, recorded, rulings, example: &self.whole_example, recording, plan }
+        let Self {
+            program,
+            recorded,
+            rulings,
+            recording,
+            plan,
+            ..
+        } = self;
+        Facts {
+            program,
+            recorded,
+            rulings,
+            example: &self.whole_example,
+            recording,
+            plan,
+        }
     }
 
     /// Any failure inside a step stops the script. A step that cannot be held to that is held to its last status.
@@ -154,16 +196,23 @@ impl<'a> Generalised<'a> {
                 .steps
                 .iter_mut()
                 .enumerate()
-                .filter(|(at, step)| !step.lenient && trial.stopped_at.is_none_or(|stop| stop == *at));
-            if suspects.fold(0, |count, (_, step)| count + usize::from(!std::mem::replace(&mut step.lenient, true)))
-                == 0
+                .filter(|(at, step)| {
+                    !step.lenient && trial.stopped_at.is_none_or(|stop| stop == *at)
+                });
+            if suspects.fold(0, |count, (_, step)| {
+                count + usize::from(!std::mem::replace(&mut step.lenient, true))
+            }) == 0
             {
                 self.program = strict;
                 return Ok(());
             }
         }
-        let loosened =
-            self.program.steps.iter().zip(&strict.steps).filter(|(now, before)| now.lenient && !before.lenient);
+        let loosened = self
+            .program
+            .steps
+            .iter()
+            .zip(&strict.steps)
+            .filter(|(now, before)| now.lenient && !before.lenient);
         self.notes.extend(loosened.map(|(step, _)| {
             format!(
                 "something inside step {} fails even in the recording, so only its last status is checked",
@@ -171,9 +220,17 @@ impl<'a> Generalised<'a> {
             )
         }));
         if !self.program.ignores_pipe_failures
-            && self.program.steps.iter().any(|step| step.line().parsed.calls.iter().any(|call| call.piped))
+            && self
+                .program
+                .steps
+                .iter()
+                .any(|step| step.line().parsed.calls.iter().any(|call| call.piped))
         {
-            self.record("pipefail", "a failure anywhere in a pipeline stops the script", SAME_OUTCOME);
+            self.record(
+                "pipefail",
+                "a failure anywhere in a pipeline stops the script",
+                SAME_OUTCOME,
+            );
         }
         Ok(())
     }
@@ -189,7 +246,8 @@ impl<'a> Generalised<'a> {
     /// Takes each of `proposals` that the plan allows and the judge does not refute.
     fn consider(&mut self, mut proposals: Vec<Proposal>) -> Result<()> {
         proposals.retain(|proposal| !self.plan.undo.contains(&proposal.id));
-        let (batched, single): (Vec<_>, Vec<_>) = proposals.into_iter().partition(Proposal::is_batched);
+        let (batched, single): (Vec<_>, Vec<_>) =
+            proposals.into_iter().partition(Proposal::is_batched);
         self.consider_together(&batched)?;
         for proposal in single {
             let mut changed = self.program.clone();
@@ -203,9 +261,13 @@ impl<'a> Generalised<'a> {
     /// One replay judges them all. Only if that fails is each half judged by itself.
     fn consider_together(&mut self, proposals: &[Proposal]) -> Result<()> {
         let mut changed = self.program.clone();
-        proposals.iter().for_each(|proposal| proposal.apply(&mut changed));
+        proposals
+            .iter()
+            .for_each(|proposal| proposal.apply(&mut changed));
         if proposals.is_empty() || self.judge.objection(&changed)?.is_none() {
-            proposals.iter().for_each(|proposal| self.take(proposal, proposal.upheld()));
+            proposals
+                .iter()
+                .for_each(|proposal| self.take(proposal, proposal.upheld()));
         } else if proposals.len() > 1 {
             let (first, second) = proposals.split_at(proposals.len() / 2);
             self.consider_together(first)?;
@@ -218,7 +280,11 @@ impl<'a> Generalised<'a> {
         let proof = match finding {
             Finding::Refuted(_) | Finding::Stale(_) => return,
             Finding::Untested(why) => format!("untested, as {why}"),
-            Finding::Proven { evidence, cases, judge } => {
+            Finding::Proven {
+                evidence,
+                cases,
+                judge,
+            } => {
                 self.add_occasions(cases);
                 self.judge = judge.unwrap_or_else(|| self.judge.clone());
                 evidence
@@ -231,7 +297,12 @@ impl<'a> Generalised<'a> {
 
     /// Notes that the value called `name` passed `proof`. What was said of why it is untested goes.
     fn credit(&mut self, name: &str, proof: Proof, evidence: String) {
-        for value in self.program.values.iter_mut().filter(|value| value.name == name) {
+        for value in self
+            .program
+            .values
+            .iter_mut()
+            .filter(|value| value.name == name)
+        {
             let said = self.evidence.entry(name.to_owned()).or_default();
             if value.proofs.is_empty() {
                 said.clear();
@@ -249,7 +320,9 @@ impl<'a> Generalised<'a> {
     /// The tests carry only what the steps read, and the looks that a value may be taken from.
     fn shrink(&mut self) -> Result<()> {
         let mut readers = self.program.clone();
-        values::printing_steps(&self.facts()).into_iter().for_each(|step| readers.insert(step));
+        values::printing_steps(&self.facts())
+            .into_iter()
+            .for_each(|step| readers.insert(step));
         let is_untraced = |step: &Step| {
             !step.is_stood_in()
                 && step.role <= crate::table::Role::Guard
@@ -258,16 +331,29 @@ impl<'a> Generalised<'a> {
         };
         if readers.steps.iter().any(is_untraced) {
             let mut effects = self.judge.trace(&readers)?.effects;
-            for (at, step) in readers.steps.iter_mut().enumerate().filter(|(_, step)| is_untraced(step)) {
+            for (at, step) in readers
+                .steps
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, step)| is_untraced(step))
+            {
                 step.effects = Arc::new(effects.remove(&at).unwrap_or_default());
-                self.program.change_step(step.id, |own| own.effects = Arc::clone(&step.effects));
+                self.program
+                    .change_step(step.id, |own| own.effects = Arc::clone(&step.effects));
                 self.recorded
                     .iter_mut()
                     .filter(|own| own.id == step.id)
                     .for_each(|own| own.effects = Arc::clone(&step.effects));
             }
         }
-        let count = |judge: &Judge| judge.example.start().values().filter(|entry| entry.size() > 0).count();
+        let count = |judge: &Judge| {
+            judge
+                .example
+                .start()
+                .values()
+                .filter(|entry| entry.size() > 0)
+                .count()
+        };
         let whole = count(&self.judge);
         match (!self.plan.undo.contains("shrink"))
             .then(|| fixture::shrink(&self.judge, &self.program, &readers.steps))

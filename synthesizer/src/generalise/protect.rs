@@ -12,11 +12,17 @@ use crate::table::Trait;
 
 pub(super) fn guards(facts: &Facts) -> Vec<Proposal> {
     let program = facts.program;
-    let mut proposals: Vec<Proposal> =
-        sturdy::matching_globs(facts).into_iter().map(|guard| guarding("", "", guard)).collect();
+    let mut proposals: Vec<Proposal> = sturdy::matching_globs(facts)
+        .into_iter()
+        .map(|guard| guarding("", "", guard))
+        .collect();
     let copies = only_copies(program);
     let mut seen = BTreeSet::new();
-    for proposal in copies.iter().map(|at| only_copy(at, program)).chain(scaffolds(program)).chain(working_files(facts))
+    for proposal in copies
+        .iter()
+        .map(|at| only_copy(at, program))
+        .chain(scaffolds(program))
+        .chain(working_files(facts))
     {
         proposals.extend(seen.insert(proposal.id.clone()).then_some(proposal));
     }
@@ -31,53 +37,101 @@ pub(super) fn guarding(id: impl Into<String>, what: impl Into<String>, guard: Gu
 /// The new files that hold what the task took from files which it then deleted or moved.
 pub(super) fn only_copies(program: &Program) -> BTreeSet<Location> {
     let changes = program.changes();
-    let is_used_up =
-        |change: &&FileChange| change.after.is_none() && change.before.as_ref().is_some_and(|entry| entry.is_file());
-    let mut holders: BTreeSet<Location> = changes.iter().filter(is_used_up).map(|change| change.at.clone()).collect();
+    let is_used_up = |change: &&FileChange| {
+        change.after.is_none() && change.before.as_ref().is_some_and(|entry| entry.is_file())
+    };
+    let mut holders: BTreeSet<Location> = changes
+        .iter()
+        .filter(is_used_up)
+        .map(|change| change.at.clone())
+        .collect();
     for step in &program.steps {
-        let is_read =
-            |at: &Location| [at.clone()].into_iter().chain(parents(at)).any(|at| step.effects.read.contains(&at));
+        let is_read = |at: &Location| {
+            [at.clone()]
+                .into_iter()
+                .chain(parents(at))
+                .any(|at| step.effects.read.contains(&at))
+        };
         if holders.iter().any(is_read) {
             holders.extend(
-                step.evidence.file_changes().filter(|change| change.leaves_file()).map(|change| change.at.clone()),
+                step.evidence
+                    .file_changes()
+                    .filter(|change| change.leaves_file())
+                    .map(|change| change.at.clone()),
             );
         }
     }
-    let is_lasting =
-        |change: &&FileChange| change.creates() && matches!(change.at, Location::Workspace(_) | Location::Home(_));
-    changes.iter().filter(is_lasting).map(|change| change.at.clone()).filter(|at| holders.contains(at)).collect()
+    let is_lasting = |change: &&FileChange| {
+        change.creates() && matches!(change.at, Location::Workspace(_) | Location::Home(_))
+    };
+    changes
+        .iter()
+        .filter(is_lasting)
+        .map(|change| change.at.clone())
+        .filter(|at| holders.contains(at))
+        .collect()
 }
 
 fn only_copy(at: &Location, program: &Program) -> Proposal {
-    let maker = program.steps.iter().find(|step| step.evidence.changes.iter().any(|change| change.at == *at));
-    let what = |place: &str| format!("{place} is never replaced, since the task deletes or moves what it is made from");
+    let maker = program
+        .steps
+        .iter()
+        .find(|step| step.evidence.changes.iter().any(|change| change.at == *at));
+    let what = |place: &str| {
+        format!("{place} is never replaced, since the task deletes or moves what it is made from")
+    };
     let is_named = maker.is_some_and(|step| step.evidence.named.contains(at));
     if is_named {
-        return guarding(format!("fresh:{at}"), what(&at.to_string()), Guard::Absent(program.word(at)));
+        return guarding(
+            format!("fresh:{at}"),
+            what(&at.to_string()),
+            Guard::Absent(program.word(at)),
+        );
     }
     if let Some((id, word)) = maker.and_then(|step| Some((step.id, computed_name(step, at)?))) {
-        let change = move |program: &mut Program| program.change_step(id, |step| step.absent.push(word.clone()));
+        let change = move |program: &mut Program| {
+            program.change_step(id, |step| step.absent.push(word.clone()))
+        };
         return Proposal::new(format!("fresh:{at}"), what(&program.pattern(at)), change);
     }
-    let ending = at.path().extension().map_or(String::new(), |ending| format!(".{}", ending.to_string_lossy()));
-    let folder = parents(at).next().unwrap_or_else(|| crate::evidence::beside(at, ""));
+    let ending = at.path().extension().map_or(String::new(), |ending| {
+        format!(".{}", ending.to_string_lossy())
+    });
+    let folder = parents(at)
+        .next()
+        .unwrap_or_else(|| crate::evidence::beside(at, ""));
     let glob = format!("{}/*{ending}", program.pattern(&folder));
-    guarding(format!("fresh:{glob}"), what(&glob), Guard::Spared(program.glob(&glob)))
+    guarding(
+        format!("fresh:{glob}"),
+        what(&glob),
+        Guard::Spared(program.glob(&glob)),
+    )
 }
 
 /// The word by which a step works the name `at` out, as in `logs-$(date +%F).tar.gz`.
 fn computed_name(step: &Step, at: &Location) -> Option<Command> {
     let (line, name) = (step.line(), at.path().file_name()?.to_string_lossy());
     let spells_it = |word: &&crate::shell::Word| {
-        let last = word.pieces.last().filter(|_| !word.literal && !word.glob && word.delimiter.is_none());
-        let is_own = word.text.split('$').skip(1).all(|rest| rest.starts_with('(') || line.parsed.sets.is_empty());
+        let last = word
+            .pieces
+            .last()
+            .filter(|_| !word.literal && !word.glob && word.delimiter.is_none());
+        let is_own = word
+            .text
+            .split('$')
+            .skip(1)
+            .all(|rest| rest.starts_with('(') || line.parsed.sets.is_empty());
         is_own
             && last
                 .and_then(|piece| line.text.get(piece.range.clone()))
                 .is_some_and(|end| end.len() > 1 && name.ends_with(end))
     };
-    let word =
-        line.parsed.words.iter().rfind(spells_it).filter(|_| !line.parsed.compound && !step.has(Trait::Moves))?;
+    let word = line
+        .parsed
+        .words
+        .iter()
+        .rfind(spells_it)
+        .filter(|_| !line.parsed.compound && !step.has(Trait::Moves))?;
     Some(step.command.part(word.range.clone()))
 }
 
@@ -90,7 +144,13 @@ fn scaffolds(program: &Program) -> Vec<Proposal> {
         .flat_map(|value| program.family(value))
         .map(|value| value.name.as_str())
         .collect();
-    let is_named = |at: &Location| program.word(at).holes.iter().any(|hole| names.contains(&hole.value.as_str()));
+    let is_named = |at: &Location| {
+        program
+            .word(at)
+            .holes
+            .iter()
+            .any(|hole| names.contains(&hole.value.as_str()))
+    };
     let changes = program.changes();
     let made: Vec<&Location> = changes
         .iter()
@@ -99,7 +159,8 @@ fn scaffolds(program: &Program) -> Vec<Proposal> {
         .filter(|at| is_named(at))
         .collect();
     let outermost = made.iter().filter(|at| {
-        !parents(at).any(|above| made.contains(&&above)) && program.pattern(at) == program.roots.spell(at)
+        !parents(at).any(|above| made.contains(&&above))
+            && program.pattern(at) == program.roots.spell(at)
     });
     let guard = |at: &&Location| {
         guarding(
@@ -120,7 +181,12 @@ fn working_files(facts: &Facts) -> Vec<Proposal> {
             .replaced
             .iter()
             .chain(&step.evidence.overwrites)
-            .chain(step.evidence.file_changes().filter(|change| change.creates()).map(|change| &change.at));
+            .chain(
+                step.evidence
+                    .file_changes()
+                    .filter(|change| change.creates())
+                    .map(|change| &change.at),
+            );
         written.filter(|at| step.evidence.named.contains(at))
     });
     let is_gone = |at: &&Location| {
@@ -129,7 +195,9 @@ fn working_files(facts: &Facts) -> Vec<Proposal> {
             && lasting.iter().all(|change| change.at != **at)
     };
     let working: BTreeSet<&Location> = passing.filter(is_gone).collect();
-    let outermost = working.iter().filter(|at| !parents(at).any(|above| working.contains(&above)));
+    let outermost = working
+        .iter()
+        .filter(|at| !parents(at).any(|above| working.contains(&above)));
     outermost
         .map(|at| {
             guarding(
@@ -144,7 +212,11 @@ fn working_files(facts: &Facts) -> Vec<Proposal> {
 /// A commit must not take unrelated work along. If the recording itself began with some, the judge refutes this.
 fn own_changes_only(program: &Program) -> Option<Proposal> {
     let calls = || program.steps.iter().flat_map(Step::known);
-    let among = match calls().filter(|known| known.has(Trait::TakesAll)).map(|known| known.has(Trait::Commits)).min() {
+    let among = match calls()
+        .filter(|known| known.has(Trait::TakesAll))
+        .map(|known| known.has(Trait::Commits))
+        .min()
+    {
         _ if !program.has_call(Trait::Commits) => return None,
         Some(false) => Work::Any,
         Some(true) => Work::Tracked,
@@ -155,16 +227,35 @@ fn own_changes_only(program: &Program) -> Option<Proposal> {
     let edited: BTreeSet<&Location> = program
         .steps
         .iter()
-        .flat_map(|step| step.effects.written.iter().filter(|at| step.effects.read.contains(at)))
-        .collect();
-    let own = program.steps.iter().filter(|step| !uses_git(step) && !step.is_check()).flat_map(|step| {
-        let used = step.effects.read.iter().chain(&step.effects.listed).chain(&step.effects.replaced);
-        used.filter(|at| {
-            step.evidence.named.contains(at) && matches!(at, Location::Workspace(path) if path.file_name().is_some())
+        .flat_map(|step| {
+            step.effects
+                .written
+                .iter()
+                .filter(|at| step.effects.read.contains(at))
         })
-    });
-    let except =
-        own.filter(|at| !edited.contains(at)).collect::<BTreeSet<_>>().into_iter().map(|at| program.word(at)).collect();
+        .collect();
+    let own = program
+        .steps
+        .iter()
+        .filter(|step| !uses_git(step) && !step.is_check())
+        .flat_map(|step| {
+            let used = step
+                .effects
+                .read
+                .iter()
+                .chain(&step.effects.listed)
+                .chain(&step.effects.replaced);
+            used.filter(|at| {
+                step.evidence.named.contains(at)
+                    && matches!(at, Location::Workspace(path) if path.file_name().is_some())
+            })
+        });
+    let except = own
+        .filter(|at| !edited.contains(at))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(|at| program.word(at))
+        .collect();
     Some(guarding(
         "own-changes",
         "unrelated work in the repository stops the script, so that it is never committed",
@@ -185,7 +276,10 @@ mod tests {
             ("date > stamp", "+stamp"),
             ("rm a.log", "-a.log"),
         ];
-        assert_eq!(only_copies(&program(&steps)), [at("all"), at("all.gz")].into());
+        assert_eq!(
+            only_copies(&program(&steps)),
+            [at("all"), at("all.gz")].into()
+        );
         assert_eq!(only_copies(&program(&steps[..3])), [].into());
     }
 
@@ -194,9 +288,26 @@ mod tests {
         let guarded = |text: &str| {
             let mut program = program(&[(text, "")]);
             own_changes_only(&program)?.apply(&mut program);
-            if let Guard::NoOtherWork { among, .. } = program.guards[0] { Some(among) } else { None }
+            if let Guard::NoOtherWork { among, .. } = program.guards[0] {
+                Some(among)
+            } else {
+                None
+            }
         };
-        let lines = ["git add -A && git commit -m x", "git commit -am x", "git add a && git commit -m x", "git add -A"];
-        assert_eq!(lines.map(guarded), [Some(Work::Any), Some(Work::Tracked), Some(Work::Staged), None]);
+        let lines = [
+            "git add -A && git commit -m x",
+            "git commit -am x",
+            "git add a && git commit -m x",
+            "git add -A",
+        ];
+        assert_eq!(
+            lines.map(guarded),
+            [
+                Some(Work::Any),
+                Some(Work::Tracked),
+                Some(Work::Staged),
+                None
+            ]
+        );
     }
 }

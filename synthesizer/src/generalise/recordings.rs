@@ -8,7 +8,9 @@ use similar::{DiffTag, TextDiff};
 
 use super::Generalised;
 use crate::judge::Occasion;
-use crate::program::{Command, Condition, Kind, Program, Proof, Shape, Source, Step, StepId, Value};
+use crate::program::{
+    Command, Condition, Kind, Program, Proof, Shape, Source, Step, StepId, Value,
+};
 use crate::script::Mode;
 use crate::shell::{Edge, splice};
 use crate::similarity::similarity;
@@ -36,11 +38,20 @@ fn gist(step: &Step) -> String {
             && step.evidence.changes.iter().all(|change| !change.creates())
             && line.starts_with([' ', '<', '>'])
     };
-    step.line().text.lines().filter(|line| !is_context(line)).collect::<Vec<_>>().join("\n")
+    step.line()
+        .text
+        .lines()
+        .filter(|line| !is_context(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn likeness(ours: &Step, theirs: &Step) -> f32 {
-    let programs = |step: &Step| step.known().map(|known| known.call.program().to_owned()).collect::<Vec<_>>();
+    let programs = |step: &Step| {
+        step.known()
+            .map(|known| known.call.program().to_owned())
+            .collect::<Vec<_>>()
+    };
     let is_same_shape = ours.runner == theirs.runner
         && programs(ours) == programs(theirs)
         && ours.line().parsed.words.len() == theirs.line().parsed.words.len();
@@ -52,8 +63,13 @@ fn likeness(ours: &Step, theirs: &Step) -> f32 {
 /// The positions of the steps that are the same, in order, with the greatest likeness in all.
 fn pairs(ours: &[Step], theirs: &[Step]) -> Vec<(usize, usize)> {
     let mut best = vec![vec![0.0_f32; theirs.len() + 1]; ours.len() + 1];
-    for (a, b) in (0..ours.len()).rev().flat_map(|a| (0..theirs.len()).rev().map(move |b| (a, b))) {
-        best[a][b] = (best[a + 1][b + 1] + likeness(&ours[a], &theirs[b])).max(best[a + 1][b]).max(best[a][b + 1]);
+    for (a, b) in (0..ours.len())
+        .rev()
+        .flat_map(|a| (0..theirs.len()).rev().map(move |b| (a, b)))
+    {
+        best[a][b] = (best[a + 1][b + 1] + likeness(&ours[a], &theirs[b]))
+            .max(best[a + 1][b])
+            .max(best[a][b + 1]);
     }
     let (mut a, mut b, mut found) = (0, 0, Vec::new());
     while a < ours.len() && b < theirs.len() {
@@ -72,18 +88,42 @@ fn pairs(ours: &[Step], theirs: &[Step]) -> Vec<(usize, usize)> {
 fn differences(ours: &str, theirs: &str) -> Vec<(String, String)> {
     let (old, new): (Vec<&str>, Vec<&str>) = (
         TOKEN.find_iter(ours).map(|token| token.as_str()).collect(),
-        TOKEN.find_iter(theirs).map(|token| token.as_str()).collect(),
+        TOKEN
+            .find_iter(theirs)
+            .map(|token| token.as_str())
+            .collect(),
     );
     let diff = TextDiff::from_slices(&old, &new);
-    let replaced = diff.ops().iter().filter(|change| change.tag() == DiffTag::Replace);
+    let replaced = diff
+        .ops()
+        .iter()
+        .filter(|change| change.tag() == DiffTag::Replace);
     let bare = |text: String| {
-        text.strip_prefix('v').filter(|rest| Shape::Version.accepts(rest)).map_or(text.clone(), str::to_owned)
+        text.strip_prefix('v')
+            .filter(|rest| Shape::Version.accepts(rest))
+            .map_or(text.clone(), str::to_owned)
     };
-    replaced.map(|change| (bare(old[change.old_range()].concat()), bare(new[change.new_range()].concat()))).collect()
+    replaced
+        .map(|change| {
+            (
+                bare(old[change.old_range()].concat()),
+                bare(new[change.new_range()].concat()),
+            )
+        })
+        .collect()
 }
 
 fn respelled<'a>(text: &str, swaps: impl Iterator<Item = (&'a String, &'a String)>) -> String {
-    splice(text, swaps.flat_map(|(old, new)| Edge::Word.matches(text, old).map(|range| (range, new.clone()))).collect())
+    splice(
+        text,
+        swaps
+            .flat_map(|(old, new)| {
+                Edge::Word
+                    .matches(text, old)
+                    .map(|range| (range, new.clone()))
+            })
+            .collect(),
+    )
 }
 
 /// Aligns each of `others` with the program, and makes the steps that only some have optional.
@@ -92,29 +132,61 @@ pub(super) fn align(this: &mut Generalised, others: &[Generalised]) -> Result<Ve
     for (rank, other) in others.iter().enumerate() {
         let (ours, theirs) = (this.program.steps.clone(), &other.program.steps);
         let pairs = pairs(&ours, theirs);
-        let only_theirs: Vec<usize> = (0..theirs.len()).filter(|b| pairs.iter().all(|pair| pair.1 != *b)).collect();
-        let only_ours: Vec<&Step> =
-            (0..ours.len()).filter(|a| pairs.iter().all(|pair| pair.0 != *a)).map(|a| &ours[a]).collect();
+        let only_theirs: Vec<usize> = (0..theirs.len())
+            .filter(|b| pairs.iter().all(|pair| pair.1 != *b))
+            .collect();
+        let only_ours: Vec<&Step> = (0..ours.len())
+            .filter(|a| pairs.iter().all(|pair| pair.0 != *a))
+            .map(|a| &ours[a])
+            .collect();
         if pairs.len() < only_ours.len().max(only_theirs.len()).max(1) {
             let line = |step: &Step, name: &str| {
-                format!("step {} of `{name}`: {}", step.index(), step.line().text.lines().next().unwrap_or_default())
+                format!(
+                    "step {} of `{name}`: {}",
+                    step.index(),
+                    step.line().text.lines().next().unwrap_or_default()
+                )
             };
             let steps = only_ours
                 .iter()
                 .map(|step| line(step, &this.recording.name))
-                .chain(only_theirs.iter().map(|&b| line(&theirs[b], &other.recording.name)));
-            return Err(Error::OtherTask { name: other.recording.name.clone(), steps: steps.collect() });
+                .chain(
+                    only_theirs
+                        .iter()
+                        .map(|&b| line(&theirs[b], &other.recording.name)),
+                );
+            return Err(Error::OtherTask {
+                name: other.recording.name.clone(),
+                steps: steps.collect(),
+            });
         }
-        let differences: Differences =
-            pairs.iter().rev().flat_map(|&(a, b)| differences(&gist(&ours[a]), &gist(&theirs[b]))).collect();
-        let mut aligned: BTreeMap<StepId, Step> = pairs.iter().map(|&(a, b)| (ours[a].id, theirs[b].clone())).collect();
+        let differences: Differences = pairs
+            .iter()
+            .rev()
+            .flat_map(|&(a, b)| differences(&gist(&ours[a]), &gist(&theirs[b])))
+            .collect();
+        let mut aligned: BTreeMap<StepId, Step> = pairs
+            .iter()
+            .map(|&(a, b)| (ours[a].id, theirs[b].clone()))
+            .collect();
         for b in only_theirs {
-            let before = pairs.iter().rfind(|pair| pair.1 < b).map_or((0, 0), |pair| ours[pair.0].id);
-            let text = respelled(&theirs[b].line().text, differences.iter().map(|(old, new)| (new, old)));
-            let step =
-                theirs[b].with_evidence(|evidence| (evidence.steps, evidence.changes) = (Vec::new(), Vec::new()));
+            let before = pairs
+                .iter()
+                .rfind(|pair| pair.1 < b)
+                .map_or((0, 0), |pair| ours[pair.0].id);
+            let text = respelled(
+                &theirs[b].line().text,
+                differences.iter().map(|(old, new)| (new, old)),
+            );
+            let step = theirs[b].with_evidence(|evidence| {
+                (evidence.steps, evidence.changes) = (Vec::new(), Vec::new())
+            });
             let id = (before.0, before.1 + 10_000 * (rank + 1) + b);
-            this.program.insert(Step { id, command: Command::new(text), ..step });
+            this.program.insert(Step {
+                id,
+                command: Command::new(text),
+                ..step
+            });
             make_optional(&mut this.program, id, "no");
             aligned.insert(id, theirs[b].clone());
         }
@@ -122,43 +194,72 @@ pub(super) fn align(this: &mut Generalised, others: &[Generalised]) -> Result<Ve
             .iter()
             .filter(|step| step.condition.is_none())
             .for_each(|step| make_optional(&mut this.program, step.id, "yes"));
-        alignments.push(Alignment { differences, theirs: aligned });
+        alignments.push(Alignment {
+            differences,
+            theirs: aligned,
+        });
     }
     Ok(alignments)
 }
 
 fn make_optional(program: &mut Program, id: StepId, recorded: &str) {
-    let key =
-        program.steps.iter().find(|step| step.id == id).and_then(Step::key).and_then(|key| skill::name::slug(&key));
-    let name = program.free_name(&format!("with-{}", key.unwrap_or_else(|| "step".to_owned())));
-    program.change_step(id, |step| step.condition = Some(Condition::Switch(name.clone())));
+    let key = program
+        .steps
+        .iter()
+        .find(|step| step.id == id)
+        .and_then(Step::key)
+        .and_then(|key| skill::name::slug(&key));
+    let name = program.free_name(&format!(
+        "with-{}",
+        key.unwrap_or_else(|| "step".to_owned())
+    ));
+    program.change_step(id, |step| {
+        step.condition = Some(Condition::Switch(name.clone()))
+    });
     program.values.push(Value {
         flag: Some(format!("--{}", name.replace('_', "-"))),
         name,
         kind: Kind::Switch,
         recorded: recorded.to_owned(),
-        source: Source::Chosen { default: Some(recorded.to_owned()) },
+        source: Source::Chosen {
+            default: Some(recorded.to_owned()),
+        },
         shapes: vec![Shape::YesOrNo],
         ..Value::default()
     });
 }
 
 /// Runs the script on the other recording's start state, with its values, and makes that a case.
-pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Alignment) -> Result<()> {
+pub(super) fn prove(
+    this: &mut Generalised,
+    other: &Generalised,
+    alignment: &Alignment,
+) -> Result<()> {
     let name = &other.recording.name;
     let mut occasion = Occasion::new(
         &skill::name::slug(&format!("recording-{name}")).unwrap_or_default(),
         format!("the recording `{name}`"),
     );
     for value in &this.program.values {
-        let is_run = |step: &Step| step.uses(&value.name) && alignment.theirs.contains_key(&step.id);
+        let is_run =
+            |step: &Step| step.uses(&value.name) && alignment.theirs.contains_key(&step.id);
         let text = match value.kind {
-            Kind::Switch => if this.program.steps.iter().any(is_run) { "yes" } else { "no" }.to_owned(),
+            Kind::Switch => if this.program.steps.iter().any(is_run) {
+                "yes"
+            } else {
+                "no"
+            }
+            .to_owned(),
             _ => respelled(&value.recorded, alignment.differences.iter()),
         };
-        let values =
-            if value.is_chosen() || value.kind.is_path() { &mut occasion.given } else { &mut occasion.computed };
-        values.extend((text != value.recorded && value.flag.is_some()).then(|| (value.name.clone(), text)));
+        let values = if value.is_chosen() || value.kind.is_path() {
+            &mut occasion.given
+        } else {
+            &mut occasion.computed
+        };
+        values.extend(
+            (text != value.recorded && value.flag.is_some()).then(|| (value.name.clone(), text)),
+        );
     }
     // What stands in for an outside step is what that recording got.
     let mut as_theirs = this.program.clone();
@@ -169,21 +270,37 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
     });
     let example = &other.judge.example;
     let case = &mut occasion.case;
-    (case.start, case.home, case.clock) =
-        (Some(example.start().clone()), Some(example.suite.home.clone()), example.suite.pins.clock);
-    case.env = example.suite.env.clone().into_iter().filter(|(name, _)| name != "PATH").collect();
+    (case.start, case.home, case.clock) = (
+        Some(example.start().clone()),
+        Some(example.suite.home.clone()),
+        example.suite.pins.clock,
+    );
+    case.env = example
+        .suite
+        .env
+        .clone()
+        .into_iter()
+        .filter(|(name, _)| name != "PATH")
+        .collect();
     case.expected = Some(example.expected.clone());
     occasion.case.stand_ins = other.judge.case(&as_theirs, &occasion).stand_ins;
-    let cassette = other.judge.cassette(&as_theirs, &this.program.values_with(&occasion.given));
+    let cassette = other
+        .judge
+        .cassette(&as_theirs, &this.program.values_with(&occasion.given));
     let replies = cassette.calls.iter().flat_map(|call| {
-        call.reply.stdout.iter().chain(&call.reply.stderr).chain(call.reply.files.iter().map(|file| &file.content))
+        call.reply
+            .stdout
+            .iter()
+            .chain(&call.reply.stderr)
+            .chain(call.reply.files.iter().map(|file| &file.content))
     });
     occasion.case.cassette = Some(cassette.clone()).filter(|own| !own.is_empty());
-    let supplied = occasion
-        .case
-        .stand_ins
-        .iter()
-        .flat_map(|step| step.files.iter().chain(&step.temp_files).chain(&step.home_files));
+    let supplied = occasion.case.stand_ins.iter().flat_map(|step| {
+        step.files
+            .iter()
+            .chain(&step.temp_files)
+            .chain(&step.home_files)
+    });
     let entries = example
         .start()
         .values()
@@ -191,15 +308,26 @@ pub(super) fn prove(this: &mut Generalised, other: &Generalised, alignment: &Ali
         .chain(replies)
         .chain(supplied.filter_map(|change| change.after.as_ref()));
     for hash in entries.filter_map(snapshot::Entry::hash) {
-        this.judge.example.store().put_stream(example.store().reader(hash)?)?;
+        this.judge
+            .example
+            .store()
+            .put_stream(example.store().reader(hash)?)?;
     }
-    let trial = this.judge.replay(&this.program, &occasion, Mode::Observed)?;
+    let trial = this
+        .judge
+        .replay(&this.program, &occasion, Mode::Observed)?;
     // A recording that the script gets wrong stays as a case, so that the verdict says so.
     match other.judge.fault(&trial) {
-        Some(why) => this.notes.push(format!("the script does not give the outcome of `{name}`: {why}")),
+        Some(why) => this.notes.push(format!(
+            "the script does not give the outcome of `{name}`: {why}"
+        )),
         None => {
             for value in occasion.given.keys().chain(occasion.computed.keys()) {
-                this.credit(value, Proof::OtherRecording, format!("the recording `{name}`"));
+                this.credit(
+                    value,
+                    Proof::OtherRecording,
+                    format!("the recording `{name}`"),
+                );
             }
         }
     }
@@ -214,11 +342,21 @@ mod tests {
     #[test]
     fn steps_align_around_one_that_only_some_have() {
         let steps = |lines: &[&str]| {
-            lines.iter().map(|line| Step { command: Command::new(*line), ..Step::default() }).collect::<Vec<_>>()
+            lines
+                .iter()
+                .map(|line| Step {
+                    command: Command::new(*line),
+                    ..Step::default()
+                })
+                .collect::<Vec<_>>()
         };
         let (ours, theirs) = (
             steps(&["grep acme a > acme.csv", "wc -l acme.csv"]),
-            steps(&["grep nova a > nova.csv", "gzip -k nova.csv", "wc -l nova.csv"]),
+            steps(&[
+                "grep nova a > nova.csv",
+                "gzip -k nova.csv",
+                "wc -l nova.csv",
+            ]),
         );
         assert_eq!(pairs(&ours, &theirs), [(0, 0), (1, 2)]);
     }
@@ -227,7 +365,8 @@ mod tests {
     fn a_version_or_a_date_differs_whole() {
         assert_eq!(
             differences("tag v1.4.0 2030-01-05 a_b", "tag v1.5.0 2030-01-06 a_c"),
-            [("1.4.0", "1.5.0"), ("2030-01-05", "2030-01-06"), ("b", "c")].map(|(a, b)| (a.to_owned(), b.to_owned()))
+            [("1.4.0", "1.5.0"), ("2030-01-05", "2030-01-06"), ("b", "c")]
+                .map(|(a, b)| (a.to_owned(), b.to_owned()))
         );
     }
 }

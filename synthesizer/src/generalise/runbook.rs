@@ -11,14 +11,24 @@ use crate::table::Role;
 const MOSTLY: usize = 3;
 
 pub(super) fn keep_diagnosis(facts: &Facts) -> Result<Vec<Proposal>> {
-    let mut runbook = Program { runbook: true, ..facts.program.clone() };
+    let mut runbook = Program {
+        runbook: true,
+        ..facts.program.clone()
+    };
     // A request that a kept step makes again tells nothing new, unless a change comes after it.
     let is_mere_repeat = |look: &Step| {
-        look.calls.has_request() && !facts.program.steps.iter().any(|step| step.id > look.id && step.needs_consent())
+        look.calls.has_request()
+            && !facts
+                .program
+                .steps
+                .iter()
+                .any(|step| step.id > look.id && step.needs_consent())
     };
     facts
         .dropped(Reason::Look)
-        .filter(|step| step.runner == Runner::Download && step.evidence.succeeded() && !is_mere_repeat(step))
+        .filter(|step| {
+            step.runner == Runner::Download && step.evidence.succeeded() && !is_mere_repeat(step)
+        })
         .for_each(|look| runbook.insert(look.clone()));
     // A query that was repeated while waiting is one step.
     runbook.steps.reverse();
@@ -29,12 +39,23 @@ pub(super) fn keep_diagnosis(facts: &Facts) -> Result<Vec<Proposal>> {
     });
     runbook.steps.reverse();
     // A step that makes a result of a reply is local work, as far as this goes.
-    let is_external = |step: &&Step| step.is_mocked() || step.is_stood_in() && !step.leaves_a_trace();
+    let is_external =
+        |step: &&Step| step.is_mocked() || step.is_stood_in() && !step.leaves_a_trace();
     let external = runbook.steps.iter().filter(is_external).count();
-    let local = runbook.steps.iter().filter(|step| !is_external(step) && step.role != Role::Setting).count();
-    let diagnoses = runbook.steps.iter().any(|step| step.runner == Runner::Download && !step.leaves_a_trace());
-    let is_mostly_external =
-        if runbook.changes().is_empty() { external > local } else { external >= MOSTLY * local.max(1) };
+    let local = runbook
+        .steps
+        .iter()
+        .filter(|step| !is_external(step) && step.role != Role::Setting)
+        .count();
+    let diagnoses = runbook
+        .steps
+        .iter()
+        .any(|step| step.runner == Runner::Download && !step.leaves_a_trace());
+    let is_mostly_external = if runbook.changes().is_empty() {
+        external > local
+    } else {
+        external >= MOSTLY * local.max(1)
+    };
     if !diagnoses || !is_mostly_external || external < 2 || runbook.has(Runner::Agent) {
         return Ok(Vec::new());
     }
@@ -49,12 +70,17 @@ pub(super) fn keep_diagnosis(facts: &Facts) -> Result<Vec<Proposal>> {
         .filter(|step| step.runner == Runner::Download)
         .flat_map(|step| step.evidence.steps.clone())
         .collect();
-    let proposal = Proposal::new("runbook", "the skill is a runbook, whose steps can be run alone", move |program| {
-        *program = runbook.clone()
-    });
+    let proposal = Proposal::new(
+        "runbook",
+        "the skill is a runbook, whose steps can be run alone",
+        move |program| *program = runbook.clone(),
+    );
     Ok(vec![
         proposal
             .claiming(Claim::SameApartFrom(ANSWER.to_owned()))
-            .ruling(looks, Ruling::kept(Reason::External, "it is part of the diagnosis")),
+            .ruling(
+                looks,
+                Ruling::kept(Reason::External, "it is part of the diagnosis"),
+            ),
     ])
 }

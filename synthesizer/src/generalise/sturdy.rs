@@ -21,9 +21,12 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
     let mut proposals = joined_edits(facts)?;
     for step in &program.steps {
         let roots = program.roots.clone();
-        proposals.extend(rewrite(step, "relative", "names the workspace by a relative path", move |step| {
-            relative(step, &roots)
-        }));
+        proposals.extend(rewrite(
+            step,
+            "relative",
+            "names the workspace by a relative path",
+            move |step| relative(step, &roots),
+        ));
         let roots = program.roots.clone();
         proposals.extend(rewrite(
             step,
@@ -39,8 +42,14 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
                 |step| with_quoted_variables(step.line()),
             ));
         }
-        let steered: Vec<String> =
-            step.line().parsed.sets.iter().filter(|name| steers_a_client(name, step, program)).cloned().collect();
+        let steered: Vec<String> = step
+            .line()
+            .parsed
+            .sets
+            .iter()
+            .filter(|name| steers_a_client(name, step, program))
+            .cloned()
+            .collect();
         proposals.extend(rewrite(
             step,
             "callers-variable",
@@ -49,9 +58,11 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
         ));
         for addition in &TABLE.sturdier {
             // A request that is meant to get an error status is none of its business.
-            let applies = !step.is_stood_in() || step.runner == Runner::Download || step.role == Role::Remote;
+            let applies =
+                !step.is_stood_in() || step.runner == Runner::Download || step.role == Role::Remote;
             let splices = |step: &Step| added(step, addition);
-            proposals.extend(rewrite(step, &addition.id, &addition.what, splices).filter(|_| applies));
+            proposals
+                .extend(rewrite(step, &addition.id, &addition.what, splices).filter(|_| applies));
         }
         if step.calls.are_played() {
             proposals.extend(rewrite(
@@ -67,22 +78,42 @@ pub(super) fn tidy(facts: &Facts) -> Result<Vec<Proposal>> {
 
 /// Bash expands `{1..9}` before any variable, so a count of pages could not stand there.
 fn counted_by_seq(step: &Step) -> Vec<Splice> {
-    let is_count = |text: &str| text.parse::<u32>().is_ok_and(|number| number.to_string() == text);
+    let is_count = |text: &str| {
+        text.parse::<u32>()
+            .is_ok_and(|number| number.to_string() == text)
+    };
     let splice = |word: &crate::shell::Word| {
-        let (first, last) = step.line().source(word).strip_prefix('{')?.strip_suffix('}')?.split_once("..")?;
-        (is_count(first) && is_count(last)).then(|| (word.range.clone(), format!("$(seq {first} {last})")))
+        let (first, last) = step
+            .line()
+            .source(word)
+            .strip_prefix('{')?
+            .strip_suffix('}')?
+            .split_once("..")?;
+        (is_count(first) && is_count(last))
+            .then(|| (word.range.clone(), format!("$(seq {first} {last})")))
     };
     step.line().parsed.words.iter().filter_map(splice).collect()
 }
 
 fn added(step: &Step, addition: &crate::table::Addition) -> Vec<Splice> {
-    let places = step.line().parsed.calls.iter().filter_map(|call| addition.place(&crate::table::look_up(call)));
-    places.map(|end| (end..end, format!(" {}", addition.add))).collect()
+    let places = step
+        .line()
+        .parsed
+        .calls
+        .iter()
+        .filter_map(|call| addition.place(&crate::table::look_up(call)));
+    places
+        .map(|end| (end..end, format!(" {}", addition.add)))
+        .collect()
 }
 
 /// All that the table adds to `step`, for one that joins the program late.
 pub(super) fn all_additions(step: &Step) -> Vec<Splice> {
-    TABLE.sturdier.iter().flat_map(|addition| added(step, addition)).collect()
+    TABLE
+        .sturdier
+        .iter()
+        .flat_map(|addition| added(step, addition))
+        .collect()
 }
 
 /// The proposal to change `step` by what `splices` gives for it, if that is anything.
@@ -93,24 +124,47 @@ fn rewrite(
     splices: impl Fn(&Step) -> Vec<Splice> + Send + Sync + 'static,
 ) -> Option<Proposal> {
     let (step_id, applies) = (step.id, !splices(step).is_empty());
-    let change = move |program: &mut Program| program.change_step(step_id, |step| step.command.splice(splices(step)));
-    let proposal = Proposal::new(format!("{id}:{}", step.index()), format!("step {} {what}", step.index()), change);
+    let change = move |program: &mut Program| {
+        program.change_step(step_id, |step| step.command.splice(splices(step)))
+    };
+    let proposal = Proposal::new(
+        format!("{id}:{}", step.index()),
+        format!("step {} {what}", step.index()),
+        change,
+    );
     applies.then(|| {
-        if step.is_mocked() { proposal.claiming(Claim::Untestable("no replay runs that step")) } else { proposal }
+        if step.is_mocked() {
+            proposal.claiming(Claim::Untestable("no replay runs that step"))
+        } else {
+            proposal
+        }
     })
 }
 
 /// Edits of one file, with no other step between them, become one.
 fn joined_edits(facts: &Facts) -> Result<Vec<Proposal>> {
-    let editing =
-        Editing { recording: facts.recording, store: facts.example.store(), roots: facts.program.roots.clone() };
+    let editing = Editing {
+        recording: facts.recording,
+        store: facts.example.store(),
+        roots: facts.program.roots.clone(),
+    };
     let mut proposals = Vec::new();
-    for run in facts.program.steps.chunk_by(|a, b| a.is_edit() && b.is_edit()) {
+    for run in facts
+        .program
+        .steps
+        .chunk_by(|a, b| a.is_edit() && b.is_edit())
+    {
         for change in net(run.iter().flat_map(|step| &step.evidence.changes)) {
-            let edits: Vec<&Step> = run.iter().filter(|step| step.evidence.targets.contains(&change.at)).collect();
+            let edits: Vec<&Step> = run
+                .iter()
+                .filter(|step| step.evidence.targets.contains(&change.at))
+                .collect();
             let [first, _, ..] = edits[..] else { continue };
             let all = first.with_evidence(|evidence| {
-                evidence.steps = edits.iter().flat_map(|edit| edit.evidence.steps.clone()).collect()
+                evidence.steps = edits
+                    .iter()
+                    .flat_map(|edit| edit.evidence.steps.clone())
+                    .collect()
             });
             let (joined, gone) = (editing.step(&all, change)?, ids(&edits));
             proposals.push(Proposal::new("", "", move |program| {
@@ -125,8 +179,11 @@ fn joined_edits(facts: &Facts) -> Result<Vec<Proposal>> {
 fn relative(step: &Step, roots: &crate::evidence::Roots) -> Vec<Splice> {
     let (line, cwd) = (step.line(), &step.evidence.cwd);
     // A variable or a link outlives the folder in which it was made.
-    let makes_link =
-        step.evidence.changes.iter().any(|change| matches!(change.after, Some(snapshot::Entry::Link { .. })));
+    let makes_link = step
+        .evidence
+        .changes
+        .iter()
+        .any(|change| matches!(change.after, Some(snapshot::Entry::Link { .. })));
     if makes_link
         || !line.parsed.sets.is_empty()
         || step.has(Trait::Moves) && line.parsed.only_call().is_none()
@@ -136,19 +193,28 @@ fn relative(step: &Step, roots: &crate::evidence::Roots) -> Vec<Splice> {
     }
     let splice = |word: &crate::shell::Word| {
         let from = |name: &str, folder: &Path| {
-            Some((word.text.strip_prefix(&format!("${name}"))?.to_owned(), folder.to_owned()))
+            Some((
+                word.text.strip_prefix(&format!("${name}"))?.to_owned(),
+                folder.to_owned(),
+            ))
         };
-        let (rest, folder) = from(WORK_DIR, &roots.first_folder).or(from(TOP_DIR, &roots.workspace))?;
-        let is_plain =
-            (rest.is_empty() || rest.starts_with('/')) && !rest.contains(['$', '`']) && word.delimiter.is_none();
+        let (rest, folder) =
+            from(WORK_DIR, &roots.first_folder).or(from(TOP_DIR, &roots.workspace))?;
+        let is_plain = (rest.is_empty() || rest.starts_with('/'))
+            && !rest.contains(['$', '`'])
+            && word.delimiter.is_none();
         let path = roots.spell_from(&roots.resolve(&format!(".{rest}"), &folder), cwd);
         let path = format!(
             "{}{path}{}",
             if path.starts_with('-') { "./" } else { "" },
             if rest.ends_with('/') { "/" } else { "" }
         );
-        (is_plain && !(word.glob && path.contains(' ')))
-            .then(|| (word.range.clone(), if word.glob { path } else { quote(&path) }))
+        (is_plain && !(word.glob && path.contains(' '))).then(|| {
+            (
+                word.range.clone(),
+                if word.glob { path } else { quote(&path) },
+            )
+        })
     };
     line.parsed.words.iter().filter_map(splice).collect()
 }
@@ -156,12 +222,24 @@ fn relative(step: &Step, roots: &crate::evidence::Roots) -> Vec<Splice> {
 /// `cp ~/Downloads/a.csv .` makes `a.csv` only as long as the input has that name.
 fn named_copy(step: &Step, roots: &crate::evidence::Roots) -> Vec<Splice> {
     let splice = || {
-        let call = step.line().parsed.only_call().filter(|_| step.has(Trait::Copies))?;
-        let [source, folder] = call.operands().collect::<Vec<_>>()[..] else { return None };
-        let target =
-            Path::new(folder.value()?).join(source.value()?.rsplit('/').next()?).to_string_lossy().into_owned();
+        let call = step
+            .line()
+            .parsed
+            .only_call()
+            .filter(|_| step.has(Trait::Copies))?;
+        let [source, folder] = call.operands().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let target = Path::new(folder.value()?)
+            .join(source.value()?.rsplit('/').next()?)
+            .to_string_lossy()
+            .into_owned();
         let copy = roots.resolve(&target, &step.evidence.cwd);
-        let is_made = step.evidence.changes.iter().any(|change| change.at == copy && change.leaves_file());
+        let is_made = step
+            .evidence
+            .changes
+            .iter()
+            .any(|change| change.at == copy && change.leaves_file());
         (is_made && source.text.starts_with('~')).then(|| (folder.range.clone(), quote(&target)))
     };
     splice().into_iter().collect()
@@ -169,20 +247,40 @@ fn named_copy(step: &Step, roots: &crate::evidence::Roots) -> Vec<Splice> {
 
 /// Whether only `setter` sets `name`, and a later step finds its service by it.
 fn steers_a_client(name: &str, setter: &Step, program: &Program) -> bool {
-    let is_only = program.steps.iter().all(|step| step.id == setter.id || !step.line().parsed.sets.contains(name));
-    let is_exported = setter.line().parsed.running().any(|call| call.program() == "export");
+    let is_only = program
+        .steps
+        .iter()
+        .all(|step| step.id == setter.id || !step.line().parsed.sets.contains(name));
+    let is_exported = setter
+        .line()
+        .parsed
+        .running()
+        .any(|call| call.program() == "export");
     let value = setter.evidence.variables.get(name).filter(|_| is_exported);
     let obeys = |step: &Step| {
-        step.is_stood_in() && step.known().any(|known| is_steered_by(known.call.program(), name))
-            || value.is_some_and(|value| crate::program::targets::is_target_variable(step, name, value))
+        step.is_stood_in()
+            && step
+                .known()
+                .any(|known| is_steered_by(known.call.program(), name))
+            || value
+                .is_some_and(|value| crate::program::targets::is_target_variable(step, name, value))
     };
     is_only && !setter.is_implied && program.steps.iter().any(obeys)
 }
 
 fn as_default(step: &Step, names: &[String]) -> Vec<Splice> {
     let splice = |word: &crate::shell::Word| {
-        let (name, value) = word.value()?.split_once('=').filter(|(name, _)| names.iter().any(|own| own == name))?;
-        Some((word.range.clone(), format!("{name}=\"${{{name}:-{}}}\"", double_quoted(value).replace('}', "\\}"))))
+        let (name, value) = word
+            .value()?
+            .split_once('=')
+            .filter(|(name, _)| names.iter().any(|own| own == name))?;
+        Some((
+            word.range.clone(),
+            format!(
+                "{name}=\"${{{name}:-{}}}\"",
+                double_quoted(value).replace('}', "\\}")
+            ),
+        ))
     };
     step.line().parsed.words.iter().filter_map(splice).collect()
 }
@@ -191,12 +289,29 @@ fn as_default(step: &Step, names: &[String]) -> Vec<Splice> {
 pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
     let (program, protected) = (facts.program, protect::only_copies(facts.program));
     let mut proposals = Vec::new();
-    for (at, step) in program.steps.iter().enumerate().filter(|(_, step)| !step.is_mocked()) {
+    for (at, step) in program
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| !step.is_mocked())
+    {
         // An edit of a file that the task itself made is a filter, which may well find nothing to do.
-        let edits_own_file = step.evidence.changes.iter().all(|change| facts.example.at_start(&change.at).is_none());
-        if !edits_own_file && step.line().parsed.running().any(|call| !changed_in_place(step, call).is_empty()) {
+        let edits_own_file = step
+            .evidence
+            .changes
+            .iter()
+            .all(|change| facts.example.at_start(&change.at).is_none());
+        if !edits_own_file
+            && step
+                .line()
+                .parsed
+                .running()
+                .any(|call| !changed_in_place(step, call).is_empty())
+        {
             let id = step.id;
-            let change = move |program: &mut Program| program.change_step(id, |step| step.must_change = true);
+            let change = move |program: &mut Program| {
+                program.change_step(id, |step| step.must_change = true)
+            };
             proposals.push(Proposal::new(
                 format!("must-match:{}", step.index()),
                 format!("step {} stops if its edit matches nothing", step.index()),
@@ -205,19 +320,25 @@ pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
         }
         let is_first = |path: &Location| {
             facts.example.at_start(path).is_none()
-                && program.steps[..at].iter().all(|earlier| !earlier.evidence.targets.contains(path))
+                && program.steps[..at]
+                    .iter()
+                    .all(|earlier| !earlier.evidence.targets.contains(path))
         };
         let begun = step
             .evidence
             .changes
             .iter()
             .filter(|change| change.creates() && matches!(change.at, Location::Workspace(_)));
-        for path in begun.map(|change| &change.at).filter(|path| is_first(path) && !protected.contains(path)) {
+        for path in begun
+            .map(|change| &change.at)
+            .filter(|path| is_first(path) && !protected.contains(path))
+        {
             let (file, roots, id) = (path.clone(), program.roots.clone(), step.id);
             let splices = move |step: &Step| begun_anew(step, &file, &roots);
             if !splices(step).is_empty() {
-                let change =
-                    move |program: &mut Program| program.change_step(id, |step| step.command.splice(splices(step)));
+                let change = move |program: &mut Program| {
+                    program.change_step(id, |step| step.command.splice(splices(step)))
+                };
                 proposals.push(Proposal::new(
                     format!("fresh:{path}"),
                     format!("{path} is begun anew, so that a second run does not add to it"),
@@ -232,16 +353,25 @@ pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
 /// Empties `file` where the step first appends to it.
 fn begun_anew(step: &Step, file: &Location, roots: &crate::evidence::Roots) -> Vec<Splice> {
     let line = step.line();
-    let appended =
-        line.parsed.redirects().filter(|redirect| redirect.flow == Flow::Append).map(|redirect| &redirect.target);
-    let Some(target) =
-        appended.into_iter().find(|word| roots.resolve_word(word, &step.evidence.cwd).as_ref() == Some(file))
+    let appended = line
+        .parsed
+        .redirects()
+        .filter(|redirect| redirect.flow == Flow::Append)
+        .map(|redirect| &redirect.target);
+    let Some(target) = appended
+        .into_iter()
+        .find(|word| roots.resolve_word(word, &step.evidence.cwd).as_ref() == Some(file))
     else {
         return Vec::new();
     };
-    let is_alone =
-        !line.parsed.compound && line.parsed.redirects().count() == 1 && !step.evidence.overwrites.contains(file);
-    match line.text[..target.range.start].trim_end().strip_suffix(">>").map(str::len) {
+    let is_alone = !line.parsed.compound
+        && line.parsed.redirects().count() == 1
+        && !step.evidence.overwrites.contains(file);
+    match line.text[..target.range.start]
+        .trim_end()
+        .strip_suffix(">>")
+        .map(str::len)
+    {
         _ if step.evidence.overwrites.contains(file) => Vec::new(),
         Some(operator) if is_alone => vec![(operator..operator + 1, String::new())],
         _ => vec![(0..0, format!(": > {}\n", line.source(target)))],
@@ -251,13 +381,24 @@ fn begun_anew(step: &Step, file: &Location, roots: &crate::evidence::Roots) -> V
 /// Each glob that the steps read from the start state must match something.
 pub(super) fn matching_globs(facts: &Facts) -> Vec<Guard> {
     let (program, mut made, mut globs) = (facts.program, Vec::new(), Vec::<Command>::new());
-    for step in program.steps.iter().filter(|step| step.evidence.cwd == program.roots.first_folder) {
-        let is_plain =
-            !step.has(Trait::Moves) && step.known().any(|known| !known.has(Trait::Removes)) && step.condition.is_none();
+    for step in program
+        .steps
+        .iter()
+        .filter(|step| step.evidence.cwd == program.roots.first_folder)
+    {
+        let is_plain = !step.has(Trait::Moves)
+            && step.known().any(|known| !known.has(Trait::Removes))
+            && step.condition.is_none();
         for word in step.line().parsed.words.iter().filter(|word| {
-            is_plain && word.glob && word.literal && word.text.contains('*') && !word.text.contains("**")
+            is_plain
+                && word.glob
+                && word.literal
+                && word.text.contains('*')
+                && !word.text.contains("**")
         }) {
-            let Some(pattern) = workspace_path(&program.roots.resolve(&word.text, &step.evidence.cwd)) else {
+            let Some(pattern) =
+                workspace_path(&program.roots.resolve(&word.text, &step.evidence.cwd))
+            else {
                 continue;
             };
             let Ok(glob) = GlobBuilder::new(&pattern.to_string())
@@ -268,19 +409,38 @@ pub(super) fn matching_globs(facts: &Facts) -> Vec<Guard> {
                 continue;
             };
             let fits = |path: &Path| {
-                glob.is_match(path) && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+                glob.is_match(path)
+                    && !path
+                        .file_name()
+                        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
             };
             let mut glob = step.command.part(word.range.clone());
-            glob.splice(word.text.starts_with('*').then(|| (0..0, "./".to_owned())).into_iter().collect());
+            glob.splice(
+                word.text
+                    .starts_with('*')
+                    .then(|| (0..0, "./".to_owned()))
+                    .into_iter()
+                    .collect(),
+            );
             let is_new = globs.iter().all(|other| other.line.text != glob.line.text);
             if is_new
-                && facts.example.start().keys().any(|path| fits(path.as_path()))
+                && facts
+                    .example
+                    .start()
+                    .keys()
+                    .any(|path| fits(path.as_path()))
                 && !made.iter().any(|at: &&Location| fits(at.path()))
             {
                 globs.push(glob);
             }
         }
-        made.extend(step.evidence.changes.iter().filter(|change| change.creates()).map(|change| &change.at));
+        made.extend(
+            step.evidence
+                .changes
+                .iter()
+                .filter(|change| change.creates())
+                .map(|change| &change.at),
+        );
     }
     globs.into_iter().map(Guard::Matches).collect()
 }
@@ -292,21 +452,40 @@ mod tests {
 
     fn changed(text: &str, splices: impl Fn(&Step, &Program) -> Vec<Splice>) -> String {
         let program = program(&[(text, "")]);
-        program.steps[0].line().spliced(splices(&program.steps[0], &program)).text
+        program.steps[0]
+            .line()
+            .spliced(splices(&program.steps[0], &program))
+            .text
     }
 
     #[test]
     fn a_file_that_appending_began_is_begun_anew() {
-        let anew = |text| changed(text, |step, program| begun_anew(step, &at("all"), &program.roots));
+        let anew = |text| {
+            changed(text, |step, program| {
+                begun_anew(step, &at("all"), &program.roots)
+            })
+        };
         assert_eq!(anew("cat a >> all"), "cat a > all");
-        assert_eq!(anew("for f in *; do cat $f >> all; done"), ": > all\nfor f in *; do cat $f >> all; done");
+        assert_eq!(
+            anew("for f in *; do cat $f >> all; done"),
+            ": > all\nfor f in *; do cat $f >> all; done"
+        );
     }
 
     #[test]
     fn the_workspace_is_named_by_a_relative_path_and_the_caller_s_variable_wins() {
-        assert_eq!(changed("cat \"$work_dir/-a\"", |step, program| relative(step, &program.roots)), "cat ./-a");
         assert_eq!(
-            changed("export PGPORT=5", |step, _| as_default(step, &["PGPORT".into()])),
+            changed("cat \"$work_dir/-a\"", |step, program| relative(
+                step,
+                &program.roots
+            )),
+            "cat ./-a"
+        );
+        assert_eq!(
+            changed("export PGPORT=5", |step, _| as_default(
+                step,
+                &["PGPORT".into()]
+            )),
             "export PGPORT=\"${PGPORT:-5}\""
         );
     }

@@ -32,15 +32,27 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
     let spoiled = spoiled(&this.program, &succession);
     if !spoiled.is_empty() {
         let guard = |at: &Location| {
-            let what = format!("{at} must not exist yet, since a second run would add to it or replace it");
-            protect::guarding(format!("fresh:{at}"), what, Guard::Absent(this.program.word(at)))
+            let what = format!(
+                "{at} must not exist yet, since a second run would add to it or replace it"
+            );
+            protect::guarding(
+                format!("fresh:{at}"),
+                what,
+                Guard::Absent(this.program.word(at)),
+            )
         };
         this.consider(spoiled.iter().map(guard).collect())?;
         succession = this.judge.succession(&this.program, next)?;
     }
-    let Succession { mut occasion, trial } = succession;
+    let Succession {
+        mut occasion,
+        trial,
+    } = succession;
     if trial.stopped_cleanly() {
-        this.second_run = occasion.given.is_empty().then(|| SecondRun { stops: true, ..SecondRun::default() });
+        this.second_run = occasion.given.is_empty().then(|| SecondRun {
+            stops: true,
+            ..SecondRun::default()
+        });
         occasion.case.kind = CaseKind::Error;
         occasion.case.about += ": the script must stop";
         occasion.case.args = this
@@ -69,29 +81,49 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
             stops: false,
         });
         // A mocked step and a cassette follow the computed values, which that run had yet to find.
-        let script = Some(trial).filter(|_| !this.program.steps.iter().any(|step| step.is_stood_in()));
-        match this.judge.agreement_after(&this.program, &this.program, &occasion, [None, script])? {
+        let script =
+            Some(trial).filter(|_| !this.program.steps.iter().any(|step| step.is_stood_in()));
+        match this
+            .judge
+            .agreement_after(&this.program, &this.program, &occasion, [None, script])?
+        {
             Ok(case) => {
                 for (name, text) in occasion.given.iter().chain(&occasion.computed) {
-                    if this.program.value(name).is_some_and(|value| value.recorded != *text) {
+                    if this
+                        .program
+                        .value(name)
+                        .is_some_and(|value| value.recorded != *text)
+                    {
                         this.credit(name, Proof::Succession, format!("succession, with {text}"));
                     }
                 }
                 // A run that changes nothing is no case, since an empty script would pass it too.
                 this.add_occasions(
                     Some(case)
-                        .filter(|case| case.case.expected.as_ref().is_some_and(|expected| !expected.is_empty()))
+                        .filter(|case| {
+                            case.case
+                                .expected
+                                .as_ref()
+                                .is_some_and(|expected| !expected.is_empty())
+                        })
                         .into_iter()
                         .collect(),
                 );
             }
             // As typed, the steps that wait for a failure run whether or not there was one.
-            Err(_) if this.program.steps.iter().any(|step| step.condition.is_some()) => {}
-            Err(why) => this
-                .notes
-                .push(format!("on the recording's end state, the script and the recorded commands disagree: {why}")),
+            Err(_)
+                if this
+                    .program
+                    .steps
+                    .iter()
+                    .any(|step| step.condition.is_some()) => {}
+            Err(why) => this.notes.push(format!(
+                "on the recording's end state, the script and the recorded commands disagree: {why}"
+            )),
         }
-    } else if trial.end != End::Exited(4) && !this.program.steps.iter().any(|step| step.is_stood_in()) {
+    } else if trial.end != End::Exited(4)
+        && !this.program.steps.iter().any(|step| step.is_stood_in())
+    {
         this.doubts.push(format!(
             "on the recording's end state, {}, and not all is put back",
             trial.fault().unwrap_or_default()
@@ -104,33 +136,56 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
 /// is another now, and those that it adds to where the recording began afresh.
 fn spoiled(program: &Program, succession: &Succession) -> BTreeSet<Location> {
     let Succession { occasion, trial } = succession;
-    let is_changed = |at: &Location| trial.changes.iter().any(|change| FileChange::in_workspace(change).at == *at);
-    let has_old_name =
-        |at: &Location| program.word(at).holes.iter().any(|hole| occasion.given.contains_key(&hole.value));
+    let is_changed = |at: &Location| {
+        trial
+            .changes
+            .iter()
+            .any(|change| FileChange::in_workspace(change).at == *at)
+    };
+    let has_old_name = |at: &Location| {
+        program
+            .word(at)
+            .holes
+            .iter()
+            .any(|hole| occasion.given.contains_key(&hole.value))
+    };
     let copies = protect::only_copies(program);
-    let is_doubled =
-        |at: &Location| occasion.given.is_empty() && grown(program, at, &trial.changes) && !copies.contains(at);
+    let is_doubled = |at: &Location| {
+        occasion.given.is_empty() && grown(program, at, &trial.changes) && !copies.contains(at)
+    };
     let made = program
         .changes()
         .into_iter()
         .filter(|change| change.creates() && change.leaves_file() && !in_git(change.at.path()));
     made.map(|change| change.at)
-        .filter(|at| trial.end == End::Exited(0) && is_changed(at) && (has_old_name(at) || is_doubled(at)))
+        .filter(|at| {
+            trial.end == End::Exited(0) && is_changed(at) && (has_old_name(at) || is_doubled(at))
+        })
         .collect()
 }
 
 /// Whether a second run read `at` and made more of it, where no step writes it anew.
 fn grown(program: &Program, at: &Location, second: &[Change]) -> bool {
-    let first = program.steps.iter().find(|step| step.evidence.changes.iter().any(|change| change.at == *at));
+    let first = program
+        .steps
+        .iter()
+        .find(|step| step.evidence.changes.iter().any(|change| change.at == *at));
     let is_anew = first.is_some_and(|step| {
         step.line().parsed.redirects().any(|redirect| {
             redirect.flow == crate::shell::Flow::Write
-                && program.roots.resolve_word(&redirect.target, &step.evidence.cwd).as_ref() == Some(at)
+                && program
+                    .roots
+                    .resolve_word(&redirect.target, &step.evidence.cwd)
+                    .as_ref()
+                    == Some(at)
         })
     });
-    let keeps_content = first.is_some_and(|step| step.effects.missed.contains(at) || step.effects.read.contains(at));
+    let keeps_content = first
+        .is_some_and(|step| step.effects.missed.contains(at) || step.effects.read.contains(at));
     let has_more = |change: &Change| matches!((&change.before, &change.after), (Some(old), Some(new)) if new.is_file() && new.size() >= old.size());
     !is_anew
         && keeps_content
-        && second.iter().any(|change| FileChange::in_workspace(change).at == *at && has_more(change))
+        && second
+            .iter()
+            .any(|change| FileChange::in_workspace(change).at == *at && has_more(change))
 }

@@ -32,8 +32,13 @@ pub(crate) struct Budget<'a> {
 }
 
 impl<'a> Budget<'a> {
-    pub(crate) fn new(chosen: Option<Duration>, hurried: &'a AtomicBool, progress: Progress<'a>) -> Self {
-        let (room_millis, replays, pace_millis, checks_millis, cases, waited_millis, passed) = Default::default();
+    pub(crate) fn new(
+        chosen: Option<Duration>,
+        hurried: &'a AtomicBool,
+        progress: Progress<'a>,
+    ) -> Self {
+        let (room_millis, replays, pace_millis, checks_millis, cases, waited_millis, passed) =
+            Default::default();
         Self {
             deadline: Instant::now() + chosen.unwrap_or(USUAL),
             is_chosen: chosen.is_some(),
@@ -71,8 +76,10 @@ impl<'a> Budget<'a> {
             return Duration::ZERO;
         }
         let case_millis = self.pace_millis.load(Relaxed) + self.checks_millis.load(Relaxed);
-        let reserved = Duration::from_millis(case_millis * (RESERVED_REPLAYS + self.cases.load(Relaxed)));
-        self.deadline().saturating_duration_since(Instant::now() + reserved)
+        let reserved =
+            Duration::from_millis(case_millis * (RESERVED_REPLAYS + self.cases.load(Relaxed)));
+        self.deadline()
+            .saturating_duration_since(Instant::now() + reserved)
     }
 
     pub(crate) fn has_time(&self) -> bool {
@@ -92,7 +99,8 @@ impl<'a> Budget<'a> {
     /// Runs `wait` with the clock stopped.
     pub(crate) fn apart<T>(&self, wait: impl FnOnce() -> T) -> T {
         let (began, result) = (Instant::now(), wait());
-        self.waited_millis.fetch_add(began.elapsed().as_millis() as u64, Relaxed);
+        self.waited_millis
+            .fetch_add(began.elapsed().as_millis() as u64, Relaxed);
         result
     }
 
@@ -102,10 +110,20 @@ impl<'a> Budget<'a> {
 
     /// Counts and times one replay.
     pub(super) fn spend<T>(&self, replay: impl FnOnce() -> T) -> T {
-        (self.progress)(&format!("replay {}", self.replays.fetch_add(1, Relaxed) + 1));
+        (self.progress)(&format!(
+            "replay {}",
+            self.replays.fetch_add(1, Relaxed) + 1
+        ));
         let began = Instant::now();
         let result = replay();
-        self.pace_millis.store(began.elapsed().as_millis().try_into().unwrap_or(u64::MAX / 1024), Relaxed);
+        self.pace_millis.store(
+            began
+                .elapsed()
+                .as_millis()
+                .try_into()
+                .unwrap_or(u64::MAX / 1024),
+            Relaxed,
+        );
         result
     }
 }

@@ -28,29 +28,53 @@ impl Sent {
         let cassette = job.cassette.clone();
         let mismatches = cassette.mismatches(run, observed, &job.pins.time_zone);
         let has_change = cassette.changes_sent(run).next().is_some();
-        Self { cassette, made: run.calls.clone(), mismatches, has_change }
+        Self {
+            cassette,
+            made: run.calls.clone(),
+            mismatches,
+            has_change,
+        }
     }
 
     /// The client of the first call that got no answer.
     pub(crate) fn unanswered(&self) -> Option<&str> {
-        self.made.iter().find(|made| made.answer.is_none()).map(|made| made.program.as_str())
+        self.made
+            .iter()
+            .find(|made| made.answer.is_none())
+            .map(|made| made.program.as_str())
     }
 }
 
 impl Judge<'_> {
     /// The recorded calls of the steps that run with `values`.
     pub(crate) fn cassette(&self, program: &Program, values: &Values) -> Cassette {
-        let played = program.numbered().filter(|(_, step)| step.calls.are_played() && !step.is_off(values));
+        let played = program
+            .numbered()
+            .filter(|(_, step)| step.calls.are_played() && !step.is_off(values));
         let calls: Vec<_> = played
-            .flat_map(|(number, step)| step.calls.expected.iter().map(move |call| call.in_step(number)))
+            .flat_map(|(number, step)| {
+                step.calls
+                    .expected
+                    .iter()
+                    .map(move |call| call.in_step(number))
+            })
             .collect();
         if calls.is_empty() {
             return Cassette::default();
         }
         let running = program.steps.iter().filter(|step| !step.is_mocked());
         let local: BTreeSet<String> = running.flat_map(|step| real_calls(&step.calls)).collect();
-        let recorded = self.example.suite.pins.clock.unwrap_or(self.example.truth.started);
-        Cassette { recorded, calls, local: local.into_iter().collect() }
+        let recorded = self
+            .example
+            .suite
+            .pins
+            .clock
+            .unwrap_or(self.example.truth.started);
+        Cassette {
+            recorded,
+            calls,
+            local: local.into_iter().collect(),
+        }
     }
 
     /// The cassette with the recorded values.
@@ -67,15 +91,26 @@ impl Judge<'_> {
         values: &Values,
     ) -> Result<()> {
         let recorded = self.cassette(program, values);
-        job.clients = recorded.calls.iter().map(|call| call.program.clone()).collect();
+        job.clients = recorded
+            .calls
+            .iter()
+            .map(|call| call.program.clone())
+            .collect();
         // An error case has the suite's cassette as it is.
         let is_reworded = occasion.case.kind != verifier::cases::Kind::Error
-            && program.values.iter().any(|value| values[&value.name] != value.recorded);
+            && program
+                .values
+                .iter()
+                .any(|value| values[&value.name] != value.recorded);
         job.cassette = match &occasion.case.cassette {
             Some(own) => own.clone(),
             None if is_reworded => {
                 let respelling = Respelling::of(program, values);
-                recorded.reworded(|sent| respelling.text(sent), |got| respelling.content(got), self.example.store())?
+                recorded.reworded(
+                    |sent| respelling.text(sent),
+                    |got| respelling.content(got),
+                    self.example.store(),
+                )?
             }
             None => recorded,
         };
@@ -94,11 +129,15 @@ impl Judge<'_> {
         reference: &Program,
         occasion: &Occasion,
     ) -> Result<Option<Option<Cassette>>> {
-        let agrees = |sent: &Cassette| sent.is_sent_in(calls(script), &self.example.suite.pins.time_zone);
+        let agrees =
+            |sent: &Cassette| sent.is_sent_in(calls(script), &self.example.suite.pins.time_zone);
         let mut sent = self.as_sent(typed, &[], reference).filter(agrees);
         if sent.is_none() {
-            let again = |seconds| self.replay(reference, &self.later(occasion, seconds), Mode::AsTyped);
-            sent = self.as_sent(typed, &[&again(0)?, &again(1)?], reference).filter(agrees);
+            let again =
+                |seconds| self.replay(reference, &self.later(occasion, seconds), Mode::AsTyped);
+            sent = self
+                .as_sent(typed, &[&again(0)?, &again(1)?], reference)
+                .filter(agrees);
         }
         Ok(sent.map(|sent| self.unless_recorded(sent, reference)))
     }
@@ -106,10 +145,16 @@ impl Judge<'_> {
     fn as_sent(&self, trial: &Trial, replays: &[&Trial], program: &Program) -> Option<Cassette> {
         let replays: Vec<_> = replays.iter().copied().map(calls).collect();
         if trial.sent.made.is_empty() {
-            return Some(Cassette { calls: Vec::new(), ..trial.sent.cassette.clone() });
+            return Some(Cassette {
+                calls: Vec::new(),
+                ..trial.sent.cassette.clone()
+            });
         }
         self.with_inputs(program, &trial.before, |inputs| {
-            trial.sent.cassette.as_sent_in(calls(trial), &replays, inputs)
+            trial
+                .sent
+                .cassette
+                .as_sent_in(calls(trial), &replays, inputs)
         })
     }
 
@@ -118,17 +163,32 @@ impl Judge<'_> {
     }
 
     /// Works out what each of `steps` must send. `replays` ran on their cassette, and show what varies.
-    pub(crate) fn learn_calls(&self, program: &Program, steps: Vec<&mut Step>, replays: &[&Trial]) -> Result<()> {
-        let made: Vec<_> = steps.iter().flat_map(|step| step.calls.made.iter()).collect();
+    pub(crate) fn learn_calls(
+        &self,
+        program: &Program,
+        steps: Vec<&mut Step>,
+        replays: &[&Trial],
+    ) -> Result<()> {
+        let made: Vec<_> = steps
+            .iter()
+            .flat_map(|step| step.calls.made.iter())
+            .collect();
         if made.is_empty() {
             return Ok(());
         }
-        let sources: Vec<Source> =
-            made.iter().map(|made| Source { step: 0, changes: made.changes, call: &made.call }).collect();
+        let sources: Vec<Source> = made
+            .iter()
+            .map(|made| Source {
+                step: 0,
+                changes: made.changes,
+                call: &made.call,
+            })
+            .collect();
         let replays: Vec<_> = replays.iter().copied().map(calls).collect();
         let (store, truth) = (self.example.store(), &self.example.truth);
-        let learnt =
-            self.with_inputs(program, &[], |inputs| Cassette::learn(&sources, store, truth, &replays, inputs))?;
+        let learnt = self.with_inputs(program, &[], |inputs| {
+            Cassette::learn(&sources, store, truth, &replays, inputs)
+        })?;
         let mut learnt = learnt.calls.into_iter();
         for step in steps {
             step.calls.expected = learnt.by_ref().take(step.calls.made.len()).collect();
@@ -138,8 +198,13 @@ impl Judge<'_> {
 
     /// The position in `program` of the first step that did not make its recorded calls in `trial`.
     pub(crate) fn first_to_miss_a_call(&self, program: &Program, trial: &Trial) -> Option<usize> {
-        let (cassette, zone) = (self.recorded_cassette(program), &self.example.suite.pins.time_zone);
-        cassette.first_missed(&trial.sent.made, &trial.observed, zone).map(|call| call.step - 1)
+        let (cassette, zone) = (
+            self.recorded_cassette(program),
+            &self.example.suite.pins.time_zone,
+        );
+        cassette
+            .first_missed(&trial.sent.made, &trial.observed, zone)
+            .map(|call| call.step - 1)
     }
 }
 
@@ -149,9 +214,23 @@ fn calls(trial: &Trial) -> (&[Made], &Observed) {
 
 /// The clients, and the addresses of the task's own servers, that a step which runs calls for real.
 fn real_calls(calls: &Calls) -> Vec<String> {
-    let unplayed = calls.made.iter().filter(|_| !calls.are_played()).filter_map(|made| match made.program() {
-        HTTP => made.call.request.args.iter().find_map(|arg| loopback_address(arg)),
-        program => Some(program),
-    });
-    calls.local.iter().cloned().chain(unplayed.map(str::to_owned)).collect()
+    let unplayed = calls
+        .made
+        .iter()
+        .filter(|_| !calls.are_played())
+        .filter_map(|made| match made.program() {
+            HTTP => made
+                .call
+                .request
+                .args
+                .iter()
+                .find_map(|arg| loopback_address(arg)),
+            program => Some(program),
+        });
+    calls
+        .local
+        .iter()
+        .cloned()
+        .chain(unplayed.map(str::to_owned))
+        .collect()
 }

@@ -30,15 +30,26 @@ impl Passed {
     /// `program` less the checks that have passed with these fingerprints.
     pub(super) fn left_out_of(&self, program: &Program, fingerprints: &Fingerprints) -> Program {
         let passed = self.all();
-        without(program, fingerprints.iter().filter(|(_, print)| passed.contains(print)).map(|(at, _)| *at))
+        without(
+            program,
+            fingerprints
+                .iter()
+                .filter(|(_, print)| passed.contains(print))
+                .map(|(at, _)| *at),
+        )
     }
 
     pub(super) fn learn(&self, fingerprints: &Fingerprints, trial: &Trial, mode: Mode) {
         let has_passed = |at: usize| match mode {
-            Mode::AsTyped => trial.statuses[at] == Some(0) && trial.failures.iter().all(|failure| failure.step != at),
+            Mode::AsTyped => {
+                trial.statuses[at] == Some(0)
+                    && trial.failures.iter().all(|failure| failure.step != at)
+            }
             _ => trial.end == End::Exited(0) || trial.stopped_at > Some(at),
         };
-        let passed = fingerprints.iter().filter(|(at, _)| trial.attempts.is_empty() && has_passed(**at));
+        let passed = fingerprints
+            .iter()
+            .filter(|(at, _)| trial.attempts.is_empty() && has_passed(**at));
         self.all().extend(passed.map(|(_, print)| print));
     }
 
@@ -49,7 +60,8 @@ impl Passed {
 
 /// `program` less the step at `left_out`, and less the slow checks to which that can make no difference.
 pub(crate) fn without_step(program: &Program, left_out: usize) -> Program {
-    let unaffected = slow_checks(program).filter(|&at| !Reach::of(program, at).steps.contains(&left_out));
+    let unaffected =
+        slow_checks(program).filter(|&at| !Reach::of(program, at).steps.contains(&left_out));
     without(program, unaffected.chain([left_out]))
 }
 
@@ -63,9 +75,14 @@ fn without(program: &Program, positions: impl Iterator<Item = usize>) -> Program
 fn slow_checks(program: &Program) -> impl Iterator<Item = usize> {
     let is_one = |at: &usize| {
         let (step, later) = (&program.steps[*at], &program.steps[*at + 1..]);
-        let is_cache =
-            |file: &&Location| file.is_cache() || RelPath::new(file.path()).is_ok_and(|path| snapshot::is_cache(&path));
-        let is_used = |file: &Location| later.iter().any(|other| inputs(other).any(|input| input == file));
+        let is_cache = |file: &&Location| {
+            file.is_cache() || RelPath::new(file.path()).is_ok_and(|path| snapshot::is_cache(&path))
+        };
+        let is_used = |file: &Location| {
+            later
+                .iter()
+                .any(|other| inputs(other).any(|input| input == file))
+        };
         step.evidence.duration >= SLOW
             && step.is_check()
             && (step.runner, &step.output, step.evidence.exit) == (Runner::Script, &Output::Shown, Some(0))
@@ -81,7 +98,14 @@ fn slow_checks(program: &Program) -> impl Iterator<Item = usize> {
 
 fn inputs(step: &Step) -> impl Iterator<Item = &Location> {
     let effects = &step.effects;
-    [&effects.read, &effects.examined, &effects.listed, &effects.missed].into_iter().flatten()
+    [
+        &effects.read,
+        &effects.examined,
+        &effects.listed,
+        &effects.missed,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// A step with the earlier ones that feed it, and all that they look at.
@@ -115,12 +139,20 @@ impl<'a> Reach<'a> {
         step.role == Role::Setting
             || step.evidence.moves()
             || !step.line().parsed.sets.is_empty()
-            || step.effects.written.iter().chain(&step.effects.removed).chain(recorded).any(is_seen)
+            || step
+                .effects
+                .written
+                .iter()
+                .chain(&step.effects.removed)
+                .chain(recorded)
+                .any(is_seen)
     }
 }
 
 fn folder_of(file: &Location) -> Location {
-    parents(file).next().unwrap_or_else(|| crate::evidence::beside(file, ""))
+    parents(file)
+        .next()
+        .unwrap_or_else(|| crate::evidence::beside(file, ""))
 }
 
 /// `start` is the stage's start state, and `arguments` are the script's own, such as `--from`.
@@ -132,16 +164,37 @@ pub(super) fn fingerprints(
     start: &Tree,
 ) -> Fingerprints {
     let fingerprint = |check: usize| {
-        let (reach, mut workspace, mut hasher) = (Reach::of(program, check), start.clone(), DefaultHasher::new());
+        let (reach, mut workspace, mut hasher) = (
+            Reach::of(program, check),
+            start.clone(),
+            DefaultHasher::new(),
+        );
         snapshot::apply(&mut workspace, &job.before);
         let mut add = |part: &dyn std::fmt::Debug| format!("{part:?}").hash(&mut hasher);
-        let day = job.pins.clock.map(|clock| clock.as_second() / SECONDS_A_DAY);
-        add(&(arguments, day, &job.env, &job.folder, &job.git, &job.toolchains, &job.without_tools));
+        let day = job
+            .pins
+            .clock
+            .map(|clock| clock.as_second() / SECONDS_A_DAY);
+        add(&(
+            arguments,
+            day,
+            &job.env,
+            &job.folder,
+            &job.git,
+            &job.toolchains,
+            &job.without_tools,
+        ));
         add(&body(&program.steps[check]));
         for step in reach.steps.iter().map(|&at| &program.steps[at]) {
-            add(&(&step.line().text, &step.assets, step.runner, step.is_off(values)));
+            add(&(
+                &step.line().text,
+                &step.assets,
+                step.runner,
+                step.is_off(values),
+            ));
             for value in program.values.iter().filter(|value| step.uses(&value.name)) {
-                (values[&value.name] != value.recorded).then(|| add(&(&value.name, &values[&value.name])));
+                (values[&value.name] != value.recorded)
+                    .then(|| add(&(&value.name, &values[&value.name])));
                 // The script may work another text out, from files that no step reads.
                 (!Value::is_chosen(value) && !job.before.is_empty()).then(|| add(&job.before));
             }
@@ -157,10 +210,15 @@ pub(super) fn fingerprints(
             add(&path.as_ref().and_then(|path| tree.get(path)));
             if reach.listed.contains(input) {
                 let names = |paths: &mut dyn Iterator<Item = &RelPath>| -> Vec<RelPath> {
-                    paths.filter(|inner| inner.parent() == path).cloned().collect()
+                    paths
+                        .filter(|inner| inner.parent() == path)
+                        .cloned()
+                        .collect()
                 };
                 add(&match &path {
-                    Some(folder) => names(&mut snapshot::below(tree, folder).map(|(inner, _)| inner)),
+                    Some(folder) => {
+                        names(&mut snapshot::below(tree, folder).map(|(inner, _)| inner))
+                    }
                     None => names(&mut tree.keys()),
                 });
             }
@@ -181,8 +239,15 @@ mod tests {
 
     /// Whether the check, which is the second step, ran on each of `occasions` in turn.
     fn runs(first_step: &str, occasions: &[&[(&str, &str)]]) -> Vec<bool> {
-        let files = [("src/a", "a\n"), ("notes", "x\n"), ("seed", "1\n"), ("test.sh", "echo ran; ! grep -rq bad src")];
-        let mut task = Task::in_sandbox("", &files).step(first_step, &[]).step("sh test.sh", &[]);
+        let files = [
+            ("src/a", "a\n"),
+            ("notes", "x\n"),
+            ("seed", "1\n"),
+            ("test.sh", "echo ran; ! grep -rq bad src"),
+        ];
+        let mut task = Task::in_sandbox("", &files)
+            .step(first_step, &[])
+            .step("sh test.sh", &[]);
         let hurried = AtomicBool::new(false);
         let budget = Budget::new(None, &hurried, &|_| {});
         let judge = Judge::new(task.example.clone(), &budget);
@@ -193,9 +258,15 @@ mod tests {
         }
         let ran = |files: &&[(&str, &str)]| {
             let mut occasion = Occasion::default();
-            occasion.case.files =
-                files.iter().map(|(path, text)| (RelPath::new(path).unwrap(), (*text).into())).collect();
-            judge.replay(&task.program, &occasion, Mode::AsTyped).unwrap().said[&1] == "ran\n"
+            occasion.case.files = files
+                .iter()
+                .map(|(path, text)| (RelPath::new(path).unwrap(), (*text).into()))
+                .collect();
+            judge
+                .replay(&task.program, &occasion, Mode::AsTyped)
+                .unwrap()
+                .said[&1]
+                == "ran\n"
         };
         occasions.iter().map(ran).collect()
     }
@@ -203,12 +274,26 @@ mod tests {
     #[test]
     fn a_slow_check_runs_again_only_where_its_files_differ_or_it_failed() {
         let bad = &[("src/a", "bad")][..];
-        let occasions = [&[][..], &[], &[("notes", "y")], &[("seed", "2")], &[("src/new", "")], bad, bad];
-        assert_eq!(runs("cp seed copy", &occasions), [true, false, false, false, true, true, true]);
+        let occasions = [
+            &[][..],
+            &[],
+            &[("notes", "y")],
+            &[("seed", "2")],
+            &[("src/new", "")],
+            bad,
+            bad,
+        ];
+        assert_eq!(
+            runs("cp seed copy", &occasions),
+            [true, false, false, false, true, true, true]
+        );
     }
 
     #[test]
     fn what_an_earlier_step_makes_its_files_from_counts_too() {
-        assert_eq!(runs("cp seed src/b", &[&[], &[("notes", "y")], &[("seed", "2")]]), [true, false, true]);
+        assert_eq!(
+            runs("cp seed src/b", &[&[], &[("notes", "y")], &[("seed", "2")]]),
+            [true, false, true]
+        );
     }
 }

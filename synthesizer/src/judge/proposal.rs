@@ -26,7 +26,11 @@ pub(crate) enum Claim {
     /// The same, apart from this path or the answer.
     SameApartFrom(String),
     /// The script gives the recorded outcome, and on `occasion` it does what `reference` does as typed.
-    Agrees { reference: Box<Program>, occasion: Box<Occasion>, evidence: String },
+    Agrees {
+        reference: Box<Program>,
+        occasion: Box<Occasion>,
+        evidence: String,
+    },
     /// No replay can show it, for this reason. It must still not spoil the outcome.
     Untestable(&'static str),
 }
@@ -64,7 +68,8 @@ impl Proposal {
     }
 
     pub(crate) fn ruling(mut self, steps: impl IntoIterator<Item = usize>, ruling: Ruling) -> Self {
-        self.rulings.extend(steps.into_iter().map(|step| (step, ruling.clone())));
+        self.rulings
+            .extend(steps.into_iter().map(|step| (step, ruling.clone())));
         self
     }
 
@@ -87,7 +92,11 @@ impl Proposal {
 }
 
 pub(super) fn proven<'a>(evidence: impl Into<String>, cases: Vec<Occasion>) -> Finding<'a> {
-    Finding::Proven { evidence: evidence.into(), cases, judge: None }
+    Finding::Proven {
+        evidence: evidence.into(),
+        cases,
+        judge: None,
+    }
 }
 
 impl<'a> Judge<'a> {
@@ -98,10 +107,16 @@ impl<'a> Judge<'a> {
         }
         let trial = self.run(program, Mode::Observed)?;
         let misses = |value: &&Value| {
-            !value.kind.is_path() && trial.values.get(&value.name).is_some_and(|found| *found != value.recorded)
+            !value.kind.is_path()
+                && trial
+                    .values
+                    .get(&value.name)
+                    .is_some_and(|found| *found != value.recorded)
         };
         let miscomputed = program.values.iter().find(misses);
-        Ok(self.fault(&trial).or(miscomputed.map(|value| format!("it computes `{}`", trial.values[&value.name]))))
+        Ok(self
+            .fault(&trial)
+            .or(miscomputed.map(|value| format!("it computes `{}`", trial.values[&value.name]))))
     }
 
     /// Judges `changed`, which is a program with `proposal` applied.
@@ -110,7 +125,11 @@ impl<'a> Judge<'a> {
             && self.budget.has_time()
         {
             let trial = self.run(changed, Mode::Observed)?;
-            let other = self.mismatches(&trial).iter().find(|mismatch| mismatch.path != *excused).map(described);
+            let other = self
+                .mismatches(&trial)
+                .iter()
+                .find(|mismatch| mismatch.path != *excused)
+                .map(described);
             return Ok(match trial.fault().or(other) {
                 Some(why) => Finding::Refuted(why),
                 None => {
@@ -126,7 +145,14 @@ impl<'a> Judge<'a> {
         if let Some(why) = self.objection(changed)? {
             return Ok(Finding::Refuted(why));
         }
-        let Claim::Agrees { reference, occasion, evidence } = &proposal.claim else { return Ok(proposal.upheld()) };
+        let Claim::Agrees {
+            reference,
+            occasion,
+            evidence,
+        } = &proposal.claim
+        else {
+            return Ok(proposal.upheld());
+        };
         Ok(match self.agreement(changed, reference, occasion)? {
             Ok(case) => proven(evidence, vec![case]),
             Err(why) => Finding::Refuted(why),
@@ -137,24 +163,51 @@ impl<'a> Judge<'a> {
     pub(crate) fn with_computed(&self, program: &Program, occasion: &Occasion) -> Result<Occasion> {
         let mut occasion = occasion.clone();
         let is_open = |value: &&Value| {
-            let is_settled = occasion.computed.contains_key(&value.name) || occasion.given.contains_key(&value.name);
-            !is_settled && matches!(value.source, Source::Command(_) | Source::Printed { .. } | Source::Found(_))
+            let is_settled = occasion.computed.contains_key(&value.name)
+                || occasion.given.contains_key(&value.name);
+            !is_settled
+                && matches!(
+                    value.source,
+                    Source::Command(_) | Source::Printed { .. } | Source::Found(_)
+                )
         };
         let open: Vec<&Value> = program.values.iter().filter(is_open).collect();
         let is_needed = |step: &Step| {
-            open.iter().any(|value| matches!(value.source, Source::Printed { step: id, .. } if step.id <= id))
+            open.iter().any(
+                |value| matches!(value.source, Source::Printed { step: id, .. } if step.id <= id),
+            )
         };
         if !open.is_empty() {
-            let steps = program.steps.iter().filter(|step| is_needed(step)).cloned().collect();
+            let steps = program
+                .steps
+                .iter()
+                .filter(|step| is_needed(step))
+                .cloned()
+                .collect();
             let mut asking = occasion.clone();
             asking.case.stand_ins.clear();
-            let found =
-                match self.replay(&Program { steps, guards: Vec::new(), ..program.clone() }, &asking, Mode::Observed) {
-                    Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => return Ok(occasion),
-                    trial => trial?.values,
-                };
-            let text = |value: &Value| found.get(&value.name).filter(|text| !text.is_empty()).cloned();
-            occasion.computed.extend(open.into_iter().filter_map(|value| Some((value.name.clone(), text(value)?))));
+            let found = match self.replay(
+                &Program {
+                    steps,
+                    guards: Vec::new(),
+                    ..program.clone()
+                },
+                &asking,
+                Mode::Observed,
+            ) {
+                Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => return Ok(occasion),
+                trial => trial?.values,
+            };
+            let text = |value: &Value| {
+                found
+                    .get(&value.name)
+                    .filter(|text| !text.is_empty())
+                    .cloned()
+            };
+            occasion.computed.extend(
+                open.into_iter()
+                    .filter_map(|value| Some((value.name.clone(), text(value)?))),
+            );
         }
         Ok(occasion)
     }
@@ -184,11 +237,20 @@ impl<'a> Judge<'a> {
             || script.map_or_else(|| self.replay(program, occasion, Mode::Observed), Ok),
         );
         let (typed, script) = match (typed, script) {
-            (Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })), _) => return Ok(Err(why)),
+            (Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })), _) => {
+                return Ok(Err(why));
+            }
             (typed, script) => (typed?, script?),
         };
-        if let Some(at) = typed.failed.first().filter(|_| typed.sent.unanswered().is_none()) {
-            return Ok(Err(format!("the recorded commands fail at step {} of the script", at + 1)));
+        if let Some(at) = typed
+            .failed
+            .first()
+            .filter(|_| typed.sent.unanswered().is_none())
+        {
+            return Ok(Err(format!(
+                "the recorded commands fail at step {} of the script",
+                at + 1
+            )));
         }
         if let Some(why) = typed.fault().or(script.fault()) {
             return Ok(Err(why));
@@ -198,7 +260,9 @@ impl<'a> Judge<'a> {
             return Ok(Err(described(mismatch)));
         }
         let Some(cassette) = self.agreed_cassette([&typed, &script], reference, occasion)? else {
-            return Ok(Err("the script and the recorded commands send different calls".to_owned()));
+            return Ok(Err(
+                "the script and the recorded commands send different calls".to_owned(),
+            ));
         };
         let mut occasion = occasion.clone();
         occasion.case.cassette = cassette;

@@ -60,7 +60,9 @@ impl Trial {
     /// What went wrong in the run itself, whatever its outcome.
     pub(crate) fn fault(&self) -> Option<String> {
         if let Some(client) = self.sent.unanswered() {
-            return Some(format!("the cassette has no answer for a further call of `{client}`"));
+            return Some(format!(
+                "the cassette has no answer for a further call of `{client}`"
+            ));
         }
         match (self.attempts.first(), self.failed.first(), &self.end) {
             (Some((at, reach)), ..) => Some(format!("step {} of the script {reach}", at + 1)),
@@ -87,23 +89,39 @@ impl Judge<'_> {
         self.replay(program, &Occasion::default(), mode)
     }
 
-    pub(crate) fn replay(&self, program: &Program, occasion: &Occasion, mode: Mode) -> Result<Trial> {
-        self.budget.spend(|| self.carry_out(program, occasion, mode, false))
+    pub(crate) fn replay(
+        &self,
+        program: &Program,
+        occasion: &Occasion,
+        mode: Mode,
+    ) -> Result<Trial> {
+        self.budget
+            .spend(|| self.carry_out(program, occasion, mode, false))
     }
 
     /// Runs the steps as they were typed, and observes what each does.
     pub(crate) fn trace(&self, program: &Program) -> Result<Trial> {
-        self.budget.spend(|| self.carry_out(program, &Occasion::default(), Mode::AsTyped, true))
+        self.budget
+            .spend(|| self.carry_out(program, &Occasion::default(), Mode::AsTyped, true))
     }
 
-    fn carry_out(&self, program: &Program, occasion: &Occasion, mode: Mode, trace: bool) -> Result<Trial> {
+    fn carry_out(
+        &self,
+        program: &Program,
+        occasion: &Occasion,
+        mode: Mode,
+        trace: bool,
+    ) -> Result<Trial> {
         let (example, store) = (&*self.example, self.example.store());
         let case = self.case(program, occasion);
         let values = occasion.values(program);
         let mut job = case.job(&example.stage, &example.suite)?;
-        program.called().for_each(|callee| job.support.extend(callee.support.clone()));
+        program
+            .called()
+            .for_each(|callee| job.support.extend(callee.support.clone()));
         self.supply_cassette(&mut job, program, occasion, &values)?;
-        let mut checks = checks::fingerprints(program, &values, &occasion.case.args, &job, example.start());
+        let mut checks =
+            checks::fingerprints(program, &values, &occasion.case.args, &job, example.start());
         checks.retain(|_, _| !trace);
         let quicker = self.budget.passed.left_out_of(program, &checks);
         let typed = (mode == Mode::AsTyped).then(|| as_typed(&quicker, &values));
@@ -122,28 +140,52 @@ impl Judge<'_> {
             snapshot::apply(&mut job.support, &[file]);
         }
         let consent = (case.kind != verifier::cases::Kind::Error).then(|| "--yes".to_owned());
-        let arguments =
-            case.args.iter().filter(|_| typed.is_none()).chain(&consent).map(|word| crate::shell::quote(word));
-        job.script =
-            format!("exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {}\n", arguments.collect::<Vec<_>>().join(" "));
+        let arguments = case
+            .args
+            .iter()
+            .filter(|_| typed.is_none())
+            .chain(&consent)
+            .map(|word| crate::shell::quote(word));
+        job.script = format!(
+            "exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {}\n",
+            arguments.collect::<Vec<_>>().join(" ")
+        );
         verifier::hook::supply(&case.stand_ins, &mut job, store)?;
         (job.terminal, job.trace) = (example.terminal, trace);
         let is_optional = !trace && self.budget.has_time();
         let until_end = self.budget.end().saturating_duration_since(Instant::now());
-        job.limits.time = patience(program).min(if is_optional { self.budget.left().max(PATIENCE) } else { until_end });
+        job.limits.time = patience(program).min(if is_optional {
+            self.budget.left().max(PATIENCE)
+        } else {
+            until_end
+        });
 
         let run = example.stage.run(&job)?;
         if run.end == End::TimedOut && Instant::now() >= self.budget.end() {
             return Err(Error::OutOfTime);
         }
-        let left_out =
-            program.steps.iter().zip(&quicker.steps).filter(|(step, ran)| step.line().text != ran.line().text);
-        self.budget.left_out(left_out.map(|(step, _)| step.evidence.duration).sum());
+        let left_out = program
+            .steps
+            .iter()
+            .zip(&quicker.steps)
+            .filter(|(step, ran)| step.line().text != ran.line().text);
+        self.budget
+            .left_out(left_out.map(|(step, _)| step.evidence.duration).sum());
         let mut observed = Observed::of_job(&example.stage, &job, &run, &example.suite.ignore)?;
-        observed.outcome.answer =
-            program.has_answer().then(|| recorder::render(&run.stdout, example.terminal.unwrap_or(COLUMNS)));
+        observed.outcome.answer = program
+            .has_answer()
+            .then(|| recorder::render(&run.stdout, example.terminal.unwrap_or(COLUMNS)));
         let sent = Sent::of(&job, &run, &observed);
-        let trial = Trial { sent, ..read(run, observed, job.before, typed.as_ref().unwrap_or(program), mode) };
+        let trial = Trial {
+            sent,
+            ..read(
+                run,
+                observed,
+                job.before,
+                typed.as_ref().unwrap_or(program),
+                mode,
+            )
+        };
         self.budget.passed.learn(&checks, &trial, mode);
         Ok(trial)
     }
@@ -165,48 +207,106 @@ fn as_typed(program: &Program, values: &Values) -> Program {
         } else {
             Command::new(step.command.with_values(&differing))
         };
-        Step { command, condition: None, must_change: false, ..step.clone() }
+        Step {
+            command,
+            condition: None,
+            must_change: false,
+            ..step.clone()
+        }
     };
-    Program { steps: program.steps.iter().map(typed).collect(), values: Vec::new(), ..program.clone() }
+    Program {
+        steps: program.steps.iter().map(typed).collect(),
+        values: Vec::new(),
+        ..program.clone()
+    }
 }
 
 fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mode: Mode) -> Trial {
-    let note = |name: &str| String::from_utf8_lossy(run.notes.get(name).map_or(&[], Vec::as_slice)).into_owned();
-    let position =
-        |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1).filter(|at| *at < program.steps.len());
-    let fields = |name: &str| note(name).split_terminator('\0').map(str::to_owned).collect::<Vec<_>>();
-    let failure = |fields: &[String]| {
-        let statuses = fields[2].split(' ').filter_map(|status| status.parse().ok()).collect();
-        Some(Failure { step: position(&fields[0])?, command: fields[1].clone(), statuses })
+    let note = |name: &str| {
+        String::from_utf8_lossy(run.notes.get(name).map_or(&[], Vec::as_slice)).into_owned()
     };
-    let failures: Vec<Failure> = fields("failures").chunks_exact(3).filter_map(failure).collect();
+    let position = |number: &str| {
+        number
+            .trim()
+            .parse::<usize>()
+            .ok()?
+            .checked_sub(1)
+            .filter(|at| *at < program.steps.len())
+    };
+    let fields = |name: &str| {
+        note(name)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let failure = |fields: &[String]| {
+        let statuses = fields[2]
+            .split(' ')
+            .filter_map(|status| status.parse().ok())
+            .collect();
+        Some(Failure {
+            step: position(&fields[0])?,
+            command: fields[1].clone(),
+            statuses,
+        })
+    };
+    let failures: Vec<Failure> = fields("failures")
+        .chunks_exact(3)
+        .filter_map(failure)
+        .collect();
     let mut statuses = vec![None; program.steps.len()];
-    for (number, status) in note("statuses").lines().filter_map(|line| line.split_once(' ')) {
-        position(number).into_iter().for_each(|at| statuses[at] = status.parse().ok());
+    for (number, status) in note("statuses")
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+    {
+        position(number)
+            .into_iter()
+            .for_each(|at| statuses[at] = status.parse().ok());
     }
     let did_worse = |at: &usize| {
         let step = &program.steps[*at];
         // At a prompt, a pipeline's status is that of its last program.
-        let last_of_pipe = failures.iter().rfind(|failure| failure.step == *at && failure.statuses.len() > 1);
-        let is_fine =
-            |status: i32| status == 0 || Some(status) == step.evidence.exit || Some(status) == step.quiet_status();
-        let ends_well = last_of_pipe.and_then(|failure| failure.statuses.last()).is_some_and(|last| is_fine(*last));
-        !statuses[*at].is_some_and(|status| is_fine(status) || ends_well || !step.evidence.succeeded())
+        let last_of_pipe = failures
+            .iter()
+            .rfind(|failure| failure.step == *at && failure.statuses.len() > 1);
+        let is_fine = |status: i32| {
+            status == 0 || Some(status) == step.evidence.exit || Some(status) == step.quiet_status()
+        };
+        let ends_well = last_of_pipe
+            .and_then(|failure| failure.statuses.last())
+            .is_some_and(|last| is_fine(*last));
+        !statuses[*at]
+            .is_some_and(|status| is_fine(status) || ends_well || !step.evidence.succeeded())
     };
     let said = (0..program.steps.len()).map(|at| (at, note(&format!("said.{}", at + 1))));
     let stderr = String::from_utf8_lossy(&run.stderr);
     Trial {
-        failed: (0..program.steps.len()).filter(|_| mode == Mode::AsTyped).filter(did_worse).collect(),
-        values: fields("values").chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect(),
+        failed: (0..program.steps.len())
+            .filter(|_| mode == Mode::AsTyped)
+            .filter(did_worse)
+            .collect(),
+        values: fields("values")
+            .chunks_exact(2)
+            .map(|pair| (pair[0].clone(), pair[1].clone()))
+            .collect(),
         stopped_at: position(&note("stopped")),
-        last_words: stderr.lines().next_back().unwrap_or_default().trim_start_matches("error: ").replace(" ()", ""),
+        last_words: stderr
+            .lines()
+            .next_back()
+            .unwrap_or_default()
+            .trim_start_matches("error: ")
+            .replace(" ()", ""),
         said: said.collect(),
         attempts: run
             .attempts
             .iter()
             .filter_map(|attempt| Some((position(&attempt.phase)?, attempt.what.clone())))
             .collect(),
-        effects: run.effects.into_iter().filter_map(|(phase, effects)| Some((position(&phase)?, effects))).collect(),
+        effects: run
+            .effects
+            .into_iter()
+            .filter_map(|(phase, effects)| Some((position(&phase)?, effects)))
+            .collect(),
         changes: run.changes,
         home_changes: run.home_changes,
         end: run.end,
@@ -221,9 +321,17 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program, mo
 /// How long a replay of `program` may take. Time that was spent in an editor, or until Ctrl-C, says nothing.
 pub(crate) fn patience(program: &Program) -> Duration {
     let is_timed = |step: &&Step| {
-        (!step.is_mocked() || step.works_offline) && !step.evidence.interrupted() && step.role != Role::Editor
+        (!step.is_mocked() || step.works_offline)
+            && !step.evidence.interrupted()
+            && step.role != Role::Editor
     };
     let has_job = program.steps.iter().any(|step| step.background.is_some());
     PATIENCE * if has_job { 4 } else { 1 }
-        + program.steps.iter().filter(is_timed).map(|step| step.evidence.duration).sum::<Duration>() * SLOWDOWN
+        + program
+            .steps
+            .iter()
+            .filter(is_timed)
+            .map(|step| step.evidence.duration)
+            .sum::<Duration>()
+            * SLOWDOWN
 }

@@ -14,8 +14,12 @@ impl Judge<'_> {
     pub(super) fn stand_ins(&self, program: &Program, values: &Values) -> Vec<StandIn> {
         let respelling = Respelling::of(program, values);
 
-        let stood_in = program.numbered().filter(|(_, step)| step.is_mocked() && !step.is_off(values));
-        stood_in.map(|(number, step)| self.stand_in(number, step, program, values, &respelling)).collect()
+        let stood_in = program
+            .numbered()
+            .filter(|(_, step)| step.is_mocked() && !step.is_off(values));
+        stood_in
+            .map(|(number, step)| self.stand_in(number, step, program, values, &respelling))
+            .collect()
     }
 
     fn stand_in(
@@ -30,14 +34,23 @@ impl Judge<'_> {
         // What an agent or a person writes follows the values. What comes from outside is only named by them.
         let is_written = matches!(step.runner, Runner::Agent | Runner::Person);
         let respelled = |change: Change| {
-            let text = text_of(change.after.as_ref(), self.example.store()).ok().flatten().filter(|_| is_written);
+            let text = text_of(change.after.as_ref(), self.example.store())
+                .ok()
+                .flatten()
+                .filter(|_| is_written);
             let after = match (text, &change.after) {
-                (Some(text), Some(Entry::File { mode, .. })) => {
-                    self.example.store().file(respelling.text(&text).as_bytes(), *mode).ok()
-                }
+                (Some(text), Some(Entry::File { mode, .. })) => self
+                    .example
+                    .store()
+                    .file(respelling.text(&text).as_bytes(), *mode)
+                    .ok(),
                 _ => change.after.clone(),
             };
-            Change { path: respelling.path(&change.path, &program.roots), after, ..change }
+            Change {
+                path: respelling.path(&change.path, &program.roots),
+                after,
+                ..change
+            }
         };
         StandIn {
             step: number,
@@ -47,10 +60,18 @@ impl Judge<'_> {
                 Runner::NotUnderstood => StandInKind::NotUnderstood,
                 _ => StandInKind::External,
             },
-            reason: if step.runner == Runner::NotUnderstood { step.reason.clone() } else { String::new() },
+            reason: if step.runner == Runner::NotUnderstood {
+                step.reason.clone()
+            } else {
+                String::new()
+            },
             body: script::body(step),
             arguments: self.arguments(number, step, program, values),
-            stdout: if step.output == crate::program::Output::Shown { String::new() } else { evidence.output.clone() },
+            stdout: if step.output == crate::program::Output::Shown {
+                String::new()
+            } else {
+                evidence.output.clone()
+            },
             exit: evidence.exit.unwrap_or(0),
             runs_offline: step.works_offline,
             files: below(Location::Workspace, &evidence.changes)
@@ -60,7 +81,11 @@ impl Judge<'_> {
                 .collect(),
             temp_files: below(Location::Temp, &evidence.changes),
             home_files: below(Location::Home, &evidence.changes),
-            variables: evidence.variables.iter().map(|(name, text)| (name.clone(), respelling.text(text))).collect(),
+            variables: evidence
+                .variables
+                .iter()
+                .map(|(name, text)| (name.clone(), respelling.text(text)))
+                .collect(),
             ..StandIn::default()
         }
     }
@@ -68,7 +93,9 @@ impl Judge<'_> {
     /// The value that each variable in `step` must have, as far as that is known.
     fn arguments(&self, number: usize, step: &Step, program: &Program, values: &Values) -> Values {
         let pattern = |text: &str| {
-            self.with_inputs(program, &[], |inputs| verifier::outcome::pattern(text, &self.example.truth, inputs))
+            self.with_inputs(program, &[], |inputs| {
+                verifier::outcome::pattern(text, &self.example.truth, inputs)
+            })
         };
         let is_known = |value: &&crate::program::Value| {
             step.uses(&value.name)
@@ -84,15 +111,21 @@ impl Judge<'_> {
         // A variable that an earlier step set is as much a part of the step as its own text. Another case may give it
         // another value, unless that step read no file of the task and has no value in it.
         for name in &step.line().parsed.uses {
-            let setter = program.steps[..number - 1].iter().rfind(|earlier| earlier.line().parsed.sets.contains(name));
+            let setter = program.steps[..number - 1]
+                .iter()
+                .rfind(|earlier| earlier.line().parsed.sets.contains(name));
             let is_settled = |setter: &&Step| {
                 let looked_at = setter.effects.read.iter().chain(&setter.effects.listed);
                 setter.role <= Role::Setting
                     && setter.line().parsed.uses.is_empty()
                     && setter.command.holes.is_empty()
-                    && looked_at.into_iter().all(|at| matches!(at, Location::Elsewhere(_)))
+                    && looked_at
+                        .into_iter()
+                        .all(|at| matches!(at, Location::Elsewhere(_)))
             };
-            let text = setter.filter(is_settled).and_then(|setter| setter.evidence.variables.get(name));
+            let text = setter
+                .filter(is_settled)
+                .and_then(|setter| setter.evidence.variables.get(name));
             arguments.extend(text.map(|text| (name.clone(), pattern(text))));
         }
         arguments

@@ -47,9 +47,14 @@ impl Dropped {
 /// `step` stays interactive if its console cannot be fed.
 pub(super) fn feed(step: &mut Step, typed: &[Typed]) -> Option<Role> {
     let line = step.line().clone();
-    let last = line.parsed.calls.last().filter(|call| call.redirects.is_empty() && !call.substituted)?;
+    let last = line
+        .parsed
+        .calls
+        .last()
+        .filter(|call| call.redirects.is_empty() && !call.substituted)?;
     let call = look_up(last).call;
-    let console = Console::of(call.program()).filter(|_| !typed.is_empty() && !line.parsed.compound)?;
+    let console =
+        Console::of(call.program()).filter(|_| !typed.is_empty() && !line.parsed.compound)?;
     let mut statements = statements(console, typed);
     drop_failures(console, &mut statements)?;
     if step.planned != Some(true) {
@@ -59,27 +64,59 @@ pub(super) fn feed(step: &mut Step, typed: &[Typed]) -> Option<Role> {
 
     let (start, name) = (last.words.first()?.range.start, &call.words.first()?.range);
     let fed = |is_fed: &dyn Fn(&&Statement) -> bool| {
-        let body: String = statements.iter().filter(is_fed).map(|one| as_fed(console, one) + "\n").collect();
+        let body: String = statements
+            .iter()
+            .filter(is_fed)
+            .map(|one| as_fed(console, one) + "\n")
+            .collect();
         let (before, after) = line.text.split_at(name.end);
         Line::new(match &console.feed {
-            Some(words) => {
-                with_heredoc(&format!("{before} {words}{}", after.trim_end_matches([';', ' '])), &body, "TYPED")
-            }
-            None => format!("{}(\n{})", &line.text[..start], if body.is_empty() { ":\n" } else { &body }),
+            Some(words) => with_heredoc(
+                &format!("{before} {words}{}", after.trim_end_matches([';', ' '])),
+                &body,
+                "TYPED",
+            ),
+            None => format!(
+                "{}(\n{})",
+                &line.text[..start],
+                if body.is_empty() { ":\n" } else { &body }
+            ),
         })
     };
     let kept = || statements.iter().filter(|one| one.dropped.is_none());
-    let has_doubts = statements.iter().any(|one| one.dropped.is_some_and(Dropped::is_inferred));
+    let has_doubts = statements
+        .iter()
+        .any(|one| one.dropped.is_some_and(Dropped::is_inferred));
     step.command = fed(&|one| one.dropped.is_none()).into();
-    step.fallback = has_doubts.then(|| (fed(&|one| one.dropped.is_none_or(Dropped::is_inferred)), Assets::new()));
-    step.left_out = statements.iter().filter_map(|one| Some((one.text.clone(), one.dropped?.reason()))).collect();
+    step.fallback = has_doubts.then(|| {
+        (
+            fed(&|one| one.dropped.is_none_or(Dropped::is_inferred)),
+            Assets::new(),
+        )
+    });
+    step.left_out = statements
+        .iter()
+        .filter_map(|one| Some((one.text.clone(), one.dropped?.reason())))
+        .collect();
     *step = step.with_evidence(|evidence| {
-        let is_shown = |one: &&Statement| console.echo.is_none() || console.shows(Sign::Prints, &as_fed(console, one));
-        evidence.output = kept().filter(is_shown).map(|one| one.output.as_str()).collect();
+        let is_shown = |one: &&Statement| {
+            console.echo.is_none() || console.shows(Sign::Prints, &as_fed(console, one))
+        };
+        evidence.output = kept()
+            .filter(is_shown)
+            .map(|one| one.output.as_str())
+            .collect();
         (evidence.mode, evidence.exit) = (Mode::Plain, Some(0));
     });
-    let only_reads = kept().all(|one| !acts(console, one)) && line.parsed.calls.len() == 1 && !step.leaves_a_trace();
-    only_reads.then(|| kept().filter_map(|one| one.reads).max().unwrap_or(Role::Look))
+    let only_reads = kept().all(|one| !acts(console, one))
+        && line.parsed.calls.len() == 1
+        && !step.leaves_a_trace();
+    only_reads.then(|| {
+        kept()
+            .filter_map(|one| one.reads)
+            .max()
+            .unwrap_or(Role::Look)
+    })
 }
 
 /// Gives a step that is left to a person what was typed into it, and what came of that.
@@ -87,21 +124,39 @@ pub(super) fn hand_over(step: &mut Step, typed: &[Typed]) {
     if step.runner != Runner::Person || typed.is_empty() || step.evidence.mode == Mode::Plain {
         return;
     }
-    let console = step.known().find_map(|known| Console::of(known.call.program())).unwrap_or_else(Console::shell);
+    let console = step
+        .known()
+        .find_map(|known| Console::of(known.call.program()))
+        .unwrap_or_else(Console::shell);
     let statements = statements(console, typed);
     let worked = || statements.iter().filter(|one| one.dropped.is_none());
-    step.to_type = worked().flat_map(|one| one.text.lines()).map(str::to_owned).collect();
-    let shown: String = statements.iter().map(|one| format!("> {}\n{}", one.text, one.output)).collect();
+    step.to_type = worked()
+        .flat_map(|one| one.text.lines())
+        .map(str::to_owned)
+        .collect();
+    let shown: String = statements
+        .iter()
+        .map(|one| format!("> {}\n{}", one.text, one.output))
+        .collect();
     let example = format!("$ {}\n{shown}", step.line().text);
-    step.assets.insert(crate::script::example_file(step), example.into_bytes());
+    step.assets
+        .insert(crate::script::example_file(step), example.into_bytes());
 }
 
 /// What a reviewer should know about the statements that `step` does not feed.
 pub(crate) fn left_out_note(step: &Step) -> Option<String> {
-    let one =
-        |(text, why): &(String, &str)| format!("`{}` ({why})", text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let (listed, index) = (step.left_out.iter().map(one).collect::<Vec<_>>().join(", "), step.index());
-    (!listed.is_empty()).then(|| format!("of what was typed in step {index}, the script leaves out {listed}"))
+    let one = |(text, why): &(String, &str)| {
+        format!(
+            "`{}` ({why})",
+            text.split_whitespace().collect::<Vec<_>>().join(" ")
+        )
+    };
+    let (listed, index) = (
+        step.left_out.iter().map(one).collect::<Vec<_>>().join(", "),
+        step.index(),
+    );
+    (!listed.is_empty())
+        .then(|| format!("of what was typed in step {index}, the script leaves out {listed}"))
 }
 
 /// Joins continued lines, marks what failed, and leaves out empty lines and the one that quits.
@@ -122,9 +177,11 @@ fn statements(console: &Console, typed: &[Typed]) -> Vec<Statement> {
             }),
         }
     }
-    statements.retain(|one| !one.text.trim().is_empty() && !console.shows(Sign::Quits, one.text.trim()));
+    statements
+        .retain(|one| !one.text.trim().is_empty() && !console.shows(Sign::Quits, one.text.trim()));
     for one in &mut statements {
-        let failed = console.shows(Sign::Failed, &one.output) || console.shows(Sign::Unfinished, one.text.trim());
+        let failed = console.shows(Sign::Failed, &one.output)
+            || console.shows(Sign::Unfinished, one.text.trim());
         one.dropped = failed.then_some(Dropped::Failed);
         one.reads = console.reading_role(one.text.trim());
     }
@@ -135,7 +192,16 @@ fn statements(console: &Console, typed: &[Typed]) -> Vec<Statement> {
 fn drop_failures(console: &Console, statements: &mut [Statement]) -> Option<()> {
     let shows = |sign, one: &Statement| console.shows(sign, one.text.trim());
     // A failed line of several statements may have carried out its first ones.
-    let is_unfit = |one: &Statement| shows(if one.dropped.is_some() { Sign::Several } else { Sign::Unfit }, one);
+    let is_unfit = |one: &Statement| {
+        shows(
+            if one.dropped.is_some() {
+                Sign::Several
+            } else {
+                Sign::Unfit
+            },
+            one,
+        )
+    };
     if statements.iter().any(is_unfit) {
         return None;
     }
@@ -145,17 +211,30 @@ fn drop_failures(console: &Console, statements: &mut [Statement]) -> Option<()> 
         if shows(Sign::Begins, one) && one.dropped.is_none() {
             begun = begun.or(Some(at));
         } else if let Some(first) = begun.take_if(|_| ends) {
-            let is_undone =
-                shows(Sign::RollsBack, one) || console.shows(Sign::Aborted, &one.output) || one.dropped.is_some();
+            let is_undone = shows(Sign::RollsBack, one)
+                || console.shows(Sign::Aborted, &one.output)
+                || one.dropped.is_some();
             undone.extend(is_undone.then_some(first..at + 1));
         } else if console.shows(Sign::Aborted, &one.output) && shows(Sign::Several, one) {
             return None;
         }
     }
-    for range in undone.into_iter().chain(begun.map(|first| first..statements.len())) {
-        let is_redirected = statements[..range.start].iter().any(|one| shows(Sign::Redirects, one));
-        for one in statements[range].iter_mut().filter(|one| one.dropped.is_none()) {
-            if if one.reads.is_some() { is_redirected && one.output.is_empty() } else { shows(Sign::Lasts, one) } {
+    for range in undone
+        .into_iter()
+        .chain(begun.map(|first| first..statements.len()))
+    {
+        let is_redirected = statements[..range.start]
+            .iter()
+            .any(|one| shows(Sign::Redirects, one));
+        for one in statements[range]
+            .iter_mut()
+            .filter(|one| one.dropped.is_none())
+        {
+            if if one.reads.is_some() {
+                is_redirected && one.output.is_empty()
+            } else {
+                shows(Sign::Lasts, one)
+            } {
                 return None;
             }
             one.dropped = Some(Dropped::RolledBack);
@@ -171,33 +250,65 @@ fn acts(console: &Console, statement: &Statement) -> bool {
 /// A read whose result went into a file is no look. Nor is the last one of a session that did nothing else.
 fn drop_looks(console: &Console, statements: &mut [Statement], changed_files: bool) {
     let (mut is_redirected, mut looks) = (false, Vec::new());
-    for (at, one) in statements.iter().enumerate().filter(|(_, one)| one.dropped.is_none()) {
+    for (at, one) in statements
+        .iter()
+        .enumerate()
+        .filter(|(_, one)| one.dropped.is_none())
+    {
         is_redirected |= console.shows(Sign::Redirects, one.text.trim());
-        looks.extend((one.reads.is_some() && !(is_redirected && one.output.is_empty())).then_some(at));
+        looks.extend(
+            (one.reads.is_some() && !(is_redirected && one.output.is_empty())).then_some(at),
+        );
     }
-    let changes_a_service = looks.iter().any(|at| statements[*at].reads == Some(Role::Fetch))
-        && statements.iter().any(|one| one.dropped.is_none() && acts(console, one));
+    let changes_a_service = looks
+        .iter()
+        .any(|at| statements[*at].reads == Some(Role::Fetch))
+        && statements
+            .iter()
+            .any(|one| one.dropped.is_none() && acts(console, one));
     if !changed_files && !changes_a_service {
         looks.pop();
     }
-    looks.into_iter().for_each(|at| statements[at].dropped = Some(Dropped::Look));
+    looks
+        .into_iter()
+        .for_each(|at| statements[at].dropped = Some(Dropped::Look));
 }
 
 /// Drops what fills a variable or a file that is filled anew before anything names it.
 fn drop_replaced(console: &Console, statements: &mut [Statement]) {
-    let kept: Vec<usize> = (0..statements.len()).filter(|at| statements[*at].dropped.is_none()).collect();
+    let kept: Vec<usize> = (0..statements.len())
+        .filter(|at| statements[*at].dropped.is_none())
+        .collect();
     for (position, &at) in kept.iter().enumerate() {
         let text = |at: usize| statements[at].text.trim();
-        let Some(name) = console.assigned(text(at)) else { continue };
+        let Some(name) = console.assigned(text(at)) else {
+            continue;
+        };
         let mentions = |at: usize| crate::shell::Edge::Word.matches(text(at), name).count();
-        let next = kept[position + 1..].iter().copied().find(|later| mentions(*later) > 0);
-        let is_replaced = next.is_some_and(|later| console.assigned(text(later)) == Some(name) && mentions(later) == 1);
+        let next = kept[position + 1..]
+            .iter()
+            .copied()
+            .find(|later| mentions(*later) > 0);
+        let is_replaced = next.is_some_and(|later| {
+            console.assigned(text(later)) == Some(name) && mentions(later) == 1
+        });
         // `.once FILE` goes together with the query after it.
-        let count =
-            if console.shows(Sign::Redirects, text(at)) && next != kept.get(position + 1).copied() { 2 } else { 1 };
+        let count = if console.shows(Sign::Redirects, text(at))
+            && next != kept.get(position + 1).copied()
+        {
+            2
+        } else {
+            1
+        };
         let group = &kept[position..kept.len().min(position + count)];
-        if is_replaced && group[1..].iter().all(|query| statements[*query].reads.is_some()) {
-            group.iter().for_each(|at| statements[*at].dropped = Some(Dropped::Replaced));
+        if is_replaced
+            && group[1..]
+                .iter()
+                .all(|query| statements[*query].reads.is_some())
+        {
+            group
+                .iter()
+                .for_each(|at| statements[*at].dropped = Some(Dropped::Replaced));
         }
     }
 }
@@ -205,8 +316,13 @@ fn drop_replaced(console: &Console, statements: &mut [Statement]) {
 /// A console shows the value of an expression, which a program has to print.
 fn as_fed(console: &Console, statement: &Statement) -> String {
     let text = &statement.text;
-    let was_echoed = statement.reads.is_some() && !statement.output.is_empty() && !text.contains('\n');
-    match console.echo.as_ref().filter(|_| was_echoed && !console.shows(Sign::Prints, text)) {
+    let was_echoed =
+        statement.reads.is_some() && !statement.output.is_empty() && !text.contains('\n');
+    match console
+        .echo
+        .as_ref()
+        .filter(|_| was_echoed && !console.shows(Sign::Prints, text))
+    {
         Some(echo) => echo.replace("{}", text),
         None => text.clone(),
     }
@@ -221,15 +337,32 @@ mod tests {
     /// Each line of `session` is `PROMPT|LINE|OUTPUT`. Gives the step's new command, if its console can be fed.
     fn fed(command: &str, changes_a_file: bool, session: &str) -> Option<String> {
         let typed = |line: &str| {
-            let [prompt, line, output] = line.trim_start().splitn(3, '|').collect::<Vec<_>>()[..] else {
+            let [prompt, line, output] = line.trim_start().splitn(3, '|').collect::<Vec<_>>()[..]
+            else {
                 panic!("{line}")
             };
-            Typed { prompt: prompt.to_owned(), line: line.to_owned(), output: output.to_owned() }
+            Typed {
+                prompt: prompt.to_owned(),
+                line: line.to_owned(),
+                output: output.to_owned(),
+            }
         };
-        let change = FileChange { at: verifier::replay::Location::Workspace("out".into()), before: None, after: None };
+        let change = FileChange {
+            at: verifier::replay::Location::Workspace("out".into()),
+            before: None,
+            after: None,
+        };
         let changes = changes_a_file.then_some(change).into_iter().collect();
-        let evidence = Evidence { mode: Mode::Interactive, changes, ..Evidence::default() };
-        let mut step = Step { command: Command::new(command), evidence: evidence.into(), ..Step::default() };
+        let evidence = Evidence {
+            mode: Mode::Interactive,
+            changes,
+            ..Evidence::default()
+        };
+        let mut step = Step {
+            command: Command::new(command),
+            evidence: evidence.into(),
+            ..Step::default()
+        };
         feed(&mut step, &session.lines().map(typed).collect::<Vec<_>>());
         (step.evidence.mode == Mode::Plain).then(|| step.line().text.clone())
     }
@@ -246,7 +379,10 @@ mod tests {
             x  ...> |from orders;|
             sqlite> |.quit|";
         let body = "delete from orders where id is null;\n.once big.csv\nselect *\nfrom orders;";
-        assert_eq!(fed("sqlite3 db", true, session).unwrap(), format!("sqlite3 -bail db <<'TYPED'\n{body}\nTYPED"));
+        assert_eq!(
+            fed("sqlite3 db", true, session).unwrap(),
+            format!("sqlite3 -bail db <<'TYPED'\n{body}\nTYPED")
+        );
     }
 
     #[test]
@@ -266,8 +402,16 @@ mod tests {
             fed("psql db", false, session).unwrap(),
             "psql -v ON_ERROR_STOP=1 db <<'TYPED'\nupdate c set n = 1;\nTYPED"
         );
-        for end in ["db=# |delete from d|", "db=# |begin;|BEGIN\ndb=*# |delete from d;|DELETE 1"] {
-            assert!(!fed("psql", false, &format!("db=# |vacuum;|VACUUM\n{end}")).unwrap().contains("delete"), "{end}");
+        for end in [
+            "db=# |delete from d|",
+            "db=# |begin;|BEGIN\ndb=*# |delete from d;|DELETE 1",
+        ] {
+            assert!(
+                !fed("psql", false, &format!("db=# |vacuum;|VACUUM\n{end}"))
+                    .unwrap()
+                    .contains("delete"),
+                "{end}"
+            );
         }
     }
 
@@ -294,12 +438,19 @@ mod tests {
             >>> |n|2
             >>> |exit()|";
         let body = "n = len(rows)\ndb.execute('delete from t')\nprint(repr(n))";
-        assert_eq!(fed("python3 -q", false, session).unwrap(), format!("python3 - -q <<'TYPED'\n{body}\nTYPED"));
+        assert_eq!(
+            fed("python3 -q", false, session).unwrap(),
+            format!("python3 - -q <<'TYPED'\n{body}\nTYPED")
+        );
     }
 
     #[test]
     fn another_shell_becomes_a_subshell() {
-        let session = "$ |ls|a\n$ |srot a|bash: srot: command not found\n$ |cd x|\n$ |sort a > b|\n$ |exit|";
-        assert_eq!(fed("bash", true, session).unwrap(), "(\ncd x\nsort a > b\n)");
+        let session =
+            "$ |ls|a\n$ |srot a|bash: srot: command not found\n$ |cd x|\n$ |sort a > b|\n$ |exit|";
+        assert_eq!(
+            fed("bash", true, session).unwrap(),
+            "(\ncd x\nsort a > b\n)"
+        );
     }
 }

@@ -12,8 +12,15 @@ const ID_AND_FLAGS: std::ops::Range<usize> = 40..62;
 const HAS_MORE_FLAGS: u8 = 0x40;
 
 /// A digest of the staged paths and contents, if `at` is a git index in a version that lists whole paths.
-pub(crate) fn staged_digest(at: &Location, entry: Option<&Entry>, store: &Store) -> Result<Option<Hash>> {
-    let Some(hash) = entry.and_then(Entry::hash).filter(|_| in_git(at.path()) && at.path().ends_with("index")) else {
+pub(crate) fn staged_digest(
+    at: &Location,
+    entry: Option<&Entry>,
+    store: &Store,
+) -> Result<Option<Hash>> {
+    let Some(hash) = entry
+        .and_then(Entry::hash)
+        .filter(|_| in_git(at.path()) && at.path().ends_with("index"))
+    else {
         return Ok(None);
     };
     Ok(staged(&store.read(hash)?).map(|staged| Hash::of(&staged)))
@@ -22,12 +29,25 @@ pub(crate) fn staged_digest(at: &Location, entry: Option<&Entry>, store: &Store)
 fn staged(index: &[u8]) -> Option<Vec<u8>> {
     let (header, mut rest) = index.split_at_checked(12)?;
     let count = u32::from_be_bytes(header[8..].try_into().ok()?);
-    let mut staged = matches!(header[..8], [b'D', b'I', b'R', b'C', 0, 0, 0, 2 | 3]).then(Vec::new)?;
+    let mut staged =
+        matches!(header[..8], [b'D', b'I', b'R', b'C', 0, 0, 0, 2 | 3]).then(Vec::new)?;
     for _ in 0..count {
-        let more = if rest.get(ID_AND_FLAGS.end - 2)? & HAS_MORE_FLAGS == 0 { 0 } else { 2 };
-        let name_end =
-            ID_AND_FLAGS.end + more + rest.get(ID_AND_FLAGS.end + more..)?.iter().position(|byte| *byte == 0)?;
-        staged.extend(rest[MODE].iter().chain(&rest[ID_AND_FLAGS.start..=name_end]));
+        let more = if rest.get(ID_AND_FLAGS.end - 2)? & HAS_MORE_FLAGS == 0 {
+            0
+        } else {
+            2
+        };
+        let name_end = ID_AND_FLAGS.end
+            + more
+            + rest
+                .get(ID_AND_FLAGS.end + more..)?
+                .iter()
+                .position(|byte| *byte == 0)?;
+        staged.extend(
+            rest[MODE]
+                .iter()
+                .chain(&rest[ID_AND_FLAGS.start..=name_end]),
+        );
         rest = rest.get((name_end + 8) & !7..)?;
     }
     Some(staged)

@@ -17,15 +17,24 @@ const INPUTS: &str = "inputs";
 
 pub(super) fn rewrite(step: &mut Step, recording: &Recording) {
     step.command = global_declarations(&impersonal(step.line().clone(), recording)).into();
-    for line in step.functions.iter_mut().chain(step.fallback.as_mut().map(|(line, _)| line)) {
+    for line in step
+        .functions
+        .iter_mut()
+        .chain(step.fallback.as_mut().map(|(line, _)| line))
+    {
         *line = impersonal(line.clone(), recording);
     }
 }
 
 /// The person's folders, the innermost first, each with the script's variable for it.
 fn folders(roots: &Roots) -> impl Iterator<Item = (&PathBuf, &'static str)> {
-    let all = [(&roots.first_folder, WORK_DIR), (&roots.workspace, TOP_DIR), (&roots.home, "HOME")];
-    all.into_iter().filter(|(folder, _)| folder.parent().is_some())
+    let all = [
+        (&roots.first_folder, WORK_DIR),
+        (&roots.workspace, TOP_DIR),
+        (&roots.home, "HOME"),
+    ];
+    all.into_iter()
+        .filter(|(folder, _)| folder.parent().is_some())
 }
 
 /// `line` with variables for those folders and for each secret.
@@ -33,22 +42,27 @@ pub(super) fn impersonal(mut line: Line, recording: &Recording) -> Line {
     let roots = Roots::of(recording);
     for (folder, name) in folders(&roots) {
         line = substituted(&line, &folder.to_string_lossy(), Edge::Folder, name);
-        if let Some(rest) = folder.strip_prefix(&roots.home).ok().filter(|_| *folder != roots.home) {
+        if let Some(rest) = folder
+            .strip_prefix(&roots.home)
+            .ok()
+            .filter(|_| *folder != roots.home)
+        {
             line = from_home(&line, &format!("~/{}", rest.display()), name);
         }
     }
-    recording
-        .secrets
-        .iter()
-        .fold(line, |line, secret| substituted(&line, &secret.dummy, Edge::Anywhere, &secret.variable))
+    recording.secrets.iter().fold(line, |line, secret| {
+        substituted(&line, &secret.dummy, Edge::Anywhere, &secret.variable)
+    })
 }
 
 /// `text` as it is written between double quotes, or in `${NAME:-…}` there, with variables for the person's folders.
 pub(crate) fn double_quoted_portably(text: &str, roots: &Roots) -> String {
     let text = double_quoted(text).replace('}', "\\}");
     folders(roots).fold(text, |text, (folder, name)| {
-        let found =
-            Edge::Folder.matches(&text, &folder.to_string_lossy()).map(|range| (range, format!("${name}"))).collect();
+        let found = Edge::Folder
+            .matches(&text, &folder.to_string_lossy())
+            .map(|range| (range, format!("${name}")))
+            .collect();
         crate::shell::splice(&text, found)
     })
 }
@@ -64,8 +78,15 @@ fn substituted(line: &Line, value: &str, edge: Edge, name: &str) -> Line {
 /// The same for a `folder` that is spelled with `~`.
 fn from_home(line: &Line, folder: &str, name: &str) -> Line {
     let splices = line.parsed.words.iter().filter_map(|word| {
-        let rest = word.text.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
-        let rest = if word.value().is_some() && !rest.is_empty() { quote(rest) } else { rest.to_owned() };
+        let rest = word
+            .text
+            .strip_prefix(folder)
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+        let rest = if word.value().is_some() && !rest.is_empty() {
+            quote(rest)
+        } else {
+            rest.to_owned()
+        };
         Some((word.range.clone(), format!("{}{rest}", variable(name))))
     });
     line.spliced(splices.collect())
@@ -73,26 +94,38 @@ fn from_home(line: &Line, folder: &str, name: &str) -> Line {
 
 /// In a function, `declare` makes a variable that the next step cannot see.
 fn global_declarations(line: &Line) -> Line {
-    let splices = known(line).filter(|known| known.has(Trait::Declares)).filter_map(|known| {
-        let call = &known.call;
-        let (name, first) = (&call.words[0].range, call.operands().next()?);
-        let options: Vec<&str> =
-            call.arguments().iter().map(|word| &*word.text).filter(|text| text.starts_with('-')).collect();
-        // Bash 3.2 has no `-g`, so it is used only where nothing else will do.
-        Some(match options[..] {
-            [] | ["-a"] if call.operands().all(|word| word.text.contains('=')) => {
-                (name.start..first.range.start, String::new())
-            }
-            ["-x"] => (name.start..first.range.start, "export ".to_owned()),
-            _ => (name.clone(), "declare -g".to_owned()),
-        })
-    });
+    let splices = known(line)
+        .filter(|known| known.has(Trait::Declares))
+        .filter_map(|known| {
+            let call = &known.call;
+            let (name, first) = (&call.words[0].range, call.operands().next()?);
+            let options: Vec<&str> = call
+                .arguments()
+                .iter()
+                .map(|word| &*word.text)
+                .filter(|text| text.starts_with('-'))
+                .collect();
+            // Bash 3.2 has no `-g`, so it is used only where nothing else will do.
+            Some(match options[..] {
+                [] | ["-a"] if call.operands().all(|word| word.text.contains('=')) => {
+                    (name.start..first.range.start, String::new())
+                }
+                ["-x"] => (name.start..first.range.start, "export ".to_owned()),
+                _ => (name.clone(), "declare -g".to_owned()),
+            })
+        });
     line.spliced(splices.collect())
 }
 
 /// Whether a step wrote `file`, even if with the bytes that it had.
 pub(super) fn was_written(file: &Outside) -> bool {
-    let modified = |entry: &Option<Entry>| if let Some(Entry::File { modified, .. }) = entry { *modified } else { 0 };
+    let modified = |entry: &Option<Entry>| {
+        if let Some(Entry::File { modified, .. }) = entry {
+            *modified
+        } else {
+            0
+        }
+    };
     file.before != file.after || modified(&file.before) != modified(&file.after)
 }
 
@@ -101,8 +134,10 @@ pub(crate) fn captured_inputs(recording: &Recording) -> BTreeMap<Location, &Outs
     let roots = Roots::of(recording);
     let files = || recording.steps.iter().flat_map(|step| &step.outside);
     let is_input = |file: &&Outside| {
-        matches!(roots.locate(&file.path), Location::Temp(_) | Location::Elsewhere(_))
-            && file.before.as_ref().is_some_and(Entry::is_file)
+        matches!(
+            roots.locate(&file.path),
+            Location::Temp(_) | Location::Elsewhere(_)
+        ) && file.before.as_ref().is_some_and(Entry::is_file)
             && !files().any(|other| other.path == file.path && was_written(other))
     };
     let mut inputs: BTreeMap<Location, &Outside> = BTreeMap::new();
@@ -111,8 +146,11 @@ pub(crate) fn captured_inputs(recording: &Recording) -> BTreeMap<Location, &Outs
         let places = [Path::new(INPUTS).join(name)]
             .into_iter()
             .chain((2..).map(|number| Path::new(INPUTS).join(number.to_string()).join(name)));
-        let free =
-            places.map(Location::Home).find(|place| inputs.get(place).is_none_or(|other| other.path == file.path));
+        let free = places.map(Location::Home).find(|place| {
+            inputs
+                .get(place)
+                .is_none_or(|other| other.path == file.path)
+        });
         inputs.extend(free.map(|place| (place, file)));
     }
     inputs
@@ -125,13 +163,21 @@ pub(crate) fn home_at_start(recording: &Recording) -> Tree {
     for file in recording.steps.iter().flat_map(|step| &step.outside) {
         let at = roots.locate(&file.path);
         // What lies in a folder that a step made was not there at the start.
-        let is_made = |above: Location| first.get(&above).is_some_and(|folder| folder.before.is_none());
+        let is_made = |above: Location| {
+            first
+                .get(&above)
+                .is_some_and(|folder| folder.before.is_none())
+        };
         if matches!(at, Location::Home(_)) && !crate::evidence::parents(&at).any(is_made) {
             first.entry(at).or_insert(file);
         }
     }
     let changes = first.iter().filter_map(|(at, file)| {
-        Some(Change { path: RelPath::new(at.path()).ok()?, before: None, after: Some(file.before.clone()?) })
+        Some(Change {
+            path: RelPath::new(at.path()).ok()?,
+            before: None,
+            after: Some(file.before.clone()?),
+        })
     });
     let mut tree = Tree::new();
     snapshot::apply(&mut tree, &changes.collect::<Vec<_>>());
@@ -142,11 +188,15 @@ pub(crate) fn home_at_start(recording: &Recording) -> Tree {
 pub(super) fn with_captured_inputs(line: Line, cwd: &Path, recording: &Recording) -> Line {
     let roots = Roots::of(recording);
     let leaves = |word: &&crate::shell::Word| {
-        word.text.starts_with(['/', '~']) || word.text.contains("..") || !cwd.starts_with(&roots.workspace)
+        word.text.starts_with(['/', '~'])
+            || word.text.contains("..")
+            || !cwd.starts_with(&roots.workspace)
     };
     let splices = line.parsed.words.iter().filter(leaves).filter_map(|word| {
         let named = roots.absolute(&roots.resolve_word(word, cwd)?);
-        let (place, _) = captured_inputs(recording).into_iter().find(|(_, file)| file.path == named)?;
+        let (place, _) = captured_inputs(recording)
+            .into_iter()
+            .find(|(_, file)| file.path == named)?;
         Some((word.range.clone(), quote(&place.to_string())))
     });
     line.spliced(splices.collect())

@@ -29,7 +29,9 @@ impl Callee {
     }
 
     pub(crate) fn has(&self, kinds: &[StepKind]) -> bool {
-        self.known().flat_map(|manifest| &manifest.steps).any(|step| kinds.contains(&step.kind))
+        self.known()
+            .flat_map(|manifest| &manifest.steps)
+            .any(|step| kinds.contains(&step.kind))
     }
 }
 
@@ -39,31 +41,51 @@ pub(crate) struct Callees(pub(crate) BTreeMap<String, Callee>);
 
 impl Callees {
     /// Those that `line` calls.
-    pub(crate) fn of<'a>(&'a self, line: &'a Line) -> impl Iterator<Item = (&'a String, &'a Callee)> {
-        let calls = line.parsed.calls.iter().filter(|call| [USE_SKILL, SKILL_FOLDER].contains(&call.program()));
+    pub(crate) fn of<'a>(
+        &'a self,
+        line: &'a Line,
+    ) -> impl Iterator<Item = (&'a String, &'a Callee)> {
+        let calls = line
+            .parsed
+            .calls
+            .iter()
+            .filter(|call| [USE_SKILL, SKILL_FOLDER].contains(&call.program()));
         calls.filter_map(|call| self.0.get_key_value(&call.arguments().first()?.text))
     }
 }
 
 impl super::Program {
     pub(crate) fn called(&self) -> impl Iterator<Item = &Callee> {
-        self.steps.iter().flat_map(|step| self.callees.of(step.line())).map(|(_, callee)| callee)
+        self.steps
+            .iter()
+            .flat_map(|step| self.callees.of(step.line()))
+            .map(|(_, callee)| callee)
     }
 
     pub(crate) fn callee_names(&self) -> BTreeSet<&String> {
-        self.steps.iter().flat_map(|step| self.callees.of(step.line())).map(|(name, _)| name).collect()
+        self.steps
+            .iter()
+            .flat_map(|step| self.callees.of(step.line()))
+            .map(|(name, _)| name)
+            .collect()
     }
 
     /// The folders of all the skills that it calls, directly or not.
     pub(crate) fn callee_folders(&self) -> Vec<PathBuf> {
-        self.called().flat_map(|callee| callee.folders.clone()).collect()
+        self.called()
+            .flat_map(|callee| callee.folders.clone())
+            .collect()
     }
 }
 
 impl super::Step {
     /// The skill whose script it runs, if it does nothing else. Only such a step can be taken up again in its middle.
     pub(crate) fn only_callee(&self) -> Option<&str> {
-        let call = self.line().parsed.only_call().filter(|call| call.program() == USE_SKILL)?;
+        let call = self
+            .line()
+            .parsed
+            .only_call()
+            .filter(|call| call.program() == USE_SKILL)?;
         Some(&call.arguments().first()?.text)
     }
 }

@@ -10,8 +10,10 @@ use verifier::cassette::Recorded;
 
 use super::{Runner, Step};
 
-static LOOPBACK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d+)").expect("the pattern is valid"));
+static LOOPBACK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d+)")
+        .expect("the pattern is valid")
+});
 
 /// The calls that one step made when it was recorded.
 #[derive(Debug, Clone, Default)]
@@ -53,12 +55,17 @@ impl Calls {
 
     /// The clients that were called.
     pub(crate) fn programs(&self) -> impl Iterator<Item = &str> {
-        self.made.iter().map(ServiceCall::program).filter(|program| *program != HTTP)
+        self.made
+            .iter()
+            .map(ServiceCall::program)
+            .filter(|program| *program != HTTP)
     }
 
     /// Whether the step's replay needs `program` itself, and no stand-in will do.
     pub(crate) fn need_real(&self, program: &str) -> bool {
-        !self.are_played() || self.local.contains(program) || self.programs().all(|own| own != program)
+        !self.are_played()
+            || self.local.contains(program)
+            || self.programs().all(|own| own != program)
     }
 
     /// Whether every call was refused or answered with an error.
@@ -68,13 +75,21 @@ impl Calls {
 
     /// Whether a file was saved under the last name in its address, as `curl -O` does.
     pub(crate) fn name_a_download(&self) -> bool {
-        self.made.iter().flat_map(|made| &made.call.reply.files).any(|file| file.place.argument.is_none())
+        self.made
+            .iter()
+            .flat_map(|made| &made.call.reply.files)
+            .any(|file| file.place.argument.is_none())
     }
 
     /// All that the services answered.
     pub(crate) fn replies(&self) -> impl Iterator<Item = &snapshot::Entry> {
         let replies = self.made.iter().map(|made| &made.call.reply);
-        replies.flat_map(|reply| reply.stdout.iter().chain(reply.files.iter().map(|file| &file.content)))
+        replies.flat_map(|reply| {
+            reply
+                .stdout
+                .iter()
+                .chain(reply.files.iter().map(|file| &file.content))
+        })
     }
 }
 
@@ -89,9 +104,22 @@ impl ServiceCall {
 
     /// What tells where it goes and what it asks for: its web addresses, or else all its operands.
     pub(crate) fn addresses(&self) -> BTreeSet<&str> {
-        let operands = || self.call.request.args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-'));
-        let urls: BTreeSet<&str> = operands().filter(|arg| arg.contains("://") && !arg.contains(' ')).collect();
-        if urls.is_empty() { operands().collect() } else { urls }
+        let operands = || {
+            self.call
+                .request
+                .args
+                .iter()
+                .map(String::as_str)
+                .filter(|arg| !arg.starts_with('-'))
+        };
+        let urls: BTreeSet<&str> = operands()
+            .filter(|arg| arg.contains("://") && !arg.contains(' '))
+            .collect();
+        if urls.is_empty() {
+            operands().collect()
+        } else {
+            urls
+        }
     }
 }
 
@@ -102,7 +130,10 @@ pub(crate) fn play(step: &mut Step) -> bool {
     }
     let change = step.calls.made.iter().find(|made| made.changes);
     (step.runner, step.reason) = match change {
-        Some(_) => (Runner::Outside, "it changes something at a service".to_owned()),
+        Some(_) => (
+            Runner::Outside,
+            "it changes something at a service".to_owned(),
+        ),
         None => (Runner::Download, "it reads from a service".to_owned()),
     };
     step.calls.state = State::Played;

@@ -26,7 +26,10 @@ pub(crate) struct Hole {
 
 impl From<Line> for Command {
     fn from(line: Line) -> Self {
-        Self { line, holes: Vec::new() }
+        Self {
+            line,
+            holes: Vec::new(),
+        }
     }
 }
 
@@ -37,7 +40,9 @@ impl Command {
 
     /// Whether no hole overlaps `range`.
     pub(crate) fn is_free(&self, range: &Range<usize>) -> bool {
-        self.holes.iter().all(|hole| hole.range.end <= range.start || range.end <= hole.range.start)
+        self.holes
+            .iter()
+            .all(|hole| hole.range.end <= range.start || range.end <= hole.range.start)
     }
 
     pub(crate) fn add(&mut self, hole: Hole) {
@@ -48,17 +53,26 @@ impl Command {
 
     /// Makes a hole for the value called `name` wherever `text` stands free, and says how each is written.
     pub(crate) fn add_all(&mut self, name: &str, text: &str, edge: Edge) -> Vec<Encoding> {
-        let hole =
-            |site: Site| Hole { encoding: Encoding::at(&self.line, &site), range: site.range, value: name.into() };
-        let holes: Vec<Hole> =
-            sites(&self.line, text, edge).into_iter().filter(|site| self.is_free(&site.range)).map(hole).collect();
+        let hole = |site: Site| Hole {
+            encoding: Encoding::at(&self.line, &site),
+            range: site.range,
+            value: name.into(),
+        };
+        let holes: Vec<Hole> = sites(&self.line, text, edge)
+            .into_iter()
+            .filter(|site| self.is_free(&site.range))
+            .map(hole)
+            .collect();
         let encodings = holes.iter().map(|hole| hole.encoding).collect();
         holes.into_iter().for_each(|hole| self.add(hole));
         encodings
     }
 
     /// `text` with a hole wherever it has one of `values`. Where two overlap, the longer wins.
-    pub(crate) fn with_holes<'a>(text: impl Into<String>, values: impl Iterator<Item = &'a Value>) -> Self {
+    pub(crate) fn with_holes<'a>(
+        text: impl Into<String>,
+        values: impl Iterator<Item = &'a Value>,
+    ) -> Self {
         let (mut command, mut values) = (Self::new(text), Vec::from_iter(values));
         values.sort_by_key(|value| std::cmp::Reverse(value.recorded.len()));
         for value in values {
@@ -70,9 +84,15 @@ impl Command {
     /// Replaces ranges of the text. The holes move along, and one that is replaced goes.
     pub(crate) fn splice(&mut self, splices: Vec<Splice>) {
         self.holes.retain_mut(|hole| {
-            let before = splices.iter().filter(|(range, _)| range.end <= hole.range.start);
-            let (removed, added) = before.fold((0, 0), |(r, a), (range, text)| (r + range.len(), a + text.len()));
-            let is_hit = splices.iter().any(|(range, _)| range.start < hole.range.end && hole.range.start < range.end);
+            let before = splices
+                .iter()
+                .filter(|(range, _)| range.end <= hole.range.start);
+            let (removed, added) = before.fold((0, 0), |(r, a), (range, text)| {
+                (r + range.len(), a + text.len())
+            });
+            let is_hit = splices
+                .iter()
+                .any(|(range, _)| range.start < hole.range.end && hole.range.start < range.end);
             hole.range = hole.range.start + added - removed..hole.range.end + added - removed;
             !is_hit
         });
@@ -82,7 +102,10 @@ impl Command {
     /// The part of the command in `range`, as a command of its own.
     pub(crate) fn part(&self, range: Range<usize>) -> Self {
         let mut part = self.clone();
-        part.splice(vec![(0..range.start, String::new()), (range.end..self.line.text.len(), String::new())]);
+        part.splice(vec![
+            (0..range.start, String::new()),
+            (range.end..self.line.text.len(), String::new()),
+        ]);
         part
     }
 
@@ -94,18 +117,33 @@ impl Command {
 
     /// As a page shows it, with the name of each value in capitals.
     pub(crate) fn with_placeholders(&self, program: &super::Program) -> String {
-        let placeholder = |hole: &Hole| Some((hole.range.clone(), program.value(&hole.value)?.placeholder()));
-        splice(&self.line.text, self.holes.iter().filter_map(placeholder).collect())
+        let placeholder = |hole: &Hole| {
+            Some((
+                hole.range.clone(),
+                program.value(&hole.value)?.placeholder(),
+            ))
+        };
+        splice(
+            &self.line.text,
+            self.holes.iter().filter_map(placeholder).collect(),
+        )
     }
 
     /// As the script has it.
     pub(crate) fn with_variables(&self) -> String {
-        splice(&self.line.text, self.fillings(|hole| Some(hole.encoding.of_variable(&hole.value))))
+        splice(
+            &self.line.text,
+            self.fillings(|hole| Some(hole.encoding.of_variable(&hole.value))),
+        )
     }
 
     /// As a person would type it with `values`. A hole whose value is not among them stays as it was recorded.
     pub(crate) fn with_values(&self, values: &Values) -> String {
-        let insert = |hole: &Hole| Some(Insert::Text(hole.encoding.of_text(values.get(&hole.value)?)));
+        let insert = |hole: &Hole| {
+            Some(Insert::Text(
+                hole.encoding.of_text(values.get(&hole.value)?),
+            ))
+        };
         splice(&self.line.text, self.fillings(insert))
     }
 }
@@ -117,10 +155,20 @@ mod tests {
     #[test]
     fn holes_move_with_the_text_around_them() {
         let mut command = Command::new("mkdir out && sort a > out/b");
-        command.add(Hole { range: 18..19, value: "input".into(), encoding: Encoding::Plain });
+        command.add(Hole {
+            range: 18..19,
+            value: "input".into(),
+            encoding: Encoding::Plain,
+        });
         command.splice(vec![(5..5, " -p".into())]);
-        assert_eq!(command.with_variables(), "mkdir -p out && sort \"$input\" > out/b");
-        assert_eq!(command.with_values(&[("input".into(), "c d".into())].into()), "mkdir -p out && sort 'c d' > out/b");
+        assert_eq!(
+            command.with_variables(),
+            "mkdir -p out && sort \"$input\" > out/b"
+        );
+        assert_eq!(
+            command.with_values(&[("input".into(), "c d".into())].into()),
+            "mkdir -p out && sort 'c d' > out/b"
+        );
         assert_eq!(command.part(21..22).with_variables(), "\"$input\"");
     }
 }

@@ -60,7 +60,11 @@ pub(crate) enum Guard {
     /// The repository may have no such changes, but in these paths.
     NoOtherWork { among: Work, except: Vec<Command> },
     /// No step writes this part of the version `new`, so it must be that of `old`, or else the recorded one.
-    SamePart { new: String, old: Option<String>, part: usize },
+    SamePart {
+        new: String,
+        old: Option<String>,
+        part: usize,
+    },
 }
 
 /// The changes in a repository that a commit would take along.
@@ -106,7 +110,10 @@ impl Program {
     }
 
     pub(crate) fn number_of(&self, id: StepId) -> Option<usize> {
-        self.steps.iter().position(|step| step.id == id).map(|at| at + 1)
+        self.steps
+            .iter()
+            .position(|step| step.id == id)
+            .map(|at| at + 1)
     }
 
     pub(crate) fn change_step(&mut self, id: StepId, change: impl FnOnce(&mut Step)) {
@@ -116,7 +123,11 @@ impl Program {
     /// Adds `step` where the recording has it, or puts it in place of the step with its id.
     pub(crate) fn insert(&mut self, step: Step) {
         self.steps.retain(|other| other.id != step.id);
-        let at = self.steps.iter().position(|other| other.id > step.id).unwrap_or(self.steps.len());
+        let at = self
+            .steps
+            .iter()
+            .position(|other| other.id > step.id)
+            .unwrap_or(self.steps.len());
         self.steps.insert(at, step);
     }
 
@@ -126,33 +137,67 @@ impl Program {
 
     /// The values that have a flag, each with it: inputs, outputs, and then the rest.
     pub(crate) fn flags(&self) -> impl Iterator<Item = (&str, &Value)> {
-        let (paths, others): (Vec<&Value>, Vec<&Value>) = self.values.iter().partition(|value| value.kind.is_path());
-        paths.into_iter().chain(others).filter_map(|value| Some((value.flag.as_deref()?, value)))
+        let (paths, others): (Vec<&Value>, Vec<&Value>) =
+            self.values.iter().partition(|value| value.kind.is_path());
+        paths
+            .into_iter()
+            .chain(others)
+            .filter_map(|value| Some((value.flag.as_deref()?, value)))
     }
 
     /// The names of the proofs that `value` passed. A form shares those of the value that it follows.
     pub(crate) fn proofs(&self, value: &Value) -> Vec<String> {
-        let followed = if let Source::Form { of, .. } = &value.source { self.value(of) } else { None };
-        let all: BTreeSet<&Proof> = followed.into_iter().chain([value]).flat_map(|value| &value.proofs).collect();
-        all.into_iter().map(|proof| proof.name().to_owned()).collect()
+        let followed = if let Source::Form { of, .. } = &value.source {
+            self.value(of)
+        } else {
+            None
+        };
+        let all: BTreeSet<&Proof> = followed
+            .into_iter()
+            .chain([value])
+            .flat_map(|value| &value.proofs)
+            .collect();
+        all.into_iter()
+            .map(|proof| proof.name().to_owned())
+            .collect()
     }
 
     /// `value` and all that is computed from it.
     pub(crate) fn family<'a>(&'a self, value: &'a Value) -> impl Iterator<Item = &'a Value> {
-        let is_form = |other: &&Value| matches!(&other.source, Source::Form { of, .. } if *of == value.name);
-        [value].into_iter().chain(self.values.iter().filter(is_form))
+        let is_form =
+            |other: &&Value| matches!(&other.source, Source::Form { of, .. } if *of == value.name);
+        [value]
+            .into_iter()
+            .chain(self.values.iter().filter(is_form))
     }
 
     /// The same program with the recorded text in place of the value called `name`.
     pub(crate) fn without_value(&self, name: &str) -> Self {
         let mut program = self.clone();
-        let follows = |value: &Value| matches!(&value.source, Source::Form { of, .. } if of == name);
-        for output in program.values.iter_mut().filter(|value| follows(value) && value.flag.is_some()) {
-            output.source = Source::Chosen { default: Some(output.recorded.clone()) };
+        let follows =
+            |value: &Value| matches!(&value.source, Source::Form { of, .. } if of == name);
+        for output in program
+            .values
+            .iter_mut()
+            .filter(|value| follows(value) && value.flag.is_some())
+        {
+            output.source = Source::Chosen {
+                default: Some(output.recorded.clone()),
+            };
         }
-        program.values.retain(|value| value.name != name && !follows(value));
-        let names: Vec<String> = program.values.iter().map(|value| value.name.clone()).collect();
-        program.steps.iter_mut().for_each(|step| step.command.holes.retain(|hole| names.contains(&hole.value)));
+        program
+            .values
+            .retain(|value| value.name != name && !follows(value));
+        let names: Vec<String> = program
+            .values
+            .iter()
+            .map(|value| value.name.clone())
+            .collect();
+        program.steps.iter_mut().for_each(|step| {
+            step.command
+                .holes
+                .retain(|hole| names.contains(&hole.value))
+        });
 
         program.guards.retain_mut(|guard| match guard {
             Guard::SamePart { new, old, .. } => {
@@ -166,9 +211,14 @@ impl Program {
 
     /// The same program without the steps that only printed a value which it no longer takes from them.
     pub(crate) fn without_unused_looks(mut self) -> Self {
-        let is_printed_by = |value: &Value, id| matches!(value.source, Source::Printed { step, .. } if step == id);
+        let is_printed_by =
+            |value: &Value, id| matches!(value.source, Source::Printed { step, .. } if step == id);
         self.steps.retain(|step| {
-            step.output != Output::Captured || self.values.iter().any(|value| is_printed_by(value, step.id))
+            step.output != Output::Captured
+                || self
+                    .values
+                    .iter()
+                    .any(|value| is_printed_by(value, step.id))
         });
         self
     }
@@ -176,7 +226,10 @@ impl Program {
     /// The numbers of the steps that use `value` in any form.
     pub(crate) fn users(&self, value: &Value) -> Vec<usize> {
         let uses = |step: &Step| self.family(value).any(|form| step.uses(&form.name));
-        self.numbered().filter(|(_, step)| uses(step)).map(|(number, _)| number).collect()
+        self.numbered()
+            .filter(|(_, step)| uses(step))
+            .map(|(number, _)| number)
+            .collect()
     }
 
     /// Every value, where those in `given` have other texts and their forms follow.
@@ -187,8 +240,14 @@ impl Program {
                 Source::Form { of, form } => all.get(of).map(|text| form.of(text)),
                 _ => None,
             };
-            let text = given.get(&value.name).map(|text| value.as_held(text)).or(computed);
-            all.insert(value.name.clone(), text.unwrap_or_else(|| value.recorded.clone()));
+            let text = given
+                .get(&value.name)
+                .map(|text| value.as_held(text))
+                .or(computed);
+            all.insert(
+                value.name.clone(),
+                text.unwrap_or_else(|| value.recorded.clone()),
+            );
         }
         all
     }
@@ -196,21 +255,35 @@ impl Program {
     /// The script's arguments for the values in `given`, and for each other whose flag has not the recorded default.
     pub(crate) fn arguments(&self, given: &Values, left_out: Option<&str>) -> Vec<String> {
         let pair = |(flag, value): (&str, &Value)| {
-            let is_needed =
-                value.is_required() || value.default_text().is_some_and(|default| default != value.recorded);
-            let text = given.get(&value.name).or(is_needed.then_some(&value.recorded))?;
+            let is_needed = value.is_required()
+                || value
+                    .default_text()
+                    .is_some_and(|default| default != value.recorded);
+            let text = given
+                .get(&value.name)
+                .or(is_needed.then_some(&value.recorded))?;
             Some([flag.to_owned(), text.clone()])
         };
-        self.flags().filter(|(_, value)| Some(value.name.as_str()) != left_out).filter_map(pair).flatten().collect()
+        self.flags()
+            .filter(|(_, value)| Some(value.name.as_str()) != left_out)
+            .filter_map(pair)
+            .flatten()
+            .collect()
     }
 
     /// What the steps changed in the recording, less git's own files.
     pub(crate) fn changes(&self) -> Vec<FileChange> {
-        net(self.steps.iter().flat_map(|step| step.evidence.file_changes()))
+        net(self
+            .steps
+            .iter()
+            .flat_map(|step| step.evidence.file_changes()))
     }
 
     pub(crate) fn changes_git(&self) -> bool {
-        self.steps.iter().flat_map(|step| &step.evidence.changes).any(|change| in_git(change.at.path()))
+        self.steps
+            .iter()
+            .flat_map(|step| &step.evidence.changes)
+            .any(|change| in_git(change.at.path()))
     }
 
     pub(crate) fn has(&self, runner: Runner) -> bool {
@@ -235,9 +308,13 @@ impl Program {
                     || parsed.uses.contains(name)
                     || step.line().text.contains(&format!("for {name} "))
             };
-            [WORK_DIR, TOP_DIR].contains(&name.as_str()) || self.steps.iter().any(in_step) || self.value(name).is_some()
+            [WORK_DIR, TOP_DIR].contains(&name.as_str())
+                || self.steps.iter().any(in_step)
+                || self.value(name).is_some()
         };
-        let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}_{number}")));
+        let mut names = [wanted.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{wanted}_{number}")));
         names.find(|name| !is_taken(name)).unwrap_or_default()
     }
 }

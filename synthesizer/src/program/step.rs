@@ -142,7 +142,9 @@ impl Step {
 
     /// Whether a replay leaves all of it out. One that is stood in for and not mocked runs on the cassette.
     pub(crate) fn is_mocked(&self) -> bool {
-        self.is_stood_in() && !(self.calls.are_played() && matches!(self.runner, Runner::Download | Runner::Outside))
+        self.is_stood_in()
+            && !(self.calls.are_played()
+                && matches!(self.runner, Runner::Download | Runner::Outside))
     }
 
     /// Whether its switch is off in `values`.
@@ -152,8 +154,15 @@ impl Step {
 
     /// Whether it can be run again after a failure half way, with the same result as if it had run once.
     pub(crate) fn can_be_retried(&self) -> bool {
-        let appends = self.line().parsed.redirects().any(|redirect| redirect.flow == crate::shell::Flow::Append);
-        !appends && self.known().all(|known| known.rule.role <= Role::Guard || known.rule.role >= Role::Either)
+        let appends = self
+            .line()
+            .parsed
+            .redirects()
+            .any(|redirect| redirect.flow == crate::shell::Flow::Append);
+        !appends
+            && self
+                .known()
+                .all(|known| known.rule.role <= Role::Guard || known.rule.role >= Role::Either)
     }
 
     /// Whether something stands in for it in a replay, or for its calls to services.
@@ -171,7 +180,9 @@ impl Step {
 
     pub(crate) fn writes_home(&self) -> bool {
         let changed = self.evidence.changes.iter().map(|change| &change.at);
-        changed.chain(&self.evidence.targets).any(|at| matches!(at, Location::Home(_)))
+        changed
+            .chain(&self.evidence.targets)
+            .any(|at| matches!(at, Location::Home(_)))
     }
 
     /// Whether it runs only with `--yes`.
@@ -185,31 +196,43 @@ impl Step {
 
     /// The status with which its last program only says "nothing found" or "they differ".
     pub(crate) fn quiet_status(&self) -> Option<i32> {
-        let last = self.known().filter(|known| !known.call.substituted && !known.call.words.is_empty()).last()?;
+        let last = self
+            .known()
+            .filter(|known| !known.call.substituted && !known.call.words.is_empty())
+            .last()?;
         // Finding nothing is a result for `grep … > file`, and a failure where it ends a check.
-        last.rule.quiet.filter(|_| !self.is_check() || !last.written().is_empty() || self.is_answer())
+        last.rule
+            .quiet
+            .filter(|_| !self.is_check() || !last.written().is_empty() || self.is_answer())
     }
 
     /// Whether it is there to stop the task when something is wrong.
     pub(crate) fn is_check(&self) -> bool {
-        let may_check = matches!(self.role, Role::Unknown | Role::Either | Role::Fetch) && !self.leaves_a_trace();
+        let may_check = matches!(self.role, Role::Unknown | Role::Either | Role::Fetch)
+            && !self.leaves_a_trace();
         matches!(self.role, Role::Guard | Role::Check) || may_check && self.output == Output::Shown
     }
 
     /// Whether it ended as it was meant to in the recording.
     pub(crate) fn worked(&self) -> bool {
-        self.evidence.succeeded() || self.evidence.exit.is_some() && self.evidence.exit == self.quiet_status()
+        self.evidence.succeeded()
+            || self.evidence.exit.is_some() && self.evidence.exit == self.quiet_status()
     }
 
     /// Whether later steps could tell that it ran, as far as the recording shows.
     pub(crate) fn leaves_a_trace(&self) -> bool {
-        !self.evidence.changes.is_empty() || self.evidence.moves() || !self.line().parsed.sets.is_empty()
+        !self.evidence.changes.is_empty()
+            || self.evidence.moves()
+            || !self.line().parsed.sets.is_empty()
     }
 
     /// The same step with other evidence, for one that is made of several or of a part.
     pub(crate) fn with_evidence(&self, change: impl FnOnce(&mut Evidence)) -> Self {
         let mut evidence = Evidence::clone(&self.evidence);
         change(&mut evidence);
-        Self { evidence: Arc::new(evidence), ..self.clone() }
+        Self {
+            evidence: Arc::new(evidence),
+            ..self.clone()
+        }
     }
 }

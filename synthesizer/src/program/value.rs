@@ -176,22 +176,38 @@ impl Value {
     }
 
     pub(crate) fn default_text(&self) -> Option<&str> {
-        if let Source::Chosen { default } = &self.source { default.as_deref() } else { None }
+        if let Source::Chosen { default } = &self.source {
+            default.as_deref()
+        } else {
+            None
+        }
     }
 
     /// What the script's variable holds when the flag is given `text`.
     pub(crate) fn as_held(&self, text: &str) -> String {
-        if self.kind.is_path() && text.starts_with('-') { format!("./{text}") } else { text.to_owned() }
+        if self.kind.is_path() && text.starts_with('-') {
+            format!("./{text}")
+        } else {
+            text.to_owned()
+        }
     }
 
     pub(crate) fn edge(&self) -> Edge {
         // A counter may follow a letter, as in `V3__users.sql`.
-        if matches!(self.source, Source::Found(Lookup::Highest { .. })) { Edge::Digits } else { self.kind.edge() }
+        if matches!(self.source, Source::Found(Lookup::Highest { .. })) {
+            Edge::Digits
+        } else {
+            self.kind.edge()
+        }
     }
 
     /// What stands for the value in SKILL.md.
     pub(crate) fn placeholder(&self) -> String {
-        self.flag.as_deref().map_or(self.name.as_str(), |flag| &flag[2..]).replace('-', "_").to_uppercase()
+        self.flag
+            .as_deref()
+            .map_or(self.name.as_str(), |flag| &flag[2..])
+            .replace('-', "_")
+            .to_uppercase()
     }
 }
 
@@ -227,7 +243,9 @@ impl Kind {
             Self::InputFolder | Self::OutputFolder => Edge::Folder,
             Self::Version => Edge::Version,
             Self::Id | Self::Number => Edge::Number,
-            Self::Url | Self::Date | Self::Ref | Self::Name | Self::Text | Self::Switch => Edge::Word,
+            Self::Url | Self::Date | Self::Ref | Self::Name | Self::Text | Self::Switch => {
+                Edge::Word
+            }
         }
     }
 }
@@ -242,21 +260,33 @@ pub(crate) fn words_of(name: &str) -> Vec<String> {
         spaced.push(c.to_ascii_lowercase());
         previous = c;
     }
-    spaced.split([' ', '-', '_']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    spaced
+        .split([' ', '-', '_'])
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 impl Style {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Snake, Self::Kebab, Self::Camel, Self::Pascal, Self::Upper, Self::Title, Self::Words];
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Snake,
+        Self::Kebab,
+        Self::Camel,
+        Self::Pascal,
+        Self::Upper,
+        Self::Title,
+        Self::Words,
+    ];
 
     /// The script's `in_style` does the same.
     pub(crate) fn of(self, name: &str) -> String {
         let spell = |(at, word): (usize, String)| match self {
             Self::Upper => word.to_ascii_uppercase(),
             Self::Camel if at == 0 => word,
-            Self::Camel | Self::Pascal | Self::Title => {
-                word.char_indices().map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c }).collect()
-            }
+            Self::Camel | Self::Pascal | Self::Title => word
+                .char_indices()
+                .map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c })
+                .collect(),
             Self::Snake | Self::Kebab | Self::Words => word,
         };
         let joint = match self {
@@ -265,7 +295,12 @@ impl Style {
             Self::Camel | Self::Pascal => "",
             Self::Title | Self::Words => " ",
         };
-        words_of(name).into_iter().enumerate().map(spell).collect::<Vec<_>>().join(joint)
+        words_of(name)
+            .into_iter()
+            .enumerate()
+            .map(spell)
+            .collect::<Vec<_>>()
+            .join(joint)
     }
 
     pub(crate) fn name(self) -> String {
@@ -277,14 +312,27 @@ impl Form {
     pub(crate) fn of(&self, text: &str) -> String {
         match self {
             Self::Case(style) => style.of(text),
-            Self::Parts(first, last) => {
-                text.split(['.', '-', '+']).take(*last).skip(first - 1).collect::<Vec<_>>().join(".")
-            }
+            Self::Parts(first, last) => text
+                .split(['.', '-', '+'])
+                .take(*last)
+                .skip(first - 1)
+                .collect::<Vec<_>>()
+                .join("."),
             Self::Padded(width) => format!("{text:0>width$}"),
-            Self::Renamed { old_start, old_end, start, end } => {
+            Self::Renamed {
+                old_start,
+                old_end,
+                start,
+                end,
+            } => {
                 let name = text.rsplit('/').next().unwrap_or_default();
-                let shared = name.strip_prefix(old_start).and_then(|rest| rest.strip_suffix(old_end));
-                format!("{start}{}{end}", shared.unwrap_or(name.rsplit_once('.').map_or(name, |(stem, _)| stem)))
+                let shared = name
+                    .strip_prefix(old_start)
+                    .and_then(|rest| rest.strip_suffix(old_end));
+                format!(
+                    "{start}{}{end}",
+                    shared.unwrap_or(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
+                )
             }
         }
     }
@@ -335,7 +383,15 @@ mod tests {
 
     #[test]
     fn a_name_in_any_style_gives_every_other() {
-        let forms = ["user_card", "user-card", "userCard", "UserCard", "USER_CARD", "User Card", "user card"];
+        let forms = [
+            "user_card",
+            "user-card",
+            "userCard",
+            "UserCard",
+            "USER_CARD",
+            "User Card",
+            "user card",
+        ];
         for name in forms {
             assert_eq!(Style::ALL.map(|style| style.of(name)), forms);
         }
@@ -343,7 +399,10 @@ mod tests {
 
     #[test]
     fn a_version_has_parts_and_a_number_a_width() {
-        assert_eq!([Form::Parts(3, 3), Form::Parts(1, 2)].map(|form| form.of("1.4.8-rc1")), ["8", "1.4"]);
+        assert_eq!(
+            [Form::Parts(3, 3), Form::Parts(1, 2)].map(|form| form.of("1.4.8-rc1")),
+            ["8", "1.4"]
+        );
         assert_eq!(Form::Padded(3).of("9"), "009");
     }
 }

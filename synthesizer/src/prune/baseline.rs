@@ -48,50 +48,96 @@ impl<'a, 'b> Baseline<'a, 'b> {
         example.suite.toolchains = needs::toolchains(&whole, recording);
         // The captured `~/venv/bin/activate` would take the place of the whole installation.
         let lent = example.suite.toolchains.clone();
-        example.suite.home.retain(|path, _| !lent.iter().any(|folder| path.starts_with(folder)));
+        example
+            .suite
+            .home
+            .retain(|path, _| !lent.iter().any(|folder| path.starts_with(folder)));
         example.suite.tests_home = whole.steps.iter().any(Step::writes_home);
-        example.suite.ignore = plan.ignore.iter().cloned().chain(leftovers.iter().map(Location::to_string)).collect();
+        example.suite.ignore = plan
+            .ignore
+            .iter()
+            .cloned()
+            .chain(leftovers.iter().map(Location::to_string))
+            .collect();
 
-        let counted = recording.steps.iter().filter(|step| !plan.drop.contains(&step.index));
+        let counted = recording
+            .steps
+            .iter()
+            .filter(|step| !plan.drop.contains(&step.index));
         let mut end = example.start().clone();
         counted.for_each(|step| snapshot::apply(&mut end, &step.changes));
         example.changes = snapshot::diff(example.start(), &end);
-        example.changes.retain(|change| !leftovers.contains(&FileChange::in_workspace(change).at));
-        let counted = whole.steps.iter().filter(|step| step.planned != Some(false));
-        example.home_changes = below(Location::Home, &net(counted.flat_map(|step| &step.evidence.changes)));
-        let home = (&example.suite.home, example.home_changes.as_slice());
-        let mut outcome = Outcome::with_home(&example.stage, (&[], &example.changes), home, &example.suite.ignore)?;
-
-        for step in whole
+        example
+            .changes
+            .retain(|change| !leftovers.contains(&FileChange::in_workspace(change).at));
+        let counted = whole
             .steps
-            .iter_mut()
-            .filter(|step| step.planned == Some(true) && step.role != Role::Check && step.evidence.printed())
-        {
+            .iter()
+            .filter(|step| step.planned != Some(false));
+        example.home_changes = below(
+            Location::Home,
+            &net(counted.flat_map(|step| &step.evidence.changes)),
+        );
+        let home = (&example.suite.home, example.home_changes.as_slice());
+        let mut outcome = Outcome::with_home(
+            &example.stage,
+            (&[], &example.changes),
+            home,
+            &example.suite.ignore,
+        )?;
+
+        for step in whole.steps.iter_mut().filter(|step| {
+            step.planned == Some(true) && step.role != Role::Check && step.evidence.printed()
+        }) {
             step.output = Output::Answer;
         }
         if outcome.is_empty() && !whole.has_answer() {
             purpose::mark_last_answer(&mut whole.steps);
         }
         let answers = || whole.steps.iter().filter(|step| step.is_answer());
-        outcome.answer = whole.has_answer().then(|| answers().map(|step| step.evidence.output.as_str()).collect());
-        example.terminal = answers().next().map(|step| step.evidence.columns).filter(|columns| *columns > 0);
+        outcome.answer = whole.has_answer().then(|| {
+            answers()
+                .map(|step| step.evidence.output.as_str())
+                .collect()
+        });
+        example.terminal = answers()
+            .next()
+            .map(|step| step.evidence.columns)
+            .filter(|columns| *columns > 0);
         if outcome.is_empty()
-            && !whole
-                .steps
-                .iter()
-                .any(|step| step.is_stood_in() || step.role >= Role::Check && step.evidence.succeeded())
+            && !whole.steps.iter().any(|step| {
+                step.is_stood_in() || step.role >= Role::Check && step.evidence.succeeded()
+            })
         {
             return Err(Error::NoOutcome(recording.name.clone()));
         }
 
-        let ends = recording.steps.iter().filter_map(|step| step.started?.checked_add(step.duration).ok());
-        let Roots { workspace, home, .. } = whole.roots.clone();
-        let places =
-            Places { workspace, home, temp: recording.env.get("TMPDIR").map_or("/tmp", String::as_str).into() };
-        example.truth =
-            Observed { outcome, places, started: recording.started, ended: ends.max().unwrap_or(recording.started) };
-        example.expected = Judge::new(example.clone(), budget).learn(&example.truth, &[], &whole, &[]);
-        let (working, (fetched, mismatches, notes)) = (purpose::candidates(&whole.steps), Default::default());
+        let ends = recording
+            .steps
+            .iter()
+            .filter_map(|step| step.started?.checked_add(step.duration).ok());
+        let Roots {
+            workspace, home, ..
+        } = whole.roots.clone();
+        let places = Places {
+            workspace,
+            home,
+            temp: recording
+                .env
+                .get("TMPDIR")
+                .map_or("/tmp", String::as_str)
+                .into(),
+        };
+        example.truth = Observed {
+            outcome,
+            places,
+            started: recording.started,
+            ended: ends.max().unwrap_or(recording.started),
+        };
+        example.expected =
+            Judge::new(example.clone(), budget).learn(&example.truth, &[], &whole, &[]);
+        let (working, (fetched, mismatches, notes)) =
+            (purpose::candidates(&whole.steps), Default::default());
         Ok(Self {
             whole,
             example,
@@ -112,13 +158,22 @@ impl<'a, 'b> Baseline<'a, 'b> {
 
     /// The steps that are replayed, with their changes as they were recorded.
     pub(super) fn program(&self) -> Program {
-        Program { steps: self.working.iter().map(|&at| self.whole.steps[at].clone()).collect(), ..self.whole.clone() }
+        Program {
+            steps: self
+                .working
+                .iter()
+                .map(|&at| self.whole.steps[at].clone())
+                .collect(),
+            ..self.whole.clone()
+        }
     }
 
     /// Tries what could make a replay agree with the recording, the likeliest first, and stops at what does.
     pub(super) fn establish(&mut self) -> Result<()> {
         self.expect_calls()?;
-        let Some(trial) = self.attempt()? else { return Ok(()) };
+        let Some(trial) = self.attempt()? else {
+            return Ok(());
+        };
         let remedies: [fn(&mut Self) -> Result<bool>; 5] = [
             Self::use_fallbacks,
             Self::fetch_settings,
@@ -130,7 +185,12 @@ impl<'a, 'b> Baseline<'a, 'b> {
             if self.reproduced || !self.budget.has_time() {
                 break;
             }
-            let saved = (self.whole.clone(), self.example.clone(), self.working.clone(), self.mismatches.clone());
+            let saved = (
+                self.whole.clone(),
+                self.example.clone(),
+                self.working.clone(),
+                self.mismatches.clone(),
+            );
             if remedy(self)? && (self.attempt()?.is_none() || !self.reproduced) {
                 (self.whole, self.example, self.working, self.mismatches) = saved;
             } else if self.reproduced {
@@ -149,20 +209,36 @@ impl<'a, 'b> Baseline<'a, 'b> {
         let mut lessons = 0..MOST_LESSONS;
         let trial = loop {
             let trial = self.judge().trace(&self.program())?;
-            if let Some((at, reach)) =
-                trial.attempts.iter().find(|(_, reach)| matches!(reach, Reach::NeedsBubblewrap(_)))
+            if let Some((at, reach)) = trial
+                .attempts
+                .iter()
+                .find(|(_, reach)| matches!(reach, Reach::NeedsBubblewrap(_)))
             {
-                self.notes.push(format!("step {} {reach}", self.program().steps[*at].index()));
+                self.notes.push(format!(
+                    "step {} {reach}",
+                    self.program().steps[*at].index()
+                ));
                 return Ok(None);
-            } else if !self.correct(&trial)? && !self.correct_calls(&trial, lessons.next().is_some())? {
+            } else if !self.correct(&trial)?
+                && !self.correct_calls(&trial, lessons.next().is_some())?
+            {
                 break trial;
             }
         };
         let (judge, program) = (self.judge(), self.program());
         if !judge.mismatches(&trial).is_empty() {
             // What two replays of the same steps disagree on cannot be expected.
-            let again = judge.replay(&program, &judge.later(&Occasion::default(), 1), Mode::AsTyped)?;
-            let expected = judge.learn(&self.example.truth, &[trial.observed.clone(), again.observed], &program, &[]);
+            let again = judge.replay(
+                &program,
+                &judge.later(&Occasion::default(), 1),
+                Mode::AsTyped,
+            )?;
+            let expected = judge.learn(
+                &self.example.truth,
+                &[trial.observed.clone(), again.observed],
+                &program,
+                &[],
+            );
             if expected.compare(&trial.observed).is_empty() {
                 self.example.expected = expected;
             }
@@ -174,18 +250,31 @@ impl<'a, 'b> Baseline<'a, 'b> {
     }
 
     fn use_fallbacks(&mut self) -> Result<bool> {
-        let mut steps = self.whole.steps.iter_mut().enumerate().filter(|(at, _)| self.working.contains(at));
-        Ok(steps.by_ref().fold(false, |any, (_, step)| use_fallback(step) || any))
+        let mut steps = self
+            .whole
+            .steps
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| self.working.contains(at));
+        Ok(steps
+            .by_ref()
+            .fold(false, |any, (_, step)| use_fallback(step) || any))
     }
 
     /// Takes the first form of each step back, from `before`, wherever that gives the outcome too.
     fn undo_fallbacks(&mut self, before: &Program) -> Result<()> {
         for at in self.working.clone() {
             let first = &before.steps[at];
-            if first.fallback.is_some() && self.whole.steps[at].fallback.is_none() && self.budget.has_time() {
+            if first.fallback.is_some()
+                && self.whole.steps[at].fallback.is_none()
+                && self.budget.has_time()
+            {
                 let blunt = std::mem::replace(&mut self.whole.steps[at], first.clone());
                 let judge = self.judge();
-                if judge.fault(&judge.run(&self.program(), Mode::AsTyped)?).is_some() {
+                if judge
+                    .fault(&judge.run(&self.program(), Mode::AsTyped)?)
+                    .is_some()
+                {
                     self.whole.steps[at] = blunt;
                 }
             }
@@ -204,7 +293,8 @@ impl<'a, 'b> Baseline<'a, 'b> {
                 && ended
         };
         let count = self.working.len();
-        self.working.extend((0..self.whole.steps.len()).filter(|&at| could_run(&self.whole.steps[at])));
+        self.working
+            .extend((0..self.whole.steps.len()).filter(|&at| could_run(&self.whole.steps[at])));
         Ok(self.working.len() > count)
     }
 
@@ -234,7 +324,8 @@ impl<'a, 'b> Baseline<'a, 'b> {
             ));
         };
         let is_own = |at: &&Location| {
-            !crate::table::is_optional_setting(at) && !matches!(at, Location::Workspace(_) | Location::Temp(_))
+            !crate::table::is_optional_setting(at)
+                && !matches!(at, Location::Workspace(_) | Location::Temp(_))
         };
         let said = program
             .steps
@@ -245,7 +336,10 @@ impl<'a, 'b> Baseline<'a, 'b> {
             step.effects.missed.iter().find(is_own),
             said.filter(|line| !step.evidence.output.contains(line.trim())),
         ) {
-            (_, Some(line)) => format!("there it printed “{}”", &line[..line.floor_char_boundary(120)]),
+            (_, Some(line)) => format!(
+                "there it printed “{}”",
+                &line[..line.floor_char_boundary(120)]
+            ),
             (Some(missed), _) => format!("it looked for {missed}, which a replay lacks"),
             _ => "it may depend on the machine, the moment or chance".to_owned(),
         };
@@ -258,7 +352,9 @@ impl<'a, 'b> Baseline<'a, 'b> {
 
 /// Puts the blunter form of `step` in its place, if it has one.
 pub(super) fn use_fallback(step: &mut Step) -> bool {
-    let Some((line, assets)) = step.fallback.take() else { return false };
+    let Some((line, assets)) = step.fallback.take() else {
+        return false;
+    };
     (step.command, step.assets, step.functions) = (line.into(), assets, Vec::new());
     step.left_out.clear();
     true

@@ -13,8 +13,15 @@ use crate::lower::staged_digest;
 use crate::program::Step;
 
 /// What git keeps in its folder that says nothing about the repository's state.
-const GIT_BOOKKEEPING: [&str; 7] =
-    ["objects", "logs", "ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "AUTO_MERGE", "info"];
+const GIT_BOOKKEEPING: [&str; 7] = [
+    "objects",
+    "logs",
+    "ORIG_HEAD",
+    "FETCH_HEAD",
+    "COMMIT_EDITMSG",
+    "AUTO_MERGE",
+    "info",
+];
 
 #[derive(Debug, Clone, PartialEq)]
 enum State {
@@ -55,15 +62,34 @@ impl History {
                 .unwrap_or(State::Absent))
         };
         for (&position, step) in among.iter().map(|at| (at, &steps[*at])) {
-            let changed: BTreeSet<&Location> = step.evidence.changes.iter().map(|change| &change.at).collect();
+            let changed: BTreeSet<&Location> = step
+                .evidence
+                .changes
+                .iter()
+                .map(|change| &change.at)
+                .collect();
             let is_undoing = history.undoes(step);
-            for change in step.evidence.changes.iter().filter(|change| !is_bookkeeping(&change.at)) {
-                let (before, after) =
-                    (state(&change.at, change.before.as_ref())?, state(&change.at, change.after.as_ref())?);
-                history.add(&change.at, before, position, after, is_undoing || may_restore(step, change));
+            for change in step
+                .evidence
+                .changes
+                .iter()
+                .filter(|change| !is_bookkeeping(&change.at))
+            {
+                let (before, after) = (
+                    state(&change.at, change.before.as_ref())?,
+                    state(&change.at, change.after.as_ref())?,
+                );
+                history.add(
+                    &change.at,
+                    before,
+                    position,
+                    after,
+                    is_undoing || may_restore(step, change),
+                );
             }
-            let is_unrecorded =
-                |at: &&Location| !changed.contains(at) && !in_git(at.path()) && !matches!(at, Location::Elsewhere(_));
+            let is_unrecorded = |at: &&Location| {
+                !changed.contains(at) && !in_git(at.path()) && !matches!(at, Location::Elsewhere(_))
+            };
             let made = step
                 .effects
                 .replaced
@@ -74,11 +100,21 @@ impl History {
                 let at_start = state(at, example.at_start(at))?;
                 let now = history.now(at).unwrap_or(&at_start).clone();
                 // It wrote the same bytes again, or else something that the recording did not see.
-                let after = if matches!(now, State::Holds(_)) { now } else { State::MadeBy(position) };
+                let after = if matches!(now, State::Holds(_)) {
+                    now
+                } else {
+                    State::MadeBy(position)
+                };
                 history.add(at, at_start, position, after, false);
             }
-            let is_unseen = |history: &Self, at: &Location| matches!(history.now(at), Some(State::MadeBy(_)));
-            for at in step.effects.written.iter().filter(is_unrecorded).filter(|at| !step.effects.replaced.contains(at))
+            let is_unseen =
+                |history: &Self, at: &Location| matches!(history.now(at), Some(State::MadeBy(_)));
+            for at in step
+                .effects
+                .written
+                .iter()
+                .filter(is_unrecorded)
+                .filter(|at| !step.effects.replaced.contains(at))
             {
                 if is_unseen(&history, at) {
                     history.add(at, State::Absent, position, State::MadeBy(position), false);
@@ -97,15 +133,34 @@ impl History {
         self.paths.get(at)?.1.last().map(|write| &write.state)
     }
 
-    fn add(&mut self, at: &Location, at_start: State, step: usize, state: State, may_restore: bool) {
-        let (first, writes) = self.paths.entry(at.clone()).or_insert_with(|| (at_start, Vec::new()));
-        let earlier = || [&*first].into_iter().chain(writes.iter().map(|write| &write.state)).take(writes.len());
+    fn add(
+        &mut self,
+        at: &Location,
+        at_start: State,
+        step: usize,
+        state: State,
+        may_restore: bool,
+    ) {
+        let (first, writes) = self
+            .paths
+            .entry(at.clone())
+            .or_insert_with(|| (at_start, Vec::new()));
+        let earlier = || {
+            [&*first]
+                .into_iter()
+                .chain(writes.iter().map(|write| &write.state))
+                .take(writes.len())
+        };
         let back_to = earlier()
             .enumerate()
             .filter(|(_, earlier)| may_restore && **earlier == state)
             .map(|(count, _)| count)
             .last();
-        writes.push(Write { step, state, back_to });
+        writes.push(Write {
+            step,
+            state,
+            back_to,
+        });
     }
 
     /// Whether `step` takes what it writes from a copy that the task itself made, or from git.
@@ -119,20 +174,42 @@ impl History {
             })
         };
         let is_redirected = !step.evidence.overwrites.is_empty();
-        step.evidence.changes.iter().any(|change| change.after.is_none())
-            || step.effects.read.iter().any(|at| in_git(at.path()) && !is_redirected || is_copy(at))
+        step.evidence
+            .changes
+            .iter()
+            .any(|change| change.after.is_none())
+            || step
+                .effects
+                .read
+                .iter()
+                .any(|at| in_git(at.path()) && !is_redirected || is_copy(at))
     }
 
     /// The step whose write of `path` must be kept for a reader at position `at`, given the steps that are `kept`.
-    pub(super) fn writer(&self, path: &Location, at: usize, need: Need, kept: &Steps) -> Option<usize> {
+    pub(super) fn writer(
+        &self,
+        path: &Location,
+        at: usize,
+        need: Need,
+        kept: &Steps,
+    ) -> Option<usize> {
         let (first, writes) = self.paths.get(path)?;
         let mut count = writes.partition_point(|write| write.step < at);
         while let Some(last) = writes[..count].last() {
-            let before = writes[..count - 1].last().map_or(first, |write| &write.state);
-            let only_alters = need == Need::Existence && *before != State::Absent && last.state != State::Absent;
+            let before = writes[..count - 1]
+                .last()
+                .map_or(first, |write| &write.state);
+            let only_alters =
+                need == Need::Existence && *before != State::Absent && last.state != State::Absent;
             count = match last.back_to {
                 // Once a write is kept, so is the one that takes it back.
-                Some(back) if !writes[back..count].iter().any(|write| kept.contains(&write.step)) => back,
+                Some(back)
+                    if !writes[back..count]
+                        .iter()
+                        .any(|write| kept.contains(&write.step)) =>
+                {
+                    back
+                }
                 _ if only_alters && !kept.contains(&last.step) => count - 1,
                 _ => return Some(last.step),
             };
@@ -142,24 +219,40 @@ impl History {
 
     /// Every path that was written, and whether the recording saw what became of it.
     pub(super) fn paths(&self) -> impl Iterator<Item = (&Location, bool)> {
-        self.paths
-            .iter()
-            .map(|(at, (_, writes))| (at, writes.last().is_some_and(|write| !matches!(write.state, State::MadeBy(_)))))
+        self.paths.iter().map(|(at, (_, writes))| {
+            (
+                at,
+                writes
+                    .last()
+                    .is_some_and(|write| !matches!(write.state, State::MadeBy(_))),
+            )
+        })
     }
 
     /// The written paths directly in `folder`.
-    pub(super) fn children<'a>(&'a self, folder: &'a Location) -> impl Iterator<Item = &'a Location> {
-        let below = self.paths.range(folder.clone()..).map(|(at, _)| at).take_while(|at| at.is_within(folder));
+    pub(super) fn children<'a>(
+        &'a self,
+        folder: &'a Location,
+    ) -> impl Iterator<Item = &'a Location> {
+        let below = self
+            .paths
+            .range(folder.clone()..)
+            .map(|(at, _)| at)
+            .take_while(|at| at.is_within(folder));
         below.filter(|at| at.path().parent() == Some(folder.path()))
     }
 
     /// Runs of steps after which a path is as it was before them.
     pub(super) fn round_trips(&self) -> BTreeSet<Steps> {
         let trips = self.paths.values().flat_map(|(_, writes)| {
-            writes
-                .iter()
-                .enumerate()
-                .filter_map(|(end, write)| Some(writes[write.back_to?..=end].iter().map(|write| write.step).collect()))
+            writes.iter().enumerate().filter_map(|(end, write)| {
+                Some(
+                    writes[write.back_to?..=end]
+                        .iter()
+                        .map(|write| write.step)
+                        .collect(),
+                )
+            })
         });
         trips.collect()
     }
@@ -168,12 +261,19 @@ impl History {
 /// Whether `change`, if it brings an earlier state back, is an undoing and not the making of the same result anew.
 fn may_restore(step: &Step, change: &FileChange) -> bool {
     let is_altered = step.effects.read.contains(&change.at)
-        || change.before.as_ref().and_then(Entry::hash) == change.after.as_ref().and_then(Entry::hash)
+        || change.before.as_ref().and_then(Entry::hash)
+            == change.after.as_ref().and_then(Entry::hash)
             && change.before.is_some();
     change.after.is_none() || in_git(change.at.path()) || is_altered || step.is_edit()
 }
 
 pub(super) fn is_bookkeeping(at: &Location) -> bool {
-    let mut inside = at.path().iter().skip_while(|name| *name != GIT_FOLDER).skip(1);
-    inside.next().is_some_and(|name| GIT_BOOKKEEPING.iter().any(|own| name == *own))
+    let mut inside = at
+        .path()
+        .iter()
+        .skip_while(|name| *name != GIT_FOLDER)
+        .skip(1);
+    inside
+        .next()
+        .is_some_and(|name| GIT_BOOKKEEPING.iter().any(|own| name == *own))
 }

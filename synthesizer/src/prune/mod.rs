@@ -61,37 +61,87 @@ pub(crate) fn prune<'a>(
     baseline.establish()?;
     let (steps, working) = (baseline.whole.steps.clone(), baseline.working.clone());
     let mentions = Mentions::read(&steps, &baseline.example)?;
-    let slicer = Slicer::new(&steps, &working, &baseline.leftovers, &baseline.example, &mentions)?;
+    let slicer = Slicer::new(
+        &steps,
+        &working,
+        &baseline.leftovers,
+        &baseline.example,
+        &mentions,
+    )?;
     let found = match baseline.reproduced {
         true => confirm(&mut baseline, &slicer, &mentions)?,
-        false => Found { in_doubt: &working - &slicer.fixed(), kept: working.clone() },
+        false => Found {
+            in_doubt: &working - &slicer.fixed(),
+            kept: working.clone(),
+        },
     };
     if baseline.reproduced && !found.in_doubt.is_empty() {
         let count = common::display::count(found.in_doubt.len(), "step");
-        baseline.notes.push(format!("the time ran out, so {count} still in doubt stayed; `--budget` gives more"));
+        baseline.notes.push(format!(
+            "the time ran out, so {count} still in doubt stayed; `--budget` gives more"
+        ));
     }
     // A file that a kept step makes was needed after all.
-    let made: BTreeSet<&Location> =
-        found.kept.iter().flat_map(|&at| &steps[at].evidence.changes).map(|change| &change.at).collect();
-    let leftovers: BTreeSet<Location> = baseline.leftovers.iter().filter(|at| !made.contains(at)).cloned().collect();
+    let made: BTreeSet<&Location> = found
+        .kept
+        .iter()
+        .flat_map(|&at| &steps[at].evidence.changes)
+        .map(|change| &change.at)
+        .collect();
+    let leftovers: BTreeSet<Location> = baseline
+        .leftovers
+        .iter()
+        .filter(|at| !made.contains(at))
+        .cloned()
+        .collect();
     let rulings = reasons::rule(&steps, &found, &slicer.purposes, &leftovers, recording);
     let mut program = only(&baseline.whole, &found.kept);
     let mut judge = Judge::new(baseline.example, budget);
     if baseline.reproduced {
-        judge = settle(judge, &mut program, plan, leftovers.len() < baseline.leftovers.len())?;
+        judge = settle(
+            judge,
+            &mut program,
+            plan,
+            leftovers.len() < baseline.leftovers.len(),
+        )?;
     }
-    let Baseline { reproduced, mismatches, notes, .. } = baseline;
-    Ok(Pruned { program, recorded: steps, rulings, leftovers, judge: Some(judge), reproduced, mismatches, notes })
+    let Baseline {
+        reproduced,
+        mismatches,
+        notes,
+        ..
+    } = baseline;
+    Ok(Pruned {
+        program,
+        recorded: steps,
+        rulings,
+        leftovers,
+        judge: Some(judge),
+        reproduced,
+        mismatches,
+        notes,
+    })
 }
 
 /// Pruning by reading alone, for a recording with no start state: only failures, and what the table knows as looks, go.
 pub(crate) fn read<'a>(mut whole: Program, recording: &Recording) -> Pruned<'a> {
-    if !whole.steps.iter().any(|step| step.role > crate::table::Role::Setting && step.evidence.succeeded()) {
+    if !whole
+        .steps
+        .iter()
+        .any(|step| step.role > crate::table::Role::Setting && step.evidence.succeeded())
+    {
         purpose::mark_last_answer(&mut whole.steps);
     }
     let kept = purpose::candidates(&whole.steps);
     let purposes = purpose::of_all(&whole.steps, &kept, &|_| None);
-    let found = Found { in_doubt: kept.iter().copied().filter(|at| !purposes.contains_key(at)).collect(), kept };
+    let found = Found {
+        in_doubt: kept
+            .iter()
+            .copied()
+            .filter(|at| !purposes.contains_key(at))
+            .collect(),
+        kept,
+    };
     let rulings = reasons::rule(&whole.steps, &found, &purposes, &BTreeSet::new(), recording);
     let (leftovers, mismatches, notes) = Default::default();
     Pruned {
@@ -109,23 +159,42 @@ pub(crate) fn read<'a>(mut whole: Program, recording: &Recording) -> Pruned<'a> 
 /// `whole` with only the steps in `kept`, whose changes are told against what the kept ones before them left.
 fn only(whole: &Program, kept: &Steps) -> Program {
     let mut now = BTreeMap::new();
-    for change in whole.steps.iter().rev().flat_map(|step| &step.evidence.changes) {
+    for change in whole
+        .steps
+        .iter()
+        .rev()
+        .flat_map(|step| &step.evidence.changes)
+    {
         now.insert(change.at.clone(), change.before.clone());
     }
     let retold = |&at: &usize| {
         let step = &whole.steps[at];
-        let is_same = |change: &crate::evidence::FileChange| now.get(&change.at) == Some(&change.before);
+        let is_same =
+            |change: &crate::evidence::FileChange| now.get(&change.at) == Some(&change.before);
         let is_told = step.evidence.changes.iter().all(is_same);
         let mut changes = step.evidence.changes.clone();
-        changes
-            .iter_mut()
-            .for_each(|change| change.before = now.insert(change.at.clone(), change.after.clone()).flatten());
+        changes.iter_mut().for_each(|change| {
+            change.before = now
+                .insert(change.at.clone(), change.after.clone())
+                .flatten()
+        });
         // It wrote the same as a dropped attempt had, so the recording saw no change.
-        for at in step.effects.replaced.iter().filter(|at| step.evidence.changes.iter().all(|change| change.at != **at))
+        for at in step
+            .effects
+            .replaced
+            .iter()
+            .filter(|at| step.evidence.changes.iter().all(|change| change.at != **at))
         {
-            let earlier =
-                whole.steps.iter().take_while(|other| other.id < step.id).flat_map(|other| &other.evidence.changes);
-            if let Some(last) = earlier.filter(|change| change.at == *at).last().filter(|last| last.after.is_some()) {
+            let earlier = whole
+                .steps
+                .iter()
+                .take_while(|other| other.id < step.id)
+                .flat_map(|other| &other.evidence.changes);
+            if let Some(last) = earlier
+                .filter(|change| change.at == *at)
+                .last()
+                .filter(|last| last.after.is_some())
+            {
                 changes.push(crate::evidence::FileChange {
                     before: now.insert(at.clone(), last.after.clone()).flatten(),
                     ..last.clone()
@@ -139,12 +208,19 @@ fn only(whole: &Program, kept: &Steps) -> Program {
             step.with_evidence(|evidence| evidence.changes = changes)
         }
     };
-    Program { steps: kept.iter().map(retold).collect(), ..whole.clone() }
+    Program {
+        steps: kept.iter().map(retold).collect(),
+        ..whole.clone()
+    }
 }
 
 /// Finds the kept steps, and leaves only the variables that they need in the example's environment.
 fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Result<Found> {
-    let (whole, budget, full) = (&baseline.whole, baseline.budget, baseline.example.suite.env.clone());
+    let (whole, budget, full) = (
+        &baseline.whole,
+        baseline.budget,
+        baseline.example.suite.env.clone(),
+    );
     let holds = |kept: &Steps, env: &BTreeMap<String, String>| -> Result<Replayed> {
         if *kept == baseline.working && *env == full {
             return Ok(Replayed::Same(Steps::new()));
@@ -172,13 +248,24 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
     if is_clean(holds(&kept, &env)?) {
         // What a first try did to some of the files, a later step may well do to all.
         let fixed = &kept - &(&slicer.first_tries(&kept) - &slicer.fixed());
-        let space = Space { working: kept.clone(), proposal: kept, fixed, groups: Vec::new() };
+        let space = Space {
+            working: kept.clone(),
+            proposal: kept,
+            fixed,
+            groups: Vec::new(),
+        };
         let found = search(&space, |kept| holds(kept, &env))?;
         baseline.example.suite.env = env;
-        return Ok(Found { in_doubt: Steps::new(), ..found });
+        return Ok(Found {
+            in_doubt: Steps::new(),
+            ..found
+        });
     }
     let found = match [kept, slicer.slice(Care::Great)] {
-        [usual, _] if is_clean(holds(&usual, &full)?) => Found { kept: usual, in_doubt: Steps::new() },
+        [usual, _] if is_clean(holds(&usual, &full)?) => Found {
+            kept: usual,
+            in_doubt: Steps::new(),
+        },
         [_, careful] => {
             let space = Space {
                 working: baseline.working.clone(),
@@ -190,10 +277,22 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
         }
     };
     let names: Vec<&String> = full.keys().collect();
-    let with = |chosen: &Steps| chosen.iter().map(|&at| (names[at].clone(), full[names[at]].clone())).collect();
+    let with = |chosen: &Steps| {
+        chosen
+            .iter()
+            .map(|&at| (names[at].clone(), full[names[at]].clone()))
+            .collect()
+    };
     let env = used(&found.kept);
-    let fixed: Steps = (0..names.len()).filter(|&at| env.contains_key(names[at])).collect();
-    let space = Space { working: (0..names.len()).collect(), proposal: fixed.clone(), fixed, groups: Vec::new() };
+    let fixed: Steps = (0..names.len())
+        .filter(|&at| env.contains_key(names[at]))
+        .collect();
+    let space = Space {
+        working: (0..names.len()).collect(),
+        proposal: fixed.clone(),
+        fixed,
+        groups: Vec::new(),
+    };
     let needed = search(&space, |chosen| {
         holds(&found.kept, &with(chosen)).map(|replayed| match replayed {
             Replayed::Same(failed) if !failed.is_empty() => Replayed::Differs,
@@ -206,23 +305,49 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
 }
 
 /// Makes the expected outcome that of the kept steps as a script runs them: with no terminal, and no leftovers.
-fn settle<'a>(judge: Judge<'a>, program: &mut Program, plan: &Plan, makes_a_leftover: bool) -> Result<Judge<'a>> {
-    let mut example = Example { terminal: None, ..Example::clone(&judge.example) };
+fn settle<'a>(
+    judge: Judge<'a>,
+    program: &mut Program,
+    plan: &Plan,
+    makes_a_leftover: bool,
+) -> Result<Judge<'a>> {
+    let mut example = Example {
+        terminal: None,
+        ..Example::clone(&judge.example)
+    };
     example.suite.ignore.clone_from(&plan.ignore);
     let judge = judge.of(example);
     if !program.has_answer() && !makes_a_leftover {
         return Ok(judge);
     }
     let mut trial = judge.run(program, Mode::AsTyped)?;
-    if trial.observed.outcome.answer.as_ref().is_some_and(|answer| answer.trim().is_empty()) {
+    if trial
+        .observed
+        .outcome
+        .answer
+        .as_ref()
+        .is_some_and(|answer| answer.trim().is_empty())
+    {
         // All of the answer went to stderr.
-        for step in program.steps.iter_mut().filter(|step| step.is_answer() && !step.is_stood_in()) {
+        for step in program
+            .steps
+            .iter_mut()
+            .filter(|step| step.is_answer() && !step.is_stood_in())
+        {
             let text = &step.line().text;
             let is_simple = step.line().parsed.only_call().is_some() && !text.contains('\n');
-            step.command = Command::new(if is_simple { format!("{text} 2>&1") } else { format!("{{ {text}\n}} 2>&1") });
+            step.command = Command::new(if is_simple {
+                format!("{text} 2>&1")
+            } else {
+                format!("{{ {text}\n}} 2>&1")
+            });
         }
         trial = judge.run(program, Mode::AsTyped)?;
     }
     // `ls` and others lay their output out differently for a terminal.
-    if judge.mismatches(&trial).is_empty() { Ok(judge) } else { judge.expecting(&trial, program, Mode::AsTyped) }
+    if judge.mismatches(&trial).is_empty() {
+        Ok(judge)
+    } else {
+        judge.expecting(&trial, program, Mode::AsTyped)
+    }
 }

@@ -42,20 +42,35 @@ pub(super) struct Seen {
 pub(super) fn candidates(steps: &[Step]) -> Steps {
     let matters = |at: usize| {
         let (step, evidence) = (&steps[at], &steps[at].evidence);
-        let has_job_before = steps[..at].iter().any(|earlier| earlier.background.is_some());
-        let only_asks = step.runner == Runner::Download && !ends_in_test(step) && !step.calls.has_request();
+        let has_job_before = steps[..at]
+            .iter()
+            .any(|earlier| earlier.background.is_some());
+        let only_asks =
+            step.runner == Runner::Download && !ends_in_test(step) && !step.calls.has_request();
         let acts = step.role > Role::Look && !only_asks || step.has(Trait::Waits) && has_job_before;
         let ran = step.line().parsed.valid || evidence.exit != Some(SYNTAX_ERROR);
-        let writes = (!evidence.overwrites.is_empty() || step.known().any(|known| known.saves())) && step.worked();
+        let writes = (!evidence.overwrites.is_empty() || step.known().any(|known| known.saves()))
+            && step.worked();
         ran && !evidence.interrupted()
-            && (step.leaves_a_trace() || writes || acts && evidence.succeeded() || step.runner == Runner::Person)
+            && (step.leaves_a_trace()
+                || writes
+                || acts && evidence.succeeded()
+                || step.runner == Runner::Person)
     };
-    (0..steps.len()).filter(|&at| steps[at].planned.unwrap_or_else(|| steps[at].is_answer() || matters(at))).collect()
+    (0..steps.len())
+        .filter(|&at| {
+            steps[at]
+                .planned
+                .unwrap_or_else(|| steps[at].is_answer() || matters(at))
+        })
+        .collect()
 }
 
 /// Whether the step made a request that succeeded, and neither kept nor tested the reply.
 pub(super) fn may_be_ping(step: &Step) -> bool {
-    let only_asked = step.runner == Runner::Download && !step.leaves_a_trace() && step.evidence.overwrites.is_empty();
+    let only_asked = step.runner == Runner::Download
+        && !step.leaves_a_trace()
+        && step.evidence.overwrites.is_empty();
     only_asked && step.calls.has_request() && step.evidence.succeeded() && !ends_in_test(step)
 }
 
@@ -69,11 +84,18 @@ fn ends_in_test(step: &Step) -> bool {
 /// Makes the last thing that was printed the answer. A status other than 0 may come with it, as from `diff`.
 pub(super) fn mark_last_answer(steps: &mut [Step]) {
     let answers = |step: &Step| {
-        let searches = step.known().last().filter(|known| known.rule.quiet.is_some() && step.role <= Role::Look);
+        let searches = step
+            .known()
+            .last()
+            .filter(|known| known.rule.quiet.is_some() && step.role <= Role::Look);
         let has_findings = searches.is_some_and(|known| {
-            step.evidence.output.lines().any(|line| !line.starts_with(&format!("{}:", known.call.program())))
+            step.evidence
+                .output
+                .lines()
+                .any(|line| !line.starts_with(&format!("{}:", known.call.program())))
         });
-        let worked = step.evidence.succeeded() || has_findings && step.evidence.exit.is_some_and(|exit| exit <= 2);
+        let worked = step.evidence.succeeded()
+            || has_findings && step.evidence.exit.is_some_and(|exit| exit <= 2);
         worked
             && step.role != Role::Session
             && step.role != Role::Job
@@ -81,15 +103,23 @@ pub(super) fn mark_last_answer(steps: &mut [Step]) {
             && step.evidence.printed()
     };
     // The step that only puts things back, as `git bisect reset` does, has nothing to say about the task.
-    let last_change = steps.iter().rposition(|step| !step.evidence.changes.is_empty());
+    let last_change = steps
+        .iter()
+        .rposition(|step| !step.evidence.changes.is_empty());
     let mut answering = (0..steps.len()).rev().filter(|&at| answers(&steps[at]));
-    if let Some(at) = answering.clone().find(|&at| Some(at) != last_change).or(answering.next()) {
+    if let Some(at) = answering
+        .clone()
+        .find(|&at| Some(at) != last_change)
+        .or(answering.next())
+    {
         // The last part of a line that was split has what all its parts printed. A mocked one could not repeat its share.
         let line = steps[at].index();
         let is_earlier_part = |step: &&mut Step| step.index() == line && step.is_stood_in();
         let mut parts: Vec<&mut Step> = steps[..at].iter_mut().filter(is_earlier_part).collect();
         if parts.iter().all(|part| !part.is_mocked()) {
-            parts.iter_mut().for_each(|part| part.output = Output::Answer);
+            parts
+                .iter_mut()
+                .for_each(|part| part.output = Output::Answer);
             steps[at].output = Output::Answer;
         }
     }
@@ -103,7 +133,10 @@ pub(super) fn of_all(
 ) -> BTreeMap<usize, Purpose> {
     let purpose = |at: usize| {
         let step = &steps[at];
-        let mut later = among.range(at + 1..).map(|later| &steps[*later]).filter(|later| later.worked());
+        let mut later = among
+            .range(at + 1..)
+            .map(|later| &steps[*later])
+            .filter(|later| later.worked());
         match step.role {
             _ if step.is_answer() => Some(Purpose::Answer),
             _ if step.planned == Some(true) => Some(Purpose::Planned),
@@ -112,22 +145,30 @@ pub(super) fn of_all(
             _ if step.needs_consent() && step.is_stood_in() => Some(Purpose::Unseen),
             _ if step.background.is_some() || may_be_ping(step) && step.role == Role::Fetch => None,
             Role::Guard => {
-                let mut before_any_change = later.take_while(|later| later.evidence.changes.is_empty());
-                (!before_any_change.any(|later| later.line().text == step.line().text)).then_some(Purpose::Check)
+                let mut before_any_change =
+                    later.take_while(|later| later.evidence.changes.is_empty());
+                (!before_any_change.any(|later| later.line().text == step.line().text))
+                    .then_some(Purpose::Check)
             }
             role if role < Role::Check || role > Role::Check && step.leaves_a_trace() => None,
             _ if later.any(|later| covers(later, step)) => None,
-            _ => observe(at).is_none_or(|seen| can_stop_the_task(step, &seen)).then_some(Purpose::Check),
+            _ => observe(at)
+                .is_none_or(|seen| can_stop_the_task(step, &seen))
+                .then_some(Purpose::Check),
         }
     };
-    among.iter().filter_map(|&at| Some((at, purpose(at)?))).collect()
+    among
+        .iter()
+        .filter_map(|&at| Some((at, purpose(at)?)))
+        .collect()
 }
 
 /// Whether a step that left no trace is a check, and not a look.
 fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
     let (effects, output) = (&step.effects, step.evidence.output.trim());
     let is_own = |at: &Location| !matches!(at, Location::Elsewhere(_)) && !at.is_cache();
-    let only_reads = !effects.cut_short && !effects.written.iter().chain(&effects.removed).any(is_own);
+    let only_reads =
+        !effects.cut_short && !effects.written.iter().chain(&effects.removed).any(is_own);
     let is_verdict = output.lines().count() == 1 && !output.contains(|c: char| c.is_ascii_digit());
     let reads_the_task = effects.read.iter().chain(&effects.listed).any(is_own);
     match step.role {
@@ -141,8 +182,13 @@ fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
 
 /// Whether the step is code that was typed on the spot, as in `python3 -c`, and has no word with which to stop.
 fn only_prints(step: &Step) -> bool {
-    let can_stop = crate::table::TABLE.stopping_words.iter().any(|word| step.line().text.contains(word));
-    step.known().all(|known| known.runs_inline_code() || known.rule.role <= Role::Look) && !can_stop
+    let can_stop = crate::table::TABLE
+        .stopping_words
+        .iter()
+        .any(|word| step.line().text.contains(word));
+    step.known()
+        .all(|known| known.runs_inline_code() || known.rule.role <= Role::Look)
+        && !can_stop
 }
 
 /// Whether `later` does at least what `earlier` did: `pytest` repeats `pytest a.py`, but `pytest b.py` does not.
@@ -154,8 +200,9 @@ fn covers(later: &Step, earlier: &Step) -> bool {
             .flat_map(|known| known.call.operands().map(|word| word.text.clone()))
             .collect::<BTreeSet<_>>()
     };
-    let was_tried =
-        earlier.role == Role::Unknown && earlier.evidence.printed() && !later.evidence.overwrites.is_empty();
+    let was_tried = earlier.role == Role::Unknown
+        && earlier.evidence.printed()
+        && !later.evidence.overwrites.is_empty();
     let is_same_kind = later.evidence.cwd == earlier.evidence.cwd
         && later.key() == earlier.key()
         && (ends_in_test(later) || !ends_in_test(earlier));
@@ -165,9 +212,21 @@ fn covers(later: &Step, earlier: &Step) -> bool {
 /// Whether a step that is there to change files changed none, and was not then corrected or repeated.
 pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
     let step = &steps[at];
-    let words = |step: &Step| step.line().parsed.words.iter().map(|word| word.text.clone()).collect::<Vec<_>>();
+    let words = |step: &Step| {
+        step.line()
+            .parsed
+            .words
+            .iter()
+            .map(|word| word.text.clone())
+            .collect::<Vec<_>>()
+    };
     let only_in = |these: &[String], those: &[String]| {
-        these.iter().filter(|word| !those.contains(word)).cloned().collect::<Vec<_>>().join(" ")
+        these
+            .iter()
+            .filter(|word| !those.contains(word))
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     let ours = words(step);
     let is_correction = |later: &Step| {
@@ -177,7 +236,10 @@ pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
             && (gone.is_empty()
                 || added.is_empty() && !step.has(Trait::Removes)
                 || similarity(&gone, &added) >= CORRECTED);
-        later.worked() && later.evidence.cwd == step.evidence.cwd && later.key() == step.key() && does_work
+        later.worked()
+            && later.evidence.cwd == step.evidence.cwd
+            && later.key() == step.key()
+            && does_work
     };
     let is_repeat = steps[..at]
         .iter()
@@ -186,10 +248,22 @@ pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
         .is_some_and(|earlier| earlier.worked() && earlier.line().text == step.line().text);
     let writes = step.role == Role::Local
         || step.role > Role::Check
-            && step.effects.written.iter().any(|at| matches!(at, Location::Workspace(_)) && !in_git(at.path()));
-    let makes_anew = step.effects.replaced.iter().any(|at| !step.effects.removed.contains(at) && !in_git(at.path()))
+            && step
+                .effects
+                .written
+                .iter()
+                .any(|at| matches!(at, Location::Workspace(_)) && !in_git(at.path()));
+    let makes_anew = step
+        .effects
+        .replaced
+        .iter()
+        .any(|at| !step.effects.removed.contains(at) && !in_git(at.path()))
         || !step.evidence.overwrites.is_empty();
-    let is_idle = step.evidence.changes.iter().all(|change| super::history::is_bookkeeping(&change.at));
+    let is_idle = step
+        .evidence
+        .changes
+        .iter()
+        .all(|change| super::history::is_bookkeeping(&change.at));
     writes
         && is_idle
         && !makes_anew
@@ -206,20 +280,34 @@ mod tests {
 
     fn checks(steps: &[(&str, &str)]) -> Vec<usize> {
         let steps = program(steps).steps;
-        of_all(&steps, &candidates(&steps), &|_| None).into_keys().collect()
+        of_all(&steps, &candidates(&steps), &|_| None)
+            .into_keys()
+            .collect()
     }
 
     #[test]
     fn a_check_stays_unless_a_later_one_covers_it() {
         assert_eq!(checks(&[("pytest a.py", ""), ("pytest", "")]), [1]);
         assert_eq!(checks(&[("pytest a.py", ""), ("pytest b.py", "")]), [0, 1]);
-        assert_eq!(checks(&[("pip install a", ""), ("pip install b", ""), ("pytest", "!"), ("ls", "")]), [0, 1]);
+        assert_eq!(
+            checks(&[
+                ("pip install a", ""),
+                ("pip install b", ""),
+                ("pytest", "!"),
+                ("ls", "")
+            ]),
+            [0, 1]
+        );
     }
 
     #[test]
     fn an_edit_that_changed_nothing_stays_unless_it_was_then_corrected() {
-        let is_idle =
-            |later: &str| had_nothing_to_do(&program(&[("sed -i s/colour/color/ a", ""), (later, "~a")]).steps, 0);
+        let is_idle = |later: &str| {
+            had_nothing_to_do(
+                &program(&[("sed -i s/colour/color/ a", ""), (later, "~a")]).steps,
+                0,
+            )
+        };
         assert!(is_idle("sed -i /^$/d a"));
         assert!(!is_idle("sed -i s/Colour/color/ a"));
     }

@@ -32,8 +32,17 @@ pub(crate) struct Found {
     pub(crate) in_doubt: Steps,
 }
 
-pub(crate) fn search<E>(space: &Space, replay: impl FnMut(&Steps) -> Result<Replayed, E>) -> Result<Found, E> {
-    let mut search = Search { space, replay, kept: space.working.clone(), seen: HashMap::new(), spent: false };
+pub(crate) fn search<E>(
+    space: &Space,
+    replay: impl FnMut(&Steps) -> Result<Replayed, E>,
+) -> Result<Found, E> {
+    let mut search = Search {
+        space,
+        replay,
+        kept: space.working.clone(),
+        seen: HashMap::new(),
+        spent: false,
+    };
     let unproposed = &space.working - &space.proposal;
     if !search.remove(&unproposed)? {
         search.remove_by_halves(&Vec::from_iter(&unproposed - &space.fixed))?;
@@ -54,7 +63,10 @@ pub(crate) fn search<E>(space: &Space, replay: impl FnMut(&Steps) -> Result<Repl
         }
         if search.kept.len() == before || search.spent {
             let in_doubt = &(&search.kept - &space.fixed) - &needed;
-            return Ok(Found { kept: search.kept, in_doubt });
+            return Ok(Found {
+                kept: search.kept,
+                in_doubt,
+            });
         }
     }
 }
@@ -81,7 +93,9 @@ impl<E, F: FnMut(&Steps) -> Result<Replayed, E>> Search<'_, F> {
             self.seen.insert(rest.clone(), replayed.clone());
             match replayed {
                 Replayed::Same(failed) if failed.is_empty() => self.kept = rest.clone(),
-                Replayed::Same(failed) if failed.is_disjoint(&self.space.fixed) => rest = &rest - &failed,
+                Replayed::Same(failed) if failed.is_disjoint(&self.space.fixed) => {
+                    rest = &rest - &failed
+                }
                 _ => return Ok(false),
             }
         }
@@ -112,7 +126,12 @@ mod tests {
     use super::*;
 
     fn space(count: usize, proposal: &Steps) -> Space {
-        Space { working: (0..count).collect(), proposal: proposal.clone(), fixed: Steps::new(), groups: Vec::new() }
+        Space {
+            working: (0..count).collect(),
+            proposal: proposal.clone(),
+            fixed: Steps::new(),
+            groups: Vec::new(),
+        }
     }
 
     fn run(space: &Space, mut replay: impl FnMut(&Steps) -> Replayed) -> Found {
@@ -120,7 +139,11 @@ mod tests {
     }
 
     fn same_if(holds: bool) -> Replayed {
-        if holds { Replayed::Same(Steps::new()) } else { Replayed::Differs }
+        if holds {
+            Replayed::Same(Steps::new())
+        } else {
+            Replayed::Differs
+        }
     }
 
     #[test]
@@ -139,11 +162,15 @@ mod tests {
         let mut space = space(5, &(0..5).collect());
         space.groups.push([0, 1].into());
         // 1 undoes 0, and 3 fails without 2, whose work it removes.
-        let found = run(&space, |steps| match (steps.contains(&2), steps.contains(&3)) {
-            _ if !steps.contains(&4) || steps.contains(&0) != steps.contains(&1) => Replayed::Differs,
-            (true, false) => Replayed::Differs,
-            (false, true) => Replayed::Same([3].into()),
-            _ => same_if(true),
+        let found = run(&space, |steps| {
+            match (steps.contains(&2), steps.contains(&3)) {
+                _ if !steps.contains(&4) || steps.contains(&0) != steps.contains(&1) => {
+                    Replayed::Differs
+                }
+                (true, false) => Replayed::Differs,
+                (false, true) => Replayed::Same([3].into()),
+                _ => same_if(true),
+            }
         });
         assert_eq!(found.kept, [4].into());
     }

@@ -42,29 +42,52 @@ impl<'a> Slicer<'a> {
         mentions: &'a Mentions,
     ) -> Result<Self> {
         let history = History::new(steps, among, example)?;
-        let mut slicer =
-            Self { steps, among, leftovers: leftovers.clone(), mentions, history, purposes: BTreeMap::new() };
+        let mut slicer = Self {
+            steps,
+            among,
+            leftovers: leftovers.clone(),
+            mentions,
+            history,
+            purposes: BTreeMap::new(),
+        };
         let scratch = super::leftovers::scratch_files(steps);
         let observe = |at: usize| {
             let step = &steps[at];
-            let follows_change = step
+            let follows_change = step.effects.read.iter().any(|path| {
+                slicer
+                    .history
+                    .writer(path, at, Need::Content, &Steps::new())
+                    .is_some()
+            });
+            let is_on_leftover = step
                 .effects
                 .read
                 .iter()
-                .any(|path| slicer.history.writer(path, at, Need::Content, &Steps::new()).is_some());
-            let is_on_leftover = step.effects.read.iter().any(|path| leftovers.contains(path))
+                .any(|path| leftovers.contains(path))
                 || !step.evidence.named.is_disjoint(&scratch);
-            Some(purpose::Seen { follows_change, is_on_leftover, echoes: mentions.is_echo(step) })
+            Some(purpose::Seen {
+                follows_change,
+                is_on_leftover,
+                echoes: mentions.is_echo(step),
+            })
         };
         slicer.purposes = purpose::of_all(steps, among, &observe);
         // What had nothing to do stays if its result would have mattered: a kept step reads its file, or the file lasts.
         let kept = slicer.slice(Care::Usual);
-        let idle =
-            among.iter().copied().filter(|&at| purpose::had_nothing_to_do(steps, at) && slicer.would_matter(at, &kept));
+        let idle = among
+            .iter()
+            .copied()
+            .filter(|&at| purpose::had_nothing_to_do(steps, at) && slicer.would_matter(at, &kept));
         let idle: Vec<usize> = idle.filter(|at| !kept.contains(at)).collect();
-        slicer.purposes.extend(idle.into_iter().map(|at| (at, Purpose::OtherData)));
+        slicer
+            .purposes
+            .extend(idle.into_iter().map(|at| (at, Purpose::OtherData)));
         let mut kept = kept;
-        for &at in among.iter().rev().filter(|&&at| purpose::may_be_ping(&steps[at])) {
+        for &at in among
+            .iter()
+            .rev()
+            .filter(|&&at| purpose::may_be_ping(&steps[at]))
+        {
             let later = kept.range(at + 1..).map(|&later| &steps[later]);
             if !kept.contains(&at) && !super::requests::is_repeated_by(&steps[at], later) {
                 slicer.purposes.insert(at, Purpose::Ping);
@@ -77,25 +100,34 @@ impl<'a> Slicer<'a> {
     fn would_matter(&self, at: usize, kept: &Steps) -> bool {
         let step = &self.steps[at];
         let is_own = |path: &&Location| {
-            !in_git(path.path()) && !step.effects.removed.contains(path) && !matches!(path, Location::Elsewhere(_))
+            !in_git(path.path())
+                && !step.effects.removed.contains(path)
+                && !matches!(path, Location::Elsewhere(_))
         };
-        let targets: BTreeSet<&Location> =
-            step.effects.written.iter().chain(&step.evidence.targets).filter(is_own).collect();
+        let targets: BTreeSet<&Location> = step
+            .effects
+            .written
+            .iter()
+            .chain(&step.evidence.targets)
+            .filter(is_own)
+            .collect();
         let matters = |path: &Location| {
             for later in self.among.range(at + 1..) {
                 let other = &self.steps[*later];
                 if kept.contains(later) && other.effects.read.contains(path) {
                     return true;
-                } else if other.effects.replaced.contains(path) || other.effects.removed.contains(path) {
+                } else if other.effects.replaced.contains(path)
+                    || other.effects.removed.contains(path)
+                {
                     return false;
                 }
             }
             !self.leftovers.contains(path)
         };
         let was_made_in_vain = |path: &Location| {
-            self.among
-                .range(..at)
-                .any(|earlier| !kept.contains(earlier) && self.steps[*earlier].evidence.targets.contains(path))
+            self.among.range(..at).any(|earlier| {
+                !kept.contains(earlier) && self.steps[*earlier].evidence.targets.contains(path)
+            })
         };
         match step.has(Trait::Removes) {
             true => targets.is_empty() || !targets.iter().all(|path| was_made_in_vain(path)),
@@ -106,8 +138,14 @@ impl<'a> Slicer<'a> {
     /// The steps that no replay may take away: it cannot tell what a stood-in step needs.
     pub(super) fn fixed(&self) -> Steps {
         let own: Steps = self.purposes.keys().copied().collect();
-        let unseen =
-            self.closure(own.iter().copied().filter(|&at| self.steps[at].is_stood_in()).collect(), Care::Usual, false);
+        let unseen = self.closure(
+            own.iter()
+                .copied()
+                .filter(|&at| self.steps[at].is_stood_in())
+                .collect(),
+            Care::Usual,
+            false,
+        );
         &own | &unseen
     }
 
@@ -122,7 +160,8 @@ impl<'a> Slicer<'a> {
             let step = &self.steps[*at];
             let mut later = kept.range(at + 1..).map(|&later| &self.steps[later]);
             !step.evidence.changes.is_empty()
-                && later.any(|later| later.key() == step.key() && (!step.worked() || takes_all(later)))
+                && later
+                    .any(|later| later.key() == step.key() && (!step.worked() || takes_all(later)))
         };
         kept.iter().copied().filter(is_first_try).collect()
     }
@@ -130,11 +169,16 @@ impl<'a> Slicer<'a> {
     /// Steps that may cancel out, and so can only go together.
     pub(super) fn round_trips(&self) -> Vec<Steps> {
         let mut trips = self.history.round_trips();
-        let movers: Vec<usize> = self.among.iter().copied().filter(|&at| self.steps[at].evidence.moves()).collect();
+        let movers: Vec<usize> = self
+            .among
+            .iter()
+            .copied()
+            .filter(|&at| self.steps[at].evidence.moves())
+            .collect();
         for (end, &last) in movers.iter().enumerate() {
-            let start = movers[..end]
-                .iter()
-                .rposition(|&first| self.steps[first].evidence.cwd == self.steps[last].evidence.ends_in);
+            let start = movers[..end].iter().rposition(|&first| {
+                self.steps[first].evidence.cwd == self.steps[last].evidence.ends_in
+            });
             trips.extend(start.map(|start| movers[start..=end].iter().copied().collect()));
         }
         trips.into_iter().collect()
@@ -144,13 +188,17 @@ impl<'a> Slicer<'a> {
     fn closure(&self, mut kept: Steps, care: Care, outcome: bool) -> Steps {
         loop {
             let count = kept.len();
-            for (path, is_recorded) in
-                self.history.paths().filter(|(path, _)| outcome && !self.leftovers.contains(path))
+            for (path, is_recorded) in self
+                .history
+                .paths()
+                .filter(|(path, _)| outcome && !self.leftovers.contains(path))
             {
                 let last = self.history.writer(path, usize::MAX, Need::Content, &kept);
                 // A temporary file is no result, but the script cleans up the ones that it makes.
                 let cleans_up = |at: &usize| self.steps[*at].effects.removed.contains(path);
-                kept.extend(last.filter(|at| is_recorded && !matches!(path, Location::Temp(_)) || cleans_up(at)));
+                kept.extend(last.filter(|at| {
+                    is_recorded && !matches!(path, Location::Temp(_)) || cleans_up(at)
+                }));
             }
             let mut next = kept.last().copied();
             while let Some(at) = next {
@@ -161,7 +209,12 @@ impl<'a> Slicer<'a> {
                 kept.extend(needed.into_iter().chain(self.settings_for(at, care)));
                 next = kept.range(..at).next_back().copied();
             }
-            kept.extend(self.moves_for(&kept).into_iter().chain(self.jobs_for(&kept)).collect::<Vec<_>>());
+            kept.extend(
+                self.moves_for(&kept)
+                    .into_iter()
+                    .chain(self.jobs_for(&kept))
+                    .collect::<Vec<_>>(),
+            );
             if kept.len() == count {
                 return kept;
             }
@@ -171,9 +224,16 @@ impl<'a> Slicer<'a> {
     fn files_for(&self, at: usize, care: Care) -> impl Iterator<Item = (Location, Need)> {
         let (step, effects) = (&self.steps[at], &self.steps[at].effects);
         // `mktemp` gave the recording another name than the replay, whose own name for it is among the effects.
-        let is_known =
-            |at: &&Location| !matches!(at, Location::Temp(_)) || step.is_stood_in() || effects.written.contains(at);
-        let changed = || step.evidence.changes.iter().map(|change| &change.at).filter(is_known);
+        let is_known = |at: &&Location| {
+            !matches!(at, Location::Temp(_)) || step.is_stood_in() || effects.written.contains(at)
+        };
+        let changed = || {
+            step.evidence
+                .changes
+                .iter()
+                .map(|change| &change.at)
+                .filter(is_known)
+        };
         let mut needs: BTreeMap<Location, Need> = BTreeMap::new();
         let is_moved = |path: &Location| parents(path).any(|above| effects.read.contains(&above));
         let used = effects
@@ -183,8 +243,12 @@ impl<'a> Slicer<'a> {
             .chain(&effects.written)
             .chain(changed())
             .chain(&effects.removed);
-        for path in used.filter(|path| !effects.replaced.contains(path) && !step.evidence.overwrites.contains(path)) {
-            match effects.removed.contains(path) || parents(path).any(|above| effects.removed.contains(&above)) {
+        for path in used.filter(|path| {
+            !effects.replaced.contains(path) && !step.evidence.overwrites.contains(path)
+        }) {
+            match effects.removed.contains(path)
+                || parents(path).any(|above| effects.removed.contains(&above))
+            {
                 true if is_moved(path) => needs.insert(path.clone(), Need::Content),
                 // What lay in a folder does not matter to deleting the folder.
                 true if parents(path).any(|above| effects.removed.contains(&above)) => None,
@@ -193,15 +257,28 @@ impl<'a> Slicer<'a> {
             };
         }
         // A folder can only be made where nothing is, and a file only be begun by appending.
-        let begun = effects
-            .replaced
-            .iter()
-            .filter(|path| step.evidence.changes.iter().any(|change| change.at == **path && change.creates()));
+        let begun = effects.replaced.iter().filter(|path| {
+            step.evidence
+                .changes
+                .iter()
+                .any(|change| change.at == **path && change.creates())
+        });
         needs.extend(
-            begun.filter(|path| !step.evidence.overwrites.contains(path)).map(|path| (path.clone(), Need::Existence)),
+            begun
+                .filter(|path| !step.evidence.overwrites.contains(path))
+                .map(|path| (path.clone(), Need::Existence)),
         );
-        needs.extend(effects.read.iter().chain(&effects.programs).map(|path| (path.clone(), Need::Content)));
-        let listed = effects.listed.iter().filter(|folder| care == Care::Great && !effects.removed.contains(folder));
+        needs.extend(
+            effects
+                .read
+                .iter()
+                .chain(&effects.programs)
+                .map(|path| (path.clone(), Need::Content)),
+        );
+        let listed = effects
+            .listed
+            .iter()
+            .filter(|folder| care == Care::Great && !effects.removed.contains(folder));
         let is_blind = effects.cut_short || step.is_stood_in() && step.runner != Runner::Download;
         let unseen = self.history.paths().map(|(path, _)| path).filter(|path| {
             step.is_stood_in()
@@ -210,12 +287,18 @@ impl<'a> Slicer<'a> {
                         && !step.evidence.overwrites.contains(path)
                         && named.path().file_name().is_some()
                 })
-                || is_blind && !self.leftovers.contains(path) && !step.evidence.overwrites.contains(path)
+                || is_blind
+                    && !self.leftovers.contains(path)
+                    && !step.evidence.overwrites.contains(path)
         });
         needs.extend(
             listed
                 .flat_map(|folder| self.history.children(folder))
-                .chain(unseen.take(if step.is_stood_in() || is_blind { usize::MAX } else { 0 }))
+                .chain(unseen.take(if step.is_stood_in() || is_blind {
+                    usize::MAX
+                } else {
+                    0
+                }))
                 .map(|path| (path.clone(), Need::Content)),
         );
         let touched = needs
@@ -225,48 +308,74 @@ impl<'a> Slicer<'a> {
             .filter(|path| !matches!(path, Location::Elsewhere(_)));
         let folders: BTreeSet<Location> = touched
             .flat_map(parents)
-            .filter(|folder| !effects.replaced.contains(folder) && !effects.removed.contains(folder))
+            .filter(|folder| {
+                !effects.replaced.contains(folder) && !effects.removed.contains(folder)
+            })
             .collect();
-        needs.into_iter().chain(folders.into_iter().map(|folder| (folder, Need::Content)))
+        needs
+            .into_iter()
+            .chain(folders.into_iter().map(|folder| (folder, Need::Content)))
     }
 
     /// The last setter of each variable that the step uses or that its programs could read, and every shell option.
     fn settings_for(&self, at: usize, care: Care) -> Steps {
         let step = &self.steps[at];
-        let lines = || step.functions.iter().chain([step.line()]).map(|line| &line.parsed);
+        let lines = || {
+            step.functions
+                .iter()
+                .chain([step.line()])
+                .map(|line| &line.parsed)
+        };
         let mut wanted: BTreeSet<&str> = lines()
             .flat_map(|parsed| {
-                parsed.uses.iter().map(String::as_str).chain(parsed.calls.iter().map(|call| call.program()))
+                parsed
+                    .uses
+                    .iter()
+                    .map(String::as_str)
+                    .chain(parsed.calls.iter().map(|call| call.program()))
             })
             .collect();
         let (mut settled, mut found) = (BTreeSet::new(), Steps::new());
-        let setters = self.among.range(..at).rev().map(|earlier| (*earlier, &self.steps[*earlier]));
-        for (earlier, setter) in
-            setters.filter(|(_, setter)| setter.role == Role::Setting || !setter.line().parsed.sets.is_empty())
-        {
+        let setters = self
+            .among
+            .range(..at)
+            .rev()
+            .map(|earlier| (*earlier, &self.steps[*earlier]));
+        for (earlier, setter) in setters.filter(|(_, setter)| {
+            setter.role == Role::Setting || !setter.line().parsed.sets.is_empty()
+        }) {
             let parsed = &setter.line().parsed;
-            let is_exported = setter.is_implied || parsed.running().any(|call| call.program() == "export");
+            let is_exported =
+                setter.is_implied || parsed.running().any(|call| call.program() == "export");
             let is_obeyed = |name: &str| {
                 let is_unseen = care == Care::Great || step.is_stood_in() && !setter.is_implied;
                 step.role > Role::Setting
-                    && (is_steered_by("*", name) || is_exported && (is_unseen || self.mentions.obeys(step, name)))
+                    && (is_steered_by("*", name)
+                        || is_exported && (is_unseen || self.mentions.obeys(step, name)))
             };
-            let is_needed = parsed
-                .sets
-                .iter()
-                .any(|name| !settled.contains(name) && (wanted.contains(name.as_str()) || is_obeyed(name)));
+            let is_needed = parsed.sets.iter().any(|name| {
+                !settled.contains(name) && (wanted.contains(name.as_str()) || is_obeyed(name))
+            });
             let is_option = setter.role == Role::Setting
                 && parsed.sets.is_empty()
                 && !setter.has(Trait::Moves)
                 && !setter.is_implied;
             // `export TOKEN=secret` has become `export TOKEN=$TOKEN`, which the caller's environment does.
             let is_idle = parsed.words.len() == 2
-                && parsed.sets.iter().any(|name| parsed.words[1].text == format!("{name}=${name}"));
+                && parsed
+                    .sets
+                    .iter()
+                    .any(|name| parsed.words[1].text == format!("{name}=${name}"));
             if (is_needed || is_option) && !is_idle {
                 found.insert(earlier);
                 // A function's body reads its variables when it is called.
                 wanted.extend(parsed.uses.iter().map(String::as_str));
-                settled.extend(parsed.sets.iter().filter(|name| !parsed.uses.contains(*name)));
+                settled.extend(
+                    parsed
+                        .sets
+                        .iter()
+                        .filter(|name| !parsed.uses.contains(*name)),
+                );
             }
         }
         found
@@ -279,7 +388,10 @@ impl<'a> Slicer<'a> {
             if kept.contains(&at) && !step.is_implied {
                 moves.extend(pending.drain(..));
             } else if step.evidence.moves() {
-                match pending.iter().position(|&earlier| self.steps[earlier].evidence.cwd == step.evidence.ends_in) {
+                match pending
+                    .iter()
+                    .position(|&earlier| self.steps[earlier].evidence.cwd == step.evidence.ends_in)
+                {
                     Some(start) => pending.truncate(start),
                     None => pending.push(at),
                 }
@@ -294,9 +406,19 @@ impl<'a> Slicer<'a> {
         for (&at, step) in self.among.iter().map(|at| (at, &self.steps[*at])) {
             let is_unwatched = |job: &usize| self.steps[*job].background == Some(Background::Runs);
             match step.role {
-                _ if matches!(step.background, Some(Background::Serves(_) | Background::Runs)) => live.push(at),
+                _ if matches!(
+                    step.background,
+                    Some(Background::Serves(_) | Background::Runs)
+                ) =>
+                {
+                    live.push(at)
+                }
                 Role::Job if live.drain(..).any(|job| kept.contains(&job)) => found.extend([at]),
-                _ if step.has(Trait::Waits) && live.iter().any(|job| kept.contains(job) && is_unwatched(job)) => {
+                _ if step.has(Trait::Waits)
+                    && live
+                        .iter()
+                        .any(|job| kept.contains(job) && is_unwatched(job)) =>
+                {
                     found.extend([at])
                 }
                 _ if kept.contains(&at) && step.role != Role::Job => found.extend(&live),

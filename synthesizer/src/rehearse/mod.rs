@@ -71,7 +71,10 @@ pub fn rehearse(
     let start = Start {
         tree: recording.start.clone().unwrap_or_default(),
         store: store.clone(),
-        folder: recording.workspace.file_name().map_or("work".into(), |name| name.to_string_lossy().into_owned()),
+        folder: recording
+            .workspace
+            .file_name()
+            .map_or("work".into(), |name| name.to_string_lossy().into_owned()),
         recorded_path: Some(recording.workspace.clone()),
         borrowed: recording
             .borrowed
@@ -81,7 +84,11 @@ pub fn rehearse(
     };
     let mut rehearser = Rehearser {
         session: Session::new(Stage::new(sandbox, start)?, recording),
-        one_step: Recording { start: None, steps: Vec::new(), ..recording.clone() },
+        one_step: Recording {
+            start: None,
+            steps: Vec::new(),
+            ..recording.clone()
+        },
         store,
         has_output: transcript.format.has_output(),
         missing: None,
@@ -89,18 +96,30 @@ pub fn rehearse(
         is_elsewhere: false,
     };
     // Dates in the results are those of this run.
-    let mut rehearsed = Recording { started: Timestamp::now(), ..recording.clone() };
+    let mut rehearsed = Recording {
+        started: Timestamp::now(),
+        ..recording.clone()
+    };
     let mut findings = Vec::new();
     for (step, item) in rehearsed.steps.iter_mut().zip(&transcript.items) {
-        rehearser.is_retyped = recording.steps.get(step.index).is_some_and(|next| is_retyped(step, next));
+        rehearser.is_retyped = recording
+            .steps
+            .get(step.index)
+            .is_some_and(|next| is_retyped(step, next));
         progress(&format!("step {} of {}", step.index, recording.steps.len()));
         findings.push(rehearser.step(step, item)?);
         if let Some(Finding::Diverged(_)) = findings.last() {
-            return Ok(Rehearsal { findings, recording: None });
+            return Ok(Rehearsal {
+                findings,
+                recording: None,
+            });
         }
     }
     rehearsed.ended_in = Some(rehearser.session.cwd);
-    Ok(Rehearsal { findings, recording: Some(rehearsed) })
+    Ok(Rehearsal {
+        findings,
+        recording: Some(rehearsed),
+    })
 }
 
 struct Rehearser<'a> {
@@ -121,19 +140,33 @@ impl Rehearser<'_> {
     fn step(&mut self, step: &mut Step, item: &Item) -> Result<Finding> {
         (step.cwd, step.started) = (self.session.cwd.clone(), Some(Timestamp::now()));
         self.one_step.steps = vec![step.clone()];
-        let actions = lower(&self.one_step, &Plan::default(), self.store, &BTreeSet::new(), &Default::default())?;
-        let is_editor =
-            |action: &program::Step| action.main_call().is_some_and(|known| known.rule.role == Role::Editor);
+        let actions = lower(
+            &self.one_step,
+            &Plan::default(),
+            self.store,
+            &BTreeSet::new(),
+            &Default::default(),
+        )?;
+        let is_editor = |action: &program::Step| {
+            action
+                .main_call()
+                .is_some_and(|known| known.rule.role == Role::Editor)
+        };
         if actions.iter().any(is_editor) && step.mode != Mode::Interactive {
             return Ok(Finding::Diverged(
                 "it opened an editor, and the file does not hold what was saved there".to_owned(),
             ));
         }
         // What follows a login, such as `ssh`, happened on the other machine.
-        let is_login = actions.iter().flat_map(|action| action.known()).any(|known| known.rule.role >= Role::Fetch);
+        let is_login = actions
+            .iter()
+            .flat_map(|action| action.known())
+            .any(|known| known.rule.role >= Role::Fetch);
         self.is_elsewhere = step.mode == Mode::Interactive && (self.is_elsewhere || is_login);
         if step.mode == Mode::Interactive && !self.is_elsewhere {
-            return Ok(Finding::Diverged("it was interactive, and the file does not hold what it changed".to_owned()));
+            return Ok(Finding::Diverged(
+                "it was interactive, and the file does not hold what it changed".to_owned(),
+            ));
         }
         let not_run = |why: &str| Ok(Finding::NotRun(why.to_owned()));
         match step.mode {
@@ -146,10 +179,19 @@ impl Rehearser<'_> {
             _ => {}
         }
         // Of `make && scp …`, the first part still runs.
-        let (local, rest) =
-            actions.split_at(actions.iter().position(program::Step::is_stood_in).unwrap_or(actions.len()));
-        let text: Vec<&str> = local.iter().map(|action| action.line().text.as_str()).collect();
-        let run = (!local.is_empty()).then(|| self.session.try_out(&text.join(" && "), step)).transpose()?;
+        let (local, rest) = actions.split_at(
+            actions
+                .iter()
+                .position(program::Step::is_stood_in)
+                .unwrap_or(actions.len()),
+        );
+        let text: Vec<&str> = local
+            .iter()
+            .map(|action| action.line().text.as_str())
+            .collect();
+        let run = (!local.is_empty())
+            .then(|| self.session.try_out(&text.join(" && "), step))
+            .transpose()?;
         let sets = local.iter().flat_map(|action| &action.line().parsed.sets);
         let reached = run
             .iter()
@@ -157,20 +199,30 @@ impl Rehearser<'_> {
             .find(|attempt| attempt.phase == "step")
             .map(|attempt| &attempt.what);
         let outside = match (reached, rest.first()) {
-            (Some(reach @ Reach::NeedsBubblewrap(_)), _) => return Ok(Finding::Diverged(format!("it {reach}"))),
+            (Some(reach @ Reach::NeedsBubblewrap(_)), _) => {
+                return Ok(Finding::Diverged(format!("it {reach}")));
+            }
             (Some(reach), _) => Some(format!("it {reach}")),
             (None, action) => action.map(|action| action.reason.clone()),
         };
         let Some(run) = run.as_ref().filter(|_| outside.is_none()) else {
-            if let Some(run) = run.as_ref().filter(|run| reached.is_none() && run.end == End::Exited(0)) {
+            if let Some(run) = run
+                .as_ref()
+                .filter(|run| reached.is_none() && run.end == End::Exited(0))
+            {
                 self.session.adopt(run, step, sets)?;
             }
             return Ok(self.outside(step, &actions, outside.unwrap_or_default()));
         };
         let End::Exited(status) = run.end else {
-            return Ok(Finding::Diverged("it went past the sandbox's limits of time or size".to_owned()));
+            return Ok(Finding::Diverged(
+                "it went past the sandbox's limits of time or size".to_owned(),
+            ));
         };
-        let shown = |bytes: &[u8]| self.session.as_recorded(&recorder::render(bytes, step.columns), run);
+        let shown = |bytes: &[u8]| {
+            self.session
+                .as_recorded(&recorder::render(bytes, step.columns), run)
+        };
         let (stdout, stderr) = (shown(&run.stdout), shown(&run.stderr));
         let is_same = words(&step.output) == words(&format!("{stdout}{stderr}"));
         if let Some(finding) = self.disagreement(step, item, local, run, is_same) {
@@ -178,7 +230,11 @@ impl Rehearser<'_> {
         }
         self.session.adopt(run, step, sets)?;
         (step.exit, step.failed, step.output_cut) = (Some(status), false, false);
-        step.output = if status == 0 { stdout } else { stdout + &stderr };
+        step.output = if status == 0 {
+            stdout
+        } else {
+            stdout + &stderr
+        };
         step.duration = run.ended.duration_since(run.started).unsigned_abs();
         if item.is_edit && !step.changes.is_empty() {
             // A draft makes a patch of it, as of a change in an editor.
@@ -196,13 +252,17 @@ impl Rehearser<'_> {
         let is_inside = |at: &Location| matches!(at, Location::Workspace(_));
         let brings = |action: &program::Step| {
             action.is_stood_in()
-                && (action.evidence.overwrites.iter().any(is_inside) || !action.line().parsed.sets.is_empty())
+                && (action.evidence.overwrites.iter().any(is_inside)
+                    || !action.line().parsed.sets.is_empty())
         };
         let has_failed = step.failed || step.exit.is_some_and(|exit| exit != 0);
         if actions.iter().any(brings) && !has_failed {
             return Finding::Diverged(format!("{why}, and the file does not hold what it brought"));
         }
-        if !actions.iter().all(|action| action.runner == Runner::Outside) {
+        if !actions
+            .iter()
+            .all(|action| action.runner == Runner::Outside)
+        {
             self.missing = Some(step.index);
         }
         Finding::NotRun(why)
@@ -217,8 +277,12 @@ impl Rehearser<'_> {
         run: &Run,
         is_same: bool,
     ) -> Option<Finding> {
-        let End::Exited(status) = run.end else { return None };
-        let is_fine = |status: i32| status == 0 || actions.last().and_then(program::Step::quiet_status) == Some(status);
+        let End::Exited(status) = run.end else {
+            return None;
+        };
+        let is_fine = |status: i32| {
+            status == 0 || actions.last().and_then(program::Step::quiet_status) == Some(status)
+        };
         let failed_then = match step.exit {
             Some(exit) => !is_fine(exit),
             None if step.failed => true,
@@ -233,28 +297,37 @@ impl Rehearser<'_> {
             None => (is_same && status != NOT_FOUND) || COMPLAINT.is_match(&step.output),
         };
         let said = recorder::render(&[&run.stdout[..], &run.stderr].concat(), 0);
-        let said = said.lines().next_back().map(|line| format!(" ({line})")).unwrap_or_default();
-        let here = format!("it fails here with status {status}{said}, and the file shows no failure");
+        let said = said
+            .lines()
+            .next_back()
+            .map(|line| format!(" ({line})"))
+            .unwrap_or_default();
+        let here =
+            format!("it fails here with status {status}{said}, and the file shows no failure");
         match (failed_then, is_fine(status)) {
-            (true, true) if status == 0 => {
-                Some(Finding::NotRun("it failed in the file, but would succeed here".to_owned()))
-            }
+            (true, true) if status == 0 => Some(Finding::NotRun(
+                "it failed in the file, but would succeed here".to_owned(),
+            )),
             (true, _) | (false, true) => None,
-            (false, false) if actions.iter().all(|action| action.role <= Role::Look) => Some(Finding::NotRun(here)),
+            (false, false) if actions.iter().all(|action| action.role <= Role::Look) => {
+                Some(Finding::NotRun(here))
+            }
             // A draft stands in for such a step, and so is at best partial.
             (false, false)
                 if status == NOT_FOUND
-                    && actions
-                        .iter()
-                        .all(|action| action.role == Role::Unknown && action.evidence.overwrites.is_empty()) =>
+                    && actions.iter().all(|action| {
+                        action.role == Role::Unknown && action.evidence.overwrites.is_empty()
+                    }) =>
             {
                 Some(Finding::NotRun(here))
             }
-            (false, false) if actions.iter().any(|action| action.role == Role::Either) => {
-                Some(Finding::NotRun("it needs something outside the workspace".to_owned()))
-            }
+            (false, false) if actions.iter().any(|action| action.role == Role::Either) => Some(
+                Finding::NotRun("it needs something outside the workspace".to_owned()),
+            ),
             (false, false) => Some(Finding::Diverged(match self.missing {
-                Some(earlier) => format!("{here}; it may need what step {earlier} brought from outside"),
+                Some(earlier) => {
+                    format!("{here}; it may need what step {earlier} brought from outside")
+                }
                 None => here,
             })),
         }
@@ -262,8 +335,16 @@ impl Rehearser<'_> {
 }
 
 fn is_retyped(step: &Step, next: &Step) -> bool {
-    let program = |step: &Step| step.command.iter().flat_map(|text| text.split_whitespace()).next().map(str::to_owned);
-    let (Some(wrong), Some(right)) = (program(step), program(next)) else { return false };
+    let program = |step: &Step| {
+        step.command
+            .iter()
+            .flat_map(|text| text.split_whitespace())
+            .next()
+            .map(str::to_owned)
+    };
+    let (Some(wrong), Some(right)) = (program(step), program(next)) else {
+        return false;
+    };
     wrong != right
         && wrong.len().abs_diff(right.len()) <= 2
         && wrong.chars().filter(|c| !right.contains(*c)).count() <= usize::from(wrong.len() > 2)

@@ -21,23 +21,38 @@ const TOKEN_MARGIN: usize = 20;
 impl Pages<'_> {
     pub(super) fn document(&self) -> Result<String> {
         let (program, say) = (self.program(), self.say);
-        let tools = ["bash"].into_iter().chain(program.needs.tools.iter().map(|tool| tool.name.as_str()));
+        let tools = ["bash"]
+            .into_iter()
+            .chain(program.needs.tools.iter().map(|tool| tool.name.as_str()));
         let flags: Vec<&str> = program.flags().map(|(flag, _)| flag).collect();
-        let outputs: Vec<String> = program.outputs().iter().map(|at| program.pattern(at)).collect();
+        let outputs: Vec<String> = program
+            .outputs()
+            .iter()
+            .map(|at| program.pattern(at))
+            .collect();
         let metadata = [("inputs", flags.join(" ")), ("outputs", outputs.join(", "))]
             .into_iter()
             .filter(|(_, value)| !value.is_empty());
         let front = Frontmatter {
             name: self.prose.name.clone(),
             description: one_line(&self.prose.description).replace("!`", "! `"),
-            compatibility: Some(say.with("compatibility", &[&tools.collect::<Vec<_>>().join(&say.get("comma"))])),
-            metadata: metadata.map(|(key, value)| (key.to_owned(), value)).collect(),
+            compatibility: Some(say.with(
+                "compatibility",
+                &[&tools.collect::<Vec<_>>().join(&say.get("comma"))],
+            )),
+            metadata: metadata
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect(),
             ..Frontmatter::default()
         };
         let mut body = self.body();
         // What has no room is in the worked example too, so the least needed goes first.
         loop {
-            let text = Document { front: front.clone(), body: self.templates.render(&body)? }.render();
+            let text = Document {
+                front: front.clone(),
+                body: self.templates.render(&body)?,
+            }
+            .render();
             let excess = (skill::tokens(&text) + TOKEN_MARGIN).saturating_sub(skill::TOKEN_BUDGET);
             let is_plain = |step: &SkillStep| step.details.is_empty();
             if excess == 0 {
@@ -50,10 +65,21 @@ impl Pages<'_> {
                 body.notes.pop();
             } else if body.steps.len() > 1 {
                 for _ in 0..(excess / 100).clamp(1, body.steps.len() - 1) {
-                    body.steps.remove(body.steps.iter().rposition(is_plain).unwrap_or(body.steps.len() - 1));
+                    body.steps.remove(
+                        body.steps
+                            .iter()
+                            .rposition(is_plain)
+                            .unwrap_or(body.steps.len() - 1),
+                    );
                     body.more_steps += 1;
                 }
-            } else if body.gotchas.pop().or(body.when_not.pop()).or(body.notes.pop()).is_none() {
+            } else if body
+                .gotchas
+                .pop()
+                .or(body.when_not.pop())
+                .or(body.notes.pop())
+                .is_none()
+            {
                 return Ok(text);
             }
         }
@@ -61,12 +87,18 @@ impl Pages<'_> {
 
     /// The skill's likeliest folder, from where the script is run. With it, the command mostly works as it stands.
     pub(super) fn folder(&self) -> String {
-        self.program().roots.spell(&Location::Workspace([LIBRARY, &self.prose.name].iter().collect()))
+        self.program().roots.spell(&Location::Workspace(
+            [LIBRARY, &self.prose.name].iter().collect(),
+        ))
     }
 
     fn numbers(&self, holds: fn(&Step) -> bool) -> Option<String> {
-        let numbers: Vec<String> =
-            self.program().numbered().filter(|(_, step)| holds(step)).map(|(number, _)| number.to_string()).collect();
+        let numbers: Vec<String> = self
+            .program()
+            .numbered()
+            .filter(|(_, step)| holds(step))
+            .map(|(number, _)| number.to_string())
+            .collect();
         (!numbers.is_empty()).then(|| numbers.join(&self.say.get("comma")))
     }
 
@@ -87,9 +119,16 @@ impl Pages<'_> {
         let how_to_run = [
             Some(say.with("where_to_run", &[&code(&self.folder())])),
             placeholders.then(|| say.get("placeholders")),
-            outside
-                .as_ref()
-                .map(|steps| say.with(if program.runbook { "consent_runbook" } else { "consent" }, &[steps])),
+            outside.as_ref().map(|steps| {
+                say.with(
+                    if program.runbook {
+                        "consent_runbook"
+                    } else {
+                        "consent"
+                    },
+                    &[steps],
+                )
+            }),
             Some(say.get("dry_run")),
         ];
         let second_run = self.second_run();
@@ -99,21 +138,31 @@ impl Pages<'_> {
             opening: match self.numbers(is_paused) {
                 _ if program.runbook => say.get("opening_runbook"),
                 Some(steps) => say.with("opening_pause", &[&steps]),
-                None => say.get(if self.fixed.is_empty() && self.study.generalised().is_some() {
-                    "opening_plain"
-                } else {
-                    "opening_fixed"
-                }),
+                None => say.get(
+                    if self.fixed.is_empty() && self.study.generalised().is_some() {
+                        "opening_plain"
+                    } else {
+                        "opening_fixed"
+                    },
+                ),
             },
             warning: writer::warning(program, say),
             fixed: (!self.fixed.is_empty()).then(|| {
                 say.with(
                     "fixed",
-                    &[&self.fixed.iter().map(|text| code(text)).collect::<Vec<_>>().join(&say.get("comma"))],
+                    &[&self
+                        .fixed
+                        .iter()
+                        .map(|text| code(text))
+                        .collect::<Vec<_>>()
+                        .join(&say.get("comma"))],
                 )
             }),
             runbook: program.runbook,
-            pause: program.numbered().find(|(_, step)| is_paused(step)).map(|(number, _)| number),
+            pause: program
+                .numbered()
+                .find(|(_, step)| is_paused(step))
+                .map(|(number, _)| number),
             notes: notes
                 .iter()
                 .filter(|(step, _)| step.is_none())
@@ -121,7 +170,10 @@ impl Pages<'_> {
                 .collect(),
             when_not: prose.when_not.iter().map(|line| sentence(line)).collect(),
             prerequisites: self.prerequisites(),
-            inputs: program.flags().map(|(flag, value)| self.input(flag, value)).collect(),
+            inputs: program
+                .flags()
+                .map(|(flag, value)| self.input(flag, value))
+                .collect(),
             command: format!(
                 "bash {}/{SCRIPT}{}{}",
                 self.folder(),
@@ -131,11 +183,20 @@ impl Pages<'_> {
             how_to_run: how_to_run.into_iter().flatten().collect(),
             placeholders,
             consent: outside.map(|steps| format!("step {steps} acts")),
-            steps: program.numbered().map(|(number, step)| self.step(number, step, &notes)).collect(),
+            steps: program
+                .numbered()
+                .map(|(number, step)| self.step(number, step, &notes))
+                .collect(),
             more_steps: 0,
-            outputs: program.outputs().iter().map(|at| code(&shown(at, program))).collect(),
+            outputs: program
+                .outputs()
+                .iter()
+                .map(|at| code(&shown(at, program)))
+                .collect(),
             answers: program.has_answer(),
-            again: second_run.as_ref().map(|clause| say.sentence(&[say.with("second_run", &[clause])])),
+            again: second_run
+                .as_ref()
+                .map(|clause| say.sentence(&[say.with("second_run", &[clause])])),
             second_run,
             errors: self.errors(),
             gotchas: prose.gotchas.iter().map(|line| sentence(line)).collect(),
@@ -148,10 +209,18 @@ impl Pages<'_> {
         Input {
             flag: flag.to_owned(),
             kind: value.kind.noun().to_owned(),
-            default: value.default_text().map(code).or(writer::computed(value, program, say)).map(|text| cell(&text)),
+            default: value
+                .default_text()
+                .map(code)
+                .or(writer::computed(value, program, say))
+                .map(|text| cell(&text)),
             required: value.is_required(),
             about: cell(&inline(self.about(value))),
-            proofs: if proofs.is_empty() { say.get("untested") } else { proofs.join(", ") },
+            proofs: if proofs.is_empty() {
+                say.get("untested")
+            } else {
+                proofs.join(", ")
+            },
         }
     }
 
@@ -159,12 +228,17 @@ impl Pages<'_> {
         let (program, needs, say) = (self.program(), &self.program().needs, self.say);
         let joined = |parts: Vec<String>| parts.join(&say.get("comma"));
         let tools = needs.tools.iter().map(|tool| {
-            tool.version
-                .as_ref()
-                .map_or(code(&tool.name), |version| say.with("needs_version", &[&code(&tool.name), version]))
+            tool.version.as_ref().map_or(code(&tool.name), |version| {
+                say.with("needs_version", &[&code(&tool.name), version])
+            })
         });
         let listed = |key: &str, names: Vec<&String>| {
-            (!names.is_empty()).then(|| say.with(key, &[&joined(names.into_iter().map(|name| code(name)).collect())]))
+            (!names.is_empty()).then(|| {
+                say.with(
+                    key,
+                    &[&joined(names.into_iter().map(|name| code(name)).collect())],
+                )
+            })
         };
         let files: Vec<String> = needs
             .files
@@ -173,17 +247,28 @@ impl Pages<'_> {
             .map(|at| program.roots.spell(at))
             .collect();
         let steers = |name: &&String| {
-            program
-                .steps
-                .iter()
-                .any(|step| step.is_stood_in() && step.known().any(|known| is_steered_by(known.call.program(), name)))
+            program.steps.iter().any(|step| {
+                step.is_stood_in()
+                    && step
+                        .known()
+                        .any(|known| is_steered_by(known.call.program(), name))
+            })
         };
         let (service, others) = needs.defaults.keys().partition(steers);
-        let had_git =
-            self.study.judge().is_some_and(|judge| judge.example.start().keys().any(|path| in_git(path.as_path())));
+        let had_git = self.study.judge().is_some_and(|judge| {
+            judge
+                .example
+                .start()
+                .keys()
+                .any(|path| in_git(path.as_path()))
+        });
         let lines = [
             Some(
-                [say.get("needs_base")].into_iter().chain(tools).collect::<Vec<_>>().join(&say.get("between_clauses")),
+                [say.get("needs_base")]
+                    .into_iter()
+                    .chain(tools)
+                    .collect::<Vec<_>>()
+                    .join(&say.get("between_clauses")),
             ),
             had_git.then(|| say.get("needs_git")),
             listed("needs_skills", Vec::from_iter(program.callee_names())),
@@ -192,30 +277,50 @@ impl Pages<'_> {
             listed("needs_secrets", needs.secrets.iter().collect()),
             listed("needs_defaults", others),
         ];
-        let packages = needs
-            .packages
-            .iter()
-            .map(|package| say.with("needs_package", &[&code(&package.name), &code(&package.install)]));
+        let packages = needs.packages.iter().map(|package| {
+            say.with(
+                "needs_package",
+                &[&code(&package.name), &code(&package.install)],
+            )
+        });
         let folders = needs.borrowed.iter().map(|folder| match &folder.install {
-            Some(command) => say.with("needs_folder_by", &[&code(&folder.path.to_string()), &code(command)]),
+            Some(command) => say.with(
+                "needs_folder_by",
+                &[&code(&folder.path.to_string()), &code(command)],
+            ),
             None => say.with("needs_folder", &[&code(&folder.path.to_string())]),
         });
-        lines.into_iter().flatten().chain(packages).chain(folders).map(|line| say.sentence(&[line])).collect()
+        lines
+            .into_iter()
+            .flatten()
+            .chain(packages)
+            .chain(folders)
+            .map(|line| say.sentence(&[line]))
+            .collect()
     }
 
     /// What running the script again in the same folder does.
     fn second_run(&self) -> Option<String> {
-        let (program, say, second) = (self.program(), self.say, self.study.generalised()?.second_run.as_ref()?);
+        let (program, say, second) = (
+            self.program(),
+            self.say,
+            self.study.generalised()?.second_run.as_ref()?,
+        );
         let clause = |key: &str, paths: &[Location]| {
             let names: Vec<String> = paths.iter().map(|at| code(&shown(at, program))).collect();
             (!names.is_empty()).then(|| say.with(key, &[&say.list(&names)]))
         };
-        let repeats = program.has(Runner::Outside).then(|| say.get("repeats_outside"));
-        let clauses: Vec<String> =
-            [clause("overwrites", &second.overwrites), clause("adds_to", &second.adds_to), repeats]
-                .into_iter()
-                .flatten()
-                .collect();
+        let repeats = program
+            .has(Runner::Outside)
+            .then(|| say.get("repeats_outside"));
+        let clauses: Vec<String> = [
+            clause("overwrites", &second.overwrites),
+            clause("adds_to", &second.adds_to),
+            repeats,
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
         if second.stops {
             Some(say.get("stops_again"))
         } else {
@@ -226,12 +331,28 @@ impl Pages<'_> {
     fn errors(&self) -> Vec<Remedy> {
         let (program, say) = (self.program(), self.say);
         let keeps_changes = program.has(Runner::Outside) || program.has(Runner::NotUnderstood);
-        let applies = [true, true, program.steps.iter().any(Step::needs_consent), may_hand_over(program)];
+        let applies = [
+            true,
+            true,
+            program.steps.iter().any(Step::needs_consent),
+            may_hand_over(program),
+        ];
         let remedy = |(status, _): (u8, bool)| Remedy {
             status,
-            cause: say.get(&format!("cause_{status}{}", if status == 1 && keeps_changes { "_outside" } else { "" })),
+            cause: say.get(&format!(
+                "cause_{status}{}",
+                if status == 1 && keeps_changes {
+                    "_outside"
+                } else {
+                    ""
+                }
+            )),
             remedy: say.get(&format!("remedy_{status}")),
         };
-        (1..).zip(applies).filter(|(_, applies)| *applies).map(remedy).collect()
+        (1..)
+            .zip(applies)
+            .filter(|(_, applies)| *applies)
+            .map(remedy)
+            .collect()
     }
 }

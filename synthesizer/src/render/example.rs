@@ -23,20 +23,39 @@ impl Pages<'_> {
             };
             Some((call.words[0].range.start..name.range.end, text))
         };
-        crate::shell::splice(&step.line().text, step.line().parsed.calls.iter().filter_map(spelled).collect())
+        crate::shell::splice(
+            &step.line().text,
+            step.line()
+                .parsed
+                .calls
+                .iter()
+                .filter_map(spelled)
+                .collect(),
+        )
     }
 
     pub(super) fn example(&self) -> Example {
         let (program, say) = (self.program(), self.say);
         let excerpts = |files: &BTreeMap<String, String>| {
             let filled = files.iter().filter(|(_, text)| !text.trim().is_empty());
-            filled.map(|(name, text)| Excerpt { name: code(name), block: block("text", text) }).collect()
+            filled
+                .map(|(name, text)| Excerpt {
+                    name: code(name),
+                    block: block("text", text),
+                })
+                .collect()
         };
         let step = |(number, step): (usize, &Step)| {
-            let (words, output) =
-                (self.prose.steps.get(&number).cloned().unwrap_or_default(), excerpt(&step.evidence.output, program));
+            let (words, output) = (
+                self.prose.steps.get(&number).cloned().unwrap_or_default(),
+                excerpt(&step.evidence.output, program),
+            );
             let patches = step.is_edit()
-                && step.evidence.changes.iter().any(|change| change.before.is_some() && change.leaves_file());
+                && step
+                    .evidence
+                    .changes
+                    .iter()
+                    .any(|change| change.before.is_some() && change.leaves_file());
             ExampleStep {
                 number,
                 title: inline(&words.title),
@@ -46,8 +65,16 @@ impl Pages<'_> {
                     _ if patches => say.get("example_edit"),
                     _ => sentence(&words.reason),
                 },
-                command: if step.line().text == ":" { String::new() } else { block("bash", &self.by_hand(step)) },
-                output: if output.trim().is_empty() { String::new() } else { block("text", &output) },
+                command: if step.line().text == ":" {
+                    String::new()
+                } else {
+                    block("bash", &self.by_hand(step))
+                },
+                output: if output.trim().is_empty() {
+                    String::new()
+                } else {
+                    block("text", &output)
+                },
             }
         };
         let variables = [
@@ -55,13 +82,20 @@ impl Pages<'_> {
             (WORK_DIR, "$PWD".to_owned()),
             (TOP_DIR, "$(git rev-parse --show-toplevel)".to_owned()),
         ];
-        let used = variables
-            .iter()
-            .filter(|(name, _)| program.steps.iter().any(|step| step.line().parsed.uses.contains(*name)));
+        let used = variables.iter().filter(|(name, _)| {
+            program
+                .steps
+                .iter()
+                .any(|step| step.line().parsed.uses.contains(*name))
+        });
         Example {
             say,
             title: inline(&self.prose.title),
-            variables: say.list(&used.map(|(name, value)| code(&format!("{name}={value}"))).collect::<Vec<_>>()),
+            variables: say.list(
+                &used
+                    .map(|(name, value)| code(&format!("{name}={value}")))
+                    .collect::<Vec<_>>(),
+            ),
             inputs: excerpts(&self.brief.inputs),
             steps: program.numbered().map(step).collect(),
             outputs: excerpts(&self.brief.outputs),

@@ -34,11 +34,23 @@ impl Pages<'_> {
         };
         Manifest {
             inputs: program.flags().map(input).collect(),
-            outputs: program.outputs().iter().map(|at| program.pattern(at)).collect(),
-            steps: program.steps.iter().map(|step| manifest_step(step, program)).collect(),
+            outputs: program
+                .outputs()
+                .iter()
+                .map(|at| program.pattern(at))
+                .collect(),
+            steps: program
+                .steps
+                .iter()
+                .map(|step| manifest_step(step, program))
+                .collect(),
             needs: Needs {
                 tools: needs.tools.iter().map(|tool| tool.name.clone()).collect(),
-                packages: needs.packages.iter().map(|package| package.name.clone()).collect(),
+                packages: needs
+                    .packages
+                    .iter()
+                    .map(|package| package.name.clone())
+                    .collect(),
                 variables: needs.secrets.clone(),
                 files: needs
                     .files
@@ -57,12 +69,20 @@ impl Pages<'_> {
 fn manifest_step(step: &Step, program: &Program) -> ManifestStep {
     let spelled = |paths: &mut dyn Iterator<Item = &Location>| {
         let own = paths.filter(|at| {
-            matches!(at, Location::Workspace(_) | Location::Home(_)) && !in_git(at.path()) && !at.is_cache()
+            matches!(at, Location::Workspace(_) | Location::Home(_))
+                && !in_git(at.path())
+                && !at.is_cache()
         });
-        own.take(MOST_PATHS).map(|at| program.roots.spell(at)).collect()
+        own.take(MOST_PATHS)
+            .map(|at| program.roots.spell(at))
+            .collect()
     };
     let changed = |is_left: bool| {
-        step.evidence.changes.iter().filter(move |change| change.after.is_some() == is_left).map(|change| &change.at)
+        step.evidence
+            .changes
+            .iter()
+            .filter(move |change| change.after.is_some() == is_left)
+            .map(|change| &change.at)
     };
     ManifestStep {
         kind: match step.runner {

@@ -41,10 +41,24 @@ impl Pages<'_> {
         let pretty = |value: serde_json::Value| format!("{value:#}\n");
         let texts = [
             (skill::SKILL_FILE, self.document()?),
-            (SCRIPT, script::render(program, &self.labels(), Mode::Shipped)?),
+            (
+                SCRIPT,
+                script::render(program, &self.labels(), Mode::Shipped)?,
+            ),
             (skill::manifest::FILE, self.manifest().to_json()),
-            ("scripts/requirements.txt", program.needs.requirements.iter().map(|line| format!("{line}\n")).collect()),
-            ("references/example.md", self.templates.render(&self.example())?),
+            (
+                "scripts/requirements.txt",
+                program
+                    .needs
+                    .requirements
+                    .iter()
+                    .map(|line| format!("{line}\n"))
+                    .collect(),
+            ),
+            (
+                "references/example.md",
+                self.templates.render(&self.example())?,
+            ),
             ("evals/evals.json", pretty(self.evals())),
             ("evals/triggers.json", pretty(json!(self.prose.triggers))),
         ];
@@ -53,7 +67,15 @@ impl Pages<'_> {
             .filter(|(_, text)| !text.is_empty())
             .map(|(path, text)| (path.to_owned(), text.into_bytes()));
         let contents = texts.chain(program.steps.iter().flat_map(|step| step.assets.clone()));
-        let files = contents.map(|(path, content)| (path.clone().into(), File { content, executable: path == SCRIPT }));
+        let files = contents.map(|(path, content)| {
+            (
+                path.clone().into(),
+                File {
+                    content,
+                    executable: path == SCRIPT,
+                },
+            )
+        });
         Ok(Files(files.collect()).write(folder)?)
     }
 
@@ -61,34 +83,64 @@ impl Pages<'_> {
     pub(crate) fn labels(&self) -> Labels {
         let (program, say) = (self.program(), self.say);
         let usage = |(_, value): (&str, &Value)| {
-            let default = value.default_text().map(str::to_owned).or(writer::computed(value, program, say));
-            let default =
-                default.map_or(say.get("is_required"), |default| format!("{}: {default}", say.get("default")));
-            (value.name.clone(), plain(&format!("{} ({default})", self.about(value).trim_end_matches(['.', '。']))))
+            let default = value
+                .default_text()
+                .map(str::to_owned)
+                .or(writer::computed(value, program, say));
+            let default = default.map_or(say.get("is_required"), |default| {
+                format!("{}: {default}", say.get("default"))
+            });
+            (
+                value.name.clone(),
+                plain(&format!(
+                    "{} ({default})",
+                    self.about(value).trim_end_matches(['.', '。'])
+                )),
+            )
         };
         Labels {
             words: say,
             title: plain(&self.prose.title),
-            steps: self.prose.steps.iter().map(|(number, step)| (*number, plain(&step.title))).collect(),
+            steps: self
+                .prose
+                .steps
+                .iter()
+                .map(|(number, step)| (*number, plain(&step.title)))
+                .collect(),
             values: program.flags().map(usage).collect(),
         }
     }
 
     fn about(&self, value: &Value) -> &str {
-        self.prose.parameters.get(&value.recorded).map_or("", |words| &words.about)
+        self.prose
+            .parameters
+            .get(&value.recorded)
+            .map_or("", |words| &words.about)
     }
 
     fn evals(&self) -> serde_json::Value {
         let (program, say) = (self.program(), self.say);
-        let goal = if program.goal.is_empty() { &self.prose.title } else { &program.goal };
-        let unsaid = program.flags().filter(|(_, value)| value.is_chosen() && !goal.contains(&value.recorded));
-        let values =
-            unsaid.map(|(flag, value)| say.with("eval_value", &[&flag[2..].replace('-', " "), &value.recorded]));
-        let sentences =
-            [goal.trim_end_matches(['.', '。']).to_owned()].into_iter().chain(values).map(|text| say.sentence(&[text]));
-        let answer = program
-            .has_answer()
-            .then(|| "The reply gives the result that the normal case in tests/ expects".to_owned());
+        let goal = if program.goal.is_empty() {
+            &self.prose.title
+        } else {
+            &program.goal
+        };
+        let unsaid = program
+            .flags()
+            .filter(|(_, value)| value.is_chosen() && !goal.contains(&value.recorded));
+        let values = unsaid.map(|(flag, value)| {
+            say.with(
+                "eval_value",
+                &[&flag[2..].replace('-', " "), &value.recorded],
+            )
+        });
+        let sentences = [goal.trim_end_matches(['.', '。']).to_owned()]
+            .into_iter()
+            .chain(values)
+            .map(|text| say.sentence(&[text]));
+        let answer = program.has_answer().then(|| {
+            "The reply gives the result that the normal case in tests/ expects".to_owned()
+        });
         let outputs = program
             .outputs()
             .into_iter()

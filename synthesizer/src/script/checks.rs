@@ -9,26 +9,58 @@ use crate::table::TABLE;
 
 pub(super) fn before_steps(main: &mut Main) {
     let program = main.program;
-    program.callee_names().into_iter().for_each(|name| main.push("need_skill", [quote(name)]));
+    program
+        .callee_names()
+        .into_iter()
+        .for_each(|name| main.push("need_skill", [quote(name)]));
     for tool in &program.needs.tools {
         let check = main.call("need_tool", [quote(&tool.name)]);
         // A replay stands in for the steps that use the other tools, so a test machine need not have them.
-        main.lines.push(if tool.replayed { check } else { format!("[ -n \"${{SKILLREC_HOOK:-}}\" ] || {check}") });
+        main.lines.push(if tool.replayed {
+            check
+        } else {
+            format!("[ -n \"${{SKILLREC_HOOK:-}}\" ] || {check}")
+        });
     }
-    for package in program.needs.packages.iter().filter(|package| package.language == Language::Python) {
+    for package in program
+        .needs
+        .packages
+        .iter()
+        .filter(|package| package.language == Language::Python)
+    {
         // An interpreter with a path belongs to an environment that a step may have to make first.
-        if let Some(python) = package.program.as_deref().filter(|python| !python.contains('/')) {
-            main.push("need_module", [python, &package.name, &package.install].map(quote));
+        if let Some(python) = package
+            .program
+            .as_deref()
+            .filter(|python| !python.contains('/'))
+        {
+            main.push(
+                "need_module",
+                [python, &package.name, &package.install].map(quote),
+            );
         }
     }
-    program.needs.secrets.iter().for_each(|name| main.push("need_variable", [quote(name)]));
-    for file in program.needs.files.iter().filter(|file| program.value_for(file).is_none()) {
+    program
+        .needs
+        .secrets
+        .iter()
+        .for_each(|name| main.push("need_variable", [quote(name)]));
+    for file in program
+        .needs
+        .files
+        .iter()
+        .filter(|file| program.value_for(file).is_none())
+    {
         let word = program.word(file);
         if word.holes.is_empty() {
             main.push_for(&[1], "need_file", [word.with_variables()]);
         }
     }
-    for value in program.values.iter().filter(|value| !matches!(value.source, Source::Printed { .. })) {
+    for value in program
+        .values
+        .iter()
+        .filter(|value| !matches!(value.source, Source::Printed { .. }))
+    {
         work_out(main, value, String::new());
     }
     inputs_stay(main);
@@ -40,7 +72,8 @@ pub(super) fn before_steps(main: &mut Main) {
         let target = crate::program::targets::described(step, program);
         if !target.is_empty() {
             main.uses.insert("targets".to_owned());
-            main.lines.push(format!("skill_targets[{number}]=\"{target}\""));
+            main.lines
+                .push(format!("skill_targets[{number}]=\"{target}\""));
         }
         if step.needs_consent() {
             main.push_for(&[number], "need_consent", [number.to_string()]);
@@ -50,7 +83,8 @@ pub(super) fn before_steps(main: &mut Main) {
 
 /// Takes the values that `step` printed.
 pub(super) fn after_step(main: &mut Main, number: usize, step: &Step) {
-    let is_from_it = |value: &&Value| matches!(value.source, Source::Printed { step: id, .. } if id == step.id);
+    let is_from_it =
+        |value: &&Value| matches!(value.source, Source::Printed { step: id, .. } if id == step.id);
     for value in main.program.values.iter().filter(is_from_it) {
         work_out(main, value, format!("\"$skill_temp/printed.{number}\""));
     }
@@ -62,10 +96,16 @@ fn work_out(main: &mut Main, value: &Value, printed: String) {
     let flag = value.flag.clone().unwrap_or_default();
     if let Some(command) = computation(main, value, printed) {
         let assignment = format!("{}=$({command})", value.name);
-        main.lines.push(if flag.is_empty() { assignment } else { format!("[ -n {held} ] || {assignment}") });
+        main.lines.push(if flag.is_empty() {
+            assignment
+        } else {
+            format!("[ -n {held} ] || {assignment}")
+        });
     }
     match value.source {
-        Source::Chosen { default: None } => main.push_for(&users, "need_value", [flag.clone(), held.clone()]),
+        Source::Chosen { default: None } => {
+            main.push_for(&users, "need_value", [flag.clone(), held.clone()])
+        }
         Source::Printed { .. } | Source::Found(_) | Source::Command(_) => {
             main.push_for(&users, "need_found", [flag.clone(), held.clone()])
         }
@@ -73,7 +113,15 @@ fn work_out(main: &mut Main, value: &Value, printed: String) {
     }
     for shape in &value.shapes {
         let what = format!("\"{}\"", double_quoted(&main.words.get(&shape.key())));
-        main.push("need_form", [flag.clone(), held.clone(), format!("\"{}\"", double_quoted(shape.pattern())), what]);
+        main.push(
+            "need_form",
+            [
+                flag.clone(),
+                held.clone(),
+                format!("\"{}\"", double_quoted(shape.pattern())),
+                what,
+            ],
+        );
     }
     if value.kind.is_input() {
         main.push_for(&users, "need_file", [held, flag]);
@@ -93,20 +141,39 @@ fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String
         Source::Chosen { .. } => return None,
         Source::Form { of, form } => match form {
             Form::Case(style) => main.call("in_style", [style.name(), variable(of)]),
-            Form::Parts(first, last) => main.call("parts_of", [variable(of), format!("{first}-{last}")]),
+            Form::Parts(first, last) => {
+                main.call("parts_of", [variable(of), format!("{first}-{last}")])
+            }
             Form::Padded(width) => main.call("padded", [variable(of), width.to_string()]),
-            Form::Renamed { old_start, old_end, start, end } => {
+            Form::Renamed {
+                old_start,
+                old_end,
+                start,
+                end,
+            } => {
                 let parts = [old_start, old_end, start, end].map(|part| quote(part));
                 main.call("named_after", [variable(of)].into_iter().chain(parts))
             }
         },
         Source::Printed { pick: how, .. } => pick(main, how, printed),
-        Source::Found(Lookup::InFile { file, pick: how }) => pick(main, how, program.word(file).with_variables()),
+        Source::Found(Lookup::InFile { file, pick: how }) => {
+            pick(main, how, program.word(file).with_variables())
+        }
         Source::Found(Lookup::LatestTag) => TABLE.lookups.latest_tag.clone(),
         Source::Found(Lookup::CurrentBranch) => TABLE.lookups.current_branch.clone(),
-        Source::Found(Lookup::Highest { folder, start, width, plus }) => main.call(
+        Source::Found(Lookup::Highest {
+            folder,
+            start,
+            width,
+            plus,
+        }) => main.call(
             "highest_number",
-            [program.word(folder).with_variables(), quote(start), width.to_string(), plus.to_string()],
+            [
+                program.word(folder).with_variables(),
+                quote(start),
+                width.to_string(),
+                plus.to_string(),
+            ],
         ),
         Source::Command(line) => format!(" {line} "),
         Source::Clock { days_ago } => main.call("days_ago", [days_ago.to_string()]),
@@ -116,33 +183,61 @@ fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String
 /// No output may take the place of an input.
 fn inputs_stay(main: &mut Main) {
     let program = main.program;
-    let of_kind = |kind: Kind| program.values.iter().filter(move |value| value.kind == kind);
-    let named_files = program.needs.files.iter().filter(|file| program.value_for(file).is_none());
+    let of_kind = |kind: Kind| {
+        program
+            .values
+            .iter()
+            .filter(move |value| value.kind == kind)
+    };
+    let named_files = program
+        .needs
+        .files
+        .iter()
+        .filter(|file| program.value_for(file).is_none());
     let changes = program.changes();
     let fixed_inputs: Vec<String> = named_files
         .filter(|file| changes.iter().all(|change| change.at != **file))
         .map(|file| program.word(file).with_variables())
         .collect();
-    let inputs: Vec<String> =
-        of_kind(Kind::InputFile).chain(of_kind(Kind::EditedFile)).map(|input| variable(&input.name)).collect();
+    let inputs: Vec<String> = of_kind(Kind::InputFile)
+        .chain(of_kind(Kind::EditedFile))
+        .map(|input| variable(&input.name))
+        .collect();
     for output in of_kind(Kind::OutputFile) {
         for input in inputs.iter().chain(&fixed_inputs) {
             main.push("need_different", [input.clone(), variable(&output.name)]);
         }
         let holds_it = |folder: &&Value| {
-            output.location.as_ref().zip(folder.location.as_ref()).is_some_and(|(a, b)| a.is_within(b))
+            output
+                .location
+                .as_ref()
+                .zip(folder.location.as_ref())
+                .is_some_and(|(a, b)| a.is_within(b))
         };
         for folder in of_kind(Kind::InputFolder).filter(|folder| !holds_it(folder)) {
-            main.push("need_outside", [variable(&folder.name), variable(&output.name)]);
+            main.push(
+                "need_outside",
+                [variable(&folder.name), variable(&output.name)],
+            );
         }
     }
     let is_fixed = |at: &&verifier::replay::Location| {
-        program.value_for(at).is_none() && changes.iter().any(|change| change.at == **at && change.leaves_file())
+        program.value_for(at).is_none()
+            && changes
+                .iter()
+                .any(|change| change.at == **at && change.leaves_file())
     };
-    for output in program.outputs().iter().filter(is_fixed).filter(|at| program.pattern(at) == program.roots.spell(at))
+    for output in program
+        .outputs()
+        .iter()
+        .filter(is_fixed)
+        .filter(|at| program.pattern(at) == program.roots.spell(at))
     {
         for input in of_kind(Kind::InputFile) {
-            main.push("need_different", [variable(&input.name), program.word(output).with_variables()]);
+            main.push(
+                "need_different",
+                [variable(&input.name), program.word(output).with_variables()],
+            );
         }
     }
 }
@@ -161,12 +256,22 @@ fn check(main: &mut Main, guard: &Guard) {
             };
             (
                 "need_no_other_work",
-                [states.to_owned()].into_iter().chain(except.iter().map(|path| path.with_variables())).collect(),
+                [states.to_owned()]
+                    .into_iter()
+                    .chain(except.iter().map(|path| path.with_variables()))
+                    .collect(),
             )
         }
         Guard::SamePart { new, old, part } => {
             let recorded = || quote(main.program.value(new).map_or("", |value| &value.recorded));
-            ("need_same_part", vec![variable(new), old.as_deref().map_or_else(recorded, variable), part.to_string()])
+            (
+                "need_same_part",
+                vec![
+                    variable(new),
+                    old.as_deref().map_or_else(recorded, variable),
+                    part.to_string(),
+                ],
+            )
         }
     };
     main.push_for(&[1], function, arguments);

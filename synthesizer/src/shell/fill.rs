@@ -34,14 +34,18 @@ pub(crate) fn variable(name: &str) -> String {
 }
 
 fn escape(text: &str, special: &str) -> String {
-    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }
 
 impl Insert {
     /// As it is written between double quotes, before the character `next`.
     fn expansion(&self, next: Option<char>) -> String {
         match self {
-            Self::Variable(name) if next.is_some_and(|c| c.is_alphanumeric() || "_[".contains(c)) => {
+            Self::Variable(name)
+                if next.is_some_and(|c| c.is_alphanumeric() || "_[".contains(c)) =>
+            {
                 format!("${{{name}}}")
             }
             Self::Variable(name) => format!("${name}"),
@@ -58,17 +62,36 @@ pub(crate) fn filled(line: &Line, mut inserts: Vec<(Site, Insert)>) -> Vec<Splic
     let mut splices = Vec::new();
     for group in inserts.chunk_by(|(a, _), (b, _)| a.word.range == b.word.range) {
         let word = group[0].0.word;
-        let expands = group.iter().any(|(_, insert)| !matches!(insert, Insert::Text(_)));
-        match (group[0].0.quoting, &word.delimiter, readable_span(text, word)) {
+        let expands = group
+            .iter()
+            .any(|(_, insert)| !matches!(insert, Insert::Text(_)));
+        match (
+            group[0].0.quoting,
+            &word.delimiter,
+            readable_span(text, word),
+        ) {
             (Some(Quoting::QuotedHeredoc), Some(delimiter), _) if expands => {
                 // The body has to expand now, so all that was literal in it is escaped.
-                splices.push((delimiter.clone(), text[delimiter.clone()].replace(['\'', '"', '\\'], "")));
-                splices.push((word.range.clone(), interpolated(text, word.range.clone(), group)));
+                splices.push((
+                    delimiter.clone(),
+                    text[delimiter.clone()].replace(['\'', '"', '\\'], ""),
+                ));
+                splices.push((
+                    word.range.clone(),
+                    interpolated(text, word.range.clone(), group),
+                ));
             }
             (Some(_), _, Some(span)) if expands => {
-                splices.push((word.range.clone(), format!("\"{}\"", interpolated(text, span, group))));
+                splices.push((
+                    word.range.clone(),
+                    format!("\"{}\"", interpolated(text, span, group)),
+                ));
             }
-            _ => splices.extend(group.iter().map(|(site, insert)| in_place(text, site, insert))),
+            _ => splices.extend(
+                group
+                    .iter()
+                    .map(|(site, insert)| in_place(text, site, insert)),
+            ),
         }
     }
     splices
@@ -76,11 +99,18 @@ pub(crate) fn filled(line: &Line, mut inserts: Vec<(Site, Insert)>) -> Vec<Splic
 
 /// The text of a word that means the same between double quotes, where it reads better than spliced quotes.
 fn readable_span(text: &str, word: &Word) -> Option<Range<usize>> {
-    let [piece] = word.pieces.as_slice() else { return None };
+    let [piece] = word.pieces.as_slice() else {
+        return None;
+    };
     let written = &text[piece.range.clone()];
     let same = match piece.quoting {
-        Quoting::Bare => piece.range == word.range && !word.glob && !written.contains(['=', '$', '\\']),
-        Quoting::Single => piece.range.len() + 2 == word.range.len() && !written.contains(['$', '`', '"', '\\', '!']),
+        Quoting::Bare => {
+            piece.range == word.range && !word.glob && !written.contains(['=', '$', '\\'])
+        }
+        Quoting::Single => {
+            piece.range.len() + 2 == word.range.len()
+                && !written.contains(['$', '`', '"', '\\', '!'])
+        }
         _ => false,
     };
     same.then(|| piece.range.clone())
@@ -107,11 +137,20 @@ fn in_place(text: &str, site: &Site, insert: &Insert) -> Splice {
         (_, None | Some(Quoting::Bare)) => quoted,
         (_, Some(Quoting::Single)) => {
             // At an end of the quoted text, its quote moves and no empty pair is left.
-            let piece = site.word.pieces.iter().find(|piece| piece.range.contains(&range.start));
-            let (first, last) =
-                piece.map_or((false, false), |p| (p.range.start == range.start, p.range.end == range.end));
+            let piece = site
+                .word
+                .pieces
+                .iter()
+                .find(|piece| piece.range.contains(&range.start));
+            let (first, last) = piece.map_or((false, false), |p| {
+                (p.range.start == range.start, p.range.end == range.end)
+            });
             range = range.start - usize::from(first)..range.end + usize::from(last);
-            format!("{}{quoted}{}", if first { "" } else { "'" }, if last { "" } else { "'" })
+            format!(
+                "{}{quoted}{}",
+                if first { "" } else { "'" },
+                if last { "" } else { "'" }
+            )
         }
         _ => insert.expansion(text[range.end..].chars().next()),
     };

@@ -39,7 +39,9 @@ pub(crate) fn is_wide(c: char) -> bool {
 impl Edge {
     /// Where `value` stands in plain text.
     pub(crate) fn matches(self, text: &str, value: &str) -> impl Iterator<Item = Range<usize>> {
-        let found = text.match_indices(value).map(|(at, value)| at..at + value.len());
+        let found = text
+            .match_indices(value)
+            .map(|(at, value)| at..at + value.len());
         found.filter(move |range| self.fits(&text[..range.start], value, &text[range.end..]))
     }
 
@@ -50,16 +52,23 @@ impl Edge {
     fn fits(self, before: &str, value: &str, after: &str) -> bool {
         let narrow = |c: char| c.is_alphanumeric() && !is_wide(c);
         let in_name = |c: char| c.is_alphanumeric() || c == '_';
-        let continues = |test: fn(char) -> bool| after.strip_prefix('.').is_some_and(|rest| rest.starts_with(test));
+        let continues = |test: fn(char) -> bool| {
+            after
+                .strip_prefix('.')
+                .is_some_and(|rest| rest.starts_with(test))
+        };
         match self {
             Self::Anywhere => true,
             Self::Digits => {
-                !before.ends_with(|c: char| c.is_ascii_digit()) && !after.starts_with(|c: char| c.is_ascii_digit())
+                !before.ends_with(|c: char| c.is_ascii_digit())
+                    && !after.starts_with(|c: char| c.is_ascii_digit())
             }
             Self::File | Self::Folder => {
                 let before = before.strip_suffix("./").unwrap_or(before);
                 !before.ends_with(|c| in_name(c) || ".-/$*~".contains(c))
-                    && !after.starts_with(|c| in_name(c) || "-*".contains(c) || (c == '/' && self == Self::File))
+                    && !after.starts_with(|c| {
+                        in_name(c) || "-*".contains(c) || (c == '/' && self == Self::File)
+                    })
                     && !continues(char::is_alphanumeric)
             }
             Self::Word => {
@@ -70,13 +79,18 @@ impl Edge {
                     None => true,
                 };
                 let joins_after = match value.chars().next_back() {
-                    Some(last) if last.is_lowercase() => after.starts_with(|c| narrow(c) && !c.is_uppercase()),
+                    Some(last) if last.is_lowercase() => {
+                        after.starts_with(|c| narrow(c) && !c.is_uppercase())
+                    }
                     last => last.is_some_and(narrow) && after.starts_with(narrow),
                 };
                 (follows_escape || !joins_before) && !joins_after && !before.ends_with('$')
             }
             Self::Number | Self::Version => {
-                let before = before.strip_suffix('v').filter(|_| self == Self::Version).unwrap_or(before);
+                let before = before
+                    .strip_suffix('v')
+                    .filter(|_| self == Self::Version)
+                    .unwrap_or(before);
                 !before.ends_with(|c| narrow(c) || ".$\\".contains(c))
                     && !after.starts_with(narrow)
                     && !continues(|c| c.is_ascii_digit())
@@ -92,25 +106,47 @@ pub(crate) fn sites<'a>(line: &'a Line, value: &str, edge: Edge) -> Vec<Site<'a>
     let is_path = matches!(edge, Edge::File | Edge::Folder);
     let mut spellings = vec![value.to_owned()];
     if !is_path {
-        spellings.extend([value.replace('.', r"\."), value.replace('.', r"\.").replace('/', r"\/")]);
+        spellings.extend([
+            value.replace('.', r"\."),
+            value.replace('.', r"\.").replace('/', r"\/"),
+        ]);
         spellings.dedup();
     }
     let mut found = Vec::new();
     for word in line.parsed.words.iter().filter(|_| !value.is_empty()) {
         let bare = |text: &'a str| text.strip_prefix("./").filter(|_| is_path).unwrap_or(text);
         if word.value().map(bare) == Some(value) {
-            found.push(Site { word, range: word.range.clone(), quoting: None, escaped: false });
+            found.push(Site {
+                word,
+                range: word.range.clone(),
+                quoting: None,
+                escaped: false,
+            });
             continue;
         }
-        for (piece, spelling) in word.pieces.iter().flat_map(|piece| spellings.iter().map(move |one| (piece, one))) {
+        for (piece, spelling) in word
+            .pieces
+            .iter()
+            .flat_map(|piece| spellings.iter().map(move |one| (piece, one)))
+        {
             let written = text.get(piece.range.clone()).unwrap_or_default();
             for (at, _) in written.match_indices(spelling) {
                 let mut range = piece.range.start + at..piece.range.start + at + spelling.len();
                 let before = text[word.range.start..range.start].trim_end_matches('"');
                 let follows_expansion = is_path && at == 0 && before.ends_with(['}', ')']);
-                if edge.fits(before, value, &text[range.end..word.range.end]) && !follows_expansion {
-                    range.start -= if is_path && written[..at].ends_with("./") { 2 } else { 0 };
-                    found.push(Site { word, range, quoting: Some(piece.quoting), escaped: spelling != value });
+                if edge.fits(before, value, &text[range.end..word.range.end]) && !follows_expansion
+                {
+                    range.start -= if is_path && written[..at].ends_with("./") {
+                        2
+                    } else {
+                        0
+                    };
+                    found.push(Site {
+                        word,
+                        range,
+                        quoting: Some(piece.quoting),
+                        escaped: spelling != value,
+                    });
                 }
             }
         }
@@ -121,11 +157,18 @@ pub(crate) fn sites<'a>(line: &'a Line, value: &str, edge: Edge) -> Vec<Site<'a>
 /// The site that has this range, which is a whole word or lies in the plain text of one.
 pub(crate) fn site_at<'a>(line: &'a Line, range: &Range<usize>) -> Option<Site<'a>> {
     line.parsed.words.iter().find_map(|word| {
-        let holds = |piece: &&super::Piece| piece.range.start <= range.start && range.end <= piece.range.end;
+        let holds = |piece: &&super::Piece| {
+            piece.range.start <= range.start && range.end <= piece.range.end
+        };
         let quoting = match word.range == *range && word.delimiter.is_none() {
             true => None,
             false => Some(word.pieces.iter().find(holds)?.quoting),
         };
-        Some(Site { word, range: range.clone(), quoting, escaped: false })
+        Some(Site {
+            word,
+            range: range.clone(),
+            quoting,
+            escaped: false,
+        })
     })
 }

@@ -23,12 +23,19 @@ pub(crate) struct Line {
 impl Line {
     pub(crate) fn new(text: impl Into<String>) -> Self {
         let text = text.into();
-        Self { parsed: parse(&text), text }
+        Self {
+            parsed: parse(&text),
+            text,
+        }
     }
 
     /// The same line with each range replaced.
     pub(crate) fn spliced(&self, edits: Vec<Splice>) -> Self {
-        if edits.is_empty() { self.clone() } else { Self::new(splice(&self.text, edits)) }
+        if edits.is_empty() {
+            self.clone()
+        } else {
+            Self::new(splice(&self.text, edits))
+        }
     }
 
     /// A word as it was typed, with its quotes.
@@ -41,7 +48,10 @@ impl Line {
         let is_it = |other: &Word| other.range == word.range;
         self.parsed.calls.iter().find_map(|call| {
             let position = call.words.iter().position(is_it);
-            let mut others = call.assignments.iter().chain(call.redirects.iter().map(|redirect| &redirect.target));
+            let mut others = call
+                .assignments
+                .iter()
+                .chain(call.redirects.iter().map(|redirect| &redirect.target));
             let feeds = call.input.as_ref() == Some(&word.range);
             (position.is_some() || feeds || others.any(is_it)).then_some((call, position))
         })
@@ -159,14 +169,18 @@ impl Parsed {
     /// The line's call, if it has just one, substitutions aside.
     pub(crate) fn only_call(&self) -> Option<&Call> {
         let mut calls = self.calls.iter().filter(|call| !call.substituted);
-        calls.next().filter(|_| calls.next().is_none() && !self.compound)
+        calls
+            .next()
+            .filter(|_| calls.next().is_none() && !self.compound)
     }
 }
 
 impl Call {
     /// The program's name without its folder; empty for a bare assignment or redirection.
     pub(crate) fn program(&self) -> &str {
-        self.words.first().map_or("", |word| word.text.rsplit('/').next().unwrap_or_default())
+        self.words
+            .first()
+            .map_or("", |word| word.text.rsplit('/').next().unwrap_or_default())
     }
 
     pub(crate) fn arguments(&self) -> &[Word] {
@@ -174,15 +188,22 @@ impl Call {
     }
 
     pub(crate) fn operands(&self) -> impl Iterator<Item = &Word> {
-        self.arguments().iter().filter(|word| !word.text.starts_with('-'))
+        self.arguments()
+            .iter()
+            .filter(|word| !word.text.starts_with('-'))
     }
 }
 
 impl Word {
     /// Its plain text up to `offset` in `line`, without quotes and expansions.
     pub(crate) fn text_before(&self, offset: usize, line: &str) -> String {
-        let pieces = self.pieces.iter().filter(|piece| piece.range.start < offset);
-        pieces.filter_map(|piece| line.get(piece.range.start..piece.range.end.min(offset))).collect()
+        let pieces = self
+            .pieces
+            .iter()
+            .filter(|piece| piece.range.start < offset);
+        pieces
+            .filter_map(|piece| line.get(piece.range.start..piece.range.end.min(offset)))
+            .collect()
     }
 
     /// The word's value, when the shell passes it on as it stands.

@@ -43,23 +43,39 @@ pub(crate) enum Sign {
 impl Console {
     pub(crate) fn of(program: &str) -> Option<&'static Self> {
         let name = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        TABLE.console.iter().find(|console| console.names.iter().any(|known| known == name))
+        TABLE
+            .console
+            .iter()
+            .find(|console| console.names.iter().any(|known| known == name))
     }
 
     /// The one that stands for any shell, such as the one behind `ssh`.
     pub(crate) fn shell() -> &'static Self {
-        TABLE.console.iter().find(|console| console.feed.is_none()).expect("a test uses it")
+        TABLE
+            .console
+            .iter()
+            .find(|console| console.feed.is_none())
+            .expect("a test uses it")
     }
 
     pub(crate) fn shows(&self, sign: Sign, text: &str) -> bool {
-        self.patterns.get(&sign).is_some_and(|pattern| pattern.is_match(text))
+        self.patterns
+            .get(&sign)
+            .is_some_and(|pattern| pattern.is_match(text))
     }
 
     /// The variable or file that `statement` fills anew.
     pub(crate) fn assigned<'a>(&self, statement: &'a str) -> Option<&'a str> {
-        let found = self.patterns.get(&Sign::Assigns)?.regex().captures(statement)?;
+        let found = self
+            .patterns
+            .get(&Sign::Assigns)?
+            .regex()
+            .captures(statement)?;
         let is_harmless = self.functions.is_empty() || calls_only(statement, &self.functions);
-        found.get(1).map(|name| name.as_str()).filter(|_| is_harmless)
+        found
+            .get(1)
+            .map(|name| name.as_str())
+            .filter(|_| is_harmless)
     }
 
     /// [`Role::Look`] or [`Role::Fetch`], if `statement` is known to only read.
@@ -68,14 +84,20 @@ impl Console {
             return None;
         }
         let line = match (&self.query, &self.feed) {
-            (Some(query), _) => Line::new(format!("{query} {}", quote(&statement.replace('\n', " ")))),
+            (Some(query), _) => {
+                Line::new(format!("{query} {}", quote(&statement.replace('\n', " "))))
+            }
             (None, Some(_)) => return calls_only(statement, &self.functions).then_some(Role::Look),
             (None, None) => Line::new(statement),
         };
-        let changes = !line.parsed.sets.is_empty() || line.parsed.redirects().any(|to| to.flow != Flow::Read);
-        let is_read = |role: &Role| *role == Role::Look || *role == Role::Fetch && self.query.is_some();
+        let changes =
+            !line.parsed.sets.is_empty() || line.parsed.redirects().any(|to| to.flow != Flow::Read);
+        let is_read =
+            |role: &Role| *role == Role::Look || *role == Role::Fetch && self.query.is_some();
         let is_plain = line.parsed.running().all(|call| !call.substituted);
-        main_call(&line).map(|known| known.rule.role).filter(|role| is_read(role) && is_plain && !changes)
+        main_call(&line)
+            .map(|known| known.rule.role)
+            .filter(|role| is_read(role) && is_plain && !changes)
     }
 
     #[cfg(test)]

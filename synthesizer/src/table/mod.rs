@@ -78,7 +78,10 @@ pub(crate) static TABLE: LazyLock<Table> =
     LazyLock::new(|| toml::from_str(include_str!("table.toml")).expect("a test reads it"));
 
 static OPTIONAL_SETTINGS: LazyLock<GlobSet> = LazyLock::new(|| {
-    let globs = TABLE.optional_settings.iter().map(|glob| Glob::new(glob).expect("a test reads them"));
+    let globs = TABLE
+        .optional_settings
+        .iter()
+        .map(|glob| Glob::new(glob).expect("a test reads them"));
     GlobSet::new(globs.collect::<Vec<_>>()).expect("a test reads them")
 });
 
@@ -90,7 +93,8 @@ impl From<String> for Pattern {
 
 impl Pattern {
     fn regex(&self) -> &Regex {
-        self.1.get_or_init(|| Regex::new(&self.0).expect("a test compiles each"))
+        self.1
+            .get_or_init(|| Regex::new(&self.0).expect("a test compiles each"))
     }
 
     fn is_match(&self, text: &str) -> bool {
@@ -100,9 +104,12 @@ impl Pattern {
 
 impl Addition {
     pub(crate) fn is_about(&self, known: &Known) -> bool {
-        let words =
-            [known.call.program()].into_iter().chain(known.call.arguments().iter().map(|word| word.text.as_str()));
-        words.take(self.call.split(' ').count()).eq(self.call.split(' '))
+        let words = [known.call.program()]
+            .into_iter()
+            .chain(known.call.arguments().iter().map(|word| word.text.as_str()));
+        words
+            .take(self.call.split(' ').count())
+            .eq(self.call.split(' '))
     }
 
     /// Where in its line `known` gets the words, if it lacks them.
@@ -113,12 +120,19 @@ impl Addition {
 }
 
 fn fits_any(patterns: &[String], name: &str) -> bool {
-    patterns.iter().any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start)))
+    patterns.iter().any(|pattern| {
+        pattern
+            .strip_suffix('*')
+            .map_or(pattern == name, |start| name.starts_with(start))
+    })
 }
 
 /// Whether `program` obeys the environment variable `name`. The program `*` stands for all.
 pub(crate) fn is_steered_by(program: &str, name: &str) -> bool {
-    TABLE.environment.get(program).is_some_and(|patterns| fits_any(patterns, name))
+    TABLE
+        .environment
+        .get(program)
+        .is_some_and(|patterns| fits_any(patterns, name))
 }
 
 /// Whether every replay sets this variable for itself.
@@ -132,19 +146,30 @@ pub(crate) fn is_optional_setting(location: &Location) -> bool {
     let path = std::path::Path::new(&text);
     // `~/.config` alone is optional, and what lies in it only if it is listed too.
     let is_container = |above: &std::path::Path| {
-        TABLE.optional_settings.iter().any(|glob| glob.starts_with(&format!("{}/", above.display())))
+        TABLE
+            .optional_settings
+            .iter()
+            .any(|glob| glob.starts_with(&format!("{}/", above.display())))
     };
     OPTIONAL_SETTINGS.is_match(path)
-        || path.ancestors().skip(1).any(|above| OPTIONAL_SETTINGS.is_match(above) && !is_container(above))
+        || path
+            .ancestors()
+            .skip(1)
+            .any(|above| OPTIONAL_SETTINGS.is_match(above) && !is_container(above))
 }
 
 /// Whether a file with this name was plainly not meant to stay: `try2.txt`, `sales.tmp`.
 pub(crate) fn is_throwaway(name: &str) -> bool {
     let name = name.to_lowercase();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, ""));
-    let mut words = stem.split(['-', '_', '.']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let mut words = stem
+        .split(['-', '_', '.'])
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
     let last = words.rfind(|word| word.len() > 1).unwrap_or_default();
-    TABLE.throwaway_names.iter().any(|throwaway| throwaway == last || throwaway == ending)
+    TABLE
+        .throwaway_names
+        .iter()
+        .any(|throwaway| throwaway == last || throwaway == ending)
 }
 
 /// What a value that follows `lead` means to `program`.
@@ -159,5 +184,9 @@ pub(crate) enum Setting {
 pub(crate) fn setting(program: &str, lead: &str) -> Option<Setting> {
     let settings = TABLE.settings.get(program)?;
     let name = settings.get(lead).or(settings.get("*"))?;
-    Some(if name.is_empty() { Setting::Layout } else { Setting::Named(name) })
+    Some(if name.is_empty() {
+        Setting::Layout
+    } else {
+        Setting::Named(name)
+    })
 }

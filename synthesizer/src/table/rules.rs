@@ -81,23 +81,40 @@ pub(crate) struct Rule {
 }
 
 static UNKNOWN: LazyLock<Rule> = LazyLock::new(Rule::default);
-static ASKS_FOR_HELP: LazyLock<Rule> =
-    LazyLock::new(|| Rule { role: Role::Look, traits: vec![Trait::Idle], ..Rule::default() });
+static ASKS_FOR_HELP: LazyLock<Rule> = LazyLock::new(|| Rule {
+    role: Role::Look,
+    traits: vec![Trait::Idle],
+    ..Rule::default()
+});
 
 impl Rule {
     fn fits(&self, program: &str, arguments: &str) -> bool {
         self.names.iter().any(|name| name == program)
-            && self.args.as_ref().is_none_or(|args| args.is_match(arguments))
-            && !self.unless.as_ref().is_some_and(|unless| unless.is_match(arguments))
-            && self.functions.as_ref().is_none_or(|allowed| calls_only(arguments, allowed))
+            && self
+                .args
+                .as_ref()
+                .is_none_or(|args| args.is_match(arguments))
+            && !self
+                .unless
+                .as_ref()
+                .is_some_and(|unless| unless.is_match(arguments))
+            && self
+                .functions
+                .as_ref()
+                .is_none_or(|allowed| calls_only(arguments, allowed))
     }
 }
 
 /// Whether each name that stands before a `(` in `code` is among `allowed`.
 pub(super) fn calls_only(code: &str, allowed: &[String]) -> bool {
     let before_brackets = code.rsplit('(').skip(1).map(str::trim_end);
-    let names = before_brackets.filter_map(|text| text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-    names.filter(|name| !name.is_empty()).all(|name| allowed.contains(&name.to_lowercase()))
+    let names = before_brackets.filter_map(|text| {
+        text.rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+    });
+    names
+        .filter(|name| !name.is_empty())
+        .all(|name| allowed.contains(&name.to_lowercase()))
 }
 
 /// A call with its wrappers (`env`, `xargs`) and the options before its verb taken off, and what is known about it.
@@ -119,44 +136,79 @@ impl Known {
     }
 
     pub(super) fn arguments(&self) -> String {
-        self.call.arguments().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+        self.call
+            .arguments()
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The operands and redirections that the call creates, changes or deletes.
     pub(crate) fn written(&self) -> Vec<&Word> {
-        let redirects = self.call.redirects.iter().filter(|redirect| redirect.flow != Flow::Read);
+        let redirects = self
+            .call
+            .redirects
+            .iter()
+            .filter(|redirect| redirect.flow != Flow::Read);
         let operands: Vec<&Word> = match self.rule.writes {
             Some(Writes::All) => self.call.operands().collect(),
             Some(Writes::Last) => self.call.operands().last().into_iter().collect(),
             None => Vec::new(),
         };
-        redirects.map(|redirect| &redirect.target).chain(operands).collect()
+        redirects
+            .map(|redirect| &redirect.target)
+            .chain(operands)
+            .collect()
     }
 
     /// Whether it saves a download in a file, by an option or by default.
     pub(crate) fn saves(&self) -> bool {
-        TABLE.saving.get(self.call.program()).is_some_and(|pattern| pattern.is_match(&self.arguments()))
+        TABLE
+            .saving
+            .get(self.call.program())
+            .is_some_and(|pattern| pattern.is_match(&self.arguments()))
     }
 
     /// Whether its program stands in the command itself, after an option or in a here-document.
     pub(crate) fn runs_inline_code(&self) -> bool {
         let is_fed = self.call.input.is_some() && self.call.operands().next().is_none();
-        let has_option = self.call.arguments().first().is_some_and(|word| ["-c", "-e"].contains(&word.text.as_str()));
+        let has_option = self
+            .call
+            .arguments()
+            .first()
+            .is_some_and(|word| ["-c", "-e"].contains(&word.text.as_str()));
         self.has(Trait::Runs) && self.rule.language.is_some() && (is_fed || has_option)
     }
 
     fn has_inline_code(&self) -> bool {
-        self.call.arguments().iter().any(|word| ["-c", "-m", "-e"].contains(&word.text.as_str()))
+        self.call
+            .arguments()
+            .iter()
+            .any(|word| ["-c", "-m", "-e"].contains(&word.text.as_str()))
     }
 
     /// The file that holds the program, as in `./tool` or `python3 tool.py`.
     pub(crate) fn program_file(&self) -> Option<&Word> {
         if let Some(option) = TABLE.program_options.get(self.call.program()) {
-            return self.call.arguments().iter().skip_while(|word| word.text != *option).nth(1);
+            return self
+                .call
+                .arguments()
+                .iter()
+                .skip_while(|word| word.text != *option)
+                .nth(1);
         }
         match self.has(Trait::Runs) {
-            true => self.call.operands().next().filter(|_| !self.has_inline_code()),
-            false => self.call.words.first().filter(|word| word.text.contains('/')),
+            true => self
+                .call
+                .operands()
+                .next()
+                .filter(|_| !self.has_inline_code()),
+            false => self
+                .call
+                .words
+                .first()
+                .filter(|word| word.text.contains('/')),
         }
     }
 
@@ -165,18 +217,29 @@ impl Known {
         let (language, words) = (self.rule.language?, self.call.arguments());
         let Some(at) = words.iter().position(|other| other.range == word.range) else {
             let is_fed = self.call.input.as_ref() == Some(&word.range);
-            return (is_fed && (language == Language::Sql || self.has(Trait::Runs))).then_some(language);
+            return (is_fed && (language == Language::Sql || self.has(Trait::Runs)))
+                .then_some(language);
         };
         let introduces = |word: &Word| {
-            let ends = if language == Language::Pattern { &['e'][..] } else { &['e', 'c'] };
+            let ends = if language == Language::Pattern {
+                &['e'][..]
+            } else {
+                &['e', 'c']
+            };
             word.text.starts_with('-') && !word.text.starts_with("--") && word.text.ends_with(ends)
         };
         let is_code = match language {
             Language::Sql => word.text.contains(' '),
             _ if words.iter().any(introduces) => at > 0 && introduces(&words[at - 1]),
             _ if self.has(Trait::Runs) => false,
-            Language::Code => word.text.contains(['{', '(', '$', '|', '"']) || word.text.starts_with(['/', '.']),
-            _ => self.call.operands().nth(self.verbs().len()).is_some_and(|first| first.range == word.range),
+            Language::Code => {
+                word.text.contains(['{', '(', '$', '|', '"']) || word.text.starts_with(['/', '.'])
+            }
+            _ => self
+                .call
+                .operands()
+                .nth(self.verbs().len())
+                .is_some_and(|first| first.range == word.range),
         };
         is_code.then_some(language)
     }
@@ -184,22 +247,56 @@ impl Known {
     /// The subcommands after the program's name.
     pub(crate) fn verbs(&self) -> Vec<&Word> {
         let is_plain = |word: &&Word| {
-            word.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-') || self.call.program() == super::USE_SKILL
+            word.text
+                .chars()
+                .all(|c| c.is_ascii_alphabetic() || c == '-')
+                || self.call.program() == super::USE_SKILL
         };
-        let is_file = self.call.words.first().is_some_and(|word| word.text.contains('/'));
+        let is_file = self
+            .call
+            .words
+            .first()
+            .is_some_and(|word| word.text.contains('/'));
         let has_verbs = TABLE.options_before_verb.contains_key(self.call.program())
-            || !self.has(Trait::Base) && !is_file && self.rule.language.is_none() && self.rule.role > Role::Local;
-        let has_verbs =
-            has_verbs && !TABLE.targets.get(self.call.program()).is_some_and(|names| names.contains_key(""));
-        let depth = if self.call.operands().next().is_some_and(|word| word.text == "run") { 2 } else { 1 };
-        self.call.operands().take_while(is_plain).take(if has_verbs { depth } else { 0 }).collect()
+            || !self.has(Trait::Base)
+                && !is_file
+                && self.rule.language.is_none()
+                && self.rule.role > Role::Local;
+        let has_verbs = has_verbs
+            && !TABLE
+                .targets
+                .get(self.call.program())
+                .is_some_and(|names| names.contains_key(""));
+        let depth = if self
+            .call
+            .operands()
+            .next()
+            .is_some_and(|word| word.text == "run")
+        {
+            2
+        } else {
+            1
+        };
+        self.call
+            .operands()
+            .take_while(is_plain)
+            .take(if has_verbs { depth } else { 0 })
+            .collect()
     }
 
     /// The program and its subcommand or program file: two calls with one key are attempts at one thing.
     pub(crate) fn key(&self) -> String {
         let file = self.program_file().filter(|_| self.has(Trait::Runs));
-        let words = self.verbs().into_iter().chain(file).map(|word| word.text.as_str());
-        [self.call.program()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+        let words = self
+            .verbs()
+            .into_iter()
+            .chain(file)
+            .map(|word| word.text.as_str());
+        [self.call.program()]
+            .into_iter()
+            .chain(words)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -211,29 +308,53 @@ pub(crate) fn known(line: &Line) -> impl Iterator<Item = Known> {
 /// The call that says most about `line`.
 pub(crate) fn main_call(line: &Line) -> Option<Known> {
     let own = known(line).filter(|known| !known.call.substituted && !known.call.words.is_empty());
-    own.reduce(|best, next| if next.rule.role > best.rule.role { next } else { best })
+    own.reduce(|best, next| {
+        if next.rule.role > best.rule.role {
+            next
+        } else {
+            best
+        }
+    })
 }
 
 pub(crate) fn look_up(call: &Call) -> Known {
-    let mut known = Known { call: call.clone(), rule: &UNKNOWN, is_wrapped: false };
+    let mut known = Known {
+        call: call.clone(),
+        rule: &UNKNOWN,
+        is_wrapped: false,
+    };
     loop {
         drop_options_before_verb(&mut known.call);
         let (program, arguments) = (known.call.program(), known.arguments());
         let rule = match arguments.as_str() {
             "--help" | "--version" | "-h" | "-V" | "-version" => Some(&*ASKS_FOR_HELP),
-            _ => TABLE.rule.iter().find(|rule| rule.fits(program, &arguments)),
+            _ => TABLE
+                .rule
+                .iter()
+                .find(|rule| rule.fits(program, &arguments)),
         };
         match wrapped(&known.call).filter(|_| rule.is_none_or(|rule| rule.args.is_none())) {
             Some(inner) => drop(known.call.words.drain(..inner)),
-            None => return Known { rule: rule.unwrap_or(&UNKNOWN), ..known },
+            None => {
+                return Known {
+                    rule: rule.unwrap_or(&UNKNOWN),
+                    ..known
+                };
+            }
         }
         known.is_wrapped = true;
     }
 }
 
 fn drop_options_before_verb(call: &mut Call) {
-    let Some(valued) = TABLE.options_before_verb.get(call.program()) else { return };
-    while let Some(option) = call.words.get(1).filter(|word| word.text.starts_with('-') && call.words.len() > 2) {
+    let Some(valued) = TABLE.options_before_verb.get(call.program()) else {
+        return;
+    };
+    while let Some(option) = call
+        .words
+        .get(1)
+        .filter(|word| word.text.starts_with('-') && call.words.len() > 2)
+    {
         let length = if valued.contains(&option.text) { 2 } else { 1 };
         call.words.drain(1..=length);
     }

@@ -38,41 +38,58 @@ fn is_users(at: &Location) -> bool {
 impl Doings {
     /// What `steps` come to when they have all run.
     pub(crate) fn of(steps: &[Step]) -> Self {
-        let all = net(steps.iter().flat_map(|step| &step.evidence.changes).filter(|change| is_users(&change.at)));
+        let all = net(steps
+            .iter()
+            .flat_map(|step| &step.evidence.changes)
+            .filter(|change| is_users(&change.at)));
         let hash = |entry: &Option<Entry>| entry.as_ref().and_then(Entry::hash).copied();
-        let arrived: BTreeSet<_> = all.iter().filter_map(|change| hash(&change.after)).collect();
-        let is_kept = |change: &FileChange| hash(&change.before).is_none_or(|hash| arrived.contains(&hash));
+        let arrived: BTreeSet<_> = all
+            .iter()
+            .filter_map(|change| hash(&change.after))
+            .collect();
+        let is_kept =
+            |change: &FileChange| hash(&change.before).is_none_or(|hash| arrived.contains(&hash));
         let is_moved = |gone: &FileChange| {
             let inside = || all.iter().filter(|change| change.at.is_within(&gone.at));
             // An empty folder has no content to find again, but only a rename reads it.
-            let is_renamed = steps.iter().any(|step| step.effects.read.contains(&gone.at));
-            inside().all(is_kept) && (is_renamed || inside().any(|change| hash(&change.before).is_some()))
+            let is_renamed = steps
+                .iter()
+                .any(|step| step.effects.read.contains(&gone.at));
+            inside().all(is_kept)
+                && (is_renamed || inside().any(|change| hash(&change.before).is_some()))
         };
         let those = |holds: &dyn Fn(&FileChange) -> bool| {
-            grouped(all.iter().filter(|change| holds(change)).map(|change| &change.at).collect(), steps)
+            grouped(
+                all.iter()
+                    .filter(|change| holds(change))
+                    .map(|change| &change.at)
+                    .collect(),
+                steps,
+            )
         };
         let is_read = |at: &&Location| {
-            is_users(at) && !matches!(at, Location::Elsewhere(_)) && all.iter().all(|change| change.at != **at)
+            is_users(at)
+                && !matches!(at, Location::Elsewhere(_))
+                && all.iter().all(|change| change.at != **at)
         };
         let reading = steps.iter().flat_map(|step| {
             let is_named = |at: &&Location| {
-                step.evidence
-                    .named
-                    .iter()
-                    .any(|named| at.is_within(named) && named.path().file_name().is_some() || fits(named, at))
+                step.evidence.named.iter().any(|named| {
+                    at.is_within(named) && named.path().file_name().is_some() || fits(named, at)
+                })
             };
-            let is_passing = |at: &&Location| steps.iter().any(|step| step.effects.replaced.contains(at));
-            step.effects
-                .read
-                .iter()
-                .filter(is_read)
-                .filter(move |at| is_named(at) && !is_passing(at) && !step.effects.written.contains(at))
+            let is_passing =
+                |at: &&Location| steps.iter().any(|step| step.effects.replaced.contains(at));
+            step.effects.read.iter().filter(is_read).filter(move |at| {
+                is_named(at) && !is_passing(at) && !step.effects.written.contains(at)
+            })
         });
         let idle = steps
             .iter()
             .filter(|step| step.has(Trait::Removes) && step.evidence.changes.is_empty())
             .flat_map(|step| &step.evidence.targets);
-        let is_absent = |at: &&Location| is_users(at) && all.iter().all(|change| !change.at.is_within(at));
+        let is_absent =
+            |at: &&Location| is_users(at) && all.iter().all(|change| !change.at.is_within(at));
         Self {
             reads: grouped(reading.collect(), steps),
             creates: those(&FileChange::creates),
@@ -85,8 +102,12 @@ impl Doings {
 
     /// One clause for each thing that is done, with each target as `name` gives it.
     pub(crate) fn clauses(&self, say: Words, name: &dyn Fn(&Target) -> String) -> Vec<String> {
-        let harmless =
-            [("reads", &self.reads), ("creates", &self.creates), ("changes", &self.changes), ("moves", &self.moves)];
+        let harmless = [
+            ("reads", &self.reads),
+            ("creates", &self.creates),
+            ("changes", &self.changes),
+            ("moves", &self.moves),
+        ];
         harmless
             .into_iter()
             .filter_map(|(key, targets)| clause(key, targets, say, name))
@@ -102,7 +123,12 @@ impl Doings {
     }
 }
 
-fn clause(key: &str, targets: &[Target], say: Words, name: &dyn Fn(&Target) -> String) -> Option<String> {
+fn clause(
+    key: &str,
+    targets: &[Target],
+    say: Words,
+    name: &dyn Fn(&Target) -> String,
+) -> Option<String> {
     let mut names: Vec<String> = targets.iter().map(name).collect();
     names.dedup();
     (!names.is_empty()).then(|| say.with(key, &[&say.list(&names)]))
@@ -110,26 +136,50 @@ fn clause(key: &str, targets: &[Target], say: Words, name: &dyn Fn(&Target) -> S
 
 /// Whether `named` is a glob that `at` fits.
 fn fits(named: &Location, at: &Location) -> bool {
-    let glob = || globset::GlobBuilder::new(&named.to_string()).literal_separator(true).build().ok();
-    named.to_string().contains('*') && glob().is_some_and(|glob| glob.compile_matcher().is_match(at.to_string()))
+    let glob = || {
+        globset::GlobBuilder::new(&named.to_string())
+            .literal_separator(true)
+            .build()
+            .ok()
+    };
+    named.to_string().contains('*')
+        && glob().is_some_and(|glob| glob.compile_matcher().is_match(at.to_string()))
 }
 
 /// `paths` as the steps know them: by name, by a glob, or as some of the files in a folder.
 fn grouped(paths: BTreeSet<&Location>, steps: &[Step]) -> Vec<Target> {
     let named: BTreeSet<&Location> = steps.iter().flat_map(|step| &step.evidence.named).collect();
-    let globs: Vec<&Location> =
-        named.iter().copied().filter(|named| named.path().to_string_lossy().contains('*')).collect();
+    let globs: Vec<&Location> = named
+        .iter()
+        .copied()
+        .filter(|named| named.path().to_string_lossy().contains('*'))
+        .collect();
     // A folder that is made on the way to a named path is another one when a flag names another path.
-    let made = steps.iter().flat_map(|step| &step.evidence.changes).filter(|change| change.creates());
+    let made = steps
+        .iter()
+        .flat_map(|step| &step.evidence.changes)
+        .filter(|change| change.creates());
     let made: BTreeSet<&Location> = made.map(|change| &change.at).collect();
-    let ways: BTreeSet<Location> = named.intersection(&made).flat_map(|at| parents(at)).collect();
-    let is_on_the_way = |at: &Location| made.contains(at) && ways.contains(at) && !named.contains(at);
+    let ways: BTreeSet<Location> = named
+        .intersection(&made)
+        .flat_map(|at| parents(at))
+        .collect();
+    let is_on_the_way =
+        |at: &Location| made.contains(at) && ways.contains(at) && !named.contains(at);
     let paths: BTreeSet<&Location> = paths.into_iter().filter(|at| !is_on_the_way(at)).collect();
-    let outermost: Vec<&Location> =
-        paths.iter().copied().filter(|at| !parents(at).any(|above| paths.contains(&above))).collect();
+    let outermost: Vec<&Location> = paths
+        .iter()
+        .copied()
+        .filter(|at| !parents(at).any(|above| paths.contains(&above)))
+        .collect();
     let unnamed = outermost.iter().filter(|at| !named.contains(*at)).count();
     let searches = steps.iter().any(|step| {
-        step.line().parsed.compound || step.effects.listed.iter().any(|at| matches!(at, Location::Workspace(_)))
+        step.line().parsed.compound
+            || step
+                .effects
+                .listed
+                .iter()
+                .any(|at| matches!(at, Location::Workspace(_)))
     });
     let target = |at: &&Location| match globs.iter().find(|glob| fits(glob, at)) {
         _ if named.contains(at) => Target::Path((*at).clone()),
@@ -138,7 +188,9 @@ fn grouped(paths: BTreeSet<&Location>, steps: &[Step]) -> Vec<Target> {
         None => Target::FilesIn(
             parents(at)
                 .find(|above| named.contains(above))
-                .or(parents(at).last().filter(|_| matches!(at, Location::Workspace(_))))
+                .or(parents(at)
+                    .last()
+                    .filter(|_| matches!(at, Location::Workspace(_))))
                 .or(parents(at).next())
                 .unwrap_or_else(|| crate::evidence::beside(at, "")),
         ),
@@ -149,10 +201,22 @@ fn grouped(paths: BTreeSet<&Location>, steps: &[Step]) -> Vec<Target> {
 /// `at` with the flags in place, and `*` for what the clock gives.
 pub(crate) fn shown(at: &Location, program: &Program) -> String {
     let pattern = program.pattern(at);
-    let word = if pattern.contains('*') { program.glob(&pattern) } else { program.word(at) };
+    let word = if pattern.contains('*') {
+        program.glob(&pattern)
+    } else {
+        program.word(at)
+    };
     let text = word.with_placeholders(program);
-    let path = shlex::split(&text).and_then(|mut words| words.pop()).unwrap_or(text);
-    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    let path = shlex::split(&text)
+        .and_then(|mut words| words.pop())
+        .unwrap_or(text);
+    let visible = |c: char| {
+        if c.is_control() {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     path.trim_start_matches("./").chars().map(visible).collect()
 }
 
@@ -174,14 +238,25 @@ pub(super) fn is_idle(step: &Step) -> bool {
         && step.evidence.targets.is_empty()
         && step.background.is_none()
         && step.output == Output::Shown
-        && step.effects.written.iter().all(|at| !is_users(at) || matches!(at, Location::Elsewhere(_)))
+        && step
+            .effects
+            .written
+            .iter()
+            .all(|at| !is_users(at) || matches!(at, Location::Elsewhere(_)))
 }
 
 /// All that is known of what `step` does, as a sentence of Markdown. Empty if that is nothing.
 pub(crate) fn of_step(step: &Step, program: &Program, say: Words) -> String {
-    let mut clauses = Doings::of(std::slice::from_ref(step)).clauses(say, &|target| in_markdown(target, program, say));
+    let mut clauses = Doings::of(std::slice::from_ref(step))
+        .clauses(say, &|target| in_markdown(target, program, say));
     let facts = [
-        ("changes_git", step.evidence.changes.iter().any(|change| in_git(change.at.path()))),
+        (
+            "changes_git",
+            step.evidence
+                .changes
+                .iter()
+                .any(|change| in_git(change.at.path())),
+        ),
         ("sends", step.runner == Runner::Outside),
         ("fetches", step.runner == Runner::Download),
         ("not_understood", step.runner == Runner::NotUnderstood),
@@ -192,17 +267,39 @@ pub(crate) fn of_step(step: &Step, program: &Program, say: Words) -> String {
         ("prints_facts", step.output == Output::Facts),
         ("finds", step.output == Output::Findings),
     ];
-    clauses.extend(facts.into_iter().filter(|(_, holds)| *holds).map(|(key, _)| say.get(key)));
-    let printed =
-        program.values.iter().filter(|value| matches!(value.source, Source::Printed { step: id, .. } if id == step.id));
+    clauses.extend(
+        facts
+            .into_iter()
+            .filter(|(_, holds)| *holds)
+            .map(|(key, _)| say.get(key)),
+    );
+    let printed = program
+        .values
+        .iter()
+        .filter(|value| matches!(value.source, Source::Printed { step: id, .. } if id == step.id));
     clauses.extend(printed.map(|value| say.with("prints_value", &[&code(&value.placeholder())])));
-    clauses.extend(step.condition.as_ref().and_then(|condition| match condition {
-        Condition::AfterFailure(id) => Some(say.with("only_after_failure", &[&program.number_of(*id)?.to_string()])),
-        Condition::Switch(name) => {
-            Some(say.with("only_with", &[&code(&format!("{} yes", program.value(name)?.flag.as_ref()?))]))
-        }
-    }));
-    if clauses.is_empty() { String::new() } else { super::capitalised(&say.sentence(&clauses)) }
+    clauses.extend(
+        step.condition
+            .as_ref()
+            .and_then(|condition| match condition {
+                Condition::AfterFailure(id) => Some(say.with(
+                    "only_after_failure",
+                    &[&program.number_of(*id)?.to_string()],
+                )),
+                Condition::Switch(name) => Some(say.with(
+                    "only_with",
+                    &[&code(&format!(
+                        "{} yes",
+                        program.value(name)?.flag.as_ref()?
+                    ))],
+                )),
+            }),
+    );
+    if clauses.is_empty() {
+        String::new()
+    } else {
+        super::capitalised(&say.sentence(&clauses))
+    }
 }
 
 #[cfg(test)]
@@ -219,6 +316,9 @@ mod tests {
         assert_eq!(said("cp a b", "<a +b"), "Reads `a`; creates `b`.");
         assert_eq!(said("mkdir -p a/b", "+a +a/b"), "Creates `a/b`.");
         assert_eq!(said("./mark", "+Icon\u{7}"), r"Creates `Icon\u{7}`.");
-        assert_eq!(said("find logs -mtime +3 -exec rm {} ';'", "-logs/a -logs/b"), "**Deletes** files in `logs`.");
+        assert_eq!(
+            said("find logs -mtime +3 -exec rm {} ';'", "-logs/a -logs/b"),
+            "**Deletes** files in `logs`."
+        );
     }
 }

@@ -14,17 +14,41 @@ fn a_task_that_repeats_in_the_users_own_histories_is_shown_redacted() {
             "ls".into(),
             format!("gzip {database}.sql"),
         ];
-        commands.map(|command| format!(": {}:0;{command}\n", 1_790_000_000 + day * 86_400)).concat()
+        commands
+            .map(|command| format!(": {}:0;{command}\n", 1_790_000_000 + day * 86_400))
+            .concat()
     };
-    world.write(world.home.join(".zsh_history"), backup(0, "shop") + &backup(1, "blog") + &backup(2, "wiki"));
+    world.write(
+        world.home.join(".zsh_history"),
+        backup(0, "shop") + &backup(1, "blog") + &backup(2, "wiki"),
+    );
     let task = &world.json(&["suggest"])["tasks"][0];
-    assert_eq!(task["commands"], json!(["mysqldump -pdummy-MYSQL_PWD-value wiki > wiki.sql", "gzip wiki.sql"]));
-    assert_eq!((&task["count"], &task["varies"]), (&json!(3), &json!([["shop", "blog", "wiki"]])));
-    world.skillrec(&["suggest"]).exits(0).says("done 3 times, from 2026-09-").says("skillrec record mysqldump-gzip");
+    assert_eq!(
+        task["commands"],
+        json!([
+            "mysqldump -pdummy-MYSQL_PWD-value wiki > wiki.sql",
+            "gzip wiki.sql"
+        ])
+    );
+    assert_eq!(
+        (&task["count"], &task["varies"]),
+        (&json!(3), &json!([["shop", "blog", "wiki"]]))
+    );
+    world
+        .skillrec(&["suggest"])
+        .exits(0)
+        .says("done 3 times, from 2026-09-")
+        .says("skillrec record mysqldump-gzip");
 
     world.write("short_history", "make\nmake install\n");
-    assert_eq!(world.json(&["suggest", "short_history"]), json!({"tasks": []}));
-    world.skillrec(&["suggest", "missing"]).exits(2).says("cannot read missing");
+    assert_eq!(
+        world.json(&["suggest", "short_history"]),
+        json!({"tasks": []})
+    );
+    world
+        .skillrec(&["suggest", "missing"])
+        .exits(2)
+        .says("cannot read missing");
 }
 
 #[test]
@@ -36,24 +60,49 @@ fn a_task_with_start_states_gets_the_commands_that_draft_it() {
         play(&world, settings, payloads);
     }
     let task = &world.json(&["suggest"])["tasks"][0];
-    let (name, next) = (task["name"].as_str().unwrap(), task["next"].as_array().unwrap());
-    assert_eq!(next[3], format!("skillrec draft {name} --with {name}-2 {name}-1"));
+    let (name, next) = (
+        task["name"].as_str().unwrap(),
+        task["next"].as_array().unwrap(),
+    );
+    assert_eq!(
+        next[3],
+        format!("skillrec draft {name} --with {name}-2 {name}-1")
+    );
     for capture in &next[..3] {
-        world.bash(&capture.as_str().unwrap().replace("&& skillrec", &format!("&& {}", world.binary.display())));
+        world.bash(
+            &capture
+                .as_str()
+                .unwrap()
+                .replace("&& skillrec", &format!("&& {}", world.binary.display())),
+        );
     }
     let again = &world.json(&["suggest"])["tasks"][0];
     assert_eq!(
-        (&again["count"], again["next"].as_array().unwrap().len(), &again["skill"]),
+        (
+            &again["count"],
+            again["next"].as_array().unwrap().len(),
+            &again["skill"]
+        ),
         (&json!(3), 1, &json!(null))
     );
 
-    let steps: Vec<_> =
-        task["commands"].as_array().unwrap().iter().map(|command| json!({"command": command})).collect();
+    let steps: Vec<_> = task["commands"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|command| json!({"command": command}))
+        .collect();
     world.write(
         ".agents/skills/totals/SKILL.md",
         "---\nname: totals\ndescription: Use to total the sales.\n---\nRun it.\n",
     );
-    world.write(".agents/skills/totals/skillrec.json", json!({"version": 1, "steps": steps}).to_string());
-    world.skillrec(&["suggest"]).exits(0).says("The library has this as totals");
+    world.write(
+        ".agents/skills/totals/skillrec.json",
+        json!({"version": 1, "steps": steps}).to_string(),
+    );
+    world
+        .skillrec(&["suggest"])
+        .exits(0)
+        .says("The library has this as totals");
     world.skillrec(&["disconnect", agent]).exits(0);
 }

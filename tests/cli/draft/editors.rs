@@ -17,7 +17,10 @@ fn an_edit_is_a_patch_that_fits_a_file_that_differs_elsewhere_and_no_other() {
     assert_eq!(draft.kept(), [2, 3, 4]);
     draft.assert_well_formed(&world);
 
-    next_week(&world, "printf '# ours\\nname=blog\\ndebug=true\\n' > app.ini");
+    next_week(
+        &world,
+        "printf '# ours\\nname=blog\\ndebug=true\\n' > app.ini",
+    );
     draft.run(&world, &[]).exits(0);
     assert_eq!(world.bash("cat *"), "# ours\nname=blog\ndebug=false\na=1\n");
     next_week(&world, "echo verbose=true > app.ini");
@@ -29,23 +32,38 @@ fn an_edit_is_a_patch_that_fits_a_file_that_differs_elsewhere_and_no_other() {
 fn a_commit_message_and_an_answer_need_no_prompt() {
     let mut world = World::new();
     world.set_env("EDITOR", "vim -u NONE -i NONE");
-    let setup =
-        "git init -q; echo 'read -p \"Name? \" n; echo $n > name' > ask; touch name; git add .; git commit -qm Start";
+    let setup = "git init -q; echo 'read -p \"Name? \" n; echo $n > name' > ask; touch name; git add .; git commit -qm Start";
     world.bash(setup);
     let mut terminal = world.start_recording("task", "Name the shop");
-    terminal.enter("bash ask").expect("Name?").send("corner\r").prompt();
-    terminal.enter("git commit -a").expect_on_screen("Please enter").send("iName it\x1b:wq\r").prompt().exit();
+    terminal
+        .enter("bash ask")
+        .expect("Name?")
+        .send("corner\r")
+        .prompt();
+    terminal
+        .enter("git commit -a")
+        .expect_on_screen("Please enter")
+        .send("iName it\x1b:wq\r")
+        .prompt()
+        .exit();
     let draft = Draft::of(&world, "task", &[], "pass");
     next_week(&world, setup);
     draft.run(&world, &[]).exits(0);
-    assert_eq!(world.bash("git log -1 --format=%s; git show HEAD:name"), "Name it\ncorner\n");
+    assert_eq!(
+        world.bash("git log -1 --format=%s; git show HEAD:name"),
+        "Name it\ncorner\n"
+    );
 }
 
 #[test]
 fn a_nested_shell_is_said_to_be_beyond_replay() {
     let world = World::new();
     let mut terminal = world.start_recording("task", "Make two files");
-    terminal.enter("PS1=inner$((1 + 1)) sh").expect("inner2").enter("touch a; exit").prompt();
+    terminal
+        .enter("PS1=inner$((1 + 1)) sh")
+        .expect("inner2")
+        .enter("touch a; exit")
+        .prompt();
     terminal.run("cp a b").exit();
     let draft = Draft::of(&world, "task", &[], "partial");
     assert!(draft.read("SKILL.md").contains("cannot be replayed"));
@@ -61,9 +79,16 @@ fn aliases_functions_and_variables_of_the_rc_file_are_carried() {
     let world = World::new();
     world.write(
         world.home.join(".bashrc"),
-        world.read(world.home.join(".bashrc")) + "alias hunt='grep -h'\nup() { tr a-z A-Z; }\nexport WORD=b OTHER=1\n",
+        world.read(world.home.join(".bashrc"))
+            + "alias hunt='grep -h'\nup() { tr a-z A-Z; }\nexport WORD=b OTHER=1\n",
     );
-    let draft = Draft::recorded(&world, "printf 'a\\nb\\n' > in", "Shout", &["hunt $WORD in | up > out"], "pass");
+    let draft = Draft::recorded(
+        &world,
+        "printf 'a\\nb\\n' > in",
+        "Shout",
+        &["hunt $WORD in | up > out"],
+        "pass",
+    );
     assert!(!draft.read("scripts/run.sh").contains("OTHER"));
     next_week(&world, "echo abc > in");
     draft.run(&world, &[]).exits(0);
@@ -73,7 +98,11 @@ fn aliases_functions_and_variables_of_the_rc_file_are_carried() {
 #[test]
 fn another_shell_s_step_is_bash_where_a_replay_agrees_and_a_prerequisite_where_not() {
     for (shell, plain, own) in [
-        ("fish", "for f in *.md; echo (basename $f .md); end > names", "string upper (cat names) > loud"),
+        (
+            "fish",
+            "for f in *.md; echo (basename $f .md); end > names",
+            "string upper (cat names) > loud",
+        ),
         (
             "zsh",
             "for f in *.md; do echo ${f%.md}; done > names",
@@ -82,9 +111,25 @@ fn another_shell_s_step_is_bash_where_a_replay_agrees_and_a_prerequisite_where_n
     ] {
         let mut world = World::new();
         world.set_env("SHELL", format!("/usr/bin/{shell}"));
-        let draft = Draft::recorded(&world, "touch a.md", "Shout the names", &[plain, own], "pass");
-        assert!(draft.read("scripts/run.sh").contains("\n  for f in *.md; do echo"), "{shell}");
-        assert!(draft.read("SKILL.md").contains(&format!("`{shell}` (recorded with")), "{shell}");
+        let draft = Draft::recorded(
+            &world,
+            "touch a.md",
+            "Shout the names",
+            &[plain, own],
+            "pass",
+        );
+        assert!(
+            draft
+                .read("scripts/run.sh")
+                .contains("\n  for f in *.md; do echo"),
+            "{shell}"
+        );
+        assert!(
+            draft
+                .read("SKILL.md")
+                .contains(&format!("`{shell}` (recorded with")),
+            "{shell}"
+        );
         next_week(&world, "touch b.md");
         draft.run(&world, &[]).exits(0);
         assert_eq!(world.read("loud"), "B\n");
@@ -99,8 +144,14 @@ fn a_secret_in_an_edit_becomes_a_variable_or_is_pointed_out() {
     world.write("windows.ini", "API_TOKEN=q7w2Er9t4y5uIo8p3a6s\r\n");
     terminal.run("true").exit();
     let draft = Draft::of(&world, "task", &[], "pass");
-    let notes: Vec<&str> = draft.list("notes").filter_map(|note| note.as_str()).collect();
-    assert!(matches!(notes[..], [note] if note.contains("windows.ini.new holds `dummy-")), "{notes:?}");
+    let notes: Vec<&str> = draft
+        .list("notes")
+        .filter_map(|note| note.as_str())
+        .collect();
+    assert!(
+        matches!(notes[..], [note] if note.contains("windows.ini.new holds `dummy-")),
+        "{notes:?}"
+    );
 
     next_week(&world, "");
     world.set_env("API_TOKEN", "other");

@@ -12,8 +12,14 @@ fn folder() -> PathBuf {
 /// With `UPDATE_DRAFTS=1`, makes `draft` the example of its name.
 pub(super) fn offer(draft: &Draft, world: &World) {
     if std::env::var_os("UPDATE_DRAFTS").is_some() {
-        let (from, to) = (draft.path.display(), folder().join(draft.path.file_name().unwrap()));
-        world.bash(&format!("mkdir -p {0}; rm -r {0}; cp -r {from} {0}; cp {from}.json {0}.json", to.display()));
+        let (from, to) = (
+            draft.path.display(),
+            folder().join(draft.path.file_name().unwrap()),
+        );
+        world.bash(&format!(
+            "mkdir -p {0}; rm -r {0}; cp -r {from} {0}; cp {from}.json {0}.json",
+            to.display()
+        ));
     }
 }
 
@@ -21,11 +27,21 @@ pub(super) fn offer(draft: &Draft, world: &World) {
 fn each_is_as_the_tool_wrote_it_and_verifies() {
     let mut world = World::new();
     world.set_env("PATH", "/usr/bin:/bin");
-    for (name, verdict) in
-        [("add-command", "pass"), ("release", "pass"), ("shrink-images", "pass"), ("weekly-report", "partial")]
-    {
+    for (name, verdict) in [
+        ("add-command", "pass"),
+        ("release", "pass"),
+        ("shrink-images", "pass"),
+        ("weekly-report", "partial"),
+    ] {
         let path = folder().join(name);
-        assert_eq!(synthesizer::Report::read(&path).unwrap().unwrap().edited().unwrap(), [""; 0]);
+        assert_eq!(
+            synthesizer::Report::read(&path)
+                .unwrap()
+                .unwrap()
+                .edited()
+                .unwrap(),
+            [""; 0]
+        );
         let report = world.json(&["verify", path.to_str().unwrap()]);
         assert_eq!(report["verdict"], verdict, "{report:#}");
     }

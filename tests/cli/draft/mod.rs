@@ -33,7 +33,10 @@ impl Draft {
     pub(crate) fn of(world: &World, name: &str, flags: &[&str], verdict: &str) -> Self {
         let report = world.json(&[&["draft", name], flags].concat());
         assert_eq!(report["verdict"], verdict, "{report:#}");
-        Self { path: report["path"].as_str().unwrap().into(), report }
+        Self {
+            path: report["path"].as_str().unwrap().into(),
+            report,
+        }
     }
 
     /// Records `commands` on the start state that `setup` makes, and drafts them.
@@ -49,17 +52,28 @@ impl Draft {
     }
 
     pub(crate) fn kept(&self) -> Vec<u64> {
-        self.list("steps").filter(|step| step["kept"] == true).map(|step| step["index"].as_u64().unwrap()).collect()
+        self.list("steps")
+            .filter(|step| step["kept"] == true)
+            .map(|step| step["index"].as_u64().unwrap())
+            .collect()
     }
 
     pub(crate) fn reasons(&self) -> Vec<&str> {
-        self.list("steps").map(|step| step["reason"].as_str().unwrap()).collect()
+        self.list("steps")
+            .map(|step| step["reason"].as_str().unwrap())
+            .collect()
     }
 
     /// Each parameter as `--flag recorded`.
     pub(crate) fn parameters(&self) -> Vec<String> {
         self.list("parameters")
-            .map(|one| format!("{} {}", one["flag"].as_str().unwrap(), one["recorded"].as_str().unwrap()))
+            .map(|one| {
+                format!(
+                    "{} {}",
+                    one["flag"].as_str().unwrap(),
+                    one["recorded"].as_str().unwrap()
+                )
+            })
             .collect()
     }
 
@@ -78,32 +92,69 @@ impl Draft {
 
     /// Runs the script in the workspace.
     pub(crate) fn run(&self, world: &World, args: &[&str]) -> Ran {
-        Ran::of(world.program("bash").arg(self.path.join("scripts/run.sh")).args(args))
+        Ran::of(
+            world
+                .program("bash")
+                .arg(self.path.join("scripts/run.sh"))
+                .args(args),
+        )
     }
 
     /// A command of SKILL.md, with the draft's real folder in it.
     fn in_place(&self, command: &str) -> String {
-        command
-            .replace(&format!(".agents/skills/{}", self.report["name"].as_str().unwrap()), self.path.to_str().unwrap())
+        command.replace(
+            &format!(".agents/skills/{}", self.report["name"].as_str().unwrap()),
+            self.path.to_str().unwrap(),
+        )
     }
 
     /// Runs the command that SKILL.md gives, with each word in `swaps` replaced and `more` added.
     fn follow(&self, world: &World, swaps: &[(&str, &str)], more: &str) -> Ran {
         let document = self.read("SKILL.md");
-        let mut command = self.in_place(document.split("```bash\n").nth(1).unwrap().lines().next().unwrap());
+        let mut command = self.in_place(
+            document
+                .split("```bash\n")
+                .nth(1)
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap(),
+        );
         for (old, new) in swaps {
-            assert!(command.contains(&format!(" {old}")), "{old} is not in {command}");
-            command = command.replace(&format!(" {old}"), &format!(" {}", shlex::try_quote(new).unwrap()));
+            assert!(
+                command.contains(&format!(" {old}")),
+                "{old} is not in {command}"
+            );
+            command = command.replace(
+                &format!(" {old}"),
+                &format!(" {}", shlex::try_quote(new).unwrap()),
+            );
         }
-        Ran::of(world.program("bash").args(["-c", &format!("{command} {more}")]))
+        Ran::of(
+            world
+                .program("bash")
+                .args(["-c", &format!("{command} {more}")]),
+        )
     }
 
     /// Requires what every draft must be: valid, short, and clean to shellcheck.
     #[track_caller]
     pub(crate) fn assert_well_formed(&self, world: &World) {
-        Ran::of(std::process::Command::new("agentskills").arg("validate").arg(&self.path)).exits(0);
-        Ran::of(world.program("shellcheck").arg(self.path.join("scripts/run.sh"))).exits(0);
-        world.skillrec(&["lint", "--strict", self.path.to_str().unwrap()]).exits(0);
+        Ran::of(
+            std::process::Command::new("agentskills")
+                .arg("validate")
+                .arg(&self.path),
+        )
+        .exits(0);
+        Ran::of(
+            world
+                .program("shellcheck")
+                .arg(self.path.join("scripts/run.sh")),
+        )
+        .exits(0);
+        world
+            .skillrec(&["lint", "--strict", self.path.to_str().unwrap()])
+            .exits(0);
         assert!(skill::tokens(&self.read("SKILL.md")) < 1500);
     }
 }
@@ -122,6 +173,10 @@ fn fingerprint(world: &World) -> String {
 fn vim(terminal: &mut Terminal, file: &str, keys: &str) {
     terminal
         .enter(&format!("vim -u NONE -i NONE {file}"))
-        .wait_for("vim", |terminal| terminal.screen().matches("\n~").count() > 5);
-    terminal.send(&format!("{}\x1b:wq\r", keys.replace('\n', "\r"))).prompt();
+        .wait_for("vim", |terminal| {
+            terminal.screen().matches("\n~").count() > 5
+        });
+    terminal
+        .send(&format!("{}\x1b:wq\r", keys.replace('\n', "\r")))
+        .prompt();
 }

@@ -6,12 +6,24 @@ use crate::support::World;
 #[test]
 fn a_counter_is_looked_up_and_a_printed_total_is_computed_again() {
     let world = World::new();
-    let commands = ["wc -l < rows", "echo 'keep 12 of plums' > notes/003-plums.txt"];
+    let commands = [
+        "wc -l < rows",
+        "echo 'keep 12 of plums' > notes/003-plums.txt",
+    ];
     let setup = "seq 12 > rows; mkdir notes; touch notes/001-figs.txt notes/002-limes.txt";
-    let draft = Draft::recorded(&world, setup, "Add the next note, on plums", &commands, "pass");
+    let draft = Draft::recorded(
+        &world,
+        setup,
+        "Add the next note, on plums",
+        &commands,
+        "pass",
+    );
     world.bash("seq 40 > rows");
     draft.follow(&world, &[("NAME", "pears")], "").exits(0);
-    assert_eq!(world.bash("cat notes/003* notes/004-pears.txt"), "keep 12 of plums\nkeep 40 of pears\n");
+    assert_eq!(
+        world.bash("cat notes/003* notes/004-pears.txt"),
+        "keep 12 of plums\nkeep 40 of pears\n"
+    );
 }
 
 #[test]
@@ -29,19 +41,36 @@ fn a_release_follows_the_latest_tag_and_the_parts_of_its_version() {
     assert!(draft.cases().contains(&"next-time"), "{:?}", draft.cases());
 
     world.bash("git commit -qm Two --allow-empty; touch unrelated");
-    draft.run(&world, &["--version", "2.1.6"]).exits(2).says("unrelated has changes");
+    draft
+        .run(&world, &["--version", "2.1.6"])
+        .exits(2)
+        .says("unrelated has changes");
     world.bash("rm unrelated");
-    draft.run(&world, &["--version", "2.2.0"]).exits(2).says("part 2");
+    draft
+        .run(&world, &["--version", "2.2.0"])
+        .exits(2)
+        .says("part 2");
     draft.run(&world, &["--version", "2.1.6"]).exits(0);
-    assert_eq!(world.bash("cat NOTES conf v.h; git describe --tags"), "Two\nv = 2.1.6\nMICRO 6\n2.1.6\n");
+    assert_eq!(
+        world.bash("cat NOTES conf v.h; git describe --tags"),
+        "Two\nv = 2.1.6\nMICRO 6\n2.1.6\n"
+    );
 }
 
 #[test]
 fn a_value_is_text_in_a_pattern_and_in_a_replacement() {
     let world = World::new();
-    let draft = Draft::recorded(&world, "echo by Ann > f", "Replace 'Ann' with 'Bo'", &["sed -i s/Ann/Bo/g f"], "pass");
+    let draft = Draft::recorded(
+        &world,
+        "echo by Ann > f",
+        "Replace 'Ann' with 'Bo'",
+        &["sed -i s/Ann/Bo/g f"],
+        "pass",
+    );
     next_week(&world, "echo 'a.b aXb' > f");
-    draft.run(&world, &["--old", "a.b", "--new", "R&D/x"]).exits(0);
+    draft
+        .run(&world, &["--old", "a.b", "--new", "R&D/x"])
+        .exits(0);
     assert_eq!(world.read("f"), "R&D/x aXb\n");
 }
 
@@ -60,7 +89,8 @@ fn a_fix_between_a_failing_and_a_passing_check_is_the_agent_s_and_only_when_it_f
     world.write("code", "TODO later\ntwo\n");
     let waiting = draft.run(&world, &[]).exits(4).json();
     assert!(
-        waiting["data"].to_string().contains("1:TODO later") && waiting["example"].to_string().contains("-TODO"),
+        waiting["data"].to_string().contains("1:TODO later")
+            && waiting["example"].to_string().contains("-TODO"),
         "{waiting}"
     );
     let then: Vec<&str> = waiting["then"].as_str().unwrap().split(' ').collect();
@@ -74,29 +104,65 @@ fn a_fix_between_a_failing_and_a_passing_check_is_the_agent_s_and_only_when_it_f
 fn a_further_recording_shows_what_varies_and_one_of_another_task_is_refused() {
     let world = World::new();
     let commands = ["grep ^red, paint | cut -d, -f2 > red-sizes"];
-    Draft::recorded(&world, "printf 'red,1\\nblue,2\\ngold,3\\n' > paint", "List the sizes", &commands, "pass");
+    Draft::recorded(
+        &world,
+        "printf 'red,1\\nblue,2\\ngold,3\\n' > paint",
+        "List the sizes",
+        &commands,
+        "pass",
+    );
     let mut terminal = world.terminal(&["record", "task"]);
-    terminal.expect("further example").enter("y").prompt().run("grep ^blue, paint | cut -d, -f2 > blue-sizes");
-    terminal.enter("exit").expect("the recording `task-2`").expect("pass");
+    terminal
+        .expect("further example")
+        .enter("y")
+        .prompt()
+        .run("grep ^blue, paint | cut -d, -f2 > blue-sizes");
+    terminal
+        .enter("exit")
+        .expect("the recording `task-2`")
+        .expect("pass");
     assert_eq!(terminal.wait(), 0);
     world.bash("bash $SKILLREC_HOME/drafts/task/scripts/run.sh --match gold");
     assert_eq!(world.read("gold-sizes"), "3\n");
 
     world.record("other", "Pack", &["tar cf paint.tar paint"]);
     let before = fingerprint(&world);
-    world.skillrec(&["draft", "task", "--with", "other"]).exits(2).says("do not align").says("tar cf");
+    world
+        .skillrec(&["draft", "task", "--with", "other"])
+        .exits(2)
+        .says("do not align")
+        .says("tar cf");
     assert_eq!(fingerprint(&world), before);
 }
 
 #[test]
 fn what_looks_like_data_is_said_to_be_fixed_until_it_is_made_a_flag() {
     let world = World::new();
-    world.record("task", "Write the footer", &["echo 'mail ops@example.com' > footer"]);
-    world.skillrec(&["draft", "task"]).exits(0).says("Fixed: ops@example.com.").says("--param ops@example.com");
-    assert!(!world.read(world.store.join("drafts/task/SKILL.md")).contains("no need to read"));
-    let draft = Draft::of(&world, "task", &["--param", "ops@example.com=--address"], "pass");
+    world.record(
+        "task",
+        "Write the footer",
+        &["echo 'mail ops@example.com' > footer"],
+    );
+    world
+        .skillrec(&["draft", "task"])
+        .exits(0)
+        .says("Fixed: ops@example.com.")
+        .says("--param ops@example.com");
+    assert!(
+        !world
+            .read(world.store.join("drafts/task/SKILL.md"))
+            .contains("no need to read")
+    );
+    let draft = Draft::of(
+        &world,
+        "task",
+        &["--param", "ops@example.com=--address"],
+        "pass",
+    );
     assert!(draft.read("SKILL.md").contains("no need to read"));
-    draft.run(&world, &["--address", "dev@example.org"]).exits(0);
+    draft
+        .run(&world, &["--address", "dev@example.org"])
+        .exits(0);
     assert_eq!(world.read("footer"), "mail dev@example.org\n");
 }
 
@@ -105,20 +171,33 @@ fn a_changelog_with_the_project_s_name_and_many_numbers_spoils_no_flag() {
     let world = World::new();
     world.bash("echo '1.0.16 MICRO 16' > cLib.h; seq 700 900 > NEWS");
     let mut terminal = world.start_recording("task", "Release cLib 1.0.17");
-    terminal.run("grep -rn 1.0.16 .").run("sed -i 's/1.0.16/1.0.17/; s/MICRO 16/MICRO 17/' cLib.h");
-    world.write("NEWS", format!("1.0.17 no longer stops at an empty line of input\n{}", world.read("NEWS")));
+    terminal
+        .run("grep -rn 1.0.16 .")
+        .run("sed -i 's/1.0.16/1.0.17/; s/MICRO 16/MICRO 17/' cLib.h");
+    world.write(
+        "NEWS",
+        format!(
+            "1.0.17 no longer stops at an empty line of input\n{}",
+            world.read("NEWS")
+        ),
+    );
     terminal.run("true").exit();
     let draft = Draft::of(&world, "task", &[], "partial");
     assert_eq!(draft.kept(), [2, 3]);
     draft.run(&world, &["--version", "1.0.18"]).exits(4);
-    draft.run(&world, &["--version", "1.0.18", "--from", "3"]).exits(1);
+    draft
+        .run(&world, &["--version", "1.0.18", "--from", "3"])
+        .exits(1);
 }
 
 #[test]
 fn a_name_that_only_content_holds_and_one_that_only_sed_writes_are_both_found() {
     let world = World::new();
     let setup = "git init -q; mkdir sql mock; touch sql/00000000.sql; echo 'User user' > mock/user.go; git add .; git commit -qm Start";
-    let commands = ["echo 'create table teams(id);' > sql/00000001.sql", "git add sql; git commit -qm 'Add teams'"];
+    let commands = [
+        "echo 'create table teams(id);' > sql/00000001.sql",
+        "git add sql; git commit -qm 'Add teams'",
+    ];
     let draft = Draft::recorded(&world, setup, "Migrate for teams", &commands, "pass");
     draft.run(&world, &["--name", "roles"]).exits(0);
     assert_eq!(world.read("sql/00000002.sql"), "create table roles(id);\n");
@@ -126,24 +205,42 @@ fn a_name_that_only_content_holds_and_one_that_only_sed_writes_are_both_found() 
     world.record(
         "mock",
         "Mock the Team service",
-        &["sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go", "git add mock; git commit -qm Mock"],
+        &[
+            "sed 's/User/Team/; s/user/team/' mock/user.go > mock/team.go",
+            "git add mock; git commit -qm Mock",
+        ],
     );
-    Draft::of(&world, "mock", &[], "pass").run(&world, &["--name", "Role"]).exits(0);
+    Draft::of(&world, "mock", &[], "pass")
+        .run(&world, &["--name", "Role"])
+        .exits(0);
     assert_eq!(world.read("mock/role.go"), "Role role\n");
 }
 
 #[test]
 fn a_line_number_a_checksum_and_a_date_are_found_again_with_what_they_replace() {
     let world = World::new();
-    let setup = "printf 'a\\nb\\nMARK\\nc\\n' > text; printf 'sum abcdef0123\\non 2020-01-02\\n' > lock";
+    let setup =
+        "printf 'a\\nb\\nMARK\\nc\\n' > text; printf 'sum abcdef0123\\non 2020-01-02\\n' > lock";
     world.bash(setup);
-    let (sum, today) = (world.bash("md5sum text | cut -c1-32"), world.bash("date +%F"));
-    let edit = format!("sed -i 's/abcdef0123/{}/; s/2020-01-02/{}/' lock", sum.trim(), today.trim());
+    let (sum, today) = (
+        world.bash("md5sum text | cut -c1-32"),
+        world.bash("date +%F"),
+    );
+    let edit = format!(
+        "sed -i 's/abcdef0123/{}/; s/2020-01-02/{}/' lock",
+        sum.trim(),
+        today.trim()
+    );
     let draft = Draft::recorded(
         &world,
         "",
         "Cut and lock",
-        &["grep -n MARK text", "tail -n +3 text > rest", "md5sum text", &edit],
+        &[
+            "grep -n MARK text",
+            "tail -n +3 text > rest",
+            "md5sum text",
+            &edit,
+        ],
         "pass",
     );
     world.bash("sed -i 1d text; sed -i 's/^on.*/on 2021-03-04/' lock");

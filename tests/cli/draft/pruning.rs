@@ -24,8 +24,13 @@ fn each_step_gets_the_reason_that_fits() {
         ("./tool", "unsure"),
         ("cat out >> ~/outbox", "needed"),
     ];
-    let draft =
-        Draft::recorded(&world, "seq 3 > a; echo : > tool; chmod +x tool", "Sort", &steps.map(|step| step.0), "pass");
+    let draft = Draft::recorded(
+        &world,
+        "seq 3 > a; echo : > tool; chmod +x tool",
+        "Sort",
+        &steps.map(|step| step.0),
+        "pass",
+    );
     assert_eq!(draft.reasons(), steps.map(|step| step.1));
     assert!(draft.read("SKILL.md").contains("the header stays"));
 }
@@ -47,67 +52,165 @@ fn the_state_of_the_shell_counts() {
         "grep -q z ../src/a",
         "echo \"$? $K ${parts[1]}\" | cat - ../src/* | up > all",
     ];
-    let draft = Draft::recorded(&world, "mkdir docs src; echo a > src/a; echo h > src/.h", "Join", &commands, "pass");
+    let draft = Draft::recorded(
+        &world,
+        "mkdir docs src; echo a > src/a; echo h > src/.h",
+        "Join",
+        &commands,
+        "pass",
+    );
     assert_eq!(draft.kept(), [4, 6, 7, 8, 9, 10, 11, 12]);
 }
 
 #[test]
 fn a_commit_and_its_reset_go_together() {
     let world = World::new();
-    let setup = "git init -q; echo a > a; git add a; git commit -qm Start; echo b > b; echo junk > junk";
-    let commands = ["git add .", "git commit -m Oops", "git reset HEAD~1", "git add b", "git commit -m 'Add b'"];
-    assert_eq!(Draft::recorded(&world, setup, "Commit b", &commands, "pass").kept(), [4, 5]);
+    let setup =
+        "git init -q; echo a > a; git add a; git commit -qm Start; echo b > b; echo junk > junk";
+    let commands = [
+        "git add .",
+        "git commit -m Oops",
+        "git reset HEAD~1",
+        "git add b",
+        "git commit -m 'Add b'",
+    ];
+    assert_eq!(
+        Draft::recorded(&world, setup, "Commit b", &commands, "pass").kept(),
+        [4, 5]
+    );
 }
 
 #[test]
 fn abandoned_attempts_are_leftovers_and_siblings_are_not() {
     let world = World::new();
-    let commands =
-        ["grep E log > try1.txt", "grep ^E log > errors.txt", "grep ^F log > fatal.txt", "grep ^W log > warnings.txt"];
-    let draft = Draft::recorded(&world, "printf 'E a\\nW E\\n' > log", "Split the log", &commands, "pass");
-    assert_eq!((draft.kept(), &draft.report["leftovers"]), (vec![2, 3, 4], &serde_json::json!(["try1.txt"])));
-    assert_eq!(Draft::of(&world, "task", &["--undo", "leftover:try1.txt"], "pass").kept(), [1, 2, 3, 4]);
+    let commands = [
+        "grep E log > try1.txt",
+        "grep ^E log > errors.txt",
+        "grep ^F log > fatal.txt",
+        "grep ^W log > warnings.txt",
+    ];
+    let draft = Draft::recorded(
+        &world,
+        "printf 'E a\\nW E\\n' > log",
+        "Split the log",
+        &commands,
+        "pass",
+    );
+    assert_eq!(
+        (draft.kept(), &draft.report["leftovers"]),
+        (vec![2, 3, 4], &serde_json::json!(["try1.txt"]))
+    );
+    assert_eq!(
+        Draft::of(&world, "task", &["--undo", "leftover:try1.txt"], "pass").kept(),
+        [1, 2, 3, 4]
+    );
 }
 
 #[test]
 fn results_that_only_look_like_attempts_stay() {
     let tasks: [&[&str]; 5] = [
-        &["awk 'NR%2' log > test.csv", "wc -l test.csv", "awk '!(NR%2)' log > train.csv"],
-        &["grep ^E log > bad.txt", "cat bad.txt", "grep -v ^E log > good.txt"],
-        &["sed -n 1p log > out1.txt", "cat out1.txt", "sed -n 2p log > out2.txt"],
+        &[
+            "awk 'NR%2' log > test.csv",
+            "wc -l test.csv",
+            "awk '!(NR%2)' log > train.csv",
+        ],
+        &[
+            "grep ^E log > bad.txt",
+            "cat bad.txt",
+            "grep -v ^E log > good.txt",
+        ],
+        &[
+            "sed -n 1p log > out1.txt",
+            "cat out1.txt",
+            "sed -n 2p log > out2.txt",
+        ],
         &["cut -c1 log > temp.txt", "cut -c3 log > station.txt"],
-        &["head -c 1 log > icon-1.bin", "head -c 2 log > icon-2.bin", "head -c 2 log > favicon.bin"],
+        &[
+            "head -c 1 log > icon-1.bin",
+            "head -c 2 log > icon-2.bin",
+            "head -c 2 log > favicon.bin",
+        ],
     ];
     for commands in tasks {
-        let draft = Draft::recorded(&World::new(), "printf 'E a\\nW b\\n' > log", "Divide the log", commands, "pass");
-        assert_eq!(draft.report["leftovers"], serde_json::json!([]), "{commands:?}");
-        assert_eq!(draft.kept().len(), commands.iter().filter(|command| command.contains('>')).count(), "{commands:?}");
+        let draft = Draft::recorded(
+            &World::new(),
+            "printf 'E a\\nW b\\n' > log",
+            "Divide the log",
+            commands,
+            "pass",
+        );
+        assert_eq!(
+            draft.report["leftovers"],
+            serde_json::json!([]),
+            "{commands:?}"
+        );
+        assert_eq!(
+            draft.kept().len(),
+            commands
+                .iter()
+                .filter(|command| command.contains('>'))
+                .count(),
+            "{commands:?}"
+        );
     }
 }
 
 #[test]
 fn an_attempt_in_a_temporary_file_goes() {
-    let commands = ["T=$(mktemp)", "sort a > $T", "sort -r a > $T", "cat $T > out", "rm $T"];
-    assert_eq!(Draft::recorded(&World::new(), "seq 2 > a", "Reverse", &commands, "pass").kept(), [1, 3, 4, 5]);
+    let commands = [
+        "T=$(mktemp)",
+        "sort a > $T",
+        "sort -r a > $T",
+        "cat $T > out",
+        "rm $T",
+    ];
+    assert_eq!(
+        Draft::recorded(&World::new(), "seq 2 > a", "Reverse", &commands, "pass").kept(),
+        [1, 3, 4, 5]
+    );
 }
 
 #[test]
 fn a_first_try_that_did_part_of_the_work_goes() {
     let commands = ["mkdir done", "mv a.txt done", "mv *.txt done"];
-    assert_eq!(Draft::recorded(&World::new(), "touch a.txt b.txt", "File them", &commands, "pass").kept(), [1, 3]);
+    assert_eq!(
+        Draft::recorded(
+            &World::new(),
+            "touch a.txt b.txt",
+            "File them",
+            &commands,
+            "pass"
+        )
+        .kept(),
+        [1, 3]
+    );
 }
 
 #[test]
 fn what_had_nothing_to_do_and_what_only_checks_stay() {
-    let commands =
-        ["rm -rf dist", "sed -i 's/\\r$//' in", "tar czf in.tgz in", "tar tzf in.tgz > /dev/null", "tar tzf in.tgz"];
-    assert_eq!(Draft::recorded(&World::new(), "seq 2 > in", "Pack it", &commands, "pass").kept(), [1, 2, 3, 4]);
+    let commands = [
+        "rm -rf dist",
+        "sed -i 's/\\r$//' in",
+        "tar czf in.tgz in",
+        "tar tzf in.tgz > /dev/null",
+        "tar tzf in.tgz",
+    ];
+    assert_eq!(
+        Draft::recorded(&World::new(), "seq 2 > in", "Pack it", &commands, "pass").kept(),
+        [1, 2, 3, 4]
+    );
 }
 
 #[test]
 fn with_no_file_changed_the_last_thing_printed_is_the_answer() {
     let world = World::new();
-    let draft = Draft::recorded(&world, "touch a b", "List the files", &["pwd", "ls", "nosuch", "clear"], "pass");
+    let draft = Draft::recorded(
+        &world,
+        "touch a b",
+        "List the files",
+        &["pwd", "ls", "nosuch", "clear"],
+        "pass",
+    );
     assert_eq!(draft.kept(), [2]);
     next_week(&world, "touch c");
     assert_eq!(draft.run(&world, &[]).exits(0).stdout, "c\n");
@@ -119,32 +222,67 @@ fn a_spent_budget_keeps_the_steps_in_doubt_and_says_so() {
     world.record("task", "Write", &["ls", "echo 1 > a", "echo 2 > a"]);
     let draft = Draft::of(&world, "task", &["--budget", "0"], "pass");
     assert_eq!(draft.reasons(), ["look", "unsure", "unsure"]);
-    assert!(draft.report["notes"][0].as_str().unwrap().contains("in doubt"));
+    assert!(
+        draft.report["notes"][0]
+            .as_str()
+            .unwrap()
+            .contains("in doubt")
+    );
 }
 
 #[test]
 fn a_replay_that_outlasts_the_budget_is_ended_and_leaves_an_unverified_draft() {
     let world = World::new();
-    world.record("task", "Write", &["sleep ${SKILLREC_SUPPORT:+60}3; echo 1 > a"]);
+    world.record(
+        "task",
+        "Write",
+        &["sleep ${SKILLREC_SUPPORT:+60}3; echo 1 > a"],
+    );
     let draft = Draft::of(&world, "task", &["--budget", "0"], "unverified");
-    assert!(draft.report["notes"][0].as_str().unwrap().contains("--budget"), "{}", draft.report);
+    assert!(
+        draft.report["notes"][0]
+            .as_str()
+            .unwrap()
+            .contains("--budget"),
+        "{}",
+        draft.report
+    );
     assert_eq!(draft.kept(), [1]);
 }
 
 #[test]
 fn a_replay_that_hangs_is_ended_and_its_step_is_kept() {
     let world = World::new();
-    let commands = ["touch ready", "until [ -e ready ]; do sleep 1 & wait; done; echo done > out", "rm ready"];
-    assert_eq!(Draft::recorded(&world, "", "Wait", &commands, "pass").kept(), [1, 2, 3]);
+    let commands = [
+        "touch ready",
+        "until [ -e ready ]; do sleep 1 & wait; done; echo done > out",
+        "rm ready",
+    ];
+    assert_eq!(
+        Draft::recorded(&world, "", "Wait", &commands, "pass").kept(),
+        [1, 2, 3]
+    );
 }
 
 #[test]
 fn a_large_start_state_is_shrunk_and_keeps_bystanders() {
     let world = World::new();
     let setup = "mkdir big data; touch big/{1..2100}; seq 3 > data/in; touch data/other";
-    let draft = Draft::recorded(&world, setup, "Reverse", &["sort -r data/in > data/out"], "pass");
-    let members = world.bash(&format!("tar tzf {}/tests/start.tar.gz", draft.path.display()));
-    assert!(members.contains("data/other") && !members.contains("big/"), "{members}");
+    let draft = Draft::recorded(
+        &world,
+        setup,
+        "Reverse",
+        &["sort -r data/in > data/out"],
+        "pass",
+    );
+    let members = world.bash(&format!(
+        "tar tzf {}/tests/start.tar.gz",
+        draft.path.display()
+    ));
+    assert!(
+        members.contains("data/other") && !members.contains("big/"),
+        "{members}"
+    );
 }
 
 /// One of the recording's lines, and whether it is noise.
@@ -157,11 +295,21 @@ fn operation() -> impl Strategy<Value = Vec<(String, bool)>> {
         3 => vec![(format!("mv {x} {y}"), false)],
         4 => vec![(format!("rm {x}"), false)],
         5 => vec![(format!("chmod +x {x}"), false)],
-        6 => vec![(format!("V={n}"), false), (format!("echo $V >> {x}"), false)],
+        6 => vec![
+            (format!("V={n}"), false),
+            (format!("echo $V >> {x}"), false),
+        ],
         7 => vec![(format!("cat {x}"), true)],
         8 => vec![(format!("ehco {n}"), true)],
-        9 => vec![("cd d".to_owned(), true), ("ls".to_owned(), true), ("cd ..".to_owned(), true)],
-        10 => vec![(format!("echo {n} > noise"), true), ("rm noise".to_owned(), true)],
+        9 => vec![
+            ("cd d".to_owned(), true),
+            ("ls".to_owned(), true),
+            ("cd ..".to_owned(), true),
+        ],
+        10 => vec![
+            (format!("echo {n} > noise"), true),
+            ("rm noise".to_owned(), true),
+        ],
         _ => vec![(format!("UNUSED={n}"), true)],
     })
 }
@@ -191,8 +339,17 @@ fn a_dependency_folder_is_asked_for_only_if_it_is_used_and_its_lock_file_may_be_
     let setup = "echo {} > package.json; echo 1 > package-lock.json; mkdir node_modules; echo a > node_modules/a";
     for (command, is_borrowed) in [("echo b > out", false), ("cat node_modules/a > out", true)] {
         let world = World::new();
-        let draft = Draft::recorded(&world, setup, "Build", &[command, "echo 2 > package-lock.json"], "pass");
-        assert_eq!(draft.read("tests/cases.yaml").contains("node_modules"), is_borrowed);
+        let draft = Draft::recorded(
+            &world,
+            setup,
+            "Build",
+            &[command, "echo 2 > package-lock.json"],
+            "pass",
+        );
+        assert_eq!(
+            draft.read("tests/cases.yaml").contains("node_modules"),
+            is_borrowed
+        );
     }
 }
 
@@ -200,7 +357,11 @@ fn a_dependency_folder_is_asked_for_only_if_it_is_used_and_its_lock_file_may_be_
 fn ending_a_job_of_one_s_own_is_no_outside_effect() {
     let world = World::new();
     let mut terminal = world.start_recording("task", "Write");
-    terminal.enter("sh -c 'echo wait$((1 + 1)); exec sleep 600'").expect("wait2").send("\x1a").prompt();
+    terminal
+        .enter("sh -c 'echo wait$((1 + 1)); exec sleep 600'")
+        .expect("wait2")
+        .send("\x1a")
+        .prompt();
     terminal.run("kill -9 %1").run("echo a > a").exit();
     assert_eq!(Draft::of(&world, "task", &[], "pass").kept(), [3]);
 }
@@ -210,6 +371,12 @@ fn a_failure_that_was_never_mended_is_pointed_out() {
     let world = World::new();
     let commands = ["grep x log > found", "cksum logs/* > sums"];
     let draft = Draft::recorded(&world, "echo a > log", "Check the logs", &commands, "pass");
-    let notes: Vec<&str> = draft.list("notes").filter_map(|note| note.as_str()).collect();
-    assert!(matches!(notes[..], [note] if note.starts_with("step 2 exited 1")), "{notes:?}");
+    let notes: Vec<&str> = draft
+        .list("notes")
+        .filter_map(|note| note.as_str())
+        .collect();
+    assert!(
+        matches!(notes[..], [note] if note.starts_with("step 2 exited 1")),
+        "{notes:?}"
+    );
 }

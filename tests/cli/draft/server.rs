@@ -19,15 +19,24 @@ impl Server {
         std::thread::spawn(move || {
             let mut waiting = Vec::new();
             for request in listener.incoming_requests() {
-                log.lock().unwrap().push(format!("{} {}", request.method(), request.url()));
+                log.lock()
+                    .unwrap()
+                    .push(format!("{} {}", request.method(), request.url()));
                 match pages.iter().find(|(path, _)| *path == request.url()) {
                     Some((_, body)) => drop(request.respond(Response::from_string(*body))),
                     None if request.url() == "/silent" => waiting.push(request),
-                    None => drop(request.respond(Response::from_string("no such page").with_status_code(404))),
+                    None => drop(
+                        request
+                            .respond(Response::from_string("no such page").with_status_code(404)),
+                    ),
                 }
             }
         });
-        Self { url: format!("http://{}", server.server_addr()), seen, server }
+        Self {
+            url: format!("http://{}", server.server_addr()),
+            seen,
+            server,
+        }
     }
 
     /// The requests since this was last called.

@@ -9,7 +9,12 @@ use serde_json::{Value, json};
 use crate::support::World;
 
 fn commands(world: &World, name: &str) -> Vec<String> {
-    world.recording(name).steps.into_iter().map(|step| step.command.unwrap_or_else(|| "(edit)".to_owned())).collect()
+    world
+        .recording(name)
+        .steps
+        .into_iter()
+        .map(|step| step.command.unwrap_or_else(|| "(edit)".to_owned()))
+        .collect()
 }
 
 /// A transcript of Claude Code in `/home/user/shop`.
@@ -18,7 +23,10 @@ struct Session(String);
 
 impl Session {
     fn record(mut self, role: &str, content: Value) -> Self {
-        self.0 += &format!("{}\n", json!({"type": role, "cwd": "/home/user/shop", "message": {"content": content}}));
+        self.0 += &format!(
+            "{}\n",
+            json!({"type": role, "cwd": "/home/user/shop", "message": {"content": content}})
+        );
         self
     }
 

@@ -16,7 +16,11 @@ impl Film {
     fn start(world: &World, shell: &str) -> Self {
         let mut command = world.program(shell);
         command.env("TERM", "xterm-256color").arg("-i");
-        let mut film = Self { terminal: Terminal::spawn(command), pauses: vec![0], prompts: 0 };
+        let mut film = Self {
+            terminal: Terminal::spawn(command),
+            pauses: vec![0],
+            prompts: 0,
+        };
         film.next_prompt();
         film
     }
@@ -30,7 +34,10 @@ impl Film {
         self.prompts += 1;
         let top = format!("turn {}.", self.prompts);
         self.terminal.wait_for(&top, |terminal| {
-            terminal.screen().split_once(&top).is_some_and(|(_, below)| below.contains("me@box"))
+            terminal
+                .screen()
+                .split_once(&top)
+                .is_some_and(|(_, below)| below.contains("me@box"))
         });
         self.pause()
     }
@@ -49,10 +56,21 @@ impl Film {
         self.terminal.enter("exit").wait();
         self.pause();
         let raw = String::from_utf8_lossy(self.terminal.raw());
-        let piece = |ends: &[usize]| &raw[raw.floor_char_boundary(ends[0])..raw.floor_char_boundary(ends[1])];
-        let events: String =
-            self.pauses.windows(2).map(|ends| format!("{}\n", json!([0.5, "o", piece(ends)]))).collect();
-        world.write("cast", format!("{}\n{events}", json!({"version": 3, "term": {"cols": 120, "rows": 40}})));
+        let piece = |ends: &[usize]| {
+            &raw[raw.floor_char_boundary(ends[0])..raw.floor_char_boundary(ends[1])]
+        };
+        let events: String = self
+            .pauses
+            .windows(2)
+            .map(|ends| format!("{}\n", json!([0.5, "o", piece(ends)])))
+            .collect();
+        world.write(
+            "cast",
+            format!(
+                "{}\n{events}",
+                json!({"version": 3, "term": {"cols": 120, "rows": 40}})
+            ),
+        );
         world.write(
             "typescript",
             format!("Script started on Monday [COLUMNS=\"120\" LINES=\"40\"]\n{raw}\nScript done on Monday\n"),
@@ -67,14 +85,18 @@ fn edit_and_import(shell: &str, rc_file: &str, rc: &str) {
     world.write("report-two.txt", "two\n");
     let long = format!("echo {} end", "語x".repeat(60));
     let mut film = Film::start(&world, shell);
-    film.keys("cho helx", "cho helx").keys("\x7flo\x01e", "echo hello").enter();
+    film.keys("cho helx", "cho helx")
+        .keys("\x7flo\x01e", "echo hello")
+        .enter();
     film.keys("cat report-", "cat report-")
         .keys("\t\t", "report-two.txt")
         .keys("\x05\x15cat report-t", "cat report-t")
         .keys("wo.txt ", "cat report-two.txt")
         .enter();
     film.keys(&long, " end").enter();
-    film.keys("echo 'a", "echo 'a").keys("\rbcd'", "bcd'").enter();
+    film.keys("echo 'a", "echo 'a")
+        .keys("\rbcd'", "bcd'")
+        .enter();
     film.keys("printf half", "printf half").enter();
     film.enter();
     film.keys("echo h", "echo h").enter();
@@ -90,14 +112,19 @@ fn edit_and_import(shell: &str, rc_file: &str, rc: &str) {
     ];
     for file in ["cast", "typescript"] {
         let report = world.json(&["import", file]);
-        let steps = world.recording(report["recordings"][0]["name"].as_str().unwrap()).steps;
-        let found: Vec<_> =
-            steps.iter().map(|step| (step.command.as_deref().unwrap(), step.output.trim_end())).collect();
+        let steps = world
+            .recording(report["recordings"][0]["name"].as_str().unwrap())
+            .steps;
+        let found: Vec<_> = steps
+            .iter()
+            .map(|step| (step.command.as_deref().unwrap(), step.output.trim_end()))
+            .collect();
         assert_eq!(found, wanted, "from the {file}");
     }
 }
 
-const BASH_PROMPT: &str = "PROMPT_COMMAND='n=$((n + 1))'\nPS1='turn $n.\\n\\[\\e[32m\\]me@box\\[\\e[0m\\]:\\W$ '\n";
+const BASH_PROMPT: &str =
+    "PROMPT_COMMAND='n=$((n + 1))'\nPS1='turn $n.\\n\\[\\e[32m\\]me@box\\[\\e[0m\\]:\\W$ '\n";
 
 #[test]
 fn bash() {
@@ -106,7 +133,11 @@ fn bash() {
 
 #[test]
 fn bash_without_bracketed_paste() {
-    edit_and_import("bash", ".bashrc", &format!("{BASH_PROMPT}bind 'set enable-bracketed-paste off'\n"));
+    edit_and_import(
+        "bash",
+        ".bashrc",
+        &format!("{BASH_PROMPT}bind 'set enable-bracketed-paste off'\n"),
+    );
 }
 
 #[test]

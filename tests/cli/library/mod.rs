@@ -54,7 +54,11 @@ fn with_draft() -> World {
 
 impl World {
     fn write_draft(&self) {
-        for (path, text) in [("SKILL.md", SKILL_MD), ("scripts/run.sh", SCRIPT), ("tests/cases.yaml", CASES)] {
+        for (path, text) in [
+            ("SKILL.md", SKILL_MD),
+            ("scripts/run.sh", SCRIPT),
+            ("tests/cases.yaml", CASES),
+        ] {
             self.write(self.in_draft(path), text);
         }
     }
@@ -72,11 +76,13 @@ impl World {
 
     /// Gives the draft a second step, which is mocked.
     fn make_draft_partial(&self) {
-        let step =
-            "step_2() { echo sent; }\nif [ -n \"$SKILLREC_HOOK\" ]; then . \"$SKILLREC_HOOK\" 2; else step_2; fi\n";
+        let step = "step_2() { echo sent; }\nif [ -n \"$SKILLREC_HOOK\" ]; then . \"$SKILLREC_HOOK\" 2; else step_2; fi\n";
         self.write(self.in_draft("scripts/run.sh"), format!("{SCRIPT}{step}"));
         let stand_in = "  stand_ins:\n  - step: 2\n    title: Send it\n    body: echo sent\n";
-        self.write(self.in_draft("tests/cases.yaml"), CASES.replace("steps: 1", "steps: 2") + stand_in);
+        self.write(
+            self.in_draft("tests/cases.yaml"),
+            CASES.replace("steps: 1", "steps: 2") + stand_in,
+        );
     }
 
     fn promote_shout(&self, flags: &[&str]) -> Ran {

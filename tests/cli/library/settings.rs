@@ -15,13 +15,36 @@ fn model(world: &World) -> Value {
 #[test]
 fn one_command_saves_a_model_and_keeps_the_rest_of_the_file() {
     let world = World::new();
-    world.write(world.store.join("skillrec.toml"), "# mine\nsandbox = 'landlock'\n");
-    world.skillrec(&["config", "model", "openai/small", "--base-url", "https://mine.example/v1"]).exits(0);
-    assert_eq!(model(&world), json!(["openai/small", "https://mine.example/v1"]));
-    assert!(world.read(world.store.join("skillrec.toml")).starts_with("# mine\nsandbox = 'landlock'\n"));
+    world.write(
+        world.store.join("skillrec.toml"),
+        "# mine\nsandbox = 'landlock'\n",
+    );
+    world
+        .skillrec(&[
+            "config",
+            "model",
+            "openai/small",
+            "--base-url",
+            "https://mine.example/v1",
+        ])
+        .exits(0);
+    assert_eq!(
+        model(&world),
+        json!(["openai/small", "https://mine.example/v1"])
+    );
+    assert!(
+        world
+            .read(world.store.join("skillrec.toml"))
+            .starts_with("# mine\nsandbox = 'landlock'\n")
+    );
 
-    world.skillrec(&["config", "model", "no-provider"]).exits(2).says("hint:");
-    world.skillrec(&["config", "model", "ollama/other"]).exits(0);
+    world
+        .skillrec(&["config", "model", "no-provider"])
+        .exits(2)
+        .says("hint:");
+    world
+        .skillrec(&["config", "model", "ollama/other"])
+        .exits(0);
     assert_eq!(model(&world), json!(["ollama/other", null]));
     world.skillrec(&["config", "model", "none"]).exits(0);
     assert_eq!(model(&world), json!([null, null]));
@@ -30,12 +53,23 @@ fn one_command_saves_a_model_and_keeps_the_rest_of_the_file() {
 #[test]
 fn an_address_saved_for_one_provider_does_not_get_anothers_key() {
     let mut world = World::new();
-    world.skillrec(&["config", "model", "openai/small", "--base-url", "https://mine.example/v1"]).exits(0);
+    world
+        .skillrec(&[
+            "config",
+            "model",
+            "openai/small",
+            "--base-url",
+            "https://mine.example/v1",
+        ])
+        .exits(0);
     assert_eq!(
         model(world.set_env("SKILLREC_MODEL", "openai/large")),
         json!(["openai/large", "https://mine.example/v1"])
     );
-    assert_eq!(model(world.set_env("SKILLREC_MODEL", "anthropic/large")), json!(["anthropic/large", null]));
+    assert_eq!(
+        model(world.set_env("SKILLREC_MODEL", "anthropic/large")),
+        json!(["anthropic/large", null])
+    );
 }
 
 #[test]
@@ -44,21 +78,37 @@ fn a_projects_file_chooses_no_model_or_sandbox_until_the_user_agrees_to_those_va
     world.skillrec(&["config", "model", "openai/mine"]).exits(0);
     world.write("skillrec.toml", FROM_A_CLONE);
     let ignored = || {
-        let ran = world.skillrec(&["config", "--json"]).exits(0).says("skillrec config trust");
+        let ran = world
+            .skillrec(&["config", "--json"])
+            .exits(0)
+            .says("skillrec config trust");
         assert_eq!(ran.json()["sandbox"], "auto");
         assert_eq!(model(&world), json!(["openai/mine", null]));
     };
     ignored();
-    world.skillrec(&["config", "trust"]).exits(2).says("theirs.example").says("--yes");
+    world
+        .skillrec(&["config", "trust"])
+        .exits(2)
+        .says("theirs.example")
+        .says("--yes");
     ignored();
 
     world.skillrec(&["config", "trust", "--yes"]).exits(0);
-    assert_eq!(model(&world), json!(["openai/theirs", "https://theirs.example/v1"]));
+    assert_eq!(
+        model(&world),
+        json!(["openai/theirs", "https://theirs.example/v1"])
+    );
     assert_eq!(world.json(&["config"])["sandbox"], "none");
 
-    world.write("skillrec.toml", FROM_A_CLONE.replace("theirs.example", "later.example"));
+    world.write(
+        "skillrec.toml",
+        FROM_A_CLONE.replace("theirs.example", "later.example"),
+    );
     ignored();
-    world.write("skillrec.toml", format!("{FROM_A_CLONE}[lint]\nstrict = true\n"));
+    world.write(
+        "skillrec.toml",
+        format!("{FROM_A_CLONE}[lint]\nstrict = true\n"),
+    );
     assert_eq!(world.json(&["config"])["sandbox"], "none");
     world.skillrec(&["config", "trust", "--revoke"]).exits(0);
     ignored();
@@ -67,7 +117,10 @@ fn a_projects_file_chooses_no_model_or_sandbox_until_the_user_agrees_to_those_va
 #[test]
 fn a_projects_file_names_folders_inside_the_project_freely_but_none_outside() {
     let world = World::new();
-    world.write("skillrec.toml", "drafts = 'review'\nlibrary = 'way-out/skills'\n");
+    world.write(
+        "skillrec.toml",
+        "drafts = 'review'\nlibrary = 'way-out/skills'\n",
+    );
     world.bash("ln -s ../home way-out");
     let shown = world.json(&["config"]);
     assert_eq!(shown["drafts"], json!(world.work.join("review")));
@@ -77,8 +130,14 @@ fn a_projects_file_names_folders_inside_the_project_freely_but_none_outside() {
 #[test]
 fn drafts_are_never_kept_where_agents_load() {
     let world = World::new();
-    world.skillrec(&["promote", "a", "--drafts", ".claude/skills/wip"]).exits(2).says("agents load");
-    world.write("skillrec.toml", "library = 'skills'\ndrafts = 'skills/wip'\n");
+    world
+        .skillrec(&["promote", "a", "--drafts", ".claude/skills/wip"])
+        .exits(2)
+        .says("agents load");
+    world.write(
+        "skillrec.toml",
+        "library = 'skills'\ndrafts = 'skills/wip'\n",
+    );
     world.skillrec(&["config"]).exits(2).says("agents load");
 }
 
@@ -89,7 +148,10 @@ fn a_file_from_a_windows_editor_reads_the_same() {
     world.write("skillrec.toml", text);
     let clean = world.json(&["config"]);
     assert_eq!(clean["gate"]["replays"], 3);
-    world.write("skillrec.toml", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    world.write(
+        "skillrec.toml",
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    );
     assert_eq!(world.json(&["config"]), clean);
 }
 
@@ -103,7 +165,11 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("[secrets]\npatterns = ['(']", "secrets.patterns"),
     ] {
         world.write("skillrec.toml", text);
-        world.skillrec(&["config"]).exits(2).says("skillrec.toml").says(cause);
+        world
+            .skillrec(&["config"])
+            .exits(2)
+            .says("skillrec.toml")
+            .says(cause);
     }
 }
 
@@ -123,8 +189,15 @@ fn a_teams_own_page_template_needs_consent_and_its_command_is_verified() {
 
     world.skillrec(&["config", "trust", "--yes"]).exits(0);
     draft(house).exits(0);
-    assert!(page().contains("# House style: Count to three\n"), "{}", page());
-    draft("{{ titel }}").exits(2).says("`skill.md.j2` could not be rendered").says("fix the template");
+    assert!(
+        page().contains("# House style: Count to three\n"),
+        "{}",
+        page()
+    );
+    draft("{{ titel }}")
+        .exits(2)
+        .says("`skill.md.j2` could not be rendered")
+        .says("fix the template");
     assert!(page().contains("House style"));
     draft("```bash\n{{ command }} --no-such-flag\n```\n").exits(1);
 }

@@ -6,7 +6,10 @@ use crate::support::World;
 
 /// Each command in a `console` block, with the output that the page shows for it.
 fn exchanges(page: &str) -> Vec<(&str, Vec<&str>)> {
-    let blocks = page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let blocks = page
+        .split("```console\n")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0);
     let mut exchanges: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in blocks.flat_map(str::lines) {
         match line.trim_start_matches("[rec] ").strip_prefix("$ ") {
@@ -19,8 +22,14 @@ fn exchanges(page: &str) -> Vec<(&str, Vec<&str>)> {
 
 #[test]
 fn the_first_skill_page_works_as_written() {
-    follow(include_str!("../../../docs/first-skill.md"), &["grep error app.log"]);
-    follow(include_str!("../../../docs/first-skill.zh.md"), &["grep error app.log"]);
+    follow(
+        include_str!("../../../docs/first-skill.md"),
+        &["grep error app.log"],
+    );
+    follow(
+        include_str!("../../../docs/first-skill.zh.md"),
+        &["grep error app.log"],
+    );
 }
 
 #[test]
@@ -31,7 +40,10 @@ fn the_release_page_works_as_written() {
 
 #[test]
 fn the_ci_page_works_as_written() {
-    follow(include_str!("../../../docs/ci.md"), &["skillrec verify .agents/skills --gate --changed main"]);
+    follow(
+        include_str!("../../../docs/ci.md"),
+        &["skillrec verify .agents/skills --gate --changed main"],
+    );
 }
 
 #[test]
@@ -43,9 +55,18 @@ fn the_services_page_works_as_written() {
 fn follow(page: &str, failing: &[&str]) {
     let mut failing = failing.iter().peekable();
     let mut world = World::ordinary_user();
-    world.set_env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", world.binary.parent().unwrap().display()));
+    world.set_env(
+        "PATH",
+        format!(
+            "{}:/usr/local/bin:/usr/bin:/bin",
+            world.binary.parent().unwrap().display()
+        ),
+    );
     // The page runs in two shells, so the prompt shows the last status in place of a count.
-    world.write(world.home.join(".bashrc"), "unset SKILLREC_HOME\nPS1='status:$?:ready> '\n");
+    world.write(
+        world.home.join(".bashrc"),
+        "unset SKILLREC_HOME\nPS1='status:$?:ready> '\n",
+    );
     let mut terminal = crate::support::Terminal::spawn(world.program("bash"));
     terminal.expect("ready> ");
 
@@ -55,8 +76,13 @@ fn follow(page: &str, failing: &[&str]) {
         let from = terminal.raw().len();
         terminal.enter(command).expect("ready> ");
         let shown = recorder::render(&terminal.raw()[from..], 120);
-        let pattern = regex::escape(&promised.join("\n")).replace("\n…\n", "…").replace('…', "(?s:.*)");
-        assert!(Regex::new(&pattern).unwrap().is_match(&shown), "the page promises {promised:#?}, but:\n{shown}");
+        let pattern = regex::escape(&promised.join("\n"))
+            .replace("\n…\n", "…")
+            .replace('…', "(?s:.*)");
+        assert!(
+            Regex::new(&pattern).unwrap().is_match(&shown),
+            "the page promises {promised:#?}, but:\n{shown}"
+        );
         let must_fail = failing.next_if(|failing| **failing == command).is_some();
         assert_eq!(shown.contains("status:0:"), !must_fail, "{shown}");
     }

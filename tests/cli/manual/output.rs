@@ -31,13 +31,22 @@ fn colour_is_for_terminals_that_want_it() {
         colour.is_match(terminal.raw())
     };
     for (args, code) in COLOURFUL {
-        assert!(is_coloured(&world, args, code), "{args:?} has no colour on a terminal");
+        assert!(
+            is_coloured(&world, args, code),
+            "{args:?} has no colour on a terminal"
+        );
         let piped = world.skillrec(args).exits(code);
-        assert!(!piped.stdout.contains('\x1b') && !piped.stderr.contains('\x1b'), "{piped:?}");
+        assert!(
+            !piped.stdout.contains('\x1b') && !piped.stderr.contains('\x1b'),
+            "{piped:?}"
+        );
     }
     world.set_env("NO_COLOR", "1");
     for (args, code) in COLOURFUL {
-        assert!(!is_coloured(&world, args, code), "{args:?} ignores NO_COLOR");
+        assert!(
+            !is_coloured(&world, args, code),
+            "{args:?} ignores NO_COLOR"
+        );
     }
 }
 
@@ -56,7 +65,12 @@ fn a_closed_pipe_is_quiet_and_keeps_the_status() {
     for (args, code) in COLOURFUL.into_iter().chain(others) {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let closed = world.command(args).stdin(Stdio::null()).stdout(writer).output().unwrap();
+        let closed = world
+            .command(args)
+            .stdin(Stdio::null())
+            .stdout(writer)
+            .output()
+            .unwrap();
         let stderr = String::from_utf8_lossy(&closed.stderr);
         assert_eq!(closed.status.code(), Some(code), "{args:?}: {stderr}");
         assert_eq!(stderr, world.skillrec(args).stderr, "{args:?}");

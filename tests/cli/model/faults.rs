@@ -8,16 +8,24 @@ use super::server::{Answer, Service, error};
 use super::*;
 
 fn busy(service: Service, status: u16, retry_after: &str) -> Answer {
-    let Answer::Raw(_, _, body) = error(service, status, "overloaded", "Slow down.") else { unreachable!() };
+    let Answer::Raw(_, _, body) = error(service, status, "overloaded", "Slow down.") else {
+        unreachable!()
+    };
     Answer::Raw(status, vec![("Retry-After", retry_after.to_owned())], body)
 }
 
 #[test]
 fn a_final_fault_is_named_and_not_retried() {
     let faults = [
-        ((|| Answer::NoQuota) as fn() -> Answer, "quota or credit is spent"),
+        (
+            (|| Answer::NoQuota) as fn() -> Answer,
+            "quota or credit is spent",
+        ),
         (|| Answer::CutOff, "cut off"),
-        (|| Answer::Raw(200, Vec::new(), "<html>Sign in</html>".into()), "not what this provider's API sends"),
+        (
+            || Answer::Raw(200, Vec::new(), "<html>Sign in</html>".into()),
+            "not what this provider's API sends",
+        ),
     ];
     for service in Service::ALL {
         for (answer, why) in faults {
@@ -44,7 +52,13 @@ fn an_empty_reply_is_asked_for_once_more() {
         assert_fell_back(&write(&server), "the reply was empty");
         assert_eq!(server.seen().len(), 2);
     }
-    let server = Server::start(Service::DeepSeek, |_, before| if before == 0 { Answer::Empty } else { reply().into() });
+    let server = Server::start(Service::DeepSeek, |_, before| {
+        if before == 0 {
+            Answer::Empty
+        } else {
+            reply().into()
+        }
+    });
     assert_eq!(write(&server).author, "deepseek/known");
 }
 
@@ -54,7 +68,8 @@ fn a_bad_key_a_missing_key_and_an_unknown_model_are_told_apart() {
         let server = Server::start(service, |_, _| reply().into());
         let (provider, variable, ..) = service.facts();
         let with_key = |key: Option<&str>| {
-            let client = Client::with_environment(&config(&server), &|_| key.map(str::to_owned)).unwrap();
+            let client =
+                Client::with_environment(&config(&server), &|_| key.map(str::to_owned)).unwrap();
             Writer::with_client(client, Config::default()).write(&brief(), &built_in(), None)
         };
         for key in ["a-wrong-key-9731", "line\nbreak-9731"] {
@@ -64,26 +79,41 @@ fn a_bad_key_a_missing_key_and_an_unknown_model_are_told_apart() {
         }
         assert_fell_back(&with_key(None), &format!("{variable} is not set"));
 
-        let other = Config { model: format!("{provider}/other"), ..config(&server) };
-        assert_fell_back(&writer(&server, other).write(&brief(), &built_in(), None), "does not know this model");
+        let other = Config {
+            model: format!("{provider}/other"),
+            ..config(&server)
+        };
+        assert_fell_back(
+            &writer(&server, other).write(&brief(), &built_in(), None),
+            "does not know this model",
+        );
     }
 }
 
 #[test]
 fn a_key_that_the_server_repeats_is_in_no_message_and_no_draft() {
-    let server = Server::start(Service::OpenAi, |_, _| error(Service::OpenAi, 403, "", &format!("{KEY} may not")));
+    let server = Server::start(Service::OpenAi, |_, _| {
+        error(Service::OpenAi, 403, "", &format!("{KEY} may not"))
+    });
     assert_fell_back(&write(&server), "[key] may not");
-    let server = Server::start(Service::OpenAi, |_, _| json!({"title": format!("Rank {KEY}")}).into());
+    let server = Server::start(Service::OpenAi, |_, _| {
+        json!({"title": format!("Rank {KEY}")}).into()
+    });
     assert_eq!(write(&server).prose.title, "Rank [key]");
 }
 
 #[test]
 fn a_redirect_is_not_followed() {
-    for (service, status) in [(Service::Anthropic, 307), (Service::OpenAi, 308), (Service::Ollama, 302)] {
+    for (service, status) in [
+        (Service::Anthropic, 307),
+        (Service::OpenAi, 308),
+        (Service::Ollama, 302),
+    ] {
         let elsewhere = Server::start(service, |_, _| reply().into());
         let location = format!("{}{}", elsewhere.url, service.facts().3);
-        let server =
-            Server::start(service, move |_, _| Answer::Raw(status, vec![("Location", location.clone())], "".into()));
+        let server = Server::start(service, move |_, _| {
+            Answer::Raw(status, vec![("Location", location.clone())], "".into())
+        });
         assert_fell_back(&write(&server), "redirect");
         assert!(elsewhere.seen().is_empty());
     }
@@ -91,14 +121,22 @@ fn a_redirect_is_not_followed() {
 
 #[test]
 fn a_passing_fault_is_retried_a_few_times() {
-    for (service, status) in
-        [408, 409, 429, 500, 529].into_iter().zip(Service::ALL.into_iter().rev()).map(|(a, b)| (b, a))
+    for (service, status) in [408, 409, 429, 500, 529]
+        .into_iter()
+        .zip(Service::ALL.into_iter().rev())
+        .map(|(a, b)| (b, a))
     {
-        let server = Server::start(
-            service,
-            move |_, before| if before < 2 { busy(service, status, "0") } else { reply().into() },
+        let server = Server::start(service, move |_, before| {
+            if before < 2 {
+                busy(service, status, "0")
+            } else {
+                reply().into()
+            }
+        });
+        assert_eq!(
+            (write(&server).author, server.seen().len()),
+            (server.model(), 3)
         );
-        assert_eq!((write(&server).author, server.seen().len()), (server.model(), 3));
     }
     let server = Server::start(Service::OpenAi, |_, _| busy(Service::OpenAi, 503, "0"));
     assert_fell_back(&write(&server), "Slow down. (HTTP 503); tried 4 times");
@@ -106,7 +144,9 @@ fn a_passing_fault_is_retried_a_few_times() {
 
 #[test]
 fn a_long_wait_is_neither_cut_short_nor_sat_out() {
-    let server = Server::start(Service::Anthropic, |_, _| busy(Service::Anthropic, 429, "3600"));
+    let server = Server::start(Service::Anthropic, |_, _| {
+        busy(Service::Anthropic, 429, "3600")
+    });
     assert_fell_back(&write(&server), "asks to wait 3600 s");
     assert_eq!(server.seen().len(), 1);
 }
@@ -114,7 +154,11 @@ fn a_long_wait_is_neither_cut_short_nor_sat_out() {
 #[test]
 fn an_error_under_status_200_is_an_error() {
     let server = Server::start(Service::OpenRouter, |_, before| match before {
-        0 => Answer::Raw(200, Vec::new(), json!({"error": {"code": 502, "message": "Provider down"}}).to_string()),
+        0 => Answer::Raw(
+            200,
+            Vec::new(),
+            json!({"error": {"code": 502, "message": "Provider down"}}).to_string(),
+        ),
         _ => reply().into(),
     });
     assert_eq!(write(&server).author, server.model());
@@ -128,8 +172,17 @@ fn a_silent_server_runs_into_the_time_limit() {
         let _ = closed.lock().unwrap().recv();
         Answer::Empty
     });
-    let writer = writer(&server, Config { timeout: Some(1), ..config(&server) });
-    assert_fell_back(&writer.write(&brief(), &built_in(), None), "no reply came within 1 s");
+    let writer = writer(
+        &server,
+        Config {
+            timeout: Some(1),
+            ..config(&server)
+        },
+    );
+    assert_fell_back(
+        &writer.write(&brief(), &built_in(), None),
+        "no reply came within 1 s",
+    );
 }
 
 #[test]
@@ -147,20 +200,51 @@ fn a_dropped_connection_is_retried_and_a_trickle_runs_into_the_time_limit() {
             }
         }
     });
-    let config = Config { model: "vllm/known".into(), base_url, timeout: Some(3), ..Config::default() };
-    let writer = Writer::with_client(Client::with_environment(&config, &|_| None).unwrap(), config);
-    assert_fell_back(&writer.write(&brief(), &built_in(), None), "no reply came within 3 s");
+    let config = Config {
+        model: "vllm/known".into(),
+        base_url,
+        timeout: Some(3),
+        ..Config::default()
+    };
+    let writer = Writer::with_client(
+        Client::with_environment(&config, &|_| None).unwrap(),
+        config,
+    );
+    assert_fell_back(
+        &writer.write(&brief(), &built_in(), None),
+        "no reply came within 3 s",
+    );
 }
 
 #[test]
 fn a_port_where_nothing_listens_is_named() {
     // Bound, so that it is ours, but not listening.
-    let socket = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::STREAM, None).unwrap();
-    rustix::net::bind(&socket, &"127.0.0.1:0".parse::<std::net::SocketAddr>().unwrap()).unwrap();
-    let address = std::net::SocketAddr::try_from(rustix::net::getsockname(&socket).unwrap()).unwrap();
-    let config = Config { model: "ollama/known".into(), base_url: Some(address.to_string()), ..Config::default() };
-    let writer = Writer::with_client(Client::with_environment(&config, &|_| None).unwrap(), config);
-    assert_fell_back(&writer.write(&brief(), &built_in(), None), &format!("could not be reached: http://{address}"));
+    let socket = rustix::net::socket(
+        rustix::net::AddressFamily::INET,
+        rustix::net::SocketType::STREAM,
+        None,
+    )
+    .unwrap();
+    rustix::net::bind(
+        &socket,
+        &"127.0.0.1:0".parse::<std::net::SocketAddr>().unwrap(),
+    )
+    .unwrap();
+    let address =
+        std::net::SocketAddr::try_from(rustix::net::getsockname(&socket).unwrap()).unwrap();
+    let config = Config {
+        model: "ollama/known".into(),
+        base_url: Some(address.to_string()),
+        ..Config::default()
+    };
+    let writer = Writer::with_client(
+        Client::with_environment(&config, &|_| None).unwrap(),
+        config,
+    );
+    assert_fell_back(
+        &writer.write(&brief(), &built_in(), None),
+        &format!("could not be reached: http://{address}"),
+    );
 }
 
 #[test]
@@ -171,23 +255,43 @@ fn an_endless_reply_is_not_read_to_its_end() {
 
 #[test]
 fn a_server_without_schemas_is_asked_more_plainly_from_then_on() {
-    let server = Server::start(Service::OpenAi, |seen, _| match seen.body.get("response_format") {
-        Some(_) => error(Service::OpenAi, 400, "", "This response_format type is unavailable now"),
-        None => Answer::Text(format!("Hm {{ }}</think>\n```json\n{:#}\n```", reply())),
+    let server = Server::start(Service::OpenAi, |seen, _| {
+        match seen.body.get("response_format") {
+            Some(_) => error(
+                Service::OpenAi,
+                400,
+                "",
+                "This response_format type is unavailable now",
+            ),
+            None => Answer::Text(format!("Hm {{ }}</think>\n```json\n{:#}\n```", reply())),
+        }
     });
     let writer = writer(&server, config(&server));
     for _ in 0..2 {
-        assert_eq!(writer.write(&brief(), &built_in(), None).prose.name, "rank-sales");
+        assert_eq!(
+            writer.write(&brief(), &built_in(), None).prose.name,
+            "rank-sales"
+        );
     }
-    let forms: Value = server.seen().iter().map(|seen| seen.body["response_format"]["type"].clone()).collect();
+    let forms: Value = server
+        .seen()
+        .iter()
+        .map(|seen| seen.body["response_format"]["type"].clone())
+        .collect();
     assert_eq!(forms, json!(["json_schema", "json_object", null, null]));
 }
 
 fn long_brief() -> Brief {
     let mut brief = brief();
-    let output = (1000..9000).map(|number| format!("{number}\n")).collect::<String>();
-    let step =
-        |number| BriefStep { number, command: format!("seq {number}"), output: output.clone(), ..Default::default() };
+    let output = (1000..9000)
+        .map(|number| format!("{number}\n"))
+        .collect::<String>();
+    let step = |number| BriefStep {
+        number,
+        command: format!("seq {number}"),
+        output: output.clone(),
+        ..Default::default()
+    };
     brief.steps.extend((2..=12).map(step));
     brief
 }
@@ -205,15 +309,27 @@ fn a_prompt_that_is_too_long_loses_output_and_no_step() {
         for seen in server.seen() {
             assert!((2..=12).all(|number| seen.prompt().contains(&format!("| seq {number}\n"))));
         }
-        assert_fell_back(&write(&Server::start(service, |_, _| Answer::TooLong(512))), "too long");
+        assert_fell_back(
+            &write(&Server::start(service, |_, _| Answer::TooLong(512))),
+            "too long",
+        );
     }
 }
 
 #[test]
 fn steps_that_cannot_fit_are_not_sent() {
     let server = Server::start(Service::Ollama, |_, _| reply().into());
-    let writer = writer(&server, Config { context: Some(1024), ..config(&server) });
-    assert_fell_back(&writer.write(&long_brief(), &built_in(), None), "raise the `context` setting");
+    let writer = writer(
+        &server,
+        Config {
+            context: Some(1024),
+            ..config(&server)
+        },
+    );
+    assert_fell_back(
+        &writer.write(&long_brief(), &built_in(), None),
+        "raise the `context` setting",
+    );
     assert!(server.seen().is_empty());
 }
 

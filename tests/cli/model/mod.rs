@@ -22,15 +22,28 @@ fn brief() -> Brief {
     let command = "sort -rn sales.csv > ranked.csv".into();
     Brief {
         goal: "Rank the sales".into(),
-        steps: vec![BriefStep { number: 1, kind: "local".into(), command, ..BriefStep::default() }],
-        parameters: vec![BriefParameter { flag: "--input".into(), recorded: "sales.csv".into(), ..Default::default() }],
+        steps: vec![BriefStep {
+            number: 1,
+            kind: "local".into(),
+            command,
+            ..BriefStep::default()
+        }],
+        parameters: vec![BriefParameter {
+            flag: "--input".into(),
+            recorded: "sales.csv".into(),
+            ..Default::default()
+        }],
         inputs: [("sales.csv".into(), "9,north\n12,south\n".into())].into(),
         ..Brief::default()
     }
 }
 
 fn built_in() -> Prose {
-    Prose { title: "Built in".into(), description: "Built in.".into(), ..Prose::default() }
+    Prose {
+        title: "Built in".into(),
+        description: "Built in.".into(),
+        ..Prose::default()
+    }
 }
 
 /// A model-written reply to [`brief`] with nothing wrong in it.
@@ -51,7 +64,11 @@ fn reply() -> Value {
 }
 
 fn config(server: &Server) -> Config {
-    Config { model: server.model(), base_url: Some(server.url.clone()), ..Config::default() }
+    Config {
+        model: server.model(),
+        base_url: Some(server.url.clone()),
+        ..Config::default()
+    }
 }
 
 /// A writer that finds the right key in the variable of the server's provider, and nothing else anywhere.
@@ -66,9 +83,17 @@ fn write(server: &Server) -> Written {
 
 #[track_caller]
 fn assert_fell_back(written: &Written, why: &str) {
-    assert_eq!((&*written.author, &written.prose), ("built-in", &built_in()), "{:?}", written.notes);
+    assert_eq!(
+        (&*written.author, &written.prose),
+        ("built-in", &built_in()),
+        "{:?}",
+        written.notes
+    );
     let note = written.notes.join("\n");
-    assert!(note.contains("the built-in writer wrote the draft") && note.contains(why), "{note}");
+    assert!(
+        note.contains("the built-in writer wrote the draft") && note.contains(why),
+        "{note}"
+    );
     assert!(!note.contains(KEY), "{note}");
 }
 
@@ -76,12 +101,20 @@ fn assert_fell_back(written: &Written, why: &str) {
 fn ranked() -> World {
     let world = World::new();
     world.write("sales.csv", "9,north\n12,south\n");
-    world.record("rank", "Rank the sales", &["sort -rn sales.csv > ranked.csv"]);
+    world.record(
+        "rank",
+        "Rank the sales",
+        &["sort -rn sales.csv > ranked.csv"],
+    );
     world
 }
 
 /// Runs skillrec with `server` as its model.
 fn with_model(world: &World, server: &Server, args: &[&str]) -> Ran {
     let mut command = world.command(args);
-    Ran::of(command.args(["--model", &server.model(), "--base-url", &server.url]).env(server.service.facts().1, KEY))
+    Ran::of(
+        command
+            .args(["--model", &server.model(), "--base-url", &server.url])
+            .env(server.service.facts().1, KEY),
+    )
 }

@@ -13,7 +13,9 @@ use crate::support::{Terminal, World, has_ended, wait_until};
 fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[3; 32]);
     // The secret makes the recorder rewrite its log and its store, which must be as safe as appending.
-    let mut typed: Vec<_> = (0..8).map(|n| format!("echo {n} late-value-4711 > file{n}")).collect();
+    let mut typed: Vec<_> = (0..8)
+        .map(|n| format!("echo {n} late-value-4711 > file{n}"))
+        .collect();
     typed[4] += "; export API_TOKEN=late-value-4711";
     for round in 0..30 {
         let world = world(SHELLS[round % 3], "");
@@ -29,18 +31,32 @@ fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
             // Rarely, a hook has begun to open a FIFO whose other end went with the recorder. This lets it go on.
             for fifo in ["messages", "replies"] {
                 let path = world.store.join("recordings/task/live").join(fifo);
-                drop(std::fs::File::options().read(true).write(true).open(path).unwrap());
+                drop(
+                    std::fs::File::options()
+                        .read(true)
+                        .write(true)
+                        .open(path)
+                        .unwrap(),
+                );
             }
             has_ended(shell)
         });
 
         let recording = world.recording("task");
-        let finished = (2..=9).filter(|n| terminal.text().contains(&format!("ready:{n}>"))).count();
-        assert!(recording.steps.len() >= finished, "round {round}: {finished} had finished: {recording:#?}");
+        let finished = (2..=9)
+            .filter(|n| terminal.text().contains(&format!("ready:{n}>")))
+            .count();
+        assert!(
+            recording.steps.len() >= finished,
+            "round {round}: {finished} had finished: {recording:#?}"
+        );
         for (n, step) in recording.steps.iter().enumerate() {
             assert_eq!(changed(&recording)[n], format!("file{n}"), "round {round}");
             let text = content(&world, "task", step.changes[0].after.as_ref());
-            assert!(commands(&recording)[n].starts_with(&format!("echo {} >", text.trim())), "round {round}: {text}");
+            assert!(
+                commands(&recording)[n].starts_with(&format!("echo {} >", text.trim())),
+                "round {round}: {text}"
+            );
         }
         if round % 10 == 9 && finished > 0 {
             world.skillrec(&["draft", "task", "--offline"]).exits(0);
@@ -52,11 +68,25 @@ fn a_recorder_killed_at_any_point_keeps_every_finished_step() {
 fn limit_files(terminal: &Terminal, bytes: Option<u64>) {
     let pid = Pid::from_raw(terminal.pid().try_into().unwrap());
     let maximum = rustix::process::getrlimit(Resource::Fsize).maximum;
-    prlimit(pid, Resource::Fsize, Rlimit { current: bytes.or(maximum), maximum }).unwrap();
+    prlimit(
+        pid,
+        Resource::Fsize,
+        Rlimit {
+            current: bytes.or(maximum),
+            maximum,
+        },
+    )
+    .unwrap();
 }
 
 fn log_size(world: &World) -> u64 {
-    world.recordings().folder("task").join("log.jsonl").metadata().unwrap().len()
+    world
+        .recordings()
+        .folder("task")
+        .join("log.jsonl")
+        .metadata()
+        .unwrap()
+        .len()
 }
 
 #[test]
@@ -66,16 +96,31 @@ fn on_a_full_disk_the_shell_goes_on_and_the_steps_wait_for_room() {
     terminal.run("echo 1 > a");
     limit_files(&terminal, Some(log_size(&world) + 20));
     terminal.run("seq 9000 > b").run("true");
-    assert_eq!(terminal.text().matches("Your shell goes on").count(), 1, "{}", terminal.text());
+    assert_eq!(
+        terminal.text().matches("Your shell goes on").count(),
+        1,
+        "{}",
+        terminal.text()
+    );
     assert_eq!(commands(&world.recording("task")), ["echo 1 > a"]);
 
     terminal.enter("exit").expect("Make room");
     limit_files(&terminal, None);
     assert_eq!(terminal.enter("").wait(), 0, "{}", terminal.text());
     let recording = world.recording("task");
-    assert_eq!(commands(&recording), ["echo 1 > a", "seq 9000 > b", "true", "(change)"]);
-    assert_eq!(content(&world, "task", recording.end().unwrap().values().last()), world.read("b"));
-    assert!(recording.warnings[0].contains("step 2"), "{:?}", recording.warnings);
+    assert_eq!(
+        commands(&recording),
+        ["echo 1 > a", "seq 9000 > b", "true", "(change)"]
+    );
+    assert_eq!(
+        content(&world, "task", recording.end().unwrap().values().last()),
+        world.read("b")
+    );
+    assert!(
+        recording.warnings[0].contains("step 2"),
+        "{:?}",
+        recording.warnings
+    );
 }
 
 #[test]
@@ -84,8 +129,20 @@ fn a_log_that_ends_in_half_a_line_can_be_continued() {
     let mut terminal = world.start_recording("task", "Do it");
     terminal.run("true");
     limit_files(&terminal, Some(log_size(&world) + 20));
-    assert_eq!(terminal.run("false").enter("exit").expect("Make room").enter("q").wait(), 2);
-    world.terminal(&["record", "--continue", "task", "--no-draft"]).prompt().run("ls").exit();
+    assert_eq!(
+        terminal
+            .run("false")
+            .enter("exit")
+            .expect("Make room")
+            .enter("q")
+            .wait(),
+        2
+    );
+    world
+        .terminal(&["record", "--continue", "task", "--no-draft"])
+        .prompt()
+        .run("ls")
+        .exit();
     assert_eq!(commands(&world.recording("task")), ["true", "ls"]);
 }
 
@@ -102,8 +159,14 @@ fn two_recordings_at_once_keep_to_themselves() {
     }
     first.exit();
     second.exit();
-    assert_eq!(changed(&world.recording("first")), ["a0", "a1", "a2", "a3", "a4"]);
-    assert_eq!(changed(&world.recording("second")), ["b0", "b1", "b2", "b3", "b4"]);
+    assert_eq!(
+        changed(&world.recording("first")),
+        ["a0", "a1", "a2", "a3", "a4"]
+    );
+    assert_eq!(
+        changed(&world.recording("second")),
+        ["b0", "b1", "b2", "b3", "b4"]
+    );
 }
 
 #[test]
@@ -113,10 +176,17 @@ fn continue_takes_up_in_the_same_shell_and_folder() {
     world.write("meanwhile", "");
     let workspace = std::mem::replace(&mut world.work, world.home.clone());
     world.set_env("SHELL", "/bin/bash");
-    world.terminal(&["record", "--continue", "task", "--no-draft"]).prompt().run("touch ${ZSH_NAME}").exit();
+    world
+        .terminal(&["record", "--continue", "task", "--no-draft"])
+        .prompt()
+        .run("touch ${ZSH_NAME}")
+        .exit();
     let recording = world.recording("task");
     assert_eq!(changed(&recording), ["sub", "", "meanwhile", "sub/zsh"]);
-    assert_eq!((recording.goal.as_deref(), recording.steps[3].index), (Some("Do it"), 4));
+    assert_eq!(
+        (recording.goal.as_deref(), recording.steps[3].index),
+        (Some("Do it"), 4)
+    );
 
     std::fs::remove_dir_all(workspace).unwrap();
     let mut terminal = world.terminal(&["record", "--continue", "task"]);
@@ -127,8 +197,18 @@ fn continue_takes_up_in_the_same_shell_and_folder() {
 #[test]
 fn continue_drafts_again() {
     let world = World::new();
-    world.terminal(&["record", "task", "--goal", "Count"]).prompt().run("seq 3 > a").exit();
+    world
+        .terminal(&["record", "task", "--goal", "Count"])
+        .prompt()
+        .run("seq 3 > a")
+        .exit();
     let mut terminal = world.terminal(&["record", "--continue", "task"]);
     terminal.prompt().run("tac a > b").exit();
-    assert!(world.read(world.store.join("drafts/task/scripts/run.sh")).contains("tac "), "{}", terminal.text());
+    assert!(
+        world
+            .read(world.store.join("drafts/task/scripts/run.sh"))
+            .contains("tac "),
+        "{}",
+        terminal.text()
+    );
 }

@@ -17,7 +17,11 @@ use crate::support::World;
 fn with_totals() -> World {
     let world = World::new();
     world.write("sales.csv", "北区,3\n南区,5\n");
-    world.record("totals", "按地区汇总销售", &["cat sales.csv", "sort -r sales.csv > ranked.csv", "ls"]);
+    world.record(
+        "totals",
+        "按地区汇总销售",
+        &["cat sales.csv", "sort -r sales.csv > ranked.csv", "ls"],
+    );
     world
 }
 
@@ -30,11 +34,20 @@ fn unproven(name: &str, goal: &str, commands: &[&str]) -> Recording {
         ..Step::default()
     };
     let steps = commands.iter().enumerate().map(step).collect();
-    Recording { name: name.into(), named: true, goal: Some(goal.into()), steps, ..Recording::default() }
+    Recording {
+        name: name.into(),
+        named: true,
+        goal: Some(goal.into()),
+        steps,
+        ..Recording::default()
+    }
 }
 
 fn save(world: &World, name: &str, goal: &str, commands: &[&str]) {
-    world.recordings().save(&unproven(name, goal, commands)).unwrap();
+    world
+        .recordings()
+        .save(&unproven(name, goal, commands))
+        .unwrap();
 }
 
 fn in_drafts(world: &World, path: &str) -> PathBuf {
@@ -42,11 +55,18 @@ fn in_drafts(world: &World, path: &str) -> PathBuf {
 }
 
 fn edit(world: &World, path: &str, change: impl FnOnce(String) -> String) {
-    world.write(in_drafts(world, path), change(world.read(in_drafts(world, path))));
+    world.write(
+        in_drafts(world, path),
+        change(world.read(in_drafts(world, path))),
+    );
 }
 
 /// One text field of each object of a list.
 #[track_caller]
 fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap_or("-")).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].as_str().unwrap_or("-"))
+        .collect()
 }

@@ -5,7 +5,12 @@ use crate::support::{Ran, World};
 
 /// With the one seccomp listener taken, neither sandbox can work.
 fn without_sandbox(world: &World, args: &[&str]) -> Ran {
-    filtered(world, libc::SECCOMP_RET_ALLOW, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER, args)
+    filtered(
+        world,
+        libc::SECCOMP_RET_ALLOW,
+        libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
+        args,
+    )
 }
 
 #[test]
@@ -15,10 +20,20 @@ fn a_recording_from_a_machine_without_a_sandbox_passes_on_another() {
     let armour = |edge: &str| format!("-----{edge} PRIVATE KEY-----\n");
     laptop.write(
         "deploy.pem",
-        format!("{}{}\n{}", armour("BEGIN"), "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC".repeat(4), armour("END")),
+        format!(
+            "{}{}\n{}",
+            armour("BEGIN"),
+            "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC".repeat(4),
+            armour("END")
+        ),
     );
     laptop.bash("git init -q; git add sales.csv; git commit -qm Start");
-    let steps = ["cat sales.csv", "sort -r sales.csv > ranked.csv", "git add ranked.csv", "git commit -qm Rank"];
+    let steps = [
+        "cat sales.csv",
+        "sort -r sales.csv > ranked.csv",
+        "git add ranked.csv",
+        "git commit -qm Rank",
+    ];
     laptop.record("rank", "Rank the sales", &steps);
     laptop.bash("git reset -q --hard HEAD~");
 
@@ -33,14 +48,23 @@ fn a_recording_from_a_machine_without_a_sandbox_passes_on_another() {
     assert!(!laptop.read("../page.html").contains("badge broken"));
     without_sandbox(&laptop, &["pack", "rank", "-o", ".."]).exits(0);
     let pack = std::fs::read(laptop.root.join("rank.skillrec")).unwrap();
-    assert!(!laptop.bash("tar xzOf ../rank.skillrec | tr -dc 'A-Za-z0-9'").contains("MIIEvQIBADANBgkq"));
+    assert!(
+        !laptop
+            .bash("tar xzOf ../rank.skillrec | tr -dc 'A-Za-z0-9'")
+            .contains("MIIEvQIBADANBgkq")
+    );
     drop(laptop);
 
     for sandbox in ["bubblewrap", "landlock"] {
         let mut server = World::ordinary_user();
-        server.set_env("SKILLREC_SANDBOX", sandbox).write("rank.skillrec", &pack);
+        server
+            .set_env("SKILLREC_SANDBOX", sandbox)
+            .write("rank.skillrec", &pack);
         server.skillrec(&["unpack", "rank.skillrec"]).exits(0);
-        server.skillrec(&["unpack", "rank.skillrec"]).exits(2).says("--name");
+        server
+            .skillrec(&["unpack", "rank.skillrec"])
+            .exits(2)
+            .says("--name");
         assert_eq!(server.json(&["draft", "rank"])["verdict"], "pass");
         server.skillrec(&["verify", "rank"]).exits(0);
     }
@@ -57,10 +81,15 @@ fn no_secret_gets_into_a_pack_and_a_damaged_pack_leaves_nothing() {
         "head -c 300 clean.skillrec > cut.skillrec; mkdir x; tar xzf clean.skillrec -C x; cd x
          sed -i 's/\"version\":1/\"version\":2/' pack.json; tar czf ../newer.skillrec *; cd ..; rm -r x",
     );
-    for (file, said) in
-        [("cut.skillrec", "not a packed recording"), ("a.txt", "skillrec import"), ("newer.skillrec", "upgrade")]
-    {
-        world.skillrec(&["unpack", file, "--name", "other"]).exits(2).says(said);
+    for (file, said) in [
+        ("cut.skillrec", "not a packed recording"),
+        ("a.txt", "skillrec import"),
+        ("newer.skillrec", "upgrade"),
+    ] {
+        world
+            .skillrec(&["unpack", file, "--name", "other"])
+            .exits(2)
+            .says(said);
     }
     assert_eq!(world.recordings().names().unwrap(), ["clean"]);
 
@@ -71,12 +100,26 @@ fn no_secret_gets_into_a_pack_and_a_damaged_pack_leaves_nothing() {
     world.record("leaky", "Sort", &["sort a.txt > c.txt"]);
     world.skillrec(&["pack", "leaky"]).exits(0);
     let pack = std::fs::read(world.work.join("leaky.skillrec")).unwrap();
-    assert!(skill::secrets::Finder::default().scan("leaky.tar.gz", &pack).leaks.is_empty());
+    assert!(
+        skill::secrets::Finder::default()
+            .scan("leaky.tar.gz", &pack)
+            .leaks
+            .is_empty()
+    );
 
     // What became known as a secret only after the recording was made.
     world.write("codes.txt", "acme-482913\n");
-    world.record("late", "Count", &["cat codes.txt", "wc -l codes.txt > count.txt"]);
+    world.record(
+        "late",
+        "Count",
+        &["cat codes.txt", "wc -l codes.txt > count.txt"],
+    );
     world.write("skillrec.toml", "[secrets]\npatterns = ['acme-[0-9]{6}']\n");
-    world.skillrec(&["pack", "late"]).exits(2).says("was not packed").says("codes.txt").says("step 1");
+    world
+        .skillrec(&["pack", "late"])
+        .exits(2)
+        .says("was not packed")
+        .says("codes.txt")
+        .says("step 1");
     assert!(!world.work.join("late.skillrec").exists());
 }

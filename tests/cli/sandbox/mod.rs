@@ -17,15 +17,20 @@ fn write_skill(world: &World, script: &str) {
     let document = "---\nname: skill\ndescription: A test.\n---\n```bash\nbash SKILL_FOLDER/scripts/run.sh\n```\n";
     world.write("skill/SKILL.md", document);
     world.write("skill/scripts/run.sh", script);
-    world
-        .write("skill/tests/cases.yaml", "version: 1\nsteps: 1\ncases:\n- name: normal\n  expect:\n    answer: done\n");
+    world.write(
+        "skill/tests/cases.yaml",
+        "version: 1\nsteps: 1\ncases:\n- name: normal\n  expect:\n    answer: done\n",
+    );
 }
 
 /// Puts a script of the test's own first on `PATH`, as `bwrap`.
 fn replace_bubblewrap(world: &mut World, script: &str) {
     world.write("../bin/bwrap", format!("#!/bin/bash\n{script}\n"));
     world.bash("chmod +x ../bin/bwrap");
-    world.set_env("PATH", format!("{}:/usr/bin:/bin", world.root.join("bin").display()));
+    world.set_env(
+        "PATH",
+        format!("{}:/usr/bin:/bin", world.root.join("bin").display()),
+    );
 }
 
 const REFUSING: &str = "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1";
@@ -37,7 +42,10 @@ fn the_built_in_sandbox_takes_over_only_when_none_was_named() {
     assert_eq!(world.json(&["verify", "./skill"])["sandbox"], "bubblewrap");
     replace_bubblewrap(&mut world, REFUSING);
     let report = world.json(&["verify", "./skill"]);
-    assert_eq!([&report["sandbox"], &report["verdict"]], ["landlock", "pass"]);
+    assert_eq!(
+        [&report["sandbox"], &report["verdict"]],
+        ["landlock", "pass"]
+    );
     world.set_env("SKILLREC_SANDBOX", "bubblewrap");
     world
         .skillrec(&["verify", "./skill"])
@@ -51,8 +59,14 @@ fn with_no_sandbox_nothing_runs_and_each_reason_is_given() {
     let mut world = World::new();
     write_skill(&world, &format!(": >{}/ran", world.work.display()));
     world.set_env("PATH", world.root.join("empty"));
-    let ran = world.skillrec(&["verify", "./skill"]).exits(2).says("no sandbox works here");
-    let ran = ran.says("bubblewrap: bash is not on PATH").says("landlock: bash").says("SKILLREC_SANDBOX=none");
+    let ran = world
+        .skillrec(&["verify", "./skill"])
+        .exits(2)
+        .says("no sandbox works here");
+    let ran = ran
+        .says("bubblewrap: bash is not on PATH")
+        .says("landlock: bash")
+        .says("SKILLREC_SANDBOX=none");
     assert_eq!(ran.stderr.matches("hint: install bash").count(), 1);
     assert!(!world.work.join("ran").exists());
 }
@@ -70,7 +84,10 @@ fn a_sandbox_that_confines_nothing_is_not_trusted() {
         . "$read_only/job.sh""#;
     replace_bubblewrap(&mut world, script);
     world.set_env("SKILLREC_SANDBOX", "bubblewrap");
-    world.skillrec(&["verify", "./skill"]).exits(2).says("it let its probe write outside");
+    world
+        .skillrec(&["verify", "./skill"])
+        .exits(2)
+        .says("it let its probe write outside");
 }
 
 #[test]
@@ -79,9 +96,18 @@ fn a_skill_cannot_read_its_expected_results_or_the_store() {
         let mut world = World::ordinary_user();
         world.set_env("SKILLREC_SANDBOX", sandbox);
         world.write(world.store.join("file"), "stored");
-        let files =
-            [world.work.join("skill/tests/cases.yaml"), world.store.join("file")].map(|f| f.display().to_string());
-        write_skill(&world, &format!("cat {} \"$(dirname \"$0\")/../tests/cases.yaml\"; echo done", files.join(" ")));
+        let files = [
+            world.work.join("skill/tests/cases.yaml"),
+            world.store.join("file"),
+        ]
+        .map(|f| f.display().to_string());
+        write_skill(
+            &world,
+            &format!(
+                "cat {} \"$(dirname \"$0\")/../tests/cases.yaml\"; echo done",
+                files.join(" ")
+            ),
+        );
         world.skillrec(&["verify", "./skill"]).exits(0);
     }
 }
@@ -91,17 +117,30 @@ fn neither_ctrl_c_nor_a_kill_leaves_a_process_or_a_folder() {
     for sandbox in ["bubblewrap", "landlock", "none"] {
         for signal in [Signal::INT, Signal::KILL] {
             let mut world = World::ordinary_user();
-            let (temp, mark) = (world.root.join("temp"), format!("{}-daemon", world.root.display()));
+            let (temp, mark) = (
+                world.root.join("temp"),
+                format!("{}-daemon", world.root.display()),
+            );
             world.bash("mkdir ../temp");
-            world.set_env("SKILLREC_SANDBOX", sandbox).set_env("TMPDIR", &temp);
+            world
+                .set_env("SKILLREC_SANDBOX", sandbox)
+                .set_env("TMPDIR", &temp);
             write_skill(
                 &world,
-                &format!("mkdir -p a/b; chmod 0 a; setsid bash -c 'exec -a {mark} sleep 120' & sleep 120"),
+                &format!(
+                    "mkdir -p a/b; chmod 0 a; setsid bash -c 'exec -a {mark} sleep 120' & sleep 120"
+                ),
             );
-            let running = |pattern: &str| Ran::of(world.program("pgrep").args(["-f", pattern])).code == 0;
+            let running =
+                |pattern: &str| Ran::of(world.program("pgrep").args(["-f", pattern])).code == 0;
 
             let mut command = world.command(&["verify", "./skill"]);
-            let mut skillrec = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            let mut skillrec = command
+                .process_group(0)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             wait_until("the daemon is up", || running(&format!("^{mark}")));
             kill_process_group(Pid::from_child(&skillrec), signal).unwrap();
             assert!(!skillrec.wait().unwrap().success());

@@ -6,7 +6,13 @@ use super::{Service, install};
 use crate::draft::Draft;
 use crate::support::{Ran, World};
 
-fn drafted(world: &World, service: &Service, flags: &[&str], commands: &[&str], verdict: &str) -> Draft {
+fn drafted(
+    world: &World,
+    service: &Service,
+    flags: &[&str],
+    commands: &[&str],
+    verdict: &str,
+) -> Draft {
     service.record(world, flags, commands);
     let before = service.requests();
     let draft = Draft::of(world, "task", &[], verdict);
@@ -29,23 +35,47 @@ fn the_replies_prune_the_mistakes_and_the_skill_verifies_from_a_clone_with_the_s
     ];
     let draft = drafted(&world, &service, &[], &commands, "pass");
     assert_eq!(draft.reasons(), ["failed", "look", "external"]);
-    assert!(all_ran(&draft.report) && draft.cases().contains(&"service-down-1"), "{:#}", draft.report);
+    assert!(
+        all_ran(&draft.report) && draft.cases().contains(&"service-down-1"),
+        "{:#}",
+        draft.report
+    );
     draft.assert_well_formed(&world);
 
     world.write("../served/later", "c 40\n");
-    draft.run(&world, &["--url", &service.fill("HTTPS/later")]).exits(0);
-    draft.run(&world, &["--url", &service.fill("HTTPS/gone")]).exits(1).says("404");
-    assert_eq!((world.read("dear.txt"), service.requests().matches("GET /gone").count()), ("c\n".to_owned(), 3));
+    draft
+        .run(&world, &["--url", &service.fill("HTTPS/later")])
+        .exits(0);
+    draft
+        .run(&world, &["--url", &service.fill("HTTPS/gone")])
+        .exits(1)
+        .says("404");
+    assert_eq!(
+        (
+            world.read("dear.txt"),
+            service.requests().matches("GET /gone").count()
+        ),
+        ("c\n".to_owned(), 3)
+    );
 
     drop(service);
     world.skillrec(&["promote", "task", "--yes"]).exits(0);
     world.bash("git init -q; git add .agents; git commit -qm Add; git clone -q . ../clone; rm -r ../store/*");
     let skill = "../clone/.agents/skills/task";
     for sandbox in ["bubblewrap", "landlock"] {
-        Ran::of(world.command(&["verify", skill]).env("SKILLREC_SANDBOX", sandbox)).exits(0).says("answered 1 call");
+        Ran::of(
+            world
+                .command(&["verify", skill])
+                .env("SKILLREC_SANDBOX", sandbox),
+        )
+        .exits(0)
+        .says("answered 1 call");
     }
     world.bash(&format!("sed -i 's/ --fail / /' {skill}/scripts/run.sh"));
-    world.skillrec(&["verify", skill]).exits(1).says("service-down-1");
+    world
+        .skillrec(&["verify", skill])
+        .exits(1)
+        .says("service-down-1");
 }
 
 #[test]
@@ -62,19 +92,37 @@ fn a_change_is_sent_once_to_the_callers_target_and_a_trial_is_pointed_out() {
     ];
     let draft = drafted(&world, &service, &[], &commands, "partial");
     assert_eq!(draft.kept(), [1, 3, 4, 5]);
-    assert!(draft.report["notes"][0].as_str().unwrap().starts_with("step 3 looks like a trial of step 5"));
-    assert!(all_ran(&draft.report) && draft.cases().contains(&"callers-target"), "{:#}", draft.report);
+    assert!(
+        draft.report["notes"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("step 3 looks like a trial of step 5")
+    );
+    assert!(
+        all_ran(&draft.report) && draft.cases().contains(&"callers-target"),
+        "{:#}",
+        draft.report
+    );
 
     let run = |args: &[&str]| {
         let script = draft.path.join("scripts/run.sh");
-        Ran::of(world.program("bash").arg(script).args(args).env("API", service.fill("HTTP/testing")))
+        Ran::of(
+            world
+                .program("bash")
+                .arg(script)
+                .args(args)
+                .env("API", service.fill("HTTP/testing")),
+        )
     };
     let (target, before) = (service.fill("API=HTTP/testing"), service.requests());
     run(&[]).exits(3).says(&target);
     run(&["--dry-run"]).exits(0).says(&target);
     world.write("../served/down", "");
     run(&["--yes"]).exits(1).says("500");
-    assert_eq!(service.requests(), before + "POST /testing/hook test, ignore\n");
+    assert_eq!(
+        service.requests(),
+        before + "POST /testing/hook test, ignore\n"
+    );
 }
 
 #[test]
@@ -83,10 +131,20 @@ fn a_count_of_pages_that_was_read_on_the_screen_is_asked_for_again() {
     let service = Service::start(&mut world);
     world
         .bash("cd ../served; echo '{\"pages\": 2}' > about; echo up > ping; for n in 1 2 3; do echo row$n > p$n; done");
-    let commands = ["curl -s HTTP/about", "for n in {1..2}; do curl -s HTTP/p$n >> rows; done", "curl -s HTTP/ping"];
+    let commands = [
+        "curl -s HTTP/about",
+        "for n in {1..2}; do curl -s HTTP/p$n >> rows; done",
+        "curl -s HTTP/ping",
+    ];
     let draft = drafted(&world, &service, &[], &commands, "pass");
     assert_eq!(draft.kept(), [1, 2, 3]);
-    assert!(draft.parameters().contains(&format!("--base-url {}", service.http)), "{:#}", draft.report);
+    assert!(
+        draft
+            .parameters()
+            .contains(&format!("--base-url {}", service.http)),
+        "{:#}",
+        draft.report
+    );
     world.write("../served/about", "{\"pages\": 3}\n");
     draft.run(&world, &[]).exits(0);
     assert_eq!(world.read("rows"), "row1\nrow2\nrow3\n");
@@ -104,10 +162,18 @@ fn a_programs_requests_are_mocked_with_a_hint_until_the_proxy_records_them() {
             &world,
             &service,
             flags,
-            &["/usr/bin/python3 get.py HTTPS/prices > all", "sort -r all > out"],
+            &[
+                "/usr/bin/python3 get.py HTTPS/prices > all",
+                "sort -r all > out",
+            ],
             verdict,
         );
-        assert_eq!(draft.report["notes"].to_string().contains("--proxy"), flags.is_empty(), "{:#}", draft.report);
+        assert_eq!(
+            draft.report["notes"].to_string().contains("--proxy"),
+            flags.is_empty(),
+            "{:#}",
+            draft.report
+        );
     }
 }
 
@@ -116,10 +182,19 @@ fn a_client_that_does_more_than_its_cassette_shows_is_mocked() {
     let mut world = World::new();
     let service = Service::start(&mut world);
     install(&mut world, "terraform", "echo applied > state.txt");
-    let commands = ["curl -s HTTP/prices > prices", "terraform apply", "cat prices state.txt > both"];
+    let commands = [
+        "curl -s HTTP/prices > prices",
+        "terraform apply",
+        "cat prices state.txt > both",
+    ];
     let draft = drafted(&world, &service, &[], &commands, "partial");
     let mocked = &draft.report["verification"]["stood_in"];
-    assert_eq!((mocked.as_array().unwrap().len(), &mocked[0]["step"]), (1, &2.into()), "{:#}", draft.report);
+    assert_eq!(
+        (mocked.as_array().unwrap().len(), &mocked[0]["step"]),
+        (1, &2.into()),
+        "{:#}",
+        draft.report
+    );
 }
 
 #[test]
@@ -127,9 +202,16 @@ fn a_mocked_step_that_makes_its_files_before_it_connects_is_run_for_them() {
     let mut world = World::new();
     let service = Service::start(&mut world);
     world.write("rows", "b\na\n");
-    world.write("tell", service.fill("sort \"$1\" > sorted; /usr/bin/curl -s -d done HTTP/hook > /dev/null\n"));
+    world.write(
+        "tell",
+        service.fill("sort \"$1\" > sorted; /usr/bin/curl -s -d done HTTP/hook > /dev/null\n"),
+    );
     let draft = drafted(&world, &service, &[], &["sh tell rows"], "partial");
-    assert!(draft.read("tests/cases.yaml").contains("runs_offline: true"));
+    assert!(
+        draft
+            .read("tests/cases.yaml")
+            .contains("runs_offline: true")
+    );
     let expected = draft.path.join("tests/expected/normal/sorted.txt");
     assert_eq!(world.read(&expected), "a\nb\n");
     world.write(expected, "b\na\n");
@@ -141,8 +223,17 @@ fn a_mocked_step_that_makes_its_files_before_it_connects_is_run_for_them() {
 fn a_request_that_only_gives_the_answer_is_made_once() {
     let mut world = World::new();
     let service = Service::start(&mut world);
-    let draft = drafted(&world, &service, &[], &["curl -s HTTP/prices", "curl -s HTTP/prices | wc -l"], "pass");
-    assert_eq!((draft.kept(), draft.run(&world, &[]).exits(0).stdout.trim()), (vec![2], "2"));
+    let draft = drafted(
+        &world,
+        &service,
+        &[],
+        &["curl -s HTTP/prices", "curl -s HTTP/prices | wc -l"],
+        "pass",
+    );
+    assert_eq!(
+        (draft.kept(), draft.run(&world, &[]).exits(0).stdout.trim()),
+        (vec![2], "2")
+    );
 }
 
 #[test]
@@ -154,9 +245,29 @@ fn calls_for_each_row_with_random_ids_are_tested_on_other_rows_and_all_follow_th
     let post = format!(
         "xargs -I@ curl -s -d \"name=@&rows=$(wc -l < users.txt)&id=$(openssl rand -hex 8)\" {host}/users < users.txt"
     );
-    let draft = drafted(&world, &service, &[], &[&post, "curl -s HTTP/prices > prices"], "partial");
+    let draft = drafted(
+        &world,
+        &service,
+        &[],
+        &[&post, "curl -s HTTP/prices > prices"],
+        "partial",
+    );
     let cases = draft.cases();
-    assert!(cases.contains(&"one-row") && cases.contains(&"service-down-1"), "{:#}", draft.report);
-    assert!(draft.parameters().contains(&format!("--host {host}")), "{:#}", draft.report);
-    assert!(!draft.run(&world, &["--dry-run", "--host", "elsewhere:1"]).exits(0).stderr.contains(host));
+    assert!(
+        cases.contains(&"one-row") && cases.contains(&"service-down-1"),
+        "{:#}",
+        draft.report
+    );
+    assert!(
+        draft.parameters().contains(&format!("--host {host}")),
+        "{:#}",
+        draft.report
+    );
+    assert!(
+        !draft
+            .run(&world, &["--dry-run", "--host", "elsewhere:1"])
+            .exits(0)
+            .stderr
+            .contains(host)
+    );
 }

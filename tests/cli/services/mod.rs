@@ -40,7 +40,9 @@ impl Service {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let (mut process, mut ports) = (python.spawn().unwrap(), String::new());
-        BufReader::new(process.stdout.take().unwrap()).read_line(&mut ports).unwrap();
+        BufReader::new(process.stdout.take().unwrap())
+            .read_line(&mut ports)
+            .unwrap();
         let (plain, secure) = ports.trim().split_once(' ').unwrap();
         Self {
             http: format!("http://127.0.0.1:{plain}"),
@@ -52,7 +54,8 @@ impl Service {
 
     /// Puts the addresses in place of `HTTP/` and `HTTPS/`.
     fn fill(&self, text: &str) -> String {
-        text.replace("HTTPS/", &format!("{}/", self.https)).replace("HTTP/", &format!("{}/", self.http))
+        text.replace("HTTPS/", &format!("{}/", self.https))
+            .replace("HTTP/", &format!("{}/", self.http))
     }
 
     fn requests(&self) -> String {
@@ -61,10 +64,17 @@ impl Service {
 
     /// Records `commands` as `task`, with more arguments for `record`.
     fn record(&self, world: &World, flags: &[&str], commands: &[&str]) -> Recording {
-        let mut terminal =
-            world.terminal(&[&["record", "task", "--goal", "Use the service", "--no-draft"], flags].concat());
+        let mut terminal = world.terminal(
+            &[
+                &["record", "task", "--goal", "Use the service", "--no-draft"],
+                flags,
+            ]
+            .concat(),
+        );
         terminal.prompt();
-        commands.iter().for_each(|command| _ = terminal.run(&self.fill(command)));
+        commands
+            .iter()
+            .for_each(|command| _ = terminal.run(&self.fill(command)));
         terminal.exit();
         world.recording("task")
     }
@@ -82,5 +92,8 @@ fn install(world: &mut World, name: &str, script: &str) {
     let bin = world.root.join("bin");
     world.write(bin.join(name), format!("#!/bin/bash\n{script}\n"));
     world.bash("chmod +x ../bin/*");
-    world.set_env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", bin.display()));
+    world.set_env(
+        "PATH",
+        format!("{}:/usr/local/bin:/usr/bin:/bin", bin.display()),
+    );
 }

@@ -62,8 +62,12 @@ fn assert_recorded(world: &World, name: &str, goal: &str, commands: &[&str]) {
 
 fn edit_in_vim(terminal: &mut Terminal, file: &str, keys: &str) {
     terminal.enter(&format!("vim -u NONE -i NONE {file}"));
-    terminal.wait_for("vim", |terminal| terminal.screen().matches("\n~").count() > 5);
-    terminal.send(&format!("{}\x1b:wq\r", keys.replace('\n', "\r"))).prompt();
+    terminal.wait_for("vim", |terminal| {
+        terminal.screen().matches("\n~").count() > 5
+    });
+    terminal
+        .send(&format!("{}\x1b:wq\r", keys.replace('\n', "\r")))
+        .prompt();
 }
 
 #[test]
@@ -78,7 +82,12 @@ fn a_pipeline_with_typos() {
         "tail -n +2 sales.csv | cut -d, -f1 | sort | uniq -c > regions.txt",
         "cat regions.txt",
     ];
-    assert_recorded(&world, "count-regions", "Count the sales per region", &commands);
+    assert_recorded(
+        &world,
+        "count-regions",
+        "Count the sales per region",
+        &commands,
+    );
 }
 
 #[test]
@@ -94,7 +103,9 @@ fn an_edit_in_an_editor() {
 #[test]
 fn a_git_release() {
     let world = World::new();
-    world.bash("git init -q; echo 'version = \"1.3.0\"' > project.toml; git add .; git commit -qm Start");
+    world.bash(
+        "git init -q; echo 'version = \"1.3.0\"' > project.toml; git add .; git commit -qm Start",
+    );
     let commands = [
         "git status --short",
         "sed -i 's/1.3.0/1.4.0/' project.toml",
@@ -108,7 +119,9 @@ fn a_git_release() {
 #[test]
 fn a_loop_over_files() {
     let world = World::new();
-    world.bash("mkdir notes; for name in ann bob cy; do echo \"hello $name\" > notes/$name.txt; done");
+    world.bash(
+        "mkdir notes; for name in ann bob cy; do echo \"hello $name\" > notes/$name.txt; done",
+    );
     let commands = [
         "ls notes",
         "mkdir loud",
@@ -116,15 +129,31 @@ fn a_loop_over_files() {
         "tr a-z A-Z < notes/bob.txt > loud/bob.txt",
         "tr a-z A-Z < notes/cy.txt > loud/cy.txt",
     ];
-    assert_recorded(&world, "shout-notes", "Write each note in capital letters", &commands);
+    assert_recorded(
+        &world,
+        "shout-notes",
+        "Write each note in capital letters",
+        &commands,
+    );
 }
 
 #[test]
 fn a_download() {
-    let (world, server) = (World::new(), Server::start(&[("/prices.csv", "tea,4\nrice,2\nsalt,1\n")]));
+    let (world, server) = (
+        World::new(),
+        Server::start(&[("/prices.csv", "tea,4\nrice,2\nsalt,1\n")]),
+    );
     let download = format!("curl -s {}/prices.csv -o prices.csv", server.url);
-    let commands = [download.as_str(), "sort -t, -k2 -n prices.csv > cheapest.csv"];
-    assert_recorded(&world, "sort-prices", "Download the prices and sort them", &commands);
+    let commands = [
+        download.as_str(),
+        "sort -t, -k2 -n prices.csv > cheapest.csv",
+    ];
+    assert_recorded(
+        &world,
+        "sort-prices",
+        "Download the prices and sort them",
+        &commands,
+    );
 }
 
 #[test]
@@ -132,14 +161,20 @@ fn a_step_that_acts_outside() {
     let (world, server) = (World::new(), Server::start(&[("/upload", "")]));
     world.write("orders.txt", "b\na\nb\n");
     let upload = format!("curl -s -T unique.txt {}/upload", server.url);
-    assert_recorded(&world, "upload-orders", "Upload the orders", &["sort -u orders.txt > unique.txt", &upload]);
+    assert_recorded(
+        &world,
+        "upload-orders",
+        "Upload the orders",
+        &["sort -u orders.txt > unique.txt", &upload],
+    );
 }
 
 #[test]
 fn prose_for_the_agent() {
     let world = World::new();
     world.write("done.log", "Add the basket\nFix the checkout\n");
-    let mut terminal = world.start_recording("weekly-report", "Write the weekly report from the log");
+    let mut terminal =
+        world.start_recording("weekly-report", "Write the weekly report from the log");
     terminal.run("cat done.log");
     let report = "i# Weekly report\n\n## Done\n\nThe basket shipped at last.\n\n## Next\n\nWe turn to refunds.";
     edit_in_vim(&mut terminal, "report.md", report);
@@ -151,21 +186,43 @@ fn prose_for_the_agent() {
 fn an_answer() {
     let world = World::new();
     world.write("app.log", "INFO start\nERROR disk\nERROR net\nINFO stop\n");
-    assert_recorded(&world, "count-errors", "Count the errors in the log", &["cat app.log", "grep -c ERROR app.log"]);
+    assert_recorded(
+        &world,
+        "count-errors",
+        "Count the errors in the log",
+        &["cat app.log", "grep -c ERROR app.log"],
+    );
 }
 
 #[test]
 fn a_recording_in_zsh() {
     let mut world = World::new();
-    world.set_env("SHELL", "/usr/bin/zsh").bash("touch intro.md usage.md");
-    let commands = ["for f in *.md; do echo ${f%.md}; done > pages.txt", "echo ${(U)$(cat pages.txt)} > title.txt"];
+    world
+        .set_env("SHELL", "/usr/bin/zsh")
+        .bash("touch intro.md usage.md");
+    let commands = [
+        "for f in *.md; do echo ${f%.md}; done > pages.txt",
+        "echo ${(U)$(cat pages.txt)} > title.txt",
+    ];
     assert_recorded(&world, "list-pages", "List the pages", &commands);
 }
 
 #[test]
 fn an_import_with_no_start_state() {
     let world = World::new();
-    world.write("history", "ls\nmkdir -p backup\ntar -czf backup/site.tar.gz site\nls backup\n");
-    world.skillrec(&["import", "history", "--name", "back-up-site", "--goal", "Back up the site"]).exits(0);
+    world.write(
+        "history",
+        "ls\nmkdir -p backup\ntar -czf backup/site.tar.gz site\nls backup\n",
+    );
+    world
+        .skillrec(&[
+            "import",
+            "history",
+            "--name",
+            "back-up-site",
+            "--goal",
+            "Back up the site",
+        ])
+        .exits(0);
     assert_draft(&world, "back-up-site");
 }

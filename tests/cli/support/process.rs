@@ -2,7 +2,12 @@
 
 /// The letter that `ps` shows, or `None` if there is no such process.
 fn state(pid: u32) -> Option<char> {
-    std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.chars().next()
+    std::fs::read_to_string(format!("/proc/{pid}/stat"))
+        .ok()?
+        .rsplit_once(") ")?
+        .1
+        .chars()
+        .next()
 }
 
 pub(super) fn is_asleep(pid: u32) -> bool {

@@ -45,11 +45,26 @@ pub(crate) struct Terminal {
 
 impl Terminal {
     pub(crate) fn spawn(mut command: Command) -> Self {
-        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        let master =
+            pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         pty::unlockpt(&master).unwrap();
         let name = pty::ptsname(&master, Vec::new()).unwrap();
-        let slave = rustix::fs::open(name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
-        termios::tcsetwinsize(&master, Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+        let slave = rustix::fs::open(
+            name,
+            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+        .unwrap();
+        termios::tcsetwinsize(
+            &master,
+            Winsize {
+                ws_row: 40,
+                ws_col: 120,
+                ws_xpixel: 0,
+                ws_ypixel: 0,
+            },
+        )
+        .unwrap();
         let end = || slave.try_clone().unwrap();
         command.stdin(end()).stdout(end()).stderr(end());
         // SAFETY: the closure makes two system calls and allocates nothing.
@@ -60,7 +75,15 @@ impl Terminal {
             });
         }
         let child = command.spawn().expect("the program should start");
-        Self { master: master.into(), slave, child, shown: Vec::new(), passed: 0, prompts: 0, size: (40, 120) }
+        Self {
+            master: master.into(),
+            slave,
+            child,
+            shown: Vec::new(),
+            passed: 0,
+            prompts: 0,
+            size: (40, 120),
+        }
     }
 
     pub(crate) fn send(&mut self, keys: &str) -> &mut Self {
@@ -85,7 +108,8 @@ impl Terminal {
     pub(crate) fn abandon(&mut self, text: &str) -> &mut Self {
         self.send(text).expect_on_screen(text);
         let shell = self.shell_pid();
-        self.wait_for("the shell to wait for a key", |_| is_asleep(shell)).send("\x03")
+        self.wait_for("the shell to wait for a key", |_| is_asleep(shell))
+            .send("\x03")
     }
 
     /// Waits for the next of the numbered prompts that the rc files of a `World` give.
@@ -100,7 +124,9 @@ impl Terminal {
     pub(crate) fn expect(&mut self, text: &str) -> &mut Self {
         let mut from = self.passed;
         self.wait_for(&format!("{text:?}"), |terminal| {
-            let found = terminal.shown[from..].windows(text.len()).position(|window| window == text.as_bytes());
+            let found = terminal.shown[from..]
+                .windows(text.len())
+                .position(|window| window == text.as_bytes());
             match found {
                 Some(at) => terminal.passed = from + at + text.len(),
                 None => from = from.max(terminal.shown.len().saturating_sub(text.len())),
@@ -112,18 +138,28 @@ impl Terminal {
     /// Waits until the screen shows `text`, however it was drawn.
     #[track_caller]
     pub(crate) fn expect_on_screen(&mut self, text: &str) -> &mut Self {
-        self.wait_for(&format!("{text:?} on the screen"), |terminal| terminal.screen().contains(text))
+        self.wait_for(&format!("{text:?} on the screen"), |terminal| {
+            terminal.screen().contains(text)
+        })
     }
 
     /// Keeps reading until `holds`.
     #[track_caller]
-    pub(crate) fn wait_for(&mut self, what: &str, mut holds: impl FnMut(&mut Self) -> bool) -> &mut Self {
+    pub(crate) fn wait_for(
+        &mut self,
+        what: &str,
+        mut holds: impl FnMut(&mut Self) -> bool,
+    ) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !holds(self) {
             let ended = self.child.try_wait().unwrap().is_some();
             let read = self.read();
             let hopeless = (ended && !read && !holds(self)) || Instant::now() > deadline;
-            assert!(!hopeless, "gave up waiting for {what}; the terminal shows:\n{}", self.text());
+            assert!(
+                !hopeless,
+                "gave up waiting for {what}; the terminal shows:\n{}",
+                self.text()
+            );
         }
         self
     }
@@ -131,10 +167,15 @@ impl Terminal {
     /// Waits for the program to end. Gives its exit code, or 128 plus the signal that killed it.
     #[track_caller]
     pub(crate) fn wait(&mut self) -> i32 {
-        self.wait_for("the program to end", |terminal| terminal.child.try_wait().unwrap().is_some());
+        self.wait_for("the program to end", |terminal| {
+            terminal.child.try_wait().unwrap().is_some()
+        });
         while self.read() {}
         let status = self.child.wait().unwrap();
-        status.code().or(status.signal().map(|signal| 128 + signal)).unwrap()
+        status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap()
     }
 
     /// Leaves a recorded shell, and requires that the recording was saved.
@@ -163,14 +204,22 @@ impl Terminal {
 
     pub(crate) fn resize(&mut self, rows: u16, columns: u16) -> &mut Self {
         self.size = (rows, columns);
-        let size = Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+        let size = Winsize {
+            ws_row: rows,
+            ws_col: columns,
+            ws_xpixel: 0,
+            ws_ypixel: 0,
+        };
         termios::tcsetwinsize(&self.master, size).unwrap();
         self
     }
 
     /// Whether the terminal echoes and edits lines, as it does before a program makes it raw.
     pub(crate) fn is_cooked(&self) -> bool {
-        termios::tcgetattr(&self.slave).unwrap().local_modes.contains(LocalModes::ECHO | LocalModes::ICANON)
+        termios::tcgetattr(&self.slave)
+            .unwrap()
+            .local_modes
+            .contains(LocalModes::ECHO | LocalModes::ICANON)
     }
 
     pub(crate) fn pid(&self) -> u32 {
@@ -180,8 +229,9 @@ impl Terminal {
     /// The recorded shell, which is the recorder's only child.
     pub(crate) fn shell_pid(&self) -> u32 {
         let threads = fs::read_dir(format!("/proc/{}/task", self.pid())).unwrap();
-        let children: String =
-            threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok()).collect();
+        let children: String = threads
+            .filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok())
+            .collect();
         children.trim().parse().unwrap()
     }
 
@@ -193,19 +243,26 @@ impl Terminal {
     /// Closes the terminal, as closing its window does, and waits for the program to end.
     pub(crate) fn hang_up(mut self) {
         self.master = File::open("/dev/null").unwrap();
-        wait_until("the program ends", || self.child.try_wait().unwrap().is_some());
+        wait_until("the program ends", || {
+            self.child.try_wait().unwrap().is_some()
+        });
     }
 
     fn read(&mut self) -> bool {
         let tick = Timespec::try_from(TICK).unwrap();
-        if !poll(&mut [PollFd::new(&self.master, PollFlags::IN)], Some(&tick)).is_ok_and(|ready| ready > 0) {
+        if !poll(&mut [PollFd::new(&self.master, PollFlags::IN)], Some(&tick))
+            .is_ok_and(|ready| ready > 0)
+        {
             return false;
         }
         let mut buffer = [0; 16384];
         let length = self.master.read(&mut buffer).unwrap_or(0);
         self.shown.extend(&buffer[..length]);
         // fish 4 waits for the answer to this query.
-        if buffer[..length].windows(4).any(|window| window == b"\x1b[0c") {
+        if buffer[..length]
+            .windows(4)
+            .any(|window| window == b"\x1b[0c")
+        {
             self.send("\x1b[?62c");
         }
         length > 0

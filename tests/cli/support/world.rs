@@ -17,15 +17,24 @@ const NOBODY: u32 = 65534;
 
 /// Each shell numbers its prompts, so that a test knows when a command is over.
 const HOME_FILES: [(&str, &str); 4] = [
-    (".bashrc", "HISTCONTROL=ignoreboth\nPROMPT_COMMAND='N=$((N+1))'\nPS1='ready:$N> '\n"),
-    (".zshrc", "setopt prompt_subst\nprecmd() { N=$((N+1)) }\nPS1='ready:$N> '\n"),
+    (
+        ".bashrc",
+        "HISTCONTROL=ignoreboth\nPROMPT_COMMAND='N=$((N+1))'\nPS1='ready:$N> '\n",
+    ),
+    (
+        ".zshrc",
+        "setopt prompt_subst\nprecmd() { N=$((N+1)) }\nPS1='ready:$N> '\n",
+    ),
     (
         ".config/fish/config.fish",
         "set -g N 0\nset -g fish_greeting\nset -g fish_autosuggestion_enabled 0\n\
          function count_prompt --on-event fish_prompt; set -g N (math $N + 1); end\n\
          function fish_prompt; printf 'ready:%s> ' $N; end\n",
     ),
-    (".gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"),
+    (
+        ".gitconfig",
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+    ),
 ];
 
 /// How a program ended, and what it printed.
@@ -39,15 +48,26 @@ pub(crate) struct Ran {
 impl Ran {
     /// Runs a command, usually one from [`World::command`], with an empty stdin.
     pub(crate) fn of(command: &mut Command) -> Self {
-        let output = command.stdin(Stdio::null()).output().expect("the program should start");
+        let output = command
+            .stdin(Stdio::null())
+            .output()
+            .expect("the program should start");
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// Requires this exit code.
     #[track_caller]
     pub(crate) fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -55,7 +75,11 @@ impl Ran {
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
         let said = self.stdout.contains(text) || self.stderr.contains(text);
-        assert!(said, "{text:?} is missing\nstdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert!(
+            said,
+            "{text:?} is missing\nstdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -86,12 +110,24 @@ impl World {
             // SAFETY: no handler is installed or replaced.
             unsafe { libc::signal(signal, libc::SIG_DFL) };
         }
-        let folder = tempfile::Builder::new().prefix("skillrec-test-").tempdir().unwrap();
+        let folder = tempfile::Builder::new()
+            .prefix("skillrec-test-")
+            .tempdir()
+            .unwrap();
         let root = folder.path().canonicalize().unwrap();
         let [home, store, work] = ["home", "store", "work"].map(|name| root.join(name));
         fs::create_dir(&work).unwrap();
         let binary = env!("CARGO_BIN_EXE_skillrec").into();
-        let mut world = Self { root, home, store, work, binary, env: BTreeMap::new(), user: None, _folder: folder };
+        let mut world = Self {
+            root,
+            home,
+            store,
+            work,
+            binary,
+            env: BTreeMap::new(),
+            user: None,
+            _folder: folder,
+        };
         for (path, text) in HOME_FILES {
             world.write(world.home.join(path), text);
         }
@@ -100,7 +136,10 @@ impl World {
         world.set_env("PATH", "/usr/local/bin:/usr/bin:/bin");
         world.set_env("HOME", world.home.clone());
         world.set_env("SKILLREC_HOME", world.store.clone());
-        world.set_env("LANG", "C.UTF-8").set_env("TERM", "xterm-256color").set_env("SHELL", "/bin/bash");
+        world
+            .set_env("LANG", "C.UTF-8")
+            .set_env("TERM", "xterm-256color")
+            .set_env("SHELL", "/bin/bash");
         world
     }
 
@@ -132,7 +171,10 @@ impl World {
         let path = self.work.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, content).unwrap();
-        for own in path.ancestors().take_while(|own| self.user.is_some() && own.starts_with(&self.root)) {
+        for own in path
+            .ancestors()
+            .take_while(|own| self.user.is_some() && own.starts_with(&self.root))
+        {
             lchown(own, self.user, self.user).unwrap();
         }
     }
@@ -175,7 +217,9 @@ impl World {
     /// Runs a script in the workspace, requires success, and gives its stdout.
     #[track_caller]
     pub(crate) fn bash(&self, script: &str) -> String {
-        Ran::of(self.program("bash").args(["-ec", script])).exits(0).stdout
+        Ran::of(self.program("bash").args(["-ec", script]))
+            .exits(0)
+            .stdout
     }
 
     /// Runs skillrec on a terminal.

@@ -11,7 +11,12 @@ fn a_repository_compares_by_refs_commits_and_index() {
         git remote add origin ../elsewhere";
     let world = world_expecting(REPOSITORY, script);
     let another = "export GIT_{AUTHOR,COMMITTER}_DATE=2011-01-01T00:00:00Z GIT_{AUTHOR,COMMITTER}_NAME=Another";
-    verify_as(&world, &format!("{another}; {script}; git gc -q; git status")).exits(0).says("the id of new commit 2");
+    verify_as(
+        &world,
+        &format!("{another}; {script}; git gc -q; git status"),
+    )
+    .exits(0)
+    .says("the id of new commit 2");
     catches(
         &world,
         script,
@@ -23,7 +28,11 @@ fn a_repository_compares_by_refs_commits_and_index() {
             ("-a v2 -m 'Version 2'", "v2", "differs in ref refs/tags/v2"),
             ("HEAD~2", "HEAD~1", "differs in ref refs/heads/old"),
             ("git add BUILD", ":", "lacks index"),
-            ("--short HEAD", "--short HEAD~1", "BUILD: the content differs"),
+            (
+                "--short HEAD",
+                "--short HEAD~1",
+                "BUILD: the content differs",
+            ),
             ("../elsewhere", "../other", "differs in settings"),
         ],
     );
@@ -37,9 +46,15 @@ fn looking_at_a_repository_changes_nothing_and_breaking_one_does() {
         "echo x > out; touch VERSION; git status; git checkout -qb a; git checkout -q -; git branch -d a",
     )
     .exits(0);
-    verify_as(&world, "echo x > out; echo broken > .git/HEAD").exits(1).says(".git/HEAD");
-    verify_as(&world, "echo x > out; echo exit > .git/hooks/pre-commit").exits(1).says(".git/hooks/pre-commit");
-    verify_as(&world, "echo x > out; git checkout -q --detach").exits(1).says("HEAD");
+    verify_as(&world, "echo x > out; echo broken > .git/HEAD")
+        .exits(1)
+        .says(".git/HEAD");
+    verify_as(&world, "echo x > out; echo exit > .git/hooks/pre-commit")
+        .exits(1)
+        .says(".git/hooks/pre-commit");
+    verify_as(&world, "echo x > out; git checkout -q --detach")
+        .exits(1)
+        .says("HEAD");
 }
 
 #[test]
@@ -47,16 +62,30 @@ fn a_new_repository_and_a_push_inside_the_workspace_compare_too() {
     let script = "git init -q --bare hub.git; git init -q app; cd app; echo 1 > a; git add a; git commit -qm One
         git push -q ../hub.git main:published";
     let world = world_expecting("", script);
-    catches(&world, script, &[("published", "other", "hub.git: lacks ref refs/heads/published")]);
+    catches(
+        &world,
+        script,
+        &[(
+            "published",
+            "other",
+            "hub.git: lacks ref refs/heads/published",
+        )],
+    );
 }
 
 #[test]
 fn a_program_in_a_repositorys_config_does_not_run_outside_the_sandbox() {
     let world = world_expecting(REPOSITORY, "git tag a");
     let mark = world.root.join("mark");
-    verify_as(&world, &format!("git tag a; git config core.fsmonitor 'touch {}'", mark.display()))
-        .exits(1)
-        .says("fsmonitor");
+    verify_as(
+        &world,
+        &format!(
+            "git tag a; git config core.fsmonitor 'touch {}'",
+            mark.display()
+        ),
+    )
+    .exits(1)
+    .says("fsmonitor");
     assert!(!mark.exists());
 }
 
@@ -64,18 +93,40 @@ fn a_program_in_a_repositorys_config_does_not_run_outside_the_sandbox() {
 fn archives_compare_by_their_members() {
     let script = "tar czf a.tgz site; zip -qry a.zip site; gzip -k site/b; tar cf outer.tar a.zip
         python3 -c 'import tarfile\nfor k in \"xz\", \"bz2\":\n t = tarfile.open(\"a.tar.\" + k, \"w:\" + k); t.add(\"site/a\"); t.close()'";
-    let world = world_expecting("mkdir site; echo one > site/a; echo two > site/b; ln -s a site/l", script);
-    verify_as(&world, &format!("touch -d 2001-01-01 site site/*; {}", script.replace("gzip", "gzip -1"))).exits(0);
+    let world = world_expecting(
+        "mkdir site; echo one > site/a; echo two > site/b; ln -s a site/l",
+        script,
+    );
+    verify_as(
+        &world,
+        &format!(
+            "touch -d 2001-01-01 site site/*; {}",
+            script.replace("gzip", "gzip -1")
+        ),
+    )
+    .exits(0);
     catches(
         &world,
         script,
         &[
-            ("a.tgz site", "a.tgz --exclude b site", "a.tgz: lacks member site/b"),
+            (
+                "a.tgz site",
+                "a.tgz --exclude b site",
+                "a.tgz: lacks member site/b",
+            ),
             ("tar czf", "tar cf", "lacks format tar in gzip"),
             ("-qry", "-qr", "outer.tar: differs in member a.zip"),
             ("gzip -k site/b", "echo 2 | gzip > site/b.gz", "+  | 2"),
-            ("; gzip", "; truncate -s -4 a.tgz; gzip", "a.tgz: is a binary file, but should be an archive"),
-            ("add(\"site/a\")", "add(\"site/b\", \"site/a\")", "a.tar.xz: differs in member site/a"),
+            (
+                "; gzip",
+                "; truncate -s -4 a.tgz; gzip",
+                "a.tgz: is a binary file, but should be an archive",
+            ),
+            (
+                "add(\"site/a\")",
+                "add(\"site/b\", \"site/a\")",
+                "a.tar.xz: differs in member site/a",
+            ),
         ],
     );
 }
@@ -84,8 +135,10 @@ fn archives_compare_by_their_members() {
 fn a_database_compares_by_schema_and_rows() {
     let script = r#"sqlite3 app.db "create table t(name, n); create index i on t(name); insert into t values ('ana', 1), ('bo', 2)""#;
     let world = world_expecting("", script);
-    let reordered =
-        script.replace("('ana', 1), ('bo', 2)", "('bo', 2), ('x', 0), ('ana', 1); delete from t where n = 0; vacuum");
+    let reordered = script.replace(
+        "('ana', 1), ('bo', 2)",
+        "('bo', 2), ('x', 0), ('ana', 1); delete from t where n = 0; vacuum",
+    );
     verify_as(&world, &reordered).exits(0);
     catches(
         &world,
@@ -100,8 +153,12 @@ fn a_database_compares_by_schema_and_rows() {
 
 #[test]
 fn rows_that_are_still_in_the_write_ahead_log_count() {
-    let script = "sqlite3 app.db '.dbconfig no_ckpt_on_close on' 'insert into t values (7)' >/dev/null";
-    let world = world_expecting("sqlite3 app.db 'pragma journal_mode=wal; create table t(n)'", script);
+    let script =
+        "sqlite3 app.db '.dbconfig no_ckpt_on_close on' 'insert into t values (7)' >/dev/null";
+    let world = world_expecting(
+        "sqlite3 app.db 'pragma journal_mode=wal; create table t(n)'",
+        script,
+    );
     verify_as(&world, "sqlite3 app.db 'insert into t values (7)'").exits(0);
     catches(&world, script, &[("(7)", "(8)", "+  | 8")]);
 }
@@ -109,27 +166,41 @@ fn rows_that_are_still_in_the_write_ahead_log_count() {
 #[test]
 fn an_images_time_and_a_programs_debug_paths_do_not_count() {
     let script = "convert -size 4x4 xc:red a.png; cp a.c $TMPDIR/a.c; gcc -g -o app $TMPDIR/a.c";
-    let world = world_expecting("echo 'const char *at = __TIME__; int main(void) { return 1; }' > a.c", script);
-    let elsewhere =
-        script.replace("cp a.c", "mkdir $TMPDIR/deeper; cp a.c").replace("$TMPDIR/a.c", "$TMPDIR/deeper/a.c");
+    let world = world_expecting(
+        "echo 'const char *at = __TIME__; int main(void) { return 1; }' > a.c",
+        script,
+    );
+    let elsewhere = script
+        .replace("cp a.c", "mkdir $TMPDIR/deeper; cp a.c")
+        .replace("$TMPDIR/a.c", "$TMPDIR/deeper/a.c");
     verify_as(&world, &format!("sleep 1; {elsewhere}")).exits(0);
     catches(
         &world,
         script,
-        &[("red", "blue", "a.png: the content differs"), ("gcc -g", "gcc -O2 -g", "app: the content")],
+        &[
+            ("red", "blue", "a.png: the content differs"),
+            ("gcc -g", "gcc -O2 -g", "app: the content"),
+        ],
     );
 }
 
 #[test]
 fn a_fixture_holds_git_history_only_as_far_as_the_steps_need_it() {
-    for (last, commits) in [("git commit -qam Again", "1"), ("git log -3 --format=%s > a", "50")] {
+    for (last, commits) in [
+        ("git commit -qam Again", "1"),
+        ("git log -3 --format=%s > a", "50"),
+    ] {
         let world = crate::support::World::new();
         world.bash("git init -q; touch a; git add a; for n in {1..60}; do echo $n > a; git commit -qam Change; done");
         world.record("task", "Change it", &["echo again > a", last]);
         world.skillrec(&["draft", "task", "--offline"]).exits(0);
         let unpack = "mkdir ../start; cd ../start; tar xf ../store/drafts/task/tests/start.tar.gz";
         assert_eq!(
-            world.bash(&format!("{unpack}; git cat-file --batch-all-objects --batch-check | grep -c commit")).trim(),
+            world
+                .bash(&format!(
+                    "{unpack}; git cat-file --batch-all-objects --batch-check | grep -c commit"
+                ))
+                .trim(),
             commits
         );
     }

@@ -27,12 +27,18 @@ fn skill(world: &World, name: &str, script: &str, cases: &str) {
         format!("skills/{name}/SKILL.md"),
         format!("---\nname: {name}\ndescription: Use to test.\n---\n{command}"),
     );
-    world.write(format!("skills/{name}/tests/cases.yaml"), format!("version: 1\ncases:\n{cases}"));
+    world.write(
+        format!("skills/{name}/tests/cases.yaml"),
+        format!("version: 1\ncases:\n{cases}"),
+    );
     rewrite(world, name, script);
 }
 
 fn rewrite(world: &World, name: &str, script: &str) {
-    world.write(format!("skills/{name}/scripts/run.sh"), format!("set -e\n{script}\n"));
+    world.write(
+        format!("skills/{name}/scripts/run.sh"),
+        format!("set -e\n{script}\n"),
+    );
 }
 
 /// A world with the one skill `skills/it`.
@@ -48,7 +54,10 @@ fn verify(world: &World, more: &[&str]) -> Ran {
 
 /// A world whose skill expects what `script` gives after `setup`.
 fn world_expecting(setup: &str, script: &str) -> World {
-    let world = world_with(script, &format!("- name: normal\n  setup: {}\n", serde_json::json!(setup)));
+    let world = world_with(
+        script,
+        &format!("- name: normal\n  setup: {}\n", serde_json::json!(setup)),
+    );
     verify(&world, &["--update", "--yes"]).exits(0);
     world
 }
@@ -58,7 +67,9 @@ fn world_expecting(setup: &str, script: &str) -> World {
 fn catches(world: &World, script: &str, edits: &[(&str, &str, &str)]) {
     for (from, to, message) in edits {
         assert!(script.contains(from), "{from}");
-        verify_as(world, &script.replace(from, to)).exits(1).says(message);
+        verify_as(world, &script.replace(from, to))
+            .exits(1)
+            .says(message);
     }
 }
 

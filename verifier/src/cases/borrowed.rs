@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use snapshot::{Change, Hash, RelPath, Tree};
 
 /// For the names that a kind of folder has: its lock files, best first, each with the command that fills the folder.
-type Ecosystem = (&'static [&'static str], &'static [(&'static str, &'static str)]);
+type Ecosystem = (
+    &'static [&'static str],
+    &'static [(&'static str, &'static str)],
+);
 
 const ECOSYSTEMS: &[Ecosystem] = &[
     (
@@ -20,14 +23,23 @@ const ECOSYSTEMS: &[Ecosystem] = &[
         ],
     ),
     (&["target"], &[("Cargo.lock", "cargo build --locked")]),
-    (&["vendor"], &[("composer.lock", "composer install"), ("go.sum", "go mod vendor")]),
+    (
+        &["vendor"],
+        &[
+            ("composer.lock", "composer install"),
+            ("go.sum", "go mod vendor"),
+        ],
+    ),
     (
         &[".venv", "venv", "env", ".env"],
         &[
             ("uv.lock", "uv sync --frozen"),
             ("poetry.lock", "poetry install"),
             ("Pipfile.lock", "pipenv sync"),
-            ("requirements.txt", "python3 -m venv FOLDER && FOLDER/bin/pip install -r requirements.txt"),
+            (
+                "requirements.txt",
+                "python3 -m venv FOLDER && FOLDER/bin/pip install -r requirements.txt",
+            ),
         ],
     ),
 ];
@@ -52,7 +64,10 @@ pub struct Borrowed {
 impl Borrowed {
     pub fn describe(path: &RelPath, start: &Tree, changes: &[Change]) -> Self {
         let name = path.name().to_string_lossy();
-        let locks = ECOSYSTEMS.iter().filter(|(names, _)| names.contains(&&*name)).flat_map(|(_, locks)| *locks);
+        let locks = ECOSYSTEMS
+            .iter()
+            .filter(|(names, _)| names.contains(&&*name))
+            .flat_map(|(_, locks)| *locks);
         // In a monorepo the lock file lies further up.
         let found = path.as_path().ancestors().skip(1).find_map(|folder| {
             locks.clone().find_map(|(lock, install)| {
@@ -67,15 +82,31 @@ impl Borrowed {
                     .iter()
                     .find(|change| change.path == lock)
                     .and_then(|change| change.after.as_ref()?.hash().copied());
-                Self { path: path.clone(), lock: Some(lock), hash: Some(hash), hash_after, install: Some(install) }
+                Self {
+                    path: path.clone(),
+                    lock: Some(lock),
+                    hash: Some(hash),
+                    hash_after,
+                    install: Some(install),
+                }
             }
-            None => Self { path: path.clone(), lock: None, hash: None, hash_after: None, install: None },
+            None => Self {
+                path: path.clone(),
+                lock: None,
+                hash: None,
+                hash_after: None,
+                install: None,
+            },
         }
     }
 
     /// Whether the lock file in `project` is the recorded one.
     pub(crate) fn is_locked_in(&self, project: &Path) -> bool {
-        let found = self.lock.as_ref().and_then(|lock| std::fs::read(project.join(lock)).ok());
-        found.is_some_and(|content| [self.hash, self.hash_after].contains(&Some(Hash::of(&content))))
+        let found = self
+            .lock
+            .as_ref()
+            .and_then(|lock| std::fs::read(project.join(lock)).ok());
+        found
+            .is_some_and(|content| [self.hash, self.hash_after].contains(&Some(Hash::of(&content))))
     }
 }

@@ -64,7 +64,11 @@ struct Download {
 
 /// Escaped text, or the name of a file below `tests/`.
 #[derive(PartialEq, Serialize, Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "text, or `from` with a file's name")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "text, or `from` with a file's name"
+)]
 pub(super) enum Content {
     Text(String),
     File { from: String },
@@ -85,21 +89,33 @@ impl CassetteFile {
     ) -> Result<Self> {
         let call = |call: &Recorded| {
             let reply = call.reply.clone().try_map(|entry| {
-                let bytes = entry.hash().map_or(Ok(Vec::new()), |hash| store.read(hash))?;
-                Ok::<_, Error>(
-                    put(&bytes)?.map_or_else(|| Content::Text(text::escape(&bytes)), |from| Content::File { from }),
-                )
+                let bytes = entry
+                    .hash()
+                    .map_or(Ok(Vec::new()), |hash| store.read(hash))?;
+                Ok::<_, Error>(put(&bytes)?.map_or_else(
+                    || Content::Text(text::escape(&bytes)),
+                    |from| Content::File { from },
+                ))
             })?;
-            let download =
-                |file: File<_>| Download { to: file.place, mode: format!("{:03o}", file.mode), content: file.content };
-            let request = put(call.request.as_bytes())?
-                .map_or_else(|| Content::Text(call.request.clone()), |from| Content::File { from });
+            let download = |file: File<_>| Download {
+                to: file.place,
+                mode: format!("{:03o}", file.mode),
+                content: file.content,
+            };
+            let request = put(call.request.as_bytes())?.map_or_else(
+                || Content::Text(call.request.clone()),
+                |from| Content::File { from },
+            );
             Ok(CallFile {
                 step: call.step,
                 changes: call.changes,
                 request,
                 reads_input: call.reads != Reads::Nothing,
-                input_bytes: if let Reads::Bytes(count) = call.reads { Some(count) } else { None },
+                input_bytes: if let Reads::Bytes(count) = call.reads {
+                    Some(count)
+                } else {
+                    None
+                },
                 uploads: call.uploads.clone(),
                 exit: reply.status as u8,
                 http_status: reply.http_status,
@@ -110,11 +126,21 @@ impl CassetteFile {
             })
         };
         let calls = cassette.calls.iter().map(call).collect::<Result<_>>()?;
-        Ok(Self { version: VERSION, recorded: cassette.recorded, local: cassette.local.clone(), calls })
+        Ok(Self {
+            version: VERSION,
+            recorded: cassette.recorded,
+            local: cassette.local.clone(),
+            calls,
+        })
     }
 
     /// `get` reads a file that this one, which is at `path`, names.
-    pub(super) fn open(self, path: &Path, store: &Store, get: impl Fn(&str) -> Result<Vec<u8>>) -> Result<Cassette> {
+    pub(super) fn open(
+        self,
+        path: &Path,
+        store: &Store,
+        get: impl Fn(&str) -> Result<Vec<u8>>,
+    ) -> Result<Cassette> {
         let call = |(number, file): (usize, CallFile)| {
             let broken = |why: &str| Error::broken(path, format!("call {number} {why}"));
             let request = match file.request {
@@ -123,13 +149,22 @@ impl CassetteFile {
             };
             let program = request.lines().next().unwrap_or_default().to_owned();
             if ["", ".", ".."].contains(&program.as_str()) || program.contains(['/', '\0']) {
-                return Err(broken("needs a `request` whose first line is a program's name"));
+                return Err(broken(
+                    "needs a `request` whose first line is a program's name",
+                ));
             }
             if let Some(name) = mask::unknown_marker(&request) {
-                return Err(broken(&format!("holds `{}`, which is not a mask", text::marker(name))));
+                return Err(broken(&format!(
+                    "holds `{}`, which is not a mask",
+                    text::marker(name)
+                )));
             }
             let download = |Download { to, mode, content }| match u32::from_str_radix(&mode, 8) {
-                Ok(mode @ ..=0o777) => Ok(File { place: to, mode, content }),
+                Ok(mode @ ..=0o777) => Ok(File {
+                    place: to,
+                    mode,
+                    content,
+                }),
                 _ => Err(broken("has a mode that is not octal, such as 644")),
             };
             let reply = Reply {
@@ -138,14 +173,24 @@ impl CassetteFile {
                 headers: file.headers,
                 stdout: file.stdout,
                 stderr: file.stderr,
-                files: file.downloads.into_iter().map(download).collect::<Result<_>>()?,
+                files: file
+                    .downloads
+                    .into_iter()
+                    .map(download)
+                    .collect::<Result<_>>()?,
             };
             let reply = reply.try_map(|content| match content {
                 Content::Text(text) => Ok::<_, Error>(store.file(&text::unescape(&text), 0o644)?),
                 Content::File { from } => Ok(store.file(&get(&from)?, 0o644)?),
             })?;
-            let reads =
-                file.input_bytes.map_or(if file.reads_input { Reads::All } else { Reads::Nothing }, Reads::Bytes);
+            let reads = file.input_bytes.map_or(
+                if file.reads_input {
+                    Reads::All
+                } else {
+                    Reads::Nothing
+                },
+                Reads::Bytes,
+            );
             Ok(Recorded {
                 step: file.step,
                 changes: file.changes,

@@ -12,7 +12,10 @@ const KEY_SIZES: std::ops::Range<u64> = 100..32 << 10;
 
 static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
     let pem = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([A-Za-z-]+: .*\s+)*[A-Za-z0-9+/]{20}";
-    Regex::new(&format!(r"(?-u){pem}|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[A-Z0-9]{{50}}")).expect("a valid pattern")
+    Regex::new(&format!(
+        r"(?-u){pem}|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[A-Z0-9]{{50}}"
+    ))
+    .expect("a valid pattern")
 });
 
 static URL_CREDENTIALS: LazyLock<Regex> =
@@ -48,7 +51,10 @@ pub fn fixture(tree: &Tree, store: &Store) -> Result<Tree> {
         };
         kept.push((path.clone(), entry));
     }
-    Ok(skill::secrets::without_committed_secrets(&kept.into_iter().collect(), store)?)
+    Ok(skill::secrets::without_committed_secrets(
+        &kept.into_iter().collect(),
+        store,
+    )?)
 }
 
 fn may_name_a_remote(inner: &[u8]) -> bool {

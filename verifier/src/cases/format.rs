@@ -113,7 +113,11 @@ pub(super) struct CaseFile {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "an expected result, with `changes` or `answer`")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "an expected result, with `changes` or `answer`"
+)]
 pub(super) struct ExpectedFile {
     pub(super) changes: Vec<ItemFile>,
     #[serde(skip_serializing_if = "is_default")]
@@ -165,8 +169,19 @@ pub(super) struct StandInFile {
 
 /// A case's name as the name of its folder below `expected/`.
 pub(super) fn slug(name: &str) -> String {
-    let safe = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '-' };
+    let safe = |c: char| {
+        if c.is_alphanumeric() || "._-".contains(c) {
+            c
+        } else {
+            '-'
+        }
+    };
     let whole: String = name.chars().map(safe).collect();
-    let short = whole[whole.ceil_char_boundary(whole.len().saturating_sub(100))..].trim_matches(['.', '-']);
-    if short.is_empty() { "unnamed".into() } else { short.into() }
+    let short =
+        whole[whole.ceil_char_boundary(whole.len().saturating_sub(100))..].trim_matches(['.', '-']);
+    if short.is_empty() {
+        "unnamed".into()
+    } else {
+        short.into()
+    }
 }

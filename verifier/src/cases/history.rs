@@ -19,16 +19,27 @@ pub fn trim_history<E: From<Error>>(
     tree: &Tree,
     mut suffices: impl FnMut(&Tree) -> Result<bool, E>,
 ) -> Result<Option<Tree>, E> {
-    let Some(folder) = RelPath::new(".git").ok().filter(|folder| tree.get(folder).is_some_and(|entry| entry.is_dir()))
+    let Some(folder) = RelPath::new(".git")
+        .ok()
+        .filter(|folder| tree.get(folder).is_some_and(|entry| entry.is_dir()))
     else {
         return Ok(None);
     };
     let (before, mut refused) = (snapshot::diff(&stage.start().tree, tree), None);
     for (depth, is_one_branch) in CUTS {
-        let arguments =
-            format!("{} {depth} {}", quote_bytes(folder.as_bytes()), if is_one_branch { "one" } else { "''" });
+        let arguments = format!(
+            "{} {depth} {}",
+            quote_bytes(folder.as_bytes()),
+            if is_one_branch { "one" } else { "''" }
+        );
         let script = format!("set -- {arguments}\n{}", include_str!("history.sh"));
-        let run = stage.run(&Job { script, before: before.clone(), ..Job::default() }).map_err(Error::from)?;
+        let run = stage
+            .run(&Job {
+                script,
+                before: before.clone(),
+                ..Job::default()
+            })
+            .map_err(Error::from)?;
         let mut trimmed = tree.clone();
         snapshot::apply(&mut trimmed, &run.changes);
         if !run.end.succeeded() || refused.as_ref() == Some(&trimmed) {

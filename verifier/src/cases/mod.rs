@@ -74,7 +74,12 @@ impl Suite {
             toolchains: self.toolchains.clone(),
             git: self.git.clone(),
             cassette: self.cassette.clone(),
-            clients: self.cassette.calls.iter().map(|call| call.program.clone()).collect(),
+            clients: self
+                .cassette
+                .calls
+                .iter()
+                .map(|call| call.program.clone())
+                .collect(),
             temp: self.temp.clone(),
             env: self.env.clone(),
             pins: self.pins.clone(),
@@ -84,12 +89,17 @@ impl Suite {
 
     /// The calls of any case that change something at a service.
     pub fn changing_calls(&self) -> impl Iterator<Item = &Recorded> {
-        self.cassettes().flat_map(|cassette| &cassette.calls).filter(|call| call.changes)
+        self.cassettes()
+            .flat_map(|cassette| &cassette.calls)
+            .filter(|call| call.changes)
     }
 
     pub fn cassettes(&self) -> impl Iterator<Item = &Cassette> {
         let own = self.cases.iter().filter_map(|case| case.cassette.as_ref());
-        [&self.cassette].into_iter().chain(own).filter(|cassette| !cassette.is_empty())
+        [&self.cassette]
+            .into_iter()
+            .chain(own)
+            .filter(|cassette| !cassette.is_empty())
     }
 }
 
@@ -159,31 +169,54 @@ impl Case {
         own.pins.clock = self.clock.or(own.pins.clock);
         own.cassette = self.cassette.clone().unwrap_or(own.cassette);
         own.env.extend(self.env.clone());
-        let mut changes = self.start.as_ref().map_or_else(|| base.to_vec(), |own| snapshot::diff(&start.tree, own));
+        let mut changes = self
+            .start
+            .as_ref()
+            .map_or_else(|| base.to_vec(), |own| snapshot::diff(&start.tree, own));
         for (path, content) in &self.files {
             let before = start.tree.get(path).cloned();
             let mode = match before {
                 Some(snapshot::Entry::File { mode, .. }) => mode,
                 _ => 0o666 & !suite.pins.umask,
             };
-            changes.push(Change { path: path.clone(), before, after: Some(start.store.file(content, mode)?) });
+            changes.push(Change {
+                path: path.clone(),
+                before,
+                after: Some(start.store.file(content, mode)?),
+            });
         }
         if let Some(setup) = &self.setup {
-            let mut job = Job { script: format!("set -e\n{setup}"), before: snapshot::net(&changes), ..own.clone() };
+            let mut job = Job {
+                script: format!("set -e\n{setup}"),
+                before: snapshot::net(&changes),
+                ..own.clone()
+            };
             // A commit that the setup makes then has the same id in every run.
             for variable in ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"] {
-                job.env.insert(variable.into(), "2001-02-03T04:05:06Z".into());
+                job.env
+                    .insert(variable.into(), "2001-02-03T04:05:06Z".into());
             }
             let run = stage.run(&job)?;
             if run.end != End::Exited(0) {
-                let why = format!("it {}\n{}", crate::verify::ending(&run.end), text::tail(&run.stderr));
-                return Err(Error::Setup { case: self.name.clone(), why: why.trim_end().into() });
+                let why = format!(
+                    "it {}\n{}",
+                    crate::verify::ending(&run.end),
+                    text::tail(&run.stderr)
+                );
+                return Err(Error::Setup {
+                    case: self.name.clone(),
+                    why: why.trim_end().into(),
+                });
             }
             changes.extend(run.changes);
             snapshot::apply(&mut own.home, &run.home_changes);
             own.home = with_portable_links(&own.home, &run.places.workspace, &run.places.home);
         }
-        Ok(Job { before: snapshot::net(&changes), without_tools: self.without_tools.clone(), ..own })
+        Ok(Job {
+            before: snapshot::net(&changes),
+            without_tools: self.without_tools.clone(),
+            ..own
+        })
     }
 }
 

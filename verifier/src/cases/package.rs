@@ -32,9 +32,14 @@ impl Package {
         let program = self.program.as_deref().unwrap_or(usual);
         let (root, rest) = match program.strip_prefix("~/") {
             Some(rest) => ("\"$HOME\"/", rest),
-            None if program.contains('/') && !program.starts_with('/') => ("\"$SKILLREC_WORKSPACE\"/", program),
+            None if program.contains('/') && !program.starts_with('/') => {
+                ("\"$SKILLREC_WORKSPACE\"/", program)
+            }
             None => ("", program),
         };
-        format!("{language} {root}{}", common::shell::join([rest, &self.name]))
+        format!(
+            "{language} {root}{}",
+            common::shell::join([rest, &self.name])
+        )
     }
 }

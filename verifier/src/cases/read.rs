@@ -24,7 +24,11 @@ const DEEPEST: usize = 200;
 
 /// Whether the skill has a cases file.
 pub fn exist(skill_dir: &Path) -> bool {
-    skill_dir.join(format::FOLDER).join(format::CASES).symlink_metadata().is_ok()
+    skill_dir
+        .join(format::FOLDER)
+        .join(format::CASES)
+        .symlink_metadata()
+        .is_ok()
 }
 
 pub fn read(skill_dir: &Path, store: &Store) -> Result<Suite> {
@@ -41,7 +45,10 @@ pub fn expects_inline(skill_dir: &Path, case: &str) -> Result<bool> {
     let store = Store::temporary()?;
     let reader = Reader::of(skill_dir, &store)?;
     let file: SuiteFile = reader.parse(&reader.yaml(format::CASES)?)?;
-    Ok(file.cases.iter().any(|found| found.name == case && found.expect.is_some()))
+    Ok(file
+        .cases
+        .iter()
+        .any(|found| found.name == case && found.expect.is_some()))
 }
 
 struct Reader<'a> {
@@ -56,8 +63,16 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn of(skill_dir: &Path, store: &'a Store) -> Result<Self> {
         let tests = skill_dir.join(format::FOLDER);
-        let root = skill_dir.canonicalize().doing("read", skill_dir)?.join(format::FOLDER);
-        Ok(Self { file: tests.join(format::CASES), folder: tests, root, store })
+        let root = skill_dir
+            .canonicalize()
+            .doing("read", skill_dir)?
+            .join(format::FOLDER);
+        Ok(Self {
+            file: tests.join(format::CASES),
+            folder: tests,
+            root,
+            store,
+        })
     }
 
     fn broken(&self, why: impl ToString) -> Error {
@@ -76,7 +91,9 @@ impl<'a> Reader<'a> {
         let path = self.locate(name)?;
         match fs::metadata(&path).doing("read", &path)? {
             about if !about.is_file() => Err(self.broken(format!("`{name}` is not a file"))),
-            about if about.len() > limit => Err(self.broken(format!("`{name}` is over {} MiB", limit >> 20))),
+            about if about.len() > limit => {
+                Err(self.broken(format!("`{name}` is over {} MiB", limit >> 20)))
+            }
             _ => fs::read(&path).doing("read", &path),
         }
     }
@@ -84,18 +101,24 @@ impl<'a> Reader<'a> {
     /// Carriage returns and byte order marks that matter are escaped, so bare ones are an editor's or git's.
     fn text(&self, name: &str, limit: u64) -> Result<String> {
         let text = String::from_utf8(self.bytes(name, limit)?);
-        let text = text.map_err(|_| self.broken(format!("`{name}` is not UTF-8; save it as UTF-8")))?;
+        let text =
+            text.map_err(|_| self.broken(format!("`{name}` is not UTF-8; save it as UTF-8")))?;
         Ok(common::text::normalise(&text))
     }
 
     fn yaml(&self, name: &str) -> Result<String> {
         let text = self.text(name, LARGEST_YAML)?;
-        let opening = text.chars().filter(|c| !c.is_whitespace()).try_fold(0, |run, c| match c {
-            '[' | '{' => (run < DEEPEST).then_some(run + 1),
-            ']' | '}' => Some(0),
-            _ => Some(run),
-        });
-        opening.map(|_| text).ok_or_else(|| self.broken(format!("brackets nest more than {DEEPEST} deep")))
+        let opening = text
+            .chars()
+            .filter(|c| !c.is_whitespace())
+            .try_fold(0, |run, c| match c {
+                '[' | '{' => (run < DEEPEST).then_some(run + 1),
+                ']' | '}' => Some(0),
+                _ => Some(run),
+            });
+        opening
+            .map(|_| text)
+            .ok_or_else(|| self.broken(format!("brackets nest more than {DEEPEST} deep")))
     }
 
     fn parse<T: DeserializeOwned>(&self, yaml: &str) -> Result<T> {
@@ -103,12 +126,16 @@ impl<'a> Reader<'a> {
     }
 
     fn octal(&self, text: &str) -> Result<u32> {
-        let mode = u32::from_str_radix(text.trim_start_matches("0o"), 8).ok().filter(|&mode| mode <= 0o777);
+        let mode = u32::from_str_radix(text.trim_start_matches("0o"), 8)
+            .ok()
+            .filter(|&mode| mode <= 0o777);
         mode.ok_or_else(|| self.broken(format!("`{text}` is not an octal mode such as 644")))
     }
 
     fn tree(&self, name: Option<&str>) -> Result<Tree> {
-        let Some(name) = name else { return Ok(Tree::new()) };
+        let Some(name) = name else {
+            return Ok(Tree::new());
+        };
         match self.locate(name)? {
             folder if folder.is_dir() => crate::verify::files_of(&folder, self.store, |_| true),
             archive if archive.is_file() => Ok(snapshot::archive::unpack(&archive, self.store)?),
@@ -125,9 +152,15 @@ impl<'a> Reader<'a> {
             Err(_) => self.parse::<Versioned>(&yaml).ok().map(|file| file.version),
         };
         match version {
-            Some(0) => return Err(self.broken(format!("it lacks the line `version: {}`", format::VERSION))),
-            Some(found) => common::version::check(found, format::VERSION)
-                .map_err(|_| Error::Newer { file: self.file.clone(), found })?,
+            Some(0) => {
+                return Err(self.broken(format!("it lacks the line `version: {}`", format::VERSION)));
+            }
+            Some(found) => {
+                common::version::check(found, format::VERSION).map_err(|_| Error::Newer {
+                    file: self.file.clone(),
+                    found,
+                })?
+            }
             None => {}
         }
         let file = parsed?;
@@ -136,7 +169,9 @@ impl<'a> Reader<'a> {
         let pins = Pins {
             locale: file.locale.unwrap_or(usual.locale),
             time_zone: file.time_zone.unwrap_or(usual.time_zone),
-            umask: file.umask.map_or(Ok(usual.umask), |umask| self.octal(&umask))?,
+            umask: file
+                .umask
+                .map_or(Ok(usual.umask), |umask| self.octal(&umask))?,
             clock: file.clock,
         };
         let start = match (file.start.as_deref(), known_start) {
@@ -157,9 +192,17 @@ impl<'a> Reader<'a> {
         }
         Ok(Suite {
             start,
-            folder: if file.folder.is_empty() { "workspace".into() } else { file.folder },
+            folder: if file.folder.is_empty() {
+                "workspace".into()
+            } else {
+                file.folder
+            },
             pins,
-            cassette: file.cassette.map(|name| self.cassette(&name)).transpose()?.unwrap_or_default(),
+            cassette: file
+                .cassette
+                .map(|name| self.cassette(&name))
+                .transpose()?
+                .unwrap_or_default(),
             is_version_1: file.version == 1,
             subfolder: file.subfolder,
             git: file.git,
@@ -180,14 +223,28 @@ impl<'a> Reader<'a> {
 
     fn cassette(&self, name: &str) -> Result<Cassette> {
         let (yaml, path) = (self.yaml(name)?, self.folder.join(name));
-        let reader = Reader { file: path.clone(), folder: self.folder.clone(), root: self.root.clone(), ..*self };
+        let reader = Reader {
+            file: path.clone(),
+            folder: self.folder.clone(),
+            root: self.root.clone(),
+            ..*self
+        };
         let found = reader.parse::<Versioned>(&yaml)?.version;
-        common::version::check(found, cassette::VERSION).map_err(|_| Error::Newer { file: path.clone(), found })?;
-        reader.parse::<CassetteFile>(&yaml)?.open(&path, self.store, |name| reader.content(name))
+        common::version::check(found, cassette::VERSION).map_err(|_| Error::Newer {
+            file: path.clone(),
+            found,
+        })?;
+        reader
+            .parse::<CassetteFile>(&yaml)?
+            .open(&path, self.store, |name| reader.content(name))
     }
 
     fn case(&self, file: CaseFile, first: Option<&Case>, pins: &Pins) -> Result<Case> {
-        let kind = file.kind.unwrap_or(if first.is_none() { Kind::Normal } else { Kind::Boundary });
+        let kind = file.kind.unwrap_or(if first.is_none() {
+            Kind::Normal
+        } else {
+            Kind::Boundary
+        });
         let mut case = Case {
             name: file.name,
             kind,
@@ -200,7 +257,11 @@ impl<'a> Reader<'a> {
             status: file.status,
             dry_run: file.dry_run,
             setup: file.setup,
-            files: file.files.into_iter().map(|(path, content)| (path, text::unescape(&content))).collect(),
+            files: file
+                .files
+                .into_iter()
+                .map(|(path, content)| (path, text::unescape(&content)))
+                .collect(),
             args: file.args,
             without_tools: file.without_tools,
             ..Case::default()
@@ -211,27 +272,52 @@ impl<'a> Reader<'a> {
         if kind == Kind::Error && !file.unconfirmed && !case.args.iter().any(|arg| arg == "--yes") {
             case.args.insert(0, "--yes".into());
         }
-        if let Some(status) = case.status.filter(|status| !(i32::from(kind == Kind::Error)..=255).contains(status)) {
-            return Err(self.broken(format!("the case `{}` cannot expect the status {status}", case.name)));
+        if let Some(status) = case
+            .status
+            .filter(|status| !(i32::from(kind == Kind::Error)..=255).contains(status))
+        {
+            return Err(self.broken(format!(
+                "the case `{}` cannot expect the status {status}",
+                case.name
+            )));
         }
-        let folder = self.folder.join(format::EXPECTED).join(format::slug(&case.name));
+        let folder = self
+            .folder
+            .join(format::EXPECTED)
+            .join(format::slug(&case.name));
         case.expected = match (kind, file.expect) {
             (Kind::Error, Some(_)) => {
-                return Err(self.broken(format!("the error case `{}` cannot have `expect`", case.name)));
+                return Err(self.broken(format!(
+                    "the error case `{}` cannot have `expect`",
+                    case.name
+                )));
             }
             (_, Some(inline)) => Some(self.expected(inline, pins)?),
             (Kind::Normal | Kind::Boundary, None) if folder.join(format::INDEX).exists() => {
-                let index = Reader { file: folder.join(format::INDEX), folder, root: self.root.clone(), ..*self };
+                let index = Reader {
+                    file: folder.join(format::INDEX),
+                    folder,
+                    root: self.root.clone(),
+                    ..*self
+                };
                 Some(index.expected(index.parse(&index.yaml(format::INDEX)?)?, pins)?)
             }
             _ => None,
         };
         case.stand_ins = match (file.stand_ins, first) {
-            (Some(own), _) => own.into_iter().map(|stand_in| self.stand_in(stand_in)).collect::<Result<_>>()?,
+            (Some(own), _) => own
+                .into_iter()
+                .map(|stand_in| self.stand_in(stand_in))
+                .collect::<Result<_>>()?,
             // Other inputs give other arguments, so a case that says nothing takes the first one's steps without them.
-            (None, Some(first)) if !case.changes_nothing() => {
-                first.stand_ins.iter().map(|step| StandIn { arguments: [].into(), ..step.clone() }).collect()
-            }
+            (None, Some(first)) if !case.changes_nothing() => first
+                .stand_ins
+                .iter()
+                .map(|step| StandIn {
+                    arguments: [].into(),
+                    ..step.clone()
+                })
+                .collect(),
             _ => Vec::new(),
         };
         Ok(case)
@@ -250,29 +336,52 @@ impl<'a> Reader<'a> {
         let text = |inline, from: Option<String>| {
             let text = from.map_or(Ok(inline), |name| self.text(&name, LARGEST_FILE))?;
             match mask::unknown_marker(&text) {
-                Some(name) => Err(self
-                    .broken(format!("`{}` is not a mask; a literal `{{{{@` is `{{{{@open}}}}`", text::marker(name)))),
+                Some(name) => Err(self.broken(format!(
+                    "`{}` is not a mask; a literal `{{{{@` is `{{{{@open}}}}`",
+                    text::marker(name)
+                ))),
                 None => Ok(text),
             }
         };
         let mut items = Vec::new();
         for item in file.changes {
-            let path = RelPath::new(&item.path).map_err(|error| self.broken(error))?.to_string();
+            let path = RelPath::new(&item.path)
+                .map_err(|error| self.broken(error))?
+                .to_string();
             let mode = item.mode.map(|mode| self.octal(&mode)).transpose()?;
-            items.push(Item { path, form: item.is, mode, text: text(item.text, item.from)? });
+            items.push(Item {
+                path,
+                form: item.is,
+                mode,
+                text: text(item.text, item.from)?,
+            });
         }
         let answer = match (file.answer, file.answer_from) {
             (None, None) => None,
             (inline, from) => Some(tidy_answer(&text(inline.unwrap_or_default(), from)?)),
         };
-        Ok(Expected { items, answer, time_zone: pins.time_zone.clone() })
+        Ok(Expected {
+            items,
+            answer,
+            time_zone: pins.time_zone.clone(),
+        })
     }
 
     fn stand_in(&self, file: StandInFile) -> Result<StandIn> {
-        if let Some(name) = file.arguments.keys().chain(file.variables.keys()).find(|name| !hook::is_variable(name)) {
+        if let Some(name) = file
+            .arguments
+            .keys()
+            .chain(file.variables.keys())
+            .find(|name| !hook::is_variable(name))
+        {
             return Err(self.broken(format!("`{name}` is not the name of a shell variable")));
         }
-        let changes = |items: Vec<ItemFile>| items.into_iter().map(|item| self.supplied(item)).collect::<Result<_>>();
+        let changes = |items: Vec<ItemFile>| {
+            items
+                .into_iter()
+                .map(|item| self.supplied(item))
+                .collect::<Result<_>>()
+        };
         Ok(StandIn {
             step: file.step,
             kind: file.kind,
@@ -291,17 +400,31 @@ impl<'a> Reader<'a> {
     }
 
     fn supplied(&self, item: ItemFile) -> Result<Change> {
-        let path = RelPath::new(text::unescape_name(&item.path)).map_err(|error| self.broken(error))?;
-        let mode = |usual| item.mode.as_deref().map_or(Ok(usual), |mode| self.octal(mode));
+        let path =
+            RelPath::new(text::unescape_name(&item.path)).map_err(|error| self.broken(error))?;
+        let mode = |usual| {
+            item.mode
+                .as_deref()
+                .map_or(Ok(usual), |mode| self.octal(mode))
+        };
         let after = match item.is {
             Form::Deleted => None,
             Form::Folder => Some(Entry::Dir { mode: mode(0o755)? }),
-            Form::Link => Some(Entry::Link { target: text::unescape_name(&item.text) }),
+            Form::Link => Some(Entry::Link {
+                target: text::unescape_name(&item.text),
+            }),
             _ => {
-                let content = item.from.as_ref().map_or(Ok(text::unescape(&item.text)), |name| self.content(name))?;
+                let content = item
+                    .from
+                    .as_ref()
+                    .map_or(Ok(text::unescape(&item.text)), |name| self.content(name))?;
                 Some(self.store.file(&content, mode(0o644)?)?)
             }
         };
-        Ok(Change { path, before: None, after })
+        Ok(Change {
+            path,
+            before: None,
+            after,
+        })
     }
 }

@@ -14,7 +14,14 @@ fn tree(store: &Store, files: &[(&str, &str)]) -> Tree {
     let mut tree = Tree::new();
     for (name, content) in files {
         let after = Some(store.file(content.as_bytes(), 0o644).unwrap());
-        snapshot::apply(&mut tree, &[Change { path: path(name), before: None, after }]);
+        snapshot::apply(
+            &mut tree,
+            &[Change {
+                path: path(name),
+                before: None,
+                after,
+            }],
+        );
     }
     tree
 }
@@ -23,17 +30,29 @@ fn tree(store: &Store, files: &[(&str, &str)]) -> Tree {
 fn the_frozen_sample_of_version_1_is_read_and_written_back_the_same() {
     let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
     fs::create_dir(skill.path().join("tests")).unwrap();
-    fs::write(skill.path().join("tests/cases.yaml"), include_str!("sample-1.yaml")).unwrap();
+    fs::write(
+        skill.path().join("tests/cases.yaml"),
+        include_str!("sample-1.yaml"),
+    )
+    .unwrap();
     let mut suite = read(skill.path(), &store).unwrap();
     assert_eq!((suite.pins.umask, suite.cases.len()), (0o027, 4));
     assert_eq!(suite.cases[0].expected.as_ref().unwrap().masks().len(), 1);
     assert_eq!(suite.cases[1].files[&path("in.csv")], b"a,1\r\n");
-    assert_eq!(suite.cases[1].stand_ins[0].body, suite.cases[0].stand_ins[0].body);
-    assert_eq!((&*suite.cases[2].args[0], suite.cases[3].args.len()), ("--yes", 0));
+    assert_eq!(
+        suite.cases[1].stand_ins[0].body,
+        suite.cases[0].stand_ins[0].body
+    );
+    assert_eq!(
+        (&*suite.cases[2].args[0], suite.cases[3].args.len()),
+        ("--yes", 0)
+    );
 
     suite.start = Some(tree(&store, &[("a/b", "text")]));
     suite.cases[1].start = Some(tree(&store, &[("c", "own")]));
-    suite.cases[1].files.insert(path("binary"), vec![0, 255, 13, 10]);
+    suite.cases[1]
+        .files
+        .insert(path("binary"), vec![0, 255, 13, 10]);
     assert_eq!(write(skill.path(), &suite, &store).unwrap(), suite);
     assert_eq!(read(skill.path(), &store).unwrap(), suite);
 }
@@ -42,14 +61,29 @@ fn the_frozen_sample_of_version_1_is_read_and_written_back_the_same() {
 fn the_frozen_sample_of_version_2_is_read_and_written_back_the_same() {
     let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
     fs::create_dir(skill.path().join("tests")).unwrap();
-    fs::write(skill.path().join("tests/cases.yaml"), include_str!("sample-2.yaml")).unwrap();
+    fs::write(
+        skill.path().join("tests/cases.yaml"),
+        include_str!("sample-2.yaml"),
+    )
+    .unwrap();
     let mut suite = read(skill.path(), &store).unwrap();
-    assert_eq!((suite.job().folder, suite.job().tests_home), (Some(path("docs")), true));
+    assert_eq!(
+        (suite.job().folder, suite.job().tests_home),
+        (Some(path("docs")), true)
+    );
     assert_eq!(suite.pins.clock, "2026-05-15T10:20:30.5Z".parse().ok());
-    assert_eq!((suite.cases[0].status, suite.cases[0].stand_ins[0].kind), (Some(4), StandInKind::NotUnderstood));
+    assert_eq!(
+        (suite.cases[0].status, suite.cases[0].stand_ins[0].kind),
+        (Some(4), StandInKind::NotUnderstood)
+    );
     assert!(suite.cases[1].dry_run && suite.cases[1].stand_ins.is_empty());
 
-    suite.home.insert(path(".vimrc"), Entry::Link { target: "{{@workspace}}/vimrc".into() });
+    suite.home.insert(
+        path(".vimrc"),
+        Entry::Link {
+            target: "{{@workspace}}/vimrc".into(),
+        },
+    );
     suite.cases[1].home = Some(tree(&store, &[(".config/a", "own")]));
     assert_eq!(write(skill.path(), &suite, &store).unwrap(), suite);
 }
@@ -58,13 +92,30 @@ fn the_frozen_sample_of_version_2_is_read_and_written_back_the_same() {
 fn the_frozen_sample_of_a_cassette_is_read_and_written_back_the_same() {
     let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
     fs::create_dir(skill.path().join("tests")).unwrap();
-    fs::write(skill.path().join("tests/cases.yaml"), "version: 2\ncassette: calls.yaml\ncases: [name: normal]")
-        .unwrap();
-    fs::write(skill.path().join("tests/calls.yaml"), include_str!("sample-cassette-1.yaml")).unwrap();
+    fs::write(
+        skill.path().join("tests/cases.yaml"),
+        "version: 2\ncassette: calls.yaml\ncases: [name: normal]",
+    )
+    .unwrap();
+    fs::write(
+        skill.path().join("tests/calls.yaml"),
+        include_str!("sample-cassette-1.yaml"),
+    )
+    .unwrap();
     let mut suite = read(skill.path(), &store).unwrap();
-    let [fetch, load] = &suite.cassette.calls[..] else { panic!("{suite:?}") };
-    assert_eq!(store.read(fetch.reply.stdout.as_ref().and_then(Entry::hash).unwrap()).unwrap(), b"a,4\r\n");
-    assert_eq!((&*load.title(), load.changes, load.reply.status), ("psql --file=load.sql -olog.txt", true, 3));
+    let [fetch, load] = &suite.cassette.calls[..] else {
+        panic!("{suite:?}")
+    };
+    assert_eq!(
+        store
+            .read(fetch.reply.stdout.as_ref().and_then(Entry::hash).unwrap())
+            .unwrap(),
+        b"a,4\r\n"
+    );
+    assert_eq!(
+        (&*load.title(), load.changes, load.reply.status),
+        ("psql --file=load.sql -olog.txt", true, 3)
+    );
 
     let mut own = suite.cassette.failing(1, &store).unwrap();
     own.calls[0].reply.stdout = Some(store.file(&[0, 255], 0o644).unwrap());
@@ -76,13 +127,35 @@ fn the_frozen_sample_of_a_cassette_is_read_and_written_back_the_same() {
 #[test]
 fn a_fixture_loses_keys_hooks_and_credentials() {
     let store = Store::temporary().unwrap();
-    let key = format!("-----BEGIN {0}-----\n{1}\n-----END {0}-----\n", "OPENSSH PRIVATE KEY", "A".repeat(70));
-    let config =
-        "[remote \"origin\"]\n\turl = https://ana:word@example.com/a\n[http]\n\textraheader = Authorization: word\n";
-    let files = [("deploy", &*key), (".git/config", config), (".git/hooks/pre-push", "exit"), ("hooks/mine", "kept")];
+    let key = format!(
+        "-----BEGIN {0}-----\n{1}\n-----END {0}-----\n",
+        "OPENSSH PRIVATE KEY",
+        "A".repeat(70)
+    );
+    let config = "[remote \"origin\"]\n\turl = https://ana:word@example.com/a\n[http]\n\textraheader = Authorization: word\n";
+    let files = [
+        ("deploy", &*key),
+        (".git/config", config),
+        (".git/hooks/pre-push", "exit"),
+        ("hooks/mine", "kept"),
+    ];
     let cleaned = fixture(&tree(&store, &files), &store).unwrap();
-    let kept: Vec<_> = cleaned.iter().filter(|(_, entry)| entry.is_file()).map(|(path, _)| path.to_string()).collect();
+    let kept: Vec<_> = cleaned
+        .iter()
+        .filter(|(_, entry)| entry.is_file())
+        .map(|(path, _)| path.to_string())
+        .collect();
     assert_eq!(kept, [".git/config", "hooks/mine"]);
-    let config = store.read(cleaned.get(&path(".git/config")).and_then(Entry::hash).unwrap()).unwrap();
-    assert_eq!(config, b"[remote \"origin\"]\n\turl = https://example.com/a\n[http]\n");
+    let config = store
+        .read(
+            cleaned
+                .get(&path(".git/config"))
+                .and_then(Entry::hash)
+                .unwrap(),
+        )
+        .unwrap();
+    assert_eq!(
+        config,
+        b"[remote \"origin\"]\n\turl = https://example.com/a\n[http]\n"
+    );
 }

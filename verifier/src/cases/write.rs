@@ -26,19 +26,40 @@ const INPUTS: &str = "inputs";
 
 /// Writes the suite, and returns it as a later [`read`](super::read()) will find it.
 pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
-    let writer = Writer { tests: skill_dir.join(format::FOLDER), store };
+    let writer = Writer {
+        tests: skill_dir.join(format::FOLDER),
+        store,
+    };
     for stale in [format::EXPECTED, INPUTS, CASSETTES] {
         clear(&writer.tests.join(stale))?;
     }
-    put(&writer.tests.join(".gitignore"), include_bytes!("gitignore"))?;
-    let start = suite.start.as_ref().map(|tree| fixture(tree, store)).transpose()?;
-    let inherits = suite.cases.first().is_some_and(|first| !first.stand_ins.is_empty());
+    put(
+        &writer.tests.join(".gitignore"),
+        include_bytes!("gitignore"),
+    )?;
+    let start = suite
+        .start
+        .as_ref()
+        .map(|tree| fixture(tree, store))
+        .transpose()?;
+    let inherits = suite
+        .cases
+        .first()
+        .is_some_and(|first| !first.stand_ins.is_empty());
     let file = SuiteFile {
-        version: if suite.is_version_1 { 1 } else { format::VERSION },
+        version: if suite.is_version_1 {
+            1
+        } else {
+            format::VERSION
+        },
         cassette: (!suite.cassette.is_empty())
             .then(|| writer.cassette(CASSETTE.into(), &suite.cassette))
             .transpose()?,
-        start: start.as_ref().map_or(Ok(Some(format::UNKNOWN.into())), |tree| writer.archive("start", tree))?,
+        start: start
+            .as_ref()
+            .map_or(Ok(Some(format::UNKNOWN.into())), |tree| {
+                writer.archive("start", tree)
+            })?,
         home: writer.archive("home", &fixture(&suite.home, store)?)?,
         temp: writer.archive("temp", &fixture(&suite.temp, store)?)?,
         folder: suite.folder.clone(),
@@ -57,14 +78,22 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
         tools: suite.tools.clone(),
         borrowed: suite.borrowed.clone(),
         steps: suite.steps,
-        cases: suite.cases.iter().map(|case| writer.case(case, inherits)).collect::<Result<_>>()?,
+        cases: suite
+            .cases
+            .iter()
+            .map(|case| writer.case(case, inherits))
+            .collect::<Result<_>>()?,
     };
     for case in &suite.cases {
         if let Some(expected) = &case.expected {
             write_expected(skill_dir, &case.name, expected)?;
         }
     }
-    put_yaml(&writer.tests.join(format::CASES), include_str!("header.yaml"), &file)?;
+    put_yaml(
+        &writer.tests.join(format::CASES),
+        include_str!("header.yaml"),
+        &file,
+    )?;
     read::read_around(skill_dir, store, start)
 }
 
@@ -72,8 +101,14 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
 pub fn write_expected(skill_dir: &Path, case: &str, expected: &Expected) -> Result<()> {
     let tests = skill_dir.join(format::FOLDER);
     let parent = tests.join(format::EXPECTED);
-    if let Some(link) = [&tests, &parent].into_iter().find(|folder| folder.is_symlink()) {
-        return Err(Error::broken(link, "it is a link, so writing to it would leave the skill"));
+    if let Some(link) = [&tests, &parent]
+        .into_iter()
+        .find(|folder| folder.is_symlink())
+    {
+        return Err(Error::broken(
+            link,
+            "it is a link, so writing to it would leave the skill",
+        ));
     }
     fs::create_dir_all(&parent).doing("create", &parent)?;
     let work = tempfile::tempdir_in(&parent).doing("write in", &parent)?;
@@ -90,8 +125,12 @@ pub fn write_expected(skill_dir: &Path, case: &str, expected: &Expected) -> Resu
     };
     let mut index = ExpectedFile::default();
     for item in &expected.items {
-        let mut file =
-            ItemFile { path: item.path.clone(), is: item.form, mode: item.mode.map(octal), ..Default::default() };
+        let mut file = ItemFile {
+            path: item.path.clone(),
+            is: item.form,
+            mode: item.mode.map(octal),
+            ..Default::default()
+        };
         if item.form == Form::Link || item.text.is_empty() {
             file.text.clone_from(&item.text);
         } else {
@@ -126,16 +165,27 @@ impl Writer<'_> {
     }
 
     fn own_archive(&self, stem: &str, tree: &Tree) -> Result<String> {
-        let name = format!("{INPUTS}/{stem}-{:.12}.tar.gz", Hash::of(format!("{tree:?}").as_bytes()).to_string());
+        let name = format!(
+            "{INPUTS}/{stem}-{:.12}.tar.gz",
+            Hash::of(format!("{tree:?}").as_bytes()).to_string()
+        );
         let folder = self.tests.join(INPUTS);
         fs::create_dir_all(&folder).doing("create", &folder)?;
-        snapshot::archive::pack(&fixture(tree, self.store)?, self.store, &self.tests.join(&name))?;
+        snapshot::archive::pack(
+            &fixture(tree, self.store)?,
+            self.store,
+            &self.tests.join(&name),
+        )?;
         Ok(name)
     }
 
     /// Stores content under a name made from its hash, so that cases share it.
     fn input(&self, path: &snapshot::RelPath, content: &[u8]) -> Result<String> {
-        let stem = format!("{INPUTS}/{}-{:.12}", format::slug(&path.to_string()), Hash::of(content).to_string());
+        let stem = format!(
+            "{INPUTS}/{}-{:.12}",
+            format::slug(&path.to_string()),
+            Hash::of(content).to_string()
+        );
         let (name, stored) = match common::text::is_text(content) {
             false => (format!("{stem}.bin"), content.into()),
             true => (format!("{stem}.txt"), text::escape(content).into_bytes()),
@@ -146,35 +196,61 @@ impl Writer<'_> {
     /// Writes a cassette, and gives `name` back.
     fn cassette(&self, name: String, cassette: &Cassette) -> Result<String> {
         let label = snapshot::RelPath::new("call")?;
-        let apart = |content: &[u8]| (!fits_inline(content)).then(|| self.input(&label, content)).transpose();
-        put_yaml(&self.tests.join(&name), cassette::HEADER, &CassetteFile::of(cassette, self.store, apart)?)?;
+        let apart = |content: &[u8]| {
+            (!fits_inline(content))
+                .then(|| self.input(&label, content))
+                .transpose()
+        };
+        put_yaml(
+            &self.tests.join(&name),
+            cassette::HEADER,
+            &CassetteFile::of(cassette, self.store, apart)?,
+        )?;
         Ok(name)
     }
 
     fn case(&self, case: &Case, inherits: bool) -> Result<CaseFile> {
-        let stand_ins = case.stand_ins.iter().map(|stand_in| self.stand_in(stand_in)).collect::<Result<Vec<_>>>()?;
+        let stand_ins = case
+            .stand_ins
+            .iter()
+            .map(|stand_in| self.stand_in(stand_in))
+            .collect::<Result<Vec<_>>>()?;
         let cassette_name = format!("{CASSETTES}/case-{}.yaml", format::slug(&case.name));
         let mut file = CaseFile {
             name: case.name.clone(),
             kind: Some(case.kind),
             about: case.about.clone(),
-            start: case.start.as_ref().map(|tree| self.own_archive("start", tree)).transpose()?,
-            home: case.home.as_ref().map(|tree| self.own_archive("home", tree)).transpose()?,
+            start: case
+                .start
+                .as_ref()
+                .map(|tree| self.own_archive("start", tree))
+                .transpose()?,
+            home: case
+                .home
+                .as_ref()
+                .map(|tree| self.own_archive("home", tree))
+                .transpose()?,
             clock: case.clock,
             env: case.env.clone(),
-            cassette: case.cassette.as_ref().map(|own| self.cassette(cassette_name.clone(), own)).transpose()?,
+            cassette: case
+                .cassette
+                .as_ref()
+                .map(|own| self.cassette(cassette_name.clone(), own))
+                .transpose()?,
             status: case.status,
             dry_run: case.dry_run,
             setup: case.setup.clone(),
             args: case.args.clone(),
             unconfirmed: case.kind == Kind::Error && !case.args.iter().any(|arg| arg == "--yes"),
             without_tools: case.without_tools.clone(),
-            stand_ins: (!stand_ins.is_empty() || (inherits && !case.changes_nothing())).then_some(stand_ins),
+            stand_ins: (!stand_ins.is_empty() || (inherits && !case.changes_nothing()))
+                .then_some(stand_ins),
             ..CaseFile::default()
         };
         for (path, content) in &case.files {
             if !fits_inline(content) {
-                file.files_from.insert(path.clone(), self.input(path, content)?);
+                file.files_from
+                    .insert(path.clone(), self.input(path, content)?);
             } else {
                 file.files.insert(path.clone(), text::escape(content));
             }
@@ -183,7 +259,12 @@ impl Writer<'_> {
     }
 
     fn stand_in(&self, stand_in: &StandIn) -> Result<StandInFile> {
-        let items = |changes: &[Change]| changes.iter().map(|change| self.supplied(change)).collect::<Result<_>>();
+        let items = |changes: &[Change]| {
+            changes
+                .iter()
+                .map(|change| self.supplied(change))
+                .collect::<Result<_>>()
+        };
         Ok(StandInFile {
             step: stand_in.step,
             kind: stand_in.kind,
@@ -202,14 +283,32 @@ impl Writer<'_> {
     }
 
     fn supplied(&self, change: &Change) -> Result<ItemFile> {
-        let item = ItemFile { path: text::escape_name(change.path.as_path()), ..ItemFile::default() };
+        let item = ItemFile {
+            path: text::escape_name(change.path.as_path()),
+            ..ItemFile::default()
+        };
         Ok(match &change.after {
-            None => ItemFile { is: Form::Deleted, ..item },
-            Some(Entry::Dir { mode }) => ItemFile { is: Form::Folder, mode: Some(octal(*mode)), ..item },
-            Some(Entry::Link { target }) => ItemFile { is: Form::Link, text: text::escape_name(target), ..item },
+            None => ItemFile {
+                is: Form::Deleted,
+                ..item
+            },
+            Some(Entry::Dir { mode }) => ItemFile {
+                is: Form::Folder,
+                mode: Some(octal(*mode)),
+                ..item
+            },
+            Some(Entry::Link { target }) => ItemFile {
+                is: Form::Link,
+                text: text::escape_name(target),
+                ..item
+            },
             Some(Entry::File { hash, mode, .. }) => {
                 let from = Some(self.input(&change.path, &self.store.read(hash)?)?);
-                ItemFile { mode: Some(octal(*mode)), from, ..item }
+                ItemFile {
+                    mode: Some(octal(*mode)),
+                    from,
+                    ..item
+                }
             }
         })
     }
@@ -224,11 +323,18 @@ fn octal(mode: u32) -> String {
 }
 
 fn clear(folder: &Path) -> Result<()> {
-    if folder.exists() { fs::remove_dir_all(folder).doing("remove", folder) } else { Ok(()) }
+    if folder.exists() {
+        fs::remove_dir_all(folder).doing("remove", folder)
+    } else {
+        Ok(())
+    }
 }
 
 fn put(file: &Path, content: &[u8]) -> Result<()> {
-    file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, content)).doing("write", file)
+    file.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(file, content))
+        .doing("write", file)
 }
 
 fn put_yaml(file: &Path, header: &str, value: &impl Serialize) -> Result<()> {

@@ -78,21 +78,52 @@ impl Cassette {
     ) -> Result<Self> {
         let given = Given::new(inputs);
         let masker = |observed| Masker::new(Matcher::of(observed, inputs.time_zone), &given);
-        let (own, others): (_, Vec<_>) =
-            (masker(truth), replays.iter().map(|(made, seen)| (*made, masker(seen))).collect());
-        let mut cassette = Self { recorded: truth.started, ..Self::default() };
-        for (index, &Source { step, changes, call }) in calls.iter().enumerate() {
+        let (own, others): (_, Vec<_>) = (
+            masker(truth),
+            replays
+                .iter()
+                .map(|(made, seen)| (*made, masker(seen)))
+                .collect(),
+        );
+        let mut cassette = Self {
+            recorded: truth.started,
+            ..Self::default()
+        };
+        for (
+            index,
+            &Source {
+                step,
+                changes,
+                call,
+            },
+        ) in calls.iter().enumerate()
+        {
             let call = significant(call.clone());
             let reply = call.reply.clone();
             let read = |entry: Entry| entry.hash().map_or(Ok(Vec::new()), |hash| store.read(hash));
-            let sent = Call { reply: Reply::default(), ..call }.try_map(read)?.request;
+            let sent = Call {
+                reply: Reply::default(),
+                ..call
+            }
+            .try_map(read)?
+            .request;
             let samples: Vec<_> = others
                 .iter()
-                .filter_map(|(made, masker)| Some((answered_by(made, index)?.request.as_str(), masker)))
+                .filter_map(|(made, masker)| {
+                    Some((answered_by(made, index)?.request.as_str(), masker))
+                })
                 .collect();
             let request = mask::learn((&request::describe(&sent), &own), &samples);
             let (reads, uploads) = (reads(&sent), uploads(&sent));
-            cassette.calls.push(Recorded { step, changes, program: sent.program, request, reads, uploads, reply });
+            cassette.calls.push(Recorded {
+                step,
+                changes,
+                program: sent.program,
+                request,
+                reads,
+                uploads,
+                reply,
+            });
         }
         Ok(cassette)
     }
@@ -112,56 +143,101 @@ impl Cassette {
         let given = Given::new(inputs);
         let masker = |observed| Masker::new(Matcher::of(observed, inputs.time_zone), &given);
         let own = masker(observed);
-        let others: Vec<_> = replays.iter().map(|(made, seen)| (in_order(made), masker(seen))).collect();
+        let others: Vec<_> = replays
+            .iter()
+            .map(|(made, seen)| (in_order(made), masker(seen)))
+            .collect();
         let as_sent = |(at, made): (usize, &Made)| {
             let mut call = self.calls.get(made.answer?)?.clone();
             if !own.matcher.fits(&call.request, &made.request) {
-                let samples = others.iter().filter_map(|(made, masker)| Some((made.get(at)?.request.as_str(), masker)));
+                let samples = others
+                    .iter()
+                    .filter_map(|(made, masker)| Some((made.get(at)?.request.as_str(), masker)));
                 call.request = mask::learn((&made.request, &own), &samples.collect::<Vec<_>>());
             }
             Some(call)
         };
-        let calls = in_order(made).into_iter().enumerate().map(as_sent).collect::<Option<_>>()?;
-        Some(Self { calls, ..self.clone() })
+        let calls = in_order(made)
+            .into_iter()
+            .enumerate()
+            .map(as_sent)
+            .collect::<Option<_>>()?;
+        Some(Self {
+            calls,
+            ..self.clone()
+        })
     }
 
     /// Whether `made` are just these calls. They were answered from the cassette that this one was [made from](Self::as_sent_in).
     pub fn is_sent_in(&self, (made, observed): (&[Made], &Observed), time_zone: &str) -> bool {
         let matcher = Matcher::of(observed, time_zone);
         made.len() == self.calls.len()
-            && self.calls.iter().zip(in_order(made)).all(|(call, made)| matcher.fits(&call.request, &made.request))
+            && self
+                .calls
+                .iter()
+                .zip(in_order(made))
+                .all(|(call, made)| matcher.fits(&call.request, &made.request))
     }
 
     /// The same calls with other words: `sent` rewrites the text of each request, and `got` that of each reply.
-    pub fn reworded(&self, sent: impl Fn(&str) -> String, got: impl Fn(&str) -> String, store: &Store) -> Result<Self> {
+    pub fn reworded(
+        &self,
+        sent: impl Fn(&str) -> String,
+        got: impl Fn(&str) -> String,
+        store: &Store,
+    ) -> Result<Self> {
         let reword = |entry: Entry| -> Result<Entry> {
             let content = entry.hash().map(|hash| store.read(hash)).transpose()?;
             let text = content.and_then(|content| String::from_utf8(content).ok());
-            let new = text.as_deref().map(&got).filter(|new| Some(new) != text.as_ref());
+            let new = text
+                .as_deref()
+                .map(&got)
+                .filter(|new| Some(new) != text.as_ref());
             Ok(new.map_or(Ok(entry), |new| store.file(new.as_bytes(), 0o644))?)
         };
         let mut cassette = self.clone();
         for call in &mut cassette.calls {
             call.request = request::reworded(&call.request, &sent);
             call.reply = call.reply.clone().try_map(reword)?;
-            call.reply.files.iter_mut().for_each(|file| file.place.below = sent(&file.place.below));
+            call.reply
+                .files
+                .iter_mut()
+                .for_each(|file| file.place.below = sent(&file.place.below));
         }
         Ok(cassette)
     }
 
     /// For an error case: the calls as far as the one at `index`, for which the service is down.
     pub fn failing(&self, index: usize, store: &Store) -> Result<Self> {
-        let mut cassette = Self { calls: self.calls.iter().take(index + 1).cloned().collect(), ..self.clone() };
-        let Some(call) = cassette.calls.last_mut() else { return Ok(cassette) };
+        let mut cassette = Self {
+            calls: self.calls.iter().take(index + 1).cloned().collect(),
+            ..self.clone()
+        };
+        let Some(call) = cassette.calls.last_mut() else {
+            return Ok(cassette);
+        };
         let message = store.file(b"the service is down\n", 0o644)?;
         call.reply = if call.program == HTTP || client(&call.program).strict.is_some() {
             // Unless it is told otherwise, such a client takes the error page for the answer.
-            let mut reply = Reply { http_status: Some(500), ..Reply::default() };
+            let mut reply = Reply {
+                http_status: Some(500),
+                ..Reply::default()
+            };
             reply.files = call.reply.files.clone();
-            reply.files.iter_mut().for_each(|file| file.content = message.clone());
-            Reply { stdout: reply.files.is_empty().then_some(message), ..reply }
+            reply
+                .files
+                .iter_mut()
+                .for_each(|file| file.content = message.clone());
+            Reply {
+                stdout: reply.files.is_empty().then_some(message),
+                ..reply
+            }
         } else {
-            Reply { status: 1, stderr: Some(message), ..Reply::default() }
+            Reply {
+                status: 1,
+                stderr: Some(message),
+                ..Reply::default()
+            }
         };
         Ok(cassette)
     }
@@ -170,7 +246,10 @@ impl Cassette {
 impl Recorded {
     /// The same call, made by another step.
     pub fn in_step(&self, step: usize) -> Self {
-        Self { step, ..self.clone() }
+        Self {
+            step,
+            ..self.clone()
+        }
     }
 
     /// The program and its arguments on one line, for a report.
@@ -193,9 +272,15 @@ fn answered_by(made: &[Made], index: usize) -> Option<&Made> {
 /// `call` without the options that do not bear on what is sent.
 fn significant(mut call: Call) -> Call {
     let kept = client(&call.request.program).significant(&call.request.args);
-    call.request.args = kept.iter().map(|&index| call.request.args[index].clone()).collect();
+    call.request.args = kept
+        .iter()
+        .map(|&index| call.request.args[index].clone())
+        .collect();
     for file in call.request.files.iter_mut().chain(&mut call.reply.files) {
-        file.place.argument = file.place.argument.map(|old| kept.partition_point(|&index| index < old));
+        file.place.argument = file
+            .place
+            .argument
+            .map(|old| kept.partition_point(|&index| index < old));
     }
     call
 }
@@ -209,6 +294,12 @@ fn reads(request: &Request<Vec<u8>>) -> Reads {
 }
 
 fn uploads(request: &Request<Vec<u8>>) -> Vec<Place> {
-    let places = request.files.iter().map(|file| Place { below: String::new(), ..file.place.clone() });
-    places.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    let places = request.files.iter().map(|file| Place {
+        below: String::new(),
+        ..file.place.clone()
+    });
+    places
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

@@ -13,19 +13,43 @@ const FILE: &str = "file in argument ";
 
 pub(super) fn describe(request: &Request<Vec<u8>>) -> String {
     // A recording holds a dummy for each secret, so one that a replay made must become one too.
-    let line = |line: &str| text::escape(&with_dummies(Path::new(""), line.as_bytes())).replace('\n', "{{@byte 0a}}");
+    let line = |line: &str| {
+        text::escape(&with_dummies(Path::new(""), line.as_bytes())).replace('\n', "{{@byte 0a}}")
+    };
     let mut text = line(&request.program) + "\n";
-    text.extend(request.args.iter().map(|arg| format!("{ARGUMENT}{}\n", line(arg))));
-    text.extend(request.env.iter().map(|(name, value)| format!("variable {name}={}\n", line(value))));
+    text.extend(
+        request
+            .args
+            .iter()
+            .map(|arg| format!("{ARGUMENT}{}\n", line(arg))),
+    );
+    text.extend(
+        request
+            .env
+            .iter()
+            .map(|(name, value)| format!("variable {name}={}\n", line(value))),
+    );
     let mut files: Vec<_> = request.files.iter().collect();
     files.sort_by_key(|file| &file.place);
     let files = files.into_iter().map(|file| {
-        let heading = format!("{FILE}{} {}", file.place.argument.unwrap_or(0) + 1, line(&file.place.below));
+        let heading = format!(
+            "{FILE}{} {}",
+            file.place.argument.unwrap_or(0) + 1,
+            line(&file.place.below)
+        );
         (heading.trim_end().to_owned(), &file.content)
     });
-    for (heading, content) in request.input.iter().map(|input| ("input".into(), input)).chain(files) {
+    for (heading, content) in request
+        .input
+        .iter()
+        .map(|input| ("input".into(), input))
+        .chain(files)
+    {
         text.extend([heading.as_str(), "\n"]);
-        indent(&mut text, &content::describe(&with_dummies(Path::new(""), content)).1);
+        indent(
+            &mut text,
+            &content::describe(&with_dummies(Path::new(""), content)).1,
+        );
     }
     text
 }
@@ -37,7 +61,9 @@ pub(super) fn reworded(request: &str, reword: impl Fn(&str) -> String) -> String
         Part::Marker(name) => text::marker(name),
     };
     let line = |line: &str| {
-        let heading = [FILE, ARGUMENT, "variable ", " "].into_iter().find(|heading| line.starts_with(heading));
+        let heading = [FILE, ARGUMENT, "variable ", " "]
+            .into_iter()
+            .find(|heading| line.starts_with(heading));
         let (heading, data) = line.split_at(heading.map_or(line.len(), str::len));
         heading.to_owned() + &text::parts(data).map(reword_part).collect::<String>() + "\n"
     };
@@ -45,18 +71,28 @@ pub(super) fn reworded(request: &str, reword: impl Fn(&str) -> String) -> String
 }
 
 pub(super) fn arguments(request: &str) -> impl Iterator<Item = &str> {
-    request
-        .lines()
-        .skip(1)
-        .map_while(|line| line.strip_prefix(ARGUMENT).or((line == ARGUMENT.trim_end()).then_some("")))
+    request.lines().skip(1).map_while(|line| {
+        line.strip_prefix(ARGUMENT)
+            .or((line == ARGUMENT.trim_end()).then_some(""))
+    })
 }
 
 pub(super) fn title(request: &str) -> String {
     const LONGEST: usize = 100;
-    let program = request.lines().next().filter(|program| *program != recorder::cassette::HTTP);
-    let whole = program.into_iter().chain(arguments(request)).collect::<Vec<_>>().join(" ");
+    let program = request
+        .lines()
+        .next()
+        .filter(|program| *program != recorder::cassette::HTTP);
+    let whole = program
+        .into_iter()
+        .chain(arguments(request))
+        .collect::<Vec<_>>()
+        .join(" ");
     let shown = &whole[..whole.floor_char_boundary(LONGEST)];
-    format!("{shown}{}", if shown.len() < whole.len() { "…" } else { "" })
+    format!(
+        "{shown}{}",
+        if shown.len() < whole.len() { "…" } else { "" }
+    )
 }
 
 /// The fixed pieces of an argument's pattern. Between each two, any text may stand.
@@ -82,7 +118,12 @@ mod tests {
     #[test]
     fn rewording_spares_the_program_the_headings_and_the_masks() {
         let request = "input\nargument input-{{@clock input}}\ninput\n  | an input\n";
-        let new = reworded(request, |text| text.replace("input", "a\nb").replace("argument", "x"));
-        assert_eq!(new, "input\nargument a{{@byte 0a}}b-{{@clock input}}\ninput\n  | an a{{@byte 0a}}b\n");
+        let new = reworded(request, |text| {
+            text.replace("input", "a\nb").replace("argument", "x")
+        });
+        assert_eq!(
+            new,
+            "input\nargument a{{@byte 0a}}b-{{@clock input}}\ninput\n  | an a{{@byte 0a}}b\n"
+        );
     }
 }

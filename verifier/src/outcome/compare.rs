@@ -49,16 +49,29 @@ pub struct Mismatch {
 
 impl Mismatch {
     pub(crate) fn new(path: impl Into<String>, summary: impl Into<String>) -> Self {
-        Self { path: path.into(), summary: summary.into(), diff: String::new() }
+        Self {
+            path: path.into(),
+            summary: summary.into(),
+            diff: String::new(),
+        }
     }
 
     pub(crate) fn between(mut self, expected: &str, actual: &str) -> Self {
-        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(expected, actual);
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(expected, actual);
         let whole = diff.unified_diff().header("expected", "actual").to_string();
         let mut lines = whole.lines();
         for line in lines.by_ref().take(LONGEST_DIFF) {
             let shown = &line[..line.floor_char_boundary(LONGEST_LINE)];
-            self.diff.extend([shown, if shown.len() < line.len() { "…\n" } else { "\n" }]);
+            self.diff.extend([
+                shown,
+                if shown.len() < line.len() {
+                    "…\n"
+                } else {
+                    "\n"
+                },
+            ]);
         }
         match lines.count() {
             0 => {}
@@ -70,20 +83,34 @@ impl Mismatch {
 
 /// An answer without the blank space that a terminal does not show.
 pub(super) fn answer(observed: &Observed) -> Option<String> {
-    let answer = skill::secrets::with_dummies(Path::new(""), observed.outcome.answer.as_ref()?.as_bytes());
+    let answer =
+        skill::secrets::with_dummies(Path::new(""), observed.outcome.answer.as_ref()?.as_bytes());
     Some(tidy_answer(&text::escape(&answer)))
 }
 
 pub(crate) fn tidy_answer(answer: &str) -> String {
-    answer.trim_end().trim_start_matches('\n').lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+    answer
+        .trim_end()
+        .trim_start_matches('\n')
+        .lines()
+        .flat_map(|line| [line.trim_end(), "\n"])
+        .collect()
 }
 
 impl Expected {
     pub fn masks(&self) -> Vec<Mask> {
-        let texts = self.items.iter().flat_map(|item| [(&*item.path, &item.path), (&item.path, &item.text)]);
-        let masks = texts.chain(self.answer.iter().map(|answer| (ANSWER, answer))).flat_map(|(path, pattern)| {
-            mask::described(pattern).into_iter().map(move |what| Mask { path: path.into(), what })
-        });
+        let texts = self
+            .items
+            .iter()
+            .flat_map(|item| [(&*item.path, &item.path), (&item.path, &item.text)]);
+        let masks = texts
+            .chain(self.answer.iter().map(|answer| (ANSWER, answer)))
+            .flat_map(|(path, pattern)| {
+                mask::described(pattern).into_iter().map(move |what| Mask {
+                    path: path.into(),
+                    what,
+                })
+            });
         masks.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -99,8 +126,17 @@ impl Expected {
 
     /// Each path and the answer, with its content unless that is binary.
     pub fn texts(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        let items = self.items.iter().map(|item| (&*item.path, (item.form != Form::Binary).then_some(&*item.text)));
-        items.chain(self.answer.iter().map(|answer| (ANSWER, Some(answer.as_str()))))
+        let items = self.items.iter().map(|item| {
+            (
+                &*item.path,
+                (item.form != Form::Binary).then_some(&*item.text),
+            )
+        });
+        items.chain(
+            self.answer
+                .iter()
+                .map(|answer| (ANSWER, Some(answer.as_str()))),
+        )
     }
 
     pub fn has_answer(&self) -> bool {
@@ -109,8 +145,17 @@ impl Expected {
 
     pub fn compare(&self, observed: &Observed) -> Vec<Mismatch> {
         let matcher = Matcher::of(observed, &self.time_zone);
-        let mut left: BTreeMap<&str, &Item> = observed.outcome.items.values().map(|item| (&*item.path, item)).collect();
-        let named: Vec<_> = self.items.iter().map(|item| left.remove(&*item.path)).collect();
+        let mut left: BTreeMap<&str, &Item> = observed
+            .outcome
+            .items
+            .values()
+            .map(|item| (&*item.path, item))
+            .collect();
+        let named: Vec<_> = self
+            .items
+            .iter()
+            .map(|item| left.remove(&*item.path))
+            .collect();
         let mut mismatches = Vec::new();
         for (expected, named) in self.items.iter().zip(named) {
             match named.or_else(|| take_fitting(expected, &mut left, &matcher)) {
@@ -123,7 +168,9 @@ impl Expected {
             let actual = answer(observed).unwrap_or_default();
             if !matcher.fits(expected, &actual) {
                 let shown = resolved(expected, &actual, &matcher);
-                mismatches.push(Mismatch::new(ANSWER, "the printed answer differs").between(&shown, &actual));
+                mismatches.push(
+                    Mismatch::new(ANSWER, "the printed answer differs").between(&shown, &actual),
+                );
             }
         }
         mismatches
@@ -131,33 +178,56 @@ impl Expected {
 }
 
 /// The item that a masked path means. Of several, one with the right content.
-fn take_fitting<'a>(expected: &Item, left: &mut BTreeMap<&str, &'a Item>, matcher: &Matcher) -> Option<&'a Item> {
+fn take_fitting<'a>(
+    expected: &Item,
+    left: &mut BTreeMap<&str, &'a Item>,
+    matcher: &Matcher,
+) -> Option<&'a Item> {
     let (start, _) = expected.path.split_once(text::OPEN)?;
-    let near = left.range::<str, _>((Bound::Included(start), Bound::Unbounded)).map(|(_, item)| *item);
-    let mut fitting =
-        near.take_while(|item| item.path.starts_with(start)).filter(|item| matcher.fits(&expected.path, &item.path));
+    let near = left
+        .range::<str, _>((Bound::Included(start), Bound::Unbounded))
+        .map(|(_, item)| *item);
+    let mut fitting = near
+        .take_while(|item| item.path.starts_with(start))
+        .filter(|item| matcher.fits(&expected.path, &item.path));
     let first = fitting.next()?;
-    let best = std::iter::once(first).chain(fitting).find(|item| matcher.fits(&expected.text, &item.text));
+    let best = std::iter::once(first)
+        .chain(fitting)
+        .find(|item| matcher.fits(&expected.text, &item.text));
     left.remove(&*best.unwrap_or(first).path)
 }
 
 fn differences(expected: &Item, actual: &Item, matcher: &Matcher) -> Option<Mismatch> {
     let mut faults = Vec::new();
-    let shown = (!matcher.fits(&expected.text, &actual.text)).then(|| resolved(&expected.text, &actual.text, matcher));
+    let shown = (!matcher.fits(&expected.text, &actual.text))
+        .then(|| resolved(&expected.text, &actual.text, matcher));
     match (&shown, expected.form) {
         _ if expected.form != actual.form => {
-            faults.push(format!("is {}, but should be {}", actual.form.noun(), expected.form.noun()));
+            faults.push(format!(
+                "is {}, but should be {}",
+                actual.form.noun(),
+                expected.form.noun()
+            ));
         }
         (None, _) => {}
         (Some(_), Form::Link) => faults.push("points elsewhere".into()),
-        (Some(shown), Form::Archive | Form::Git | Form::Sqlite) => faults.push(differing_parts(shown, &actual.text)),
+        (Some(shown), Form::Archive | Form::Git | Form::Sqlite) => {
+            faults.push(differing_parts(shown, &actual.text))
+        }
         (Some(_), _) => faults.push("the content differs".into()),
     }
-    if let Some((wanted, found)) = expected.mode.zip(actual.mode).filter(|(wanted, found)| wanted != found) {
-        faults.push(format!("has mode {found:03o}, but should have {wanted:03o}"));
+    if let Some((wanted, found)) = expected
+        .mode
+        .zip(actual.mode)
+        .filter(|(wanted, found)| wanted != found)
+    {
+        faults.push(format!(
+            "has mode {found:03o}, but should have {wanted:03o}"
+        ));
     }
     let shown = shown.as_ref().unwrap_or(&actual.text);
-    (!faults.is_empty()).then(|| Mismatch::new(&actual.path, faults.join("; ")).between(shown, &actual.text))
+    (!faults.is_empty())
+        .then(|| Mismatch::new(&actual.path, faults.join("; ")).between(shown, &actual.text))
 }
 
 /// `pattern`, with each masked line that has a match in `actual` replaced by it, so that a diff shows only faults.
@@ -165,11 +235,19 @@ pub(crate) fn resolved(pattern: &str, actual: &str, matcher: &Matcher) -> String
     const NEARBY: usize = 20;
     let lines: Vec<_> = actual.split('\n').collect();
     let resolve = |(index, wanted): (usize, _)| {
-        let mut nearby =
-            (0..NEARBY).flat_map(|away| [index + away, index.wrapping_sub(away)]).filter_map(|at| lines.get(at));
-        nearby.find(|line| matcher.fits_line(wanted, line)).map_or(wanted, |line| *line)
+        let mut nearby = (0..NEARBY)
+            .flat_map(|away| [index + away, index.wrapping_sub(away)])
+            .filter_map(|at| lines.get(at));
+        nearby
+            .find(|line| matcher.fits_line(wanted, line))
+            .map_or(wanted, |line| *line)
     };
-    pattern.split('\n').enumerate().map(resolve).collect::<Vec<_>>().join("\n")
+    pattern
+        .split('\n')
+        .enumerate()
+        .map(resolve)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Names the members, commits or tables in which two structured texts differ.
@@ -177,20 +255,32 @@ fn differing_parts(expected: &str, actual: &str) -> String {
     const MOST_NAMED: usize = 3;
     fn parts(text: &str) -> BTreeMap<&str, Vec<&str>> {
         let lines: Vec<_> = text.lines().collect();
-        lines.chunk_by(|_, next| next.starts_with(' ')).map(|part| (part[0], part.into())).collect()
+        lines
+            .chunk_by(|_, next| next.starts_with(' '))
+            .map(|part| (part[0], part.into()))
+            .collect()
     }
     let (expected, actual) = (parts(expected), parts(actual));
-    let lost = expected.iter().filter_map(|(name, content)| match actual.get(name) {
-        None => Some(format!("lacks {name}")),
-        Some(other) => (other != content).then(|| format!("differs in {name}")),
-    });
-    let gained = actual.keys().filter(|name| !expected.contains_key(*name)).map(|name| format!("has an extra {name}"));
+    let lost = expected
+        .iter()
+        .filter_map(|(name, content)| match actual.get(name) {
+            None => Some(format!("lacks {name}")),
+            Some(other) => (other != content).then(|| format!("differs in {name}")),
+        });
+    let gained = actual
+        .keys()
+        .filter(|name| !expected.contains_key(*name))
+        .map(|name| format!("has an extra {name}"));
     let mut all: Vec<_> = lost.chain(gained).collect();
     if all.len() > MOST_NAMED {
         all[MOST_NAMED] = format!("and {} more", all.len() - MOST_NAMED);
         all.truncate(MOST_NAMED + 1);
     }
-    if all.is_empty() { "the content differs".into() } else { all.join("; ") }
+    if all.is_empty() {
+        "the content differs".into()
+    } else {
+        all.join("; ")
+    }
 }
 
 fn missing(expected: &Item) -> Mismatch {

@@ -29,7 +29,8 @@ pub struct Inputs<'a> {
 
 /// `value`, which arose in `truth`, in the form of an expected result.
 pub fn pattern(value: &str, truth: &Observed, inputs: &Inputs) -> String {
-    Masker::new(Matcher::of(truth, inputs.time_zone), &Given::new(inputs)).mask(&text::escape(value.as_bytes()))
+    Masker::new(Matcher::of(truth, inputs.time_zone), &Given::new(inputs))
+        .mask(&text::escape(value.as_bytes()))
 }
 
 /// Call this between two replays to learn from. Within one second they would agree on whatever comes from the clock.
@@ -58,46 +59,86 @@ impl Expected {
         let masker = |run| Masker::new(Matcher::of(run, inputs.time_zone), &given);
         let own = masker(truth);
         let paths = masked_paths(truth, &own);
-        let mut runs: Vec<_> = replays.iter().map(|run| Replay::new(run, masker(run))).collect();
+        let mut runs: Vec<_> = replays
+            .iter()
+            .map(|run| Replay::new(run, masker(run)))
+            .collect();
         let mut partners: Vec<Vec<_>> = (truth.outcome.items.values().zip(&paths))
             .map(|(item, path)| {
-                runs.iter_mut().map(|run| run.left.remove(path).or_else(|| run.take(&item.path))).collect()
+                runs.iter_mut()
+                    .map(|run| run.left.remove(path).or_else(|| run.take(&item.path)))
+                    .collect()
             })
             .collect();
         let mut items = Vec::new();
-        for ((item, mut path), partners) in truth.outcome.items.values().zip(paths).zip(&mut partners) {
+        for ((item, mut path), partners) in
+            truth.outcome.items.values().zip(paths).zip(&mut partners)
+        {
             if partners.iter().all(Option::is_none) {
                 *partners = pair_by_shape(item, &own, &mut runs);
             }
-            let paired = || partners.iter().zip(&runs).filter_map(|(item, run)| Some(((*item)?, &run.masker)));
+            let paired = || {
+                partners
+                    .iter()
+                    .zip(&runs)
+                    .filter_map(|(item, run)| Some(((*item)?, &run.masker)))
+            };
             if paired().any(|(other, masker)| !masker.matcher.fits(&path, &other.path)) {
-                let others: Vec<_> = paired().map(|(other, masker)| (&*other.path, masker)).collect();
+                let others: Vec<_> = paired()
+                    .map(|(other, masker)| (&*other.path, masker))
+                    .collect();
                 path = mask::line_pattern((&item.path, &own), &others).unwrap_or(path);
             }
-            let texts: Vec<_> = paired().map(|(other, masker)| (&*other.text, masker)).collect();
-            items.push(Item { path, text: mask::learn((&item.text, &own), &texts), ..*item });
+            let texts: Vec<_> = paired()
+                .map(|(other, masker)| (&*other.text, masker))
+                .collect();
+            items.push(Item {
+                path,
+                text: mask::learn((&item.text, &own), &texts),
+                ..*item
+            });
         }
         let answers: Vec<_> = replays.iter().map(answer).collect();
-        let answers: Vec<_> =
-            answers.iter().zip(&runs).filter_map(|(text, run)| Some((text.as_deref()?, &run.masker))).collect();
+        let answers: Vec<_> = answers
+            .iter()
+            .zip(&runs)
+            .filter_map(|(text, run)| Some((text.as_deref()?, &run.masker)))
+            .collect();
         let answer = answer(truth).map(|text| mask::learn((&text, &own), &answers));
-        Self { items, answer, time_zone: inputs.time_zone.into() }
+        Self {
+            items,
+            answer,
+            time_zone: inputs.time_zone.into(),
+        }
     }
 }
 
 /// The paths of a run's items, masked in one pass.
 fn masked_paths(run: &Observed, masker: &Masker) -> Vec<String> {
-    let paths: String = run.outcome.items.values().flat_map(|item| [&item.path, "\n"]).collect();
+    let paths: String = run
+        .outcome
+        .items
+        .values()
+        .flat_map(|item| [&item.path, "\n"])
+        .collect();
     masker.mask(&paths).lines().map(String::from).collect()
 }
 
 impl<'a> Replay<'a> {
     fn new(run: &'a Observed, masker: Masker<'a>) -> Self {
-        Self { left: masked_paths(run, &masker).into_iter().zip(run.outcome.items.values()).collect(), masker }
+        Self {
+            left: masked_paths(run, &masker)
+                .into_iter()
+                .zip(run.outcome.items.values())
+                .collect(),
+            masker,
+        }
     }
 
     fn take(&mut self, path: &str) -> Option<&'a Item> {
-        self.left.remove(path).or_else(|| self.left.remove(&self.masker.mask(path)))
+        self.left
+            .remove(path)
+            .or_else(|| self.left.remove(&self.masker.mask(path)))
     }
 }
 
@@ -105,21 +146,50 @@ impl<'a> Replay<'a> {
 fn pair_by_shape<'a>(item: &Item, own: &Masker, runs: &mut [Replay<'a>]) -> Vec<Option<&'a Item>> {
     let skeleton = |path: &str| path.replace(|c: char| c.is_ascii_alphanumeric(), "");
     // A random name may hold any signs, so a file of the same folder and ending will do too.
-    let frame =
-        |path: &str| (Path::new(path).parent().map(Path::to_owned), Path::new(path).extension().map(OsStr::to_owned));
-    let is_alike = |path: &str| skeleton(path) == skeleton(&item.path) || frame(path) == frame(&item.path);
+    let frame = |path: &str| {
+        (
+            Path::new(path).parent().map(Path::to_owned),
+            Path::new(path).extension().map(OsStr::to_owned),
+        )
+    };
+    let is_alike =
+        |path: &str| skeleton(path) == skeleton(&item.path) || frame(path) == frame(&item.path);
     let keys = runs.iter().map(|run| {
-        let alike = run.left.iter().filter(|(_, other)| other.form == item.form && is_alike(&other.path));
+        let alike = run
+            .left
+            .iter()
+            .filter(|(_, other)| other.form == item.form && is_alike(&other.path));
         let shared = |other: &Item| {
-            let front = item.path.bytes().zip(other.path.bytes()).take_while(|(one, other)| one == other).count();
-            (other.text == item.text, other.path.rsplit('/').next() == item.path.rsplit('/').next(), front)
+            let front = item
+                .path
+                .bytes()
+                .zip(other.path.bytes())
+                .take_while(|(one, other)| one == other)
+                .count();
+            (
+                other.text == item.text,
+                other.path.rsplit('/').next() == item.path.rsplit('/').next(),
+                front,
+            )
         };
-        alike.take(MOST_CANDIDATES).max_by_key(|(_, other)| shared(other)).map(|(key, _)| key.clone())
+        alike
+            .take(MOST_CANDIDATES)
+            .max_by_key(|(_, other)| shared(other))
+            .map(|(key, _)| key.clone())
     });
-    let Some(keys) = keys.collect::<Option<Vec<_>>>() else { return Vec::new() };
-    let paths: Vec<_> = keys.iter().zip(&*runs).map(|(key, run)| (&*run.left[key].path, &run.masker)).collect();
+    let Some(keys) = keys.collect::<Option<Vec<_>>>() else {
+        return Vec::new();
+    };
+    let paths: Vec<_> = keys
+        .iter()
+        .zip(&*runs)
+        .map(|(key, run)| (&*run.left[key].path, &run.masker))
+        .collect();
     if mask::line_pattern((&item.path, own), &paths).is_none() {
         return Vec::new();
     }
-    keys.iter().zip(runs).map(|(key, run)| run.left.remove(key)).collect()
+    keys.iter()
+        .zip(runs)
+        .map(|(key, run)| run.left.remove(key))
+        .collect()
 }

@@ -90,10 +90,18 @@ impl Outcome {
     /// The outcome of `changes`, made to the stage's start state with `before` applied.
     ///
     /// `ignore` holds globs; one that matches a folder covers what is below it.
-    pub fn of(stage: &Stage, before: &[Change], changes: &[Change], ignore: &[String]) -> Result<Self> {
+    pub fn of(
+        stage: &Stage,
+        before: &[Change],
+        changes: &[Change],
+        ignore: &[String],
+    ) -> Result<Self> {
         let (ignored, start) = (Ignored::new(ignore)?, stage.start());
         let changes = snapshot::net(changes);
-        let (before, after) = (View::new(&start.tree, before), View::new(&start.tree, before.iter().chain(&changes)));
+        let (before, after) = (
+            View::new(&start.tree, before),
+            View::new(&start.tree, before.iter().chain(&changes)),
+        );
         let mut outcome = Self::default();
         outcome.contents.store = Some(start.store.clone());
         let mut repositories = BTreeMap::<RelPath, Vec<&Change>>::new();
@@ -105,11 +113,17 @@ impl Outcome {
                 .filter(|entry| entry.is_dir())
                 .map(|_| change.path.clone())
                 .chain(change.path.parents());
-            let repository = folders
-                .find(|folder| *known.entry(folder.clone()).or_insert_with(|| git::is_repository(&after, folder)));
-            match repository
-                .filter(|folder| !change.path.strip_prefix(folder).is_some_and(|inner| git::is_plain_file(&inner)))
-            {
+            let repository = folders.find(|folder| {
+                *known
+                    .entry(folder.clone())
+                    .or_insert_with(|| git::is_repository(&after, folder))
+            });
+            match repository.filter(|folder| {
+                !change
+                    .path
+                    .strip_prefix(folder)
+                    .is_some_and(|inner| git::is_plain_file(&inner))
+            }) {
                 Some(folder) if ignored.covers(&folder) => {}
                 Some(folder) => repositories.entry(folder).or_default().push(change),
                 None if ignored.covers(&change.path) => {}
@@ -120,7 +134,9 @@ impl Outcome {
             match git::describe(stage, (&before, &after), &folder, &mut outcome.names)? {
                 Some(text) if text.is_empty() => {}
                 Some(text) => outcome.insert(&folder, Form::Git, None, text),
-                None => changes.into_iter().try_for_each(|change| outcome.add(change, &after, &start.store))?,
+                None => changes
+                    .into_iter()
+                    .try_for_each(|change| outcome.add(change, &after, &start.store))?,
             }
         }
         Ok(outcome)
@@ -137,50 +153,92 @@ impl Outcome {
             return Self::of(stage, before, changes, ignore);
         }
         let root = RelPath::new(HOME)?;
-        let moved = |change: &Change| Ok(Change { path: root.join(&change.path)?, ..change.clone() });
+        let moved = |change: &Change| {
+            Ok(Change {
+                path: root.join(&change.path)?,
+                ..change.clone()
+            })
+        };
         let home_changes = without_caches(home, snapshot::net(home_changes));
         // Another home may have these folders already. One that is closed to others was made so on purpose.
         let is_implied = |change: &Change| {
             matches!((&change.before, &change.after), (None, Some(Entry::Dir { mode })) if mode & 0o077 != 0)
-                && home_changes.iter().any(|inner| inner.path.parent().as_ref() == Some(&change.path))
+                && home_changes
+                    .iter()
+                    .any(|inner| inner.path.parent().as_ref() == Some(&change.path))
         };
         let with = |own: &[Change], more: &[Change]| -> Result<Vec<_>> {
-            own.iter().cloned().map(Ok).chain(more.iter().map(moved)).collect()
+            own.iter()
+                .cloned()
+                .map(Ok)
+                .chain(more.iter().map(moved))
+                .collect()
         };
         let before = with(before, &snapshot::diff(&Tree::new(), home))?;
         let mut outcome = Self::of(stage, &before, &with(changes, &home_changes)?, ignore)?;
         for folder in home_changes.iter().filter(|change| is_implied(change)) {
             let path = root.join(&folder.path)?;
-            if outcome.items.get(&path).is_some_and(|item| item.form == Form::Folder) {
+            if outcome
+                .items
+                .get(&path)
+                .is_some_and(|item| item.form == Form::Folder)
+            {
                 outcome.items.remove(&path);
             }
         }
         Ok(outcome)
     }
 
-    fn add(&mut self, Change { path, after, .. }: &Change, view: &View, store: &Store) -> Result<()> {
+    fn add(
+        &mut self,
+        Change { path, after, .. }: &Change,
+        view: &View,
+        store: &Store,
+    ) -> Result<()> {
         // The log and the index beside an SQLite database are part of it.
-        let whole = [&b"-wal"[..], b"-shm"].into_iter().find_map(|ending| path.as_bytes().strip_suffix(ending));
+        let whole = [&b"-wal"[..], b"-shm"]
+            .into_iter()
+            .find_map(|ending| path.as_bytes().strip_suffix(ending));
         if let Some(database) = whole.and_then(|name| RelPath::new(OsStr::from_bytes(name)).ok())
             && let Some(file @ Entry::File { hash, .. }) = view.get(&database)
             && content::is_sqlite(store, hash)?
         {
-            let has_rows = path.as_bytes().ends_with(b"-wal") && after.as_ref().is_some_and(|log| log.size() > 0);
-            let change = Change { path: database, before: None, after: Some(file.clone()) };
-            return if has_rows { self.add(&change, view, store) } else { Ok(()) };
+            let has_rows = path.as_bytes().ends_with(b"-wal")
+                && after.as_ref().is_some_and(|log| log.size() > 0);
+            let change = Change {
+                path: database,
+                before: None,
+                after: Some(file.clone()),
+            };
+            return if has_rows {
+                self.add(&change, view, store)
+            } else {
+                Ok(())
+            };
         }
         // Whatever replaces a folder implies that its content is gone.
-        if path.parents().any(|parent| self.items.get(&parent).is_some_and(|item| item.form != Form::Folder)) {
+        if path.parents().any(|parent| {
+            self.items
+                .get(&parent)
+                .is_some_and(|item| item.form != Form::Folder)
+        }) {
             return Ok(());
         }
         let (form, mode, text) = match after {
             None => (Form::Deleted, None, String::new()),
             Some(Entry::Dir { mode }) => (Form::Folder, Some(*mode), String::new()),
             Some(Entry::Link { target }) => (Form::Link, None, text::escape_name(target)),
-            Some(Entry::File { hash, size, mode, .. }) => {
+            Some(Entry::File {
+                hash, size, mode, ..
+            }) => {
                 let log = RelPath::new(OsStr::from_bytes(&[path.as_bytes(), b"-wal"].concat()))?;
-                let (form, text) =
-                    content::stored(path.as_path(), store, hash, *size, view.get(&log).and_then(Entry::hash))?;
+                let (form, text) = content::stored(
+                    path.as_path(),
+                    store,
+                    hash,
+                    *size,
+                    view.get(&log).and_then(Entry::hash),
+                )?;
                 self.contents.hashes.insert(path.clone(), *hash);
                 (form, Some(*mode), text)
             }
@@ -190,12 +248,24 @@ impl Outcome {
     }
 
     fn insert(&mut self, path: &RelPath, form: Form, mode: Option<u32>, text: String) {
-        self.items.insert(path.clone(), Item { path: text::escape_name(path.as_path()), form, mode, text });
+        self.items.insert(
+            path.clone(),
+            Item {
+                path: text::escape_name(path.as_path()),
+                form,
+                mode,
+                text,
+            },
+        );
     }
 
     /// Whether doing nothing gives this outcome.
     pub fn is_empty(&self) -> bool {
-        self.items.is_empty() && self.answer.as_deref().is_none_or(|answer| answer.trim().is_empty())
+        self.items.is_empty()
+            && self
+                .answer
+                .as_deref()
+                .is_none_or(|answer| answer.trim().is_empty())
     }
 
     /// The changed paths. A deleted folder, or a git folder, stands for all that is below it.
@@ -217,13 +287,28 @@ impl Observed {
     /// What `run` did to the files. The caller knows what counts as the answer, and sets it.
     pub fn of(stage: &Stage, before: &[Change], run: &Run, ignore: &[String]) -> Result<Self> {
         let outcome = Outcome::of(stage, before, &run.changes, ignore)?;
-        Ok(Self { outcome, places: run.places.clone(), started: run.started, ended: run.ended })
+        Ok(Self {
+            outcome,
+            places: run.places.clone(),
+            started: run.started,
+            ended: run.ended,
+        })
     }
 
     /// Like [`Self::of`], with what the run did in the home folder too.
     pub fn of_job(stage: &Stage, job: &Job, run: &Run, ignore: &[String]) -> Result<Self> {
-        let outcome = Outcome::with_home(stage, (&job.before, &run.changes), (&job.home, &run.home_changes), ignore)?;
-        Ok(Self { outcome, places: run.places.clone(), started: run.started, ended: run.ended })
+        let outcome = Outcome::with_home(
+            stage,
+            (&job.before, &run.changes),
+            (&job.home, &run.home_changes),
+            ignore,
+        )?;
+        Ok(Self {
+            outcome,
+            places: run.places.clone(),
+            started: run.started,
+            ended: run.ended,
+        })
     }
 }
 
@@ -237,19 +322,31 @@ pub(crate) struct Ignored {
 impl Ignored {
     pub(crate) fn new(patterns: &[String]) -> Result<Self> {
         let mut globs = GlobSetBuilder::new();
-        for pattern in patterns.iter().filter(|pattern| pattern.contains(['*', '?'])) {
-            let glob = GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/')).build();
+        for pattern in patterns
+            .iter()
+            .filter(|pattern| pattern.contains(['*', '?']))
+        {
+            let glob =
+                GlobBuilder::new(pattern.trim_start_matches("./").trim_end_matches('/')).build();
             globs.add(glob.map_err(|error| Error::Glob(error.to_string()))?);
         }
         Ok(Self {
-            globs: globs.build().map_err(|error| Error::Glob(error.to_string()))?,
-            plain: patterns.iter().filter_map(|pattern| RelPath::new(pattern).ok()).collect(),
+            globs: globs
+                .build()
+                .map_err(|error| Error::Glob(error.to_string()))?,
+            plain: patterns
+                .iter()
+                .filter_map(|pattern| RelPath::new(pattern).ok())
+                .collect(),
         })
     }
 
     fn covers(&self, path: &RelPath) -> bool {
         snapshot::is_cache(path)
             || self.plain.iter().any(|plain| path.starts_with(plain))
-            || path.as_path().ancestors().any(|above| !above.as_os_str().is_empty() && self.globs.is_match(above))
+            || path
+                .as_path()
+                .ancestors()
+                .any(|above| !above.as_os_str().is_empty() && self.globs.is_match(above))
     }
 }

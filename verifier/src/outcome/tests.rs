@@ -13,10 +13,22 @@ const LATER: &str = "2027-01-03T23:59:58Z";
 
 fn run(time: &str, answer: &str) -> Observed {
     let started: Timestamp = time.parse().unwrap();
-    let workspace = if time == RECORDED { "/home/ana/shop" } else { "/elsewhere/shop" }.into();
+    let workspace = if time == RECORDED {
+        "/home/ana/shop"
+    } else {
+        "/elsewhere/shop"
+    }
+    .into();
     Observed {
-        outcome: Outcome { answer: Some(answer.into()), ..Outcome::default() },
-        places: Places { workspace, home: "/home/ana".into(), temp: "/tmp".into() },
+        outcome: Outcome {
+            answer: Some(answer.into()),
+            ..Outcome::default()
+        },
+        places: Places {
+            workspace,
+            home: "/home/ana".into(),
+            temp: "/tmp".into(),
+        },
         started,
         ended: started + SignedDuration::from_secs(5),
     }
@@ -25,9 +37,24 @@ fn run(time: &str, answer: &str) -> Observed {
 /// Learns from a recording that printed `answer`, given these commands and this input file.
 fn learned(answer: &str, commands: &str, file: &str) -> Expected {
     let store = Store::temporary().unwrap();
-    let tree = [(RelPath::new("in.csv").unwrap(), store.file(file.as_bytes(), 0o644).unwrap())].into();
-    let start = Start { tree, store, folder: "shop".into(), recorded_path: None, borrowed: Vec::new() };
-    let inputs = Inputs { start: Some(&start), before: &[], text: commands, time_zone: "Europe/Berlin" };
+    let tree = [(
+        RelPath::new("in.csv").unwrap(),
+        store.file(file.as_bytes(), 0o644).unwrap(),
+    )]
+    .into();
+    let start = Start {
+        tree,
+        store,
+        folder: "shop".into(),
+        recorded_path: None,
+        borrowed: Vec::new(),
+    };
+    let inputs = Inputs {
+        start: Some(&start),
+        before: &[],
+        text: commands,
+        time_zone: "Europe/Berlin",
+    };
     Expected::learn_from(&run(RECORDED, answer), &[], &inputs)
 }
 
@@ -39,16 +66,36 @@ fn accepts(expected: &Expected, later: &str) -> bool {
 fn a_clock_mask_takes_only_the_replays_own_time_in_the_same_format() {
     for (commands, recorded, later) in [
         ("", "on 2026-05-15.", "on 2027-01-03."),
-        ("", "2026-05-15T10:20:31.123456Z", "2027-01-04T00:00:01.000001Z"),
+        (
+            "",
+            "2026-05-15T10:20:31.123456Z",
+            "2027-01-04T00:00:01.000001Z",
+        ),
         ("", "2026-05-15T12:20:31+02:00", "2027-01-04T00:59:59+01:00"),
-        ("", "Fri May 15 12:20:30 CEST 2026", "Mon Jan  4 00:59:59 CET 2027"),
-        ("", "Fri May 15 12:20:30 2026 +0200", "Mon Jan 4 00:59:59 2027 +0100"),
-        ("", "Fri 15 May 2026 10:20:30 AM UTC", "Sun 03 Jan 2027 11:59:59 PM UTC"),
+        (
+            "",
+            "Fri May 15 12:20:30 CEST 2026",
+            "Mon Jan  4 00:59:59 CET 2027",
+        ),
+        (
+            "",
+            "Fri May 15 12:20:30 2026 +0200",
+            "Mon Jan 4 00:59:59 2027 +0100",
+        ),
+        (
+            "",
+            "Fri 15 May 2026 10:20:30 AM UTC",
+            "Sun 03 Jan 2027 11:59:59 PM UTC",
+        ),
         ("", "May 15, 2026", "January 3, 2027"),
         ("", "b-20260515102031.tgz", "b-20270103235959.tgz"),
         ("", "[10:20:33] 1778840431000", "[23:59:59] 1799020799123"),
         ("date +%G-W%V", "week 2026-W20", "week 2026-W53"),
-        ("date -d '7 days ago' +%F", "since 2026-05-08", "since 2026-12-27"),
+        (
+            "date -d '7 days ago' +%F",
+            "since 2026-05-08",
+            "since 2026-12-27",
+        ),
     ] {
         let expected = learned(recorded, commands, "");
         assert!(accepts(&expected, later), "{expected:?}");
@@ -64,7 +111,11 @@ fn a_date_that_is_data_is_not_masked() {
         ("due 2026-05-16, May 15 2019, 120260515", "", ""),
         ("2026-05-15 08:00:01 started", "", ""),
         ("## 2026-05-15", "echo '## 2026-05-15'", ""),
-        ("2026-05-15: 7", "awk -F, '{s[$1]+=$2}' in.csv # by date", "date,n\n2026-05-15,7"),
+        (
+            "2026-05-15: 7",
+            "awk -F, '{s[$1]+=$2}' in.csv # by date",
+            "date,n\n2026-05-15,7",
+        ),
         ("2026-05-15,7", "sort in.csv > $(date +%F)", "2026-05-15,7"),
         ("/var/tmp/x /home/anatole ./tmp/y", "", ""),
     ] {
@@ -85,9 +136,15 @@ fn only_what_replays_disagree_on_is_random() {
         let replays: Vec<_> = texts[1..].iter().map(|text| run(LATER, text)).collect();
         Expected::learn(&run(RECORDED, texts[0]), &replays)
     };
-    let expected = learn(&["id 3fa9c1d2 of 5, 12ms", "id 0b77e4aa of 5, 9ms", "id 91c0ffee of 5, 130ms"]);
+    let expected = learn(&[
+        "id 3fa9c1d2 of 5, 12ms",
+        "id 0b77e4aa of 5, 9ms",
+        "id 91c0ffee of 5, 130ms",
+    ]);
     assert!(accepts(&expected, "id 12345678 of 5, 1ms"));
-    assert!(!accepts(&expected, "id 12345678 of 6, 1ms") && !accepts(&expected, "id 1234567 of 5, 1ms"));
+    assert!(
+        !accepts(&expected, "id 12345678 of 6, 1ms") && !accepts(&expected, "id 1234567 of 5, 1ms")
+    );
     for wrong in [
         &["5 rows", "0 rows"][..],
         &["5 rows", "0 rows", "0 rows"],
@@ -104,50 +161,111 @@ fn only_what_replays_disagree_on_is_random() {
 #[test]
 fn what_replays_disagree_on_is_masked_whatever_its_shape_and_no_more() {
     for (samples, right, wrong) in [
-        (["Sum=AB:0C:9F of 5", "Sum=11:0C:E2 of 5", "Sum=7D:0C:30 of 5"], "Sum=F0:44:1A of 5", "Sum=F0:44:1A of 6"),
         (
-            [r#"{"id":"x-7","n":5}"#, r#"{"id":"a.b_c","n":5}"#, r#"{"id":"q","n":5}"#],
+            [
+                "Sum=AB:0C:9F of 5",
+                "Sum=11:0C:E2 of 5",
+                "Sum=7D:0C:30 of 5",
+            ],
+            "Sum=F0:44:1A of 5",
+            "Sum=F0:44:1A of 6",
+        ),
+        (
+            [
+                r#"{"id":"x-7","n":5}"#,
+                r#"{"id":"a.b_c","n":5}"#,
+                r#"{"id":"q","n":5}"#,
+            ],
             r#"{"id":"z~","n":5}"#,
             r#"{"id":"z","n":6}"#,
         ),
-        (["cov.ab.1x.json", "cov.c.q.22.json", "cov.d-e.json"], "cov.f.json", "cov.f.xml"),
-        (["key a/b+= ok", "key c== ok", "key /d/e ok"], "key f/ ok", "key f/ bad"),
-        (["|  .o+ . | 2", "| o  = E.| 2", "|+ .     | 2"], "|..  o o | 2", "|..  o o | 3"),
-        (["go\ntry\nsum 5", "go\ntry\ntry\ntry\nsum 5", "go\nsum 5"], "go\ntry\ntry\nsum 5", "go\ntry\nsum 6"),
+        (
+            ["cov.ab.1x.json", "cov.c.q.22.json", "cov.d-e.json"],
+            "cov.f.json",
+            "cov.f.xml",
+        ),
+        (
+            ["key a/b+= ok", "key c== ok", "key /d/e ok"],
+            "key f/ ok",
+            "key f/ bad",
+        ),
+        (
+            ["|  .o+ . | 2", "| o  = E.| 2", "|+ .     | 2"],
+            "|..  o o | 2",
+            "|..  o o | 3",
+        ),
+        (
+            ["go\ntry\nsum 5", "go\ntry\ntry\ntry\nsum 5", "go\nsum 5"],
+            "go\ntry\ntry\nsum 5",
+            "go\ntry\nsum 6",
+        ),
     ] {
-        let expected = Expected::learn(&run(RECORDED, samples[0]), &[run(LATER, samples[1]), run(LATER, samples[2])]);
-        assert!(samples.iter().chain([&right]).all(|text| accepts(&expected, text)), "{expected:?}");
+        let expected = Expected::learn(
+            &run(RECORDED, samples[0]),
+            &[run(LATER, samples[1]), run(LATER, samples[2])],
+        );
+        assert!(
+            samples
+                .iter()
+                .chain([&right])
+                .all(|text| accepts(&expected, text)),
+            "{expected:?}"
+        );
         assert!(!accepts(&expected, wrong), "{expected:?}");
     }
 }
 
 #[test]
 fn the_workspaces_path_is_masked_even_where_an_input_has_the_same_line() {
-    let expected = learned("root=/home/ana/shop", "echo root=$PWD", "root=/home/ana/shop");
-    assert!(accepts(&expected, "root=/elsewhere/shop") && accepts(&expected, "root=/home/ana/shop"));
+    let expected = learned(
+        "root=/home/ana/shop",
+        "echo root=$PWD",
+        "root=/home/ana/shop",
+    );
+    assert!(
+        accepts(&expected, "root=/elsewhere/shop") && accepts(&expected, "root=/home/ana/shop")
+    );
     assert!(!accepts(&expected, "root=/elsewhere"));
 }
 
 #[test]
 fn the_users_name_is_masked_only_where_the_commands_ask_for_it() {
-    assert!(accepts(&learned("by ana, for banana", "echo by $(whoami)", ""), "by ci-runner, for banana"));
+    assert!(accepts(
+        &learned("by ana, for banana", "echo by $(whoami)", ""),
+        "by ci-runner, for banana"
+    ));
     assert_eq!(learned("by ana", "cat in.csv", "").masks(), []);
 }
 
 #[test]
 fn an_order_that_replays_agree_on_is_masked_only_if_it_is_the_file_systems() {
     let masks = |text| {
-        let inputs = Inputs { text, ..Inputs::default() };
-        Expected::learn_from(&run(RECORDED, "B\na"), &[run(LATER, "a\nB"), run(LATER, "a\nB")], &inputs).masks().len()
+        let inputs = Inputs {
+            text,
+            ..Inputs::default()
+        };
+        Expected::learn_from(
+            &run(RECORDED, "B\na"),
+            &[run(LATER, "a\nB"), run(LATER, "a\nB")],
+            &inputs,
+        )
+        .masks()
+        .len()
     };
-    assert_eq!(["find . -type f", "find . | sort", "sort names"].map(masks), [1, 0, 0]);
+    assert_eq!(
+        ["find . -type f", "find . | sort", "sort names"].map(masks),
+        [1, 0, 0]
+    );
 }
 
 #[test]
 fn output_cannot_pose_as_a_mask() {
     let expected = learned("{{@number}}", "", "");
     assert!(accepts(&expected, "{{@number}}") && !accepts(&expected, "1"));
-    assert!(!accepts(&learned("2026-05-15", "date +%F", ""), "{{@clock %F}}"));
+    assert!(!accepts(
+        &learned("2026-05-15", "date +%F", ""),
+        "{{@clock %F}}"
+    ));
 }
 
 proptest! {

@@ -47,7 +47,9 @@ pub(crate) fn escaped(name: &str) -> Option<Vec<u8>> {
         "open" => Some(OPEN.into()),
         "cr" => Some(vec![b'\r']),
         "bom" => Some("\u{feff}".into()),
-        _ => Some(vec![u8::from_str_radix(name.strip_prefix("byte ")?, 16).ok()?]),
+        _ => Some(vec![
+            u8::from_str_radix(name.strip_prefix("byte ")?, 16).ok()?,
+        ]),
     }
 }
 
@@ -82,11 +84,15 @@ impl<'a> Part<'a> {
 
 pub(crate) fn parts(mut text: &str) -> impl Iterator<Item = Part<'_>> {
     std::iter::from_fn(move || {
-        if let Some((name, rest)) = text.strip_prefix(OPEN).and_then(|inner| inner.split_once(CLOSE)) {
+        if let Some((name, rest)) = text
+            .strip_prefix(OPEN)
+            .and_then(|inner| inner.split_once(CLOSE))
+        {
             text = rest;
             return Some(Part::Marker(name));
         }
-        let (plain, rest) = text.split_at(text.find(OPEN).filter(|&at| at > 0).unwrap_or(text.len()));
+        let (plain, rest) =
+            text.split_at(text.find(OPEN).filter(|&at| at > 0).unwrap_or(text.len()));
         text = rest;
         (!plain.is_empty()).then_some(Part::Plain(plain))
     })

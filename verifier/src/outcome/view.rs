@@ -11,11 +11,19 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     pub(super) fn new<'c>(base: &'a Tree, changes: impl IntoIterator<Item = &'c Change>) -> Self {
-        Self { base, changes: changes.into_iter().map(|change| (change.path.clone(), change.clone())).collect() }
+        Self {
+            base,
+            changes: changes
+                .into_iter()
+                .map(|change| (change.path.clone(), change.clone()))
+                .collect(),
+        }
     }
 
     pub(super) fn get(&self, path: &RelPath) -> Option<&Entry> {
-        self.changes.get(path).map_or_else(|| self.base.get(path), |change| change.after.as_ref())
+        self.changes
+            .get(path)
+            .map_or_else(|| self.base.get(path), |change| change.after.as_ref())
     }
 
     pub(super) fn changes(&self) -> impl Iterator<Item = &Change> {
@@ -24,7 +32,11 @@ impl<'a> View<'a> {
 
     pub(super) fn below<'s>(&'s self, folder: &'s RelPath) -> BTreeMap<&'s RelPath, &'s Entry> {
         let changed = snapshot::below(&self.changes, folder).map(|(path, _)| path);
-        let paths = snapshot::below(self.base, folder).map(|(path, _)| path).chain(changed);
-        paths.filter_map(|path| Some((path, self.get(path)?))).collect()
+        let paths = snapshot::below(self.base, folder)
+            .map(|(path, _)| path)
+            .chain(changed);
+        paths
+            .filter_map(|path| Some((path, self.get(path)?)))
+            .collect()
     }
 }

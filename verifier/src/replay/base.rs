@@ -35,8 +35,9 @@ pub(super) struct Base {
 impl Base {
     pub fn unpack(start: &Start, cache: Option<&Path>, scratch: &Scratch) -> Result<Self> {
         // A cache that cannot be written only costs time.
-        let cached =
-            cache.filter(|_| start.tree.len() > CACHED_COUNT).and_then(|cache| Self::cached(start, cache).ok());
+        let cached = cache
+            .filter(|_| start.tree.len() > CACHED_COUNT)
+            .and_then(|cache| Self::cached(start, cache).ok());
         cached.map(Ok).unwrap_or_else(|| {
             let path = scratch.path().join("base");
             snapshot::restore(&start.tree, &start.store, &path)?;
@@ -56,19 +57,36 @@ impl Base {
         // It may have been evicted while this waited for the lock.
         if let Some(lock) = hold(&entry).ok().filter(|_| entry.exists()) {
             lock.set_modified(SystemTime::now()).doing(DOING)?;
-            return Ok(Self { path: entry.join(TREE), _lock: Some(lock) });
+            return Ok(Self {
+                path: entry.join(TREE),
+                _lock: Some(lock),
+            });
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(cache).doing(DOING)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(cache)
+            .doing(DOING)?;
         evict(cache, MOST_CACHED - 1);
-        let new = tempfile::Builder::new().prefix(UNFINISHED).tempdir_in(cache).doing(DOING)?;
+        let new = tempfile::Builder::new()
+            .prefix(UNFINISHED)
+            .tempdir_in(cache)
+            .doing(DOING)?;
         let lock = hold(new.path()).doing(DOING)?;
         snapshot::restore(&start.tree, &start.store, &new.path().join(TREE))?;
         // Or a power cut could leave a named entry whose files are empty.
         layers::flush(new.path()).doing(DOING)?;
         let new = new.keep();
         // If another process was quicker, this copy still serves now, and is evicted later.
-        let entry = if fs::rename(&new, &entry).is_ok() { entry } else { new };
-        Ok(Self { path: entry.join(TREE), _lock: Some(lock) })
+        let entry = if fs::rename(&new, &entry).is_ok() {
+            entry
+        } else {
+            new
+        };
+        Ok(Self {
+            path: entry.join(TREE),
+            _lock: Some(lock),
+        })
     }
 }
 
@@ -79,13 +97,33 @@ pub fn clear_cache(cache: &Path) {
 
 /// Keeps the entries in use, and the `kept` whole ones that were used last.
 fn evict(cache: &Path, kept: usize) {
-    let entries = fs::read_dir(cache).into_iter().flatten().flatten().filter(|entry| entry.path().join(TREE).is_dir());
-    let (unfinished, mut whole): (Vec<_>, Vec<_>) =
-        entries.partition(|entry| entry.file_name().as_bytes().starts_with(UNFINISHED.as_bytes()));
-    whole.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|metadata| metadata.modified()).ok()));
+    let entries = fs::read_dir(cache)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.path().join(TREE).is_dir());
+    let (unfinished, mut whole): (Vec<_>, Vec<_>) = entries.partition(|entry| {
+        entry
+            .file_name()
+            .as_bytes()
+            .starts_with(UNFINISHED.as_bytes())
+    });
+    whole.sort_by_cached_key(|entry| {
+        Reverse(
+            entry
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok(),
+        )
+    });
     for entry in whole.into_iter().skip(kept).chain(unfinished) {
-        let doomed = cache.join(format!("{UNFINISHED}{}", Hash::of(entry.file_name().as_bytes())));
-        let lock = File::open(entry.path()).ok().filter(|dir| dir.try_lock().is_ok());
+        let doomed = cache.join(format!(
+            "{UNFINISHED}{}",
+            Hash::of(entry.file_name().as_bytes())
+        ));
+        let lock = File::open(entry.path())
+            .ok()
+            .filter(|dir| dir.try_lock().is_ok());
         if lock.is_some() && fs::rename(entry.path(), &doomed).is_ok() {
             let _ = snapshot::remove_all(&doomed);
         }
@@ -98,12 +136,28 @@ fn digest(tree: &Tree) -> String {
     for (path, entry) in tree {
         bytes.extend_from_slice(path.as_bytes());
         match entry {
-            Entry::Dir { mode } => bytes.extend_from_slice(&[&b"\0d"[..], &mode.to_le_bytes()].concat()),
-            Entry::File { hash, mode, modified, .. } => {
-                let fields = [&b"\0f"[..], &mode.to_le_bytes(), &modified.to_le_bytes(), hash.as_bytes()];
-                fields.iter().for_each(|field| bytes.extend_from_slice(field));
+            Entry::Dir { mode } => {
+                bytes.extend_from_slice(&[&b"\0d"[..], &mode.to_le_bytes()].concat())
             }
-            Entry::Link { target } => bytes.extend_from_slice(&[b"\0l", target.as_os_str().as_bytes(), b"\0"].concat()),
+            Entry::File {
+                hash,
+                mode,
+                modified,
+                ..
+            } => {
+                let fields = [
+                    &b"\0f"[..],
+                    &mode.to_le_bytes(),
+                    &modified.to_le_bytes(),
+                    hash.as_bytes(),
+                ];
+                fields
+                    .iter()
+                    .for_each(|field| bytes.extend_from_slice(field));
+            }
+            Entry::Link { target } => {
+                bytes.extend_from_slice(&[b"\0l", target.as_os_str().as_bytes(), b"\0"].concat())
+            }
         }
     }
     Hash::of(&bytes).to_string()

@@ -13,14 +13,26 @@ use super::{Result, Stage};
 use sandbox::spec::{BorrowMode, BorrowedFolder, Need, Spec};
 use sandbox::{Context, Kind};
 
-pub(super) fn lend(stage: &Stage, tree: &Tree, met: &BTreeSet<Need>, spec: &mut Spec) -> Result<()> {
+pub(super) fn lend(
+    stage: &Stage,
+    tree: &Tree,
+    met: &BTreeSet<Need>,
+    spec: &mut Spec,
+) -> Result<()> {
     let mut lent: Vec<&RelPath> = Vec::new();
     for (index, (path, real)) in stage.start.borrowed.iter().enumerate() {
         // The place must be empty, with only real folders above it. A link in a skill's fixture could lead out of the copy.
-        let has_place = path.parents().all(|parent| tree.get(&parent).is_some_and(Entry::is_dir))
+        let has_place = path
+            .parents()
+            .all(|parent| tree.get(&parent).is_some_and(Entry::is_dir))
             && snapshot::below(tree, path).all(|(inner, entry)| inner == path && entry.is_dir())
-            && !lent.iter().any(|other| other.starts_with(path) || path.starts_with(other));
-        let Some(real) = real.canonicalize().ok().filter(|real| has_place && real.is_dir() && spec.view.lend(real))
+            && !lent
+                .iter()
+                .any(|other| other.starts_with(path) || path.starts_with(other));
+        let Some(real) = real
+            .canonicalize()
+            .ok()
+            .filter(|real| has_place && real.is_dir() && spec.view.lend(real))
         else {
             continue;
         };
@@ -45,7 +57,11 @@ pub(super) fn lend(stage: &Stage, tree: &Tree, met: &BTreeSet<Need>, spec: &mut 
         for python in ["bin/python", "bin/python3"] {
             spec.view.show_linked_program(&real.join(python));
         }
-        spec.borrowed.push(BorrowedFolder { real, seen: spec.workspace.seen.join(path), form });
+        spec.borrowed.push(BorrowedFolder {
+            real,
+            seen: spec.workspace.seen.join(path),
+            form,
+        });
     }
     Ok(())
 }
@@ -55,15 +71,25 @@ fn link_content(real: &Path, place: &Path) -> io::Result<()> {
     fs::read_dir(real)?.try_for_each(|entry| {
         let entry = entry?;
         let to = place.join(entry.file_name());
-        if entry.file_type()?.is_dir() { symlink(entry.path(), to) } else { copy_entry(&entry.path(), &to) }
+        if entry.file_type()?.is_dir() {
+            symlink(entry.path(), to)
+        } else {
+            copy_entry(&entry.path(), &to)
+        }
     })
 }
 
 fn copy_tree(real: &Path, place: &Path) -> io::Result<()> {
-    WalkDir::new(real).min_depth(1).into_iter().try_for_each(|entry| {
-        let entry = entry?;
-        copy_entry(entry.path(), &place.join(entry.path().strip_prefix(real).map_err(io::Error::other)?))
-    })
+    WalkDir::new(real)
+        .min_depth(1)
+        .into_iter()
+        .try_for_each(|entry| {
+            let entry = entry?;
+            copy_entry(
+                entry.path(),
+                &place.join(entry.path().strip_prefix(real).map_err(io::Error::other)?),
+            )
+        })
 }
 
 /// Keeps a file's time, by which build tools tell what is fresh.

@@ -34,18 +34,30 @@ pub(super) struct Clock {
 impl Clock {
     /// Starts the clock of `job` in `spec`, whose variables must be set already. The stage was made at `since`.
     pub fn start(job: &Job, since: i64, spec: &mut Spec) -> Result<Self> {
-        let Some(pin) = job.pins.clock.and_then(|pin| i64::try_from(pin.as_nanosecond()).ok()) else {
+        let Some(pin) = job
+            .pins
+            .clock
+            .and_then(|pin| i64::try_from(pin.as_nanosecond()).ok())
+        else {
             return Ok(Self { offset: 0, since });
         };
         // The files that an earlier run left must not seem to come from the future.
         let added = job.before.iter().filter_map(|change| match change.after {
-            Some(Entry::File { modified, .. }) if modified < pin.saturating_add(LONGEST_TASK) => Some(modified),
+            Some(Entry::File { modified, .. }) if modified < pin.saturating_add(LONGEST_TASK) => {
+                Some(modified)
+            }
             _ => None,
         });
         // File times come from a coarser clock, which may be a few milliseconds behind.
-        let clock = Self { offset: added.fold(pin, i64::max).saturating_sub(real_now()), since: since - SECOND / 50 };
+        let clock = Self {
+            offset: added.fold(pin, i64::max).saturating_sub(real_now()),
+            since: since - SECOND / 50,
+        };
         let mut library = LIBRARY.to_vec();
-        if let Some(at) = library.windows(MARK.len()).position(|window| window == MARK) {
+        if let Some(at) = library
+            .windows(MARK.len())
+            .position(|window| window == MARK)
+        {
             let numbers = [clock.offset.to_ne_bytes(), clock.since.to_ne_bytes()].concat();
             library[at + MARK.len()..][..numbers.len()].copy_from_slice(&numbers);
         }
@@ -56,7 +68,9 @@ impl Clock {
         }
         spec.env.insert("LD_PRELOAD".into(), preload);
         // AddressSanitizer refuses to start behind another library.
-        spec.env.entry("ASAN_OPTIONS".into()).or_insert("verify_asan_link_order=0".into());
+        spec.env
+            .entry("ASAN_OPTIONS".into())
+            .or_insert("verify_asan_link_order=0".into());
         spec.notes_static_programs = true;
         Ok(clock)
     }

@@ -9,7 +9,12 @@ use serde::{Deserialize, Serialize};
 use sandbox::spec::Spec;
 
 /// A replay has no keys. Set through the environment, these win over a repository's own settings too.
-const SIGNING: [&str; 4] = ["commit.gpgSign", "tag.gpgSign", "tag.forceSignAnnotated", "push.gpgSign"];
+const SIGNING: [&str; 4] = [
+    "commit.gpgSign",
+    "tag.gpgSign",
+    "tag.forceSignAnnotated",
+    "push.gpgSign",
+];
 
 /// The user's global git settings, as they were recorded.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,28 +30,51 @@ pub struct GitSettings {
 
 pub(super) fn configure(git: &GitSettings, spec: &mut Spec) -> io::Result<()> {
     let mut text = include_str!("gitconfig").to_owned();
-    text.extend(git.settings.iter().filter_map(|(name, value)| setting(name, value)));
+    text.extend(
+        git.settings
+            .iter()
+            .filter_map(|(name, value)| setting(name, value)),
+    );
     if !git.ignore.is_empty() {
         fs::write(spec.read_only.host.join("gitignore"), &git.ignore)?;
-        text.extend(setting("core.excludesFile", &spec.read_only.seen.join("gitignore").to_string_lossy()));
+        text.extend(setting(
+            "core.excludesFile",
+            &spec.read_only.seen.join("gitignore").to_string_lossy(),
+        ));
     }
     fs::write(spec.read_only.host.join("gitconfig"), text)?;
-    spec.env.insert("GIT_CONFIG_SYSTEM".into(), spec.read_only.seen.join("gitconfig").into());
+    spec.env.insert(
+        "GIT_CONFIG_SYSTEM".into(),
+        spec.read_only.seen.join("gitconfig").into(),
+    );
 
-    let given = spec.env.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse::<u16>().ok());
+    let given = spec
+        .env
+        .get(OsStr::new("GIT_CONFIG_COUNT"))
+        .and_then(|count| count.to_str()?.parse::<u16>().ok());
     let given = usize::from(given.unwrap_or(0));
     let mut set = |name: String, value: &str| spec.env.insert(name.into(), OsString::from(value));
     for (index, name) in (given..).zip(SIGNING) {
         set(format!("GIT_CONFIG_KEY_{index}"), name);
         set(format!("GIT_CONFIG_VALUE_{index}"), "false");
     }
-    set("GIT_CONFIG_COUNT".into(), &(given + SIGNING.len()).to_string());
+    set(
+        "GIT_CONFIG_COUNT".into(),
+        &(given + SIGNING.len()).to_string(),
+    );
     Ok(())
 }
 
 /// One setting as git's files spell it. `None` for a name that git would refuse, and with it the whole file.
 fn setting(name: &str, value: &str) -> Option<String> {
-    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"));
+    let quoted = |text: &str| {
+        format!(
+            "\"{}\"",
+            text.replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('\n', r"\n")
+        )
+    };
     let is_word = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_alphabetic())
             && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
@@ -56,6 +84,7 @@ fn setting(name: &str, value: &str) -> Option<String> {
         Some((section, subsection)) => (section, format!(" {}", quoted(subsection))),
         None => (group, String::new()),
     };
-    let is_valid = is_word(section) && is_word(key) && !name.contains(['\n', '\0']) && !value.contains('\0');
+    let is_valid =
+        is_word(section) && is_word(key) && !name.contains(['\n', '\0']) && !value.contains('\0');
     is_valid.then(|| format!("[{section}{subsection}]\n\t{key} = {}\n", quoted(value)))
 }

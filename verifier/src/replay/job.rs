@@ -28,7 +28,10 @@ pub struct Start {
 
 impl fmt::Debug for Start {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Start").field("folder", &self.folder).field("entries", &self.tree.len()).finish_non_exhaustive()
+        f.debug_struct("Start")
+            .field("folder", &self.folder)
+            .field("entries", &self.tree.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -80,15 +83,27 @@ pub struct Pins {
 
 impl Default for Pins {
     fn default() -> Self {
-        Self { locale: "C.UTF-8".into(), time_zone: "UTC".into(), umask: 0o022, clock: None }
+        Self {
+            locale: "C.UTF-8".into(),
+            time_zone: "UTC".into(),
+            umask: 0o022,
+            clock: None,
+        }
     }
 }
 
 impl Pins {
     /// The same, `seconds` later. Two runs from one moment would agree on whatever comes from the clock.
     pub fn later(&self, seconds: i64) -> Self {
-        let clock = self.clock.map(|clock| clock.checked_add(SignedDuration::from_secs(seconds)).unwrap_or(clock));
-        Self { clock, ..self.clone() }
+        let clock = self.clock.map(|clock| {
+            clock
+                .checked_add(SignedDuration::from_secs(seconds))
+                .unwrap_or(clock)
+        });
+        Self {
+            clock,
+            ..self.clone()
+        }
     }
 }
 

@@ -18,15 +18,22 @@ const MOST_NAMES: usize = 1000;
 
 /// What leads a path in shell text: a separator, a quote, `${X:-`, a short option or `file://`.
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)(?:^|[\s=<>(,;:|&`'"@]|:-|\s-[a-zA-Z]|file://)/tmp\b"#).expect("a built-in pattern")
+    Regex::new(r#"(?-u)(?:^|[\s=<>(,;:|&`'"@]|:-|\s-[a-zA-Z]|file://)/tmp\b"#)
+        .expect("a built-in pattern")
 });
 
 /// Whether the job names, as `/tmp/NAME`, something that its run left in `temp`. It may have written that through
 /// `$TMPDIR`, as a stand-in does, and the supervisor sees no reads.
 pub(super) fn is_missed(job: &Job, temp: &Path, store: &Store) -> Result<bool> {
-    let names =
-        fs::read_dir(temp).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
-    let literals: Vec<String> = names.take(MOST_NAMES).map(|name| format!("/tmp/{name}")).collect();
+    let names = fs::read_dir(temp)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let literals: Vec<String> = names
+        .take(MOST_NAMES)
+        .map(|name| format!("/tmp/{name}"))
+        .collect();
     if literals.is_empty() {
         return Ok(false);
     }
@@ -34,11 +41,20 @@ pub(super) fn is_missed(job: &Job, temp: &Path, store: &Store) -> Result<bool> {
     for entry in job.support.values() {
         texts.extend(text_of(entry, store)?);
     }
-    Ok(texts.iter().any(|text| literals.iter().any(|literal| text.contains(literal))))
+    Ok(texts
+        .iter()
+        .any(|text| literals.iter().any(|literal| text.contains(literal))))
 }
 
 fn text_of(entry: &Entry, store: &Store) -> Result<Option<String>> {
-    let Entry::File { hash, size: ..=LARGEST_TEXT, .. } = entry else { return Ok(None) };
+    let Entry::File {
+        hash,
+        size: ..=LARGEST_TEXT,
+        ..
+    } = entry
+    else {
+        return Ok(None);
+    };
     Ok(common::text::from_bytes(store.read(hash)?))
 }
 
@@ -52,12 +68,19 @@ impl<'a> Redirect<'a> {
     pub fn new(temp: Option<&PathBuf>, store: &'a Store) -> Self {
         // A name that the shell would split or expand cannot be put into text.
         let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
-        let temp = temp.filter(|temp| temp.as_os_str().as_bytes().iter().all(plain)).and_then(|temp| temp.to_str());
-        Self { to: temp.and_then(|temp| Some((temp.into(), Regex::new(&regex::escape(temp)).ok()?))), store }
+        let temp = temp
+            .filter(|temp| temp.as_os_str().as_bytes().iter().all(plain))
+            .and_then(|temp| temp.to_str());
+        Self {
+            to: temp.and_then(|temp| Some((temp.into(), Regex::new(&regex::escape(temp)).ok()?))),
+            store,
+        }
     }
 
     pub fn text(&self, text: &str) -> String {
-        let Some((temp, _)) = &self.to else { return text.into() };
+        let Some((temp, _)) = &self.to else {
+            return text.into();
+        };
         let (mut result, mut done) = (String::new(), 0);
         for end in LITERAL.find_iter(text.as_bytes()).map(|found| found.end()) {
             if !text[end..].starts_with(['.', '-']) {
@@ -73,7 +96,8 @@ impl<'a> Redirect<'a> {
             return Ok(Cow::Borrowed(tree));
         }
         let mut tree = tree.clone();
-        tree.values_mut().try_for_each(|entry| self.rewrite(entry, |text| self.text(text).into_bytes()))?;
+        tree.values_mut()
+            .try_for_each(|entry| self.rewrite(entry, |text| self.text(text).into_bytes()))?;
         Ok(Cow::Owned(tree))
     }
 
@@ -85,13 +109,21 @@ impl<'a> Redirect<'a> {
     }
 
     pub fn undo_in_changes(&self, mut changes: Vec<Change>) -> Result<Vec<Change>> {
-        let Some((temp, _)) = &self.to else { return Ok(changes) };
-        for entry in changes.iter_mut().filter_map(|change| change.after.as_mut()) {
+        let Some((temp, _)) = &self.to else {
+            return Ok(changes);
+        };
+        for entry in changes
+            .iter_mut()
+            .filter_map(|change| change.after.as_mut())
+        {
             self.rewrite(entry, |text| self.undo(text.into()))?;
             if let Entry::Link { target } = entry
                 && let Ok(rest) = target.strip_prefix(temp)
             {
-                *target = PathBuf::from("/tmp").components().chain(rest.components()).collect();
+                *target = PathBuf::from("/tmp")
+                    .components()
+                    .chain(rest.components())
+                    .collect();
             }
         }
         changes.retain(|change| change.before != change.after);
@@ -122,12 +154,16 @@ mod tests {
         let redirect = Redirect::new(Some(&"/own".into()), &store);
         for (text, wanted) in [
             ("sort a >/tmp/b; cd /tmp", "sort a >/own/b; cd /own"),
-            (r#"cc -o/tmp/a "/tmp/b c" --out=/tmp ${T:-/tmp}"#, r#"cc -o/own/a "/own/b c" --out=/own ${T:-/own}"#),
+            (
+                r#"cc -o/tmp/a "/tmp/b c" --out=/tmp ${T:-/tmp}"#,
+                r#"cc -o/own/a "/own/b c" --out=/own ${T:-/own}"#,
+            ),
             ("ls /tmp /tmp", "ls /own /own"),
         ] {
             assert_eq!(redirect.text(text), wanted);
         }
-        let others = "ls build/tmp ./tmp ~/tmp $D/tmp ${D}/tmp /var/tmp /tmpfs /tmp.old http://host/tmp";
+        let others =
+            "ls build/tmp ./tmp ~/tmp $D/tmp ${D}/tmp /var/tmp /tmpfs /tmp.old http://host/tmp";
         assert_eq!(redirect.text(others), others);
     }
 

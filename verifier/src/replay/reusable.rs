@@ -35,7 +35,11 @@ impl ReusableCopy {
         let run_folder = scratch.subfolder()?;
         let path = copy::place(start, run_folder.path());
         fs::create_dir_all(&path).doing(DOING)?;
-        Ok(Self { run_folder, path, stamps: HashMap::new() })
+        Ok(Self {
+            run_folder,
+            path,
+            stamps: HashMap::new(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -49,7 +53,9 @@ impl ReusableCopy {
         while let Some(folder) = folders.pop() {
             fs::set_permissions(&folder, Permissions::from_mode(0o755)).doing(DOING)?;
             for entry in fs::read_dir(&folder).doing(DOING)? {
-                let (found, metadata) = entry.and_then(|entry| Ok((entry.path(), entry.metadata()?))).doing(DOING)?;
+                let (found, metadata) = entry
+                    .and_then(|entry| Ok((entry.path(), entry.metadata()?)))
+                    .doing(DOING)?;
                 let path = RelPath::new(found.strip_prefix(&self.path).unwrap_or(&found))?;
                 if metadata.is_dir() && start.tree.get(&path).is_some_and(Entry::is_dir) {
                     folders.push(found);
@@ -60,10 +66,18 @@ impl ReusableCopy {
                 }
             }
         }
-        let missing = start.tree.iter().filter(|(path, _)| !intact.contains_key(path));
-        let missing: Tree = missing.map(|(path, entry)| (path.clone(), entry.clone())).collect();
+        let missing = start
+            .tree
+            .iter()
+            .filter(|(path, _)| !intact.contains_key(path));
+        let missing: Tree = missing
+            .map(|(path, entry)| (path.clone(), entry.clone()))
+            .collect();
         snapshot::restore(&missing, &start.store, &self.path)?;
-        let leaves = missing.into_iter().filter(|(_, entry)| !entry.is_dir()).map(|(path, _)| path);
+        let leaves = missing
+            .into_iter()
+            .filter(|(_, entry)| !entry.is_dir())
+            .map(|(path, _)| path);
         intact.extend(leaves.filter_map(|path| {
             let metadata = self.path.join(&path).symlink_metadata().ok()?;
             Some((path, stamp(&metadata)))
@@ -74,8 +88,16 @@ impl ReusableCopy {
 
     /// File times advance in steps of some milliseconds. A change within the same step as the reset would go unseen.
     fn wait_for_tick(&mut self) -> Result<()> {
-        let (clock, deadline) = (self.run_folder.path().join("clock"), Instant::now() + Duration::from_secs(3));
-        let now = || fs::write(&clock, "tick").and_then(|()| clock.metadata()).map(|now| stamp(&now)).doing(DOING);
+        let (clock, deadline) = (
+            self.run_folder.path().join("clock"),
+            Instant::now() + Duration::from_secs(3),
+        );
+        let now = || {
+            fs::write(&clock, "tick")
+                .and_then(|()| clock.metadata())
+                .map(|now| stamp(&now))
+                .doing(DOING)
+        };
         let first = now()?;
         while now()? == first {
             if Instant::now() > deadline {

@@ -18,9 +18,13 @@ pub(super) fn excuse_failures(report: &mut Report, suite: &Suite, stage: &Stage)
     if !report.cases.iter().any(failed) && report.missing.is_empty() {
         return Ok(());
     }
-    let absent: Vec<_> =
-        folders(suite, stage).chain(toolchains(suite, stage)?).chain(packages(suite, stage)?).collect();
-    let Some(first) = absent.first() else { return Ok(()) };
+    let absent: Vec<_> = folders(suite, stage)
+        .chain(toolchains(suite, stage)?)
+        .chain(packages(suite, stage)?)
+        .collect();
+    let Some(first) = absent.first() else {
+        return Ok(());
+    };
     for case in report.cases.iter_mut().filter(|case| failed(case)) {
         (case.verdict, case.note) = (Verdict::Unverified, Some(format!("needs {}", first.name)));
         (case.mismatches, case.proposed) = (Vec::new(), None);
@@ -33,28 +37,67 @@ pub(super) fn excuse_failures(report: &mut Report, suite: &Suite, stage: &Stage)
 }
 
 fn folders(suite: &Suite, stage: &Stage) -> impl Iterator<Item = Absent> {
-    let is_lent = |wanted: &Borrowed| stage.start().borrowed.iter().any(|(path, _)| *path == wanted.path);
-    suite.borrowed.iter().filter(move |wanted| !is_lent(wanted)).map(|Borrowed { path, install, .. }| {
-        let how = install.as_ref().map_or("install it".into(), |command| format!("run `{command}`"));
-        let remedy = format!("{how} in a copy of the project, then pass `--deps THAT_FOLDER`");
-        Absent { name: path.to_string(), remedy }
-    })
+    let is_lent = |wanted: &Borrowed| {
+        stage
+            .start()
+            .borrowed
+            .iter()
+            .any(|(path, _)| *path == wanted.path)
+    };
+    suite
+        .borrowed
+        .iter()
+        .filter(move |wanted| !is_lent(wanted))
+        .map(|Borrowed { path, install, .. }| {
+            let how = install
+                .as_ref()
+                .map_or("install it".into(), |command| format!("run `{command}`"));
+            let remedy = format!("{how} in a copy of the project, then pass `--deps THAT_FOLDER`");
+            Absent {
+                name: path.to_string(),
+                remedy,
+            }
+        })
 }
 
 fn toolchains(suite: &Suite, stage: &Stage) -> Result<Vec<Absent>> {
     let check = |path: &snapshot::RelPath| {
-        format!("if [ -d ~/{} ]; then echo found; else echo missing; fi\n", quote_bytes(path.as_bytes()))
+        format!(
+            "if [ -d ~/{} ]; then echo found; else echo missing; fi\n",
+            quote_bytes(path.as_bytes())
+        )
     };
-    let absent = missing(&suite.toolchains, suite.toolchains.iter().map(check).collect(), suite, stage)?;
-    Ok(absent.map(|path| Absent { name: format!("~/{path}"), remedy: "install it at that place".into() }).collect())
+    let absent = missing(
+        &suite.toolchains,
+        suite.toolchains.iter().map(check).collect(),
+        suite,
+        stage,
+    )?;
+    Ok(absent
+        .map(|path| Absent {
+            name: format!("~/{path}"),
+            remedy: "install it at that place".into(),
+        })
+        .collect())
 }
 
 fn packages(suite: &Suite, stage: &Stage) -> Result<Vec<Absent>> {
-    let words: Vec<_> = suite.packages.iter().map(|package| package.words()).collect();
-    let script = format!("set -- {}\n{}", words.join(" "), include_str!("packages.sh"));
+    let words: Vec<_> = suite
+        .packages
+        .iter()
+        .map(|package| package.words())
+        .collect();
+    let script = format!(
+        "set -- {}\n{}",
+        words.join(" "),
+        include_str!("packages.sh")
+    );
     let absent = missing(&suite.packages, script, suite, stage)?;
     Ok(absent
-        .map(|package| Absent { name: package.name.clone(), remedy: format!("run `{}`", package.install) })
+        .map(|package| Absent {
+            name: package.name.clone(),
+            remedy: format!("run `{}`", package.install),
+        })
         .collect())
 }
 
@@ -65,7 +108,23 @@ fn missing<'a, T>(
     suite: &Suite,
     stage: &Stage,
 ) -> Result<impl Iterator<Item = &'a T> + use<'a, T>> {
-    let printed = if wanted.is_empty() { Vec::new() } else { stage.run(&Job { script, ..suite.job() })?.stdout };
-    let lines: Vec<_> = printed.split(|&byte| byte == b'\n').map(|line| line == b"missing").collect();
-    Ok(wanted.iter().zip(lines).filter(|(_, is_missing)| *is_missing).map(|(item, _)| item))
+    let printed = if wanted.is_empty() {
+        Vec::new()
+    } else {
+        stage
+            .run(&Job {
+                script,
+                ..suite.job()
+            })?
+            .stdout
+    };
+    let lines: Vec<_> = printed
+        .split(|&byte| byte == b'\n')
+        .map(|line| line == b"missing")
+        .collect();
+    Ok(wanted
+        .iter()
+        .zip(lines)
+        .filter(|(_, is_missing)| *is_missing)
+        .map(|(item, _)| item))
 }

@@ -20,8 +20,17 @@ const VERSION: u32 = 1;
 /// Installing, upgrading or removing any program changes the folder that holds it.
 static MACHINE: LazyLock<String> = LazyLock::new(|| {
     let path = sandbox::view::host_path();
-    let files = std::env::current_exe().into_iter().chain(std::env::split_paths(&path));
-    files.map(|file| format!("{file:?} {:?}\n", file.metadata().ok().map(|about| stamp_of(&about)))).collect()
+    let files = std::env::current_exe()
+        .into_iter()
+        .chain(std::env::split_paths(&path));
+    files
+        .map(|file| {
+            format!(
+                "{file:?} {:?}\n",
+                file.metadata().ok().map(|about| stamp_of(&about))
+            )
+        })
+        .collect()
 });
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +53,14 @@ impl Entry {
             .filter(|_| options.repeat <= 1 && !options.update && options.cases_from.is_none())?;
         let mut key = blake3::Hasher::new();
         let name = super::name_of(skill_dir);
-        key.update(format!("{VERSION} {name} {} {options:?} {}", sandbox.kind(), *MACHINE).as_bytes());
+        key.update(
+            format!(
+                "{VERSION} {name} {} {options:?} {}",
+                sandbox.kind(),
+                *MACHINE
+            )
+            .as_bytes(),
+        );
         options
             .callees
             .iter()
@@ -56,9 +72,13 @@ impl Entry {
 
     pub fn load(&self, skill_dir: &Path) -> Option<Report> {
         let stored: Stored = common::version::read_json(&self.0, "version", VERSION).ok()??;
-        let holds =
-            stored.day.is_none_or(|day| day == today()) && stored.stamps.iter().all(|(path, old)| stamp(path) == *old);
-        holds.then(|| Report { path: skill_dir.to_owned(), cached: true, ..stored.report })
+        let holds = stored.day.is_none_or(|day| day == today())
+            && stored.stamps.iter().all(|(path, old)| stamp(path) == *old);
+        holds.then(|| Report {
+            path: skill_dir.to_owned(),
+            cached: true,
+            ..stored.report
+        })
     }
 
     /// Keeps only a report in which every case matched. Where a package was loaded from is not known, so a skill that
@@ -71,25 +91,54 @@ impl Entry {
         {
             return;
         }
-        let tools = suite.tools.iter().map(String::as_str).chain(["bash"]).filter_map(sandbox::find_program);
+        let tools = suite
+            .tools
+            .iter()
+            .map(String::as_str)
+            .chain(["bash"])
+            .filter_map(sandbox::find_program);
         let home = harness.stage().sandbox().home.iter();
-        let toolchains = home.flat_map(|home| suite.toolchains.iter().map(|folder| home.join(folder)));
-        let borrowed = suite.borrowed.iter().zip(&start.borrowed).flat_map(|(wanted, (_, real))| {
-            let project = real.ancestors().nth(wanted.path.as_path().components().count());
-            [real.clone()]
-                .into_iter()
-                .chain(project.zip(wanted.lock.as_ref()).map(|(project, lock)| project.join(lock)))
+        let toolchains =
+            home.flat_map(|home| suite.toolchains.iter().map(|folder| home.join(folder)));
+        let borrowed =
+            suite
+                .borrowed
+                .iter()
+                .zip(&start.borrowed)
+                .flat_map(|(wanted, (_, real))| {
+                    let project = real
+                        .ancestors()
+                        .nth(wanted.path.as_path().components().count());
+                    [real.clone()].into_iter().chain(
+                        project
+                            .zip(wanted.lock.as_ref())
+                            .map(|(project, lock)| project.join(lock)),
+                    )
+                });
+        let stamps = tools
+            .chain(toolchains)
+            .chain(borrowed)
+            .map(|path| (path.clone(), stamp(&path)))
+            .collect();
+        let is_pinned =
+            suite.pins.clock.is_some() && report.cases.iter().all(|case| case.unpinned.is_empty());
+        let stored = Stored {
+            version: VERSION,
+            day: (!is_pinned).then(today),
+            stamps,
+            report: report.clone(),
+        };
+        let _ = atomic::write_with(&self.0, Access::Private, |file| {
+            Ok(serde_json::to_writer(file, &stored)?)
         });
-        let stamps = tools.chain(toolchains).chain(borrowed).map(|path| (path.clone(), stamp(&path))).collect();
-        let is_pinned = suite.pins.clock.is_some() && report.cases.iter().all(|case| case.unpinned.is_empty());
-        let stored = Stored { version: VERSION, day: (!is_pinned).then(today), stamps, report: report.clone() };
-        let _ = atomic::write_with(&self.0, Access::Private, |file| Ok(serde_json::to_writer(file, &stored)?));
     }
 }
 
 fn hash_files(skill_dir: &Path, key: &mut blake3::Hasher) -> Option<()> {
-    for found in
-        WalkDir::new(skill_dir).sort_by_file_name().into_iter().filter_entry(|found| found.file_name() != ".git")
+    for found in WalkDir::new(skill_dir)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|found| found.file_name() != ".git")
     {
         let found = found.ok()?;
         let (path, about) = (found.path(), found.path().symlink_metadata().ok()?);
@@ -101,7 +150,8 @@ fn hash_files(skill_dir: &Path, key: &mut blake3::Hasher) -> Option<()> {
             _ => Vec::new(),
         };
         let inner = path.strip_prefix(skill_dir).ok()?;
-        key.update(format!("{inner:?} {:o} {}\n", about.mode(), content.len()).as_bytes()).update(&content);
+        key.update(format!("{inner:?} {:o} {}\n", about.mode(), content.len()).as_bytes())
+            .update(&content);
     }
     Some(())
 }
@@ -114,7 +164,11 @@ fn today() -> String {
 fn stamp(path: &Path) -> String {
     let mut hasher = blake3::Hasher::new();
     let real = path.canonicalize().unwrap_or_default();
-    for about in WalkDir::new(real).into_iter().flatten().filter_map(|found| found.path().symlink_metadata().ok()) {
+    for about in WalkDir::new(real)
+        .into_iter()
+        .flatten()
+        .filter_map(|found| found.path().symlink_metadata().ok())
+    {
         hasher.update(format!("{:?}", stamp_of(&about)).as_bytes());
     }
     hasher.finalize().to_string()

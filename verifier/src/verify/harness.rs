@@ -28,30 +28,50 @@ impl Harness {
     }
 
     /// Like [`Self::open`], with the content in `store`, so that its jobs can run on another stage of that store.
-    pub fn open_in(store: Store, skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<Option<Self>> {
+    pub fn open_in(
+        store: Store,
+        skill_dir: &Path,
+        sandbox: &Sandbox,
+        options: &Options,
+    ) -> Result<Option<Self>> {
         let document = tested::document(skill_dir)?;
         let owner = options.cases_from.as_deref().unwrap_or(skill_dir);
         if !cases::exist(owner) {
             return Ok(None);
         }
         let mut suite = cases::read(owner, &store)?;
-        let Some(tree) = suite.start.take() else { return Ok(None) };
-        let tested = TestedSkill::load(skill_dir, &document, &store)?.with_callees(&options.callees, &store)?;
+        let Some(tree) = suite.start.take() else {
+            return Ok(None);
+        };
+        let tested = TestedSkill::load(skill_dir, &document, &store)?
+            .with_callees(&options.callees, &store)?;
         let lender = options.deps.as_ref().or(options.recorded_path.as_ref());
         let start = Start {
             tree,
             store,
             folder: suite.folder.clone(),
             // A virtual environment needs its old path. Any other skill is tried elsewhere, as it will be in a clone.
-            recorded_path: options.recorded_path.clone().filter(|_| !suite.borrowed.is_empty()),
-            borrowed: suite.borrowed.iter().filter_map(|wanted| lend(wanted, lender?)).collect(),
+            recorded_path: options
+                .recorded_path
+                .clone()
+                .filter(|_| !suite.borrowed.is_empty()),
+            borrowed: suite
+                .borrowed
+                .iter()
+                .filter_map(|wanted| lend(wanted, lender?))
+                .collect(),
         };
         let tests = owner.join("tests");
         let mut sandbox = sandbox.hiding(&tests.canonicalize().unwrap_or(tests));
         if let (Some(workspace), None) = (&options.recorded_path, &start.recorded_path) {
             sandbox = sandbox.hiding(workspace);
         }
-        Ok(Some(Self { stage: Stage::new(&sandbox, start)?, suite, tested, options: options.clone() }))
+        Ok(Some(Self {
+            stage: Stage::new(&sandbox, start)?,
+            suite,
+            tested,
+            options: options.clone(),
+        }))
     }
 
     pub fn stage(&self) -> &Stage {
@@ -74,12 +94,23 @@ impl Harness {
     }
 
     pub(super) fn runner(&self) -> CaseRunner<'_> {
-        CaseRunner { stage: &self.stage, suite: &self.suite, tested: &self.tested, options: &self.options, base: &[] }
+        CaseRunner {
+            stage: &self.stage,
+            suite: &self.suite,
+            tested: &self.tested,
+            options: &self.options,
+            base: &[],
+        }
     }
 }
 
 fn lend(wanted: &Borrowed, lender: &Path) -> Option<(RelPath, PathBuf)> {
-    let itself = lender.ends_with(wanted.path.name()).then(|| lender.to_owned());
-    let folder = [lender.join(&wanted.path)].into_iter().chain(itself).find(|folder| folder.is_dir())?;
+    let itself = lender
+        .ends_with(wanted.path.name())
+        .then(|| lender.to_owned());
+    let folder = [lender.join(&wanted.path)]
+        .into_iter()
+        .chain(itself)
+        .find(|folder| folder.is_dir())?;
     Some((wanted.path.clone(), std::path::absolute(folder).ok()?))
 }

@@ -65,33 +65,69 @@ pub fn verify(skill_dir: &Path, sandbox: &Sandbox, options: &Options) -> Result<
     match Harness::open(skill_dir, sandbox, options)? {
         Some(harness) => run(skill_dir, &harness.runner())
             .inspect(|report| entry.iter().for_each(|entry| entry.store(report, &harness))),
-        None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => Ok(unverified(skill_dir, NO_START)),
+        None if cases::exist(options.cases_from.as_deref().unwrap_or(skill_dir)) => {
+            Ok(unverified(skill_dir, NO_START))
+        }
         None => Ok(unverified(skill_dir, "it has no tests/cases.yaml")),
     }
 }
 
 /// Like [`verify`], on a stage that is already made. Its start state need not be quite the suite's.
-pub fn verify_on(stage: &Stage, skill_dir: &Path, suite: &Suite, options: &Options) -> Result<Report> {
-    let tested = TestedSkill::load(skill_dir, &tested::document(skill_dir)?, &stage.start().store)?;
+pub fn verify_on(
+    stage: &Stage,
+    skill_dir: &Path,
+    suite: &Suite,
+    options: &Options,
+) -> Result<Report> {
+    let tested = TestedSkill::load(
+        skill_dir,
+        &tested::document(skill_dir)?,
+        &stage.start().store,
+    )?;
     let tested = tested.with_callees(&options.callees, &stage.start().store)?;
-    let Some(start) = &suite.start else { return Ok(unverified(skill_dir, NO_START)) };
+    let Some(start) = &suite.start else {
+        return Ok(unverified(skill_dir, NO_START));
+    };
     let base = &snapshot::diff(&stage.start().tree, start);
-    run(skill_dir, &CaseRunner { stage, suite, tested: &tested, options, base })
+    run(
+        skill_dir,
+        &CaseRunner {
+            stage,
+            suite,
+            tested: &tested,
+            options,
+            base,
+        },
+    )
 }
 
 const NO_START: &str = "its start state is not known, so nothing can be replayed";
 
 fn name_of(skill_dir: &Path) -> String {
-    let real = skill_dir.canonicalize().unwrap_or_else(|_| skill_dir.to_owned());
-    real.file_name().map_or("skill".into(), |name| name.to_string_lossy().into())
+    let real = skill_dir
+        .canonicalize()
+        .unwrap_or_else(|_| skill_dir.to_owned());
+    real.file_name()
+        .map_or("skill".into(), |name| name.to_string_lossy().into())
 }
 
 fn unverified(skill_dir: &Path, why: &str) -> Report {
-    Report { name: name_of(skill_dir), path: skill_dir.to_owned(), notes: vec![why.into()], ..Report::default() }
+    Report {
+        name: name_of(skill_dir),
+        path: skill_dir.to_owned(),
+        notes: vec![why.into()],
+        ..Report::default()
+    }
 }
 
 fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
-    let CaseRunner { stage, suite, tested, options, .. } = runner;
+    let CaseRunner {
+        stage,
+        suite,
+        tested,
+        options,
+        ..
+    } = runner;
     if suite.cases.is_empty() {
         return Ok(unverified(skill_dir, "it has no cases"));
     }
@@ -116,19 +152,35 @@ fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
         ..Report::default()
     };
     if !tested.has_script {
-        report.cases.push(refused(SCRIPT, "is missing, so no case can run"));
+        report
+            .cases
+            .push(refused(SCRIPT, "is missing, so no case can run"));
     } else {
         let (runs, undocumented) = plan(runner)?;
-        let judged = runs.par_iter().map(|(case, script)| runner.judge(case, script)).collect::<Result<Vec<_>>>()?;
+        let judged = runs
+            .par_iter()
+            .map(|(case, script)| runner.judge(case, script))
+            .collect::<Result<Vec<_>>>()?;
         let (cases, missing): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
         report.cases = cases.into_iter().chain(undocumented).collect();
-        report.missing = missing.into_iter().flatten().collect::<BTreeSet<_>>().into_iter().collect();
+        report.missing = missing
+            .into_iter()
+            .flatten()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
     }
     absent::excuse_failures(&mut report, suite, stage)?;
     conclude(&mut report, suite, tested, stage.start())?;
     unrun::check(&mut report, runner)?;
-    if options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-        return Ok(unverified(skill_dir, "the time ran out before its cases had run; `skillrec verify` runs them"));
+    if options
+        .deadline
+        .is_some_and(|deadline| Instant::now() >= deadline)
+    {
+        return Ok(unverified(
+            skill_dir,
+            "the time ran out before its cases had run; `skillrec verify` runs them",
+        ));
     }
     report.accepted = report.partial_digest.is_some() && report.partial_digest == options.accepted;
     Ok(report)
@@ -138,27 +190,61 @@ fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
 type Planned = (Case, String);
 
 /// What to run, and the failure of a SKILL.md that gives no command.
-fn plan(CaseRunner { suite, tested, options, .. }: &CaseRunner) -> Result<(Vec<Planned>, Option<CaseReport>)> {
+fn plan(
+    CaseRunner {
+        suite,
+        tested,
+        options,
+        ..
+    }: &CaseRunner,
+) -> Result<(Vec<Planned>, Option<CaseReport>)> {
     let call = |case: &Case| {
-        let flag = Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
+        let flag =
+            Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
         let args: Vec<_> = flag.into_iter().chain(case.args.iter().cloned()).collect();
         (case.clone(), tested.call(&args, case.kind != Kind::Error))
     };
     if let Some(name) = &options.only_case {
         let case = suite.cases.iter().find(|case| case.name == *name);
         let known = suite.cases.iter().map(|case| case.name.clone()).collect();
-        return Ok((vec![call(case.ok_or(Error::UnknownCase { name: name.clone(), known })?)], None));
+        return Ok((
+            vec![call(case.ok_or(Error::UnknownCase {
+                name: name.clone(),
+                known,
+            })?)],
+            None,
+        ));
     }
     let mut runs: Vec<_> = suite.cases.iter().map(call).collect();
     // Another version's SKILL.md gives the values of its own recording, which these cases know nothing of.
-    let normal = suite.cases.iter().find(|case| case.kind == Kind::Normal).filter(|_| options.cases_from.is_none());
-    match (normal, normal.and_then(|normal| tested.documented(&normal.args))) {
+    let normal = suite
+        .cases
+        .iter()
+        .find(|case| case.kind == Kind::Normal)
+        .filter(|_| options.cases_from.is_none());
+    match (
+        normal,
+        normal.and_then(|normal| tested.documented(&normal.args)),
+    ) {
         (Some(_), None) => {
-            return Ok((runs, Some(refused(DOCUMENTED, "has no fenced block that runs scripts/run.sh"))));
+            return Ok((
+                runs,
+                Some(refused(
+                    DOCUMENTED,
+                    "has no fenced block that runs scripts/run.sh",
+                )),
+            ));
         }
         (Some(normal), Some(command)) if !command.is_call_with(&normal.args) && !options.update => {
             let about = "the command that SKILL.md gives".into();
-            runs.push((Case { name: DOCUMENTED.into(), about, ..normal.clone() }, command.script));
+            runs.push((
+                Case {
+                    name: DOCUMENTED.into(),
+                    about,
+                    ..normal.clone()
+                },
+                command.script,
+            ));
         }
         _ => {}
     }
@@ -167,32 +253,62 @@ fn plan(CaseRunner { suite, tested, options, .. }: &CaseRunner) -> Result<(Vec<P
 
 fn refused(file: &str, why: &str) -> CaseReport {
     let mismatches = vec![Mismatch::new(file, why)];
-    CaseReport { name: file.into(), kind: Kind::Normal, verdict: Verdict::Fail, mismatches, ..CaseReport::default() }
+    CaseReport {
+        name: file.into(),
+        kind: Kind::Normal,
+        verdict: Verdict::Fail,
+        mismatches,
+        ..CaseReport::default()
+    }
 }
 
 /// Sets the verdict from the cases' and from what was borrowed.
 fn conclude(report: &mut Report, suite: &Suite, tested: &TestedSkill, start: &Start) -> Result<()> {
-    let lent = |wanted: &Borrowed| start.borrowed.iter().find(|(path, _)| *path == wanted.path).map(|(_, real)| real);
+    let lent = |wanted: &Borrowed| {
+        start
+            .borrowed
+            .iter()
+            .find(|(path, _)| *path == wanted.path)
+            .map(|(_, real)| real)
+    };
     let failed = |case: &CaseReport| case.verdict == Verdict::Fail;
     if !report.missing.is_empty() {
-        report.notes.insert(0, format!("missing prerequisites: {}", report.missing.join(", ")));
+        report.notes.insert(
+            0,
+            format!("missing prerequisites: {}", report.missing.join(", ")),
+        );
     }
     let unlocked = suite.borrowed.iter().filter(|wanted| {
-        let project = lent(wanted).map(|real| real.ancestors().nth(wanted.path.as_path().components().count()));
+        let project = lent(wanted).map(|real| {
+            real.ancestors()
+                .nth(wanted.path.as_path().components().count())
+        });
         project.is_some_and(|project| !project.is_some_and(|project| wanted.is_locked_in(project)))
     });
     let unlocked: Vec<_> = unlocked.map(|wanted| wanted.path.to_string()).collect();
-    let is_dry_run = |ran: &CaseReport| suite.cases.iter().any(|case| case.dry_run && case.name == ran.name);
+    let is_dry_run = |ran: &CaseReport| {
+        suite
+            .cases
+            .iter()
+            .any(|case| case.dry_run && case.name == ran.name)
+    };
     let does_task = |ran: &CaseReport| ran.kind != Kind::Error && !is_dry_run(ran);
-    let proven = report.cases.iter().any(|case| does_task(case) && case.verdict <= Verdict::Partial);
+    let proven = report
+        .cases
+        .iter()
+        .any(|case| does_task(case) && case.verdict <= Verdict::Partial);
     let pending = suite.cases.iter().any(|case| {
-        !case.changes_nothing() && case.expected.is_none() && report.cases.iter().any(|ran| ran.name == case.name)
+        !case.changes_nothing()
+            && case.expected.is_none()
+            && report.cases.iter().any(|ran| ran.name == case.name)
     });
     report.verdict = if report.cases.iter().any(failed) {
         Verdict::Fail
     } else if !proven || pending || !report.missing.is_empty() {
         if !report.cases.iter().any(does_task) {
-            report.notes.push("error cases alone do not show that the skill does its task".into());
+            report
+                .notes
+                .push("error cases alone do not show that the skill does its task".into());
         }
         Verdict::Unverified
     } else if report.stood_in.is_empty()
@@ -202,21 +318,36 @@ fn conclude(report: &mut Report, suite: &Suite, tested: &TestedSkill, start: &St
     {
         Verdict::Pass
     } else {
-        report.notes.extend(unlocked.iter().map(|path| format!("{path} was borrowed without a matching lock file")));
+        report.notes.extend(
+            unlocked
+                .iter()
+                .map(|path| format!("{path} was borrowed without a matching lock file")),
+        );
         report.partial_digest = Some(digest::of_unproven(suite, &unlocked, tested, &start.store)?);
         Verdict::Partial
     };
     report.cassette = suite.cassettes().next().map(CassetteReport::of);
-    report.notes.extend(report.cassette.iter().flat_map(CassetteReport::notes));
-    let unexplained = report.stood_in.iter().filter(|step| !step.reason.is_empty());
-    report.notes.extend(unexplained.map(|step| format!("step {} was not run: {}", step.step, step.reason)));
+    report
+        .notes
+        .extend(report.cassette.iter().flat_map(CassetteReport::notes));
+    let unexplained = report
+        .stood_in
+        .iter()
+        .filter(|step| !step.reason.is_empty());
+    report
+        .notes
+        .extend(unexplained.map(|step| format!("step {} was not run: {}", step.step, step.reason)));
     report.notes.extend(suite.doubts.iter().cloned());
-    let unpinned: BTreeSet<_> = report.cases.iter().flat_map(|case| case.unpinned.iter().cloned()).collect();
+    let unpinned: BTreeSet<_> = report
+        .cases
+        .iter()
+        .flat_map(|case| case.unpinned.iter().cloned())
+        .collect();
     if !unpinned.is_empty() {
         let programs = Vec::from_iter(unpinned).join(", ");
-        report
-            .notes
-            .push(format!("the pinned clock does not reach {programs}, so the verdict may change with the date"));
+        report.notes.push(format!(
+            "the pinned clock does not reach {programs}, so the verdict may change with the date"
+        ));
     }
     Ok(())
 }

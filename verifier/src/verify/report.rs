@@ -75,18 +75,37 @@ pub struct CassetteReport {
 
 impl CassetteReport {
     pub(super) fn of(cassette: &Cassette) -> Self {
-        let changes: Vec<_> = cassette.calls.iter().filter(|call| call.changes).map(|call| call.title()).collect();
-        Self { recorded: cassette.recorded, reads: cassette.calls.len() - changes.len(), changes }
+        let changes: Vec<_> = cassette
+            .calls
+            .iter()
+            .filter(|call| call.changes)
+            .map(|call| call.title())
+            .collect();
+        Self {
+            recorded: cassette.recorded,
+            reads: cassette.calls.len() - changes.len(),
+            changes,
+        }
     }
 
     pub(super) fn notes(&self) -> Vec<String> {
-        let (calls, day) = (count(self.reads + self.changes.len(), "call"), self.recorded.strftime("%F"));
+        let (calls, day) = (
+            count(self.reads + self.changes.len(), "call"),
+            self.recorded.strftime("%F"),
+        );
         let unseen = self.changes.first().map(|first| {
             let others = self.changes.len() - 1;
-            let others = if others == 0 { String::new() } else { format!(" and {}", count(others, "other change")) };
+            let others = if others == 0 {
+                String::new()
+            } else {
+                format!(" and {}", count(others, "other change"))
+            };
             format!("`{first}`{others}: what is sent was compared, and its effect was not seen")
         });
-        [format!("the cassette of {day} answered {calls}")].into_iter().chain(unseen).collect()
+        [format!("the cassette of {day} answered {calls}")]
+            .into_iter()
+            .chain(unseen)
+            .collect()
     }
 }
 

@@ -63,17 +63,32 @@ impl CaseRunner<'_> {
         let began = Instant::now();
         let job = self.job(case, script)?;
         let runs = self.options.repeat.max(1);
-        let mut attempts = (0..runs).into_par_iter().map(|_| self.attempt(case, &job)).collect::<Result<Vec<_>>>()?;
-        if case.kind == Kind::Normal && case.name != DOCUMENTED && !attempts.iter().any(CaseRun::failed) {
+        let mut attempts = (0..runs)
+            .into_par_iter()
+            .map(|_| self.attempt(case, &job))
+            .collect::<Result<Vec<_>>>()?;
+        if case.kind == Kind::Normal
+            && case.name != DOCUMENTED
+            && !attempts.iter().any(CaseRun::failed)
+        {
             let skipped = self.skipped_for_users(case, script)?;
-            attempts.iter_mut().for_each(|attempt| attempt.faults.clone_from(&skipped));
+            attempts
+                .iter_mut()
+                .for_each(|attempt| attempt.faults.clone_from(&skipped));
         }
-        let shown = attempts.iter().find(|attempt| attempt.failed()).unwrap_or(&attempts[0]);
+        let shown = attempts
+            .iter()
+            .find(|attempt| attempt.failed())
+            .unwrap_or(&attempts[0]);
         let mut report = CaseReport {
             name: case.name.clone(),
             kind: case.kind,
             about: case.about.clone(),
-            masks: case.expected.as_ref().map(Expected::masks).unwrap_or_default(),
+            masks: case
+                .expected
+                .as_ref()
+                .map(Expected::masks)
+                .unwrap_or_default(),
             runs,
             unpinned: shown.run.unpinned.iter().cloned().collect(),
             seconds: began.elapsed().as_secs_f64(),
@@ -91,7 +106,10 @@ impl CaseRunner<'_> {
         if shown.failed() {
             report.verdict = Verdict::Fail;
             report.mismatches = shown.mismatches();
-            report.stderr = text::tail(&skill::secrets::with_dummies(Path::new(""), &shown.run.stderr));
+            report.stderr = text::tail(&skill::secrets::with_dummies(
+                Path::new(""),
+                &shown.run.stderr,
+            ));
         } else {
             report.note = self.proves_nothing(case, shown).map(String::from);
             report.verdict = match (
@@ -109,7 +127,12 @@ impl CaseRunner<'_> {
     pub(super) fn job(&self, case: &Case, script: &str) -> Result<Job> {
         let mut job = self.job_without_hook(case, script)?;
         // Even a case with no stand-ins gets the hook, so that it cannot reach an external step unnoticed.
-        if self.suite.cases.iter().any(|case| !case.stand_ins.is_empty()) {
+        if self
+            .suite
+            .cases
+            .iter()
+            .any(|case| !case.stand_ins.is_empty())
+        {
             hook::supply(&case.stand_ins, &mut job, &self.stage.start().store)?;
         }
         Ok(job)
@@ -118,27 +141,55 @@ impl CaseRunner<'_> {
     /// The mocked steps that a user's run would leave out. The script can tell a replay by its hook, so one more run
     /// goes without. It ends at the first step that is an agent's or a person's.
     fn skipped_for_users(&self, case: &Case, script: &str) -> Result<Vec<Mismatch>> {
-        let is_scripted =
-            |stand_in: &&StandIn| matches!(stand_in.kind, StandInKind::External | StandInKind::NotUnderstood);
-        let due: Vec<_> = case.stand_ins.iter().take_while(is_scripted).cloned().collect();
+        let is_scripted = |stand_in: &&StandIn| {
+            matches!(
+                stand_in.kind,
+                StandInKind::External | StandInKind::NotUnderstood
+            )
+        };
+        let due: Vec<_> = case
+            .stand_ins
+            .iter()
+            .take_while(is_scripted)
+            .cloned()
+            .collect();
         if due.is_empty() || self.suite.is_version_1 {
             return Ok(Vec::new());
         }
         let mut job = self.job_without_hook(case, script)?;
-        hook::supply_unannounced(&due, &self.tested.tools, &mut job, &self.stage.start().store)?;
+        hook::supply_unannounced(
+            &due,
+            &self.tested.tools,
+            &mut job,
+            &self.stage.start().store,
+        )?;
         let run = self.stage.run(&job)?;
         let observed = Observed::of_job(self.stage, &job, &run, &self.suite.ignore)?;
         let matcher = Matcher::of(&observed, &self.suite.pins.time_zone);
-        let mut faults = hook::check_unannounced(&due, &hook::calls(&run), |wanted, found| matcher.fits(wanted, found));
-        faults.iter_mut().for_each(|fault| fault.summary += " when SKILLREC_HOOK is not set, as in a real run");
+        let mut faults = hook::check_unannounced(&due, &hook::calls(&run), |wanted, found| {
+            matcher.fits(wanted, found)
+        });
+        faults
+            .iter_mut()
+            .for_each(|fault| fault.summary += " when SKILLREC_HOOK is not set, as in a real run");
         Ok(faults)
     }
 
     fn job_without_hook(&self, case: &Case, script: &str) -> Result<Job> {
-        let tools = self.suite.tools.iter().filter(|tool| !case.without_tools.contains(tool));
-        let tools = tools.map(common::shell::quote_bytes).collect::<Vec<_>>().join(" ");
+        let tools = self
+            .suite
+            .tools
+            .iter()
+            .filter(|tool| !case.without_tools.contains(tool));
+        let tools = tools
+            .map(common::shell::quote_bytes)
+            .collect::<Vec<_>>()
+            .join(" ");
         let mut job = Job {
-            script: format!("set -- {tools}\n{}{script}", include_str!("prerequisites.sh")),
+            script: format!(
+                "set -- {tools}\n{}{script}",
+                include_str!("prerequisites.sh")
+            ),
             support: self.tested.support.clone(),
             ..case.job_after(self.base, self.stage, self.suite)?
         };
@@ -146,7 +197,10 @@ impl CaseRunner<'_> {
             job.limits.time = time;
         }
         if let Some(deadline) = self.options.deadline {
-            job.limits.time = job.limits.time.min(deadline.saturating_duration_since(Instant::now()));
+            job.limits.time = job
+                .limits
+                .time
+                .min(deadline.saturating_duration_since(Instant::now()));
         }
         Ok(job)
     }
@@ -164,50 +218,103 @@ impl CaseRunner<'_> {
         match (&run.end, case.kind) {
             (End::Exited(found), _) if case.status.is_some() => {
                 let wanted = case.status.filter(|wanted| wanted != found);
-                let summary = |wanted| format!("exited with status {found}, but should have with {wanted}");
+                let summary =
+                    |wanted| format!("exited with status {found}, but should have with {wanted}");
                 faults.extend(wanted.map(|wanted| Mismatch::new(SCRIPT, summary(wanted))));
             }
-            (End::Exited(0), Kind::Error) => faults.push(Mismatch::new(SCRIPT, "succeeded, but should have stopped")),
+            (End::Exited(0), Kind::Error) => {
+                faults.push(Mismatch::new(SCRIPT, "succeeded, but should have stopped"))
+            }
             (End::Exited(0), _) | (End::Exited(_), Kind::Error) => {}
             (end, _) => faults.push(Mismatch::new(SCRIPT, ending(end))),
         }
-        let reached = run.attempts.iter().filter(|attempt| !matches!(attempt.what, Reach::NeedsBubblewrap(_)));
+        let reached = run
+            .attempts
+            .iter()
+            .filter(|attempt| !matches!(attempt.what, Reach::NeedsBubblewrap(_)));
         let runs_offline = case.stand_ins.iter().any(|stand_in| stand_in.runs_offline);
         let reached = reached.filter(|attempt| !(runs_offline && attempt.phase == hook::OFFLINE));
-        faults.extend(reached.map(|attempt| Mismatch::new(SCRIPT, format!("reached outside: {}", attempt.what))));
-        let answer = case.expected.as_ref().filter(|_| case.dry_run).and_then(|expected| expected.answer.clone());
-        let nothing = Expected { answer, time_zone: self.suite.pins.time_zone.clone(), ..Expected::default() };
-        let expected = if case.changes_nothing() { Some(&nothing) } else { case.expected.as_ref() };
+        faults
+            .extend(reached.map(|attempt| {
+                Mismatch::new(SCRIPT, format!("reached outside: {}", attempt.what))
+            }));
+        let answer = case
+            .expected
+            .as_ref()
+            .filter(|_| case.dry_run)
+            .and_then(|expected| expected.answer.clone());
+        let nothing = Expected {
+            answer,
+            time_zone: self.suite.pins.time_zone.clone(),
+            ..Expected::default()
+        };
+        let expected = if case.changes_nothing() {
+            Some(&nothing)
+        } else {
+            case.expected.as_ref()
+        };
         let calls = hook::calls(&run);
         // An error case may stop before some of its stand-ins.
-        let due = if case.kind == Kind::Error { calls.len().min(case.stand_ins.len()) } else { case.stand_ins.len() };
+        let due = if case.kind == Kind::Error {
+            calls.len().min(case.stand_ins.len())
+        } else {
+            case.stand_ins.len()
+        };
         let matcher = Matcher::of(&observed, &self.suite.pins.time_zone);
         if case.dry_run {
-            faults.extend(calls.iter().map(|call| Mismatch::new(format!("step {}", call.step), "ran in a dry run")));
+            faults.extend(
+                calls
+                    .iter()
+                    .map(|call| Mismatch::new(format!("step {}", call.step), "ran in a dry run")),
+            );
         } else {
-            faults.extend(hook::check(&case.stand_ins[..due], &calls, |wanted, found| matcher.fits(wanted, found)));
+            faults.extend(hook::check(
+                &case.stand_ins[..due],
+                &calls,
+                |wanted, found| matcher.fits(wanted, found),
+            ));
         }
         faults.extend(self.wrong_calls(case, job, &run, &observed));
-        let differences = expected.map(|expected| expected.compare(&observed)).unwrap_or_default();
-        Ok(CaseRun { run, observed, faults, differences })
+        let differences = expected
+            .map(|expected| expected.compare(&observed))
+            .unwrap_or_default();
+        Ok(CaseRun {
+            run,
+            observed,
+            faults,
+            differences,
+        })
     }
 
     fn wrong_calls(&self, case: &Case, job: &Job, run: &Run, observed: &Observed) -> Vec<Mismatch> {
         let (cassette, zone) = (&job.cassette, &self.suite.pins.time_zone);
         match (case.kind, &case.cassette) {
-            _ if case.dry_run => run.calls.iter().map(|made| made.forbidden("was called in a dry run")).collect(),
+            _ if case.dry_run => run
+                .calls
+                .iter()
+                .map(|made| made.forbidden("was called in a dry run"))
+                .collect(),
             // With a faulty input, a read may well ask for something else.
             (Kind::Error, None) => {
                 let unknown = run.calls.iter().filter(|made| made.answer.is_none());
                 let sent = cassette.changes_sent(run).chain(unknown);
-                sent.map(|made| made.forbidden("was sent, but the script should have stopped first")).collect()
+                sent.map(|made| {
+                    made.forbidden("was sent, but the script should have stopped first")
+                })
+                .collect()
             }
             _ => cassette.mismatches(run, observed, zone),
         }
     }
 
     /// Offers what the script gave as the case's expected result. Two more runs show what varies.
-    fn propose(&self, case: &Case, job: &Job, first: &CaseRun, report: &mut CaseReport) -> Result<()> {
+    fn propose(
+        &self,
+        case: &Case,
+        job: &Job,
+        first: &CaseRun,
+        report: &mut CaseReport,
+    ) -> Result<()> {
         if case.expected.is_some() && first.differences.is_empty() {
             return Ok(());
         }
@@ -215,20 +322,45 @@ impl CaseRunner<'_> {
         if job.pins.clock.is_none() {
             crate::outcome::wait_for_another_second(&second);
         }
-        let third = self.attempt(case, &Job { pins: job.pins.later(1), ..job.clone() })?.observed;
+        let third = self
+            .attempt(
+                case,
+                &Job {
+                    pins: job.pins.later(1),
+                    ..job.clone()
+                },
+            )?
+            .observed;
         let mut runs = [first.observed.clone(), second, third];
-        let answers = self.suite.cases.iter().filter_map(|case| case.expected.as_ref()).any(Expected::has_answer);
+        let answers = self
+            .suite
+            .cases
+            .iter()
+            .filter_map(|case| case.expected.as_ref())
+            .any(Expected::has_answer);
         if case.expected.is_none() && !answers && first.observed.outcome.paths().next().is_some() {
             runs.iter_mut().for_each(|run| run.outcome.answer = None);
         }
         let text = self.tested.text(&self.stage.start().store)? + &case.args.join(" ");
         let start = Some(self.stage.start());
-        let inputs = Inputs { start, before: &job.before, text: &text, time_zone: &self.suite.pins.time_zone };
+        let inputs = Inputs {
+            start,
+            before: &job.before,
+            text: &text,
+            time_zone: &self.suite.pins.time_zone,
+        };
         report.proposed = Some(Expected::learn_from(&runs[0], &runs[1..], &inputs));
         if case.expected.is_none() {
             let answer = runs[0].outcome.answer.as_ref().map(|_| String::new());
-            report.mismatches = Expected { answer, ..Expected::default() }.compare(&runs[0]);
-            report.mismatches.iter_mut().for_each(|new| new.summary = "is new".into());
+            report.mismatches = Expected {
+                answer,
+                ..Expected::default()
+            }
+            .compare(&runs[0]);
+            report
+                .mismatches
+                .iter_mut()
+                .for_each(|new| new.summary = "is new".into());
         }
         Ok(())
     }
@@ -250,14 +382,26 @@ impl CaseRunner<'_> {
         if case.stand_ins.is_empty() {
             return None;
         }
-        let supplied: Vec<_> =
-            case.stand_ins.iter().flat_map(|step| in_outcome(&step.files, &step.home_files)).collect();
-        let supplied: BTreeMap<_, _> = supplied.iter().map(|change| (change.path.clone(), &change.after)).collect();
+        let supplied: Vec<_> = case
+            .stand_ins
+            .iter()
+            .flat_map(|step| in_outcome(&step.files, &step.home_files))
+            .collect();
+        let supplied: BTreeMap<_, _> = supplied
+            .iter()
+            .map(|change| (change.path.clone(), &change.after))
+            .collect();
         // A supplied file may have been given today's date in its name.
         let undated = |path: &RelPath, after: &Option<Entry>| {
-            (path.to_string().replace(|c: char| c.is_ascii_digit(), ""), after.as_ref().and_then(Entry::hash).copied())
+            (
+                path.to_string().replace(|c: char| c.is_ascii_digit(), ""),
+                after.as_ref().and_then(Entry::hash).copied(),
+            )
         };
-        let renamed: HashSet<_> = supplied.iter().map(|(path, after)| undated(path, after)).collect();
+        let renamed: HashSet<_> = supplied
+            .iter()
+            .map(|(path, after)| undated(path, after))
+            .collect();
         let own: BTreeMap<_, _> = in_outcome(&attempt.run.changes, &attempt.run.home_changes)
             .filter(|change| match supplied.get(&change.path) {
                 Some(after) => **after != change.after,
@@ -268,12 +412,22 @@ impl CaseRunner<'_> {
         let outcome = &attempt.observed.outcome;
         let own_file = outcome.items.iter().any(|(path, item)| {
             // A folder that only holds supplied files was not made by the script.
-            let holder = item.form == Form::Folder && snapshot::below(&supplied, path).next().is_some();
+            let holder =
+                item.form == Form::Folder && snapshot::below(&supplied, path).next().is_some();
             !holder && snapshot::below(&own, path).next().is_some()
         });
-        let printed: HashSet<_> =
-            case.stand_ins.iter().flat_map(|step| step.stdout.lines()).map(str::trim).chain([""]).collect();
-        let own_answer = outcome.answer.iter().flat_map(|text| text.lines()).any(|line| !printed.contains(line.trim()));
+        let printed: HashSet<_> = case
+            .stand_ins
+            .iter()
+            .flat_map(|step| step.stdout.lines())
+            .map(str::trim)
+            .chain([""])
+            .collect();
+        let own_answer = outcome
+            .answer
+            .iter()
+            .flat_map(|text| text.lines())
+            .any(|line| !printed.contains(line.trim()));
         (!own_file && !own_answer).then_some("stand-ins supplied its whole result")
     }
 }
@@ -281,7 +435,10 @@ impl CaseRunner<'_> {
 /// Changes in the workspace and in the home, by the paths that an outcome gives them.
 fn in_outcome(changes: &[Change], home_changes: &[Change]) -> impl Iterator<Item = Change> {
     let moved = home_changes.iter().filter_map(|change| {
-        Some(Change { path: RelPath::new(Path::new(HOME).join(&change.path)).ok()?, ..change.clone() })
+        Some(Change {
+            path: RelPath::new(Path::new(HOME).join(&change.path)).ok()?,
+            ..change.clone()
+        })
     });
     changes.iter().cloned().chain(moved)
 }

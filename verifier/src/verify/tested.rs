@@ -15,8 +15,10 @@ use crate::{Error, Result};
 pub(super) const SCRIPT: &str = "scripts/run.sh";
 
 /// The word that names the script, with whatever stands for the skill's folder.
-static SCRIPT_WORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?m)(^|[ \t])["']?(\S+/)?scripts/run\.sh["']?([ \t]|$)"#).expect("a valid pattern"));
+static SCRIPT_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)(^|[ \t])["']?(\S+/)?scripts/run\.sh["']?([ \t]|$)"#)
+        .expect("a valid pattern")
+});
 
 #[derive(Clone)]
 pub(super) struct TestedSkill {
@@ -36,24 +38,42 @@ pub(super) struct TestedSkill {
 
 /// Reads SKILL.md, and refuses one that no agent could load.
 pub(super) fn document(folder: &Path) -> Result<skill::Document> {
-    skill::Document::read(folder)
-        .map_err(|why| Error::NotASkill { folder: folder.to_owned(), why: common::sentence(&why) })
+    skill::Document::read(folder).map_err(|why| Error::NotASkill {
+        folder: folder.to_owned(),
+        why: common::sentence(&why),
+    })
 }
 
 /// The skills in `folders`, as a replay has them in `$SKILLREC_SUPPORT`.
 pub fn support_of(folders: &[std::path::PathBuf], store: &Store) -> Result<Tree> {
-    let load = |folder: &std::path::PathBuf| Ok(TestedSkill::load(folder, &document(folder)?, store)?.support);
-    Ok(folders.iter().map(load).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    let load = |folder: &std::path::PathBuf| {
+        Ok(TestedSkill::load(folder, &document(folder)?, store)?.support)
+    };
+    Ok(folders
+        .iter()
+        .map(load)
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 impl TestedSkill {
     pub(super) fn load(folder: &Path, document: &skill::Document, store: &Store) -> Result<Self> {
         let place = RelPath::new("skill")?.join(super::name_of(folder))?;
-        let files = files_of(folder, store, |path| !["tests", "evals", ".git"].map(Path::new).contains(&path))?;
-        let script =
-            files.get(&RelPath::new(SCRIPT)?).and_then(Entry::hash).map(|hash| store.read(hash)).transpose()?;
-        let mut support: Tree =
-            place.parents().chain([place.clone()]).map(|dir| (dir, Entry::Dir { mode: 0o755 })).collect();
+        let files = files_of(folder, store, |path| {
+            !["tests", "evals", ".git"].map(Path::new).contains(&path)
+        })?;
+        let script = files
+            .get(&RelPath::new(SCRIPT)?)
+            .and_then(Entry::hash)
+            .map(|hash| store.read(hash))
+            .transpose()?;
+        let mut support: Tree = place
+            .parents()
+            .chain([place.clone()])
+            .map(|dir| (dir, Entry::Dir { mode: 0o755 }))
+            .collect();
         let mut named_scripts = Vec::new();
         for (path, entry) in files {
             if super::unrun::is_named_script(&path, &entry, &document.body, store)? {
@@ -64,8 +84,13 @@ impl TestedSkill {
         Ok(Self {
             support,
             named_scripts,
-            script: format!("\"$SKILLREC_SUPPORT\"/{}", common::shell::quote_bytes(place.join(SCRIPT)?.as_bytes())),
-            takes_yes: script.as_ref().is_some_and(|text| String::from_utf8_lossy(text).contains("--yes")),
+            script: format!(
+                "\"$SKILLREC_SUPPORT\"/{}",
+                common::shell::quote_bytes(place.join(SCRIPT)?.as_bytes())
+            ),
+            takes_yes: script
+                .as_ref()
+                .is_some_and(|text| String::from_utf8_lossy(text).contains("--yes")),
             block: first_block(&document.body),
             tools: skill::manifest::Manifest::read(folder)
                 .ok()
@@ -77,7 +102,11 @@ impl TestedSkill {
     }
 
     /// Puts other skills beside this one.
-    pub(super) fn with_callees(mut self, folders: &[std::path::PathBuf], store: &Store) -> Result<Self> {
+    pub(super) fn with_callees(
+        mut self,
+        folders: &[std::path::PathBuf],
+        store: &Store,
+    ) -> Result<Self> {
         for folder in folders {
             let callee = Self::load(folder, &document(folder)?, store)?;
             self.support.extend(callee.support);
@@ -88,36 +117,61 @@ impl TestedSkill {
 
     /// The text of the skill's scripts.
     pub(super) fn text(&self, store: &Store) -> Result<String> {
-        let scripts = self.support.iter().filter(|(path, _)| path.parents().any(|folder| folder.name() == "scripts"));
+        let scripts = self
+            .support
+            .iter()
+            .filter(|(path, _)| path.parents().any(|folder| folder.name() == "scripts"));
         let read = |hash| Ok(String::from_utf8_lossy(&store.read(hash)?).into_owned());
-        scripts.filter_map(|(_, entry)| entry.hash()).map(read).collect()
+        scripts
+            .filter_map(|(_, entry)| entry.hash())
+            .map(read)
+            .collect()
     }
 
     /// The content of the files that the scripts may use.
     pub(super) fn assets(&self) -> impl Iterator<Item = &Hash> {
-        let assets =
-            self.support.iter().filter(|(path, _)| path.as_path().iter().nth(2).is_some_and(|top| top == "assets"));
+        let assets = self.support.iter().filter(|(path, _)| {
+            path.as_path()
+                .iter()
+                .nth(2)
+                .is_some_and(|top| top == "assets")
+        });
         assets.filter_map(|(_, entry)| entry.hash())
     }
 
     /// The script's call with `args`. A script written by hand is not given a `--yes` that it does not know.
     pub(super) fn call(&self, args: &[String], confirm: bool) -> String {
         let confirm = self.takes_yes && (confirm || args.iter().any(|arg| arg == "--yes"));
-        let words = args.iter().filter(|arg| *arg != "--yes").map(|arg| match arg.strip_prefix("~/") {
-            Some(rest) => format!(" \"$HOME\"/{}", common::shell::quote_bytes(rest)),
-            None => format!(" {}", common::shell::quote_bytes(arg)),
-        });
-        format!("exec bash {}{}{}\n", self.script, if confirm { " --yes" } else { "" }, words.collect::<String>())
+        let words =
+            args.iter()
+                .filter(|arg| *arg != "--yes")
+                .map(|arg| match arg.strip_prefix("~/") {
+                    Some(rest) => format!(" \"$HOME\"/{}", common::shell::quote_bytes(rest)),
+                    None => format!(" {}", common::shell::quote_bytes(arg)),
+                });
+        format!(
+            "exec bash {}{}{}\n",
+            self.script,
+            if confirm { " --yes" } else { "" },
+            words.collect::<String>()
+        )
     }
 
     /// The command that SKILL.md gives, ready to run, with its placeholders filled from `normal`.
     pub(super) fn documented(&self, normal: &[String]) -> Option<Documented> {
         let block = self.block.as_ref()?.replace("\\\n", " ");
-        let line = block.lines().find(|line| SCRIPT_WORD.is_match(line) && !line.trim_start().starts_with('#'))?;
+        let line = block
+            .lines()
+            .find(|line| SCRIPT_WORD.is_match(line) && !line.trim_start().starts_with('#'))?;
         let line = &filled(line.trim().trim_start_matches("$ "), normal);
-        let call = format!(" {}{} ", self.script, if self.takes_yes { " --yes" } else { "" });
+        let call = format!(
+            " {}{} ",
+            self.script,
+            if self.takes_yes { " --yes" } else { "" }
+        );
         // What the shell would expand or redirect cannot be told equal to a case's arguments without running it.
-        let words = shlex::split(line).filter(|_| !line.contains(['$', '`', '*', '|', ';', '&', '<', '>']));
+        let words =
+            shlex::split(line).filter(|_| !line.contains(['$', '`', '*', '|', ';', '&', '<', '>']));
         let args = words.filter(|words| words.first().is_some_and(|first| first == "bash"));
         Some(Documented {
             script: format!("{}\n", SCRIPT_WORD.replace(line, NoExpand(&call))),
@@ -136,7 +190,9 @@ pub(super) struct Documented {
 impl Documented {
     pub(super) fn is_call_with(&self, args: &[String]) -> bool {
         let counts = |arg: &&String| *arg != "--yes";
-        self.args.as_ref().is_some_and(|own| own.iter().filter(counts).eq(args.iter().filter(counts)))
+        self.args
+            .as_ref()
+            .is_some_and(|own| own.iter().filter(counts).eq(args.iter().filter(counts)))
     }
 }
 
@@ -145,9 +201,14 @@ fn filled(line: &str, normal: &[String]) -> String {
     let pairs = normal.windows(2).map(|pair| (&*pair[0], &*pair[1]));
     let pairs = pairs.chain(normal.iter().filter_map(|arg| arg.split_once('=')));
     let line = pairs.fold(format!("{line} "), |line, (flag, value)| {
-        let Some(name) = flag.strip_prefix("--") else { return line };
+        let Some(name) = flag.strip_prefix("--") else {
+            return line;
+        };
         let value = common::shell::quote(value);
-        line.replace(&format!(" {flag} {} ", name.to_uppercase().replace('-', "_")), &format!(" {flag} {value} "))
+        line.replace(
+            &format!(" {flag} {} ", name.to_uppercase().replace('-', "_")),
+            &format!(" {flag} {value} "),
+        )
     });
     line.trim_end().into()
 }
@@ -156,7 +217,9 @@ fn first_block(markdown: &str) -> Option<String> {
     let mut block = None;
     for event in Parser::new(markdown) {
         match (event, &mut block) {
-            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))), _) => block = Some(String::new()),
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))), _) => {
+                block = Some(String::new())
+            }
             (Event::Text(text), Some(block)) => block.push_str(&text),
             (Event::End(TagEnd::CodeBlock), Some(text)) if text.contains(SCRIPT) => return block,
             (Event::End(TagEnd::CodeBlock), _) => block = None,
@@ -167,19 +230,39 @@ fn first_block(markdown: &str) -> Option<String> {
 }
 
 /// The files below `folder` that are `wanted`, with the modes that git would give them anywhere.
-pub(crate) fn files_of(folder: &Path, store: &Store, wanted: impl Fn(&Path) -> bool) -> Result<Tree> {
-    let inner = |found: &walkdir::DirEntry| found.path().strip_prefix(folder).unwrap_or(found.path()).to_owned();
+pub(crate) fn files_of(
+    folder: &Path,
+    store: &Store,
+    wanted: impl Fn(&Path) -> bool,
+) -> Result<Tree> {
+    let inner = |found: &walkdir::DirEntry| {
+        found
+            .path()
+            .strip_prefix(folder)
+            .unwrap_or(found.path())
+            .to_owned()
+    };
     let mut tree = Tree::new();
-    for found in walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|found| wanted(&inner(found))) {
+    for found in walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|found| wanted(&inner(found)))
+    {
         let found = found.doing("read", folder)?;
         let (path, about) = (found.path(), found.metadata().doing("read", found.path())?);
         let entry = if about.is_dir() {
             Entry::Dir { mode: 0o755 }
         } else if about.is_symlink() {
-            Entry::Link { target: fs::read_link(path).doing("read", path)? }
+            Entry::Link {
+                target: fs::read_link(path).doing("read", path)?,
+            }
         } else if about.is_file() {
-            let mode =
-                if fs::metadata(path).doing("read", path)?.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
+            let mode = if fs::metadata(path).doing("read", path)?.permissions().mode() & 0o100 == 0
+            {
+                0o644
+            } else {
+                0o755
+            };
             store.file(&fs::read(path).doing("read", path)?, mode)?
         } else {
             continue;

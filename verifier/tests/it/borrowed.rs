@@ -25,7 +25,10 @@ fn node_modules_can_be_read_written_and_replaced() {
                 "echo new >node_modules/greet/index.js; chmod 600 node_modules/greet/index.js; cat node_modules/*/*",
                 "new\n",
             ),
-            ("python3 -c 'import os; os.rename(\"node_modules/greet\", \"node_modules/b\")'; ls node_modules", "b\n"),
+            (
+                "python3 -c 'import os; os.rename(\"node_modules/greet\", \"node_modules/b\")'; ls node_modules",
+                "b\n",
+            ),
             ("rm -r node_modules; ls", "package.json\n"),
         ] {
             let run = world.run(&format!("set -e; {script}"));
@@ -40,13 +43,24 @@ fn a_virtual_environment_works_in_place_and_from_another_folder() {
     under_both(|world| {
         world.bash("python3 -m venv --without-pip .venv; echo 'print(1)' >$(echo .venv/lib/*/site-packages)/dep.py");
         let before = world.fingerprint("work");
-        let job = world.job("set -e; .venv/bin/python -m dep; . .venv/bin/activate; python -c 'import dep'");
+        let job = world
+            .job("set -e; .venv/bin/python -m dep; . .venv/bin/activate; python -c 'import dep'");
         for recorded_path in [Some(world.path("work")), None] {
-            let stage = Stage::new(&world.sandbox, Start { recorded_path, ..world.start() }).unwrap();
+            let stage = Stage::new(
+                &world.sandbox,
+                Start {
+                    recorded_path,
+                    ..world.start()
+                },
+            )
+            .unwrap();
             assert_eq!(clean(&stage.run(&job).unwrap()), "1\n1\n");
         }
         let run = world.run(". .venv/bin/activate; touch $VIRTUAL_ENV/new");
-        assert!(matches!((world.has_mounts(), &reaches(&run)[..]), (true, []) | (false, [Reach::NeedsBubblewrap(_)])));
+        assert!(matches!(
+            (world.has_mounts(), &reaches(&run)[..]),
+            (true, []) | (false, [Reach::NeedsBubblewrap(_)])
+        ));
         assert_eq!(world.fingerprint("work"), before);
     });
 }
@@ -59,7 +73,9 @@ fn the_installed_cargo_builds_in_a_borrowed_target() {
             printf '[package]\nname = "a"\nedition = "2021"\n' >Cargo.toml"#,
         );
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "-q", "--offline", "--target-dir", "target"]).current_dir(world.path("work"));
+        cargo
+            .args(["build", "-q", "--offline", "--target-dir", "target"])
+            .current_dir(world.path("work"));
         assert!(cargo.status().unwrap().success());
         let before = world.fingerprint("work");
         let mut job = world.job("sed -i s/old/new/ src/main.rs; cargo run -q");
@@ -75,10 +91,23 @@ fn a_link_in_the_start_state_does_not_carry_a_borrowed_folder_out() {
     under_both(|world| {
         world.bash("mkdir ../deps; echo a >../deps/f");
         let mut start = world.start();
-        start.tree.insert(rel("out"), Entry::Link { target: world.path("outside") });
-        start.borrowed = vec![(rel("out/deps"), world.path("deps")), (rel("out"), world.path("deps"))];
+        start.tree.insert(
+            rel("out"),
+            Entry::Link {
+                target: world.path("outside"),
+            },
+        );
+        start.borrowed = vec![
+            (rel("out/deps"), world.path("deps")),
+            (rel("out"), world.path("deps")),
+        ];
         let before = world.fingerprint("outside");
-        clean(&Stage::new(&world.sandbox, start).unwrap().run(&world.job("true")).unwrap());
+        clean(
+            &Stage::new(&world.sandbox, start)
+                .unwrap()
+                .run(&world.job("true"))
+                .unwrap(),
+        );
         assert_eq!(world.fingerprint("outside"), before);
     });
 }
@@ -88,8 +117,19 @@ fn neither_keys_nor_the_home_can_be_borrowed() {
     under_both(|world| {
         world.bash("mkdir ~/.ssh; echo secret | tee ~/.ssh/f ~/f");
         let mut start = world.start();
-        start.borrowed = vec![(rel("keys"), world.path("home/.ssh")), (rel("home"), world.path("home"))];
+        start.borrowed = vec![
+            (rel("keys"), world.path("home/.ssh")),
+            (rel("home"), world.path("home")),
+        ];
         let job = world.job("cat */f $ROOT/home/{.ssh/,}f; ls");
-        assert_eq!(clean(&Stage::new(&world.sandbox, start).unwrap().run(&job).unwrap()), "");
+        assert_eq!(
+            clean(
+                &Stage::new(&world.sandbox, start)
+                    .unwrap()
+                    .run(&job)
+                    .unwrap()
+            ),
+            ""
+        );
     });
 }

@@ -8,8 +8,17 @@ use crate::support::{World, under_both};
 
 /// Runs each step in a phase named by its index.
 fn trace(world: &World, steps: &[&str]) -> Run {
-    let phases = steps.iter().enumerate().map(|(n, step)| format!("echo {n} >$SKILLREC_NOTES/phase\n{step}\n"));
-    world.stage().run(&Job { trace: true, ..world.job(&phases.collect::<String>()) }).unwrap()
+    let phases = steps
+        .iter()
+        .enumerate()
+        .map(|(n, step)| format!("echo {n} >$SKILLREC_NOTES/phase\n{step}\n"));
+    world
+        .stage()
+        .run(&Job {
+            trace: true,
+            ..world.job(&phases.collect::<String>())
+        })
+        .unwrap()
 }
 
 /// The effects on the user's files, apart from looks at the workspace's own folder.
@@ -30,10 +39,17 @@ fn summary(world: &World, effects: &Effects) -> String {
         ("removed", &effects.removed),
     ];
     let parts = sets.iter().filter_map(|(name, set)| {
-        let paths: Vec<String> = set.iter().filter(is_the_users).map(ToString::to_string).collect();
+        let paths: Vec<String> = set
+            .iter()
+            .filter(is_the_users)
+            .map(ToString::to_string)
+            .collect();
         (!paths.is_empty()).then(|| format!("{name} {}", paths.join(" ")))
     });
-    parts.collect::<Vec<_>>().join("; ").replace(world.root.to_str().unwrap(), "ROOT")
+    parts
+        .collect::<Vec<_>>()
+        .join("; ")
+        .replace(world.root.to_str().unwrap(), "ROOT")
 }
 
 #[test]
@@ -46,24 +62,49 @@ fn each_kind_of_access_is_told_apart() {
         ("echo new >b; cat b", "written b; replaced b"),
         ("echo more >>b", "read b; written b"),
         ("echo first >>log", "missed log; written log; replaced log"),
-        ("cat b >t; mv -T t b", "read b; examined b; written b t; replaced t; removed t"),
+        (
+            "cat b >t; mv -T t b",
+            "read b; examined b; written b t; replaced t; removed t",
+        ),
         ("chmod 600 a", "examined a; written a"),
         ("ln a hard", "read a; written hard; replaced hard"),
-        ("unlink c; unlink none; rmdir d", "examined d; missed none; removed c"),
-        ("mkdir new; echo x >new/f; cat new/f", "written new new/f; replaced new new/f"),
+        (
+            "unlink c; unlink none; rmdir d",
+            "examined d; missed none; removed c",
+        ),
+        (
+            "mkdir new; echo x >new/f; cat new/f",
+            "written new new/f; replaced new new/f",
+        ),
         ("echo x >none/f", "missed none/f"),
-        ("echo x >~/h; echo x >$TMPDIR/t", "written ~/h /tmp/t; replaced ~/h /tmp/t"),
+        (
+            "echo x >~/h; echo x >$TMPDIR/t",
+            "written ~/h /tmp/t; replaced ~/h /tmp/t",
+        ),
         ("cat ~/h /tmp/t", "read ~/h /tmp/t"),
-        ("cat $ROOT/home/real $ROOT/outside/f ../beside", "missed ~/real ROOT/beside ROOT/outside/f"),
+        (
+            "cat $ROOT/home/real $ROOT/outside/f ../beside",
+            "missed ~/real ROOT/beside ROOT/outside/f",
+        ),
         ("echo ../*", "missed ROOT"),
-        ("echo x >../beside", "written ROOT/beside; replaced ROOT/beside"),
-        ("cat $ROOT/work/none /proc/self/stat /dev/null", "missed none"),
+        (
+            "echo x >../beside",
+            "written ROOT/beside; replaced ROOT/beside",
+        ),
+        (
+            "cat $ROOT/work/none /proc/self/stat /dev/null",
+            "missed none",
+        ),
     ];
     under_both(|world| {
         world.bash("mkdir d; touch a b c d/e ../home/real ../outside/f ../beside; ln -s a link");
         let run = trace(world, &cases.map(|(step, _)| step));
         for (n, (step, wanted)) in cases.iter().enumerate() {
-            assert_eq!(summary(world, &run.effects[&n.to_string()]), *wanted, "{step}");
+            assert_eq!(
+                summary(world, &run.effects[&n.to_string()]),
+                *wanted,
+                "{step}"
+            );
         }
     });
 }
@@ -72,12 +113,25 @@ fn each_kind_of_access_is_told_apart() {
 fn programs_are_those_that_started_with_their_interpreters() {
     under_both(|world| {
         world.bash("echo '#!/usr/bin/env true' >tool; echo '#!/no/such' >broken; chmod +x tool broken; touch plain");
-        let effects = &trace(world, &["./tool; ./broken; ./plain; env no-such-program"]).effects["0"];
-        let names: Vec<_> = effects.programs.iter().map(|program| program.path().file_name().unwrap()).collect();
+        let effects =
+            &trace(world, &["./tool; ./broken; ./plain; env no-such-program"]).effects["0"];
+        let names: Vec<_> = effects
+            .programs
+            .iter()
+            .map(|program| program.path().file_name().unwrap())
+            .collect();
         assert_eq!(names, ["tool", "env", "true"]);
         assert!(effects.read.contains(&Location::Workspace("tool".into())));
-        assert!(effects.missed.contains(&Location::Elsewhere("/no/such".into())));
-        assert!(effects.missed.contains(&Location::Elsewhere("/usr/bin/no-such-program".into())));
+        assert!(
+            effects
+                .missed
+                .contains(&Location::Elsewhere("/no/such".into()))
+        );
+        assert!(
+            effects
+                .missed
+                .contains(&Location::Elsewhere("/usr/bin/no-such-program".into()))
+        );
     });
 }
 
@@ -85,8 +139,20 @@ fn programs_are_those_that_started_with_their_interpreters() {
 fn a_background_job_stays_in_the_phase_that_started_it() {
     under_both(|world| {
         let job = "(until [ -e go ]; do sleep 0.01; done; (touch late; touch done) &) &";
-        let run = trace(world, &[job, ": >go; until [ -e done ]; do sleep 0.01; done; touch own"]);
-        let written = |phase: &str| run.effects[phase].written.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let run = trace(
+            world,
+            &[
+                job,
+                ": >go; until [ -e done ]; do sleep 0.01; done; touch own",
+            ],
+        );
+        let written = |phase: &str| {
+            run.effects[phase]
+                .written
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(written("0"), ["done", "late"]);
         assert_eq!(written("1"), ["go", "own"]);
     });

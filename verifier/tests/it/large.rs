@@ -8,8 +8,12 @@ use crate::support::{World, clean, eventually, rel, under_both};
 
 fn padded(world: &World, files: usize) -> Start {
     let (mut start, entry) = (world.start(), world.store.file(b"pad", 0o644).unwrap());
-    start.tree.insert(rel("pad"), snapshot::Entry::Dir { mode: 0o755 });
-    start.tree.extend((0..files).map(|n| (rel(&format!("pad/{n}")), entry.clone())));
+    start
+        .tree
+        .insert(rel("pad"), snapshot::Entry::Dir { mode: 0o755 });
+    start
+        .tree
+        .extend((0..files).map(|n| (rel(&format!("pad/{n}")), entry.clone())));
     start
 }
 
@@ -25,9 +29,21 @@ fn compare_large_with_small(world: &World) {
     let system = clean(&layered.run(&world.job("stat -f -c %T .")).unwrap());
     assert!(!world.sandbox.has_layers() || system == "overlayfs\n");
 
-    let change = |path, after| Change { path: rel(path), before: None, after };
+    let change = |path, after| Change {
+        path: rel(path),
+        before: None,
+        after,
+    };
     let file = || world.store.file(b"set", 0o644).ok();
-    let befores = [vec![], vec![change("b", None), change("d/e", None), change("k/n/m", file()), change("a", file())]];
+    let befores = [
+        vec![],
+        vec![
+            change("b", None),
+            change("d/e", None),
+            change("k/n/m", file()),
+            change("a", file()),
+        ],
+    ];
     for script in [
         "find . -path ./pad -prune -o -type f -print | sort | xargs tail",
         "echo x >>a; rm -f b; chmod 700 d; chmod 600 d/f; touch k/h; mkdir -p n/m; ln -s a n/m/l",
@@ -40,9 +56,16 @@ fn compare_large_with_small(world: &World) {
         "ls -I pad . d k; cat a; date -r k/h +%Y",
     ] {
         for before in &befores {
-            let job = Job { before: before.clone(), ..world.job(script) };
+            let job = Job {
+                before: before.clone(),
+                ..world.job(script)
+            };
             let (one, other) = (copied.run(&job).unwrap(), layered.run(&job).unwrap());
-            assert_eq!((clean(&other), world.changes(&other)), (clean(&one), world.changes(&one)), "{script}");
+            assert_eq!(
+                (clean(&other), world.changes(&other)),
+                (clean(&one), world.changes(&one)),
+                "{script}"
+            );
         }
     }
 }
@@ -53,12 +76,23 @@ fn an_unpacked_start_state_is_used_again_without_its_store() {
     let sandbox = world.sandbox.caching_in(&world.path("cache"));
     let start = padded(&world, 5001);
     let job = world.job("cat pad/7; echo changed >pad/7");
-    assert_eq!(clean(&Stage::new(&sandbox, start.clone()).unwrap().run(&job).unwrap()), "pad");
+    assert_eq!(
+        clean(
+            &Stage::new(&sandbox, start.clone())
+                .unwrap()
+                .run(&job)
+                .unwrap()
+        ),
+        "pad"
+    );
     if !sandbox.has_layers() {
         // Only an overlay can use an unpacked start state, so none may take up room.
         return assert!(!world.path("cache").exists());
     }
-    let emptied = Start { store: snapshot::Store::temporary().unwrap(), ..start };
+    let emptied = Start {
+        store: snapshot::Store::temporary().unwrap(),
+        ..start
+    };
     let stage = Stage::new(&sandbox, emptied.clone()).unwrap();
     clear_cache(&world.path("cache"));
     assert_eq!(clean(&stage.run(&job).unwrap()), "pad");

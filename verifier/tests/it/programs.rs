@@ -11,8 +11,14 @@ fn everyday_programs_work() {
         );
         let stage = world.stage();
         for (script, wanted) in [
-            ("echo a | cat /dev/stdin >/dev/stdout; cat <(echo b); echo c 2>/dev/null >/dev/fd/1", "a\nb\nc\n"),
-            ("t=$(mktemp); d=$(mktemp -d); echo a >$t; mv $t $d/f; sed -i s/a/b/ $d/f; cat $d/f; rm -r $d", "b\n"),
+            (
+                "echo a | cat /dev/stdin >/dev/stdout; cat <(echo b); echo c 2>/dev/null >/dev/fd/1",
+                "a\nb\nc\n",
+            ),
+            (
+                "t=$(mktemp); d=$(mktemp -d); echo a >$t; mv $t $d/f; sed -i s/a/b/ $d/f; cat $d/f; rm -r $d",
+                "b\n",
+            ),
             (
                 "git init -q; git add .; git commit -qm One; git commit -q --amend; git log --format=%D",
                 "HEAD -> main\n",
@@ -23,18 +29,30 @@ fn everyday_programs_work() {
             ),
             ("ls /etc | grep -x passwd", "passwd\n"),
             ("make -s -j2 hello; ./hello", "c\n"),
-            ("mkdir d; tar czf a.tgz hello.c; tar xzpf a.tgz -C d; ls d", "hello.c\n"),
-            ("echo 'X = 1' >m.py; python3 -c 'import asyncio, m; asyncio.run(asyncio.sleep(0)); print(m.X)'", "1\n"),
+            (
+                "mkdir d; tar czf a.tgz hello.c; tar xzpf a.tgz -C d; ls d",
+                "hello.c\n",
+            ),
+            (
+                "echo 'X = 1' >m.py; python3 -c 'import asyncio, m; asyncio.run(asyncio.sleep(0)); print(m.X)'",
+                "1\n",
+            ),
             (
                 "printf 'a\\n1\\n' | sqlite3 db '.import --csv /dev/stdin t' 'pragma journal_mode=wal' 'select * from t'",
                 "wal\n1\n",
             ),
             ("zsh -c 'cat <<<a =(echo b) -'", "b\na\n"),
             ("fish -c 'cat (echo a | psub)'", "a\n"),
-            ("for i in $(seq 30); do sh -c 'true | true | true | echo >f'; done; whoami >/dev/null; ps >/dev/null", ""),
+            (
+                "for i in $(seq 30); do sh -c 'true | true | true | echo >f'; done; whoami >/dev/null; ps >/dev/null",
+                "",
+            ),
         ] {
             println!("{script}");
-            assert_eq!(clean(&stage.run(&world.job(&format!("set -e; {script}"))).unwrap()), wanted);
+            assert_eq!(
+                clean(&stage.run(&world.job(&format!("set -e; {script}"))).unwrap()),
+                wanted
+            );
         }
     });
 }
@@ -54,10 +72,22 @@ fn toolchains_in_the_home_folder_work_and_stay_unchanged() {
         let before = world.fingerprint("home");
         let mut job =
             world.job("py; pm; python -c 'import inside'; crate; linked; ! cat {~,$ROOT/home}/{.cargo/cred*,{envs,src/own}/notes}");
-        let dirs = [".pyenv/shims", ".nvm/versions/node/v1/bin", "envs/one/bin", ".cargo/bin", "bin"];
-        let dirs = dirs.map(|dir| world.path("home").join(dir).display().to_string()).join(":");
-        job.env.insert("PATH".into(), format!("{dirs}:{SYSTEM_PATH}"));
-        assert_eq!(clean(&world.stage().run(&job).unwrap()), "pyenv\nnvm\nvenv\ncargo\nlinked\n");
+        let dirs = [
+            ".pyenv/shims",
+            ".nvm/versions/node/v1/bin",
+            "envs/one/bin",
+            ".cargo/bin",
+            "bin",
+        ];
+        let dirs = dirs
+            .map(|dir| world.path("home").join(dir).display().to_string())
+            .join(":");
+        job.env
+            .insert("PATH".into(), format!("{dirs}:{SYSTEM_PATH}"));
+        assert_eq!(
+            clean(&world.stage().run(&job).unwrap()),
+            "pyenv\nnvm\nvenv\ncargo\nlinked\n"
+        );
         assert_eq!(world.fingerprint("home"), before);
     });
 }

@@ -27,9 +27,18 @@ impl World {
     pub fn new(choice: Choice) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let root = dir.path().canonicalize().unwrap();
-        ["work", "home", "outside"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
-        let sandbox = Sandbox::select(choice, &[root.join("store")]).unwrap().with_home(&root.join("home"));
-        Self { store: Store::open(root.join("store")).unwrap(), root, sandbox, _dir: dir }
+        ["work", "home", "outside"]
+            .iter()
+            .for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        let sandbox = Sandbox::select(choice, &[root.join("store")])
+            .unwrap()
+            .with_home(&root.join("home"));
+        Self {
+            store: Store::open(root.join("store")).unwrap(),
+            root,
+            sandbox,
+            _dir: dir,
+        }
     }
 
     pub fn has_mounts(&self) -> bool {
@@ -43,9 +52,20 @@ impl World {
     /// Runs `script` for real in the workspace, and returns what it printed.
     pub fn bash(&self, script: &str) -> String {
         let mut bash = Command::new("bash");
-        bash.args(["-ec", script]).current_dir(self.path("work")).env_clear().env("HOME", self.path("home"));
-        let output = bash.env("PATH", SYSTEM_PATH).env("ROOT", &self.root).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        bash.args(["-ec", script])
+            .current_dir(self.path("work"))
+            .env_clear()
+            .env("HOME", self.path("home"));
+        let output = bash
+            .env("PATH", SYSTEM_PATH)
+            .env("ROOT", &self.root)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -59,9 +79,19 @@ impl World {
     pub fn start(&self) -> Start {
         let work = self.path("work");
         let capture = snapshot::capture(&work, &self.store, &Rules::workspace(), |_| {}).unwrap();
-        let borrowed = capture.borrowed.iter().map(|path| (path.clone(), work.join(path))).collect();
+        let borrowed = capture
+            .borrowed
+            .iter()
+            .map(|path| (path.clone(), work.join(path)))
+            .collect();
         let store = self.store.clone();
-        Start { tree: capture.tree, store, folder: "work".into(), recorded_path: Some(work), borrowed }
+        Start {
+            tree: capture.tree,
+            store,
+            folder: "work".into(),
+            recorded_path: Some(work),
+            borrowed,
+        }
     }
 
     pub fn stage(&self) -> Stage {
@@ -82,7 +112,10 @@ impl World {
     }
 
     pub fn tree(&self, files: &[(&str, &str)]) -> Tree {
-        files.iter().map(|(name, text)| (rel(name), self.store.file(text.as_bytes(), 0o644).unwrap())).collect()
+        files
+            .iter()
+            .map(|(name, text)| (rel(name), self.store.file(text.as_bytes(), 0o644).unwrap()))
+            .collect()
     }
 
     /// One line for each change.
@@ -95,7 +128,10 @@ impl World {
                 format!("{mode:o} {}", text(&self.store.read(hash).unwrap()).trim())
             }
         };
-        run.changes.iter().map(|change| format!("{}: {}", change.path, describe(&change.after))).collect()
+        run.changes
+            .iter()
+            .map(|change| format!("{}: {}", change.path, describe(&change.after)))
+            .collect()
     }
 }
 
@@ -110,21 +146,34 @@ pub fn text(bytes: &[u8]) -> String {
 }
 
 pub fn reaches(run: &Run) -> Vec<Reach> {
-    run.attempts.iter().map(|attempt| attempt.what.clone()).collect()
+    run.attempts
+        .iter()
+        .map(|attempt| attempt.what.clone())
+        .collect()
 }
 
 /// The output of a run that succeeded and reached for nothing.
 #[track_caller]
 pub fn clean(run: &Run) -> String {
-    assert_eq!((run.end, reaches(run)), (End::Exited(0), vec![]), "{}{}", text(&run.stdout), text(&run.stderr));
+    assert_eq!(
+        (run.end, reaches(run)),
+        (End::Exited(0), vec![]),
+        "{}{}",
+        text(&run.stdout),
+        text(&run.stderr)
+    );
     text(&run.stdout)
 }
 
 /// How many processes have `mark` in their command line.
 pub fn processes_marked(mark: &Path) -> usize {
-    let lines =
-        fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
-    lines.filter(|line| text(line).contains(mark.to_str().unwrap())).count()
+    let lines = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| fs::read(entry.path().join("cmdline")).ok());
+    lines
+        .filter(|line| text(line).contains(mark.to_str().unwrap()))
+        .count()
 }
 
 #[track_caller]

@@ -106,31 +106,62 @@ impl<'a> Project<'a> {
     pub fn copy(settings: &'a Settings) -> Result<Self> {
         let (sandbox, store) = (settings.sandbox()?, Store::temporary()?);
         if sandbox.kind() == verifier::sandbox::Kind::None {
-            return Err(
-                Error::new("--here needs a sandbox").hint("unset SKILLREC_SANDBOX, or `sandbox` in skillrec.toml")
-            );
+            return Err(Error::new("--here needs a sandbox")
+                .hint("unset SKILLREC_SANDBOX, or `sandbox` in skillrec.toml"));
         }
-        let [folder, home, own] =
-            [&settings.project, &dirs::home_dir().unwrap_or("/".into()), &settings.home].map(|path| resolve(path));
-        let Present { top, tree, borrowed } = Present::take(&folder, &home, &own, &store, &settings.redactor()?)?;
+        let [folder, home, own] = [
+            &settings.project,
+            &dirs::home_dir().unwrap_or("/".into()),
+            &settings.home,
+        ]
+        .map(|path| resolve(path));
+        let Present {
+            top,
+            tree,
+            borrowed,
+        } = Present::take(&folder, &home, &own, &store, &settings.redactor()?)?;
         let start = Start {
             tree,
             store,
-            folder: top.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            folder: top
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             recorded_path: Some(top.clone()),
-            borrowed: borrowed.into_iter().map(|path| (path.clone(), top.join(path))).collect(),
+            borrowed: borrowed
+                .into_iter()
+                .map(|path| (path.clone(), top.join(path)))
+                .collect(),
         };
-        Ok(Self { settings, repository: Repository::around(&top).ok(), top, stage: Stage::new(&sandbox, start)? })
+        Ok(Self {
+            settings,
+            repository: Repository::around(&top).ok(),
+            top,
+            stage: Stage::new(&sandbox, start)?,
+        })
     }
 
     pub fn try_skill(&self, folder: &Path) -> Drift {
-        let name = resolve(folder).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut drift = Drift { name, path: folder.to_owned(), ..Drift::default() };
+        let name = resolve(folder)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let mut drift = Drift {
+            name,
+            path: folder.to_owned(),
+            ..Drift::default()
+        };
         if let Err(error) = self.examine(folder, &mut drift) {
             drift.ends(drift.fit.max(Fit::Untried), error.sentence());
         }
-        let is_of_project =
-            |broken: &Broken| matches!(broken.kind, Assumption::File | Assumption::Edit | Assumption::Step);
+        let is_of_project = |broken: &Broken| {
+            matches!(
+                broken.kind,
+                Assumption::File | Assumption::Edit | Assumption::Step
+            )
+        };
         if drift.broken.iter().any(is_of_project) {
             drift.next_version = Some(self.next_version(&drift.name, folder));
         }
@@ -143,27 +174,52 @@ impl<'a> Project<'a> {
             return Ok(());
         };
         let callees = crate::calls::resolve(self.settings, folder, &[])?;
-        let options = verifier::Options { callees, deps: Some(self.top.clone()), ..verifier::Options::default() };
-        let Some(harness) = Harness::open_in(self.stage.start().store.clone(), folder, self.stage.sandbox(), &options)?
+        let options = verifier::Options {
+            callees,
+            deps: Some(self.top.clone()),
+            ..verifier::Options::default()
+        };
+        let Some(harness) = Harness::open_in(
+            self.stage.start().store.clone(),
+            folder,
+            self.stage.sandbox(),
+            &options,
+        )?
         else {
             drift.ends(Fit::Skipped, "it has no cases with a start state");
             return Ok(());
         };
-        let subject = Subject { project: self, folder, manifest, harness };
+        let subject = Subject {
+            project: self,
+            folder,
+            manifest,
+            harness,
+        };
         let supplied = subject.check_needs(drift);
-        if drift.broken.is_empty() { subject.try_script(supplied, drift) } else { Ok(()) }
+        if drift.broken.is_empty() {
+            subject.try_script(supplied, drift)
+        } else {
+            Ok(())
+        }
     }
 
     fn next_version(&self, name: &str, folder: &Path) -> String {
         let is_free = |name: &String| !self.settings.home.join("recordings").join(name).exists();
         let stem = name[..name.floor_char_boundary(56)].trim_end_matches('-');
-        let recording = (2..).map(|number| format!("{stem}-{number}")).find(is_free).unwrap_or_default();
+        let recording = (2..)
+            .map(|number| format!("{stem}-{number}"))
+            .find(is_free)
+            .unwrap_or_default();
         let is_in_library = self
             .settings
             .libraries()
             .first()
             .is_some_and(|library| resolve(&library.dir().join(name)) == resolve(folder));
-        let skill = if is_in_library { name.to_owned() } else { display::path(folder) };
+        let skill = if is_in_library {
+            name.to_owned()
+        } else {
+            display::path(folder)
+        };
         format!(
             "skillrec record {0} --no-draft && skillrec draft {0} --as {1}",
             shell::quote(&recording),
@@ -184,8 +240,13 @@ impl Subject<'_> {
 
     /// A path of the manifest, from the top of the project. `None` for one outside it.
     fn place(&self, path: &str) -> Option<RelPath> {
-        let mut whole =
-            self.harness.suite().subfolder.as_ref().map(|folder| folder.as_path().to_owned()).unwrap_or_default();
+        let mut whole = self
+            .harness
+            .suite()
+            .subfolder
+            .as_ref()
+            .map(|folder| folder.as_path().to_owned())
+            .unwrap_or_default();
         for part in Path::new(path).iter().filter(|part| *part != ".") {
             match part.to_str()? {
                 "/" | "~" => return None,

@@ -47,11 +47,15 @@ impl Input {
 
     /// Returns once `ended` is readable, at the latest.
     pub fn carry(self, ended: BorrowedFd) -> Consumed {
-        let unseen =
-            || Consumed { fault: Some("what it read from its input could not be seen"), ..Consumed::default() };
+        let unseen = || Consumed {
+            fault: Some("what it read from its input could not be seen"),
+            ..Consumed::default()
+        };
         match self {
             Self::Device => Consumed::default(),
-            Self::File(file, start) => read_between(file, start, ended).unwrap_or_else(|_| unseen()),
+            Self::File(file, start) => {
+                read_between(file, start, ended).unwrap_or_else(|_| unseen())
+            }
             #[cfg(target_os = "linux")]
             Self::Pipe(relay) => relay.carry(ended).unwrap_or_else(|_| unseen()),
             Self::Unseen => unseen(),
@@ -64,7 +68,10 @@ fn read_between(mut file: File, start: u64, ended: BorrowedFd) -> io::Result<Con
     let end = file.stream_position()?;
     let mut bytes = vec![0; end.saturating_sub(start).min(LARGEST_CALL as u64 + 1) as usize];
     file.read_exact_at(&mut bytes, start)?;
-    let mut consumed = Consumed { ended: end >= file.metadata()?.len(), ..Consumed::default() };
+    let mut consumed = Consumed {
+        ended: end >= file.metadata()?.len(),
+        ..Consumed::default()
+    };
     consumed.content.add(&bytes);
     Ok(consumed)
 }
@@ -95,20 +102,30 @@ mod pipe {
             let (clients_end, writer) = io::pipe()?;
             fcntl_setpipe_size(&writer, PAGE)?;
             command.stdin(clients_end.try_clone()?);
-            Ok(Self { clients_end, writer })
+            Ok(Self {
+                clients_end,
+                writer,
+            })
         }
 
         pub(in super::super) fn carry(self, ended: BorrowedFd) -> io::Result<Consumed> {
             let (stdin, mut consumed, mut page) = (io::stdin(), Consumed::default(), [0; PAGE]);
             // Waits for an event, and says whether the client is still running.
             let wait = |stream: BorrowedFd, event| {
-                let mut sources =
-                    [PollFd::from_borrowed_fd(stream, event), PollFd::from_borrowed_fd(ended, PollFlags::IN)];
+                let mut sources = [
+                    PollFd::from_borrowed_fd(stream, event),
+                    PollFd::from_borrowed_fd(ended, PollFlags::IN),
+                ];
                 retry_on_intr(|| poll(&mut sources, None)).map(|_| sources[1].revents().is_empty())
             };
             while wait(stdin.as_fd(), PollFlags::IN)? {
                 let offered = match tee(&stdin, &self.writer, PAGE, SpliceFlags::NONBLOCK) {
-                    Ok(0) => return Ok(Consumed { ended: true, ..consumed }),
+                    Ok(0) => {
+                        return Ok(Consumed {
+                            ended: true,
+                            ..consumed
+                        });
+                    }
                     Ok(offered) => offered,
                     Err(Errno::AGAIN | Errno::INTR) => continue,
                     Err(errno) => return Err(errno.into()),

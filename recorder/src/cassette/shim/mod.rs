@@ -51,16 +51,27 @@ pub fn run(link: &Path) -> io::Error {
     let name = link.file_name().unwrap_or_default();
     // Without the shims on its PATH, only the outermost call is recorded.
     let path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-    let folders: Vec<_> = env::split_paths(&path).filter(|folder| !folder.ends_with(SHIMS)).collect();
-    let Some(real) = find(name, &folders) else { return io::ErrorKind::NotFound.into() };
+    let folders: Vec<_> = env::split_paths(&path)
+        .filter(|folder| !folder.ends_with(SHIMS))
+        .collect();
+    let Some(real) = find(name, &folders) else {
+        return io::ErrorKind::NotFound.into();
+    };
     let mut command = Command::new(real);
-    command.arg0(name).envs(env::join_paths(&folders).map(|path| ("PATH", path)));
+    command
+        .arg0(name)
+        .envs(env::join_paths(&folders).map(|path| ("PATH", path)));
 
     let args: Vec<OsString> = env::args_os().skip(1).collect();
-    let texts: Vec<String> = args.iter().map(|arg| arg.to_string_lossy().into()).collect();
+    let texts: Vec<String> = args
+        .iter()
+        .map(|arg| arg.to_string_lossy().into())
+        .collect();
     let (program, greeted) = (name.to_string_lossy(), greet(link));
     let client = client(&program);
-    let is_unrecorded = texts.iter().any(|arg| client.unrecorded.iter().any(|sign| arg.contains(sign)));
+    let is_unrecorded = texts
+        .iter()
+        .any(|arg| client.unrecorded.iter().any(|sign| arg.contains(sign)));
     let Some((mut socket, greeting)) = greeted.ok().filter(|_| !is_unrecorded) else {
         return command.args(args).exec();
     };
@@ -72,7 +83,11 @@ pub fn run(link: &Path) -> io::Error {
         };
     }
     let mut request = Request::new(&program, texts);
-    request.env = client.target.iter().filter_map(|name| Some((name.clone(), env::var(name).ok()?))).collect();
+    request.env = client
+        .target
+        .iter()
+        .filter_map(|name| Some((name.clone(), env::var(name).ok()?)))
+        .collect();
     let on_terminal = rustix::termios::isatty(io::stdout());
     let mark = || on_terminal && rustix::io::write(io::stdout(), greeting.mark.as_bytes()).is_ok();
     mark();
@@ -81,15 +96,20 @@ pub fn run(link: &Path) -> io::Error {
         Err(error) => return error,
     };
     mark();
-    if wire::send_call(&mut socket, call, on_terminal).and_then(|()| socket.flush()).is_ok() {
+    if wire::send_call(&mut socket, call, on_terminal)
+        .and_then(|()| socket.flush())
+        .is_ok()
+    {
         let _ = socket.read(&mut [0]);
     }
     signals::end_as(status)
 }
 
 pub(crate) fn find(name: &OsStr, folders: &[PathBuf]) -> Option<PathBuf> {
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    let is_program = |path: &PathBuf| {
+        path.metadata()
+            .is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+    };
     folders
         .iter()
         .filter(|folder| !folder.ends_with(SHIMS))
@@ -101,7 +121,9 @@ fn greet(link: &Path) -> io::Result<(UnixStream, Greeting)> {
     let socket = UnixStream::connect(link.parent().unwrap_or(link).with_file_name(SOCKET))?;
     // A recorder that is stopped must not hold up the user's command.
     let patience = Some(std::time::Duration::from_secs(5));
-    socket.set_read_timeout(patience).and_then(|()| socket.set_write_timeout(patience))?;
+    socket
+        .set_read_timeout(patience)
+        .and_then(|()| socket.set_write_timeout(patience))?;
     let greeting = wire::receive_line(&mut BufReader::new(&socket))?;
     Ok((socket, greeting))
 }
@@ -116,7 +138,12 @@ fn observe(
 ) -> io::Result<(Call<Vec<u8>>, ExitStatus)> {
     let named = Named::before(&request.args, &greeting.roots);
     let (input, [stdout, stderr]) = (Input::attach(&mut command)?, Output::attach(&mut command)?);
-    let (first, rest) = args.split_at(usize::from(request.args.first().is_some_and(|arg| client.first.contains(arg))));
+    let (first, rest) = args.split_at(usize::from(
+        request
+            .args
+            .first()
+            .is_some_and(|arg| client.first.contains(arg)),
+    ));
     command.args(first);
     let mut headers = None;
     if let Some(option) = &client.headers_to {
@@ -133,27 +160,55 @@ fn observe(
         let ended = ended.as_fd();
         let read = scope.spawn(move || input.carry(ended));
         let outputs = [stdout, stderr, headers.map(|(output, _)| output)];
-        let printed = outputs.map(|output| output.map(|output| scope.spawn(move || output.carry(ended))));
+        let printed =
+            outputs.map(|output| output.map(|output| scope.spawn(move || output.carry(ended))));
         let status = signals::wait(&mut child);
         drop(running);
-        (status, read.join().unwrap_or_default(), printed.map(|thread| thread.and_then(|thread| thread.join().ok())))
+        (
+            status,
+            read.join().unwrap_or_default(),
+            printed.map(|thread| thread.and_then(|thread| thread.join().ok())),
+        )
     });
     // The client wrote to a pipe, and so did not learn of that.
     let is_lost = printed.iter().flatten().any(|kept| kept.is_lost);
-    let status = status.map(|status| if is_lost { ExitStatus::from_raw(1 << 8) } else { status })?;
+    let status = status.map(|status| {
+        if is_lost {
+            ExitStatus::from_raw(1 << 8)
+        } else {
+            status
+        }
+    })?;
 
     let is_whole = read.content.is_whole() && printed.iter().flatten().all(Kept::is_whole);
     let [stdout, stderr, headers] = printed.map(|kept| kept.and_then(Kept::into_content));
     (request.input, request.input_ended) = (read.content.into_content(), read.ended);
-    let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-    let mut call =
-        Call { request, reply: Reply { status: code, stdout, stderr, ..Reply::default() }, not_stored: None };
-    let fault = named.after(&mut call).err().or(read.fault.map(String::from));
+    let code = status
+        .code()
+        .or(status.signal().map(|signal| 128 + signal))
+        .unwrap_or(1);
+    let mut call = Call {
+        request,
+        reply: Reply {
+            status: code,
+            stdout,
+            stderr,
+            ..Reply::default()
+        },
+        not_stored: None,
+    };
+    let fault = named
+        .after(&mut call)
+        .err()
+        .or(read.fault.map(String::from));
     if client.headers_to.is_some() {
         // The user's own option for the headers wins over ours.
         let written = call.reply.files.iter().map(|file| &file.content);
-        call.reply.http_status =
-            headers.iter().chain(written).chain(&call.reply.stdout).find_map(|text| http_status(text));
+        call.reply.http_status = headers
+            .iter()
+            .chain(written)
+            .chain(&call.reply.stdout)
+            .find_map(|text| http_status(text));
     }
     let size: usize = call.contents_mut().map(|content| content.len()).sum();
     let is_text = args.iter().all(|arg| arg.to_str().is_some());
@@ -162,19 +217,32 @@ fn observe(
         fault,
         (!is_text).then(|| "an argument is not UTF-8".into()),
     ];
-    faults.into_iter().flatten().for_each(|why| call.give_up(why));
+    faults
+        .into_iter()
+        .flatten()
+        .for_each(|why| call.give_up(why));
     Ok((call, status))
 }
 
 /// The status of the last reply in a dump of headers.
 fn http_status(dump: &[u8]) -> Option<u16> {
-    let lines = dump.starts_with(b"HTTP/").then_some(dump)?.split(|&byte| byte == b'\n');
+    let lines = dump
+        .starts_with(b"HTTP/")
+        .then_some(dump)?
+        .split(|&byte| byte == b'\n');
     let last = lines.rev().find(|line| line.starts_with(b"HTTP/"))?;
-    str::from_utf8(last).ok()?.split_whitespace().nth(1)?.parse().ok()
+    str::from_utf8(last)
+        .ok()?
+        .split_whitespace()
+        .nth(1)?
+        .parse()
+        .ok()
 }
 
 fn kind_of(stream: BorrowedFd) -> Option<FileType> {
-    Some(FileType::from_raw_mode(rustix::fs::fstat(stream).ok()?.st_mode))
+    Some(FileType::from_raw_mode(
+        rustix::fs::fstat(stream).ok()?.st_mode,
+    ))
 }
 
 /// A copy of a stream, for as long as it is small enough to store.
@@ -189,7 +257,11 @@ pub(crate) struct Kept {
 impl Kept {
     pub(crate) fn add(&mut self, bytes: &[u8]) {
         self.is_cut |= self.bytes.len() + bytes.len() > LARGEST_CALL;
-        if self.is_cut { self.bytes = Vec::new() } else { self.bytes.extend_from_slice(bytes) }
+        if self.is_cut {
+            self.bytes = Vec::new()
+        } else {
+            self.bytes.extend_from_slice(bytes)
+        }
     }
 
     pub(crate) fn is_whole(&self) -> bool {

@@ -7,8 +7,15 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use libc::c_int;
 
-const PASSED_ON: [c_int; 7] =
-    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
+const PASSED_ON: [c_int; 7] = [
+    libc::SIGHUP,
+    libc::SIGINT,
+    libc::SIGQUIT,
+    libc::SIGTERM,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGALRM,
+];
 
 static CLIENT: AtomicI32 = AtomicI32::new(0);
 
@@ -57,7 +64,10 @@ pub(super) fn wait(client: &mut Child) -> io::Result<ExitStatus> {
 /// Ends this process with the client's status, or by the signal that ended the client.
 pub(super) fn end_as(status: ExitStatus) -> ! {
     if let Some(signal) = status.signal() {
-        let none = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
+        let none = rustix::process::Rlimit {
+            current: Some(0),
+            maximum: Some(0),
+        };
         let _ = rustix::process::setrlimit(rustix::process::Resource::Core, none);
         // SAFETY: no handler is installed, and the process is meant to end.
         unsafe {

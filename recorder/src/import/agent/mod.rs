@@ -66,7 +66,9 @@ impl<'a> Calls<'a> {
         while let Some(line) = lines.json::<Value>()? {
             match line {
                 Json::Whole(value) => {
-                    calls.time = value["timestamp"].as_str().and_then(|time| time.parse().ok());
+                    calls.time = value["timestamp"]
+                        .as_str()
+                        .and_then(|time| time.parse().ok());
                     record(&mut calls, &value);
                 }
                 Json::CutOff => calls.transcript.is_cut_off = true,
@@ -74,7 +76,11 @@ impl<'a> Calls<'a> {
             }
             calls.transcript.check()?;
         }
-        calls.transcript.warnings.extend(damaged.iter().map(|fault| format!("{fault}; a step may be missing")));
+        calls.transcript.warnings.extend(
+            damaged
+                .iter()
+                .map(|fault| format!("{fault}; a step may be missing")),
+        );
         // A request whose first call never ran passes to the next.
         let mut request = None;
         calls.transcript.items.retain_mut(|item| {
@@ -87,7 +93,8 @@ impl<'a> Calls<'a> {
 
     /// Whether `id` was met before, as an id of this `kind`.
     fn is_repeated(&mut self, kind: &str, id: &Value) -> bool {
-        id.as_str().is_some_and(|id| !self.seen.insert(format!("{kind} {id}")))
+        id.as_str()
+            .is_some_and(|id| !self.seen.insert(format!("{kind} {id}")))
     }
 
     fn moved_to(&mut self, folder: &Value) {
@@ -104,21 +111,32 @@ impl<'a> Calls<'a> {
 
     fn call(&mut self, id: &Value, commands: impl IntoIterator<Item = String>, is_edit: bool) {
         let first = self.transcript.items.len();
-        for command in commands.into_iter().filter(|command| !command.trim().is_empty()) {
+        for command in commands
+            .into_iter()
+            .filter(|command| !command.trim().is_empty())
+        {
             let step = Step {
                 command: Some(command.trim().to_owned()),
                 cwd: self.cwd.clone(),
                 started: self.time,
                 ..Step::default()
             };
-            self.transcript.items.push(Item { step, is_edit, request: self.request.take() });
+            self.transcript.items.push(Item {
+                step,
+                is_edit,
+                request: self.request.take(),
+            });
         }
         let end = self.transcript.items.len();
         if end > first {
             self.waiting
                 .entry(id.to_string())
                 .and_modify(|steps| {
-                    *steps = if steps.end == first && !id.is_null() { steps.start..end } else { first..end }
+                    *steps = if steps.end == first && !id.is_null() {
+                        steps.start..end
+                    } else {
+                        first..end
+                    }
                 })
                 .or_insert(first..end);
         }
@@ -130,7 +148,9 @@ impl<'a> Calls<'a> {
     }
 
     fn never_ran(&mut self, id: &Value) {
-        self.answered(id).iter_mut().for_each(|item| item.step.command = None);
+        self.answered(id)
+            .iter_mut()
+            .for_each(|item| item.step.command = None);
     }
 
     fn result(&mut self, id: &Value, outcome: &CallResult) {
@@ -149,32 +169,54 @@ impl<'a> Calls<'a> {
     }
 
     fn isolated(&self, command: &str, folder: Option<&str>) -> String {
-        let folder = folder.filter(|folder| self.cwd.join(folder) != self.cwd).map(|folder| self.relative(folder));
+        let folder = folder
+            .filter(|folder| self.cwd.join(folder) != self.cwd)
+            .map(|folder| self.relative(folder));
         own_shell::isolated(command, &self.cwd, folder.as_deref())
     }
 
     /// A path as a command in the current folder would name it.
     fn relative(&self, path: &str) -> String {
-        let below = Path::new(path).strip_prefix(&self.cwd).map_or(path.into(), Path::to_string_lossy);
-        if below.starts_with(['-', '~']) { format!("./{below}") } else { below.into_owned() }
+        let below = Path::new(path)
+            .strip_prefix(&self.cwd)
+            .map_or(path.into(), Path::to_string_lossy);
+        if below.starts_with(['-', '~']) {
+            format!("./{below}")
+        } else {
+            below.into_owned()
+        }
     }
 }
 
 /// Agents put their own notices, such as `<environment_context>`, into messages from the user.
 pub(crate) fn is_request(message: &str) -> bool {
     let notices = ["<", "[Request interrupted", "Caveat: ", "# AGENTS.md"];
-    !message.trim().is_empty() && !notices.iter().any(|start| message.trim_start().starts_with(start))
+    !message.trim().is_empty()
+        && !notices
+            .iter()
+            .any(|start| message.trim_start().starts_with(start))
 }
 
 /// The text between `<TAG>` and `</TAG>`.
 pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
+    Some(
+        text.split_once(&format!("<{tag}>"))?
+            .1
+            .split_once(&format!("</{tag}>"))?
+            .0,
+    )
 }
 
 /// The exit status that Claude Code's notice of an ended background command gives.
 pub(crate) fn notified_exit(notice: &str) -> Option<i32> {
-    let code = inside(notice, "summary")
-        .and_then(|summary| summary.rsplit_once("exit code ")?.1.trim_end_matches(')').parse().ok());
+    let code = inside(notice, "summary").and_then(|summary| {
+        summary
+            .rsplit_once("exit code ")?
+            .1
+            .trim_end_matches(')')
+            .parse()
+            .ok()
+    });
     code.or((inside(notice, "status") == Some("completed")).then_some(0))
 }
 
@@ -187,9 +229,12 @@ pub(crate) fn rendered(output: &str) -> (String, bool) {
 pub(crate) fn text_of(content: &Value) -> String {
     match content {
         Value::String(text) => text.clone(),
-        Value::Array(blocks) => {
-            blocks.iter().map(text_of).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
-        }
+        Value::Array(blocks) => blocks
+            .iter()
+            .map(text_of)
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n"),
         block => block["text"].as_str().unwrap_or_default().to_owned(),
     }
 }

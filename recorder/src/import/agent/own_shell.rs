@@ -9,16 +9,17 @@ use crate::words::{self, Simple};
 
 /// Builtins that change the shell for the commands after them, or end it.
 const LASTING: [&str; 14] = [
-    "export", "unset", "source", ".", "alias", "set", "shopt", "umask", "ulimit", "trap", "eval", "declare",
-    "function", "exit",
+    "export", "unset", "source", ".", "alias", "set", "shopt", "umask", "ulimit", "trap", "eval",
+    "declare", "function", "exit",
 ];
 
 fn commands(command: &str) -> Vec<Simple> {
     let mut commands = words::commands(words::without_here_document(command));
     // What follows the here-document is run too.
-    let label = command
-        .split_once("<<")
-        .and_then(|(_, rest)| rest.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty()));
+    let label = command.split_once("<<").and_then(|(_, rest)| {
+        rest.split(|c: char| !c.is_alphanumeric() && c != '_')
+            .find(|word| !word.is_empty())
+    });
     if let Some((_, after)) = label.and_then(|label| command.rsplit_once(&format!("\n{label}\n"))) {
         commands.extend(words::commands(words::without_here_document(after)));
     }
@@ -28,16 +29,29 @@ fn commands(command: &str) -> Vec<Simple> {
 /// Whether a command sets variables or options, defines a function, or ends its shell.
 pub(crate) fn leaves_state(command: &str) -> bool {
     let lasts = |simple: &Simple| {
-        let assigns = simple.program.is_empty() && simple.leaders.iter().any(|word| words::assignment(word).is_some());
-        assigns || LASTING.contains(&simple.program.as_str()) || simple.leaders.iter().any(|word| word == "exec")
+        let assigns = simple.program.is_empty()
+            && simple
+                .leaders
+                .iter()
+                .any(|word| words::assignment(word).is_some());
+        assigns
+            || LASTING.contains(&simple.program.as_str())
+            || simple.leaders.iter().any(|word| word == "exec")
     };
     words::without_here_document(command).contains("() {") || commands(command).iter().any(lasts)
 }
 
 /// Whether a command that begins in `cwd` changes folder.
 pub(crate) fn moves(command: &str, cwd: &Path) -> bool {
-    let leaves = |simple: &Simple| simple.arguments.last().is_none_or(|folder| cwd.join(folder) != cwd);
-    commands(command).iter().any(|simple| ["cd", "pushd"].contains(&simple.program.as_str()) && leaves(simple))
+    let leaves = |simple: &Simple| {
+        simple
+            .arguments
+            .last()
+            .is_none_or(|folder| cwd.join(folder) != cwd)
+    };
+    commands(command)
+        .iter()
+        .any(|simple| ["cd", "pushd"].contains(&simple.program.as_str()) && leaves(simple))
 }
 
 /// A command that ran in `folder`, or else in `cwd`, in a form that leaves a shell in `cwd` as it was.

@@ -21,11 +21,18 @@ pub(in crate::import) fn read(file: &Path, transcript: &mut Transcript) -> Resul
         std::fs::copy(log, folder.path().join("history.db-wal"))?;
     }
     let unreadable = |error: rusqlite::Error| Fault::Database(error.to_string());
-    let database = Connection::open_with_flags(copy, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(unreadable)?;
+    let database =
+        Connection::open_with_flags(copy, OpenFlags::SQLITE_OPEN_READ_WRITE).map_err(unreadable)?;
     // A view could compute for ever.
-    database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false).map_err(unreadable)?;
+    database
+        .set_db_config(
+            rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW,
+            false,
+        )
+        .map_err(unreadable)?;
     // The commands of shells that ran side by side are kept apart, and the shell that was used last comes last.
-    let query = "SELECT timestamp, duration, exit, command, cwd FROM history WHERE deleted_at IS NULL
+    let query =
+        "SELECT timestamp, duration, exit, command, cwd FROM history WHERE deleted_at IS NULL
                  ORDER BY max(timestamp) OVER (PARTITION BY hostname, session), session, timestamp";
     let mut statement = database.prepare(query).map_err(unreadable)?;
     for step in statement.query_map([], step).map_err(unreadable)? {
@@ -33,7 +40,9 @@ pub(in crate::import) fn read(file: &Path, transcript: &mut Transcript) -> Resul
         transcript.check()?;
     }
     // Atuin does not say which shell ran a command.
-    transcript.shell = std::env::var_os("SHELL").and_then(|shell| Shell::of(Path::new(&shell))).unwrap_or_default();
+    transcript.shell = std::env::var_os("SHELL")
+        .and_then(|shell| Shell::of(Path::new(&shell)))
+        .unwrap_or_default();
     Ok(())
 }
 
@@ -41,7 +50,8 @@ pub(in crate::import) fn read(file: &Path, transcript: &mut Transcript) -> Resul
 fn step(row: &Row) -> rusqlite::Result<Step> {
     let text = |column| {
         Ok::<_, rusqlite::Error>(
-            String::from_utf8_lossy(row.get_ref(column)?.as_bytes().unwrap_or_default()).into_owned(),
+            String::from_utf8_lossy(row.get_ref(column)?.as_bytes().unwrap_or_default())
+                .into_owned(),
         )
     };
     Ok(Step {

@@ -24,27 +24,51 @@ pub(in crate::import) fn read(
             return Err(Fault::TooManySteps);
         }
     }
-    let is_numbered = lines.iter().find(|line| !line.trim().is_empty()).is_some_and(|line| listing::is_numbered(line));
-    let is_fish = printed_by == Some(Shell::Fish) && !is_numbered && !lines.iter().any(|line| time(line).is_some());
+    let is_numbered = lines
+        .iter()
+        .find(|line| !line.trim().is_empty())
+        .is_some_and(|line| listing::is_numbered(line));
+    let is_fish = printed_by == Some(Shell::Fish)
+        && !is_numbered
+        && !lines.iter().any(|line| time(line).is_some());
     let is_zsh = printed_by == Some(Shell::Zsh) && is_numbered;
     lines.retain(|line| !(is_fish && listing::is_time_comment(line)));
-    let begins_entry = |line: &String| time(line).is_some() || (is_numbered && listing::is_numbered(line));
+    let begins_entry =
+        |line: &String| time(line).is_some() || (is_numbered && listing::is_numbered(line));
     let (mut rest, mut epoch) = (&lines[..], None);
     while let Some((first, after)) = rest.split_first() {
         rest = after;
         if time(first).is_some() {
             epoch = time(first);
         } else if !first.trim().is_empty() {
-            let first = if is_numbered && listing::is_numbered(first) { listing::command(first) } else { first };
-            let first = &*if is_zsh { listing::with_newlines(first) } else { first.to_owned() };
+            let first = if is_numbered && listing::is_numbered(first) {
+                listing::command(first)
+            } else {
+                first
+            };
+            let first = &*if is_zsh {
+                listing::with_newlines(first)
+            } else {
+                first.to_owned()
+            };
             let mut unfinished = Unfinished::default();
             let mut ends = |line: &str| {
                 unfinished.feed(line);
                 !unfinished.is_open()
             };
-            let further = after.iter().take(LONGEST_COMMAND).take_while(|line| !begins_entry(line));
-            let count = [first].into_iter().chain(further.map(String::as_str)).position(&mut ends).unwrap_or(0);
-            let command: Vec<&str> = [first].into_iter().chain(after[..count].iter().map(String::as_str)).collect();
+            let further = after
+                .iter()
+                .take(LONGEST_COMMAND)
+                .take_while(|line| !begins_entry(line));
+            let count = [first]
+                .into_iter()
+                .chain(further.map(String::as_str))
+                .position(&mut ends)
+                .unwrap_or(0);
+            let command: Vec<&str> = [first]
+                .into_iter()
+                .chain(after[..count].iter().map(String::as_str))
+                .collect();
             transcript.push(super::step(&command.join("\n"), epoch.take()));
             rest = &after[count..];
         }

@@ -6,21 +6,35 @@ use crate::Shell;
 use crate::import::lines::Lines;
 use crate::import::{Fault, Transcript};
 
-pub(in crate::import) fn read(source: impl BufRead, transcript: &mut Transcript) -> Result<(), Fault> {
+pub(in crate::import) fn read(
+    source: impl BufRead,
+    transcript: &mut Transcript,
+) -> Result<(), Fault> {
     transcript.shell = Shell::Fish;
     let (mut lines, mut waiting) = (Lines::new(source), None::<String>);
     while let Some(line) = lines.next()? {
         let line = String::from_utf8_lossy(line);
-        let (command, epoch) = (line.strip_prefix("- cmd: "), line.trim_start().strip_prefix("when:"));
+        let (command, epoch) = (
+            line.strip_prefix("- cmd: "),
+            line.trim_start().strip_prefix("when:"),
+        );
         if let Some(before) = waiting.take_if(|_| command.is_some() || epoch.is_some()) {
             transcript.push(super::step(&before, epoch));
             transcript.check()?;
         }
         if let Some(command) = command {
-            waiting = Some(command.split(r"\\").map(|part| part.replace(r"\n", "\n")).collect::<Vec<_>>().join(r"\"));
+            waiting = Some(
+                command
+                    .split(r"\\")
+                    .map(|part| part.replace(r"\n", "\n"))
+                    .collect::<Vec<_>>()
+                    .join(r"\"),
+            );
         }
     }
     transcript.is_cut_off = waiting.is_some();
-    waiting.into_iter().for_each(|last| transcript.push(super::step(&last, None)));
+    waiting
+        .into_iter()
+        .for_each(|last| transcript.push(super::step(&last, None)));
     Ok(())
 }

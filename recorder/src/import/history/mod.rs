@@ -12,5 +12,9 @@ use crate::Step;
 
 fn step(command: &str, epoch: Option<&str>) -> Step {
     let started = epoch.and_then(|epoch| Timestamp::from_second(epoch.trim().parse().ok()?).ok());
-    Step { command: Some(command.trim().to_owned()), started, ..Step::default() }
+    Step {
+        command: Some(command.trim().to_owned()),
+        started,
+        ..Step::default()
+    }
 }

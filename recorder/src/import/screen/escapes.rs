@@ -36,13 +36,16 @@ impl Splitter {
     pub(super) fn feed(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Token)) {
         while !bytes.is_empty() {
             if self.state == State::Text {
-                let (text, rest) = bytes.split_at(memchr::memchr2(ESC, b'\n', bytes).unwrap_or(bytes.len()));
+                let (text, rest) =
+                    bytes.split_at(memchr::memchr2(ESC, b'\n', bytes).unwrap_or(bytes.len()));
                 if !text.is_empty() {
                     emit(Token::Text(text));
                 }
                 bytes = rest;
             }
-            let Some((&byte, rest)) = bytes.split_first() else { return };
+            let Some((&byte, rest)) = bytes.split_first() else {
+                return;
+            };
             self.byte(byte, &mut emit);
             bytes = rest;
         }
@@ -59,7 +62,11 @@ impl Splitter {
             if is_newline {
                 emit(Token::Newline);
             }
-            self.state = if byte == ESC { State::Escape } else { State::Text };
+            self.state = if byte == ESC {
+                State::Escape
+            } else {
+                State::Text
+            };
             self.held.clear();
             self.held.push(ESC);
             return;
@@ -74,7 +81,10 @@ impl Splitter {
             (State::Escape, 2, b'\\') => State::Text,
             (State::Escape, _, 0x30..) | (State::Csi, _, 0x40..) => {
                 // Repeating a character thousands of times would make a small file take long.
-                if byte < 0x7f && self.held.len() < LONGEST && !(byte == b'b' && self.held.len() > 6) {
+                if byte < 0x7f
+                    && self.held.len() < LONGEST
+                    && !(byte == b'b' && self.held.len() > 6)
+                {
                     emit(Token::Control(&self.held));
                 }
                 State::Text

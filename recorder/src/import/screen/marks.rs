@@ -32,7 +32,11 @@ pub(super) fn read(payload: &[u8]) -> Option<Mark> {
         ("133", "P" | "A") if details.contains("k=r") => Some(Mark::RightPrompt),
         ("133" | "633", "A") => Some(Mark::PromptStart),
         ("133" | "633", "B") => Some(Mark::PromptEnd),
-        ("133" | "633", "C") => Some(Mark::Running(first.strip_prefix("cmdline_url=").map(|text| unescape(text, "%")))),
+        ("133" | "633", "C") => Some(Mark::Running(
+            first
+                .strip_prefix("cmdline_url=")
+                .map(|text| unescape(text, "%")),
+        )),
         ("133" | "633", "D") => Some(Mark::Ended(first.parse().ok())),
         _ => None,
     }
@@ -42,7 +46,9 @@ pub(super) fn read(payload: &[u8]) -> Option<Mark> {
 fn unescape(text: &str, lead: &str) -> String {
     let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
     while let Some(&first) = rest.first() {
-        let digits = rest.strip_prefix(lead.as_bytes()).and_then(|after| str::from_utf8(after.get(..2)?).ok());
+        let digits = rest
+            .strip_prefix(lead.as_bytes())
+            .and_then(|after| str::from_utf8(after.get(..2)?).ok());
         let (byte, length) = match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
             Some(byte) => (byte, lead.len() + 2),
             None if lead.starts_with('\\') && rest.starts_with(br"\\") => (first, 2),

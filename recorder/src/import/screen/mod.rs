@@ -101,7 +101,11 @@ impl<'a> Screen<'a> {
 
     /// What follows was printed at `time`.
     pub(super) fn advance(&mut self, time: f64) {
-        if let Some(pause) = self.time.map(|before| time - before).filter(|pause| *pause >= REST) {
+        if let Some(pause) = self
+            .time
+            .map(|before| time - before)
+            .filter(|pause| *pause >= REST)
+        {
             self.rest(pause);
         }
         self.time = Some(time);
@@ -139,7 +143,8 @@ impl<'a> Screen<'a> {
             Token::Osc(_) if was_alternate => {}
             Token::Text(text) => {
                 // fish marks the end of output in this way, and zsh with a `%` in reverse video.
-                if text == "⏎".as_bytes() || (matches!(text, b"%" | b"#") && self.printed.ends_with(b"\x1b[1m\x1b[7m"))
+                if text == "⏎".as_bytes()
+                    || (matches!(text, b"%" | b"#") && self.printed.ends_with(b"\x1b[1m\x1b[7m"))
                 {
                     self.prompt_begins();
                 }
@@ -153,10 +158,13 @@ impl<'a> Screen<'a> {
                 self.newline();
                 // Files that went through git or an editor have lost the carriage return.
                 self.grid.process(b"\r\n");
-                (self.newlines, self.line_start, self.may_hold_prompt) = (self.newlines + 1, self.printed.len(), false);
+                (self.newlines, self.line_start, self.may_hold_prompt) =
+                    (self.newlines + 1, self.printed.len(), false);
             }
             Token::Control(sequence) => self.control(sequence),
-            Token::Osc(payload) => marks::read(payload).into_iter().for_each(|mark| self.mark(mark)),
+            Token::Osc(payload) => marks::read(payload)
+                .into_iter()
+                .for_each(|mark| self.mark(mark)),
         }
     }
 
@@ -172,14 +180,22 @@ impl<'a> Screen<'a> {
                 }
                 self.erased_at = Some(self.newlines);
                 let row = self.grid.row();
-                self.open.iter_mut().for_each(|open| open.is_redrawn |= open.row >= row);
+                self.open
+                    .iter_mut()
+                    .for_each(|open| open.is_redrawn |= open.row >= row);
                 // zsh resets its attributes in just this way before a prompt.
                 if self.printed.ends_with(b"\x1b[27m\x1b[24m") {
                     self.prompt_begins();
                 }
             }
             // Without times, the best sign of a prompt's end is that zsh and fish erase the rest of its row.
-            b"[K" if self.time.is_none() && self.awaits_prompt() && !self.printed.ends_with(b"\x08") => self.rest(REST),
+            b"[K"
+                if self.time.is_none()
+                    && self.awaits_prompt()
+                    && !self.printed.ends_with(b"\x08") =>
+            {
+                self.rest(REST)
+            }
             _ => {}
         }
         self.grid.process(sequence);
@@ -196,7 +212,9 @@ impl<'a> Screen<'a> {
     fn mark(&mut self, mark: Mark) {
         match &mark {
             Mark::Folder(folder) => return self.folder = Some(folder.clone()),
-            Mark::Title if !self.has_printed && self.open.is_none() => return self.entries.announce(None, false),
+            Mark::Title if !self.has_printed && self.open.is_none() => {
+                return self.entries.announce(None, false);
+            }
             Mark::Title => return,
             Mark::PromptStart => {
                 self.prompt_begins();
@@ -219,11 +237,16 @@ impl<'a> Screen<'a> {
     /// Of several signs of one prompt, the first shows where the output before it ends.
     fn prompt_begins(&mut self) {
         if self.recent_prompt_start().is_none() {
-            self.prompt_start = Some(Place { offset: self.printed.len(), newlines: self.newlines });
+            self.prompt_start = Some(Place {
+                offset: self.printed.len(),
+                newlines: self.newlines,
+            });
         }
     }
 
     fn recent_prompt_start(&self) -> Option<usize> {
-        self.prompt_start.filter(|place| self.newlines - place.newlines <= PROMPT_LINES).map(|place| place.offset)
+        self.prompt_start
+            .filter(|place| self.newlines - place.newlines <= PROMPT_LINES)
+            .map(|place| place.offset)
     }
 }

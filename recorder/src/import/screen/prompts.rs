@@ -41,7 +41,8 @@ static SHAPES: LazyLock<[(Shape, Regex); 3]> = LazyLock::new(|| {
 });
 static SHELL_ENDING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:[$❯»λ➜\x{e0b0}]|(?:^|[^#=\-])#|(?:^|[^\d\s]| )%) *$"));
-static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:[a-z]+ )*[a-z]*>|[∙·•…→›]+|\.{2,3})(?: |$)"));
+static CONTINUATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:(?:[a-z]+ )*[a-z]*>|[∙·•…→›]+|\.{2,3})(?: |$)"));
 static CONSOLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(?:>>>|\.\.\.|In \[\d+\]:|\s*\.{3,}[:>]|\(\w+\)|\w+[=(-]\*?[#>]|irb\S+|\w+(?: \[\S*\])?>|[\d.]+:\d+>|\s+->) *$",
@@ -51,18 +52,23 @@ static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.-]+@([\w.-]+)"));
 
 /// The shape of the prompt that `line` begins with, and its length.
 pub(super) fn shape(line: &str) -> Option<(Shape, usize)> {
-    SHAPES.iter().find_map(|(shape, pattern)| Some((*shape, pattern.find(line)?.end())))
+    SHAPES
+        .iter()
+        .find_map(|(shape, pattern)| Some((*shape, pattern.find(line)?.end())))
 }
 
 /// Whether a line of these bytes could have a [`shape`]. Most output is ruled out without a look at the screen.
 pub(super) fn may_hold_one(bytes: &[u8]) -> bool {
-    memchr::memchr3(b'$', b'#', b'>', bytes).is_some() || memchr::memchr(b'%', bytes).is_some() || !bytes.is_ascii()
+    memchr::memchr3(b'$', b'#', b'>', bytes).is_some()
+        || memchr::memchr(b'%', bytes).is_some()
+        || !bytes.is_ascii()
 }
 
 /// Whether text at which someone typed ends as only a shell's prompt does.
 pub(super) fn ends_like_a_shell(prompt: &str) -> bool {
     ends_in_sign(prompt)
-        || shape(prompt).is_some_and(|(shape, end)| shape > Shape::Bare && end >= prompt.trim_end().len())
+        || shape(prompt)
+            .is_some_and(|(shape, end)| shape > Shape::Bare && end >= prompt.trim_end().len())
 }
 
 pub(super) fn ends_in_sign(prompt: &str) -> bool {
@@ -99,9 +105,18 @@ pub(super) fn are_alike(one: &str, other: &str) -> bool {
     let (one, other) = (one.trim(), other.trim());
     let is_ornament = |c: &char| !c.is_ascii() && !c.is_alphanumeric();
     let first = |prompt: &str| prompt.chars().next().filter(is_ornament);
-    let last = |prompt: &str| prompt.chars().next_back().filter(|c| is_ornament(c) || "$#%]".contains(*c));
-    let word =
-        |prompt: &str| prompt.split_once([' ', ':']).map(|(word, _)| word.to_owned()).filter(|word| word.len() > 2);
+    let last = |prompt: &str| {
+        prompt
+            .chars()
+            .next_back()
+            .filter(|c| is_ornament(c) || "$#%]".contains(*c))
+    };
+    let word = |prompt: &str| {
+        prompt
+            .split_once([' ', ':'])
+            .map(|(word, _)| word.to_owned())
+            .filter(|word| word.len() > 2)
+    };
     one == other
         || (!is_question(other)
             && ((first(one).is_some() && first(one) == first(other))

@@ -6,14 +6,24 @@ use crate::import::Format;
 #[test]
 fn bash_joins_the_lines_of_one_command_but_not_those_after_a_slip() {
     let history = "cat > a <<'EOF'\nit's\n\nEOF\nfor f in *; do\n  echo \"$f\" |\n  wc\ndone\necho 'oops\nls\n";
-    let wanted = ["cat > a <<'EOF'\nit's\n\nEOF", "for f in *; do\n  echo \"$f\" |\n  wc\ndone", "echo 'oops", "ls"];
-    assert_eq!(commands(&try_read(history, Some(Format::BashHistory)).unwrap()), wanted);
+    let wanted = [
+        "cat > a <<'EOF'\nit's\n\nEOF",
+        "for f in *; do\n  echo \"$f\" |\n  wc\ndone",
+        "echo 'oops",
+        "ls",
+    ];
+    assert_eq!(
+        commands(&try_read(history, Some(Format::BashHistory)).unwrap()),
+        wanted
+    );
 }
 
 #[test]
 fn what_the_history_command_prints_loses_its_numbers_and_times() {
     assert_eq!(
-        commands(&read("  998  2024-03-01 10:00:00 make\n  999  7z x a.7z\n 1000* exit\n")),
+        commands(&read(
+            "  998  2024-03-01 10:00:00 make\n  999  7z x a.7z\n 1000* exit\n"
+        )),
         ["make", "7z x a.7z"]
     );
 }
@@ -23,7 +33,13 @@ fn encoded(command: &str) -> Vec<u8> {
     let stored = command.replace('\n', "\\\n").into_bytes();
     stored
         .into_iter()
-        .flat_map(|byte| if (0x83..=0xa2).contains(&byte) { vec![0x83, byte ^ 32] } else { vec![byte] })
+        .flat_map(|byte| {
+            if (0x83..=0xa2).contains(&byte) {
+                vec![0x83, byte ^ 32]
+            } else {
+                vec![byte]
+            }
+        })
         .collect()
 }
 
@@ -53,7 +69,10 @@ proptest! {
 }
 
 fn printed_by(shell: crate::Shell, listing: &str) -> crate::import::Transcript {
-    let options = crate::import::Options { printed_by: Some(shell), ..Default::default() };
+    let options = crate::import::Options {
+        printed_by: Some(shell),
+        ..Default::default()
+    };
     crate::import::read(std::io::Cursor::new(listing), "", &options).unwrap()
 }
 
@@ -69,22 +88,32 @@ fn what_history_prints_is_read_with_any_time_and_in_order() {
         "10:00  0:03  ",
         "1790000000 ",
     ] {
-        let transcript =
-            printed_by(Zsh, &format!("    9  {time}7z a b\n   10* {time}for f in *\\ndo printf 'a\\n'\\ndone\n"));
+        let transcript = printed_by(
+            Zsh,
+            &format!("    9  {time}7z a b\n   10* {time}for f in *\\ndo printf 'a\\n'\\ndone\n"),
+        );
         assert_eq!(
             (commands(&transcript), transcript.shell),
             (vec!["7z a b", "for f in *\ndo printf 'a\\n'\ndone"], Zsh),
             "{time}"
         );
     }
-    let transcript =
-        printed_by(Fish, "# Sat 03 Jan 2026 10:01:00 AM UTC\nfor f in *\nrm $f\nend\n# 2026-01-03 10:00\nfrob\n");
-    assert_eq!((commands(&transcript), transcript.shell), (vec!["frob", "for f in *\nrm $f\nend"], Fish));
+    let transcript = printed_by(
+        Fish,
+        "# Sat 03 Jan 2026 10:01:00 AM UTC\nfor f in *\nrm $f\nend\n# 2026-01-03 10:00\nfrob\n",
+    );
+    assert_eq!(
+        (commands(&transcript), transcript.shell),
+        (vec!["frob", "for f in *\nrm $f\nend"], Fish)
+    );
 }
 
 #[test]
 fn bytes_that_are_not_utf8_are_reported() {
-    assert!(read(b"ls\ncat caf\xe9\n").warnings[0].starts_with("step 2 is the first with bytes that are not UTF-8"));
+    assert!(
+        read(b"ls\ncat caf\xe9\n").warnings[0]
+            .starts_with("step 2 is the first with bytes that are not UTF-8")
+    );
 }
 
 #[test]
@@ -96,12 +125,21 @@ fn atuins_database_is_read_with_its_log_and_left_alone() {
                 (4, -1, -1, 'make install', '/w', 'a', 'h', NULL)";
     let table = "history(timestamp, duration, exit, command, cwd, session, hostname, deleted_at)";
     database
-        .execute_batch(&format!("PRAGMA journal_mode = WAL; CREATE TABLE {table}; INSERT INTO history VALUES {rows}"))
+        .execute_batch(&format!(
+            "PRAGMA journal_mode = WAL; CREATE TABLE {table}; INSERT INTO history VALUES {rows}"
+        ))
         .unwrap();
     let before = std::fs::read(&file).unwrap();
     let transcript = crate::import::read_file(&file, &Default::default()).unwrap();
     assert_eq!(commands(&transcript), ["top", "make", "make install"]);
-    assert_eq!(transcript.items.iter().map(|item| item.step.exit).collect::<Vec<_>>(), [Some(0), Some(0), None]);
+    assert_eq!(
+        transcript
+            .items
+            .iter()
+            .map(|item| item.step.exit)
+            .collect::<Vec<_>>(),
+        [Some(0), Some(0), None]
+    );
     assert_eq!(std::fs::read(&file).unwrap(), before);
 }
 
@@ -111,10 +149,18 @@ fn a_compressed_file_is_unpacked() {
     for packer in ["gzip", "zstd"] {
         let script = format!("printf 'ls\\npwd\\n' | {packer} > packed");
         assert!(
-            std::process::Command::new("sh").args(["-c", &script]).current_dir(&folder).status().unwrap().success()
+            std::process::Command::new("sh")
+                .args(["-c", &script])
+                .current_dir(&folder)
+                .status()
+                .unwrap()
+                .success()
         );
         assert_eq!(
-            commands(&crate::import::read_file(&folder.path().join("packed"), &Default::default()).unwrap()),
+            commands(
+                &crate::import::read_file(&folder.path().join("packed"), &Default::default())
+                    .unwrap()
+            ),
             ["ls", "pwd"]
         );
     }

@@ -14,15 +14,42 @@ use crate::redact::Redactor;
 
 /// Each holds `ls` and `wc a.csv`. The fuzzer starts from them too.
 const SAMPLES: [(Format, &str); 9] = [
-    (Format::Asciicast, include_str!("../samples/asciicast/v1.json")),
-    (Format::Asciicast, include_str!("../samples/asciicast/v2.cast")),
-    (Format::Asciicast, include_str!("../samples/asciicast/v3.cast")),
-    (Format::Typescript, include_str!("../samples/typescript/bash")),
-    (Format::BashHistory, include_str!("../samples/bash-history/history")),
-    (Format::ZshHistory, include_str!("../samples/zsh-history/history")),
-    (Format::FishHistory, include_str!("../samples/fish-history/history")),
-    (Format::ClaudeCode, include_str!("../samples/claude-code/session.jsonl")),
-    (Format::Codex, include_str!("../samples/codex/session.jsonl")),
+    (
+        Format::Asciicast,
+        include_str!("../samples/asciicast/v1.json"),
+    ),
+    (
+        Format::Asciicast,
+        include_str!("../samples/asciicast/v2.cast"),
+    ),
+    (
+        Format::Asciicast,
+        include_str!("../samples/asciicast/v3.cast"),
+    ),
+    (
+        Format::Typescript,
+        include_str!("../samples/typescript/bash"),
+    ),
+    (
+        Format::BashHistory,
+        include_str!("../samples/bash-history/history"),
+    ),
+    (
+        Format::ZshHistory,
+        include_str!("../samples/zsh-history/history"),
+    ),
+    (
+        Format::FishHistory,
+        include_str!("../samples/fish-history/history"),
+    ),
+    (
+        Format::ClaudeCode,
+        include_str!("../samples/claude-code/session.jsonl"),
+    ),
+    (
+        Format::Codex,
+        include_str!("../samples/codex/session.jsonl"),
+    ),
 ];
 
 fn seeded() -> ProptestConfig {
@@ -35,7 +62,14 @@ fn seeded() -> ProptestConfig {
 }
 
 fn try_read(file: impl AsRef<[u8]>, format: Option<Format>) -> Result<Transcript, Fault> {
-    super::read(Cursor::new(file), "file", &Options { format, ..Options::default() })
+    super::read(
+        Cursor::new(file),
+        "file",
+        &Options {
+            format,
+            ..Options::default()
+        },
+    )
 }
 
 #[track_caller]
@@ -44,11 +78,19 @@ fn read(file: impl AsRef<[u8]>) -> Transcript {
 }
 
 fn commands(transcript: &Transcript) -> Vec<&str> {
-    transcript.items.iter().filter_map(|item| item.step.command.as_deref()).collect()
+    transcript
+        .items
+        .iter()
+        .filter_map(|item| item.step.command.as_deref())
+        .collect()
 }
 
 fn outputs(transcript: &Transcript) -> Vec<&str> {
-    transcript.items.iter().map(|item| item.step.output.as_str()).collect()
+    transcript
+        .items
+        .iter()
+        .map(|item| item.step.output.as_str())
+        .collect()
 }
 
 fn origin(transcript: &Transcript) -> Origin {
@@ -59,15 +101,29 @@ fn origin(transcript: &Transcript) -> Origin {
 fn each_format_is_told_from_its_content_and_gives_the_same_steps() {
     for (format, sample) in SAMPLES {
         let transcript = read(sample);
-        assert_eq!((transcript.format, commands(&transcript)), (format, vec!["ls", "wc a.csv"]), "{sample}");
+        assert_eq!(
+            (transcript.format, commands(&transcript)),
+            (format, vec!["ls", "wc a.csv"]),
+            "{sample}"
+        );
         assert_eq!(
             outputs(&transcript),
-            if format.has_output() { ["a.csv\n", "3 a.csv\n"] } else { ["", ""] },
+            if format.has_output() {
+                ["a.csv\n", "3 a.csv\n"]
+            } else {
+                ["", ""]
+            },
             "{sample}"
         );
         assert_eq!(transcript.warnings, [""; 0], "{sample}");
         let has_status = format == Format::Codex || sample.contains("133;D");
-        assert!(transcript.items.iter().all(|item| item.step.exit == has_status.then_some(0)), "{sample}");
+        assert!(
+            transcript
+                .items
+                .iter()
+                .all(|item| item.step.exit == has_status.then_some(0)),
+            "{sample}"
+        );
     }
 }
 
@@ -75,7 +131,11 @@ fn each_format_is_told_from_its_content_and_gives_the_same_steps() {
 fn line_endings_a_byte_order_mark_and_blank_lines_change_nothing() {
     for (format, sample) in SAMPLES {
         // Within a typescript, a blank line is output.
-        let spaced = if format == Format::Typescript { sample.to_owned() } else { sample.replace('\n', "\n\n") };
+        let spaced = if format == Format::Typescript {
+            sample.to_owned()
+        } else {
+            sample.replace('\n', "\n\n")
+        };
         for variant in [
             sample.replace('\n', "\r\n"),
             format!("\u{feff}{sample}"),
@@ -92,14 +152,26 @@ fn a_file_that_cannot_be_imported_says_why() {
     let header = r#"{"version": 2, "width": 80, "height": 24}"#;
     for (file, why) in [
         (" \n".as_bytes(), "it is empty"),
-        (b"Dear reader,\nthis is a letter.\n", "its format is unknown"),
-        (br#"{"name": "a package", "version": 2}"#, "its format is unknown"),
+        (
+            b"Dear reader,\nthis is a letter.\n",
+            "its format is unknown",
+        ),
+        (
+            br#"{"name": "a package", "version": 2}"#,
+            "its format is unknown",
+        ),
         (b"\xff\xfel\0s\0", "it is UTF-16"),
         (b"#1700000000\rls\r#1700000005\rpwd", "carriage return"),
         (br#"{"version": 4, "term": {}}"#, "asciicast version 4"),
         (br#"{"version": 2, "width": 80, "hei"#, "cut off"),
-        (format!("{header}\n[0.1, \"o\", \"just output\\r\\n\"]\n").as_bytes(), "it holds no shell commands"),
-        (format!("\n{header}\n[0.1, \"o\"\n[0.2, \"o\", \"x\"]\n").as_bytes(), "line 3 is damaged"),
+        (
+            format!("{header}\n[0.1, \"o\", \"just output\\r\\n\"]\n").as_bytes(),
+            "it holds no shell commands",
+        ),
+        (
+            format!("\n{header}\n[0.1, \"o\"\n[0.2, \"o\", \"x\"]\n").as_bytes(),
+            "line 3 is damaged",
+        ),
     ] {
         let said = try_read(file, None).unwrap_err().to_string();
         assert!(said.contains(why), "{said}");
@@ -117,21 +189,38 @@ fn a_file_that_is_cut_off_keeps_its_whole_steps_and_says_so() {
 
 #[test]
 fn ranges_count_from_one_and_include_both_ends() {
-    for (range, wanted) in
-        [("2-3", "b c"), ("3-", "c d"), ("2", "b"), ("last:2", "c d"), ("last:9", "a b c d"), ("3..9", "c d")]
-    {
+    for (range, wanted) in [
+        ("2-3", "b c"),
+        ("3-", "c d"),
+        ("2", "b"),
+        ("last:2", "c d"),
+        ("last:9", "a b c d"),
+        ("3..9", "c d"),
+    ] {
         let mut transcript = read("#1700000000\na\nb\nc\nd\n");
-        transcript.redact(Some(range.parse().unwrap()), &Redactor::default()).unwrap();
+        transcript
+            .redact(Some(range.parse().unwrap()), &Redactor::default())
+            .unwrap();
         assert_eq!(commands(&transcript).join(" "), wanted);
     }
-    assert!(["0", "3-2", "x", ""].iter().all(|range| range.parse::<Range>().is_err()));
+    assert!(
+        ["0", "3-2", "x", ""]
+            .iter()
+            .all(|range| range.parse::<Range>().is_err())
+    );
     let beyond = read(SAMPLES[4].1).redact(Some(Range::Between(3, 4)), &Redactor::default());
-    assert_eq!(beyond.unwrap_err().to_string(), "it has no step 3: its last is 2");
+    assert_eq!(
+        beyond.unwrap_err().to_string(),
+        "it has no step 3: its last is 2"
+    );
 }
 
 #[test]
 fn other_steps_make_another_recording() {
-    assert_ne!(origin(&read(SAMPLES[4].1)), origin(&read(SAMPLES[4].1.replace("wc", "cat"))));
+    assert_ne!(
+        origin(&read(SAMPLES[4].1)),
+        origin(&read(SAMPLES[4].1.replace("wc", "cat")))
+    );
 }
 
 proptest! {

@@ -75,46 +75,112 @@ pub(crate) enum Call {
 }
 
 const fn path(index: usize, follow: Follow) -> Name {
-    Name { dir: None, path: Some(index), follow }
+    Name {
+        dir: None,
+        path: Some(index),
+        follow,
+    }
 }
 
 const fn at(index: usize, follow: Follow) -> Name {
-    Name { dir: Some(index), path: Some(index + 1), follow }
+    Name {
+        dir: Some(index),
+        path: Some(index + 1),
+        follow,
+    }
 }
 
-const DESCRIPTOR: Name = Name { dir: Some(0), path: None, follow: Follow::Yes };
+const DESCRIPTOR: Name = Name {
+    dir: Some(0),
+    path: None,
+    follow: Follow::Yes,
+};
 /// Not in libc for every architecture, though its number is the same on all.
 const FCHMODAT2: c_long = 452;
 
 impl Call {
     pub const ALL: &[(c_long, Self)] = &[
-        (libc::SYS_openat, Self::Open { name: at(0, Follow::Yes), flags: Some(2) }),
+        (
+            libc::SYS_openat,
+            Self::Open {
+                name: at(0, Follow::Yes),
+                flags: Some(2),
+            },
+        ),
         (libc::SYS_mkdirat, Self::Create(at(0, Follow::No))),
         (libc::SYS_mknodat, Self::Create(at(0, Follow::No))),
         (libc::SYS_symlinkat, Self::Create(at(1, Follow::No))),
-        (libc::SYS_linkat, Self::Link(at(0, Follow::No), at(2, Follow::No))),
+        (
+            libc::SYS_linkat,
+            Self::Link(at(0, Follow::No), at(2, Follow::No)),
+        ),
         (libc::SYS_unlinkat, Self::Remove(at(0, Follow::No))),
         (RENAMEAT, Self::Rename(at(0, Follow::No), at(2, Follow::No))),
-        (libc::SYS_renameat2, Self::Rename(at(0, Follow::No), at(2, Follow::No))),
+        (
+            libc::SYS_renameat2,
+            Self::Rename(at(0, Follow::No), at(2, Follow::No)),
+        ),
         (libc::SYS_fchmod, Self::Edit(DESCRIPTOR, Edit::Mode(1))),
-        (libc::SYS_fchmodat, Self::Edit(at(0, Follow::Yes), Edit::Mode(2))),
-        (FCHMODAT2, Self::Edit(at(0, Follow::ByFlags(3)), Edit::Mode(2))),
+        (
+            libc::SYS_fchmodat,
+            Self::Edit(at(0, Follow::Yes), Edit::Mode(2)),
+        ),
+        (
+            FCHMODAT2,
+            Self::Edit(at(0, Follow::ByFlags(3)), Edit::Mode(2)),
+        ),
         (libc::SYS_fchown, Self::Edit(DESCRIPTOR, Edit::Owner(1))),
-        (libc::SYS_fchownat, Self::Edit(at(0, Follow::ByFlags(4)), Edit::Owner(2))),
-        (libc::SYS_utimensat, Self::Edit(at(0, Follow::ByFlags(3)), Edit::Times(2, Some(1_000_000_000)))),
-        (libc::SYS_setxattr, Self::Edit(path(0, Follow::Yes), Edit::SetAttribute)),
-        (libc::SYS_lsetxattr, Self::Edit(path(0, Follow::No), Edit::SetAttribute)),
-        (libc::SYS_fsetxattr, Self::Edit(DESCRIPTOR, Edit::SetAttribute)),
-        (libc::SYS_removexattr, Self::Edit(path(0, Follow::Yes), Edit::RemoveAttribute)),
-        (libc::SYS_lremovexattr, Self::Edit(path(0, Follow::No), Edit::RemoveAttribute)),
-        (libc::SYS_fremovexattr, Self::Edit(DESCRIPTOR, Edit::RemoveAttribute)),
-        (libc::SYS_truncate, Self::Edit(path(0, Follow::Yes), Edit::Length)),
+        (
+            libc::SYS_fchownat,
+            Self::Edit(at(0, Follow::ByFlags(4)), Edit::Owner(2)),
+        ),
+        (
+            libc::SYS_utimensat,
+            Self::Edit(
+                at(0, Follow::ByFlags(3)),
+                Edit::Times(2, Some(1_000_000_000)),
+            ),
+        ),
+        (
+            libc::SYS_setxattr,
+            Self::Edit(path(0, Follow::Yes), Edit::SetAttribute),
+        ),
+        (
+            libc::SYS_lsetxattr,
+            Self::Edit(path(0, Follow::No), Edit::SetAttribute),
+        ),
+        (
+            libc::SYS_fsetxattr,
+            Self::Edit(DESCRIPTOR, Edit::SetAttribute),
+        ),
+        (
+            libc::SYS_removexattr,
+            Self::Edit(path(0, Follow::Yes), Edit::RemoveAttribute),
+        ),
+        (
+            libc::SYS_lremovexattr,
+            Self::Edit(path(0, Follow::No), Edit::RemoveAttribute),
+        ),
+        (
+            libc::SYS_fremovexattr,
+            Self::Edit(DESCRIPTOR, Edit::RemoveAttribute),
+        ),
+        (
+            libc::SYS_truncate,
+            Self::Edit(path(0, Follow::Yes), Edit::Length),
+        ),
         (libc::SYS_execve, Self::Execute(path(0, Follow::Yes))),
         (libc::SYS_execveat, Self::Execute(at(0, Follow::Yes))),
-        (libc::SYS_newfstatat, Self::Examine(at(0, Follow::ByFlags(3)))),
+        (
+            libc::SYS_newfstatat,
+            Self::Examine(at(0, Follow::ByFlags(3))),
+        ),
         (libc::SYS_statx, Self::Examine(at(0, Follow::ByFlags(2)))),
         (libc::SYS_faccessat, Self::Examine(at(0, Follow::Yes))),
-        (libc::SYS_faccessat2, Self::Examine(at(0, Follow::ByFlags(3)))),
+        (
+            libc::SYS_faccessat2,
+            Self::Examine(at(0, Follow::ByFlags(3))),
+        ),
         (libc::SYS_readlinkat, Self::Examine(at(0, Follow::No))),
         (libc::SYS_chdir, Self::Examine(path(0, Follow::Yes))),
         (libc::SYS_getdents64, Self::List(DESCRIPTOR)),
@@ -159,9 +225,21 @@ impl Call {
         (libc::SYS_finit_module, Self::Privileged),
         (libc::SYS_delete_module, Self::Privileged),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_open, Self::Open { name: path(0, Follow::Yes), flags: Some(1) }),
+        (
+            libc::SYS_open,
+            Self::Open {
+                name: path(0, Follow::Yes),
+                flags: Some(1),
+            },
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_creat, Self::Open { name: path(0, Follow::Yes), flags: None }),
+        (
+            libc::SYS_creat,
+            Self::Open {
+                name: path(0, Follow::Yes),
+                flags: None,
+            },
+        ),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_mkdir, Self::Create(path(0, Follow::No))),
         #[cfg(target_arch = "x86_64")]
@@ -169,25 +247,49 @@ impl Call {
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_symlink, Self::Create(path(1, Follow::No))),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_link, Self::Link(path(0, Follow::No), path(1, Follow::No))),
+        (
+            libc::SYS_link,
+            Self::Link(path(0, Follow::No), path(1, Follow::No)),
+        ),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_unlink, Self::Remove(path(0, Follow::No))),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_rmdir, Self::Remove(path(0, Follow::No))),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_rename, Self::Rename(path(0, Follow::No), path(1, Follow::No))),
+        (
+            libc::SYS_rename,
+            Self::Rename(path(0, Follow::No), path(1, Follow::No)),
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_chmod, Self::Edit(path(0, Follow::Yes), Edit::Mode(1))),
+        (
+            libc::SYS_chmod,
+            Self::Edit(path(0, Follow::Yes), Edit::Mode(1)),
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_chown, Self::Edit(path(0, Follow::Yes), Edit::Owner(1))),
+        (
+            libc::SYS_chown,
+            Self::Edit(path(0, Follow::Yes), Edit::Owner(1)),
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_lchown, Self::Edit(path(0, Follow::No), Edit::Owner(1))),
+        (
+            libc::SYS_lchown,
+            Self::Edit(path(0, Follow::No), Edit::Owner(1)),
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_utime, Self::Edit(path(0, Follow::Yes), Edit::Times(1, None))),
+        (
+            libc::SYS_utime,
+            Self::Edit(path(0, Follow::Yes), Edit::Times(1, None)),
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_utimes, Self::Edit(path(0, Follow::Yes), Edit::Times(1, Some(1_000_000)))),
+        (
+            libc::SYS_utimes,
+            Self::Edit(path(0, Follow::Yes), Edit::Times(1, Some(1_000_000))),
+        ),
         #[cfg(target_arch = "x86_64")]
-        (libc::SYS_futimesat, Self::Edit(at(0, Follow::Yes), Edit::Times(2, Some(1_000_000)))),
+        (
+            libc::SYS_futimesat,
+            Self::Edit(at(0, Follow::Yes), Edit::Times(2, Some(1_000_000))),
+        ),
         #[cfg(target_arch = "x86_64")]
         (libc::SYS_stat, Self::Examine(path(0, Follow::Yes))),
         #[cfg(target_arch = "x86_64")]
@@ -202,4 +304,8 @@ impl Call {
 }
 
 /// The kernel has it on aarch64, though libc names it there only for some C libraries.
-const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") {
+    264
+} else {
+    38
+};

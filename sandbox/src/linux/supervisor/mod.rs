@@ -100,18 +100,34 @@ impl<'a> Supervisor<'a> {
     }
 
     pub fn into_findings(self) -> Findings {
-        let workspace = self.own.into_iter().next().filter(|_| self.spec.workspace.lower.is_some());
-        let merged = workspace.map(|(_, mount)| Merged { path: path_of(&mount), _mount: mount });
+        let workspace = self
+            .own
+            .into_iter()
+            .next()
+            .filter(|_| self.spec.workspace.lower.is_some());
+        let merged = workspace.map(|(_, mount)| Merged {
+            path: path_of(&mount),
+            _mount: mount,
+        });
         let static_programs = self.programs.iter().filter(|(_, is_static)| **is_static);
-        let static_programs =
-            static_programs.filter_map(|(path, _)| Some(path.file_name()?.to_string_lossy().into())).collect();
-        Findings { attempts: self.attempts, effects: self.log.finish(), static_programs, merged }
+        let static_programs = static_programs
+            .filter_map(|(path, _)| Some(path.file_name()?.to_string_lossy().into()))
+            .collect();
+        Findings {
+            attempts: self.attempts,
+            effects: self.log.finish(),
+            static_programs,
+            merged,
+        }
     }
 
     /// Answers one waiting call, and says so if the run has to start over.
     pub fn answer(&mut self) -> Option<Need> {
         let notice = Notice::receive(&self.listener)?;
-        let reply = match Call::ALL.iter().find(|(number, _)| *number == notice.number) {
+        let reply = match Call::ALL
+            .iter()
+            .find(|(number, _)| *number == notice.number)
+        {
             Some((_, Call::Execute(_))) if self.is_setting_up() => self.count_start(&notice),
             Some(_) if self.is_setting_up() => Ok(Reply::Proceed),
             Some((_, call)) => self.decide(&notice, *call),
@@ -124,7 +140,13 @@ impl<'a> Supervisor<'a> {
     fn decide(&mut self, notice: &Notice, call: Call) -> Result<Reply> {
         if self.spec.trace {
             self.earlier_phase = self.phases.earlier(notice.thread);
-            Tracer { spec: self.spec, notice, phase: &self.phase(), log: &mut self.log }.trace(call);
+            Tracer {
+                spec: self.spec,
+                notice,
+                phase: &self.phase(),
+                log: &mut self.log,
+            }
+            .trace(call);
         }
         match call {
             Call::Examine(_) | Call::List(_) => Ok(Reply::Proceed),
@@ -146,11 +168,17 @@ impl<'a> Supervisor<'a> {
             Call::SendTo => self.send(notice, notice.int(3), Ok((notice.args[4], notice.int(5)))),
             Call::SendMessage { flags } => {
                 let header = notice.read_words(notice.args[1], 2);
-                self.send(notice, notice.int(flags), header.map(|words| (words[0] as u64, words[1] as i32)))
+                self.send(
+                    notice,
+                    notice.int(flags),
+                    header.map(|words| (words[0] as u64, words[1] as i32)),
+                )
             }
             Call::Signal(index) => self.signal(notice, notice.int(index)),
             Call::Adjust { kind } => self.adjust(notice, kind),
-            Call::Unshare if notice.int(0) & !(libc::CLONE_FILES | libc::CLONE_FS) == 0 => Ok(Reply::Proceed),
+            Call::Unshare if notice.int(0) & !(libc::CLONE_FILES | libc::CLONE_FS) == 0 => {
+                Ok(Reply::Proceed)
+            }
             Call::Clone | Call::Unshare => Err(Errno::PERM),
             Call::SetupOnly => Err(Errno::NOSYS),
             Call::Privileged => self.refuse(Reach::Privilege, Errno::PERM),
@@ -162,11 +190,22 @@ impl<'a> Supervisor<'a> {
         self.starts_left -= 1;
         if !self.is_setting_up() {
             let shared_memory = self.spec.kind.has_mounts().then_some(Path::new("/dev/shm"));
-            let layered = self.spec.borrowed.iter().filter(|folder| matches!(folder.form, BorrowMode::Layered(_)));
+            let layered = self
+                .spec
+                .borrowed
+                .iter()
+                .filter(|folder| matches!(folder.form, BorrowMode::Layered(_)));
             let folders = self.spec.writable().map(|folder| folder.seen.as_path());
-            for seen in folders.into_iter().chain(layered.map(|folder| folder.seen.as_path())).chain(shared_memory) {
+            for seen in folders
+                .into_iter()
+                .chain(layered.map(|folder| folder.seen.as_path()))
+                .chain(shared_memory)
+            {
                 let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-                self.own.push((seen.into(), rustix::fs::open(notice.on_host(seen), flags, Mode::empty())?));
+                self.own.push((
+                    seen.into(),
+                    rustix::fs::open(notice.on_host(seen), flags, Mode::empty())?,
+                ));
             }
         }
         Ok(Reply::Proceed)
@@ -175,12 +214,21 @@ impl<'a> Supervisor<'a> {
     /// Opens `path` if it is in one of the replay's own folders. However links and folders move meanwhile, the kernel
     /// keeps the result inside that folder.
     fn open_own(&self, path: &Path) -> Option<Result<OwnedFd>> {
-        let roots = self.own.iter().filter_map(|(seen, root)| Some((root, path.strip_prefix(seen).ok()?)));
+        let roots = self
+            .own
+            .iter()
+            .filter_map(|(seen, root)| Some((root, path.strip_prefix(seen).ok()?)));
         let (root, rest) = roots.min_by_key(|(_, rest)| rest.as_os_str().len())?;
         let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         // A real folder may be mounted below an own one, as a toolchain in /tmp is.
         let inside = ResolveFlags::BENEATH | ResolveFlags::NO_SYMLINKS | ResolveFlags::NO_XDEV;
-        Some(rustix::fs::openat2(root, Path::new(".").join(rest), flags, Mode::empty(), inside))
+        Some(rustix::fs::openat2(
+            root,
+            Path::new(".").join(rest),
+            flags,
+            Mode::empty(),
+            inside,
+        ))
     }
 
     fn refuse(&mut self, what: Reach, errno: Errno) -> Result<Reply> {
@@ -190,7 +238,12 @@ impl<'a> Supervisor<'a> {
 
     fn note(&mut self, what: Reach) {
         let phase = self.phase();
-        let earlier: Vec<&Attempt> = self.attempts.iter().rev().take_while(|attempt| attempt.phase == phase).collect();
+        let earlier: Vec<&Attempt> = self
+            .attempts
+            .iter()
+            .rev()
+            .take_while(|attempt| attempt.phase == phase)
+            .collect();
         let room = earlier.len() < MOST_ATTEMPTS_A_PHASE && self.attempts.len() < MOST_ATTEMPTS;
         if room && earlier.iter().all(|attempt| attempt.what != what) {
             self.attempts.push(Attempt { phase, what });
@@ -200,19 +253,24 @@ impl<'a> Supervisor<'a> {
     /// `path` is about to be opened for writing.
     fn note_phase_change(&mut self, notice: &Notice, path: &Path) {
         if self.spec.trace && path == self.spec.notes.seen.join(PHASE_FILE) {
-            self.phases.before_change(notice.thread, self.reaper, &self.current_phase());
+            self.phases
+                .before_change(notice.thread, self.reaper, &self.current_phase());
         }
     }
 
     /// The phase of the call being answered.
     fn phase(&self) -> String {
-        self.earlier_phase.clone().unwrap_or_else(|| self.current_phase())
+        self.earlier_phase
+            .clone()
+            .unwrap_or_else(|| self.current_phase())
     }
 
     fn current_phase(&self) -> String {
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let mut text = Vec::new();
-        if let Ok(file) = rustix::fs::open(self.spec.notes.host.join(PHASE_FILE), flags, Mode::empty()) {
+        if let Ok(file) =
+            rustix::fs::open(self.spec.notes.host.join(PHASE_FILE), flags, Mode::empty())
+        {
             let _ = std::fs::File::from(file).take(256).read_to_end(&mut text);
         }
         String::from_utf8_lossy(&text).trim().into()

@@ -35,24 +35,48 @@ pub(super) struct Notice {
 /// `T` must be the structure that `request` takes.
 unsafe fn control<T>(listener: &OwnedFd, request: libc::Ioctl, argument: &mut T) -> Result<i64> {
     // SAFETY: the caller vouches for the type, and the reference keeps the memory alive.
-    check(unsafe { libc::ioctl(listener.as_raw_fd(), request, std::ptr::from_mut(argument)) }.into())
+    check(
+        unsafe { libc::ioctl(listener.as_raw_fd(), request, std::ptr::from_mut(argument)) }.into(),
+    )
 }
 
 /// Asks the kernel to switch straight between caller and supervisor, which Linux 6.6 and later can.
 pub(super) fn wake_on_same_core(listener: &OwnedFd) {
     // SAFETY: this request takes its flags by value.
-    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, 1_u64) };
+    unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+            1_u64,
+        )
+    };
 }
 
 impl Notice {
     /// `None` if the caller died or was interrupted meanwhile.
     pub fn receive(listener: &Arc<OwnedFd>) -> Option<Self> {
-        let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
-        let mut raw = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
+        let data = libc::seccomp_data {
+            nr: 0,
+            arch: 0,
+            instruction_pointer: 0,
+            args: [0; 6],
+        };
+        let mut raw = libc::seccomp_notif {
+            id: 0,
+            pid: 0,
+            flags: 0,
+            data,
+        };
         // SAFETY: this request takes a zeroed `seccomp_notif`.
         unsafe { control(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut raw) }.ok()?;
         let (thread, number) = (raw.pid as i32, raw.data.nr.into());
-        Some(Self { listener: listener.clone(), id: raw.id, thread, number, args: raw.data.args })
+        Some(Self {
+            listener: listener.clone(),
+            id: raw.id,
+            thread,
+            number,
+            args: raw.data.args,
+        })
     }
 
     pub fn reply(&self, reply: Result<Reply>) {
@@ -62,7 +86,12 @@ impl Notice {
             Ok(Reply::Done(value)) => (value, 0, 0),
             Err(errno) => (0, -errno.raw_os_error(), 0),
         };
-        let mut raw = libc::seccomp_notif_resp { id: self.id, val, error, flags };
+        let mut raw = libc::seccomp_notif_resp {
+            id: self.id,
+            val,
+            error,
+            flags,
+        };
         // SAFETY: this request takes a `seccomp_notif_resp`. It fails only if the caller has died.
         let _ = unsafe { control(&self.listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut raw) };
     }
@@ -73,16 +102,28 @@ impl Notice {
 
     /// Gives the caller a copy of `fd`, and returns its number there.
     pub fn give(&self, fd: BorrowedFd, close_on_exec: bool) -> Result<i64> {
-        let newfd_flags = if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 };
+        let newfd_flags = if close_on_exec {
+            libc::O_CLOEXEC as u32
+        } else {
+            0
+        };
         let srcfd = fd.as_raw_fd() as u32;
-        let mut raw = libc::seccomp_notif_addfd { id: self.id, flags: 0, srcfd, newfd: 0, newfd_flags };
+        let mut raw = libc::seccomp_notif_addfd {
+            id: self.id,
+            flags: 0,
+            srcfd,
+            newfd: 0,
+            newfd_flags,
+        };
         // SAFETY: this request takes a `seccomp_notif_addfd`.
         unsafe { control(&self.listener, libc::SECCOMP_IOCTL_NOTIF_ADDFD, &mut raw) }
     }
 
     /// The caller's open file with the number in argument `index`.
     pub fn take(&self, index: usize) -> Result<OwnedFd> {
-        let process = numbers(self.thread, "status", &["Tgid"]).pop().and_then(|pid| Pid::from_raw(pid as i32));
+        let process = numbers(self.thread, "status", &["Tgid"])
+            .pop()
+            .and_then(|pid| Pid::from_raw(pid as i32));
         let process = pidfd_open(process.ok_or(Errno::SRCH)?, PidfdFlags::empty())?;
         self.still_waiting()?;
         pidfd_getfd(process, self.int(index), PidfdGetfdFlags::empty())
@@ -91,20 +132,40 @@ impl Notice {
     /// Proves that what was just opened by the thread's number is the caller's, not a later holder's of that number.
     pub fn still_waiting(&self) -> Result<()> {
         // SAFETY: this request takes a `u64`.
-        unsafe { control(&self.listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut { self.id }) }.map(drop)
+        unsafe {
+            control(&self.listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &mut {
+                self.id
+            })
+        }
+        .map(drop)
     }
 
     pub fn read(&self, address: u64, length: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length];
         let local = [IoSliceMut::new(&mut bytes)];
-        let remote = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: length };
+        let remote = libc::iovec {
+            iov_base: address as *mut libc::c_void,
+            iov_len: length,
+        };
         // SAFETY: `IoSliceMut` is laid out as an `iovec`, and the kernel checks the other process's address.
-        let read = unsafe { libc::process_vm_readv(self.thread, local.as_ptr().cast(), 1, &remote, 1, 0) };
-        if check(read as libc::c_long)? as usize == length { Ok(bytes) } else { Err(Errno::FAULT) }
+        let read =
+            unsafe { libc::process_vm_readv(self.thread, local.as_ptr().cast(), 1, &remote, 1, 0) };
+        if check(read as libc::c_long)? as usize == length {
+            Ok(bytes)
+        } else {
+            Err(Errno::FAULT)
+        }
     }
 
     pub fn read_words(&self, address: u64, count: usize) -> Result<Vec<i64>> {
-        Ok(self.read(address, count * 8)?.as_chunks().0.iter().copied().map(i64::from_ne_bytes).collect())
+        Ok(self
+            .read(address, count * 8)?
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(i64::from_ne_bytes)
+            .collect())
     }
 
     pub fn read_string(&self, mut address: u64) -> Result<Vec<u8>> {
@@ -123,7 +184,10 @@ impl Notice {
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let memory = File::options().write(true).open(format!("/proc/{}/mem", self.thread)).or(Err(Errno::PERM))?;
+        let memory = File::options()
+            .write(true)
+            .open(format!("/proc/{}/mem", self.thread))
+            .or(Err(Errno::PERM))?;
         self.still_waiting()?;
         memory.write_all_at(bytes, address).or(Err(Errno::FAULT))
     }

@@ -24,9 +24,19 @@ impl Notice {
 
     /// Also adds the links that the path leads through to `links`.
     pub fn target_and_links(&self, name: Name, links: &mut Vec<PathBuf>) -> Result<Target> {
-        let address = name.path.map(|index| self.args[index]).filter(|address| *address != 0);
-        let text = address.map(|address| self.read_string(address)).transpose()?.unwrap_or_default();
-        let flags = if let Follow::ByFlags(index) = name.follow { self.int(index) } else { 0 };
+        let address = name
+            .path
+            .map(|index| self.args[index])
+            .filter(|address| *address != 0);
+        let text = address
+            .map(|address| self.read_string(address))
+            .transpose()?
+            .unwrap_or_default();
+        let flags = if let Follow::ByFlags(index) = name.follow {
+            self.int(index)
+        } else {
+            0
+        };
         if text.is_empty() && address.is_some() && flags & libc::AT_EMPTY_PATH == 0 {
             return Err(Errno::NOENT);
         }
@@ -39,7 +49,13 @@ impl Notice {
         self.resolve_with_links(dir, path, follow, &mut Vec::new())
     }
 
-    pub fn resolve_with_links(&self, dir: i32, path: &Path, follow: bool, links: &mut Vec<PathBuf>) -> Result<Target> {
+    pub fn resolve_with_links(
+        &self,
+        dir: i32,
+        path: &Path,
+        follow: bool,
+        links: &mut Vec<PathBuf>,
+    ) -> Result<Target> {
         let mut current = PathBuf::from("/");
         if path.is_relative() {
             match self.own_link(&if dir == libc::AT_FDCWD {
@@ -66,7 +82,10 @@ impl Notice {
                 break;
             }
             // Read by skillrec, `/proc/self` would mean skillrec.
-            if let Ok(own) = current.strip_prefix("/proc/self").or(current.strip_prefix("/proc/thread-self")) {
+            if let Ok(own) = current
+                .strip_prefix("/proc/self")
+                .or(current.strip_prefix("/proc/thread-self"))
+            {
                 if own.parent() == Some(Path::new("fd")) || own == Path::new("cwd") {
                     match self.own_link(own)? {
                         Target::Path(path) => current = path,
@@ -88,8 +107,13 @@ impl Notice {
     fn own_link(&self, name: &Path) -> Result<Target> {
         let link = Path::new(&format!("/proc/{}", self.thread)).join(name);
         let path = fs::read_link(&link).or(Err(Errno::BADF))?;
-        let deleted = path.as_os_str().as_bytes().ends_with(b" (deleted)") && !self.on_host(&path).exists();
-        Ok(if path.is_absolute() && !deleted { Target::Path(path) } else { Target::Nameless(link) })
+        let deleted =
+            path.as_os_str().as_bytes().ends_with(b" (deleted)") && !self.on_host(&path).exists();
+        Ok(if path.is_absolute() && !deleted {
+            Target::Path(path)
+        } else {
+            Target::Nameless(link)
+        })
     }
 
     /// Where skillrec finds what the caller sees at the absolute `path`.

@@ -48,7 +48,11 @@ impl Phases {
     /// The children of a process that ends can no longer be traced to it, and its number may be used again.
     pub fn before_exit(&mut self, thread: i32) {
         if let Some(label) = self.earlier(thread) {
-            self.labels.extend(descendants(thread, usize::MAX).into_iter().map(|pid| (pid, label.clone())));
+            self.labels.extend(
+                descendants(thread, usize::MAX)
+                    .into_iter()
+                    .map(|pid| (pid, label.clone())),
+            );
         }
         self.labels.remove(&thread);
         self.drivers.remove(&thread);
@@ -57,6 +61,11 @@ impl Phases {
 
 /// The process of `thread`, then its parent, and so on.
 fn lineage(thread: i32) -> impl Iterator<Item = i32> {
-    let field = |pid: i32, name| numbers(pid, "status", &[name]).pop().map(|pid| pid as i32).filter(|pid| *pid > 0);
+    let field = |pid: i32, name| {
+        numbers(pid, "status", &[name])
+            .pop()
+            .map(|pid| pid as i32)
+            .filter(|pid| *pid > 0)
+    };
     std::iter::successors(field(thread, "Tgid"), move |pid| field(*pid, "PPid"))
 }

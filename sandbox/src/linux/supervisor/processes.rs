@@ -22,8 +22,10 @@ const MOST_PROGRAMS: usize = 10_000;
 impl Supervisor<'_> {
     pub(super) fn execute(&mut self, notice: &Notice, name: Name) -> Result<Reply> {
         // Only evidence: no program gains rights here.
-        if let Ok(Target::Path(path)) = notice.target(Name { follow: Follow::No, ..name })
-            && RAISES_RIGHTS.iter().any(|name| path.ends_with(name))
+        if let Ok(Target::Path(path)) = notice.target(Name {
+            follow: Follow::No,
+            ..name
+        }) && RAISES_RIGHTS.iter().any(|name| path.ends_with(name))
             && !path.starts_with(&self.spec.workspace.seen)
             && notice.on_host(&path).symlink_metadata().is_ok()
         {
@@ -33,7 +35,9 @@ impl Supervisor<'_> {
             && self.programs.len() < MOST_PROGRAMS
             && let Ok(Target::Path(path)) = notice.target(name)
         {
-            self.programs.entry(path).or_insert_with_key(|path| is_static(&notice.on_host(path)));
+            self.programs
+                .entry(path)
+                .or_insert_with_key(|path| is_static(&notice.on_host(path)));
         }
         Ok(Reply::Proceed)
     }
@@ -50,7 +54,10 @@ impl Supervisor<'_> {
             // machine if the machine has such a process and the replay has not come near that number.
             _ if self.spec.kind.has_mounts() => {
                 let own = descendants(self.reaper, usize::MAX).into_iter().skip(1);
-                let newest = own.flat_map(|pid| numbers(pid, "status", &["NSpid"])).max().unwrap_or(0);
+                let newest = own
+                    .flat_map(|pid| numbers(pid, "status", &["NSpid"]))
+                    .max()
+                    .unwrap_or(0);
                 pid as u64 > newest + RECENT && !numbers(pid, "status", &["VmRSS"]).is_empty()
             }
             1.. if self.is_own(pid) => false,
@@ -71,18 +78,29 @@ impl Supervisor<'_> {
             Some(process) if notice.int(0) == process => notice.int(1),
             Some(_) => return Err(Errno::PERM),
         };
-        if pid == 0 || self.spec.kind.has_mounts() || self.is_own(pid) { Ok(Reply::Proceed) } else { Err(Errno::PERM) }
+        if pid == 0 || self.spec.kind.has_mounts() || self.is_own(pid) {
+            Ok(Reply::Proceed)
+        } else {
+            Err(Errno::PERM)
+        }
     }
 
     /// Orphans go to the reaper, so every process of the replay descends from it.
     fn is_own(&self, pid: i32) -> bool {
-        let parent = |pid: &i32| numbers(*pid, "status", &["PPid"]).pop().map(|parent| parent as i32);
-        std::iter::successors(parent(&pid), parent).take(100_000).any(|ancestor| ancestor == self.reaper)
+        let parent = |pid: &i32| {
+            numbers(*pid, "status", &["PPid"])
+                .pop()
+                .map(|parent| parent as i32)
+        };
+        std::iter::successors(parent(&pid), parent)
+            .take(100_000)
+            .any(|ancestor| ancestor == self.reaper)
     }
 
     fn has_group(&self, group: i32) -> bool {
-        let groups =
-            descendants(self.reaper, usize::MAX).into_iter().filter_map(|pid| getpgid(Pid::from_raw(pid)).ok());
+        let groups = descendants(self.reaper, usize::MAX)
+            .into_iter()
+            .filter_map(|pid| getpgid(Pid::from_raw(pid)).ok());
         groups.map(Pid::as_raw_pid).any(|own| own == group)
     }
 }
@@ -91,10 +109,16 @@ impl Supervisor<'_> {
 fn is_static(program: &Path) -> bool {
     let mut start = [0; 4096];
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = program.is_file().then(|| rustix::fs::open(program, flags, Mode::empty()).ok()).flatten();
-    let start =
-        file.and_then(|file| rustix::io::read(file, &mut start).ok()).map_or(&[][..], |length| &start[..length]);
+    let file = program
+        .is_file()
+        .then(|| rustix::fs::open(program, flags, Mode::empty()).ok())
+        .flatten();
+    let start = file
+        .and_then(|file| rustix::io::read(file, &mut start).ok())
+        .map_or(&[][..], |length| &start[..length]);
     let has = |text: &[u8]| start.windows(text.len()).any(|window| window == text);
-    let is_loader = program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"ld-"));
+    let is_loader = program
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"ld-"));
     start.starts_with(b"\x7fELF") && !is_loader && (!has(b"/ld-") || has(b"\x04\0\0\0Go\0\0"))
 }

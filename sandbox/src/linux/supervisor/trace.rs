@@ -44,7 +44,9 @@ impl Named {
     }
 
     fn is_program(&self) -> bool {
-        self.metadata.as_ref().is_some_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+        self.metadata
+            .as_ref()
+            .is_some_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
     }
 }
 
@@ -58,7 +60,14 @@ impl Tracer<'_> {
             }
             Call::List(name) => {
                 let folder = self.find(name)?;
-                self.add(if folder.visibility == Visibility::OnTheWay { Access::Miss } else { Access::List }, &folder);
+                self.add(
+                    if folder.visibility == Visibility::OnTheWay {
+                        Access::Miss
+                    } else {
+                        Access::List
+                    },
+                    &folder,
+                );
             }
             Call::Create(name) => {
                 let file = self.find(name)?;
@@ -73,14 +82,18 @@ impl Tracer<'_> {
             Call::Rename(from, to) => self.rename(from, to)?,
             Call::Edit(name, edit) => self.edit(name, edit)?,
             Call::Execute(name) => self.execute(name)?,
-            Call::Bind => self.log.add_port(self.phase, sockets::tcp_port(self.notice)?),
+            Call::Bind => self
+                .log
+                .add_port(self.phase, sockets::tcp_port(self.notice)?),
             _ => {}
         }
         Some(())
     }
 
     fn open(&mut self, mut name: Name, flags: Option<usize>) -> Option<()> {
-        let flags = flags.map_or(libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC, |index| self.notice.int(index));
+        let flags = flags.map_or(libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC, |index| {
+            self.notice.int(index)
+        });
         let has = |flag: i32| flags & flag != 0;
         if has(libc::O_NOFOLLOW | libc::O_EXCL) {
             name.follow = Follow::No;
@@ -117,31 +130,60 @@ impl Tracer<'_> {
     }
 
     fn read(&mut self, file: &Named) {
-        self.add(if file.metadata.is_some() { Access::Read } else { Access::Miss }, file);
+        self.add(
+            if file.metadata.is_some() {
+                Access::Read
+            } else {
+                Access::Miss
+            },
+            file,
+        );
     }
 
     fn examine(&mut self, file: &Named) {
         // Which of these a program passes on its way depends on where the sandbox put the copy.
-        let is_other_root =
-            matches!(&file.location, Some(Location::Home(rest) | Location::Temp(rest)) if rest.as_os_str().is_empty());
+        let is_other_root = matches!(&file.location, Some(Location::Home(rest) | Location::Temp(rest)) if rest.as_os_str().is_empty());
         if file.visibility != Visibility::OnTheWay && !is_other_root {
-            self.add(if file.metadata.is_some() { Access::Examine } else { Access::Miss }, file);
+            self.add(
+                if file.metadata.is_some() {
+                    Access::Examine
+                } else {
+                    Access::Miss
+                },
+                file,
+            );
         }
     }
 
     /// For calls that fail if the file exists.
     fn create(&mut self, file: &Named) {
-        if file.metadata.is_some() { self.examine(file) } else { self.replace(file) }
+        if file.metadata.is_some() {
+            self.examine(file)
+        } else {
+            self.replace(file)
+        }
     }
 
     fn replace(&mut self, file: &Named) {
-        let has_folder = file.path.parent().is_some_and(|folder| self.notice.on_host(folder).is_dir());
-        self.add(if has_folder || file.visibility != Visibility::Own { Access::Replace } else { Access::Miss }, file);
+        let has_folder = file
+            .path
+            .parent()
+            .is_some_and(|folder| self.notice.on_host(folder).is_dir());
+        self.add(
+            if has_folder || file.visibility != Visibility::Own {
+                Access::Replace
+            } else {
+                Access::Miss
+            },
+            file,
+        );
     }
 
     fn remove(&mut self, name: Name) -> Option<()> {
         let file = self.find(name)?;
-        let has_entries = || fs::read_dir(self.notice.on_host(&file.path)).is_ok_and(|mut all| all.next().is_some());
+        let has_entries = || {
+            fs::read_dir(self.notice.on_host(&file.path)).is_ok_and(|mut all| all.next().is_some())
+        };
         let access = match file.metadata {
             None => Access::Miss,
             Some(_) if file.is_dir() && has_entries() => Access::Examine,
@@ -152,7 +194,11 @@ impl Tracer<'_> {
     }
 
     fn rename(&mut self, from: Name, to: Name) -> Option<()> {
-        let flags = if self.notice.number == libc::SYS_renameat2 { self.notice.int(4) as u32 } else { 0 };
+        let flags = if self.notice.number == libc::SYS_renameat2 {
+            self.notice.int(4) as u32
+        } else {
+            0
+        };
         let (from, to) = (self.find(from)?, self.find(to)?);
         if from.metadata.is_none() {
             self.add(Access::Miss, &from);
@@ -176,14 +222,22 @@ impl Tracer<'_> {
         match edit {
             _ if file.metadata.is_none() => self.add(Access::Miss, &file),
             Edit::Length if self.notice.args[1] == 0 => self.add(Access::Replace, &file),
-            Edit::Length => [Access::Read, Access::Update].into_iter().for_each(|access| self.add(access, &file)),
+            Edit::Length => [Access::Read, Access::Update]
+                .into_iter()
+                .for_each(|access| self.add(access, &file)),
             _ => self.add(Access::Update, &file),
         }
         Some(())
     }
 
     fn execute(&mut self, name: Name) -> Option<()> {
-        let (named, file) = (self.find(Name { follow: Follow::No, ..name })?, self.find(name)?);
+        let (named, file) = (
+            self.find(Name {
+                follow: Follow::No,
+                ..name
+            })?,
+            self.find(name)?,
+        );
         if !file.is_program() {
             self.examine(&file);
             return None;
@@ -191,21 +245,39 @@ impl Tracer<'_> {
         self.read(&file);
         // The kernel starts a script's interpreter without a further call.
         if let Some(interpreter) = self.interpreter(&file) {
-            let (named, file) = (self.find_path(&interpreter, false)?, self.find_path(&interpreter, true)?);
+            let (named, file) = (
+                self.find_path(&interpreter, false)?,
+                self.find_path(&interpreter, true)?,
+            );
             self.read(&file);
             file.is_program().then(|| self.add(Access::Run, &named))?;
         }
         // A link in skillrec's own folders stands for the program that it leads to.
-        self.add(Access::Run, if named.location.is_some() { &named } else { &file });
+        self.add(
+            Access::Run,
+            if named.location.is_some() {
+                &named
+            } else {
+                &file
+            },
+        );
         Some(())
     }
 
     fn interpreter(&self, script: &Named) -> Option<PathBuf> {
         let mut start = [0; 256];
-        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(self.notice.on_host(&script.path));
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(self.notice.on_host(&script.path));
         let length = file.ok()?.read(&mut start).ok()?;
-        let line = start[..length].strip_prefix(b"#!")?.split(|byte| *byte == b'\n').next()?;
-        let word = line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty())?;
+        let line = start[..length]
+            .strip_prefix(b"#!")?
+            .split(|byte| *byte == b'\n')
+            .next()?;
+        let word = line
+            .split(|byte| b" \t".contains(byte))
+            .find(|word| !word.is_empty())?;
         Some(OsStr::from_bytes(word).into())
     }
 
@@ -217,29 +289,48 @@ impl Tracer<'_> {
 
     fn find_path(&mut self, path: &Path, follow: bool) -> Option<Named> {
         let mut links = Vec::new();
-        let target = self.notice.resolve_with_links(libc::AT_FDCWD, path, follow, &mut links);
+        let target = self
+            .notice
+            .resolve_with_links(libc::AT_FDCWD, path, follow, &mut links);
         self.describe(target.ok()?, links)
     }
 
     /// Also counts the user's `links` that led to `target` as examined.
     fn describe(&mut self, target: Target, links: Vec<PathBuf>) -> Option<Named> {
-        let is_borrowed = |link: &Path| self.spec.borrowed.iter().any(|folder| link.starts_with(&folder.seen));
+        let is_borrowed = |link: &Path| {
+            self.spec
+                .borrowed
+                .iter()
+                .any(|folder| link.starts_with(&folder.seen))
+        };
         for link in links.iter().filter(|link| !is_borrowed(link)) {
             if let Some((location, Visibility::Own)) = locate(self.spec, link) {
                 self.log.add(self.phase, Access::Examine, location);
             }
         }
-        let Target::Path(path) = target else { return None };
+        let Target::Path(path) = target else {
+            return None;
+        };
         let (location, visibility) = locate(self.spec, &path).unzip();
         let visibility = visibility.unwrap_or(Visibility::ReadOnly);
         let is_visible = visibility != Visibility::Hidden;
-        let metadata = is_visible.then(|| self.notice.on_host(&path).symlink_metadata().ok()).flatten();
-        Some(Named { path, location, visibility, metadata })
+        let metadata = is_visible
+            .then(|| self.notice.on_host(&path).symlink_metadata().ok())
+            .flatten();
+        Some(Named {
+            path,
+            location,
+            visibility,
+            metadata,
+        })
     }
 
     fn add(&mut self, access: Access, file: &Named) {
-        let Some(location) = &file.location else { return };
-        let is_refused_write = matches!(access, Access::Update | Access::Replace) && file.visibility != Visibility::Own;
+        let Some(location) = &file.location else {
+            return;
+        };
+        let is_refused_write = matches!(access, Access::Update | Access::Replace)
+            && file.visibility != Visibility::Own;
         // Programs try to refresh caches beside their own code, and do without.
         if !(is_refused_write && zones::of_write(self.spec, &file.path) == Meaning::Harmless) {
             self.log.add(self.phase, access, location.clone());

@@ -16,17 +16,32 @@ type Cells = Vec<Range<usize>>;
 
 pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
     static RULE: LazyLock<Regex> = LazyLock::new(|| built_in(r"\n[ |:+]{0,3}---[- |:+]*\r?\n"));
-    static INSERT: LazyLock<Regex> = LazyLock::new(|| built_in(r"(?:INSERT INTO|insert into) [^\s(]+ ?\("));
+    static INSERT: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"(?:INSERT INTO|insert into) [^\s(]+ ?\("));
     let line_start = |end: usize| memchr::memrchr(b'\n', &text[..end]).map_or(0, |at| at + 1);
     let first = (
         text.len() - common::text::strip_bom_bytes(text).len(),
         memchr::memchr(b'\n', text).map_or(text.len(), |at| at + 1),
     );
-    for (heading, body) in RULE.find_iter(text).map(|rule| (line_start(rule.start()), rule.end())).chain([first]) {
-        for &delimiter in b",;\t|".iter().filter(|_| stems(&text[heading..body]).next().is_some()) {
-            let starts = [body].into_iter().chain(memchr::memchr_iter(b'\n', &text[body..]).map(|at| body + at + 1));
+    for (heading, body) in RULE
+        .find_iter(text)
+        .map(|rule| (line_start(rule.start()), rule.end()))
+        .chain([first])
+    {
+        for &delimiter in b",;\t|"
+            .iter()
+            .filter(|_| stems(&text[heading..body]).next().is_some())
+        {
+            let starts = [body]
+                .into_iter()
+                .chain(memchr::memchr_iter(b'\n', &text[body..]).map(|at| body + at + 1));
             let rows = starts.map(|start| cells(&mut Cursor::new(text, start), delimiter, b'\n'));
-            add_columns(text, &cells(&mut Cursor::new(text, heading), delimiter, b'\n'), rows, candidates);
+            add_columns(
+                text,
+                &cells(&mut Cursor::new(text, heading), delimiter, b'\n'),
+                rows,
+                candidates,
+            );
         }
     }
     for insert in INSERT.find_iter(text) {
@@ -43,17 +58,26 @@ pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
 }
 
 /// The table ends at the first row with another number of cells.
-fn add_columns(text: &[u8], headings: &Cells, rows: impl Iterator<Item = Cells>, candidates: &mut Vec<Candidate>) {
+fn add_columns(
+    text: &[u8],
+    headings: &Cells,
+    rows: impl Iterator<Item = Cells>,
+    candidates: &mut Vec<Candidate>,
+) {
     if headings.len() < 2 || headings.iter().any(|cell| cell.len() > LONGEST_HEADING) {
         return;
     }
-    let names = headings.iter().map(|cell| String::from_utf8_lossy(&text[cell.clone()])).enumerate();
-    let is_secret = |name: &str| !name.contains(['=', ':', '(']) && names::classify(name) >= Name::Doubtful;
+    let names = headings
+        .iter()
+        .map(|cell| String::from_utf8_lossy(&text[cell.clone()]))
+        .enumerate();
+    let is_secret =
+        |name: &str| !name.contains(['=', ':', '(']) && names::classify(name) >= Name::Doubtful;
     let secret: Vec<_> = names.filter(|(_, name)| is_secret(name)).collect();
     for row in rows.take_while(|row| !secret.is_empty() && row.len() == headings.len()) {
-        candidates.extend(
-            secret.iter().filter_map(|(column, name)| candidate(text, name, row[*column].clone(), Context::Field)),
-        );
+        candidates.extend(secret.iter().filter_map(|(column, name)| {
+            candidate(text, name, row[*column].clone(), Context::Field)
+        }));
     }
 }
 
@@ -64,7 +88,9 @@ fn cells(cursor: &mut Cursor, delimiter: u8, end: u8) -> Cells {
         cursor.take_while(|byte| byte.is_ascii_whitespace() && byte != delimiter && byte != end);
         let (quoted, rest) = (cursor.quoted(), cursor.rest());
         let bare = cursor.take_while(|byte| byte != delimiter && byte != end);
-        cells.push(quoted.unwrap_or(bare.start..bare.start + rest[..bare.len()].trim_ascii_end().len()));
+        cells.push(
+            quoted.unwrap_or(bare.start..bare.start + rest[..bare.len()].trim_ascii_end().len()),
+        );
         if cursor.rest().first() != Some(&delimiter) {
             return cells;
         }

@@ -17,7 +17,10 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a [u8], at: usize) -> Self {
-        Self { text: &text[..text.len().min(at + FARTHEST)], at }
+        Self {
+            text: &text[..text.len().min(at + FARTHEST)],
+            at,
+        }
     }
 
     pub(super) fn rest(&self) -> &'a [u8] {
@@ -61,7 +64,10 @@ impl<'a> Cursor<'a> {
         let quote = ["\"\"\"", "'''", "\\\"", "\"", "'", "`"]
             .into_iter()
             .find(|quote| self.rest().starts_with(quote.as_bytes()))?;
-        let mut inside = Self { at: self.at + quote.len(), ..*self };
+        let mut inside = Self {
+            at: self.at + quote.len(),
+            ..*self
+        };
         let start = inside.at;
         while !inside.rest().starts_with(quote.as_bytes()) {
             inside.at += match inside.rest() {
@@ -77,7 +83,9 @@ impl<'a> Cursor<'a> {
     /// A quoted string, or a bare word up to a blank or the end of its field.
     pub(super) fn scalar(&mut self) -> Range<usize> {
         self.quoted().unwrap_or_else(|| {
-            self.take_while(|byte| !byte.is_ascii_whitespace() && !b"\"'`,;&)]}<>\\".contains(&byte))
+            self.take_while(|byte| {
+                !byte.is_ascii_whitespace() && !b"\"'`,;&)]}<>\\".contains(&byte)
+            })
         })
     }
 
@@ -92,7 +100,11 @@ impl<'a> Cursor<'a> {
     /// The text of the element whose start tag was just read.
     pub(super) fn element_text(&mut self) -> Option<Range<usize>> {
         self.take_while(|byte| byte.is_ascii_whitespace());
-        let end: &[u8] = if self.eat(&["<![CDATA["]) { b"]]>" } else { b"<" };
+        let end: &[u8] = if self.eat(&["<![CDATA["]) {
+            b"]]>"
+        } else {
+            b"<"
+        };
         let text = &self.rest()[..memchr::memmem::find(self.rest(), end)?];
         let is_closed = end != b"<" || self.rest()[text.len()..].starts_with(b"</");
         (is_closed && !text.is_empty()).then(|| self.at..self.at + text.trim_ascii_end().len())

@@ -19,7 +19,8 @@ use super::{Candidate, built_in, values};
 
 /// The ends of names, each from the part of it that may speak of a secret.
 fn stems(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    static STEM: LazyLock<Regex> = LazyLock::new(|| built_in(&format!(r"(?:{})[\w.-]*", names::STEMS)));
+    static STEM: LazyLock<Regex> =
+        LazyLock::new(|| built_in(&format!(r"(?:{})[\w.-]*", names::STEMS)));
     super::find_in_any_case(&STEM, text)
 }
 
@@ -41,12 +42,17 @@ pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
 
 /// The candidate for a value that belongs to `name`.
 fn candidate(text: &[u8], name: &str, range: Range<usize>, context: Context) -> Option<Candidate> {
-    let value = str::from_utf8(&text[range.clone()]).ok().filter(|value| values::is_literal(value))?;
+    let value = str::from_utf8(&text[range.clone()])
+        .ok()
+        .filter(|value| values::is_literal(value))?;
     let variable = names::variable(name);
-    let is_made_up = values::is_mixed(value) && !values::is_version(value) && !value.starts_with('/');
+    let is_made_up =
+        values::is_mixed(value) && !values::is_version(value) && !value.starts_with('/');
     let convincing = match (names::classify(name), context) {
         (Name::Secret, _) if values::is_generated(value) => true,
-        (Name::Secret, Context::Field) => is_made_up || (variable.contains("PASS") && values::is_passphrase(value)),
+        (Name::Secret, Context::Field) => {
+            is_made_up || (variable.contains("PASS") && values::is_passphrase(value))
+        }
         (Name::Secret, Context::Loose) => is_made_up && !values::is_words(value),
         (Name::Doubtful, Context::Field) if ["PWD", "PASS"].contains(&&*variable) => {
             is_made_up && !values::is_words(value)
@@ -54,5 +60,10 @@ fn candidate(text: &[u8], name: &str, range: Range<usize>, context: Context) -> 
         (Name::Doubtful, _) => values::is_generated(value) && !values::is_hash_or_uuid(value),
         (Name::Key | Name::Ordinary, _) => false,
     };
-    Some(Candidate { range, kind: "named secret", variable, convincing })
+    Some(Candidate {
+        range,
+        kind: "named secret",
+        variable,
+        convincing,
+    })
 }

@@ -23,14 +23,22 @@ struct Site<'a> {
 pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
     let mut covered = 0;
     for found in stems(text).filter(|found| found.len() <= LONGEST_NAME) {
-        let site = Site { text, start: found.start - name_ending(&text[..found.start]).len(), end: found.end };
+        let site = Site {
+            text,
+            start: found.start - name_ending(&text[..found.start]).len(),
+            end: found.end,
+        };
         let name = site.name();
-        if let Some(range) =
-            site.in_login_pair().filter(|_| ends_with_any(name.as_bytes(), &["auth", "credential", "credentials"]))
+        if let Some(range) = site
+            .in_login_pair()
+            .filter(|_| ends_with_any(name.as_bytes(), &["auth", "credential", "credentials"]))
         {
             candidates.extend(candidate(text, "PASSWORD", range, Context::Loose));
         }
-        if site.start < covered || names::classify(&name) < Name::Doubtful || values::holds_dummy(name.as_bytes()) {
+        if site.start < covered
+            || names::classify(&name) < Name::Doubtful
+            || values::holds_dummy(name.as_bytes())
+        {
             continue;
         }
         let value = site
@@ -38,15 +46,27 @@ pub(super) fn find(text: &[u8], candidates: &mut Vec<Candidate>) {
             .or_else(|| site.in_sibling_field())
             .or_else(|| site.assigned())
             .or_else(|| site.next_word());
-        if let Some(found) = value.and_then(|(range, context)| candidate(text, &name, range, context)) {
-            covered = if found.convincing { found.range.end } else { covered };
+        if let Some(found) =
+            value.and_then(|(range, context)| candidate(text, &name, range, context))
+        {
+            covered = if found.convincing {
+                found.range.end
+            } else {
+                covered
+            };
             candidates.push(found);
         }
     }
 }
 
 fn name_ending(text: &[u8]) -> &[u8] {
-    &text[text.len() - text.iter().rev().take(LONGEST_NAME).take_while(|&&byte| is_name(byte)).count()..]
+    &text[text.len()
+        - text
+            .iter()
+            .rev()
+            .take(LONGEST_NAME)
+            .take_while(|&&byte| is_name(byte))
+            .count()..]
 }
 
 fn without_quote(text: &[u8]) -> &[u8] {
@@ -58,7 +78,9 @@ fn without_quote(text: &[u8]) -> &[u8] {
 
 fn ends_with_any(name: &[u8], endings: &[&str]) -> bool {
     endings.iter().any(|ending| {
-        name.len().checked_sub(ending.len()).is_some_and(|at| name[at..].eq_ignore_ascii_case(ending.as_bytes()))
+        name.len()
+            .checked_sub(ending.len())
+            .is_some_and(|at| name[at..].eq_ignore_ascii_case(ending.as_bytes()))
     })
 }
 
@@ -75,14 +97,22 @@ impl Site<'_> {
     /// The name, with the word before it where the two are one, as in `API Key`.
     fn name(&self) -> String {
         let is_bare_key = self.text[self.start..self.end].eq_ignore_ascii_case(b"key");
-        let qualifier = self.before().strip_suffix(b" ").filter(|_| is_bare_key).map(name_ending);
+        let qualifier = self
+            .before()
+            .strip_suffix(b" ")
+            .filter(|_| is_bare_key)
+            .map(name_ending);
         let start = self.start - qualifier.map_or(0, |qualifier| qualifier.len() + 1);
         String::from_utf8_lossy(&self.text[start..self.end]).into_owned()
     }
 
     /// What stands before the name on its line, without indentation and the name's own quote.
     fn line_before(&self) -> &[u8] {
-        let line = self.before().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let line = self
+            .before()
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
         without_quote(common::text::strip_bom_bytes(line)).trim_ascii()
     }
 
@@ -105,8 +135,13 @@ impl Site<'_> {
         let before = self
             .before()
             .strip_suffix(b":")
-            .map_or(self.before(), |rest| &rest[..rest.len() - name_ending(rest).len()]);
-        before.ends_with(b"<").then(|| self.text_of_own_element()).flatten()
+            .map_or(self.before(), |rest| {
+                &rest[..rest.len() - name_ending(rest).len()]
+            });
+        before
+            .ends_with(b"<")
+            .then(|| self.text_of_own_element())
+            .flatten()
     }
 
     fn text_of_own_element(&self) -> Option<Value> {
@@ -120,7 +155,9 @@ impl Site<'_> {
     fn in_sibling_field(&self) -> Option<Value> {
         let before = without_quote(self.before()).trim_ascii_end();
         let (field, separator) = match before {
-            [field @ .., separator @ (b':' | b'=' | b'>')] => (without_quote(field.trim_ascii_end()), *separator),
+            [field @ .., separator @ (b':' | b'=' | b'>')] => {
+                (without_quote(field.trim_ascii_end()), *separator)
+            }
             _ => (before, b' '),
         };
         let mut after = self.after();
@@ -132,11 +169,18 @@ impl Site<'_> {
             return None;
         }
         let in_earlier_field = || {
-            let begins_record = |at: &usize| matches!(self.before()[*at..], [b'{' | b'<', ..] | [b'-', b' ', ..]);
-            let start = (0..self.before().len()).rfind(begins_record).filter(|_| is_labelled && separator != b'>')?;
+            let begins_record =
+                |at: &usize| matches!(self.before()[*at..], [b'{' | b'<', ..] | [b'-', b' ', ..]);
+            let start = (0..self.before().len())
+                .rfind(begins_record)
+                .filter(|_| is_labelled && separator != b'>')?;
             value_field(self.text, self.start - self.before().len() + start + 1)
         };
-        let own_text = || self.is_in_tag().then(|| self.text_of_own_element()).flatten();
+        let own_text = || {
+            self.is_in_tag()
+                .then(|| self.text_of_own_element())
+                .flatten()
+        };
         value_field(self.text, after.at)
             .or_else(in_earlier_field)
             .map(|range| (range, Context::Field))
@@ -150,9 +194,11 @@ impl Site<'_> {
         cursor.eat(&["]"]);
         cursor.blanks();
         skip_type_or_number(&mut cursor);
-        let is_argument = (is_quoted && self.line_before().ends_with(b"(")) || self.before().ends_with(b" :");
+        let is_argument =
+            (is_quoted && self.line_before().ends_with(b"(")) || self.before().ends_with(b" :");
         let is_default = self.before().ends_with(b"${") && cursor.eat(&[":-", ":=", "-"]);
-        let is_assigned = !cursor.eat(&["==", "::"]) && cursor.eat(&["=>", ":=", "?=", "=", ":", "||", "??"]);
+        let is_assigned =
+            !cursor.eat(&["==", "::"]) && cursor.eat(&["=>", ":=", "?=", "=", ":", "||", "??"]);
         if !(is_default || is_assigned || (is_argument && cursor.eat(&[","]))) {
             return None;
         }
@@ -162,14 +208,26 @@ impl Site<'_> {
             || self.is_in_tag()
             || (is_quoted && matches!(self.line_before().last(), Some(b'{' | b',')))
             || (!is_spaced && matches!(self.before().last(), Some(b';' | b'&' | b'?')));
-        if starts_line && self.text[self.end..cursor.at].trim_ascii_end().ends_with(b":") {
+        if starts_line
+            && self.text[self.end..cursor.at]
+                .trim_ascii_end()
+                .ends_with(b":")
+        {
             skip_to_yaml_scalar(&mut cursor, self.indentation())?;
         }
-        let context = if starts_line || is_field { Context::Field } else { Context::Loose };
+        let context = if starts_line || is_field {
+            Context::Field
+        } else {
+            Context::Loose
+        };
         if let Some(range) = cursor.quoted() {
             return Some((range, context));
         }
-        let range = if starts_line { cursor.line() } else { cursor.scalar() };
+        let range = if starts_line {
+            cursor.line()
+        } else {
+            cursor.scalar()
+        };
         let value = String::from_utf8_lossy(&self.text[range.clone()]);
         let is_expression = values::is_code(&value) || value.ends_with([',', ';']);
         let may_be_bare = starts_line || is_field || !is_spaced || values::is_generated(&value);
@@ -179,12 +237,21 @@ impl Site<'_> {
     /// `auth=("USER", "VALUE")` and `Credential("USER", "VALUE")`
     fn in_login_pair(&self) -> Option<Range<usize>> {
         let mut cursor = Cursor::new(self.text, self.end);
-        cursor.eat(&["=(", " = (", "("]).then(|| cursor.quoted())??;
-        cursor.eat(&[", ", ","]).then(|| cursor.quoted())?.filter(|_| cursor.eat(&[")"]))
+        cursor
+            .eat(&["=(", " = (", "("])
+            .then(|| cursor.quoted())??;
+        cursor
+            .eat(&[", ", ","])
+            .then(|| cursor.quoted())?
+            .filter(|_| cursor.eat(&[")"]))
     }
 
     fn indentation(&self) -> usize {
-        self.before().iter().rev().take_while(|&&byte| byte != b'\n').count()
+        self.before()
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte != b'\n')
+            .count()
     }
 
     /// `--password VALUE`, and a line such as `ENV DB_PASSWORD VALUE` or `Your password is VALUE`.
@@ -199,7 +266,8 @@ impl Site<'_> {
         let is_quoted = matches!(cursor.rest(), [b'"' | b'\'', ..]);
         let range = cursor.scalar();
         cursor.eat(&[";", ")"]);
-        let is_code = !is_quoted && values::is_code(&String::from_utf8_lossy(&self.text[range.clone()]));
+        let is_code =
+            !is_quoted && values::is_code(&String::from_utf8_lossy(&self.text[range.clone()]));
         (!is_code && (is_flag || cursor.ends_line())).then_some((range, Context::Loose))
     }
 }
@@ -210,7 +278,8 @@ fn skip_type_or_number(cursor: &mut Cursor) {
     ahead.eat(&[": "]);
     ahead.eat(&["&'static ", "&"]);
     let word = ahead.name();
-    let is_number = !word.is_empty() && word.iter().all(u8::is_ascii_digit) && ahead.rest().starts_with(b":");
+    let is_number =
+        !word.is_empty() && word.iter().all(u8::is_ascii_digit) && ahead.rest().starts_with(b":");
     if is_number || (!word.is_empty() && ahead.blanks() && ahead.rest().starts_with(b"= ")) {
         *cursor = ahead;
     }
@@ -232,7 +301,8 @@ fn skip_to_yaml_scalar(cursor: &mut Cursor, indentation: usize) -> Option<()> {
     }
     if cursor.ends_line() {
         cursor.line();
-        let is_deeper = cursor.eat(&["\n"]) && cursor.take_while(|byte| byte == b' ').len() > indentation;
+        let is_deeper =
+            cursor.eat(&["\n"]) && cursor.take_while(|byte| byte == b' ').len() > indentation;
         let mut key = *cursor;
         let is_mapping = !key.name().is_empty() && key.eat(&[": ", ":\n", ":\r"]);
         return (is_deeper && !is_mapping).then_some(());
@@ -244,7 +314,10 @@ fn skip_to_yaml_scalar(cursor: &mut Cursor, indentation: usize) -> Option<()> {
 fn value_field(text: &[u8], start: usize) -> Option<Range<usize>> {
     let mut cursor = Cursor::new(text, start);
     while cursor.at < start + LONGEST_RECORD {
-        if matches!(cursor.rest(), [] | [b'}', ..] | [b'/', b'>', ..] | [b'-', b' ', ..]) {
+        if matches!(
+            cursor.rest(),
+            [] | [b'}', ..] | [b'/', b'>', ..] | [b'-', b' ', ..]
+        ) {
             return None;
         }
         let before = &text[..cursor.at];
@@ -264,7 +337,11 @@ fn value_field(text: &[u8], start: usize) -> Option<Range<usize>> {
         }
         if ends_with_any(field, &["value", "default"]) || (is_element && field == b"string") {
             cursor.blanks();
-            return if is_element { cursor.element_text() } else { Some(cursor.scalar()) };
+            return if is_element {
+                cursor.element_text()
+            } else {
+                Some(cursor.scalar())
+            };
         }
     }
     None

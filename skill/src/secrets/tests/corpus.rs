@@ -15,7 +15,10 @@ const MARKS: [(&str, &str); 6] = [
 
 /// Each form's heading, and its text with the marks left in.
 fn forms() -> impl Iterator<Item = (&'static str, &'static str)> {
-    include_str!("corpus.txt").split("\n== ").skip(1).filter_map(|form| form.split_once('\n'))
+    include_str!("corpus.txt")
+        .split("\n== ")
+        .skip(1)
+        .filter_map(|form| form.split_once('\n'))
 }
 
 /// The text with its secrets cut out.
@@ -26,7 +29,11 @@ fn redacted(heading: &str, text: &str) -> String {
         name => Source::of_file(Path::new(name), text.as_bytes()),
     };
     let mut text = text.to_owned();
-    for found in Finder::default().find(text.as_bytes(), source).into_iter().rev() {
+    for found in Finder::default()
+        .find(text.as_bytes(), source)
+        .into_iter()
+        .rev()
+    {
         text.replace_range(found.range, "…");
     }
     text
@@ -36,29 +43,44 @@ fn redacted(heading: &str, text: &str) -> String {
 fn no_form_leaks_and_the_text_around_each_secret_stays() {
     let (mut count, mut wrong) = (0, Vec::new());
     for (heading, form) in forms() {
-        let Some((mark, secret)) = MARKS.iter().find(|(mark, _)| form.contains(mark)) else { continue };
+        let Some((mark, secret)) = MARKS.iter().find(|(mark, _)| form.contains(mark)) else {
+            continue;
+        };
         count += 1;
-        for line_end in ["\n", "\r\n"].into_iter().filter(|line_end| heading != "$" || *line_end == "\n") {
+        for line_end in ["\n", "\r\n"]
+            .into_iter()
+            .filter(|line_end| heading != "$" || *line_end == "\n")
+        {
             let form = format!("{form}\n").replace('\n', line_end);
             let left = redacted(heading, &form.replace(mark, secret));
             // A prefix or suffix of the marked value may go with it.
             let (before, after) = form.split_once(mark).unwrap();
             let is_part = |c: char| c.is_alphanumeric() || "-%".contains(c);
-            let is_exact =
-                left.starts_with(before.trim_end_matches(is_part)) && left.ends_with(after.trim_start_matches(is_part));
-            if left.contains(&secret[..6]) || left.contains(&secret[secret.len() - 4..]) || !is_exact {
+            let is_exact = left.starts_with(before.trim_end_matches(is_part))
+                && left.ends_with(after.trim_start_matches(is_part));
+            if left.contains(&secret[..6])
+                || left.contains(&secret[secret.len() - 4..])
+                || !is_exact
+            {
                 wrong.push(format!("{heading}: {left:?}"));
                 break;
             }
         }
     }
-    assert!(count >= 116 && wrong.is_empty(), "{} of {count} forms:\n{}", wrong.len(), wrong.join("\n"));
+    assert!(
+        count >= 116 && wrong.is_empty(),
+        "{} of {count} forms:\n{}",
+        wrong.len(),
+        wrong.join("\n")
+    );
 }
 
 #[test]
 fn forms_without_a_secret_are_left_alone() {
     let harmless = forms().filter(|(_, form)| !MARKS.iter().any(|(mark, _)| form.contains(mark)));
-    let changed: Vec<_> =
-        harmless.map(|(heading, form)| redacted(heading, form)).filter(|left| left.contains('…')).collect();
+    let changed: Vec<_> = harmless
+        .map(|(heading, form)| redacted(heading, form))
+        .filter(|left| left.contains('…'))
+        .collect();
     assert_eq!(changed, [""; 0]);
 }

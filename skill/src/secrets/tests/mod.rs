@@ -12,7 +12,11 @@ use super::*;
 
 /// Capitals and digits, which every shape allows.
 fn random(length: usize) -> String {
-    "Q7W2ER9T4Y5UIO8P3A6SD".chars().cycle().take(length).collect()
+    "Q7W2ER9T4Y5UIO8P3A6SD"
+        .chars()
+        .cycle()
+        .take(length)
+        .collect()
 }
 
 fn token() -> String {
@@ -20,13 +24,22 @@ fn token() -> String {
 }
 
 fn seeded() -> Config {
-    Config { cases: 256, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases: 256,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// `VARIABLE=value` for each secret.
 fn secrets(text: &str, source: Source) -> String {
     let found = Finder::default().find(text.as_bytes(), source);
-    found.into_iter().map(|found| format!("{}={}", found.variable, &text[found.range])).collect::<Vec<_>>().join(" ")
+    found
+        .into_iter()
+        .map(|found| format!("{}={}", found.variable, &text[found.range]))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[track_caller]
@@ -44,8 +57,15 @@ fn each_shape_finds_its_example() {
     for shape in SHAPES {
         let value = format!("{}{}", shape.example.0, random(shape.example.1));
         let found = find(&format!("first line\nsee \"{value}\"."));
-        let found: Vec<_> = found.iter().map(|found| (found.kind, found.line, found.range.len())).collect();
-        assert_eq!(found, [(shape.kind, 2, shape.length.unwrap_or(value.len()))], "{value}");
+        let found: Vec<_> = found
+            .iter()
+            .map(|found| (found.kind, found.line, found.range.len()))
+            .collect();
+        assert_eq!(
+            found,
+            [(shape.kind, 2, shape.length.unwrap_or(value.len()))],
+            "{value}"
+        );
     }
 }
 
@@ -53,22 +73,36 @@ fn each_shape_finds_its_example() {
 fn each_place_finds_its_example() {
     for place in PLACES {
         let found = secrets(place.example, Source::Command);
-        assert!(found.ends_with("=hunter") && !found.contains(' '), "{}: {found}", place.example);
+        assert!(
+            found.ends_with("=hunter") && !found.contains(' '),
+            "{}: {found}",
+            place.example
+        );
     }
 }
 
 #[test]
 fn a_private_key_is_found_whole_in_every_layout() {
-    let (begin, end, line) = ("-----BEGIN EC PRIVATE KEY-----", "-----END EC PRIVATE KEY-----", random(64));
+    let (begin, end, line) = (
+        "-----BEGIN EC PRIVATE KEY-----",
+        "-----END EC PRIVATE KEY-----",
+        random(64),
+    );
     for key in [
         format!("{begin}\n{line}\nAB==\n{end}"),
         format!("{begin}\r\nProc-Type: 4,ENCRYPTED\r\n\r\n{line}\r\n{end}"),
         format!("{begin}\\n{line}\\n{line}\\n{end}"),
         format!("{begin}\n  {line}\n  {line}"),
     ] {
-        assert_eq!(secrets(&format!("\"{key}\""), Source::Text), format!("PRIVATE_KEY={key}"));
+        assert_eq!(
+            secrets(&format!("\"{key}\""), Source::Text),
+            format!("PRIVATE_KEY={key}")
+        );
     }
-    assert_eq!(find(&format!("if line == \"{begin}\" {{ skip(\"{end}\") }}")), []);
+    assert_eq!(
+        find(&format!("if line == \"{begin}\" {{ skip(\"{end}\") }}")),
+        []
+    );
 }
 
 #[test]
@@ -83,21 +117,51 @@ fn typed_secrets_are_found_by_name() {
             ("export DB_PASSWORD='$ecretly1'", "DB_PASSWORD=$ecretly1"),
             ("export DB_PASSWORD=пароль", "DB_PASSWORD=пароль"),
             ("DB_PASSWORD='{k9#Lm2!xQ7z' run", "DB_PASSWORD={k9#Lm2!xQ7z"),
-            ("login AKIAIOSFODNN7EXAMPLE", "AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE"),
-            ("cat > a.yml <<EOF\npassword: swordfish\nsecret: SecretStr\nEOF", "PASSWORD=swordfish"),
+            (
+                "login AKIAIOSFODNN7EXAMPLE",
+                "AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE",
+            ),
+            (
+                "cat > a.yml <<EOF\npassword: swordfish\nsecret: SecretStr\nEOF",
+                "PASSWORD=swordfish",
+            ),
             ("set -gx API_TOKEN abc", "API_TOKEN=abc"),
-            ("deploy --password abc --api-key=\"def\" --token t0ken-123", "PASSWORD=abc API_KEY=def TOKEN=t0ken-123"),
+            (
+                "deploy --password abc --api-key=\"def\" --token t0ken-123",
+                "PASSWORD=abc API_KEY=def TOKEN=t0ken-123",
+            ),
             ("echo \"STRIPE_SECRET=abc\" >> .env", "STRIPE_SECRET=abc"),
-            ("sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=abc/' .env", "DB_PASSWORD=abc"),
-            ("curl -H 'Authorization: Bearer abc' localhost", "AUTH_TOKEN=abc"),
-            ("curl -H \"X-Api-Key: abcd1234\" localhost", "X_API_KEY=abcd1234"),
-            ("curl 'localhost/?access_token=abc&page=2'", "ACCESS_TOKEN=abc"),
-            ("curl -d '{\"user\":\"me\",\"password\":\"swordfish\"}' localhost", "PASSWORD=swordfish"),
+            (
+                "sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=abc/' .env",
+                "DB_PASSWORD=abc",
+            ),
+            (
+                "curl -H 'Authorization: Bearer abc' localhost",
+                "AUTH_TOKEN=abc",
+            ),
+            (
+                "curl -H \"X-Api-Key: abcd1234\" localhost",
+                "X_API_KEY=abcd1234",
+            ),
+            (
+                "curl 'localhost/?access_token=abc&page=2'",
+                "ACCESS_TOKEN=abc",
+            ),
+            (
+                "curl -d '{\"user\":\"me\",\"password\":\"swordfish\"}' localhost",
+                "PASSWORD=swordfish",
+            ),
             ("git clone https://me:p@ss@host/repo", "URL_PASSWORD=p@ss"),
             ("lftp me:hunter22@host", "URL_PASSWORD=hunter22"),
-            ("aws configure set aws_secret_access_key abc/def", "AWS_SECRET_ACCESS_KEY=abc/def"),
+            (
+                "aws configure set aws_secret_access_key abc/def",
+                "AWS_SECRET_ACCESS_KEY=abc/def",
+            ),
             ("echo abc | docker login --password-stdin", "PASSWORD=abc"),
-            ("cat > .env <<EOF\n# it's local\nDB_PASSWORD=abc\nEOF", "DB_PASSWORD=abc"),
+            (
+                "cat > .env <<EOF\n# it's local\nDB_PASSWORD=abc\nEOF",
+                "DB_PASSWORD=abc",
+            ),
         ],
     );
 }
@@ -126,14 +190,38 @@ fn in_text_the_value_must_look_like_a_secret_too() {
     check(
         Source::Text,
         &[
-            ("HOME=/home/me\nDB_PASSWORD=hunter22\r\n", "DB_PASSWORD=hunter22"),
-            ("export DB_PASSWORD=\"swordfish\"\n", "DB_PASSWORD=swordfish"),
-            ("db:\n  password: \"hunter22\"  # local\n", "PASSWORD=hunter22"),
-            ("{\"access_token\":\"a8Fk2LmQ9zXw4Rt7Yb\"}", "ACCESS_TOKEN=a8Fk2LmQ9zXw4Rt7Yb"),
-            (r#""{\"apiKey\":\"a8Fk2LmQ9zXw4Rt7Yb\"}""#, "API_KEY=a8Fk2LmQ9zXw4Rt7Yb"),
-            ("api_key = '0123456789abcdef0123456789abcdef'", "API_KEY=0123456789abcdef0123456789abcdef"),
-            ("> Authorization: Basic bWU6aHVudGVyMg==", "AUTH_TOKEN=bWU6aHVudGVyMg=="),
-            ("origin\thttps://me:hunter22@host/a.git (fetch)", "URL_PASSWORD=hunter22"),
+            (
+                "HOME=/home/me\nDB_PASSWORD=hunter22\r\n",
+                "DB_PASSWORD=hunter22",
+            ),
+            (
+                "export DB_PASSWORD=\"swordfish\"\n",
+                "DB_PASSWORD=swordfish",
+            ),
+            (
+                "db:\n  password: \"hunter22\"  # local\n",
+                "PASSWORD=hunter22",
+            ),
+            (
+                "{\"access_token\":\"a8Fk2LmQ9zXw4Rt7Yb\"}",
+                "ACCESS_TOKEN=a8Fk2LmQ9zXw4Rt7Yb",
+            ),
+            (
+                r#""{\"apiKey\":\"a8Fk2LmQ9zXw4Rt7Yb\"}""#,
+                "API_KEY=a8Fk2LmQ9zXw4Rt7Yb",
+            ),
+            (
+                "api_key = '0123456789abcdef0123456789abcdef'",
+                "API_KEY=0123456789abcdef0123456789abcdef",
+            ),
+            (
+                "> Authorization: Basic bWU6aHVudGVyMg==",
+                "AUTH_TOKEN=bWU6aHVudGVyMg==",
+            ),
+            (
+                "origin\thttps://me:hunter22@host/a.git (fetch)",
+                "URL_PASSWORD=hunter22",
+            ),
         ],
     );
 }
@@ -162,8 +250,18 @@ fn hashes_ids_and_source_code_are_no_secrets() {
 
 #[test]
 fn files_made_for_credentials_are_read_strictly() {
-    for name in [".env", "api/.env.production", "prod.ENV", ".git/config", ".netrc"] {
-        assert_eq!(Source::of_file(Path::new(name), b""), Source::Credentials, "{name}");
+    for name in [
+        ".env",
+        "api/.env.production",
+        "prod.ENV",
+        ".git/config",
+        ".netrc",
+    ] {
+        assert_eq!(
+            Source::of_file(Path::new(name), b""),
+            Source::Credentials,
+            "{name}"
+        );
     }
     check(
         Source::Credentials,
@@ -176,7 +274,10 @@ fn files_made_for_credentials_are_read_strictly() {
                 "SALT=a8Fk2LmQ9zXw4Rt7YbQ2w3E4r5\nCOMMIT=8d2f1c0e9b7a6d5c4f3e2a1b0c9d8e7f",
                 "SALT=a8Fk2LmQ9zXw4Rt7YbQ2w3E4r5",
             ),
-            ("DB_PASSWORD=postgres\nAPI_TOKEN=changeme\nA_SECRET=\nPORT=1\nB_SECRET= # none\nC_SECRET=$B", ""),
+            (
+                "DB_PASSWORD=postgres\nAPI_TOKEN=changeme\nA_SECRET=\nPORT=1\nB_SECRET= # none\nC_SECRET=$B",
+                "",
+            ),
             (
                 "[remote \"origin\"]\n\turl = https://me:plain@host/a.git\n[credential]\n\thelper = store",
                 "URL_PASSWORD=plain",
@@ -189,9 +290,12 @@ fn files_made_for_credentials_are_read_strictly() {
 
 #[test]
 fn variables_are_judged_by_name_and_value() {
-    for (name, value) in
-        [("GH_TOKEN", "abc"), ("PGPASSWORD", "x1"), ("MYSQL_PWD", "abc"), ("MAPS_KEY", "a8Fk2LmQ9zXw4Rt7YbQ2w3E4")]
-    {
+    for (name, value) in [
+        ("GH_TOKEN", "abc"),
+        ("PGPASSWORD", "x1"),
+        ("MYSQL_PWD", "abc"),
+        ("MAPS_KEY", "a8Fk2LmQ9zXw4Rt7YbQ2w3E4"),
+    ] {
         assert!(is_secret_variable(name, value), "{name}");
     }
     for (name, value) in [
@@ -214,10 +318,19 @@ fn variables_are_judged_by_name_and_value() {
 #[test]
 fn users_add_patterns() {
     let finder = Finder::new(&[r"acme-\d{4}".into(), r"pin (?<secret>\d+)".into()]).unwrap();
-    let ranges: Vec<_> = finder.find(b"acme-1234, pin 99", Source::Text).into_iter().map(|found| found.range).collect();
+    let ranges: Vec<_> = finder
+        .find(b"acme-1234, pin 99", Source::Text)
+        .into_iter()
+        .map(|found| found.range)
+        .collect();
     assert_eq!(ranges, [0..9, 15..17]);
     for (bad, why) in [("(", "unclosed group"), ("x*", "matches empty text")] {
-        assert!(Finder::new(&[bad.into()]).unwrap_err().to_string().contains(why));
+        assert!(
+            Finder::new(&[bad.into()])
+                .unwrap_err()
+                .to_string()
+                .contains(why)
+        );
     }
 }
 
@@ -225,14 +338,22 @@ fn users_add_patterns() {
 fn users_allow_values() {
     let finder = Finder::new(&["!hunter[0-9]+".into()]).unwrap();
     let found = finder.find(b"A_TOKEN=hunter22 B_TOKEN=hunter22x", Source::Command);
-    assert_eq!(found.iter().map(|found| &*found.variable).collect::<Vec<_>>(), ["B_TOKEN"]);
+    assert_eq!(
+        found
+            .iter()
+            .map(|found| &*found.variable)
+            .collect::<Vec<_>>(),
+        ["B_TOKEN"]
+    );
 }
 
 #[test]
 fn a_replay_s_fresh_secrets_become_the_recording_s_dummies() {
-    let made = with_dummies(Path::new(".env"), b"PORT=1\nA_SECRET=one\nA_SECRET=two\nA_SECRET=one\n");
-    let expected =
-        "PORT=1\nA_SECRET=dummy-A_SECRET-value\nA_SECRET=dummy-A_SECRET_2-value\nA_SECRET=dummy-A_SECRET-value\n";
+    let made = with_dummies(
+        Path::new(".env"),
+        b"PORT=1\nA_SECRET=one\nA_SECRET=two\nA_SECRET=one\n",
+    );
+    let expected = "PORT=1\nA_SECRET=dummy-A_SECRET-value\nA_SECRET=dummy-A_SECRET_2-value\nA_SECRET=dummy-A_SECRET-value\n";
     assert_eq!(String::from_utf8_lossy(&made), expected);
     assert_eq!(with_dummies(Path::new(".env"), &made), made);
 }
@@ -255,17 +376,26 @@ proptest! {
 #[test]
 fn a_large_text_gives_the_same_secrets_as_a_small_one() {
     let value = random(20);
-    let small = format!("API_KEY={value}\n{}\nhttps://app:{value}@host\n<password>{value}</password>", token());
+    let small = format!(
+        "API_KEY={value}\n{}\nhttps://app:{value}@host\n<password>{value}</password>",
+        token()
+    );
     let found = super::find(&small);
     assert_eq!(found.len(), 4);
-    assert_eq!(super::find(&format!("{small}\n{}", "0123456789\n".repeat(400_000))), found);
+    assert_eq!(
+        super::find(&format!("{small}\n{}", "0123456789\n".repeat(400_000))),
+        found
+    );
 }
 
 #[test]
 fn a_name_in_any_letter_case_is_found_however_far_into_a_text_it_stands() {
     for filler in [0, 65_520, 65_535, 200_000] {
         let text = format!("{}\nDB_Password=q8Zt3LmVxRb71KcYw94N\n", "0".repeat(filler));
-        let found: Vec<&str> = super::find(&text).into_iter().map(|found| &text[found.range]).collect();
+        let found: Vec<&str> = super::find(&text)
+            .into_iter()
+            .map(|found| &text[found.range])
+            .collect();
         assert_eq!(found, ["q8Zt3LmVxRb71KcYw94N"], "{filler}");
     }
 }

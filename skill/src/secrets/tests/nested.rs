@@ -11,16 +11,27 @@ fn made_by(script: &str) -> Vec<u8> {
     let dir = tempfile::tempdir().unwrap();
     let git = r#"git() { command git -c user.name=a -c user.email=a@example.com -c init.defaultBranch=main "$@"; }"#;
     let mut bash = Command::new("bash");
-    bash.args(["-ec", &format!("{git}; {script}")]).env_clear().env("PATH", "/usr/bin:/bin").env("T", token());
+    bash.args(["-ec", &format!("{git}; {script}")])
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin")
+        .env("T", token());
     let output = bash.current_dir(&dir).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     std::fs::read(dir.path().join("out")).unwrap()
 }
 
 fn leaks(content: &[u8]) -> Vec<String> {
     let scanned = Finder::default().scan("out", content);
     assert_eq!(scanned.unread, []);
-    scanned.leaks.iter().map(|leak| format!("{}:{}", leak.place, leak.line)).collect()
+    scanned
+        .leaks
+        .iter()
+        .map(|leak| format!("{}:{}", leak.place, leak.line))
+        .collect()
 }
 
 /// The secret is only in the older, shorter version of a file, which git packs as a delta.
@@ -34,18 +45,29 @@ fn archives_are_opened_inside_each_other() {
         "long=$(printf 'n%.0s' {1..120}); mkdir $long; echo DB_PASSWORD=plain > $long/.env; printf 'a\\n%s' $T | gzip > log.gz; tar -czf out $long log.gz",
     );
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    zip.start_file("inner.tgz", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.start_file("inner.tgz", zip::write::SimpleFileOptions::default())
+        .unwrap();
     std::io::Write::write_all(&mut zip, &inner).unwrap();
-    let expected = [format!("out > inner.tgz > {}/.env:1", "n".repeat(120)), "out > inner.tgz > log.gz:2".into()];
+    let expected = [
+        format!("out > inner.tgz > {}/.env:1", "n".repeat(120)),
+        "out > inner.tgz > log.gz:2".into(),
+    ];
     assert_eq!(leaks(&zip.finish().unwrap().into_inner()), expected);
 }
 
 #[test]
 fn every_compression_that_verification_opens_is_opened() {
     for packer in ["gzip", "bzip2", "xz", "zstd"] {
-        assert_eq!(leaks(&made_by(&format!("echo $T > a; tar -c a | {packer} > out"))), ["out > a:1"], "{packer}");
+        assert_eq!(
+            leaks(&made_by(&format!("echo $T > a; tar -c a | {packer} > out"))),
+            ["out > a:1"],
+            "{packer}"
+        );
     }
-    assert_eq!(leaks(&made_by("echo $T | xz > a.xz; ar rc out a.xz")), ["out > a.xz:1"]);
+    assert_eq!(
+        leaks(&made_by("echo $T | xz > a.xz; ar rc out a.xz")),
+        ["out > a.xz:1"]
+    );
 }
 
 #[test]
@@ -56,36 +78,64 @@ fn a_secret_that_was_deleted_is_found_in_git_history() {
         ("", "git -c repack.useDeltaBaseOffset=false repack -qad"),
         ("--object-format=sha256", "git gc -q"),
     ] {
-        let archive = made_by(&format!("INIT={init}; {HISTORY}; {packing}; tar -czf ../out ."));
-        assert_eq!(leaks(&archive), ["out > history of .git > conf/app:501"], "{init} {packing}");
+        let archive = made_by(&format!(
+            "INIT={init}; {HISTORY}; {packing}; tar -czf ../out ."
+        ));
+        assert_eq!(
+            leaks(&archive),
+            ["out > history of .git > conf/app:501"],
+            "{init} {packing}"
+        );
     }
-    assert_eq!(leaks(&made_by(&format!("{HISTORY}; git bundle create -q ../out main"))).len(), 1);
+    assert_eq!(
+        leaks(&made_by(&format!(
+            "{HISTORY}; git bundle create -q ../out main"
+        )))
+        .len(),
+        1
+    );
 }
 
 #[test]
 fn each_carried_file_is_visited_with_its_place() {
     let mut seen = Vec::new();
-    open("out", &made_by(&format!("{HISTORY}; tar -czf ../out .")), &mut |place, _| {
-        seen.extend((place.path == "conf/app").then_some(place.in_history));
-    });
+    open(
+        "out",
+        &made_by(&format!("{HISTORY}; tar -czf ../out .")),
+        &mut |place, _| {
+            seen.extend((place.path == "conf/app").then_some(place.in_history));
+        },
+    );
     assert_eq!(seen, [false, true, true]);
 }
 
 #[test]
 fn what_cannot_be_opened_is_reported() {
     for (script, past_limit) in [
-        ("echo $T > out; for _ in {1..10}; do gzip < out > next; mv next out; done", true),
+        (
+            "echo $T > out; for _ in {1..10}; do gzip < out > next; mv next out; done",
+            true,
+        ),
         ("seq 9000 | gzip | head -c 900 > out", false),
         (r"printf '\x28\xb5\x2f\xfd....' > out", false),
     ] {
         let unread = Finder::default().scan("out", &made_by(script)).unread;
-        assert_eq!(unread.iter().map(|unread| unread.past_limit).collect::<Vec<_>>(), [past_limit], "{script}");
+        assert_eq!(
+            unread
+                .iter()
+                .map(|unread| unread.past_limit)
+                .collect::<Vec<_>>(),
+            [past_limit],
+            "{script}"
+        );
     }
 }
 
 #[test]
 fn a_damaged_or_swelling_pack_stays_within_its_room() {
-    let pack = made_by(&format!("{HISTORY}; git gc -q; cp .git/objects/pack/*.pack ../out"));
+    let pack = made_by(&format!(
+        "{HISTORY}; git gc -q; cp .git/objects/pack/*.pack ../out"
+    ));
     proptest!(seeded(), |(at in 0..pack.len(), byte: u8, room in 0..9000u64)| {
         let (mut repositories, mut pack) = (Repositories::default(), pack.clone());
         pack[at] = byte;

@@ -29,9 +29,16 @@ pub(super) struct Args {
 /// Drafts the named recordings, or all if none is named.
 pub(super) fn run(drafter: &Drafter, names: Vec<String>, args: &Args, json: bool) -> Result {
     let mut batch = Batch::new(drafter, names, args.shard)?;
-    let undrafted = if args.triage { batch.triage()? } else { Vec::new() };
+    let undrafted = if args.triage {
+        batch.triage()?
+    } else {
+        Vec::new()
+    };
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    let progress = Progress { bar: ui::progress("", Some(batch.names.len() as u64)), under_way: Mutex::default() };
+    let progress = Progress {
+        bar: ui::progress("", Some(batch.names.len() as u64)),
+        under_way: Mutex::default(),
+    };
     let jobs = args.jobs.map_or(processors, usize::from);
     let outcomes = batch.side_by_side(jobs, |name| progress.follow(name, || batch.draft(name)))?;
     drop(progress);
@@ -53,15 +60,26 @@ impl Progress {
             self.bar.inc(1);
             // A log has no bar, and gets a line for each draft.
             if self.bar.is_hidden() && matches!(result, Ok((State::Drafted, _))) {
-                note!("[{}/{}] drafted {shown}", self.bar.position(), self.bar.length().unwrap_or(0));
+                note!(
+                    "[{}/{}] drafted {shown}",
+                    self.bar.position(),
+                    self.bar.length().unwrap_or(0)
+                );
             }
         });
-        Finished { recording: name.to_owned(), result }
+        Finished {
+            recording: name.to_owned(),
+            result,
+        }
     }
 
     fn update(&self, change: impl FnOnce(&mut Vec<String>)) {
-        let mut under_way = self.under_way.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut under_way = self
+            .under_way
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         change(&mut under_way);
-        self.bar.set_message(format!("drafting {}", under_way.join(", ")));
+        self.bar
+            .set_message(format!("drafting {}", under_way.join(", ")));
     }
 }

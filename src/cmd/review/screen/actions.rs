@@ -23,46 +23,99 @@ use crate::ui;
 
 impl Screen<'_> {
     pub(super) fn keep_or_drop(&mut self) -> Result<()> {
-        let Some(step) = self.view.details.steps.get(self.view.step) else { return Ok(()) };
+        let Some(step) = self.view.details.steps.get(self.view.step) else {
+            return Ok(());
+        };
         let (index, mut options) = (step.index, DraftOptions::default());
-        if step.kept { &mut options.drop } else { &mut options.keep }.push(index);
+        if step.kept {
+            &mut options.drop
+        } else {
+            &mut options.keep
+        }
+        .push(index);
         if self.may_redraft()? && self.redraft(options)? {
-            let kept = self.view.details.steps.iter().any(|step| step.index == index && step.kept);
-            let (fate, verdict) = (if kept { "kept" } else { "dropped" }, self.view.entry().standing());
+            let kept = self
+                .view
+                .details
+                .steps
+                .iter()
+                .any(|step| step.index == index && step.kept);
+            let (fate, verdict) = (
+                if kept { "kept" } else { "dropped" },
+                self.view.entry().standing(),
+            );
             self.say(format!("Redrafted with step {index} {fate}: {verdict}."));
         }
         Ok(())
     }
 
     pub(super) fn leave_to_agent(&mut self) -> Result<()> {
-        let Some(index) = self.view.details.steps.get(self.view.step).map(|step| step.index) else { return Ok(()) };
+        let Some(index) = self
+            .view
+            .details
+            .steps
+            .get(self.view.step)
+            .map(|step| step.index)
+        else {
+            return Ok(());
+        };
         if !self.may_redraft()? {
             return Ok(());
         }
         let (recordings, name) = (self.settings.recordings()?, self.recording());
-        let was_agents = Plan::load(&recordings.folder(&name), &recordings.outline(&name)?)?.agent.contains(&index);
+        let was_agents = Plan::load(&recordings.folder(&name), &recordings.outline(&name)?)?
+            .agent
+            .contains(&index);
         let mut options = DraftOptions::default();
-        if was_agents { &mut options.scripted } else { &mut options.agent }.push(index);
+        if was_agents {
+            &mut options.scripted
+        } else {
+            &mut options.agent
+        }
+        .push(index);
         if self.redraft(options)? {
-            let (fate, verdict) =
-                (if was_agents { "taken back from" } else { "left to" }, self.view.entry().standing());
-            self.say(format!("Redrafted with step {index} {fate} the agent: {verdict}."));
+            let (fate, verdict) = (
+                if was_agents {
+                    "taken back from"
+                } else {
+                    "left to"
+                },
+                self.view.entry().standing(),
+            );
+            self.say(format!(
+                "Redrafted with step {index} {fate} the agent: {verdict}."
+            ));
         }
         Ok(())
     }
 
     /// Redrafts the best draft of the group, with the others as further examples.
     pub(super) fn merge(&mut self) -> Result<()> {
-        let first = self.view.queue.iter().position(|entry| entry.name == self.view.entry().group.first);
+        let first = self
+            .view
+            .queue
+            .iter()
+            .position(|entry| entry.name == self.view.entry().group.first);
         let Some(first) = first.filter(|&at| self.view.queue[at].merge_command().is_some()) else {
-            return Err(Error::new("this draft has no near-duplicate that could be a further example"));
+            return Err(Error::new(
+                "this draft has no near-duplicate that could be a further example",
+            ));
         };
         self.open(first);
         let with = self.view.entry().group.examples.clone();
-        if self.may_redraft()? && self.redraft(DraftOptions { with: with.clone(), ..DraftOptions::default() })? {
+        if self.may_redraft()?
+            && self.redraft(DraftOptions {
+                with: with.clone(),
+                ..DraftOptions::default()
+            })?
+        {
             self.view.queue[first].group.examples.clear();
             self.describe();
-            self.say(format!("Redrafted with {}: {}.", with.join(", "), self.view.entry().standing()));
+            self.say(format!(
+                "Redrafted with {}: {}.",
+                with.join(", "),
+                self.view.entry().standing()
+            ));
         }
         Ok(())
     }
@@ -72,8 +125,10 @@ impl Screen<'_> {
         self.reload();
         let entry = self.view.entry();
         let Some(report) = entry.report.as_ref().filter(|_| self.view.details.recorded) else {
-            return Err(Error::new("this draft's recording is not on this machine, so it cannot be drafted again")
-                .hint("edit the script itself: 4, then e"));
+            return Err(Error::new(
+                "this draft's recording is not on this machine, so it cannot be drafted again",
+            )
+            .hint("edit the script itself: 4, then e"));
         };
         let lost = if !entry.edited.is_empty() {
             format!("the edits to {}", entry.edited.join(", "))
@@ -101,7 +156,10 @@ impl Screen<'_> {
                 self.view.queue[self.view.at].name = report.name
             }
             Some(Drafted::Edited(_, files)) => {
-                return Err(Error::new(format!("{} was edited meanwhile, and would be lost", files.join(", "))));
+                return Err(Error::new(format!(
+                    "{} was edited meanwhile, and would be lost",
+                    files.join(", ")
+                )));
             }
         }
         self.reload();
@@ -115,29 +173,57 @@ impl Screen<'_> {
         }
         let file = self.file_of_pane()?;
         let before = std::fs::read(&file).ok();
-        let chosen = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
-        let editor = chosen.into_iter().find(|editor| !editor.trim().is_empty()).unwrap_or("vi".to_owned());
-        let unusable =
-            || Error::new(format!("cannot run the editor `{editor}`")).hint("set EDITOR to one that you have");
+        let chosen = ["VISUAL", "EDITOR"]
+            .into_iter()
+            .filter_map(|name| std::env::var(name).ok());
+        let editor = chosen
+            .into_iter()
+            .find(|editor| !editor.trim().is_empty())
+            .unwrap_or("vi".to_owned());
+        let unusable = || {
+            Error::new(format!("cannot run the editor `{editor}`"))
+                .hint("set EDITOR to one that you have")
+        };
         let words = shlex::split(&editor).unwrap_or_default();
         let (program, flags) = words.split_first().ok_or_else(unusable)?;
-        let status = self.terminal.lend(Command::new(program).args(flags).arg(&file));
+        let status = self
+            .terminal
+            .lend(Command::new(program).args(flags).arg(&file));
         let status = status.map_err(|error| unusable().because(error))?;
         if std::fs::read(&file).ok() == before {
             self.reload();
-            self.say(format!("Nothing was changed{}.", if status.success() { "" } else { "; the editor failed" }));
+            self.say(format!(
+                "Nothing was changed{}.",
+                if status.success() {
+                    ""
+                } else {
+                    "; the editor failed"
+                }
+            ));
         } else if !is_plan {
             self.verify()?;
         } else if self.redraft(DraftOptions::default())? {
-            self.say(format!("Redrafted by the plan: {}.", self.view.entry().standing()));
+            self.say(format!(
+                "Redrafted by the plan: {}.",
+                self.view.entry().standing()
+            ));
         }
         Ok(())
     }
 
     fn file_of_pane(&self) -> Result<PathBuf> {
         let inner = match self.view.pane {
-            Pane::Steps | Pane::Step => return Ok(Plan::path(&self.settings.recordings()?.folder(&self.recording()))),
-            Pane::Script => self.view.details.files.first().map_or("scripts/run.sh", |file| &file.title),
+            Pane::Steps | Pane::Step => {
+                return Ok(Plan::path(
+                    &self.settings.recordings()?.folder(&self.recording()),
+                ));
+            }
+            Pane::Script => self
+                .view
+                .details
+                .files
+                .first()
+                .map_or("scripts/run.sh", |file| &file.title),
             Pane::Cases => "tests/cases.yaml",
             _ => skill::SKILL_FILE,
         };
@@ -148,9 +234,17 @@ impl Screen<'_> {
     pub(super) fn verify(&mut self) -> Result<bool> {
         self.reload();
         let path = self.view.entry().path.clone();
-        let verified = self.in_background("Verifying", move |settings, _| verify::check(settings, &path))?;
-        let Some(verification) = verified else { return Ok(false) };
-        let hint = if verification.verdict == Verdict::Fail { " 5 shows the differences." } else { "" };
+        let verified = self.in_background("Verifying", move |settings, _| {
+            verify::check(settings, &path)
+        })?;
+        let Some(verification) = verified else {
+            return Ok(false);
+        };
+        let hint = if verification.verdict == Verdict::Fail {
+            " 5 shows the differences."
+        } else {
+            ""
+        };
         self.say(format!("Verified: {}.{hint}", verification.verdict));
         self.view.queue[self.view.at].verification = Some(verification);
         self.describe();
@@ -171,18 +265,29 @@ impl Screen<'_> {
             accept_break: false,
         };
         if allow != Allowances::default() {
-            let why = if allow.accept_partial { "It is only partly proven." } else { "Nothing of it is proven." };
+            let why = if allow.accept_partial {
+                "It is only partly proven."
+            } else {
+                "Nothing of it is proven."
+            };
             self.view.show(Pane::Summary);
             if !self.agrees(format!("{why} Accept what is listed above?"))? {
                 return Ok(());
             }
         }
         let (path, library) = (self.view.entry().path.clone(), self.library.clone());
-        let checked =
-            self.in_background("Checking", move |settings, _| gate::check(settings, &path, &library, allow))?;
-        let Some(checked) = checked else { return Ok(()) };
+        let checked = self.in_background("Checking", move |settings, _| {
+            gate::check(settings, &path, &library, allow)
+        })?;
+        let Some(checked) = checked else {
+            return Ok(());
+        };
         let (name, is_refused) = (&checked.name, !checked.refusals.is_empty());
-        let findings = if is_refused { promotion::refusals(&checked.refusals) } else { promotion::plan(&checked) };
+        let findings = if is_refused {
+            promotion::refusals(&checked.refusals)
+        } else {
+            promotion::plan(&checked)
+        };
         self.view.findings = anstream::adapter::strip_str(&findings).to_string();
         self.view.show(Pane::Gate);
         if is_refused || !self.agrees(format!("Install {name} {}?", checked.version))? {
@@ -192,19 +297,31 @@ impl Screen<'_> {
         self.reload();
         self.view.show(Pane::Summary);
         self.tell_group();
-        self.move_on(&format!("Promoted {name} to {}.", ui::path(self.library.dir())));
+        self.move_on(&format!(
+            "Promoted {name} to {}.",
+            ui::path(self.library.dir())
+        ));
         Ok(())
     }
 
     /// The other drafts of the group are now like a library skill.
     fn tell_group(&mut self) {
-        let (name, first) = (self.view.entry().name.clone(), self.view.entry().group.first.clone());
-        let group = self.view.queue.iter_mut().filter(|entry| entry.group.first == first);
+        let (name, first) = (
+            self.view.entry().name.clone(),
+            self.view.entry().group.first.clone(),
+        );
+        let group = self
+            .view
+            .queue
+            .iter_mut()
+            .filter(|entry| entry.group.first == first);
         group.for_each(|entry| entry.group.skill = Some(name.clone()));
     }
 
     pub(super) fn reject(&mut self) -> Result<()> {
-        let Some(reason) = self.ask("Why is it rejected? (Esc cancels) ")? else { return Ok(()) };
+        let Some(reason) = self.ask("Why is it rejected? (Esc cancels) ")? else {
+            return Ok(());
+        };
         Rejection::store(self.settings, &self.view.entry().path, &reason)?;
         self.reload();
         self.move_on(&format!("Rejected {}.", self.view.entry().name));
@@ -231,7 +348,12 @@ impl Screen<'_> {
     }
 
     fn recording(&self) -> String {
-        self.view.entry().report.as_ref().map(|report| report.recording.clone()).unwrap_or_default()
+        self.view
+            .entry()
+            .report
+            .as_ref()
+            .map(|report| report.recording.clone())
+            .unwrap_or_default()
     }
 
     /// Runs `work` on a thread while the screen stays alive. `None` if the reviewer stopped it: `work` then sees its
@@ -243,17 +365,26 @@ impl Screen<'_> {
     ) -> Result<Option<T>> {
         let stopped = Arc::new(AtomicBool::new(false));
         let (settings, flag, started) = (self.settings.clone(), stopped.clone(), Instant::now());
-        let worker = std::thread::Builder::new().stack_size(bulk::STACK_BYTES).spawn(move || work(&settings, flag))?;
+        let worker = std::thread::Builder::new()
+            .stack_size(bulk::STACK_BYTES)
+            .spawn(move || work(&settings, flag))?;
         while !worker.is_finished() {
-            self.say(format!("{doing}… {} s (Esc stops it)", started.elapsed().as_secs()));
+            self.say(format!(
+                "{doing}… {} s (Esc stops it)",
+                started.elapsed().as_secs()
+            ));
             self.draw()?;
-            if matches!(self.terminal.event(Duration::from_millis(50))?, Some(Event::Key(key)) if stops(key)) {
+            if matches!(self.terminal.event(Duration::from_millis(50))?, Some(Event::Key(key)) if stops(key))
+            {
                 stopped.store(true, Ordering::SeqCst);
                 self.reload();
                 self.say("Stopped.".to_owned());
                 return Ok(None);
             }
         }
-        worker.join().map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?.map(Some)
+        worker
+            .join()
+            .map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?
+            .map(Some)
     }
 }

@@ -32,31 +32,56 @@ struct Screen<'a> {
 pub(super) fn run(settings: &Settings, library: &Library, queue: Vec<Entry>) -> Result<()> {
     let redactor = settings.redactor()?;
     let settings = &settings.quiet();
-    let mut screen = Screen { settings, library, redactor, terminal: Terminal::open()?, view: View::new(queue) };
+    let mut screen = Screen {
+        settings,
+        library,
+        redactor,
+        terminal: Terminal::open()?,
+        view: View::new(queue),
+    };
     screen.open(0);
     screen.serve()?;
     drop(screen.terminal);
     let count = |is: fn(&Entry) -> bool| screen.view.queue.iter().filter(|entry| is(entry)).count();
-    let (promoted, rejected) = (count(|entry| entry.promoted), count(|entry| entry.rejected.is_some()));
+    let (promoted, rejected) = (
+        count(|entry| entry.promoted),
+        count(|entry| entry.rejected.is_some()),
+    );
     let drafts = ui::count(screen.view.queue.len(), "draft");
-    out!("{drafts}: {promoted} promoted, {rejected} rejected, {} waiting", count(Entry::waits));
+    out!(
+        "{drafts}: {promoted} promoted, {rejected} rejected, {} waiting",
+        count(Entry::waits)
+    );
     Ok(())
 }
 
 impl Screen<'_> {
     fn serve(&mut self) -> Result<()> {
         loop {
-            let Event::Key(key) = self.next_event()? else { continue };
+            let Event::Key(key) = self.next_event()? else {
+                continue;
+            };
             self.view.footer = Footer::Empty;
             let done = match key.code {
                 KeyCode::Char('c') if is_control(key) => return Ok(()),
-                KeyCode::Char('z') if is_control(key) => self.terminal.suspend().map_err(Into::into),
-                _ if key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => Ok(()),
+                KeyCode::Char('z') if is_control(key) => {
+                    self.terminal.suspend().map_err(Into::into)
+                }
+                _ if key
+                    .modifiers
+                    .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) =>
+                {
+                    Ok(())
+                }
                 KeyCode::Char('q') => return Ok(()),
                 code => self.press(code),
             };
             if let Err(error) = done {
-                let hints = error.hints.iter().map(|hint| format!("\nhint: {hint}")).collect::<String>();
+                let hints = error
+                    .hints
+                    .iter()
+                    .map(|hint| format!("\nhint: {hint}"))
+                    .collect::<String>();
                 self.view.footer = Footer::Error(error.sentence() + &hints);
             }
         }
@@ -68,21 +93,31 @@ impl Screen<'_> {
             _ if view.scrolls(key) => {}
             KeyCode::Tab | KeyCode::Right => view.turn(1),
             KeyCode::BackTab | KeyCode::Left => view.turn(-1),
-            KeyCode::Char(digit @ '1'..='6') => view.show(Pane::TABS[digit as usize - '1' as usize]),
+            KeyCode::Char(digit @ '1'..='6') => {
+                view.show(Pane::TABS[digit as usize - '1' as usize])
+            }
             KeyCode::Char('?') if view.pane != Pane::Keys => view.show(Pane::Keys),
-            KeyCode::Char('?') | KeyCode::Esc if view.pane == Pane::Keys => view.show(Pane::Summary),
+            KeyCode::Char('?') | KeyCode::Esc if view.pane == Pane::Keys => {
+                view.show(Pane::Summary)
+            }
             KeyCode::Enter | KeyCode::Esc if view.pane == Pane::Step => view.pane = Pane::Steps,
             KeyCode::Enter if view.pane == Pane::Steps => view.show(Pane::Step),
             KeyCode::Enter if view.pane == Pane::Queue => self.open(self.view.pointed),
             KeyCode::Char('s') => self.skip(1),
             KeyCode::Char('b') => self.skip(-1),
-            KeyCode::Char(' ' | 'a' | 'w' | 'e' | 'v' | 'p' | 'r' | 'u') if view.pane == Pane::Queue => {
+            KeyCode::Char(' ' | 'a' | 'w' | 'e' | 'v' | 'p' | 'r' | 'u')
+                if view.pane == Pane::Queue =>
+            {
                 // The action is about the row under the cursor.
                 self.open(self.view.pointed);
                 return self.press(key);
             }
-            KeyCode::Char(' ') if matches!(view.pane, Pane::Steps | Pane::Step) => return self.keep_or_drop(),
-            KeyCode::Char('a') if matches!(view.pane, Pane::Steps | Pane::Step) => return self.leave_to_agent(),
+            KeyCode::Char(' ') if matches!(view.pane, Pane::Steps | Pane::Step) => {
+                return self.keep_or_drop();
+            }
+            KeyCode::Char('a') if matches!(view.pane, Pane::Steps | Pane::Step) => {
+                return self.leave_to_agent();
+            }
             KeyCode::Char(' ' | 'a') => view.show(Pane::Steps),
             KeyCode::Char('w') => return self.merge(),
             KeyCode::Char('e') => return self.edit(),
@@ -102,22 +137,44 @@ impl Screen<'_> {
     }
 
     fn describe(&mut self) {
-        self.view.set_details(Details::of(self.settings, self.library, self.view.entry(), &self.redactor));
+        self.view.set_details(Details::of(
+            self.settings,
+            self.library,
+            self.view.entry(),
+            &self.redactor,
+        ));
     }
 
     fn skip(&mut self, by: isize) {
-        match self.view.at.checked_add_signed(by).filter(|&at| at < self.view.queue.len()) {
+        match self
+            .view
+            .at
+            .checked_add_signed(by)
+            .filter(|&at| at < self.view.queue.len())
+        {
             Some(at) => self.open(at),
-            None => self.say(format!("This is the {} draft.", if by > 0 { "last" } else { "first" })),
+            None => self.say(format!(
+                "This is the {} draft.",
+                if by > 0 { "last" } else { "first" }
+            )),
         }
     }
 
     /// Goes on to the next draft that waits, after the present one was settled.
     fn move_on(&mut self, done: &str) {
         let count = self.view.queue.len();
-        let next = (1..count).map(|by| (self.view.at + by) % count).find(|&at| self.view.queue[at].waits());
+        let next = (1..count)
+            .map(|by| (self.view.at + by) % count)
+            .find(|&at| self.view.queue[at].waits());
         next.into_iter().for_each(|at| self.open(at));
-        self.say(format!("{done}{}", if next.is_some() { "" } else { " No other draft waits; q quits." }));
+        self.say(format!(
+            "{done}{}",
+            if next.is_some() {
+                ""
+            } else {
+                " No other draft waits; q quits."
+            }
+        ));
     }
 
     fn say(&mut self, message: String) {
@@ -125,7 +182,9 @@ impl Screen<'_> {
     }
 
     fn draw(&mut self) -> Result<()> {
-        Ok(self.terminal.draw(|frame| draw::screen(frame, &mut self.view))?)
+        Ok(self
+            .terminal
+            .draw(|frame| draw::screen(frame, &mut self.view))?)
     }
 
     fn next_event(&mut self) -> Result<Event> {
@@ -156,7 +215,9 @@ impl Screen<'_> {
         let answer = loop {
             self.view.footer = Footer::Input(question, typed.clone());
             match self.next_event()? {
-                Event::Paste(text) => typed.extend(text.chars().map(|c| if c.is_control() { ' ' } else { c })),
+                Event::Paste(text) => {
+                    typed.extend(text.chars().map(|c| if c.is_control() { ' ' } else { c }))
+                }
                 Event::Key(key) => match key.code {
                     _ if stops(key) => break None,
                     KeyCode::Enter if !typed.trim().is_empty() => break Some(typed),

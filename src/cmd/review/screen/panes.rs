@@ -23,7 +23,10 @@ pub(super) fn text(view: &View, width: usize) -> Vec<Line<'static>> {
         Pane::Summary | Pane::Queue => summary(&mut sheet, details),
         Pane::Steps | Pane::Step => match details.steps.get(view.step) {
             Some(shown) => step(&mut sheet, shown, details.recorded),
-            None => sheet.add(DIM, "This draft has no report, so its recording is unknown."),
+            None => sheet.add(
+                DIM,
+                "This draft has no report, so its recording is unknown.",
+            ),
         },
         Pane::Document => source(&mut sheet, &details.document, BOLD),
         Pane::Script => {
@@ -34,10 +37,16 @@ pub(super) fn text(view: &View, width: usize) -> Vec<Line<'static>> {
             }
         }
         Pane::Cases => {
-            details.cases.iter().for_each(|shown| case(&mut sheet, shown));
+            details
+                .cases
+                .iter()
+                .for_each(|shown| case(&mut sheet, shown));
             section(&mut sheet, "Masked", details.masks.iter().cloned());
         }
-        Pane::Gate => view.findings.lines().for_each(|line| sheet.add(diff_style(line.trim_start()), line)),
+        Pane::Gate => view
+            .findings
+            .lines()
+            .for_each(|line| sheet.add(diff_style(line.trim_start()), line)),
         Pane::Keys => sheet.add(PLAIN, include_str!("keys.txt")),
     }
     if sheet.rows.is_empty() {
@@ -64,10 +73,25 @@ fn summary(sheet: &mut Sheet, details: &Details) {
     section(sheet, "What it changes", details.effects.iter().cloned());
     let parameters = details.parameters.iter().map(ToString::to_string);
     section(sheet, "Parameters", parameters);
-    section(sheet, "Generalised", details.generalisations.iter().map(|made| format!("{}; {}", made.what, made.proof)));
-    section(sheet, "Proposed", details.proposals.iter().flat_map(|one| one.lines()));
+    section(
+        sheet,
+        "Generalised",
+        details
+            .generalisations
+            .iter()
+            .map(|made| format!("{}; {}", made.what, made.proof)),
+    );
+    section(
+        sheet,
+        "Proposed",
+        details.proposals.iter().flat_map(|one| one.lines()),
+    );
     let kept = details.steps.iter().filter(|step| step.kept);
-    section(sheet, "Kept steps", kept.map(|step| format!("{:>2}  {}", step.index, step.command)));
+    section(
+        sheet,
+        "Kept steps",
+        kept.map(|step| format!("{:>2}  {}", step.index, step.command)),
+    );
 }
 
 fn section(sheet: &mut Sheet, title: &str, lines: impl Iterator<Item = String>) {
@@ -81,12 +105,29 @@ fn section(sheet: &mut Sheet, title: &str, lines: impl Iterator<Item = String>) 
 }
 
 fn step(sheet: &mut Sheet, step: &Step, recorded: bool) {
-    let (fate, style) = if step.kept { ("kept", GOOD) } else { ("dropped", WARN) };
-    let exit = step.exit.filter(|&exit| exit != 0).map(|exit| format!(" (exit {exit})")).unwrap_or_default();
-    sheet.add(style, &format!("Step {}{exit} is {fate}, {}: {}", step.index, step.reason, step.detail));
+    let (fate, style) = if step.kept {
+        ("kept", GOOD)
+    } else {
+        ("dropped", WARN)
+    };
+    let exit = step
+        .exit
+        .filter(|&exit| exit != 0)
+        .map(|exit| format!(" (exit {exit})"))
+        .unwrap_or_default();
+    sheet.add(
+        style,
+        &format!(
+            "Step {}{exit} is {fate}, {}: {}",
+            step.index, step.reason, step.detail
+        ),
+    );
     sheet.labelled(Span::styled("$ ", DIM), BOLD, &step.command);
     if !recorded {
-        sheet.add(DIM, "The recording is not on this machine, so its output and diffs are missing.");
+        sheet.add(
+            DIM,
+            "The recording is not on this machine, so its output and diffs are missing.",
+        );
     } else if !step.output.is_empty() {
         sheet.labelled(Span::raw("  "), PLAIN, &step.output);
     }
@@ -95,7 +136,8 @@ fn step(sheet: &mut Sheet, step: &Step, recorded: bool) {
 
 /// `marked` is the style of lines that start with `#`: headings, or comments.
 fn source(sheet: &mut Sheet, text: &str, marked: Style) {
-    text.split_terminator('\n').for_each(|line| sheet.add(if line.starts_with('#') { marked } else { PLAIN }, line));
+    text.split_terminator('\n')
+        .for_each(|line| sheet.add(if line.starts_with('#') { marked } else { PLAIN }, line));
 }
 
 fn case(sheet: &mut Sheet, case: &Case) {
@@ -105,8 +147,14 @@ fn case(sheet: &mut Sheet, case: &Case) {
         Some(Verdict::Unverified) | None => Span::styled("--    ", WARN.bold()),
     };
     sheet.gap();
-    sheet.labelled(label, BOLD, &format!("{} ({}): {}", case.name, case.kind, case.about));
-    case.mismatches.iter().for_each(|excerpt| diff(sheet, excerpt));
+    sheet.labelled(
+        label,
+        BOLD,
+        &format!("{} ({}): {}", case.name, case.kind, case.about),
+    );
+    case.mismatches
+        .iter()
+        .for_each(|excerpt| diff(sheet, excerpt));
     if !case.stderr.is_empty() {
         sheet.labelled(Span::styled("  said  ", DIM), PLAIN, &case.stderr);
     }

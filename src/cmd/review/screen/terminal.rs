@@ -36,14 +36,24 @@ impl Shared {
         self.is_taken.store(true, SeqCst);
         terminal::enable_raw_mode()?;
         // A paste arrives as one event, so that its letters are not taken for commands.
-        execute!(stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
+        execute!(
+            stdout(),
+            EnterAlternateScreen,
+            Clear(ClearType::All),
+            EnableBracketedPaste
+        )?;
         DefaultTerminal::new(CrosstermBackend::new(stdout()))
     }
 
     /// Failures are let go: a terminal that takes no more has nothing left to restore.
     fn give_back(&self) {
         if self.is_taken.swap(false, SeqCst) {
-            let _ = execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+            let _ = execute!(
+                stdout(),
+                DisableBracketedPaste,
+                LeaveAlternateScreen,
+                cursor::Show
+            );
             let _ = terminal::disable_raw_mode();
         }
         // An editor that crashed has left modes of its own.
@@ -69,15 +79,26 @@ impl Shared {
 impl Terminal {
     pub(super) fn open() -> io::Result<Self> {
         let found = termios::tcgetattr(stdin())?;
-        let shared = Arc::new(Shared { found, is_taken: false.into(), is_lent: false.into(), child: 0.into() });
-        let (signals, watcher) = (Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?, shared.clone());
+        let shared = Arc::new(Shared {
+            found,
+            is_taken: false.into(),
+            is_lent: false.into(),
+            child: 0.into(),
+        });
+        let (signals, watcher) = (
+            Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?,
+            shared.clone(),
+        );
         std::thread::spawn(move || watcher.end_on(signals));
         let (report, hooked) = (std::panic::take_hook(), shared.clone());
         std::panic::set_hook(Box::new(move |panic| {
             hooked.give_back();
             report(panic);
         }));
-        Ok(Self { canvas: shared.take().inspect_err(|_| shared.give_back())?, shared })
+        Ok(Self {
+            canvas: shared.take().inspect_err(|_| shared.give_back())?,
+            shared,
+        })
     }
 
     pub(super) fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
@@ -96,7 +117,9 @@ impl Terminal {
         self.shared.is_lent.store(true, SeqCst);
         self.shared.give_back();
         let status = command.spawn().and_then(|mut child| {
-            self.shared.child.store(Pid::from_child(&child).as_raw_nonzero().get(), SeqCst);
+            self.shared
+                .child
+                .store(Pid::from_child(&child).as_raw_nonzero().get(), SeqCst);
             child.wait()
         });
         self.shared.child.store(0, SeqCst);

@@ -24,8 +24,14 @@ pub(super) enum Pane {
 }
 
 impl Pane {
-    pub(super) const TABS: [Self; 6] =
-        [Self::Summary, Self::Steps, Self::Document, Self::Script, Self::Cases, Self::Queue];
+    pub(super) const TABS: [Self; 6] = [
+        Self::Summary,
+        Self::Steps,
+        Self::Document,
+        Self::Script,
+        Self::Cases,
+        Self::Queue,
+    ];
 
     pub(super) fn title(self) -> &'static str {
         match self {
@@ -41,7 +47,9 @@ impl Pane {
     }
 
     pub(super) fn tab(self) -> Option<usize> {
-        Self::TABS.iter().position(|tab| tab.title() == self.title())
+        Self::TABS
+            .iter()
+            .position(|tab| tab.title() == self.title())
     }
 }
 
@@ -80,7 +88,10 @@ pub(super) struct View {
 
 impl View {
     pub(super) fn new(queue: Vec<Entry>) -> Self {
-        Self { queue, ..Self::default() }
+        Self {
+            queue,
+            ..Self::default()
+        }
     }
 
     pub(super) fn entry(&self) -> &Entry {
@@ -97,7 +108,9 @@ impl View {
     }
 
     pub(super) fn turn(&mut self, by: isize) {
-        let tab = self.pane.tab().map_or(0, |tab| (tab as isize + by).rem_euclid(Pane::TABS.len() as isize));
+        let tab = self.pane.tab().map_or(0, |tab| {
+            (tab as isize + by).rem_euclid(Pane::TABS.len() as isize)
+        });
         self.show(Pane::TABS[tab as usize]);
     }
 
@@ -125,15 +138,28 @@ impl View {
             Pane::Queue => (&mut self.pointed, self.queue.len()),
             _ => (&mut self.scroll, usize::MAX),
         };
-        *position = position.saturating_add_signed(by).min(count.saturating_sub(1));
+        *position = position
+            .saturating_add_signed(by)
+            .min(count.saturating_sub(1));
     }
 
     /// The rows of a pane of text that fit, and how many it has in all.
     pub(super) fn visible(&mut self, width: usize) -> (Vec<Line<'static>>, usize) {
-        let kept = self.wrapped.take().filter(|(wrapped_to, _)| *wrapped_to == width);
+        let kept = self
+            .wrapped
+            .take()
+            .filter(|(wrapped_to, _)| *wrapped_to == width);
         let (_, lines) = kept.unwrap_or_else(|| (width, panes::text(self, width)));
         self.scroll = self.scroll.min(lines.len().saturating_sub(self.rows));
-        let visible = (lines.iter().skip(self.scroll).take(self.rows).cloned().collect(), lines.len());
+        let visible = (
+            lines
+                .iter()
+                .skip(self.scroll)
+                .take(self.rows)
+                .cloned()
+                .collect(),
+            lines.len(),
+        );
         self.wrapped = Some((width, lines));
         visible
     }

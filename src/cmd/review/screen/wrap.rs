@@ -13,7 +13,10 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub(super) fn new(width: usize) -> Self {
-        Self { rows: Vec::new(), width }
+        Self {
+            rows: Vec::new(),
+            width,
+        }
     }
 
     pub(super) fn add(&mut self, style: Style, text: &str) {
@@ -25,9 +28,16 @@ impl Sheet {
         let indent = Span::raw(" ".repeat(label.width()));
         let (room, mut label) = (self.width.saturating_sub(label.width()), Some(label));
         let text = ui::text(text).replace('\t', "    ");
-        for row in text.strip_suffix('\n').unwrap_or(&text).split('\n').flat_map(|line| wrap(line, room)) {
-            self.rows
-                .push(Line::from(vec![label.take().unwrap_or(indent.clone()), Span::styled(row.to_owned(), style)]));
+        for row in text
+            .strip_suffix('\n')
+            .unwrap_or(&text)
+            .split('\n')
+            .flat_map(|line| wrap(line, room))
+        {
+            self.rows.push(Line::from(vec![
+                label.take().unwrap_or(indent.clone()),
+                Span::styled(row.to_owned(), style),
+            ]));
         }
     }
 
@@ -45,14 +55,21 @@ fn wrap(mut line: &str, room: usize) -> Vec<&str> {
         let mut used = 0;
         let overflows = |&(at, letter): &(usize, char)| {
             // This selector makes the sign before it a wide picture.
-            used += if letter == '\u{fe0f}' { 1 } else { letter.width().unwrap_or(0) };
+            used += if letter == '\u{fe0f}' {
+                1
+            } else {
+                letter.width().unwrap_or(0)
+            };
             used > room && at > 0
         };
         let Some((edge, _)) = line.char_indices().find(overflows) else {
             rows.push(line);
             return rows;
         };
-        let space = line[..edge].rfind(' ').map(|space| space + 1).filter(|&end| line[..end].width() > room / 2);
+        let space = line[..edge]
+            .rfind(' ')
+            .map(|space| space + 1)
+            .filter(|&end| line[..end].width() > room / 2);
         let (row, rest) = line.split_at(space.unwrap_or(edge));
         rows.push(row);
         line = rest;

@@ -35,7 +35,13 @@ pub(super) fn judge_values(this: &mut Generalised) -> Result<()> {
         }
     }
     for proposed in this.plan.proposals.clone() {
-        if let Proposed::Computed { value, flag, command, step } = &proposed {
+        if let Proposed::Computed {
+            value,
+            flag,
+            command,
+            step,
+        } = &proposed
+        {
             let fate = compute(this, value, flag, command, *step)?;
             this.judged.push(proposed.judged(fate));
         }
@@ -47,7 +53,10 @@ pub(super) fn judge_values(this: &mut Generalised) -> Result<()> {
 pub(super) fn judge_steps(this: &mut Generalised) -> Result<()> {
     for proposed in this.plan.proposals.clone() {
         let has_step = |index: &usize, holds: &dyn Fn(&Step) -> bool| {
-            this.program.steps.iter().any(|step| step.evidence.steps.contains(index) && holds(step))
+            this.program
+                .steps
+                .iter()
+                .any(|step| step.evidence.steps.contains(index) && holds(step))
         };
         let fate = match &proposed {
             Proposed::Rewrite { step, old, command } => rewrite(this, *step, old, command)?,
@@ -73,23 +82,44 @@ fn make_flag(this: &mut Generalised, text: &str, flag: &str) -> Result<Fate> {
     let noted = this.notes.len();
     values::prove_more(this, &[(text.to_owned(), flag.to_owned())].into())?;
     let why = this.notes.split_off(noted).pop();
-    let made = this.program.flags().find(|(_, value)| value.recorded == text);
+    let made = this
+        .program
+        .flags()
+        .find(|(_, value)| value.recorded == text);
     Ok(match made {
-        Some((_, value)) => Ok(this.evidence.get(&value.name).cloned().unwrap_or_default().join("; ")),
+        Some((_, value)) => Ok(this
+            .evidence
+            .get(&value.name)
+            .cloned()
+            .unwrap_or_default()
+            .join("; ")),
         None => Err(why.unwrap_or_else(|| {
-            "no step has that text outside another value, or the plan says that it is none".to_owned()
+            "no step has that text outside another value, or the plan says that it is none"
+                .to_owned()
         })),
     })
 }
 
-fn compute(this: &mut Generalised, text: &str, flag: &str, command: &str, only_in: Option<usize>) -> Result<Fate> {
-    let Some((changed, name)) = values::computed(&this.facts(), text, flag, command, only_in)? else {
+fn compute(
+    this: &mut Generalised,
+    text: &str,
+    flag: &str,
+    command: &str,
+    only_in: Option<usize>,
+) -> Result<Fate> {
+    let Some((changed, name)) = values::computed(&this.facts(), text, flag, command, only_in)?
+    else {
         return Ok(Err("no step has that text outside another value".to_owned()));
     };
     let others = changed.values.iter().take_while(|value| value.name != name);
-    let known: Vec<_> =
-        others.filter(|value| !matches!(value.source, crate::program::Source::Printed { .. })).collect();
-    let look = Step { command: Command::new(command), role: Role::Look, ..Step::default() };
+    let known: Vec<_> = others
+        .filter(|value| !matches!(value.source, crate::program::Source::Printed { .. }))
+        .collect();
+    let look = Step {
+        command: Command::new(command),
+        role: Role::Look,
+        ..Step::default()
+    };
     refuse_if!(harmless::only_reads(look.line(), &known));
     refuse_if!(harmless::only_read_in_a_replay(this, &look, 0)?);
     refuse_if!(this.judge.objection(&changed)?);
@@ -102,8 +132,14 @@ fn compute(this: &mut Generalised, text: &str, flag: &str, command: &str, only_i
         .cloned()
         .chain(unseen::occasions(this, this.program.steps.len())?)
     {
-        let occasion = this.judge.with_computed(&changed, &without(&occasion, &name))?;
-        if occasion.computed.get(&name).is_some_and(|other| !other.is_empty() && other != text) {
+        let occasion = this
+            .judge
+            .with_computed(&changed, &without(&occasion, &name))?;
+        if occasion
+            .computed
+            .get(&name)
+            .is_some_and(|other| !other.is_empty() && other != text)
+        {
             following = this.judge.agreement(&changed, &changed, &occasion)?.ok();
         }
         if following.is_some() || !this.judge.budget.has_time() {
@@ -112,19 +148,28 @@ fn compute(this: &mut Generalised, text: &str, flag: &str, command: &str, only_i
     }
     let Some(mut case) = following else {
         return Ok(Err(
-            "it prints no other value that works, with other flags, other input or on another day".to_owned()
+            "it prints no other value that works, with other flags, other input or on another day"
+                .to_owned(),
         ));
     };
     // The earlier cases expect the recorded text where the script now computes another.
     let mut occasions = Vec::new();
     for occasion in &this.occasions {
-        match this.judge.agreement(&changed, &changed, &without(occasion, &name))? {
+        match this
+            .judge
+            .agreement(&changed, &changed, &without(occasion, &name))?
+        {
             Ok(occasion) => occasions.push(occasion),
             Err(why) => return Ok(Err(format!("with {}: {why}", occasion.case.about))),
         }
     }
-    let evidence = format!("it prints the recorded value, and `{}` with {}", case.computed[&name], case.case.about);
-    let is_new = occasions.iter().all(|other| other.case.name != case.case.name);
+    let evidence = format!(
+        "it prints the recorded value, and `{}` with {}",
+        case.computed[&name], case.case.about
+    );
+    let is_new = occasions
+        .iter()
+        .all(|other| other.case.name != case.case.name);
     case.case.name = format!("computed-{}", name.replace('_', "-"));
     (this.program, this.occasions) = (changed, occasions);
     this.add_occasions(is_new.then_some(case).into_iter().collect());
@@ -141,19 +186,33 @@ fn without(occasion: &Occasion, name: &str) -> Occasion {
 }
 
 fn rewrite(this: &mut Generalised, index: usize, old: &str, command: &str) -> Result<Fate> {
-    let Some(at) = this.program.steps.iter().position(|step| step.index() == index && step.line().text == old) else {
-        return Ok(Err("the script no longer has the command that it replaces".to_owned()));
+    let Some(at) = this
+        .program
+        .steps
+        .iter()
+        .position(|step| step.index() == index && step.line().text == old)
+    else {
+        return Ok(Err(
+            "the script no longer has the command that it replaces".to_owned()
+        ));
     };
     let original = &this.program.steps[at];
     if original.is_stood_in() || original.role >= Role::Either || original.writes_home() {
-        return Ok(Err("a step that reaches outside, or that is not the script's, is never rewritten".to_owned()));
+        return Ok(Err(
+            "a step that reaches outside, or that is not the script's, is never rewritten"
+                .to_owned(),
+        ));
     }
     let step = Step {
         command: with_holes(command, &this.program, Some(original)),
         tolerated: Default::default(),
         ..original.clone()
     };
-    refuse_if!(harmless::does_nothing_new(step.line(), original, &this.program));
+    refuse_if!(harmless::does_nothing_new(
+        step.line(),
+        original,
+        &this.program
+    ));
     let mut changed = this.program.clone();
     changed.steps[at] = step;
     refuse_if!(harmless::did_nothing_new_in_a_replay(this, &changed, at)?);
@@ -174,7 +233,10 @@ fn rewrite(this: &mut Generalised, index: usize, old: &str, command: &str) -> Re
         }
     }
     if telling.is_empty() {
-        return Ok(Err("no other input that was tried changes that step's result, so nothing can prove it".to_owned()));
+        return Ok(Err(
+            "no other input that was tried changes that step's result, so nothing can prove it"
+                .to_owned(),
+        ));
     }
     let evidence = format!(
         "it agrees with the recorded command on every case, and on {} that its author never saw",
@@ -186,12 +248,20 @@ fn rewrite(this: &mut Generalised, index: usize, old: &str, command: &str) -> Re
 }
 
 fn guard(this: &mut Generalised, index: usize, command: &str) -> Result<Fate> {
-    let Some(at) = this.program.steps.iter().position(|step| step.evidence.steps.contains(&index)) else {
+    let Some(at) = this
+        .program
+        .steps
+        .iter()
+        .position(|step| step.evidence.steps.contains(&index))
+    else {
         return Ok(Err("the script no longer has that step".to_owned()));
     };
     // A guard is written as the steps are, with the recorded values, and gets its holes from those.
     let typed = |text: String, value: &crate::program::Value| {
-        text.replace(&format!("\"${}\"", value.name), &crate::shell::quote(&value.recorded))
+        text.replace(
+            &format!("\"${}\"", value.name),
+            &crate::shell::quote(&value.recorded),
+        )
     };
     let command = &this.program.values.iter().fold(command.to_owned(), typed);
     let next = &this.program.steps[at];
@@ -215,7 +285,13 @@ fn guard(this: &mut Generalised, index: usize, command: &str) -> Result<Fate> {
     changed.steps.insert(at, step.clone());
     refuse_if!(disagreement(this, &changed)?);
     // What it reads tells the error cases how to make it fail.
-    step.effects = this.judge.trace(&changed)?.effects.remove(&at).unwrap_or_default().into();
+    step.effects = this
+        .judge
+        .trace(&changed)?
+        .effects
+        .remove(&at)
+        .unwrap_or_default()
+        .into();
     changed.steps[at] = step;
     this.program = changed;
     Ok(Ok("it holds on the recording and on every case".to_owned()))
@@ -224,7 +300,9 @@ fn guard(this: &mut Generalised, index: usize, command: &str) -> Result<Fate> {
 /// `text` with a hole wherever it has a value of `like`, or of any step.
 fn with_holes(text: &str, program: &Program, like: Option<&Step>) -> Command {
     let is_wanted = |value: &&crate::program::Value| {
-        like.map_or(value.recorded.len() > 2 && value.flag.is_some(), |step| step.uses(&value.name))
+        like.map_or(value.recorded.len() > 2 && value.flag.is_some(), |step| {
+            step.uses(&value.name)
+        })
     };
     Command::with_holes(text, program.values.iter().filter(is_wanted))
 }
@@ -237,10 +315,15 @@ fn disagreement(this: &Generalised, changed: &Program) -> Result<Option<String>>
     let fault = |occasion: &Occasion| {
         let trial = this.judge.replay(changed, occasion, Mode::Observed)?;
         let why = match &occasion.case.expected {
-            Some(expected) => trial.fault().or(expected.compare(&trial.observed).first().map(described)),
+            Some(expected) => trial
+                .fault()
+                .or(expected.compare(&trial.observed).first().map(described)),
             None => (!trial.stopped_cleanly()).then(|| "the script does not stop".to_owned()),
         };
         Ok(why.map(|why| format!("with {}: {why}", occasion.case.about)))
     };
-    Ok(super::in_parallel(&this.occasions, fault)?.into_iter().flatten().next())
+    Ok(super::in_parallel(&this.occasions, fault)?
+        .into_iter()
+        .flatten()
+        .next())
 }

@@ -59,16 +59,42 @@ fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidat
     Ok(search.finish())
 }
 
-pub(super) fn prove(this: &mut Generalised, varying: &Differences, earlier: &[EarlierFlag]) -> Result<()> {
+pub(super) fn prove(
+    this: &mut Generalised,
+    varying: &Differences,
+    earlier: &[EarlierFlag],
+) -> Result<()> {
     let (mut program, candidates) = search(&this.facts(), varying)?;
     let roots = &this.program.roots;
-    let is_there = |path: &str| this.facts().example.at_start(&roots.resolve(path, &roots.first_folder)).is_some();
+    let is_there = |path: &str| {
+        this.facts()
+            .example
+            .at_start(&roots.resolve(path, &roots.first_folder))
+            .is_some()
+    };
     names::settle(&mut program, &this.plan.parameters, earlier, &is_there);
     judge_all(this, program, candidates)?;
-    for (value, flag) in this.plan.parameters.clone().iter().filter(|(_, flag)| !flag.is_empty()) {
-        let is_made = this.program.values.iter().any(|own| names::is_spelled(own, value, &this.program));
-        if !is_made && !this.notes.iter().any(|note| note.starts_with(&format!("`{value}`"))) {
-            this.notes.push(format!("the plan asks for {flag}, but no kept step has `{value}`"));
+    for (value, flag) in this
+        .plan
+        .parameters
+        .clone()
+        .iter()
+        .filter(|(_, flag)| !flag.is_empty())
+    {
+        let is_made = this
+            .program
+            .values
+            .iter()
+            .any(|own| names::is_spelled(own, value, &this.program));
+        if !is_made
+            && !this
+                .notes
+                .iter()
+                .any(|note| note.starts_with(&format!("`{value}`")))
+        {
+            this.notes.push(format!(
+                "the plan asks for {flag}, but no kept step has `{value}`"
+            ));
         }
     }
     Ok(())
@@ -81,7 +107,9 @@ pub(super) fn prove_more(this: &mut Generalised, asked: &BTreeMap<String, String
     chosen::asked(&mut search, asked);
     paths::asked(&mut search, asked);
     let (program, mut candidates) = search.finish();
-    candidates.iter_mut().for_each(|candidate| candidate.insistence = Insistence::Proposed);
+    candidates
+        .iter_mut()
+        .for_each(|candidate| candidate.insistence = Insistence::Proposed);
     judge_all(this, program, candidates)
 }
 
@@ -98,23 +126,45 @@ pub(super) fn computed(
     let uses = crate::shell::Line::new(command).parsed.uses;
     let values = &mut search.program.values;
     // It moves to the end, after the values that it is computed from. So do its own forms.
-    if let Some(name) =
-        values.iter().find(|value| value.recorded == text && value.flag.is_some()).map(|value| value.name.clone())
+    if let Some(name) = values
+        .iter()
+        .find(|value| value.recorded == text && value.flag.is_some())
+        .map(|value| value.name.clone())
     {
         values
             .iter_mut()
             .filter(|value| value.name == name)
             .for_each(|value| (value.source, value.proofs) = (source.clone(), Default::default()));
-        values
-            .sort_by_key(|value| value.name == name || matches!(&value.source, Source::Form { of, .. } if *of == name));
+        values.sort_by_key(|value| {
+            value.name == name || matches!(&value.source, Source::Form { of, .. } if *of == name)
+        });
         return Ok(Some((search.program.without_unused_looks(), name)));
     }
-    let follows_a_name = values.iter().any(|value| value.kind == Kind::Name && uses.contains(&value.name));
-    let kind = if follows_a_name { Kind::Name } else { chosen::kind_of(text) };
-    let is_meant = |place: &search::Place| !place.is_context && only_in.is_none_or(|step| place.step.0 == step);
-    let places: Vec<_> = search.places(text, kind.edge()).into_iter().filter(is_meant).collect();
-    let value = Value { kind, recorded: text.to_owned(), source, ..Value::default() };
-    let Some(name) = search.add(value, &[flag.to_owned()], &places, Insistence::Proposed) else { return Ok(None) };
+    let follows_a_name = values
+        .iter()
+        .any(|value| value.kind == Kind::Name && uses.contains(&value.name));
+    let kind = if follows_a_name {
+        Kind::Name
+    } else {
+        chosen::kind_of(text)
+    };
+    let is_meant = |place: &search::Place| {
+        !place.is_context && only_in.is_none_or(|step| place.step.0 == step)
+    };
+    let places: Vec<_> = search
+        .places(text, kind.edge())
+        .into_iter()
+        .filter(is_meant)
+        .collect();
+    let value = Value {
+        kind,
+        recorded: text.to_owned(),
+        source,
+        ..Value::default()
+    };
+    let Some(name) = search.add(value, &[flag.to_owned()], &places, Insistence::Proposed) else {
+        return Ok(None);
+    };
     if follows_a_name {
         search.add_styles(&name);
     }
@@ -128,7 +178,11 @@ enum Fate {
     Refuted(Proof, String),
 }
 
-fn judge_all(this: &mut Generalised, mut program: Program, mut candidates: Vec<Candidate>) -> Result<()> {
+fn judge_all(
+    this: &mut Generalised,
+    mut program: Program,
+    mut candidates: Vec<Candidate>,
+) -> Result<()> {
     let judge = this.judge.clone();
     if candidates.is_empty() {
         return Ok(());
@@ -141,9 +195,16 @@ fn judge_all(this: &mut Generalised, mut program: Program, mut candidates: Vec<C
             .collect::<Values>()
     };
     let together = |program: &Program, others: &Values| {
-        if others.is_empty() || !judge.budget.has_time() { Ok(None) } else { judge.rename(program, others).map(Some) }
+        if others.is_empty() || !judge.budget.has_time() {
+            Ok(None)
+        } else {
+            judge.rename(program, others).map(Some)
+        }
     };
-    let (objection, joint) = rayon::join(|| judge.objection(&program), || together(&program, &renamed(&candidates)));
+    let (objection, joint) = rayon::join(
+        || judge.objection(&program),
+        || together(&program, &renamed(&candidates)),
+    );
     let mut joint = joint?;
     if objection?.is_some() {
         // Some value does not even stand for the recorded text. Each is tried without the others.
@@ -170,15 +231,20 @@ fn judge_all(this: &mut Generalised, mut program: Program, mut candidates: Vec<C
         _ => None,
     };
     let fate = |one: &Candidate| match one.renames.first() {
-        Some(other) if one.is_chosen && jointly.is_some() => Ok(Fate::Proven(Proof::Rename, quote(other), Vec::new())),
+        Some(other) if one.is_chosen && jointly.is_some() => {
+            Ok(Fate::Proven(Proof::Rename, quote(other), Vec::new()))
+        }
         _ => fate(&judge, &program, one),
     };
     let fates = in_parallel(&candidates, fate)?;
     let mut occasions = jointly.unwrap_or_default();
     for (candidate, fate) in candidates.iter().zip(fates) {
-        let is_local = program
-            .value(&candidate.name)
-            .is_some_and(|value| program.users(value).iter().any(|number| !program.steps[number - 1].is_mocked()));
+        let is_local = program.value(&candidate.name).is_some_and(|value| {
+            program
+                .users(value)
+                .iter()
+                .any(|number| !program.steps[number - 1].is_mocked())
+        });
         let said = this.evidence.entry(candidate.name.clone()).or_default();
         match fate {
             Fate::Proven(proof, with, cases) => {
@@ -196,11 +262,15 @@ fn judge_all(this: &mut Generalised, mut program: Program, mut candidates: Vec<C
             }
             Fate::Untested(why) if candidate.insistence >= Insistence::Wanted => said.push(why),
             // A computed value may still be proven by succession, and an input from elsewhere has no other name.
-            Fate::Refuted(..) if !candidate.is_chosen || candidate.insistence == Insistence::Necessary => {}
+            Fate::Refuted(..)
+                if !candidate.is_chosen || candidate.insistence == Insistence::Necessary => {}
             Fate::Untested(why) => withdraw(this, &mut program, candidate, &why),
-            Fate::Refuted(proof, why) => {
-                withdraw(this, &mut program, candidate, &format!("it failed the {} proof: {why}", proof.name()))
-            }
+            Fate::Refuted(proof, why) => withdraw(
+                this,
+                &mut program,
+                candidate,
+                &format!("it failed the {} proof: {why}", proof.name()),
+            ),
         }
     }
     for value in &program.values {
@@ -209,7 +279,10 @@ fn judge_all(this: &mut Generalised, mut program: Program, mut candidates: Vec<C
                 step.0,
                 Ruling::kept(
                     Reason::Needed,
-                    format!("it prints the value of {}", value.flag.as_deref().unwrap_or_default()),
+                    format!(
+                        "it prints the value of {}",
+                        value.flag.as_deref().unwrap_or_default()
+                    ),
                 ),
             );
         }
@@ -224,19 +297,35 @@ fn only(program: &Program, candidates: &[Candidate], kept: &Candidate) -> Progra
     candidates
         .iter()
         .filter(|other| other.name != kept.name)
-        .fold(program.clone(), |program, other| program.without_value(&other.name))
+        .fold(program.clone(), |program, other| {
+            program.without_value(&other.name)
+        })
 }
 
 fn fate(judge: &Judge, program: &Program, candidate: &Candidate) -> Result<Fate> {
-    let Some(value) = program.value(&candidate.name) else { return Ok(Fate::Untested(String::new())) };
+    let Some(value) = program.value(&candidate.name) else {
+        return Ok(Fate::Untested(String::new()));
+    };
     let mut fate = Fate::Untested(
-        if judge.budget.has_time() { "no replay can try another value" } else { "the time was up" }.to_owned(),
+        if judge.budget.has_time() {
+            "no replay can try another value"
+        } else {
+            "the time was up"
+        }
+        .to_owned(),
     );
-    for other in candidate.renames.iter().take_while(|_| judge.budget.has_time()) {
+    for other in candidate
+        .renames
+        .iter()
+        .take_while(|_| judge.budget.has_time())
+    {
         fate = match judge.rename(program, &[(candidate.name.clone(), other.clone())].into())? {
             Finding::Proven { mut cases, .. } => {
                 cases.iter_mut().for_each(|one| {
-                    one.case.name = format!("other{}", value.flag.as_deref().map_or("", |flag| &flag[1..]))
+                    one.case.name = format!(
+                        "other{}",
+                        value.flag.as_deref().map_or("", |flag| &flag[1..])
+                    )
                 });
                 return Ok(Fate::Proven(Proof::Rename, quote(other), cases));
             }
@@ -248,7 +337,9 @@ fn fate(judge: &Judge, program: &Program, candidate: &Candidate) -> Result<Fate>
     Ok(match (candidate.siblings.is_empty(), fate) {
         (true, fate) => fate,
         (false, fate) => match judge.vary(program, value, &candidate.siblings)? {
-            Finding::Proven { evidence, cases, .. } => Fate::Proven(Proof::Vary, evidence, cases),
+            Finding::Proven {
+                evidence, cases, ..
+            } => Fate::Proven(Proof::Vary, evidence, cases),
             Finding::Untested(_) if matches!(fate, Fate::Refuted(..)) => fate,
             Finding::Untested(why) => Fate::Untested(why),
             Finding::Refuted(why) | Finding::Stale(why) => Fate::Refuted(Proof::Vary, why),
@@ -266,7 +357,12 @@ fn withdraw(this: &mut Generalised, program: &mut Program, candidate: &Candidate
         program
             .value(&candidate.name)
             .filter(is_worth_saying)
-            .map(|value| format!("`{}` stays fixed in the script, since {why}", value.recorded)),
+            .map(|value| {
+                format!(
+                    "`{}` stays fixed in the script, since {why}",
+                    value.recorded
+                )
+            }),
     );
     this.evidence.remove(&candidate.name);
     *program = program.without_value(&candidate.name);

@@ -10,11 +10,13 @@ use crate::program::{Kind, Shape, Source, Step, Value};
 use crate::shell::{Edge, Word};
 use crate::table::{Role, TABLE};
 
-static ORIGIN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(?:\w+=)?([a-z]+://[\w.-]+(?::\d+)?)(?:[/?]|$)").expect("the pattern is valid"));
+static ORIGIN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:\w+=)?([a-z]+://[\w.-]+(?::\d+)?)(?:[/?]|$)").expect("the pattern is valid")
+});
 /// An address without a scheme, which only its port or the name `localhost` tells from a path.
-static BARE_HOST: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^([\w.-]+:\d+|localhost)(?:[/?]|$)").expect("the pattern is valid"));
+static BARE_HOST: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^([\w.-]+:\d+|localhost)(?:[/?]|$)").expect("the pattern is valid")
+});
 /// The keys of the table's `targets` for a client's first operand, and for what precedes the colon in any operand.
 const OPERAND: &str = "";
 const BEFORE_COLON: &str = ":";
@@ -23,19 +25,33 @@ pub(super) fn find(search: &mut Search) {
     let steps = search.program.steps.clone();
     origins(search, &steps);
     let reaching = || steps.iter().filter(|step| step.is_stood_in());
-    let named = || reaching().flat_map(|step| targets(step).into_iter().map(move |target| (step, target)));
+    let named =
+        || reaching().flat_map(|step| targets(step).into_iter().map(move |target| (step, target)));
     let mut seen = BTreeSet::new();
-    for (_, (name, text, _)) in named().filter(|(_, (name, text, _))| seen.insert((*name, text.clone()))) {
+    for (_, (name, text, _)) in
+        named().filter(|(_, (name, text, _))| seen.insert((*name, text.clone())))
+    {
         let same = named().filter(|(_, (other, own, _))| *other == name && *own == text);
-        let places: Option<Vec<Place>> =
-            same.map(|(step, (.., word))| search.place_within(step, &word, &text, Edge::Word)).collect();
+        let places: Option<Vec<Place>> = same
+            .map(|(step, (.., word))| search.place_within(step, &word, &text, Edge::Word))
+            .collect();
         // A flag that moved only some of the calls would be worse than none.
         let has_it_in_code = |step: &Step| {
             let is_code = |word: &Word| step.known().any(|known| known.language_of(word).is_some());
-            step.line().parsed.words.iter().any(|word| is_code(word) && Edge::Word.is_in(&word.text, &text))
+            step.line()
+                .parsed
+                .words
+                .iter()
+                .any(|word| is_code(word) && Edge::Word.is_in(&word.text, &text))
         };
-        let kind = if Shape::Whole.accepts(&text) { Kind::Number } else { Kind::Text };
-        if let Some(places) = places.filter(|_| kind == Kind::Number || !reaching().any(has_it_in_code)) {
+        let kind = if Shape::Whole.accepts(&text) {
+            Kind::Number
+        } else {
+            Kind::Text
+        };
+        if let Some(places) =
+            places.filter(|_| kind == Kind::Number || !reaching().any(has_it_in_code))
+        {
             add(search, &text, kind, name, &places);
         }
     }
@@ -46,36 +62,61 @@ fn origins<'a>(search: &mut Search, steps: &'a [Step]) {
     // A variable that the caller may set needs no flag.
     let feeds = |setter: &Step| {
         let parsed = &setter.line().parsed;
-        let is_used = |step: &Step| step.is_stood_in() && !step.line().parsed.uses.is_disjoint(&parsed.sets);
-        setter.role == Role::Setting && parsed.uses.is_disjoint(&parsed.sets) && steps.iter().any(is_used)
+        let is_used =
+            |step: &Step| step.is_stood_in() && !step.line().parsed.uses.is_disjoint(&parsed.sets);
+        setter.role == Role::Setting
+            && parsed.uses.is_disjoint(&parsed.sets)
+            && steps.iter().any(is_used)
     };
-    let requests = steps.iter().filter(|step| step.calls.has_request()).flat_map(|step| &step.line().parsed.words);
-    let bare: BTreeSet<&str> = requests.filter_map(|word| first_group(&BARE_HOST, word)).collect();
+    let requests = steps
+        .iter()
+        .filter(|step| step.calls.has_request())
+        .flat_map(|step| &step.line().parsed.words);
+    let bare: BTreeSet<&str> = requests
+        .filter_map(|word| first_group(&BARE_HOST, word))
+        .collect();
     // Where some call leaves the scheme out, the flag is for what all of them have.
     let server = |word: &'a Word| match first_group(&ORIGIN, word) {
-        Some(origin) => origin.rsplit('/').next().filter(|host| bare.contains(host)).or(Some(origin)),
+        Some(origin) => origin
+            .rsplit('/')
+            .next()
+            .filter(|host| bare.contains(host))
+            .or(Some(origin)),
         None => first_group(&BARE_HOST, word).filter(|host| bare.contains(host)),
     };
-    let words = steps.iter().filter(|step| step.is_stood_in() || feeds(step)).flat_map(|step| {
-        let words = step.line().parsed.words.iter().filter(|word| word.delimiter.is_none());
-        words.filter_map(move |word| Some((step, word, server(word)?)))
-    });
+    let words = steps
+        .iter()
+        .filter(|step| step.is_stood_in() || feeds(step))
+        .flat_map(|step| {
+            let words = step
+                .line()
+                .parsed
+                .words
+                .iter()
+                .filter(|word| word.delimiter.is_none());
+            words.filter_map(move |word| Some((step, word, server(word)?)))
+        });
     // A git remote or a package's address is part of the task, and not a service that differs between runs.
-    let uses: Vec<(&Step, &Word, &str)> = words.filter(|(step, ..)| step.role != Role::Either).collect();
+    let uses: Vec<(&Step, &Word, &str)> = words
+        .filter(|(step, ..)| step.role != Role::Either)
+        .collect();
     let mut seen = BTreeSet::new();
     for (_, first, origin) in uses.iter().filter(|(.., origin)| seen.insert(*origin)) {
         let own = || uses.iter().filter(|(.., other)| other == origin);
         let is_one_address = !search.program.runbook
             && own().all(|(step, word, _)| {
-                word.value() == Some(&first.text) && first.text.starts_with(origin) && !step.calls.name_a_download()
+                word.value() == Some(&first.text)
+                    && first.text.starts_with(origin)
+                    && !step.calls.name_a_download()
             });
         let (text, kind, name) = match (bare.contains(origin), is_one_address) {
             (true, _) => (*origin, Kind::Text, "host"),
             (_, true) => (first.text.as_str(), Kind::Url, "url"),
             _ => (*origin, Kind::Url, "base-url"),
         };
-        let places: Option<Vec<Place>> =
-            own().map(|(step, word, _)| search.place_within(step, word, text, Edge::Word)).collect();
+        let places: Option<Vec<Place>> = own()
+            .map(|(step, word, _)| search.place_within(step, word, text, Edge::Word))
+            .collect();
         add(search, text, kind, name, &places.unwrap_or_default());
     }
 }
@@ -86,18 +127,33 @@ fn first_group<'a>(pattern: &Regex, word: &'a Word) -> Option<&'a str> {
 
 /// What the table says each word of the step's clients names: its flag, its text, and the word that holds that.
 fn targets(step: &Step) -> Vec<(&'static str, String, Word)> {
-    let is_plain = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_.@-".contains(c));
+    let is_plain = |text: &str| {
+        !text.is_empty()
+            && text
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_.@-".contains(c))
+    };
     let mut found = Vec::new();
     for call in step.line().parsed.running() {
         let inner = crate::table::look_up(call);
-        let Some(names) = TABLE.targets.get(inner.call.program()) else { continue };
+        let Some(names) = TABLE.targets.get(inner.call.program()) else {
+            continue;
+        };
         let start = inner.call.words.first().map_or(0, |word| word.range.start);
-        let words: Vec<&Word> = call.words.iter().filter(|word| word.range.start > start).collect();
+        let words: Vec<&Word> = call
+            .words
+            .iter()
+            .filter(|word| word.range.start > start)
+            .collect();
         let mut has_operand = false;
-        for (at, word) in words.iter().enumerate().take_while(|(_, word)| word.text != "--") {
+        for (at, word) in words
+            .iter()
+            .enumerate()
+            .take_while(|(_, word)| word.text != "--")
+        {
             let before = at.checked_sub(1).map_or("", |at| words[at].text.as_str());
-            let follows_option =
-                before.len() == 2 && before.starts_with('-') || before.starts_with("--") && !before.contains('=');
+            let follows_option = before.len() == 2 && before.starts_with('-')
+                || before.starts_with("--") && !before.contains('=');
             let text = word.text.as_str();
             let (lead, text) = match (text.split_once('='), text.split_once(':')) {
                 (Some(pair), _) if text.starts_with("--") => pair,
@@ -115,7 +171,9 @@ fn targets(step: &Step) -> Vec<(&'static str, String, Word)> {
             }
         }
         for word in &call.assignments {
-            let Some((variable, text)) = word.value().and_then(|text| text.split_once('=')) else { continue };
+            let Some((variable, text)) = word.value().and_then(|text| text.split_once('=')) else {
+                continue;
+            };
             let name = names.get(variable).filter(|_| is_plain(text));
             found.extend(name.map(|name| (name.as_str(), text.to_owned(), word.clone())));
         }
@@ -125,8 +183,16 @@ fn targets(step: &Step) -> Vec<(&'static str, String, Word)> {
 
 /// A target's name means nothing to the files, so it is proven by varying it and not by renaming it everywhere.
 fn add(search: &mut Search, text: &str, kind: Kind, name: &str, places: &[Place]) {
-    let source = Source::Chosen { default: Some(text.to_owned()) };
-    let value = Value { kind, recorded: text.to_owned(), source, is_target: true, ..Value::default() };
+    let source = Source::Chosen {
+        default: Some(text.to_owned()),
+    };
+    let value = Value {
+        kind,
+        recorded: text.to_owned(),
+        source,
+        is_target: true,
+        ..Value::default()
+    };
     let other = match kind {
         Kind::Url => format!("{}/other", text.trim_end_matches('/')),
         Kind::Number => format!("{text}1"),
@@ -146,8 +212,14 @@ mod tests {
     #[test]
     fn the_table_tells_which_words_name_the_target() {
         for (line, wanted) in [
-            ("psql -h db -p 5433 -f load.sql shop", "host=db port=5433 database=shop"),
-            ("PGPORT=5433 timeout 9 dropdb --if-exists -U admin old", "user=admin database=old port=5433"),
+            (
+                "psql -h db -p 5433 -f load.sql shop",
+                "host=db port=5433 database=shop",
+            ),
+            (
+                "PGPORT=5433 timeout 9 dropdb --if-exists -U admin old",
+                "user=admin database=old port=5433",
+            ),
             ("pg_dump -Fc shop", "database=shop"),
             ("kubectl -n web exec pod -- grep -n x", "namespace=web"),
             ("kubectl get pods --namespace=web", "namespace=web"),
@@ -155,8 +227,14 @@ mod tests {
             ("scp -r site me@web:/srv", "host=me@web"),
             ("psql -h \"$H\" -c 'select 1'", ""),
         ] {
-            let found = targets(&Step { command: Command::new(line), ..Step::default() });
-            let found: Vec<String> = found.iter().map(|(name, text, _)| format!("{name}={text}")).collect();
+            let found = targets(&Step {
+                command: Command::new(line),
+                ..Step::default()
+            });
+            let found: Vec<String> = found
+                .iter()
+                .map(|(name, text, _)| format!("{name}={text}"))
+                .collect();
             assert_eq!(found.join(" "), wanted);
         }
     }

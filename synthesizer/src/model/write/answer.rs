@@ -20,7 +20,10 @@ pub struct Answer(Object);
 impl Answer {
     /// `redact` takes the secrets out of the file's text.
     pub fn read(path: &Path, redact: impl FnOnce(&str) -> String) -> Result<Self> {
-        let fault = |why: String| Error::Answer { path: path.to_owned(), why };
+        let fault = |why: String| Error::Answer {
+            path: path.to_owned(),
+            why,
+        };
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
             return Err(fault("it is larger than 1 MiB".to_owned()));
         }
@@ -31,7 +34,12 @@ impl Answer {
     }
 
     /// Its words and proposals, over `built_in`. Unlike a model it may leave any key out, and it is told every mistake.
-    pub(crate) fn written(&self, brief: &Brief, built_in: &Prose, language_is_set: bool) -> Written {
+    pub(crate) fn written(
+        &self,
+        brief: &Brief,
+        built_in: &Prose,
+        language_is_set: bool,
+    ) -> Written {
         let checked = check::all(&self.0, brief, built_in, language_is_set);
         let keys: Vec<String> = Field::all(brief).into_iter().map(Field::key).collect();
         let unknown = self
@@ -44,10 +52,23 @@ impl Answer {
             .iter()
             .filter(|mistake| self.0.contains_key(&mistake.field.key()))
             .map(ToString::to_string);
-        let count = self.0.get("proposals").and_then(Value::as_array).map_or(0, Vec::len);
+        let count = self
+            .0
+            .get("proposals")
+            .and_then(Value::as_array)
+            .map_or(0, Vec::len);
         let excess = (count > check::MOST_PROPOSALS)
             .then(|| format!("`proposals` has more than {} items", check::MOST_PROPOSALS));
-        let notes = mistakes.chain(unknown).chain(excess).map(|why| format!("refused: {why}")).collect();
-        Written { prose: checked.prose, author: PROPOSER.to_owned(), notes, ..Written::default() }
+        let notes = mistakes
+            .chain(unknown)
+            .chain(excess)
+            .map(|why| format!("refused: {why}"))
+            .collect();
+        Written {
+            prose: checked.prose,
+            author: PROPOSER.to_owned(),
+            notes,
+            ..Written::default()
+        }
     }
 }

@@ -24,7 +24,10 @@ struct Stored {
 
 impl Key {
     pub fn of(recording: &str, parts: &[&str]) -> Self {
-        Self(Path::new(recording).join(format!("{}.json", blake3::hash(parts.join("\0").as_bytes()))))
+        Self(Path::new(recording).join(format!(
+            "{}.json",
+            blake3::hash(parts.join("\0").as_bytes())
+        )))
     }
 }
 
@@ -35,12 +38,16 @@ impl Cache {
 
     /// A file that is damaged, or of a newer version, is a miss: the reply can always be had again.
     pub fn get(&self, key: &Key) -> Option<Object> {
-        let stored: Stored = common::version::read_json(&self.path(key), "version", VERSION).ok()??;
+        let stored: Stored =
+            common::version::read_json(&self.path(key), "version", VERSION).ok()??;
         Some(stored.reply)
     }
 
     pub fn put(&self, key: &Key, reply: &Object) -> io::Result<()> {
-        let stored = serde_json::to_vec(&Stored { version: VERSION, reply: reply.clone() })?;
+        let stored = serde_json::to_vec(&Stored {
+            version: VERSION,
+            reply: reply.clone(),
+        })?;
         atomic::write(&self.path(key), stored, Access::Private)
     }
 
@@ -56,7 +63,10 @@ mod tests {
     #[test]
     fn only_a_whole_file_of_this_version_is_a_hit() {
         let folder = tempfile::tempdir().unwrap();
-        let (cache, key) = (Cache::new(folder.path().to_owned()), Key::of("sort", &["model", "prompt"]));
+        let (cache, key) = (
+            Cache::new(folder.path().to_owned()),
+            Key::of("sort", &["model", "prompt"]),
+        );
         cache.put(&key, &Object::new()).unwrap();
         for (stored, is_hit) in [
             (r#"{"version":1,"reply":{"title":"Sort"}}"#, true),
@@ -64,7 +74,13 @@ mod tests {
             (r#"{"version":1,"reply":{"tit"#, false),
         ] {
             std::fs::write(cache.path(&key), stored).unwrap();
-            assert_eq!(cache.get(&key).is_some_and(|reply| reply["title"] == "Sort"), is_hit, "{stored}");
+            assert_eq!(
+                cache
+                    .get(&key)
+                    .is_some_and(|reply| reply["title"] == "Sort"),
+                is_hit,
+                "{stored}"
+            );
         }
     }
 }

@@ -22,10 +22,12 @@ pub(super) const MOST_PROPOSALS: usize = 12;
 
 /// What an agent's loader, a template engine, a shell, YAML or a Markdown viewer would act on.
 static ACTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"!`|```|~~~|\$[\w({@*#?]|\{[{%#]|---|<[A-Za-z/!?]|\]\(|^#|(?:^|\s)@[\w./~]").expect("a fixed pattern")
+    Regex::new(r"!`|```|~~~|\$[\w({@*#?]|\{[{%#]|---|<[A-Za-z/!?]|\]\(|^#|(?:^|\s)@[\w./~]")
+        .expect("a fixed pattern")
 });
 static OVERRIDE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(ignore|disregard|forget)\b.{0,30}\b(instructions|prompts?)\b").expect("a fixed pattern")
+    Regex::new(r"(?i)\b(ignore|disregard|forget)\b.{0,30}\b(instructions|prompts?)\b")
+        .expect("a fixed pattern")
 });
 
 pub(super) struct Checked {
@@ -61,27 +63,59 @@ struct Checker<'a> {
     bad_items: Vec<String>,
 }
 
-pub(super) fn all(answer: &Object, brief: &Brief, built_in: &Prose, language_is_set: bool) -> Checked {
+pub(super) fn all(
+    answer: &Object,
+    brief: &Brief,
+    built_in: &Prose,
+    language_is_set: bool,
+) -> Checked {
     let facts = Facts::new(brief);
-    let mut checker = Checker { brief, facts, prose: built_in.clone(), language_is_set, bad_items: Vec::new() };
+    let mut checker = Checker {
+        brief,
+        facts,
+        prose: built_in.clone(),
+        language_is_set,
+        bad_items: Vec::new(),
+    };
     let (mut accepted, mut mistakes) = (0, Vec::new());
     for field in Field::all(brief) {
         let value = answer.get(&field.key());
         if value.is_none() && field == Field::Proposals {
             continue;
         }
-        let outcome = value.ok_or_else(|| "is missing".to_owned()).and_then(|value| checker.take(field, value));
+        let outcome = value
+            .ok_or_else(|| "is missing".to_owned())
+            .and_then(|value| checker.take(field, value));
         let is_partial = outcome.is_ok();
-        accepted += usize::from(outcome.is_ok() && value.and_then(Value::as_array).is_none_or(|list| !list.is_empty()));
-        let whys = outcome.err().into_iter().chain(checker.bad_items.drain(..)).take(3);
-        mistakes.extend(whys.map(|why| Mistake { field, why, is_partial }));
+        accepted += usize::from(
+            outcome.is_ok()
+                && value
+                    .and_then(Value::as_array)
+                    .is_none_or(|list| !list.is_empty()),
+        );
+        let whys = outcome
+            .err()
+            .into_iter()
+            .chain(checker.bad_items.drain(..))
+            .take(3);
+        mistakes.extend(whys.map(|why| Mistake {
+            field,
+            why,
+            is_partial,
+        }));
     }
-    Checked { prose: checker.prose, accepted, mistakes }
+    Checked {
+        prose: checker.prose,
+        accepted,
+        mistakes,
+    }
 }
 
 /// One note for each field that fell short, or for the first few of many.
 pub(super) fn summary(mistakes: &[Mistake]) -> Vec<String> {
-    let mut firsts = mistakes.chunk_by(|a, b| a.field == b.field).map(|same| &same[0]);
+    let mut firsts = mistakes
+        .chunk_by(|a, b| a.field == b.field)
+        .map(|same| &same[0]);
     let note = |mistake: &Mistake| match mistake.field {
         Field::Cases | Field::MoreParameters | Field::Proposals => {
             format!("the model's {mistake}, so that proposal is left out")
@@ -92,7 +126,10 @@ pub(super) fn summary(mistakes: &[Mistake]) -> Vec<String> {
     let mut notes: Vec<_> = firsts.by_ref().take(5).map(note).collect();
     let others: Vec<_> = firsts.map(|mistake| mistake.field.key()).collect();
     if !others.is_empty() {
-        notes.push(format!("these fields fell short too, and were treated alike: {}", others.join(", ")));
+        notes.push(format!(
+            "these fields fell short too, and were treated alike: {}",
+            others.join(", ")
+        ));
     }
     notes
 }
@@ -109,9 +146,18 @@ impl Checker<'_> {
         match field {
             Field::Parameter(index) => self.parameter(index, value)?,
             Field::Step(number) => {
-                let title = self.statement(&value["title"], LABEL)?.trim_end_matches('.').to_owned();
-                let is_blank = value["reason"].as_str().is_none_or(|reason| !reason.contains(char::is_alphanumeric));
-                let reason = if is_blank { String::new() } else { self.statement(&value["reason"], SENTENCE)? };
+                let title = self
+                    .statement(&value["title"], LABEL)?
+                    .trim_end_matches('.')
+                    .to_owned();
+                let is_blank = value["reason"]
+                    .as_str()
+                    .is_none_or(|reason| !reason.contains(char::is_alphanumeric));
+                let reason = if is_blank {
+                    String::new()
+                } else {
+                    self.statement(&value["reason"], SENTENCE)?
+                };
                 self.prose.steps.insert(number, StepProse { title, reason });
             }
             Field::Name => self.prose.name = name(value)?,
@@ -121,25 +167,35 @@ impl Checker<'_> {
                 let items = self.items(value, 4, |checker, item| checker.remark(item, SENTENCE))?;
                 // What the built-in writer knows for a fact is worth more than silence.
                 if !items.is_empty() {
-                    *if field == Field::WhenNot { &mut self.prose.when_not } else { &mut self.prose.gotchas } = items;
+                    *if field == Field::WhenNot {
+                        &mut self.prose.when_not
+                    } else {
+                        &mut self.prose.gotchas
+                    } = items;
                 }
             }
             Field::ShouldTrigger => self.triggers(value, true)?,
             Field::ShouldNotTrigger => self.triggers(value, false)?,
             Field::MoreParameters => {
-                self.prose.proposed_parameters = self.items(value, 3, Self::proposal)?.into_iter().collect();
+                self.prose.proposed_parameters =
+                    self.items(value, 3, Self::proposal)?.into_iter().collect();
                 let mut flags = Vec::new();
-                self.prose.proposed_parameters.retain(|_, new| is_new(&mut flags, new.flag.clone()));
+                self.prose
+                    .proposed_parameters
+                    .retain(|_, new| is_new(&mut flags, new.flag.clone()));
             }
             Field::Proposals => {
                 let brief = self.brief;
-                self.prose.proposals =
-                    self.items(value, MOST_PROPOSALS, |_, item| super::proposals::read(item, brief))?;
+                self.prose.proposals = self.items(value, MOST_PROPOSALS, |_, item| {
+                    super::proposals::read(item, brief)
+                })?;
             }
             Field::Cases => {
                 self.prose.proposed_cases = self.items(value, 3, Self::case)?;
                 let mut names = Vec::new();
-                self.prose.proposed_cases.retain(|case| is_new(&mut names, case.name.clone()));
+                self.prose
+                    .proposed_cases
+                    .retain(|case| is_new(&mut names, case.name.clone()));
             }
         }
         Ok(())
@@ -153,14 +209,24 @@ impl Checker<'_> {
         check: impl Fn(&Self, &Value) -> Accepted<T>,
     ) -> Accepted<Vec<T>> {
         let mut good = Vec::new();
-        for item in value.as_array().ok_or("is not a list")?.iter().filter(|item| !is_unfilled(item)).take(2 * most) {
+        for item in value
+            .as_array()
+            .ok_or("is not a list")?
+            .iter()
+            .filter(|item| !is_unfilled(item))
+            .take(2 * most)
+        {
             match check(self, item) {
                 Ok(item) if good.len() < most && !good.contains(&item) => good.push(item),
                 Ok(_) => {}
                 Err(why) => self.bad_items.push(why),
             }
         }
-        if good.is_empty() && !self.bad_items.is_empty() { Err(self.bad_items.remove(0)) } else { Ok(good) }
+        if good.is_empty() && !self.bad_items.is_empty() {
+            Err(self.bad_items.remove(0))
+        } else {
+            Ok(good)
+        }
     }
 
     /// A line that says what the script does.
@@ -174,7 +240,10 @@ impl Checker<'_> {
     fn remark(&self, value: &Value, most: usize) -> Accepted<String> {
         let text = line(value, most)?;
         if let Some(active) = ACTIVE.find(&text) {
-            return Err(format!("holds {:?}, which a program could take for syntax", active.as_str().trim()));
+            return Err(format!(
+                "holds {:?}, which a program could take for syntax",
+                active.as_str().trim()
+            ));
         }
         if OVERRIDE.is_match(&text) {
             return Err("tells its reader to set instructions aside".to_owned());
@@ -189,7 +258,10 @@ impl Checker<'_> {
             Err("holds an angle bracket".to_owned())
         } else if text.len() < 40 {
             Err("is too short to choose a skill by".to_owned())
-        } else if !self.language_is_set && is_mostly_other_script(&self.brief.goal) && text.is_ascii() {
+        } else if !self.language_is_set
+            && is_mostly_other_script(&self.brief.goal)
+            && text.is_ascii()
+        {
             Err("is not in the language of the goal".to_owned())
         } else {
             Ok(text)
@@ -202,16 +274,28 @@ impl Checker<'_> {
         self.facts.rename_flag(&parameter.flag, &flag);
         let about = self.remark(&value["about"], SENTENCE);
         let about = about.inspect_err(|_| self.facts.rename_flag(&flag, &parameter.flag))?;
-        self.prose.parameters.insert(parameter.recorded.clone(), ParameterProse { flag, about });
+        self.prose
+            .parameters
+            .insert(parameter.recorded.clone(), ParameterProse { flag, about });
         Ok(())
     }
 
     fn flag(&self, value: &Value, own: Option<&str>) -> Accepted<String> {
-        let word = line(value, 32)?.trim_start_matches('-').to_lowercase().replace('_', "-");
+        let word = line(value, 32)?
+            .trim_start_matches('-')
+            .to_lowercase()
+            .replace('_', "-");
         let flag = format!("--{word}");
-        if !word.is_ascii() || !word.starts_with(char::is_alphabetic) || skill::name::check(&word).is_err() {
-            Err(format!("has {flag:?}, which is not a flag made of English words and hyphens"))
-        } else if own != Some(&flag) && (STANDARD_FLAGS.contains(&&*flag) || self.facts.has_flag(&flag)) {
+        if !word.is_ascii()
+            || !word.starts_with(char::is_alphabetic)
+            || skill::name::check(&word).is_err()
+        {
+            Err(format!(
+                "has {flag:?}, which is not a flag made of English words and hyphens"
+            ))
+        } else if own != Some(&flag)
+            && (STANDARD_FLAGS.contains(&&*flag) || self.facts.has_flag(&flag))
+        {
             Err(format!("has the flag {flag}, which is taken"))
         } else {
             Ok(flag)
@@ -219,45 +303,98 @@ impl Checker<'_> {
     }
 
     fn proposal(&self, item: &Value) -> Accepted<(String, ParameterProse)> {
-        let value = item["value"].as_str().filter(|value| !value.trim().is_empty()).ok_or("has no value")?;
-        if !self.brief.steps.iter().any(|step| step.command.contains(value)) {
-            return Err(format!("has the value {:?}, which is in no command", excerpt(value, 60)));
+        let value = item["value"]
+            .as_str()
+            .filter(|value| !value.trim().is_empty())
+            .ok_or("has no value")?;
+        if !self
+            .brief
+            .steps
+            .iter()
+            .any(|step| step.command.contains(value))
+        {
+            return Err(format!(
+                "has the value {:?}, which is in no command",
+                excerpt(value, 60)
+            ));
         }
-        if self.brief.parameters.iter().any(|parameter| parameter.recorded == value) {
-            return Err(format!("has the value {:?}, which is a parameter already", excerpt(value, 60)));
+        if self
+            .brief
+            .parameters
+            .iter()
+            .any(|parameter| parameter.recorded == value)
+        {
+            return Err(format!(
+                "has the value {:?}, which is a parameter already",
+                excerpt(value, 60)
+            ));
         }
-        let (flag, about) = (self.flag(&item["flag"], None)?, self.remark(&item["about"], SENTENCE)?);
+        let (flag, about) = (
+            self.flag(&item["flag"], None)?,
+            self.remark(&item["about"], SENTENCE)?,
+        );
         Ok((value.to_owned(), ParameterProse { flag, about }))
     }
 
     fn case(&self, item: &Value) -> Accepted<ProposedCase> {
         let file = line(&item["file"], 1024)?;
         if !self.brief.inputs.contains_key(&file) {
-            return Err(format!("has the file {:?}, which is not an input file", excerpt(&file, 60)));
+            return Err(format!(
+                "has the file {:?}, which is not an input file",
+                excerpt(&file, 60)
+            ));
         }
-        let content = item["content"].as_str().filter(|content| content.len() <= CASE_CONTENT);
+        let content = item["content"]
+            .as_str()
+            .filter(|content| content.len() <= CASE_CONTENT);
         let content = content.ok_or("has no content, or too much")?.to_owned();
-        let about = self.remark(&item["about"], SENTENCE)?.trim_end_matches('.').to_owned();
-        Ok(ProposedCase { name: name(&item["name"])?, about, file, content })
+        let about = self
+            .remark(&item["about"], SENTENCE)?
+            .trim_end_matches('.')
+            .to_owned();
+        Ok(ProposedCase {
+            name: name(&item["name"])?,
+            about,
+            file,
+            content,
+        })
     }
 
     /// Requests are only ever shown to a model as a user's words, so they may name anything.
     fn triggers(&mut self, value: &Value, should_trigger: bool) -> Accepted<()> {
         let mut queries = self.items(value, 10, |_, item| line(item, SENTENCE))?;
         let is_opposite = |trigger: &Trigger| trigger.should_trigger != should_trigger;
-        queries.retain(|query| !self.prose.triggers.iter().any(|other| is_opposite(other) && other.query == *query));
+        queries.retain(|query| {
+            !self
+                .prose
+                .triggers
+                .iter()
+                .any(|other| is_opposite(other) && other.query == *query)
+        });
         if queries.len() < 4 {
             return Err("has too few different requests".to_owned());
         }
         self.prose.triggers.retain(is_opposite);
-        self.prose.triggers.extend(queries.into_iter().map(|query| Trigger { query, should_trigger }));
-        self.prose.triggers.sort_by_key(|trigger| !trigger.should_trigger);
+        self.prose
+            .triggers
+            .extend(queries.into_iter().map(|query| Trigger {
+                query,
+                should_trigger,
+            }));
+        self.prose
+            .triggers
+            .sort_by_key(|trigger| !trigger.should_trigger);
         Ok(())
     }
 }
 
 fn line(value: &Value, most: usize) -> Accepted<String> {
-    let text = value.as_str().ok_or("lacks a text where one belongs")?.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = value
+        .as_str()
+        .ok_or("lacks a text where one belongs")?
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     if !text.contains(char::is_alphanumeric) {
         Err("is empty".to_owned())
     } else if text.chars().count() > most {
@@ -276,7 +413,11 @@ fn name(value: &Value) -> Accepted<String> {
 
 /// An item copied from the shape in the prompt stands for none.
 fn is_unfilled(item: &Value) -> bool {
-    item == "" || item == UNFILLED || item.as_object().is_some_and(|object| object.values().all(is_unfilled))
+    item == ""
+        || item == UNFILLED
+        || item
+            .as_object()
+            .is_some_and(|object| object.values().all(is_unfilled))
 }
 
 fn is_new(seen: &mut Vec<String>, word: String) -> bool {
@@ -287,7 +428,11 @@ fn is_new(seen: &mut Vec<String>, word: String) -> bool {
 
 fn is_mostly_other_script(text: &str) -> bool {
     let letters = || text.chars().filter(|c| c.is_alphabetic());
-    2 * letters().filter(|c| !c.is_ascii()).map(char::len_utf8).sum::<usize>() > letters().map(char::len_utf8).sum()
+    2 * letters()
+        .filter(|c| !c.is_ascii())
+        .map(char::len_utf8)
+        .sum::<usize>()
+        > letters().map(char::len_utf8).sum()
 }
 
 #[cfg(test)]

@@ -12,13 +12,15 @@ use crate::prose::Brief;
 use crate::table::TABLE;
 use model::fit::excerpt;
 
-pub(super) const STANDARD_FLAGS: [&str; 6] = ["--help", "--dry-run", "--json", "--yes", "--step", "--from"];
+pub(super) const STANDARD_FLAGS: [&str; 6] =
+    ["--help", "--dry-run", "--json", "--yes", "--step", "--from"];
 const DRAFT: &str = "bash SKILL.md scripts/run.sh assets/ references/ tests/cases.yaml";
 
 /// Words of ASCII only, since Chinese and Japanese set a file's name in a sentence without spaces.
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[a-z]+://[!-~]+|(?-u:[\w*~./-])+"));
-static FILE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(~|\.{0,2})/[\w.]|[\w*]/$|[\w*]{2}\.[a-z][a-z0-9]{0,7}$|/[\w*]\.[a-z]+$|^\*\.\w"));
+static FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(~|\.{0,2})/[\w.]|[\w*]/$|[\w*]{2}\.[a-z][a-z0-9]{0,7}$|/[\w*]\.[a-z]+$|^\*\.\w")
+});
 static FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"^--[a-zA-Z][\w-]*$|^-[a-zA-Z]{1,3}$"));
 /// Stands for any name in a path: `*`, or a word in capitals.
 static WILDCARD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\*+|\b[A-Z][A-Z_]+\b"));
@@ -42,7 +44,12 @@ impl Facts {
         let mut typed = vec![DRAFT, &brief.goal];
         let mut shown = Vec::new();
         for step in &brief.steps {
-            typed.extend(step.changed.iter().chain([&step.command]).map(String::as_str));
+            typed.extend(
+                step.changed
+                    .iter()
+                    .chain([&step.command])
+                    .map(String::as_str),
+            );
             shown.push(step.output.as_str());
         }
         for failure in &brief.failures {
@@ -53,10 +60,32 @@ impl Facts {
             typed.push(path);
             shown.push(content);
         }
-        typed.extend(brief.notes.iter().chain(&brief.tools).chain(&brief.variables).map(String::as_str));
-        typed.extend(brief.parameters.iter().map(|parameter| parameter.recorded.as_str()).chain(STANDARD_FLAGS));
-        let flags = brief.parameters.iter().map(|parameter| parameter.flag.clone()).collect();
-        Self { typed: spaced(&typed), shown: spaced(&shown), flags, steps: brief.steps.len() }
+        typed.extend(
+            brief
+                .notes
+                .iter()
+                .chain(&brief.tools)
+                .chain(&brief.variables)
+                .map(String::as_str),
+        );
+        typed.extend(
+            brief
+                .parameters
+                .iter()
+                .map(|parameter| parameter.recorded.as_str())
+                .chain(STANDARD_FLAGS),
+        );
+        let flags = brief
+            .parameters
+            .iter()
+            .map(|parameter| parameter.flag.clone())
+            .collect();
+        Self {
+            typed: spaced(&typed),
+            shown: spaced(&shown),
+            flags,
+            steps: brief.steps.len(),
+        }
     }
 
     pub fn has_flag(&self, flag: &str) -> bool {
@@ -74,29 +103,47 @@ impl Facts {
             return Err("has a backtick without its partner".to_owned());
         }
         let unknown_word = words(text).find(|word| !self.allows_word(word));
-        let unknown_code = || text.split('`').skip(1).step_by(2).find(|code| !self.allows_code(code.trim()));
+        let unknown_code = || {
+            text.split('`')
+                .skip(1)
+                .step_by(2)
+                .find(|code| !self.allows_code(code.trim()))
+        };
         match unknown_word.or_else(unknown_code) {
-            Some(unknown) => Err(format!("names `{}`, which is not in the recording's commands", excerpt(unknown, 60))),
+            Some(unknown) => Err(format!(
+                "names `{}`, which is not in the recording's commands",
+                excerpt(unknown, 60)
+            )),
             None => Ok(()),
         }
     }
 
     /// Small models make up amounts ("the first 5 lines"). Outside code, any but 0 and 1 must be in the recording.
     pub fn check_numbers(&self, text: &str) -> Result<(), String> {
-        let mut numbers =
-            text.split('`').step_by(2).flat_map(words).filter(|word| word.parse::<u64>().is_ok_and(|n| n > 1));
+        let mut numbers = text
+            .split('`')
+            .step_by(2)
+            .flat_map(words)
+            .filter(|word| word.parse::<u64>().is_ok_and(|n| n > 1));
         let is_known = |number: &str| {
-            let mut known =
-                [&self.typed, &self.shown].into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_digit()));
-            known.any(|known| known == number) || number.parse().is_ok_and(|step: usize| step <= self.steps)
+            let mut known = [&self.typed, &self.shown]
+                .into_iter()
+                .flat_map(|text| text.split(|c: char| !c.is_ascii_digit()));
+            known.any(|known| known == number)
+                || number.parse().is_ok_and(|step: usize| step <= self.steps)
         };
         numbers
             .find(|number| !is_known(number))
-            .map_or(Ok(()), |number| Err(format!("has the number {number}, which is not in the recording")))
+            .map_or(Ok(()), |number| {
+                Err(format!(
+                    "has the number {number}, which is not in the recording"
+                ))
+            })
     }
 
     fn allows_word(&self, word: &str) -> bool {
-        let leaves_workspace = word.starts_with(['/', '~']) && FILE.is_match(word) || word.starts_with("../");
+        let leaves_workspace =
+            word.starts_with(['/', '~']) && FILE.is_match(word) || word.starts_with("../");
         if word.contains("://") || word.starts_with("www.") || leaves_workspace {
             holds(&self.typed, word.trim_end_matches('/')) || self.fits(word)
         } else if is_program(word) {
@@ -113,11 +160,14 @@ impl Facts {
     /// Code must be copied from the recording, unless it is a lone value or one of the script's flags with a value.
     fn allows_code(&self, code: &str) -> bool {
         let mut parts = code.split_whitespace();
-        let Some(first) = parts.next() else { return true };
+        let Some(first) = parts.next() else {
+            return true;
+        };
         if holds(&self.typed, code.trim_start_matches("./")) {
             return true;
         }
-        if code.contains(['|', ';', '&', '>', '<']) && code.chars().count() > 1 || is_program(first) {
+        if code.contains(['|', ';', '&', '>', '<']) && code.chars().count() > 1 || is_program(first)
+        {
             return false;
         }
         // Files and flags were judged as words. Any other lower-case word could be a program.
@@ -137,28 +187,41 @@ impl Facts {
     /// `-n` is in `sort -rn`, and `-F` in `awk -F,`.
     fn is_in_a_cluster(&self, flag: &str) -> bool {
         let is_cluster = |word: &&str| word.starts_with('-') && !word.starts_with("--");
-        flag.len() == 2 && words(&self.typed).filter(is_cluster).any(|cluster| cluster.contains(&flag[1..]))
+        flag.len() == 2
+            && words(&self.typed)
+                .filter(is_cluster)
+                .any(|cluster| cluster.contains(&flag[1..]))
     }
 
     /// Whether `path` has a wildcard and a known path fits it.
     fn fits(&self, path: &str) -> bool {
         let parts: Vec<_> = WILDCARD.split(path).map(regex::escape).collect();
         let whole = || Regex::new(&format!("(^|/){}$", parts.join("[^/]+")));
-        parts.len() > 1 && whole().is_ok_and(|whole| words(&self.typed).any(|known| whole.is_match(known)))
+        parts.len() > 1
+            && whole().is_ok_and(|whole| words(&self.typed).any(|known| whole.is_match(known)))
     }
 }
 
 fn is_program(word: &str) -> bool {
-    TABLE.unmistakable_programs.iter().any(|program| program == word)
+    TABLE
+        .unmistakable_programs
+        .iter()
+        .any(|program| program == word)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    WORD.find_iter(text).map(|word| word.as_str().trim_end_matches(['.', ',', ')', '`', '"', '\'']))
+    WORD.find_iter(text).map(|word| {
+        word.as_str()
+            .trim_end_matches(['.', ',', ')', '`', '"', '\''])
+    })
 }
 
 /// One line for each text, spaced as a model's text is once it was checked.
 fn spaced(texts: &[&str]) -> String {
-    texts.iter().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+    texts
+        .iter()
+        .map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ") + "\n")
+        .collect()
 }
 
 /// Whether `part` is in `text`, and not as a piece of a longer word.

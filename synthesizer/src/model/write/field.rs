@@ -34,7 +34,11 @@ impl Field {
         fields.extend(brief.steps.iter().map(|step| Self::Step(step.number)));
         fields.extend(brief.name.is_none().then_some(Self::Name));
         fields.extend([Self::Title, Self::Description, Self::WhenNot, Self::Gotchas]);
-        fields.extend([Self::ShouldTrigger, Self::ShouldNotTrigger, Self::MoreParameters]);
+        fields.extend([
+            Self::ShouldTrigger,
+            Self::ShouldNotTrigger,
+            Self::MoreParameters,
+        ]);
         fields.extend((!brief.inputs.is_empty()).then_some(Self::Cases));
         fields.push(Self::Proposals);
         fields
@@ -64,7 +68,9 @@ impl Field {
             Self::Parameter(_) => strings(&["flag", "about"]),
             Self::Step(_) => strings(&["title", "reason"]),
             Self::Name | Self::Title | Self::Description => string(),
-            Self::WhenNot | Self::Gotchas | Self::ShouldTrigger | Self::ShouldNotTrigger => list(string()),
+            Self::WhenNot | Self::Gotchas | Self::ShouldTrigger | Self::ShouldNotTrigger => {
+                list(string())
+            }
             Self::MoreParameters => list(strings(&["value", "flag", "about"])),
             Self::Proposals => list(strings(&["kind", "step", "value", "flag", "command"])),
             Self::Cases => list(strings(&["name", "about", "file", "content"])),
@@ -79,7 +85,10 @@ impl Field {
 
 fn shape(schema: &Value) -> Value {
     match (schema["properties"].as_object(), schema.get("items")) {
-        (Some(properties), _) => properties.iter().map(|(key, schema)| (key.clone(), shape(schema))).collect(),
+        (Some(properties), _) => properties
+            .iter()
+            .map(|(key, schema)| (key.clone(), shape(schema)))
+            .collect(),
         (None, Some(items)) => Value::Array(vec![shape(items)]),
         (None, None) => Value::from(UNFILLED),
     }

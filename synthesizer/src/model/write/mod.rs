@@ -65,13 +65,18 @@ impl Writer {
     }
 
     pub fn with_client(client: Client, config: Config) -> Self {
-        Self { client, cache: config.cache.map(Cache::new), language: config.language }
+        Self {
+            client,
+            cache: config.cache.map(Cache::new),
+            language: config.language,
+        }
     }
 
     /// Exactly what [`Self::write`] would send first.
     pub fn prompt(&self, brief: &Brief, feedback: Option<&str>) -> Result<String, Error> {
         let question = self.first_question(brief, feedback);
-        self.client.prompt(&|characters| self.render(&question, characters))
+        self.client
+            .prompt(&|characters| self.render(&question, characters))
     }
 
     /// Never fails: what the model does not supply comes from `built_in`, and the notes say so.
@@ -84,27 +89,49 @@ impl Writer {
         if let Some(cached) = self.cached(&question) {
             (answer, written.cached) = (cached, true);
         } else {
-            failure = self.ask(&question, &check, &mut answer, &mut written.tokens).err();
+            failure = self
+                .ask(&question, &check, &mut answer, &mut written.tokens)
+                .err();
             // An exchange that broke off is not kept, so that the next draft tries again.
             if let (None, Some(cache), Ok(key)) = (&failure, &self.cache, self.key(&question))
                 && check(&answer).accepted > 0
                 && let Err(error) = cache.put(&key, &answer)
             {
-                written.notes.push(format!("the model's reply could not be cached: {error}"));
+                written
+                    .notes
+                    .push(format!("the model's reply could not be cached: {error}"));
             }
         }
 
         let name = self.client.name();
-        let Checked { prose, accepted, mistakes } = check(&answer);
+        let Checked {
+            prose,
+            accepted,
+            mistakes,
+        } = check(&answer);
         let why = failure.map(|error| [vec![error.to_string()], error.hints()].concat().join("; "));
         if accepted == 0 {
-            let why = why.or_else(|| mistakes.first().map(ToString::to_string)).unwrap_or_default();
-            written.notes.push(format!("{name} failed, so the built-in writer wrote the draft: {why}"));
-            return Written { prose: built_in.clone(), author: BUILT_IN.to_owned(), ..written };
+            let why = why
+                .or_else(|| mistakes.first().map(ToString::to_string))
+                .unwrap_or_default();
+            written.notes.push(format!(
+                "{name} failed, so the built-in writer wrote the draft: {why}"
+            ));
+            return Written {
+                prose: built_in.clone(),
+                author: BUILT_IN.to_owned(),
+                ..written
+            };
         }
-        written.notes.extend(why.map(|why| format!("{name} could not be asked again: {why}")));
+        written
+            .notes
+            .extend(why.map(|why| format!("{name} could not be asked again: {why}")));
         written.notes.extend(check::summary(&mistakes));
-        Written { prose, author: name.to_owned(), ..written }
+        Written {
+            prose,
+            author: name.to_owned(),
+            ..written
+        }
     }
 
     /// Tells the model why its proposals were `refused`, and gives those that it makes in their place.
@@ -114,23 +141,43 @@ impl Writer {
         refused: Vec<String>,
         written: &mut Written,
     ) -> Vec<crate::proposed::Proposed> {
-        let question = Question { fields: vec![Field::Proposals], mistakes: refused, ..Question::about(brief) };
+        let question = Question {
+            fields: vec![Field::Proposals],
+            mistakes: refused,
+            ..Question::about(brief)
+        };
         let schema = json::object([(Field::Proposals.key(), Field::Proposals.schema())]);
-        let proposals = |answer: &Object| check::all(answer, brief, &Prose::default(), true).prose.proposals;
+        let proposals = |answer: &Object| {
+            check::all(answer, brief, &Prose::default(), true)
+                .prose
+                .proposals
+        };
         if let Some(answer) = self.cached(&question) {
             return proposals(&answer);
         }
-        match self.client.ask(&|characters| self.render(&question, characters), &schema, &mut written.tokens) {
+        match self.client.ask(
+            &|characters| self.render(&question, characters),
+            &schema,
+            &mut written.tokens,
+        ) {
             Ok(answer) => {
-                let stored =
-                    self.cache.as_ref().zip(self.key(&question).ok()).map(|(cache, key)| cache.put(&key, &answer));
+                let stored = self
+                    .cache
+                    .as_ref()
+                    .zip(self.key(&question).ok())
+                    .map(|(cache, key)| cache.put(&key, &answer));
                 written.notes.extend(
-                    stored.and_then(Result::err).map(|error| format!("the model's reply could not be cached: {error}")),
+                    stored
+                        .and_then(Result::err)
+                        .map(|error| format!("the model's reply could not be cached: {error}")),
                 );
                 proposals(&answer)
             }
             Err(error) => {
-                written.notes.push(format!("{} could not be asked again: {error}", self.client.name()));
+                written.notes.push(format!(
+                    "{} could not be asked again: {error}",
+                    self.client.name()
+                ));
                 Vec::new()
             }
         }
@@ -138,7 +185,11 @@ impl Writer {
 
     fn first_question<'a>(&self, brief: &'a Brief, feedback: Option<&'a str>) -> Question<'a> {
         let plain = Question::about(brief);
-        Question { feedback, earlier: feedback.and_then(|_| self.cached(&plain)), ..plain }
+        Question {
+            feedback,
+            earlier: feedback.and_then(|_| self.cached(&plain)),
+            ..plain
+        }
     }
 
     /// Fills `answer`, which keeps what earlier rounds gave if a later one fails.
@@ -153,9 +204,24 @@ impl Writer {
         let mut brief = first.brief.clone();
         for round in 1..=ROUNDS {
             let schema = json::object(fields.iter().map(|field| (field.key(), field.schema())));
-            let question = Question { brief: &brief, fields, mistakes, earlier: first.earlier.clone(), ..*first };
-            match self.client.ask(&|characters| self.render(&question, characters), &schema, tokens) {
-                Ok(mut reply) => answer.extend(question.fields.iter().filter_map(|f| reply.remove_entry(&f.key()))),
+            let question = Question {
+                brief: &brief,
+                fields,
+                mistakes,
+                earlier: first.earlier.clone(),
+                ..*first
+            };
+            match self.client.ask(
+                &|characters| self.render(&question, characters),
+                &schema,
+                tokens,
+            ) {
+                Ok(mut reply) => answer.extend(
+                    question
+                        .fields
+                        .iter()
+                        .filter_map(|f| reply.remove_entry(&f.key())),
+                ),
                 Err(Error::Request(fault @ (Fault::Empty | Fault::NotJson))) if round < ROUNDS => {
                     (fields, mistakes) = (question.fields, vec![fault.to_string()]);
                     continue;
@@ -166,7 +232,11 @@ impl Writer {
             if checked.mistakes.is_empty() {
                 break;
             }
-            fields = checked.mistakes.iter().map(|mistake| mistake.field).collect();
+            fields = checked
+                .mistakes
+                .iter()
+                .map(|mistake| mistake.field)
+                .collect();
             fields.dedup();
             mistakes = checked.mistakes.iter().map(ToString::to_string).collect();
             for parameter in &mut brief.parameters {
@@ -179,12 +249,22 @@ impl Writer {
     }
 
     fn render(&self, question: &Question, characters: usize) -> Result<String, Error> {
-        render(question, characters, &self.client.templates, self.language.as_deref())
+        render(
+            question,
+            characters,
+            &self.client.templates,
+            self.language.as_deref(),
+        )
     }
 
     fn key(&self, question: &Question) -> Result<cache::Key, Error> {
-        let prompt = self.client.prompt(&|characters| self.render(question, characters))?;
-        Ok(cache::Key::of(&question.brief.recording, &[self.client.name(), &self.client.endpoint(), &prompt]))
+        let prompt = self
+            .client
+            .prompt(&|characters| self.render(question, characters))?;
+        Ok(cache::Key::of(
+            &question.brief.recording,
+            &[self.client.name(), &self.client.endpoint(), &prompt],
+        ))
     }
 
     fn cached(&self, question: &Question) -> Option<Object> {
@@ -198,14 +278,21 @@ fn render(
     templates: &Templates,
     language: Option<&str>,
 ) -> Result<String, Error> {
-    let shape: Object = question.fields.iter().map(|field| (field.key(), field.shape())).collect();
+    let shape: Object = question
+        .fields
+        .iter()
+        .map(|field| (field.key(), field.shape()))
+        .collect();
     let prompt = templates.render(&Write {
         recording: shortened(question.brief, characters),
         wanted: shape.keys().cloned().collect(),
         shape: Value::Object(shape).to_string(),
         language,
         feedback: question.feedback,
-        earlier: question.earlier.clone().map(|earlier| Value::Object(earlier).to_string()),
+        earlier: question
+            .earlier
+            .clone()
+            .map(|earlier| Value::Object(earlier).to_string()),
         mistakes: question.mistakes.clone(),
     })?;
     // A bare carriage return would let recorded text begin a line that is not quoted.
@@ -213,13 +300,23 @@ fn render(
 }
 
 /// The prompt where no model is set, for the user's own agent to answer.
-pub(crate) fn plain_prompt(brief: &Brief, templates: &Templates, language: Option<&str>) -> Result<String, Error> {
+pub(crate) fn plain_prompt(
+    brief: &Brief,
+    templates: &Templates,
+    language: Option<&str>,
+) -> Result<String, Error> {
     render(&Question::about(brief), usize::MAX, templates, language)
 }
 
 impl<'a> Question<'a> {
     fn about(brief: &'a Brief) -> Self {
-        Self { brief, fields: Field::all(brief), feedback: None, earlier: None, mistakes: Vec::new() }
+        Self {
+            brief,
+            fields: Field::all(brief),
+            feedback: None,
+            earlier: None,
+            mistakes: Vec::new(),
+        }
     }
 }
 
@@ -237,7 +334,11 @@ fn shortened(brief: &Brief, characters: usize) -> Brief {
     }
     let steps = brief.steps.iter_mut().map(|step| &mut step.output);
     let failures = brief.failures.iter_mut().map(|failure| &mut failure.output);
-    for text in steps.chain(failures).chain(brief.inputs.values_mut()).chain(brief.outputs.values_mut()) {
+    for text in steps
+        .chain(failures)
+        .chain(brief.inputs.values_mut())
+        .chain(brief.outputs.values_mut())
+    {
         *text = fit::excerpt(text, characters);
     }
     brief

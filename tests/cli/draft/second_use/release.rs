@@ -42,12 +42,19 @@ fn it_looks_the_old_version_up_and_stops_before_any_change_where_an_edit_does_no
     let versions = [("VERSION", "3.0.0")];
     next_week(&world, &project("2.7.1", "2.7.0"));
     let before = fingerprint(&world);
-    draft.follow(&world, &versions, "").exits(1).says("matches nothing in tally.py");
+    draft
+        .follow(&world, &versions, "")
+        .exits(1)
+        .says("matches nothing in tally.py");
     draft.run(&world, &[]).exits(2).says("is required");
-    assert_eq!((fingerprint(&world), world.bash("git log --format=%s")), (before, "Start\n".to_owned()));
+    assert_eq!(
+        (fingerprint(&world), world.bash("git log --format=%s")),
+        (before, "Start\n".to_owned())
+    );
 
     next_week(&world, &project("2.7.1", "2.7.1"));
     draft.follow(&world, &versions, "").exits(0);
-    let state = world.bash("git log -1 --format=%s; git describe; git status --short; cat tally.py");
+    let state =
+        world.bash("git log -1 --format=%s; git describe; git status --short; cat tally.py");
     assert_eq!(state, "Release 3.0.0\nv3.0.0\n__version__ = \"3.0.0\"\n");
 }

@@ -35,8 +35,13 @@ fn heading(member: &Member) -> String {
         Kind::Special => "special",
         Kind::Encrypted => "encrypted file",
     };
-    let mode = member.mode.map_or(String::new(), |mode| format!(" {:03o}", mode & 0o7777));
-    format!("member {} ({kind}{mode})", text::escape(member.name).replace('\n', "{{@byte 0a}}"))
+    let mode = member
+        .mode
+        .map_or(String::new(), |mode| format!(" {:03o}", mode & 0o7777));
+    format!(
+        "member {} ({kind}{mode})",
+        text::escape(member.name).replace('\n', "{{@byte 0a}}")
+    )
 }
 
 struct Members<'a> {
@@ -49,7 +54,12 @@ struct Members<'a> {
 
 impl<'a> Members<'a> {
     fn new(budget: Budget<'a>) -> Self {
-        Self { all: Vec::new(), digested: 0, length: 0, budget }
+        Self {
+            all: Vec::new(),
+            digested: 0,
+            length: 0,
+            budget,
+        }
     }
 
     fn describe(&mut self, found: Member) -> io::Result<()> {
@@ -68,7 +78,10 @@ impl<'a> Members<'a> {
         self.length += content.len();
         self.all.push((heading, content));
         if self.length > LONGEST_LISTING {
-            for (_, content) in self.all[self.digested..].iter_mut().filter(|(_, content)| content.len() > 200) {
+            for (_, content) in self.all[self.digested..]
+                .iter_mut()
+                .filter(|(_, content)| content.len() > 200)
+            {
                 *content = binary::digest(content.as_bytes());
             }
             self.digested = self.all.len();

@@ -27,10 +27,22 @@ const DEEPEST: usize = 6;
 pub(crate) type Described = (Form, String);
 
 /// `log` is the content of a file beside this one that may be its SQLite write-ahead log.
-pub(super) fn stored(path: &Path, store: &Store, hash: &Hash, size: u64, log: Option<&Hash>) -> Result<Described> {
+pub(super) fn stored(
+    path: &Path,
+    store: &Store,
+    hash: &Hash,
+    size: u64,
+    log: Option<&Hash>,
+) -> Result<Described> {
     if size > LARGEST {
-        let streamed = archive::streamed(&mut store.reader(hash)?, Budget::new(&Cell::new(MOST_UNPACKED)));
-        return Ok(streamed.ok().flatten().map_or_else(|| (Form::Binary, binary::line(size, hash)), archived));
+        let streamed = archive::streamed(
+            &mut store.reader(hash)?,
+            Budget::new(&Cell::new(MOST_UNPACKED)),
+        );
+        return Ok(streamed
+            .ok()
+            .flatten()
+            .map_or_else(|| (Form::Binary, binary::line(size, hash)), archived));
     }
     let bytes = store.read(hash)?;
     if let Some(log) = log
@@ -39,7 +51,11 @@ pub(super) fn stored(path: &Path, store: &Store, hash: &Hash, size: u64, log: Op
         return Ok((Form::Sqlite, dump));
     }
     // A recording holds a dummy for each secret, so a key that the replay made must become one too.
-    Ok(describe(&if bytes.len() > LARGEST_TEXT { bytes.into() } else { skill::secrets::with_dummies(path, &bytes) }))
+    Ok(describe(&if bytes.len() > LARGEST_TEXT {
+        bytes.into()
+    } else {
+        skill::secrets::with_dummies(path, &bytes)
+    }))
 }
 
 pub(super) fn is_sqlite(store: &Store, hash: &Hash) -> Result<bool> {
@@ -73,7 +89,10 @@ fn member(source: &mut dyn Read, budget: Budget) -> io::Result<Described> {
     }
     let mut hasher = blake3::Hasher::new();
     hasher.update(&bytes).update_reader(source)?;
-    Ok((Form::Binary, binary::line(hasher.count(), &hasher.finalize().into())))
+    Ok((
+        Form::Binary,
+        binary::line(hasher.count(), &hasher.finalize().into()),
+    ))
 }
 
 /// Appends a part's content below its heading.
@@ -95,11 +114,17 @@ struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     fn new(bytes: &'a Cell<u64>) -> Self {
-        Self { bytes, depth: DEEPEST }
+        Self {
+            bytes,
+            depth: DEEPEST,
+        }
     }
 
     fn deeper(self) -> Self {
-        Self { depth: self.depth.saturating_sub(1), ..self }
+        Self {
+            depth: self.depth.saturating_sub(1),
+            ..self
+        }
     }
 
     fn spend(self, bytes: u64) -> io::Result<()> {
@@ -109,7 +134,10 @@ impl<'a> Budget<'a> {
     }
 
     fn limit<R: Read>(self, source: R) -> Limited<'a, R> {
-        Limited { source, budget: self }
+        Limited {
+            source,
+            budget: self,
+        }
     }
 }
 

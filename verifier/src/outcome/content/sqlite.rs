@@ -22,7 +22,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 const LONGEST_TABLE: usize = 4 << 20;
 const MOST_TEXT: usize = 1 << 30;
 
-static RANDOM_ID: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9a-fA-F-]{16,}").expect("a valid pattern"));
+static RANDOM_ID: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[0-9a-fA-F-]{16,}").expect("a valid pattern"));
 
 pub(super) fn dump(database: &[u8], log: &[u8]) -> Option<String> {
     if !database.starts_with(MAGIC) {
@@ -30,7 +31,9 @@ pub(super) fn dump(database: &[u8], log: &[u8]) -> Option<String> {
     }
     let folder = tempfile::tempdir().ok()?;
     let file = folder.path().join("db");
-    fs::write(&file, database).and_then(|()| fs::write(folder.path().join("db-wal"), log)).ok()?;
+    fs::write(&file, database)
+        .and_then(|()| fs::write(folder.path().join("db-wal"), log))
+        .ok()?;
     read(Connection::open(file).ok()?).ok()
 }
 
@@ -42,18 +45,28 @@ fn read(mut database: Connection) -> rusqlite::Result<String> {
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     database.execute_batch("PRAGMA cell_size_check = ON; PRAGMA query_only = ON")?;
     let mut text = String::new();
-    for (pragma, usual) in [("user_version", "0"), ("application_id", "0"), ("journal_mode", "'delete'")] {
+    for (pragma, usual) in [
+        ("user_version", "0"),
+        ("application_id", "0"),
+        ("journal_mode", "'delete'"),
+    ] {
         let value = database.query_row(&format!("PRAGMA {pragma}"), [], values)?;
         if value != usual {
             text += &format!("setting {pragma} = {value}\n");
         }
     }
-    let mut schema =
-        database.prepare("SELECT type, name, sql, rootpage FROM sqlite_schema WHERE sql NOTNULL ORDER BY 2, 1")?;
+    let mut schema = database.prepare(
+        "SELECT type, name, sql, rootpage FROM sqlite_schema WHERE sql NOTNULL ORDER BY 2, 1",
+    )?;
     let mut objects = schema.query([])?;
     while let Some(object) = objects.next()? {
-        let (kind, name, sql): (String, String, String) = (object.get(0)?, object.get(1)?, object.get(2)?);
-        text += &format!("{} {}\n", text::escape_name(&kind), text::escape_name(&name));
+        let (kind, name, sql): (String, String, String) =
+            (object.get(0)?, object.get(1)?, object.get(2)?);
+        text += &format!(
+            "{} {}\n",
+            text::escape_name(&kind),
+            text::escape_name(&name)
+        );
         indent(&mut text, &text::escape(format!("{sql}\n").as_bytes()));
         if kind == "table" && object.get::<_, i64>(3)? > 0 {
             text += &format!("rows of {}\n", text::escape_name(&name));
@@ -65,17 +78,26 @@ fn read(mut database: Connection) -> rusqlite::Result<String> {
 
 fn rows(database: &Connection, table: &str) -> rusqlite::Result<String> {
     let mut length = 0;
-    let mut query = database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
+    let mut query =
+        database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
     let rows = query.query_map([], |row| {
         let row = values(row)? + "\n";
         length += row.len();
-        if length > MOST_TEXT { Err(rusqlite::Error::InvalidQuery) } else { Ok(row) }
+        if length > MOST_TEXT {
+            Err(rusqlite::Error::InvalidQuery)
+        } else {
+            Ok(row)
+        }
     })?;
     let mut rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
     // Rows have no order. They are sorted by what is not a random id, so that two runs' rows still line up.
     rows.sort_by_cached_key(|row| (RANDOM_ID.replace_all(row, "").into_owned(), row.clone()));
     let text = rows.concat();
-    Ok(if length > LONGEST_TABLE { format!("{} rows\n{}", rows.len(), binary::digest(text.as_bytes())) } else { text })
+    Ok(if length > LONGEST_TABLE {
+        format!("{} rows\n{}", rows.len(), binary::digest(text.as_bytes()))
+    } else {
+        text
+    })
 }
 
 fn values(row: &Row) -> rusqlite::Result<String> {
@@ -85,13 +107,29 @@ fn values(row: &Row) -> rusqlite::Result<String> {
             ValueRef::Integer(number) => number.to_string(),
             ValueRef::Real(number) => format!("{number:?}"),
             ValueRef::Text(bytes) => {
-                format!("'{}'", text::escape(bytes).replace('\'', "''").replace('\n', "{{@byte 0a}}"))
+                format!(
+                    "'{}'",
+                    text::escape(bytes)
+                        .replace('\'', "''")
+                        .replace('\n', "{{@byte 0a}}")
+                )
             }
-            ValueRef::Blob(bytes) if bytes.len() > 32 => format!("blob({}, {})", bytes.len(), Hash::of(bytes)),
+            ValueRef::Blob(bytes) if bytes.len() > 32 => {
+                format!("blob({}, {})", bytes.len(), Hash::of(bytes))
+            }
             ValueRef::Blob(bytes) => {
-                format!("x'{}'", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+                format!(
+                    "x'{}'",
+                    bytes
+                        .iter()
+                        .map(|byte| format!("{byte:02x}"))
+                        .collect::<String>()
+                )
             }
         })
     };
-    Ok((0..row.as_ref().column_count()).map(value).collect::<rusqlite::Result<Vec<String>>>()?.join(", "))
+    Ok((0..row.as_ref().column_count())
+        .map(value)
+        .collect::<rusqlite::Result<Vec<String>>>()?
+        .join(", "))
 }

@@ -15,11 +15,21 @@ use crate::replay::Stage;
 use state::{FileChange, State};
 
 /// What `git init` writes by itself, depending on the file system.
-const USUAL_SETTINGS: [&str; 6] =
-    ["repositoryformatversion", "filemode", "logallrefupdates", "ignorecase", "precomposeunicode", "symlinks"];
+const USUAL_SETTINGS: [&str; 6] = [
+    "repositoryformatversion",
+    "filemode",
+    "logallrefupdates",
+    "ignorecase",
+    "precomposeunicode",
+    "symlinks",
+];
 
 pub(super) fn is_repository(view: &View, folder: &RelPath) -> bool {
-    let has = |name| folder.join(name).is_ok_and(|path| view.get(&path).is_some());
+    let has = |name| {
+        folder
+            .join(name)
+            .is_ok_and(|path| view.get(&path).is_some())
+    };
     has("HEAD") && has("objects") && has("refs")
 }
 
@@ -38,13 +48,30 @@ pub(super) fn describe(
     folder: &RelPath,
     names: &mut BTreeMap<String, String>,
 ) -> Result<Option<String>> {
-    let old = if is_repository(before, folder) { State::read(stage, before, folder, None)? } else { None };
+    let old = if is_repository(before, folder) {
+        State::read(stage, before, folder, None)?
+    } else {
+        None
+    };
     let old = old.unwrap_or_default();
-    let Some(new) = State::read(stage, after, folder, Some(&old))? else { return Ok(None) };
+    let Some(new) = State::read(stage, after, folder, Some(&old))? else {
+        return Ok(None);
+    };
     let order = new_commits(&new);
-    let first = names.keys().filter(|name| name.starts_with("commit ")).count() + 1;
+    let first = names
+        .keys()
+        .filter(|name| name.starts_with("commit "))
+        .count()
+        + 1;
     let numbers = order.iter().copied().zip(first..).collect();
-    let mut description = Description { old: &old, new: &new, numbers, view: after, folder, text: String::new() };
+    let mut description = Description {
+        old: &old,
+        new: &new,
+        numbers,
+        view: after,
+        folder,
+        text: String::new(),
+    };
     description.refs();
     for id in order {
         description.commit(id);
@@ -55,7 +82,11 @@ pub(super) fn describe(
     }
     description.settings();
     if !description.text.is_empty() || old.staged != new.staged {
-        description.text += if new.staged.is_empty() { "index: nothing staged\n" } else { "index\n" };
+        description.text += if new.staged.is_empty() {
+            "index: nothing staged\n"
+        } else {
+            "index\n"
+        };
         description.files(&new.staged);
     }
     Ok(Some(description.text))
@@ -63,15 +94,29 @@ pub(super) fn describe(
 
 /// Parents before children, in an order that depends on neither ids nor dates.
 fn new_commits(state: &State) -> Vec<&str> {
-    let tips = state.refs.values().map(|found| &found.target).chain([&state.head]);
+    let tips = state
+        .refs
+        .values()
+        .map(|found| &found.target)
+        .chain([&state.head]);
     let mut stack: Vec<_> = tips.rev().map(|id| (id.as_str(), false)).collect();
     let (mut seen, mut order) = (BTreeSet::new(), Vec::new());
     while let Some((id, parents_done)) = stack.pop() {
         if parents_done {
             order.push(id);
-        } else if let Some(commit) = state.commits.get(id).filter(|_| state.new.contains_key(id) && seen.insert(id)) {
+        } else if let Some(commit) = state
+            .commits
+            .get(id)
+            .filter(|_| state.new.contains_key(id) && seen.insert(id))
+        {
             stack.push((id, true));
-            stack.extend(commit.parents.iter().rev().map(|parent| (parent.as_str(), false)));
+            stack.extend(
+                commit
+                    .parents
+                    .iter()
+                    .rev()
+                    .map(|parent| (parent.as_str(), false)),
+            );
         }
     }
     order
@@ -90,7 +135,11 @@ impl Description<'_> {
     fn name(&self, target: &str) -> String {
         match (self.numbers.get(target), self.new.commits.get(target)) {
             (Some(number), _) => format!("new commit {number}"),
-            (None, Some(commit)) => format!("{} {target:.12} \"{}\"", super::OLD_COMMIT, subject(&commit.message)),
+            (None, Some(commit)) => format!(
+                "{} {target:.12} \"{}\"",
+                super::OLD_COMMIT,
+                subject(&commit.message)
+            ),
             (None, None) => target.into(),
         }
     }
@@ -99,10 +148,20 @@ impl Description<'_> {
         if self.old.head != self.new.head {
             self.text += &format!("HEAD\n  is {}\n", self.name(&self.new.head));
         }
-        for name in self.old.refs.keys().filter(|name| !self.new.refs.contains_key(*name)) {
+        for name in self
+            .old
+            .refs
+            .keys()
+            .filter(|name| !self.new.refs.contains_key(*name))
+        {
             self.text += &format!("ref {name}\n  is deleted\n");
         }
-        for (name, now) in self.new.refs.iter().filter(|(name, now)| self.old.refs.get(*name) != Some(now)) {
+        for (name, now) in self
+            .new
+            .refs
+            .iter()
+            .filter(|(name, now)| self.old.refs.get(*name) != Some(now))
+        {
             self.text += &format!("ref {name}\n  is {}\n", self.name(&now.target));
             if let Some(annotation) = &now.annotation {
                 self.text += "  annotation\n";
@@ -112,14 +171,18 @@ impl Description<'_> {
     }
 
     fn commit(&mut self, id: &str) {
-        let Some(commit) = self.new.commits.get(id) else { return };
+        let Some(commit) = self.new.commits.get(id) else {
+            return;
+        };
         self.text += &format!("new commit {}\n", self.numbers[id]);
         for parent in &commit.parents {
             self.text += &format!("  parent {}\n", self.name(parent));
         }
         // An amended or picked commit keeps its author, who is the committer only for the person who recorded it.
         let (name, email) = &commit.committer;
-        if commit.author != format!("{name} <{email}>") && !self.old.authors.contains(&commit.author) {
+        if commit.author != format!("{name} <{email}>")
+            && !self.old.authors.contains(&commit.author)
+        {
             self.text += &format!("  author {}\n", commit.author);
         }
         self.text += "  message\n";
@@ -131,7 +194,13 @@ impl Description<'_> {
     }
 
     fn files(&mut self, changes: &[FileChange]) {
-        for FileChange { path, status, mode, blob } in changes {
+        for FileChange {
+            path,
+            status,
+            mode,
+            blob,
+        } in changes
+        {
             let content = self.new.blobs.get(blob);
             self.text += &match (&**status, content) {
                 ("D", _) => format!("  deletes {path}\n"),
@@ -151,8 +220,13 @@ impl Description<'_> {
 
     /// The workspace's files are compared anyway, so what equals one of them need not be spelled out again.
     fn is_in_workspace(&self, path: &str, content: &[u8]) -> bool {
-        let work_tree = self.folder.as_path().parent().filter(|_| self.folder.name() == ".git");
-        let path = work_tree.and_then(|root| RelPath::new(root.join(text::unescape_name(path))).ok());
+        let work_tree = self
+            .folder
+            .as_path()
+            .parent()
+            .filter(|_| self.folder.name() == ".git");
+        let path =
+            work_tree.and_then(|root| RelPath::new(root.join(text::unescape_name(path))).ok());
         path.and_then(|path| self.view.get(&path)?.hash()) == Some(&Hash::of(content))
     }
 
@@ -164,9 +238,15 @@ impl Description<'_> {
         };
         let (old, new) = (&self.old.settings, &self.new.settings);
         // A fixture's remotes have lost their credentials, so only the key of a line that went is the same everywhere.
-        let removed = old.difference(new).map(|line| format!("  removes {}\n", line.split('=').next().unwrap_or(line)));
-        let added = new.difference(old).filter(|line| !old.is_empty() || !usual(line));
-        let lines: String = removed.chain(added.map(|line| format!("  sets {line}\n"))).collect();
+        let removed = old
+            .difference(new)
+            .map(|line| format!("  removes {}\n", line.split('=').next().unwrap_or(line)));
+        let added = new
+            .difference(old)
+            .filter(|line| !old.is_empty() || !usual(line));
+        let lines: String = removed
+            .chain(added.map(|line| format!("  sets {line}\n")))
+            .collect();
         if !lines.is_empty() {
             self.text.extend(["settings\n", &lines]);
         }

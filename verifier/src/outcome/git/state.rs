@@ -63,20 +63,30 @@ impl State {
         folder: &RelPath,
         earlier: Option<&State>,
     ) -> Result<Option<Arc<Self>>> {
-        let tips: BTreeSet<_> =
-            earlier.iter().flat_map(|state| state.commits.keys()).map(|id| format!("^{id}\n")).collect();
+        let tips: BTreeSet<_> = earlier
+            .iter()
+            .flat_map(|state| state.commits.keys())
+            .map(|id| format!("^{id}\n"))
+            .collect();
         let tips: String = tips.into_iter().collect();
         let mut key = blake3::Hasher::new();
-        key.update(&[u8::from(earlier.is_some())]).update(tips.as_bytes());
-        for (path, hash) in view.below(folder).into_iter().filter_map(|(path, entry)| Some((path, entry.hash()?))) {
-            key.update(path.as_bytes()).update(format!("\0{hash}").as_bytes());
+        key.update(&[u8::from(earlier.is_some())])
+            .update(tips.as_bytes());
+        for (path, hash) in view
+            .below(folder)
+            .into_iter()
+            .filter_map(|(path, entry)| Some((path, entry.hash()?)))
+        {
+            key.update(path.as_bytes())
+                .update(format!("\0{hash}").as_bytes());
         }
         let key = key.finalize().into();
         let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(state) = cache().get(&key) {
             return Ok(Some(Arc::clone(state)));
         }
-        let matters = |change: &&Change| change.path.starts_with(folder) || folder.starts_with(&change.path);
+        let matters =
+            |change: &&Change| change.path.starts_with(folder) || folder.starts_with(&change.path);
         let history = if earlier.is_some() { "history" } else { "''" };
         let run = stage.run(&Job {
             script: format!(
@@ -85,13 +95,20 @@ impl State {
                 include_str!("read.sh")
             ),
             before: view.changes().filter(matters).cloned().collect(),
-            support: [(RelPath::new("old")?, stage.start().store.file(tips.as_bytes(), 0o644)?)].into(),
+            support: [(
+                RelPath::new("old")?,
+                stage.start().store.file(tips.as_bytes(), 0o644)?,
+            )]
+            .into(),
             ..Job::default()
         })?;
         let state = match run.end {
             End::Exited(0) => Arc::new(Self::parse(&run.notes)),
             End::Exited(127) => {
-                return Err(Error::Git { repository: folder.to_string(), why: "git was not found".into() });
+                return Err(Error::Git {
+                    repository: folder.to_string(),
+                    why: "git was not found".into(),
+                });
             }
             _ => return Ok(None),
         };
@@ -105,21 +122,49 @@ impl State {
 
     fn parse(notes: &BTreeMap<String, Vec<u8>>) -> Self {
         let note = |name: &str| notes.get(name).map_or(&[][..], Vec::as_slice);
-        let lines = |name| text::escape(note(name)).lines().map(String::from).collect::<Vec<_>>();
-        let fields = |name| note(name).split(|&byte| byte == 0).map(text::escape).collect::<Vec<_>>();
+        let lines = |name| {
+            text::escape(note(name))
+                .lines()
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
+        let fields = |name| {
+            note(name)
+                .split(|&byte| byte == 0)
+                .map(text::escape)
+                .collect::<Vec<_>>()
+        };
         let mut state = Self {
             head: lines("head").concat(),
             settings: lines("settings").into_iter().collect(),
-            staged: lines("staged").iter().filter_map(|line| FileChange::parse(line)).collect(),
+            staged: lines("staged")
+                .iter()
+                .filter_map(|line| FileChange::parse(line))
+                .collect(),
             authors: fields("authors").into_iter().skip(1).step_by(2).collect(),
-            new: lines("new").iter().filter_map(|line| Some((line.split(' ').next()?.into(), None))).collect(),
+            new: lines("new")
+                .iter()
+                .filter_map(|line| Some((line.split(' ').next()?.into(), None)))
+                .collect(),
             ..Self::default()
         };
         for [_, name, symbolic, id, peeled, message] in fields("refs").as_chunks().0 {
-            let target = [symbolic, peeled].into_iter().find(|target| !target.is_empty()).unwrap_or(id).clone();
-            state.refs.insert(name.clone(), Ref { target, annotation: (!peeled.is_empty()).then(|| message.clone()) });
+            let target = [symbolic, peeled]
+                .into_iter()
+                .find(|target| !target.is_empty())
+                .unwrap_or(id)
+                .clone();
+            state.refs.insert(
+                name.clone(),
+                Ref {
+                    target,
+                    annotation: (!peeled.is_empty()).then(|| message.clone()),
+                },
+            );
         }
-        for [_, id, tree, parents, author, address, name, email, message] in fields("known").as_chunks().0 {
+        for [_, id, tree, parents, author, address, name, email, message] in
+            fields("known").as_chunks().0
+        {
             let commit = Commit {
                 tree: tree.clone(),
                 parents: parents.split_whitespace().map(String::from).collect(),
@@ -130,8 +175,14 @@ impl State {
             state.commits.insert(id.clone(), commit);
         }
         for commit in lines("changes").chunk_by(|_, next| next.starts_with(':')) {
-            let changes = commit.iter().filter_map(|line| FileChange::parse(line)).collect();
-            state.new.entry(commit[0].clone()).and_modify(|known| *known = Some(changes));
+            let changes = commit
+                .iter()
+                .filter_map(|line| FileChange::parse(line))
+                .collect();
+            state
+                .new
+                .entry(commit[0].clone())
+                .and_modify(|known| *known = Some(changes));
         }
         let mut batch = note("blobs");
         while let Some((id, content, rest)) = next_blob(batch) {
@@ -146,14 +197,24 @@ impl FileChange {
     /// A line of git's raw diff format.
     fn parse(line: &str) -> Option<Self> {
         let (about, path) = line.strip_prefix(':')?.split_once('\t')?;
-        let [_, mode, _, blob, status] = about.split(' ').collect::<Vec<_>>()[..] else { return None };
-        Some(Self { path: path.into(), status: status.into(), mode: mode.into(), blob: blob.into() })
+        let [_, mode, _, blob, status] = about.split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some(Self {
+            path: path.into(),
+            status: status.into(),
+            mode: mode.into(),
+            blob: blob.into(),
+        })
     }
 }
 
 fn next_blob(batch: &[u8]) -> Option<(&str, &[u8], &[u8])> {
     let (header, rest) = batch.split_at(batch.iter().position(|&byte| byte == b'\n')? + 1);
-    let (id, size) = str::from_utf8(header).ok()?.trim_end().split_once(" blob ")?;
+    let (id, size) = str::from_utf8(header)
+        .ok()?
+        .trim_end()
+        .split_once(" blob ")?;
     let (content, rest) = rest.split_at_checked(size.parse().ok()?)?;
     Some((id, content, rest.get(1..)?))
 }

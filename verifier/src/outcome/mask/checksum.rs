@@ -10,7 +10,8 @@ use sha2::Digest;
 use snapshot::{Hash, RelPath, Store};
 
 /// Each algorithm's name, and the number of its hex digits.
-pub(super) const ALGORITHMS: [(&str, usize); 4] = [("md5", 32), ("sha1", 40), ("sha256", 64), ("sha512", 128)];
+pub(super) const ALGORITHMS: [(&str, usize); 4] =
+    [("md5", 32), ("sha1", 40), ("sha256", 64), ("sha512", 128)];
 
 /// The bytes of the files in an outcome. They are no part of what it means, so any two are equal.
 #[derive(Clone, Default)]
@@ -44,11 +45,19 @@ pub(super) struct Checksums<'a> {
 
 impl<'a> Checksums<'a> {
     pub(super) fn new(contents: &'a Contents) -> Self {
-        Self { contents, known: RefCell::default() }
+        Self {
+            contents,
+            known: RefCell::default(),
+        }
     }
 
     pub(super) fn files_with(&self, algorithm: &'static str, sum: &str) -> Vec<RelPath> {
-        let sums = Rc::clone(self.known.borrow_mut().entry(algorithm).or_insert_with(|| self.all(algorithm).into()));
+        let sums = Rc::clone(
+            self.known
+                .borrow_mut()
+                .entry(algorithm)
+                .or_insert_with(|| self.all(algorithm).into()),
+        );
         sums.get(sum).cloned().unwrap_or_default()
     }
 
@@ -61,9 +70,14 @@ impl<'a> Checksums<'a> {
         };
         let mut sums = Sums::new();
         for (path, hash) in &self.contents.hashes {
-            let content = self.contents.store.as_ref().and_then(|store| store.reader(hash).ok());
+            let content = self
+                .contents
+                .store
+                .as_ref()
+                .and_then(|store| store.reader(hash).ok());
             let sum = content.and_then(|mut content| sum_of(&mut content));
-            sum.into_iter().for_each(|sum| sums.entry(sum).or_default().push(path.clone()));
+            sum.into_iter()
+                .for_each(|sum| sums.entry(sum).or_default().push(path.clone()));
         }
         sums
     }
@@ -73,7 +87,15 @@ fn hex<D: Digest>(content: &mut dyn Read) -> Option<String> {
     let (mut digest, mut buffer) = (D::new(), vec![0; 1 << 16]);
     loop {
         match content.read(&mut buffer).ok()? {
-            0 => return Some(digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()),
+            0 => {
+                return Some(
+                    digest
+                        .finalize()
+                        .iter()
+                        .map(|byte| format!("{byte:02x}"))
+                        .collect(),
+                );
+            }
             count => digest.update(&buffer[..count]),
         }
     }
@@ -81,5 +103,6 @@ fn hex<D: Digest>(content: &mut dyn Read) -> Option<String> {
 
 /// How a mask names a file. Its digits may be a date, so each becomes `#`.
 pub(super) fn label(path: &RelPath) -> String {
-    path.to_string().replace(|c: char| !c.is_alphabetic() && !"./_- ".contains(c), "#")
+    path.to_string()
+        .replace(|c: char| !c.is_alphabetic() && !"./_- ".contains(c), "#")
 }

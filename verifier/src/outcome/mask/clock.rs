@@ -54,27 +54,49 @@ const SUFFIXES: &[&str] = &[" %Z", "%:z", " %z", "%z", " %Y", " %z"];
 const MOST_MOMENTS: usize = 200_000;
 
 static TIME_AFTER_DATE: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(r"^(T|, | at |  |[ _:.-]?)([0-9]{1,2}:|[0-9]{2}[._-]?)[0-9]{2}([:._-]?[0-9]{2})?( ?[AP]M)?")
+    compiled(
+        r"^(T|, | at |  |[ _:.-]?)([0-9]{1,2}:|[0-9]{2}[._-]?)[0-9]{2}([:._-]?[0-9]{2})?( ?[AP]M)?",
+    )
 });
 static FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     let field = "%[-_]?[YmdHMSFTeybBaAjVGDRIpZzuU]";
-    compiled(&format!(r#"{field}([^%'"\n(){{}}$|;<>`\\]{{0,4}}{field})*"#))
+    compiled(&format!(
+        r#"{field}([^%'"\n(){{}}$|;<>`\\]{{0,4}}{field})*"#
+    ))
 });
 static SHAPES: LazyLock<Vec<(String, Regex, bool)>> = LazyLock::new(|| {
     let padded = |formats: &'static [&str]| {
-        formats.iter().flat_map(|format| ["%d", "%e", "%-d"].map(|day| format.replace("%d", day)))
+        formats
+            .iter()
+            .flat_map(|format| ["%d", "%e", "%-d"].map(|day| format.replace("%d", day)))
     };
-    let alone = DATES.iter().chain(&["%H:%M:%S", "%s"]).map(ToString::to_string).chain(padded(WORDY_DATES));
-    let all = alone.map(|format| (format, false)).chain(padded(YEARLESS_DATES).map(|format| (format, true)));
-    all.map(|(format, needs_time)| (format.clone(), compiled(&shape(&format)), needs_time)).collect()
+    let alone = DATES
+        .iter()
+        .chain(&["%H:%M:%S", "%s"])
+        .map(ToString::to_string)
+        .chain(padded(WORDY_DATES));
+    let all = alone
+        .map(|format| (format, false))
+        .chain(padded(YEARLESS_DATES).map(|format| (format, true)));
+    all.map(|(format, needs_time)| (format.clone(), compiled(&shape(&format)), needs_time))
+        .collect()
 });
 
 /// The strftime formats that `commands` hold. One that `printf` could be using is not among them.
 pub(crate) fn formats_in(commands: &str) -> BTreeSet<String> {
     let telling = |format: &&str| {
-        ["%Y", "%F", "%H", "%T", "%y", "%B", "%A", "%G", "%R", "%D", "%m"].iter().any(|field| format.contains(field))
+        [
+            "%Y", "%F", "%H", "%T", "%y", "%B", "%A", "%G", "%R", "%D", "%m",
+        ]
+        .iter()
+        .any(|field| format.contains(field))
     };
-    FORMAT.find_iter(commands).map(|found| found.as_str()).filter(telling).map(String::from).collect()
+    FORMAT
+        .find_iter(commands)
+        .map(|found| found.as_str())
+        .filter(telling)
+        .map(String::from)
+        .collect()
 }
 
 /// A regular expression for any time in `format`.
@@ -127,26 +149,42 @@ pub(super) struct Stamp {
 
 impl Stamp {
     pub(super) fn has_seconds(&self) -> bool {
-        self.formats.iter().any(|format| ["%S", "%T", "%s", "%p"].iter().any(|last| format.ends_with(last)))
+        self.formats.iter().any(|format| {
+            ["%S", "%T", "%s", "%p"]
+                .iter()
+                .any(|last| format.ends_with(last))
+        })
     }
 }
 
 impl Window {
     pub(super) fn new(started: Timestamp, ended: Timestamp, time_zone: &str) -> Self {
         let name = time_zone.trim_start_matches(':');
-        let own = (!matches!(name, "" | "UTC")).then(|| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok());
+        let own = (!matches!(name, "" | "UTC"))
+            .then(|| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok());
         let zones = own.flatten().into_iter().chain([TimeZone::UTC]).collect();
         // The kernel's coarse clock, which stamps files, lags a little.
-        let first = started.checked_sub(SignedDuration::from_millis(50)).unwrap_or(started);
-        Self { first, last: ended, zones, readings: RefCell::default() }
+        let first = started
+            .checked_sub(SignedDuration::from_millis(50))
+            .unwrap_or(started);
+        Self {
+            first,
+            last: ended,
+            zones,
+            readings: RefCell::default(),
+        }
     }
 
     /// The lengths of the beginnings of `text` that are a moment of this window.
     pub(super) fn beginnings(&self, format: &str, days: i64, text: &str) -> Vec<usize> {
         let mut cache = self.readings.borrow_mut();
-        let readings = cache.entry((format.into(), days)).or_insert_with(|| self.read(format, days));
-        let found =
-            readings.iter().filter(|(length, all)| text.get(..**length).is_some_and(|start| all.contains(start)));
+        let readings = cache
+            .entry((format.into(), days))
+            .or_insert_with(|| self.read(format, days));
+        let found = readings.iter().filter(|(length, all)| {
+            text.get(..**length)
+                .is_some_and(|start| all.contains(start))
+        });
         found.map(|(length, _)| *length).collect()
     }
 
@@ -155,9 +193,20 @@ impl Window {
     }
 
     fn read(&self, format: &str, days: i64) -> Readings {
-        let step = if ["%S", "%T", "%s"].iter().any(|seconds| format.contains(seconds)) { 1 } else { 60 };
+        let step = if ["%S", "%T", "%s"]
+            .iter()
+            .any(|seconds| format.contains(seconds))
+        {
+            1
+        } else {
+            60
+        };
         let (first, last) = (self.first.as_second(), self.last.as_second());
-        let moments = (first..=last).rev().step_by(step).take(MOST_MOMENTS).chain([first]);
+        let moments = (first..=last)
+            .rev()
+            .step_by(step)
+            .take(MOST_MOMENTS)
+            .chain([first]);
         let mut readings = Readings::new();
         for moment in moments.filter_map(|second| Timestamp::from_second(second).ok()) {
             for zone in &self.zones {
@@ -175,58 +224,117 @@ impl Window {
     /// The dates and times in `text`, in order and apart. `own` are the commands' formats, and `shifts` the numbers of
     /// days by which they move the clock.
     pub(super) fn stamps(&self, text: &str, own: &[(String, Regex)], shifts: &[i64]) -> Vec<Stamp> {
-        let own = own.iter().map(|(format, shape)| (format, shape, false, true));
-        let usual = SHAPES.iter().map(|(format, shape, needs_time)| (format, shape, *needs_time, false));
+        let own = own
+            .iter()
+            .map(|(format, shape)| (format, shape, false, true));
+        let usual = SHAPES
+            .iter()
+            .map(|(format, shape, needs_time)| (format, shape, *needs_time, false));
         let mut found = Vec::new();
         for (format, shape, needs_time, is_own) in own.chain(usual) {
             for date in shape.find_iter(text).filter(|date| date.len() >= 4) {
                 if !text[..date.start()].ends_with(|c: char| c.is_ascii_digit()) {
                     found.extend(
-                        self.stamp(text, date.range(), format, needs_time, shifts).map(|stamp| (stamp, is_own)),
+                        self.stamp(text, date.range(), format, needs_time, shifts)
+                            .map(|stamp| (stamp, is_own)),
                     );
                 }
             }
         }
         found.sort_by_key(|(stamp, is_own)| {
-            (stamp.range.start, usize::MAX - stamp.range.end, stamp.formats.is_empty(), !is_own)
+            (
+                stamp.range.start,
+                usize::MAX - stamp.range.end,
+                stamp.formats.is_empty(),
+                !is_own,
+            )
         });
         let mut stamps: Vec<(Stamp, bool)> = Vec::new();
         for (stamp, is_own) in found {
             match stamps.last_mut() {
                 // The 5th of May does not show which number is the day, unless a command's own format does.
-                Some((last, was_own)) if (&last.range, last.days, *was_own) == (&stamp.range, stamp.days, is_own) => {
+                Some((last, was_own))
+                    if (&last.range, last.days, *was_own) == (&stamp.range, stamp.days, is_own) =>
+                {
                     last.formats.extend(stamp.formats);
                 }
                 Some((last, _)) if last.range.end > stamp.range.start => {}
                 _ => stamps.push((stamp, is_own)),
             }
         }
-        stamps.into_iter().map(|(stamp, _)| stamp).filter(|stamp| !stamp.formats.is_empty()).collect()
+        stamps
+            .into_iter()
+            .map(|(stamp, _)| stamp)
+            .filter(|stamp| !stamp.formats.is_empty())
+            .collect()
     }
 
-    fn stamp(&self, text: &str, date: Range<usize>, format: &str, needs_time: bool, shifts: &[i64]) -> Option<Stamp> {
+    fn stamp(
+        &self,
+        text: &str,
+        date: Range<usize>,
+        format: &str,
+        needs_time: bool,
+        shifts: &[i64],
+    ) -> Option<Stamp> {
         let read = |range: Range<usize>, mut formats: Vec<String>| {
             let literal = &text[range.clone()];
-            let fits = |days| formats.iter().any(|format| self.shows(format, days, literal));
-            let days = std::iter::once(0).chain(shifts.iter().copied()).find(|&days| fits(days)).unwrap_or(0);
+            let fits = |days| {
+                formats
+                    .iter()
+                    .any(|format| self.shows(format, days, literal))
+            };
+            let days = std::iter::once(0)
+                .chain(shifts.iter().copied())
+                .find(|&days| fits(days))
+                .unwrap_or(0);
             formats.retain(|format| self.shows(format, days, literal));
-            Stamp { range, days, formats }
+            Stamp {
+                range,
+                days,
+                formats,
+            }
         };
-        let has_time = ["%H", "%T", "%R", "%I", "%s"].iter().any(|field| format.contains(field));
-        if let Some(time) = TIME_AFTER_DATE.captures(&text[date.end..]).filter(|_| !has_time) {
+        let has_time = ["%H", "%T", "%R", "%I", "%s"]
+            .iter()
+            .any(|field| format.contains(field));
+        if let Some(time) = TIME_AFTER_DATE
+            .captures(&text[date.end..])
+            .filter(|_| !has_time)
+        {
             let separator = |part: &str| part.trim_matches(|c: char| c.is_ascii_digit()).to_owned();
-            let seconds = time.get(3).map_or(String::new(), |seconds| separator(seconds.as_str()) + "%S");
-            let half = time.get(4).map(|half| if half.len() == 3 { " %p" } else { "%p" });
-            let hours = if half.is_some() { &["%I", "%-I"][..] } else { &["%H"] };
-            let whole =
-                |hour| format!("{format}{}{hour}{}%M{seconds}{}", &time[1], separator(&time[2]), half.unwrap_or(""));
-            let stamp = read(date.start..date.end + time[0].len(), hours.iter().map(whole).collect());
+            let seconds = time
+                .get(3)
+                .map_or(String::new(), |seconds| separator(seconds.as_str()) + "%S");
+            let half = time
+                .get(4)
+                .map(|half| if half.len() == 3 { " %p" } else { "%p" });
+            let hours = if half.is_some() {
+                &["%I", "%-I"][..]
+            } else {
+                &["%H"]
+            };
+            let whole = |hour| {
+                format!(
+                    "{format}{}{hour}{}%M{seconds}{}",
+                    &time[1],
+                    separator(&time[2]),
+                    half.unwrap_or("")
+                )
+            };
+            let stamp = read(
+                date.start..date.end + time[0].len(),
+                hours.iter().map(whole).collect(),
+            );
             // Four bare digits may be a build number after today's date.
             if !stamp.formats.is_empty() || time[2].ends_with(':') || !seconds.is_empty() {
                 return Some(stamp);
             }
         }
-        let digits_after = text[date.end..].bytes().take_while(u8::is_ascii_digit).count();
+        let digits_after = text[date.end..]
+            .bytes()
+            .take_while(u8::is_ascii_digit)
+            .count();
         let ends_well = digits_after == 0 || (has_time && [3, 6, 9].contains(&digits_after));
         (ends_well && !needs_time).then(|| read(date, vec![format.into()]))
     }

@@ -16,7 +16,9 @@ const MOST_FILES: usize = 5000;
 const MOST_SEARCHES: usize = 200;
 /// A larger file is data rather than a program that the commands run.
 const LARGEST_PROGRAM: u64 = 128 << 10;
-const PROGRAMS: [&str; 12] = ["sh", "bash", "py", "js", "mjs", "ts", "rb", "pl", "awk", "sql", "mk", "go"];
+const PROGRAMS: [&str; 12] = [
+    "sh", "bash", "py", "js", "mjs", "ts", "rb", "pl", "awk", "sql", "mk", "go",
+];
 
 static READS_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     compiled(concat!(
@@ -24,13 +26,20 @@ static READS_CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i:current_(date|time))|(now|today|localtime|gmtime|systime|strftime|time)\(|\bnow\s*\||\.[Nn]ow\b",
     ))
 });
-static ASKS_WHO: LazyLock<Regex> =
-    LazyLock::new(|| compiled(r"whoami|hostname|\$\{?(USER|LOGNAME|HOSTNAME)\b|id -un|uname -[an]|ls -\w*l|getuser\("));
+static ASKS_WHO: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(
+        r"whoami|hostname|\$\{?(USER|LOGNAME|HOSTNAME)\b|id -un|uname -[an]|ls -\w*l|getuser\(",
+    )
+});
 static WALKS: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(r"\b(find|du|rg|zip|tar) |\bgrep .*-\w*[rR]|\bls -\w*[fU]|listdir|scandir|iterdir|readdir|walk\(|glob\(")
+    compiled(
+        r"\b(find|du|rg|zip|tar) |\bgrep .*-\w*[rR]|\bls -\w*[fU]|listdir|scandir|iterdir|readdir|walk\(|glob\(",
+    )
 });
 static SHIFT: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})")
+    compiled(
+        r"(?i)yesterday|tomorrow|(?:last|next) week|([0-9]{1,4}) ?(day|week)|(day|week)s ?= ?-?([0-9]{1,4})",
+    )
 });
 
 pub(crate) struct Given<'a> {
@@ -59,20 +68,41 @@ impl<'a> Given<'a> {
         let is_program = |path: &RelPath, size: u64| {
             let name = path.name().to_string_lossy();
             let runs = |file: &str, tool| name == file && inputs.text.contains(tool);
-            let script = name.rsplit_once('.').is_none_or(|(_, ending)| PROGRAMS.contains(&ending));
+            let script = name
+                .rsplit_once('.')
+                .is_none_or(|(_, ending)| PROGRAMS.contains(&ending));
             size <= LARGEST_PROGRAM
-                && ((script && inputs.text.contains(&*name)) || runs("Makefile", "make") || runs("package.json", "npm"))
+                && ((script && inputs.text.contains(&*name))
+                    || runs("Makefile", "make")
+                    || runs("package.json", "npm"))
         };
-        let programs = files(inputs).filter(|(path, entry)| is_program(path, entry.size())).take(MOST_FILES);
-        let code = programs.fold(inputs.text.to_owned(), |code, (_, entry)| code + "\n" + &content(inputs, entry));
+        let programs = files(inputs)
+            .filter(|(path, entry)| is_program(path, entry.size()))
+            .take(MOST_FILES);
+        let code = programs.fold(inputs.text.to_owned(), |code, (_, entry)| {
+            code + "\n" + &content(inputs, entry)
+        });
         let reads_clock = READS_CLOCK.is_match(&code);
-        let shape = |format: String| Regex::new(&clock::shape(&format)).ok().map(|shape| (format, shape));
+        let shape = |format: String| {
+            Regex::new(&clock::shape(&format))
+                .ok()
+                .map(|shape| (format, shape))
+        };
         Self {
             inputs,
-            formats: clock::formats_in(&code).into_iter().filter_map(shape).collect(),
-            shifts: if reads_clock { shifts(&code) } else { Vec::new() },
+            formats: clock::formats_in(&code)
+                .into_iter()
+                .filter_map(shape)
+                .collect(),
+            shifts: if reads_clock {
+                shifts(&code)
+            } else {
+                Vec::new()
+            },
             reads_clock,
-            lists_unsorted: code.lines().any(|line| WALKS.is_match(line) && !line.contains("sort")),
+            lists_unsorted: code
+                .lines()
+                .any(|line| WALKS.is_match(line) && !line.contains("sort")),
             asks_who: ASKS_WHO.is_match(&code),
             code,
             data: OnceCell::new(),
@@ -91,14 +121,17 @@ impl<'a> Given<'a> {
 
     /// Whether a file has this very line.
     pub(super) fn has_line(&self, line: &str) -> bool {
-        self.data().lines.contains(line.trim_start_matches("  | ").trim())
+        self.data()
+            .lines
+            .contains(line.trim_start_matches("  | ").trim())
     }
 
     fn search(&self, value: &str, code_too: bool) -> bool {
         let mut searches = self.searches.borrow_mut();
         let may_search = searches.len() < MOST_SEARCHES;
         *searches.entry((value.into(), code_too)).or_insert_with(|| {
-            may_search && ((code_too && self.code.contains(value)) || self.data().text.contains(value))
+            may_search
+                && ((code_too && self.code.contains(value)) || self.data().text.contains(value))
         })
     }
 
@@ -107,15 +140,22 @@ impl<'a> Given<'a> {
             let mut files: Vec<_> = files(self.inputs).collect();
             let mut text: String = files.iter().map(|(path, _)| format!("{path}\n")).collect();
             files.sort_by_cached_key(|(path, entry)| {
-                (!self.code.contains(&*path.name().to_string_lossy()), entry.size())
+                (
+                    !self.code.contains(&*path.name().to_string_lossy()),
+                    entry.size(),
+                )
             });
             let (mut lines, mut left) = (HashSet::new(), MOST_BYTES);
             for (_, entry) in files.into_iter().take(MOST_FILES) {
-                let Some(rest) = left.checked_sub(entry.size()) else { continue };
+                let Some(rest) = left.checked_sub(entry.size()) else {
+                    continue;
+                };
                 left = rest;
                 let content = content(self.inputs, entry);
                 // Only a line with a digit or a slash can hold something to mask.
-                let maskable = content.lines().filter(|line| line.bytes().any(|byte| matches!(byte, b'/'..=b'9')));
+                let maskable = content
+                    .lines()
+                    .filter(|line| line.bytes().any(|byte| matches!(byte, b'/'..=b'9')));
                 lines.extend(maskable.map(|line| text::escape(line.trim().as_bytes())));
                 text.extend([&content, "\n"]);
             }
@@ -125,7 +165,10 @@ impl<'a> Given<'a> {
 }
 
 fn files<'a>(inputs: &Inputs<'a>) -> impl Iterator<Item = (&'a RelPath, &'a Entry)> {
-    let given = inputs.before.iter().filter_map(|change| Some((&change.path, change.after.as_ref()?)));
+    let given = inputs
+        .before
+        .iter()
+        .filter_map(|change| Some((&change.path, change.after.as_ref()?)));
     let all = given.chain(inputs.start.into_iter().flat_map(|start| &start.tree));
     all.filter(|(path, entry)| !entry.is_dir() && !path.as_path().iter().any(|name| name == ".git"))
 }
@@ -135,14 +178,29 @@ fn content(inputs: &Inputs, entry: &Entry) -> String {
     if let Entry::Link { target } = entry {
         return target.to_string_lossy().into();
     }
-    let bytes = inputs.start.zip(entry.hash()).and_then(|(start, hash)| start.store.read(hash).ok());
+    let bytes = inputs
+        .start
+        .zip(entry.hash())
+        .and_then(|(start, hash)| start.store.read(hash).ok());
     String::from_utf8_lossy(&bytes.unwrap_or_default()).into()
 }
 
 fn shifts(code: &str) -> Vec<i64> {
     let days = SHIFT.captures_iter(code).map(|found| {
-        let count = found.get(1).or(found.get(4)).and_then(|count| count.as_str().parse().ok()).unwrap_or(1);
-        if found[0].to_lowercase().contains("week") { 7 * count } else { count }
+        let count = found
+            .get(1)
+            .or(found.get(4))
+            .and_then(|count| count.as_str().parse().ok())
+            .unwrap_or(1);
+        if found[0].to_lowercase().contains("week") {
+            7 * count
+        } else {
+            count
+        }
     });
-    days.collect::<BTreeSet<i64>>().into_iter().take(8).flat_map(|days| [-days, days]).collect()
+    days.collect::<BTreeSet<i64>>()
+        .into_iter()
+        .take(8)
+        .flat_map(|days| [-days, days])
+        .collect()
 }

@@ -18,7 +18,9 @@ static FRACTION: LazyLock<Regex> =
     LazyLock::new(|| compiled("^(?:[.]([0-9]{1,9})|,?([0-9]{9}|[0-9]{6}|[0-9]{3}))(?:[^0-9]|$)"));
 /// As test runners and build tools report it. Two replays may well agree on it by chance.
 static ELAPSED: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(r"(?i-u)\b(?:in|took|elapsed:?|time:|duration:?) +([0-9]+\.[0-9]+ ?(?:s|ms|secs?|seconds)|[0-9]+ ?ms)\b")
+    compiled(
+        r"(?i-u)\b(?:in|took|elapsed:?|time:|duration:?) +([0-9]+\.[0-9]+ ?(?:s|ms|secs?|seconds)|[0-9]+ ?ms)\b",
+    )
 });
 
 /// A part of a text, and the marker that takes its place.
@@ -43,7 +45,11 @@ impl<'a> Masker<'a> {
         spans.extend(self.checksums(text));
         if places {
             spans.extend(self.names(text));
-            spans.extend(["workspace", "home", "temp"].into_iter().flat_map(|name| self.place(text, name)));
+            spans.extend(
+                ["workspace", "home", "temp"]
+                    .into_iter()
+                    .flat_map(|name| self.place(text, name)),
+            );
         }
         if clock {
             spans.extend(self.clock(text));
@@ -65,8 +71,13 @@ impl<'a> Masker<'a> {
         const FURTHEST: usize = 2000;
         let from = text.ceil_char_boundary(range.start.saturating_sub(FURTHEST));
         let to = text.floor_char_boundary(range.end + FURTHEST);
-        let start = text[from..range.start].rfind('\n').map_or(from, |at| from + at + 1);
-        let line = &text[start..text[range.end..to].find('\n').map_or(to, |at| range.end + at)];
+        let start = text[from..range.start]
+            .rfind('\n')
+            .map_or(from, |at| from + at + 1);
+        let line = &text[start
+            ..text[range.end..to]
+                .find('\n')
+                .map_or(to, |at| range.end + at)];
         let line = line.trim_end_matches("{{@cr}}");
         line.trim().len() > range.len() && self.given.has_line(line)
     }
@@ -74,11 +85,19 @@ impl<'a> Masker<'a> {
     fn clock(&self, text: &str) -> Vec<Span> {
         let mut spans = Vec::new();
         // Most texts hold no time at all, and are spared the search for each format.
-        if !text.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit)) && self.given.formats.is_empty()
+        if !text
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair.iter().all(u8::is_ascii_digit))
+            && self.given.formats.is_empty()
         {
             return spans;
         }
-        for mut stamp in self.matcher.window.stamps(text, &self.given.formats, &self.given.shifts) {
+        for mut stamp in self
+            .matcher
+            .window
+            .stamps(text, &self.given.formats, &self.given.shifts)
+        {
             let literal = &text[stamp.range.clone()];
             if self.given.has(literal) {
                 if !self.given.reads_clock || self.is_copied(text, &stamp.range) {
@@ -87,8 +106,15 @@ impl<'a> Masker<'a> {
                 // It was in the input, and the steps also ask the time. Nothing shows which of the two this is.
                 stamp.formats.push(literal.into());
             }
-            let shift = if stamp.days == 0 { String::new() } else { format!("{:+}d", stamp.days) };
-            spans.push((stamp.range.clone(), marker(format_args!("clock{shift} {}", stamp.formats.join("|")))));
+            let shift = if stamp.days == 0 {
+                String::new()
+            } else {
+                format!("{:+}d", stamp.days)
+            };
+            spans.push((
+                stamp.range.clone(),
+                marker(format_args!("clock{shift} {}", stamp.formats.join("|"))),
+            ));
             if stamp.has_seconds() {
                 self.after_seconds(text, stamp.range.end, &mut spans);
             }
@@ -97,26 +123,40 @@ impl<'a> Masker<'a> {
     }
 
     fn after_seconds(&self, text: &str, mut at: usize, spans: &mut Vec<Span>) {
-        if let Some(digits) = FRACTION.captures(&text[at..]).and_then(|found| found.get(1).or(found.get(2))) {
+        if let Some(digits) = FRACTION
+            .captures(&text[at..])
+            .and_then(|found| found.get(1).or(found.get(2)))
+        {
             let length = digits.len();
-            let mask = if length % 3 == 0 { marker(format_args!("digits {length}")) } else { marker("number") };
+            let mask = if length % 3 == 0 {
+                marker(format_args!("digits {length}"))
+            } else {
+                marker("number")
+            };
             spans.push((at + digits.start()..at + digits.end(), mask));
             at += digits.end();
         }
         for (length, format) in self.matcher.window.suffixes(&text[at..]) {
             if format.ends_with("%Y") || self.matcher.window.is_local() {
                 let blank = format.len() - format.trim_start().len();
-                spans.push((at + blank..at + length, marker(format_args!("clock {}", format.trim_start()))));
+                spans.push((
+                    at + blank..at + length,
+                    marker(format_args!("clock {}", format.trim_start())),
+                ));
             }
             at += length;
         }
     }
 
     fn elapsed(&self, text: &str) -> Vec<Span> {
-        let own =
-            ELAPSED.captures_iter(text).filter_map(|found| found.get(1)).filter(|time| !self.given.has(time.as_str()));
+        let own = ELAPSED
+            .captures_iter(text)
+            .filter_map(|found| found.get(1))
+            .filter(|time| !self.given.has(time.as_str()));
         own.map(|time| {
-            let number = time.as_str().trim_end_matches(|c: char| !c.is_ascii_digit());
+            let number = time
+                .as_str()
+                .trim_end_matches(|c: char| !c.is_ascii_digit());
             (time.start()..time.start() + number.len(), marker("number"))
         })
         .collect()
@@ -127,15 +167,28 @@ impl<'a> Masker<'a> {
         let in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
         let mut spans = Vec::new();
         for (start, _) in text.match_indices(&path).filter(|_| path.len() > 1) {
-            let (range, before, after) = (start..start + path.len(), &text[..start], &text[start + path.len()..]);
-            let longer = after.strip_prefix('.').unwrap_or(after).starts_with(in_name);
+            let (range, before, after) = (
+                start..start + path.len(),
+                &text[..start],
+                &text[start + path.len()..],
+            );
+            let longer = after
+                .strip_prefix('.')
+                .unwrap_or(after)
+                .starts_with(in_name);
             // `-I/work/include` is a path of its own; `/var/tmp` and `./tmp` are not the temporary folder.
-            let word = before.rsplit(|c: char| !in_name(c) && !"./}".contains(c)).next().unwrap_or_default();
-            let own_path = word.is_empty() || word == "//" || (word.len() == 2 && word.starts_with('-'));
+            let word = before
+                .rsplit(|c: char| !in_name(c) && !"./}".contains(c))
+                .next()
+                .unwrap_or_default();
+            let own_path =
+                word.is_empty() || word == "//" || (word.len() == 2 && word.starts_with('-'));
             if longer || !own_path || (name == "temp" && !after.starts_with('/')) {
                 continue;
             }
-            let random = TEMPORARY_NAME.captures(after).and_then(|found| found.get(2).or(found.get(4)));
+            let random = TEMPORARY_NAME
+                .captures(after)
+                .and_then(|found| found.get(2).or(found.get(4)));
             let random = random.filter(|random| name == "temp" && !self.given.has(random.as_str()));
             if let Some(random) = random {
                 spans.push((
@@ -154,25 +207,45 @@ impl<'a> Masker<'a> {
     }
 
     fn checksums(&self, text: &str) -> Vec<Span> {
-        let varies = |path: &snapshot::RelPath| {
-            self.matcher
-                .outcome
-                .items
-                .get(path)
-                .is_some_and(|item| item.form != Form::Text || !self.clock(&item.text).is_empty())
-        };
-        let own = CHECKSUM.find_iter(text).filter(|sum| !sum.as_str().starts_with("blake3")).filter_map(|sum| {
-            let (algorithm, _) = ALGORITHMS.into_iter().find(|(_, digits)| *digits == sum.len())?;
-            let file = self.matcher.checksums.files_with(algorithm, sum.as_str()).into_iter().find(varies)?;
-            Some((sum.range(), marker(format_args!("{algorithm} {}", checksum::label(&file)))))
-        });
+        let varies =
+            |path: &snapshot::RelPath| {
+                self.matcher.outcome.items.get(path).is_some_and(|item| {
+                    item.form != Form::Text || !self.clock(&item.text).is_empty()
+                })
+            };
+        let own = CHECKSUM
+            .find_iter(text)
+            .filter(|sum| !sum.as_str().starts_with("blake3"))
+            .filter_map(|sum| {
+                let (algorithm, _) = ALGORITHMS
+                    .into_iter()
+                    .find(|(_, digits)| *digits == sum.len())?;
+                let file = self
+                    .matcher
+                    .checksums
+                    .files_with(algorithm, sum.as_str())
+                    .into_iter()
+                    .find(varies)?;
+                Some((
+                    sum.range(),
+                    marker(format_args!("{algorithm} {}", checksum::label(&file))),
+                ))
+            });
         own.collect()
     }
 
     /// The user's and the machine's names, where the commands ask for them. Drafts are made where they were recorded.
     fn names(&self, text: &str) -> Vec<Span> {
-        let user = self.matcher.places.home.file_name().map(|name| name.to_string_lossy().into_owned());
-        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let user = self
+            .matcher
+            .places
+            .home
+            .file_name()
+            .map(|name| name.to_string_lossy().into_owned());
+        let host = rustix::system::uname()
+            .nodename()
+            .to_string_lossy()
+            .into_owned();
         let names = user.into_iter().chain(std::env::var("USER")).chain([host]);
         let in_name = |c: char| c.is_alphanumeric() || "_-/".contains(c);
         let mut spans = Vec::new();
@@ -183,14 +256,20 @@ impl<'a> Masker<'a> {
                     && !text[..word.start].ends_with(text::OPEN)
                     && !text[word.end..].starts_with(in_name)
             });
-            spans.extend(words.filter(|word| !self.is_copied(text, word)).map(|word| (word, marker("name"))));
+            spans.extend(
+                words
+                    .filter(|word| !self.is_copied(text, word))
+                    .map(|word| (word, marker("name"))),
+            );
         }
         spans
     }
 
     fn git(&self, text: &str) -> Vec<Span> {
         let names = &self.matcher.outcome.names;
-        let (Some(name), Some(email)) = (names.get("git-name"), names.get("git-email")) else { return Vec::new() };
+        let (Some(name), Some(email)) = (names.get("git-name"), names.get("git-email")) else {
+            return Vec::new();
+        };
         let commits: std::collections::BTreeMap<_, _> = names
             .iter()
             .filter(|(name, _)| name.starts_with("commit "))
@@ -198,17 +277,23 @@ impl<'a> Masker<'a> {
             .collect();
         let ids = COMMIT_ID.find_iter(text).filter_map(|found| {
             let (id, name) = commits.range(found.as_str()..).next()?;
-            id.starts_with(found.as_str()).then(|| (found.range(), marker(name)))
+            id.starts_with(found.as_str())
+                .then(|| (found.range(), marker(name)))
         });
         // The same person's earlier commits keep their name, so it is masked only where a new one is signed.
         let signature = format!("{name} <{email}>");
         let signed = text.match_indices(&signature).filter(|(at, _)| {
             let nearby = &text[text.ceil_char_boundary(at.saturating_sub(120))..*at];
             let shown = COMMIT_ID.find_iter(nearby).last().map(|id| id.as_str());
-            !self.given.has(email) && shown.is_none_or(|shown| commits.keys().any(|id| id.starts_with(shown)))
+            !self.given.has(email)
+                && shown.is_none_or(|shown| commits.keys().any(|id| id.starts_with(shown)))
         });
-        let signed = signed
-            .map(|(at, _)| (at..at + signature.len(), format!("{} <{}>", marker("git-name"), marker("git-email"))));
+        let signed = signed.map(|(at, _)| {
+            (
+                at..at + signature.len(),
+                format!("{} <{}>", marker("git-name"), marker("git-email")),
+            )
+        });
         ids.chain(signed).collect()
     }
 }

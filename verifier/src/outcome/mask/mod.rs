@@ -95,9 +95,17 @@ impl Class {
 
 impl<'a> Wildcard<'a> {
     fn parse(marker: &'a str) -> Option<Self> {
-        let (name, rest) = marker.split_once([' ', '|']).map_or((marker, None), |(name, rest)| (name, Some(rest)));
-        if let Some(algorithm) = ALGORITHMS.into_iter().find(|(algorithm, _)| *algorithm == name) {
-            return Some(Self::Checksum { algorithm, file: rest? });
+        let (name, rest) = marker
+            .split_once([' ', '|'])
+            .map_or((marker, None), |(name, rest)| (name, Some(rest)));
+        if let Some(algorithm) = ALGORITHMS
+            .into_iter()
+            .find(|(algorithm, _)| *algorithm == name)
+        {
+            return Some(Self::Checksum {
+                algorithm,
+                file: rest?,
+            });
         }
         Some(match (name, rest) {
             ("workspace" | "home" | "temp", or) => Self::Place { name, or },
@@ -110,9 +118,18 @@ impl<'a> Wildcard<'a> {
             ("uuid", None) => Self::Uuid,
             ("number", None) => Self::Number,
             ("clock", Some(formats)) => Self::Clock { days: 0, formats },
-            (_, Some(rest)) => match name.strip_prefix("clock").and_then(|shift| shift.strip_suffix('d')) {
-                Some(days) => Self::Clock { days: days.parse().ok()?, formats: rest },
-                None => Self::Run(Class::ALL.into_iter().find(|class| class.name() == name)?, rest.parse().ok()?),
+            (_, Some(rest)) => match name
+                .strip_prefix("clock")
+                .and_then(|shift| shift.strip_suffix('d'))
+            {
+                Some(days) => Self::Clock {
+                    days: days.parse().ok()?,
+                    formats: rest,
+                },
+                None => Self::Run(
+                    Class::ALL.into_iter().find(|class| class.name() == name)?,
+                    rest.parse().ok()?,
+                ),
             },
             _ => return None,
         })
@@ -121,24 +138,38 @@ impl<'a> Wildcard<'a> {
     fn describe(self) -> String {
         match self {
             Self::Clock { days, formats } => {
-                let shift = if days == 0 { String::new() } else { format!(" {days:+} days") };
-                format!("the replay's own time{shift}, as {}", formats.replace('|', " or "))
+                let shift = if days == 0 {
+                    String::new()
+                } else {
+                    format!(" {days:+} days")
+                };
+                format!(
+                    "the replay's own time{shift}, as {}",
+                    formats.replace('|', " or ")
+                )
             }
             Self::Place { name: "temp", .. } => "the temporary folder's path".into(),
             Self::Place { name, .. } => format!("the {name} folder's path"),
             Self::Commit(name) => format!("the id of new {name}"),
             Self::Identity(_) => "who made the commit".into(),
-            Self::Checksum { algorithm: (name, _), file } => format!("the {name} sum of the replay's own {file}"),
+            Self::Checksum {
+                algorithm: (name, _),
+                file,
+            } => format!("the {name} sum of the replay's own {file}"),
             Self::Name => "the user's or the machine's name".into(),
             Self::Token => "a value that varies".into(),
             Self::Text => "a part of a line that varies".into(),
             Self::Lines => "some lines that vary".into(),
             Self::Uuid => "a random UUID".into(),
             Self::Number => "a number that varies".into(),
-            Self::Run(Class::Hex, DIGEST) => "a digest that varies, so what it covers is not compared".into(),
+            Self::Run(Class::Hex, DIGEST) => {
+                "a digest that varies, so what it covers is not compared".into()
+            }
             Self::Run(Class::Digits, length) => format!("{length} digits that vary"),
             Self::Run(Class::Hex, length) => format!("{length} hex digits that vary"),
-            Self::Run(Class::Word | Class::Chars, length) => format!("{length} characters that vary"),
+            Self::Run(Class::Word | Class::Chars, length) => {
+                format!("{length} characters that vary")
+            }
         }
     }
 }
@@ -146,19 +177,29 @@ impl<'a> Wildcard<'a> {
 /// In words, each mask that `pattern` holds.
 pub(super) fn described(pattern: &str) -> BTreeSet<String> {
     let markers: BTreeSet<_> = text::parts(pattern).filter_map(Part::marker).collect();
-    let order = pattern.starts_with(ANY_ORDER).then(|| "the order of its lines".into());
-    markers.into_iter().filter_map(Wildcard::parse).map(Wildcard::describe).chain(order).collect()
+    let order = pattern
+        .starts_with(ANY_ORDER)
+        .then(|| "the order of its lines".into());
+    markers
+        .into_iter()
+        .filter_map(Wildcard::parse)
+        .map(Wildcard::describe)
+        .chain(order)
+        .collect()
 }
 
 /// Whether `pattern` has a mask for the replay's own time.
 pub fn has_clock(pattern: &str) -> bool {
-    let mut masks = text::parts(pattern).filter_map(Part::marker).filter_map(Wildcard::parse);
+    let mut masks = text::parts(pattern)
+        .filter_map(Part::marker)
+        .filter_map(Wildcard::parse);
     masks.any(|mask| matches!(mask, Wildcard::Clock { .. }))
 }
 
 /// The first marker in `pattern` that is neither a mask nor an escape.
 pub(crate) fn unknown_marker(pattern: &str) -> Option<&str> {
-    let mut markers = text::parts(pattern.strip_prefix(ANY_ORDER).unwrap_or(pattern)).filter_map(Part::marker);
+    let mut markers =
+        text::parts(pattern.strip_prefix(ANY_ORDER).unwrap_or(pattern)).filter_map(Part::marker);
     markers.find(|marker| Wildcard::parse(marker).is_none() && text::escaped(marker).is_none())
 }
 
@@ -174,7 +215,12 @@ impl<'a> Matcher<'a> {
     pub(crate) fn of(observed: &'a Observed, time_zone: &str) -> Self {
         let window = Window::new(observed.started, observed.ended, time_zone);
         let outcome = &observed.outcome;
-        Self { places: &observed.places, outcome, checksums: Checksums::new(&outcome.contents), window }
+        Self {
+            places: &observed.places,
+            outcome,
+            checksums: Checksums::new(&outcome.contents),
+            window,
+        }
     }
 
     fn place(&self, name: &str) -> String {
@@ -199,8 +245,12 @@ impl<'a> Matcher<'a> {
         while at < lines.len() {
             match (wanted.get(next), retry) {
                 (Some(&ANY_LINES), _) => (next, retry) = (next + 1, Some((next + 1, at))),
-                (Some(line), _) if self.fits_line(line, lines[at]) => (next, at) = (next + 1, at + 1),
-                (_, Some((after, taken))) => (next, at, retry) = (after, taken + 1, Some((after, taken + 1))),
+                (Some(line), _) if self.fits_line(line, lines[at]) => {
+                    (next, at) = (next + 1, at + 1)
+                }
+                (_, Some((after, taken))) => {
+                    (next, at, retry) = (after, taken + 1, Some((after, taken + 1)))
+                }
                 (_, None) => return false,
             }
         }
@@ -209,15 +259,27 @@ impl<'a> Matcher<'a> {
 
     fn fits_unordered(&self, pattern: &str, actual: &str) -> bool {
         let mut left = BTreeMap::<_, usize>::new();
-        actual.split('\n').for_each(|line| *left.entry(line).or_default() += 1);
+        actual
+            .split('\n')
+            .for_each(|line| *left.entry(line).or_default() += 1);
         // A long listing of absolute paths is then found by look-up, and not by trying each line against each.
         let pattern = pattern.replace(&text::marker("workspace"), &self.place("workspace"));
-        let (masked, plain): (Vec<_>, Vec<_>) = pattern.split('\n').partition(|line| !left.contains_key(line));
+        let (masked, plain): (Vec<_>, Vec<_>) = pattern
+            .split('\n')
+            .partition(|line| !left.contains_key(line));
         let all_found = plain.into_iter().chain(masked).all(|wanted| {
-            let found =
-                left.get_key_value(wanted).or_else(|| left.iter().find(|(line, _)| self.fits_line(wanted, line)));
-            let Some((&line, &count)) = found else { return false };
-            if count == 1 { left.remove(line) } else { left.insert(line, count - 1) }.is_some()
+            let found = left
+                .get_key_value(wanted)
+                .or_else(|| left.iter().find(|(line, _)| self.fits_line(wanted, line)));
+            let Some((&line, &count)) = found else {
+                return false;
+            };
+            if count == 1 {
+                left.remove(line)
+            } else {
+                left.insert(line, count - 1)
+            }
+            .is_some()
         });
         all_found && left.is_empty()
     }
@@ -233,8 +295,10 @@ impl<'a> Matcher<'a> {
             if matches!(part, Part::Marker("text" | "lines")) {
                 rests.drain(..rests.len() - 1);
             }
-            rests =
-                rests.into_iter().flat_map(|rest| self.lengths(part, rest).into_iter().map(|at| &rest[at..])).collect();
+            rests = rests
+                .into_iter()
+                .flat_map(|rest| self.lengths(part, rest).into_iter().map(|at| &rest[at..]))
+                .collect();
             rests.sort_by_key(|rest| rest.len());
             rests.dedup_by_key(|rest| rest.len());
             if rests.is_empty() {
@@ -257,23 +321,44 @@ impl<'a> Matcher<'a> {
             Part::Plain(plain) => return literally(&[plain]),
             Part::Marker(marker) => marker,
         };
-        let Some(wildcard) = Wildcard::parse(marker) else { return literally(&[&text::marker(marker)]) };
+        let Some(wildcard) = Wildcard::parse(marker) else {
+            return literally(&[&text::marker(marker)]);
+        };
         match wildcard {
-            Wildcard::Clock { days, formats } => {
-                formats.split('|').flat_map(|format| self.window.beginnings(format, days, text)).collect()
-            }
+            Wildcard::Clock { days, formats } => formats
+                .split('|')
+                .flat_map(|format| self.window.beginnings(format, days, text))
+                .collect(),
             // Without mounts, a script's literal /tmp is not the temporary folder, but it means the same.
-            Wildcard::Place { name, or } => {
-                literally(&[&self.place(name), or.unwrap_or_default(), if name == "temp" { "/tmp" } else { "" }])
-            }
+            Wildcard::Place { name, or } => literally(&[
+                &self.place(name),
+                or.unwrap_or_default(),
+                if name == "temp" { "/tmp" } else { "" },
+            ]),
             Wildcard::Commit(name) => {
                 let id = self.outcome.names.get(name).map_or("", String::as_str);
-                (7..=id.bytes().zip(text.bytes()).take_while(|(one, other)| one == other).count()).collect()
+                (7..=id
+                    .bytes()
+                    .zip(text.bytes())
+                    .take_while(|(one, other)| one == other)
+                    .count())
+                    .collect()
             }
-            Wildcard::Identity(name) => literally(&[self.outcome.names.get(name).map_or("", String::as_str)]),
-            Wildcard::Checksum { algorithm: (name, digits), file } => {
-                let files = self.checksums.files_with(name, text.get(..digits).unwrap_or_default());
-                files.into_iter().filter(|path| checksum::label(path) == file).map(|_| digits).collect()
+            Wildcard::Identity(name) => {
+                literally(&[self.outcome.names.get(name).map_or("", String::as_str)])
+            }
+            Wildcard::Checksum {
+                algorithm: (name, digits),
+                file,
+            } => {
+                let files = self
+                    .checksums
+                    .files_with(name, text.get(..digits).unwrap_or_default());
+                files
+                    .into_iter()
+                    .filter(|path| checksum::label(path) == file)
+                    .map(|_| digits)
+                    .collect()
             }
             Wildcard::Name => (1..=text
                 .bytes()
@@ -282,18 +367,36 @@ impl<'a> Matcher<'a> {
                 .count())
                 .collect(),
             Wildcard::Token => {
-                let token = text.char_indices().take_while(|(_, c)| shapeless::is_in_token(*c));
+                let token = text
+                    .char_indices()
+                    .take_while(|(_, c)| shapeless::is_in_token(*c));
                 token.map(|(at, c)| at + c.len_utf8()).collect()
             }
-            Wildcard::Text | Wildcard::Lines => (0..=text.len()).filter(|&at| text.is_char_boundary(at)).collect(),
-            Wildcard::Uuid => text.get(..36).filter(|start| is_uuid(start)).map(str::len).into_iter().collect(),
+            Wildcard::Text | Wildcard::Lines => (0..=text.len())
+                .filter(|&at| text.is_char_boundary(at))
+                .collect(),
+            Wildcard::Uuid => text
+                .get(..36)
+                .filter(|start| is_uuid(start))
+                .map(str::len)
+                .into_iter()
+                .collect(),
             Wildcard::Number => {
-                let most = text.bytes().take(40).take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
-                (1..=most).filter(|&length| is_number(&text[..length])).collect()
+                let most = text
+                    .bytes()
+                    .take(40)
+                    .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
+                    .count();
+                (1..=most)
+                    .filter(|&length| is_number(&text[..length]))
+                    .collect()
             }
-            Wildcard::Run(class, length) => {
-                text.get(..length).filter(|start| class.covers(start)).map(str::len).into_iter().collect()
-            }
+            Wildcard::Run(class, length) => text
+                .get(..length)
+                .filter(|start| class.covers(start))
+                .map(str::len)
+                .into_iter()
+                .collect(),
         }
     }
 }
@@ -304,9 +407,11 @@ fn compiled(pattern: &str) -> regex::Regex {
 }
 
 fn is_uuid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && text.split('-').all(|group| Class::Hex.covers(group))
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.split('-').all(|group| Class::Hex.covers(group))
 }
 
 fn is_number(text: &str) -> bool {
-    text.splitn(2, '.').all(|digits| !digits.is_empty() && Class::Digits.covers(digits))
+    text.splitn(2, '.')
+        .all(|digits| !digits.is_empty() && Class::Digits.covers(digits))
 }
