@@ -114,7 +114,7 @@ impl<'a> Request<'a> {
         // The verdict is that of `skillrec verify`, from the files alone.
         let options = verifier::Options {
             recorded_path: Some(self.source.recording.workspace.clone()),
-            callees: study.program().callee_folders(),
+            callees: study.program().typed().callee_folders(),
             time_limit: Some(patience(study.program()) * 4),
             deadline: Some(budget.end()),
             ..Default::default()

@@ -6,12 +6,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("recording `{0}` has no commands")]
-    NoCommands(String),
-    #[error(
-        "recording `{0}` has no outcome: no file changed, and no command printed an answer or acted elsewhere"
-    )]
-    NoOutcome(String),
     #[error("the plan {} cannot be used: {why}", path.display())]
     Plan { path: PathBuf, why: String },
     #[error("the proposals in {} cannot be read: {why}", path.display())]
@@ -24,17 +18,13 @@ pub enum Error {
     OtherTask { name: String, steps: Vec<String> },
     #[error("recording `{0}` cannot be an example: no replay reproduces it")]
     NoExample(String),
-    #[error("the budget ran out before a replay could show what the steps do")]
-    OutOfTime,
-    #[error(
-        "drafting needs a sandbox, because pruning runs sequences of commands that nobody typed"
-    )]
-    Unconfined,
     #[error("cannot use {}", path.display())]
     File {
         path: PathBuf,
         source: std::io::Error,
     },
+    #[error(transparent)]
+    Pruner(#[from] pruner::Error),
     #[error(transparent)]
     Snapshot(#[from] snapshot::Error),
     #[error(transparent)]
@@ -67,10 +57,6 @@ impl Error {
 impl common::Hint for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::NoCommands(name) => format!("add some with `skillrec record --continue {name}`"),
-            Self::NoOutcome(name) => format!(
-                "see what it holds with `skillrec show {name}`, or add to it with `skillrec record --continue {name}`"
-            ),
             Self::Plan { .. } => "fix that file, or delete it to let skillrec decide everything".to_owned(),
             Self::Sample { .. } => "fix or remove that line under `[samples]` in the recording's plan".to_owned(),
             Self::Answer { .. } => {
@@ -81,9 +67,8 @@ impl common::Hint for Error {
                 "draft it by itself, or drop the steps that are no part of the task from its plan".to_owned()
             }
             Self::NoExample(name) => format!("`skillrec draft {name}` says why"),
-            Self::OutOfTime => "`--budget SECONDS` gives more".to_owned(),
-            Self::Unconfined => "unset SKILLREC_SANDBOX; `skillrec doctor` shows which sandboxes work here".to_owned(),
             Self::Templates(_) => "fix the template, or remove the `templates` setting".to_owned(),
+            Self::Pruner(error) => return error.hint(),
             Self::Model(error) => return error.hint(),
             Self::Verifier(error) => return error.hint(),
             _ => return None,

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use common::atomic::Access;
 use prompts::words::Language;
+use pruner::Decisions;
+pub(crate) use pruner::is_flag;
 use recorder::Recording;
 use serde::{Deserialize, Serialize};
 
@@ -149,11 +151,17 @@ impl Plan {
         self.version = self.version.max(1);
     }
 
-    /// Whether the plan keeps a step or drops it, if it says.
-    pub(crate) fn decision(&self, step: usize) -> Option<bool> {
-        (self.keep.contains(&step) || self.agent.contains(&step))
-            .then_some(true)
-            .or(self.drop.contains(&step).then_some(false))
+    /// What the plan says about pruning.
+    pub(crate) fn decisions(&self) -> Decisions {
+        Decisions {
+            goal: self.goal.clone(),
+            keep: self.keep.clone(),
+            drop: self.drop.clone(),
+            agent: self.agent.clone(),
+            ignore: self.ignore.clone(),
+            undo: self.undo.clone(),
+            has_samples: !self.samples.is_empty(),
+        }
     }
 
     /// The same plan with these proposals in place of its own, less those that it undoes.
@@ -257,27 +265,6 @@ impl Plan {
         )
         .map_err(Error::file(path))
     }
-}
-
-/// Whether a parameter may have this flag.
-pub fn is_flag(flag: &str) -> bool {
-    const TAKEN: [&str; 7] = [
-        "help",
-        "dry-run",
-        "json",
-        "yes",
-        "from",
-        "step",
-        "time-limit",
-    ];
-    flag.strip_prefix("--").is_some_and(|name| {
-        name.starts_with(|c: char| c.is_ascii_lowercase())
-            && name.len() <= 32
-            && name
-                .chars()
-                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-            && !TAKEN.contains(&name)
-    })
 }
 
 #[cfg(test)]

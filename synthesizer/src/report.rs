@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use ::model::Tokens;
+pub use pruner::{Reason, Ruling};
 use serde::{Deserialize, Serialize};
 use skill::Files;
 use snapshot::Hash;
@@ -71,54 +72,6 @@ pub struct Step {
     pub edited: Vec<String>,
     #[serde(flatten)]
     pub ruling: Ruling,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Ruling {
-    pub kept: bool,
-    pub reason: Reason,
-    pub detail: String,
-}
-
-impl Ruling {
-    pub(crate) fn kept(reason: Reason, detail: impl Into<String>) -> Self {
-        Self {
-            kept: true,
-            reason,
-            detail: detail.into(),
-        }
-    }
-
-    pub(crate) fn dropped(reason: Reason, detail: impl Into<String>) -> Self {
-        Self {
-            kept: false,
-            reason,
-            detail: detail.into(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reason {
-    Needed,
-    Failed,
-    External,
-    Check,
-    Look,
-    Superseded,
-    Undone,
-    Unsure,
-    /// The plan decides.
-    Planned,
-    /// A line that is only a comment.
-    Note,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

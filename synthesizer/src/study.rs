@@ -1,24 +1,39 @@
 //! All that replays can show about a recording, before any word is written: it is lowered, pruned and generalised.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use pruner::{Pruning, Task};
 use recorder::Recording;
 
-use crate::evidence::Roots;
-use crate::example::Example;
 use crate::generalise::{self, EarlierFlag, Generalised};
-use crate::judge::{Budget, Judge, patience};
-use crate::program::{Output, Program, Runner, Step};
-use crate::prune::{self, Pruned};
+use crate::judge::{Budget, Judge};
+use crate::program::{Output, Program, Step};
+use crate::proposed::Proposed;
 use crate::report::Ruling;
 use crate::request::{Request, Source};
-use crate::shell::split_list;
-use crate::table::Role;
-use crate::{Error, Report, Result, lower, needs};
+use crate::{Error, Report, Result, lower, prune};
 
-use crate::proposed::Proposed;
+/// A task's steps, in the author's own types.
+pub(crate) struct Pruned<'a> {
+    pub(crate) program: Program,
+    pub(crate) recorded: Vec<Step>,
+    pub(crate) rulings: BTreeMap<usize, Ruling>,
+    judge: Option<Judge<'a>>,
+}
+
+impl<'a> Pruned<'a> {
+    fn of(task: &Task<'a>) -> Self {
+        Self {
+            program: task.program.clone().into(),
+            recorded: task.recorded.iter().cloned().map(Step::from).collect(),
+            rulings: task.rulings.clone(),
+            judge: task.replayer.clone().map(Judge),
+        }
+    }
+}
 
 pub(crate) struct Study<'a> {
+    pub(crate) task: Task<'a>,
     pub(crate) state: State<'a>,
     pub(crate) recording: &'a Recording,
     /// Holds the recording's content, and all that drafting adds.
@@ -61,8 +76,7 @@ impl<'a> Study<'a> {
                 study.report.proposals.clone_from(&generalised.judged);
             }
             State::Unproven(pruned) => {
-                let example = pruned.judge.as_ref().map(|judge| &*judge.example);
-                pruned.program.needs = needs::find(&pruned.program, study.recording, example)?;
+                pruned.program.needs = study.task.needs()?;
                 study.report.notes.extend(generalise::add_untested(
                     &mut pruned.program,
                     &request.source.plan.parameters,
@@ -80,61 +94,26 @@ impl<'a> Study<'a> {
         budget: &'a Budget<'a>,
     ) -> Result<Self> {
         let (recording, plan) = (source.recording, &source.plan.proposing(proposals));
-        let (store, replays) = (source.store.layered()?, budget.replays());
-        let example = Example::begin(recording, &store, request.sandbox, request.secret_patterns)?;
-        let callees = std::sync::Arc::new(lower::callees(recording, request.library, &store)?);
-        let pruned = |reaching: &BTreeSet<usize>| {
-            let whole = Program {
-                goal: Some(&plan.goal)
-                    .filter(|goal| !goal.is_empty())
-                    .or(recording.goal.as_ref())
-                    .cloned()
-                    .unwrap_or_default(),
-                roots: Roots::of(recording),
-                steps: lower::lower(recording, plan, &store, reaching, &callees)?,
-                callees: callees.clone(),
-                shell_options: recording.shell_options.clone(),
-                ..Program::default()
-            };
-            if reaching.is_empty() {
-                budget.make_room(patience(&whole));
-            }
-            match example.clone() {
-                _ if whole.steps.is_empty() => Err(Error::NoCommands(recording.name.clone())),
-                Some(example) => prune::prune(whole, example, recording, plan, budget),
-                None => Ok(prune::read(whole, recording)),
-            }
+        let replays = budget.replays();
+        let pruning = Pruning {
+            recording,
+            store: source.store,
+            decisions: &plan.decisions(),
+            sandbox: request.sandbox,
+            secret_patterns: request.secret_patterns,
+            library: request.library,
         };
-        let mut found = pruned(&BTreeSet::new())?;
-        // A line that only a replay showed to reach outside may have a local part, which can then be tested too.
-        let is_mixed = |step: &&Step| {
-            step.runner == Runner::Outside
-                && step.role == Role::Unknown
-                && split_list(&step.line().text).is_some()
-        };
-        let reaching: BTreeSet<usize> = found
-            .recorded
-            .iter()
-            .filter(is_mixed)
-            .map(Step::index)
-            .collect();
-        if !reaching.is_empty() {
-            found = Some(pruned(&reaching)?)
-                .filter(|split| split.reproduced)
-                .unwrap_or(found);
-        }
-        if found.program.steps.is_empty() && found.mismatches.is_empty() {
-            return Err(Error::NoOutcome(recording.name.clone()));
-        }
+        let task = Task::of(&pruning, budget)?;
+        let found = Pruned::of(&task);
         let mut report = Report {
-            leftovers: found.leftovers.iter().map(ToString::to_string).collect(),
-            unreproduced: found.mismatches.clone(),
-            notes: [found.notes.clone(), recording.warnings.clone()].concat(),
+            leftovers: task.leftovers.iter().map(ToString::to_string).collect(),
+            unreproduced: task.mismatches.clone(),
+            notes: [task.notes.clone(), recording.warnings.clone()].concat(),
             replays: budget.replays() - replays,
             proposals: plan
                 .proposals
                 .iter()
-                .filter(|_| !found.reproduced)
+                .filter(|_| !task.reproduced)
                 .map(|one| {
                     one.judged(Err(
                         "no replay reproduces the recording, so none can test it".to_owned(),
@@ -143,14 +122,15 @@ impl<'a> Study<'a> {
                 .collect(),
             ..Report::default()
         };
-        if matches!(recording.origin, recorder::Origin::Imported { .. }) && example.is_some() {
+        if matches!(recording.origin, recorder::Origin::Imported { .. }) && task.example().is_some()
+        {
             report.notes.push(
                 "the expected results come from running the imported steps in the sandbox"
                     .to_owned(),
             );
         }
         let state = match (
-            found.judge.clone().filter(|_| found.reproduced),
+            found.judge.clone().filter(|_| task.reproduced),
             plan.samples.keys().next(),
         ) {
             (Some(judge), _) => {
@@ -168,7 +148,8 @@ impl<'a> Study<'a> {
         Ok(Self {
             state,
             recording,
-            store,
+            store: task.store.clone(),
+            task,
             report,
         })
     }
@@ -242,8 +223,10 @@ impl<'a> Study<'a> {
             .generalised()
             .into_iter()
             .flat_map(|generalised| generalised.notes.clone());
-        let left_out = steps.iter().filter_map(lower::left_out_note);
-        prune::notes_on_calls(self.program())
+        let left_out = steps
+            .iter()
+            .filter_map(|step| lower::left_out_note(&step.typed()));
+        prune::notes_on_calls(&self.program().typed())
             .into_iter()
             .chain(self.report.notes.iter().cloned())
             .chain(generalising)

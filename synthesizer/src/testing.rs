@@ -3,91 +3,21 @@
 use std::collections::BTreeMap;
 
 use recorder::Recording;
-use snapshot::{Change, Entry, Hash, RelPath, Store, Tree};
-use verifier::replay::{Effects, Location};
-use verifier::sandbox::{Choice, Sandbox};
+use snapshot::{RelPath, Tree};
+use verifier::sandbox::Choice;
 
-use crate::evidence::{Evidence, FileChange, Roots};
+use crate::evidence::FileChange;
 use crate::example::Example;
 use crate::generalise::Facts;
 use crate::plan::Plan;
-use crate::program::{Command, Program, Step};
+use crate::program::{Program, Step};
 use crate::report::Ruling;
 
-pub(crate) fn at(path: &str) -> Location {
-    Location::Workspace(path.into())
-}
-
-fn file(content: &str) -> Option<Entry> {
-    Some(Entry::File {
-        hash: Hash::of(content.as_bytes()),
-        size: content.len() as u64,
-        mode: 0o644,
-        modified: 0,
-    })
-}
-
-/// `doings` has a word for each path: `<read`, `+created`, `~changed` or `-deleted`. `!` says that the step failed.
-pub(crate) fn step(index: usize, text: &str, doings: &str) -> Step {
-    let mut evidence = Evidence {
-        steps: vec![index],
-        exit: Some(0),
-        cwd: "/work".into(),
-        ends_in: "/work".into(),
-        ..Evidence::default()
-    };
-    let mut effects = Effects::default();
-    for (sign, path) in doings.split_whitespace().map(|word| word.split_at(1)) {
-        let mut change = |before, after| {
-            evidence.changes.push(FileChange {
-                at: at(path),
-                before,
-                after,
-            })
-        };
-        match sign {
-            "<" => effects.read.extend([at(path)]),
-            "+" => change(None, file(text)),
-            "~" => change(file(path), file(text)),
-            "-" => change(file(path), None),
-            _ => evidence.exit = Some(1),
-        }
-    }
-    let command = Command::new(text);
-    evidence.named = command
-        .line
-        .parsed
-        .words
-        .iter()
-        .map(|word| at(&word.text))
-        .collect();
-    let role = crate::table::known(&command.line)
-        .map(|known| known.rule.role)
-        .max()
-        .unwrap_or_default();
-    Step {
-        id: (index, 0),
-        evidence: evidence.into(),
-        effects: effects.into(),
-        command,
-        role,
-        ..Step::default()
-    }
-}
+pub(crate) use pruner::testing::at;
+use pruner::testing::write;
 
 pub(crate) fn program(steps: &[(&str, &str)]) -> Program {
-    Program {
-        roots: Roots {
-            workspace: "/work".into(),
-            first_folder: "/work".into(),
-            home: "/home/user".into(),
-        },
-        steps: (1..)
-            .zip(steps)
-            .map(|(index, (text, doings))| step(index, text, doings))
-            .collect(),
-        ..Program::default()
-    }
+    pruner::testing::program(steps).into()
 }
 
 /// A recorded task with the content of its files, as a proposer sees it. It began on 2031-05-06.
@@ -105,36 +35,18 @@ pub(crate) struct Task {
 impl Task {
     /// Nothing can be replayed on it.
     pub(crate) fn new(goal: &str, files: &[(&str, &str)]) -> Self {
-        Self::begin(goal, files, Choice::None)
-    }
-
-    pub(crate) fn in_sandbox(goal: &str, files: &[(&str, &str)]) -> Self {
-        Self::begin(goal, files, Choice::Auto)
-    }
-
-    fn begin(goal: &str, files: &[(&str, &str)], sandbox: Choice) -> Self {
-        let (store, mut now) = (Store::temporary().unwrap(), Tree::new());
-        files
-            .iter()
-            .for_each(|(path, text)| drop(write(&mut now, &store, path, text)));
-        let started = "2031-05-06T12:00:00Z".parse().unwrap();
-        let recording = Recording {
-            workspace: "/work".into(),
-            started,
-            ..Recording::default()
-        };
-        let sandbox = Sandbox::select(sandbox, &[]).unwrap();
+        let example = pruner::testing::example(files, Choice::None);
         Self {
             program: Program {
                 goal: goal.to_owned(),
                 ..program(&[])
             },
-            example: Example::at(now.clone(), &recording, &store, &sandbox, &[]).unwrap(),
+            now: example.start().clone(),
+            example,
             plan: Plan::default(),
             recorded: Vec::new(),
             rulings: BTreeMap::new(),
-            recording,
-            now,
+            recording: pruner::testing::recording(),
         }
     }
 
@@ -169,11 +81,15 @@ impl Task {
         let changes: Vec<FileChange> = changes
             .map(|change| FileChange::in_workspace(&change))
             .collect();
-        let mut step =
-            step(self.recorded.len() + 1, text, &read.join(" ")).with_evidence(|evidence| {
-                evidence.targets = changes.iter().map(|change| change.at.clone()).collect();
-                evidence.changes = changes;
-            });
+        let mut step = Step::from(pruner::testing::step(
+            self.recorded.len() + 1,
+            text,
+            &read.join(" "),
+        ))
+        .with_evidence(|evidence| {
+            evidence.targets = changes.iter().map(|change| change.at.clone()).collect();
+            evidence.changes = changes;
+        });
         adjust(&mut step);
         self.recorded.push(step.clone());
         self.program.steps.push(step);
@@ -221,24 +137,6 @@ impl Task {
             .for_each(|proposal| proposal.apply(&mut program));
         program
     }
-}
-
-fn write(tree: &mut Tree, store: &Store, path: &str, text: &str) -> Change {
-    let path = RelPath::new(path).unwrap();
-    let after = Some(store.file(text.as_bytes(), 0o644).unwrap());
-    let change = Change {
-        before: tree.get(&path).cloned(),
-        path,
-        after,
-    };
-    tree.extend(
-        change
-            .path
-            .parents()
-            .map(|folder| (folder, Entry::Dir { mode: 0o755 })),
-    );
-    snapshot::apply(tree, std::slice::from_ref(&change));
-    change
 }
 
 /// Each step as the script has it.

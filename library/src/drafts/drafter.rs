@@ -173,7 +173,9 @@ impl<'a> Drafter<'a> {
                 .request(&planned, &planned.others(), &is_taken, progress)
                 .draft(scratch.path());
             let (mut report, plan) = match drafted {
-                Err(synthesizer::Error::OutOfTime) if planned.others.is_empty() => {
+                Err(synthesizer::Error::Pruner(pruner::Error::OutOfTime))
+                    if planned.others.is_empty() =>
+                {
                     (planned.recording.start, planned.unreplayed) =
                         (None, Some(Unreplayed::OutOfTime));
                     continue;

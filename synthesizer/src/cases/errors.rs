@@ -46,7 +46,9 @@ pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<Vec<Occasion
     let confirmed = in_parallel(&refusals, |refusal| {
         for occasion in refusal.tries.iter().take_while(|_| judge.budget.has_time()) {
             let trial = match judge.replay(program, occasion, Mode::Observed) {
-                Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => continue,
+                Err(crate::Error::Pruner(pruner::Error::Verifier(verifier::Error::Setup {
+                    ..
+                }))) => continue,
                 trial => trial?,
             };
             if let (End::Exited(status), true) = (
@@ -73,7 +75,7 @@ fn refused(name: &str, about: String, program: &Program) -> Occasion {
         program
             .steps
             .iter()
-            .any(Step::needs_consent)
+            .any(|step| step.needs_consent())
             .then(|| "--yes".to_owned()),
     );
     occasion
@@ -140,7 +142,7 @@ fn incomplete(program: &Program, judge: &Judge) -> Vec<Occasion> {
             &|occasion| occasion.given = [(value.name.clone(), "word".to_owned())].into(),
         );
     }
-    if program.steps.iter().any(Step::needs_consent) {
+    if program.steps.iter().any(|step| step.needs_consent()) {
         add("no-consent", "--yes is not given".to_owned(), &|occasion| {
             (occasion.case.args, occasion.case.status) = (Vec::new(), Some(NO_CONSENT))
         });

@@ -93,7 +93,7 @@ fn stopping(
             program
                 .steps
                 .iter()
-                .any(Step::needs_consent)
+                .any(|step| step.needs_consent())
                 .then(|| "--yes".to_owned()),
         );
     } else {

@@ -55,7 +55,7 @@ pub(crate) fn strength(
         for case in suite.cases.iter().filter(|case| !case.changes_nothing()) {
             let options = Options {
                 only_case: Some(case.name.clone()),
-                callees: program.callee_folders(),
+                callees: program.typed().callee_folders(),
                 time_limit: Some(patience(program)),
                 deadline: Some(judge.budget.end()),
                 ..Options::default()

@@ -117,16 +117,15 @@ pub(super) fn agent_step(steps: &[&Step], facts: &Facts) -> Result<Step> {
         evidence.changes = changes;
     });
     let assets = Assets::from([(crate::script::example_file(&step), example.into_bytes())]);
-    Ok(Step {
-        command: Command::new(":"),
-        runner: Runner::Agent,
-        output: Output::Shown,
-        assets,
-        fallback: None,
-        functions: Vec::new(),
-        background: None,
-        ..step
-    })
+    Ok(step.with(|it| {
+        it.command = Command::new(":");
+        it.runner = Runner::Agent;
+        it.output = Output::Shown;
+        it.assets = assets;
+        it.fallback = None;
+        it.functions = Vec::new();
+        it.background = None;
+    }))
 }
 
 pub(super) fn indices(steps: &[&Step]) -> Vec<usize> {
@@ -174,14 +173,13 @@ fn for_agent(
             (evidence.changes, evidence.targets, evidence.overwrites) = Default::default()
         });
         let id = (writing.id.0, writing.id.1 + 1000);
-        check = Some(Step {
-            id,
-            command: Command::new(line),
-            role: Role::Guard,
-            runner: Runner::Script,
-            assets: Assets::new(),
-            ..checking
-        });
+        check = Some(checking.with(|it| {
+            it.id = id;
+            it.command = Command::new(line);
+            it.role = Role::Guard;
+            it.runner = Runner::Script;
+            it.assets = Default::default();
+        }));
         if !sections.is_empty() {
             let outline = Outline {
                 say: Words(facts.plan.language_for(&facts.program.goal)),
@@ -333,16 +331,12 @@ fn added_values(edits: &[&Step], facts: &Facts) -> Result<Vec<String>> {
 /// The failing step runs again, and only if it fails does the agent get its findings.
 fn fixing(facts: &Facts, failure: &Step, fixes: &[&Step], passes: &Step) -> Result<Proposal> {
     let condition = Some(Condition::AfterFailure(failure.id));
-    let finding = Step {
-        output: Output::Findings,
-        tolerated: Default::default(),
-        ..failure.clone()
-    };
+    let finding = failure.with(|it| {
+        it.output = Output::Findings;
+        it.tolerated = Default::default();
+    });
     let (fix, gone) = (
-        Step {
-            condition: condition.clone(),
-            ..agent_step(fixes, facts)?
-        },
+        agent_step(fixes, facts)?.with(|it| it.condition = condition.clone()),
         ids(fixes),
     );
     // After a merge that stopped, staging the resolution and going on belong to it too.
@@ -505,11 +499,13 @@ fn looks(facts: &Facts, file: Option<&Location>, writing: &Step) -> Vec<Step> {
                 } else {
                     format!("! {}", look.line().text)
                 };
-                found.push(Step {
-                    command: Command::new(text),
-                    role: Role::Guard,
-                    ..look.with_evidence(|evidence| evidence.exit = Some(0))
-                });
+                found.push(
+                    look.with_evidence(|evidence| evidence.exit = Some(0))
+                        .with(|it| {
+                            it.command = Command::new(text);
+                            it.role = Role::Guard;
+                        }),
+                );
             }
         } else if is_for_an_edit(look, facts, file) {
             continue;
@@ -532,10 +528,7 @@ fn looks(facts: &Facts, file: Option<&Location>, writing: &Step) -> Vec<Step> {
                     || files(earlier) != files(look)
                     || earlier.is_stood_in() && earlier.line().text != look.line().text
             });
-            found.push(Step {
-                output: Output::Facts,
-                ..look.clone()
-            });
+            found.push(look.with(|it| it.output = Output::Facts));
         }
     }
     found

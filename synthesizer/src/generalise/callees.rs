@@ -39,10 +39,9 @@ fn resuming(facts: &Facts, waiting: &Step, resumed: &Step) -> Result<Proposal> {
     let is_between =
         |step: &&Step| waiting.id < step.id && step.id < resumed.id && step.leaves_a_trace();
     let work: Vec<&Step> = facts.program.steps.iter().filter(is_between).collect();
-    let nothing = Step {
-        id: (waiting.id.0, waiting.id.1 + 1),
-        ..waiting.with_evidence(|it| it.changes.clear())
-    };
+    let nothing = waiting
+        .with_evidence(|it| it.changes.clear())
+        .with(|it| it.id = (waiting.id.0, waiting.id.1 + 1));
     let by_agent = agent_step(
         &if work.is_empty() {
             vec![&nothing]
@@ -67,20 +66,15 @@ fn resuming(facts: &Facts, waiting: &Step, resumed: &Step) -> Result<Proposal> {
             .clone();
         let command = first.command.clone();
         program.steps.retain(|step| !gone.contains(&step.id));
-        program.insert(Step {
-            output: Output::Findings,
-            tolerated: Default::default(),
-            ..first
-        });
-        program.insert(Step {
-            condition: condition.clone(),
-            ..by_agent.clone()
-        });
-        program.insert(Step {
-            condition: condition.clone(),
-            command,
-            ..second.clone()
-        });
+        program.insert(first.with(|it| {
+            it.output = Output::Findings;
+            it.tolerated = Default::default();
+        }));
+        program.insert(by_agent.with(|it| it.condition = condition.clone()));
+        program.insert(second.with(|it| {
+            it.condition = condition.clone();
+            it.command = command;
+        }));
     };
     let what = format!("the agent does the step that the skill `{name}` leaves to it");
     Ok(

@@ -295,11 +295,10 @@ fn proposal(
         program,
     );
     let mut reference = program.clone();
-    reference.insert(Step {
-        id: (last.id.0, usize::MAX),
-        command: once_more.into(),
-        ..(*last).clone()
-    });
+    reference.insert(last.with(|it| {
+        it.id = (last.id.0, usize::MAX);
+        it.command = once_more.into();
+    }));
 
     let gone = ids(&steps);
     let change = move |program: &mut Program| {

@@ -27,9 +27,9 @@ use crate::example::Example;
 use crate::judge::{Finding, Judge, Occasion, Proposal};
 use crate::plan::Plan;
 use crate::program::{Program, Proof, Step};
-use crate::prune::Pruned;
 use crate::report::{Generalisation, Reason, Ruling, SAME_OUTCOME};
 use crate::script::Mode;
+use crate::study::Pruned;
 use crate::{Result, fixture, needs, samples};
 
 /// What a proposer may go by.
@@ -140,7 +140,11 @@ impl<'a> Generalised<'a> {
         earlier: &[EarlierFlag],
     ) -> Result<()> {
         let alignments = recordings::align(self, others)?;
-        self.program.needs = needs::find(&self.program, self.recording, Some(&self.judge.example))?;
+        self.program.needs = needs::find(
+            &self.program.typed(),
+            self.recording,
+            Some(&self.judge.example),
+        )?;
         self.consider(sturdy::tighten(&self.facts()))?;
         let varying = alignments
             .iter()

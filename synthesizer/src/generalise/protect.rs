@@ -211,7 +211,7 @@ fn working_files(facts: &Facts) -> Vec<Proposal> {
 
 /// A commit must not take unrelated work along. If the recording itself began with some, the judge refutes this.
 fn own_changes_only(program: &Program) -> Option<Proposal> {
-    let calls = || program.steps.iter().flat_map(Step::known);
+    let calls = || program.steps.iter().flat_map(|step| step.known());
     let among = match calls()
         .filter(|known| known.has(Trait::TakesAll))
         .map(|known| known.has(Trait::Commits))

@@ -182,11 +182,10 @@ pub(super) fn align(this: &mut Generalised, others: &[Generalised]) -> Result<Ve
                 (evidence.steps, evidence.changes) = (Vec::new(), Vec::new())
             });
             let id = (before.0, before.1 + 10_000 * (rank + 1) + b);
-            this.program.insert(Step {
-                id,
-                command: Command::new(text),
-                ..step
-            });
+            this.program.insert(step.with(|it| {
+                it.id = id;
+                it.command = Command::new(text);
+            }));
             make_optional(&mut this.program, id, "no");
             aligned.insert(id, theirs[b].clone());
         }
@@ -207,7 +206,7 @@ fn make_optional(program: &mut Program, id: StepId, recorded: &str) {
         .steps
         .iter()
         .find(|step| step.id == id)
-        .and_then(Step::key)
+        .and_then(|step| step.key())
         .and_then(|key| skill::name::slug(&key));
     let name = program.free_name(&format!(
         "with-{}",
@@ -284,9 +283,10 @@ pub(super) fn prove(
         .collect();
     case.expected = Some(example.expected.clone());
     occasion.case.stand_ins = other.judge.case(&as_theirs, &occasion).stand_ins;
-    let cassette = other
-        .judge
-        .cassette(&as_theirs, &this.program.values_with(&occasion.given));
+    let cassette = other.judge.cassette(&crate::judge::as_typed(
+        &as_theirs,
+        &this.program.values_with(&occasion.given),
+    ));
     let replies = cassette.calls.iter().flat_map(|call| {
         call.reply
             .stdout
@@ -344,10 +344,7 @@ mod tests {
         let steps = |lines: &[&str]| {
             lines
                 .iter()
-                .map(|line| Step {
-                    command: Command::new(*line),
-                    ..Step::default()
-                })
+                .map(|line| Step::default().with(|it| it.command = Command::new(*line)))
                 .collect::<Vec<_>>()
         };
         let (ours, theirs) = (

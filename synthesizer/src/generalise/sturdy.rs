@@ -125,7 +125,10 @@ fn rewrite(
 ) -> Option<Proposal> {
     let (step_id, applies) = (step.id, !splices(step).is_empty());
     let change = move |program: &mut Program| {
-        program.change_step(step_id, |step| step.command.splice(splices(step)))
+        program.change_step(step_id, |step| {
+            let splices = splices(step);
+            step.command.splice(splices)
+        })
     };
     let proposal = Proposal::new(
         format!("{id}:{}", step.index()),
@@ -166,7 +169,7 @@ fn joined_edits(facts: &Facts) -> Result<Vec<Proposal>> {
                     .flat_map(|edit| edit.evidence.steps.clone())
                     .collect()
             });
-            let (joined, gone) = (editing.step(&all, change)?, ids(&edits));
+            let (joined, gone) = (Step::from(editing.step(&all.typed(), change)?), ids(&edits));
             proposals.push(Proposal::new("", "", move |program| {
                 program.steps.retain(|step| !gone.contains(&step.id));
                 program.insert(joined.clone());
@@ -337,7 +340,10 @@ pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
             let splices = move |step: &Step| begun_anew(step, &file, &roots);
             if !splices(step).is_empty() {
                 let change = move |program: &mut Program| {
-                    program.change_step(id, |step| step.command.splice(splices(step)))
+                    program.change_step(id, |step| {
+                        let splices = splices(step);
+                        step.command.splice(splices)
+                    })
                 };
                 proposals.push(Proposal::new(
                     format!("fresh:{path}"),

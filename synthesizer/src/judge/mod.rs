@@ -2,42 +2,36 @@
 //!
 //! It never changes, so its replays can run side by side.
 
-mod budget;
-mod cassette;
-mod checks;
 mod proofs;
 mod proposal;
-mod replay;
 mod respell;
-mod stand_ins;
 
-use std::sync::Arc;
+use std::ops::Deref;
 
-use snapshot::{Change, Tree};
-use verifier::cases::Case;
-use verifier::outcome::{Expected, Inputs, Mismatch, Observed};
-use verifier::replay::Pins;
+use pruner::Replayer;
+use verifier::cases::{Case, StandIn};
+use verifier::cassette::Cassette;
+use verifier::outcome::Expected;
 
-pub(crate) use budget::Budget;
-pub(crate) use checks::without_step;
 pub(crate) use proofs::Succession;
 pub(crate) use proposal::{Claim, Finding, Proposal};
-pub(crate) use replay::{Failure, Trial, patience};
-pub(crate) use respell::Respelling;
+pub(crate) use pruner::replay::{ANSWER, Budget, Trial, described};
 
 use crate::Result;
-use crate::evidence::below;
 use crate::example::Example;
-use crate::program::{Program, Values};
-use crate::script::Mode;
-
-/// The name under which a difference in the printed answer is reported.
-pub(crate) const ANSWER: &str = "(answer)";
+use crate::program::{Command, Program, Runner, Source, Values};
+use crate::script::{self, Labels, Mode};
+use crate::shell::Line;
 
 #[derive(Clone)]
-pub(crate) struct Judge<'a> {
-    pub(crate) example: Arc<Example>,
-    pub(crate) budget: &'a Budget<'a>,
+pub(crate) struct Judge<'a>(pub(crate) Replayer<'a>);
+
+impl<'a> Deref for Judge<'a> {
+    type Target = Replayer<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 /// An occasion to try a program on: how its start differs from the example's, and the values that differ.
@@ -78,83 +72,44 @@ impl Occasion {
     }
 }
 
-impl<'a> Judge<'a> {
-    pub(crate) fn new(example: Example, budget: &'a Budget<'a>) -> Self {
-        Self {
-            example: Arc::new(example),
-            budget,
-        }
-    }
-
+impl Judge<'_> {
     /// A judge of another example.
     pub(crate) fn of(&self, example: Example) -> Self {
-        Self::new(example, self.budget)
+        Self(self.0.of(example))
     }
 
-    pub(crate) fn mismatches(&self, trial: &Trial) -> Vec<Mismatch> {
-        [
-            self.example.expected.compare(&trial.observed),
-            trial.sent.mismatches.clone(),
-        ]
-        .concat()
+    /// Runs `program` on the example as it is.
+    pub(crate) fn run(&self, program: &Program, mode: Mode) -> Result<Trial> {
+        self.replay(program, &Occasion::default(), mode)
     }
 
-    /// How `trial` falls short of the example, in words. None if it gives the outcome without a fault.
-    pub(crate) fn fault(&self, trial: &Trial) -> Option<String> {
-        trial
-            .fault()
-            .or_else(|| self.mismatches(trial).first().map(described))
-    }
-
-    /// What `truth` holds, with the masks that `replays` of `program` give cause for.
-    pub(crate) fn learn(
-        &self,
-        truth: &Observed,
-        replays: &[Observed],
-        program: &Program,
-        before: &[Change],
-    ) -> Expected {
-        self.with_inputs(program, before, |inputs| {
-            Expected::learn_from(truth, replays, inputs)
-        })
-    }
-
-    /// Hands `use_them` all that `program` is given, in which a date is data and not the clock.
-    pub(crate) fn with_inputs<T>(
+    pub(crate) fn replay(
         &self,
         program: &Program,
-        before: &[Change],
-        use_them: impl FnOnce(&Inputs) -> T,
-    ) -> T {
-        let (mut text, mut files) = (String::new(), before.to_vec());
-        for step in &program.steps {
-            text.extend([&step.line().text, "\n"]);
-            let reply = |(number, entry): (usize, &snapshot::Entry)| {
-                let path =
-                    snapshot::RelPath::new(format!("reply-{}-{number}.data", step.index())).ok()?;
-                Some(Change {
-                    path,
-                    before: None,
-                    after: Some(entry.clone()),
-                })
-            };
-            files.extend(step.calls.replies().enumerate().filter_map(reply));
-            if step.is_mocked() {
-                text += &step.evidence.output;
-                files.extend(below(
-                    verifier::replay::Location::Workspace,
-                    &step.evidence.changes,
-                ));
-            }
+        occasion: &Occasion,
+        mode: Mode,
+    ) -> Result<Trial> {
+        let (typed, occasion) = self.typed(program, occasion)?;
+        if mode == Mode::AsTyped {
+            return Ok(self.0.replay(&typed, &occasion)?);
         }
-        let Example { stage, suite, .. } = &*self.example;
-        files.extend(snapshot::diff(&Tree::new(), &suite.home));
-        use_them(&Inputs {
-            start: Some(stage.start()),
-            before: &files,
-            text: &text,
-            time_zone: &suite.pins.time_zone,
-        })
+        let render = |quicker: &pruner::Program| {
+            let mut program = program.clone();
+            for (at, step) in quicker.steps.iter().enumerate() {
+                if step.line().text != typed.steps[at].line().text {
+                    program.steps[at].command = Command::new(":");
+                }
+            }
+            Ok(script::parts(&program, &Labels::default(), mode).render()?)
+        };
+        Ok(self.0.replay_script(&typed, &occasion.case, &render)?)
+    }
+
+    /// Runs the steps as they were typed, and observes what each does.
+    pub(crate) fn trace(&self, program: &Program) -> Result<Trial> {
+        Ok(self
+            .0
+            .trace(&as_typed(program, &Occasion::default().values(program)))?)
     }
 
     /// What `first`, a replay of `program` on `occasion`, gives cause to expect. It is run again if results vary.
@@ -166,29 +121,26 @@ impl<'a> Judge<'a> {
         mode: Mode,
     ) -> Result<Expected> {
         let mut replays = Vec::new();
-        for seconds in [0, 1]
-            .into_iter()
-            .filter(|_| !self.example.expected.masks().is_empty())
-        {
-            replays.push(
-                self.replay(program, &self.later(occasion, seconds), mode)?
-                    .observed,
-            );
+        if !self.example.expected.masks().is_empty() {
+            for seconds in [0, 1] {
+                replays.push(
+                    self.replay(program, &self.later(occasion, seconds), mode)?
+                        .observed,
+                );
+            }
         }
-        Ok(self.learn(&first.observed, &replays, program, &first.before))
+        Ok(self.learn(&first.observed, &replays, &program.typed(), &first.before))
     }
 
-    /// `occasion`, some seconds later. Two replays from one moment would agree on whatever comes from the clock.
     pub(crate) fn later(&self, occasion: &Occasion, seconds: i64) -> Occasion {
-        let mut later = occasion.clone();
-        let pins = &self.example.suite.pins;
-        later.case.clock = Pins {
-            clock: occasion.case.clock.or(pins.clock),
-            ..pins.clone()
+        let typed = pruner::Occasion {
+            case: occasion.case.clone(),
+            ..Default::default()
+        };
+        Occasion {
+            case: self.0.later(&typed, seconds).case,
+            ..occasion.clone()
         }
-        .later(seconds)
-        .clock;
-        later
     }
 
     /// The example on another day, in another month and year.
@@ -202,9 +154,8 @@ impl<'a> Judge<'a> {
 
     /// A judge that expects what `trial`, a replay of `program` on the example, gave.
     pub(crate) fn expecting(&self, trial: &Trial, program: &Program, mode: Mode) -> Result<Self> {
-        let expected = self.expect(trial, program, &Occasion::default(), mode)?;
         Ok(self.of(Example {
-            expected,
+            expected: self.expect(trial, program, &Occasion::default(), mode)?,
             truth: trial.observed.clone(),
             ..Example::clone(&self.example)
         }))
@@ -224,16 +175,113 @@ impl<'a> Judge<'a> {
         }
         case
     }
+
+    pub(crate) fn recorded_cassette(&self, program: &Program) -> Cassette {
+        self.cassette(&as_typed(program, &Occasion::default().values(program)))
+    }
+
+    /// The calls of `trial` as a case's cassette. None if they are just the recorded ones.
+    fn own_cassette(&self, trial: &Trial, program: &Program) -> Option<Cassette> {
+        self.0.own_cassette(
+            trial,
+            &as_typed(program, &Occasion::default().values(program)),
+        )
+    }
+
+    fn agreed_cassette(
+        &self,
+        trials: [&Trial; 2],
+        reference: &Program,
+        occasion: &Occasion,
+    ) -> Result<Option<Option<Cassette>>> {
+        let (typed, occasion) = self.typed(reference, occasion)?;
+        Ok(self.0.agreed_cassette(trials, &typed, &occasion)?)
+    }
+
+    /// The steps with the occasion's values in them, and a case that has its stand-ins and its cassette.
+    fn typed(
+        &self,
+        program: &Program,
+        occasion: &Occasion,
+    ) -> Result<(pruner::Program, pruner::Occasion)> {
+        let values = occasion.values(program);
+        let (typed, swaps) = (as_typed(program, &values), respell::forth(program, &values));
+        let mut case = self.case(program, occasion);
+        // An error case has the suite's cassette as it is.
+        if case.cassette.is_none() && case.kind != verifier::cases::Kind::Error && !swaps.is_empty()
+        {
+            case.cassette = Some(self.swapped_cassette(&typed, &swaps)?);
+        }
+        Ok((
+            typed,
+            pruner::Occasion {
+                case,
+                ..Default::default()
+            },
+        ))
+    }
+
+    fn stand_ins(&self, program: &Program, values: &Values) -> Vec<StandIn> {
+        let recorded = program.typed();
+        let mut stand_ins = self
+            .0
+            .stand_ins(&recorded, &respell::forth(program, values));
+        stand_ins.retain(|stand_in| !program.steps[stand_in.step - 1].is_off(values));
+        for stand_in in &mut stand_ins {
+            let (step, earlier) = (
+                &program.steps[stand_in.step - 1],
+                &program.steps[..stand_in.step - 1],
+            );
+            stand_in.body = script::body(step);
+            stand_in.arguments.retain(|name, _| {
+                let setter = earlier
+                    .iter()
+                    .rfind(|step| step.line().parsed.sets.contains(name));
+                setter.is_none_or(|setter| setter.command.holes.is_empty())
+            });
+            for value in program.values.iter().filter(|value| step.uses(&value.name)) {
+                let text = &values[&value.name];
+                if !text.starts_with('~') && !matches!(value.source, Source::Printed { .. }) {
+                    stand_in
+                        .arguments
+                        .insert(value.name.clone(), self.pattern(&recorded, text));
+                }
+            }
+        }
+        stand_ins
+    }
 }
 
-pub(crate) fn described(mismatch: &Mismatch) -> String {
-    let mut changed = mismatch
-        .diff
-        .lines()
-        .skip(2)
-        .filter(|line| line.starts_with(['-', '+']));
-    let line = changed.next().map_or(String::new(), |line| {
-        format!(" ({})", &line[..line.floor_char_boundary(80)])
+/// `program` as a person would type it with `values`.
+pub(crate) fn as_typed(program: &Program, values: &Values) -> pruner::Program {
+    let mut differing = values.clone();
+    differing.retain(|name, text| {
+        program
+            .value(name)
+            .is_some_and(|value| value.recorded != *text)
     });
-    format!("{}: {}{line}", mismatch.path, mismatch.summary)
+    let mut typed = program.typed();
+    for (step, typed) in program.steps.iter().zip(&mut typed.steps) {
+        if step.is_off(values) {
+            typed.command = Line::new(":");
+            typed.runner = Runner::Script;
+            typed.calls = Default::default();
+        } else if !step.command.holes.is_empty() {
+            typed.command = Line::new(step.command.with_values(&differing));
+        }
+    }
+    typed
+}
+
+pub(crate) fn patience(program: &Program) -> std::time::Duration {
+    pruner::patience(&program.typed())
+}
+
+/// `program` less the step at `left_out`, and less the slow checks to which that can make no difference.
+pub(crate) fn without_step(program: &Program, left_out: usize) -> Program {
+    let (typed, mut program) = (program.typed(), program.clone());
+    for at in pruner::replay::unaffected_checks(&typed, left_out).chain([left_out]) {
+        program.steps[at].command = Command::new(":");
+    }
+    program
 }

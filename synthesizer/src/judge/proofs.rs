@@ -7,7 +7,7 @@ use verifier::cassette::Recorded;
 use verifier::outcome::Expected;
 
 use super::proposal::proven;
-use super::{Finding, Judge, Occasion, Respelling, Trial};
+use super::{Finding, Judge, Occasion, Trial, respell};
 use crate::Result;
 use crate::evidence::{GIT_FOLDER, in_git, in_workspace, is_id, text_of};
 use crate::program::{Program, Source, Value, Values};
@@ -39,7 +39,7 @@ impl<'a> Judge<'a> {
             ..Occasion::new("other-values", about)
         };
         let values = occasion.values(program);
-        let forth = Respelling::of(program, &values);
+        let forth = respell::forth(program, &values);
         let days_later = |value: &Value| {
             let day = |text: &String| {
                 text.parse::<jiff::civil::Date>()
@@ -59,7 +59,10 @@ impl<'a> Judge<'a> {
             .and_then(|seconds| self.example.suite.pins.later(seconds).clock);
         self.respell_start(program, &forth, &mut occasion)?;
         let trial = match self.replay(program, &occasion, Mode::Observed) {
-            Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })) => {
+            Err(crate::Error::Pruner(pruner::Error::Verifier(verifier::Error::Setup {
+                why,
+                ..
+            }))) => {
                 return Ok(Finding::Untested(why));
             }
             trial => trial?,
@@ -68,7 +71,7 @@ impl<'a> Judge<'a> {
             return Ok(Finding::Refuted(why));
         }
         let expected = self.expect(&trial, program, &occasion, Mode::Observed)?;
-        let back = Respelling::back(program, &values);
+        let back = respell::back(program, &values);
         // A long file may hold a new value by chance, so both sides are spelled back.
         let (wanted, found) = (
             words_by_path(&self.example.expected, &back),
@@ -133,7 +136,7 @@ impl<'a> Judge<'a> {
     fn respell_start(
         &self,
         program: &Program,
-        respelling: &Respelling,
+        respelling: &pruner::Swaps,
         occasion: &mut Occasion,
     ) -> Result<()> {
         let (example, roots) = (&*self.example, &program.roots);
@@ -302,7 +305,7 @@ fn is_empty(trial: &Trial) -> bool {
 }
 
 /// The words of each path's content, respelled. Binary content is left out.
-fn words_by_path(expected: &Expected, respelling: &Respelling) -> BTreeMap<String, Vec<String>> {
+fn words_by_path(expected: &Expected, respelling: &pruner::Swaps) -> BTreeMap<String, Vec<String>> {
     expected
         .texts()
         .map(|(path, text)| {

@@ -195,7 +195,9 @@ impl<'a> Judge<'a> {
                 &asking,
                 Mode::Observed,
             ) {
-                Err(crate::Error::Verifier(verifier::Error::Setup { .. })) => return Ok(occasion),
+                Err(crate::Error::Pruner(pruner::Error::Verifier(verifier::Error::Setup {
+                    ..
+                }))) => return Ok(occasion),
                 trial => trial?.values,
             };
             let text = |value: &Value| {
@@ -237,7 +239,13 @@ impl<'a> Judge<'a> {
             || script.map_or_else(|| self.replay(program, occasion, Mode::Observed), Ok),
         );
         let (typed, script) = match (typed, script) {
-            (Err(crate::Error::Verifier(verifier::Error::Setup { why, .. })), _) => {
+            (
+                Err(crate::Error::Pruner(pruner::Error::Verifier(verifier::Error::Setup {
+                    why,
+                    ..
+                }))),
+                _,
+            ) => {
                 return Ok(Err(why));
             }
             (typed, script) => (typed?, script?),

@@ -33,6 +33,12 @@ impl From<Line> for Command {
     }
 }
 
+impl AsRef<Line> for Command {
+    fn as_ref(&self) -> &Line {
+        &self.line
+    }
+}
+
 impl Command {
     pub(crate) fn new(text: impl Into<String>) -> Self {
         Line::new(text).into()

@@ -1,32 +1,23 @@
 //! The skill as data. The script, SKILL.md and the manifest are all rendered from it, and nothing reads them back.
 
-mod callees;
-pub(crate) mod calls;
 mod command;
-mod encoding;
 mod paths;
 mod step;
 pub(crate) mod targets;
 mod value;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use verifier::cases::{Borrowed, Package};
-use verifier::replay::Location;
-
-pub(crate) use callees::{Callee, Callees, SKILL_FOLDER};
 pub(crate) use command::{Command, Hole, Values};
-pub(crate) use encoding::Encoding;
-
-pub(crate) use step::{Assets, Background, Condition, Output, Runner, Step, StepId};
+pub(crate) use pruner::program::{
+    Assets, Background, Callees, Encoding, Needs, Output, Runner, SKILL_FOLDER, StepId,
+    TOP_DIR, WORK_DIR, calls,
+};
+pub(crate) use step::{Condition, Step};
 pub(crate) use value::{Form, Kind, Lookup, Pick, Proof, Shape, Source, Style, Value, words_of};
 
 use crate::evidence::{FileChange, Roots, in_git, net};
 use crate::table::Trait;
-
-/// The script's variables for the folder that it was started in, and for the top of the repository around that.
-pub(crate) const WORK_DIR: &str = "work_dir";
-pub(crate) const TOP_DIR: &str = "top_dir";
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Program {
@@ -75,35 +66,35 @@ pub(crate) enum Work {
     Any,
 }
 
-/// What must be there before the script can work.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Needs {
-    pub(crate) tools: Vec<Tool>,
-    pub(crate) packages: Vec<Package>,
-    /// The lines of `scripts/requirements.txt`.
-    pub(crate) requirements: Vec<String>,
-    pub(crate) borrowed: Vec<Borrowed>,
-    /// Environment variables that hold secrets.
-    pub(crate) secrets: Vec<String>,
-    /// Other environment variables, with their recorded values as they are written between double quotes.
-    pub(crate) defaults: BTreeMap<String, String>,
-    /// Folders of programs, written in the same way.
-    pub(crate) path: Vec<String>,
-    /// Files of the start state that the steps name and read.
-    pub(crate) files: BTreeSet<Location>,
-    /// Dependency folders, which are not backed up.
-    pub(crate) dependency_folders: BTreeSet<String>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Tool {
-    pub(crate) name: String,
-    pub(crate) version: Option<String>,
-    /// A step that runs in a replay uses it.
-    pub(crate) replayed: bool,
+impl From<pruner::Program> for Program {
+    fn from(typed: pruner::Program) -> Self {
+        Self {
+            goal: typed.goal,
+            roots: typed.roots,
+            steps: typed.steps.into_iter().map(Step::from).collect(),
+            needs: typed.needs,
+            callees: typed.callees,
+            shell_options: typed.shell_options,
+            ignores_pipe_failures: typed.ignores_pipe_failures,
+            ..Self::default()
+        }
+    }
 }
 
 impl Program {
+    /// Its steps with the recorded values in them.
+    pub(crate) fn typed(&self) -> pruner::Program {
+        pruner::Program {
+            goal: self.goal.clone(),
+            roots: self.roots.clone(),
+            steps: self.steps.iter().map(Step::typed).collect(),
+            needs: self.needs.clone(),
+            callees: self.callees.clone(),
+            shell_options: self.shell_options.clone(),
+            ignores_pipe_failures: self.ignores_pipe_failures,
+        }
+    }
+
     /// Each step with its number in the script.
     pub(crate) fn numbered(&self) -> impl Iterator<Item = (usize, &Step)> + Clone {
         (1..).zip(&self.steps)
@@ -295,7 +286,7 @@ impl Program {
     }
 
     pub(crate) fn has_answer(&self) -> bool {
-        self.steps.iter().any(Step::is_answer)
+        self.steps.iter().any(|step| step.is_answer())
     }
 
     /// A name for a shell variable that nothing else in the script has.

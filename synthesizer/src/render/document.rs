@@ -105,7 +105,10 @@ impl Pages<'_> {
     fn body(&self) -> Skill {
         let (program, say, prose) = (self.program(), self.say, self.prose);
         let is_paused = |step: &Step| matches!(step.runner, Runner::Agent | Runner::Person);
-        let (outside, notes) = (self.numbers(Step::needs_consent), writer::notes(self.study));
+        let (outside, notes) = (
+            self.numbers(|step| step.needs_consent()),
+            writer::notes(self.study),
+        );
         let argument = |(flag, value): (&str, &Value)| match value.default_text() {
             _ if value.is_required() => Some(format!(" {flag} {}", value.placeholder())),
             Some(default) if default == value.recorded && is_inert(default) => {
@@ -271,7 +274,10 @@ impl Pages<'_> {
                     .join(&say.get("between_clauses")),
             ),
             had_git.then(|| say.get("needs_git")),
-            listed("needs_skills", Vec::from_iter(program.callee_names())),
+            listed(
+                "needs_skills",
+                Vec::from_iter(program.typed().callee_names()),
+            ),
             listed("needs_files", files.iter().collect()),
             listed("needs_service", service),
             listed("needs_secrets", needs.secrets.iter().collect()),
@@ -334,7 +340,7 @@ impl Pages<'_> {
         let applies = [
             true,
             true,
-            program.steps.iter().any(Step::needs_consent),
+            program.steps.iter().any(|step| step.needs_consent()),
             may_hand_over(program),
         ];
         let remedy = |(status, _): (u8, bool)| Remedy {

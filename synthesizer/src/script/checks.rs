@@ -10,6 +10,7 @@ use crate::table::TABLE;
 pub(super) fn before_steps(main: &mut Main) {
     let program = main.program;
     program
+        .typed()
         .callee_names()
         .into_iter()
         .for_each(|name| main.push("need_skill", [quote(name)]));

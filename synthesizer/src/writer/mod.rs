@@ -225,7 +225,7 @@ fn clients(program: &Program, runners: &[Runner]) -> Vec<String> {
         .steps
         .iter()
         .filter(|step| runners.contains(&step.runner));
-    Vec::from_iter(steps.filter_map(Step::key).collect::<BTreeSet<_>>())
+    Vec::from_iter(steps.filter_map(|step| step.key()).collect::<BTreeSet<_>>())
 }
 
 /// What the skill deletes or sends, as a sentence of Markdown.

@@ -153,7 +153,9 @@ impl<'a> Reader<'a> {
         };
         match version {
             Some(0) => {
-                return Err(self.broken(format!("it lacks the line `version: {}`", format::VERSION)));
+                return Err(
+                    self.broken(format!("it lacks the line `version: {}`", format::VERSION))
+                );
             }
             Some(found) => {
                 common::version::check(found, format::VERSION).map_err(|_| Error::Newer {

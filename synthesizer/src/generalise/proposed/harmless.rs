@@ -219,10 +219,7 @@ pub(super) fn only_read_in_a_replay(
     let steps = this.program.steps[..at]
         .iter()
         .cloned()
-        .chain([Step {
-            command,
-            ..look.clone()
-        }])
+        .chain([look.with(|it| it.command = command)])
         .collect();
     let trial = this.judge.trace(&Program {
         steps,
@@ -337,10 +334,8 @@ mod tests {
 
     #[test]
     fn a_rewrite_may_repeat_the_recorded_calls_and_add_only_reads() {
-        let original = Step {
-            command: Command::new("python3 tool.py in.txt | sort > out.txt"),
-            ..Step::default()
-        };
+        let original = Step::default()
+            .with(|it| it.command = Command::new("python3 tool.py in.txt | sort > out.txt"));
         let fault = |text: &str| {
             does_nothing_new(&Line::new(text), &original, &Program::default()).unwrap_or_default()
         };

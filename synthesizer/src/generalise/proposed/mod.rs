@@ -115,11 +115,10 @@ fn compute(
     let known: Vec<_> = others
         .filter(|value| !matches!(value.source, crate::program::Source::Printed { .. }))
         .collect();
-    let look = Step {
-        command: Command::new(command),
-        role: Role::Look,
-        ..Step::default()
-    };
+    let look = Step::default().with(|it| {
+        it.command = Command::new(command);
+        it.role = Role::Look;
+    });
     refuse_if!(harmless::only_reads(look.line(), &known));
     refuse_if!(harmless::only_read_in_a_replay(this, &look, 0)?);
     refuse_if!(this.judge.objection(&changed)?);
@@ -203,11 +202,10 @@ fn rewrite(this: &mut Generalised, index: usize, old: &str, command: &str) -> Re
                 .to_owned(),
         ));
     }
-    let step = Step {
-        command: with_holes(command, &this.program, Some(original)),
-        tolerated: Default::default(),
-        ..original.clone()
-    };
+    let step = original.with(|it| {
+        it.command = with_holes(command, &this.program, Some(original));
+        it.tolerated = Default::default();
+    });
     refuse_if!(harmless::does_nothing_new(
         step.line(),
         original,
@@ -272,13 +270,12 @@ fn guard(this: &mut Generalised, index: usize, command: &str) -> Result<Fate> {
         ..Default::default()
     };
     let id = (next.id.0, next.id.1 + 2000 + this.judged.len());
-    let mut step = Step {
-        id,
-        evidence: evidence.into(),
-        command: with_holes(command, &this.program, None),
-        role: Role::Guard,
-        ..Step::default()
-    };
+    let mut step = Step::default().with(|it| {
+        it.id = id;
+        it.evidence = evidence.into();
+        it.command = with_holes(command, &this.program, None);
+        it.role = Role::Guard;
+    });
     refuse_if!(harmless::only_reads(step.line(), &[]));
     refuse_if!(harmless::only_read_in_a_replay(this, &step, at)?);
     let mut changed = this.program.clone();

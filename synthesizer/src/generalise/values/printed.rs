@@ -228,13 +228,11 @@ pub(super) fn printed(search: &mut Search) {
                         .steps
                         .iter()
                         .find(|step| step.id == source.id);
-                    let mut captured = Step {
-                        output: Output::Captured,
-                        ..kept.unwrap_or(source).clone()
-                    };
-                    captured
-                        .command
-                        .splice(crate::generalise::sturdy::all_additions(&captured));
+                    let mut captured = kept
+                        .unwrap_or(source)
+                        .with(|it| it.output = Output::Captured);
+                    let additions = crate::generalise::sturdy::all_additions(&captured);
+                    captured.command.splice(additions);
                     search.program.insert(captured);
                 }
             }

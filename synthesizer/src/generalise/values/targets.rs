@@ -227,10 +227,7 @@ mod tests {
             ("scp -r site me@web:/srv", "host=me@web"),
             ("psql -h \"$H\" -c 'select 1'", ""),
         ] {
-            let found = targets(&Step {
-                command: Command::new(line),
-                ..Step::default()
-            });
+            let found = targets(&Step::default().with(|it| it.command = Command::new(line)));
             let found: Vec<String> = found
                 .iter()
                 .map(|(name, text, _)| format!("{name}={text}"))

@@ -1,0 +1,470 @@
+//! What a program needs of the machine: tools, packages, variables and files. Most of it is read off the effects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use recorder::Recording;
+use regex::Regex;
+use snapshot::RelPath;
+use verifier::cases::{Borrowed, Language, Package};
+use verifier::replay::{IN_HOME, Job, Location};
+
+use crate::Result;
+use crate::example::Example;
+use crate::lower::double_quoted_portably;
+use crate::mentions::Mentions;
+use crate::program::{Callee, Needs, Program, Runner, Step, Tool};
+use crate::shell::{Line, quote};
+use crate::table::{TABLE, Trait, is_own_variable, known};
+
+const PATH: &str = "PATH";
+/// The files that the script checks for before it begins.
+const MOST_FILES: usize = 12;
+
+static VERSION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\d+(\.\d+)+").expect("the pattern is valid"));
+
+type Environment = BTreeMap<String, String>;
+
+/// What the first replay is given: all that was exported, with dummies for secrets.
+pub fn recorded_environment(recording: &Recording) -> Environment {
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let exported = recording
+        .env
+        .iter()
+        .filter(|(name, _)| *name == PATH || !is_own_variable(name) && is_name(name));
+    let secrets = recording
+        .secrets
+        .iter()
+        .filter(|secret| !secret.computed)
+        .map(|secret| (&secret.variable, &secret.dummy));
+    let roots = crate::evidence::Roots::of(recording);
+    let portable = |path: &str| match roots.locate(Path::new(path)) {
+        Location::Home(rest) if rest.file_name().is_some() => {
+            format!("{IN_HOME}/{}", rest.display())
+        }
+        _ => path.to_owned(),
+    };
+    let placed = |name: &String, value: &String| match name.as_str() {
+        PATH => value.clone(),
+        _ => value.split(':').map(portable).collect::<Vec<_>>().join(":"),
+    };
+    exported
+        .chain(secrets)
+        .map(|(name, value)| (name.clone(), placed(name, value)))
+        .collect()
+}
+
+/// The part of `environment` that the steps name, that the files they read name, or that their programs obey.
+pub fn used_variables(
+    program: &Program,
+    environment: &Environment,
+    mentions: &Mentions,
+) -> Environment {
+    let is_used = |name: &str| {
+        // Once a step has set it, the later ones do not see the recorded value.
+        let sets_it = |step: &Step| {
+            step.line().parsed.sets.contains(name) && !step.line().parsed.uses.contains(name)
+        };
+        name == PATH
+            || program
+                .called()
+                .flat_map(Callee::known)
+                .any(|callee| callee.needs.variables.iter().any(|it| it == name))
+            || program
+                .steps
+                .iter()
+                .take_while(|step| !sets_it(step))
+                .any(|step| {
+                    !step.is_edit() && !step.is_implied && mentions.obeys(step, name)
+                        || step.line().parsed.uses.contains(name) && !step.is_implied
+                })
+    };
+    environment
+        .iter()
+        .filter(|(name, _)| is_used(name))
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
+}
+
+/// The installations in the home whose programs the steps put on `PATH`, or name: `~/venv` for `~/venv/bin/python`.
+pub fn toolchains(program: &Program, recording: &Recording) -> Vec<RelPath> {
+    let paths = recording
+        .steps
+        .iter()
+        .filter_map(|step| step.exported.get(PATH)?.as_ref());
+    let added = paths
+        .flat_map(std::env::split_paths)
+        .map(|folder| program.roots.locate(&folder));
+    let named = program.steps.iter().flat_map(|step| {
+        let files = step.known().filter_map(|known| {
+            program
+                .roots
+                .resolve_word(known.call.words.first()?, &step.evidence.cwd)
+        });
+        files
+            .filter_map(|file| crate::evidence::parents(&file).next())
+            .collect::<Vec<_>>()
+    });
+    let installation = |folder: Location| {
+        let is_usual = recording.env.get(PATH).is_some_and(|path| {
+            std::env::split_paths(path).any(|usual| usual == program.roots.absolute(&folder))
+        });
+        let Location::Home(path) = folder else {
+            return None;
+        };
+        RelPath::new(
+            path.parent()
+                .filter(|_| path.ends_with("bin") && !is_usual)?,
+        )
+        .ok()
+    };
+    Vec::from_iter(
+        added
+            .chain(named)
+            .filter_map(installation)
+            .collect::<BTreeSet<_>>(),
+    )
+}
+
+/// `example` is None without a start state.
+pub fn find(program: &Program, recording: &Recording, example: Option<&Example>) -> Result<Needs> {
+    let mentions = example
+        .map(|example| Mentions::read(&program.steps, example))
+        .transpose()?
+        .unwrap_or_default();
+    let whole = || used_variables(program, &recorded_environment(recording), &mentions);
+    let environment = example.map_or_else(whole, |example| example.suite.env.clone());
+    let is_secret = |value: &String| {
+        recording
+            .secrets
+            .iter()
+            .any(|secret| value.contains(&secret.dummy))
+    };
+    let (secrets, plain): (Vec<_>, Vec<_>) = environment
+        .iter()
+        .filter(|(name, _)| *name != PATH)
+        .partition(|(_, value)| is_secret(value));
+    let defaults = plain
+        .into_iter()
+        .filter(|(name, _)| !TABLE.personal_variables.contains(name));
+    let on_path = recording
+        .env
+        .get(PATH)
+        .map(std::env::split_paths)
+        .into_iter()
+        .flatten();
+    let own_folders = on_path.filter(|folder| folder.starts_with(&recording.workspace));
+    let mut tools = tools(program, &mentions);
+    // After `nvm use`, the version that counts is that of the installation in the home.
+    let mut chosen = toolchains(program, recording);
+    chosen.retain(|folder| {
+        program
+            .steps
+            .iter()
+            .any(|step| step.line().text.contains(&folder.to_string()))
+    });
+    example
+        .map(|example| ask_versions(&mut tools, &chosen, example))
+        .transpose()?;
+    let (packages, requirements): (Vec<_>, Vec<_>) =
+        packages(program, &mentions).into_iter().unzip();
+    Ok(Needs {
+        packages,
+        requirements: requirements.into_iter().flatten().collect(),
+        borrowed: borrowed(program, recording, example),
+        secrets: secrets.into_iter().map(|(name, _)| name.clone()).collect(),
+        defaults: defaults
+            .map(|(name, value)| {
+                (
+                    name.clone(),
+                    double_quoted_portably(
+                        &value.replace(IN_HOME, &recording.home.to_string_lossy()),
+                        &program.roots,
+                    ),
+                )
+            })
+            .collect(),
+        path: own_folders
+            .map(|folder| double_quoted_portably(&folder.to_string_lossy(), &program.roots))
+            .collect(),
+        files: example
+            .map(|example| files(program, example))
+            .unwrap_or_default(),
+        dependency_folders: recording
+            .borrowed
+            .iter()
+            .map(|path| path.name().to_string_lossy().into_owned())
+            .collect(),
+        tools,
+    })
+}
+
+/// The programs that the steps name, or that a script of the user's ran by name. Those of every system are left out.
+fn tools(program: &Program, mentions: &Mentions) -> Vec<Tool> {
+    let lines = || {
+        program
+            .steps
+            .iter()
+            .flat_map(|step| step.functions.iter().chain([step.line()]))
+    };
+    let functions: BTreeSet<&String> = lines().flat_map(|line| &line.parsed.sets).collect();
+    let mut found: BTreeMap<String, bool> = BTreeMap::new();
+    for step in program
+        .steps
+        .iter()
+        .filter(|step| !matches!(step.runner, Runner::Agent | Runner::Person))
+    {
+        let named = step.line().parsed.calls.iter().filter_map(|call| {
+            Some(
+                crate::table::look_up(call)
+                    .call
+                    .words
+                    .first()?
+                    .value()?
+                    .to_owned(),
+            )
+        });
+        let run = step
+            .effects
+            .programs
+            .iter()
+            .filter(|at| !matches!(at, Location::Workspace(_) | Location::Temp(_)));
+        let run = run
+            .filter_map(|at| at.path().file_name()?.to_str())
+            .filter(|name| mentions.has(step, name));
+        let of_callees = program
+            .callees
+            .of(step.line())
+            .flat_map(|(_, callee)| callee.known());
+        let of_callees = of_callees.flat_map(|manifest| manifest.needs.tools.clone());
+        for name in named
+            .chain(run.chain(step.calls.programs()).map(str::to_owned))
+            .chain(of_callees)
+        {
+            let is_name = name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c));
+            if is_name
+                && !functions.contains(&name)
+                && !known(&Line::new(&name))
+                    .any(|known| known.has(Trait::Base) || known.is_wrapper())
+            {
+                let is_run =
+                    (!step.is_mocked() || step.works_offline) && step.calls.need_real(&name);
+                *found.entry(name).or_default() |= is_run;
+            }
+        }
+    }
+    found
+        .into_iter()
+        .map(|(name, replayed)| Tool {
+            name,
+            version: None,
+            replayed,
+        })
+        .collect()
+}
+
+/// Asks each tool for its version. One that is not there before the first step comes with a step, and is left out.
+fn ask_versions(tools: &mut Vec<Tool>, toolchains: &[RelPath], example: &Example) -> Result<()> {
+    if tools.is_empty() {
+        return Ok(());
+    }
+    let names = tools
+        .iter()
+        .map(|tool| quote(&tool.name))
+        .collect::<Vec<_>>()
+        .join(" ");
+    let chosen = toolchains
+        .iter()
+        .map(|folder| format!("PATH=~/{}/bin:$PATH\n", quote(&folder.to_string())));
+    let ask = |first: String| {
+        let script = format!("{first}set -- {names}\n{}", prompts::draft::ASK_VERSIONS);
+        example.stage.run(&Job {
+            script,
+            toolchains: toolchains.to_vec(),
+            ..example.suite.job()
+        })
+    };
+    let at_start = ask(String::new())?;
+    let switched = (!toolchains.is_empty())
+        .then(|| ask(chosen.collect()))
+        .transpose()?;
+    let run = switched.as_ref().unwrap_or(&at_start);
+    tools.retain_mut(|tool| {
+        let said = run
+            .notes
+            .get(&tool.name)
+            .map(|said| String::from_utf8_lossy(said));
+        tool.version = said
+            .as_deref()
+            .and_then(|said| VERSION.find(said.lines().next()?))
+            .map(|version| version.as_str().to_owned());
+        at_start.notes.contains_key(&tool.name) || !tool.replayed
+    });
+    Ok(())
+}
+
+/// The dependency folders that the steps use.
+fn borrowed(program: &Program, recording: &Recording, example: Option<&Example>) -> Vec<Borrowed> {
+    let changes = crate::evidence::below(Location::Workspace, &program.changes());
+    let lent = example
+        .iter()
+        .flat_map(|example| &example.stage.start().borrowed);
+    lent.filter_map(|(path, _)| {
+        Some(Borrowed::describe(
+            path,
+            recording.start.as_ref()?,
+            &changes,
+        ))
+    })
+    .collect()
+}
+
+/// The installed packages that the steps' own code loads, and for Python's a line of `requirements.txt`.
+fn packages(program: &Program, mentions: &Mentions) -> Vec<(Package, Option<String>)> {
+    let mut found = BTreeMap::new();
+    for step in &program.steps {
+        let is_called = |name: &str| step.known().any(|known| known.call.program() == name);
+        for file in step
+            .effects
+            .read
+            .iter()
+            .filter(|at| matches!(at, Location::Home(_) | Location::Elsewhere(_)))
+        {
+            let Some((folder, language, name)) = package_of(&program.roots.absolute(file)) else {
+                continue;
+            };
+            if !found.contains_key(&name) && !is_called(&name) && mentions.has(step, &name) {
+                let installed = (language == Language::Python)
+                    .then(|| distribution(&folder, &name).unwrap_or((name.clone(), None)));
+                let install = match &installed {
+                    Some((distribution, _)) => format!("pip install {}", quote(distribution)),
+                    None => format!("npm install {}", quote(&name)),
+                };
+                let requirement = installed.map(|(name, version)| {
+                    version.map_or(name.clone(), |version| format!("{name}>={version}"))
+                });
+                found.insert(
+                    name.clone(),
+                    (
+                        Package {
+                            language,
+                            name,
+                            program: interpreter(step, language),
+                            install,
+                        },
+                        requirement,
+                    ),
+                );
+            }
+        }
+    }
+    found.into_values().collect()
+}
+
+/// The folder of packages that `file` lies in, and the name by which its package is imported.
+fn package_of(file: &Path) -> Option<(PathBuf, Language, String)> {
+    let top = file.ancestors().find(|above| {
+        above
+            .parent()
+            .and_then(|folder| TABLE.package_folders.get(folder.file_name()?.to_str()?))
+            .is_some()
+    })?;
+    let folder = top.parent()?;
+    let name = top.file_name()?.to_str()?;
+    let name = if name == "__pycache__" {
+        file.file_name()?.to_str()?
+    } else {
+        name
+    };
+    let is_about_a_package =
+        name.ends_with("-info") || name.ends_with(".pth") || name.starts_with(['_', '.']);
+    (!is_about_a_package).then(|| {
+        (
+            folder.to_owned(),
+            TABLE.package_folders[&*folder.file_name().unwrap_or_default().to_string_lossy()],
+            name.split('.').next().unwrap_or(name).to_owned(),
+        )
+    })
+}
+
+/// The name under which the Python module `module` in `folder` was installed, such as `PyYAML` for `yaml`, and its version.
+fn distribution(folder: &Path, module: &str) -> Option<(String, Option<String>)> {
+    let lists_it = |about: &std::fs::DirEntry| {
+        let lists = ["top_level.txt", "RECORD"]
+            .map(|file| std::fs::read_to_string(about.path().join(file)).unwrap_or_default());
+        lists
+            .iter()
+            .flat_map(|list| list.lines())
+            .any(|line| line.split(['/', '.', ',']).next() == Some(module))
+    };
+    let about = folder
+        .read_dir()
+        .ok()?
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().ends_with("-info"))
+        .find(lists_it)?;
+    let about = about.path().file_stem()?.to_string_lossy().into_owned();
+    let mut parts = about.split('-').map(str::to_owned);
+    Some((parts.next()?, parts.next()))
+}
+
+/// The interpreter of `language` that the step ran: its name if every `PATH` finds it, and else its path.
+fn interpreter(step: &Step, language: Language) -> Option<String> {
+    let start = format!("{language:?}").to_lowercase();
+    let program = step.effects.programs.iter().find(|at| {
+        at.path()
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(&start))
+    })?;
+    let name = program.path().file_name()?.to_str()?;
+    let is_by_name = matches!(program, Location::Elsewhere(_))
+        && !step.line().text.contains(&program.to_string());
+    Some(if is_by_name {
+        name.to_owned()
+    } else {
+        program.to_string()
+    })
+}
+
+/// What the steps name and read, of what was there at the start. A guard is left to say by itself what is missing.
+fn files(program: &Program, example: &Example) -> BTreeSet<Location> {
+    let mut made = BTreeSet::new();
+    let mut files = BTreeSet::new();
+    for step in &program.steps {
+        let is_read = |at: &&Location| match step.is_stood_in() {
+            true => {
+                !step.evidence.targets.contains(at)
+                    && example.at_start(at).is_some_and(|entry| entry.is_file())
+            }
+            false => {
+                (step.effects.read.contains(at) || step.effects.listed.contains(at))
+                    && !step.effects.removed.contains(at)
+            }
+        };
+        let is_appended = |at: &&Location| {
+            step.line()
+                .parsed
+                .redirects()
+                .any(|redirect| redirect.flow == crate::shell::Flow::Append)
+                && step.evidence.targets.contains(at)
+        };
+        let named =
+            step.evidence.named.iter().filter(|at| {
+                example.at_start(at).is_some() && !made.contains(at) && !is_appended(at)
+            });
+        files.extend(
+            named
+                .filter(is_read)
+                .filter(|_| {
+                    step.role != crate::table::Role::Guard && step.worked() && !step.is_edit()
+                })
+                .cloned(),
+        );
+        made.extend(step.evidence.changes.iter().map(|change| &change.at));
+    }
+    files.into_iter().take(MOST_FILES).collect()
+}

@@ -1,0 +1,15 @@
+//! How alike two commands are.
+
+use similar::TextDiff;
+
+/// Longer texts are compared by their start, which bounds the time.
+const COMPARED: usize = 400;
+
+/// From 0 for nothing in common to 1 for the same letters.
+pub fn similarity(a: &str, b: &str) -> f32 {
+    TextDiff::from_chars(
+        &a[..a.floor_char_boundary(COMPARED)],
+        &b[..b.floor_char_boundary(COMPARED)],
+    )
+    .ratio()
+}
