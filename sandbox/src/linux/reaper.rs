@@ -283,8 +283,8 @@ fn confine_and_run(
                 inheritable: none,
             },
         )
-        // SAFETY: the call takes a descriptor and flags, and touches no memory.
         .and_then(|()| {
+            // SAFETY: the call takes a descriptor and flags, and touches no memory.
             check(unsafe {
                 libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
             })

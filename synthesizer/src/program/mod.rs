@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 
 pub(crate) use command::{Command, Hole, Values};
 pub(crate) use pruner::program::{
-    Assets, Background, Callees, Encoding, Needs, Output, Runner, SKILL_FOLDER, StepId,
-    TOP_DIR, WORK_DIR, calls,
+    Assets, Background, Callees, Encoding, Needs, Output, Runner, SKILL_FOLDER, StepId, TOP_DIR,
+    WORK_DIR, calls,
 };
 pub(crate) use step::{Condition, Step};
 pub(crate) use value::{Form, Kind, Lookup, Pick, Proof, Shape, Source, Style, Value, words_of};
