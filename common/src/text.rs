@@ -39,6 +39,36 @@ pub fn from_bytes(content: Vec<u8>) -> Option<String> {
         .filter(|text| is_text(text.as_bytes()))
 }
 
+/// The text, with its byte order mark, if that mark says that the content is UTF-16.
+pub fn from_utf16(content: &[u8]) -> Option<String> {
+    let unit = match content {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => return None,
+    };
+    let (pairs, []) = content.as_chunks() else {
+        return None;
+    };
+    String::from_utf16(&Vec::from_iter(pairs.iter().copied().map(unit))).ok()
+}
+
+/// What `edit` makes of the content, if it changes it. It gets UTF-16 as UTF-8, and the result is UTF-16 again.
+pub fn edit_as_utf8(
+    content: &[u8],
+    edit: impl FnOnce(&[u8]) -> Option<Vec<u8>>,
+) -> Option<Vec<u8>> {
+    let Some(text) = from_utf16(content) else {
+        return edit(content);
+    };
+    let pair = match content[0] {
+        0xff => u16::to_le_bytes,
+        _ => u16::to_be_bytes,
+    };
+    let edited = edit(strip_bom(&text).as_bytes())?;
+    let edited = format!("{BOM}{}", String::from_utf8_lossy(&edited));
+    Some(edited.encode_utf16().flat_map(pair).collect())
+}
+
 /// Reads a UTF-8 file, without its byte order mark.
 pub fn read(path: &Path) -> io::Result<String> {
     let mut text = std::fs::read_to_string(path)?;

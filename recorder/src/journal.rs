@@ -11,9 +11,9 @@ use crate::git::Detached;
 use crate::log::{self, Appender, Record};
 use crate::outside::{self, Before, Named};
 use crate::recording::Amendment;
-use crate::redact::Redactor;
+use crate::redact::{Fingerprints, Redactor};
 use crate::workspace::Workspace;
-use crate::{Error, Outside, Recording, Result, Step};
+use crate::{Error, Outside, Recording, Result, Step, pause};
 
 /// More skipped files than this are counted, not listed.
 const MOST_LISTED: usize = 5;
@@ -47,6 +47,7 @@ impl Journal {
         redactor: Redactor,
         progress: impl FnMut(Progress),
     ) -> Result<Self> {
+        redactor.recognise(Fingerprints::load(&folder)?);
         let own = skillrec_home
             .strip_prefix(&recording.workspace)
             .ok()
@@ -229,6 +230,26 @@ impl Journal {
         }
     }
 
+    /// Takes in what changed during a pause: as part of the start state where it can be, and with dummies for its text.
+    pub(crate) fn add_paused_changes(&mut self, changes: Vec<Change>) {
+        let written = pause::written(&changes, &self.store);
+        let (earlier, later): (Vec<_>, Vec<_>) = changes
+            .into_iter()
+            .partition(|change| pause::could_precede(change, &self.recording.steps));
+        snapshot::apply(self.recording.start.get_or_insert_default(), &earlier);
+        self.carried = later;
+        let hidden = written.map_err(Error::from).and_then(|written| {
+            for value in written {
+                self.redactor.learn_private(&value, "PAUSED");
+            }
+            self.rewrite()
+        });
+        if let Err(error) = hidden {
+            let lost = "what was written during the pause may remain in the recording";
+            self.fail(&error, Some(lost.into()));
+        }
+    }
+
     fn capture(&mut self, files: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Entry> {
         let mut entries = BTreeMap::new();
         for file in files {
@@ -338,7 +359,7 @@ impl Journal {
     }
 
     pub(crate) fn set_goal(&mut self, goal: &str) {
-        let goal = self.redactor.text(goal);
+        let goal = self.redactor.request(goal);
         self.recording.goal = Some(goal.clone());
         self.append(Record::Goal(goal));
     }
@@ -378,6 +399,7 @@ impl Journal {
         }
         self.recording.secrets = self.redactor.secrets();
         log::write(&self.folder, &self.recording)?;
+        self.redactor.fingerprints().save(&self.folder)?;
         self.log = Some(Appender::open(&self.folder)?);
         Ok(scrub.map_or(Ok(()), |scrub| scrub.finish())?)
     }

@@ -9,6 +9,7 @@ mod journal;
 pub mod live;
 mod log;
 mod outside;
+mod pause;
 mod present;
 pub mod proxy;
 mod recording;

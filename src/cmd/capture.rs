@@ -39,7 +39,7 @@ pub(crate) fn run(args: Args) -> Result {
     let goal = args
         .goal
         .filter(|goal| !goal.trim().is_empty())
-        .map(|goal| redactor.text(&goal));
+        .map(|goal| redactor.request(&goal));
     let selection = args
         .number
         .map_or(Selection::Latest(args.requests.get()), Selection::Number);

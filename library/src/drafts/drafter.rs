@@ -313,7 +313,11 @@ impl<'a> Drafter<'a> {
             .as_deref()
             .and_then(Language::named)
             .or(plan.language);
-        let redacted = |text: &String| self.settings.redactor().map(|redactor| redactor.text(text));
+        let redacted = |text: &String| {
+            self.settings
+                .redactor()
+                .map(|redactor| redactor.request(text))
+        };
         if let Some(goal) = options
             .goal
             .as_ref()

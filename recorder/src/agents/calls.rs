@@ -109,8 +109,7 @@ impl Calls {
         if let Kind::Before {
             action: Action::Command(text),
             ..
-        }
-        | Kind::Request(text) = &event.kind
+        } = &event.kind
         {
             self.journal.redactor.learn(text);
         }
@@ -218,7 +217,7 @@ impl Calls {
         self.journal.add(Step {
             cwd: event.cwd.clone(),
             started: Some(event.time),
-            output: rendered(text).0,
+            output: rendered(&self.journal.redactor.request(text)).0,
             exported: exported.collect(),
             turn: Some(turn.clone()),
             ..Step::default()

@@ -127,6 +127,13 @@ impl Transcript {
             .iter()
             .filter_map(|item| item.step.command.as_deref())
             .for_each(|command| redactor.learn(command));
+        for request in self
+            .items
+            .iter_mut()
+            .filter_map(|item| item.request.as_mut())
+        {
+            *request = redactor.request(request);
+        }
         if let Some(range) = range {
             let kept = range.within(self.items.len())?;
             self.items.truncate(kept.end);

@@ -164,6 +164,9 @@ impl<'a> Session<'a> {
     pub(super) fn close(&mut self, status: Option<i32>, output: Output) {
         let mut output = self.ended_output.take().unwrap_or(output);
         self.finish(status, &mut output, None);
+        if self.paused {
+            self.resume();
+        }
         self.add_changes_between();
         self.journal.add_last_changes();
     }
@@ -214,6 +217,12 @@ impl<'a> Session<'a> {
     fn add_changes_between(&mut self) {
         let changes = self.own_changes(&[], &self.cwd.clone());
         self.journal.add_changes_between(changes, &self.cwd);
+    }
+
+    fn resume(&mut self) {
+        self.paused = false;
+        let changes = self.own_changes(&[], &self.cwd.clone());
+        self.journal.add_paused_changes(changes);
     }
 
     fn greet(&mut self, message: &Message, call: &mut Call) -> Result<()> {
@@ -625,9 +634,9 @@ impl<'a> Session<'a> {
         match note.map(|note| note.trim().to_lowercase()).as_deref() {
             Some("pause") => {
                 self.paused = true;
-                self.journal.tell("paused until you type `# resume`; changes to the workspace's files still count");
+                self.journal.tell("paused until you type `# resume`; what you write meanwhile is no part of the task");
             }
-            Some("resume") if self.paused => self.paused = false,
+            Some("resume") if self.paused => self.resume(),
             _ if self.paused => {}
             _ => {
                 let (changes, ended_in) = (

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use skill::secrets::{dummy, is_default_password};
 
+use super::Fingerprints;
 use super::forms::Matcher;
 use crate::Secret;
 
@@ -44,6 +45,8 @@ pub(super) struct Known {
     /// The values that are replaced even where nothing marks them.
     sought: Vec<(Vec<u8>, Secret)>,
     matcher: Option<Arc<Matcher>>,
+    /// Of the values from an earlier part of the recording that this part has not met yet.
+    pub earlier: Fingerprints,
     /// A value was learned that things stored earlier may hold.
     pub behind: bool,
     pub any_typed: bool,
@@ -83,12 +86,31 @@ impl Known {
         }
     }
 
+    pub fn recognise(&mut self, fingerprints: Fingerprints) {
+        self.earlier = fingerprints;
+        self.values
+            .keys()
+            .for_each(|value| drop(self.earlier.take(value)));
+    }
+
+    pub fn fingerprints(&self) -> Fingerprints {
+        let sought = self.sought.iter();
+        self.earlier
+            .with(sought.map(|(value, secret)| (&value[..], &*secret.dummy)))
+    }
+
+    fn met_earlier(&mut self, value: &[u8]) -> Option<usize> {
+        let dummy = self.earlier.take(value)?;
+        self.secrets.iter().position(|secret| secret.dummy == dummy)
+    }
+
     /// Returns the value's dummy. A value keeps the dummy that it was first given.
     pub fn learn(&mut self, value: &[u8], variable: &str, met: Met) -> &str {
         let secret = self
             .values
             .get(value)
             .map(|value| value.secret)
+            .or_else(|| self.met_earlier(value))
             .unwrap_or_else(|| self.add(variable));
         self.note(value, secret, met);
         &self.secrets[secret].dummy

@@ -4,6 +4,7 @@
 //! replaces it wherever it turns up, always with the same dummy, so that a replay given the dummy makes the same files
 //! and prints the same text as the recording holds.
 
+mod earlier;
 mod forms;
 mod known;
 mod scrub;
@@ -13,13 +14,15 @@ mod view;
 
 use std::ffi::OsString;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use scrub::Scrub;
 pub use skill::secrets::{BadPattern, is_secret_variable};
-use skill::secrets::{Finder, Source, fixed_length_tokens};
+use skill::secrets::{Finder, Source, fixed_length_tokens, given_in_prose};
 use snapshot::{Filter, RelPath};
 
+pub(crate) use self::earlier::Fingerprints;
 use self::forms::Matcher;
 use self::known::{Known, Met};
 use self::view::View;
@@ -57,6 +60,50 @@ impl Redactor {
     /// met under one of their variables is taken to be the same secret.
     pub fn resume(&self, secrets: &[Secret]) {
         self.write().resume(secrets);
+    }
+
+    /// Also knows the values that an earlier part left these fingerprints of, wherever they turn up.
+    pub(crate) fn recognise(&self, fingerprints: Fingerprints) {
+        self.write().recognise(fingerprints);
+    }
+
+    /// What lets a later part of the recording know the values that were met so far.
+    pub(crate) fn fingerprints(&self) -> Fingerprints {
+        self.read().fingerprints()
+    }
+
+    /// Learns the passwords that a goal, or a request to an agent, gives in words.
+    fn learn_request(&self, request: &str) {
+        self.learn(request);
+        for found in given_in_prose(request) {
+            self.learn_private(&request[found.range], &found.variable);
+        }
+    }
+
+    /// A goal or a request, as it may be stored.
+    pub fn request(&self, request: &str) -> String {
+        self.learn_request(request);
+        // A short password is not sought in other text, but here its place is known.
+        let edits = given_in_prose(request).into_iter().filter_map(|found| {
+            Some(Edit {
+                text: self
+                    .read()
+                    .dummy(request[found.range.clone()].as_bytes())?
+                    .into(),
+                range: found.range,
+            })
+        });
+        self.text(&String::from_utf8_lossy(&apply(
+            request.as_bytes(),
+            edits.collect(),
+        )))
+    }
+
+    /// Learns a value that the user has called private, whatever it looks like.
+    pub(crate) fn learn_private(&self, value: &str, variable: &str) {
+        if !self.finder.allows(value.as_bytes()) {
+            self.write().learn(value.as_bytes(), variable, Met::Typed);
+        }
     }
 
     pub fn learn_env(
@@ -183,8 +230,13 @@ impl Redactor {
     /// For [`snapshot::Rules::filter`].
     pub fn filter(&self) -> Filter {
         let redactor = self.clone();
-        Arc::new(move |path: &RelPath, content: &[u8]| {
-            redactor.content(content, Source::of_file(path.as_path(), content))
+        Arc::new(move |path: &RelPath, content: &[u8]| redactor.file(path.as_path(), content))
+    }
+
+    /// A file's content as it may be stored, if that is not as it is.
+    fn file(&self, path: &Path, content: &[u8]) -> Option<Vec<u8>> {
+        common::text::edit_as_utf8(content, |text| {
+            self.content(text, Source::of_file(path, text))
         })
     }
 
@@ -263,6 +315,10 @@ impl Redactor {
     }
 
     fn edits(&self, text: &[u8], source: Source) -> Vec<Edit> {
+        let met_earlier = self.read().earlier.find(text);
+        for range in met_earlier {
+            self.write().learn(&text[range], "SECRET", Met::Typed);
+        }
         let found = self
             .finder
             .find_with(text, source, |value| self.read().dummy(value).is_some());

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use rayon::prelude::*;
-use skill::secrets::Source;
 use snapshot::{Entry, Hash, Store};
 
 use super::Redactor;
@@ -36,8 +35,7 @@ impl Redactor {
             clean: HashMap::new(),
             finished: false,
         };
-        let filter =
-            |content: &[u8]| self.content(content, Source::of_file(Path::new(""), content));
+        let filter = |content: &[u8]| self.file(Path::new(""), content);
         let rewritten = |old: Hash| {
             store
                 .rewrite(&old, filter)

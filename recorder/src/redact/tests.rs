@@ -277,3 +277,48 @@ proptest! {
         prop_assert_eq!(knowing(VALUE).text(&format!("é {text}\nend")), format!("é {DUMMY}\nend"));
     }
 }
+
+#[test]
+fn a_later_sitting_knows_a_value_by_its_fingerprint_alone() {
+    let (first, later) = (knowing(VALUE), Redactor::default());
+    let fingerprints = first.fingerprints();
+    assert!(!format!("{fingerprints:?}").contains(&VALUE[..6]));
+    later.resume(&first.secrets());
+    later.recognise(fingerprints);
+    let other = VALUE.replace("q7", "7q");
+    assert_eq!(
+        stored(&later, "plain.txt", &format!("{other}\n{VALUE}")),
+        format!("{other}\n{DUMMY}")
+    );
+    assert_eq!(variables(&later), ["API_TOKEN"]);
+}
+
+#[test]
+fn a_password_that_a_request_gives_is_replaced_wherever_it_is_used() {
+    let redactor = Redactor::default();
+    assert_eq!(
+        redactor.request("Pack it. The password is wet-paper-lantern."),
+        "Pack it. The password is dummy-PASSWORD-value."
+    );
+    assert_eq!(
+        typed(&redactor, "./pack wet-paper-lantern"),
+        "./pack dummy-PASSWORD-value"
+    );
+}
+
+#[test]
+fn a_file_in_utf_16_is_redacted_and_stays_so() {
+    let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes));
+    let content = wide("\u{feff}DB_PASSWORD=tulip88\r\n");
+    assert_eq!(
+        Redactor::default().filter()(&RelPath::new("windows.env").unwrap(), &content),
+        Some(wide("\u{feff}DB_PASSWORD=dummy-DB_PASSWORD-value\r\n"))
+    );
+}
+
+#[test]
+fn a_sample_file_keeps_its_sample_values() {
+    let (redactor, sample) = (Redactor::default(), "JWT_SECRET=thisisasamplesecret\n");
+    assert_eq!(stored(&redactor, ".env.example", sample), sample);
+    assert_ne!(stored(&redactor, ".env", sample), sample);
+}

@@ -29,6 +29,8 @@ const SETTINGS_EXTENSIONS: &[&str] = &[
     "properties",
     "tfvars",
 ];
+/// `.env.example` is made to be published, and shows what to fill in.
+const SAMPLE_ENDINGS: &[&str] = &["example", "sample", "template", "dist"];
 const LONGEST_KEY: usize = 1024;
 
 impl Source {
@@ -38,8 +40,11 @@ impl Source {
             .unwrap_or_default()
             .to_string_lossy()
             .to_lowercase();
-        let is_env =
-            name.ends_with(".env") || name.starts_with(".env.") || name.starts_with(".env-");
+        let is_sample = name
+            .split(['.', '-'])
+            .any(|part| SAMPLE_ENDINGS.contains(&part));
+        let is_env = !is_sample
+            && (name.ends_with(".env") || name.starts_with(".env.") || name.starts_with(".env-"));
         let is_secret_settings = name.split_once('.').is_some_and(|(stem, rest)| {
             ["secrets", "credentials"].contains(&stem)
                 && SETTINGS_EXTENSIONS

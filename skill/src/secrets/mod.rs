@@ -2,13 +2,17 @@
 //!
 //! A false alarm is not free: the value is replaced in stored files, and a wrongly changed fixture breaks replays. So
 //! how much a name counts for depends on the [`Source`], and nothing is a secret for looking random alone.
+//! What only looks random is swapped later, by [`Dummies`], where a replay can show that it does no harm.
 
 mod commands;
+mod dummies;
 mod files;
+mod generated;
 mod git;
 mod history;
 mod names;
 mod nested;
+mod prose;
 mod settings;
 mod shapes;
 mod structure;
@@ -23,9 +27,11 @@ use std::path::Path;
 
 use regex::bytes::Regex;
 
+pub use dummies::{Dummies, tokens_of};
 pub use history::without_committed_secrets;
 pub use names::is_secret_variable;
 pub use nested::{Leak, Place, Scanned, Unread, open};
+pub use prose::given_in_prose;
 pub use shapes::fixed_length_tokens;
 pub(crate) use values::is_words;
 pub use values::{dummy, is_default_password};
@@ -79,12 +85,17 @@ pub fn find(text: &str) -> Vec<Found> {
 /// A text file that a replay made, as a recording would hold it: with a dummy for each secret that shows itself. So a
 /// step that makes a fresh key matches its recording, and the key reaches no report.
 pub fn with_dummies<'a>(path: &Path, content: &'a [u8]) -> Cow<'a, [u8]> {
+    common::text::edit_as_utf8(content, |text| replace_secrets(path, text))
+        .map_or(Cow::Borrowed(content), Cow::Owned)
+}
+
+fn replace_secrets(path: &Path, content: &[u8]) -> Option<Vec<u8>> {
     let found = match Source::of_file(path, content) {
         Source::Binary => Vec::new(),
         source => Finder::default().find(content, source),
     };
     if found.is_empty() {
-        return content.into();
+        return None;
     }
     let (mut result, mut done) = (Vec::new(), 0);
     // As in a recording, further values under one name are numbered.
@@ -103,7 +114,7 @@ pub fn with_dummies<'a>(path: &Path, content: &'a [u8]) -> Cow<'a, [u8]> {
         done = range.end;
     }
     result.extend(&content[done..]);
-    result.into()
+    Some(result)
 }
 
 /// A value in a place where a secret could be.
@@ -164,7 +175,9 @@ impl Finder {
             .iter_mut()
             .filter(|candidate| candidate.convincing && source != Source::Command)
         {
-            candidate.convincing = !values::is_sample(&text[candidate.range.clone()]);
+            let value = &text[candidate.range.clone()];
+            let is_description = source == Source::Text && values::describes_secret(value);
+            candidate.convincing = !values::is_sample(value) && !is_description;
         }
         for found in self
             .patterns

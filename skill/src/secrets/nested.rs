@@ -73,6 +73,8 @@ impl Finder {
     pub fn scan(&self, name: &str, content: &[u8]) -> Scanned {
         let mut leaks = Vec::new();
         let unread = open(name, content, &mut |place, content| {
+            let decoded = common::text::from_utf16(content);
+            let content = decoded.as_ref().map_or(content, String::as_bytes);
             let in_content = self.find(content, Source::of_file(Path::new(&place.path), content));
             for found in self
                 .find(place.path.as_bytes(), Source::Binary)

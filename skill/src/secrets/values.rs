@@ -15,8 +15,9 @@ pub fn dummy(variable: &str) -> String {
 /// Also true of the start of a dummy, which is all that fits in a binary file.
 pub(super) fn holds_dummy(value: &[u8]) -> bool {
     // The second form is the start of a dummy in base64.
-    static DUMMY: LazyLock<Regex> =
-        LazyLock::new(|| built_in(r"^(?:\w+ )?(?:dummy-[A-Za-z_]|ZHVtbXkt)|dummy-\w+-value$"));
+    static DUMMY: LazyLock<Regex> = LazyLock::new(|| {
+        built_in(r"^(?:\w+ )?(?:dummy-[A-Za-z_]|ZHVtbXkt|(?i:dummyx*)\d+$)|dummy-\w+-value$")
+    });
     DUMMY.is_match(value)
 }
 
@@ -48,6 +49,13 @@ pub(super) fn is_literal(value: &str) -> bool {
 pub(super) fn is_sample(value: &[u8]) -> bool {
     static SAMPLE: LazyLock<Regex> = LazyLock::new(|| built_in("(?i)example|placeholder|x{8}"));
     SAMPLE.is_match(value)
+}
+
+/// Plain words that say what belongs in their place, such as `email-server-password`.
+pub(super) fn describes_secret(value: &[u8]) -> bool {
+    static DESCRIPTION: LazyLock<Regex> =
+        LazyLock::new(|| built_in("^[-_a-z]*(?:password|secret|token|sample)[-_a-z]*$"));
+    DESCRIPTION.is_match(value)
 }
 
 /// A password that everybody knows, and that is also an everyday word in code.

@@ -98,7 +98,7 @@ impl<'a> Importer<'a> {
                 .goal
                 .as_deref()
                 .filter(|goal| !goal.trim().is_empty())
-                .map(|goal| redactor.text(goal))
+                .map(|goal| redactor.request(goal))
                 .or(recording.goal);
             let number = Some(number).filter(|_| parts.len() > 1);
             let earlier = digest_of(&recording).and_then(|digest| self.known.get(digest));

@@ -9,6 +9,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use recorder::redact::Redactor;
 use serde_json::{Value, json};
+use skill::secrets::Dummies;
 use verifier::Verdict;
 
 use super::Args;
@@ -43,7 +44,7 @@ pub(super) fn write(settings: &Settings, args: &Args, queue: &[Entry], file: &Pa
         .map(draft)
         .collect();
     let mut input = json!({"drafts": drafts, "version": env!("CARGO_PKG_VERSION")});
-    clean(&mut input, &redactor);
+    clean(&mut input, &redactor, &mut Dummies::default());
 
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -85,11 +86,15 @@ fn commands(args: &Args, entry: &Entry) -> [String; 2] {
 }
 
 /// The page leaves this machine, and an edit may have put a secret into a draft since it was recorded.
-fn clean(value: &mut Value, redactor: &Redactor) {
+fn clean(value: &mut Value, redactor: &Redactor, dummies: &mut Dummies) {
     match value {
-        Value::String(text) => *text = ui::text(&redactor.text(text)).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(|item| clean(item, redactor)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| clean(field, redactor)),
+        Value::String(text) => *text = ui::text(&dummies.hide(&redactor.text(text))).into_owned(),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| clean(item, redactor, dummies)),
+        Value::Object(fields) => fields
+            .values_mut()
+            .for_each(|field| clean(field, redactor, dummies)),
         _ => {}
     }
 }

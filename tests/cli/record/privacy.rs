@@ -120,16 +120,16 @@ fn a_value_that_turns_out_to_be_a_secret_leaves_the_earlier_steps() {
 }
 
 #[test]
-fn a_pause_keeps_commands_and_output_out_and_shows_in_the_prompt() {
+fn a_pause_keeps_commands_output_and_what_is_written_out_and_shows_in_the_prompt() {
     for shell in SHELLS {
         let world = world(shell, "");
         let mut terminal = world.start_recording("task", "Do it");
         terminal
             .run("true")
             .run("# pause")
-            .run("echo off-the-record; touch made")
+            .run("echo off-the-record | tee made")
             .run("# Resume")
-            .run("false")
+            .run("cp made copy")
             .exit();
         let text = terminal.text();
         assert!(
@@ -137,10 +137,9 @@ fn a_pause_keeps_commands_and_output_out_and_shows_in_the_prompt() {
             "{shell}: {text}"
         );
         let recording = world.recording("task");
-        assert_eq!(
-            (commands(&recording), changed(&recording)[1].as_str()),
-            (vec!["true", "(change)", "false"], "made")
-        );
+        assert_eq!(commands(&recording), ["true", "cp made copy"]);
+        let mut start = recording.start.iter().flatten();
+        assert!(start.any(|(path, _)| path.name() == "made"));
         assert_not_stored(&world, "off-the-record");
     }
 }
