@@ -48,6 +48,9 @@ cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 
 cargo fmt --all --check
 shell_files | xargs -0 shellcheck
+# These files are shipped as one, and share their variables.
+cat prompts/draft/runtime/core/*.sh | shellcheck --shell=bash -
+shellcheck prompts/draft/runtime/*.sh
 "$venv/bin/ruff" format --check
 "$venv/bin/ruff" check
 "$venv/bin/mypy" --strict --cache-dir target/mypy bench scripts/*.py scripts/agents tests/cli/services/*.py

@@ -1,10 +1,6 @@
 //! The files of a draft, and the input of each. Every string arrives already quoted for the file that it goes into.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
-
-use minijinja::Environment;
-use minijinja::value::Serde;
+use common::shell::quote;
 use serde::Serialize;
 
 use crate::templates::Template;
@@ -19,42 +15,30 @@ pub const COMMIT_DATA: &str = include_str!("../draft/commit-data.sh");
 
 /// A case's setup that leaves unrelated changes in the repository, staged and not.
 pub const OTHER_WORK: &str = include_str!("../draft/other-work.sh");
+/// Prints a repository's branch, a commit that no remote has, and its status, each ended by NUL.
+pub const ASK_REPOSITORY: &str = include_str!("../draft/ask-repository.sh");
 /// Writes what each program among its arguments says to `--version` into a note of that name.
 pub const ASK_VERSIONS: &str = include_str!("../draft/ask-versions.sh");
 
-/// The parts of the script, in its order.
-const SCRIPT: &str = concat!(
-    include_str!("../draft/script/run.sh.j2"),
-    include_str!("../draft/script/flags.sh.j2"),
-    include_str!("../draft/script/guards.sh.j2"),
-    include_str!("../draft/script/values.sh.j2"),
-    include_str!("../draft/script/edits.sh.j2"),
-    include_str!("../draft/script/dispatch.sh.j2"),
-    include_str!("../draft/script/jobs.sh.j2"),
-    include_str!("../draft/script/undo.sh.j2"),
-    include_str!("../draft/script/calls.sh.j2"),
-    include_str!("../draft/script/usage.sh.j2"),
-    include_str!("../draft/script/results.sh.j2"),
-);
-
 impl Script {
     pub fn render(&self) -> Result<String, Error> {
-        const NAME: &str = "run.sh.j2";
-        // Every replay renders it, and parsing takes most of that time.
-        static PARSED: LazyLock<Environment> = LazyLock::new(|| {
-            let mut environment = crate::environment().expect("the syntax is valid");
-            environment
-                .add_template(NAME, SCRIPT)
-                .expect("the template is valid");
-            environment
-        });
-        let rendered = PARSED
-            .get_template(NAME)
-            .and_then(|template| template.render(Serde(self)));
-        rendered.map_err(|cause| Error {
-            name: NAME.to_owned(),
-            cause,
-        })
+        #[derive(Serialize)]
+        struct Quoted<'a> {
+            #[serde(flatten)]
+            script: &'a Script,
+            values: Vec<ScriptValue>,
+            quoted_title: String,
+        }
+        let quoted = |value: &ScriptValue| ScriptValue {
+            usage: quote(&value.usage),
+            ..value.clone()
+        };
+        let input = Quoted {
+            script: self,
+            values: self.values.iter().map(quoted).collect(),
+            quoted_title: quote(&self.title),
+        };
+        render("run.sh.j2", include_str!("../draft/run.sh.j2"), &input)
     }
 }
 
@@ -76,48 +60,29 @@ impl Template for Example {
     const NAME: &'static str = "example.md.j2";
 }
 
-/// `scripts/run.sh`, which is also what every replay of a draft runs. It holds only the functions that it calls.
+/// `scripts/run.sh`: all that is particular to one skill. [`crate::runtime`] has the functions that it calls.
 #[derive(Debug, Default, Serialize)]
 pub struct Script {
     pub say: Words,
+    /// One line of plain text.
     pub title: String,
-    /// The way up to the top of the repository, if a step names that.
-    pub top: Option<String>,
+    #[serde(skip)]
     pub values: Vec<ScriptValue>,
-    /// The variables that `--dry-run` fills in, the longest first.
-    pub shown: Vec<String>,
-    pub options: Vec<String>,
-    pub path: Vec<String>,
-    pub defaults: BTreeMap<String, String>,
+    /// Lines that set the runtime's variables, and the shell up.
+    pub settings: Vec<String>,
     pub functions: Vec<String>,
     pub steps: Vec<ScriptStep>,
     /// The lines of `main`.
     pub main: Vec<String>,
-    /// The script's own functions that those lines and the steps call.
-    pub uses: BTreeSet<String>,
-    /// Variables that a step which reaches outside sets.
-    pub carried: Vec<String>,
-    /// The steps that do nothing but call another skill.
-    pub calling: Vec<usize>,
-    /// The steps that reach a service, and that run in a replay all the same.
-    pub played: Vec<usize>,
-    pub dependency_folders: Vec<String>,
-    pub time_limit: u64,
-    pub answers: bool,
-    pub pauses: bool,
-    pub pipefail: bool,
-    pub resumable: bool,
-    /// It notes for the judge which step runs, and the values that it had.
-    pub observed: bool,
-    /// It notes each failure and goes on, as a shell's prompt does.
-    pub as_typed: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct ScriptValue {
     pub variable: String,
     pub flag: Option<String>,
+    /// A word of bash.
     pub default: String,
+    /// Its line in `--help`, as plain text.
     pub usage: String,
     pub is_path: bool,
     /// A later call with `--from` must be told it.
@@ -127,7 +92,6 @@ pub struct ScriptValue {
 #[derive(Debug, Default, Serialize)]
 pub struct ScriptStep {
     pub number: usize,
-    pub title: String,
     pub body: String,
 }
 

@@ -2,6 +2,7 @@
 
 pub mod draft;
 pub mod model;
+pub mod runtime;
 pub mod templates;
 pub mod words;
 

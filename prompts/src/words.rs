@@ -131,7 +131,7 @@ mod tests {
     fn both_languages_have_the_same_keys_and_the_same_places() {
         assert!(ENGLISH.keys().eq(CHINESE.keys()));
         for (key, english) in &*ENGLISH {
-            for place in ["{0}", "{1}", "{2}", "$1", "$2", "$3", "$4"] {
+            for place in ["{0}", "{1}", "{2}"] {
                 assert_eq!(
                     english.contains(place),
                     CHINESE[key].contains(place),

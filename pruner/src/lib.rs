@@ -16,6 +16,7 @@ mod ruling;
 pub mod script;
 pub mod shell;
 pub mod similarity;
+pub mod start;
 pub mod table;
 mod task;
 #[doc(hidden)]

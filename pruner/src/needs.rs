@@ -197,6 +197,9 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
             .iter()
             .map(|path| path.name().to_string_lossy().into_owned())
             .collect(),
+        start: example
+            .map(|example| crate::start::Start::of(program, example))
+            .transpose()?,
         tools,
     })
 }

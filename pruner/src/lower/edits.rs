@@ -239,7 +239,6 @@ fn hunks(old: &str, new: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use prompts::draft::Script;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -281,12 +280,11 @@ mod tests {
             steps: vec![step],
             ..Program::default()
         };
-        let strict = Script {
-            as_typed: false,
-            observed: false,
-            ..as_typed(&program)
-        };
-        std::fs::write(&script, strict.render().unwrap()).unwrap();
+        let text = as_typed(&program).render().unwrap();
+        for (path, part) in prompts::runtime::files(&text, Default::default()) {
+            std::fs::write(script.parent().unwrap().join("..").join(path), part).unwrap();
+        }
+        std::fs::write(&script, text).unwrap();
         std::fs::write(work.join("f"), file).unwrap();
         let done = std::process::Command::new("bash")
             .arg(&script)

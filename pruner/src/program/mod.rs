@@ -54,6 +54,8 @@ pub struct Needs {
     pub files: BTreeSet<Location>,
     /// Dependency folders, which are not backed up.
     pub dependency_folders: BTreeSet<String>,
+    /// None if the start state is not known.
+    pub start: Option<crate::start::Start>,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -154,7 +154,10 @@ impl Replayer<'_> {
             .iter()
             .flat_map(|step| &step.assets)
             .map(|(path, content)| (path.as_str(), content.as_slice()));
-        for (path, content) in assets.chain([(SCRIPT, script.as_bytes())]) {
+        let mut texts = prompts::runtime::files(&script, Default::default());
+        texts.extend(is_typed.then_some(prompts::runtime::AS_TYPED));
+        let texts = texts.into_iter().chain([(SCRIPT, script.as_str())]);
+        for (path, content) in assets.chain(texts.map(|(path, text)| (path, text.as_bytes()))) {
             let file = Change {
                 path: RelPath::new(format!("{FOLDER}/{path}"))?,
                 before: None,

@@ -1,21 +1,15 @@
 //! The body of a step's function: its command, and the wrappers that decide what a failure is.
 
-use std::collections::BTreeSet;
-
 use crate::program::Step;
 use crate::shell::{Call, Line, Splice, Status, quote, splice};
 use crate::table::{Role, Trait, look_up};
 
 pub fn body(step: &Step) -> String {
-    body_with(step, Vec::new(), &mut BTreeSet::new())
+    body_with(step, Vec::new())
 }
 
-/// The same with an author's `splices`, before which the wrappers go. Adds the script's functions that it calls to `uses`.
-pub fn body_with<C: AsRef<Line>>(
-    step: &Step<C>,
-    splices: Vec<Splice>,
-    uses: &mut BTreeSet<String>,
-) -> String {
+/// The same with an author's `splices`, before which the wrappers go.
+pub fn body_with<C: AsRef<Line>>(step: &Step<C>, splices: Vec<Splice>) -> String {
     let line = step.line();
     let calls = line
         .parsed
@@ -23,7 +17,7 @@ pub fn body_with<C: AsRef<Line>>(
         .iter()
         .enumerate()
         .filter(|_| !step.lenient);
-    let wrappers = calls.filter_map(|(at, call)| wrapper(step, at, call, uses));
+    let wrappers = calls.filter_map(|(at, call)| wrapper(step, at, call));
     let splices: Vec<Splice> = wrappers.chain(splices).collect();
     // A syntax error in one function would spoil the whole script.
     let text = if line.parsed.valid {
@@ -57,12 +51,7 @@ fn indented(text: &str, line: &Line) -> String {
     )
 }
 
-fn wrapper<C: AsRef<Line>>(
-    step: &Step<C>,
-    at: usize,
-    call: &Call,
-    uses: &mut BTreeSet<String>,
-) -> Option<Splice> {
+fn wrapper<C: AsRef<Line>>(step: &Step<C>, at: usize, call: &Call) -> Option<Splice> {
     let start = call
         .words
         .first()
@@ -95,16 +84,10 @@ fn wrapper<C: AsRef<Line>>(
         Status::Lost => call.piped || !is_test || known.has(Trait::Moves),
     };
     let mut words = Vec::new();
-    let mut wrap = |function: &str, arguments: String| {
-        uses.insert(function.to_owned());
-        words.push(format!("{function} {arguments}"));
-    };
     if goes_unseen {
-        wrap("must", String::new());
+        words.push(if call.piped { "must_feed " } else { "must " }.to_owned());
     }
-    if let Some(status) = excused {
-        wrap("may_exit", format!("{status} "));
-    }
+    words.extend(excused.map(|status| format!("may_exit {status} ")));
     (!words.is_empty()).then(|| (start..start, words.concat()))
 }
 
@@ -155,7 +138,7 @@ mod tests {
         );
         assert_eq!(
             body_of("cat a | grep -q x || touch c", Role::Local),
-            "must cat a | grep -q x || touch c"
+            "must_feed cat a | grep -q x || touch c"
         );
     }
 }

@@ -18,15 +18,6 @@ use crate::table::Role;
 pub const SCRIPT: &str = "scripts/run.sh";
 /// Seconds that a step which reaches outside may take, unless it took a fifth of that when recorded.
 const TIME_LIMIT: u64 = 300;
-/// The script's functions that a step's own text may call.
-const STEP_FUNCTIONS: [&str; 6] = [
-    "apply_edit",
-    "replace_file",
-    "has_sections",
-    "stop_jobs",
-    "use_skill",
-    "skill_folder",
-];
 
 /// Nothing is checked and no failure stops it, as at a prompt. It takes notes for the replay.
 pub fn as_typed(program: &Program) -> Script {
@@ -39,94 +30,88 @@ pub fn as_typed(program: &Program) -> Script {
         script.main.extend(example_line(step));
         script.main.push(run_line(number, step, "") + &redirection);
         script.main.extend(wait_line(step));
-        script.steps.push(ScriptStep {
-            number,
-            title: String::new(),
-            body: body_with(step, Vec::new(), &mut script.uses),
-        });
+        let body = body(step);
+        script.steps.push(ScriptStep { number, body });
     }
     script.main.push("finish".to_owned());
-    script.uses.insert("finish".to_owned());
-    Script {
-        observed: true,
-        as_typed: true,
-        ..script
-    }
+    script
 }
 
 /// All of a script that follows from the steps alone. It has no steps and no `main` yet.
 pub fn base(program: &Program) -> Script {
-    let reaching = program.steps.iter().filter(|step| step.is_stood_in());
     let mut functions: Vec<String> = Vec::new();
     for function in program.steps.iter().flat_map(|step| &step.functions) {
         functions.extend(Some(function.text.clone()).filter(|text| !functions.contains(text)));
     }
-    let uses = program
-        .steps
-        .iter()
-        .flat_map(functions_for)
-        .chain(may_hand_over(program).then_some("hand_over"));
     Script {
-        top: names_top(program)
-            .then(|| quote(&program.roots.spell(&Location::Workspace(PathBuf::new())))),
-        options: shell_options(program),
-        path: program.needs.path.clone(),
-        defaults: program.needs.defaults.clone(),
+        settings: [runtime_settings(program), shell_settings(program)].concat(),
         functions,
-        carried: Vec::from_iter(
-            reaching
-                .clone()
-                .flat_map(|step| step.line().parsed.sets.clone())
-                .collect::<BTreeSet<_>>(),
-        ),
-        calling: program
-            .numbered()
-            .filter(|(_, step)| step.only_callee().is_some())
-            .map(|(number, _)| number)
-            .collect(),
-        played: program
-            .numbered()
-            .filter(|(_, step)| step.is_stood_in() && !step.is_mocked())
-            .map(|(number, _)| number)
-            .collect(),
-        dependency_folders: program
-            .needs
-            .dependency_folders
-            .iter()
-            .map(|name| quote(name))
-            .collect(),
-        time_limit: reaching
-            .map(|step| step.evidence.duration.as_secs() * 5)
-            .fold(TIME_LIMIT, u64::max),
-        answers: program.has_answer(),
-        pauses: program.has(Runner::Agent) || program.has(Runner::Person),
-        pipefail: !program.ignores_pipe_failures,
-        resumable: is_resumable(program),
-        uses: uses.map(str::to_owned).collect(),
         ..Script::default()
     }
 }
 
-/// The script's functions that it takes to run `step`.
-fn functions_for(step: &Step) -> Vec<&str> {
-    let functions: &[&str] = match step.runner {
-        Runner::Script => &[],
-        Runner::Download if step.can_be_retried() => &["within_time_limit", "retry"],
-        Runner::Download => &["within_time_limit", "read"],
-        Runner::Outside | Runner::NotUnderstood => &["within_time_limit"],
-        Runner::Agent | Runner::Person => &["hand_over"],
+/// The runtime's variables that differ from their defaults. Its first lines explain each.
+fn runtime_settings(program: &Program) -> Vec<String> {
+    let reaching = || program.steps.iter().filter(|step| step.is_stood_in());
+    let numbers = |holds: fn(&Step) -> bool| -> Vec<String> {
+        let steps = program.numbered().filter(|(_, step)| holds(step));
+        steps.map(|(number, _)| number.to_string()).collect()
     };
-    let mut functions = functions.to_vec();
-    functions.extend(step.is_mocked().then_some("stand_in"));
-    functions.extend(match step.background {
-        Some(Background::Finishes) => &["start_job", "wait_for_job"][..],
-        Some(Background::Serves(_)) => &["start_job", "wait_for_port"],
-        Some(Background::Runs) => &["start_job"],
-        None => &[],
-    });
-    let called = step.line().parsed.calls.iter().map(|call| call.program());
-    functions.extend(called.filter(|name| STEP_FUNCTIONS.contains(name)));
-    functions
+    let carried: BTreeSet<String> = reaching()
+        .flat_map(|step| step.line().parsed.sets.clone())
+        .collect();
+    let lists = [
+        ("skill_carried", Vec::from_iter(carried)),
+        (
+            "skill_calling",
+            numbers(|step| step.only_callee().is_some()),
+        ),
+        (
+            "skill_played",
+            numbers(|step| step.is_stood_in() && !step.is_mocked()),
+        ),
+    ];
+    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+    let mut lines: Vec<String> = lists
+        .map(|(name, items)| format!("{name}={}", quote(&items.join(" "))))
+        .collect();
+    let slowest = reaching()
+        .map(|step| step.evidence.duration.as_secs() * 5)
+        .max();
+    lines.extend(
+        slowest
+            .filter(|limit| *limit > TIME_LIMIT)
+            .map(|limit| format!("skill_time_limit={limit}")),
+    );
+    if program.ignores_pipe_failures {
+        lines.push("skill_pipefail=+o".to_owned());
+    }
+    let dependencies = &program.needs.dependency_folders;
+    if !dependencies.is_empty() {
+        lines.push(format!(
+            "skill_dependencies=({})",
+            common::shell::join(dependencies)
+        ));
+    }
+    lines
+}
+
+/// The lines that make the shell what the steps were typed into.
+fn shell_settings(program: &Program) -> Vec<String> {
+    let (needs, options, mut lines) = (&program.needs, shell_options(program), Vec::new());
+    if names_top(program) {
+        let top = quote(&program.roots.spell(&Location::Workspace(PathBuf::new())));
+        lines.push(format!("{TOP_DIR}=$(cd -P {top} && pwd) || exit 2"));
+    }
+    if !options.is_empty() {
+        lines.push(format!("shopt -s {}", options.join(" ")));
+    }
+    if !needs.path.is_empty() {
+        lines.push(format!("PATH=\"{}:$PATH\"", needs.path.join(":")));
+    }
+    let defaults = needs.defaults.iter();
+    lines.extend(defaults.map(|(name, value)| format!("export {name}=\"${{{name}:-{value}}}\"")));
+    lines
 }
 
 /// The line of `main` that names the example for a step which is handed over.
@@ -176,11 +161,6 @@ pub fn may_hand_over(program: &Program) -> bool {
         || program
             .called()
             .any(|callee| callee.has(&[StepKind::Agent, StepKind::Person, StepKind::Edit]))
-}
-
-/// Whether the script takes `--from` and `--step`.
-pub fn is_resumable(program: &Program) -> bool {
-    may_hand_over(program) || program.has(Runner::Outside) || program.has(Runner::NotUnderstood)
 }
 
 fn names_top(program: &Program) -> bool {

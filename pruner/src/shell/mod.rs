@@ -132,6 +132,8 @@ pub struct Word {
     pub literal: bool,
     pub glob: bool,
     pub pieces: Vec<Piece>,
+    /// Its variables and substitutions, quoted or not.
+    pub expansions: Vec<Range<usize>>,
     /// The variables in it that no quotes protect.
     pub bare_variables: Vec<Range<usize>>,
     /// The same for `$(…)`.

@@ -502,6 +502,13 @@ impl Reader<'_> {
                 }
                 other => {
                     word.literal = false;
+                    let expands = matches!(
+                        other,
+                        WordPiece::ParameterExpansion(_) | WordPiece::CommandSubstitution(_)
+                    );
+                    if expands && !word.range.is_empty() {
+                        word.expansions.push(range.clone());
+                    }
                     match other {
                         _ if quoting != Quoting::Bare || word.range.is_empty() => {}
                         WordPiece::ParameterExpansion(_) => word.bare_variables.push(range.clone()),

@@ -1,6 +1,7 @@
 //! `table.toml`, the one place that holds knowledge about programs.
 
 mod consoles;
+mod harms;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use verifier::cases::Language as PackageLanguage;
 use verifier::replay::Location;
 
 pub use consoles::{Console, Sign};
+pub use harms::Harm;
 pub use rules::{Known, Language, Role, Trait, known, look_up, main_call};
 
 /// The script's function that runs another skill's script.
@@ -44,6 +46,7 @@ pub struct Table {
     pub lookups: Lookups,
     pub sturdier: Vec<Addition>,
     pub unattended: Vec<Addition>,
+    harm: Vec<harms::Rule>,
     console: Vec<Console>,
     rule: Vec<rules::Rule>,
 }

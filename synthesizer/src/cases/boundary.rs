@@ -10,7 +10,7 @@ use verifier::replay::Location;
 use crate::Result;
 use crate::evidence::{in_git, parents, text_of, workspace_path};
 use crate::judge::{Judge, Occasion};
-use crate::program::{Encoding, Guard, Kind, Program, Step};
+use crate::program::{Encoding, Kind, Program, Step};
 use crate::proposed::ProposedCase;
 use crate::shell::quote;
 use crate::table::{Role, Setting, TABLE, setting};
@@ -241,18 +241,13 @@ impl Inputs<'_> {
 
     /// Each file that a step begins anew is there already, with other content.
     fn old_outputs(&self) -> Option<Occasion> {
-        let is_protected = |at: &Location| {
-            let word = self.program.word(at).line.text;
-            self.program.guards.iter().any(|guard| {
-                matches!(guard, Guard::Spared(_))
-                    || matches!(guard, Guard::Absent(path) if word.starts_with(&path.line.text))
-            })
-        };
+        let guards = crate::script::protect::guards(self.program);
+        let is_protected = |_: &Location| guards.iter().any(|guard| guard.about.is_some());
         let begun = self
             .program
             .steps
             .iter()
-            .filter(|step| !step.is_mocked() && step.absent.is_empty())
+            .filter(|step| !step.is_mocked())
             .flat_map(|step| &step.evidence.overwrites);
         let outputs = self.program.changes();
         let stale = begun.filter(|at| {

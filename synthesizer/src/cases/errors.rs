@@ -8,7 +8,7 @@ use crate::Result;
 use crate::evidence::{in_git, workspace_path};
 use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
-use crate::program::{Guard, Kind, Program, Runner, Shape, Source, Step};
+use crate::program::{Kind, Program, Runner, Shape, Source, Step};
 use crate::script::Mode;
 
 /// How many steps get a case that makes them fail, and in how many ways that is tried.
@@ -153,34 +153,6 @@ fn incomplete(program: &Program, judge: &Judge) -> Vec<Occasion> {
 /// For each kind of guard that protects the user's data, an occasion on which it has to.
 fn guarded(program: &Program) -> Vec<Occasion> {
     let mut found = Vec::new();
-    let mut add = |name: &str, about: String, setup: String| {
-        let mut occasion = refused(name, about, program);
-        occasion.case.setup = Some(setup);
-        found.push(occasion);
-    };
-    for guard in program.guards.iter().take(MOST_STEPS) {
-        match guard {
-            Guard::Absent(path) => {
-                let path = &path.line.text;
-                add(
-                    "exists-already",
-                    format!("{path} is there already"),
-                    format!("mkdir -p \"$(dirname {path})\"\necho mine > {path}"),
-                );
-            }
-            Guard::Matches(glob) => add(
-                "no-files",
-                format!("nothing matches {}", glob.line.text),
-                format!("rm -r {}", glob.line.text),
-            ),
-            Guard::NoOtherWork { .. } => add(
-                "other-work",
-                "the repository holds unrelated work".to_owned(),
-                prompts::draft::OTHER_WORK.trim_end().to_owned(),
-            ),
-            Guard::Spared(_) | Guard::SamePart { .. } => {}
-        }
-    }
     let of_kind = |kind: Kind| program.flags().find(|(_, value)| value.kind == kind);
     if let Some(((_, input), (flag, output))) =
         of_kind(Kind::InputFile).zip(of_kind(Kind::OutputFile))

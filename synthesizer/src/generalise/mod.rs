@@ -5,7 +5,6 @@ mod callees;
 mod helpers;
 mod loops;
 mod proposed;
-mod protect;
 mod recordings;
 mod runbook;
 mod sturdy;
@@ -152,7 +151,11 @@ impl<'a> Generalised<'a> {
             .collect();
         values::prove(self, &varying, earlier)?;
         proposed::judge_values(self)?;
-        self.consider(protect::guards(&self.facts()))?;
+        self.program.undone.clone_from(&self.plan.undo);
+        let guards = crate::script::protect::guards(&self.program);
+        for (id, what) in guards.into_iter().filter_map(|guard| guard.about) {
+            self.record(&id, &what, SAME_OUTCOME);
+        }
         succession::study(self)?;
         for (other, alignment) in others.iter().zip(&alignments) {
             recordings::prove(self, other, alignment)?;

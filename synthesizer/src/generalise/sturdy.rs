@@ -2,17 +2,14 @@
 
 use std::path::Path;
 
-use globset::GlobBuilder;
-use verifier::replay::Location;
-
-use super::{Facts, ids, protect};
+use super::{Facts, ids};
 use crate::Result;
-use crate::evidence::{net, workspace_path};
+use crate::evidence::net;
 use crate::judge::{Claim, Proposal};
 use crate::lower::{Editing, with_quoted_variables};
-use crate::program::{Command, Guard, Program, Runner, Step, TOP_DIR, WORK_DIR};
+use crate::program::{Program, Runner, Step, TOP_DIR, WORK_DIR};
 use crate::script::changed_in_place;
-use crate::shell::{Flow, Splice, double_quoted, quote};
+use crate::shell::{Splice, double_quoted, quote};
 use crate::table::{Role, TABLE, Trait, is_steered_by};
 
 /// Changes that later proposals build on.
@@ -290,14 +287,9 @@ fn as_default(step: &Step, names: &[String]) -> Vec<Splice> {
 
 /// Changes that make a step stop where it would have done nothing, or done it twice.
 pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
-    let (program, protected) = (facts.program, protect::only_copies(facts.program));
+    let program = facts.program;
     let mut proposals = Vec::new();
-    for (at, step) in program
-        .steps
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| !step.is_mocked())
-    {
+    for step in program.steps.iter().filter(|step| !step.is_mocked()) {
         // An edit of a file that the task itself made is a filter, which may well find nothing to do.
         let edits_own_file = step
             .evidence
@@ -321,140 +313,14 @@ pub(super) fn tighten(facts: &Facts) -> Vec<Proposal> {
                 change,
             ));
         }
-        let is_first = |path: &Location| {
-            facts.example.at_start(path).is_none()
-                && program.steps[..at]
-                    .iter()
-                    .all(|earlier| !earlier.evidence.targets.contains(path))
-        };
-        let begun = step
-            .evidence
-            .changes
-            .iter()
-            .filter(|change| change.creates() && matches!(change.at, Location::Workspace(_)));
-        for path in begun
-            .map(|change| &change.at)
-            .filter(|path| is_first(path) && !protected.contains(path))
-        {
-            let (file, roots, id) = (path.clone(), program.roots.clone(), step.id);
-            let splices = move |step: &Step| begun_anew(step, &file, &roots);
-            if !splices(step).is_empty() {
-                let change = move |program: &mut Program| {
-                    program.change_step(id, |step| {
-                        let splices = splices(step);
-                        step.command.splice(splices)
-                    })
-                };
-                proposals.push(Proposal::new(
-                    format!("fresh:{path}"),
-                    format!("{path} is begun anew, so that a second run does not add to it"),
-                    change,
-                ));
-            }
-        }
     }
     proposals
-}
-
-/// Empties `file` where the step first appends to it.
-fn begun_anew(step: &Step, file: &Location, roots: &crate::evidence::Roots) -> Vec<Splice> {
-    let line = step.line();
-    let appended = line
-        .parsed
-        .redirects()
-        .filter(|redirect| redirect.flow == Flow::Append)
-        .map(|redirect| &redirect.target);
-    let Some(target) = appended
-        .into_iter()
-        .find(|word| roots.resolve_word(word, &step.evidence.cwd).as_ref() == Some(file))
-    else {
-        return Vec::new();
-    };
-    let is_alone = !line.parsed.compound
-        && line.parsed.redirects().count() == 1
-        && !step.evidence.overwrites.contains(file);
-    match line.text[..target.range.start]
-        .trim_end()
-        .strip_suffix(">>")
-        .map(str::len)
-    {
-        _ if step.evidence.overwrites.contains(file) => Vec::new(),
-        Some(operator) if is_alone => vec![(operator..operator + 1, String::new())],
-        _ => vec![(0..0, format!(": > {}\n", line.source(target)))],
-    }
-}
-
-/// Each glob that the steps read from the start state must match something.
-pub(super) fn matching_globs(facts: &Facts) -> Vec<Guard> {
-    let (program, mut made, mut globs) = (facts.program, Vec::new(), Vec::<Command>::new());
-    for step in program
-        .steps
-        .iter()
-        .filter(|step| step.evidence.cwd == program.roots.first_folder)
-    {
-        let is_plain = !step.has(Trait::Moves)
-            && step.known().any(|known| !known.has(Trait::Removes))
-            && step.condition.is_none();
-        for word in step.line().parsed.words.iter().filter(|word| {
-            is_plain
-                && word.glob
-                && word.literal
-                && word.text.contains('*')
-                && !word.text.contains("**")
-        }) {
-            let Some(pattern) =
-                workspace_path(&program.roots.resolve(&word.text, &step.evidence.cwd))
-            else {
-                continue;
-            };
-            let Ok(glob) = GlobBuilder::new(&pattern.to_string())
-                .literal_separator(true)
-                .build()
-                .map(|glob| glob.compile_matcher())
-            else {
-                continue;
-            };
-            let fits = |path: &Path| {
-                glob.is_match(path)
-                    && !path
-                        .file_name()
-                        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-            };
-            let mut glob = step.command.part(word.range.clone());
-            glob.splice(
-                word.text
-                    .starts_with('*')
-                    .then(|| (0..0, "./".to_owned()))
-                    .into_iter()
-                    .collect(),
-            );
-            let is_new = globs.iter().all(|other| other.line.text != glob.line.text);
-            if is_new
-                && facts
-                    .example
-                    .start()
-                    .keys()
-                    .any(|path| fits(path.as_path()))
-                && !made.iter().any(|at: &&Location| fits(at.path()))
-            {
-                globs.push(glob);
-            }
-        }
-        made.extend(
-            step.evidence
-                .changes
-                .iter()
-                .filter(|change| change.creates())
-                .map(|change| &change.at),
-        );
-    }
-    globs.into_iter().map(Guard::Matches).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{at, program};
+    use crate::testing::program;
 
     fn changed(text: &str, splices: impl Fn(&Step, &Program) -> Vec<Splice>) -> String {
         let program = program(&[(text, "")]);
@@ -462,20 +328,6 @@ mod tests {
             .line()
             .spliced(splices(&program.steps[0], &program))
             .text
-    }
-
-    #[test]
-    fn a_file_that_appending_began_is_begun_anew() {
-        let anew = |text| {
-            changed(text, |step, program| {
-                begun_anew(step, &at("all"), &program.roots)
-            })
-        };
-        assert_eq!(anew("cat a >> all"), "cat a > all");
-        assert_eq!(
-            anew("for f in *; do cat $f >> all; done"),
-            ": > all\nfor f in *; do cat $f >> all; done"
-        );
     }
 
     #[test]

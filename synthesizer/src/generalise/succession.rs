@@ -1,17 +1,15 @@
 //! The next time begins where the recording ended. There the script must succeed and spare what is protected, or stop
 //! having changed nothing.
 
-use std::collections::BTreeSet;
-
 use snapshot::Change;
 use verifier::cases::Kind as CaseKind;
 use verifier::replay::{End, Location};
 
-use super::{Generalised, protect, values};
+use super::{Generalised, values};
 use crate::Result;
-use crate::evidence::{FileChange, in_git};
+use crate::evidence::FileChange;
 use crate::judge::Succession;
-use crate::program::{Guard, Program, Proof};
+use crate::program::{Program, Proof};
 
 /// What running the script again in the same folder does.
 #[derive(Debug, Clone, Default)]
@@ -28,22 +26,7 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
         return Ok(());
     }
     let next = values::next(&this.program);
-    let mut succession = this.judge.succession(&this.program, next.clone())?;
-    let spoiled = spoiled(&this.program, &succession);
-    if !spoiled.is_empty() {
-        let guard = |at: &Location| {
-            let what = format!(
-                "{at} must not exist yet, since a second run would add to it or replace it"
-            );
-            protect::guarding(
-                format!("fresh:{at}"),
-                what,
-                Guard::Absent(this.program.word(at)),
-            )
-        };
-        this.consider(spoiled.iter().map(guard).collect())?;
-        succession = this.judge.succession(&this.program, next)?;
-    }
+    let succession = this.judge.succession(&this.program, next)?;
     let Succession {
         mut occasion,
         trial,
@@ -130,38 +113,6 @@ pub(super) fn study(this: &mut Generalised) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// The recording's new files that the next run changed although it must not: those that are named after a value which
-/// is another now, and those that it adds to where the recording began afresh.
-fn spoiled(program: &Program, succession: &Succession) -> BTreeSet<Location> {
-    let Succession { occasion, trial } = succession;
-    let is_changed = |at: &Location| {
-        trial
-            .changes
-            .iter()
-            .any(|change| FileChange::in_workspace(change).at == *at)
-    };
-    let has_old_name = |at: &Location| {
-        program
-            .word(at)
-            .holes
-            .iter()
-            .any(|hole| occasion.given.contains_key(&hole.value))
-    };
-    let copies = protect::only_copies(program);
-    let is_doubled = |at: &Location| {
-        occasion.given.is_empty() && grown(program, at, &trial.changes) && !copies.contains(at)
-    };
-    let made = program
-        .changes()
-        .into_iter()
-        .filter(|change| change.creates() && change.leaves_file() && !in_git(change.at.path()));
-    made.map(|change| change.at)
-        .filter(|at| {
-            trial.end == End::Exited(0) && is_changed(at) && (has_old_name(at) || is_doubled(at))
-        })
-        .collect()
 }
 
 /// Whether a second run read `at` and made more of it, where no step writes it anew.

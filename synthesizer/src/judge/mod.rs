@@ -232,7 +232,7 @@ impl Judge<'_> {
                 &program.steps[stand_in.step - 1],
                 &program.steps[..stand_in.step - 1],
             );
-            stand_in.body = script::body(step);
+            stand_in.body = script::body(step, program);
             stand_in.arguments.retain(|name, _| {
                 let setter = earlier
                     .iter()

@@ -17,7 +17,6 @@ pub(crate) use step::{Condition, Step};
 pub(crate) use value::{Form, Kind, Lookup, Pick, Proof, Shape, Source, Style, Value, words_of};
 
 use crate::evidence::{FileChange, Roots, in_git, net};
-use crate::table::Trait;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Program {
@@ -28,6 +27,8 @@ pub(crate) struct Program {
     pub(crate) values: Vec<Value>,
     /// What is checked before any step runs.
     pub(crate) guards: Vec<Guard>,
+    /// The ids that the plan lists under `undo`.
+    pub(crate) undone: BTreeSet<String>,
     pub(crate) needs: Needs,
     /// The library's skills that the recording ran.
     pub(crate) callees: std::sync::Arc<Callees>,
@@ -39,31 +40,15 @@ pub(crate) struct Program {
     pub(crate) runbook: bool,
 }
 
-/// A reason not to go on. A [`Command`] here is one word that names a path or a glob.
+/// A reason not to go on.
 #[derive(Debug, Clone)]
 pub(crate) enum Guard {
-    /// The glob must match something. Otherwise it is passed on as a name, and may spoil a good result.
-    Matches(Command),
-    /// Nothing may be there yet.
-    Absent(Command),
-    /// What the glob matches now must be the same when the steps have run.
-    Spared(Command),
-    /// The repository may have no such changes, but in these paths.
-    NoOtherWork { among: Work, except: Vec<Command> },
     /// No step writes this part of the version `new`, so it must be that of `old`, or else the recorded one.
     SamePart {
         new: String,
         old: Option<String>,
         part: usize,
     },
-}
-
-/// The changes in a repository that a commit would take along.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Work {
-    Staged,
-    Tracked,
-    Any,
 }
 
 impl From<pruner::Program> for Program {
@@ -195,7 +180,6 @@ impl Program {
                 old.take_if(|old| old == name);
                 new != name
             }
-            _ => true,
         });
         program.without_unused_looks()
     }
@@ -279,10 +263,6 @@ impl Program {
 
     pub(crate) fn has(&self, runner: Runner) -> bool {
         self.steps.iter().any(|step| step.runner == runner)
-    }
-
-    pub(crate) fn has_call(&self, wanted: Trait) -> bool {
-        self.steps.iter().any(|step| step.has(wanted))
     }
 
     pub(crate) fn has_answer(&self) -> bool {

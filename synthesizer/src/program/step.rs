@@ -11,8 +11,6 @@ pub(crate) struct Step {
     /// Its edit in place must change something.
     pub(crate) must_change: bool,
     pub(crate) condition: Option<Condition>,
-    /// Words that name files which must not exist when it begins.
-    pub(crate) absent: Vec<Command>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -39,12 +39,11 @@ impl Pages<'_> {
     pub(crate) fn write(&self, folder: &Path) -> Result<()> {
         let program = self.program();
         let pretty = |value: serde_json::Value| format!("{value:#}\n");
+        let script = script::render(program, &self.labels(), Mode::Shipped)?;
+        let runtime = prompts::runtime::files(&script, self.say.0);
         let texts = [
             (skill::SKILL_FILE, self.document()?),
-            (
-                SCRIPT,
-                script::render(program, &self.labels(), Mode::Shipped)?,
-            ),
+            (SCRIPT, script),
             (skill::manifest::FILE, self.manifest().to_json()),
             (
                 "scripts/requirements.txt",
@@ -64,6 +63,11 @@ impl Pages<'_> {
         ];
         let texts = texts
             .into_iter()
+            .chain(
+                runtime
+                    .into_iter()
+                    .map(|(path, text)| (path, text.to_owned())),
+            )
             .filter(|(_, text)| !text.is_empty())
             .map(|(path, text)| (path.to_owned(), text.into_bytes()));
         let contents = texts.chain(program.steps.iter().flat_map(|step| step.assets.clone()));

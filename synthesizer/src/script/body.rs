@@ -1,30 +1,18 @@
 //! The body of a step's function: its command with variables, and the check that an edit in place changes something.
 
-use std::collections::BTreeSet;
-
-use crate::program::Step;
+use crate::program::{Program, Step};
 use crate::shell::{Call, Splice, Word};
 use crate::table::{Trait, look_up};
 
-pub(crate) fn body(step: &Step) -> String {
-    with_uses(step, &mut BTreeSet::new())
-}
-
-/// Adds the script's functions that the body calls to `uses`.
-pub(super) fn with_uses(step: &Step, uses: &mut BTreeSet<String>) -> String {
-    let command = &step.command;
-    let encoders = command
-        .holes
-        .iter()
-        .filter_map(|hole| hole.encoding.function());
-    uses.extend(encoders.map(str::to_owned));
+pub(crate) fn body(step: &Step, program: &Program) -> String {
+    let mut splices = super::protect::splices(step, program);
     let calls = step.line().parsed.calls.iter();
-    let mut splices: Vec<Splice> = calls.filter_map(|call| must_change(step, call)).collect();
-    if !splices.is_empty() {
-        uses.insert("must_change".to_owned());
-    }
-    splices.extend(command.fillings(|hole| Some(hole.encoding.of_variable(&hole.value))));
-    pruner::script::body_with(&step.recorded, splices, uses)
+    splices.extend(calls.filter_map(|call| must_change(step, call)));
+    splices.extend(
+        step.command
+            .fillings(|hole| Some(hole.encoding.of_variable(&hole.value))),
+    );
+    pruner::script::body_with(&step.recorded, splices)
 }
 
 fn must_change(step: &Step, call: &Call) -> Option<Splice> {

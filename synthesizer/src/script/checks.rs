@@ -2,8 +2,8 @@
 
 use verifier::cases::Language;
 
-use super::Main;
-use crate::program::{Background, Form, Guard, Kind, Lookup, Pick, Source, Step, Value, Work};
+use super::{Main, call};
+use crate::program::{Background, Form, Guard, Kind, Lookup, Pick, Program, Source, Step, Value};
 use crate::shell::{double_quoted, quote, variable};
 use crate::table::TABLE;
 
@@ -15,7 +15,7 @@ pub(super) fn before_steps(main: &mut Main) {
         .into_iter()
         .for_each(|name| main.push("need_skill", [quote(name)]));
     for tool in &program.needs.tools {
-        let check = main.call("need_tool", [quote(&tool.name)]);
+        let check = call("need_tool", [quote(&tool.name)]);
         // A replay stands in for the steps that use the other tools, so a test machine need not have them.
         main.lines.push(if tool.replayed {
             check
@@ -54,7 +54,7 @@ pub(super) fn before_steps(main: &mut Main) {
     {
         let word = program.word(file);
         if word.holes.is_empty() {
-            main.push_for(&[1], "need_file", [word.with_variables()]);
+            main.push("is_start && need_file", [word.with_variables()]);
         }
     }
     for value in program
@@ -66,18 +66,21 @@ pub(super) fn before_steps(main: &mut Main) {
     }
     inputs_stay(main);
     program.guards.iter().for_each(|guard| check(main, guard));
+}
+
+pub(super) fn consent(main: &mut Main) {
+    let program = main.program;
     for (number, step) in program.numbered() {
         if let Some(Background::Serves(port)) = step.background {
             main.push_for(&[number], "need_free_port", [port.to_string()]);
         }
         let target = crate::program::targets::described(step, program);
         if !target.is_empty() {
-            main.uses.insert("targets".to_owned());
             main.lines
                 .push(format!("skill_targets[{number}]=\"{target}\""));
         }
         if step.needs_consent() {
-            main.push_for(&[number], "need_consent", [number.to_string()]);
+            main.push("need_consent", [number.to_string()]);
         }
     }
 }
@@ -95,7 +98,7 @@ pub(super) fn after_step(main: &mut Main, number: usize, step: &Step) {
 fn work_out(main: &mut Main, value: &Value, printed: String) {
     let (held, users) = (variable(&value.name), main.program.users(value));
     let flag = value.flag.clone().unwrap_or_default();
-    if let Some(command) = computation(main, value, printed) {
+    if let Some(command) = computation(main.program, value, printed) {
         let assignment = format!("{}=$({command})", value.name);
         main.lines.push(if flag.is_empty() {
             assignment
@@ -129,23 +132,20 @@ fn work_out(main: &mut Main, value: &Value, printed: String) {
     }
 }
 
-fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String> {
-    let program = main.program;
-    let pick = |main: &mut Main, pick: &Pick, file: String| {
-        let call = match pick {
-            Pick::After(start) => main.call("text_after", [program.text(start).with_variables()]),
-            Pick::Word(number) => main.call("word_number", [number.to_string()]),
+fn computation(program: &Program, value: &Value, printed: String) -> Option<String> {
+    let pick = |pick: &Pick, file: String| {
+        let reader = match pick {
+            Pick::After(start) => call("text_after", [program.text(start).with_variables()]),
+            Pick::Word(number) => call("word_number", [number.to_string()]),
         };
-        format!("{call} <{file}")
+        format!("{reader} <{file}")
     };
     Some(match &value.source {
         Source::Chosen { .. } => return None,
         Source::Form { of, form } => match form {
-            Form::Case(style) => main.call("in_style", [style.name(), variable(of)]),
-            Form::Parts(first, last) => {
-                main.call("parts_of", [variable(of), format!("{first}-{last}")])
-            }
-            Form::Padded(width) => main.call("padded", [variable(of), width.to_string()]),
+            Form::Case(style) => call("in_style", [style.name(), variable(of)]),
+            Form::Parts(first, last) => call("parts_of", [variable(of), format!("{first}-{last}")]),
+            Form::Padded(width) => call("padded", [variable(of), width.to_string()]),
             Form::Renamed {
                 old_start,
                 old_end,
@@ -153,12 +153,12 @@ fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String
                 end,
             } => {
                 let parts = [old_start, old_end, start, end].map(|part| quote(part));
-                main.call("named_after", [variable(of)].into_iter().chain(parts))
+                call("named_after", [variable(of)].into_iter().chain(parts))
             }
         },
-        Source::Printed { pick: how, .. } => pick(main, how, printed),
+        Source::Printed { pick: how, .. } => pick(how, printed),
         Source::Found(Lookup::InFile { file, pick: how }) => {
-            pick(main, how, program.word(file).with_variables())
+            pick(how, program.word(file).with_variables())
         }
         Source::Found(Lookup::LatestTag) => TABLE.lookups.latest_tag.clone(),
         Source::Found(Lookup::CurrentBranch) => TABLE.lookups.current_branch.clone(),
@@ -167,7 +167,7 @@ fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String
             start,
             width,
             plus,
-        }) => main.call(
+        }) => call(
             "highest_number",
             [
                 program.word(folder).with_variables(),
@@ -177,7 +177,7 @@ fn computation(main: &mut Main, value: &Value, printed: String) -> Option<String
             ],
         ),
         Source::Command(line) => format!(" {line} "),
-        Source::Clock { days_ago } => main.call("days_ago", [days_ago.to_string()]),
+        Source::Clock { days_ago } => call("days_ago", [days_ago.to_string()]),
     })
 }
 
@@ -244,36 +244,11 @@ fn inputs_stay(main: &mut Main) {
 }
 
 fn check(main: &mut Main, guard: &Guard) {
-    let (function, arguments) = match guard {
-        Guard::Matches(glob) => ("need_files", vec![glob.with_variables()]),
-        Guard::Absent(path) => ("need_absent", vec![path.with_variables()]),
-        Guard::Spared(glob) => ("spare", vec![glob.with_variables()]),
-        Guard::NoOtherWork { among, except } => {
-            // These fit the start of a line of `git status --porcelain`.
-            let states = match among {
-                Work::Staged => "'^[^ ?]'",
-                Work::Tracked => "'^[^?]'",
-                Work::Any => "'^.'",
-            };
-            (
-                "need_no_other_work",
-                [states.to_owned()]
-                    .into_iter()
-                    .chain(except.iter().map(|path| path.with_variables()))
-                    .collect(),
-            )
-        }
-        Guard::SamePart { new, old, part } => {
-            let recorded = || quote(main.program.value(new).map_or("", |value| &value.recorded));
-            (
-                "need_same_part",
-                vec![
-                    variable(new),
-                    old.as_deref().map_or_else(recorded, variable),
-                    part.to_string(),
-                ],
-            )
-        }
-    };
-    main.push_for(&[1], function, arguments);
+    let Guard::SamePart { new, old, part } = guard;
+    let recorded = || quote(main.program.value(new).map_or("", |value| &value.recorded));
+    let old = old.as_deref().map_or_else(recorded, variable);
+    main.push(
+        "is_start && need_same_part",
+        [variable(new), old, part.to_string()],
+    );
 }

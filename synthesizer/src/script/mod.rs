@@ -1,10 +1,11 @@
-//! `scripts/run.sh`, from a program. Drafting replays the same script that ships.
+//! `scripts/run.sh`, from a program. The functions that it calls are in [`prompts::runtime`].
 
 mod backup;
 mod body;
 mod checks;
+pub(crate) mod protect;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use prompts::draft::{Script, ScriptStep, ScriptValue};
 use prompts::words::Words;
@@ -14,7 +15,7 @@ pub(crate) use body::{body, changed_in_place};
 pub(crate) use pruner::script::{SCRIPT, example_file};
 
 use crate::Result;
-use crate::program::{Condition, Output, Program, Runner, Source, Step, Value};
+use crate::program::{Condition, Output, Program, Source, Step, Value};
 use crate::shell::{double_quoted, variable};
 
 /// Who the script is for.
@@ -39,28 +40,33 @@ pub(crate) struct Labels {
     pub(crate) values: BTreeMap<String, String>,
 }
 
-/// The lines of `main` as they are written, and the script's functions that they call.
+/// The lines of `main` as they are written.
 struct Main<'a> {
     program: &'a Program,
     words: Words,
     lines: Vec<String>,
-    uses: BTreeSet<String>,
+}
+
+/// A call of one of the runtime's functions.
+fn call(function: &str, arguments: impl IntoIterator<Item = String>) -> String {
+    let words: Vec<String> = [function.to_owned()].into_iter().chain(arguments).collect();
+    words.join(" ")
+}
+
+/// `line`, for a call of the script that runs one of `steps`.
+fn for_steps(steps: &[usize], line: String) -> String {
+    match steps {
+        [] => line,
+        _ => format!(
+            "{} && {line}",
+            call("will_run", steps.iter().map(usize::to_string))
+        ),
+    }
 }
 
 impl Main<'_> {
-    /// A call of one of the script's functions.
-    fn call(&mut self, function: &str, arguments: impl IntoIterator<Item = String>) -> String {
-        self.uses.insert(function.to_owned());
-        [function.to_owned()]
-            .into_iter()
-            .chain(arguments)
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
     fn push(&mut self, function: &str, arguments: impl IntoIterator<Item = String>) {
-        let line = self.call(function, arguments);
-        self.lines.push(line);
+        self.lines.push(call(function, arguments));
     }
 
     /// A call that is made only if one of `steps` will run.
@@ -70,32 +76,17 @@ impl Main<'_> {
         function: &str,
         arguments: impl IntoIterator<Item = String>,
     ) {
-        let line = self.call(function, arguments);
-        let wanted: Vec<String> = steps
-            .iter()
-            .map(|step| format!("will_run {step}"))
-            .collect();
-        self.lines
-            .push(match is_resumable(self.program) && !steps.is_empty() {
-                true => format!("if {}; then {line}; fi", wanted.join(" || ")),
-                false => line,
-            });
+        self.lines.push(for_steps(steps, call(function, arguments)));
     }
 
     fn step(&mut self, number: usize, step: &Step, title: &str) {
-        for word in &step.absent {
-            self.push_for(&[number], "need_absent", [word.with_variables()]);
-        }
-        if matches!(step.runner, Runner::Outside | Runner::NotUnderstood) {
-            self.push("keep_changes", [number.to_string()]);
-        }
         self.lines.extend(example_line(step));
         let line = run_line(number, step, title) + &redirection(number, step);
         let condition = match &step.condition {
             Some(Condition::AfterFailure(id)) => self
                 .program
                 .number_of(*id)
-                .map(|earlier| self.call("has_failed", [earlier.to_string()])),
+                .map(|earlier| call("has_failed", [earlier.to_string()])),
             Some(Condition::Switch(name)) => Some(format!("[ {} = yes ]", variable(name))),
             _ => None,
         };
@@ -103,7 +94,7 @@ impl Main<'_> {
             Some(condition) => {
                 format!(
                     "if {condition}; then {line}; else {}; fi",
-                    self.call("skip_step", [number.to_string()])
+                    call("skip_step", [number.to_string()])
                 )
             }
             None => line,
@@ -121,10 +112,9 @@ impl Main<'_> {
                 true => program.word(&output).with_variables(),
                 false => format!(
                     "\"$(cd \"$work_dir\" && {})\"",
-                    self.call("newest", [program.glob(&pattern).with_variables()])
+                    call("newest", [program.glob(&pattern).with_variables()])
                 ),
             });
-            self.uses.insert("outputs".to_owned());
         }
         self.push("finish", words);
     }
@@ -135,34 +125,47 @@ pub(crate) fn render(program: &Program, labels: &Labels, mode: Mode) -> Result<S
 }
 
 pub(crate) fn parts(program: &Program, labels: &Labels, mode: Mode) -> Script {
-    let base = pruner::script::base(&program.typed());
+    let mut script = pruner::script::base(&program.typed());
     let mut main = Main {
         program,
         words: labels.words,
         lines: Vec::new(),
-        uses: base.uses.clone(),
     };
-    let title = |number: usize| labels.steps.get(&number).cloned().unwrap_or_default();
+    let guards = protect::guards(program);
+    let guard_lines = |step: Option<usize>| {
+        let due = guards.iter().filter(move |guard| guard.before_step == step);
+        due.map(|guard| guard.line.clone())
+    };
     checks::before_steps(&mut main);
-    backup::back_up(&mut main);
-    let mut steps = Vec::new();
+    main.lines.extend(guard_lines(None));
+    checks::consent(&mut main);
+    main.lines.extend(backup::ranges(program));
+    main.push("begin_steps", []);
     for (number, step) in program.numbered() {
-        main.step(number, step, &title(number));
-        checks::after_step(&mut main, number, step);
-        steps.push(ScriptStep {
+        main.lines.extend(guard_lines(Some(number)));
+        main.step(
             number,
-            title: title(number),
-            body: body::with_uses(step, &mut main.uses),
-        });
+            step,
+            labels.steps.get(&number).map_or("", String::as_str),
+        );
+        checks::after_step(&mut main, number, step);
+        let body = body(step, program);
+        script.steps.push(ScriptStep { number, body });
     }
     main.finish();
-
-    let mut shown: Vec<String> = program
-        .values
-        .iter()
-        .map(|value| value.name.clone())
-        .collect();
-    shown.sort_by_key(|name| std::cmp::Reverse(name.len()));
+    if program.steps.iter().any(|step| step.is_answer()) || may_hand_over(program) {
+        script.settings.push("skill_has_result=1".to_owned());
+    }
+    if mode == Mode::Observed {
+        let pairs = program
+            .values
+            .iter()
+            .map(|value| format!("{} {}", value.name, variable(&value.name)));
+        script.functions.push(format!(
+            "log_run() {{ {} >|\"$SKILLREC_NOTES/values\"; }}",
+            call("printf '%s\\0'", pairs)
+        ));
+    }
     Script {
         say: labels.words,
         title: labels.title.clone(),
@@ -171,24 +174,14 @@ pub(crate) fn parts(program: &Program, labels: &Labels, mode: Mode) -> Script {
             .iter()
             .map(|value| script_value(value, labels))
             .collect(),
-        shown,
-        steps,
-        resumable: is_resumable(program),
-        observed: mode != Mode::Shipped,
         main: main.lines,
-        uses: main.uses,
-        ..base
+        ..script
     }
 }
 
 /// Whether the script can end with status 4.
 pub(crate) fn may_hand_over(program: &Program) -> bool {
     pruner::script::may_hand_over(&program.typed())
-}
-
-/// Whether the script takes `--from` and `--step`.
-fn is_resumable(program: &Program) -> bool {
-    program.runbook || pruner::script::is_resumable(&program.typed())
 }
 
 /// Where what the step prints goes.

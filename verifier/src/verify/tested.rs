@@ -88,9 +88,11 @@ impl TestedSkill {
                 "\"$SKILLREC_SUPPORT\"/{}",
                 common::shell::quote_bytes(place.join(SCRIPT)?.as_bytes())
             ),
-            takes_yes: script
-                .as_ref()
-                .is_some_and(|text| String::from_utf8_lossy(text).contains("--yes")),
+            takes_yes: script.as_ref().is_some_and(|text| {
+                ["--yes", "runtime.sh"]
+                    .iter()
+                    .any(|word| String::from_utf8_lossy(text).contains(word))
+            }),
             block: first_block(&document.body),
             tools: skill::manifest::Manifest::read(folder)
                 .ok()

@@ -1,5 +1,5 @@
-{% set patterns = "as_pattern" in uses or "as_whole_pattern" in uses %}
-{% if patterns or "as_replacement" in uses or "as_string" in uses %}
+# shellcheck shell=bash
+# A part of skillrec's runtime: the forms of a value, and values that are looked up.
 
 # escaped TEXT CHARACTERS [MORE]: puts a backslash before each of CHARACTERS, and brackets around each of MORE.
 escaped() {
@@ -10,40 +10,28 @@ escaped() {
     printf '%s' "$next"
   done
 }
-{% endif %}
-{% if patterns %}
 
 # as_pattern TEXT [DELIMITER]: a regular expression that matches just that text.
 as_pattern() {
   [[ $1 != -* ]] || printf '[-]'
   escaped "${1#-}" "\\.*[^\$${2:-}" '+?(){}|@'
 }
-{% endif %}
-{% if "as_whole_pattern" in uses %}
 
 as_whole_pattern() {
   printf '\\b%s\\b' "$(as_pattern "$@")"
 }
-{% endif %}
-{% if "as_replacement" in uses %}
 
 as_replacement() {
   escaped "$1" "\\&\$@$2"
 }
-{% endif %}
-{% if "as_string" in uses %}
 
 as_string() {
   escaped "$1" "\\$2"
 }
-{% endif %}
-{% if "as_sql" in uses %}
 
 as_sql() {
   printf '%s\n' "$1" | sed "s/'/''/g"
 }
-{% endif %}
-{% if "in_style" in uses %}
 
 # in_style STYLE NAME: user-card is user_card, user-card, userCard, UserCard, USER_CARD, User Card or user card.
 in_style() {
@@ -56,21 +44,15 @@ in_style() {
     }
   }'
 }
-{% endif %}
-{% if "parts_of" in uses or "need_same_part" in uses %}
 
 # parts_of VERSION RANGE
 parts_of() {
   printf '%s.\n' "$1" | tr -- '+-' '..' | cut -d. -f"$2"
 }
-{% endif %}
-{% if "padded" in uses %}
 
 padded() {
   printf "%0$2d" "$((10#$1))"
 }
-{% endif %}
-{% if "named_after" in uses %}
 
 # named_after FILE OLD_START OLD_END START END: a name for an output that shares its middle with FILE's.
 named_after() {
@@ -81,8 +63,6 @@ named_after() {
   esac
   as_path "$4$name$5"
 }
-{% endif %}
-{% if "text_after" in uses %}
 
 # text_after START: the word that follows START in the first line that begins so.
 text_after() {
@@ -91,15 +71,11 @@ text_after() {
       print substr($0, length(start) + 1, RLENGTH); exit
     }'
 }
-{% endif %}
-{% if "word_number" in uses %}
 
 # word_number N: that word of a text, which must have a single line.
 word_number() {
   awk -v n="$1" 'NF { lines++; gsub(/[^0-9A-Za-z._+-]+/, " "); word = $n } END { if (lines == 1) print word }'
 }
-{% endif %}
-{% if "highest_number" in uses %}
 
 # highest_number FOLDER START WIDTH PLUS: the highest number that follows START in a name in FOLDER, plus PLUS.
 highest_number() {
@@ -110,10 +86,13 @@ highest_number() {
   done
   printf "%0$3d" "$((highest + $4))"
 }
-{% endif %}
-{% if "days_ago" in uses %}
 
 days_ago() {
   date -d "$1 days ago" +%F 2>/dev/null || date -v "-$1d" +%F
 }
-{% endif %}
+
+# need_same_part NEW OLD PART
+need_same_part() {
+  [ "$(parts_of "$1" "$3")" = "$(parts_of "$2" "$3")" ] ||
+    stop 2 '%s differs from %s in part %s, and the recording does not show how to write that part' "$1" "$2" "$3"
+}

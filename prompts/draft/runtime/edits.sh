@@ -1,4 +1,5 @@
-{% if "apply_edit" in uses %}
+# shellcheck shell=bash disable=SC2034,SC2154
+# A part of skillrec's runtime: changes to text files.
 
 # apply_edit FILE <EDIT: changes FILE only if every part of the edit fits. After each @@ come the lines to remove (-)
 # and to add (+), between the lines that stood around them; < and > are the file's start and end. Lines to remove must
@@ -61,36 +62,27 @@ apply_edit() {
   fi
   case $status in
     0) cat "$skill_temp/edited" >|"$1" ;;
-    1) skill_why="{{ say.edit_made }}" && return 1 ;;
+    1) because '%s has this edit already' "$1" && return 1 ;;
     *) misfit "$1" "$skill_temp/edit" ;;
   esac
 }
-{% endif %}
-{% if "replace_file" in uses %}
 
 # replace_file FILE OLD NEW: gives FILE the content of NEW, if it has that of OLD.
 replace_file() {
   if cmp -s "$1" "$2"; then
     cat "$3" >|"$1"
   elif cmp -s "$1" "$3"; then
-    skill_why="{{ say.edit_made }}" && return 1
+    because '%s has this edit already' "$1" && return 1
   else
     diff -u "$2" "$3" >|"$skill_temp/edit" || :
     misfit "$1" "$skill_temp/edit"
   fi
 }
-{% endif %}
-{% if "apply_edit" in uses or "replace_file" in uses %}
 
 misfit() {
-{% if as_typed %}
-  return 1
-{% else %}
-  hand_over "{{ say.edit_misfit }}" "$2"
-{% endif %}
+  phrase 'The edit does not fit %s. Make the same change by hand' "$1"
+  hand_over "$skill_phrase" "$2"
 }
-{% endif %}
-{% if "must_change" in uses %}
 
 # must_change [--some] FILE... -- COMMAND...: runs an edit, and fails if it leaves a FILE (or all of them) as it was.
 must_change() {
@@ -106,21 +98,19 @@ must_change() {
     [ "$(cksum <"${files[index]}")" != "${sums[index]}" ] || same+=("${files[index]}")
   done
   [ "${#same[@]}" -eq 0 ] || { [ -n "$some" ] && [ "${#same[@]}" -lt "${#files[@]}" ]; } || {
-    skill_why="{{ say.edit_matches_nothing }}"
+    because 'the edit matches nothing in %s' "${same[*]}"
     return 1
   }
 }
-{% endif %}
-{% if "has_sections" in uses %}
 
 # has_sections FILE HEADING...: each HEADING begins a line of FILE and, unless it is led by ?, has text below it.
 has_sections() {
   local file=$1 heading
   shift
-  skill_why="{{ say.text_missing }}"
+  because '%s is missing or empty' "$file"
   [ -s "$file" ] || return
   for heading in "$@"; do
-    skill_why="{{ say.section_missing }}"
+    because '%s lacks the section %s, or it is empty' "$file" "${heading#\?}"
     HEADING=$heading awk '
       BEGIN { wanted = ENVIRON["HEADING"]; bare = sub(/^\?/, "", wanted) }
       { sub(/^\357\273\277/, "") }
@@ -130,4 +120,3 @@ has_sections() {
   done
   skill_why=''
 }
-{% endif %}

@@ -1,4 +1,5 @@
-{% if not observed %}
+
+# The log of runs.
 
 # log_run STATUS: after `skillrec config usage on`, adds a line to the user's own log. A value is kept only if it is a
 # path or a short word, and its flag suggests no secret.
@@ -27,4 +28,3 @@ log_run() {
   printf '{"v":1,"event":"run","skill":"%s","version":%s,"time":"%s","flags":[%s],"outputs":[%s],"status":%s,"step":%s,"ms":%s}\n' \
     "${skill_dir##*/}" "$version" "$(date -u +%FT%TZ)" "${flags#,}" "${outputs#,}" "$1" "${skill_failed:-null}" "$now" >>"$log/log.jsonl"
 } 2>/dev/null
-{% endif %}
