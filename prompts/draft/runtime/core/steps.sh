@@ -107,7 +107,8 @@ is_harmless_closed_pipe() {
   if [ "$1" -gt 0 ]; then
     printf %s "$skill_command" >|"$note"
   else
-    [[ -s $note && $skill_command == *"$(<"$note")"* ]]
+    # Where no command has run since, bash 3.2 gives this very line.
+    [[ -s $note && ($skill_command == *"$(<"$note")"* || $skill_command == *skill_command*) ]]
   fi
 }
 
