@@ -69,7 +69,7 @@ fn the_standard_flags_work_and_a_failure_leaves_the_folder_as_it_was() {
 }
 
 #[test]
-fn a_second_run_does_not_double_a_file_that_the_task_began() {
+fn a_second_run_neither_cuts_nor_doubles_what_the_task_appends_to() {
     let world = World::new();
     let commands = [
         "mkdir out",
@@ -77,23 +77,14 @@ fn a_second_run_does_not_double_a_file_that_the_task_began() {
         "cat a >> out/all",
         "cat a >> history",
     ];
-    let draft = Draft::recorded(
-        &world,
-        "echo a > a; echo old > history",
-        "Collect",
-        &commands,
-        "pass",
-    );
+    let draft = Draft::recorded(&world, "echo a > a", "Collect", &commands, "pass");
+    draft
+        .run(&world, &[])
+        .exits(2)
+        .says("out/all exists already");
+    world.bash("rm out/all");
     draft.run(&world, &[]).exits(0);
-    assert_eq!(
-        (world.read("out/all"), world.read("history")),
-        ("a\na\n".into(), "old\na\na\n".into())
-    );
-    assert!(
-        draft
-            .read("SKILL.md")
-            .contains("A second run overwrites `OUTPUT`; adds to `FILE`.")
-    );
+    assert_eq!(world.bash("cat out/all history"), "a\na\na\na\n");
 }
 
 #[test]
