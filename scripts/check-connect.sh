@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Takes the real Claude Code, Codex, Gemini CLI and OpenCode through `connect`, a task, `capture`, promotion and use of
-# the skill. They come from npm, and run against a scripted model in a sandbox with an empty home and only loopback.
+# Takes the real Claude Code, Codex, Gemini CLI and OpenCode through `connect`, a task, `capture`, `--propose`,
+# `--model agent/NAME`, promotion and use of the skill.
+# They come from npm, and run against a scripted model in a sandbox with an empty home and only loopback.
 # Needs Linux, npm, Python 3.10, bubblewrap, and for OpenCode /usr/bin/rg.
 #
 # Usage: scripts/check-connect.sh [AGENT…]

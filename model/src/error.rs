@@ -9,6 +9,8 @@ pub enum Error {
     Name(String),
     #[error("`{0}` is not a known provider")]
     Provider(String),
+    #[error("`{0}` is not an agent that skillrec can run")]
+    Agent(String),
     /// The address is not repeated, as it may hold a password.
     #[error("the model's base URL {0}")]
     Url(&'static str),
@@ -32,6 +34,7 @@ impl Hint for Error {
             Self::Name(_) | Self::Provider(_) => {
                 format!("write PROVIDER/NAME, where PROVIDER is one of {}", crate::service::providers().join(", "))
             }
+            Self::Agent(_) => format!("write agent/NAME, where NAME is one of {}", Vec::from_iter(crate::agents()).join(", ")),
             Self::Url(_) => {
                 "give one such as http://127.0.0.1:8080/v1, and put a key in the provider's variable".into()
             }
@@ -78,6 +81,8 @@ pub enum Fault {
     Empty,
     #[error("the reply holds no JSON object")]
     NotJson,
+    #[error("the reply has another shape than was asked for: {0}")]
+    Shape(String),
     #[error("the prompt is too long for the model's context, even with every output left out")]
     TooLong {
         /// The size of the context, when the server states it.
@@ -109,7 +114,7 @@ impl Hint for Fault {
             }
             Self::Quota(_) => "add credit to the account, or name another model",
             Self::UnknownModel(_) => "check the model's name; with Ollama, `ollama pull` it first",
-            Self::Refused(_) | Self::Empty | Self::NotJson | Self::Format(_) => {
+            Self::Refused(_) | Self::Empty | Self::NotJson | Self::Shape(_) | Self::Format(_) => {
                 "try again, or name another model"
             }
             Self::CutOff => "raise the `reply_tokens` setting",
@@ -151,6 +156,7 @@ impl Fault {
                 | Self::OnlyThought
                 | Self::Empty
                 | Self::NotJson
+                | Self::Shape(_)
         )
     }
 }

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use client::{Client, Health, Render};
 pub use error::{Error, Fault};
+pub use service::agents;
 
 /// Which model to use, and how. Keys are not here: they come from the provider's environment variable.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,8 +25,6 @@ pub struct Config {
     /// `PROVIDER/NAME`.
     pub model: String,
     pub base_url: Option<String>,
-    /// The folder in which replies are kept.
-    pub cache: Option<PathBuf>,
     /// A folder whose templates take the place of the embedded ones with the same name.
     pub templates: Option<PathBuf>,
     /// The language to write in, when it is not the goal's.
@@ -61,7 +60,7 @@ impl Sum for Tokens {
 }
 
 /// A recording is redacted when it is made. This is for the rest: feedback, edited drafts, a program's complaints.
-fn without_secrets(mut text: String) -> String {
+pub fn without_secrets(mut text: String) -> String {
     for found in skill::secrets::find(&text).into_iter().rev() {
         if text.get(found.range.clone()).is_some() {
             text.replace_range(found.range, "[secret]");

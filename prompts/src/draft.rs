@@ -52,6 +52,26 @@ impl Outline {
     }
 }
 
+/// The section of an author's SKILL.md that says how to run the script, and what that does. A list may be empty.
+#[derive(Debug, Serialize)]
+pub struct Facts {
+    pub say: Words,
+    pub command: String,
+    pub inputs: Vec<String>,
+    pub writes: String,
+    pub deletes: String,
+    pub sends: String,
+    pub needs_consent: bool,
+    pub needs: String,
+    pub has_example: bool,
+}
+
+impl Facts {
+    pub fn render(&self) -> Result<String, Error> {
+        render("facts.md.j2", include_str!("../draft/facts.md.j2"), self)
+    }
+}
+
 impl Template for Skill {
     const NAME: &'static str = "skill.md.j2";
 }

@@ -7,25 +7,67 @@ use crate::templates::Template;
 /// The question by which a model's settings are tested. It holds nothing of the user's.
 pub const PROBE: &str = "Reply with exactly this JSON object: {\"status\": \"ok\"}\n";
 
-/// Asks for the words of a draft.
-#[derive(Debug, Serialize)]
-pub struct Write<'a, R> {
-    /// The pruned, redacted recording, with its excerpts shortened to fit.
-    pub recording: R,
-    /// The keys of the reply that are wanted this time.
-    pub wanted: Vec<String>,
-    /// The reply as JSON with nothing filled in. Some servers enforce a schema without showing it to the model.
-    pub shape: String,
-    pub language: Option<&'a str>,
-    pub feedback: Option<&'a str>,
-    /// The reply that the feedback is about, as JSON, if it is still known.
-    pub earlier: Option<String>,
-    /// What was wrong with the last reply.
-    pub mistakes: Vec<String>,
+/// Asks for a whole skill. All that was recorded is redacted, and shortened to fit.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Brief {
+    pub name: String,
+    pub language: String,
+    pub goal: String,
+    pub conversation: Vec<Excerpt>,
+    /// What the person typed as `# comments`.
+    pub notes: Vec<String>,
+    pub steps: Vec<BriefStep>,
+    /// The environment variables that hold secrets.
+    pub variables: Vec<String>,
+    /// A diff for each file.
+    pub changes: Vec<Excerpt>,
+    pub dead_ends: Vec<BriefStep>,
+    /// Paths of the start state, and some of its files that the steps read.
+    pub listing: String,
+    pub files: Vec<Excerpt>,
+    pub hints: Vec<String>,
+    /// Who wrote the draft so far and how it fared, its files, and what the judge holds against it.
+    pub standing: String,
+    pub draft: Vec<Excerpt>,
+    pub findings: Vec<String>,
+    /// The files that the last reply asked to read.
+    pub asked: Vec<Excerpt>,
+    /// Why the last reply was no skill.
+    pub mistake: Option<String>,
+    pub feedback: Option<String>,
+    /// The command that takes the files, for an author who writes them into a folder.
+    pub propose: Option<String>,
 }
 
-impl<R: Serialize> Template for Write<'_, R> {
-    const NAME: &'static str = "write.md";
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct BriefStep {
+    /// Its number in the recording.
+    pub number: usize,
+    pub command: String,
+    pub remark: String,
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Excerpt {
+    pub title: String,
+    /// skillrec's own words, which follow the title.
+    pub remark: String,
+    pub text: String,
+}
+
+impl Excerpt {
+    pub fn new(title: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            remark: String::new(),
+            text: text.into(),
+        }
+    }
+}
+
+impl Template for Brief {
+    const NAME: &'static str = "author.md";
 }
 
 /// Asks which skill an agent would load for a request.

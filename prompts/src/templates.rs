@@ -8,10 +8,10 @@ use std::{fs, io};
 use serde::Serialize;
 
 use crate::draft::{Example, Skill};
-use crate::model::{Act, Choose, Queries, Tune, Write};
+use crate::model::{Act, Brief, Choose, Queries, Tune};
 
 const EMBEDDED: [(&str, &str); 7] = [
-    (Write::<()>::NAME, include_str!("../model/write.md")),
+    (Brief::NAME, include_str!("../model/author.md")),
     (Choose::NAME, include_str!("../model/choose.md")),
     (Queries::NAME, include_str!("../model/queries.md")),
     (Tune::NAME, include_str!("../model/tune.md")),

@@ -42,6 +42,8 @@ pub struct Task<'a> {
     /// By the recording's step.
     pub rulings: BTreeMap<usize, Ruling>,
     pub leftovers: BTreeSet<Location>,
+    /// The recording's steps that the user says take judgement.
+    pub for_agent: BTreeSet<usize>,
     /// It has the start state and the outcome. None if the recording has no start state.
     pub replayer: Option<Replayer<'a>>,
     /// Whether a replay of the kept steps gave the outcome, so that other inputs can be tried on them.
@@ -100,6 +102,7 @@ impl<'a> Task<'a> {
         if found.program.steps.is_empty() && found.mismatches.is_empty() {
             return Err(Error::NoOutcome(recording.name.clone()));
         }
+        found.for_agent.clone_from(&decisions.agent);
         Ok(found)
     }
 

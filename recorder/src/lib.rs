@@ -26,7 +26,8 @@ pub use error::{Error, Result};
 pub use outside::{Fetched, fetch, is_credential};
 pub use present::Present;
 pub use recording::{
-    Definition, DefinitionKind, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed,
+    Definition, DefinitionKind, Message, Mode, Origin, Outside, Recording, Secret, Shell, Speaker,
+    Step, Typed,
 };
 pub use recordings::Recordings;
 pub use render::render;

@@ -18,6 +18,8 @@ pub struct Recording {
     /// Whether the user chose the name.
     pub named: bool,
     pub goal: Option<String>,
+    /// What was said, if an agent did the task: each request and correction, and the agent's answers.
+    pub conversation: Vec<Message>,
     pub origin: Origin,
     pub shell: Shell,
     /// Which of bash's options for wildcards, such as `extglob`, were on at the first prompt.
@@ -86,6 +88,29 @@ impl Recording {
             .iter()
             .for_each(|step| snapshot::apply(&mut tree, &step.changes));
         Some(tree)
+    }
+}
+
+/// One turn of a conversation, redacted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub from: Speaker,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Speaker {
+    Person,
+    Agent,
+}
+
+impl Message {
+    pub(crate) fn new(from: Speaker, text: &str) -> Self {
+        Self {
+            from,
+            text: text.trim().to_owned(),
+        }
     }
 }
 

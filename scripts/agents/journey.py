@@ -1,10 +1,11 @@
-"""Takes one real agent through connect, a messy task, capture, promotion, and use of the new skill.
+"""Takes one real agent through connect, a messy task, capture, a proposal, promotion, and use of the new skill.
 
 scripts/check-connect.sh runs this in a sandbox that has only loopback. Usage: journey.py AGENT
 """
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,15 @@ INSTALL_PLUGIN = {
     "gemini": f"gemini extensions install {PLUGIN} --consent",
 }
 PROGRAM = "NR > 1 { total[$1] += $2 }\nEND { for (region in total) print region, total[region] }\n"
+PROPOSAL = "/tmp/proposal"
+# These cannot be switched off, and reach nothing outside the conversation.
+HARMLESS_TOOLS = {"request_user_input", "update_plan"}
+SKILL = {
+    "SKILL.md": "---\nname: sales-totals\ndescription: Totals the sales per region. Use when asked for that.\n---\n",
+    "skillrec.json": json.dumps({"version": 2, "run": ["bash", "scripts/total.sh"], "inputs": []}),
+    "scripts/total.awk": 'BEGIN { FS = "," }\n' + PROGRAM,
+    "scripts/total.sh": 'set -eo pipefail\nmkdir -p out\nawk -f "${0%/*}/total.awk" sales.csv | sort > out/totals.txt\n',
+}
 
 
 @dataclass
@@ -127,6 +137,22 @@ def require(holds: bool, otherwise: str) -> None:
         sys.exit(f"{sys.argv[1]}: {otherwise}")
 
 
+def write_as_the_model(name: str, model: Model) -> None:
+    """`--model agent/NAME` gets files from the agent, which can neither act nor read, and whose hooks keep nothing."""
+    write_home("private.txt", "not for the model")
+    journal = run("skillrec", "suggest", "--json")
+    page = SKILL["SKILL.md"] + "\nThe amounts are whole numbers.\n"
+    model.heard, model.tools, model.answer = "", set(), json.dumps({"files": [{"path": "SKILL.md", "content": page}]})
+    feedback = f"Say what the amounts are. @{HOME}/private.txt"
+    drafted = run("skillrec", "draft", "sales-totals", "--model", f"agent/{name}", "--feedback", feedback, "--json")
+    model.answer = "Done."
+    report = json.loads(drafted)
+    require(report["author"].endswith(f"agent/{name}"), f"it wrote nothing as the model: {report['rounds']}")
+    require(model.tools <= HARMLESS_TOOLS, f"as the model it has these tools: {model.tools}")
+    require("not for the model" not in model.heard, "as the model it read a file that the prompt names")
+    require(run("skillrec", "suggest", "--json") == journal, "its work as the model is in the journal")
+
+
 def main(name: str) -> None:
     model = Model()
     agent = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}[name](model.url)
@@ -159,13 +185,20 @@ def main(name: str) -> None:
     )
     settings.write_text(installed)
 
-    capture = 'skillrec capture sales-totals --goal "Total the sales per region"'
-    converse("Make a skill of what we just did", [agent.load_skill("skillrec")], [agent.shell(capture)])
+    propose = f"skillrec draft sales-totals --propose {PROPOSAL}"
+    writes = [f"printf %s {shlex.quote(text)} > {PROPOSAL}/{path}" for path, text in SKILL.items()]
+    converse(
+        "Make a skill of what we just did",
+        [agent.load_skill("skillrec")],
+        [agent.shell('skillrec capture sales-totals --no-draft --goal "Total the sales per region"')],
+        [agent.shell(" && ".join([f"mkdir -p {PROPOSAL}/scripts", *writes, propose]))],
+    )
     require("skillrec has kept a private journal" in model.heard, "it did not load skillrec's own skill")
     shown = json.loads(run("skillrec", "show", "sales-totals", "--json"))
     require([step["exit"] for step in shown["steps"]][:2] == [0, 2], f"the statuses are wrong: {shown['steps']}")
     require([draft["verdict"] for draft in shown["drafts"]] == ["pass"], f"the draft does not pass: {shown}")
-    run("skillrec", "promote", "sales-totals", "--yes")
+    write_as_the_model(name, model)
+    converse("Yes, add it", [agent.shell("skillrec promote sales-totals --yes")])
 
     run("sh", "-c", "rm -r out total.awk; echo east,7 >> sales.csv")
     # The agent runs the command exactly as the skill's page gives it.
@@ -183,7 +216,7 @@ def main(name: str) -> None:
         converse("Hello")
         offered = ["skillrec:skillrec", "skills/skillrec/SKILL.md"]
         require(any(sign in model.heard for sign in offered), "it does not offer the plugin's skill")
-    print(f"{name}: connected, captured {len(shown['steps'])} steps, passed, promoted, and used the skill")
+    print(f"{name}: connected, captured {len(shown['steps'])} steps, wrote the skill, served as the model, and used the skill")
 
 
 if __name__ == "__main__":

@@ -2,19 +2,26 @@
 //!
 //! A skill without one, older or written by hand, still verifies and promotes.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use common::version::{self, Unreadable};
 use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "skillrec.json";
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Paths are relative to the folder that the script is run in, or begin with `~/`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
     pub version: u32,
+    /// Who wrote the skill, unless skillrec's built-in author wrote all of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// The command of an author's script, around which `scripts/run.sh` is written. Empty if that does the work itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub run: Vec<String>,
     /// The script's own flags, without those that every script has.
     pub inputs: Vec<Input>,
     /// Where the results are, as they were named in the recording. A part that the clock gives is `*`.
@@ -23,6 +30,9 @@ pub struct Manifest {
     pub needs: Needs,
     /// Values that look like data, and that no flag changes.
     pub fixed: Vec<String>,
+    /// Why the author holds that a value is rightly fixed, by the value. It settles nothing.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub reasons: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
 }
@@ -46,6 +56,12 @@ pub struct Input {
     /// `file`, `folder`, `text`, `number` and so on.
     pub kind: String,
     pub recorded: String,
+    /// What to pass, in the author's words.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub about: String,
+    /// A few lines of the goal and the commands that held the recorded value. They show where another recording has its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub seen_in: Vec<String>,
     pub required: bool,
     pub default: Option<String>,
     /// How the script works the value out when the flag is not given.
@@ -142,13 +158,22 @@ mod tests {
     fn version_1_opens_whole() {
         let manifest = read(VERSION_1).unwrap().unwrap();
         assert_eq!(manifest.steps[0].kind, StepKind::Edit);
-        assert_eq!(manifest.to_json(), VERSION_1);
+        let upgraded = VERSION_1.replacen(r#""version": 1"#, r#""version": 2"#, 1);
+        assert_eq!(manifest.to_json(), upgraded);
+    }
+
+    #[test]
+    fn version_2_opens_whole() {
+        let frozen = include_str!("manifest-v2.json");
+        let manifest = read(frozen).unwrap().unwrap();
+        assert_eq!(manifest.run, ["python3", "scripts/release.py"]);
+        assert_eq!(manifest.to_json(), frozen);
     }
 
     #[test]
     fn a_newer_version_is_refused() {
         assert!(matches!(
-            read(r#"{"version": 2}"#),
+            read(r#"{"version": 3}"#),
             Err(Unreadable::Newer(_))
         ));
     }

@@ -30,6 +30,9 @@ pub struct Receipt {
     pub files: BTreeMap<String, Hash>,
     /// [`Files::id`] of what it took the place of.
     pub replaces: Option<Hash>,
+    /// Who wrote it, unless skillrec's built-in author did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// Who promoted it. Only with a signature is that more than their own word.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approver: Option<String>,
@@ -59,7 +62,7 @@ pub enum Approval {
 }
 
 impl Receipt {
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     /// The receipt among a skill's files, if it has one.
     pub fn of(files: &Files) -> Result<Option<Self>> {
@@ -129,9 +132,17 @@ mod tests {
     }
 
     #[test]
+    fn the_second_format_names_the_author() {
+        let frozen = include_str!("../samples/receipt-2.json");
+        let receipt = Receipt::parse(frozen).unwrap();
+        assert_eq!(receipt.author.as_deref(), Some("agent/claude"));
+        assert_eq!(receipt.render(), frozen);
+    }
+
+    #[test]
     fn a_newer_format_is_refused_as_such() {
         assert!(matches!(
-            Receipt::parse(r#"{"format": 2, "all": "new"}"#),
+            Receipt::parse(r#"{"format": 3, "all": "new"}"#),
             Err(Error::Receipt(version::Unreadable::Newer(_)))
         ));
     }

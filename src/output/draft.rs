@@ -7,7 +7,7 @@ use library::drafts::{Draft, DraftOptions, Drafted, Drafter};
 use library::verify::status;
 use signal_hook::consts::SIGINT;
 use synthesizer::Report;
-use synthesizer::report::{Judged, Step};
+use synthesizer::report::Step;
 use verifier::Verdict;
 
 use crate::error::{Error, Result};
@@ -67,20 +67,19 @@ fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: 
             return Err(
                 Error::new(format!("draft `{}` was edited by hand", report.name))
                     .because(format!("{} would be lost", files.join(", ")))
-                    .hint("add `--force` to replace it all the same"),
+                    .hint(format!("keep the edits with `skillrec draft {name} --propose {}`, or add `--force` to replace it all the same", common::shell::quote(&ui::path(&report.path)))),
             );
         }
     };
     if json {
         ui::json(&report)?;
     } else {
-        print(&report, drafter.settings);
+        print(&report, drafter.settings, options.propose.is_some());
     }
     Ok(status(&report.verification))
 }
 
-fn print(report: &Report, settings: &Settings) {
-    let notes = print_difference(report);
+fn print_steps(report: &Report) {
     let kept = report.steps.iter().filter(|step| step.ruling.kept).count();
     out!(
         "{}",
@@ -107,7 +106,19 @@ fn print(report: &Report, settings: &Settings) {
             report.steps.len() - kept
         );
     }
-    let parameters = report.parameters.iter().map(ToString::to_string);
+}
+
+/// Whoever proposed the files has seen the steps already, and is told only what the judge found.
+fn print(report: &Report, settings: &Settings, is_proposed: bool) {
+    let notes = print_difference(report);
+    if !is_proposed {
+        print_steps(report);
+    }
+    let parameters = report
+        .parameters
+        .iter()
+        .filter(|_| !is_proposed)
+        .map(ToString::to_string);
     section("Parameters", parameters);
     section(
         "Generalised",
@@ -116,7 +127,7 @@ fn print(report: &Report, settings: &Settings) {
             .iter()
             .map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
     );
-    section("Proposed", report.proposals.iter().flat_map(Judged::lines));
+    section("The model", report.rounds.iter().cloned());
     let flag_hint = report.fixed.first().map(|value| {
         format!(
             "these look like data; to make a flag of one: skillrec draft {} --param {}",
@@ -165,7 +176,7 @@ fn print(report: &Report, settings: &Settings) {
         );
     }
     out!("{}", ui::text(&report.proven()));
-    next(report, settings);
+    next(report, settings, is_proposed);
 }
 
 /// If the recording does not reproduce, that comes first, with the note that gives the cause. Gives the other notes.
@@ -227,7 +238,7 @@ fn section(title: &str, lines: impl Iterator<Item = String>) {
     }
 }
 
-fn next(report: &Report, settings: &Settings) {
+fn next(report: &Report, settings: &Settings, is_proposed: bool) {
     let (name, recording) = (&report.name, &report.recording);
     let (command, why) = match report.verdict {
         Verdict::Pass => (format!("skillrec promote {name}"), ""),
@@ -238,6 +249,10 @@ fn next(report: &Report, settings: &Settings) {
         Verdict::Unverified => (
             format!("skillrec review {name}"),
             ", since no replay could prove it",
+        ),
+        Verdict::Fail if is_proposed => (
+            format!("skillrec draft {recording} --propose FOLDER"),
+            " again, once the script is fixed",
         ),
         Verdict::Fail => (
             format!("skillrec draft {recording} --keep N --drop N"),
@@ -251,12 +266,23 @@ fn next(report: &Report, settings: &Settings) {
             ui::paint(ui::CODE, format!("skillrec draft {recording} --goal \"…\""))
         );
     }
-    if settings.model.is_none() {
-        out!(
-            "To have a model write the words: {}",
-            ui::paint(ui::CODE, "skillrec config model PROVIDER/NAME")
-        );
+    if settings.model.is_some() || is_proposed || report.verdict == Verdict::Pass {
+        return;
     }
+    let is_installed = |name: &&str| {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&folders).any(|folder| folder.join(name).is_file())
+    };
+    let model = model::agents()
+        .find(is_installed)
+        .map_or("PROVIDER/NAME".to_owned(), |agent| format!("agent/{agent}"));
+    out!(
+        "A model could write a script that settles this: {}",
+        ui::paint(
+            ui::CODE,
+            format!("skillrec draft {recording} --force --model {model}")
+        )
+    );
 }
 
 /// A draft's state in a few words.

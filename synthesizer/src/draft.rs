@@ -1,184 +1,298 @@
-//! From a recording to a verified draft.
+//! From a recording to a verified draft. The built-in author writes first; then any other may replace its files.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use prompts::templates::Templates;
 use prompts::words::Words;
-use verifier::cases::Suite;
+use pruner::{Budget, Task};
+use skill::{Document, File, Files, SKILL_FILE};
 
-use crate::author::Authored;
-use crate::judge::{Budget, patience};
+use crate::candidate::{Candidate, Workshop};
+use crate::next_version::Previous;
 use crate::plan::Plan;
 use crate::program::Value;
-use crate::proposed::{Proposed, merged};
-use crate::prose::Brief;
+use crate::proposal::BUILT_IN;
 use crate::render::Pages;
 use crate::report::{self, Reason, Report, Ruling};
-use crate::request::{Author, Request};
+use crate::request::{Author, Request, Source};
+use crate::rounds::{self, Account};
 use crate::study::Study;
-use crate::{Result, cases, lower, writer};
+use crate::wrap::{self, Base, Script, page};
+use crate::{Error, Result, brief, cases, lower, writer};
 
-impl<'a> Request<'a> {
+/// The drafts that there are before a model is asked.
+struct First {
+    best: Candidate,
+    /// The previous version, if it does not hold on this recording. That difference is the author's task.
+    outdated: Option<Candidate>,
+    notes: Vec<String>,
+}
+
+impl Request<'_> {
     /// Exactly what the model would be sent; without one, the same for the user's agent.
     pub fn prompt(&self) -> Result<String> {
-        let budget = Budget::new(self.budget, self.hurried, self.progress);
-        let brief = self.brief(&self.study(&[], &budget)?)?;
-        let language = self
-            .source
-            .plan
-            .language
-            .map(|language| Words(language).get("language"));
-        Ok(match self.author {
-            Author::Model(writer) => writer.prompt(&brief, self.feedback)?,
-            _ => crate::model::plain_prompt(
-                &brief,
-                &Templates::load(self.templates)?,
-                language.as_deref(),
-            )?,
+        let scratch = verifier::sandbox::Scratch::new()?;
+        self.in_workshop(scratch.path(), |workshop, previous| {
+            let first = self.first_drafts(workshop, previous)?;
+            let brief = workshop.brief(first.outdated.as_ref().unwrap_or(&first.best))?;
+            Ok(match self.author {
+                Author::Model(writer) => writer.prompt(&brief)?,
+                _ => ::model::without_secrets(brief::render(
+                    &brief::hidden(&brief).0,
+                    brief::USUAL_LENGTH,
+                    &Templates::load(self.templates)?,
+                )?),
+            })
         })
     }
 
-    /// Writes the draft into a new folder in `parent`, and verifies it there. The plan gains the accepted proposals.
+    /// Writes the draft into a new folder in `parent`, and verifies it there. The plan gains the proposal that won.
     pub fn draft(&self, parent: &Path) -> Result<(Report, Plan)> {
-        let (templates, budget) = (
-            &Templates::load(self.templates)?,
-            Budget::new(self.budget, self.hurried, self.progress),
-        );
-        let Authored {
-            study,
-            written,
-            proposals,
-            refused,
-            words,
-        } = self.authored(&budget)?;
-        let tried = self.source.plan.proposing(&proposals).proposals;
-        let proposed_cases: Vec<_> = tried
-            .iter()
-            .filter_map(|one| {
-                if let Proposed::Case(case) = one {
-                    Some(case.clone())
-                } else {
-                    None
-                }
-            })
-            .collect();
-        let (prose, brief, fixed) = (&written.prose, &self.brief(&study)?, &study.fixed()?);
-        let pages = Pages {
-            study: &study,
-            say: self.say(&study),
-            prose,
-            brief,
-            fixed,
-            templates,
-        };
-        let folder = parent.join(&prose.name);
-        pages.write(&folder)?;
-
-        let mut report = Report {
-            notes: [study.notes(), written.notes].concat(),
-            fixed: fixed.clone(),
-            ..study.report.clone()
-        };
-        (self.progress)("making test cases");
-        let mut suite = Suite {
-            steps: study.program().steps.len(),
-            ..Suite::default()
-        };
-        if let Some(judge) = study.judge() {
-            let limits;
-            (suite, limits) = cases::suite(&study, judge, &pages.labels(), &proposed_cases)?;
-            report.limits = limits
-                .iter()
-                .map(|limit| format!("{}: {}", limit.about, limit.why))
-                .collect();
-            let fates = proposed_cases
-                .iter()
-                .filter(|_| study.generalised().is_some())
-                .map(|case| {
-                    Proposed::Case(case.clone()).judged(cases::fate(case, &suite, &limits))
-                });
-            report.proposals.extend(fates);
-            report.masks = judge.example.expected.masks();
-            report.notes.extend(
-                self.previous
-                    .map(|previous| cases::carry_over(&mut suite, previous, &study.store))
-                    .transpose()?
-                    .into_iter()
-                    .flatten(),
-            );
-        }
-        let suite = verifier::cases::write(&folder, &suite, &study.store)?;
-
-        (self.progress)("verifying");
-        // The verdict is that of `skillrec verify`, from the files alone.
-        let options = verifier::Options {
-            recorded_path: Some(self.source.recording.workspace.clone()),
-            callees: study.program().typed().callee_folders(),
-            time_limit: Some(patience(study.program()) * 4),
-            deadline: Some(budget.end()),
-            ..Default::default()
-        };
-        report.verification = verifier::verify(&folder, self.sandbox, &options)?;
-        report.verdict = report.verification.verdict;
-        if let Some(judge) = study
-            .judge()
-            .filter(|_| report.verdict <= verifier::Verdict::Partial)
-        {
-            (self.progress)("testing the tests");
-            report.strength = Some(cases::strength(
-                &study,
-                judge,
-                &pages.labels(),
-                &folder,
-                &suite,
-            )?);
-        }
-        (report.name, report.author, report.tokens) =
-            (prose.name.clone(), written.author, written.tokens);
-        report.files = report::hashes(&folder)?;
-        let stored = self.source.plan;
-        let is_kept = |one: &Proposed| {
-            stored.proposals.contains(one)
-                || report
-                    .proposals
-                    .iter()
-                    .any(|fate| fate.accepted && fate.id == one.id())
-        };
-        let mut plan = stored.clone();
-        (plan.proposals, plan.words) = (
-            merged(
-                &stored.proposals,
-                &proposals.into_iter().filter(is_kept).collect::<Vec<_>>(),
-            ),
-            words,
-        );
-        report.proposals.splice(0..0, refused);
-        Ok((account(&study, report).at(&folder), plan))
+        self.in_workshop(parent, |workshop, previous| {
+            let First {
+                mut best,
+                outdated,
+                notes,
+            } = self.first_drafts(workshop, previous)?;
+            let (mut plan, mut account) = (self.source.plan.clone(), Account::default());
+            let mut is_new = matches!(self.author, Author::Proposer(_));
+            if let Author::Model(writer) = self.author
+                && self.needs_asking(&best, writer.name())
+            {
+                let shown = outdated.unwrap_or_else(|| best.clone());
+                let before = best.proposal.clone();
+                best = rounds::run(workshop, writer, best, &shown, &mut account)?;
+                is_new = best.proposal != before;
+                workshop.budget.renew();
+            }
+            if let Some(proposal) = best.proposal.clone().filter(|_| is_new) {
+                plan.keep_proposal(proposal);
+            }
+            let mut report = self.finish(workshop, best, parent)?;
+            report.notes.extend(notes);
+            (report.tokens, report.rounds) = (account.tokens, account.rounds);
+            Ok((report, plan))
+        })
     }
 
-    pub(crate) fn study<'b>(
+    /// Has the built-in author write, and then hands `work` what it takes to try other drafts.
+    fn in_workshop<T>(
         &self,
-        proposals: &[Proposed],
-        budget: &'b Budget<'b>,
-    ) -> Result<Study<'b>>
-    where
-        'a: 'b,
-    {
+        scratch: &Path,
+        work: impl FnOnce(&Workshop, Option<&Previous>) -> Result<T>,
+    ) -> Result<T> {
+        let budget = Budget::new(self.budget, self.hurried, self.progress);
+        let mut plan = self.source.plan.clone();
+        let mut previous = None;
+        if let Some(folder) = self.previous {
+            let task = Task::of(&self.pruning(self.source, &plan.decisions()), &budget)?;
+            let version = Previous::read(folder, &task)?;
+            for (value, flag) in &version.flags {
+                if !plan.parameters.values().any(|asked| asked == flag) {
+                    plan.parameters
+                        .entry(value.clone())
+                        .or_insert_with(|| flag.clone());
+                }
+            }
+            previous = Some(version);
+            budget.renew();
+        }
+        let request = Request {
+            source: Source {
+                plan: &plan,
+                ..self.source
+            },
+            ..*self
+        };
         let earlier = self
             .previous
             .map(cases::previous_flags)
             .transpose()?
             .unwrap_or_default();
-        Study::of(self, proposals, &earlier, budget)
+        let study = Study::of(&request, &earlier, &budget)?;
+        let say = Words(plan.language_for(&study.program().goal));
+        let (name, files) = self.built_in_files(&study, say)?;
+        let workshop = Workshop {
+            request: &request,
+            study: &study,
+            budget: &budget,
+            base: Base {
+                task: &study.task,
+                name: &name,
+                say,
+                files: &files,
+                needs: &study.program().needs,
+            },
+            scratch,
+            written: 0.into(),
+        };
+        work(&workshop, previous.as_ref())
     }
 
-    pub(crate) fn say(&self, study: &Study) -> Words {
-        Words(self.source.plan.language_for(&study.program().goal))
+    /// The skill's name, and its files as the built-in author writes them.
+    fn built_in_files(&self, study: &Study, say: Words) -> Result<(String, Files)> {
+        let mut prose = writer::write(study, say)?;
+        prose.name = self.free_name(&prose.name);
+        let pages = Pages {
+            study,
+            say,
+            prose: &prose,
+            brief: &writer::brief(study)?,
+            fixed: &study.fixed()?,
+            templates: &Templates::load(self.templates)?,
+        };
+        let mut files = pages.files()?;
+        wrap::complete(&mut files, &study.task, say)?;
+        Ok((prose.name, files))
     }
 
-    pub(crate) fn brief(&self, study: &Study) -> Result<Brief> {
-        writer::brief(study, self.source.chosen_name())
+    fn free_name(&self, wanted: &str) -> String {
+        let stem = wanted[..wanted.floor_char_boundary(56)].trim_end_matches('-');
+        let mut names = [wanted.to_owned()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{stem}-{number}")));
+        let free = || names.find(|name| !(self.is_taken)(name));
+        self.source.chosen_name().or_else(free).unwrap_or_default()
+    }
+
+    /// A proposal is the draft, whatever the judge finds. Without one, the previous version is if it holds.
+    fn first_drafts(&self, workshop: &Workshop, previous: Option<&Previous>) -> Result<First> {
+        let alone = |best| First {
+            best,
+            outdated: None,
+            notes: Vec::new(),
+        };
+        let stored = self.source.plan.proposal();
+        if let Author::Proposer(new) = self.author {
+            let earlier = stored.or(previous.map(|previous| &previous.proposal));
+            let (_, dummies) = brief::hidden(&brief::of(workshop.base.task)?);
+            let proposal = new
+                .restored(&dummies)
+                .over(&earlier.cloned().unwrap_or_default());
+            return workshop
+                .try_out(Some(&proposal).filter(|proposal| !proposal.files.is_empty()))
+                .map(alone);
+        }
+        let Some(previous) = previous.filter(|_| stored.is_none()) else {
+            return workshop.try_out(stored).map(alone);
+        };
+        let has_script = previous.proposal.files.contains_key(pruner::script::SCRIPT)
+            || previous.proposal.has_command();
+        let as_it_is = match has_script.then(|| workshop.try_out(Some(&previous.proposal))) {
+            Some(Err(Error::Proposal(_))) => None,
+            other => other.transpose()?,
+        };
+        let takes = |candidate: &Candidate, value: &String| {
+            candidate
+                .skill
+                .manifest
+                .inputs
+                .iter()
+                .any(|input| input.recorded == *value)
+        };
+        let holds = |candidate: &Candidate| {
+            let mut asked = self.source.plan.parameters.iter();
+            candidate.standing.refutations.is_empty()
+                && asked.all(|(value, flag)| takes(candidate, value) != flag.is_empty())
+        };
+        if let Some(best) = as_it_is.clone().filter(holds) {
+            let notes = vec![
+                "the installed version holds on this recording, which is one more case of it"
+                    .to_owned(),
+            ];
+            return Ok(First {
+                notes,
+                ..alone(best)
+            });
+        }
+        workshop.budget.renew();
+        let built_in = workshop.try_out(None)?;
+        let words = previous.words(&workshop.base.files.text(SKILL_FILE).unwrap_or_default());
+        let best = match workshop.reword(&built_in, &words) {
+            Err(Error::Proposal(_)) => built_in,
+            other => other?,
+        };
+        let differences = as_it_is
+            .iter()
+            .filter_map(|candidate| candidate.standing.refutations.first());
+        let notes = differences
+            .map(|why| {
+                format!("the installed script does not do this recording, so it is replaced: {why}")
+            })
+            .collect();
+        Ok(First {
+            best,
+            outdated: as_it_is,
+            notes,
+        })
+    }
+
+    /// A redraft needs no model: it is not asked about what is settled, nor about what it has done its best with.
+    fn needs_asking(&self, best: &Candidate, model: &str) -> bool {
+        let is_settled = best.proposal.as_ref().is_some_and(|proposal| {
+            let is_its_own =
+                proposal.author.ends_with(model) && best.standing.refutations.is_empty();
+            is_its_own || best.standing.is_clear()
+        });
+        !is_settled || self.feedback.is_some()
+    }
+
+    /// Writes `best` into `parent`, with its cases.
+    fn finish(&self, workshop: &Workshop, best: Candidate, parent: &Path) -> Result<Report> {
+        let Candidate {
+            proposal,
+            mut skill,
+            mut judgement,
+            standing,
+        } = best;
+        let (study, mut name) = (workshop.study, workshop.base.name.to_owned());
+        let own_page = proposal
+            .as_ref()
+            .and_then(|proposal| Document::parse(&proposal.text(SKILL_FILE)?).ok());
+        if let Some(wanted) = own_page
+            .and_then(|page| skill::name::slug(&page.front.name))
+            .filter(|wanted| *wanted != name)
+        {
+            let free = self.free_name(&wanted);
+            wrap::rename(&mut skill.files, &name, &free);
+            name = free;
+        }
+        let page = page::with_proof(
+            &skill.files.text(SKILL_FILE).unwrap_or_default(),
+            &standing.proof,
+        );
+        skill.files.0.insert(SKILL_FILE.into(), File::new(page));
+        skill.files.0.retain(|path, _| !path.starts_with("tests"));
+        let folder = parent.join(&name);
+        skill.files.write(&folder)?;
+
+        let mut report = Report {
+            name,
+            author: skill.manifest.author.clone().unwrap_or(BUILT_IN.to_owned()),
+            ..study.report.clone()
+        };
+        report.notes.extend_from_slice(self.hints);
+        if skill.script == Script::BuiltIn {
+            report.notes = [&study.notes(), self.hints].concat();
+            report.fixed = study.fixed()?;
+        }
+        if let Some(proposal) = &proposal {
+            cases::add_own(&mut judgement.suite, proposal, &study.store)?;
+        }
+        self.conclude(study, &skill, judgement, &folder, &mut report)?;
+        report.files = report::hashes(&folder)?;
+        let mut report = account(study, report).at(&folder);
+        if skill.script != Script::BuiltIn {
+            report.parameters = skill
+                .manifest
+                .inputs
+                .iter()
+                .map(report::Parameter::from)
+                .collect();
+            report.generalisations.truncate(report.leftovers.len());
+        }
+        Ok(report)
     }
 }
 
@@ -240,9 +354,6 @@ fn account(study: &Study, report: Report) -> Report {
         .generalised()
         .into_iter()
         .flat_map(|generalised| generalised.made.clone());
-    let made: Vec<_> = made
-        .filter(|made| report.proposals.iter().all(|fate| fate.id != made.id))
-        .collect();
     let mut seen = BTreeSet::new();
     Report {
         recording: recording.name.clone(),

@@ -8,8 +8,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("the plan {} cannot be used: {why}", path.display())]
     Plan { path: PathBuf, why: String },
-    #[error("the proposals in {} cannot be read: {why}", path.display())]
-    Answer { path: PathBuf, why: String },
+    #[error("{} is a file, and `--propose` takes a folder: the JSON answer of skillrec 0.1 is no longer read", .0.display())]
+    Answer(PathBuf),
+    #[error("the proposal is no valid skill: {0}")]
+    Proposal(String),
     #[error("the report {} cannot be read: {why}", path.display())]
     Report { path: PathBuf, why: String },
     #[error("the plan's sample for `{name}` cannot be used: {why}")]
@@ -59,9 +61,10 @@ impl common::Hint for Error {
         Some(match self {
             Self::Plan { .. } => "fix that file, or delete it to let skillrec decide everything".to_owned(),
             Self::Sample { .. } => "fix or remove that line under `[samples]` in the recording's plan".to_owned(),
-            Self::Answer { .. } => {
-                "the brief that `skillrec draft NAME --show-prompt` prints ends with the shape to write".to_owned()
+            Self::Answer(_) => {
+                "to upgrade, write SKILL.md, a script and skillrec.json into a folder, and propose that; `skillrec draft NAME --show-prompt` says how".to_owned()
             }
+            Self::Proposal(_) => "`skillrec draft NAME --show-prompt` says how a skill is laid out".to_owned(),
             Self::Report { .. } => "draft it again with `--force`".to_owned(),
             Self::OtherTask { .. } => {
                 "draft it by itself, or drop the steps that are no part of the task from its plan".to_owned()

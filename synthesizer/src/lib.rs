@@ -1,6 +1,7 @@
 //! Recordings in, a draft out: an author writes it, and it is judged. Internal to skillrec: no stable interface.
 
-mod author;
+mod brief;
+mod candidate;
 mod cases;
 mod draft;
 mod error;
@@ -9,24 +10,28 @@ mod generalise;
 mod judge;
 mod markdown;
 pub mod model;
+mod next_version;
 mod plan;
 mod program;
-pub mod proposed;
-pub mod prose;
+mod proposal;
+mod prose;
 mod render;
 pub mod report;
 mod request;
+mod rounds;
 mod samples;
 mod script;
 mod study;
 #[cfg(test)]
 mod testing;
-mod words;
+mod verdict;
+mod wrap;
 mod writer;
 
 pub use error::{Error, Result};
 pub use plan::Plan;
 pub use prompts::words::Language;
+pub use proposal::{BUILT_IN, Proposal};
 pub use pruner::{Library, Progress, is_flag, rehearse};
 pub use report::Report;
 pub use request::{Author, Request, Source};

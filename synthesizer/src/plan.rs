@@ -13,15 +13,16 @@ use serde::{Deserialize, Serialize};
 use crate::shell::trailing_comment;
 use crate::{Error, Result};
 
-use crate::proposed::Proposed;
-use crate::prose::Wording;
+use crate::proposal::Proposal;
 
 const FILE: &str = "plan.toml";
-/// Version 2 adds the keys from `agent` on. A plan that has none of them is still written as version 1.
-const VERSION: u32 = 2;
+/// Version 2 adds the keys from `agent` on, and version 3 `proposal`.
+const VERSION: u32 = 3;
+/// What to list under `undo` to set the proposal aside.
+const PROPOSAL: &str = "proposal";
 /// Stands for the flag that suits a value best.
 pub(crate) const ANY_FLAG: &str = "auto";
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -53,12 +54,14 @@ pub struct Plan {
     pub parameters: BTreeMap<String, String>,
     /// For a file of the start state, the file that takes its place in the skill's tests.
     pub samples: BTreeMap<String, PathBuf>,
-    /// What was proposed and accepted. Each is judged again whenever the recording is drafted.
+    /// What skillrec 0.1 kept of a JSON answer. The brief shows them to the next author.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub proposals: Vec<Proposed>,
-    /// The words that came with `--propose`.
+    proposals: Vec<toml::Table>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub words: Option<Wording>,
+    words: Option<toml::Table>,
+    /// The files of a model, an agent or a person. They are judged again whenever the recording is drafted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposal: Option<Proposal>,
 }
 
 /// What a `# comment` at the prompt says.
@@ -104,7 +107,7 @@ impl Plan {
             why,
         };
         if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
-            return Err(fault("it is larger than 1 MiB".to_owned()));
+            return Err(fault("it is larger than 64 MiB".to_owned()));
         }
         let text =
             common::text::read_if_present(&path).map_err(|error| fault(error.to_string()))?;
@@ -124,7 +127,13 @@ impl Plan {
             .and_then(|table| table.get("version")?.as_integer());
         common::version::check(version.unwrap_or_default().unsigned_abs(), VERSION)
             .map_err(|newer| newer.to_string())?;
-        toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())
+        let mut plan: Self =
+            toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        if plan.version < VERSION {
+            plan.migrate();
+        }
+        plan.version = VERSION;
+        Ok(plan)
     }
 
     /// A mark on a line of its own is about the command before it.
@@ -148,7 +157,7 @@ impl Plan {
             }
         }
         self.marks_read = recording.steps.len();
-        self.version = self.version.max(1);
+        self.version = VERSION;
     }
 
     /// What the plan says about pruning.
@@ -164,24 +173,66 @@ impl Plan {
         }
     }
 
-    /// The same plan with these proposals in place of its own, less those that it undoes.
-    pub(crate) fn proposing(&self, proposals: &[Proposed]) -> Self {
-        let proposals: Vec<Proposed> = proposals
+    /// The proposal, unless the user has set it aside.
+    pub(crate) fn proposal(&self) -> Option<&Proposal> {
+        self.proposal
+            .as_ref()
+            .filter(|_| !self.undo.contains(PROPOSAL))
+    }
+
+    pub fn has_proposal(&self) -> bool {
+        self.proposal.is_some()
+    }
+
+    pub fn keep_proposal(&mut self, proposal: Proposal) {
+        self.undo.remove(PROPOSAL);
+        self.proposal = Some(proposal);
+    }
+
+    /// What the plan asks of any author.
+    pub(crate) fn hints(&self) -> Vec<String> {
+        let parameters = self
+            .parameters
             .iter()
-            .filter(|one| !self.undo.contains(&one.id()))
-            .cloned()
-            .collect();
-        let for_agent = proposals.iter().filter_map(|one| {
-            if let Proposed::Agent { step } = one {
-                Some(*step)
-            } else {
-                None
+            .map(|(value, flag)| match flag.as_str() {
+                "" => format!("{value:?} is to be no input"),
+                ANY_FLAG => format!("{value:?} is to be an input"),
+                flag => format!("{value:?} is to be the input {flag}"),
+            });
+        let json = |table: &toml::Table| serde_json::json!(table).to_string();
+        let proposals = self
+            .proposals
+            .iter()
+            .map(|it| format!("proposed earlier, and accepted: {}", json(it)));
+        let words = self
+            .words
+            .iter()
+            .map(|it| format!("words that were proposed earlier: {}", json(it)));
+        parameters.chain(proposals).chain(words).collect()
+    }
+
+    /// Of the proposals of version 2, a flag and a step for the agent have keys of their own.
+    fn migrate(&mut self) {
+        for proposed in self.proposals.clone() {
+            let text = |key: &str| {
+                proposed
+                    .get(key)
+                    .and_then(toml::Value::as_str)
+                    .unwrap_or_default()
+                    .to_owned()
+            };
+            let step = proposed
+                .get("step")
+                .and_then(|step| usize::try_from(step.as_integer()?).ok());
+            match (text("kind").as_str(), step) {
+                ("flag", _) if !self.undo.contains(&format!("value:{}", text("value"))) => {
+                    self.parameters.entry(text("value")).or_insert(text("flag"));
+                }
+                ("agent", Some(step)) if !self.undo.contains(&format!("agent:{step}")) => {
+                    self.agent.insert(step);
+                }
+                _ => {}
             }
-        });
-        Self {
-            agent: self.agent.iter().copied().chain(for_agent).collect(),
-            proposals,
-            ..self.clone()
         }
     }
 
@@ -244,14 +295,8 @@ impl Plan {
         if common::text::read(&path).is_ok_and(|text| Self::parse(&text).as_ref() == Ok(self)) {
             return Ok(());
         }
-        let is_newer = !self.agent.is_empty()
-            || !self.with.is_empty()
-            || self.language.is_some()
-            || !self.proposals.is_empty()
-            || self.words.is_some()
-            || self.parameters.values().any(|flag| flag == ANY_FLAG);
         let stored = Self {
-            version: if is_newer { VERSION } else { self.version },
+            version: VERSION,
             ..self.clone()
         };
         let body = toml::to_string(&stored).map_err(|error| Error::Plan {
@@ -304,13 +349,16 @@ marks_read = 2
     #[test]
     fn version_1_reads_whole_however_an_editor_saved_it() {
         let plan = Plan::parse(FROZEN_V1).unwrap();
-        assert_eq!(toml::to_string(&plan).unwrap(), FROZEN_V1);
+        assert_eq!(
+            toml::to_string(&plan).unwrap(),
+            FROZEN_V1.replace("version = 1", "version = 3")
+        );
         assert_eq!(
             Plan::parse(&format!("\u{feff}\r\n{}", FROZEN_V1.replace('\n', "\r\n"))).unwrap(),
             plan
         );
         assert!(
-            Plan::parse("version = 3\nnew = 1")
+            Plan::parse("version = 4\nnew = 1")
                 .unwrap_err()
                 .contains("newer skillrec")
         );
@@ -322,14 +370,38 @@ marks_read = 2
     }
 
     #[test]
-    fn version_2_reads_whole() {
+    fn version_2_loses_nothing_and_its_proposals_become_hints() {
         let frozen = include_str!("frozen/plan-v2.toml");
+        let plan = Plan::parse(frozen).unwrap();
+        let mut wanted: toml::Table = frozen.parse().unwrap();
+        wanted.extend(toml::toml! {
+            version = 3
+            agent = [2, 3]
+            parameters = { city = "auto", models = "--folder" }
+        });
+        assert_eq!(toml::Table::try_from(&plan).unwrap(), wanted);
+        assert_eq!(Plan::parse(&toml::to_string(&plan).unwrap()).unwrap(), plan);
+        let hints = plan.hints().join("\n");
+        for part in [
+            "sort -u a",
+            "test -s a",
+            "echo ${name}s",
+            "Equal rows",
+            "The model exists.",
+        ] {
+            assert!(hints.contains(part), "{part}");
+        }
+    }
+
+    #[test]
+    fn version_3_reads_whole() {
+        let frozen = include_str!("frozen/plan-v3.toml");
         let plan = Plan::parse(frozen).unwrap();
         assert_eq!(
             toml::Table::try_from(&plan).unwrap(),
             frozen.parse().unwrap()
         );
-        assert_eq!(plan.proposing(&plan.proposals).agent, [2, 3].into());
+        assert_eq!(plan.proposal().unwrap().files["assets/mark.bin"], [0xff, 0]);
     }
 
     #[test]

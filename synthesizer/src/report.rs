@@ -27,7 +27,7 @@ pub struct Report {
     pub path: PathBuf,
     pub recording: String,
     pub goal: String,
-    /// `built-in`, or the model.
+    /// `built-in`, the model, or whoever proposed its files.
     pub author: String,
     pub tokens: Tokens,
     pub verdict: Verdict,
@@ -38,7 +38,10 @@ pub struct Report {
     /// Values that look like data, and that no flag changes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<String>,
-    /// What a model or an agent proposed, each with its fate.
+    /// What each round with a model came to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<String>,
+    /// Only in a draft of skillrec 0.1: the changes that were proposed, each with its fate.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proposals: Vec<Judged>,
     pub masks: Vec<Mask>,
@@ -100,6 +103,20 @@ pub struct Judged {
     /// For a rewritten step, its command before and after.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rewrite: Option<[String; 2]>,
+}
+
+impl From<&skill::manifest::Input> for Parameter {
+    fn from(input: &skill::manifest::Input) -> Self {
+        Self {
+            flag: input.flag.clone(),
+            recorded: input.recorded.clone(),
+            kind: input.kind.clone(),
+            required: input.required,
+            proof: "stated by the author".to_owned(),
+            proofs: input.proofs.clone(),
+            computed: input.computed.clone(),
+        }
+    }
 }
 
 impl fmt::Display for Parameter {
@@ -205,6 +222,12 @@ impl Report {
                 why: why.to_string(),
             })?;
         Ok(report.map(|report| report.at(draft)))
+    }
+
+    /// Whether its draft is the one in `folder`.
+    pub fn is_at(&self, folder: &Path) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        real(folder).is_some() && real(folder) == real(&self.path)
     }
 
     /// The same report, about a draft in the folder `draft`.

@@ -3,21 +3,23 @@
 use std::path::Path;
 use std::time::Duration;
 
+use pruner::{Decisions, Pruning};
 use recorder::Recording;
 use snapshot::Store;
 use verifier::sandbox::Sandbox;
 
 use crate::Progress;
-use crate::model::{Answer, Writer};
+use crate::model::Writer;
 use crate::plan::Plan;
+use crate::proposal::Proposal;
 
-/// Who writes the words, and proposes changes.
+/// Who may replace the built-in author's files.
 #[derive(Clone, Copy)]
 pub enum Author<'a> {
-    /// The built-in writer, with the words and proposals that the plan holds.
+    /// Nobody new: a proposal that the plan holds still counts.
     BuiltIn,
     Model(&'a Writer),
-    Answer(&'a Answer),
+    Proposer(&'a Proposal),
 }
 
 /// A recording, with its content and the user's decisions about it.
@@ -28,6 +30,7 @@ pub struct Source<'a> {
     pub plan: &'a Plan,
 }
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub source: Source<'a>,
     /// Further recordings of the same task.
@@ -37,6 +40,10 @@ pub struct Request<'a> {
     pub secret_patterns: &'a [String],
     pub author: Author<'a>,
     pub feedback: Option<&'a str>,
+    /// How many times a model may answer.
+    pub rounds: usize,
+    /// What else is known about the task, for the brief and the report.
+    pub hints: &'a [String],
     /// A folder of the user's own templates.
     pub templates: Option<&'a Path>,
     /// How long all the replays may take, if the user has said.
@@ -49,6 +56,26 @@ pub struct Request<'a> {
     pub is_taken: &'a dyn Fn(&str) -> bool,
     pub library: crate::Library<'a>,
     pub progress: Progress<'a>,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn pruning<'b>(
+        &self,
+        source: Source<'a>,
+        decisions: &'b Decisions,
+    ) -> Pruning<'a, 'b>
+    where
+        'a: 'b,
+    {
+        Pruning {
+            recording: source.recording,
+            store: source.store,
+            decisions,
+            sandbox: self.sandbox,
+            secret_patterns: self.secret_patterns,
+            library: self.library,
+        }
+    }
 }
 
 impl Source<'_> {

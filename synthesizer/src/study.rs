@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use pruner::{Pruning, Task};
+use pruner::Task;
 use recorder::Recording;
 
 use crate::generalise::{self, EarlierFlag, Generalised};
 use crate::judge::{Budget, Judge};
 use crate::program::{Output, Program, Step};
-use crate::proposed::Proposed;
 use crate::report::Ruling;
 use crate::request::{Request, Source};
 use crate::{Error, Report, Result, lower, prune};
@@ -49,18 +48,16 @@ pub(crate) enum State<'a> {
 }
 
 impl<'a> Study<'a> {
-    /// `proposals` take the place of the plan's.
     pub(crate) fn of(
         request: &Request<'a>,
-        proposals: &[Proposed],
         earlier: &[EarlierFlag],
         budget: &'a Budget<'a>,
     ) -> Result<Self> {
-        let mut study = Self::of_steps(request, request.source, proposals, budget)?;
+        let mut study = Self::of_steps(request, request.source, budget)?;
         let mut others = Vec::new();
         for source in request.others {
             match (
-                Self::of_steps(request, *source, &[], budget)?.state,
+                Self::of_steps(request, *source, budget)?.state,
                 &study.state,
             ) {
                 (State::Reproduced(other), State::Reproduced(_)) => others.push(*other),
@@ -73,7 +70,6 @@ impl<'a> Study<'a> {
         match &mut study.state {
             State::Reproduced(generalised) => {
                 generalised.finish(&others, earlier)?;
-                study.report.proposals.clone_from(&generalised.judged);
             }
             State::Unproven(pruned) => {
                 pruned.program.needs = study.task.needs()?;
@@ -87,39 +83,16 @@ impl<'a> Study<'a> {
     }
 
     /// Settles the steps of one recording.
-    fn of_steps(
-        request: &Request<'a>,
-        source: Source<'a>,
-        proposals: &[Proposed],
-        budget: &'a Budget<'a>,
-    ) -> Result<Self> {
-        let (recording, plan) = (source.recording, &source.plan.proposing(proposals));
+    fn of_steps(request: &Request<'a>, source: Source<'a>, budget: &'a Budget<'a>) -> Result<Self> {
+        let (recording, plan) = (source.recording, source.plan);
         let replays = budget.replays();
-        let pruning = Pruning {
-            recording,
-            store: source.store,
-            decisions: &plan.decisions(),
-            sandbox: request.sandbox,
-            secret_patterns: request.secret_patterns,
-            library: request.library,
-        };
-        let task = Task::of(&pruning, budget)?;
+        let task = Task::of(&request.pruning(source, &plan.decisions()), budget)?;
         let found = Pruned::of(&task);
         let mut report = Report {
             leftovers: task.leftovers.iter().map(ToString::to_string).collect(),
             unreproduced: task.mismatches.clone(),
             notes: [task.notes.clone(), recording.warnings.clone()].concat(),
             replays: budget.replays() - replays,
-            proposals: plan
-                .proposals
-                .iter()
-                .filter(|_| !task.reproduced)
-                .map(|one| {
-                    one.judged(Err(
-                        "no replay reproduces the recording, so none can test it".to_owned(),
-                    ))
-                })
-                .collect(),
             ..Report::default()
         };
         if matches!(recording.origin, recorder::Origin::Imported { .. }) && task.example().is_some()

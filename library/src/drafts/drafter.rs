@@ -17,8 +17,10 @@ use super::own_report;
 use crate::error::{Error, Result};
 use crate::settings::{Place, Settings};
 
-use synthesizer::Author;
-use synthesizer::model::Answer;
+use synthesizer::{Author, BUILT_IN, Proposal};
+
+/// How many times a model may answer, unless the user says.
+const ROUNDS: usize = 4;
 
 /// What the user asks of one draft. All but the feedback is written to the recording's plan.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -39,7 +41,7 @@ pub struct DraftOptions {
     /// The name or path of the skill whose next version this is.
     pub as_skill: Option<String>,
     pub feedback: Option<String>,
-    /// A file with an answer to the brief.
+    /// A folder with files for the skill.
     pub propose: Option<PathBuf>,
 }
 
@@ -74,6 +76,7 @@ pub struct Drafter<'a> {
     reserved: Mutex<HashSet<String>>,
     pub force: bool,
     pub budget: Option<Duration>,
+    pub rounds: Option<usize>,
     /// Once this is set, no draft is put in place any more.
     pub stopped: Arc<AtomicBool>,
     /// Once this is set, each draft is finished with what is proven so far.
@@ -86,7 +89,11 @@ struct Planned {
     store: Store,
     plan: Plan,
     feedback: Option<String>,
-    answer: Option<Answer>,
+    /// What `--propose` gave, and whether that is the draft itself.
+    proposed: Option<Proposal>,
+    is_in_place: bool,
+    /// Its draft is one that skillrec 0.1 made from an answer, and that is now its proposal.
+    is_adopted: bool,
     previous: Option<PathBuf>,
     /// Why its start state was taken away, so that nothing is replayed.
     unreplayed: Option<Unreplayed>,
@@ -133,6 +140,7 @@ impl<'a> Drafter<'a> {
             stopped: Arc::default(),
             hurried: Arc::default(),
             budget: None,
+            rounds: None,
         })
     }
 
@@ -248,12 +256,14 @@ impl<'a> Drafter<'a> {
             secret_patterns: &self.settings.secret_patterns,
             sandbox: &self.sandbox,
             author: planned
-                .answer
+                .proposed
                 .as_ref()
-                .map(Author::Answer)
+                .map(Author::Proposer)
                 .or(self.writer.as_ref().map(Author::Model))
                 .unwrap_or(Author::BuiltIn),
             feedback: planned.feedback.as_deref(),
+            rounds: self.rounds.unwrap_or(ROUNDS),
+            hints: &[],
             templates: self.settings.templates.as_deref(),
             budget: self.budget,
             hurried: &self.hurried,
@@ -341,26 +351,58 @@ impl<'a> Drafter<'a> {
             options.feedback.as_ref().map(redacted).transpose()?,
             plan.version_of.clone(),
         );
-        let redactor = options
-            .propose
-            .as_ref()
-            .map(|_| self.settings.redactor())
-            .transpose()?;
-        let answer = options
-            .propose
-            .as_ref()
-            .zip(redactor)
-            .map(|(file, redactor)| Answer::read(file, |text| redactor.text(text)));
-        Ok(Planned {
-            answer: answer.transpose()?,
+        let mut planned = Planned {
             store: self.recordings.store(name)?,
             recording,
             plan,
             feedback,
+            proposed: None,
+            is_in_place: false,
+            is_adopted: false,
             previous,
             unreplayed,
             others: Vec::new(),
-        })
+        };
+        self.read_proposals(&mut planned, options)?;
+        Ok(planned)
+    }
+
+    fn read_proposals(&self, planned: &mut Planned, options: &DraftOptions) -> Result<()> {
+        let folder = planned
+            .source()
+            .chosen_name()
+            .map(|name| self.settings.drafts.join(name));
+        // A report that cannot be read is told of where it would be replaced.
+        let report = folder.and_then(|folder| own_report(&folder).ok().flatten());
+        let report = report
+            .filter(|report| report.recording == planned.recording.name && report.path.is_dir());
+        let has_an_author = |report: &&Report| {
+            report.author != BUILT_IN || report.proposals.iter().any(|fate| fate.accepted)
+        };
+        let is_earlier = |report: &&Report| {
+            report
+                .files
+                .keys()
+                .all(|path| path != prompts::runtime::RUNTIME)
+        };
+        if let Some(report) = report
+            .as_ref()
+            .filter(has_an_author)
+            .filter(is_earlier)
+            .filter(|_| !planned.plan.has_proposal())
+        {
+            let mut proposal = Proposal::of_skill(&report.path)?;
+            proposal.author.clone_from(&report.author);
+            planned.plan.keep_proposal(proposal);
+            planned.plan.undo.extend(options.undo.iter().cloned());
+            planned.is_adopted = *options == DraftOptions::default()
+                && report.steps.len() == planned.recording.steps.len();
+        }
+        if let Some(folder) = &options.propose {
+            planned.proposed = Some(Proposal::read(folder, report.as_ref())?);
+            planned.is_in_place = report.is_some_and(|report| report.is_at(folder));
+        }
+        Ok(())
     }
 
     /// The folder of a skill that is given by its path, or by its name in the library.
@@ -396,7 +438,7 @@ impl<'a> Drafter<'a> {
                 .because("skillrec did not write it, and so never replaces it")
                 .hint("move it away, choose another folder with --drafts DIR, or set another `name` in the plan"));
         };
-        if over == Replace::Anything || !folder.exists() {
+        if over == Replace::Anything || planned.is_in_place || !folder.exists() {
             return Ok(None);
         } else if report.recording != *name && planned.previous.is_none() {
             return Err(Error::new(format!("{} is taken", common::display::path(folder)))
@@ -409,9 +451,9 @@ impl<'a> Drafter<'a> {
         Ok(match edited.is_empty() {
             false => Some(Drafted::Edited(report, edited)),
             true => (over == Replace::Stale
-                && report.made_from == planned.digest()?
+                && (planned.is_adopted || report.made_from == planned.digest()?)
                 && planned.feedback.is_none()
-                && planned.answer.is_none())
+                && planned.proposed.is_none())
             .then_some(Drafted::UpToDate(report)),
         })
     }

@@ -143,6 +143,7 @@ impl Checked {
             digest: files.digest(),
             files: Receipt::hashes(&files),
             replaces,
+            author: skill::manifest::Manifest::of(&files)?.and_then(|manifest| manifest.author),
             approver: None,
             trials: self.trials.clone(),
             signature: None,

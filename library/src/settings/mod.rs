@@ -111,7 +111,7 @@ impl Settings {
                 .collect(),
             project: root.to_owned(),
             library: project.library.or(user.library),
-            model: saved_model.config(home, templates.clone()),
+            model: saved_model.config(templates.clone()),
             language: saved_model.language.clone(),
             templates,
             clients: [user.services.clients, project.services.clients].concat(),
@@ -145,7 +145,7 @@ impl Settings {
         let chosen = file::Model::from_flags(args).over(self.saved_model.clone());
         self.language.clone_from(&chosen.language);
         self.model = chosen
-            .config(&self.home, self.templates.clone())
+            .config(self.templates.clone())
             .filter(|_| !args.offline);
         if self.model.is_none() && args.base_url.is_some() {
             return Err(
@@ -262,7 +262,7 @@ impl Settings {
         self.home.join("cache/reports")
     }
 
-    /// Where a model's replies about one recording are kept.
+    /// Where skillrec 0.1 kept a model's replies about one recording. They go when the recording does.
     pub fn replies(&self, recording: &str) -> PathBuf {
         self.home.join(REPLIES).join(recording)
     }

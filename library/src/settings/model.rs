@@ -1,11 +1,11 @@
 //! Which model is used: the flags decide, then the environment, the project's file and the user's.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use model::Config;
 
 use super::file::Model;
-use super::{REPLIES, variable};
+use super::variable;
 
 /// What the flags say about the model.
 #[derive(Debug, Clone, Default)]
@@ -67,7 +67,7 @@ impl Model {
         self.name.as_deref()?.split('/').next()
     }
 
-    pub(super) fn config(&self, home: &Path, templates: Option<PathBuf>) -> Option<Config> {
+    pub(super) fn config(&self, templates: Option<PathBuf>) -> Option<Config> {
         let Self {
             name,
             base_url,
@@ -79,7 +79,6 @@ impl Model {
         Some(Config {
             model: name?,
             base_url,
-            cache: Some(home.join(REPLIES)),
             templates,
             language,
             context,

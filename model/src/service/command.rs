@@ -1,18 +1,40 @@
 //! A program as the model: the prompt on its stdin, the reply on its stdout.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
+use serde::Deserialize;
 
 use super::{Fault, MOST_REPLY_BYTES, quote};
 use crate::without_secrets;
 
+static AGENTS: LazyLock<BTreeMap<String, Agent>> =
+    LazyLock::new(|| toml::from_str(include_str!("agents.toml")).expect("a test reads it"));
+
+/// How one coding agent is run as a model.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Agent {
+    arguments: Vec<String>,
+    variables: BTreeMap<String, String>,
+    /// What its folder holds, by name.
+    files: BTreeMap<String, String>,
+}
+
+/// The agents that `agent/NAME` can name.
+pub fn agents() -> impl Iterator<Item = &'static str> {
+    AGENTS.keys().map(String::as_str)
+}
+
 pub(super) struct Program {
     name: String,
     arguments: Vec<String>,
+    agent: Option<&'static Agent>,
     timeout: Duration,
 }
 
@@ -23,6 +45,19 @@ impl Program {
         Some(Self {
             name: words.next()?,
             arguments: words.collect(),
+            agent: None,
+            timeout,
+        })
+    }
+
+    /// `line` is an agent's name, and then any further arguments for it, such as `--model NAME`.
+    pub fn agent(line: &str, timeout: Duration) -> Option<Self> {
+        let own = Self::new(line, timeout)?;
+        let (name, agent) = AGENTS.get_key_value(&own.name.to_lowercase())?;
+        Some(Self {
+            name: name.clone(),
+            arguments: [agent.arguments.clone(), own.arguments].concat(),
+            agent: Some(agent),
             timeout,
         })
     }
@@ -51,6 +86,19 @@ impl Program {
             .stdin(stdin)
             .stdout(stdout.try_clone()?)
             .stderr(stderr.try_clone()?);
+        // No project is around this folder, so the agent loads none of its instructions, and skillrec's hooks keep nothing.
+        let folder = tempfile::tempdir()?;
+        if let Some(agent) = self.agent {
+            for (name, text) in &agent.files {
+                fs::write(folder.path().join(name), text)?;
+            }
+            command
+                .current_dir(folder.path())
+                .env("PWD", folder.path())
+                .env_remove("CLAUDE_PROJECT_DIR")
+                .env_remove("GEMINI_PROJECT_DIR")
+                .envs(&agent.variables);
+        }
         let (mut child, started) = (command.spawn()?, Instant::now());
         let fault = loop {
             let status = child.try_wait()?;

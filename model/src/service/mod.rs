@@ -11,6 +11,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use command::agents;
+
 use super::{Config, Error, Fault, Tokens};
 
 /// A reply past this is no reply to anything that we ask.
@@ -87,7 +89,7 @@ pub(super) fn providers() -> Vec<&'static str> {
     PROVIDERS
         .iter()
         .map(|provider| provider.name)
-        .chain(["command"])
+        .chain(["agent", "command"])
         .collect()
 }
 
@@ -114,8 +116,15 @@ impl Service {
             .split_once('/')
             .filter(|(_, m)| !m.is_empty())
             .ok_or_else(unnamed)?;
-        if provider.eq_ignore_ascii_case("command") {
-            let program = command::Program::new(model, timeout).ok_or_else(unnamed)?;
+        let program = match provider.to_lowercase().as_str() {
+            "command" => Some(command::Program::new(model, timeout).ok_or_else(unnamed)?),
+            "agent" => {
+                let unknown = || Error::Agent(model.to_owned());
+                Some(command::Program::agent(model, timeout).ok_or_else(unknown)?)
+            }
+            _ => None,
+        };
+        if let Some(program) = program {
             return Ok(Self {
                 limits: Limits {
                     requests: 2,

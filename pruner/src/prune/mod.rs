@@ -94,6 +94,7 @@ pub fn prune<'a>(
     } = baseline;
     Ok(Task {
         recording,
+        for_agent: BTreeSet::new(),
         store: replayer.example.store().clone(),
         program,
         recorded: steps,
@@ -129,6 +130,7 @@ pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::
     let (leftovers, mismatches, notes) = Default::default();
     Task {
         recording,
+        for_agent: BTreeSet::new(),
         store: store.clone(),
         program: only(&whole, &found.kept),
         recorded: whole.steps,

@@ -15,6 +15,7 @@ const GRACE: Duration = Duration::from_secs(30);
 pub struct Budget<'a> {
     deadline: Instant,
     is_chosen: bool,
+    allowed: Duration,
     /// What is added to the grace for a slow task, unless the user chose the time.
     room_millis: AtomicU64,
     replays: AtomicUsize,
@@ -38,6 +39,7 @@ impl<'a> Budget<'a> {
         Self {
             deadline: Instant::now() + chosen.unwrap_or(USUAL),
             is_chosen: chosen.is_some(),
+            allowed: chosen.unwrap_or(USUAL),
             room_millis,
             replays,
             pace_millis,
@@ -92,12 +94,11 @@ impl<'a> Budget<'a> {
         self.checks_millis.store(time.as_millis() as u64, Relaxed);
     }
 
-    /// Runs `wait` with the clock stopped.
-    pub fn apart<T>(&self, wait: impl FnOnce() -> T) -> T {
-        let (began, result) = (Instant::now(), wait());
-        self.waited_millis
-            .fetch_add(began.elapsed().as_millis() as u64, Relaxed);
-        result
+    /// Gives the whole time once more, from now on. Each author's draft is judged with the same.
+    pub fn renew(&self) {
+        let passed = (Instant::now() + self.allowed).saturating_duration_since(self.deadline);
+        self.waited_millis.store(passed.as_millis() as u64, Relaxed);
+        self.cases.store(0, Relaxed);
     }
 
     pub fn replays(&self) -> usize {

@@ -3,6 +3,7 @@
 //! A [`Replayer`] never changes, so its replays can run side by side.
 
 mod budget;
+mod by_process;
 mod cassette;
 mod checks;
 mod respell;

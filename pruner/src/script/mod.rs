@@ -19,6 +19,11 @@ pub const SCRIPT: &str = "scripts/run.sh";
 /// Seconds that a step which reaches outside may take, unless it took a fifth of that when recorded.
 const TIME_LIMIT: u64 = 300;
 
+/// Whether `text` is a `run.sh` that skillrec wrote, with or without later edits.
+pub fn is_drafted(text: &str) -> bool {
+    text.contains("run_step 1 ") && text.contains("step_1()")
+}
+
 /// Nothing is checked and no failure stops it, as at a prompt. It takes notes for the replay.
 pub fn as_typed(program: &Program) -> Script {
     let mut script = base(program);

@@ -137,9 +137,11 @@ impl Calls {
             (Kind::After { result, .. }, Some(at)) => self.end_call(at, result, event),
             (Kind::BackgroundEnded { exit, .. }, Some(at)) => self.end_background(at, *exit, event),
             // A call that was refused, or an edit that did not fit, has no end.
-            (Kind::Idle, _) => self
-                .open
-                .retain(|call| call.is_background || call.conversation != event.conversation),
+            (Kind::Idle, _) => {
+                self.open
+                    .retain(|call| call.is_background || call.conversation != event.conversation);
+                self.add_answer(event);
+            }
             _ => {}
         }
         event
@@ -223,6 +225,19 @@ impl Calls {
             ..Step::default()
         });
         turn
+    }
+
+    fn add_answer(&mut self, event: &Event) {
+        let is_request = |step: &&Step| {
+            step.turn.as_ref().is_some_and(|turn| {
+                turn.kind == TurnKind::Request && turn.conversation == event.conversation
+            })
+        };
+        let request = self.steps().iter().rfind(is_request).map(|step| step.index);
+        if let Some((index, answer)) = request.zip(event.answer.as_ref()) {
+            self.journal
+                .revise(index, |step| step.answers = vec![rendered(answer).0]);
+        }
     }
 
     /// The conversation's latest request. Hooks that were connected in mid-turn have seen none.

@@ -9,7 +9,7 @@ use snapshot::{Change, Entry, RelPath, Store};
 use super::{Project, TurnKind, install};
 use crate::import::agent::{edits, own_shell};
 use crate::tasks::{self, Command, History};
-use crate::{Error, Recording, Recordings, Result, Step, words};
+use crate::{Error, Message, Recording, Recordings, Result, Speaker, Step, words};
 
 /// One thing that the user asked an agent for.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,6 +17,7 @@ pub struct Request {
     pub number: u32,
     pub text: String,
     pub commands: History,
+    answer: Option<String>,
     conversation: String,
     /// False for a chat, and for the request to make a skill.
     is_task: bool,
@@ -62,6 +63,7 @@ pub fn requests(journal: &Recording) -> Vec<Request> {
             number,
             text: first.output.trim().to_owned(),
             commands,
+            answer: first.answers.last().cloned(),
             conversation,
             is_task: changes_files || acts,
         })
@@ -105,7 +107,9 @@ pub fn capture(
         Selection::Number(number) => Error::UnknownRequest(number),
     })?;
     let content = project.store()?;
+    let said = conversation(&journal, &selected);
     let mut recording = cut(journal, &selected, &install::installed_paths(project));
+    recording.conversation = said;
     recording.steps = in_one_shell(
         std::mem::take(&mut recording.steps),
         &recording.first_folder(),
@@ -123,6 +127,27 @@ pub fn capture(
         .and_then(|step| step.ended_in.clone());
     recordings.save_with_content(&recording, &content)?;
     Ok((recording, selected))
+}
+
+/// All that was said from the first of `selected` to the last. A chat between them may hold a rule.
+fn conversation(journal: &Recording, selected: &[Request]) -> Vec<Message> {
+    let Some((first, last)) = selected.first().zip(selected.last()) else {
+        return Vec::new();
+    };
+    let mut messages = Vec::new();
+    for request in requests(journal) {
+        let is_between = (first.number..=last.number).contains(&request.number);
+        if is_between && request.conversation == first.conversation {
+            messages.push(Message::new(Speaker::Person, &request.text));
+            messages.extend(
+                request
+                    .answer
+                    .map(|text| Message::new(Speaker::Agent, &text)),
+            );
+        }
+    }
+    messages.retain(|message| !message.text.is_empty());
+    messages
 }
 
 fn select(journal: &Recording, selection: Selection) -> Option<Vec<Request>> {

@@ -20,6 +20,9 @@ pub(super) struct Event {
     /// The only place where Codex gives an exit status.
     pub(super) transcript: Option<PathBuf>,
     pub(super) kind: Kind,
+    /// What the agent said last, when it waits for the user.
+    #[serde(default)]
+    pub(super) answer: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -104,6 +107,9 @@ impl Event {
                 .as_str()
                 .filter(|_| agent == Agent::Codex)
                 .map(PathBuf::from),
+            answer: ["last_assistant_message", "prompt_response"]
+                .iter()
+                .find_map(|key| payload[key].as_str().map(str::to_owned)),
             kind,
         })
     }

@@ -84,7 +84,7 @@ pub struct Turn {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum TurnKind {
-    /// The step's output is what the user asked for.
+    /// The step's output is what the user asked for, and its answer is the agent's.
     Request,
     /// A call whose end has not been reported.
     Open,

@@ -45,6 +45,7 @@ impl Agents {
             .map(|(name, value)| (name.to_owned(), value.to_owned()))
             .into();
         let event = Event {
+            answer: None,
             conversation: conversation.into(),
             cwd: self.project.root.clone(),
             time: self.time,

@@ -240,6 +240,12 @@ impl Transcript {
         let request = self.items.iter().find_map(|item| item.request.as_deref());
         Recording {
             goal: request.or(self.title.as_deref()).and_then(goal),
+            conversation: self
+                .items
+                .iter()
+                .filter_map(|item| item.request.as_deref())
+                .map(|text| crate::Message::new(crate::Speaker::Person, text))
+                .collect(),
             origin: Origin::Imported {
                 format: self.format.name().to_owned(),
                 digest: self.digest().to_string(),

@@ -18,7 +18,7 @@ pub(crate) use wire::Record;
 
 use crate::{Error, Recording, Result};
 
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 const LOG: &str = "log.jsonl";
 const START: &str = "start.json";
 

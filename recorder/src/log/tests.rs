@@ -5,6 +5,7 @@ use crate::{Mode, Recordings, Shell};
 
 const SAMPLE: &str = include_str!("samples/v1.jsonl");
 const SAMPLE_2: &str = include_str!("samples/v2.jsonl");
+const SAMPLE_3: &str = include_str!("samples/v3.jsonl");
 
 fn read_text(text: &str) -> Result<Recording> {
     let folder = tempfile::tempdir().unwrap();
@@ -77,8 +78,22 @@ fn version_2_stays_readable() {
 }
 
 #[test]
+fn version_3_stays_readable() {
+    use crate::{Message, Speaker};
+    assert_eq!(
+        read_text(SAMPLE_3).unwrap().conversation,
+        [
+            Message::new(Speaker::Person, "Sort the list"),
+            Message::new(Speaker::Agent, "It is sorted.")
+        ]
+    );
+}
+
+#[test]
 fn what_is_saved_is_what_is_loaded() {
-    [SAMPLE, SAMPLE_2].into_iter().for_each(save_and_load);
+    [SAMPLE, SAMPLE_2, SAMPLE_3]
+        .into_iter()
+        .for_each(save_and_load);
 }
 
 fn save_and_load(sample: &str) {
@@ -115,9 +130,9 @@ fn a_log_that_an_editor_saved_reads_the_same() {
 
 #[test]
 fn a_newer_or_damaged_log_is_refused() {
-    let newer = read_text("{\"skillrec_recording\":3}\n{}\n").unwrap_err();
+    let newer = read_text("{\"skillrec_recording\":4}\n{}\n").unwrap_err();
     assert!(
-        common::sentence(&newer).contains("it has format version 3"),
+        common::sentence(&newer).contains("it has format version 4"),
         "{newer}"
     );
     assert!(matches!(

@@ -1,6 +1,6 @@
 //! The records of the log. They are apart from the public types, so that those can change.
 //!
-//! Version 2 only adds fields to version 1, so the same structs read both.
+//! Each version only adds fields to the one before, so the same structs read all.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use snapshot::{Change, Entry, RelPath};
 
 use crate::cassette::Call;
 use crate::recording::Amendment;
-use crate::{Definition, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
+use crate::{Definition, Message, Mode, Origin, Outside, Recording, Secret, Shell, Step, Typed};
 
 /// One line of the log after the version line.
 #[derive(Debug, Serialize, Deserialize)]
@@ -51,6 +51,7 @@ impl Record {
             umask: recording.umask,
             git_settings: recording.git_settings.clone(),
             git_ignore: recording.git_ignore.clone(),
+            conversation: recording.conversation.clone(),
         };
         std::iter::once(Self::Begin(Box::new(begin)))
             .chain(recording.goal.clone().map(Self::Goal))
@@ -82,6 +83,7 @@ impl Record {
                     umask: begin.umask,
                     git_settings: begin.git_settings,
                     git_ignore: begin.git_ignore,
+                    conversation: begin.conversation,
                     ..Recording::default()
                 }
             }
@@ -129,6 +131,8 @@ pub(crate) struct Begin {
     git_settings: Vec<(String, String)>,
     #[serde(default, skip_serializing_if = "is_default")]
     git_ignore: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    conversation: Vec<Message>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -71,6 +71,12 @@ impl Scrub {
             .goal
             .iter_mut()
             .chain(&mut recording.warnings)
+            .chain(
+                recording
+                    .conversation
+                    .iter_mut()
+                    .map(|message| &mut message.text),
+            )
             .for_each(text);
         recording
             .git_settings

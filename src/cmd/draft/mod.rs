@@ -14,7 +14,7 @@ use crate::ui::{self, out};
 /// Prune a recording, write a skill from it, and verify that skill
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  skillrec draft sales-report\n  skillrec draft sales-report --keep 4 --drop 7\n  skillrec draft --all --jobs 4"
+    after_help = "Examples:\n  skillrec draft sales-report\n  skillrec draft sales-report --keep 4 --drop 7\n  skillrec draft sales-report --model agent/claude\n  skillrec draft sales-report --propose ../my-skill\n  skillrec draft --all --jobs 4"
 )]
 pub(crate) struct Args {
     /// The recordings to draft
@@ -33,6 +33,9 @@ pub(crate) struct Args {
     /// How long all the replays of one draft may take; what is not proven by then is left out or kept in doubt [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(..=86_400))]
     budget: Option<u64>,
+    /// How many times a model may answer [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=20))]
+    rounds: Option<u8>,
     /// Print the brief that a model would be sent, and send nothing; your own agent can answer it with --propose
     #[arg(long, conflicts_with = "json")]
     show_prompt: bool,
@@ -75,14 +78,14 @@ struct OptionArgs {
     /// Do not make this generalisation
     #[arg(long, value_name = "ID")]
     undo: Vec<String>,
-    /// Draft the next version of this skill, keeping its cases and flag names
+    /// Draft the next version of this skill, keeping its words, its script if that still holds, its flags and its cases
     #[arg(long = "as", value_name = "SKILL")]
     as_skill: Option<String>,
-    /// Have the model write the words again, with this in mind
+    /// Have the model write the skill again, with this in mind
     #[arg(long, value_name = "TEXT")]
     feedback: Option<String>,
-    /// Judge the words and proposals in this file, which answers the brief that --show-prompt prints
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["feedback", "show_prompt"])]
+    /// Judge the files in this folder as the skill: SKILL.md, scripts in any language, and skillrec.json
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["feedback", "show_prompt"])]
     propose: Option<std::path::PathBuf>,
 }
 
@@ -123,6 +126,7 @@ pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?.with_model(&args.model)?;
     let mut drafter = Drafter::new(&settings)?;
     (drafter.force, drafter.budget) = (args.force, args.budget.map(Duration::from_secs));
+    drafter.rounds = args.rounds.map(usize::from);
     let options = DraftOptions::from(args.options);
     let [name] = args.names.as_slice() else {
         if options != DraftOptions::default() || args.show_prompt {

@@ -11,7 +11,6 @@ use crate::Result;
 use crate::evidence::{in_git, parents, text_of, workspace_path};
 use crate::judge::{Judge, Occasion};
 use crate::program::{Encoding, Kind, Program, Step};
-use crate::proposed::ProposedCase;
 use crate::shell::quote;
 use crate::table::{Role, Setting, TABLE, setting};
 
@@ -29,11 +28,7 @@ struct Inputs<'a> {
     judge: &'a Judge<'a>,
 }
 
-pub(super) fn occasions(
-    program: &Program,
-    judge: &Judge,
-    proposed: &[ProposedCase],
-) -> Result<Vec<Occasion>> {
+pub(super) fn occasions(program: &Program, judge: &Judge) -> Result<Vec<Occasion>> {
     let inputs = Inputs { program, judge };
     let mut found = Vec::new();
     for (file, text) in inputs.data_files()? {
@@ -68,15 +63,6 @@ pub(super) fn occasions(
             );
         }
     }
-    for case in proposed {
-        let file = program
-            .roots
-            .resolve(&case.file, &program.roots.first_folder);
-        if judge.example.at_start(&file).is_some_and(Entry::is_file) {
-            let occasion = Occasion::new(&case.name, about_proposed(case));
-            found.push(inputs.with_content(occasion, &file, &case.content)?);
-        }
-    }
     found.extend(inputs.more_files().into_iter().chain(inputs.old_outputs()));
     // At the recording's own moment, a script that has that day written into it would pass.
     let requests = judge.recorded_cassette(program).calls;
@@ -92,10 +78,6 @@ pub(super) fn occasions(
         found.push(judge.another_day("later-date"));
     }
     Ok(found)
-}
-
-pub(super) fn about_proposed(case: &ProposedCase) -> String {
-    format!("proposed: {}", crate::markdown::one_line(&case.about))
 }
 
 impl Inputs<'_> {

@@ -10,14 +10,12 @@ use std::collections::BTreeSet;
 
 use verifier::cases::{Case, Kind, Suite};
 
-pub(crate) use previous::{carry_over, flags as previous_flags};
+pub(crate) use previous::{add_own, carry_over, flags as previous_flags};
 pub(crate) use strength::strength;
 
 use crate::Result;
 use crate::generalise::in_parallel;
 use crate::judge::{Judge, Occasion};
-use crate::proposed::ProposedCase;
-use crate::script::Labels;
 use crate::study::Study;
 
 /// An input on which the script cannot do the task.
@@ -26,12 +24,7 @@ pub(crate) struct Limit {
     pub(crate) why: String,
 }
 
-pub(crate) fn suite(
-    study: &Study,
-    judge: &Judge,
-    labels: &Labels,
-    proposed: &[ProposedCase],
-) -> Result<(Suite, Vec<Limit>)> {
+pub(crate) fn suite(study: &Study, judge: &Judge) -> Result<(Suite, Vec<Limit>)> {
     let (program, example) = (study.program(), &*judge.example);
     let mut normal = Occasion::new("normal", "the recording");
     (normal.case.kind, normal.case.expected) = (Kind::Normal, Some(example.expected.clone()));
@@ -40,7 +33,7 @@ pub(crate) fn suite(
     if let Some(generalised) = study.generalised() {
         occasions.extend(generalised.occasions.iter().cloned());
         doubts.clone_from(&generalised.doubts);
-        let others = boundary::occasions(program, judge, proposed)?;
+        let others = boundary::occasions(program, judge)?;
         let tried = |occasion: &Occasion| {
             judge
                 .budget
@@ -88,9 +81,9 @@ pub(crate) fn suite(
             .chain(numbered)
             .find(|name| names.insert(name.clone()))
             .unwrap_or_default();
-        case.stand_ins.iter_mut().for_each(|step| {
-            step.title = labels.steps.get(&step.step).cloned().unwrap_or_default()
-        });
+        case.stand_ins
+            .iter_mut()
+            .for_each(|step| step.title = program.steps[step.step - 1].key().unwrap_or_default());
         case
     };
     let mut suite = Suite {
@@ -113,23 +106,4 @@ pub(crate) fn suite(
     // The tools are prerequisites, to be found wherever the machine that verifies has them.
     suite.env.remove("PATH");
     Ok((suite, limits))
-}
-
-/// Whether `case` became one of `suite`'s, and why not. `limits` are those that came with the suite.
-pub(crate) fn fate(
-    case: &ProposedCase,
-    suite: &Suite,
-    limits: &[Limit],
-) -> std::result::Result<String, String> {
-    let about = boundary::about_proposed(case);
-    if suite.cases.iter().any(|made| made.about == about) {
-        return Ok("the recorded commands give its expected result".to_owned());
-    }
-    let why = limits
-        .iter()
-        .find(|limit| limit.about == about)
-        .map(|limit| limit.why.as_str());
-    Err(why
-        .unwrap_or("it gives no result to compare, or the time was up")
-        .to_owned())
 }

@@ -9,6 +9,7 @@ use verifier::cases::{self, Kind, Suite};
 
 use crate::Result;
 use crate::generalise::EarlierFlag;
+use crate::proposal::{Proposal, is_case_file};
 
 /// The flags of the skill in `folder`.
 pub(crate) fn flags(folder: &Path) -> Result<Vec<EarlierFlag>> {
@@ -113,4 +114,26 @@ pub(crate) fn carry_over(suite: &mut Suite, previous: &Path, store: &Store) -> R
         suite.cases.push(case);
     }
     Ok(notes)
+}
+
+/// Adds the cases that a person wrote into the draft which `proposal` was taken from.
+pub(crate) fn add_own(suite: &mut Suite, proposal: &Proposal, store: &Store) -> Result<()> {
+    let own = proposal.files.iter().filter(|(path, _)| is_case_file(path));
+    let files = skill::Files(
+        own.map(|(path, content)| (path.into(), skill::File::new(content.clone())))
+            .collect(),
+    );
+    if files.0.is_empty() {
+        return Ok(());
+    }
+    let scratch = verifier::sandbox::Scratch::new()?;
+    files.write(scratch.path())?;
+    let old = cases::read(scratch.path(), store)?;
+    for mut case in old.cases {
+        if suite.cases.iter().all(|new| new.name != case.name) {
+            case.start = case.start.or(old.start.clone());
+            suite.cases.push(case);
+        }
+    }
+    Ok(())
 }

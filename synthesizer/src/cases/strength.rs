@@ -21,7 +21,6 @@ const SAMPLE: usize = 5;
 pub(crate) fn strength(
     study: &Study,
     judge: &Judge,
-    labels: &Labels,
     folder: &Path,
     suite: &Suite,
 ) -> Result<Strength> {
@@ -49,7 +48,7 @@ pub(crate) fn strength(
         files.write(&copy)?;
         std::fs::write(
             copy.join(SCRIPT),
-            script::render(&without, labels, Mode::Shipped)?,
+            script::render(&without, &Labels::default(), Mode::Shipped)?,
         )
         .map_err(Error::file(copy.join(SCRIPT)))?;
         for case in suite.cases.iter().filter(|case| !case.changes_nothing()) {

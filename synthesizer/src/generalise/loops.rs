@@ -78,12 +78,6 @@ fn over(step: &Step, file: &RelPath, inserts: [Insert; 3], program: &Program) ->
 /// Each pattern whose steps cover all files of their kind.
 fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Members<'a>)> {
     let (program, start) = (facts.program, facts.example.start());
-    let is_asked = |step: &Step| {
-        facts
-            .plan
-            .proposals
-            .contains(&crate::proposed::Proposed::Loop { step: step.index() })
-    };
     let mut tree = start.clone();
     let mut found: BTreeMap<Pattern, (Members, Option<BTreeSet<RelPath>>)> = BTreeMap::new();
     for (at, step) in program.steps.iter().enumerate() {
@@ -126,7 +120,7 @@ fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Memb
                 })
                 .or_default();
             members.push((step, file.clone()));
-            if members.len() == 2 || is_asked(step) {
+            if members.len() == 2 {
                 // Files that later steps make in a new folder count too. Those that the command itself makes do not.
                 let is_new_folder = file
                     .parent()
@@ -184,9 +178,7 @@ fn repeats<'a>(facts: &Facts<'a>, variables: &[String; 3]) -> Vec<(Pattern, Memb
             )
         };
         let has_own_folder = members[0].1.parent().is_some() && !members.iter().any(is_named);
-        (members.len() >= REPEATS
-            || has_own_folder && members.len() > 1
-            || members.iter().any(|(step, _)| is_asked(step)))
+        (members.len() >= REPEATS || has_own_folder && members.len() > 1)
             && members.len() == siblings.len()
             && members
                 .iter()

@@ -4,7 +4,6 @@ mod agent;
 mod callees;
 mod helpers;
 mod loops;
-mod proposed;
 mod recordings;
 mod runbook;
 mod sturdy;
@@ -20,7 +19,7 @@ use rayon::prelude::*;
 use recorder::Recording;
 
 pub(crate) use succession::SecondRun;
-pub(crate) use values::{EarlierFlag, add_untested, fixed_data, give_flag, heading_above};
+pub(crate) use values::{EarlierFlag, add_untested, fixed_data, heading_above};
 
 use crate::example::Example;
 use crate::judge::{Finding, Judge, Occasion, Proposal};
@@ -67,8 +66,6 @@ pub(crate) struct Generalised<'a> {
     pub(crate) evidence: BTreeMap<String, Vec<String>>,
     pub(crate) second_run: Option<SecondRun>,
     pub(crate) notes: Vec<String>,
-    /// The fate of each of the plan's proposals.
-    pub(crate) judged: Vec<crate::report::Judged>,
     /// What rules out `pass`.
     pub(crate) doubts: Vec<String>,
     whole_example: Arc<Example>,
@@ -115,7 +112,6 @@ impl<'a> Generalised<'a> {
             whole_example,
             recording,
             plan: plan.clone(),
-            judged: Vec::new(),
         };
         this.stop_at_failures()?;
         this.consider(callees::pass_up(&this.facts())?)?;
@@ -150,7 +146,6 @@ impl<'a> Generalised<'a> {
             .flat_map(|alignment| alignment.differences.clone())
             .collect();
         values::prove(self, &varying, earlier)?;
-        proposed::judge_values(self)?;
         self.program.undone.clone_from(&self.plan.undo);
         let guards = crate::script::protect::guards(&self.program);
         for (id, what) in guards.into_iter().filter_map(|guard| guard.about) {
@@ -160,7 +155,6 @@ impl<'a> Generalised<'a> {
         for (other, alignment) in others.iter().zip(&alignments) {
             recordings::prove(self, other, alignment)?;
         }
-        proposed::judge_steps(self)?;
         if !self.judge.budget.has_time() {
             self.notes.push(
                 "the proofs ran out of time, so some generalisations may be missing; `--budget` gives them more"

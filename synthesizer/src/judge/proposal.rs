@@ -165,11 +165,7 @@ impl<'a> Judge<'a> {
         let is_open = |value: &&Value| {
             let is_settled = occasion.computed.contains_key(&value.name)
                 || occasion.given.contains_key(&value.name);
-            !is_settled
-                && matches!(
-                    value.source,
-                    Source::Command(_) | Source::Printed { .. } | Source::Found(_)
-                )
+            !is_settled && matches!(value.source, Source::Printed { .. } | Source::Found(_))
         };
         let open: Vec<&Value> = program.values.iter().filter(is_open).collect();
         let is_needed = |step: &Step| {

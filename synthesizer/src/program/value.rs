@@ -67,8 +67,6 @@ pub(crate) enum Source {
         pick: Pick,
     },
     Found(Lookup),
-    /// This line of bash prints it, before any step runs. It was proposed, and only reads.
-    Command(String),
     /// The date, this many days ago.
     Clock {
         days_ago: u8,

@@ -23,6 +23,8 @@ impl Pages<'_> {
             default: value.default_text().map(str::to_owned),
             computed: computed(value, program, Words::default()).map(|text| text.replace('`', "")),
             proofs: program.proofs(value),
+            about: self.about(value).to_owned(),
+            ..Input::default()
         };
         let calls = |(number, step): (usize, &Step)| {
             let called = program.callees.of(step.line());

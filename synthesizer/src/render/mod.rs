@@ -5,8 +5,6 @@ mod example;
 mod manifest;
 mod steps;
 
-use std::path::Path;
-
 use prompts::templates::Templates;
 use prompts::words::Words;
 use serde_json::json;
@@ -35,8 +33,8 @@ impl Pages<'_> {
         self.study.program()
     }
 
-    /// Writes all but `tests/` into `folder`.
-    pub(crate) fn write(&self, folder: &Path) -> Result<()> {
+    /// All but `tests/`.
+    pub(crate) fn files(&self) -> Result<Files> {
         let program = self.program();
         let pretty = |value: serde_json::Value| format!("{value:#}\n");
         let script = script::render(program, &self.labels(), Mode::Shipped)?;
@@ -80,7 +78,7 @@ impl Pages<'_> {
                 },
             )
         });
-        Ok(Files(files.collect()).write(folder)?)
+        Ok(Files(files.collect()))
     }
 
     /// The words of the script.

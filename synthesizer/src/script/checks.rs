@@ -110,7 +110,7 @@ fn work_out(main: &mut Main, value: &Value, printed: String) {
         Source::Chosen { default: None } => {
             main.push_for(&users, "need_value", [flag.clone(), held.clone()])
         }
-        Source::Printed { .. } | Source::Found(_) | Source::Command(_) => {
+        Source::Printed { .. } | Source::Found(_) => {
             main.push_for(&users, "need_found", [flag.clone(), held.clone()])
         }
         _ => {}
@@ -176,7 +176,6 @@ fn computation(program: &Program, value: &Value, printed: String) -> Option<Stri
                 plus.to_string(),
             ],
         ),
-        Source::Command(line) => format!(" {line} "),
         Source::Clock { days_ago } => call("days_ago", [days_ago.to_string()]),
     })
 }

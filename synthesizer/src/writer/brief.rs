@@ -5,20 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use snapshot::Entry;
 use verifier::replay::Location;
 
-use super::gotchas;
 use crate::Result;
 use crate::evidence::{in_git, text_of};
 use crate::plan::Remark;
-use crate::program::{Program, Runner, Step};
-use crate::prose::{Brief, BriefParameter, BriefStep, Failure};
+use crate::program::{Program, Runner};
+use crate::prose::Brief;
 use crate::report::Reason;
 use crate::study::Study;
 
 const EXCERPT_LINES: usize = 8;
 const EXCERPT_COLUMNS: usize = 160;
-const OUTPUT_BYTES: usize = 4096;
 const FILES: usize = 6;
-const PATHS: usize = 20;
 
 /// The first lines of `text`, fit to be shown to others.
 pub(crate) fn excerpt(text: &str, program: &Program) -> String {
@@ -67,57 +64,8 @@ pub(crate) fn notes(study: &Study) -> Vec<(Option<usize>, String)> {
         .collect()
 }
 
-pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
+pub(crate) fn brief(study: &Study) -> Result<Brief> {
     let program = study.program();
-    let output = |text: &str| {
-        program
-            .roots
-            .impersonal(&text[..text.floor_char_boundary(OUTPUT_BYTES)])
-    };
-    let is_shown = |at: &&Location| matches!(at, Location::Workspace(_)) && !in_git(at.path());
-    let step = |(number, step): (usize, &Step)| {
-        let asset = step
-            .assets
-            .values()
-            .next_back()
-            .and_then(|content| std::str::from_utf8(content).ok());
-        let kind = match step.runner {
-            Runner::Script if step.is_check() => "check",
-            Runner::Script => "local",
-            Runner::Download | Runner::Outside | Runner::NotUnderstood => "external",
-            Runner::Agent => "agent",
-            Runner::Person => "interactive",
-        };
-        BriefStep {
-            number,
-            kind: kind.to_owned(),
-            command: step.line().text.clone(),
-            output: output(
-                asset
-                    .filter(|_| !step.evidence.printed())
-                    .unwrap_or(&step.evidence.output),
-            ),
-            read: step
-                .effects
-                .read
-                .iter()
-                .filter(is_shown)
-                .take(FILES)
-                .map(|at| program.roots.spell(at))
-                .collect(),
-            changed: step
-                .evidence
-                .file_changes()
-                .take(PATHS)
-                .map(|change| program.roots.spell(&change.at))
-                .collect(),
-        }
-    };
-    let failure = |cured: &gotchas::Cured| Failure {
-        command: cured.failed.line().text.clone(),
-        output: output(&cured.failed.evidence.output),
-        cure: cured.retry.line().text.clone(),
-    };
     let excerpts = |files: Vec<(&Location, &Entry)>| -> Result<BTreeMap<String, String>> {
         let mut found = BTreeMap::new();
         for (at, entry) in files
@@ -163,21 +111,6 @@ pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
         .collect();
     let made = program.changes();
     Ok(Brief {
-        recording: study.recording.name.clone(),
-        goal: program.goal.clone(),
-        name,
-        notes: notes(study).into_iter().map(|(_, note)| note).collect(),
-        steps: program.numbered().map(step).collect(),
-        failures: gotchas::cured(study).iter().map(failure).collect(),
-        parameters: program
-            .flags()
-            .map(|(flag, value)| BriefParameter {
-                flag: flag.to_owned(),
-                recorded: value.recorded.clone(),
-                kind: value.kind.noun().to_owned(),
-                variable: value.name.clone(),
-            })
-            .collect(),
         inputs: excerpts(
             read.into_iter()
                 .filter_map(|at| Some((at, study.judge()?.example.at_start(at)?)))
@@ -189,13 +122,5 @@ pub(crate) fn brief(study: &Study, name: Option<String>) -> Result<Brief> {
                 .filter_map(|change| Some((&change.at, change.after.as_ref()?)))
                 .collect(),
         )?,
-        tools: program
-            .needs
-            .tools
-            .iter()
-            .map(|tool| tool.name.clone())
-            .collect(),
-        variables: program.needs.secrets.clone(),
-        fixed: study.fixed()?,
     })
 }

@@ -78,7 +78,6 @@ pub(crate) fn computed(value: &Value, program: &Program, say: Words) -> Option<S
         Source::Found(Lookup::Highest { folder, .. }) => {
             say.with("computed_next", &[&path(folder)])
         }
-        Source::Command(line) => say.with("computed_command", &[&code(line)]),
         Source::Clock { days_ago: 0 } => say.get("computed_today"),
         Source::Clock { .. } => say.get("computed_yesterday"),
     })

@@ -17,7 +17,6 @@ const LONGEST_SYMPTOM: usize = 90;
 
 pub(super) struct Cured<'a> {
     pub(super) failed: &'a Step,
-    pub(super) retry: &'a Step,
     /// The script's step that does what the failed one tried.
     number: usize,
     cure: Cure,
@@ -83,7 +82,6 @@ pub(super) fn cured<'a>(study: &'a Study) -> Vec<Cured<'a>> {
         };
         (!matches!(&cure, Cure::Words(added) if !added.iter().all(is_in_script))).then_some(Cured {
             failed,
-            retry,
             number,
             cure,
         })

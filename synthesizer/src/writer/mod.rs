@@ -80,7 +80,6 @@ pub(crate) fn write(study: &Study, say: Words) -> Result<Prose> {
         parameters: program.flags().map(parameter).collect::<Result<_>>()?,
         triggers: triggers(if goal.is_empty() { &title } else { &goal }, program, say),
         title,
-        ..Prose::default()
     })
 }
 

@@ -30,7 +30,7 @@ fn a_final_fault_is_named_and_not_retried() {
     for service in Service::ALL {
         for (answer, why) in faults {
             let server = Server::start(service, move |_, _| answer());
-            assert_fell_back(&write(&server), why);
+            assert_failed(&write(&server), why);
             assert_eq!(server.seen().len(), 1, "{service:?}: {why}");
         }
     }
@@ -40,26 +40,17 @@ fn a_final_fault_is_named_and_not_retried() {
 fn a_refusal_is_named_and_its_tokens_are_counted() {
     for service in [Service::OpenAi, Service::Anthropic] {
         let written = write(&Server::start(service, |_, _| Answer::Refusal));
-        assert_fell_back(&written, "refused");
+        assert_failed(&written, "refused");
         assert_eq!(written.tokens.input, 700);
     }
 }
 
 #[test]
-fn an_empty_reply_is_asked_for_once_more() {
+fn an_empty_reply_is_named() {
     for service in Service::ALL {
         let server = Server::start(service, |_, _| Answer::Empty);
-        assert_fell_back(&write(&server), "the reply was empty");
-        assert_eq!(server.seen().len(), 2);
+        assert_failed(&write(&server), "the reply was empty");
     }
-    let server = Server::start(Service::DeepSeek, |_, before| {
-        if before == 0 {
-            Answer::Empty
-        } else {
-            reply().into()
-        }
-    });
-    assert_eq!(write(&server).author, "deepseek/known");
 }
 
 #[test]
@@ -70,21 +61,21 @@ fn a_bad_key_a_missing_key_and_an_unknown_model_are_told_apart() {
         let with_key = |key: Option<&str>| {
             let client =
                 Client::with_environment(&config(&server), &|_| key.map(str::to_owned)).unwrap();
-            Writer::with_client(client, Config::default()).write(&brief(), &built_in(), None)
+            Asked::of(&Writer::with_client(client, Config::default()), &brief())
         };
         for key in ["a-wrong-key-9731", "line\nbreak-9731"] {
             let written = with_key(Some(key));
-            assert_fell_back(&written, &format!("the key in {variable} was not accepted"));
-            assert!(!written.notes[0].contains("9731"));
+            assert_failed(&written, &format!("the key in {variable} was not accepted"));
+            assert!(!written.reply.unwrap_err().contains("9731"));
         }
-        assert_fell_back(&with_key(None), &format!("{variable} is not set"));
+        assert_failed(&with_key(None), &format!("{variable} is not set"));
 
         let other = Config {
             model: format!("{provider}/other"),
             ..config(&server)
         };
-        assert_fell_back(
-            &writer(&server, other).write(&brief(), &built_in(), None),
+        assert_failed(
+            &Asked::of(&writer(&server, other), &brief()),
             "does not know this model",
         );
     }
@@ -95,11 +86,11 @@ fn a_key_that_the_server_repeats_is_in_no_message_and_no_draft() {
     let server = Server::start(Service::OpenAi, |_, _| {
         error(Service::OpenAi, 403, "", &format!("{KEY} may not"))
     });
-    assert_fell_back(&write(&server), "[key] may not");
+    assert_failed(&write(&server), "[key] may not");
     let server = Server::start(Service::OpenAi, |_, _| {
-        json!({"title": format!("Rank {KEY}")}).into()
+        files(&[("SKILL.md", &format!("Rank {KEY}"))]).into()
     });
-    assert_eq!(write(&server).prose.title, "Rank [key]");
+    assert_eq!(write(&server).page(), "Rank [key]");
 }
 
 #[test]
@@ -114,7 +105,7 @@ fn a_redirect_is_not_followed() {
         let server = Server::start(service, move |_, _| {
             Answer::Raw(status, vec![("Location", location.clone())], "".into())
         });
-        assert_fell_back(&write(&server), "redirect");
+        assert_failed(&write(&server), "redirect");
         assert!(elsewhere.seen().is_empty());
     }
 }
@@ -133,13 +124,10 @@ fn a_passing_fault_is_retried_a_few_times() {
                 reply().into()
             }
         });
-        assert_eq!(
-            (write(&server).author, server.seen().len()),
-            (server.model(), 3)
-        );
+        assert_eq!((write(&server).page(), server.seen().len()), (PAGE, 3));
     }
     let server = Server::start(Service::OpenAi, |_, _| busy(Service::OpenAi, 503, "0"));
-    assert_fell_back(&write(&server), "Slow down. (HTTP 503); tried 4 times");
+    assert_failed(&write(&server), "Slow down. (HTTP 503); tried 4 times");
 }
 
 #[test]
@@ -147,7 +135,7 @@ fn a_long_wait_is_neither_cut_short_nor_sat_out() {
     let server = Server::start(Service::Anthropic, |_, _| {
         busy(Service::Anthropic, 429, "3600")
     });
-    assert_fell_back(&write(&server), "asks to wait 3600 s");
+    assert_failed(&write(&server), "asks to wait 3600 s");
     assert_eq!(server.seen().len(), 1);
 }
 
@@ -161,7 +149,7 @@ fn an_error_under_status_200_is_an_error() {
         ),
         _ => reply().into(),
     });
-    assert_eq!(write(&server).author, server.model());
+    assert_eq!(write(&server).page(), PAGE);
 }
 
 #[test]
@@ -179,10 +167,7 @@ fn a_silent_server_runs_into_the_time_limit() {
             ..config(&server)
         },
     );
-    assert_fell_back(
-        &writer.write(&brief(), &built_in(), None),
-        "no reply came within 1 s",
-    );
+    assert_failed(&Asked::of(&writer, &brief()), "no reply came within 1 s");
 }
 
 #[test]
@@ -210,10 +195,7 @@ fn a_dropped_connection_is_retried_and_a_trickle_runs_into_the_time_limit() {
         Client::with_environment(&config, &|_| None).unwrap(),
         config,
     );
-    assert_fell_back(
-        &writer.write(&brief(), &built_in(), None),
-        "no reply came within 3 s",
-    );
+    assert_failed(&Asked::of(&writer, &brief()), "no reply came within 3 s");
 }
 
 #[test]
@@ -241,8 +223,8 @@ fn a_port_where_nothing_listens_is_named() {
         Client::with_environment(&config, &|_| None).unwrap(),
         config,
     );
-    assert_fell_back(
-        &writer.write(&brief(), &built_in(), None),
+    assert_failed(
+        &Asked::of(&writer, &brief()),
         &format!("could not be reached: http://{address}"),
     );
 }
@@ -250,7 +232,7 @@ fn a_port_where_nothing_listens_is_named() {
 #[test]
 fn an_endless_reply_is_not_read_to_its_end() {
     let server = Server::start(Service::OpenAi, |_, _| Answer::Text("a".repeat(5 << 20)));
-    assert_fell_back(&write(&server), "over 4 MiB");
+    assert_failed(&write(&server), "over 4 MiB");
 }
 
 #[test]
@@ -268,10 +250,7 @@ fn a_server_without_schemas_is_asked_more_plainly_from_then_on() {
     });
     let writer = writer(&server, config(&server));
     for _ in 0..2 {
-        assert_eq!(
-            writer.write(&brief(), &built_in(), None).prose.name,
-            "rank-sales"
-        );
+        assert_eq!(Asked::of(&writer, &brief()).page(), PAGE);
     }
     let forms: Value = server
         .seen()
@@ -303,13 +282,13 @@ fn a_prompt_that_is_too_long_loses_output_and_no_step() {
             ..9000 => reply().into(),
             _ => Answer::TooLong(6000),
         });
-        let written = writer(&server, config(&server)).write(&long_brief(), &built_in(), None);
-        assert_eq!(written.author, server.model(), "{:?}", written.notes);
+        let written = Asked::of(&writer(&server, config(&server)), &long_brief());
+        assert_eq!(written.page(), PAGE);
         assert!(server.seen()[0].prompt().len() >= 9000);
         for seen in server.seen() {
             assert!((2..=12).all(|number| seen.prompt().contains(&format!("| seq {number}\n"))));
         }
-        assert_fell_back(
+        assert_failed(
             &write(&Server::start(service, |_, _| Answer::TooLong(512))),
             "too long",
         );
@@ -326,8 +305,8 @@ fn steps_that_cannot_fit_are_not_sent() {
             ..config(&server)
         },
     );
-    assert_fell_back(
-        &writer.write(&long_brief(), &built_in(), None),
+    assert_failed(
+        &Asked::of(&writer, &long_brief()),
         "raise the `context` setting",
     );
     assert!(server.seen().is_empty());
@@ -343,7 +322,7 @@ fn a_reply_to_a_prompt_that_ollama_cut_is_not_used() {
         }
         _ => reply().into(),
     });
-    let written = writer(&server, config(&server)).write(&long_brief(), &built_in(), None);
-    assert_eq!(written.prose.title, "Rank sales by amount");
+    let written = Asked::of(&writer(&server, config(&server)), &long_brief());
+    assert_eq!(written.page(), PAGE);
     assert!(server.seen()[1].prompt().len() < server.seen()[0].prompt().len() / 2);
 }

@@ -5,18 +5,23 @@ mod drafting;
 mod eval;
 mod faults;
 mod program;
-mod second_use;
 mod server;
 mod tuning;
 mod writer;
 
-use model::{Client, Config};
+use std::sync::atomic::AtomicBool;
+
+use common::Hint;
+use model::{Client, Config, Tokens};
+use prompts::model::{Brief, BriefStep, Excerpt};
 use serde_json::{Value, json};
-use synthesizer::model::{Writer, Written};
-use synthesizer::prose::{Brief, BriefParameter, BriefStep, Prose};
+use synthesizer::model::{Reply, Writer};
 
 use self::server::{KEY, Server};
 use crate::support::{Ran, World};
+
+const PAGE: &str = "---\nname: rank\ndescription: Ranks sales. Use when asked for the best sellers.\n---\n\n# Rank sales by amount\n";
+const RANK: &str = "sort -rn -- \"$2\" > ranked.csv\n";
 
 fn brief() -> Brief {
     let command = "sort -rn sales.csv > ranked.csv".into();
@@ -24,43 +29,60 @@ fn brief() -> Brief {
         goal: "Rank the sales".into(),
         steps: vec![BriefStep {
             number: 1,
-            kind: "local".into(),
             command,
             ..BriefStep::default()
         }],
-        parameters: vec![BriefParameter {
-            flag: "--input".into(),
-            recorded: "sales.csv".into(),
-            ..Default::default()
-        }],
-        inputs: [("sales.csv".into(), "9,north\n12,south\n".into())].into(),
+        files: vec![Excerpt::new("sales.csv", "9,north\n12,south\n")],
         ..Brief::default()
     }
 }
 
-fn built_in() -> Prose {
-    Prose {
-        title: "Built in".into(),
-        description: "Built in.".into(),
-        ..Prose::default()
-    }
+fn files(files: &[(&str, &str)]) -> Value {
+    let files = files
+        .iter()
+        .map(|(path, content)| json!({"path": path, "content": content}));
+    json!({"files": Vec::from_iter(files), "read": []})
 }
 
-/// A model-written reply to [`brief`] with nothing wrong in it.
+/// A skill for the task of [`brief`], with this script.
+fn skill(script: &str) -> Value {
+    let inputs = json!([{"flag": "--sales", "recorded": "sales.csv"}]);
+    let manifest = json!({"version": 2, "run": ["sh", "scripts/rank.sh"], "inputs": inputs});
+    files(&[
+        ("SKILL.md", PAGE),
+        ("scripts/rank.sh", script),
+        ("skillrec.json", &manifest.to_string()),
+    ])
+}
+
+/// A reply to [`brief`] with nothing wrong in it.
 fn reply() -> Value {
-    json!({
-        "parameter_1": {"flag": "--sales", "about": "The table of sales, with the amount first."},
-        "step_1": {"title": "Sort by amount", "reason": "The largest amount comes first."},
-        "name": "rank-sales",
-        "title": "Rank sales by amount",
-        "description": "Sorts a table of sales by amount, largest first. Use when asked for the best sellers.",
-        "when_not": ["The amount is not the first column."],
-        "gotchas": ["`ranked.csv` is overwritten."],
-        "should_trigger": ["Rank the sales", "Who sold most?", "Order these by amount", "Best sellers first"],
-        "should_not_trigger": ["Total the sales", "Chart the sales", "Sort by name", "Delete old sales"],
-        "more_parameters": [],
-        "cases": [{"name": "tie", "about": "Two equal amounts.", "file": "sales.csv", "content": "1,a\n1,b\n"}],
-    })
+    skill(RANK)
+}
+
+/// What came of asking once: the reply, or the fault with its hints.
+struct Asked {
+    reply: Result<Reply, String>,
+    tokens: Tokens,
+}
+
+impl Asked {
+    fn of(writer: &Writer, brief: &Brief) -> Self {
+        let mut tokens = Tokens::default();
+        let reply = writer
+            .ask(brief, &mut tokens, &AtomicBool::new(false))
+            .unwrap();
+        let reply = reply.map_err(|error| format!("{error}; {}", error.hints().join("; ")));
+        Self { reply, tokens }
+    }
+
+    #[track_caller]
+    fn page(&self) -> &str {
+        self.reply.as_ref().unwrap().files[0]
+            .content
+            .as_str()
+            .unwrap()
+    }
 }
 
 fn config(server: &Server) -> Config {
@@ -77,24 +99,14 @@ fn writer(server: &Server, config: Config) -> Writer {
     Writer::with_client(Client::with_environment(&config, &key).unwrap(), config)
 }
 
-fn write(server: &Server) -> Written {
-    writer(server, config(server)).write(&brief(), &built_in(), None)
+fn write(server: &Server) -> Asked {
+    Asked::of(&writer(server, config(server)), &brief())
 }
 
 #[track_caller]
-fn assert_fell_back(written: &Written, why: &str) {
-    assert_eq!(
-        (&*written.author, &written.prose),
-        ("built-in", &built_in()),
-        "{:?}",
-        written.notes
-    );
-    let note = written.notes.join("\n");
-    assert!(
-        note.contains("the built-in writer wrote the draft") && note.contains(why),
-        "{note}"
-    );
-    assert!(!note.contains(KEY), "{note}");
+fn assert_failed(asked: &Asked, why: &str) {
+    let said = asked.reply.as_ref().unwrap_err();
+    assert!(said.contains(why) && !said.contains(KEY), "{said}");
 }
 
 /// A world in which the task of [`brief`] is recorded as `rank`.

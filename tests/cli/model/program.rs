@@ -8,16 +8,14 @@ use super::*;
 use crate::support::has_ended;
 
 /// Runs `script` as the model, with `folder` as its first argument.
-fn write_with(script: &str, folder: &Path, timeout: Option<u64>) -> Written {
+fn write_with(script: &str, folder: &Path, timeout: Option<u64>) -> Asked {
     let line = shlex::try_join(["sh", "-c", script, "sh", folder.to_str().unwrap()]).unwrap();
     let config = Config {
         model: format!("command/{line}"),
         timeout,
         ..Config::default()
     };
-    Writer::new(config)
-        .unwrap()
-        .write(&brief(), &built_in(), None)
+    Asked::of(&Writer::new(config).unwrap(), &brief())
 }
 
 #[test]
@@ -36,10 +34,7 @@ fn the_prompt_goes_in_and_the_reply_comes_out() {
         folder.path(),
         None,
     );
-    assert_eq!(
-        (&*written.prose.name, written.notes),
-        ("rank-sales", Vec::new())
-    );
+    assert_eq!(written.page(), PAGE);
     assert!(
         fs::read_to_string(folder.path().join("prompt"))
             .unwrap()
@@ -58,16 +53,14 @@ fn a_program_that_fails_is_named_with_what_it_said() {
         ("echo hello", "holds no JSON object"),
         ("exec yes", "printed more than 4 MiB"),
     ] {
-        assert_fell_back(&write_with(script, folder.path(), None), why);
+        assert_failed(&write_with(script, folder.path(), None), why);
     }
     let missing = Config {
         model: format!("command/{}/missing", folder.path().display()),
         ..Config::default()
     };
-    assert_fell_back(
-        &Writer::new(missing)
-            .unwrap()
-            .write(&brief(), &built_in(), None),
+    assert_failed(
+        &Asked::of(&Writer::new(missing).unwrap(), &brief()),
         "could not be run",
     );
 }
@@ -80,7 +73,7 @@ fn a_program_that_hangs_is_ended_with_its_children() {
         folder.path(),
         Some(3),
     );
-    assert_fell_back(&written, "no reply came within 3 s");
+    assert_failed(&written, "no reply came within 3 s");
     let child = fs::read_to_string(folder.path().join("child"))
         .unwrap()
         .trim()

@@ -130,9 +130,17 @@ impl Subject<'_> {
             "\"$SKILLREC_SUPPORT\"/skill/{}/scripts/run.sh",
             quote_bytes(name)
         );
+        // A script that someone put in its place takes only what its cases give it.
+        let text =
+            common::text::read(&self.folder.join(pruner::script::SCRIPT)).unwrap_or_default();
+        let flags = if pruner::script::is_drafted(&text) {
+            "--json --yes "
+        } else {
+            ""
+        };
         Ok(self.harness.job(
             case,
-            &format!("exec bash {script} --json --yes {}\n", words.join(" ")),
+            &format!("exec bash {script} {flags}{}\n", words.join(" ")),
         )?)
     }
 

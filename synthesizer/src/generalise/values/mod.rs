@@ -18,11 +18,9 @@ mod targets;
 mod tests;
 mod untested;
 
-use std::collections::BTreeMap;
-
 pub(crate) use fixed::fixed_data;
 pub(super) use goal::marked_in_goal;
-pub(crate) use names::{EarlierFlag, give as give_flag, heading_above};
+pub(crate) use names::{EarlierFlag, heading_above};
 pub(super) use others::next;
 pub(super) use printed::printing_steps;
 use search::{Candidate, Insistence, Search};
@@ -35,8 +33,6 @@ use crate::judge::{Finding, Judge, Occasion};
 use crate::program::{Program, Proof, Source, Values};
 use crate::report::{Reason, Ruling};
 use crate::shell::quote;
-
-use crate::program::{Kind, Value};
 
 /// The program with every value that the search finds, none of them proven yet.
 fn search(facts: &Facts, varying: &Differences) -> Result<(Program, Vec<Candidate>)> {
@@ -98,77 +94,6 @@ pub(super) fn prove(
         }
     }
     Ok(())
-}
-
-/// The same for values that someone proposes afterwards, each with its flag.
-pub(super) fn prove_more(this: &mut Generalised, asked: &BTreeMap<String, String>) -> Result<()> {
-    let facts = this.facts();
-    let mut search = Search::new(&facts)?;
-    chosen::asked(&mut search, asked);
-    paths::asked(&mut search, asked);
-    let (program, mut candidates) = search.finish();
-    candidates
-        .iter_mut()
-        .for_each(|candidate| candidate.insistence = Insistence::Proposed);
-    judge_all(this, program, candidates)
-}
-
-/// `facts`' program, in which `command` works `text` out, and the value's name. None if no step has the text.
-pub(super) fn computed(
-    facts: &Facts,
-    text: &str,
-    flag: &str,
-    command: &str,
-    only_in: Option<usize>,
-) -> Result<Option<(Program, String)>> {
-    let mut search = Search::new(facts)?;
-    let source = Source::Command(command.to_owned());
-    let uses = crate::shell::Line::new(command).parsed.uses;
-    let values = &mut search.program.values;
-    // It moves to the end, after the values that it is computed from. So do its own forms.
-    if let Some(name) = values
-        .iter()
-        .find(|value| value.recorded == text && value.flag.is_some())
-        .map(|value| value.name.clone())
-    {
-        values
-            .iter_mut()
-            .filter(|value| value.name == name)
-            .for_each(|value| (value.source, value.proofs) = (source.clone(), Default::default()));
-        values.sort_by_key(|value| {
-            value.name == name || matches!(&value.source, Source::Form { of, .. } if *of == name)
-        });
-        return Ok(Some((search.program.without_unused_looks(), name)));
-    }
-    let follows_a_name = values
-        .iter()
-        .any(|value| value.kind == Kind::Name && uses.contains(&value.name));
-    let kind = if follows_a_name {
-        Kind::Name
-    } else {
-        chosen::kind_of(text)
-    };
-    let is_meant = |place: &search::Place| {
-        !place.is_context && only_in.is_none_or(|step| place.step.0 == step)
-    };
-    let places: Vec<_> = search
-        .places(text, kind.edge())
-        .into_iter()
-        .filter(is_meant)
-        .collect();
-    let value = Value {
-        kind,
-        recorded: text.to_owned(),
-        source,
-        ..Value::default()
-    };
-    let Some(name) = search.add(value, &[flag.to_owned()], &places, Insistence::Proposed) else {
-        return Ok(None);
-    };
-    if follows_a_name {
-        search.add_styles(&name);
-    }
-    Ok(Some((search.program, name)))
 }
 
 /// What the proofs made of one candidate.

@@ -30,8 +30,6 @@ pub(super) static DATA: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) enum Insistence {
     /// It stays only if a proof holds, and goes without a word.
     Guessed,
-    /// The same, but whoever proposed it is told.
-    Proposed,
     /// It stays unless a proof refutes it.
     Wanted,
     Asked,

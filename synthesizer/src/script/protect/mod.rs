@@ -50,6 +50,12 @@ pub(crate) fn guards(program: &Program) -> Vec<Guard> {
     guards
 }
 
+/// The guards of the repositories, for a script whose one step does all that `program` does.
+pub(crate) fn of_whole(program: &Program) -> Vec<String> {
+    let guards = repository::guards_for(program, |_| 1);
+    guards.into_iter().map(|guard| guard.line).collect()
+}
+
 /// The guards that stand in the command of `step` itself.
 pub(super) fn splices(step: &Step, program: &Program) -> Vec<Splice> {
     [

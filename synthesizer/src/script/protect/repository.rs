@@ -53,12 +53,18 @@ impl Work {
 struct InRepository<'a> {
     program: &'a Program,
     number: usize,
+    guarded: usize,
     step: &'a Step,
     folder: &'a Location,
     repository: &'a Repository,
 }
 
 pub(super) fn guards(program: &Program) -> Vec<Guard> {
+    guards_for(program, |number| number)
+}
+
+/// `guarded` gives the script's step that does the work of one of the program's.
+pub(super) fn guards_for(program: &Program, guarded: fn(usize) -> usize) -> Vec<Guard> {
     let Some(start) = &program.needs.start else {
         return Vec::new();
     };
@@ -67,6 +73,7 @@ pub(super) fn guards(program: &Program) -> Vec<Guard> {
         Some(InRepository {
             program,
             number,
+            guarded: guarded(number),
             step,
             folder,
             repository,
@@ -104,7 +111,7 @@ impl InRepository<'_> {
     }
 
     fn guard(&self, check: &str, words: Vec<String>) -> Guard {
-        let line = call(check, [self.number.to_string()].into_iter().chain(words));
+        let line = call(check, [self.guarded.to_string()].into_iter().chain(words));
         Guard::first(match self.is_the_project() {
             true => line,
             false => call(

@@ -1,0 +1,267 @@
+//! The next version of a skill begins as the present one, with its inputs set to the values of the new recording.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use pruner::Task;
+use pruner::shell::Edge;
+use regex::Regex;
+use skill::manifest::{FILE, Input, Manifest};
+use skill::{Document, SKILL_FILE};
+
+use crate::Result;
+use crate::proposal::Proposal;
+use crate::wrap::page::{heading, sections};
+
+/// A line with less text than this beside its values could be about anything.
+const LEAST_CONTEXT: usize = 3;
+const LONGEST_LINE: usize = 1000;
+
+/// The installed skill, as a proposal for the new recording.
+pub(crate) struct Previous {
+    pub(crate) proposal: Proposal,
+    /// The flag of each value that was found in the new recording.
+    pub(crate) flags: BTreeMap<String, String>,
+}
+
+impl Previous {
+    pub(crate) fn read(folder: &Path, task: &Task) -> Result<Self> {
+        let mut proposal = Proposal::of_skill(folder)?;
+        let mut flags = BTreeMap::new();
+        if let Some(mut manifest) = Manifest::read(folder).map_err(skill::Error::Manifest)? {
+            let found = new_values(&manifest, &lines(task));
+            for input in &mut manifest.inputs {
+                if let Some(value) = found.get(&input.flag) {
+                    input.recorded.clone_from(value);
+                    flags.extend(
+                        input
+                            .computed
+                            .is_none()
+                            .then(|| (value.clone(), input.flag.clone())),
+                    );
+                }
+            }
+            proposal
+                .files
+                .insert(FILE.to_owned(), manifest.to_json().into());
+            if !manifest.run.is_empty() {
+                let is_wrapper = |path: &str| {
+                    path == pruner::script::SCRIPT || prompts::runtime::is_static(path)
+                };
+                proposal.files.retain(|path, _| !is_wrapper(path));
+            }
+        }
+        Ok(Self { proposal, flags })
+    }
+
+    /// Its words, for the built-in script whose page is `new_page`.
+    pub(crate) fn words(&self, new_page: &str) -> Proposal {
+        let mut words = self.proposal.words();
+        words
+            .files
+            .retain(|path, _| path != "references/example.md" && path != "evals/evals.json");
+        let page = words
+            .text(SKILL_FILE)
+            .filter(|_| self.proposal.has_drafted_script());
+        words.files.extend(
+            page.and_then(|page| merged(&page, new_page))
+                .map(|page| (SKILL_FILE.to_owned(), page.into())),
+        );
+        words
+    }
+}
+
+/// The lines of the goal and of the kept commands.
+pub(crate) fn lines(task: &Task) -> Vec<String> {
+    let texts = [&task.program.goal]
+        .into_iter()
+        .chain(task.program.steps.iter().map(|step| &step.line().text));
+    let lines = texts
+        .flat_map(|text| text.lines())
+        .filter(|line| line.len() <= LONGEST_LINE);
+    lines.map(|line| line.trim().to_owned()).collect()
+}
+
+/// By flag, what stands in `lines` where each input of `manifest` stood. Most places decide.
+fn new_values(manifest: &Manifest, lines: &[String]) -> BTreeMap<String, String> {
+    let mut inputs: Vec<&Input> = manifest
+        .inputs
+        .iter()
+        .filter(|input| !input.recorded.is_empty())
+        .collect();
+    inputs.sort_by_key(|input| std::cmp::Reverse(input.recorded.len()));
+    let commands = manifest.steps.iter().flat_map(|step| step.command.lines());
+    let seen = inputs.iter().flat_map(|input| input.seen_in.clone());
+    let lines: Vec<String> = lines.iter().map(|line| without_quotes(line)).collect();
+    let mut votes: BTreeMap<&str, BTreeMap<String, usize>> = BTreeMap::new();
+    for place in seen.chain(commands.map(|command| with_recorded(command, &inputs))) {
+        let Some((pattern, flags)) = pattern(&without_quotes(&place), &inputs) else {
+            continue;
+        };
+        for found in lines.iter().filter_map(|line| pattern.captures(line)) {
+            for (flag, value) in flags.iter().zip(found.iter().skip(1).flatten()) {
+                *votes
+                    .entry(flag)
+                    .or_default()
+                    .entry(value.as_str().to_owned())
+                    .or_default() += 1;
+            }
+        }
+    }
+    let winner = |(flag, votes): (&str, BTreeMap<String, usize>)| {
+        Some((
+            flag.to_owned(),
+            votes.into_iter().max_by_key(|(_, count)| *count)?.0,
+        ))
+    };
+    votes.into_iter().filter_map(winner).collect()
+}
+
+/// A value with a space is quoted where one without need not be.
+fn without_quotes(line: &str) -> String {
+    line.trim().replace(['\'', '"'], "")
+}
+
+/// A command of the manifest with the recorded values in place of their variables.
+fn with_recorded(command: &str, inputs: &[&Input]) -> String {
+    inputs.iter().fold(command.to_owned(), |command, input| {
+        let name = regex::escape(&input.flag.trim_start_matches('-').replace('-', "_"));
+        let used = Regex::new(&format!(
+            r#"\$\(as_\w+ "\${name}"[^)]*\)|\$\{{{name}\}}|\${name}\b"#
+        ));
+        used.map_or(command.clone(), |used| {
+            used.replace_all(&command, regex::NoExpand(&input.recorded))
+                .into_owned()
+        })
+    })
+}
+
+/// What matches `line` with any values in it, and the flag of each group.
+fn pattern<'a>(line: &str, inputs: &[&'a Input]) -> Option<(Regex, Vec<&'a str>)> {
+    let mut places: Vec<(std::ops::Range<usize>, &str)> = Vec::new();
+    for input in inputs {
+        for range in Edge::Word.matches(line, &input.recorded) {
+            if places
+                .iter()
+                .all(|(other, _)| other.end <= range.start || range.end <= other.start)
+            {
+                places.push((range, &input.flag));
+            }
+        }
+    }
+    places.sort_by_key(|(range, _)| range.start);
+    let (mut pattern, mut context, mut at) = (String::from("^"), 0, 0);
+    for (range, _) in &places {
+        pattern += &regex::escape(&line[at..range.start]);
+        pattern += "(.+?)";
+        context += line[at..range.start].trim().len();
+        at = range.end;
+    }
+    context += line[at..].trim().len();
+    let pattern = Regex::new(&format!("{pattern}{}$", regex::escape(&line[at..]))).ok()?;
+    let flags = Vec::from_iter(places.into_iter().map(|(_, flag)| flag));
+    (context >= LEAST_CONTEXT && !flags.is_empty()).then_some((pattern, flags))
+}
+
+/// The page `new` of the built-in author, with the description of `old` and with all that a person added to that.
+/// A line with code in a section that both have was about the old script.
+fn merged(old: &str, new: &str) -> Option<String> {
+    let (old, mut page) = (Document::parse(old).ok()?, Document::parse(new).ok()?);
+    let mut parts: Vec<String> = sections(&page.body)
+        .into_iter()
+        .map(str::to_owned)
+        .collect();
+    for section in sections(&old.body) {
+        let Some(same) = parts
+            .iter_mut()
+            .find(|part| heading(part) == heading(section))
+        else {
+            parts.push(section.to_owned());
+            continue;
+        };
+        let is_added = |line: &&str| {
+            let is_about_the_script = line.contains('`')
+                || line.starts_with(['#', '|', ' '])
+                || line.starts_with(|c: char| c.is_ascii_digit());
+            !is_about_the_script
+                && !line.contains(pruner::script::SCRIPT)
+                && !page.body.contains(line.trim())
+        };
+        for line in section.lines().filter(is_added) {
+            *same += if line.starts_with("- ") { "\n" } else { "\n\n" };
+            *same += line;
+        }
+    }
+    page.front.description = old.front.description;
+    page.body = parts.join("\n\n");
+    Some(page.render())
+}
+
+#[cfg(test)]
+mod tests {
+    use skill::manifest::Step;
+
+    use super::*;
+
+    fn input(flag: &str, recorded: &str, seen_in: &[&str]) -> Input {
+        Input {
+            flag: flag.into(),
+            recorded: recorded.into(),
+            seen_in: seen_in.iter().map(ToString::to_string).collect(),
+            ..Input::default()
+        }
+    }
+
+    #[test]
+    fn each_flag_gets_what_stands_in_its_place() {
+        let line = "set en='Go back' de=Weg";
+        let manifest = Manifest {
+            inputs: vec![
+                input("--de", "Weg", &[line]),
+                input("--en", "Go back", &[line]),
+                input("--out-file", "a.txt", &[]),
+                input("--gone", "x", &["x"]),
+            ],
+            steps: vec![Step {
+                command: r#"sort list > "$out_file""#.into(),
+                ..Step::default()
+            }],
+            ..Manifest::default()
+        };
+        let found = new_values(
+            &manifest,
+            &[
+                "set en=Help de='Zu Hilfe'".into(),
+                "sort list > b.txt".into(),
+            ],
+        );
+        let wanted = [
+            ("--de", "Zu Hilfe"),
+            ("--en", "Help"),
+            ("--out-file", "b.txt"),
+        ];
+        assert_eq!(
+            found,
+            wanted
+                .map(|(flag, value)| (flag.to_owned(), value.to_owned()))
+                .into()
+        );
+    }
+
+    #[test]
+    fn what_a_person_added_to_a_page_outlives_its_script() {
+        let page = |about: &str, body: &str| {
+            format!("---\nname: a\ndescription: {about}\n---\n\n{body}\n")
+        };
+        let old = page(
+            "Mine.",
+            "# A\n\n## Steps\n\n1. Run `sort`.\n\nAsk the printer first.\n\n## Why\n\nUse `-r`.",
+        );
+        let new = page("Drafted.", "# A\n\n## Steps\n\n1. Run `uniq`.");
+        let wanted = page(
+            "Mine.",
+            "# A\n\n## Steps\n\n1. Run `uniq`.\n\nAsk the printer first.\n\n## Why\n\nUse `-r`.",
+        );
+        assert_eq!(merged(&old, &new), Some(wanted));
+    }
+}
