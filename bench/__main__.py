@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import agents, drafting, growth, libraries, mutation, recording, replaying, services, wrapper
+from . import agents, commits, drafting, growth, libraries, mutation, recording, replaying, services, wrapper
 from .measure import HEADER, Result
 from .world import World
 
@@ -26,6 +26,8 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "suggest": agents.suggest,
     "wrapper": wrapper.short_task,
     "wrapper-large": wrapper.large_release,
+    "commits": commits.grouping,
+    "grow-commits": commits.growth,
     "verify": replaying.verify,
     "verify-case": replaying.verify_case,
     "verify-large": replaying.verify_large,

@@ -192,7 +192,7 @@ pub fn setting(folder: &Path, key: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&value).trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn git(folder: &Path) -> Command {
+pub(crate) fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // A repository's own settings could make these questions run a program.
     command
@@ -207,7 +207,7 @@ fn git(folder: &Path) -> Command {
     command
 }
 
-fn run(command: &mut Command, folder: &Path) -> Result<Vec<u8>> {
+pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<Vec<u8>> {
     let failed = || {
         Error::new(format!(
             "git cannot tell the history of {}",
@@ -222,12 +222,12 @@ fn run(command: &mut Command, folder: &Path) -> Result<Vec<u8>> {
     }
 }
 
-fn fields(listed: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn fields(listed: &[u8]) -> impl Iterator<Item = &[u8]> {
     listed
         .split(|&byte| byte == 0)
         .filter(|field| !field.is_empty())
 }
 
-fn path_of(bytes: &[u8]) -> &Path {
+pub(crate) fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }

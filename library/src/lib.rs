@@ -5,6 +5,7 @@
 
 pub mod behaviour;
 pub mod calls;
+pub mod chores;
 pub mod drafts;
 mod error;
 pub mod eval;

@@ -1,6 +1,6 @@
 //! The tasks that repeat in what the user and their agents did, and the way from each to a skill.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use common::shell::quote;
@@ -12,14 +12,15 @@ use recorder::tasks::{self, Command, History, Task};
 use serde::Serialize;
 use skill::manifest::Manifest;
 
+use crate::chores::{self, ChoreFacts};
 use crate::{Error, Library, Result, Settings};
 
 /// What varies is judged by a task's latest occurrences, and a draft is given its latest examples.
 const MOST_COMPARED: usize = 20;
-const MOST_VALUES: usize = 5;
-const MOST_EXAMPLES: usize = 3;
+pub(crate) const MOST_VALUES: usize = 5;
+pub(crate) const MOST_EXAMPLES: usize = 3;
 /// The share of a task's kinds of command that a skill must have to be that task.
-const SAME_TASK: f64 = 0.75;
+pub(crate) const SAME_TASK: f64 = 0.75;
 
 /// Two records of one command differ by no more than about this many seconds.
 const SAME_TIME: i64 = 5;
@@ -37,6 +38,8 @@ enum Source {
 pub struct Sources {
     histories: Vec<History>,
     sources: Vec<Source>,
+    /// What was asked for, where a history is that of one request or recording.
+    goals: HashMap<usize, String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,6 +56,9 @@ pub struct Suggestion {
     pub skill: Option<String>,
     /// The commands that lead to a skill.
     pub next: Vec<String>,
+    /// Only for a chore in a repository's history.
+    #[serde(flatten)]
+    pub chore: Option<ChoreFacts>,
 }
 
 impl Sources {
@@ -79,7 +85,9 @@ impl Sources {
         }
     }
 
-    fn add(&mut self, history: History, source: Source) {
+    fn add(&mut self, history: History, source: Source, goal: Option<String>) {
+        self.goals
+            .extend(goal.map(|goal| (self.histories.len(), goal)));
         self.histories.push(history);
         self.sources.push(source);
     }
@@ -126,6 +134,7 @@ impl Sources {
                 })
                 .collect(),
             Source::File,
+            None,
         );
         Ok(())
     }
@@ -168,6 +177,7 @@ pub fn own_sources(settings: &Settings) -> Result<(Sources, Vec<Error>)> {
         sources.add(
             tasks::history_of(&recording),
             Source::Recording(recording.name),
+            recording.goal,
         );
     }
     let is_recorded = sources.known();
@@ -183,6 +193,7 @@ pub fn own_sources(settings: &Settings) -> Result<(Sources, Vec<Error>)> {
                 sources.add(
                     request.commands,
                     Source::Request(project.root.clone(), request.number),
+                    Some(request.text),
                 );
             }
         }
@@ -280,8 +291,15 @@ fn describe(
     varies
         .iter_mut()
         .for_each(|values| drop(values.drain(..values.len().saturating_sub(MOST_VALUES))));
+    let goals = task
+        .occurrences
+        .iter()
+        .filter_map(|it| sources.goals.get(&it.history));
+    let name = name_of(
+        &Vec::from_iter(goals.take(MOST_COMPARED).map(String::as_str)),
+        &texts,
+    );
     let commands = texts.pop().unwrap_or_default();
-    let name = tasks::name(&commands);
     let times = || {
         occurrences
             .iter()
@@ -299,7 +317,15 @@ fn describe(
         name,
         commands,
         varies,
+        chore: None,
     }
+}
+
+/// A task is named in the words with which it was asked for, or else by what its commands do.
+pub(crate) fn name_of(goals: &[&str], occurrences: &[Vec<String>]) -> String {
+    let asked = Some(chores::shared_words(goals)).filter(|words| words.len() > 1);
+    let asked = asked.and_then(|words| chores::slug(&words.join(" ")));
+    asked.unwrap_or_else(|| tasks::name(occurrences))
 }
 
 /// `sources` are those of the task's occurrences, the latest first.

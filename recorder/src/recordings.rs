@@ -94,13 +94,53 @@ impl Recordings {
 
     /// As [`save`](Self::save), for a recording whose files are in another store.
     pub fn save_with_content(&self, recording: &Recording, content: &Store) -> Result<()> {
+        self.save_with_earlier(recording, &[], content)
+    }
+
+    /// As [`save_with_content`](Self::save_with_content), with earlier instances of the same task, the newest first.
+    pub fn save_with_earlier(
+        &self,
+        recording: &Recording,
+        earlier: &[Recording],
+        content: &Store,
+    ) -> Result<()> {
         let (_lock, store) = (self.claim(&recording.name)?, self.store(&recording.name)?);
-        let hashes: HashSet<_> = recording.content().collect();
+        let all = earlier.iter().chain([recording]);
+        let hashes: HashSet<_> = all.flat_map(Recording::content).collect();
         hashes
             .into_par_iter()
             .try_for_each(|hash| store.put_stream(content.reader(hash)?).map(drop))?;
         store.sync()?;
+        // An import that was cut short may have left some.
+        for folder in self.earlier_folders(&recording.name) {
+            fs::remove_dir_all(&folder).map_err(Error::io("delete", &folder))?;
+        }
+        for (instance, number) in earlier.iter().zip(1..) {
+            let folder = self.earlier_folder(&recording.name, number);
+            make_private(&folder)?;
+            log::write(&folder, instance)?;
+        }
         log::write(&self.folder(&recording.name), recording)
+    }
+
+    /// The earlier instances that were stored with a recording, the newest first. Their files are in its store.
+    pub fn earlier(&self, name: &str) -> Result<Vec<Recording>> {
+        let read = |folder: PathBuf| {
+            Ok(Recording {
+                start: Some(log::read_start(&folder)?),
+                ..log::read(&folder)?
+            })
+        };
+        self.earlier_folders(name).into_iter().map(read).collect()
+    }
+
+    pub fn earlier_folders(&self, name: &str) -> Vec<PathBuf> {
+        let folders = (1..).map(|number| self.earlier_folder(name, number));
+        folders.take_while(|folder| log::exists(folder)).collect()
+    }
+
+    fn earlier_folder(&self, name: &str, number: usize) -> PathBuf {
+        self.folder(name).join(format!("earlier/{number}"))
     }
 
     /// Sets the goal of a stored recording. The caller redacts it.

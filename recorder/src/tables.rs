@@ -52,6 +52,17 @@ pub(crate) struct Tasks {
     pub with_subcommands: HashSet<String>,
     pub with_scripts: HashSet<String>,
     pub with_values: HashSet<String>,
+    pub purposes: Vec<Purpose>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Purpose {
+    pub by: Vec<String>,
+    pub verb: String,
+    pub object: String,
+    #[serde(default)]
+    pub names_its_object: bool,
 }
 
 #[derive(Deserialize)]

@@ -95,7 +95,10 @@ impl<'a> Study<'a> {
             replays: budget.replays() - replays,
             ..Report::default()
         };
-        if matches!(recording.origin, recorder::Origin::Imported { .. }) && task.example().is_some()
+        let was_run = recording.steps.iter().any(|step| step.command.is_some());
+        if matches!(recording.origin, recorder::Origin::Imported { .. })
+            && was_run
+            && task.example().is_some()
         {
             report.notes.push(
                 "the expected results come from running the imported steps in the sandbox"

@@ -70,9 +70,11 @@ impl<'a> Batch<'a> {
         })
     }
 
-    /// Leaves only the recordings that are worth a draft, with the tasks that were split out of others. One whose
+    /// Leaves only the recordings that are worth a draft, with the tasks that were split out of others or repeat in a
+    /// journal. One whose
     /// draft was edited or rejected stays as it is.
     pub fn triage(&mut self) -> Result<Vec<Undrafted>> {
+        super::journals::capture_repeats(self.drafter.settings, &self.drafter.recordings)?;
         let drafts = Draft::all(self.drafter.settings).into_iter();
         let settled = drafts.filter(|draft| draft.rejected.is_some() || !draft.edited.is_empty());
         let triage = Triage::of(

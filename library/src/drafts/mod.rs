@@ -2,6 +2,7 @@
 
 pub mod bulk;
 mod drafter;
+mod journals;
 mod lock;
 mod rejection;
 mod repeats;

@@ -11,9 +11,10 @@ use recorder::tasks::{self, Command, History, Occurrence};
 use recorder::{Origin, Recording, Recordings, Step};
 use serde::Serialize;
 use snapshot::{Entry, Hash};
+use synthesizer::Plan;
 
-use crate::Result;
 use crate::review::likeness::{Fingerprint, Groups};
+use crate::{Result, chores};
 
 /// The `format` of a recording that was split out of others.
 const SPLIT_OUT: &str = "triage";
@@ -90,7 +91,9 @@ impl Candidate {
     fn is_deliberate(&self) -> bool {
         match &self.recording.origin {
             Origin::Recorded => true,
-            Origin::Imported { format, .. } => format == crate::pack::FORMAT,
+            Origin::Imported { format, .. } => {
+                [crate::pack::FORMAT, chores::FORMAT].contains(&format.as_str())
+            }
         }
     }
 
@@ -149,6 +152,7 @@ impl Triage {
                 None => _ = triage.drafted.insert(name, Vec::new()),
             }
         }
+        triage.merge_examples(recordings, &mut candidates)?;
         triage.split(recordings, &mut candidates)?;
         candidates.retain(|it| {
             it.unfit()
@@ -168,6 +172,32 @@ impl Triage {
             state,
             reason,
         });
+    }
+
+    /// A recording that another's plan has as a further example needs no draft of its own.
+    fn merge_examples(
+        &mut self,
+        recordings: &Recordings,
+        candidates: &mut Vec<Candidate>,
+    ) -> Result<()> {
+        let mut leaders = BTreeMap::new();
+        for name in recordings.names()? {
+            let recording = recordings
+                .outline(&name)
+                .ok()
+                .filter(|_| !leaders.contains_key(&name));
+            let plan = recording.and_then(|it| Plan::load(&recordings.folder(&name), &it).ok());
+            let examples = plan.into_iter().flat_map(|plan| plan.with);
+            leaders.extend(examples.map(|example| (example, name.clone())));
+        }
+        candidates.retain(|it| {
+            let leader = leaders.get(&it.recording.name);
+            let reason = leader.map(|leader| format!("it is an example for {leader}"));
+            reason
+                .map(|reason| self.leave(it, Fate::Merged, reason))
+                .is_none()
+        });
+        Ok(())
     }
 
     /// Puts the recurring tasks in place of the candidates that hold more than one task.
@@ -201,10 +231,15 @@ impl Triage {
             let Some(latest) = task.occurrences.iter().filter(is_part).max_by_key(time) else {
                 continue;
             };
+            let texts = |one: &Occurrence| {
+                let text = |at: &usize| histories[one.history][*at].text.clone();
+                one.commands.iter().map(text).collect()
+            };
             let name = split_out(
                 recordings,
                 &candidates[latest.history].recording.name,
                 &latest.commands,
+                &tasks::name(&Vec::from_iter(task.occurrences.iter().map(texts))),
             )?;
             let found = format!("{name} ({})", count(task.occurrences.len(), "time"));
             sources
@@ -287,7 +322,12 @@ impl Triage {
 }
 
 /// Stores some steps of a recording as a new one, unless an earlier run did. Gives its name.
-fn split_out(recordings: &Recordings, source: &str, places: &[usize]) -> Result<String> {
+fn split_out(
+    recordings: &Recordings,
+    source: &str,
+    places: &[usize],
+    stem: &str,
+) -> Result<String> {
     let mut whole = recordings.load_as_stored(source)?;
     let commands: Vec<String> = places
         .iter()
@@ -297,21 +337,10 @@ fn split_out(recordings: &Recordings, source: &str, places: &[usize]) -> Result<
         format: SPLIT_OUT.into(),
         digest: Hash::of(commands.join("\0").as_bytes()).to_string(),
     };
-    let stem = tasks::name(&commands);
-    let numbered = (2..).map(|number| {
-        format!(
-            "{}-{number}",
-            stem[..stem.floor_char_boundary(56)].trim_end_matches('-')
-        )
-    });
-    let is_usable = |name: &String| {
+    let is_usable = |name: &str| {
         !recordings.has(name) || recordings.outline(name).is_ok_and(|it| it.origin == origin)
     };
-    let name = [stem.clone()]
-        .into_iter()
-        .chain(numbered)
-        .find(is_usable)
-        .unwrap_or_default();
+    let name = chores::first_free(&[chores::slug(stem).unwrap_or_default()], is_usable);
     if recordings.has(&name) {
         return Ok(name);
     }

@@ -17,10 +17,15 @@ pub struct Request {
     pub number: u32,
     pub text: String,
     pub commands: History,
+    /// The files of the work tree that it changed, and how many of its steps were edits.
+    pub changed: BTreeSet<RelPath>,
+    pub edits: usize,
+    /// When each of its steps began.
+    pub times: Vec<jiff::Timestamp>,
+    /// False for a chat, and for the request to make a skill.
+    pub is_task: bool,
     answer: Option<String>,
     conversation: String,
-    /// False for a chat, and for the request to make a skill.
-    is_task: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,10 +49,11 @@ pub fn requests(journal: &Recording) -> Vec<Request> {
             .filter(|(first, _)| kind(first) == Some(TurnKind::Request))?;
         let (own, work): (Vec<&Step>, Vec<&Step>) =
             calls.iter().partition(|step| runs_skillrec(step));
-        let changes_files = work
-            .iter()
-            .flat_map(|step| &step.changes)
-            .any(|change| !crate::journal::is_slight(change));
+        let changes = work.iter().flat_map(|step| &step.changes);
+        let changes = changes.filter(|change| !crate::journal::is_slight(change));
+        let mut changed: BTreeSet<RelPath> = changes.map(|it| it.path.clone()).collect();
+        let changes_files = !changed.is_empty();
+        changed.retain(|path| !path.as_path().starts_with(".git"));
         let command = |step: &&Step| {
             Some(Command {
                 text: step.command.clone()?,
@@ -62,8 +68,11 @@ pub fn requests(journal: &Recording) -> Vec<Request> {
         Some(Request {
             number,
             text: first.output.trim().to_owned(),
+            edits: work.len() - commands.len(),
             commands,
             answer: first.answers.last().cloned(),
+            changed,
+            times: work.iter().filter_map(|step| step.started).collect(),
             conversation,
             is_task: changes_files || acts,
         })

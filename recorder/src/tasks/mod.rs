@@ -3,6 +3,7 @@
 //! Each command is reduced to its [`shape`], so that other values do not matter, and commands that only look are
 //! passed over. `search` then finds the sequences of shapes that recur far more often than chance explains.
 
+mod name;
 mod search;
 mod shape;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
+pub use self::name::name;
 use self::shape::Shapes;
 use crate::Recording;
 
@@ -160,16 +162,4 @@ pub fn varying_words(occurrences: &[Vec<String>]) -> Vec<Vec<String>> {
         column.retain(|word| seen.insert(word.clone()));
     }
     kept
-}
-
-/// A name for a skill that runs these commands, such as `pg-dump-gzip-scp`.
-pub fn name(commands: &[String]) -> String {
-    let (doings, mut seen) = (
-        Vec::from_iter(commands.iter().flat_map(|command| shape::doings(command))),
-        BTreeSet::new(),
-    );
-    let words = doings.iter().flat_map(|doing| doing.split_whitespace());
-    let words = words.filter(|word| word.starts_with(char::is_alphabetic) && seen.insert(*word));
-    skill::name::slug(&words.take(4).collect::<Vec<_>>().join(" "))
-        .unwrap_or_else(|| "task".to_owned())
 }

@@ -67,12 +67,14 @@ impl<'a> Shapes<'a> {
     }
 }
 
-/// The programs of a command that do more than look, each with its subcommand: `mix test` for `mix test | tail`.
-pub(super) fn doings(command: &str) -> impl Iterator<Item = String> + use<> {
-    outline(command)
-        .into_iter()
-        .filter(|part| !part.is_look)
-        .map(|part| format!("{} {}", part.head, part.doubtful))
+/// A program with its subcommand or script, such as `mix test`, unless it only looks.
+pub(super) fn doing(call: &Simple) -> Option<String> {
+    let part = Some(part(call)).filter(|part| !part.is_look && !call.program.is_empty())?;
+    let words = part.head.split(' ').chain([part.doubtful.as_str()]);
+    let words: Vec<&str> = words
+        .filter(|it| !it.is_empty() && !it.starts_with('-'))
+        .collect();
+    Some(words.join(" "))
 }
 
 /// One program of a command.

@@ -48,11 +48,7 @@ fn a_task_is_found_with_other_values_and_other_commands_between() {
         ]
     );
     assert_eq!(varying_words(&all), [["1.0", "1.1", "2.0"]]);
-    assert_eq!(name(&all[0]), "echo-git-tag-tar");
-    assert_eq!(
-        name(&["mix test 2>&1 | tail -5".into(), "bd close 12".into()]),
-        "mix-test-bd-close"
-    );
+    assert_eq!(name(&all), "release-version");
     assert_eq!(repeated(&histories, 4), []);
     assert_eq!(
         (
@@ -178,5 +174,35 @@ proptest! {
             prop_assert!(task.occurrences.len() >= 3 && places.is_sorted_by(|a, b| a < b));
             prop_assert!(task.occurrences.iter().all(|other| texts(&histories, other) == texts(&histories, &task.occurrences[0])));
         }
+    }
+}
+
+#[test]
+fn a_name_says_what_the_task_does() {
+    for (occurrences, expected) in [
+        (
+            &["pg_dump -U me shop > a.sql\ngzip a.sql"][..],
+            "back-up-shop",
+        ),
+        (
+            &["pg_dump shop | gzip", "pg_dump blog | gzip"],
+            "back-up-database",
+        ),
+        (
+            &["npm run build\nrsync -a site/ web:/srv/docs/"],
+            "upload-docs",
+        ),
+        (
+            &["make\npython3 tools/send_invoices.py 2026-03"],
+            "send-invoices",
+        ),
+        (&["bd ready\nbd close 12 | tail -5"], "bd-close"),
+        (&["ls"], "task"),
+    ] {
+        let lines = |text: &&str| text.lines().map(str::to_owned).collect();
+        assert_eq!(
+            name(&Vec::from_iter(occurrences.iter().map(lines))),
+            expected
+        );
     }
 }

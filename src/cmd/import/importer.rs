@@ -143,7 +143,7 @@ impl<'a> Importer<'a> {
             spinner.suspend(|| {
                 done(Imported::new(
                     file,
-                    part.format,
+                    part.format.name(),
                     &recording,
                     stored,
                     rehearsed,

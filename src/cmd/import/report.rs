@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use library::chores;
 use recorder::Recording;
-use recorder::import::Format;
 use serde::Serialize;
 use synthesizer::rehearse::Finding;
 
@@ -52,12 +52,15 @@ pub(super) struct Imported {
     pub(super) has_start: bool,
     rehearsal: Option<Vec<Rehearsed>>,
     warnings: Vec<String>,
+    /// For a commit: the number of earlier instances that were stored with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    earlier: Option<usize>,
 }
 
 impl Imported {
     pub(super) fn new(
         file: &Path,
-        format: Format,
+        format: &'static str,
         recording: &Recording,
         stored: Stored,
         rehearsal: Option<Vec<Rehearsed>>,
@@ -65,13 +68,28 @@ impl Imported {
         Self {
             name: recording.name.clone(),
             file: file.display().to_string(),
-            format: format.name(),
+            format,
             stored,
             steps: recording.steps.len(),
             goal: recording.goal.clone(),
             has_start: recording.start.is_some(),
             rehearsal,
             warnings: recording.warnings.clone(),
+            earlier: None,
+        }
+    }
+
+    pub(super) fn of_commit(imported: &chores::Imported) -> Self {
+        let ids = imported.source.split("..").map(|id| format!("{id:.12}"));
+        let source = Vec::from_iter(ids).join("..");
+        let stored = match imported.is_new {
+            true => Stored::New,
+            false => Stored::Before,
+        };
+        let recording = &imported.recording;
+        Self {
+            earlier: Some(imported.examples),
+            ..Self::new(Path::new(&source), chores::FORMAT, recording, stored, None)
         }
     }
 
@@ -91,6 +109,13 @@ impl Imported {
                     "{file} was already imported as {name}; `skillrec remove {name}` lets you import it anew."
                 );
             }
+        }
+        if let Some(earlier) = self.earlier.filter(|_| self.stored == Stored::New) {
+            let goal = ui::line(self.goal.as_deref().unwrap_or_default(), 80);
+            out!(
+                "  \"{goal}\", with {}",
+                ui::count(earlier, "earlier instance")
+            );
         }
         if let Some(steps) = self
             .rehearsal

@@ -38,7 +38,7 @@ fn a_task_that_repeats_in_the_users_own_histories_is_shown_redacted() {
         .skillrec(&["suggest"])
         .exits(0)
         .says("done 3 times, from 2026-09-")
-        .says("skillrec record mysqldump-gzip");
+        .says("skillrec record back-up-database");
 
     world.write("short_history", "make\nmake install\n");
     assert_eq!(
@@ -104,5 +104,42 @@ fn a_task_with_start_states_gets_the_commands_that_draft_it() {
         .skillrec(&["suggest"])
         .exits(0)
         .says("The library has this as totals");
+    world.skillrec(&["disconnect", agent]).exits(0);
+}
+
+#[test]
+fn triage_drafts_what_repeats_in_a_journal_once() {
+    let (world, (agent, settings, _)) = (shop(), AGENTS[0]);
+    world.skillrec(&["connect", agent, "--yes"]).exits(0);
+    let event = |mut event: serde_json::Value| {
+        (event["session_id"], event["cwd"]) = (json!("s"), json!(world.work));
+        super::hook(&world, settings, &event.to_string());
+    };
+    for (request, command) in [
+        ("Please stamp the build 1.1.0", "echo 1.1.0 > BUILD"),
+        ("Tidy up", "rm sales.csv"),
+        ("Please stamp the build 1.2.0", "echo 1.2.0 > BUILD"),
+        ("Stamp the build 2.0.0", "echo 2.0.0 > BUILD"),
+    ] {
+        event(json!({"hook_event_name": "UserPromptSubmit", "prompt": request}));
+        let call = |name: &str| json!({"hook_event_name": name, "tool_name": "Bash", "tool_use_id": command, "tool_input": {"command": command}});
+        event(call("PreToolUse"));
+        world.bash(command);
+        event(call("PostToolUse"));
+    }
+    for state in ["drafted", "up-to-date"] {
+        let result = world.json(&["draft", "--all", "--triage"]);
+        let drafts = result["drafts"].as_array().unwrap();
+        assert_eq!(drafts.len(), 1, "{result:#}");
+        assert_eq!(
+            (&drafts[0]["recording"], &drafts[0]["state"]),
+            (&json!("stamp-build"), &json!(state))
+        );
+        assert_eq!(result["undrafted"].as_array().unwrap().len(), 2);
+    }
+    assert_eq!(
+        world.recording("stamp-build").goal.unwrap(),
+        "Stamp the build 2.0.0"
+    );
     world.skillrec(&["disconnect", agent]).exits(0);
 }

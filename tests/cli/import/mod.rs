@@ -1,5 +1,6 @@
 //! `skillrec import`.
 
+mod commits;
 mod files;
 mod shells;
 mod start;

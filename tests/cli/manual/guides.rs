@@ -39,6 +39,11 @@ fn the_release_page_works_as_written() {
 }
 
 #[test]
+fn the_chores_page_works_as_written() {
+    follow(include_str!("../../../docs/chores.md"), &[]);
+}
+
+#[test]
 fn the_ci_page_works_as_written() {
     follow(
         include_str!("../../../docs/ci.md"),

@@ -88,7 +88,7 @@ fn histories_are_split_repeats_are_merged_and_one_off_work_is_set_aside() {
         .json();
     let mut drafted = column(&first["drafts"], "recording");
     drafted.sort_unstable();
-    assert_eq!(drafted, ["jan", "pg-dump-gzip-mv", "site"]);
+    assert_eq!(drafted, ["back-up-shop", "jan", "site"]);
     let undrafted =
         ["recording", "state", "reason"].map(|field| column(&first["undrafted"], field));
     assert_eq!(
@@ -109,9 +109,7 @@ fn histories_are_split_repeats_are_merged_and_one_off_work_is_set_aside() {
         assert!(reason.contains(part), "{reason}");
     }
     assert_eq!(
-        world.recording("pg-dump-gzip-mv").steps[0]
-            .command
-            .as_deref(),
+        world.recording("back-up-shop").steps[0].command.as_deref(),
         Some("pg_dump shop > d4.sql")
     );
 

@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// With --all, take only the I-th of every N recordings
     #[arg(long, value_name = "I/N", conflicts_with = "names")]
     shard: Option<Shard>,
-    /// With --all, split long histories into tasks, merge repeats of one task, and set one-off work aside
+    /// With --all, take the repeats in agents' journals, split long histories into tasks, merge repeats of one task, and set one-off work aside
     #[arg(long, conflicts_with_all = ["names", "shard"])]
     triage: bool,
 }

@@ -1,0 +1,168 @@
+//! `suggest --commits`, `import --commit` and `import --chores`.
+
+use recorder::Recording;
+use serde_json::json;
+
+use crate::support::{Ran, World};
+
+/// Four releases with other work between them. The last also changes `fruit.txt`.
+fn project() -> World {
+    let world = World::new();
+    world.bash(
+        r#"git init -q; git config user.name 'Test Author'
+        echo 'version = "1.0.0"' > app.toml; printf 'Install tally 1.0.0.\nIt needs parser 4.2.0.\n' > README
+        echo pear > fruit.txt; git add .; git commit -qm Start
+        old=1.0.0
+        for release in 1.1.0:menu 1.1.1:search 2.0.0:export 2.1.0:totals; do
+            new=${release%:*} feature=${release#*:}
+            mkdir -p src/$feature; echo "$feature()" > src/$feature/$feature.c; git add .; git commit -qm "Write $feature"
+            sed -i "s/$old/$new/" app.toml README; old=$new
+            [ $new != 2.1.0 ] || echo fig >> fruit.txt
+            git commit -qam "chore: Release $new by Test Author (#7)"
+        done"#,
+    );
+    world
+}
+
+fn edited(recording: &Recording) -> Vec<String> {
+    let paths = recording.steps.iter().flat_map(|step| step.edited());
+    paths.map(ToString::to_string).collect()
+}
+
+fn run_in(world: &World, folder: &str, args: &[&str]) -> Ran {
+    Ran::of(world.command(args).current_dir(world.root.join(folder)))
+}
+
+#[test]
+fn a_chore_is_found_and_imported_once_and_the_repository_stays_as_it_is() {
+    let world = project();
+    world.bash(
+        "echo '* filter=spy diff=spy' > .git/info/attributes; echo unsaved >> README
+        for key in filter.spy.smudge filter.spy.clean diff.spy.textconv core.fsmonitor; do
+            git config $key \"touch $PWD/../ran\"
+        done",
+    );
+    let listing = "find . -type f -printf '%p %T@ %s\\n' | sort";
+    let before = world.bash(listing);
+
+    let tasks = &world.json(&["suggest", "--commits"])["tasks"];
+    assert_eq!(tasks.as_array().unwrap().len(), 1, "{tasks:#}");
+    let fields = ["name", "count", "subject", "varies", "bot"].map(|field| &tasks[0][field]);
+    let versions = [["1.1.0", "1.1.1", "2.0.0", "2.1.0"]];
+    assert_eq!(
+        json!(fields),
+        json!(["release", 4, "Release 2.1.0", versions, false])
+    );
+
+    let first = run_in(&world, "work/src", &["import", "--chores"]).exits(0);
+    first
+        .says("with 3 earlier instances")
+        .says("no earlier instance changed fruit.txt");
+    let recording = world.recording("release");
+    assert_eq!(recording.goal.as_deref(), Some("Release 2.1.0"));
+    assert_eq!(edited(&recording), ["README", "app.toml", "fruit.txt"]);
+    let again = world.skillrec(&["import", "--commit", "HEAD"]).exits(0);
+    again.says("already imported as release");
+    assert_eq!(world.bash(listing), before);
+    assert!(!world.root.join("ran").exists());
+
+    // Each start state is a clean repository of its own, which knows nobody.
+    let store = world.recordings().store("release").unwrap();
+    let earlier = world.recordings().earlier("release").unwrap();
+    for (one, old) in [(&recording, "2.0.0"), (&earlier[2], "1.0.0")] {
+        let folder = world.root.join(old);
+        snapshot::restore(one.start.as_ref().unwrap(), &store, &folder).unwrap();
+        let look = "git fsck --no-dangling; git status --short; git log --format=%an; cat app.toml";
+        let seen = world.bash(&format!("cd ../{old}; {look}"));
+        assert_eq!(seen, format!("skillrec\nversion = \"{old}\"\n"));
+    }
+}
+
+#[test]
+fn a_range_or_a_merge_is_one_task() {
+    let world = project();
+    world.bash(
+        "git checkout -qb side HEAD~1; git mv src/menu src/bar; git commit -qm 'Rename the menu'
+        ln -s README LINK; git add .; git commit -qm 'Add a link'
+        git checkout -q main; git merge -q --no-ff side -m 'Merge pull request #1 from someone/side'",
+    );
+    for (name, commit) in [("merged", "HEAD"), ("range", "main^..side")] {
+        world
+            .skillrec(&["import", "--commit", commit, "--name", name])
+            .exits(0);
+        let recording = world.recording(name);
+        assert_eq!(
+            recording.goal.as_deref(),
+            Some("Rename the menu; Add a link")
+        );
+        assert_eq!(edited(&recording), ["src/bar/menu.c", "src/menu/menu.c"]);
+        let end = Vec::from_iter(recording.end().unwrap().keys().map(ToString::to_string));
+        assert!(end.contains(&"LINK".into()) && !end.contains(&"src/menu".into()));
+    }
+}
+
+#[test]
+fn what_cannot_be_a_recording_is_refused_with_the_reason() {
+    let world = project();
+    world.bash(
+        "git commit -q --allow-empty -m Nothing
+        git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),vendor; git commit -qm Vendor
+        echo 'version https://git-lfs.github.com/spec/v1' > logo.png; git add logo.png; git commit -qm Logo
+        git tag first $(git rev-list --max-parents=0 HEAD)",
+    );
+    for (commit, reason) in [
+        ("HEAD", "logo.png is kept in Git LFS"),
+        ("HEAD~1", "changes a submodule"),
+        ("HEAD~2", "changes no file"),
+        ("HEAD..HEAD~3", "changes no file"),
+        ("first", "has no commit before it"),
+        ("--all", "is no commit"),
+    ] {
+        world
+            .skillrec(&["import", &format!("--commit={commit}")])
+            .exits(2)
+            .says(reason);
+    }
+    run_in(&world, "home", &["import", "--chores"])
+        .exits(2)
+        .says("run this in a clone");
+    assert_eq!(world.recordings().names().unwrap(), [""; 0]);
+}
+
+#[test]
+fn a_shallow_or_partial_clone_gives_less_and_fetches_nothing() {
+    let world = project();
+    world.bash(
+        "git config uploadpack.allowFilter true; from=file://$PWD; cd ..
+        git clone -q --depth 7 $from shallow
+        git clone -q --filter=blob:none $from blobless
+        git clone -q --filter=tree:0 $from treeless",
+    );
+    let objects = "find ../*less/.git/objects -type f | sort";
+    let before = world.bash(objects);
+    let suggest = |folder| run_in(&world, folder, &["suggest", "--commits"]);
+    suggest("shallow")
+        .exits(0)
+        .says("done 3 times")
+        .says("--unshallow");
+    suggest("blobless")
+        .exits(0)
+        .says("done 4 times")
+        .says("subjects and paths alone");
+    suggest("treeless").exits(2).says("partial clone");
+    run_in(&world, "blobless", &["import", "--chores"])
+        .exits(2)
+        .says("partial clone");
+    assert_eq!(world.bash(objects), before);
+    // The clone now has both versions of what the commit changed, and lacks another file of its parent.
+    world.bash("cd ../blobless; git show HEAD~3 > /dev/null");
+    run_in(&world, "blobless", &["import", "--commit", "HEAD~3"])
+        .exits(2)
+        .says("partial clone");
+    run_in(&world, "shallow", &["import", "--commit", "HEAD~6"])
+        .exits(2)
+        .says("--unshallow");
+    run_in(&world, "shallow", &["import", "--chores"])
+        .exits(0)
+        .says("with 2 earlier instances");
+}
