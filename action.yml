@@ -36,6 +36,16 @@ runs:
         REPOSITORY: ${{ github.action_repository }}
         REF: ${{ github.action_ref }}
       run: bash "$GITHUB_ACTION_PATH/scripts/install-for-action.sh"
+    - name: Set up bubblewrap
+      # A runner of your own outlives the job, so its packages and kernel settings are left to you.
+      if: runner.os == 'Linux' && runner.environment == 'github-hosted' && !job.container.id
+      shell: bash
+      run: |
+        if ! command -v bwrap >/dev/null; then
+          sudo apt-get update
+          sudo apt-get install -y --no-install-recommends bubblewrap
+        fi
+        sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
     - name: Verify the skills
       shell: bash
       # Inputs pass through the environment, so that a branch's name cannot become code.
@@ -49,6 +59,10 @@ runs:
         JUNIT: ${{ inputs.junit }}
       run: |
         case ${GATE:-true} in [Ff]alse | FALSE) gate='' ;; *) gate=--gate ;; esac
+        # A push has no base branch, and may have no commit before it. Then every skill is verified.
+        if [ "${GITHUB_EVENT_NAME:-}" = push ] && ! git rev-parse -q --verify --end-of-options "$CHANGED^{commit}" >/dev/null; then
+          CHANGED=''
+        fi
         skillrec verify $gate --github --summary "$GITHUB_STEP_SUMMARY" \
           ${CHANGED:+"--changed=$CHANGED"} ${SHARD:+"--shard=$SHARD"} ${JOBS:+"--jobs=$JOBS"} \
           ${DEPS:+"--deps=$DEPS"} ${JUNIT:+"--junit=$JUNIT"} -- "$SKILLS"

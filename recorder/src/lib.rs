@@ -23,6 +23,7 @@ mod words;
 mod workspace;
 
 pub use error::{Error, Result};
+pub use git::main_checkout;
 pub use outside::{Fetched, fetch, is_credential};
 pub use present::Present;
 pub use recording::{

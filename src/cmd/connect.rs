@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use recorder::agents::{Agent, install};
+use library::git::Repository;
+use recorder::agents::Agent;
+use recorder::agents::install::{self, FileChange};
 
 use crate::error::{Error, Result, Status};
 use crate::output::connection;
@@ -20,9 +22,13 @@ pub(crate) struct Args {
     /// Make the changes without asking
     #[arg(long, short)]
     yes: bool,
+    /// Also change a settings file that git tracks. The hooks hold paths of this machine, so do not commit them
+    #[arg(long)]
+    edit_tracked: bool,
 }
 
-pub(crate) fn run(Args { agent, yes }: Args) -> Result {
+pub(crate) fn run(args: Args) -> Result {
+    let Args { agent, yes, .. } = args;
     let (project, folder) = (
         crate::settings::project()?,
         std::env::current_dir()?.canonicalize()?,
@@ -39,6 +45,9 @@ pub(crate) fn run(Args { agent, yes }: Args) -> Result {
         ui::text(&project.root.to_string_lossy()),
         ui::path(&project.journal_folder())
     );
+    if !args.edit_tracked {
+        ask_about_tracked_files(&plan.changes, yes)?;
+    }
     if !(yes
         || (plan.changes.is_empty() && project.is_connected(agent))
         || ui::confirm(&format!("Connect {agent}?"))?)
@@ -47,7 +56,8 @@ pub(crate) fn run(Args { agent, yes }: Args) -> Result {
     }
     plan.apply()?;
     note!(
-        "Connected. Start {agent} anew. After a task, ask it to make a skill, or run {}.",
+        "Connected. Start {agent} anew. It must be version {} or later. After a task, ask it to make a skill, or run {}.",
+        agent.oldest_version(),
         ui::paint(ui::CODE, "skillrec capture NAME")
     );
     match agent {
@@ -60,6 +70,27 @@ pub(crate) fn run(Args { agent, yes }: Args) -> Result {
         Agent::Claude | Agent::OpenCode => {}
     }
     Ok(Status::Success)
+}
+
+/// A change to such a file would slip into the next `git commit -a`, so `--yes` does not cover it.
+fn ask_about_tracked_files(changes: &[FileChange], yes: bool) -> Result<()> {
+    let is_tracked = |change: &&FileChange| {
+        let file = skill::places::resolve(&change.path);
+        let tracked = Repository::around(&file).and_then(|repository| repository.tracked(&file));
+        tracked.is_ok_and(|files| !files.is_empty())
+    };
+    for change in changes.iter().filter(is_tracked) {
+        let file = ui::path(&change.path);
+        let question = format!("git tracks {file}, so the change could be committed. Make it?");
+        if yes || !ui::is_interactive() || !ui::confirm(&question)? {
+            return Err(
+                Error::new(format!("nothing was changed: git tracks {file}"))
+                    .because("the hooks hold paths of this machine, and could be committed")
+                    .hint("pass --edit-tracked to change it all the same"),
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The name on `PATH` if that is this program, since an upgrade may move the file that it links to.

@@ -16,15 +16,25 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { agent }: Args) -> Result {
     let project = crate::settings::project()?;
-    if !project.is_connected(agent) {
-        note!("{agent} is not connected here.");
-        return Ok(Status::Success);
+    let (mut is_done, mut has_journal) = (false, false);
+    // A worktree is also connected through its main checkout.
+    for project in [Some(&project), project.main.as_deref()]
+        .into_iter()
+        .flatten()
+    {
+        let plan = install::disconnect(project, agent)?;
+        if project.is_connected(agent) || !plan.changes.is_empty() {
+            connection::show(&plan.changes);
+            has_journal |= plan.apply()?.has_journal();
+            is_done = true;
+        }
     }
-    let plan = install::disconnect(&project, agent)?;
-    connection::show(&plan.changes);
-    let project = plan.apply()?;
-    note!("Disconnected {agent}.");
-    if project.journal_folder().exists() {
+    if is_done {
+        note!("Disconnected {agent}.");
+    } else {
+        note!("{agent} is not connected here.");
+    }
+    if has_journal {
         ui::hint("the journal stays until you run `skillrec remove --journal`");
     }
     Ok(Status::Success)

@@ -34,7 +34,9 @@ pub(crate) fn run(args: Args) -> Result {
             "SKILLREC_HOME",
             std::path::absolute(&home).unwrap_or_else(|_| home.clone()),
         );
-        agents::run_hook(&home, agent, std::io::stdin().lock(), server);
+        if let Some(skill) = agents::run_hook(&home, agent, std::io::stdin().lock(), server) {
+            library::usage::Log::in_home(&home).note_load(&skill, agent.name());
+        }
     }
     Ok(Status::Success)
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use library::settings::Place;
 use serde::Serialize;
 use skill::lint::{self, Level, Linted, Rule, Severity};
 
@@ -17,8 +18,9 @@ use crate::ui::{self, out};
     Exit status: 0 no errors (warnings do not count), 1 a skill has an error, 2 wrong usage"
 )]
 pub(crate) struct Args {
-    /// A skill's folder, a file in it, a folder of skills, or a draft's name
-    #[arg(required_unless_present = "rules", value_name = "PATH")]
+    /// A skill's folder, a file in it, a folder of skills, or a draft's name [default: the skill that you are in, or
+    /// else the library, or else this folder]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Make errors of what only some agents accept, as the format's reference validator does
     #[arg(long)]
@@ -46,7 +48,7 @@ struct Summary<'a> {
     skills: &'a [Linted],
 }
 
-pub(crate) fn run(args: Args) -> Result {
+pub(crate) fn run(mut args: Args) -> Result {
     if args.rules {
         return list_rules(args.json);
     }
@@ -57,6 +59,9 @@ pub(crate) fn run(args: Args) -> Result {
         settings
             .lint_disabled
             .extend(Rule::content().iter().map(|rule| rule.name.to_owned()));
+    }
+    if args.paths.is_empty() {
+        args.paths.push(default_path(&settings)?);
     }
     let mut skills = Vec::new();
     for path in &args.paths {
@@ -85,6 +90,21 @@ pub(crate) fn run(args: Args) -> Result {
     })
 }
 
+fn default_path(settings: &Settings) -> Result<PathBuf> {
+    let library = settings.library(Place::Default)?.dir().to_owned();
+    let library = Some(library).filter(|library| library.is_dir());
+    let found = skill_around(Path::new("."))?.or(library);
+    Ok(found.unwrap_or_else(|| ".".into()))
+}
+
+fn skill_around(path: &Path) -> Result<Option<PathBuf>> {
+    let is_skill = |folder: &&Path| {
+        folder.join(skill::SKILL_FILE).exists() || folder.join("skill.md").exists()
+    };
+    let path = std::path::absolute(path)?;
+    Ok(path.ancestors().find(is_skill).map(Path::to_owned))
+}
+
 /// A folder without any skill is returned itself, so that it is reported as lacking its SKILL.md.
 fn skills_at(path: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
     if path.is_dir() {
@@ -93,13 +113,7 @@ fn skills_at(path: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
             .unwrap_or_else(|| vec![path.to_owned()]));
     }
     let skill = if path.exists() {
-        let is_skill = |folder: &&Path| {
-            folder.join(skill::SKILL_FILE).exists() || folder.join("skill.md").exists()
-        };
-        std::path::absolute(path)?
-            .ancestors()
-            .find(is_skill)
-            .map(Path::to_owned)
+        skill_around(path)?
     } else {
         settings.draft(&path.to_string_lossy()).ok()
     };

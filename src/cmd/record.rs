@@ -40,6 +40,9 @@ pub(crate) struct Args {
     /// Also record the HTTP and HTTPS of any program that honours the proxy variables
     #[arg(long)]
     proxy: bool,
+    /// A private certificate authority, in PEM form, whose servers the proxy is to trust
+    #[arg(long, value_name = "FILE", requires = "proxy", value_parser = certificate_file)]
+    proxy_ca: Vec<PathBuf>,
     /// Only save the recording
     #[arg(long)]
     no_draft: bool,
@@ -83,6 +86,7 @@ pub(crate) fn run(args: Args) -> Result {
             shim: std::env::current_exe().ok(),
             clients: settings.clients.clone(),
             proxy: args.proxy,
+            authorities: args.proxy_ca,
         },
     };
     let mut bar = None;
@@ -106,6 +110,12 @@ pub(crate) fn run(args: Args) -> Result {
     drop(finished);
     crate::output::draft::draft_or_point_to_it(&settings, &name, first.as_deref(), is_wanted);
     Ok(Status::Success)
+}
+
+fn certificate_file(name: &str) -> std::result::Result<PathBuf, &'static str> {
+    Some(PathBuf::from(name))
+        .filter(|file| recorder::proxy::has_certificate(file))
+        .ok_or("it is no file with a certificate in PEM form")
 }
 
 /// A name for a further recording of the task `name`, if that has a draft and the user wants one.

@@ -107,7 +107,7 @@ fn journal(as_json: bool) -> Result {
         project.root.to_string_lossy().into_owned(),
         project.journal_folder(),
     );
-    if !path.exists() {
+    if !project.has_journal() {
         return Err(Error::new(format!("there is no journal of {name}"))
             .hint("run this in a project that was connected"));
     }

@@ -6,14 +6,15 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::ui;
 
-const HEADER: [&str; 4] = ["name", "steps kept", "verdict", "needs a look"];
-/// The two middle columns, and the gaps.
-const MIDDLE_COLUMNS: usize = 26;
+const HEADER: [&str; 5] = ["name", "steps kept", "verdict", "project", "needs a look"];
+/// The steps, the verdict and the gaps.
+const MIDDLE_COLUMNS: usize = 28;
+const MOST_PROJECT_COLUMNS: usize = 20;
 const LEAST_LOOK_COLUMNS: usize = 30;
 const PIPED_COLUMNS: usize = 140;
 
 /// Plain text, one cell for each of [`HEADER`].
-pub(crate) type Row = [String; 4];
+pub(crate) type Row = [String; 5];
 
 /// A near-duplicate hangs under the draft before it.
 pub(crate) fn rows<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Row> {
@@ -21,7 +22,16 @@ pub(crate) fn rows<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Row>
     let row = |entry: &'a Entry| {
         let follows = previous.replace(&entry.group.first) == Some(&entry.group.first);
         let name = format!("{}{}", if follows { "└ " } else { "" }, entry.name);
-        [name, entry.kept(), entry.standing(), look(entry, follows)]
+        let project = entry.project.as_ref().and_then(|path| path.file_name());
+        let project = project.unwrap_or_default().to_string_lossy();
+        let project = ui::line(&project, MOST_PROJECT_COLUMNS);
+        [
+            name,
+            entry.kept(),
+            entry.standing(),
+            project,
+            look(entry, follows),
+        ]
     };
     entries.into_iter().map(row).collect()
 }
@@ -62,16 +72,14 @@ pub(crate) fn lay_out(rows: Vec<Row>) -> String {
         .ok()
         .filter(|size| size.ws_col > 0);
     let columns = size.map_or(PIPED_COLUMNS, |size| size.ws_col.into());
-    let names = rows
-        .iter()
-        .map(|row| row[0].width())
-        .max()
-        .unwrap_or(0)
-        .max(HEADER[0].len());
+    let width = |column: usize| {
+        let cells = rows.iter().map(|row| row[column].width());
+        cells.fold(HEADER[column].len(), usize::max)
+    };
     let room = columns
-        .saturating_sub(names + MIDDLE_COLUMNS)
+        .saturating_sub(width(0) + width(3) + MIDDLE_COLUMNS)
         .max(LEAST_LOOK_COLUMNS);
-    let painted = |[name, kept, standing, look]: Row| {
+    let painted = |[name, kept, standing, project, look]: Row| {
         let style = match standing.as_str() {
             "pass" => ui::GOOD,
             "fail" | "broken" | "error" => ui::BAD,
@@ -81,6 +89,7 @@ pub(crate) fn lay_out(rows: Vec<Row>) -> String {
             ui::line(&name, usize::MAX),
             kept,
             ui::paint(style, standing),
+            project,
             ui::line(&look, room),
         ]
     };

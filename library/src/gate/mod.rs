@@ -22,6 +22,7 @@ pub use audit::{Audit, Auditor};
 use crate::behaviour::Change;
 use crate::drafts::Rejection;
 use crate::error::{Error, Result, Status};
+use crate::git::Repository;
 use crate::settings::Settings;
 use crate::{Library, calls};
 
@@ -207,6 +208,8 @@ pub fn check(
         );
     }
     checked.inspect(settings, source, &copy, &suite)?;
+    let elsewhere = other_project(settings, source, &library_dir);
+    checked.warnings.extend(elsewhere);
     if Document::read(&copy).is_ok() {
         match calls::resolve_in(&[library.dir().to_owned()], &copy, &[]) {
             Ok(callees) => checked.prove(settings, source, &copy, callees, allow)?,
@@ -224,6 +227,25 @@ pub fn check(
     checked.weigh_trials(&settings.policy, source);
     checked.plan_release()?;
     Ok(checked)
+}
+
+/// All projects share one queue, so a draft and its files could go into the wrong one unnoticed.
+fn other_project(settings: &Settings, source: &Path, library: &Path) -> Option<String> {
+    let recorded = crate::verify::project(source, settings)?;
+    let target = match Repository::around(library) {
+        Ok(repository) => recorder::main_checkout(repository.top()),
+        Err(_) => Some(resolve(&settings.project)).filter(|top| library.starts_with(top))?,
+    };
+    let is_users = dirs::home_dir().is_some_and(|home| resolve(&home) == target);
+    let is_same = recorded.starts_with(&target) || target.starts_with(&recorded);
+    // A skill that lies in this project already is not brought here.
+    let is_here = resolve(source).starts_with(library);
+    (!is_users && !is_same && !is_here).then(|| {
+        format!(
+            "it was recorded in another project, {}, and its cases may carry files from there",
+            common::display::path(&recorded)
+        )
+    })
 }
 
 impl Checked {

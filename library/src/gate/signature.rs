@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use jiff::tz::TimeZone;
 use skill::Receipt;
 
 use crate::{Error, Result, Settings, git};
@@ -98,18 +99,36 @@ pub(super) fn check(receipt: &Receipt, signers: &[String]) -> Result<String> {
             .map(|line| with_principal(line) + "\n")
             .collect::<String>(),
     )?;
+    // As git does, ask whether the key was valid when it signed. OpenSSH before 8.7 knows neither option.
+    let has_dates = signers.iter().any(|line| {
+        let line = line.to_lowercase();
+        line.contains("valid-after")
+            || line.contains("valid-before")
+            || line.contains("cert-authority")
+    });
+    let signed = receipt.promoted.in_tz(TimeZone::system());
+    let time = has_dates.then(|| format!("-Overify-time={}", signed.strftime("%Y%m%d%H%M%S")));
     let keygen = |verb: &str| {
         let mut command = Command::new("ssh-keygen");
         command
             .args(["-Y", verb, "-f"])
             .arg(&allowed)
             .arg("-s")
-            .arg(&signature_file);
+            .arg(&signature_file)
+            .args(&time);
         command
     };
     let found = run(&mut keygen("find-principals"))?;
-    let found = found
-        .map_err(|_| Error::new("its receipt is signed by a key that is not among the signers"))?;
+    let found = found.map_err(|_| {
+        let when = if has_dates {
+            ", or was not valid then"
+        } else {
+            ""
+        };
+        Error::new(format!(
+            "its receipt is signed by a key that is not among the signers{when}"
+        ))
+    })?;
     for signer in found.lines() {
         if run(keygen("verify")
             .args(["-n", NAMESPACE, "-I", signer])
@@ -173,4 +192,35 @@ fn run(command: &mut Command) -> Result<std::result::Result<String, String>> {
     } else {
         Err(text(output.stderr.trim_ascii()))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_counts_if_it_was_valid_when_it_signed() {
+        let folder = tempfile::tempdir().unwrap();
+        let key = folder.path().join("key");
+        let mut keygen = Command::new("ssh-keygen");
+        keygen
+            .args(["-q", "-t", "ed25519", "-N", "", "-f"])
+            .arg(&key);
+        assert!(keygen.status().unwrap().success());
+        let public = fs::read_to_string(key.with_extension("pub")).unwrap();
+        let signers = |option: &str| vec![format!("lead {option} {}", public.trim())];
+        let approver = Approver {
+            name: None,
+            key: Some(key.display().to_string()),
+            signers: signers(""),
+        };
+        let sample = include_str!("../../../skill/samples/receipt-1.json");
+        let mut receipt = Receipt::parse(sample).unwrap();
+        receipt.promoted = "2020-06-15T12:00:00Z".parse().unwrap();
+        approver.sign(&mut receipt).unwrap();
+        let accepts = |option| check(&receipt, &signers(option)).is_ok();
+        assert!(accepts("valid-before=\"20210101\""));
+        assert!(!accepts("valid-before=\"20200101\""));
+        assert!(!accepts("valid-after=\"20210101\""));
+    }
 }

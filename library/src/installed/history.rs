@@ -30,6 +30,9 @@ pub struct Kept {
     order: u32,
     #[serde(skip)]
     id: String,
+    /// A commit holds it without its receipt, or edited, so `verify --gate` would refuse it.
+    #[serde(skip)]
+    bypassed_gate: bool,
 }
 
 impl Kept {
@@ -50,6 +53,7 @@ impl Kept {
             commit: None,
             order,
             id,
+            bypassed_gate: false,
         })
     }
 
@@ -116,6 +120,7 @@ impl<'a> History<'a> {
             let id = short(files.id());
             if files.get(SKILL_FILE).is_some() && all.iter().all(|kept| kept.id != id) {
                 let (label, path) = (label(&files), self.folder.clone());
+                let receipt = Receipt::of(&files).ok().flatten();
                 all.insert(
                     0,
                     Kept {
@@ -124,6 +129,7 @@ impl<'a> History<'a> {
                         commit: Some(commit),
                         order: 0,
                         id,
+                        bypassed_gate: receipt.is_none_or(|it| it.digest != files.digest()),
                     },
                 );
             }
@@ -152,6 +158,7 @@ impl<'a> History<'a> {
             commit: None,
             order,
             id,
+            bypassed_gate: false,
         })
     }
 
@@ -160,6 +167,8 @@ impl<'a> History<'a> {
         let mut kept = self.with_git()?;
         let current_id = current.map(|files| short(files.id()));
         kept.retain(|kept| wanted.is_some() || Some(&kept.id) != current_id.as_ref());
+        // Each search below takes the last that fits.
+        kept.sort_by_key(|kept| !kept.bypassed_gate);
         let labelled = |label: &str| {
             let label =
                 version::parse(label).map_or(label.to_owned(), |version| version.to_string());
@@ -174,18 +183,20 @@ impl<'a> History<'a> {
                     version,
                     ..
                 }) => {
-                    // What it replaced may never have been committed.
+                    // What it replaced may never have been committed, or be the edit that it was made of.
                     let is_earlier = |kept: &&Kept| {
                         !kept.label.ends_with(EDITED) && kept.version() < version::parse(&version)
                     };
-                    let in_git = || {
-                        kept.iter()
-                            .filter(|kept| kept.commit.is_some())
-                            .rfind(is_earlier)
-                    };
-                    kept.iter()
-                        .find(|kept| kept.id == short(id))
-                        .or_else(in_git)
+                    let earlier = kept
+                        .iter()
+                        .filter(|kept| kept.commit.is_some())
+                        .rfind(is_earlier);
+                    let replaced = kept.iter().find(|kept| kept.id == short(id));
+                    let mut choices = replaced.into_iter().chain(earlier);
+                    choices
+                        .clone()
+                        .find(|kept| !kept.bypassed_gate)
+                        .or(choices.next())
                 }
                 // A first version has nothing before it, but edits by hand can be undone.
                 Some(first) => labelled(&first.version),

@@ -28,6 +28,8 @@ const MOST_EXAMPLES: usize = 4;
 pub struct Entry {
     pub name: String,
     pub path: PathBuf,
+    /// Where it was recorded, if its recording is on this machine.
+    pub project: Option<PathBuf>,
     /// None for a draft that was written by hand.
     pub report: Option<Report>,
     /// Of the files as they are now. None after an edit, until they are verified again.
@@ -141,6 +143,7 @@ impl Entry {
             ..Self::default()
         };
         entry.report = entry.unless_faulty(Report::read(&entry.path)).flatten();
+        entry.project = verify::project(&entry.path, settings);
         entry.rejected = entry
             .unless_faulty(Rejection::read(&entry.path))
             .flatten()
@@ -285,6 +288,7 @@ impl Entry {
             "name": self.name,
             "path": self.path.to_string_lossy(),
             "recording": self.report.as_ref().map(|report| &report.recording),
+            "project": self.project.as_ref().map(|project| project.to_string_lossy()),
             "goal": self.report.as_ref().map(|report| &report.goal),
             "verdict": self.verdict(),
             "steps_kept": steps.map(|steps| steps.iter().filter(|step| step.ruling.kept).count()),

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 
 pub const FILE_NAME: &str = "skillrec.toml";
 const FORMAT: u32 = 1;
+/// A file that came with a clone is read by every command.
+const LARGEST: u64 = 1 << 20;
+const TOO_LARGE: &str = "it is over 1 MiB";
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -168,6 +171,9 @@ impl File {
     }
 
     pub(super) fn parse(text: &str) -> std::result::Result<Self, String> {
+        if text.len() as u64 > LARGEST {
+            return Err(TOO_LARGE.into());
+        }
         let table: toml::Table = text
             .parse()
             .map_err(|error: toml::de::Error| error.to_string())?;
@@ -188,6 +194,11 @@ impl File {
 }
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
+    match path.metadata() {
+        Ok(about) if !about.is_file() => return Err(unreadable(path, "it is not a file")),
+        Ok(about) if about.len() > LARGEST => return Err(unreadable(path, TOO_LARGE)),
+        _ => {}
+    }
     common::text::read_if_present(path)
         .map(Option::unwrap_or_default)
         .map_err(|error| unreadable(path, error))

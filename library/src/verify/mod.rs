@@ -96,7 +96,7 @@ pub fn check_with(settings: &Settings, skill_dir: &Path, asked: Options) -> Resu
 /// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
 pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
     let (recorded_path, receipt) = (
-        workspace(skill_dir, settings),
+        workspace(skill_dir, settings).filter(|workspace| workspace.is_dir()),
         skill::Receipt::read(skill_dir).ok().flatten(),
     );
     Options {
@@ -106,7 +106,13 @@ pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
     }
 }
 
-/// Where the skill was recorded, if its recording and that folder are still here.
+/// The project in which the skill was recorded. For a worktree that is its main checkout.
+pub(crate) fn project(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
+    let workspace = workspace(skill_dir, settings).filter(|path| path.is_absolute())?;
+    Some(recorder::main_checkout(&workspace))
+}
+
+/// Where the skill was recorded, if its recording is still here.
 fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
     let name = skill_dir.file_name()?.to_str()?;
     // The draft's report may have come with a clone, so it only says which of this user's recordings to ask.
@@ -120,7 +126,7 @@ fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
         .is_dir()
         .then(|| recorder::Recordings::open(&settings.home))?
         .ok()?;
-    Some(recordings.outline(name).ok()?.workspace).filter(|workspace| workspace.is_dir())
+    Some(recordings.outline(name).ok()?.workspace)
 }
 
 /// Such as "cases `a`, `b`".

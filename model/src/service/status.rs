@@ -17,11 +17,14 @@ static QUOTA: LazyLock<Regex> =
     LazyLock::new(|| pattern("insufficient_quota|billing_error|credit balance"));
 static TOO_LONG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        "context[ _](length|size|window|limit)|prompt is too long|maximum model length|request_too_large",
+        "context[ _](length|size|window|limit)|prompt is too long|maximum model length|request[ _]too[ _]large",
     )
 });
+static TOO_LARGE: LazyLock<Regex> = LazyLock::new(|| pattern("request too large"));
 static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?:maximum context length is|n_ctx\\?":|tokens >|maximum model length of) ?(\d+)"#)
+    pattern(
+        r#"(?:maximum context length is|n_ctx\\?":|tokens >|maximum model length of|\(TPM\): Limit) ?(\d+)"#,
+    )
 });
 static NO_MODEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -67,7 +70,8 @@ pub(super) fn classify(status: u16, body: &str, sent: &Value, key_variable: &'st
         401 => Fault::BadKey(key_variable),
         400 if BAD_KEY.is_match(body) => Fault::BadKey(key_variable),
         _ if status == 402 || QUOTA.is_match(body) => Fault::Quota(said),
-        408 | 409 | 429 => Fault::Busy(said),
+        // One request that is larger than a whole minute's allowance gets a 429 too, and no wait helps it.
+        408 | 409 | 429 if !TOO_LARGE.is_match(body) => Fault::Busy(said),
         _ if status == 413 || TOO_LONG.is_match(body) => Fault::TooLong {
             limit: LIMIT.captures(body).and_then(|found| found[1].parse().ok()),
         },
@@ -143,6 +147,11 @@ mod tests {
                 None,
             ),
             (413, "<html>", None),
+            (
+                429,
+                r#"{"error":{"message":"Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000."}}"#,
+                Some(30_000),
+            ),
         ] {
             assert_eq!(
                 classify(status, body, &Value::Null, "KEY"),

@@ -114,10 +114,8 @@ impl Calls {
             self.journal.redactor.learn(text);
         }
         let ending = match &event.kind {
-            Kind::After { id, .. } | Kind::BackgroundEnded { id, .. } => self
-                .open
-                .iter()
-                .position(|call| call.id == *id && call.conversation == event.conversation),
+            Kind::After { id, result } => self.open_call(id, result.done.as_ref(), event),
+            Kind::BackgroundEnded { id, .. } => self.open_call(id, None, event),
             _ => None,
         };
         self.look_at_files(ending);
@@ -159,6 +157,20 @@ impl Calls {
 
     fn steps(&self) -> &[Step] {
         &self.journal.recording().steps
+    }
+
+    /// The call with this id, or else the latest that may have been changed into what was `done`.
+    fn open_call(&self, id: &str, done: Option<&Action>, event: &Event) -> Option<usize> {
+        let latest = |fits: &dyn Fn(&Open) -> bool| {
+            let is_own = |call: &Open| call.conversation == event.conversation;
+            self.open
+                .iter()
+                .rposition(|call| is_own(call) && fits(call))
+        };
+        latest(&|call| call.id == id).or_else(|| {
+            let is_edit = matches!(done?, Action::Edit(_));
+            latest(&|call| !call.is_background && call.commands.is_empty() == is_edit)
+        })
     }
 
     /// Gives what changed since the last event to the calls that made it. `ending` is the call that has just ended.
@@ -326,6 +338,11 @@ impl Calls {
     }
 
     fn end_call(&mut self, at: usize, result: &CallResult, event: &Event) {
+        if let Some(Action::Command(command)) = &result.done {
+            self.journal.redactor.learn(command);
+            let correct = |step: &mut Step| step.command = Some(command.clone());
+            self.journal.revise(self.open[at].step, correct);
+        }
         if result.goes_on {
             self.open[at].is_background = true;
             return self.journal.revise(self.open[at].step, |step| {

@@ -1,5 +1,6 @@
 //! Cuts the recording of one task out of a project's journal.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -7,9 +8,10 @@ use common::shell::quote;
 use snapshot::{Change, Entry, RelPath, Store};
 
 use super::{Project, TurnKind, install};
+use crate::git::CLAUDE_WORKTREES;
 use crate::import::agent::{edits, own_shell};
 use crate::tasks::{self, Command, History};
-use crate::{Error, Message, Recording, Recordings, Result, Speaker, Step, words};
+use crate::{Error, Message, Recording, Recordings, Result, Speaker, Step, log, words};
 
 /// One thing that the user asked an agent for.
 #[derive(Debug, Clone, PartialEq)]
@@ -106,15 +108,26 @@ pub fn capture(
     if recordings.has(name) {
         return Err(Error::Taken(name.to_owned()));
     }
-    if let Ok(why) = common::text::read(&project.failure_file()) {
-        return Err(Error::NoJournal(why));
+    let candidates = journals_to_try(project, selection);
+    let mut found = None;
+    for candidate in &candidates {
+        if let Ok(why) = common::text::read(&candidate.failure_file()) {
+            return Err(Error::NoJournal(why));
+        }
+        let journal = candidate.whole_journal()?.unwrap_or_default();
+        if let Some(selected) = select(&journal, selection) {
+            found = Some((candidate, journal, selected));
+            break;
+        }
     }
-    let journal = project.whole_journal()?.unwrap_or_default();
-    let selected = select(&journal, selection).ok_or_else(|| match selection {
-        _ if project.connections.is_empty() => Error::NotConnected(project.root.clone()),
+    let (project, mut journal, selected) = found.ok_or_else(|| match selection {
+        _ if project.connections_in_force().next().is_none() => {
+            Error::NotConnected(project.root.clone())
+        }
         Selection::Latest(_) => Error::NothingToCapture,
         Selection::Number(number) => Error::UnknownRequest(number),
     })?;
+    leave_out_worktrees(&mut journal);
     let content = project.store()?;
     let said = conversation(&journal, &selected);
     let mut recording = cut(journal, &selected, &install::installed_paths(project));
@@ -157,6 +170,32 @@ fn conversation(journal: &Recording, selected: &[Request]) -> Vec<Message> {
     }
     messages.retain(|message| !message.text.is_empty());
     messages
+}
+
+/// The project and its worktrees, the latest to be worked in first. One that still exists comes after the rest, since
+/// another agent may be at work there.
+fn journals_to_try(project: &Project, selection: Selection) -> Vec<Project> {
+    let mut all = vec![project.clone()];
+    if let Selection::Latest(_) = selection {
+        all.extend(project.worktrees());
+    }
+    all.sort_by_cached_key(|other| {
+        let is_in_use = other.root != project.root && other.root.exists();
+        (is_in_use, Reverse(log::written(&other.journal_folder())))
+    });
+    all
+}
+
+/// Each has a journal of its own.
+fn leave_out_worktrees(journal: &mut Recording) {
+    let is_own = |path: &RelPath| !path.as_path().starts_with(CLAUDE_WORKTREES);
+    if let Some(start) = &mut journal.start {
+        start.retain(|path, _| is_own(path));
+    }
+    journal.borrowed.retain(is_own);
+    for step in &mut journal.steps {
+        step.changes.retain(|change| is_own(&change.path));
+    }
 }
 
 fn select(journal: &Recording, selection: Selection) -> Option<Vec<Request>> {

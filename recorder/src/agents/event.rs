@@ -60,6 +60,8 @@ pub(super) struct CallResult {
     pub(super) failed: bool,
     /// The command is still running.
     pub(super) goes_on: bool,
+    /// What was done, from an agent that gives its calls no id. It may differ from what was announced.
+    pub(super) done: Option<Action>,
 }
 
 impl Event {
@@ -70,23 +72,23 @@ impl Event {
             .iter()
             .find_map(|key| input[key].as_str());
         let cwd = PathBuf::from(payload["cwd"].as_str()?).join(folder.unwrap_or_default());
-        // Gemini CLI gives a call no id, but repeats its input.
-        let id = || {
-            payload["tool_use_id"]
-                .as_str()
-                .map_or_else(|| input.to_string(), str::to_owned)
-        };
+        let given_id = payload["tool_use_id"].as_str();
+        // Gemini CLI gives a call no id, and may correct the rest of its input between the two hooks.
+        let id = |action: &Action| given_id.map_or_else(|| format!("{action:?}"), str::to_owned);
         let kind = match payload["hook_event_name"].as_str()? {
             "SessionStart" => Kind::SessionStart,
             "UserPromptSubmit" | "BeforeAgent" => prompt(payload["prompt"].as_str()?)?,
-            "PreToolUse" | "BeforeTool" => Kind::Before {
-                id: id(),
-                action: action(payload)?,
-            },
+            "PreToolUse" | "BeforeTool" => action(payload).map(|action| Kind::Before {
+                id: id(&action),
+                action,
+            })?,
             "PostToolUse" | "PostToolUseFailure" | "AfterTool" => {
-                action(payload).map(|_| Kind::After {
-                    id: id(),
-                    result: result(agent, payload),
+                action(payload).map(|action| Kind::After {
+                    id: id(&action),
+                    result: CallResult {
+                        done: given_id.is_none().then_some(action),
+                        ..result(agent, payload)
+                    },
                 })?
             }
             "Stop" | "AfterAgent" => Kind::Idle,
@@ -211,23 +213,33 @@ fn claude_result(payload: &Value) -> CallResult {
             .then(|| response["returnCodeInterpretation"].is_string().into()),
         failed: response["interrupted"] == true,
         goes_on,
+        done: None,
     }
 }
 
 /// Gemini CLI describes the result in lines of text, which follow the output.
 fn gemini_result(response: &Value) -> CallResult {
     let text = text_of(&response["llmContent"]);
-    let text = inside(&text, "untrusted_context").unwrap_or(&text).trim();
+    let (is_cut, text) = match text.split_once('\n') {
+        Some((first, rest)) if first.starts_with("Output too large") => (true, rest),
+        _ => (false, text.as_str()),
+    };
+    let text = inside(text, "untrusted_context").unwrap_or(text).trim();
     let Some(mut output) = text.strip_prefix("Output: ") else {
-        let goes_on = text.contains("background");
+        // Its own notices begin alike. Any other text is a model's summary of the output.
+        let notice = text.lines().next().filter(|it| it.starts_with("Command "));
+        let goes_on = notice.is_some_and(|notice| notice.contains("background"));
+        let is_summary = notice.is_none() && response["error"].is_null();
         return CallResult {
-            failed: !goes_on,
+            failed: !goes_on && !is_summary,
+            output_cut: is_summary,
             goes_on,
             ..CallResult::default()
         };
     };
     let mut result = CallResult {
         exit: Some(0),
+        output_cut: is_cut,
         ..CallResult::default()
     };
     while let Some((before, (name, value))) = output
@@ -249,5 +261,35 @@ fn gemini_result(response: &Value) -> CallResult {
             output.to_owned()
         },
         ..result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_result_that_gemini_shortened_keeps_its_status() {
+        let result = |text: &str| {
+            let result = gemini_result(&json!({"llmContent": text}));
+            (
+                result.exit,
+                result.failed,
+                result.goes_on,
+                result.output_cut,
+            )
+        };
+        let long = "Output too large. Showing first 8,000 and last 32,000 characters.\n\
+            <untrusted_context>\nOutput: background.png\n\n... [9 characters omitted] ...\n\nz\n\
+            Exit Code: 2\nProcess Group PGID: 7\n</untrusted_context>";
+        assert_eq!(result(long), (Some(2), false, false, true));
+        let summary = "It resized the background.";
+        assert_eq!(result(summary), (None, false, false, true));
+        let sent_away = "Command moved to background (PID: 9).";
+        assert_eq!(result(sent_away), (None, false, true, false));
+        let cancelled = "Command was cancelled by user.\nbackground.png";
+        assert_eq!(result(cancelled), (None, true, false, false));
     }
 }

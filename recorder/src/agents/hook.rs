@@ -3,12 +3,14 @@
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use super::event::{Event, Kind};
-use super::{Agent, Project};
+use super::{Agent, Project, load};
 
 /// How long a call waits for the server, as it may while the first snapshot of a large project is taken.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
@@ -18,25 +20,49 @@ const LARGEST_PAYLOAD: u64 = 64 << 20;
 
 /// Hands `payload` to the server of the project that it is about, if this user has connected that to `agent`.
 /// `server` is the command that runs [`serve`](super::serve) for the project in its folder.
+///
+/// Gives the name of the skill that the agent has loaded, if the payload tells of one.
 pub fn run_hook(
     skillrec_home: &Path,
     agent: Agent,
     payload: impl Read,
     server: Command,
-) -> Option<()> {
+) -> Option<String> {
     let mut bytes = Vec::new();
     payload.take(LARGEST_PAYLOAD).read_to_end(&mut bytes).ok()?;
     let text = crate::import::lines::without_lone_surrogates(&String::from_utf8_lossy(&bytes));
-    let mut event = Event::parse(agent, &serde_json::from_str(&text).ok()?)?;
+    let payload: Value = serde_json::from_str(&text).ok()?;
+    let event = Event::parse(agent, &payload);
+    let cwd = match &event {
+        Some(event) => &event.cwd,
+        None => Path::new(payload["cwd"].as_str()?),
+    };
+    let project = connected_project(skillrec_home, agent, cwd)?;
+    if let Some(event) = event {
+        report(event, &project, server);
+    }
+    load::loaded_skill(agent, &payload)
+}
+
+fn connected_project(skillrec_home: &Path, agent: Agent, cwd: &Path) -> Option<Project> {
+    let around = |folder: &Path| {
+        let project = Project::around(skillrec_home, folder).ok()?;
+        project.filter(|project| project.is_connected(agent))
+    };
+    let current = around(cwd);
+    // The variables go on naming the main checkout after the agent has entered a worktree.
+    if current.as_ref().is_some_and(|found| found.main.is_some()) {
+        return current;
+    }
     // A command may run in a folder outside the project in which the agent was started.
-    let named = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"]
+    ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"]
         .into_iter()
-        .filter_map(std::env::var_os)
-        .map(PathBuf::from);
-    let folders = named.chain([event.cwd.clone(), ".".into()]);
-    let project = folders
-        .filter_map(|folder| Project::around(skillrec_home, &folder).ok()?)
-        .find(|project| project.is_connected(agent))?;
+        .find_map(|name| around(std::env::var_os(name)?.as_ref()))
+        .or(current)
+        .or_else(|| around(".".as_ref()))
+}
+
+fn report(mut event: Event, project: &Project, server: Command) -> Option<()> {
     event.env = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect();
@@ -44,7 +70,7 @@ pub fn run_hook(
     let mut stream = project
         .with_socket(|path| UnixStream::connect(path))
         .ok()
-        .or_else(|| start(&project, server))?;
+        .or_else(|| start(project, server))?;
     let is_about_a_call = matches!(
         event.kind,
         Kind::Before { .. } | Kind::After { .. } | Kind::Idle

@@ -18,6 +18,9 @@ pub const SKILL: &str = include_str!("../../plugin/skills/skillrec/SKILL.md");
 const OPENCODE_PLUGIN: &str = include_str!("opencode.js");
 /// Stands in each whole file that is ours.
 const OWN_FILE: &str = "installed-by: skillrec connect";
+/// Around a project's part of git's list. The first is followed by the project's path.
+const BEGIN: &str = "# Added by `skillrec connect` in ";
+const END: &str = "# End of what `skillrec connect` added\n";
 const EMPTY_SETTINGS: &str = "{\n}\n";
 
 struct Layout {
@@ -25,7 +28,7 @@ struct Layout {
     skill: &'static str,
     /// Each event's name, and whether it is about a tool.
     events: &'static [(&'static str, bool)],
-    /// The tools that run commands or change files.
+    /// The tools that run commands, change files or load skills.
     tools: &'static str,
 }
 
@@ -39,12 +42,13 @@ impl Agent {
                 events: &[
                     ("SessionStart", false),
                     ("UserPromptSubmit", false),
+                    ("UserPromptExpansion", false),
                     ("PreToolUse", true),
                     ("PostToolUse", true),
                     ("PostToolUseFailure", true),
                     ("Stop", false),
                 ],
-                tools: "Bash|Write|Edit|MultiEdit|NotebookEdit",
+                tools: "Bash|Write|Edit|MultiEdit|NotebookEdit|Skill",
             },
             Self::Codex => Layout {
                 settings: ".codex/hooks.json",
@@ -68,7 +72,7 @@ impl Agent {
                     ("AfterTool", true),
                     ("AfterAgent", false),
                 ],
-                tools: "run_shell_command|write_file|replace",
+                tools: "run_shell_command|write_file|replace|activate_skill",
             },
             Self::OpenCode => Layout {
                 settings: ".opencode/plugins/skillrec.js",
@@ -180,11 +184,12 @@ pub fn disconnect(project: &Project, agent: Agent) -> Result<Plan> {
     let skill_of = |connection: &Connection| {
         skill::places::resolve(&connection.folder.join(connection.agent.layout().skill))
     };
-    for connection in project
-        .connections
-        .iter()
-        .filter(|connection| connection.agent == agent)
-    {
+    let mut ended: Vec<_> = project.connections.iter().cloned().collect();
+    ended.retain(|connection| connection.agent == agent);
+    if ended.is_empty() {
+        ended.extend(stray_hooks(project, agent));
+    }
+    for connection in &ended {
         let settings = connection.folder.join(layout.settings);
         if agent == Agent::OpenCode {
             plan.own_file(&settings, None)?;
@@ -208,8 +213,20 @@ pub fn disconnect(project: &Project, agent: Agent) -> Result<Plan> {
             plan.own_file(&connection.folder.join(layout.skill), None)?;
         }
     }
-    plan.update_exclusions()?;
+    if !ended.is_empty() {
+        plan.update_exclusions()?;
+    }
     Ok(plan)
+}
+
+/// Hooks that belong to no known connection, as after a move to another disk.
+fn stray_hooks(project: &Project, agent: Agent) -> Option<Connection> {
+    let settings = fs::read_to_string(project.root.join(agent.layout().settings)).ok()?;
+    settings.contains(&marker(agent)).then(|| Connection {
+        agent,
+        folder: project.root.clone(),
+        made_settings: true,
+    })
 }
 
 /// The paths from the project's top that are the hooks' and the skill's, and no part of any task.
@@ -278,8 +295,6 @@ impl Plan {
 
     /// Keeps the installed files out of commits, by git's own list for this clone.
     fn update_exclusions(&mut self) -> Result<()> {
-        const BEGIN: &str = "# Added by `skillrec connect`\n";
-        const END: &str = "# End of what `skillrec connect` added\n";
         let root = &self.project.root;
         let git_folder = Detached::of(root).map_or_else(
             || root.join(".git"),
@@ -288,8 +303,7 @@ impl Plan {
         if !git_folder.is_dir() {
             return Ok(());
         }
-        // Each worktree has a part of its own in the list that they share.
-        let begin = format!("{} in {}\n", BEGIN.trim_end(), root.display());
+        let root = root.clone();
         let escaped = |path: &PathBuf| {
             path.to_string_lossy()
                 .replace('\\', "\\\\")
@@ -301,17 +315,13 @@ impl Plan {
             .map(|path| format!("/{}\n", escaped(path)))
             .collect();
         self.edit(&git_folder.join("info/exclude"), |text| {
-            let own_part = text
-                .and_then(|text| text.split_once(&begin))
-                .and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
-            let (before, after) = own_part.unwrap_or(("", text.unwrap_or_default()));
+            let others = other_parts(text.unwrap_or_default(), &root);
             let own = if lines.is_empty() {
                 String::new()
             } else {
-                format!("{begin}{lines}{END}")
+                format!("{BEGIN}{}\n{lines}{END}", root.display())
             };
-            Ok(Some([before, &own, after].concat())
-                .filter(|all| !all.is_empty() || (text.is_some() && own_part.is_none())))
+            Ok(Some(own + &others).filter(|all| !all.is_empty() || text == Some("")))
         })
     }
 
@@ -332,6 +342,22 @@ impl Plan {
         self.project.save()?;
         Ok(self.project)
     }
+}
+
+/// Git's list without the part of `root`, or of a folder that is gone. Each worktree has its own part.
+fn other_parts(mut list: &str, root: &Path) -> String {
+    let mut kept = String::new();
+    while let Some((before, rest)) = list.split_once(BEGIN)
+        && let Some((part, after)) = rest.split_once(END)
+    {
+        kept += before;
+        let owner = Path::new(part.lines().next().unwrap_or_default());
+        if owner != root && owner.is_dir() {
+            kept.extend([BEGIN, part, END]);
+        }
+        list = after;
+    }
+    kept + list
 }
 
 fn replace_keeping_mode(path: &Path, text: &str) -> std::io::Result<()> {

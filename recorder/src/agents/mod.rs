@@ -10,6 +10,8 @@ mod capture;
 mod event;
 mod hook;
 pub mod install;
+mod load;
+mod moved;
 mod project;
 mod server;
 mod settings_file;
@@ -45,6 +47,16 @@ impl Agent {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::OpenCode => "opencode",
+        }
+    }
+
+    /// An earlier one may leave out of its hooks what a recording needs.
+    pub fn oldest_version(self) -> &'static str {
+        match self {
+            Self::Claude => "2.1.358",
+            Self::Codex => "0.166",
+            Self::Gemini => "0.72",
+            Self::OpenCode => "1.19.5",
         }
     }
 }

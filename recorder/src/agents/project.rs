@@ -9,7 +9,8 @@ use common::atomic::{self, Access};
 use serde::{Deserialize, Serialize};
 use snapshot::{Hash, Store};
 
-use super::Agent;
+use super::{Agent, moved};
+use crate::git::Detached;
 use crate::{Error, Recording, Result, log};
 
 const VERSION: u32 = 1;
@@ -41,6 +42,8 @@ pub struct Project {
     /// Its private folder.
     pub(super) folder: PathBuf,
     pub(super) connections: BTreeSet<Connection>,
+    /// For a linked worktree: its main checkout, if that is connected. Its connections count here too.
+    pub main: Option<Box<Project>>,
 }
 
 impl Project {
@@ -68,8 +71,10 @@ impl Project {
             .flat_map(|folder| folder.ancestors())
         {
             let project = Self::open(skillrec_home, root)?;
-            if project.folder.is_dir() {
+            if project.folder.is_dir() || project.main.is_some() {
                 return Ok(Some(project));
+            } else if let Some(old) = moved::former(&project) {
+                return moved::take_over(old, project).map(Some);
             } else if root.join(".git").exists() {
                 break;
             }
@@ -92,7 +97,26 @@ impl Project {
             .collect()
     }
 
+    /// The worktrees below this project that have a journal through its connections, removed ones too.
+    pub(super) fn worktrees(&self) -> Vec<Self> {
+        let mut all = Self::all(&self.skillrec_home);
+        all.retain(|other| {
+            let is_worktree = other.main.is_some() || !other.root.exists();
+            is_worktree && other.connections.is_empty() && other.root.starts_with(&self.root)
+        });
+        all
+    }
+
     fn open(skillrec_home: &Path, root: &Path) -> Result<Self> {
+        let mut project = Self::open_alone(skillrec_home, root)?;
+        if let Some(checkout) = Detached::of(root).and_then(Detached::main_checkout) {
+            let main = Self::open_alone(skillrec_home, &checkout)?;
+            project.main = (!main.connections.is_empty()).then(|| main.into());
+        }
+        Ok(project)
+    }
+
+    fn open_alone(skillrec_home: &Path, root: &Path) -> Result<Self> {
         let skillrec_home =
             std::path::absolute(skillrec_home).map_err(Error::io("find", skillrec_home))?;
         let folder = skillrec_home.join(format!(
@@ -107,12 +131,18 @@ impl Project {
             skillrec_home,
             folder,
             connections,
+            main: None,
         })
     }
 
+    /// Its own connections, and for a worktree those of the main checkout.
+    pub(super) fn connections_in_force(&self) -> impl Iterator<Item = &Connection> {
+        let inherited = self.main.iter().flat_map(|main| &main.connections);
+        self.connections.iter().chain(inherited)
+    }
+
     pub fn is_connected(&self, agent: Agent) -> bool {
-        self.connections
-            .iter()
+        self.connections_in_force()
             .any(|connection| connection.agent == agent)
     }
 
@@ -128,7 +158,8 @@ impl Project {
         atomic::write_with(&path, Access::Private, |file| {
             Ok(serde_json::to_writer_pretty(file, &stored)?)
         })
-        .map_err(Error::io("write", &path))
+        .map_err(Error::io("write", &path))?;
+        moved::note_identity(self)
     }
 
     pub fn journal_folder(&self) -> PathBuf {
@@ -158,8 +189,18 @@ impl Project {
         self.journal()?.map(with_start).transpose()
     }
 
-    /// Deletes the journal with all its stored content. The next hook begins a new one.
+    pub fn has_journal(&self) -> bool {
+        let exists = |project: &Self| project.journal_folder().exists();
+        exists(self) || self.worktrees().iter().any(exists)
+    }
+
+    /// Deletes the journal and those of its worktrees, with all their stored content. The next hook begins a new one.
     pub fn clear_journal(&self) -> Result<()> {
+        self.worktrees().iter().try_for_each(Self::clear_own)?;
+        self.clear_own()
+    }
+
+    fn clear_own(&self) -> Result<()> {
         let _stopped = super::server::stop(self)?;
         let _ = fs::remove_file(self.failure_file());
         Ok(snapshot::remove_all(&self.journal_folder())?)

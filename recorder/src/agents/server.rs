@@ -40,6 +40,10 @@ pub fn serve(
         std::thread::sleep(Duration::from_millis(5));
     }
     let _ = fs::remove_file(project.failure_file());
+    // A worktree was never connected itself, and its journal must be found once it is removed.
+    Project::around(&project.skillrec_home, &project.root)?
+        .iter()
+        .try_for_each(Project::save)?;
     let served = secret_patterns()
         .map_err(Error::NoJournal)
         .and_then(|patterns| listen(project, &patterns));

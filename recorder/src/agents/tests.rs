@@ -260,3 +260,19 @@ fn old_requests_and_their_content_are_forgotten() {
         ["make [out]"]
     );
 }
+
+#[test]
+fn a_call_that_was_changed_between_its_hooks_is_stored_as_it_ran() {
+    let mut agents = Agents::new();
+    let result = CallResult {
+        exit: Some(0),
+        done: Some(Action::Command("sort -u a > b".into())),
+        ..CallResult::default()
+    };
+    let id = "another".into();
+    agents.ask("c", "Sort").begin("c", "sort a > b");
+    agents.write("b", "1").send("c", Kind::After { id, result });
+    let recording = agents.captured(Selection::Latest(1));
+    assert_eq!(steps(&recording), ["sort -u a > b [b]"]);
+    assert_eq!(recording.steps[0].exit, Some(0));
+}

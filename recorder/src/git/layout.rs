@@ -27,6 +27,8 @@ const NOT_SHARED: [&str; 5] = [
     "refs/rewritten",
     "refs/worktree",
 ];
+/// Where Claude Code keeps a project's worktrees.
+pub(crate) const CLAUDE_WORKTREES: &str = ".claude/worktrees";
 /// These tie a worktree to its place on this machine.
 const LINKS_BACK: [&str; 4] = ["commondir", "gitdir", "locked", "worktrees"];
 
@@ -38,6 +40,17 @@ pub(crate) fn top_around<'a>(folder: &'a Path, home: &Path) -> Option<&'a Path> 
     candidates
         .into_iter()
         .find(|top| top.join(".git/HEAD").is_file() || Detached::of(top).is_some())
+}
+
+/// The checkout that the worktree `top` was added to, or else `top` itself.
+pub fn main_checkout(top: &Path) -> PathBuf {
+    // An agent removes its worktree when it is done, and the path is all that is left.
+    let removed = || {
+        let folder = top.parent().filter(|it| it.ends_with(CLAUDE_WORKTREES))?;
+        Some(folder.parent()?.parent()?.to_owned())
+    };
+    let linked = Detached::of(top).and_then(Detached::main_checkout);
+    linked.or_else(removed).unwrap_or_else(|| top.to_owned())
 }
 
 /// The repository of a linked worktree or a submodule, whose `.git` is only a file that points to it.
@@ -55,6 +68,12 @@ impl Detached {
         let shared = common::text::read(&own.join("commondir")).ok();
         let shared = shared.and_then(|relative| own.join(relative.trim_end()).canonicalize().ok());
         own.join("HEAD").is_file().then_some(Self { own, shared })
+    }
+
+    /// The checkout that a linked worktree was added to. A bare repository has none.
+    pub(crate) fn main_checkout(self) -> Option<PathBuf> {
+        let shared = self.shared.filter(|shared| shared.ends_with(".git"))?;
+        shared.parent().map(Path::to_owned)
     }
 
     /// Whether a path in an ordinary `.git` folder is to be taken from the shared folder.

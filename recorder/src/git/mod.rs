@@ -5,5 +5,6 @@ mod layout;
 mod settings;
 
 pub(crate) use index::hide_redaction;
-pub(crate) use layout::{Detached, top_around};
+pub use layout::main_checkout;
+pub(crate) use layout::{CLAUDE_WORKTREES, Detached, top_around};
 pub(crate) use settings::global_settings;

@@ -40,6 +40,8 @@ pub struct Services {
     /// Programs to record beside the built-in clients.
     pub clients: Vec<String>,
     pub proxy: bool,
+    /// Files of private certificate authorities, which the proxy trusts too.
+    pub authorities: Vec<PathBuf>,
 }
 
 pub(super) struct Calls {
@@ -213,7 +215,8 @@ impl Calls {
             self.shared.state().greeting.replaced =
                 self.proxy_variables.iter().map(replaced).collect();
             let shared = self.shared.clone();
-            let upstream = Upstream::new(variables.clone(), move || {
+            let authorities = self.services.authorities.clone();
+            let upstream = Upstream::new(variables.clone(), authorities, move || {
                 let (shared, mut state) = (shared.clone(), shared.state());
                 let number = state.begin();
                 state.proxied.push(number);

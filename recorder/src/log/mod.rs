@@ -32,6 +32,11 @@ pub(crate) fn exists(folder: &Path) -> bool {
     folder.join(LOG).is_file()
 }
 
+/// When the last record was added.
+pub(crate) fn written(folder: &Path) -> Option<std::time::SystemTime> {
+    folder.join(LOG).metadata().ok()?.modified().ok()
+}
+
 /// Reads the log. A start state is left empty: [`read_start`] gives it.
 pub(crate) fn read(folder: &Path) -> Result<Recording> {
     let path = folder.join(LOG);

@@ -180,7 +180,10 @@ pub fn reply(
         ),
         headers,
     };
-    head.set("Content-Length", Some(&body.len().to_string()));
+    // The reply to a HEAD has the length of the body that it leaves out.
+    if !body.is_empty() || head.get("content-length").is_none() {
+        head.set("Content-Length", Some(&body.len().to_string()));
+    }
     head.set("Connection", Some("close"));
     head.write(to)
         .and_then(|()| to.write_all(body))

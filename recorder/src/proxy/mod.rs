@@ -10,10 +10,13 @@ pub(crate) mod upstream;
 
 use std::io::{self, BufReader, PipeWriter, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 
 use rustix::event::{PollFd, PollFlags, poll};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 
 pub use self::authority::Authority;
 use self::http::Head;
@@ -100,6 +103,11 @@ pub fn variables(port: u16, bundle: &str, wgetrc: &str) -> Vec<(&'static str, St
         .chain(bundles)
         .chain(others.map(|(name, value)| (name, value.to_owned())))
         .collect()
+}
+
+/// Whether `file` holds a certificate in PEM form.
+pub fn has_certificate(file: &Path) -> bool {
+    CertificateDer::from_pem_file(file).is_ok()
 }
 
 const BUNDLE_VARIABLES: [&str; 6] = [

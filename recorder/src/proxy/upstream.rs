@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufReader, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::{IpAddr, Shutdown, TcpStream};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use ipnet::IpNet;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
@@ -21,6 +23,8 @@ pub(crate) type Delivery = Box<dyn FnOnce(Call<Vec<u8>>)>;
 pub(crate) struct Upstream {
     /// The shell's variables, before the recorder set its own.
     env: BTreeMap<String, String>,
+    /// Files of further authorities to trust.
+    authorities: Vec<PathBuf>,
     tls: OnceLock<Result<Arc<ClientConfig>, rustls::Error>>,
     /// Called when an exchange begins.
     begin: Box<dyn Fn() -> Delivery + Send + Sync>,
@@ -35,10 +39,12 @@ struct Parent {
 impl Upstream {
     pub fn new(
         env: BTreeMap<String, String>,
+        authorities: Vec<PathBuf>,
         begin: impl Fn() -> Delivery + Send + Sync + 'static,
     ) -> Self {
         Self {
             env,
+            authorities,
             tls: OnceLock::new(),
             begin: Box::new(begin),
         }
@@ -55,13 +61,6 @@ impl Upstream {
     }
 
     fn parent(&self, is_secure: bool, host: &str) -> io::Result<Option<Parent>> {
-        let name = http::host_name(host);
-        let exempts = |entry: &str| {
-            let domain = entry.trim().trim_start_matches(['*', '.']);
-            entry.trim() == "*"
-                || [name, host].contains(&domain)
-                || (!domain.is_empty() && name.ends_with(&format!(".{domain}")))
-        };
         let proxy = self
             .variable(if is_secure {
                 "https_proxy"
@@ -69,13 +68,8 @@ impl Upstream {
                 "http_proxy"
             })
             .or(self.variable("all_proxy"));
-        let Some(proxy) = proxy.filter(|_| {
-            !self
-                .variable("no_proxy")
-                .unwrap_or_default()
-                .split(',')
-                .any(exempts)
-        }) else {
+        let exemptions = self.variable("no_proxy").unwrap_or_default();
+        let Some(proxy) = proxy.filter(|_| !is_exempt(host, exemptions)) else {
             return Ok(None);
         };
         // Going around a proxy that the user has set could be worse than failing.
@@ -115,13 +109,15 @@ impl Upstream {
         }
     }
 
-    /// Trusts the system's roots, and those that the user's variables name.
+    /// Trusts the system's roots, and those that the user or their variables name.
     fn tls(&self) -> io::Result<Arc<ClientConfig>> {
         let make = || {
             let provider = super::cryptography();
             let files = BUNDLE_VARIABLES
                 .iter()
-                .filter_map(|name| CertificateDer::pem_file_iter(self.env.get(*name)?).ok());
+                .filter_map(|name| self.env.get(*name).map(PathBuf::from))
+                .chain(self.authorities.clone())
+                .filter_map(|file| CertificateDer::pem_file_iter(file).ok());
             let verifier = rustls_platform_verifier::Verifier::new_with_extra_roots(
                 files.flatten().flatten(),
                 provider.clone(),
@@ -203,6 +199,12 @@ impl Handler for Upstream {
         let passed = match self.ask(exchange, &mut sent) {
             Ok((mut server, mut head)) => {
                 (reply.http_status, reply.headers) = (head.status(), harmless_headers(&head));
+                // The length of any other reply is that of its stored body.
+                let length = head
+                    .get("content-length")
+                    .filter(|_| exchange.method == "HEAD");
+                let length = length.map(|length| ("content-length".into(), length.into()));
+                reply.headers.extend(length);
                 let is_empty =
                     exchange.method == "HEAD" || matches!(head.status(), Some(204 | 304));
                 let framing = if is_empty {
@@ -265,6 +267,21 @@ impl Handler for Upstream {
     }
 }
 
+/// Whether `no_proxy` names the host, a domain above it, or a range of addresses around it.
+fn is_exempt(host: &str, no_proxy: &str) -> bool {
+    let (host, no_proxy) = (host.to_lowercase(), no_proxy.to_lowercase());
+    let name = http::host_name(&host);
+    let mut entries = no_proxy.split([',', ' ']).filter(|entry| !entry.is_empty());
+    entries.any(|entry| {
+        if let (Ok(range), Ok(address)) = (entry.parse::<IpNet>(), name.parse::<IpAddr>()) {
+            return range.contains(&address);
+        }
+        let domain = entry.trim_start_matches(['*', '.']);
+        let is_below = !domain.is_empty() && name.ends_with(&format!(".{domain}"));
+        entry == "*" || [name, &host].contains(&domain) || is_below
+    })
+}
+
 fn with_port(host: &str, usual: u16) -> String {
     let has_port = host
         .rsplit_once(':')
@@ -283,4 +300,26 @@ fn gunzip(body: &[u8]) -> Option<Vec<u8>> {
         .read_to_end(&mut plain)
         .ok()?;
     (plain.len() <= LARGEST_CALL).then_some(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_proxy_takes_names_domains_and_ranges() {
+        let list = "Corp.example, 10.0.0.0/8,fd00::/8 db:81,";
+        for host in [
+            "corp.example",
+            "a.CORP.example:443",
+            "10.2.3.4:80",
+            "[fd12::1]:80",
+            "db:81",
+        ] {
+            assert!(is_exempt(host, list), "{host}");
+        }
+        for host in ["xcorp.example", "11.0.0.1", "[fe80::1]", "db:82"] {
+            assert!(!is_exempt(host, list), "{host}");
+        }
+    }
 }

@@ -34,10 +34,10 @@ pub(super) fn write(settings: &Settings, args: &Args, queue: &[Entry], file: &Pa
     let redactor = settings.redactor()?;
     let library = settings.quiet().library(&args.library)?;
     let bar = ui::progress("writing the page", Some(queue.len() as u64));
-    let draft = |(entry, [label, kept, standing, look]): (&Entry, table::Row)| {
+    let draft = |(entry, [label, kept, standing, project, look]): (&Entry, table::Row)| {
         let details = Details::of(settings, &library, entry, &redactor);
         let look = ui::line(&redactor.text(&look), LOOK_COLUMNS);
-        json!({"name": entry.name, "label": label, "kept": kept, "standing": standing, "look": look, "about": details, "commands": commands(args, entry)})
+        json!({"name": entry.name, "label": label, "kept": kept, "standing": standing, "project": project, "look": look, "about": details, "commands": commands(args, entry)})
     };
     let drafts: Vec<Value> = bar
         .wrap_iter(queue.iter().zip(table::rows(queue)))

@@ -1,6 +1,7 @@
 //! `connect`, `capture`, `disconnect` and `suggest`. The hooks get the payloads that the real agents sent in
 //! `scripts/check-connect.sh`, and each call is carried out between its two.
 
+mod places;
 mod suggest;
 
 use std::io::Write;

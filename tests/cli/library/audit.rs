@@ -241,3 +241,16 @@ fn a_plugin_holds_the_library_and_replaces_only_its_own_files() {
     world.write("plugin/skills/shout/tests/cases.yaml", "mine");
     export(&["--force"]).exits(2).says("did not write it");
 }
+
+#[test]
+fn a_rollback_in_a_clone_passes_over_what_was_committed_around_the_gate() {
+    let world = promoted();
+    world.bash(&format!(
+        "echo 'Be loud.' >> {INSTALLED}/SKILL.md; git commit -qam Edit"
+    ));
+    world.skillrec(&["promote", INSTALLED, "--yes"]).exits(0);
+    world.bash("git commit -qam Promote; rm -r .agents/skills/.history");
+    world.skillrec(&["rollback", "shout"]).exits(0);
+    gate(&world, &[]).exits(0);
+    assert!(!world.read(format!("{INSTALLED}/SKILL.md")).contains("loud"));
+}

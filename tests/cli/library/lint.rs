@@ -166,3 +166,11 @@ fn a_skills_text_cannot_steer_the_terminal() {
         terminal.text()
     );
 }
+
+#[test]
+fn with_no_path_the_library_is_checked() {
+    let world = with_draft();
+    world.promote_shout(&[]).exits(0);
+    world.write("notes/broken/SKILL.md", "no frontmatter");
+    world.skillrec(&["lint"]).exits(0).says("1 skill: 0 errors");
+}

@@ -201,3 +201,10 @@ fn a_teams_own_page_template_needs_consent_and_its_command_is_verified() {
     assert!(page().contains("House style"));
     draft("```bash\n{{ command }} --no-such-flag\n```\n").exits(1);
 }
+
+#[test]
+fn a_huge_file_is_refused_unread() {
+    let world = World::new();
+    world.bash("truncate -s 100G skillrec.toml");
+    world.skillrec(&["config"]).exits(2).says("over 1 MiB");
+}

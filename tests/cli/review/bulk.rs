@@ -147,7 +147,7 @@ fn it_goes_on_past_a_failure_and_ends_with_a_table_and_the_worst_status() {
             .unwrap();
         row.split_whitespace().collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(row("name"), "name steps kept verdict needs a look");
+    assert_eq!(row("name"), "name steps kept verdict project needs a look");
     assert!(
         row("totals").starts_with("totals 1 of 3 pass")
             && row("pack").starts_with("pack 1 of 1 unverified")

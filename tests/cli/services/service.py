@@ -20,7 +20,7 @@ class Handler(BaseHTTPRequestHandler):
         file = Path(urlsplit(self.path).path.lstrip("/"))
         if Path("down").exists():
             status, reply = 500, b"down\n"
-        elif self.command != "GET":
+        elif self.command not in ("GET", "HEAD"):
             status, reply = (400, b"bad\n") if b"invalid" in body else (200, b"ok\n")
         else:
             status, reply = (200, file.read_bytes()) if file.is_file() else (404, b"not found\n")
@@ -31,9 +31,10 @@ class Handler(BaseHTTPRequestHandler):
             reply = gzip.compress(reply)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
-        self.wfile.write(reply)
+        if self.command != "HEAD":
+            self.wfile.write(reply)
 
-    do_GET = do_POST = do_PUT = do_DELETE = answer
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
 
     def log_message(self, format: str, *args: object) -> None:
         pass

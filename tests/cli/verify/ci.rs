@@ -138,6 +138,8 @@ fn the_actions_step_verifies_a_library() {
             ("SKILLS", "skills"),
             ("GATE", gate),
             ("SHARD", shard),
+            ("GITHUB_EVENT_NAME", "push"),
+            ("CHANGED", "origin/"),
             ("JUNIT", "a b.xml"),
             ("GITHUB_STEP_SUMMARY", "summary"),
         ]))

@@ -239,6 +239,13 @@ fn result(
     {
         let command = item.step.command.take().unwrap_or_default();
         item.step.command = Some(format!("{} &", in_subshell(&command)));
+        // It had a shell of its own, also if it turns out to have been simply waited for.
+        let is_apart = command.starts_with('(') && command.ends_with(')');
+        let command = if is_apart || !moves(&command, &item.step.cwd) {
+            command
+        } else {
+            in_subshell(&command)
+        };
         background.extend(
             [id.as_str().unwrap_or_default(), task]
                 .map(|id| (id.to_owned(), (at, command.clone()))),

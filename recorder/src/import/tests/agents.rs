@@ -254,6 +254,17 @@ fn a_background_command_is_waited_for_where_its_end_was_noticed() {
 }
 
 #[test]
+fn a_command_that_went_on_in_the_background_leaves_the_shell_as_it_was() {
+    let end = request(
+        "<task-notification><task-id>b1</task-id><status>completed</status></task-notification>",
+    );
+    for command in ["cd web && make", "export A=1; make"] {
+        let start = bash(command, "Command running in background with ID: b1.", false);
+        assert_eq!(commands(&read(start + &end)), [format!("({command})")]);
+    }
+}
+
+#[test]
 fn late_and_persisted_output_and_what_the_user_typed_meanwhile_are_read() {
     let yielded = codex(
         "exec",

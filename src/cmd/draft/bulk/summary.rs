@@ -134,6 +134,7 @@ impl Summary {
                 name.clone(),
                 String::new(),
                 "error".into(),
+                String::new(),
                 error.message.clone(),
             ]
         };

@@ -188,18 +188,19 @@ fn queue(frame: &mut Frame, view: &mut View, area: Rect) {
         .max()
         .unwrap_or(0)
         .min(MOST_NAME_COLUMNS);
-    let row = |[name, kept, standing, look]: &table::Row| {
+    let projects = rows.iter().map(|row| row[3].width()).max().unwrap_or(0);
+    let row = |[name, kept, standing, project, look]: &table::Row| {
         let name = ui::line(name, names);
         let start = Span::raw(format!(
             "{name}{} {kept:>9} ",
             " ".repeat(names.saturating_sub(name.width()))
         ));
         let verdict = Span::styled(format!(" {standing:10} "), standing_style(standing));
-        let look = ui::line(
-            look,
-            usize::from(area.width).saturating_sub(start.width() + verdict.width() + 1),
-        );
-        vec![start, verdict, Span::raw(look)]
+        let gap = " ".repeat(projects - project.width());
+        let project = Span::styled(format!("{project}{gap} "), DIM);
+        let taken = start.width() + verdict.width() + project.width() + 1;
+        let look = ui::line(look, usize::from(area.width).saturating_sub(taken));
+        vec![start, verdict, project, Span::raw(look)]
     };
     view.rows = list(frame, area, &rows, view.pointed, row);
 }
