@@ -2,6 +2,7 @@
 //!
 //! A linked worktree or a submodule keeps its repository elsewhere. That is followed too, and appears in the tree as
 //! an ordinary `.git` folder, so that a commit is a change like any other and a replay needs nothing outside.
+//! So do the objects that a clone borrows.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -9,11 +10,15 @@ use std::sync::Arc;
 
 use snapshot::{Change, Entry, Progress, RelPath, Result, Rules, Skipped, Store, Tree, Watcher};
 
-use crate::git::Detached;
+use crate::git::{Detached, alternates, reftable};
 
 pub(crate) struct Workspace {
     files: Watcher,
     git_folders: Vec<GitFolder>,
+    borrowed_objects: Tree,
+    /// In place of a worktree's reftables.
+    refs: Tree,
+    store: Store,
 }
 
 /// One of the folders from which `.git` is put together.
@@ -21,12 +26,15 @@ struct GitFolder {
     watcher: Watcher,
     repository: Detached,
     is_shared: bool,
+    hides_refs: bool,
 }
 
 impl GitFolder {
     /// Where a path of this folder appears in the workspace, if it does.
     fn place(&self, path: &RelPath) -> Option<RelPath> {
-        (self.repository.is_shared(path) == self.is_shared).then(|| in_git_folder(path))
+        let is_hidden = self.hides_refs && reftable::is_replaced(path);
+        (self.repository.is_shared(path) == self.is_shared && !is_hidden)
+            .then(|| in_git_folder(path))
     }
 }
 
@@ -54,6 +62,9 @@ impl Workspace {
             return Ok(Self {
                 files,
                 git_folders: Vec::new(),
+                borrowed_objects: alternates::borrowed_objects(&root.join(".git"), store)?,
+                refs: Tree::new(),
+                store: store.clone(),
             });
         };
         let filter = |place: fn(&RelPath) -> RelPath| -> Option<snapshot::Filter> {
@@ -80,6 +91,10 @@ impl Workspace {
             ..rules.clone()
         };
         let files = Watcher::start(root, store.clone(), own_rules, &mut progress)?;
+        let refs = repository
+            .has_split_reftable()
+            .then(|| reftable::as_files(&repository, store));
+        let refs = refs.flatten().unwrap_or_default();
         let mut git_folders = Vec::new();
         for (folder, is_shared) in [(&repository.own, false)]
             .into_iter()
@@ -95,9 +110,17 @@ impl Workspace {
                 watcher,
                 repository: repository.clone(),
                 is_shared,
+                hides_refs: !refs.is_empty(),
             });
         }
-        Ok(Self { files, git_folders })
+        let with_objects = repository.shared.as_ref().unwrap_or(&repository.own);
+        Ok(Self {
+            files,
+            git_folders,
+            borrowed_objects: alternates::borrowed_objects(with_objects, store)?,
+            refs,
+            store: store.clone(),
+        })
     }
 
     /// The workspace as of the last call.
@@ -112,7 +135,20 @@ impl Workspace {
             tree.to_mut()
                 .extend(entries.chain([(git_folder(), Entry::Dir { mode: 0o755 })]));
         }
+        if !self.borrowed_objects.is_empty() {
+            tree.to_mut()
+                .retain(|path, _| !self.is_borrowed_object(path));
+        }
+        for (path, entry) in self.borrowed_objects.iter().chain(&self.refs) {
+            tree.to_mut().insert(path.clone(), entry.clone());
+        }
         tree
+    }
+
+    /// The list of lenders counts too: a replay would look for them.
+    fn is_borrowed_object(&self, path: &RelPath) -> bool {
+        let is_list = || path.as_path() == Path::new(alternates::LIST);
+        self.borrowed_objects.contains_key(path) || (!self.borrowed_objects.is_empty() && is_list())
     }
 
     /// What changed since the last call. After an error, the next call reports those changes too.
@@ -130,6 +166,15 @@ impl Workspace {
         for folder in &mut self.git_folders {
             // A watcher that failed reports its changes next time; failing here would lose those of the others.
             let found = look(&mut folder.watcher).unwrap_or_default();
+            if folder.hides_refs
+                && found
+                    .iter()
+                    .any(|change| reftable::is_replaced(&change.path))
+                && let Some(refs) = reftable::as_files(&folder.repository, &self.store)
+            {
+                changes.extend(snapshot::diff(&self.refs, &refs));
+                self.refs = refs;
+            }
             changes.extend(found.into_iter().filter_map(|change| {
                 Some(Change {
                     path: folder.place(&change.path)?,
@@ -138,6 +183,7 @@ impl Workspace {
             }));
             changes.sort_by(|a, b| a.path.cmp(&b.path));
         }
+        changes.retain(|change| !self.is_borrowed_object(&change.path));
         Ok(changes)
     }
 
@@ -162,6 +208,11 @@ impl Workspace {
     /// Follows a rewrite of stored content, so that it does not pass for a change.
     pub(crate) fn rewrite(&mut self, rewrite: impl Fn(&mut Entry)) {
         self.files.rewrite(&rewrite);
+        let added = self
+            .borrowed_objects
+            .values_mut()
+            .chain(self.refs.values_mut());
+        added.for_each(&rewrite);
         self.git_folders
             .iter_mut()
             .for_each(|folder| folder.watcher.rewrite(&rewrite));

@@ -76,6 +76,11 @@ impl Detached {
         shared.parent().map(Path::to_owned)
     }
 
+    /// Whether it is a linked worktree whose refs are in the reftable format.
+    pub(crate) fn has_split_reftable(&self) -> bool {
+        self.shared.is_some() && self.own.join("reftable").is_dir()
+    }
+
     /// Whether a path in an ordinary `.git` folder is to be taken from the shared folder.
     pub(crate) fn is_shared(&self, path: &RelPath) -> bool {
         let lies_in =
@@ -99,7 +104,8 @@ impl Detached {
         let is_settings = path.as_path().starts_with(".git")
             && ["config", "config.worktree"].contains(&path.name().to_str()?);
         if is_settings {
-            return Some(without_layout(str::from_utf8(content).ok()?).into_bytes());
+            let settings = str::from_utf8(content).ok()?;
+            return Some(without_layout(settings, self.has_split_reftable()).into_bytes());
         }
         // A submodule's `.git` points into this repository's folder, which is now at the top.
         let folder = path.parent().filter(|_| path.name() == ".git")?;
@@ -123,14 +129,15 @@ fn pointed_to(folder: &Path, git_file: &str) -> Option<PathBuf> {
 }
 
 /// Drops `core.worktree` and `core.bare = true`, which say that the work lies elsewhere or nowhere.
-fn without_layout(settings: &str) -> String {
+fn without_layout(settings: &str, drops_ref_format: bool) -> String {
     let mut in_core = false;
     let kept = settings.split_inclusive('\n').filter(|line| {
         let line = line.split_whitespace().collect::<String>().to_lowercase();
         if line.starts_with('[') {
             in_core = line == "[core]";
         }
-        !(in_core && (line.starts_with("worktree=") || line == "bare=true"))
+        let is_elsewhere = in_core && (line.starts_with("worktree=") || line == "bare=true");
+        !(is_elsewhere || (drops_ref_format && line == "refstorage=reftable"))
     });
     kept.collect()
 }

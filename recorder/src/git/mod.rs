@@ -1,7 +1,9 @@
 //! What the recorder needs to know of git: where a repository lies, and the user's global settings.
 
+pub(crate) mod alternates;
 mod index;
 mod layout;
+pub(crate) mod reftable;
 mod settings;
 
 pub(crate) use index::hide_redaction;

@@ -1,4 +1,4 @@
-//! The user's global git settings, as far as they shape what a command does.
+//! The user's and the machine's git settings, as far as they shape what a command does.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 
 use crate::Recording;
 use crate::tables::TABLES;
+
+const DEFAULT_BRANCH: &str = "init.defaultbranch";
 
 /// Fills in `git_settings` and `git_ignore`, unredacted, as git reads them in a shell with this environment.
 pub(crate) fn global_settings(recording: &mut Recording, env: &BTreeMap<String, String>) {
@@ -19,15 +21,15 @@ pub(crate) fn global_settings(recording: &mut Recording, env: &BTreeMap<String, 
     let own_folder = own_folder
         .unwrap_or_else(|| home.join(".config"))
         .join("git");
-    let has_settings = env.contains_key("GIT_CONFIG_GLOBAL")
-        || [home.join(".gitconfig"), own_folder.join("config")]
-            .iter()
-            .any(|file| file.exists());
-    let mut settings = if has_settings {
-        list(&recording.workspace, env)
-    } else {
-        Vec::new()
-    };
+    let git = |args: &[&str]| git(&recording.workspace, env, args);
+    // It alone knows which conditional includes apply here.
+    let mut settings = outside_repository(&git(&["config", "--list", "--show-scope", "--null"]));
+    if settings.iter().all(|(name, _)| name != DEFAULT_BRANCH) {
+        // A replay's git may have another. One that is too old to tell has `master`.
+        let own = git(&["var", "GIT_DEFAULT_BRANCH"]);
+        let own = own.lines().next().unwrap_or("master");
+        settings.push((DEFAULT_BRANCH.into(), own.into()));
+    }
 
     let named = settings
         .iter()
@@ -44,21 +46,18 @@ pub(crate) fn global_settings(recording: &mut Recording, env: &BTreeMap<String, 
     recording.git_settings = settings;
 }
 
-/// Asks git itself, since it alone knows which conditional includes apply in `folder`.
-fn list(folder: &Path, env: &BTreeMap<String, String>) -> Vec<(String, String)> {
+fn git(folder: &Path, env: &BTreeMap<String, String>, args: &[&str]) -> String {
     let mut git = Command::new("git");
-    git.args(["config", "--list", "--show-scope", "--null"])
-        .current_dir(folder)
-        .env_clear()
-        .envs(env);
-    let listing = git
-        .stdin(Stdio::null())
-        .output()
-        .map(|output| output.stdout)
-        .unwrap_or_default();
-    let listing = String::from_utf8_lossy(&listing);
+    git.args(args).current_dir(folder).env_clear().envs(env);
+    let printed = git.stdin(Stdio::null()).output().map(|it| it.stdout);
+    String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned()
+}
+
+fn outside_repository(listing: &str) -> Vec<(String, String)> {
     let fields: Vec<_> = listing.split('\0').collect();
-    let global = fields.chunks_exact(2).filter(|pair| pair[0] == "global");
+    let global = fields
+        .chunks_exact(2)
+        .filter(|pair| ["system", "global"].contains(&pair[0]));
     // A name without a value is a switch that is on.
     let split = global.map(|pair| pair[1].split_once('\n').unwrap_or((pair[1], "true")));
     split

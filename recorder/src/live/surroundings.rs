@@ -1,6 +1,7 @@
 //! The settings that a replay must share with the recorded shell.
 
 use std::collections::BTreeMap;
+use std::process::{Command, Stdio};
 
 use super::channel::Message;
 use super::launch::SESSION;
@@ -40,6 +41,7 @@ pub(crate) fn describe_environment(
     recording.locale = ["LC_ALL", "LANG", "LC_CTYPE"]
         .into_iter()
         .find_map(set)
+        .filter(|name| !is_missing(name, &exported))
         .unwrap_or_else(|| "C".into());
     recording.time_zone = set("TZ").unwrap_or_else(|| {
         jiff::tz::TimeZone::system()
@@ -50,6 +52,14 @@ pub(crate) fn describe_environment(
     crate::git::global_settings(recording, &exported);
     exported.retain(|name, _| !TABLES.encoded_variables.matches(name));
     recording.env = exported;
+}
+
+/// Containers often name a locale that they lack. Programs then use `C`, and so must a replay on a machine that has it.
+fn is_missing(locale: &str, exported: &BTreeMap<String, String>) -> bool {
+    let mut command = Command::new("locale");
+    command.arg("charmap").env_clear().envs(exported);
+    let output = command.env("LC_ALL", locale).stdin(Stdio::null()).output();
+    output.is_ok_and(|output| output.status.success() && !output.stderr.is_empty())
 }
 
 /// This process's own, which can only be read by setting it.

@@ -100,13 +100,17 @@ impl Borrowed {
         }
     }
 
-    /// Whether the lock file in `project` is the recorded one.
+    /// Whether `project` has the recorded lock file, if there was one. A list of requirements locks nothing: it says
+    /// neither which versions are installed, nor that the task needs them.
     pub(crate) fn is_locked_in(&self, project: &Path) -> bool {
-        let found = self
+        let Some(lock) = self
             .lock
             .as_ref()
-            .and_then(|lock| std::fs::read(project.join(lock)).ok());
-        found
-            .is_some_and(|content| [self.hash, self.hash_after].contains(&Some(Hash::of(&content))))
+            .filter(|lock| lock.name() != "requirements.txt")
+        else {
+            return true;
+        };
+        std::fs::read(project.join(lock))
+            .is_ok_and(|content| [self.hash, self.hash_after].contains(&Some(Hash::of(&content))))
     }
 }

@@ -21,6 +21,7 @@ pub(super) fn excuse_failures(report: &mut Report, suite: &Suite, stage: &Stage)
     let absent: Vec<_> = folders(suite, stage)
         .chain(toolchains(suite, stage)?)
         .chain(packages(suite, stage)?)
+        .chain(locales(suite, stage)?)
         .collect();
     let Some(first) = absent.first() else {
         return Ok(());
@@ -97,6 +98,26 @@ fn packages(suite: &Suite, stage: &Stage) -> Result<Vec<Absent>> {
         .map(|package| Absent {
             name: package.name.clone(),
             remedy: format!("run `{}`", package.install),
+        })
+        .collect())
+}
+
+/// A missing locale changes how text is sorted and numbers are written, and nothing complains.
+fn locales(suite: &Suite, stage: &Stage) -> Result<Vec<Absent>> {
+    let chosen = suite.env.iter().filter(|(name, _)| name.starts_with("LC_"));
+    let mut names: Vec<_> = chosen
+        .map(|(_, locale)| locale)
+        .chain([&suite.pins.locale])
+        .collect();
+    names.retain(|name| !["", "C", "POSIX", "C.UTF-8"].contains(&name.as_str()));
+    names.sort();
+    names.dedup();
+    let words = common::shell::join(&names);
+    let script = format!("set -- {words}\n{}", include_str!("locales.sh"));
+    Ok(missing(&names, script, suite, stage)?
+        .map(|name| Absent {
+            name: format!("the locale {name}"),
+            remedy: "generate it, as `locale-gen` or `localedef` does".into(),
         })
         .collect())
 }
