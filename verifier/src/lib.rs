@@ -9,5 +9,6 @@ pub mod replay;
 pub mod verify;
 
 pub use error::{Error, Result};
+pub use outcome::content::document;
 pub use sandbox;
 pub use verify::{CaseReport, Options, Report, Verdict, verify, verify_on};

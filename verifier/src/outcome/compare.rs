@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
+use super::content::document::LAYOUT;
 use super::mask::{self, Matcher};
 use super::{Form, Item, Observed, text};
 
@@ -159,7 +160,17 @@ impl Expected {
         let mut mismatches = Vec::new();
         for (expected, named) in self.items.iter().zip(named) {
             match named.or_else(|| take_fitting(expected, &mut left, &matcher)) {
-                Some(actual) => mismatches.extend(differences(expected, actual, &matcher)),
+                Some(actual) => {
+                    let fits_closed = || {
+                        let is_old = expected.form != Form::Document;
+                        let closed = is_old.then(|| observed.outcome.with_documents_closed(actual));
+                        closed
+                            .flatten()
+                            .is_some_and(|it| differences(expected, &it, &matcher).is_none())
+                    };
+                    mismatches
+                        .extend(differences(expected, actual, &matcher).filter(|_| !fits_closed()));
+                }
                 None => mismatches.push(missing(expected)),
             }
         }
@@ -202,6 +213,8 @@ fn differences(expected: &Item, actual: &Item, matcher: &Matcher) -> Option<Mism
     let shown = (!matcher.fits(&expected.text, &actual.text))
         .then(|| resolved(&expected.text, &actual.text, matcher));
     match (&shown, expected.form) {
+        // Random bytes are text or not by chance.
+        (None, _) if mask::random::is_mask(&expected.text) => {}
         _ if expected.form != actual.form => {
             faults.push(format!(
                 "is {}, but should be {}",
@@ -211,7 +224,7 @@ fn differences(expected: &Item, actual: &Item, matcher: &Matcher) -> Option<Mism
         }
         (None, _) => {}
         (Some(_), Form::Link) => faults.push("points elsewhere".into()),
-        (Some(shown), Form::Archive | Form::Git | Form::Sqlite) => {
+        (Some(shown), Form::Archive | Form::Document | Form::Git | Form::Sqlite) => {
             faults.push(differing_parts(shown, &actual.text))
         }
         (Some(_), _) => faults.push("the content differs".into()),
@@ -272,6 +285,14 @@ fn differing_parts(expected: &str, actual: &str) -> String {
         .filter(|name| !expected.contains_key(*name))
         .map(|name| format!("has an extra {name}"));
     let mut all: Vec<_> = lost.chain(gained).collect();
+    // Other words mostly bring another layout with them.
+    let layout = format!("differs in {LAYOUT}");
+    match &mut all[..] {
+        [only] if *only == layout => {
+            *only += " alone, such as its fonts or widths; another version of the program that writes it can do that"
+        }
+        _ => all.retain(|part| *part != layout),
+    }
     if all.len() > MOST_NAMED {
         all[MOST_NAMED] = format!("and {} more", all.len() - MOST_NAMED);
         all.truncate(MOST_NAMED + 1);

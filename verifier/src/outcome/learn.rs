@@ -92,9 +92,11 @@ impl Expected {
             let texts: Vec<_> = paired()
                 .map(|(other, masker)| (&*other.text, masker))
                 .collect();
+            let others: Vec<_> = paired().map(|(other, _)| other).collect();
+            let random = mask::random::learn(item, &others);
             items.push(Item {
                 path,
-                text: mask::learn((&item.text, &own), &texts),
+                text: random.unwrap_or_else(|| mask::learn((&item.text, &own), &texts)),
                 ..*item
             });
         }

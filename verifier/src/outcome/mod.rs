@@ -47,6 +47,7 @@ pub(crate) enum Form {
     Text,
     Binary,
     Archive,
+    Document,
     Sqlite,
     Git,
 }
@@ -60,6 +61,7 @@ impl Form {
             Self::Text => "a text file",
             Self::Binary => "a binary file",
             Self::Archive => "an archive",
+            Self::Document => "a document",
             Self::Sqlite => "an SQLite database",
             Self::Git => "a git repository",
         }
@@ -257,6 +259,21 @@ impl Outcome {
                 text,
             },
         );
+    }
+
+    /// An item that is or holds a document, in the form that a result of skillrec 0.1 expects.
+    fn with_documents_closed(&self, item: &Item) -> Option<Item> {
+        let has_document = matches!(item.form, Form::Document | Form::Archive)
+            && item.text.contains(content::document::LAYOUT);
+        let path = RelPath::new(text::unescape_name(&item.path)).ok()?;
+        let hash = self.contents.hashes.get(&path).filter(|_| has_document)?;
+        let bytes = self.contents.store.as_ref()?.read(hash).ok()?;
+        let (form, text) = content::with_documents_closed(path.as_path(), &bytes);
+        Some(Item {
+            form,
+            text,
+            ..item.clone()
+        })
     }
 
     /// Whether doing nothing gives this outcome.

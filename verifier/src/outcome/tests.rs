@@ -299,3 +299,74 @@ proptest! {
         prop_assert_ne!(one, other);
     }
 }
+
+/// A run that wrote one file.
+fn wrote(content: &[u8]) -> Observed {
+    let (mut run, (form, text)) = (run(RECORDED, ""), content::describe(content));
+    let (path, store) = (RelPath::new("out").unwrap(), Store::temporary().unwrap());
+    run.outcome.insert(&path, form, None, text);
+    run.outcome
+        .contents
+        .hashes
+        .insert(path, store.put(content).unwrap());
+    run.outcome.contents.store = Some(store);
+    run
+}
+
+#[test]
+fn a_cipher_is_not_compared_whether_or_not_it_has_a_zero_byte() {
+    let cipher = |seed: u8, length: usize| {
+        let mut noise = vec![0; length];
+        blake3::Hasher::new()
+            .update(&[seed])
+            .finalize_xof()
+            .fill(&mut noise);
+        wrote(&[b"Salted__", &noise[..]].concat())
+    };
+    for seed in (0..60).step_by(4) {
+        let expected = Expected::learn(
+            &cipher(seed, 136),
+            &[cipher(seed + 1, 136), cipher(seed + 2, 136)],
+        );
+        assert!(expected.masks()[0].what.contains("not compared"));
+        assert_eq!(expected.compare(&cipher(seed + 3, 136)), []);
+        for wrong in [cipher(seed, 24), wrote(b""), wrote(&[b'a'; 144])] {
+            assert_eq!(expected.compare(&wrong).len(), 1);
+        }
+    }
+    let gbk = |total: &str, id: &str| {
+        wrote(
+            &[
+                b"\xba\xcf\xbc\xc6 of all the regions ",
+                total.as_bytes(),
+                id.as_bytes(),
+            ]
+            .concat(),
+        )
+    };
+    let expected = Expected::learn(&gbk("12", "\n17"), &[gbk("12", "\n29"), gbk("12", "\n31")]);
+    assert_eq!(expected.compare(&gbk("13", "\n44")).len(), 1);
+}
+
+#[test]
+fn a_result_that_holds_a_document_as_plain_text_still_matches() {
+    let pdf = |word: &str| {
+        format!(
+            "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
+             3 0 obj<</Type/Page/Parent 2 0 R/Tabs/{word}>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
+        )
+    };
+    let (now, mut old) = (
+        wrote(pdf("S").as_bytes()),
+        Expected::learn(&wrote(b"text"), &[]),
+    );
+    assert!(
+        now.outcome
+            .items
+            .values()
+            .all(|item| item.form == super::Form::Document)
+    );
+    old.items[0].text = pdf("S");
+    assert_eq!(old.compare(&now), []);
+    assert_eq!(old.compare(&wrote(pdf("R").as_bytes())).len(), 1);
+}

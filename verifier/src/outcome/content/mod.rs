@@ -5,6 +5,7 @@
 
 mod archive;
 mod binary;
+pub mod document;
 mod sqlite;
 
 use std::cell::Cell;
@@ -67,11 +68,26 @@ pub(crate) fn describe(bytes: &[u8]) -> Described {
     nested(bytes, Budget::new(&Cell::new(MOST_UNPACKED)))
 }
 
+/// A file as skillrec 0.1 described it, which took each document for text, an archive or a binary file.
+pub(super) fn with_documents_closed(path: &Path, bytes: &[u8]) -> Described {
+    let left = Cell::new(MOST_UNPACKED);
+    let budget = Budget {
+        opens_documents: false,
+        ..Budget::new(&left)
+    };
+    nested(&skill::secrets::with_dummies(path, bytes), budget)
+}
+
 fn archived(text: String) -> Described {
     (Form::Archive, text)
 }
 
 fn nested(bytes: &[u8], budget: Budget) -> Described {
+    if budget.opens_documents
+        && let Some(text) = document::describe(bytes, budget)
+    {
+        return (Form::Document, text);
+    }
     if bytes.len() <= LARGEST_TEXT && common::text::is_text(bytes) {
         return (Form::Text, text::escape(bytes));
     }
@@ -110,6 +126,7 @@ pub(crate) fn indent(into: &mut String, content: &str) {
 struct Budget<'a> {
     bytes: &'a Cell<u64>,
     depth: usize,
+    opens_documents: bool,
 }
 
 impl<'a> Budget<'a> {
@@ -117,6 +134,7 @@ impl<'a> Budget<'a> {
         Self {
             bytes,
             depth: DEEPEST,
+            opens_documents: true,
         }
     }
 

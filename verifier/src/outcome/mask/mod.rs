@@ -4,6 +4,7 @@ mod checksum;
 mod clock;
 mod given;
 mod known;
+pub(super) mod random;
 mod shapeless;
 mod varying;
 
@@ -60,6 +61,8 @@ enum Wildcard<'a> {
     Text,
     /// See [`ANY_LINES`].
     Lines,
+    /// A whole file that is not text, of about this size.
+    Bytes(Option<usize>),
 }
 
 /// Narrowest first.
@@ -115,6 +118,8 @@ impl<'a> Wildcard<'a> {
             ("token", None) => Self::Token,
             ("text", None) => Self::Text,
             ("lines", None) => Self::Lines,
+            ("any", Some("bytes")) => Self::Bytes(None),
+            ("any", Some(rest)) => Self::Bytes(Some(rest.strip_prefix("bytes ")?.parse().ok()?)),
             ("uuid", None) => Self::Uuid,
             ("number", None) => Self::Number,
             ("clock", Some(formats)) => Self::Clock { days: 0, formats },
@@ -160,6 +165,7 @@ impl<'a> Wildcard<'a> {
             Self::Token => "a value that varies".into(),
             Self::Text => "a part of a line that varies".into(),
             Self::Lines => "some lines that vary".into(),
+            Self::Bytes(_) => "its content, which differs in every run and is not compared".into(),
             Self::Uuid => "a random UUID".into(),
             Self::Number => "a number that varies".into(),
             Self::Run(Class::Hex, DIGEST) => {
@@ -233,7 +239,7 @@ impl<'a> Matcher<'a> {
 
     /// Whether `actual`, of any number of lines, matches `pattern`.
     pub(crate) fn fits(&self, pattern: &str, actual: &str) -> bool {
-        if pattern == actual {
+        if pattern == actual || random::fits(pattern, actual) {
             return true;
         }
         if let Some(pattern) = pattern.strip_prefix(ANY_ORDER) {
@@ -375,6 +381,7 @@ impl<'a> Matcher<'a> {
             Wildcard::Text | Wildcard::Lines => (0..=text.len())
                 .filter(|&at| text.is_char_boundary(at))
                 .collect(),
+            Wildcard::Bytes(_) => Vec::new(),
             Wildcard::Uuid => text
                 .get(..36)
                 .filter(|start| is_uuid(start))
