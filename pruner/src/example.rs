@@ -82,7 +82,7 @@ impl Example {
             folder,
             subfolder: recording.began_in.clone(),
             git: GitSettings {
-                settings: recording.git_settings.clone(),
+                settings: git_settings(recording),
                 ignore: recording.git_ignore.clone(),
             },
             pins: Pins {
@@ -167,6 +167,17 @@ impl Example {
             ..self.clone()
         })
     }
+}
+
+/// Most machines have a filter for Git LFS, and few projects use it.
+fn git_settings(recording: &Recording) -> Vec<(String, String)> {
+    let changes = recording.steps.iter().flat_map(|step| &step.changes);
+    let start = recording.start.iter().flat_map(Tree::keys);
+    let mut paths = start.chain(changes.map(|change| &change.path));
+    let uses_lfs = paths.any(|path| path.as_path().ends_with(".git/lfs"));
+    let mut settings = recording.git_settings.clone();
+    settings.retain(|(name, _)| uses_lfs || !name.starts_with("filter.lfs."));
+    settings
 }
 
 fn changed(tree: &Tree, changes: &[Change]) -> Tree {

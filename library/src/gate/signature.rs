@@ -106,7 +106,7 @@ pub(super) fn check(receipt: &Receipt, signers: &[String]) -> Result<String> {
             || line.contains("valid-before")
             || line.contains("cert-authority")
     });
-    let signed = receipt.promoted.in_tz(TimeZone::system());
+    let signed = receipt.promoted.to_zoned_datetime(TimeZone::system());
     let time = has_dates.then(|| format!("-Overify-time={}", signed.strftime("%Y%m%d%H%M%S")));
     let keygen = |verb: &str| {
         let mut command = Command::new("ssh-keygen");

@@ -11,6 +11,7 @@ mod parameters;
 mod plan;
 mod proposing;
 mod pruning;
+mod repositories;
 mod script;
 pub(crate) mod second_use;
 pub(crate) mod server;

@@ -78,6 +78,7 @@ fn gits_global_settings_are_kept_without_signing_and_logins() {
         .git_settings
         .iter()
         .map(|(name, _)| name.as_str())
+        .filter(|name| !name.starts_with("filter.lfs."))
         .collect();
     assert_eq!(
         (&names[..], &*recording.git_ignore),

@@ -238,3 +238,19 @@ fn a_damaged_or_newer_cassette_is_an_error_that_names_it() {
         verify(&world, "auto", "greet").exits(2).says(message);
     }
 }
+
+#[test]
+fn the_proxy_takes_a_private_authority_and_replays_the_length_of_a_head() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    world.set_env("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt");
+    world.write(
+        "size.py",
+        "import sys, urllib.request as u\nprint(u.urlopen(u.Request(sys.argv[1], method='HEAD')).headers['Content-Length'])\n",
+    );
+    let flags = ["--proxy", "--proxy-ca", "../served/ca.pem"];
+    let commands = ["/usr/bin/python3 size.py HTTPS/prices > size"];
+    let script = skill_of(&world, service, &flags, &commands, &[]);
+    assert_eq!(world.read("size"), "9\n");
+    verify(&world, "auto", &script).exits(0);
+}

@@ -246,3 +246,12 @@ tests_home: true
         )
     });
 }
+
+#[test]
+fn a_case_that_fails_in_a_missing_locale_is_unverified_and_names_it() {
+    let cases = format!("{}locale: xx_XX.UTF-8\n", super::SORTING);
+    let world = super::world_with(super::SORTS, &cases);
+    super::verify(&world, &[]).exits(0);
+    let ran = super::verify_as(&world, "sort -r in.txt > out.txt");
+    ran.exits(3).says("the locale xx_XX.UTF-8");
+}

@@ -76,7 +76,7 @@ impl<'a> Font<'a> {
         let text = text.unwrap_or_default();
         let known = text
             .chars()
-            .filter(|c| !matches!(c, '\0' | char::REPLACEMENT_CHARACTER));
+            .filter(|c| !matches!(*c, '\0' | char::REPLACEMENT_CHARACTER));
         let is_whole = known.count() >= self.count(codes);
         (text, is_whole)
     }
