@@ -23,7 +23,7 @@ fn work_in_a_worktree_is_captured_there_and_after_its_removal() {
     world.bash("git worktree remove --force .claude/worktrees/fox");
     let captured = world.skillrec(&["capture", "totals"]);
     captured.exits(0).says("totals: pass");
-    let project = world.json(&["review", "--json"])["queue"][0]["project"].clone();
+    let project = world.json(&["review"])["queue"][0]["project"].clone();
     assert_eq!(project, json!(world.work));
     let promoted = world.skillrec(&["promote", "totals", "--dry-run"]).exits(0);
     assert!(!promoted.stdout.contains("another project"));
@@ -57,7 +57,7 @@ fn a_connection_and_its_journal_follow_a_renamed_project() {
     let load = json!({"hook_event_name": "PostToolUse", "cwd": world.work, "tool_name": "Skill",
         "tool_input": {"skill": "totals"}});
     hook(&world, SETTINGS, &load.to_string());
-    assert_eq!(world.json(&["usage", "--json"])["skills"][0]["loads"], 1);
+    assert_eq!(world.json(&["usage"])["skills"][0]["loads"], 1);
 
     world.skillrec(&["disconnect", "claude"]).exits(0);
     assert!(!world.work.join(".claude").exists());

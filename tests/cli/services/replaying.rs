@@ -249,7 +249,10 @@ fn the_proxy_takes_a_private_authority_and_replays_the_length_of_a_head() {
         "import sys, urllib.request as u\nprint(u.urlopen(u.Request(sys.argv[1], method='HEAD')).headers['Content-Length'])\n",
     );
     let flags = ["--proxy", "--proxy-ca", "../served/ca.pem"];
-    let commands = ["/usr/bin/python3 size.py HTTPS/prices > size"];
+    let commands = [
+        "size=$(/usr/bin/python3 size.py HTTPS/prices)",
+        "echo $size > size",
+    ];
     let script = skill_of(&world, service, &flags, &commands, &[]);
     assert_eq!(world.read("size"), "9\n");
     verify(&world, "auto", &script).exits(0);
