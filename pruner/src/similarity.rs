@@ -2,6 +2,8 @@
 
 use similar::TextDiff;
 
+/// How alike a failed command and a later one must be for the later to count as its retry.
+pub const RETRY: f32 = 0.8;
 /// Longer texts are compared by their start, which bounds the time.
 const COMPARED: usize = 400;
 

@@ -1,6 +1,7 @@
 //! From a recording's steps to a program's: self-contained bash, with no prompt and no path of the person's machine.
 
 mod calls;
+mod clients;
 mod console;
 mod dialect;
 mod edits;
@@ -104,6 +105,7 @@ pub fn lower(
     }
     jobs::mark(&mut steps);
     services::attach(&mut steps, recording, decisions);
+    clients::adjust(&mut steps, decisions, store)?;
     steps
         .iter_mut()
         .for_each(|step| portable::rewrite(step, recording));

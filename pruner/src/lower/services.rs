@@ -8,7 +8,7 @@ use crate::Decisions;
 use crate::program::calls::{Calls, ServiceCall, State, loopback_port, play};
 use crate::program::{Runner, Step};
 use crate::shell::{Line, Status};
-use crate::table::{self, Role, TABLE};
+use crate::table::{self, Client, Role};
 
 /// The methods that HTTP defines as safe.
 const READS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
@@ -45,6 +45,12 @@ pub(super) fn attach(steps: &mut [Step], recording: &Recording, decisions: &Deci
                     .any(|call| call.request.args.iter().any(is_loopback));
             if part.runner != Runner::Script || !may_call_job {
                 play(part);
+            }
+            // No replay will show what its other programs do with the reply.
+            if part.runner == Runner::Download && part.is_mocked() && part.may_do_anything() {
+                part.runner = Runner::Outside;
+                part.reason =
+                    "it reads from a service, and runs a program that may send on".to_owned();
             }
             judge_by_replies(part);
             has_job = has_job && !is_stop(part) || part.background.is_some();
@@ -170,19 +176,11 @@ fn judge_by_replies(step: &mut Step) {
     // What a program of the user's makes of an error is its own business.
     let clients: Vec<table::Known> = step
         .known()
-        .filter(|known| known.rule.role >= Role::Fetch)
+        .filter(|known| known.rule.role >= Role::Fetch || Client::of(&known.call).is_some())
         .collect();
     // `curl -w '%{http_code}'` is asked for the status.
     let reports_status = |known: &table::Known| {
-        TABLE
-            .sturdier
-            .iter()
-            .any(|addition| addition.is_about(known) && addition.place(known).is_none())
-            && step
-                .calls
-                .made
-                .iter()
-                .all(|made| made.call.reply.status == 0)
+        Client::of(&known.call).is_some_and(|client| client.asks_for_status(&known.call))
     };
     let is_tested = step
         .known()

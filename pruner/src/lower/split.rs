@@ -40,7 +40,8 @@ impl Lowering<'_> {
         let with_changes = |(part, changes): (&Step, _)| {
             self.described(part.with_evidence(|evidence| evidence.changes = changes))
         };
-        let parts: Vec<Step> = parts.iter().zip(changes).map(with_changes).collect();
+        let mut parts: Vec<Step> = parts.iter().zip(changes).map(with_changes).collect();
+        mark_awaited(&mut parts, whole);
         (0..parts.len())
             .all(|at| can_stand_in(&parts[at], &parts[at + 1..], whole))
             .then_some(parts)
@@ -66,6 +67,23 @@ impl Lowering<'_> {
             fallback: None,
             ..part
         })
+    }
+}
+
+/// Marks each read or search that stands before `&&` and a part that acts. Alone, it would pass for a look.
+fn mark_awaited(parts: &mut [Step], whole: &Step) {
+    let mut rest = whole.line().text.as_str();
+    for at in 0..parts.len() {
+        rest = rest
+            .split_once(&parts[at].line().text)
+            .map_or("", |(_, rest)| rest);
+        let acts = |later: &Step| later.role >= Role::Local && later.role != Role::Fetch;
+        let is_condition = rest.trim_start().starts_with("&&") && parts[at + 1..].iter().any(acts);
+        let part = &mut parts[at];
+        if is_condition && part.role == Role::Look && part.quiet_status().is_some() {
+            part.role = Role::Guard;
+        }
+        part.is_awaited = is_condition && part.runner == Runner::Download && !part.leaves_a_trace();
     }
 }
 

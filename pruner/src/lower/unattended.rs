@@ -30,14 +30,7 @@ pub(super) fn without_prompts(
             continue;
         };
         let Some(file) = &addition.message else {
-            let is_fed = line.parsed.calls.iter().any(|call| {
-                call.piped
-                    && call
-                        .words
-                        .first()
-                        .is_some_and(|word| word.range.start < known.call.words[0].range.start)
-            });
-            splices.extend((!is_fed).then(|| (end..end, format!(" {}", addition.add))));
+            splices.extend((!known.call.fed).then(|| (end..end, format!(" {}", addition.add))));
             continue;
         };
         let folders = step

@@ -9,6 +9,7 @@ use regex::Regex;
 use verifier::cassette::Recorded;
 
 use super::{Runner, Step};
+use crate::shell::Line;
 
 static LOOPBACK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d+)")
@@ -141,12 +142,12 @@ pub fn play<C>(step: &mut Step<C>) -> bool {
 }
 
 /// Mocks `step` as a whole from now on. `why` says what a replay on the cassette got wrong. False if it was not played.
-pub fn mock<C>(step: &mut Step<C>, why: &str) -> bool {
+pub fn mock<C: AsRef<Line>>(step: &mut Step<C>, why: &str) -> bool {
     if !step.calls.are_played() {
         return false;
     }
     // What else it does outside is not known to be a read.
-    if step.role != crate::table::Role::Fetch {
+    if step.role != crate::table::Role::Fetch || step.may_do_anything() {
         step.runner = Runner::Outside;
     }
     step.reason = format!("{}, and is mocked: {why}", step.reason);

@@ -7,7 +7,7 @@ use verifier::replay::{Effects, Location};
 
 use crate::evidence::Evidence;
 use crate::shell::Line;
-use crate::table::{self, Known, Role, Trait};
+use crate::table::{self, Adjustment, Known, Role, Trait};
 
 /// Orders steps as the recording has them: the recording's step, and which part of it.
 pub type StepId = (usize, usize);
@@ -50,6 +50,12 @@ pub struct Step<C = Line> {
     pub left_out: Vec<(String, &'static str)>,
     /// The lines that whoever does it by hand has to type into its console.
     pub to_type: Vec<String>,
+    /// What its clients were given beyond what was typed.
+    pub adjusted: Vec<&'static Adjustment>,
+    /// It changes nothing, but what follows went ahead because it succeeded.
+    pub is_awaited: bool,
+    /// Why it may not be what the person meant.
+    pub doubt: Option<String>,
 }
 
 /// Who carries a step out.
@@ -135,6 +141,22 @@ impl<C: AsRef<Line>> Step<C> {
                 && matches!(self.runner, Runner::Download | Runner::Outside))
     }
 
+    /// Whether one of its programs may reach outside, in a way that the table does not know.
+    pub fn may_do_anything(&self) -> bool {
+        self.known().any(|known| known.may_do_anything())
+    }
+
+    /// The id and the effect of each thing that its clients were given beyond what was typed.
+    pub fn adjustments(&self) -> impl Iterator<Item = (String, String)> {
+        let index = self.index();
+        self.adjusted.iter().map(move |one| {
+            (
+                format!("{}:{index}", one.id),
+                format!("step {index} {}", one.what),
+            )
+        })
+    }
+
     /// Whether it can be run again after a failure half way, with the same result as if it had run once.
     pub fn can_be_retried(&self) -> bool {
         let appends = self
@@ -143,6 +165,7 @@ impl<C: AsRef<Line>> Step<C> {
             .redirects()
             .any(|redirect| redirect.flow == crate::shell::Flow::Append);
         !appends
+            && !self.may_do_anything()
             && self
                 .known()
                 .all(|known| known.rule.role <= Role::Guard || known.rule.role >= Role::Either)
@@ -231,6 +254,9 @@ impl<C: AsRef<Line>> Step<C> {
             background: self.background,
             left_out: self.left_out,
             to_type: self.to_type,
+            adjusted: self.adjusted,
+            is_awaited: self.is_awaited,
+            doubt: self.doubt,
         }
     }
 

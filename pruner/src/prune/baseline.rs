@@ -349,5 +349,6 @@ pub(super) fn use_fallback(step: &mut Step) -> bool {
     };
     (step.command, step.assets, step.functions) = (line, assets, Vec::new());
     step.left_out.clear();
+    step.adjusted.clear();
     true
 }

@@ -376,7 +376,7 @@ fn stand_in(step: &mut Step, reason: String) -> bool {
             .main_call()
             .is_some_and(|known| known.has(Trait::Brings));
     (step.runner, step.reason, step.background) = (
-        if only_reads {
+        if only_reads && !step.may_do_anything() {
             Runner::Download
         } else {
             Runner::Outside

@@ -7,11 +7,8 @@ use verifier::replay::Location;
 use crate::Decisions;
 use crate::evidence::{FileChange, net};
 use crate::program::{Program, Step};
-use crate::similarity::similarity;
+use crate::similarity::{RETRY, similarity};
 use crate::table::{Role, Trait, is_throwaway};
-
-/// How alike a failed command and a later one must be for the later to count as its retry.
-const RETRY: f32 = 0.8;
 
 pub(super) fn find(whole: &Program, decisions: &Decisions) -> BTreeSet<Location> {
     let lasting = net(whole.steps.iter().flat_map(|step| &step.evidence.changes));

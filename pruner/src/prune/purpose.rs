@@ -46,7 +46,7 @@ pub(super) fn candidates(steps: &[Step]) -> Steps {
             .iter()
             .any(|earlier| earlier.background.is_some());
         let only_asks =
-            step.runner == Runner::Download && !ends_in_test(step) && !step.calls.has_request();
+            step.runner == Runner::Download && !is_tested(step) && !step.calls.has_request();
         let acts = step.role > Role::Look && !only_asks || step.has(Trait::Waits) && has_job_before;
         let ran = step.line().parsed.valid || evidence.exit != Some(SYNTAX_ERROR);
         let writes = (!evidence.overwrites.is_empty() || step.known().any(|known| known.saves()))
@@ -71,14 +71,19 @@ pub(super) fn may_be_ping(step: &Step) -> bool {
     let only_asked = step.runner == Runner::Download
         && !step.leaves_a_trace()
         && step.evidence.overwrites.is_empty();
-    only_asked && step.calls.has_request() && step.evidence.succeeded() && !ends_in_test(step)
+    only_asked && step.calls.has_request() && step.evidence.succeeded() && !is_tested(step)
 }
 
-/// Whether the step pipes into a search or a test, as in `curl … | grep Welcome`.
-fn ends_in_test(step: &Step) -> bool {
+/// Whether the step is a read that is made for its status, or pipes into a test, as in `curl … | grep Welcome`.
+fn is_tested(step: &Step) -> bool {
     let last = step.known().filter(|known| !known.call.substituted).last();
-    step.line().parsed.calls.len() > 1
-        && last.is_some_and(|known| known.rule.quiet.is_some() || known.rule.role == Role::Guard)
+    let ends_in_test = step.line().parsed.calls.len() > 1
+        && last.is_some_and(|known| known.rule.quiet.is_some() || known.rule.role == Role::Guard);
+    // Nobody looks at a reply that is thrown away. A request may still be a ping.
+    let is_silenced = step.role == Role::Fetch
+        && !step.calls.has_request()
+        && step.known().any(|known| known.call.silenced);
+    ends_in_test || is_silenced || step.is_awaited || step.has(Trait::Guards)
 }
 
 /// Makes the last thing that was printed the answer. A status other than 0 may come with it, as from `diff`.
@@ -133,7 +138,7 @@ pub(super) fn of_all(
 ) -> BTreeMap<usize, Purpose> {
     let purpose = |at: usize| {
         let step = &steps[at];
-        let mut later = among
+        let later = among
             .range(at + 1..)
             .map(|later| &steps[*later])
             .filter(|later| later.worked());
@@ -151,7 +156,15 @@ pub(super) fn of_all(
                     .then_some(Purpose::Check)
             }
             role if role < Role::Check || role > Role::Check && step.leaves_a_trace() => None,
-            _ if later.any(|later| covers(later, step)) => None,
+            // After a change outside, the same read tells something else.
+            _ if later
+                .take_while(|later| {
+                    step.runner != Runner::Download || later.runner != Runner::Outside
+                })
+                .any(|later| covers(later, step)) =>
+            {
+                None
+            }
             _ => observe(at)
                 .is_none_or(|seen| can_stop_the_task(step, &seen))
                 .then_some(Purpose::Check),
@@ -174,7 +187,7 @@ fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
     match step.role {
         _ if seen.is_on_leftover => false,
         Role::Check | Role::Either | Role::Remote => true,
-        _ if ends_in_test(step) || output.is_empty() => true,
+        _ if is_tested(step) || output.is_empty() => true,
         _ if only_reads && !is_verdict && only_prints(step) => false,
         _ => !seen.echoes && (!only_reads || reads_the_task && (seen.follows_change || is_verdict)),
     }
@@ -205,7 +218,7 @@ fn covers(later: &Step, earlier: &Step) -> bool {
         && !later.evidence.overwrites.is_empty();
     let is_same_kind = later.evidence.cwd == earlier.evidence.cwd
         && later.key() == earlier.key()
-        && (ends_in_test(later) || !ends_in_test(earlier));
+        && (is_tested(later) || !is_tested(earlier));
     is_same_kind && (was_tried || operands(later).is_subset(&operands(earlier)))
 }
 

@@ -84,6 +84,8 @@ pub struct Call {
     pub assignments: Vec<Word>,
     /// Its output goes into a pipe.
     pub piped: bool,
+    /// Its input is a pipe, a file or a here-document, its own or that of a loop around it.
+    pub fed: bool,
     /// Its output is thrown away.
     pub silenced: bool,
     /// It is inside `$(…)` or `<(…)`.

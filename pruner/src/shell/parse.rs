@@ -106,6 +106,7 @@ struct Context {
     status: Status,
     /// More of the line runs after this part.
     followed: bool,
+    fed: bool,
 }
 
 fn read(text: &str, base: usize, context: Context, out: &mut Parsed) -> bool {
@@ -130,6 +131,16 @@ fn read(text: &str, base: usize, context: Context, out: &mut Parsed) -> bool {
         );
     }
     true
+}
+
+fn feeds(redirect: &ast::IoRedirect) -> bool {
+    use ast::{IoFileRedirectKind as Kind, IoRedirect as Io};
+    matches!(
+        redirect,
+        Io::File(None | Some(0), Kind::Read, _)
+            | Io::HereString(None | Some(0), _)
+            | Io::HereDocument(None | Some(0), _)
+    )
 }
 
 struct Reader<'a> {
@@ -163,6 +174,7 @@ impl Reader<'_> {
                         Context {
                             status,
                             followed,
+                            fed: context.fed || at > 0,
                             ..context
                         },
                     );
@@ -183,6 +195,7 @@ impl Reader<'_> {
         } = context;
         let mut call = Call {
             piped,
+            fed: context.fed,
             substituted,
             deferred,
             status,
@@ -191,7 +204,8 @@ impl Reader<'_> {
         let redirects = match command {
             ast::Command::Simple(simple) => return self.simple(simple, call, context),
             ast::Command::Compound(compound, redirects) => {
-                self.compound(compound, context);
+                let fed = context.fed || redirects.iter().flat_map(|list| &list.0).any(feeds);
+                self.compound(compound, Context { fed, ..context });
                 redirects
             }
             ast::Command::Function(function) => {
@@ -282,6 +296,7 @@ impl Reader<'_> {
 
     fn redirect(&mut self, redirect: &ast::IoRedirect, call: &mut Call, context: Context) {
         use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect as Io};
+        call.fed |= feeds(redirect);
         let (flow, target) = match redirect {
             Io::File(_, Kind::Read, Target::Filename(word)) => (Flow::Read, word),
             Io::File(_, Kind::Append, Target::Filename(word)) | Io::OutputAndError(word, true) => {
@@ -300,7 +315,10 @@ impl Reader<'_> {
             }
         };
         let target = self.word(target, context);
-        if !target.text.starts_with("/dev/") {
+        let is_socket = ["/dev/tcp/", "/dev/udp/"]
+            .iter()
+            .any(|start| target.text.starts_with(start));
+        if is_socket || !target.text.starts_with("/dev/") {
             call.redirects.push(Redirect { flow, target });
         } else if target.text == "/dev/null"
             && flow != Flow::Read

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use super::rules::calls_only;
 use super::{Pattern, Role, TABLE, main_call};
 use crate::shell::{Flow, Line, quote};
 
@@ -84,9 +83,7 @@ impl Console {
             return None;
         }
         let line = match (&self.query, &self.feed) {
-            (Some(query), _) => {
-                Line::new(format!("{query} {}", quote(&statement.replace('\n', " "))))
-            }
+            (Some(query), _) => Line::new(format!("{query} {}", quote(statement))),
             (None, Some(_)) => return calls_only(statement, &self.functions).then_some(Role::Look),
             (None, None) => Line::new(statement),
         };
@@ -104,4 +101,16 @@ impl Console {
     pub(super) fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         self.patterns.values()
     }
+}
+
+/// Whether each name that stands before a `(` in `code` is among `allowed`.
+fn calls_only(code: &str, allowed: &[String]) -> bool {
+    let before_brackets = code.rsplit('(').skip(1).map(str::trim_end);
+    let names = before_brackets.filter_map(|text| {
+        text.rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+    });
+    names
+        .filter(|name| !name.is_empty())
+        .all(|name| allowed.contains(&name.to_lowercase()))
 }

@@ -1,8 +1,11 @@
-//! `table.toml`, the one place that holds knowledge about programs.
+//! `table.toml` and `clients.toml`, the one place that holds knowledge about programs.
 
+mod arguments;
+mod clients;
 mod consoles;
 mod harms;
 mod rules;
+mod sql;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +18,7 @@ use serde::Deserialize;
 use verifier::cases::Language as PackageLanguage;
 use verifier::replay::Location;
 
+pub use clients::{Adjustment, Client, Condition, WordEdit};
 pub use consoles::{Console, Sign};
 pub use harms::Harm;
 pub use rules::{Known, Language, Role, Trait, known, look_up, main_call};

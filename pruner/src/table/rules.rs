@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Pattern, TABLE};
+use super::clients::Reading;
+use super::{Client, Pattern, TABLE};
 use crate::shell::{Call, Flow, Line, Word};
 
 /// What a program does, from the most harmless to the least. A line has the last role of any of its calls.
@@ -46,6 +47,7 @@ pub enum Trait {
     Commits,
     Records,
     Copies,
+    Guards,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -71,7 +73,7 @@ pub struct Rule {
     pub(super) names: Vec<String>,
     pub(super) args: Option<Pattern>,
     pub(super) unless: Option<Pattern>,
-    functions: Option<Vec<String>>,
+    reading: Option<Reading>,
     pub role: Role,
     writes: Option<Writes>,
     #[serde(rename = "trait")]
@@ -88,8 +90,9 @@ static ASKS_FOR_HELP: LazyLock<Rule> = LazyLock::new(|| Rule {
 });
 
 impl Rule {
-    fn fits(&self, program: &str, arguments: &str) -> bool {
-        self.names.iter().any(|name| name == program)
+    fn fits(&self, program: &str, arguments: &str, reading: Option<Reading>) -> bool {
+        (self.names.is_empty() || self.names.iter().any(|name| name == program))
+            && (self.reading.is_none() || self.reading == reading)
             && self
                 .args
                 .as_ref()
@@ -98,23 +101,7 @@ impl Rule {
                 .unless
                 .as_ref()
                 .is_some_and(|unless| unless.is_match(arguments))
-            && self
-                .functions
-                .as_ref()
-                .is_none_or(|allowed| calls_only(arguments, allowed))
     }
-}
-
-/// Whether each name that stands before a `(` in `code` is among `allowed`.
-pub(super) fn calls_only(code: &str, allowed: &[String]) -> bool {
-    let before_brackets = code.rsplit('(').skip(1).map(str::trim_end);
-    let names = before_brackets.filter_map(|text| {
-        text.rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-            .next()
-    });
-    names
-        .filter(|name| !name.is_empty())
-        .all(|name| allowed.contains(&name.to_lowercase()))
 }
 
 /// A call with its wrappers (`env`, `xargs`) and the options before its verb taken off, and what is known about it.
@@ -128,6 +115,15 @@ pub struct Known {
 impl Known {
     pub fn has(&self, wanted: Trait) -> bool {
         self.rule.traits.contains(&wanted)
+    }
+
+    /// Whether it may reach outside, in a way that the table does not know.
+    pub fn may_do_anything(&self) -> bool {
+        match self.rule.role {
+            Role::Check | Role::Unknown => self.call.program() != super::USE_SKILL,
+            Role::Either => !self.has(Trait::Brings),
+            _ => false,
+        }
     }
 
     /// Whether it is a program such as `timeout`, which only runs another.
@@ -158,7 +154,12 @@ impl Known {
         };
         redirects
             .map(|redirect| &redirect.target)
-            .chain(operands)
+            // `xargs sed -i /a/d` has its script last, and no file.
+            .chain(
+                operands
+                    .into_iter()
+                    .filter(|word| self.language_of(word).is_none()),
+            )
             .collect()
     }
 
@@ -324,6 +325,7 @@ pub fn look_up(call: &Call) -> Known {
         is_wrapped: false,
     };
     loop {
+        let reading = Client::of(&known.call).and_then(|client| client.reading(&known.call));
         drop_options_before_verb(&mut known.call);
         let (program, arguments) = (known.call.program(), known.arguments());
         let rule = match arguments.as_str() {
@@ -331,7 +333,7 @@ pub fn look_up(call: &Call) -> Known {
             _ => TABLE
                 .rule
                 .iter()
-                .find(|rule| rule.fits(program, &arguments)),
+                .find(|rule| rule.fits(program, &arguments, reading)),
         };
         match wrapped(&known.call).filter(|_| rule.is_none_or(|rule| rule.args.is_none())) {
             Some(inner) => drop(known.call.words.drain(..inner)),

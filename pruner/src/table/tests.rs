@@ -1,5 +1,9 @@
 use std::path::PathBuf;
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::clients::CLIENTS;
 use super::*;
 use crate::shell::Line;
 
@@ -17,6 +21,8 @@ fn every_pattern_in_the_table_compiles() {
     for pattern in of_rules
         .chain(of_additions)
         .chain(TABLE.console.iter().flat_map(Console::patterns))
+        .chain(CLIENTS.client.iter().flat_map(Client::patterns))
+        .chain([&CLIENTS.sql.showing_commands, &CLIENTS.sql.layout_commands])
     {
         assert!(Regex::new(&pattern.0).is_ok(), "{}", pattern.0);
     }
@@ -118,4 +124,54 @@ fn a_download_that_is_saved_is_told_from_one_that_is_only_shown() {
             .values()
             .all(|pattern| Regex::new(&pattern.0).is_ok())
     );
+}
+
+fn is_read(line: &str) -> bool {
+    let line = Line::new(line);
+    let reads = |known: Known| {
+        let role = known.rule.role;
+        role == Role::Fetch || role <= Role::Guard || known.has(Trait::Brings)
+    };
+    let sends = |to: &crate::shell::Redirect| to.target.text.starts_with("/dev/");
+    assert!(line.parsed.valid, "{}", line.text);
+    known(&line).all(reads) && !line.parsed.redirects().any(sends)
+}
+
+#[test]
+fn no_change_is_taken_for_a_read_and_the_common_reads_are_known() {
+    let (_, lists) = include_str!("reads-and-changes.txt")
+        .split_once("\n[changes]\n")
+        .unwrap();
+    let (changes, reads) = lists.split_once("[reads]\n").unwrap();
+    let mistaken = changes.lines().filter(|line| is_read(line));
+    let wrong: Vec<&str> = mistaken
+        .chain(reads.lines().filter(|line| !is_read(line)))
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_arguments_make_a_look_up_panic(
+        program in "curl|wget|psql|redis-cli|docker exec|sudo|http",
+        words in prop::collection::vec("-{0,2}[a-zA-Z#é=:-]{0,4}", 0..6),
+    ) {
+        let line = Line::new(format!("{program} {}", common::shell::join(&words)));
+        let call = &line.parsed.calls[0];
+        let client = Client::of(call).unwrap();
+        client.reading(call);
+        let edited = client.adjustments(call).into_iter().map(|(_, position, _)| position);
+        prop_assert!(edited.chain(client.inner_program(call)).all(|at| at < call.words.len()));
+    }
+
+    #[test]
+    fn no_text_before_it_hides_a_statement_that_changes(
+        noise in r#"(['"`;()é$#\\ ]|--|/\*|\*/|\n|select|copy|explain|a){0,12}"#,
+    ) {
+        CLIENTS.sql.only_reads(&[&noise]);
+        let text = format!("select {noise}\n; drop table a");
+        prop_assert!(!CLIENTS.sql.only_reads(&[&text]), "{text}");
+    }
 }

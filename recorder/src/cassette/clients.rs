@@ -21,10 +21,11 @@ pub struct Client {
     pub(crate) secret_reply: Option<String>,
     pub ignored: Option<String>,
     pub ignored_pairs: Option<String>,
+    pub added: Vec<String>,
     pub strict: Option<String>,
     pub error_status: i32,
     pub(crate) headers_to: Option<String>,
-    pub(crate) first: Vec<String>,
+    pub first: Vec<String>,
 }
 
 pub fn client(program: &str) -> &'static Client {
@@ -41,7 +42,13 @@ impl Client {
         let (mut kept, mut rest) = (Vec::new(), args.iter().enumerate());
         let [ignored, pairs] = [&self.ignored, &self.ignored_pairs].map(matcher);
         while let Some((index, arg)) = rest.next() {
-            if pairs(arg.as_bytes()) {
+            if let Some(run) = self
+                .added
+                .iter()
+                .find(|run| begins_with(&args[index..], run))
+            {
+                run.split(' ').skip(1).for_each(|_| _ = rest.next());
+            } else if pairs(arg.as_bytes()) {
                 rest.next();
             } else if !ignored(arg.as_bytes()) {
                 kept.push(index);
@@ -50,9 +57,23 @@ impl Client {
         kept
     }
 
+    /// Those of its `added` runs that none of `calls` has. A cassette of 0.1.0 holds them like any other argument.
+    pub fn added_to(&self, calls: &[Vec<&str>]) -> impl Iterator<Item = &String> {
+        let holds =
+            |args: &[&str], run: &str| (0..args.len()).any(|at| begins_with(&args[at..], run));
+        self.added
+            .iter()
+            .filter(move |run| !calls.iter().any(|args| holds(args, run)))
+    }
+
     pub(crate) fn gives_secret(&self, args: &[String], reply: &[u8]) -> bool {
         matcher(&self.secret)(args.join(" ").as_bytes()) || matcher(&self.secret_reply)(reply)
     }
+}
+
+fn begins_with(args: &[impl AsRef<str>], run: &str) -> bool {
+    let mut args = args.iter().map(AsRef::as_ref);
+    run.split(' ').all(|word| args.next() == Some(word))
 }
 
 /// A missing pattern matches nothing.
@@ -97,6 +118,18 @@ mod tests {
         assert_eq!(
             client("curl").significant(&words("-fsS --retry 3 -d x --fail url")),
             [3, 4, 6]
+        );
+    }
+
+    #[test]
+    fn what_a_script_adds_is_not_compared_unless_an_old_cassette_holds_it() {
+        let significant = |line| client("curl").significant(&words(line));
+        assert_eq!(significant("--location --max-redirs 0 url"), [3]);
+        assert_eq!(significant("--location url"), [0, 1]);
+        let added = |args: Vec<&str>| client("redis-cli").added_to(&[args]).count();
+        assert_eq!(
+            [added(vec!["get", "a"]), added(vec!["-e", "get", "a"])],
+            [1, 0]
         );
     }
 

@@ -113,6 +113,12 @@ fn stand_in(cassette: &Cassette, program: &str, data: &Path, spec: &Spec) -> Str
         ),
     ];
     script.extend(settings.map(|(name, value)| format!("{name}={}\n", quote(value))));
+    let own = cassette.calls.iter().filter(|call| call.program == program);
+    let own: Vec<Vec<&str>> = own
+        .map(|call| request::arguments(&call.request).collect())
+        .collect();
+    let added: Vec<String> = client.added_to(&own).map(quote).collect();
+    script += &format!("added=({})\n", added.join(" "));
     script += &format!("target=({})\n", client.target.join(" "));
     for (index, call) in cassette
         .calls

@@ -1,9 +1,13 @@
 # shellcheck shell=bash disable=SC2154
 # Stands in for a client in a replay: picks a recorded call, writes down what this one sends, and gives the reply.
-# The lines before this set $program, $data, $notes, the client's options, and the arrays `pattern` and `count`.
+# The lines before this set $program, $data, $notes, the client's options, and the arrays `added`, `pattern` and `count`.
 
 all=("$@") words=() is_strict=''
 while (($#)); do
+  for run in "${added[@]}"; do
+    spaces=${run//[! ]/}
+    if [[ ${*:1:${#spaces}+1} == "$run" ]]; then shift $((${#spaces} + 1)) && continue 2; fi
+  done
   if [[ $strict && $1 =~ $strict ]]; then is_strict=1; fi
   if [[ $ignored_pairs && $1 =~ $ignored_pairs ]]; then shift; elif ! [[ $ignored && $1 =~ $ignored ]]; then words+=("$1"); fi
   shift
