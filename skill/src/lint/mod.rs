@@ -4,6 +4,7 @@ mod format;
 mod imports;
 mod library;
 mod links;
+mod plumbing;
 mod rule;
 #[cfg(test)]
 mod tests;
@@ -168,6 +169,12 @@ impl Linted {
             }
         }
         findings.extend(imports::check(&main, &others));
+        let name = folder_name(folder);
+        findings.extend(
+            others
+                .iter()
+                .filter_map(|file| plumbing::check(file, &name)),
+        );
         for file in [&main].into_iter().chain(&others).filter(|_| reads_content) {
             findings.extend(text::check(file, options));
         }

@@ -68,6 +68,7 @@ rules! {
     HIDDEN_UNICODE = "hidden-unicode", Error, "characters that hide or reorder text (a warning for a stray one)";
     PIPE_TO_SHELL = "pipe-to-shell", Warning, "a download that is run unread";
     RUNS_AT_LOAD = "runs-at-load", Warning, "a command that an agent runs when it loads the skill";
+    OLD_PLUMBING = "old-plumbing", Warning, "a script that skillrec 0.1 wrote, which lacks today's safeguards";
     DUPLICATE_NAME = "duplicate-name", Error, "two skills with one name";
     OVERLAP = "overlap", Warning, "descriptions so alike that an agent could pick either skill";
 }

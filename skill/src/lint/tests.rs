@@ -311,3 +311,11 @@ fn only_strict_warns_of_a_name_that_an_upload_refuses() {
         );
     }
 }
+
+#[test]
+fn a_script_with_its_own_copy_of_the_plumbing_is_named() {
+    let old = "#!/usr/bin/env bash\nskill_dir=$(pwd)\nrun_step() {\n  :\n}\n";
+    let found = |script| findings(&[("a/SKILL.md", GOOD), ("a/scripts/run.sh", script)]);
+    assert_eq!(found(old), ["old-plumbing scripts/run.sh:3"]);
+    assert_eq!(found("#!/bin/sh\nrun_step() {\n  :\n}\n"), [""; 0]);
+}

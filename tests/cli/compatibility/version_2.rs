@@ -70,6 +70,22 @@ fn the_promoted_skills_verify_as_they_did_and_the_old_cache_is_not_believed() {
 }
 
 #[test]
+fn lint_names_the_old_plumbing_and_its_command_renews_it() {
+    let world = frozen();
+    let lint = || {
+        world
+            .skillrec(&["lint", ".agents/skills/dear-items"])
+            .exits(0)
+    };
+    lint().says("skillrec draft RECORDING --as dear-items --force");
+    world
+        .skillrec(&["draft", "dear-items", "--as", "dear-items", "--force"])
+        .exits(0);
+    world.skillrec(&["promote", "dear-items", "--yes"]).exits(0);
+    lint().says("0 warnings");
+}
+
+#[test]
 fn the_manifest_tells_that_a_skill_still_fits_its_project() {
     frozen()
         .skillrec(&["verify", "--here", ".agents/skills/invite"])
