@@ -12,6 +12,8 @@ pub enum Error {
         "recording `{0}` has no outcome: no file changed, and no command printed an answer or acted elsewhere"
     )]
     NoOutcome(String),
+    #[error("recording `{recording}` holds no task that succeeded: {failure}")]
+    NeverSucceeded { recording: String, failure: String },
     #[error("the budget ran out before a replay could show what the steps do")]
     OutOfTime,
     #[error(
@@ -54,6 +56,9 @@ impl common::Hint for Error {
             Self::NoCommands(name) => format!("add some with `skillrec record --continue {name}`"),
             Self::NoOutcome(name) => format!(
                 "see what it holds with `skillrec show {name}`, or add to it with `skillrec record --continue {name}`"
+            ),
+            Self::NeverSucceeded { recording, .. } => format!(
+                "finish it with `skillrec record --continue {recording}`; if that step is no part of the task, add `--drop N`"
             ),
             Self::OutOfTime => "`--budget SECONDS` gives more".to_owned(),
             Self::Unconfined => {

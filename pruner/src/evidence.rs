@@ -70,6 +70,19 @@ impl Evidence {
         !self.output.trim().is_empty()
     }
 
+    /// Makes it stand for the `later` step too.
+    pub fn add(&mut self, later: &Self) {
+        let later = later.clone();
+        self.changes = net(self.changes.iter().chain(&later.changes));
+        self.steps.extend(later.steps);
+        (self.exit, self.failed, self.ends_in) = (later.exit, later.failed, later.ends_in);
+        self.duration += later.duration;
+        self.output += &later.output;
+        self.variables.extend(later.variables);
+        self.named.extend(later.named);
+        self.targets.extend(later.targets);
+    }
+
     /// Its changes outside git's own folder.
     pub fn file_changes(&self) -> impl Iterator<Item = &FileChange> {
         self.changes

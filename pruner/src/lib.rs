@@ -28,7 +28,7 @@ pub use example::Example;
 pub use lower::Library;
 pub use program::{Program, Runner, Step, is_flag};
 pub use replay::{Budget, Occasion, Replayer, Swap, Swaps, Trial, patience};
-pub use ruling::{Reason, Ruling};
+pub use ruling::{Doubt, Reason, Ruling};
 pub use task::{Pruning, Task};
 
 /// Is told, in a few words, what is being done.

@@ -29,6 +29,15 @@ impl Ruling {
     }
 }
 
+/// A reason to think that the kept steps are not what the person meant.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Doubt {
+    pub id: String,
+    pub why: String,
+    /// How the person settles it.
+    pub cure: String,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reason {

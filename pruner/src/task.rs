@@ -13,8 +13,8 @@ use crate::program::Needs;
 use crate::shell::split_list;
 use crate::table::Role;
 use crate::{
-    Budget, Decisions, Error, Example, Library, Program, Replayer, Result, Ruling, Runner, Step,
-    lower, needs, patience, prune,
+    Budget, Decisions, Doubt, Error, Example, Library, Program, Replayer, Result, Ruling, Runner,
+    Step, lower, needs, patience, prune,
 };
 
 /// What a task is made from.
@@ -99,11 +99,19 @@ impl<'a> Task<'a> {
                 .filter(|split| split.reproduced)
                 .unwrap_or(found);
         }
-        if found.program.steps.is_empty() && found.mismatches.is_empty() {
+        let (kept, roots) = (&found.program.steps, &found.program.roots);
+        if let Some(error) = prune::never_succeeded(&found.recorded, kept, roots, &recording.name) {
+            return Err(error);
+        } else if found.program.steps.is_empty() && found.mismatches.is_empty() {
             return Err(Error::NoOutcome(recording.name.clone()));
         }
         found.for_agent.clone_from(&decisions.agent);
         Ok(found)
+    }
+
+    /// The reasons to think that the kept steps are not the attempt that was meant.
+    pub fn doubts(&self) -> Vec<Doubt> {
+        prune::doubts(&self.recorded, &self.program.steps)
     }
 
     /// The start state and the outcome.

@@ -350,6 +350,12 @@ fn account(study: &Study, report: Report) -> Report {
         what: format!("{path} is a leftover of an abandoned attempt, and no part of the outcome"),
         proof: "the rest of the outcome is the same without it".to_owned(),
     });
+    let adjustments = program.steps.iter().flat_map(|step| step.adjustments());
+    let adjusted = adjustments.map(|(id, what)| report::Generalisation {
+        id,
+        what,
+        proof: "the call is otherwise as it was recorded".to_owned(),
+    });
     let made = study
         .generalised()
         .into_iter()
@@ -359,7 +365,7 @@ fn account(study: &Study, report: Report) -> Report {
         recording: recording.name.clone(),
         steps: steps.collect(),
         parameters: program.flags().map(parameter).collect(),
-        generalisations: leftovers.chain(made).collect(),
+        generalisations: leftovers.chain(adjusted).chain(made).collect(),
         notes: report
             .notes
             .iter()

@@ -58,6 +58,7 @@ translate() {
     'step %s (%s) failed: %s') skill_phrase='第 %s 步（%s）失败：%s' ;;
     'it ended before it was done') skill_phrase='未完成就结束了' ;;
     'it took more than %s seconds; --time-limit allows more') skill_phrase='用时超过 %s 秒；可用 --time-limit 放宽' ;;
+    'the awaited answer did not come in %s seconds; --time-limit allows more') skill_phrase='等待的回答在 %s 秒内没有出现；可用 --time-limit 放宽' ;;
     'trying again in %s s') skill_phrase='%s 秒后重试' ;;
     'something already listens on port %s') skill_phrase='端口 %s 已被占用' ;;
     'nothing came to listen on port %s') skill_phrase='一直没有程序监听端口 %s' ;;

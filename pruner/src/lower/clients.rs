@@ -281,7 +281,7 @@ mod tests {
             "curl« --fail --show-error --location --max-redirs 0» -d@file http://h",
             "curl« --post301» -fL -d a=1 http://h",
             "curl« --fail-early» -fLO http://h/a -O http://h/b",
-            "curl« --fail --show-error» -L -w '%{http_code}' -T a http://h",
+            "curl« --fail --show-error --post301» -L -w '%{http_code}' -T a http://h",
             "code=$(curl -w '%{http_code}' -T a http://h)",
             "curl -sI http://h | grep Location",
             "xargs -n 1 wget« -x -nH --cut-dirs=99» -q < list",

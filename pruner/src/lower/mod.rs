@@ -8,6 +8,7 @@ mod edits;
 mod git_index;
 mod jobs;
 mod portable;
+mod repeats;
 mod roles;
 mod services;
 mod shell_state;
@@ -31,7 +32,7 @@ pub use portable::{captured_inputs, double_quoted_portably, home_at_start};
 
 use crate::Decisions;
 use crate::Result;
-use crate::evidence::{Evidence, FileChange, Roots, net};
+use crate::evidence::{Evidence, FileChange, Roots};
 use crate::program::{Callees, Runner, Step};
 use crate::shell::{Line, trailing_comment};
 use crate::table::Role;
@@ -105,7 +106,9 @@ pub fn lower(
     }
     jobs::mark(&mut steps);
     services::attach(&mut steps, recording, decisions);
+    repeats::mark_waits(&mut steps);
     clients::adjust(&mut steps, decisions, store)?;
+    repeats::join_refused_commits(&mut steps);
     steps
         .iter_mut()
         .for_each(|step| portable::rewrite(step, recording));
@@ -256,17 +259,7 @@ fn push_or_join(steps: &mut Vec<Step>, step: Step) {
     else {
         return steps.push(step);
     };
-    *before = before.with_evidence(|joined| {
-        let later = Evidence::clone(&step.evidence);
-        joined.changes = net(joined.changes.iter().chain(&later.changes));
-        joined.steps.extend(later.steps);
-        (joined.exit, joined.failed, joined.ends_in) = (later.exit, later.failed, later.ends_in);
-        joined.duration += later.duration;
-        joined.output += &later.output;
-        joined.variables.extend(later.variables);
-        joined.named.extend(later.named);
-        joined.targets.extend(later.targets);
-    });
+    *before = before.with_evidence(|joined| joined.add(&step.evidence));
     // Whoever reads a status expects that it may not be 0.
     before.lenient = !line.parsed.uses.contains("_");
     before.command = Line::new(format!("{}\n{}", before.line().text, line.text));

@@ -166,6 +166,7 @@ impl<C: AsRef<Line>> Step<C> {
             .any(|redirect| redirect.flow == crate::shell::Flow::Append);
         !appends
             && !self.may_do_anything()
+            && !self.has(Trait::Waits)
             && self
                 .known()
                 .all(|known| known.rule.role <= Role::Guard || known.rule.role >= Role::Either)

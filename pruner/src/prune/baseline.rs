@@ -6,7 +6,7 @@ use recorder::Recording;
 use verifier::outcome::{Mismatch, Observed, Outcome};
 use verifier::replay::{Location, Places, Reach};
 
-use super::{Steps, leftovers, purpose};
+use super::{Steps, ending, purpose};
 use crate::Decisions;
 use crate::evidence::{FileChange, Roots, below, net};
 use crate::example::Example;
@@ -39,9 +39,9 @@ impl<'a, 'b> Baseline<'a, 'b> {
         mut example: Example,
         recording: &'b Recording,
         decisions: &Decisions,
+        leftovers: BTreeSet<Location>,
         budget: &'a Budget<'a>,
     ) -> Result<Self> {
-        let leftovers = leftovers::find(&whole, decisions);
         example.suite.env = needs::recorded_environment(recording);
         example.suite.home = lower::home_at_start(recording);
         example.suite.toolchains = needs::toolchains(&whole, recording);
@@ -91,7 +91,7 @@ impl<'a, 'b> Baseline<'a, 'b> {
             step.output = Output::Answer;
         }
         if outcome.is_empty() && !whole.has_answer() {
-            purpose::mark_last_answer(&mut whole.steps);
+            ending::mark_last_answer(&mut whole.steps);
         }
         let answers = || whole.steps.iter().filter(|step| step.is_answer());
         outcome.answer = whole.has_answer().then(|| {
@@ -108,7 +108,8 @@ impl<'a, 'b> Baseline<'a, 'b> {
                 step.is_stood_in() || step.role >= Role::Check && step.evidence.succeeded()
             })
         {
-            return Err(Error::NoOutcome(recording.name.clone()));
+            let failure = ending::never_succeeded(&whole.steps, &[], &whole.roots, &recording.name);
+            return Err(failure.unwrap_or_else(|| Error::NoOutcome(recording.name.clone())));
         }
 
         let ends = recording

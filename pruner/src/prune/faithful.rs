@@ -14,13 +14,11 @@ use crate::Result;
 use crate::evidence::parents;
 use crate::program::calls::{mock, play};
 use crate::program::{Background, Runner, Step};
-use crate::replay::{Failure, Trial};
-use crate::similarity::similarity;
-use crate::table::{Role, Trait, is_optional_setting, look_up};
+use crate::replay::Trial;
+use crate::table::{Role, Trait, is_named_like_settings, is_optional_setting};
 
-/// How alike a replay's output must be to the recorded one for its failure to be the recording's too.
-const SAME_OUTPUT: f32 = 0.6;
-const CLOSED_PIPE: i32 = 141;
+/// The times of files come from a coarser clock than those of steps.
+const CLOCK_SLACK: std::time::Duration = std::time::Duration::from_millis(20);
 
 impl Baseline<'_, '_> {
     /// Learns from `trial`. True if that changed what a replay does.
@@ -268,7 +266,7 @@ impl Baseline<'_, '_> {
             .is_some_and(|path| std::env::split_paths(path).any(|folder| file.starts_with(folder)))
     }
 
-    /// Whether a program that seems to do nothing may be why `missed` is gone: its folder changed during the recording.
+    /// Whether a program may be why `missed` is gone, since its folder has changed since the step began.
     fn may_have_removed(&self, step: &Step, missed: &Location) -> bool {
         let folder = parents(missed)
             .next()
@@ -285,45 +283,15 @@ impl Baseline<'_, '_> {
             .steps
             .get(step.index() - 1)
             .and_then(|step| step.started);
+        let (Some(changed), Some(began)) = (changed, recorded) else {
+            return false;
+        };
+        // Anything may change a folder later on. That says nothing about settings, which most users never have.
+        let is_later = changed > began + step.evidence.duration + CLOCK_SLACK;
         step.role >= Role::Unknown
-            && changed.zip(recorded).is_some_and(|(changed, began)| {
-                changed + std::time::Duration::from_millis(20) >= began
-            })
+            && changed + CLOCK_SLACK >= began
+            && !(is_later && is_named_like_settings(missed.path()))
             && !self.is_on_path(&folder)
-    }
-
-    /// Notes the commands inside steps that failed although their step went on, as they did in the recording.
-    pub(super) fn note_failures(&mut self, trial: &Trial) {
-        let listed = Vec::from_iter(self.working.iter().copied());
-        for failure in &trial.failures {
-            let step = &mut self.whole.steps[listed[failure.step]];
-            for (call, status) in failed_calls(step, failure) {
-                let is_check = !step.calls.are_played()
-                    && look_up(&step.line().parsed.calls[call]).rule.role >= Role::Check
-                    && step.is_check()
-                    && !step.leaves_a_trace();
-                if !is_check || step.evidence.exit == Some(status) {
-                    step.tolerated.insert(call, status);
-                } else if similarity(
-                    trial.said.get(&failure.step).map_or("", |said| said.trim()),
-                    step.evidence.output.trim(),
-                ) >= SAME_OUTPUT
-                {
-                    *step = step.with_evidence(|evidence| evidence.failed = true);
-                } else {
-                    (step.runner, step.reason) = (
-                        Runner::NotUnderstood,
-                        format!("a part of it exits {status} in a replay"),
-                    );
-                }
-            }
-        }
-        let steps = &self.whole.steps;
-        self.working.retain(|&at| {
-            !steps[at].evidence.failed
-                || steps[at].leaves_a_trace()
-                || steps[at].planned == Some(true)
-        });
     }
 }
 
@@ -335,35 +303,6 @@ fn is_an_accounts_home(folder: &std::path::Path) -> bool {
         .lines()
         .filter_map(|account| account.split(':').nth(5))
         .any(|home| folder == std::path::Path::new(home))
-}
-
-/// The position in the step's line of each call of `failure` that failed, with its status.
-fn failed_calls(step: &Step, failure: &Failure) -> Vec<(usize, i32)> {
-    let calls = &step.line().parsed.calls;
-    let failed = crate::shell::Line::new(&failure.command);
-    let Some(printed) = failed.parsed.calls.iter().rfind(|call| !call.substituted) else {
-        return Vec::new();
-    };
-    let likeness = |at: &usize| {
-        calls[*at]
-            .words
-            .iter()
-            .filter(|word| printed.words.iter().any(|other| other.text == word.text))
-            .count()
-    };
-    let last = (0..calls.len())
-        .filter(|&at| !calls[at].words.is_empty() && calls[at].program() == printed.program())
-        .max_by_key(likeness);
-    let Some(last) = last else { return Vec::new() };
-    let members = (0..=last)
-        .rev()
-        .filter(|&at| calls[at].substituted == calls[last].substituted);
-    let statuses = members.zip(failure.statuses.iter().rev().copied());
-    statuses
-        .filter(|(at, status)| {
-            ![0, CLOSED_PIPE].contains(status) && look_up(&calls[*at]).rule.quiet != Some(*status)
-        })
-        .collect()
 }
 
 /// Makes `step` one that reaches outside. False if it was known to.

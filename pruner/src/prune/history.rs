@@ -11,6 +11,7 @@ use crate::evidence::{FileChange, GIT_FOLDER, in_git};
 use crate::example::Example;
 use crate::lower::staged_digest;
 use crate::program::Step;
+use crate::table::Role;
 
 /// What git keeps in its folder that says nothing about the repository's state.
 const GIT_BOOKKEEPING: [&str; 7] = [
@@ -68,7 +69,12 @@ impl History {
                 .iter()
                 .map(|change| &change.at)
                 .collect();
-            let is_undoing = history.undoes(step);
+            let takes_from_a_copy = history.takes_from_a_copy(step);
+            let deletes = step
+                .evidence
+                .changes
+                .iter()
+                .any(|change| change.after.is_none());
             for change in step
                 .evidence
                 .changes
@@ -79,13 +85,15 @@ impl History {
                     state(&change.at, change.before.as_ref())?,
                     state(&change.at, change.after.as_ref())?,
                 );
-                history.add(
-                    &change.at,
-                    before,
-                    position,
-                    after,
-                    is_undoing || may_restore(step, change),
-                );
+                // Doing again what was undone is no undoing. Fetching it back, as `git stash pop` does, is.
+                let may_bring_back = |write: Option<&Write>, was_undone: bool| match was_undone {
+                    true => {
+                        takes_from_a_copy
+                            && write.is_some_and(|write| steps[write.step].key() != step.key())
+                    }
+                    false => takes_from_a_copy || deletes || may_restore(step, change),
+                };
+                history.add(&change.at, before, position, after, may_bring_back);
             }
             let is_unrecorded = |at: &&Location| {
                 !changed.contains(at) && !in_git(at.path()) && !matches!(at, Location::Elsewhere(_))
@@ -105,7 +113,7 @@ impl History {
                 } else {
                     State::MadeBy(position)
                 };
-                history.add(at, at_start, position, after, false);
+                history.add(at, at_start, position, after, |_, _| false);
             }
             let is_unseen =
                 |history: &Self, at: &Location| matches!(history.now(at), Some(State::MadeBy(_)));
@@ -117,12 +125,18 @@ impl History {
                 .filter(|at| !step.effects.replaced.contains(at))
             {
                 if is_unseen(&history, at) {
-                    history.add(at, State::Absent, position, State::MadeBy(position), false);
+                    history.add(
+                        at,
+                        State::Absent,
+                        position,
+                        State::MadeBy(position),
+                        |_, _| false,
+                    );
                 }
             }
             for at in step.effects.removed.iter().filter(is_unrecorded) {
                 if is_unseen(&history, at) {
-                    history.add(at, State::Absent, position, State::Absent, true);
+                    history.add(at, State::Absent, position, State::Absent, |_, _| true);
                 }
             }
         }
@@ -133,29 +147,38 @@ impl History {
         self.paths.get(at)?.1.last().map(|write| &write.state)
     }
 
+    /// `may_bring_back` is asked about each earlier write of the same state, or None for the start, and is told whether
+    /// a later one has undone that.
     fn add(
         &mut self,
         at: &Location,
         at_start: State,
         step: usize,
         state: State,
-        may_restore: bool,
+        may_bring_back: impl Fn(Option<&Write>, bool) -> bool,
     ) {
         let (first, writes) = self
             .paths
             .entry(at.clone())
             .or_insert_with(|| (at_start, Vec::new()));
-        let earlier = || {
-            [&*first]
-                .into_iter()
-                .chain(writes.iter().map(|write| &write.state))
-                .take(writes.len())
-        };
-        let back_to = earlier()
-            .enumerate()
-            .filter(|(_, earlier)| may_restore && **earlier == state)
-            .map(|(count, _)| count)
-            .last();
+        let mut back_to = None;
+        // The writes from this count on are undone, or have been passed.
+        let mut in_force = writes
+            .last()
+            .and_then(|write| write.back_to)
+            .unwrap_or(writes.len());
+        for count in (0..writes.len()).rev() {
+            let write = writes[..count].last();
+            let was_undone = count > in_force;
+            if *write.map_or(&*first, |write| &write.state) == state
+                && may_bring_back(write, was_undone)
+            {
+                back_to = Some(count);
+                break;
+            } else if !was_undone {
+                in_force = write.and_then(|write| write.back_to).unwrap_or(count);
+            }
+        }
         writes.push(Write {
             step,
             state,
@@ -164,7 +187,7 @@ impl History {
     }
 
     /// Whether `step` takes what it writes from a copy that the task itself made, or from git.
-    fn undoes(&self, step: &Step) -> bool {
+    fn takes_from_a_copy(&self, step: &Step) -> bool {
         let gives = |state: &State| {
             step.evidence.changes.iter().any(|change| matches!(state, State::Holds(entry) if entry.is_file() && change.after.as_ref().and_then(Entry::hash) == entry.hash()))
         };
@@ -174,15 +197,10 @@ impl History {
             })
         };
         let is_redirected = !step.evidence.overwrites.is_empty();
-        step.evidence
-            .changes
+        step.effects
+            .read
             .iter()
-            .any(|change| change.after.is_none())
-            || step
-                .effects
-                .read
-                .iter()
-                .any(|at| in_git(at.path()) && !is_redirected || is_copy(at))
+            .any(|at| in_git(at.path()) && !is_redirected || is_copy(at))
     }
 
     /// The step whose write of `path` must be kept for a reader at position `at`, given the steps that are `kept`.
@@ -264,7 +282,7 @@ fn may_restore(step: &Step, change: &FileChange) -> bool {
         || change.before.as_ref().and_then(Entry::hash)
             == change.after.as_ref().and_then(Entry::hash)
             && change.before.is_some();
-    change.after.is_none() || in_git(change.at.path()) || is_altered || step.is_edit()
+    change.after.is_none() || in_git(change.at.path()) || is_altered || step.role == Role::Editor
 }
 
 pub(super) fn is_bookkeeping(at: &Location) -> bool {

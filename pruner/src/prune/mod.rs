@@ -3,7 +3,9 @@
 
 mod baseline;
 mod calls;
+mod ending;
 mod faithful;
+mod hidden_failures;
 mod history;
 mod leftovers;
 mod purpose;
@@ -11,6 +13,7 @@ mod reasons;
 mod requests;
 mod search;
 mod slice;
+mod unrelated;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +21,7 @@ use recorder::Recording;
 use verifier::replay::Location;
 
 use baseline::Baseline;
+pub use ending::{doubts, never_succeeded};
 pub use requests::notes as notes_on_calls;
 use search::{Found, Replayed, Space, Steps, search};
 use slice::{Care, Slicer};
@@ -38,8 +42,7 @@ pub fn prune<'a>(
     decisions: &Decisions,
     budget: &'a Budget<'a>,
 ) -> Result<Task<'a>> {
-    let mut baseline = Baseline::new(whole, example, recording, decisions, budget)?;
-    baseline.establish()?;
+    let mut baseline = established(whole, &example, recording, decisions, budget)?;
     let (steps, working) = (baseline.whole.steps.clone(), baseline.working.clone());
     let mentions = Mentions::read(&steps, &baseline.example)?;
     let slicer = Slicer::new(
@@ -107,6 +110,45 @@ pub fn prune<'a>(
     })
 }
 
+/// A baseline that is made anew whenever its replay shows that the outcome is another than it seemed.
+fn established<'a, 'b>(
+    mut whole: Program,
+    example: &Example,
+    recording: &'b Recording,
+    decisions: &Decisions,
+    budget: &'a Budget<'a>,
+) -> Result<Baseline<'a, 'b>> {
+    let mut unrelated = BTreeSet::new();
+    loop {
+        let left_out = &leftovers::find(&whole, decisions) | &unrelated;
+        let mut baseline = Baseline::new(
+            whole.clone(),
+            example.clone(),
+            recording,
+            decisions,
+            left_out,
+            budget,
+        )?;
+        baseline.establish()?;
+        let is_false_answer =
+            |step: &crate::Step| step.is_answer() && step.evidence.failed && step.planned.is_none();
+        let false_answer = baseline.whole.steps.iter().position(is_false_answer);
+        let found = unrelated::find(&baseline.whole, recording, decisions, example.store())?;
+        match false_answer.filter(|&at| !whole.steps[at].evidence.failed) {
+            Some(at) => whole.steps[at].evidence = baseline.whole.steps[at].evidence.clone(),
+            None if baseline.reproduced && budget.has_time() && !found.is_subset(&unrelated) => {
+                unrelated.extend(found)
+            }
+            None => {
+                baseline.notes.extend(unrelated.iter().map(|path| {
+                    format!("{path} changed between commands and is left out, since nothing ties it to the task; if it is part of it, draft with `--undo leftover:{path}`")
+                }));
+                return Ok(baseline);
+            }
+        }
+    }
+}
+
 /// Pruning by reading alone, for a recording with no start state: only failures, and what the table knows as looks, go.
 pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::Store) -> Task<'a> {
     if !whole
@@ -114,7 +156,7 @@ pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::
         .iter()
         .any(|step| step.role > crate::table::Role::Setting && step.evidence.succeeded())
     {
-        purpose::mark_last_answer(&mut whole.steps);
+        ending::mark_last_answer(&mut whole.steps);
     }
     let kept = purpose::candidates(&whole.steps);
     let purposes = purpose::of_all(&whole.steps, &kept, &|_| None);

@@ -6,12 +6,12 @@ use verifier::replay::Location;
 
 use super::Steps;
 use crate::evidence::in_git;
-use crate::program::{Output, Runner, Step};
+use crate::program::{Runner, Step};
 use crate::similarity::similarity;
 use crate::table::{Role, Trait};
 
 /// How alike the words in which two commands differ must be, for the later to be the earlier one corrected.
-const CORRECTED: f32 = 0.75;
+pub(super) const CORRECTED: f32 = 0.75;
 const SYNTAX_ERROR: i32 = 2;
 
 /// Why a step stays although the outcome is the same without it.
@@ -86,50 +86,6 @@ fn is_tested(step: &Step) -> bool {
     ends_in_test || is_silenced || step.is_awaited || step.has(Trait::Guards)
 }
 
-/// Makes the last thing that was printed the answer. A status other than 0 may come with it, as from `diff`.
-pub(super) fn mark_last_answer(steps: &mut [Step]) {
-    let answers = |step: &Step| {
-        let searches = step
-            .known()
-            .last()
-            .filter(|known| known.rule.quiet.is_some() && step.role <= Role::Look);
-        let has_findings = searches.is_some_and(|known| {
-            step.evidence
-                .output
-                .lines()
-                .any(|line| !line.starts_with(&format!("{}:", known.call.program())))
-        });
-        let worked = step.evidence.succeeded()
-            || has_findings && step.evidence.exit.is_some_and(|exit| exit <= 2);
-        worked
-            && step.role != Role::Session
-            && step.role != Role::Job
-            && step.planned != Some(false)
-            && step.evidence.printed()
-    };
-    // The step that only puts things back, as `git bisect reset` does, has nothing to say about the task.
-    let last_change = steps
-        .iter()
-        .rposition(|step| !step.evidence.changes.is_empty());
-    let mut answering = (0..steps.len()).rev().filter(|&at| answers(&steps[at]));
-    if let Some(at) = answering
-        .clone()
-        .find(|&at| Some(at) != last_change)
-        .or(answering.next())
-    {
-        // The last part of a line that was split has what all its parts printed. A mocked one could not repeat its share.
-        let line = steps[at].index();
-        let is_earlier_part = |step: &&mut Step| step.index() == line && step.is_stood_in();
-        let mut parts: Vec<&mut Step> = steps[..at].iter_mut().filter(is_earlier_part).collect();
-        if parts.iter().all(|part| !part.is_mocked()) {
-            parts
-                .iter_mut()
-                .for_each(|part| part.output = Output::Answer);
-            steps[at].output = Output::Answer;
-        }
-    }
-}
-
 /// `observe` is None for each step of a recording that was not replayed.
 pub(super) fn of_all(
     steps: &[Step],
@@ -145,6 +101,8 @@ pub(super) fn of_all(
         match step.role {
             _ if step.is_answer() => Some(Purpose::Answer),
             _ if step.planned == Some(true) => Some(Purpose::Planned),
+            // All that a change from another window did is in the recording.
+            Role::Editor if step.line().text == ":" => None,
             _ if step.runner == Runner::Person => Some(Purpose::Unseen),
             _ if !step.evidence.succeeded() => None,
             _ if step.needs_consent() && step.is_stood_in() => Some(Purpose::Unseen),
@@ -156,6 +114,7 @@ pub(super) fn of_all(
                     .then_some(Purpose::Check)
             }
             role if role < Role::Check || role > Role::Check && step.leaves_a_trace() => None,
+            Role::Unknown if shows_one_of_several(steps, at) => None,
             // After a change outside, the same read tells something else.
             _ if later
                 .take_while(|later| {
@@ -182,7 +141,7 @@ fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
     let is_own = |at: &Location| !matches!(at, Location::Elsewhere(_)) && !at.is_cache();
     let only_reads =
         !effects.cut_short && !effects.written.iter().chain(&effects.removed).any(is_own);
-    let is_verdict = output.lines().count() == 1 && !output.contains(|c: char| c.is_ascii_digit());
+    let is_verdict = is_verdict(output);
     let reads_the_task = effects.read.iter().chain(&effects.listed).any(is_own);
     match step.role {
         _ if seen.is_on_leftover => false,
@@ -191,6 +150,62 @@ fn can_stop_the_task(step: &Step, seen: &Seen) -> bool {
         _ if only_reads && !is_verdict && only_prints(step) => false,
         _ => !seen.echoes && (!only_reads || reads_the_task && (seen.follows_change || is_verdict)),
     }
+}
+
+/// Whether `output` only says that all is well.
+fn is_verdict(output: &str) -> bool {
+    output.trim().lines().count() == 1 && !output.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether the step prints one of several like files that an earlier step made. Next time there will be others.
+fn shows_one_of_several(steps: &[Step], at: usize) -> bool {
+    let step = &steps[at];
+    let picks_from = |maker: &Step| {
+        let made = || {
+            maker
+                .evidence
+                .file_changes()
+                .filter(|change| change.creates() && change.leaves_file())
+                .map(|change| &change.at)
+        };
+        let [one] = made()
+            .filter(|file| step.evidence.named.contains(file))
+            .collect::<Vec<_>>()[..]
+        else {
+            return false;
+        };
+        let is_alike = |file: &&Location| {
+            file.path().parent() == one.path().parent()
+                && file.path().extension() == one.path().extension()
+        };
+        let is_run = step.known().any(|known| {
+            known
+                .program_file()
+                .is_some_and(|word| one.path().ends_with(word.text.trim_start_matches("./")))
+        });
+        made().filter(is_alike).count() > 1
+            && !maker.evidence.named.contains(one)
+            && !is_run
+            && (maker.line().parsed.compound || !is_verdict(&step.evidence.output))
+    };
+    step.evidence.printed() && steps[..at].iter().any(picks_from)
+}
+
+/// Whether the step, although its program can write, only printed something of what an earlier step made.
+fn shows_a_result(steps: &[Step], at: usize) -> bool {
+    let (step, effects) = (&steps[at], &steps[at].effects);
+    let mut made = steps[..at]
+        .iter()
+        .flat_map(|earlier| earlier.evidence.file_changes());
+    step.evidence.printed()
+        && step.evidence.targets.is_empty()
+        && !step.line().parsed.compound
+        && !effects
+            .written
+            .iter()
+            .any(|at| matches!(at, Location::Workspace(_)))
+        && !effects.read.iter().any(|at| in_git(at.path()))
+        && made.any(|change| effects.read.contains(&change.at))
 }
 
 /// Whether the step is code that was typed on the spot, as in `python3 -c`, and has no word with which to stop.
@@ -283,6 +298,7 @@ pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
         && step.evidence.succeeded()
         && step.background.is_none()
         && !is_repeat
+        && !shows_a_result(steps, at)
         && !steps[at + 1..].iter().any(is_correction)
 }
 

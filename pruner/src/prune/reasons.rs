@@ -158,6 +158,14 @@ fn why_dropped<'a>(
         ),
         _ if is_known_look => (Reason::Look, "it changed nothing".to_owned()),
         _ => match (leftover, secret, later.find(replaces)) {
+            (Some(_), ..)
+                if step.is_edit() && recording.steps[step.index() - 1].command.is_none() =>
+            {
+                (
+                    Reason::Undone,
+                    "a change from another window, which the task does not use".to_owned(),
+                )
+            }
             (Some(change), ..) => (
                 Reason::Superseded,
                 format!("an attempt that left {} behind", change.at),

@@ -12,6 +12,7 @@ use crate::evidence::{in_git, parents};
 use crate::example::Example;
 use crate::mentions::Mentions;
 use crate::program::{Background, Runner, Step};
+use crate::similarity::similarity;
 use crate::table::{Role, Trait, is_steered_by};
 
 /// How much a step is taken to depend on.
@@ -153,15 +154,29 @@ impl<'a> Slicer<'a> {
         self.closure(self.purposes.keys().copied().collect(), care, true)
     }
 
-    /// Those of `kept` that a later one with the same program may replace: they failed, or it takes whatever files there are.
+    /// Those of `kept` that a later one with the same program may replace: they failed, it takes whatever
+    /// files there are, or it is the same command corrected.
     pub(super) fn first_tries(&self, kept: &Steps) -> Steps {
         let takes_all = |step: &Step| step.line().parsed.words.iter().any(|word| word.glob);
+        // Of two filters or statements, one may do the work of the other on this data alone.
+        let corrects = |later: &Step, step: &Step| {
+            let changed = |step: &Step| {
+                BTreeSet::from_iter(step.evidence.changes.iter().map(|change| change.at.clone()))
+            };
+            step.known()
+                .all(|known| known.rule.language.is_none() || known.has(Trait::Runs))
+                && !step.has(Trait::Commits)
+                && changed(step).is_subset(&changed(later))
+                && similarity(&step.line().text, &later.line().text) >= purpose::CORRECTED
+        };
         let is_first_try = |at: &usize| {
             let step = &self.steps[*at];
             let mut later = kept.range(at + 1..).map(|&later| &self.steps[later]);
             !step.evidence.changes.is_empty()
-                && later
-                    .any(|later| later.key() == step.key() && (!step.worked() || takes_all(later)))
+                && later.any(|later| {
+                    later.key() == step.key()
+                        && (!step.worked() || takes_all(later) || corrects(later, step))
+                })
         };
         kept.iter().copied().filter(is_first_try).collect()
     }

@@ -33,6 +33,10 @@ pub struct Table {
     throwaway_names: Vec<String>,
     pub stopping_words: Vec<String>,
     pub trial_words: Vec<String>,
+    glances: Pattern,
+    failure_words: Pattern,
+    settings_names: Pattern,
+    lock_names: Pattern,
     pub remote_shells: Vec<String>,
     pub prose_endings: Vec<String>,
     pub code_endings: Vec<String>,
@@ -163,6 +167,23 @@ pub fn is_optional_setting(location: &Location) -> bool {
             .ancestors()
             .skip(1)
             .any(|above| OPTIONAL_SETTINGS.is_match(above) && !is_container(above))
+}
+
+/// Whether the file at `path` in the home has a name like those of programs' settings.
+pub fn is_named_like_settings(path: &std::path::Path) -> bool {
+    let path = path.to_string_lossy();
+    TABLE.settings_names.is_match(&path) && !TABLE.lock_names.is_match(&path)
+}
+
+/// Whether a person makes this call only to get their bearings.
+pub fn is_glance(known: &Known) -> bool {
+    let call = format!("{} {}", known.call.program(), known.arguments());
+    TABLE.glances.is_match(call.trim_end())
+}
+
+/// Whether a program that printed this has given up.
+pub fn tells_of_failure(output: &str) -> bool {
+    TABLE.failure_words.is_match(output)
 }
 
 /// Whether a file with this name was plainly not meant to stay: `try2.txt`, `sales.tmp`.

@@ -70,6 +70,13 @@ fn only_listed_files_are_optional_settings() {
 }
 
 #[test]
+fn a_sed_address_is_not_a_path_that_is_written() {
+    let written = |line: &str| main_call(&Line::new(line)).unwrap().written().len();
+    assert_eq!(written("xargs sed -i /Copyright/s/a/b/"), 0);
+    assert_eq!(written("sed -i /Copyright/s/a/b/ /etc/a"), 1);
+}
+
+#[test]
 fn only_plainly_throwaway_names_are_so() {
     assert!(
         [

@@ -380,3 +380,53 @@ fn a_failure_that_was_never_mended_is_pointed_out() {
         "{notes:?}"
     );
 }
+
+#[test]
+fn a_mistake_and_its_repair_from_another_window_go_and_so_does_other_work_there() {
+    let world = World::new();
+    world.bash("mkdir notes; echo a | tee notes/{1,2,index}.md > diary; cp -a notes ../saved");
+    let mut terminal = world.start_recording("task", "Clear the numbered notes");
+    terminal.run("find notes -name '*.md' -delete");
+    world.bash("cp -a ../saved/. notes");
+    terminal.run("find notes -name '[0-9]*.md' -delete");
+    world.write("diary", "a\ncall the dentist\n");
+    terminal.run("ls").exit();
+    let draft = Draft::of(&world, "task", &[], "pass");
+    assert_eq!(draft.kept(), [3]);
+    assert!(
+        draft.report["notes"]
+            .to_string()
+            .contains("--undo leftover:diary")
+    );
+}
+
+#[test]
+fn a_session_that_never_succeeded_is_no_task_also_behind_a_pipe() {
+    for (run, then) in [
+        ("python3 a.py", "ls"),
+        ("python3 a.py 2>&1 | tail -n 1", "true"),
+    ] {
+        let world = World::new();
+        world.record("task", "Sort", &["echo 'import nothing' > a.py", run, then]);
+        world
+            .skillrec(&["draft", "task"])
+            .exits(2)
+            .says("no task that succeeded: step 2")
+            .says("No module named 'nothing'");
+    }
+}
+
+#[test]
+fn settings_that_a_program_looked_for_and_a_look_at_one_result_are_no_part_of_the_task() {
+    let world = World::new();
+    world.write("show", "#!/bin/sh\ntr a-z A-Z < \"$1\"\n");
+    world.write(
+        "write",
+        "#!/bin/sh\n[ ! -f ~/.writerc ] || . ~/.writerc\necho \"Dear $1\" > $1.txt\n",
+    );
+    world.bash("chmod +x show write; printf 'ann\\nbob\\n' > list");
+    let commands = ["while read c; do ./write $c; done < list", "./show ann.txt"];
+    world.record("task", "Write the letters", &commands);
+    world.write("../home/later", "");
+    assert_eq!(Draft::of(&world, "task", &[], "pass").kept(), [1]);
+}

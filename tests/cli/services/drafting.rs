@@ -271,3 +271,66 @@ fn calls_for_each_row_with_random_ids_are_tested_on_other_rows_and_all_follow_th
             .contains(host)
     );
 }
+
+#[test]
+fn asking_until_the_answer_changes_is_a_wait_and_a_redirect_is_no_success() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    let serve = |name: &str, text: &str| world.write(service.folder.join(name), text);
+    let mut terminal = world.start_recording("task", "Fetch the export");
+    for state in ["running\n", "ready\n"] {
+        serve("state", state);
+        terminal.run(&service.fill("curl -s HTTP/state"));
+    }
+    terminal
+        .run(&service.fill("curl -s -o export HTTP/prices"))
+        .exit();
+    let draft = Draft::of(&world, "task", &[], "pass");
+    assert_eq!(draft.kept(), [2, 3]);
+
+    serve("prices", "c 1\n");
+    serve("state", "running\n");
+    draft
+        .run(&world, &["--time-limit", "3"])
+        .exits(1)
+        .says("--time-limit allows more");
+    assert_eq!(world.read("export"), "a 4\nb 15\n");
+    serve("state", "ready\n");
+    draft.run(&world, &[]).exits(0);
+    assert_eq!(world.read("export"), "c 1\n");
+
+    serve("moved", "");
+    draft.run(&world, &[]).exits(1).says("exited 47");
+    assert!(!service.requests().contains("/login"));
+}
+
+#[test]
+fn a_read_that_is_made_for_its_status_stays_and_stops_the_change() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    install(
+        &mut world,
+        "gh",
+        "echo $2 >> ~/asked; [[ $2 != checks || ! -e ~/red ]]",
+    );
+    let commands = ["gh pr view", "gh pr checks --watch", "gh pr merge"];
+    let draft = drafted(&world, &service, &[], &commands, "partial");
+    assert_eq!(draft.kept(), [2, 3]);
+    world.bash("touch ~/red; rm ~/asked");
+    draft.run(&world, &["--yes"]).exits(1);
+    assert!(!world.read("../home/asked").contains("merge"));
+}
+
+#[test]
+fn a_download_that_is_piped_into_a_sender_needs_consent() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    let send =
+        "import sys, urllib.request as web; web.urlopen('HTTP/hook', sys.stdin.buffer.read())";
+    world.write("send.py", service.fill(send));
+    let commands = ["curl -s HTTP/prices | python3 send.py"];
+    drafted(&world, &service, &[], &commands, "partial")
+        .run(&world, &[])
+        .exits(3);
+    assert_eq!(service.requests().matches("POST").count(), 1);
+}

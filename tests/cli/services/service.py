@@ -20,11 +20,15 @@ class Handler(BaseHTTPRequestHandler):
         file = Path(urlsplit(self.path).path.lstrip("/"))
         if Path("down").exists():
             status, reply = 500, b"down\n"
+        elif Path("moved").exists():
+            status, reply = 301, b"moved\n"
         elif self.command not in ("GET", "HEAD"):
             status, reply = (400, b"bad\n") if b"invalid" in body else (200, b"ok\n")
         else:
             status, reply = (200, file.read_bytes()) if file.is_file() else (404, b"not found\n")
         self.send_response(status)
+        if status == 301:
+            self.send_header("Location", "/login")
         self.send_header("Set-Cookie", "visit=" + "k9Zq" * 6 + "; Path=/")
         if file.name == "zipped":
             self.send_header("Content-Encoding", "gzip")

@@ -29,7 +29,7 @@ read_flags() {
     case $1 in
       --from) has_value "$@" && skill_first=$2 && shift ;;
       --step) has_value "$@" && skill_first=$2 skill_alone=1 && shift ;;
-      --time-limit) has_value "$@" && skill_time_limit=$2 && shift ;;
+      --time-limit) has_value "$@" && skill_time_limit=$2 skill_wait_limit=$2 && shift ;;
       --allow) has_value "$@" && skill_allowed_paths+=("$2") && shift ;;
       --dry-run) skill_dry_run=1 ;;
       --yes) skill_yes=1 ;;

@@ -53,6 +53,38 @@ retry() {
   done
 }
 
+# answer_has WORD, answer_lacks WORD: whether the answer on stdin is the one that the task waits for.
+answer_has() {
+  judge_answer 0 "$1"
+}
+
+answer_lacks() {
+  judge_answer 1 "$1"
+}
+
+# Only the answer that ends the wait is a result. The others are progress.
+judge_answer() {
+  local skill_answer skill_found=0
+  skill_answer=$(cat && echo .)
+  grep -qFw -e "$2" <<<"$skill_answer" || skill_found=1
+  if [ "$skill_found" = "$1" ]; then
+    printf %s "${skill_answer%.}"
+  else
+    printf %s "${skill_answer%.}" >&8
+    return 1
+  fi
+}
+
+# keep_waiting: pauses before a service is asked again, and fails once the time is up. A test replay does not wait.
+keep_waiting() {
+  skill_wait_ends=${skill_wait_ends:-$((SECONDS + skill_wait_limit))}
+  if [ "$SECONDS" -ge "$skill_wait_ends" ] || [ -f "$skill_temp/failed" ] || [ -n "${SKILLREC_NOTES:-}" ]; then
+    because 'the awaited answer did not come in %s seconds; --time-limit allows more' "$skill_wait_limit"
+    return 1
+  fi
+  sleep 2
+}
+
 start_job() {
   set -m
   perform

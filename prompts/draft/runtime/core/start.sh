@@ -28,6 +28,7 @@ skill_played=''          # those of such steps whose calls a test replay answers
 skill_calling=''         # the steps that only call another skill
 skill_dependencies=()    # the names of folders that can be installed again, and so are not saved
 
+skill_wait_limit=60
 skill_step='' skill_why='' skill_temp='' skill_example=''
 
 command -v cksum >/dev/null || cksum() { md5sum; }
