@@ -56,6 +56,14 @@ pub fn pack(settings: &Settings, name: &str, file: &Path) -> Result<Packed> {
         .as_ref()
         .map(|start| verifier::cases::fixture(start, &store))
         .transpose()?;
+    let is_hook = |path: &RelPath| {
+        path.parents()
+            .any(|folder| folder.as_path().ends_with(".git/hooks"))
+    };
+    recording
+        .start
+        .iter_mut()
+        .for_each(|start| start.retain(|path, _| !is_hook(path)));
     let start = recording.start.clone().unwrap_or_default();
     let left_out = whole
         .iter()

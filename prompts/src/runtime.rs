@@ -69,8 +69,15 @@ pub fn files(script: &str, language: Language) -> Vec<File> {
 
 /// Whether the file at `path` in a skill is one that skillrec copies there unchanged.
 pub fn is_static(path: &str) -> bool {
-    let mut all = OPTIONAL.iter().chain([&CHINESE, &ATTRIBUTES]);
-    path == RUNTIME || all.any(|(own, _)| *own == path)
+    text_of(path).is_some()
+}
+
+/// The text of such a file.
+pub fn text_of(path: &str) -> Option<&'static str> {
+    let mut all = OPTIONAL
+        .into_iter()
+        .chain([(RUNTIME, CORE), CHINESE, ATTRIBUTES]);
+    all.find(|(own, _)| *own == path).map(|(_, text)| text)
 }
 
 /// The names of the functions that `text` defines.

@@ -59,10 +59,17 @@ pub fn recorded_environment(recording: &Recording) -> Environment {
 /// The part of `environment` that the steps name, that the files they read name, or that their programs obey.
 pub fn used_variables(
     program: &Program,
+    recording: &Recording,
     environment: &Environment,
     mentions: &Mentions,
 ) -> Environment {
     let is_used = |name: &str| {
+        // A secret that only stood in a file reached no program as a variable.
+        let exports_it = |step: &recorder::Step| {
+            step.exported.contains_key(name) && step.command.iter().any(|text| text.contains(name))
+        };
+        let was_exported =
+            recording.env.contains_key(name) || recording.steps.iter().any(exports_it);
         // Once a step has set it, the later ones do not see the recorded value.
         let sets_it = |step: &Step| {
             step.line().parsed.sets.contains(name) && !step.line().parsed.uses.contains(name)
@@ -77,7 +84,10 @@ pub fn used_variables(
                 .iter()
                 .take_while(|step| !sets_it(step))
                 .any(|step| {
-                    !step.is_edit() && !step.is_implied && mentions.obeys(step, name)
+                    was_exported
+                        && !step.is_edit()
+                        && !step.is_implied
+                        && mentions.obeys(step, name)
                         || step.line().parsed.uses.contains(name) && !step.is_implied
                 })
     };
@@ -134,7 +144,14 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
         .map(|example| Mentions::read(&program.steps, example))
         .transpose()?
         .unwrap_or_default();
-    let whole = || used_variables(program, &recorded_environment(recording), &mentions);
+    let whole = || {
+        used_variables(
+            program,
+            recording,
+            &recorded_environment(recording),
+            &mentions,
+        )
+    };
     let environment = example.map_or_else(whole, |example| example.suite.env.clone());
     let is_secret = |value: &String| {
         recording

@@ -91,6 +91,8 @@ pub struct Effects {
     pub programs: BTreeSet<Location>,
     /// The TCP ports that were bound.
     pub listened: BTreeSet<u16>,
+    /// How many processes ended with each status but 0, if programs are traced apart.
+    pub failures: BTreeMap<i32, usize>,
     /// The sets are incomplete: the run touched too many paths, or could not be traced.
     pub cut_short: bool,
 }
@@ -176,6 +178,17 @@ impl EffectLog {
 
     pub fn add_port(&mut self, phase: &str, port: u16) {
         self.phase(phase).effects.listened.insert(port);
+    }
+
+    pub fn add_exit(&mut self, phase: &str, status: i32) {
+        if status != 0 {
+            *self
+                .phase(phase)
+                .effects
+                .failures
+                .entry(status & 0xff)
+                .or_default() += 1;
+        }
     }
 
     pub fn finish(self) -> BTreeMap<String, Effects> {

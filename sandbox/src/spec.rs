@@ -62,6 +62,8 @@ pub struct Spec<'a> {
     pub can_redirect: bool,
     /// Whether the effects of each phase are gathered, which makes every look at a file slower.
     pub trace: bool,
+    /// Whether each program of a phase is traced apart, under the phase, a space and the program's name.
+    pub trace_by_program: bool,
     /// Whether a write in the private home is part of the outcome, and so no attempt to reach outside.
     pub tests_home: bool,
     /// Whether to fill [`Finished::static_programs`].
@@ -127,6 +129,7 @@ impl<'a> Spec<'a> {
             real_home: None,
             can_redirect: false,
             trace: false,
+            trace_by_program: false,
             tests_home: false,
             notes_static_programs: false,
             service: None,

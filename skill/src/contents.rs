@@ -17,6 +17,7 @@ const OWN_FILES: &[&str] = &[
     SKILL_FILE,
     crate::CHANGELOG_FILE,
     crate::manifest::FILE,
+    ".gitattributes",
     "scripts/run.sh",
     "tests/cases.yaml",
     "tests/.gitignore",
@@ -43,6 +44,9 @@ pub struct Carried {
     pub bytes: u64,
     /// Why it deserves a look.
     pub flags: Vec<String>,
+    /// Whether it is a version of a file in git.
+    #[serde(skip)]
+    pub in_history: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -61,6 +65,7 @@ struct Seen {
     from_outside: bool,
     in_history: bool,
     personal: BTreeSet<&'static str>,
+    tokens: BTreeSet<String>,
 }
 
 pub fn survey(files: &Files, finder: &Finder, origin: &Origin) -> Contents {
@@ -94,6 +99,7 @@ pub fn survey(files: &Files, finder: &Finder, origin: &Origin) -> Contents {
             entry.from_outside |=
                 !content.is_empty() && origin.outside.contains(&Hash::of(content));
             entry.personal.extend(privacy::personal(&text));
+            entry.tokens.extend(real_tokens(place, content));
         });
     }
     if let Some(workspace) = &origin.workspace {
@@ -104,6 +110,26 @@ pub fn survey(files: &Files, finder: &Finder, origin: &Origin) -> Contents {
         .filter_map(|((within, path), found)| describe(within, path, found, &seen, &rules))
         .collect();
     contents
+}
+
+/// The generated-looking tokens that no dummy stands for. The digests that skillrec and git work out do not count.
+fn real_tokens(place: &Place, content: &[u8]) -> Vec<String> {
+    let is_in_skill = |path: &str| place.within.is_empty() && place.path.starts_with(path);
+    if is_in_skill("tests/expected") || listed_as(place) != place.path {
+        Vec::new()
+    } else if is_in_skill("tests/cases.yaml") {
+        let lines = content.split(|byte| *byte == b'\n');
+        let lines = lines.filter(|line| !line.trim_ascii_start().starts_with(b"hash"));
+        lines.flat_map(secrets::tokens_of).collect()
+    } else {
+        secrets::tokens_of(content)
+    }
+}
+
+/// Whether a file of a skill is part of the runtime, which is the same in every drafted one.
+pub fn is_runtime(path: &Path) -> bool {
+    let name = path.strip_prefix("scripts").ok().and_then(Path::to_str);
+    name.is_some_and(|name| name == "runtime.sh" || name.starts_with("runtime-"))
 }
 
 /// A repository's bookkeeping is one line, and so are its commits; the files in its history are listed by name.
@@ -151,10 +177,15 @@ fn describe(
                 Vec::from_iter(found.personal.iter().copied()).join(", ")
             )
         }),
+        found.tokens.first().map(|first| {
+            let tokens = common::display::count(found.tokens.len(), "generated-looking token");
+            format!("{tokens}, such as {first:.4}…")
+        }),
     ];
     let flags: Vec<String> = flags.into_iter().flatten().collect();
     let is_own = within.is_empty()
         && (OWN_FILES.contains(&path)
+            || is_runtime(Path::new(path))
             || path.starts_with("evals/")
             || path.ends_with("/index.yaml"));
     let place = Place {
@@ -166,6 +197,7 @@ fn describe(
         place: place.to_string(),
         bytes: found.bytes,
         flags,
+        in_history: found.in_history,
     })
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use skill::Approval;
 
 use crate::error::{Error, Result, Status};
+use crate::output::approval::{self, Detail};
 use crate::output::promotion::{self as show, Ending};
 use crate::settings::{DraftsArg, LibraryArgs, Settings};
 use crate::ui::{self, note};
@@ -36,6 +37,9 @@ pub(crate) struct Args {
     /// Check and show, but install nothing
     #[arg(long)]
     dry_run: bool,
+    /// List every file that the skill carries, and show its scripts whole
+    #[arg(long)]
+    all: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -80,10 +84,15 @@ pub(crate) fn run(args: Args) -> Result {
     drop(progress);
     // Whoever is asked must see what they approve, even when stdout is for a program.
     let asks = !args.yes && !args.dry_run;
+    let detail = if args.all {
+        Detail::All
+    } else {
+        Detail::OneScreen
+    };
     if !args.json {
-        show::findings(&checked);
+        show::findings(&checked, detail);
     } else if asks && checked.refusals.is_empty() {
-        note!("{}", show::plan(&checked));
+        note!("{}", approval::plan(&checked, detail));
     }
     let ending = decide(&checked, &args)?;
     if args.json {

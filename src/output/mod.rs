@@ -1,5 +1,6 @@
 //! What several verbs show. A verb never calls another; what they share is here or in `library`.
 
+pub(crate) mod approval;
 pub(crate) mod connection;
 pub(crate) mod draft;
 pub(crate) mod promotion;

@@ -2,10 +2,10 @@
 
 mod brief;
 mod candidate;
+mod carried;
 mod cases;
 mod draft;
 mod error;
-mod fixture;
 mod generalise;
 mod judge;
 mod markdown;

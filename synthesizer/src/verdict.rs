@@ -10,7 +10,7 @@ use crate::report::Report;
 use crate::request::Request;
 use crate::study::Study;
 use crate::wrap::{Assembled, Script};
-use crate::{Result, cases};
+use crate::{Result, carried, cases};
 
 #[derive(Clone, Default)]
 pub(crate) struct Judgement {
@@ -142,10 +142,12 @@ impl Request<'_> {
         folder: &Path,
         report: &mut Report,
     ) -> Result<()> {
-        let Judgement {
-            mut suite, limits, ..
-        } = judgement;
-        report.limits = limits;
+        report.limits = judgement.limits;
+        (self.progress)("cutting the test cases down");
+        let (plan, options) = (self.source.plan, self.verify_options(study));
+        let cut = carried::cut(folder, &judgement.suite, &study.task, plan, &options)?;
+        let mut suite = cut.suite;
+        report.notes.extend(cut.notes);
         if let Some(judge) = study.judge() {
             report.masks = judge.example.expected.masks();
             if let Some(previous) = self.previous {
@@ -168,13 +170,20 @@ impl Request<'_> {
 
     /// The verdict is that of `skillrec verify`, from the files alone.
     fn verify(&self, study: &Study, folder: &Path) -> Result<verifier::Report> {
-        let options = verifier::Options {
+        Ok(verifier::verify(
+            folder,
+            self.sandbox,
+            &self.verify_options(study),
+        )?)
+    }
+
+    fn verify_options(&self, study: &Study) -> verifier::Options {
+        verifier::Options {
             recorded_path: Some(self.source.recording.workspace.clone()),
             callees: study.task.program.callee_folders(),
             time_limit: Some(patience(&study.task.program) * 4),
             deadline: study.judge().map(|judge| judge.budget.end()),
             ..Default::default()
-        };
-        Ok(verifier::verify(folder, self.sandbox, &options)?)
+        }
     }
 }

@@ -12,7 +12,7 @@ use skill::{Files, SKILL_FILE};
 use snapshot::{Change, Store};
 use synthesizer::Report;
 use synthesizer::report::{Generalisation, Parameter, Reason};
-use verifier::cases::Kind;
+use verifier::cases::{self, Kind, Suite};
 use verifier::{CaseReport, Verdict};
 
 use super::concerns::{self, Concern};
@@ -93,6 +93,10 @@ impl Details {
     pub fn of(settings: &Settings, library: &Library, entry: &Entry, redactor: &Redactor) -> Self {
         // What cannot be read is among the entry's faults.
         let files = Files::read(&entry.path).unwrap_or_default();
+        let suite = Store::temporary()
+            .ok()
+            .and_then(|store| cases::read(&entry.path, &store).ok());
+        let suite = suite.unwrap_or_default();
         let report = entry.report.clone().unwrap_or_default();
         let recording = recording(settings, &report);
         let verification = entry.verification.as_ref().unwrap_or(&report.verification);
@@ -121,7 +125,7 @@ impl Details {
             cases: verification
                 .cases
                 .iter()
-                .map(|it| case(it, entry, &files, redactor))
+                .map(|it| case(it, entry, &suite, redactor))
                 .collect(),
             masks: report.masks.iter().map(ToString::to_string).collect(),
             goal: report.goal,
@@ -380,15 +384,13 @@ fn readable(path: &Path, content: Vec<u8>, redactor: &Redactor) -> Option<String
     common::text::from_bytes(clean).map(|text| redactor.text(&text))
 }
 
-fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) -> Case {
-    let folder = Path::new("tests/expected").join(&case.name);
-    let mut expected: Vec<_> = files
-        .0
+fn case(case: &CaseReport, entry: &Entry, suite: &Suite, redactor: &Redactor) -> Case {
+    let stored = suite.cases.iter().find(|stored| stored.name == case.name);
+    let expected = stored.and_then(|stored| stored.expected.as_ref());
+    let expected: Vec<_> = expected
         .iter()
-        .filter_map(|(path, file)| Some((path.strip_prefix(&folder).ok()?, file)))
+        .flat_map(|expected| expected.texts())
         .collect();
-    // The results themselves say more than the list of them.
-    expected.sort_by_key(|(name, _)| *name == Path::new("index.yaml"));
     let by_hand =
         entry.report.is_none() || entry.edited.iter().any(|file| file.starts_with("tests/"));
     let source = match case.kind {
@@ -398,13 +400,11 @@ fn case(case: &CaseReport, entry: &Entry, files: &Files, redactor: &Redactor) ->
         Kind::Normal => "Expected, from the recording:",
         Kind::Boundary => "Expected, from running the recorded commands on this input:",
     };
-    let excerpt = |(name, file): (&Path, &skill::File)| {
-        let is_small = file.content.len() as u64 <= MOST_DIFFED_BYTES;
-        let text = is_small
-            .then(|| readable(name, file.content.clone(), redactor))
-            .flatten();
+    let excerpt = |(name, text): (&str, Option<&str>)| {
+        let text = text.filter(|text| text.len() as u64 <= MOST_DIFFED_BYTES);
+        let text = text.and_then(|text| readable(Path::new(name), text.into(), redactor));
         Excerpt {
-            title: name.display().to_string(),
+            title: name.to_owned(),
             text: text.map_or("(large, or not text)".into(), |it| cut(&it)),
         }
     };

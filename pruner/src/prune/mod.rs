@@ -54,10 +54,15 @@ pub fn prune<'a>(
     )?;
     let found = match baseline.reproduced {
         true => confirm(&mut baseline, &slicer, &mentions)?,
-        false => Found {
-            in_doubt: &working - &slicer.fixed(),
-            kept: working.clone(),
-        },
+        false => {
+            // The rest of the environment is the user's own, and must not reach the skill.
+            let (kept, env) = (only(&baseline.whole, &working), &baseline.example.suite.env);
+            baseline.example.suite.env = needs::used_variables(&kept, recording, env, &mentions);
+            Found {
+                in_doubt: &working - &slicer.fixed(),
+                kept: working.clone(),
+            }
+        }
     };
     if baseline.reproduced && !found.in_doubt.is_empty() {
         let count = common::display::count(found.in_doubt.len(), "step");
@@ -271,7 +276,9 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
         })
     };
     let is_clean = |replayed: Replayed| replayed == Replayed::Same(Steps::new());
-    let used = |kept: &Steps| needs::used_variables(&only(whole, kept), &full, mentions);
+    let used = |kept: &Steps| {
+        needs::used_variables(&only(whole, kept), baseline.recording, &full, mentions)
+    };
     let kept = slicer.slice(Care::Usual);
     let env = used(&kept);
     if is_clean(holds(&kept, &env)?) {

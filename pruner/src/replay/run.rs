@@ -149,19 +149,11 @@ impl Replayer<'_> {
             Some(render) => render(&quicker)?,
             None => script::as_typed(&quicker).render()?,
         };
-        let assets = program
-            .steps
-            .iter()
-            .flat_map(|step| &step.assets)
-            .map(|(path, content)| (path.as_str(), content.as_slice()));
-        let mut texts = prompts::runtime::files(&script, Default::default());
-        texts.extend(is_typed.then_some(prompts::runtime::AS_TYPED));
-        let texts = texts.into_iter().chain([(SCRIPT, script.as_str())]);
-        for (path, content) in assets.chain(texts.map(|(path, text)| (path, text.as_bytes()))) {
+        for (path, content) in script::files(program, script, is_typed) {
             let file = Change {
                 path: RelPath::new(format!("{FOLDER}/{path}"))?,
                 before: None,
-                after: Some(store.file(content, 0o644)?),
+                after: Some(store.file(&content, 0o644)?),
             };
             snapshot::apply(&mut job.support, &[file]);
         }

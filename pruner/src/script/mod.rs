@@ -42,6 +42,20 @@ pub fn as_typed(program: &Program) -> Script {
     script
 }
 
+/// `script` with all the files that it needs, by their paths in a skill.
+pub fn files(program: &Program, script: String, is_as_typed: bool) -> Vec<(String, Vec<u8>)> {
+    let mut runtime = prompts::runtime::files(&script, Default::default());
+    runtime.extend(is_as_typed.then_some(prompts::runtime::AS_TYPED));
+    let runtime = runtime
+        .into_iter()
+        .map(|(path, text)| (path.into(), text.into()));
+    let assets = program.steps.iter().flat_map(|step| step.assets.clone());
+    assets
+        .chain(runtime)
+        .chain([(SCRIPT.into(), script.into())])
+        .collect()
+}
+
 /// All of a script that follows from the steps alone. It has no steps and no `main` yet.
 pub fn base(program: &Program) -> Script {
     let mut functions: Vec<String> = Vec::new();

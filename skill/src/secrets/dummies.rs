@@ -96,7 +96,7 @@ fn finder_of<'a>(patterns: impl ExactSizeIterator<Item = &'a String>) -> Option<
     })
 }
 
-/// `dummyxxxxx7`, or `dddddddddd7` for hex, or `10000000007` for a number. Hyphens stay where they are.
+/// `dummyxxxxx7`, or `dddddddddd7` for hex, or `10000000007` for a number. Hyphens and spaces stay where they are.
 fn dummy_like(token: &str, number: usize) -> String {
     let (front, filler) = match token.as_bytes() {
         digits if is_number(digits) => ("1", '0'),
@@ -105,12 +105,21 @@ fn dummy_like(token: &str, number: usize) -> String {
         _ => ("dummy", 'x'),
     };
     let number = number.to_string();
-    let room = token.replace('-', "").len().saturating_sub(number.len());
+    let room = token
+        .replace(['-', ' '], "")
+        .len()
+        .saturating_sub(number.len());
     let padded = front.chars().chain(std::iter::repeat(filler)).take(room);
     let mut letters = padded.chain(number.chars());
     let dummy: String = token
         .chars()
-        .filter_map(|c| if c == '-' { Some(c) } else { letters.next() })
+        .filter_map(|c| {
+            if "- ".contains(c) {
+                Some(c)
+            } else {
+                letters.next()
+            }
+        })
         .collect();
     if token.contains(|c: char| c.is_ascii_lowercase()) {
         dummy

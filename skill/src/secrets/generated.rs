@@ -30,6 +30,9 @@ pub fn generated_tokens(text: &[u8]) -> Vec<Range<usize>> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         built_in(r"\\[A-Za-z]|[A-Za-z0-9][-_+!#$%&*?@^~A-Za-z0-9]{6,}[A-Za-z0-9]")
     });
+    // A code that a person must copy is often printed in groups of four.
+    static GROUPS: LazyLock<Regex> =
+        LazyLock::new(|| built_in(r"\b[A-Za-z0-9]{4}(?: [A-Za-z0-9]{4}){3,}\b"));
     let mut tokens = Vec::new();
     for word in WORD.find_iter(text).filter(|word| word.len() >= SHORTEST) {
         let is_fraction = text[..word.start()].ends_with(b".") && is_number(word.as_bytes());
@@ -38,6 +41,11 @@ pub fn generated_tokens(text: &[u8]) -> Vec<Range<usize>> {
             tokens.extend(found.map(|at| word.start() + at.start..word.start() + at.end));
         }
     }
+    let groups = GROUPS
+        .find_iter(text)
+        .filter(|groups| is_generated(groups.as_bytes()));
+    tokens.extend(groups.map(|groups| groups.range()));
+    tokens.sort_by_key(|token| token.start);
     tokens
 }
 
@@ -103,7 +111,7 @@ pub(super) fn is_hex(token: &[u8]) -> bool {
 fn breaks(token: &[u8]) -> usize {
     let is_break = |pair: &&[u8]| match (pair[0], pair[1]) {
         (one, next) if one == next => false,
-        (b'-' | b'_', _) | (_, b'-' | b'_') => false,
+        (b'-' | b'_' | b' ', _) | (_, b'-' | b'_' | b' ') => false,
         (b'0'..=b'9', b'0'..=b'9') => false,
         (b'a'..=b'z', b'A'..=b'Z') => true,
         (one, next) if one.is_ascii_alphabetic() && next.is_ascii_alphabetic() => {
@@ -137,6 +145,7 @@ mod tests {
                 "12345678-9a4b-4c6d-8e0f-1a2b3c4d5e6f",
                 "12345678-9a4b-4c6d-8e0f-1a2b3c4d5e6f",
             ),
+            ("code: wkzq pvxj hgtn mrbd.", "wkzq pvxj hgtn mrbd"),
             ("sum=0a1b2c3d4e5f6071;", "0a1b2c3d4e5f6071"),
             (r#""a\nW7$k2!Pz9x""#, "W7$k2!Pz9x"),
             ("口令：4826193750264819", "4826193750264819"),
@@ -149,7 +158,7 @@ mod tests {
     fn words_names_dates_and_versions_are_not() {
         let plain = "2026-11-03T10:30:00Z 20261103T103000Z v1.22.3-rc1 1920x1080 x86_64-unknown-linux-gnu sha256sum \
             getElementsByTagName XMLHttpRequest UV_VERSION_PATCH %Y%m%d_%H%M%S 0.3333333333333333 zhangxiaoqiang \
-            report_2026_Q4 base64-encoded dummy-API_TOKEN-value ubuntu-22.04 Lint/UselessAssignment i18n-en_US";
+            report_2026_Q4 2019 2020 2021 2022 that were with some base64-encoded dummy-API_TOKEN-value ubuntu-22.04 Lint/UselessAssignment i18n-en_US";
         assert_eq!(tokens(plain), [""; 0]);
     }
 }

@@ -34,7 +34,7 @@ pub use nested::{Leak, Place, Scanned, Unread, open};
 pub use prose::given_in_prose;
 pub use shapes::fixed_length_tokens;
 pub(crate) use values::is_words;
-pub use values::{dummy, is_default_password};
+pub use values::{dummy, is_default_password, is_redacted};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Found {

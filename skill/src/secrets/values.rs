@@ -12,6 +12,26 @@ pub fn dummy(variable: &str) -> String {
     format!("dummy-{variable}-value")
 }
 
+/// Whether `stored` is `real` with dummies in place of some of its text.
+pub fn is_redacted(stored: &[u8], real: &[u8]) -> bool {
+    static DUMMY: LazyLock<Regex> = LazyLock::new(|| built_in(r"dummy-\w+-value"));
+    let pieces = Vec::from_iter(DUMMY.split(stored));
+    let [first, middle @ .., last] = &pieces[..] else {
+        return false;
+    };
+    let inner = real
+        .strip_prefix(*first)
+        .and_then(|rest| rest.strip_suffix(*last));
+    let after =
+        |rest: &'_ [u8], piece: &[u8]| memchr::memmem::find(rest, piece).map(|at| at + piece.len());
+    inner.is_some_and(|inner| {
+        middle
+            .iter()
+            .try_fold(0, |done, piece| Some(done + after(&inner[done..], piece)?))
+            .is_some()
+    })
+}
+
 /// Also true of the start of a dummy, which is all that fits in a binary file.
 pub(super) fn holds_dummy(value: &[u8]) -> bool {
     // The second form is the start of a dummy in base64.

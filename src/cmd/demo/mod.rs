@@ -10,6 +10,7 @@ use recorder::live::{self, Request, Script, Target};
 use verifier::sandbox::Scratch;
 
 use crate::error::{Error, Result, Status};
+use crate::output::approval::Detail;
 use crate::output::draft;
 use crate::output::promotion::{self, Ending};
 use crate::settings::{self, LibraryArgs, Settings};
@@ -72,7 +73,7 @@ fn perform(root: &Path, args: &Args) -> Result {
         &settings.library(&library)?,
         Allowances::default(),
     )?;
-    promotion::findings(&checked);
+    promotion::findings(&checked, Detail::OneScreen);
     let status = checked.status();
     if status == Status::Success {
         checked.install(skill::Approval::Flag, None)?;

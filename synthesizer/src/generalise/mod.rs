@@ -28,7 +28,7 @@ use crate::program::{Program, Proof, Step};
 use crate::report::{Generalisation, Reason, Ruling, SAME_OUTCOME};
 use crate::script::Mode;
 use crate::study::Pruned;
-use crate::{Result, fixture, needs, samples};
+use crate::{Result, needs, samples};
 
 /// What a proposer may go by.
 pub(crate) struct Facts<'a> {
@@ -123,7 +123,7 @@ impl<'a> Generalised<'a> {
         ] {
             this.consider(proposer(&this.facts())?)?;
         }
-        this.shrink()?;
+        this.trace_looks()?;
         this.consider(loops::roll(&this.facts())?)?;
         Ok(this)
     }
@@ -318,8 +318,8 @@ impl<'a> Generalised<'a> {
         self.occasions.extend(occasions);
     }
 
-    /// The tests carry only what the steps read, and the looks that a value may be taken from.
-    fn shrink(&mut self) -> Result<()> {
+    /// Finds what the looks read that a value may be taken from.
+    fn trace_looks(&mut self) -> Result<()> {
         let mut readers = self.program.clone();
         values::printing_steps(&self.facts())
             .into_iter()
@@ -346,30 +346,6 @@ impl<'a> Generalised<'a> {
                     .filter(|own| own.id == step.id)
                     .for_each(|own| own.effects = Arc::clone(&step.effects));
             }
-        }
-        let count = |judge: &Judge| {
-            judge
-                .example
-                .start()
-                .values()
-                .filter(|entry| entry.size() > 0)
-                .count()
-        };
-        let whole = count(&self.judge);
-        match (!self.plan.undo.contains("shrink"))
-            .then(|| fixture::shrink(&self.judge, &self.program, &readers.steps))
-            .transpose()?
-        {
-            Some(Some(smaller)) => {
-                let what =
-                    format!("the tests carry the content of {} of the start state's {whole} files", count(&smaller));
-                self.record(if count(&smaller) < whole { "shrink" } else { "" }, &what, SAME_OUTCOME);
-                self.judge = smaller;
-            }
-            Some(None) => self.notes.push(format!(
-                "the tests carry all {whole} files of the start state, as no smaller part gave the outcome"
-            )),
-            None => {}
         }
         Ok(())
     }

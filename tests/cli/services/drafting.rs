@@ -212,9 +212,12 @@ fn a_mocked_step_that_makes_its_files_before_it_connects_is_run_for_them() {
             .read("tests/cases.yaml")
             .contains("runs_offline: true")
     );
-    let expected = draft.path.join("tests/expected/normal/sorted.txt");
-    assert_eq!(world.read(&expected), "a\nb\n");
-    world.write(expected, "b\na\n");
+    let expected = draft.read("tests/expected.yaml");
+    assert!(expected.contains("      a\n      b\n"), "{expected}");
+    world.write(
+        draft.path.join("tests/expected.yaml"),
+        expected.replace("      a\n", "      c\n"),
+    );
     world.skillrec(&["verify", "task"]).exits(1).says("sorted");
     assert_eq!(service.requests(), "POST /hook done\n");
 }

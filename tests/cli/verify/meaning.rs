@@ -183,25 +183,3 @@ fn an_images_time_and_a_programs_debug_paths_do_not_count() {
         ],
     );
 }
-
-#[test]
-fn a_fixture_holds_git_history_only_as_far_as_the_steps_need_it() {
-    for (last, commits) in [
-        ("git commit -qam Again", "1"),
-        ("git log -3 --format=%s > a", "50"),
-    ] {
-        let world = crate::support::World::new();
-        world.bash("git init -q; touch a; git add a; for n in {1..60}; do echo $n > a; git commit -qam Change; done");
-        world.record("task", "Change it", &["echo again > a", last]);
-        world.skillrec(&["draft", "task", "--offline"]).exits(0);
-        let unpack = "mkdir ../start; cd ../start; tar xf ../store/drafts/task/tests/start.tar.gz";
-        assert_eq!(
-            world
-                .bash(&format!(
-                    "{unpack}; git cat-file --batch-all-objects --batch-check | grep -c commit"
-                ))
-                .trim(),
-            commits
-        );
-    }
-}

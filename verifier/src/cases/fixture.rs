@@ -26,14 +26,16 @@ static CREDENTIAL_SETTING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// `tree` without private keys, git hooks, the credentials of git remotes and the secrets in committed files.
+/// `tree` without private keys, git's sample hooks, the credentials of git remotes and the secrets in committed files.
 pub fn fixture(tree: &Tree, store: &Store) -> Result<Tree> {
     let mut kept = Vec::new();
     for (path, entry) in tree {
-        let git_folder = path.parents().find(|folder| is_git_folder(folder, tree));
-        let inner = git_folder.and_then(|folder| path.strip_prefix(&folder));
+        let repository = git_folder(path, |path| tree.contains_key(path));
+        let inner = repository.and_then(|folder| path.strip_prefix(&folder));
         let entry = match (inner.as_ref().map(RelPath::as_bytes), entry) {
-            (Some(inner), _) if inner.starts_with(b"hooks/") => continue,
+            (Some(inner), _) if inner.starts_with(b"hooks/") && inner.ends_with(b".sample") => {
+                continue;
+            }
             (Some(inner), _) if inner.starts_with(b"objects/") => entry.clone(),
             (Some(inner), Entry::File { hash, mode, .. }) if may_name_a_remote(inner) => {
                 let content = store.read(hash)?;
@@ -61,7 +63,10 @@ fn may_name_a_remote(inner: &[u8]) -> bool {
     matches!(inner, b"config" | b"config.worktree" | b"FETCH_HEAD") || inner.starts_with(b"logs/")
 }
 
-fn is_git_folder(folder: &RelPath, tree: &Tree) -> bool {
-    let has = |name: &str| folder.join(name).is_ok_and(|path| tree.contains_key(&path));
-    folder.name() == ".git" || (has("HEAD") && has("objects"))
+/// The repository's own folder in which `path` lies, in a tree that `has` certain paths.
+pub(super) fn git_folder(path: &RelPath, has: impl Fn(&RelPath) -> bool) -> Option<RelPath> {
+    path.parents().find(|folder| {
+        let holds = |name: &str| folder.join(name).is_ok_and(|path| has(&path));
+        folder.name() == ".git" || (holds("HEAD") && holds("objects"))
+    })
 }

@@ -1,4 +1,4 @@
-//! The shape of `cases.yaml` and of an expected result's index. Version 2 only adds keys to version 1.
+//! The shape of `cases.yaml` and of expected results. Each version only adds keys to the one before.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,16 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use snapshot::RelPath;
 
+use super::cassette::CassetteFile;
+use super::made_up::History;
 use super::{Borrowed, Kind, Package, StandInKind};
 use crate::outcome::Form;
 use crate::replay::GitSettings;
 
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 pub(super) const FOLDER: &str = "tests";
 pub(super) const CASES: &str = "cases.yaml";
+pub(super) const RESULTS: &str = "expected.yaml";
 pub(super) const EXPECTED: &str = "expected";
 pub(super) const INDEX: &str = "index.yaml";
 /// The value of `start` when the start state is not known.
@@ -66,6 +69,8 @@ pub(super) struct SuiteFile {
     #[serde(skip_serializing_if = "is_default")]
     pub(super) git: GitSettings,
     #[serde(skip_serializing_if = "is_default")]
+    pub(super) history: Option<History>,
+    #[serde(skip_serializing_if = "is_default")]
     pub(super) doubts: Vec<String>,
     pub(super) steps: usize,
     pub(super) cases: Vec<CaseFile>,
@@ -78,6 +83,13 @@ pub(super) struct CaseFile {
     pub(super) kind: Option<Kind>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) about: String,
+    /// How its start state differs from the suite's, after the files of the archive `adds` are put in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) differs: Vec<ItemFile>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) adds: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) history: Option<History>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) start: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -108,6 +120,9 @@ pub(super) struct CaseFile {
     pub(super) dry_run: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) expect: Option<ExpectedFile>,
+    /// A cassette of its own, in place of the name of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) calls: Option<CassetteFile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) stand_ins: Option<Vec<StandInFile>>,
 }
@@ -119,6 +134,7 @@ pub(super) struct CaseFile {
     expecting = "an expected result, with `changes` or `answer`"
 )]
 pub(super) struct ExpectedFile {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) changes: Vec<ItemFile>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) answer: Option<String>,
@@ -138,6 +154,11 @@ pub(super) struct ItemFile {
     pub(super) text: String,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) from: Option<String>,
+    /// The text, as its difference from the start state's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) diff: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) modified: Option<Timestamp>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -184,4 +205,14 @@ pub(super) fn slug(name: &str) -> String {
     } else {
         short.into()
     }
+}
+
+/// Whether brackets nest so deep that the YAML parser, whose time grows with the square of that, must not see it.
+pub(super) fn nests_deeper(text: &[u8], deepest: usize) -> bool {
+    let run = text.iter().try_fold(0, |run, byte| match byte {
+        b'[' | b'{' => (run < deepest).then_some(run + 1),
+        b']' | b'}' => Some(0),
+        _ => Some(run),
+    });
+    run.is_none()
 }

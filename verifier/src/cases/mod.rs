@@ -2,11 +2,16 @@
 
 mod borrowed;
 mod cassette;
+mod cut;
+mod diff;
 mod fixture;
 mod format;
 mod history;
+mod made_up;
 mod package;
 mod read;
+mod results;
+mod starts;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -18,11 +23,13 @@ use serde::{Deserialize, Serialize};
 use snapshot::{Change, RelPath, Tree};
 
 pub use borrowed::Borrowed;
+pub use cut::{Cut, Cutting, cut};
 pub use fixture::fixture;
 pub use history::trim_history;
 pub use package::{Language, Package};
 pub use read::{exist, expects_inline, read};
-pub use write::{write, write_expected};
+pub use results::write_expected;
+pub use write::write;
 
 use crate::cassette::{Cassette, Recorded};
 use crate::outcome::{Expected, text};

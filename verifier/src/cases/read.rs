@@ -9,7 +9,9 @@ use snapshot::{Change, Entry, RelPath, Store, Tree};
 
 use super::cassette::{self, CassetteFile};
 use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFile, Versioned};
-use super::{Case, Kind, StandIn, Suite};
+use super::results::{ResultsFile, text_at};
+use super::starts::Stored;
+use super::{Case, Kind, StandIn, Suite, diff};
 use crate::cassette::Cassette;
 use crate::error::Context;
 use crate::outcome::compare::tidy_answer;
@@ -19,7 +21,6 @@ use crate::{Error, Result, hook};
 
 const LARGEST_YAML: u64 = 16 << 20;
 const LARGEST_FILE: u64 = 1 << 30;
-/// The YAML parser's time grows with the square of this kind of nesting.
 const DEEPEST: usize = 200;
 
 /// Whether the skill has a cases file.
@@ -40,7 +41,11 @@ pub(super) fn read_around(skill_dir: &Path, store: &Store, start: Option<Tree>) 
     Reader::of(skill_dir, store)?.suite(start)
 }
 
-/// Whether a case's expected result stands in `cases.yaml` itself, where it wins over one in `expected/`.
+pub(super) fn results(skill_dir: &Path, store: &Store) -> Result<ResultsFile> {
+    Reader::of(skill_dir, store)?.results()
+}
+
+/// Whether a case's expected result stands in `cases.yaml` itself, where it wins over any other.
 pub fn expects_inline(skill_dir: &Path, case: &str) -> Result<bool> {
     let store = Store::temporary()?;
     let reader = Reader::of(skill_dir, &store)?;
@@ -49,6 +54,15 @@ pub fn expects_inline(skill_dir: &Path, case: &str) -> Result<bool> {
         .cases
         .iter()
         .any(|found| found.name == case && found.expect.is_some()))
+}
+
+/// What a case is read against.
+struct Shared<'a> {
+    pins: &'a Pins,
+    stored: Option<Stored>,
+    /// With its repository.
+    start: Option<Tree>,
+    results: ResultsFile,
 }
 
 struct Reader<'a> {
@@ -108,17 +122,28 @@ impl<'a> Reader<'a> {
 
     fn yaml(&self, name: &str) -> Result<String> {
         let text = self.text(name, LARGEST_YAML)?;
-        let opening = text
-            .chars()
-            .filter(|c| !c.is_whitespace())
-            .try_fold(0, |run, c| match c {
-                '[' | '{' => (run < DEEPEST).then_some(run + 1),
-                ']' | '}' => Some(0),
-                _ => Some(run),
-            });
-        opening
-            .map(|_| text)
-            .ok_or_else(|| self.broken(format!("brackets nest more than {DEEPEST} deep")))
+        if format::nests_deeper(text.as_bytes(), DEEPEST) {
+            return Err(self.broken(format!("brackets nest more than {DEEPEST} deep")));
+        }
+        Ok(text)
+    }
+
+    /// A reader for another YAML file of `tests/`.
+    fn of_file(&self, name: &str) -> Self {
+        Reader {
+            file: self.folder.join(name),
+            folder: self.folder.clone(),
+            root: self.root.clone(),
+            ..*self
+        }
+    }
+
+    fn results(&self) -> Result<ResultsFile> {
+        let reader = self.of_file(format::RESULTS);
+        if reader.file.symlink_metadata().is_err() {
+            return Ok(ResultsFile::new());
+        }
+        reader.parse(&reader.yaml(format::RESULTS)?)
     }
 
     fn parse<T: DeserializeOwned>(&self, yaml: &str) -> Result<T> {
@@ -181,6 +206,19 @@ impl<'a> Reader<'a> {
             (_, Some(known)) => Some(known),
             (name, None) => Some(self.tree(name)?),
         };
+        let stored = start.map(|files| Stored {
+            files,
+            history: file.history,
+        });
+        let mut shared = Shared {
+            pins: &pins,
+            start: stored
+                .clone()
+                .map(|stored| stored.into_tree(self.store))
+                .transpose()?,
+            stored,
+            results: self.results()?,
+        };
         let mut cases = Vec::new();
         let mut names = BTreeSet::new();
         for case in file.cases {
@@ -190,10 +228,10 @@ impl<'a> Reader<'a> {
             if !names.insert(format::slug(&case.name).to_lowercase()) {
                 return Err(self.broken(format!("two cases are called `{}`", case.name)));
             }
-            cases.push(self.case(case, cases.first(), &pins)?);
+            cases.push(self.case(case, cases.first(), &mut shared)?);
         }
         Ok(Suite {
-            start,
+            start: shared.start,
             folder: if file.folder.is_empty() {
                 "workspace".into()
             } else {
@@ -225,12 +263,7 @@ impl<'a> Reader<'a> {
 
     fn cassette(&self, name: &str) -> Result<Cassette> {
         let (yaml, path) = (self.yaml(name)?, self.folder.join(name));
-        let reader = Reader {
-            file: path.clone(),
-            folder: self.folder.clone(),
-            root: self.root.clone(),
-            ..*self
-        };
+        let reader = self.of_file(name);
         let found = reader.parse::<Versioned>(&yaml)?.version;
         common::version::check(found, cassette::VERSION).map_err(|_| Error::Newer {
             file: path.clone(),
@@ -241,7 +274,42 @@ impl<'a> Reader<'a> {
             .open(&path, self.store, |name| reader.content(name))
     }
 
-    fn case(&self, file: CaseFile, first: Option<&Case>, pins: &Pins) -> Result<Case> {
+    /// `None` if the case has the suite's.
+    fn own_start(&self, file: &mut CaseFile, shared: &Shared) -> Result<Option<Tree>> {
+        let mut own = match &file.start {
+            Some(name) => Stored {
+                files: self.tree(Some(name))?,
+                history: None,
+            },
+            None if file.differs.is_empty() && file.adds.is_none() && file.history.is_none() => {
+                return Ok(None);
+            }
+            None => shared.stored.clone().unwrap_or_default(),
+        };
+        let differs = file
+            .differs
+            .drain(..)
+            .map(|item| self.supplied(item, &own.files));
+        let differs = differs.collect::<Result<Vec<_>>>()?;
+        let adds = snapshot::diff(&Tree::new(), &self.tree(file.adds.as_deref())?);
+        snapshot::apply(&mut own.files, &[adds, differs].concat());
+        own.history = file.history.take().or(own.history);
+        own.into_tree(self.store).map(Some)
+    }
+
+    fn case(&self, mut file: CaseFile, first: Option<&Case>, shared: &mut Shared) -> Result<Case> {
+        let (own_start, none) = (self.own_start(&mut file, shared)?, Tree::new());
+        let start = own_start
+            .as_ref()
+            .or(shared.start.as_ref())
+            .unwrap_or(&none);
+        let pins = shared.pins;
+        let cassette = match (file.calls, file.cassette) {
+            (Some(calls), _) => {
+                Some(calls.open(&self.file, self.store, |name| self.content(name))?)
+            }
+            (None, name) => name.map(|name| self.cassette(&name)).transpose()?,
+        };
         let kind = file.kind.unwrap_or(if first.is_none() {
             Kind::Normal
         } else {
@@ -251,11 +319,10 @@ impl<'a> Reader<'a> {
             name: file.name,
             kind,
             about: file.about,
-            start: file.start.map(|name| self.tree(Some(&name))).transpose()?,
             home: file.home.map(|name| self.tree(Some(&name))).transpose()?,
             clock: file.clock,
             env: file.env,
-            cassette: file.cassette.map(|name| self.cassette(&name)).transpose()?,
+            cassette,
             status: file.status,
             dry_run: file.dry_run,
             setup: file.setup,
@@ -294,7 +361,14 @@ impl<'a> Reader<'a> {
                     case.name
                 )));
             }
-            (_, Some(inline)) => Some(self.expected(inline, pins)?),
+            (_, Some(inline)) => Some(self.expected(inline, start, pins)?),
+            (Kind::Normal | Kind::Boundary, None) if shared.results.contains_key(&case.name) => {
+                let result = shared.results.remove(&case.name).unwrap_or_default();
+                Some(
+                    self.of_file(format::RESULTS)
+                        .expected(result, start, pins)?,
+                )
+            }
             (Kind::Normal | Kind::Boundary, None) if folder.join(format::INDEX).exists() => {
                 let index = Reader {
                     file: folder.join(format::INDEX),
@@ -302,14 +376,14 @@ impl<'a> Reader<'a> {
                     root: self.root.clone(),
                     ..*self
                 };
-                Some(index.expected(index.parse(&index.yaml(format::INDEX)?)?, pins)?)
+                Some(index.expected(index.parse(&index.yaml(format::INDEX)?)?, start, pins)?)
             }
             _ => None,
         };
         case.stand_ins = match (file.stand_ins, first) {
             (Some(own), _) => own
                 .into_iter()
-                .map(|stand_in| self.stand_in(stand_in))
+                .map(|stand_in| self.stand_in(stand_in, start))
                 .collect::<Result<_>>()?,
             // Other inputs give other arguments, so a case that says nothing takes the first one's steps without them.
             (None, Some(first)) if !case.changes_nothing() => first
@@ -322,6 +396,7 @@ impl<'a> Reader<'a> {
                 .collect(),
             _ => Vec::new(),
         };
+        case.start = own_start;
         Ok(case)
     }
 
@@ -334,7 +409,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn expected(&self, file: ExpectedFile, pins: &Pins) -> Result<Expected> {
+    /// The escaped text of an item that is written as a difference from `start`.
+    fn patched(&self, item: &ItemFile, start: &Tree) -> Result<Option<String>> {
+        let Some(diff) = &item.diff else {
+            return Ok(None);
+        };
+        let old = text_at(start, &item.path, self.store)?
+            .ok_or_else(|| "the start state has no such text".to_owned());
+        let new = old.and_then(|old| diff::apply(&old, diff));
+        new.map(Some)
+            .map_err(|why| self.broken(format!("the `diff` of {}: {why}", item.path)))
+    }
+
+    fn expected(&self, file: ExpectedFile, start: &Tree, pins: &Pins) -> Result<Expected> {
         let text = |inline, from: Option<String>| {
             let text = from.map_or(Ok(inline), |name| self.text(&name, LARGEST_FILE))?;
             match mask::unknown_marker(&text) {
@@ -350,12 +437,13 @@ impl<'a> Reader<'a> {
             let path = RelPath::new(&item.path)
                 .map_err(|error| self.broken(error))?
                 .to_string();
+            let patched = self.patched(&item, start)?;
             let mode = item.mode.map(|mode| self.octal(&mode)).transpose()?;
             items.push(Item {
                 path,
                 form: item.is,
                 mode,
-                text: text(item.text, item.from)?,
+                text: text(patched.unwrap_or(item.text), item.from)?,
             });
         }
         let answer = match (file.answer, file.answer_from) {
@@ -369,7 +457,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn stand_in(&self, file: StandInFile) -> Result<StandIn> {
+    fn stand_in(&self, file: StandInFile, start: &Tree) -> Result<StandIn> {
         if let Some(name) = file
             .arguments
             .keys()
@@ -378,10 +466,11 @@ impl<'a> Reader<'a> {
         {
             return Err(self.broken(format!("`{name}` is not the name of a shell variable")));
         }
-        let changes = |items: Vec<ItemFile>| {
+        let none = Tree::new();
+        let changes = |items: Vec<ItemFile>, start| {
             items
                 .into_iter()
-                .map(|item| self.supplied(item))
+                .map(|item| self.supplied(item, start))
                 .collect::<Result<_>>()
         };
         Ok(StandIn {
@@ -394,14 +483,14 @@ impl<'a> Reader<'a> {
             stdout: file.stdout,
             exit: file.exit,
             runs_offline: file.runs_offline,
-            files: changes(file.files)?,
-            temp_files: changes(file.temp_files)?,
-            home_files: changes(file.home_files)?,
+            files: changes(file.files, start)?,
+            temp_files: changes(file.temp_files, &none)?,
+            home_files: changes(file.home_files, &none)?,
             variables: file.variables,
         })
     }
 
-    fn supplied(&self, item: ItemFile) -> Result<Change> {
+    fn supplied(&self, item: ItemFile, start: &Tree) -> Result<Change> {
         let path =
             RelPath::new(text::unescape_name(&item.path)).map_err(|error| self.broken(error))?;
         let mode = |usual| {
@@ -416,11 +505,20 @@ impl<'a> Reader<'a> {
                 target: text::unescape_name(&item.text),
             }),
             _ => {
-                let content = item
-                    .from
-                    .as_ref()
-                    .map_or(Ok(text::unescape(&item.text)), |name| self.content(name))?;
-                Some(self.store.file(&content, mode(0o644)?)?)
+                let content = match (self.patched(&item, start)?, &item.from) {
+                    (Some(patched), _) => text::unescape(&patched),
+                    (None, Some(name)) => self.content(name)?,
+                    (None, None) => text::unescape(&item.text),
+                };
+                let modified = item
+                    .modified
+                    .and_then(|time| time.as_nanosecond().try_into().ok());
+                Some(Entry::File {
+                    hash: self.store.put(&content)?,
+                    size: content.len() as u64,
+                    mode: mode(0o644)?,
+                    modified: modified.unwrap_or(0),
+                })
             }
         };
         Ok(Change {

@@ -89,6 +89,37 @@ fn the_frozen_sample_of_version_2_is_read_and_written_back_the_same() {
 }
 
 #[test]
+fn the_frozen_sample_of_version_3_is_read_and_written_back_the_same() {
+    let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
+    let tests = skill.path().join("tests");
+    fs::create_dir(&tests).unwrap();
+    fs::write(tests.join("cases.yaml"), include_str!("sample-3.yaml")).unwrap();
+    let suite = read(skill.path(), &store).unwrap();
+    let expected = suite.cases[0].expected.clone().unwrap();
+    assert_eq!(
+        Vec::from_iter(expected.texts()),
+        [("notes.txt", Some("one\nthree\n"))]
+    );
+    // Expected results name commits by their ids, so a history must give the same ones in every release.
+    let head = suite.cases[0].start.as_ref().unwrap()[&path(".git/refs/heads/main")].hash();
+    assert_eq!(
+        String::from_utf8(store.read(head.unwrap()).unwrap()).unwrap(),
+        "5db16056a4017338542dc1b1e3e771aa44009e04\n"
+    );
+    assert_eq!(suite.cases[1].cassette.as_ref().unwrap().calls.len(), 1);
+
+    assert_eq!(write(skill.path(), &suite, &store).unwrap(), suite);
+    assert_eq!(fs::read_dir(&tests).unwrap().count(), 3);
+    write_expected(skill.path(), "other-branch", &expected).unwrap();
+    let updated = read(skill.path(), &store).unwrap().cases;
+    assert!(
+        updated
+            .iter()
+            .all(|case| case.expected.as_ref() == Some(&expected))
+    );
+}
+
+#[test]
 fn the_frozen_sample_of_a_cassette_is_read_and_written_back_the_same() {
     let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
     fs::create_dir(skill.path().join("tests")).unwrap();
@@ -125,7 +156,7 @@ fn the_frozen_sample_of_a_cassette_is_read_and_written_back_the_same() {
 }
 
 #[test]
-fn a_fixture_loses_keys_hooks_and_credentials() {
+fn a_fixture_loses_keys_sample_hooks_and_credentials() {
     let store = Store::temporary().unwrap();
     let key = format!(
         "-----BEGIN {0}-----\n{1}\n-----END {0}-----\n",
@@ -136,7 +167,7 @@ fn a_fixture_loses_keys_hooks_and_credentials() {
     let files = [
         ("deploy", &*key),
         (".git/config", config),
-        (".git/hooks/pre-push", "exit"),
+        (".git/hooks/pre-push.sample", "exit"),
         ("hooks/mine", "kept"),
     ];
     let cleaned = fixture(&tree(&store, &files), &store).unwrap();

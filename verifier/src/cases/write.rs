@@ -1,35 +1,34 @@
 //! From a [`Suite`] to the files under `tests/`.
 //!
 //! Nothing here depends on what git drops or reinterprets: modes, links and empty folders are written down in YAML,
-//! and content goes into flat `.txt` files that no agent takes for a skill.
+//! and long content goes into flat `.txt` files that no agent takes for a skill.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use snapshot::{Change, Entry, Hash, Store, Tree};
+use snapshot::{Change, Hash, Store, Tree};
 
 use super::cassette::{self, CassetteFile};
 use super::format::{self, CaseFile, ExpectedFile, ItemFile, StandInFile, SuiteFile};
+use super::starts::Stored;
 use super::{Case, Kind, StandIn, Suite, fixture, read};
 use crate::cassette::Cassette;
 use crate::error::Context;
 use crate::outcome::{Expected, Form, text};
 use crate::{Error, Result};
 
-/// Longer input goes into a file of its own, to keep `cases.yaml` readable.
-const LONGEST_INLINE: usize = 2000;
+/// Longer text goes into a file of its own, to keep the YAML readable.
+const LONGEST_INLINE: usize = 16_000;
+const DEEPEST_INLINE: usize = 10;
 const CASSETTES: &str = "cassettes";
 const CASSETTE: &str = "cassettes/recorded.yaml";
 const INPUTS: &str = "inputs";
 
 /// Writes the suite, and returns it as a later [`read`](super::read()) will find it.
 pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
-    let writer = Writer {
-        tests: skill_dir.join(format::FOLDER),
-        store,
-    };
+    let writer = Writer::in_skill(skill_dir, store)?;
     for stale in [format::EXPECTED, INPUTS, CASSETTES] {
         clear(&writer.tests.join(stale))?;
     }
@@ -40,8 +39,17 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
     let start = suite
         .start
         .as_ref()
-        .map(|tree| fixture(tree, store))
+        .map(|tree| Stored::of(tree, store))
         .transpose()?;
+    // A result is written against the start state as it will be read, which has no secrets in it.
+    let mut as_read = Suite {
+        start: start
+            .clone()
+            .map(|start| start.into_tree(store))
+            .transpose()?,
+        cases: suite.cases.clone(),
+        ..Suite::default()
+    };
     let inherits = suite
         .cases
         .first()
@@ -53,13 +61,18 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
             format::VERSION
         },
         cassette: (!suite.cassette.is_empty())
-            .then(|| writer.cassette(CASSETTE.into(), &suite.cassette))
+            .then(|| {
+                let file = writer.cassette(&suite.cassette)?;
+                put_yaml(&writer.tests.join(CASSETTE), cassette::HEADER, &file)
+                    .map(|()| CASSETTE.into())
+            })
             .transpose()?,
         start: start
             .as_ref()
-            .map_or(Ok(Some(format::UNKNOWN.into())), |tree| {
-                writer.archive("start", tree)
+            .map_or(Ok(Some(format::UNKNOWN.into())), |start| {
+                writer.archive("start", &start.files)
             })?,
+        history: start.as_ref().and_then(|start| start.history.clone()),
         home: writer.archive("home", &fixture(&suite.home, store)?)?,
         temp: writer.archive("temp", &fixture(&suite.temp, store)?)?,
         folder: suite.folder.clone(),
@@ -78,83 +91,85 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
         tools: suite.tools.clone(),
         borrowed: suite.borrowed.clone(),
         steps: suite.steps,
-        cases: suite
+        cases: as_read
             .cases
-            .iter()
-            .map(|case| writer.case(case, inherits))
+            .iter_mut()
+            .map(|case| writer.case(case, start.as_ref(), inherits))
             .collect::<Result<_>>()?,
     };
-    for case in &suite.cases {
-        if let Some(expected) = &case.expected {
-            write_expected(skill_dir, &case.name, expected)?;
-        }
-    }
+    writer.results(&as_read)?;
     put_yaml(
         &writer.tests.join(format::CASES),
         include_str!("header.yaml"),
         &file,
     )?;
-    read::read_around(skill_dir, store, start)
+    read::read_around(skill_dir, store, start.map(|start| start.files))
 }
 
-/// Replaces one case's expected result. `cases.yaml`, and so any comment in it, is not touched.
-pub fn write_expected(skill_dir: &Path, case: &str, expected: &Expected) -> Result<()> {
-    let tests = skill_dir.join(format::FOLDER);
-    let parent = tests.join(format::EXPECTED);
-    if let Some(link) = [&tests, &parent]
-        .into_iter()
-        .find(|folder| folder.is_symlink())
-    {
-        return Err(Error::broken(
-            link,
-            "it is a link, so writing to it would leave the skill",
-        ));
-    }
-    fs::create_dir_all(&parent).doing("create", &parent)?;
-    let work = tempfile::tempdir_in(&parent).doing("write in", &parent)?;
-    let new = work.path().join("new");
-    let mut taken = BTreeSet::new();
-    let mut store = |name: &str, text: &str| {
-        let stem = format::slug(name.strip_suffix(".txt").unwrap_or(name));
-        let mut name = format!("{stem}.txt");
-        if !taken.insert(name.to_lowercase()) {
-            name = format!("{stem}~{}.txt", taken.len());
-            taken.insert(name.to_lowercase());
+pub(super) struct Writer<'a> {
+    pub(super) tests: PathBuf,
+    pub(super) store: &'a Store,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn in_skill(skill_dir: &Path, store: &'a Store) -> Result<Self> {
+        let tests = skill_dir.join(format::FOLDER);
+        let inner = [format::EXPECTED, format::RESULTS, INPUTS].map(|name| tests.join(name));
+        match [tests.clone()]
+            .iter()
+            .chain(&inner)
+            .find(|path| path.is_symlink())
+        {
+            Some(link) => Err(Error::broken(
+                link,
+                "it is a link, so writing to it would leave the skill",
+            )),
+            None => Ok(Self { tests, store }),
         }
-        put(&new.join(&name), text.as_bytes()).map(|()| Some(name))
-    };
-    let mut index = ExpectedFile::default();
-    for item in &expected.items {
-        let mut file = ItemFile {
-            path: item.path.clone(),
-            is: item.form,
-            mode: item.mode.map(octal),
-            ..Default::default()
+    }
+
+    /// Writes one result in a folder of its own, as a suite without `expected.yaml` has them.
+    pub(super) fn expected_folder(&self, case: &str, expected: &Expected) -> Result<()> {
+        let parent = self.tests.join(format::EXPECTED);
+        fs::create_dir_all(&parent).doing("create", &parent)?;
+        let work = tempfile::tempdir_in(&parent).doing("write in", &parent)?;
+        let new = work.path().join("new");
+        let mut taken = BTreeSet::new();
+        let mut store = |name: &str, text: &str| {
+            let stem = format::slug(name.strip_suffix(".txt").unwrap_or(name));
+            let mut name = format!("{stem}.txt");
+            if !taken.insert(name.to_lowercase()) {
+                name = format!("{stem}~{}.txt", taken.len());
+                taken.insert(name.to_lowercase());
+            }
+            put(&new.join(&name), text.as_bytes()).map(|()| Some(name))
         };
-        if item.form == Form::Link || item.text.is_empty() {
-            file.text.clone_from(&item.text);
-        } else {
-            file.from = store(&item.path, &item.text)?;
+        let mut index = ExpectedFile::default();
+        for item in &expected.items {
+            let mut file = ItemFile {
+                path: item.path.clone(),
+                is: item.form,
+                mode: item.mode.map(octal),
+                ..Default::default()
+            };
+            if item.form == Form::Link || item.text.is_empty() {
+                file.text.clone_from(&item.text);
+            } else {
+                file.from = store(&item.path, &item.text)?;
+            }
+            index.changes.push(file);
         }
-        index.changes.push(file);
+        if let Some(answer) = &expected.answer {
+            index.answer_from = store("answer", answer)?;
+        }
+        put_yaml(&new.join(format::INDEX), "", &index)?;
+        let folder = parent.join(format::slug(case));
+        if folder.symlink_metadata().is_ok() {
+            fs::rename(&folder, work.path().join("old")).doing("replace", &folder)?;
+        }
+        fs::rename(&new, &folder).doing("write", &folder)
     }
-    if let Some(answer) = &expected.answer {
-        index.answer_from = store("answer", answer)?;
-    }
-    put_yaml(&new.join(format::INDEX), "", &index)?;
-    let folder = parent.join(format::slug(case));
-    if folder.symlink_metadata().is_ok() {
-        fs::rename(&folder, work.path().join("old")).doing("replace", &folder)?;
-    }
-    fs::rename(&new, &folder).doing("write", &folder)
-}
 
-struct Writer<'a> {
-    tests: PathBuf,
-    store: &'a Store,
-}
-
-impl Writer<'_> {
     fn archive(&self, stem: &str, tree: &Tree) -> Result<Option<String>> {
         if tree.is_empty() {
             return Ok(None);
@@ -164,9 +179,9 @@ impl Writer<'_> {
         Ok(Some(name))
     }
 
-    fn own_archive(&self, stem: &str, tree: &Tree) -> Result<String> {
+    pub(super) fn own_archive(&self, stem: &str, tree: &Tree) -> Result<String> {
         let name = format!(
-            "{INPUTS}/{stem}-{:.12}.tar.gz",
+            "{INPUTS}/{stem}-{:.7}.tar.gz",
             Hash::of(format!("{tree:?}").as_bytes()).to_string()
         );
         let folder = self.tests.join(INPUTS);
@@ -180,51 +195,42 @@ impl Writer<'_> {
     }
 
     /// Stores content under a name made from its hash, so that cases share it.
-    fn input(&self, path: &snapshot::RelPath, content: &[u8]) -> Result<String> {
-        let stem = format!(
-            "{INPUTS}/{}-{:.12}",
-            format::slug(&path.to_string()),
-            Hash::of(content).to_string()
-        );
-        let (name, stored) = match common::text::is_text(content) {
-            false => (format!("{stem}.bin"), content.into()),
-            true => (format!("{stem}.txt"), text::escape(content).into_bytes()),
-        };
-        put(&self.tests.join(&name), &stored).map(|()| name)
+    pub(super) fn input(&self, label: &str, content: &[u8]) -> Result<String> {
+        match common::text::is_text(content) {
+            true => self.input_as(label, "txt", text::escape(content).as_bytes()),
+            false => self.input_as(label, "bin", content),
+        }
     }
 
-    /// Writes a cassette, and gives `name` back.
-    fn cassette(&self, name: String, cassette: &Cassette) -> Result<String> {
-        let label = snapshot::RelPath::new("call")?;
+    fn input_as(&self, label: &str, ending: &str, content: &[u8]) -> Result<String> {
+        let (stem, hash) = (format::slug(label), Hash::of(content).to_string());
+        let name = format!("{INPUTS}/{stem}-{hash:.7}.{ending}");
+        put(&self.tests.join(&name), content).map(|()| name)
+    }
+
+    /// The name of a file with `escaped` text, unless that fits in the YAML.
+    pub(super) fn apart(&self, label: &str, escaped: &str) -> Result<Option<String>> {
+        let content = Some(escaped.as_bytes()).filter(|content| !fits_inline(content));
+        content
+            .map(|content| self.input_as(label, "txt", content))
+            .transpose()
+    }
+
+    fn cassette(&self, cassette: &Cassette) -> Result<CassetteFile> {
         let apart = |content: &[u8]| {
             (!fits_inline(content))
-                .then(|| self.input(&label, content))
+                .then(|| self.input("call", content))
                 .transpose()
         };
-        put_yaml(
-            &self.tests.join(&name),
-            cassette::HEADER,
-            &CassetteFile::of(cassette, self.store, apart)?,
-        )?;
-        Ok(name)
+        CassetteFile::of(cassette, self.store, apart)
     }
 
-    fn case(&self, case: &Case, inherits: bool) -> Result<CaseFile> {
-        let stand_ins = case
-            .stand_ins
-            .iter()
-            .map(|stand_in| self.stand_in(stand_in))
-            .collect::<Result<Vec<_>>>()?;
-        let cassette_name = format!("{CASSETTES}/case-{}.yaml", format::slug(&case.name));
+    /// `case` gets its start state as it will be read.
+    fn case(&self, case: &mut Case, first: Option<&Stored>, inherits: bool) -> Result<CaseFile> {
         let mut file = CaseFile {
             name: case.name.clone(),
             kind: Some(case.kind),
             about: case.about.clone(),
-            start: case
-                .start
-                .as_ref()
-                .map(|tree| self.own_archive("start", tree))
-                .transpose()?,
             home: case
                 .home
                 .as_ref()
@@ -232,10 +238,10 @@ impl Writer<'_> {
                 .transpose()?,
             clock: case.clock,
             env: case.env.clone(),
-            cassette: case
+            calls: case
                 .cassette
                 .as_ref()
-                .map(|own| self.cassette(cassette_name.clone(), own))
+                .map(|own| self.cassette(own))
                 .transpose()?,
             status: case.status,
             dry_run: case.dry_run,
@@ -243,14 +249,28 @@ impl Writer<'_> {
             args: case.args.clone(),
             unconfirmed: case.kind == Kind::Error && !case.args.iter().any(|arg| arg == "--yes"),
             without_tools: case.without_tools.clone(),
-            stand_ins: (!stand_ins.is_empty() || (inherits && !case.changes_nothing()))
-                .then_some(stand_ins),
             ..CaseFile::default()
         };
+        if let Some(own) = &mut case.start {
+            *own = self.own_start(&mut file, own, first)?;
+        }
+        let none = Tree::new();
+        let start = case
+            .start
+            .as_ref()
+            .or(first.map(|first| &first.files))
+            .unwrap_or(&none);
+        if !case.stand_ins.is_empty() || (inherits && !case.changes_nothing()) {
+            let stand_ins = case
+                .stand_ins
+                .iter()
+                .map(|stand_in| self.stand_in(stand_in, start));
+            file.stand_ins = Some(stand_ins.collect::<Result<_>>()?);
+        }
         for (path, content) in &case.files {
             if !fits_inline(content) {
                 file.files_from
-                    .insert(path.clone(), self.input(path, content)?);
+                    .insert(path.clone(), self.input(&path.to_string(), content)?);
             } else {
                 file.files.insert(path.clone(), text::escape(content));
             }
@@ -258,11 +278,12 @@ impl Writer<'_> {
         Ok(file)
     }
 
-    fn stand_in(&self, stand_in: &StandIn) -> Result<StandInFile> {
-        let items = |changes: &[Change]| {
+    fn stand_in(&self, stand_in: &StandIn, start: &Tree) -> Result<StandInFile> {
+        let none = Tree::new();
+        let items = |changes: &[Change], start| {
             changes
                 .iter()
-                .map(|change| self.supplied(change))
+                .map(|change| self.change(change, start))
                 .collect::<Result<_>>()
         };
         Ok(StandInFile {
@@ -275,50 +296,21 @@ impl Writer<'_> {
             stdout: stand_in.stdout.clone(),
             exit: stand_in.exit,
             runs_offline: stand_in.runs_offline,
-            files: items(&stand_in.files)?,
-            temp_files: items(&stand_in.temp_files)?,
-            home_files: items(&stand_in.home_files)?,
+            files: items(&stand_in.files, start)?,
+            temp_files: items(&stand_in.temp_files, &none)?,
+            home_files: items(&stand_in.home_files, &none)?,
             variables: stand_in.variables.clone(),
         })
     }
-
-    fn supplied(&self, change: &Change) -> Result<ItemFile> {
-        let item = ItemFile {
-            path: text::escape_name(change.path.as_path()),
-            ..ItemFile::default()
-        };
-        Ok(match &change.after {
-            None => ItemFile {
-                is: Form::Deleted,
-                ..item
-            },
-            Some(Entry::Dir { mode }) => ItemFile {
-                is: Form::Folder,
-                mode: Some(octal(*mode)),
-                ..item
-            },
-            Some(Entry::Link { target }) => ItemFile {
-                is: Form::Link,
-                text: text::escape_name(target),
-                ..item
-            },
-            Some(Entry::File { hash, mode, .. }) => {
-                let from = Some(self.input(&change.path, &self.store.read(hash)?)?);
-                ItemFile {
-                    mode: Some(octal(*mode)),
-                    from,
-                    ..item
-                }
-            }
-        })
-    }
 }
 
-fn fits_inline(content: &[u8]) -> bool {
-    content.len() <= LONGEST_INLINE && common::text::is_text(content)
+pub(super) fn fits_inline(content: &[u8]) -> bool {
+    content.len() <= LONGEST_INLINE
+        && common::text::is_text(content)
+        && !format::nests_deeper(content, DEEPEST_INLINE)
 }
 
-fn octal(mode: u32) -> String {
+pub(super) fn octal(mode: u32) -> String {
     format!("{mode:03o}")
 }
 
@@ -337,7 +329,7 @@ fn put(file: &Path, content: &[u8]) -> Result<()> {
         .doing("write", file)
 }
 
-fn put_yaml(file: &Path, header: &str, value: &impl Serialize) -> Result<()> {
+pub(super) fn put_yaml(file: &Path, header: &str, value: &impl Serialize) -> Result<()> {
     let yaml = serde_yaml::to_string(value).map_err(|error| Error::broken(file, error))?;
     put(file, [header, &yaml].concat().as_bytes())
 }

@@ -25,7 +25,7 @@ use snapshot::{Change, Entry, RelPath, Store, Tree};
 pub use compare::{Expected, Mask, Mismatch};
 pub use learn::{Inputs, pattern, wait_for_another_second};
 pub use mask::has_clock;
-use view::View;
+pub(crate) use view::View;
 
 use crate::replay::home::without_caches;
 use crate::replay::{Job, Places, Run, Stage};

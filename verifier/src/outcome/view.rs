@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use snapshot::{Change, Entry, RelPath, Tree};
 
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     base: &'a Tree,
     changes: BTreeMap<RelPath, Change>,
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new<'c>(base: &'a Tree, changes: impl IntoIterator<Item = &'c Change>) -> Self {
+    pub(crate) fn new<'c>(base: &'a Tree, changes: impl IntoIterator<Item = &'c Change>) -> Self {
         Self {
             base,
             changes: changes
@@ -20,17 +20,28 @@ impl<'a> View<'a> {
         }
     }
 
-    pub(super) fn get(&self, path: &RelPath) -> Option<&Entry> {
+    pub(crate) fn get(&self, path: &RelPath) -> Option<&Entry> {
         self.changes
             .get(path)
             .map_or_else(|| self.base.get(path), |change| change.after.as_ref())
     }
 
-    pub(super) fn changes(&self) -> impl Iterator<Item = &Change> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &RelPath> {
+        let added = self
+            .changes
+            .keys()
+            .filter(|path| !self.base.contains_key(*path));
+        self.base
+            .keys()
+            .chain(added)
+            .filter(|path| self.get(path).is_some())
+    }
+
+    pub(crate) fn changes(&self) -> impl Iterator<Item = &Change> {
         self.changes.values()
     }
 
-    pub(super) fn below<'s>(&'s self, folder: &'s RelPath) -> BTreeMap<&'s RelPath, &'s Entry> {
+    pub(crate) fn below<'s>(&'s self, folder: &'s RelPath) -> BTreeMap<&'s RelPath, &'s Entry> {
         let changed = snapshot::below(&self.changes, folder).map(|(path, _)| path);
         let paths = snapshot::below(self.base, folder)
             .map(|(path, _)| path)

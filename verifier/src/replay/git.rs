@@ -66,7 +66,7 @@ pub(super) fn configure(git: &GitSettings, spec: &mut Spec) -> io::Result<()> {
 }
 
 /// One setting as git's files spell it. `None` for a name that git would refuse, and with it the whole file.
-fn setting(name: &str, value: &str) -> Option<String> {
+pub(crate) fn setting(name: &str, value: &str) -> Option<String> {
     let quoted = |text: &str| {
         format!(
             "\"{}\"",

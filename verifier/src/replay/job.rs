@@ -69,6 +69,8 @@ pub struct Job {
     pub limits: Limits,
     /// Gathers [`Run::effects`]. Every look at a file is slower then.
     pub trace: bool,
+    /// Keeps each program's effects apart, under the phase, a space and the program's name.
+    pub trace_by_program: bool,
 }
 
 /// The settings that would otherwise make a result depend on the machine.

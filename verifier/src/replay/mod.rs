@@ -25,6 +25,7 @@ use snapshot::{Entry, RelPath, Tree};
 pub use base::clear_cache;
 pub use environment::IN_HOME;
 pub use git::GitSettings;
+pub(crate) use git::setting as git_setting;
 pub use home::with_portable_links;
 pub use job::{
     Attempt, Effects, End, Job, Limit, Limits, Location, Pins, Places, Reach, Run, Start,
@@ -194,6 +195,7 @@ impl Stage {
         )?;
         (spec.umask, spec.terminal, spec.limits) = (job.pins.umask, job.terminal, job.limits);
         (spec.trace, spec.tests_home) = (job.trace, job.tests_home);
+        spec.trace_by_program = job.trace_by_program;
         spec.workspace.lower = copy.lower().map(Path::to_owned);
         spec.real_home = self.sandbox.home.clone();
         spec.recorded_path = self.start.recorded_path.clone();

@@ -7,6 +7,7 @@ mod harness;
 mod report;
 mod runner;
 mod tested;
+mod trial;
 mod unrun;
 
 use std::collections::BTreeSet;
@@ -22,6 +23,7 @@ pub use runner::ending;
 pub(crate) use tested::files_of;
 pub use tested::support_of;
 use tested::{SCRIPT, TestedSkill};
+pub(crate) use trial::{Trial, Trials};
 
 use crate::cases::{self, Borrowed, Case, Kind, Suite};
 use crate::outcome::Mismatch;
@@ -31,7 +33,6 @@ use sandbox::Sandbox;
 
 /// The name of the case that runs the command given in SKILL.md.
 pub const DOCUMENTED: &str = "SKILL.md";
-const DRY_RUN: &str = "--dry-run";
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -198,12 +199,7 @@ fn plan(
         ..
     }: &CaseRunner,
 ) -> Result<(Vec<Planned>, Option<CaseReport>)> {
-    let call = |case: &Case| {
-        let flag =
-            Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
-        let args: Vec<_> = flag.into_iter().chain(case.args.iter().cloned()).collect();
-        (case.clone(), tested.call(&args, case.kind != Kind::Error))
-    };
+    let call = |case: &Case| (case.clone(), tested.call_for(case));
     if let Some(name) = &options.only_case {
         let case = suite.cases.iter().find(|case| case.name == *name);
         let known = suite.cases.iter().map(|case| case.name.clone()).collect();

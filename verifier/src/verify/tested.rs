@@ -9,10 +9,12 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::{NoExpand, Regex};
 use snapshot::{Entry, Hash, RelPath, Store, Tree};
 
+use crate::cases::{Case, Kind};
 use crate::error::Context;
 use crate::{Error, Result};
 
 pub(super) const SCRIPT: &str = "scripts/run.sh";
+const DRY_RUN: &str = "--dry-run";
 
 /// The word that names the script, with whatever stands for the skill's folder.
 static SCRIPT_WORD: LazyLock<Regex> = LazyLock::new(|| {
@@ -139,6 +141,14 @@ impl TestedSkill {
                 .is_some_and(|top| top == "assets")
         });
         assets.filter_map(|(_, entry)| entry.hash())
+    }
+
+    /// The bash that runs the script as `case` asks.
+    pub(super) fn call_for(&self, case: &Case) -> String {
+        let flag =
+            Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
+        let args: Vec<_> = flag.into_iter().chain(case.args.iter().cloned()).collect();
+        self.call(&args, case.kind != Kind::Error)
     }
 
     /// The script's call with `args`. A script written by hand is not given a `--yes` that it does not know.

@@ -1,6 +1,7 @@
 //! One suite for both sandboxes. Every test aims only at folders, sockets and processes that it made.
 
 mod borrowed;
+mod cut;
 mod effects;
 mod escapes;
 mod history;

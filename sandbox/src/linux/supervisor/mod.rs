@@ -140,10 +140,15 @@ impl<'a> Supervisor<'a> {
     fn decide(&mut self, notice: &Notice, call: Call) -> Result<Reply> {
         if self.spec.trace {
             self.earlier_phase = self.phases.earlier(notice.thread);
+            let mut phase = self.phase();
+            if self.spec.trace_by_program {
+                let program = std::fs::read_to_string(format!("/proc/{}/comm", notice.thread));
+                phase.extend([" ", program.unwrap_or_default().trim_end()]);
+            }
             Tracer {
                 spec: self.spec,
                 notice,
-                phase: &self.phase(),
+                phase: &phase,
                 log: &mut self.log,
             }
             .trace(call);

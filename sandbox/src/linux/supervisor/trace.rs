@@ -82,6 +82,9 @@ impl Tracer<'_> {
             Call::Rename(from, to) => self.rename(from, to)?,
             Call::Edit(name, edit) => self.edit(name, edit)?,
             Call::Execute(name) => self.execute(name)?,
+            Call::Exit if self.spec.trace_by_program => {
+                self.log.add_exit(self.phase, self.notice.int(0))
+            }
             Call::Bind => self
                 .log
                 .add_port(self.phase, sockets::tcp_port(self.notice)?),

@@ -399,3 +399,11 @@ fn a_name_in_any_letter_case_is_found_however_far_into_a_text_it_stands() {
         assert_eq!(found, ["q8Zt3LmVxRb71KcYw94N"], "{filler}");
     }
 }
+
+#[test]
+fn a_redacted_file_is_told_from_a_changed_one() {
+    let stored = b"a=dummy-A-value\nport=1\nb=dummy-B_2-value\n";
+    assert!(super::is_redacted(stored, b"a=tulip\nport=1\nb=rose\n"));
+    assert!(!super::is_redacted(stored, b"a=tulip\nport=2\nb=rose\n"));
+    assert!(!super::is_redacted(b"a=1", b"a=12"));
+}

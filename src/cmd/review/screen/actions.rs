@@ -286,7 +286,7 @@ impl Screen<'_> {
         let findings = if is_refused {
             promotion::refusals(&checked.refusals)
         } else {
-            promotion::plan(&checked)
+            crate::output::approval::plan(&checked, crate::output::approval::Detail::All)
         };
         self.view.findings = anstream::adapter::strip_str(&findings).to_string();
         self.view.show(Pane::Gate);

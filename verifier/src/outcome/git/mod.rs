@@ -6,7 +6,7 @@ mod state;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use snapshot::{Hash, RelPath};
+use snapshot::{Hash, RelPath, Store};
 
 use super::content::{self, indent};
 use super::{View, text};
@@ -69,6 +69,7 @@ pub(super) fn describe(
         new: &new,
         numbers,
         view: after,
+        store: &stage.start().store,
         folder,
         text: String::new(),
     };
@@ -127,6 +128,7 @@ struct Description<'a> {
     new: &'a State,
     numbers: HashMap<&'a str, usize>,
     view: &'a View<'a>,
+    store: &'a Store,
     folder: &'a RelPath,
     text: String,
 }
@@ -211,7 +213,8 @@ impl Description<'_> {
                 }
                 (_, Some(content)) => {
                     let mut text = format!("  writes {path} ({mode})\n");
-                    indent(&mut text, &content::describe(content).1);
+                    let content = skill::secrets::with_dummies(path.as_ref(), content);
+                    indent(&mut text, &content::describe(&content).1);
                     text
                 }
             };
@@ -227,7 +230,14 @@ impl Description<'_> {
             .filter(|_| self.folder.name() == ".git");
         let path =
             work_tree.and_then(|root| RelPath::new(root.join(text::unescape_name(path))).ok());
-        path.and_then(|path| self.view.get(&path)?.hash()) == Some(&Hash::of(content))
+        // A recording has dummies in its files, and the real secrets in its commits.
+        let is_redacted = |hash| {
+            self.store
+                .read(hash)
+                .is_ok_and(|stored| skill::secrets::is_redacted(&stored, content))
+        };
+        path.and_then(|path| self.view.get(&path)?.hash())
+            .is_some_and(|hash| *hash == Hash::of(content) || is_redacted(hash))
     }
 
     fn settings(&mut self) {
