@@ -20,6 +20,9 @@ pub struct Receipt {
     pub verdict: String,
     /// The hash of the steps that were mocked, if the user accepted that.
     pub accepted_partial: Option<String>,
+    /// The judge's cases and doubts that a person struck out, by their ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overruled: Vec<String>,
     pub sandbox: String,
     /// The version of skillrec, and of each tool that the skill needs.
     pub tools: BTreeMap<String, String>,

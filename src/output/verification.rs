@@ -1,6 +1,7 @@
 //! The reports of verification, for a person.
 
 use library::verify::Checked;
+use verifier::cases::StandInKind;
 use verifier::{CaseReport, Report, Verdict};
 
 use crate::error::{Error, Status};
@@ -33,6 +34,10 @@ pub(crate) fn print(report: &Report) {
         .iter()
         .for_each(|line| out!("{line}"));
     for step in &report.stood_in {
+        if step.kind == StandInKind::HandOver {
+            out!("  handed to the agent: {}", ui::line(&step.title, 100));
+            continue;
+        }
         out!(
             "  step {} was mocked, not run: {}",
             step.step,

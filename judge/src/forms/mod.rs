@@ -10,6 +10,7 @@ mod version;
 
 pub use name::{Style, words_of};
 pub use period::{Day, Length, Period};
+pub(crate) use token::is_whole;
 pub use token::{find, holds};
 pub use version::Version;
 

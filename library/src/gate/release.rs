@@ -133,6 +133,7 @@ impl Checked {
             approval,
             verdict: self.verdict.to_string(),
             accepted_partial: self.partial_digest(),
+            overruled: self.overruled(),
             sandbox: self
                 .verification
                 .as_ref()
@@ -169,6 +170,11 @@ impl Checked {
 
     fn partial_digest(&self) -> Option<String> {
         self.verification.as_ref()?.partial_digest.clone()
+    }
+
+    fn overruled(&self) -> Vec<String> {
+        let reports = self.verification.iter();
+        reports.flat_map(|it| it.overruled.clone()).collect()
     }
 
     fn changelog_items(&self, message: Option<&str>) -> Vec<String> {

@@ -210,7 +210,7 @@ fn stand_ins(list: &mut List, verification: &verifier::Report) {
         let (kind, what) = match step.kind {
             StandInKind::External if external <= told => continue,
             StandInKind::External => (Kind::Outside, "reaches outside"),
-            StandInKind::Agent => (Kind::Doubt, "is left to the agent"),
+            StandInKind::Agent | StandInKind::HandOver => (Kind::Doubt, "is left to the agent"),
             StandInKind::Interactive => (Kind::Doubt, "is left to a person"),
             StandInKind::NotUnderstood => (Kind::Doubt, "is not understood"),
         };

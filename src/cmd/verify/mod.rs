@@ -47,6 +47,9 @@ pub(crate) struct Args {
     /// Run only this case
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
+    /// Leave the case's folder here, as the script left it
+    #[arg(long, value_name = "NEW_FOLDER", requires = "case", conflicts_with_all = ["cached", "update"], value_parser = new_folder)]
+    keep: Option<PathBuf>,
     /// Run each case this many times, to tell a flaky skill from a steady one
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1000))]
     repeat: u16,
@@ -176,6 +179,7 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
         }),
         cache: (args.cached && !args.gate).then(|| settings.reports()),
         only_case: args.case.clone(),
+        keep: args.keep.clone(),
         time_limit: args
             .timeout
             .map(|seconds| Duration::from_secs(seconds.get().into())),
@@ -278,5 +282,13 @@ impl<'a> Many<'a> {
             verdict,
             skills: checked.iter().map(Listed::of).collect(),
         }
+    }
+}
+
+/// Nothing of the user's may be overwritten.
+fn new_folder(text: &str) -> std::result::Result<PathBuf, &'static str> {
+    match PathBuf::from(text) {
+        path if path.symlink_metadata().is_ok() => Err("it exists already"),
+        path => Ok(path),
     }
 }

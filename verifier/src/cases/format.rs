@@ -8,7 +8,7 @@ use snapshot::RelPath;
 
 use super::cassette::CassetteFile;
 use super::made_up::History;
-use super::{Borrowed, Kind, Package, StandInKind};
+use super::{Borrowed, Kind, Package, Rule, StandInKind};
 use crate::outcome::Form;
 use crate::replay::GitSettings;
 
@@ -72,6 +72,8 @@ pub(super) struct SuiteFile {
     pub(super) history: Option<History>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) doubts: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) overruled: Vec<String>,
     pub(super) steps: usize,
     pub(super) cases: Vec<CaseFile>,
 }
@@ -123,6 +125,8 @@ pub(super) struct CaseFile {
     /// A cassette of its own, in place of the name of one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) calls: Option<CassetteFile>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) rules: Vec<Rule>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) stand_ins: Option<Vec<StandInFile>>,
 }
@@ -169,6 +173,7 @@ pub(super) struct StandInFile {
     pub(super) title: String,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) reason: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub(super) body: String,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) arguments: BTreeMap<String, String>,

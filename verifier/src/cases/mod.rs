@@ -11,6 +11,7 @@ mod made_up;
 mod package;
 mod read;
 mod results;
+mod rule;
 mod starts;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ pub use history::trim_history;
 pub use package::{Language, Package};
 pub use read::{exist, expects_inline, read};
 pub use results::write_expected;
+pub use rule::Rule;
 pub use write::write;
 
 use crate::cassette::{Cassette, Recorded};
@@ -66,6 +68,8 @@ pub struct Suite {
     pub steps: usize,
     /// What drafting could not establish. Any doubt rules out `pass`.
     pub doubts: Vec<String>,
+    /// The cases and the doubts that a person struck out, by their ids.
+    pub overruled: Vec<String>,
     pub cases: Vec<Case>,
     /// Such a suite is judged by the rules that it was written for.
     pub is_version_1: bool,
@@ -150,6 +154,8 @@ pub struct Case {
     pub dry_run: bool,
     /// `None` for an error case, for a dry run that may print anything, and for a case that was added by hand and not yet given one.
     pub expected: Option<Expected>,
+    /// What must hold, beside an expected result or in place of one.
+    pub rules: Vec<Rule>,
     pub stand_ins: Vec<StandIn>,
 }
 
@@ -167,6 +173,18 @@ impl Case {
     /// Whether the script must leave everything as it is.
     pub fn changes_nothing(&self) -> bool {
         self.kind == Kind::Error || self.dry_run
+    }
+
+    /// The steps that the hook stands in for.
+    pub fn mocked(&self) -> impl Iterator<Item = &StandIn> {
+        let all = self.stand_ins.iter();
+        all.filter(|stand_in| stand_in.kind != StandInKind::HandOver)
+    }
+
+    /// What the agent does whenever the script hands over.
+    pub fn hand_overs(&self) -> impl Iterator<Item = &StandIn> {
+        let all = self.stand_ins.iter();
+        all.filter(|stand_in| stand_in.kind == StandInKind::HandOver)
     }
 
     /// `base` turns the stage's start state into the suite's.
@@ -237,6 +255,8 @@ pub enum StandInKind {
     Interactive,
     /// Its replay was not faithful to the recording.
     NotUnderstood,
+    /// No step of the script: it ends with status 4, and is called again once the files are there. `step` counts these.
+    HandOver,
 }
 
 /// What the hook supplies in place of one step.

@@ -250,6 +250,7 @@ impl<'a> Reader<'a> {
             toolchains: file.toolchains,
             packages: file.packages,
             doubts: file.doubts,
+            overruled: file.overruled,
             env: file.env,
             home: self.tree(file.home.as_deref())?,
             temp: self.tree(file.temp.as_deref())?,
@@ -332,6 +333,7 @@ impl<'a> Reader<'a> {
                 .map(|(path, content)| (path, text::unescape(&content)))
                 .collect(),
             args: file.args,
+            rules: file.rules,
             without_tools: file.without_tools,
             ..Case::default()
         };

@@ -83,6 +83,7 @@ pub fn write(skill_dir: &Path, suite: &Suite, store: &Store) -> Result<Suite> {
         toolchains: suite.toolchains.clone(),
         git: suite.git.clone(),
         doubts: suite.doubts.clone(),
+        overruled: suite.overruled.clone(),
         locale: Some(suite.pins.locale.clone()),
         time_zone: Some(suite.pins.time_zone.clone()),
         umask: Some(octal(suite.pins.umask)),
@@ -247,6 +248,7 @@ impl<'a> Writer<'a> {
             dry_run: case.dry_run,
             setup: case.setup.clone(),
             args: case.args.clone(),
+            rules: case.rules.clone(),
             unconfirmed: case.kind == Kind::Error && !case.args.iter().any(|arg| arg == "--yes"),
             without_tools: case.without_tools.clone(),
             ..CaseFile::default()

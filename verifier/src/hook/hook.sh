@@ -10,7 +10,7 @@ fi
 
 # One call is seven fields, then a name and a value for each argument, each ended by NUL. Both bodies are printed by
 # this bash, so that layout and comments do not count as edits.
-{
+[[ $1 == agent-* ]] || {
   printf '%s\0' "$1" "${SKILLREC_DONE-unknown}"
   declare -F || :
   printf '\0'

@@ -1,6 +1,7 @@
 //! The replay hook, which stands in for the steps that must not run, and the check that they were called as recorded.
 
 mod calls;
+mod hand_over;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -11,9 +12,11 @@ use snapshot::{Change, Entry, RelPath, Store};
 
 pub use calls::{Call, calls};
 pub(crate) use calls::{check, check_unannounced};
+pub use hand_over::handed_over;
+pub(crate) use hand_over::with_agent;
 
 use crate::Result;
-use crate::cases::StandIn;
+use crate::cases::{StandIn, StandInKind};
 use crate::outcome::mask;
 use crate::outcome::text::{self, Part};
 use crate::replay::Job;
@@ -37,11 +40,14 @@ pub fn supply(stand_ins: &[StandIn], job: &mut Job, store: &Store) -> Result<()>
         store.file(include_bytes!("hook.sh"), 0o644)?,
     )];
     let mut seen = BTreeSet::new();
-    for stand_in in stand_ins
-        .iter()
-        .filter(|stand_in| seen.insert(stand_in.step))
-    {
-        let step = stand_in.step;
+    for stand_in in stand_ins {
+        let step = match stand_in.kind {
+            StandInKind::HandOver => format!("agent-{}", stand_in.step),
+            _ => stand_in.step.to_string(),
+        };
+        if !seen.insert(step.clone()) {
+            continue;
+        }
         let (mut supply, clocks) = (String::new(), clocks(stand_in));
         if stand_in.runs_offline {
             supply += &format!("skillrec_run_offline {step} {OFFLINE}\n");

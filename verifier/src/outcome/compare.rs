@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
+use similar::{ChangeTag, TextDiff};
 
 use super::content::document::LAYOUT;
 use super::mask::{self, Matcher};
@@ -46,6 +46,11 @@ pub struct Mismatch {
     pub summary: String,
     /// Unified and uncoloured; empty when the summary says it all.
     pub diff: String,
+    /// The first lines in which the two differ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expected: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub actual: Vec<String>,
 }
 
 impl Mismatch {
@@ -54,6 +59,8 @@ impl Mismatch {
             path: path.into(),
             summary: summary.into(),
             diff: String::new(),
+            expected: Vec::new(),
+            actual: Vec::new(),
         }
     }
 
@@ -61,6 +68,13 @@ impl Mismatch {
         let diff = TextDiff::configure()
             .timeout(Duration::from_secs(1))
             .diff_lines(expected, actual);
+        let side = |tag| {
+            let own = diff.iter_all_changes().filter(|line| line.tag() == tag);
+            let short = |line: &str| line[..line.floor_char_boundary(LONGEST_LINE)].to_owned();
+            let lines = own.map(|line| short(line.value().trim_end_matches('\n')));
+            lines.take(LONGEST_DIFF).collect()
+        };
+        (self.expected, self.actual) = (side(ChangeTag::Delete), side(ChangeTag::Insert));
         let whole = diff.unified_diff().header("expected", "actual").to_string();
         let mut lines = whole.lines();
         for line in lines.by_ref().take(LONGEST_DIFF) {
@@ -138,6 +152,24 @@ impl Expected {
                 .iter()
                 .map(|answer| (ANSWER, Some(answer.as_str()))),
         )
+    }
+
+    /// The same with other paths and texts. `rewrite` gets each path and its text, and may strike the pair out.
+    pub fn rewritten(&self, rewrite: impl Fn(&str, &str) -> Option<(String, String)>) -> Self {
+        let item = |item: &Item| {
+            let (path, text) = rewrite(&item.path, &item.text)?;
+            Some(Item {
+                path,
+                text,
+                ..*item
+            })
+        };
+        let answer = |answer: &String| Some(rewrite(ANSWER, answer)?.1);
+        Self {
+            items: self.items.iter().filter_map(item).collect(),
+            answer: self.answer.as_ref().and_then(answer),
+            time_zone: self.time_zone.clone(),
+        }
     }
 
     pub fn has_answer(&self) -> bool {

@@ -24,7 +24,8 @@ use snapshot::{Change, Entry, RelPath, Store, Tree};
 
 pub use compare::{Expected, Mask, Mismatch};
 pub use learn::{Inputs, pattern, wait_for_another_second};
-pub use mask::has_clock;
+pub use mask::{ANY_ORDER, has_clock};
+pub use text::{escape, escape_name, rewrite_plain};
 pub(crate) use view::View;
 
 use crate::replay::home::without_caches;
@@ -249,7 +250,7 @@ impl Outcome {
         Ok(())
     }
 
-    fn insert(&mut self, path: &RelPath, form: Form, mode: Option<u32>, text: String) {
+    pub(crate) fn insert(&mut self, path: &RelPath, form: Form, mode: Option<u32>, text: String) {
         self.items.insert(
             path.clone(),
             Item {
@@ -274,6 +275,16 @@ impl Outcome {
             text,
             ..item.clone()
         })
+    }
+
+    pub(crate) fn item(&self, path: &str) -> Option<&Item> {
+        self.items
+            .get(&RelPath::new(text::unescape_name(path)).ok()?)
+    }
+
+    /// What the changed `path` holds now, in the form of an expected result.
+    pub fn text(&self, path: &str) -> Option<&str> {
+        self.item(path).map(|item| &*item.text)
     }
 
     /// Whether doing nothing gives this outcome.

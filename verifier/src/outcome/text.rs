@@ -14,7 +14,7 @@ pub(crate) fn marker(name: impl std::fmt::Display) -> String {
     format!("{OPEN}{name}{CLOSE}")
 }
 
-pub(crate) fn escape(bytes: &[u8]) -> String {
+pub fn escape(bytes: &[u8]) -> String {
     let byte = |byte: &u8| marker(format_args!("byte {byte:02x}"));
     let special = |c: char| (c.is_control() && c != '\n' && c != '\t') || c == '\u{feff}';
     let mut text = String::with_capacity(bytes.len());
@@ -37,7 +37,7 @@ pub(crate) fn escape(bytes: &[u8]) -> String {
 }
 
 /// Like [`escape`], on one line.
-pub(crate) fn escape_name(name: impl AsRef<OsStr>) -> String {
+pub fn escape_name(name: impl AsRef<OsStr>) -> String {
     escape(name.as_ref().as_bytes()).replace('\n', "{{@byte 0a}}")
 }
 
@@ -96,6 +96,15 @@ pub(crate) fn parts(mut text: &str) -> impl Iterator<Item = Part<'_>> {
         text = rest;
         (!plain.is_empty()).then_some(Part::Plain(plain))
     })
+}
+
+/// `pattern` with what stands between its markers rewritten.
+pub fn rewrite_plain(pattern: &str, rewrite: impl Fn(&str) -> String) -> String {
+    let rewritten = |part| match part {
+        Part::Plain(plain) => rewrite(plain),
+        Part::Marker(name) => marker(name),
+    };
+    parts(pattern).map(rewritten).collect()
 }
 
 /// The last lines of a program's output, for a message.

@@ -7,6 +7,7 @@ mod harness;
 mod report;
 mod runner;
 mod tested;
+mod tester;
 mod trial;
 mod unrun;
 
@@ -19,13 +20,14 @@ use rayon::prelude::*;
 pub use harness::Harness;
 pub use report::{CaseReport, CassetteReport, Report, StoodIn, Verdict};
 use runner::CaseRunner;
-pub use runner::ending;
+pub use runner::{CaseRun, ending};
 pub(crate) use tested::files_of;
 pub use tested::support_of;
 use tested::{SCRIPT, TestedSkill};
+pub use tester::Tester;
 pub(crate) use trial::{Trial, Trials};
 
-use crate::cases::{self, Borrowed, Case, Kind, Suite};
+use crate::cases::{self, Borrowed, Case, Kind, StandInKind, Suite};
 use crate::outcome::Mismatch;
 use crate::replay::{Stage, Start};
 use crate::{Error, Result};
@@ -54,6 +56,8 @@ pub struct Options {
     pub deadline: Option<Instant>,
     /// The folders of the skills that it calls. A replay has each beside the skill.
     pub callees: Vec<PathBuf>,
+    /// A new folder in which the workspace is left as the case left it. It goes with `only_case`.
+    pub keep: Option<PathBuf>,
     /// A folder of earlier reports. One that still holds is given in place of a replay.
     pub cache: Option<PathBuf>,
 }
@@ -143,12 +147,14 @@ fn run(skill_dir: &Path, runner: &CaseRunner) -> Result<Report> {
         .collect();
     stood_in.sort_by_key(|step| step.step);
     stood_in.dedup_by_key(|step| step.step);
+    let is_step = |step: &&StoodIn| step.kind != StandInKind::HandOver;
+    let mocked = stood_in.iter().filter(is_step).count();
     let mut report = Report {
         name: name_of(skill_dir),
         path: skill_dir.to_owned(),
         sandbox: Some(stage.sandbox().kind()),
         steps: suite.steps,
-        steps_run: suite.steps.saturating_sub(stood_in.len()),
+        steps_run: suite.steps.saturating_sub(mocked),
         stood_in,
         ..Report::default()
     };
@@ -239,7 +245,7 @@ fn plan(
                     about,
                     ..normal.clone()
                 },
-                command.script,
+                crate::hook::with_agent(&command.script, normal),
             ));
         }
         _ => {}
@@ -296,6 +302,7 @@ fn conclude(report: &mut Report, suite: &Suite, tested: &TestedSkill, start: &St
     let pending = suite.cases.iter().any(|case| {
         !case.changes_nothing()
             && case.expected.is_none()
+            && case.rules.is_empty()
             && report.cases.iter().any(|ran| ran.name == case.name)
     });
     report.verdict = if report.cases.iter().any(failed) {
@@ -334,6 +341,11 @@ fn conclude(report: &mut Report, suite: &Suite, tested: &TestedSkill, start: &St
         .notes
         .extend(unexplained.map(|step| format!("step {} was not run: {}", step.step, step.reason)));
     report.notes.extend(suite.doubts.iter().cloned());
+    report.overruled.clone_from(&suite.overruled);
+    let overruled = suite.overruled.iter();
+    report
+        .notes
+        .extend(overruled.map(|id| format!("`{id}` was overruled with --undo")));
     let unpinned: BTreeSet<_> = report
         .cases
         .iter()

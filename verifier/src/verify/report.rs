@@ -55,6 +55,9 @@ pub struct Report {
     pub missing: Vec<String>,
     /// Why the verdict is no better, and what it rests on.
     pub notes: Vec<String>,
+    /// The cases and the doubts that a person struck out, by their ids.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overruled: Vec<String>,
     /// With a partial verdict: a hash of what was not proven.
     pub partial_digest: Option<String>,
     /// Whether that is what the person who promoted the skill accepted.

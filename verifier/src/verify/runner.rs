@@ -9,7 +9,7 @@ use snapshot::{Change, Entry, RelPath};
 
 use super::tested::{SCRIPT, TestedSkill};
 use super::{CaseReport, DOCUMENTED, Options, Verdict};
-use crate::cases::{Case, Kind, StandIn, StandInKind, Suite};
+use crate::cases::{Case, Kind, Rule, StandIn, StandInKind, Suite};
 use crate::outcome::mask::Matcher;
 use crate::outcome::{Expected, Form, HOME, Inputs, Mismatch, Observed, text};
 use crate::replay::{End, Job, Reach, Run, Stage};
@@ -30,16 +30,16 @@ pub(super) struct CaseRunner<'a> {
 /// A case's report, and the prerequisites that it lacked.
 pub(super) type Judged = (CaseReport, Vec<String>);
 
-pub(super) struct CaseRun {
-    run: Run,
-    observed: Observed,
+pub struct CaseRun {
+    pub run: Run,
+    pub observed: Observed,
     /// Faults in how the script ran, which no new expected result would fix.
-    faults: Vec<Mismatch>,
-    differences: Vec<Mismatch>,
+    pub faults: Vec<Mismatch>,
+    pub differences: Vec<Mismatch>,
 }
 
 impl CaseRun {
-    pub(super) fn mismatches(&self) -> Vec<Mismatch> {
+    pub fn mismatches(&self) -> Vec<Mismatch> {
         [&self.faults[..], &self.differences].concat()
     }
 
@@ -100,7 +100,14 @@ impl CaseRunner<'_> {
             return Ok((report, missing));
         }
         report.failures = attempts.iter().filter(|attempt| attempt.failed()).count();
-        if self.options.update && !case.changes_nothing() && shown.faults.is_empty() {
+        if let Some(folder) = &self.options.keep {
+            let mut tree = self.stage.start().tree.clone();
+            snapshot::apply(&mut tree, &[&job.before[..], &shown.run.changes].concat());
+            snapshot::restore(&tree, &self.stage.start().store, folder)?;
+        }
+        let has_result =
+            !case.changes_nothing() && (case.expected.is_some() || case.rules.is_empty());
+        if self.options.update && has_result && shown.faults.is_empty() {
             self.propose(case, &job, shown, &mut report)?;
         }
         if shown.failed() {
@@ -127,12 +134,12 @@ impl CaseRunner<'_> {
     pub(super) fn job(&self, case: &Case, script: &str) -> Result<Job> {
         let mut job = self.job_without_hook(case, script)?;
         // Even a case with no stand-ins gets the hook, so that it cannot reach an external step unnoticed.
-        if self
-            .suite
-            .cases
-            .iter()
-            .any(|case| !case.stand_ins.is_empty())
-        {
+        let mut cases = self.suite.cases.iter().chain([case]);
+        let is_hooked = cases.any(|case| case.mocked().next().is_some());
+        if is_hooked || !case.stand_ins.is_empty() {
+            if !is_hooked {
+                job.script.insert_str(0, "unset SKILLREC_HOOK\n");
+            }
             hook::supply(&case.stand_ins, &mut job, &self.stage.start().store)?;
         }
         Ok(job)
@@ -215,17 +222,18 @@ impl CaseRunner<'_> {
             observed.outcome.answer = Some(recorder::render(&run.stdout, COLUMNS));
         }
         let mut faults = Vec::new();
-        match (&run.end, case.kind) {
+        let must_stop = case.kind == Kind::Error || case.rules.contains(&Rule::Stops);
+        match (&run.end, must_stop) {
             (End::Exited(found), _) if case.status.is_some() => {
                 let wanted = case.status.filter(|wanted| wanted != found);
                 let summary =
                     |wanted| format!("exited with status {found}, but should have with {wanted}");
                 faults.extend(wanted.map(|wanted| Mismatch::new(SCRIPT, summary(wanted))));
             }
-            (End::Exited(0), Kind::Error) => {
+            (End::Exited(0), true) => {
                 faults.push(Mismatch::new(SCRIPT, "succeeded, but should have stopped"))
             }
-            (End::Exited(0), _) | (End::Exited(_), Kind::Error) => {}
+            (End::Exited(0), _) | (End::Exited(_), true) => {}
             (end, _) => faults.push(Mismatch::new(SCRIPT, ending(end))),
         }
         let reached = run
@@ -255,11 +263,10 @@ impl CaseRunner<'_> {
         };
         let calls = hook::calls(&run);
         // An error case may stop before some of its stand-ins.
-        let due = if case.kind == Kind::Error {
-            calls.len().min(case.stand_ins.len())
-        } else {
-            case.stand_ins.len()
-        };
+        let mut due: Vec<_> = case.mocked().cloned().collect();
+        if must_stop {
+            due.truncate(calls.len());
+        }
         let matcher = Matcher::of(&observed, &self.suite.pins.time_zone);
         if case.dry_run {
             faults.extend(
@@ -268,16 +275,16 @@ impl CaseRunner<'_> {
                     .map(|call| Mismatch::new(format!("step {}", call.step), "ran in a dry run")),
             );
         } else {
-            faults.extend(hook::check(
-                &case.stand_ins[..due],
-                &calls,
-                |wanted, found| matcher.fits(wanted, found),
-            ));
+            faults.extend(hook::check(&due, &calls, |wanted, found| {
+                matcher.fits(wanted, found)
+            }));
         }
         faults.extend(self.wrong_calls(case, job, &run, &observed));
-        let differences = expected
+        let mut differences = expected
             .map(|expected| expected.compare(&observed))
             .unwrap_or_default();
+        let broken = |rule: &Rule| rule.check(&observed.outcome);
+        differences.extend(case.rules.iter().filter_map(broken));
         Ok(CaseRun {
             run,
             observed,
@@ -302,6 +309,10 @@ impl CaseRunner<'_> {
                     made.forbidden("was sent, but the script should have stopped first")
                 })
                 .collect()
+            }
+            // It may stop before some of the calls.
+            _ if case.kind == Kind::Error || case.rules.contains(&Rule::Stops) => {
+                cassette.wrong_calls(run, observed, zone)
             }
             _ => cassette.mismatches(run, observed, zone),
         }
@@ -367,7 +378,7 @@ impl CaseRunner<'_> {
 
     /// Why a case that matched says nothing about the script.
     fn proves_nothing(&self, case: &Case, attempt: &CaseRun) -> Option<&'static str> {
-        if case.changes_nothing() {
+        if case.changes_nothing() || !case.rules.is_empty() {
             return None;
         }
         let Some(expected) = &case.expected else {

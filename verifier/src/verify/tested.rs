@@ -11,7 +11,7 @@ use snapshot::{Entry, Hash, RelPath, Store, Tree};
 
 use crate::cases::{Case, Kind};
 use crate::error::Context;
-use crate::{Error, Result};
+use crate::{Error, Result, hook};
 
 pub(super) const SCRIPT: &str = "scripts/run.sh";
 const DRY_RUN: &str = "--dry-run";
@@ -148,7 +148,7 @@ impl TestedSkill {
         let flag =
             Some(DRY_RUN.to_owned()).filter(|flag| case.dry_run && !case.args.contains(flag));
         let args: Vec<_> = flag.into_iter().chain(case.args.iter().cloned()).collect();
-        self.call(&args, case.kind != Kind::Error)
+        hook::with_agent(&self.call(&args, case.kind != Kind::Error), case)
     }
 
     /// The script's call with `args`. A script written by hand is not given a `--yes` that it does not know.

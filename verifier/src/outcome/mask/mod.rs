@@ -25,7 +25,7 @@ use clock::Window;
 use shapeless::ANY_LINES;
 
 /// A first line that lets the others come in any order.
-pub(super) const ANY_ORDER: &str = "{{@any order}}\n";
+pub const ANY_ORDER: &str = "{{@any order}}\n";
 /// The hex digits of a blake3 digest.
 const DIGEST: usize = 64;
 

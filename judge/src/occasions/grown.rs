@@ -1,0 +1,220 @@
+//! The project has grown: an edited file has unrelated lines, and there is one more file like those that were edited.
+
+use std::collections::BTreeMap;
+
+use snapshot::RelPath;
+use verifier::cases::Rule;
+use verifier::outcome::{ANY_ORDER, escape};
+
+use crate::Result;
+use crate::edits::{Edit, name_of};
+use crate::facts::{Facts, has_ending};
+use crate::finding::{Answer, Doubt, DoubtKind};
+use crate::forms::{self, Kind};
+use crate::occasion::{Occasion, Tried};
+use crate::runs::Judge;
+
+const MOST_FILES: usize = 10;
+const LIKE_FILES: usize = 3;
+const ENTRY: &str = "unrelated-package ";
+const WITH_SLASHES: [&str; 18] = [
+    "c", "cc", "cpp", "cs", "dart", "go", "gradle", "h", "hpp", "java", "js", "jsx", "kt", "php",
+    "rs", "swift", "ts", "tsx",
+];
+const WITHOUT_COMMENTS: [&str; 9] = [
+    "csv", "html", "json", "jsonl", "plist", "sql", "svg", "tsv", "xml",
+];
+
+pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
+    let mut tried = Vec::from_iter(unrelated_lines(judge)?.into_iter().chain(like_file(judge)?));
+    tried.iter_mut().for_each(|it| it.is_kept = false);
+    Ok(tried)
+}
+
+/// The lines that an edited file gains.
+struct Gain {
+    /// After the first line, unless that is the edited one.
+    early: Option<String>,
+    /// At the end, up to the old version that follows.
+    late: String,
+    version: Option<(String, String)>,
+}
+
+impl Gain {
+    fn of(edit: &Edit, facts: &Facts) -> Option<Self> {
+        let before = edit.before.as_ref()?;
+        // A file that is nothing but the value may as well be written whole.
+        let is_more = edit
+            .pairs()
+            .all(|pair| before.trim().len() > pair.old.len() + 1);
+        let has_comments =
+            !has_ending(&edit.path, &WITHOUT_COMMENTS) && !before.starts_with(['{', '<']);
+        if !(edit.is_in_place()
+            && is_more
+            && has_comments
+            && before.ends_with('\n')
+            && edit.after.ends_with('\n'))
+        {
+            return None;
+        }
+        let mark = if has_ending(&edit.path, &WITH_SLASHES) {
+            "//"
+        } else {
+            "#"
+        };
+        let versions = facts.given().filter(|input| input.kind == Kind::Version);
+        // Where the old value is an input too, the task is to replace it everywhere.
+        let is_own = |old: &String| {
+            forms::holds(before, old) && facts.given().all(|input| input.recorded != *old)
+        };
+        let replaced = versions
+            .flat_map(|input| &input.replaced)
+            .find(|it| is_own(&it.old));
+        let is_first_free = edit.hunks.first()?.at > 0 && !before.lines().next()?.ends_with('\\');
+        Some(Self {
+            early: is_first_free.then(|| format!("{mark} An unrelated line.")),
+            late: format!("{mark} {ENTRY}"),
+            version: replaced.map(|it| (it.old.clone(), it.by.clone())),
+        })
+    }
+
+    fn added_to(&self, text: &str, version: &str, end: &str) -> String {
+        let (first, rest) = text.split_at(text.find('\n').map_or(0, |at| at + 1));
+        let early = self
+            .early
+            .as_ref()
+            .map_or(String::new(), |line| format!("{line}{end}"));
+        [first, &early, rest, &self.late, version, end].concat()
+    }
+}
+
+fn unrelated_lines(judge: &Judge) -> Result<Option<Tried>> {
+    let facts = judge.facts;
+    let gains = facts
+        .edits
+        .iter()
+        .filter_map(|edit| Some((edit.name(), (edit, Gain::of(edit, facts)?))));
+    let gains: BTreeMap<String, (&Edit, Gain)> = gains.take(MOST_FILES).collect();
+    if gains.is_empty() {
+        return Ok(None);
+    }
+    let end = |edit: &Edit| {
+        if edit.after.ends_with("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
+    };
+    let mut state = judge.state();
+    for (edit, gain) in gains.values() {
+        let version = gain.version.as_ref().map_or("any", |(old, _)| old);
+        let text = gain.added_to(
+            edit.before.as_deref().unwrap_or_default(),
+            version,
+            end(edit),
+        );
+        state.write(&edit.path, &text, &edit.path)?;
+    }
+    let names: Vec<&str> = gains.keys().map(String::as_str).collect();
+    let about = format!("there are unrelated lines in {}", names.join(", "));
+    let mut occasion = Occasion::new("unrelated-lines", "with unrelated lines", about);
+    occasion.case.expected = Some(judge.recorded_outcome().rewritten(|path, text| {
+        let gain = gains.get(path).filter(|_| !text.starts_with(ANY_ORDER));
+        let with = |(edit, gain): &(&Edit, Gain)| {
+            gain.added_to(text, "{{@token}}", &escape(end(edit).as_bytes()))
+        };
+        Some((path.to_owned(), gain.map_or(text.to_owned(), with)))
+    }));
+    state.begin(&mut occasion.case);
+
+    let mut tried = judge.expect(&occasion, &[])?;
+    let supplied = crate::occasion::supplied(&tried.case);
+    let changed = gains.iter().find_map(|(path, (_, gain))| {
+        let (old, new) = gain.version.as_ref().filter(|_| !supplied.contains(path))?;
+        tried
+            .outcome
+            .text(path)?
+            .contains(&format!("{ENTRY}{new}"))
+            .then_some((path, old))
+    });
+    if let Some((path, old)) = changed {
+        let why =
+            format!("it also changes an unrelated entry in {path} that happens to have `{old}`");
+        let cure = "let the script edit only the place that it means";
+        tried.doubts.push(Doubt::new(
+            DoubtKind::UnrelatedEntry,
+            "unrelated-entry",
+            why,
+            cure,
+        ));
+    }
+    Ok(Some(tried))
+}
+
+fn like_file(judge: &Judge) -> Result<Option<Tried>> {
+    let Some((edit, copy)) = like_files(judge.facts) else {
+        return Ok(None);
+    };
+    let mut occasion = Occasion::new(
+        "like-file",
+        "with one more file",
+        format!("{copy} is a copy of {}", edit.path),
+    );
+    let mut state = judge.state();
+    state.write(
+        &copy,
+        edit.before.as_deref().unwrap_or_default(),
+        &edit.path,
+    )?;
+    state.begin(&mut occasion.case);
+    let (path, text) = (name_of(&copy), String::new());
+    occasion.case.rules.push(Rule::Writes { path, text });
+    let mut tried = judge.insist(&occasion)?;
+    // The list of files may be meant, so leaving the copy alone refutes nothing.
+    if let Answer::Refuted { stderr, .. } = &tried.answer {
+        let why = format!(
+            "it edits several files like {}, but not a new one such as {copy}",
+            edit.path
+        );
+        if stderr.is_empty() {
+            let cure = "let the script look for the files";
+            tried.doubts.push(Doubt::new(
+                DoubtKind::LikeFile,
+                "like-file",
+                why.clone(),
+                cure,
+            ));
+        }
+        tried.answer = Answer::Unproven { why };
+    }
+    Ok(Some(tried))
+}
+
+/// One of several files that got the same edit and whose paths differ in one name, and such a path that is new.
+fn like_files<'a>(facts: &'a Facts) -> Option<(&'a Edit, RelPath)> {
+    let mut groups: BTreeMap<(String, Vec<&str>), Vec<&Edit>> = BTreeMap::new();
+    for edit in facts.edits.iter().filter(|edit| edit.is_in_place()) {
+        let mut tokens: Vec<&str> = edit.pairs().map(|pair| pair.new.as_str()).collect();
+        tokens.dedup();
+        let path = edit.path.to_string();
+        let names: Vec<&str> = path.split('/').collect();
+        for (at, name) in names.iter().enumerate() {
+            let is_file = at + 1 == names.len();
+            let ending = name
+                .rfind('.')
+                .filter(|_| is_file)
+                .map_or("", |dot| &name[dot..]);
+            let mut pattern = names.clone();
+            let other = format!("zz-new{ending}");
+            pattern[at] = &other;
+            if !is_file || !ending.is_empty() {
+                groups
+                    .entry((pattern.join("/"), tokens.clone()))
+                    .or_default()
+                    .push(edit);
+            }
+        }
+    }
+    let ((copy, _), edits) = groups.into_iter().max_by_key(|(_, edits)| edits.len())?;
+    Some((edits[0], RelPath::new(copy).ok()?)).filter(|_| edits.len() >= LIKE_FILES)
+}
