@@ -1,10 +1,9 @@
 //! What the judge says: a finding for each occasion, and the doubts that are open.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use verifier::Verdict;
 use verifier::cases::Suite;
 use verifier::outcome::Mismatch;
 
@@ -19,8 +18,8 @@ pub struct Judgement {
     pub suite: Suite,
     pub findings: Vec<Finding>,
     pub doubts: Vec<Doubt>,
-    /// For each flag, the cases on which the skill held with another value.
-    pub varied: BTreeMap<String, Vec<String>>,
+    /// For each flag, the ways in which the skill held with another value, by their names in skillrec.json.
+    pub varied: BTreeMap<String, BTreeSet<&'static str>>,
     /// The fresh values were drawn from it.
     pub seed: u64,
 }
@@ -91,25 +90,10 @@ pub enum DoubtKind {
     Difference,
     LikeFile,
     UnrelatedEntry,
+    /// Pruning could not tell what became of an attempt.
+    Step,
     /// The recording could not be replayed, or the time ran out.
     Untried,
-}
-
-impl Judgement {
-    /// What `verify` will say of the cases.
-    pub fn verdict(&self) -> Verdict {
-        let suite = &self.suite;
-        let is_whole = suite.cases.iter().all(|case| case.stand_ins.is_empty());
-        if self.findings.iter().any(Finding::is_refuted) {
-            Verdict::Fail
-        } else if self.findings.iter().all(|it| it.result != Answer::Holds) {
-            Verdict::Unverified
-        } else if is_whole && self.doubts.is_empty() && suite.changing_calls().next().is_none() {
-            Verdict::Pass
-        } else {
-            Verdict::Partial
-        }
-    }
 }
 
 /// What the skill held on, as a sentence for a newcomer. Empty if on nothing.
@@ -174,6 +158,19 @@ impl fmt::Display for Finding {
         let last = &said[said.len().saturating_sub(MOST_LINES)..];
         last.iter()
             .try_for_each(|line| write!(f, "\n  it said: {}", short(line)))
+    }
+}
+
+impl From<pruner::Doubt> for Doubt {
+    fn from(pruner::Doubt { id, why, cure }: pruner::Doubt) -> Self {
+        let (kind, value) = (DoubtKind::Step, None);
+        Self {
+            id,
+            kind,
+            value,
+            why,
+            cure,
+        }
     }
 }
 

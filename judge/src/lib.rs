@@ -96,15 +96,7 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
         excused: BTreeSet::new(),
     };
 
-    let mut recorded = occasions::recorded(&mut judge)?;
-    if skill.stand_ins.is_empty() && !recorded.holds() && task.program.steps.iter().any(acts_unseen)
-    {
-        let why =
-            "a step acts outside in a way that was not recorded, so no replay can stand in for it"
-                .to_owned();
-        recorded.answer = Answer::Unproven { why };
-        recorded.is_kept = false;
-    }
+    let recorded = occasions::recorded(&mut judge)?;
     let mut others = Vec::new();
     let mut doubts = doubts::about_addresses(
         &facts,
@@ -132,6 +124,7 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
             "record the task again",
         ));
     }
+    doubts.extend(task.doubts().into_iter().map(Doubt::from));
     doubts.retain(|doubt| {
         doubt
             .value
@@ -167,7 +160,7 @@ impl Judgement {
             .filter(|_| finding.result == Answer::Holds)
         {
             let cases = self.varied.entry(flag.clone()).or_default();
-            cases.push(finding.case().to_owned());
+            cases.insert(tried.proof);
         }
         self.findings.push(finding);
     }
@@ -205,11 +198,6 @@ fn open_doubts(judge: &Judge, recorded: &Tried, others: &[Tried], reals: &[Real]
         .chain(of_runs)
         .chain(doubts::about_runs(judge.facts, recorded, others))
         .collect()
-}
-
-/// Whether `step` reaches outside, and no cassette has its calls.
-fn acts_unseen(step: &pruner::Step) -> bool {
-    step.is_mocked() && step.runner != pruner::Runner::Agent
 }
 
 fn options(task: &Task, replayer: &Replayer, skill: &Skill) -> verifier::Options {

@@ -16,9 +16,11 @@ pub(crate) struct Occasion {
     pub(crate) values: Values,
     /// Completes "tested …".
     pub(crate) label: String,
+    /// What skillrec.json calls a flag's holding here.
+    pub(crate) proof: &'static str,
     pub(crate) agent: Agent,
-    /// The stand-ins of another recording, in place of the first one's.
-    pub(crate) mocked: Option<Vec<StandIn>>,
+    /// What the mocked steps gave in another recording.
+    pub(crate) mocked: Vec<StandIn>,
     /// The script must be kept from `--yes`.
     pub(crate) is_unconfirmed: bool,
     /// The result has parts that the judge cannot foresee, and that the recorded commands may have wrong.
@@ -41,6 +43,7 @@ pub(crate) struct Tried {
     pub(crate) case: Case,
     pub(crate) values: Values,
     label: String,
+    pub(crate) proof: &'static str,
     pub(crate) answer: Answer,
     pub(crate) outcome: Outcome,
     /// The task of each hand-over.
@@ -61,6 +64,7 @@ impl Occasion {
                 ..Case::default()
             },
             label: label.into(),
+            proof: "rename",
             ..Self::default()
         }
     }
@@ -77,6 +81,7 @@ impl Occasion {
             case,
             values: self.values.clone(),
             label: self.label.clone(),
+            proof: self.proof,
             answer: Answer::Holds,
             outcome,
             tasks,

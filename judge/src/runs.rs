@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pruner::Trial;
 use snapshot::RelPath;
-use verifier::cases::{Case, Kind, Rule, StandIn};
+use verifier::cases::{Case, Kind, Rule, StandIn, StandInKind};
 use verifier::hook::handed_over;
 use verifier::outcome::Expected;
 use verifier::replay::End;
@@ -130,11 +130,25 @@ impl Judge<'_> {
             self.facts
                 .stand_in(step, &occasion.values, case.kind == Kind::Normal)
         };
-        case.stand_ins = match &occasion.mocked {
-            _ if case.dry_run => Vec::new(),
-            Some(theirs) => theirs.clone(),
-            None => self.mocked.iter().map(own).collect::<Result<_>>()?,
-        };
+        let mocked = self.mocked.iter().filter(|_| !case.dry_run);
+        case.stand_ins = mocked.map(own).collect::<Result<_>>()?;
+        let is_outside = |step: &StandIn| step.kind != StandInKind::Agent;
+        let theirs = occasion.mocked.iter().filter(|step| is_outside(step));
+        for (ours, theirs) in case
+            .stand_ins
+            .iter_mut()
+            .filter(|step| is_outside(step))
+            .zip(theirs)
+        {
+            let ours_only = std::mem::take(ours);
+            *ours = StandIn {
+                step: ours_only.step,
+                title: ours_only.title,
+                body: ours_only.body,
+                arguments: ours_only.arguments,
+                ..theirs.clone()
+            };
+        }
         if matches!(occasion.agent, Agent::Idle) {
             case.stand_ins
                 .iter_mut()

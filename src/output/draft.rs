@@ -7,7 +7,7 @@ use library::drafts::{Draft, DraftOptions, Drafted, Drafter};
 use library::verify::status;
 use signal_hook::consts::SIGINT;
 use synthesizer::Report;
-use synthesizer::report::Step;
+use synthesizer::report::{Doubt, Step};
 use verifier::Verdict;
 
 use crate::error::{Error, Result};
@@ -128,21 +128,8 @@ fn print(report: &Report, settings: &Settings, is_proposed: bool) {
             .map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
     );
     section("The model", report.rounds.iter().cloned());
-    let flag_hint = report.fixed.first().map(|value| {
-        format!(
-            "these look like data; to make a flag of one: skillrec draft {} --param {}",
-            report.recording,
-            common::shell::quote(value)
-        )
-    });
-    section(
-        "Fixed",
-        flag_hint
-            .into_iter()
-            .flat_map(|hint| [report.fixed.join(", "), hint]),
-    );
     section("Masked", report.masks.iter().map(ToString::to_string));
-    section("Limits", report.limits.iter().cloned());
+    section("Not proven", report.limits.iter().cloned());
     section("Notes", notes.iter().cloned());
     let used = report.tokens.input + report.tokens.output;
     let cost = if used == 0 {
@@ -163,20 +150,44 @@ fn print(report: &Report, settings: &Settings, is_proposed: bool) {
         ui::paint(ui::BOLD, ui::path(&report.path)),
         ui::text(author)
     );
-    super::verification::print(&report.verification);
-    if let Some(strength) = report
-        .strength
-        .as_ref()
-        .filter(|strength| strength.tried > 0)
-    {
+    print_verdict(report);
+    next(report, settings, is_proposed);
+}
+
+/// The verdict, what it rests on, and what would make it better.
+fn print_verdict(report: &Report) {
+    let mut verification = report.verification.clone();
+    let doubts: Vec<String> = report.doubts.iter().map(ToString::to_string).collect();
+    verification.notes.retain(|note| !doubts.contains(note));
+    let refuted: Vec<_> = report
+        .findings
+        .iter()
+        .filter(|it| it.is_refuted())
+        .collect();
+    for case in &mut verification.cases {
+        if refuted.iter().any(|finding| finding.case() == case.name) {
+            case.mismatches.clear();
+            case.stderr.clear();
+        }
+    }
+    super::verification::print(&verification);
+    if report.verdict <= Verdict::Partial {
+        out!("{}", ui::text(&report.tested()));
+    }
+    for finding in refuted {
+        let again = format!(
+            "skillrec verify {} --case {} --keep NEW_FOLDER",
+            report.name,
+            common::shell::quote(finding.case())
+        );
         out!(
-            "Its cases catch {} of {} that each lack one needed step.",
-            strength.caught,
-            ui::count(strength.tried, "script")
+            "\n{}\n  to see it: {}",
+            ui::text(&finding.to_string()),
+            ui::paint(ui::CODE, again)
         );
     }
-    out!("{}", ui::text(&report.proven()));
-    next(report, settings, is_proposed);
+    let with_cure = |doubt: &Doubt| [doubt.why.clone(), format!("  {}", doubt.cure)];
+    section("Open doubts", report.doubts.iter().flat_map(with_cure));
 }
 
 /// If the recording does not reproduce, that comes first, with the note that gives the cause. Gives the other notes.

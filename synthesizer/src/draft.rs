@@ -19,7 +19,7 @@ use crate::request::{Author, Request, Source};
 use crate::rounds::{self, Account};
 use crate::study::Study;
 use crate::wrap::{self, Base, Script, page};
-use crate::{Error, Result, brief, cases, lower, writer};
+use crate::{Error, Result, brief, lower, previous, writer};
 
 /// The drafts that there are before a model is asked.
 struct First {
@@ -107,7 +107,7 @@ impl Request<'_> {
         };
         let earlier = self
             .previous
-            .map(cases::previous_flags)
+            .map(previous::flags)
             .transpose()?
             .unwrap_or_default();
         let study = Study::of(&request, &earlier, &budget)?;
@@ -275,12 +275,12 @@ impl Request<'_> {
         report.notes.extend_from_slice(self.hints);
         if skill.script == Script::BuiltIn {
             report.notes = [&study.notes(), self.hints].concat();
-            report.fixed = study.fixed()?;
         }
         if let Some(proposal) = &proposal {
-            cases::add_own(&mut judgement.suite, proposal, &study.store)?;
+            previous::add_own(&mut judgement.suite, proposal, &study.store)?;
         }
-        self.conclude(study, &skill, judgement, &folder, &mut report)?;
+        let varied = judgement.varied.clone();
+        self.conclude(study, judgement, &folder, &mut report)?;
         report.files = report::hashes(&folder)?;
         let mut report = account(study, report).at(&folder);
         if skill.script != Script::BuiltIn {
@@ -291,6 +291,9 @@ impl Request<'_> {
                 .map(report::Parameter::from)
                 .collect();
             report.generalisations.truncate(report.leftovers.len());
+        }
+        for parameter in &mut report.parameters {
+            parameter.credit(varied.get(&parameter.flag).into_iter().flatten().copied());
         }
         Ok(report)
     }

@@ -3,7 +3,6 @@
 mod brief;
 mod candidate;
 mod carried;
-mod cases;
 mod draft;
 mod error;
 mod generalise;
@@ -12,6 +11,7 @@ mod markdown;
 pub mod model;
 mod next_version;
 mod plan;
+mod previous;
 mod program;
 mod proposal;
 mod prose;
@@ -21,6 +21,7 @@ mod request;
 mod rounds;
 mod samples;
 mod script;
+mod stand_ins;
 mod study;
 #[cfg(test)]
 mod testing;

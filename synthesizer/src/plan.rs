@@ -35,8 +35,11 @@ pub struct Plan {
     pub keep: BTreeSet<usize>,
     pub drop: BTreeSet<usize>,
     pub ignore: Vec<String>,
-    /// Ids of generalisations that are not to be made.
+    /// Ids of generalisations that are not to be made, and of cases and doubts that are struck out.
     pub undo: BTreeSet<String>,
+    /// Values that rightly stay the same next time.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub fixed: BTreeSet<String>,
     /// The folder of the skill whose next version this is.
     pub version_of: Option<PathBuf>,
     /// The last step whose `# keep` or `# drop` was copied here, so that a later edit of the plan wins over it.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use ::judge::{Answer, Doubt, DoubtKind, Finding};
 use ::model::Tokens;
 pub use pruner::{Reason, Ruling};
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ pub struct Report {
     pub parameters: Vec<Parameter>,
     pub generalisations: Vec<Generalisation>,
     pub leftovers: Vec<String>,
-    /// Values that look like data, and that no flag changes.
+    /// The values that are in doubt, and those that a person called fixed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<String>,
     /// What each round with a model came to.
@@ -44,13 +45,22 @@ pub struct Report {
     /// Only in a draft of skillrec 0.1: the changes that were proposed, each with its fate.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub proposals: Vec<Judged>,
+    /// One for each occasion that the judge tried.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+    /// The judge drew its fresh values from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     pub masks: Vec<Mask>,
-    /// Inputs on which the recorded commands themselves fail.
+    /// The occasions that proved nothing, each with the reason.
     pub limits: Vec<String>,
     /// How a replay of the whole recording differs from it, if it does.
     pub unreproduced: Vec<Mismatch>,
     /// What a reviewer should know.
     pub notes: Vec<String>,
+    /// Only in a draft of skillrec 0.1.
     pub strength: Option<Strength>,
     /// How many replays pruning took.
     pub replays: usize,
@@ -112,10 +122,23 @@ impl From<&skill::manifest::Input> for Parameter {
             recorded: input.recorded.clone(),
             kind: input.kind.clone(),
             required: input.required,
-            proof: "stated by the author".to_owned(),
+            proof: String::new(),
             proofs: input.proofs.clone(),
             computed: input.computed.clone(),
         }
+    }
+}
+
+impl Parameter {
+    /// Notes the ways in which the judge showed that it works with another value.
+    pub(crate) fn credit<'a>(&mut self, proofs: impl Iterator<Item = &'a str>) {
+        self.proofs = proofs.map(str::to_owned).collect();
+        self.proof = match (self.proofs.is_empty(), &self.computed) {
+            (false, _) => "tested with another value",
+            (true, Some(_)) => "worked out in every case",
+            (true, None) => "untested",
+        }
+        .to_owned();
     }
 }
 
@@ -173,40 +196,9 @@ pub struct Strength {
 }
 
 impl Report {
-    /// Which flags were proven and how, what is computed, and what is fixed, on one line.
-    pub fn proven(&self) -> String {
-        let flags = |holds: &dyn Fn(&Parameter) -> bool| {
-            self.parameters
-                .iter()
-                .filter(|one| holds(one))
-                .map(|one| one.flag.clone())
-                .collect::<Vec<_>>()
-        };
-        let proven = self
-            .parameters
-            .iter()
-            .filter(|one| !one.proofs.is_empty() && one.computed.is_none());
-        let parts = [
-            (
-                "Proven",
-                proven
-                    .map(|one| format!("{} ({})", one.flag, one.proofs.join(", ")))
-                    .collect(),
-            ),
-            ("Computed", flags(&|one| one.computed.is_some())),
-            ("Untested", flags(&|one| one.proofs.is_empty())),
-            ("Fixed", self.fixed.clone()),
-        ];
-        let said: Vec<String> = parts
-            .iter()
-            .filter(|(_, items)| !items.is_empty())
-            .map(|(what, items)| format!("{what}: {}.", items.join(", ")))
-            .collect();
-        if said.is_empty() {
-            "It has no flags.".to_owned()
-        } else {
-            said.join(" ")
-        }
+    /// What the skill held on, as a sentence. Empty if on nothing.
+    pub fn tested(&self) -> String {
+        ::judge::tested(&self.findings)
     }
 
     pub fn file_of(draft: &Path) -> PathBuf {

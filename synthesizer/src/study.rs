@@ -33,6 +33,8 @@ impl<'a> Pruned<'a> {
 
 pub(crate) struct Study<'a> {
     pub(crate) task: Task<'a>,
+    /// Further recordings of the task.
+    pub(crate) others: Vec<Task<'a>>,
     pub(crate) state: State<'a>,
     pub(crate) recording: &'a Recording,
     /// Holds the recording's content, and all that drafting adds.
@@ -56,10 +58,9 @@ impl<'a> Study<'a> {
         let mut study = Self::of_steps(request, request.source, budget)?;
         let mut others = Vec::new();
         for source in request.others {
-            match (
-                Self::of_steps(request, *source, budget)?.state,
-                &study.state,
-            ) {
+            let other = Self::of_steps(request, *source, budget)?;
+            study.others.push(other.task);
+            match (other.state, &study.state) {
                 (State::Reproduced(other), State::Reproduced(_)) => others.push(*other),
                 (State::Reproduced(_), _) => {
                     return Err(Error::NoExample(study.recording.name.clone()));
@@ -122,6 +123,7 @@ impl<'a> Study<'a> {
             (None, None) => State::Unproven(found.into()),
         };
         Ok(Self {
+            others: Vec::new(),
             state,
             recording,
             store: task.store.clone(),

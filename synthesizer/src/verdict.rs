@@ -1,23 +1,19 @@
 //! The judge's word on one skill, and the cases and the verdict that follow from it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use pruner::patience;
-use verifier::Verdict;
-use verifier::cases::{Case, Kind, Suite};
+pub(crate) use ::judge::Judgement;
+use ::judge::{Answer, Real, Settled, Skill};
+use pruner::{Task, patience};
+use skill::manifest::{self, Manifest};
+use verifier::cases::{StandInKind, Suite};
 
 use crate::report::Report;
 use crate::request::Request;
 use crate::study::Study;
 use crate::wrap::{Assembled, Script};
-use crate::{Result, carried, cases};
-
-#[derive(Clone, Default)]
-pub(crate) struct Judgement {
-    pub(crate) suite: Suite,
-    limits: Vec<String>,
-    refutations: Vec<String>,
-}
+use crate::{Error, Result, carried, previous, stand_ins};
 
 /// What is held against a skill, each in a few lines that its author can act on.
 #[derive(Clone, Default)]
@@ -32,10 +28,16 @@ pub(crate) struct Standing {
 
 impl Standing {
     pub(crate) fn of(judgement: &Judgement) -> Self {
+        let refuted = judgement.findings.iter().filter(|it| it.is_refuted());
+        let recorded = judgement.suite.cases.first().into_iter();
+        let steps = recorded.flat_map(|case| &case.stand_ins);
+        let agents =
+            steps.filter(|it| matches!(it.kind, StandInKind::Agent | StandInKind::HandOver));
         Self {
-            refutations: judgement.refutations.clone(),
+            refutations: refuted.map(ToString::to_string).collect(),
             doubts: judgement.suite.doubts.clone(),
-            ..Self::default()
+            handed_over: agents.map(|step| step.files.len().max(1)).sum(),
+            proof: ::judge::tested(&judgement.findings),
         }
     }
 
@@ -71,110 +73,92 @@ impl Request<'_> {
         skill: &Assembled,
         folder: &Path,
     ) -> Result<Judgement> {
-        (self.progress)("making test cases");
-        let steps = skill.manifest.steps.len();
-        let Some(judge) = study.judge() else {
-            return Ok(Judgement {
-                suite: Suite {
-                    steps,
-                    ..Suite::default()
-                },
-                ..Judgement::default()
-            });
-        };
-        if skill.script == Script::BuiltIn {
-            let (suite, limits) = cases::suite(study, judge)?;
-            let limits = limits
-                .iter()
-                .map(|limit| format!("{}: {}", limit.about, limit.why))
-                .collect();
+        // An author's script has no steps to mock, so only a cassette can stand in for a service.
+        let is_wrapped = skill.script == Script::Wrapped;
+        let played = is_wrapped
+            .then(|| study.task.with_calls_played())
+            .transpose()?;
+        let task = played.as_ref().unwrap_or(&study.task);
+        if is_wrapped && task.mocked_step().is_some() {
+            let steps = skill.manifest.steps.len();
+            let suite = Suite {
+                steps,
+                ..Suite::default()
+            };
             return Ok(Judgement {
                 suite,
-                limits,
                 ..Judgement::default()
             });
         }
-        let task = study.task.with_calls_played()?;
-        let example = task.example().unwrap_or(&judge.example);
-        let given = skill
-            .manifest
-            .inputs
+        let real = |other: &Task| {
+            let played = is_wrapped.then(|| other.with_calls_played()).transpose()?;
+            Real::recorded(task, played.as_ref().unwrap_or(other), BTreeMap::new())
+        };
+        let others: Vec<Option<Real>> = study
+            .others
             .iter()
-            .filter(|input| input.computed.is_none());
-        let normal = Case {
-            name: "normal".to_owned(),
-            kind: Kind::Normal,
-            args: given
-                .flat_map(|input| [input.flag.clone(), input.recorded.clone()])
-                .collect(),
-            expected: Some(example.expected.clone()),
-            ..Case::default()
+            .map(real)
+            .collect::<::judge::Result<_>>()?;
+        let tried = Skill {
+            folder,
+            stand_ins: &stand_ins::of(study, skill),
+            callees: &task.program.callee_folders(),
         };
-        let suite = Suite {
-            start: Some(example.start().clone()),
-            cassette: judge.cassette(&task.program),
-            cases: vec![normal],
-            steps,
-            ..example.suite.clone()
+        let settled = Settled {
+            fixed: &self.source.plan.fixed,
+            undone: &self.source.plan.undo,
+            others: &Vec::from_iter(others.into_iter().flatten()),
         };
-        verifier::cases::write(folder, &suite, &study.store)?;
-        let failed = self
-            .verify(study, folder)?
-            .cases
-            .into_iter()
-            .filter(|case| case.verdict == Verdict::Fail);
-        let refutations = failed
-            .map(|case| format!("{:?}\n{}", case.mismatches, case.stderr))
-            .collect();
-        Ok(Judgement {
-            suite,
-            refutations,
-            ..Judgement::default()
-        })
+        let mut judgement = ::judge::judge(task, &tried, &settled)?;
+        let (suite, needs) = (&mut judgement.suite, &skill.needs);
+        let tools = needs.tools.iter().filter(|tool| tool.replayed);
+        suite.tools = tools.map(|tool| tool.name.clone()).collect();
+        suite.packages.clone_from(&needs.packages);
+        suite.borrowed.clone_from(&needs.borrowed);
+        Ok(judgement)
     }
 
     /// Writes the cases into `folder`, which holds the rest of the skill, and gives `report` the verdict.
     pub(crate) fn conclude(
         &self,
         study: &Study,
-        skill: &Assembled,
         judgement: Judgement,
         folder: &Path,
         report: &mut Report,
     ) -> Result<()> {
-        report.limits = judgement.limits;
+        let Judgement {
+            suite,
+            findings,
+            doubts,
+            varied,
+            seed,
+        } = judgement;
+        let limits = findings
+            .iter()
+            .filter(|it| matches!(it.result, Answer::Stopped { .. } | Answer::Unproven { .. }));
+        report.limits = limits.map(ToString::to_string).collect();
+        let doubted = doubts.iter().filter_map(|doubt| doubt.value.clone());
+        report.fixed = doubted.chain(self.source.plan.fixed.clone()).collect();
+        (report.findings, report.doubts, report.seed) = (findings, doubts, Some(seed));
+        note_in_manifest(folder, &varied, &report.fixed)?;
         (self.progress)("cutting the test cases down");
-        let (plan, options) = (self.source.plan, self.verify_options(study));
-        let cut = carried::cut(folder, &judgement.suite, &study.task, plan, &options)?;
+        let options = self.verify_options(study);
+        let cut = carried::cut(folder, &suite, &study.task, self.source.plan, &options)?;
         let mut suite = cut.suite;
         report.notes.extend(cut.notes);
-        if let Some(judge) = study.judge() {
-            report.masks = judge.example.expected.masks();
+        if let Some(example) = study.task.example() {
+            report.masks = example.expected.masks();
             if let Some(previous) = self.previous {
-                report
-                    .notes
-                    .extend(cases::carry_over(&mut suite, previous, &study.store)?);
+                let notes = previous::carry_over(&mut suite, previous, &study.store)?;
+                report.notes.extend(notes);
             }
         }
-        let suite = verifier::cases::write(folder, &suite, &study.store)?;
+        verifier::cases::write(folder, &suite, &study.store)?;
         (self.progress)("verifying");
-        report.verification = self.verify(study, folder)?;
+        // The verdict is that of `skillrec verify`, from the files alone.
+        report.verification = verifier::verify(folder, self.sandbox, &options)?;
         report.verdict = report.verification.verdict;
-        let is_tested = report.verdict <= Verdict::Partial && skill.script == Script::BuiltIn;
-        if let Some(judge) = study.judge().filter(|_| is_tested) {
-            (self.progress)("testing the tests");
-            report.strength = Some(cases::strength(study, judge, folder, &suite)?);
-        }
         Ok(())
-    }
-
-    /// The verdict is that of `skillrec verify`, from the files alone.
-    fn verify(&self, study: &Study, folder: &Path) -> Result<verifier::Report> {
-        Ok(verifier::verify(
-            folder,
-            self.sandbox,
-            &self.verify_options(study),
-        )?)
     }
 
     fn verify_options(&self, study: &Study) -> verifier::Options {
@@ -182,8 +166,25 @@ impl Request<'_> {
             recorded_path: Some(self.source.recording.workspace.clone()),
             callees: study.task.program.callee_folders(),
             time_limit: Some(patience(&study.task.program) * 4),
-            deadline: study.judge().map(|judge| judge.budget.end()),
+            deadline: study.task.replayer.as_ref().map(|it| it.budget.end()),
             ..Default::default()
         }
     }
+}
+
+/// What is proven is the judge's to say, and not the author's.
+fn note_in_manifest(
+    folder: &Path,
+    varied: &BTreeMap<String, BTreeSet<&str>>,
+    fixed: &[String],
+) -> Result<()> {
+    let manifest = Manifest::read(folder).map_err(skill::Error::Manifest)?;
+    let mut manifest = manifest.unwrap_or_default();
+    for input in &mut manifest.inputs {
+        let proofs = varied.get(&input.flag).into_iter().flatten();
+        input.proofs = proofs.map(|&proof| proof.to_owned()).collect();
+    }
+    manifest.fixed = fixed.to_vec();
+    let file = folder.join(manifest::FILE);
+    std::fs::write(&file, manifest.to_json()).map_err(Error::file(file))
 }

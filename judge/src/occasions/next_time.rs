@@ -88,6 +88,7 @@ fn attempt(judge: &Judge, values: Values) -> Result<Option<Tried>> {
         given.collect::<String>()
     );
     let mut occasion = Occasion::new("next-time", "on next time's state", about);
+    occasion.proof = "succession";
     occasion.case.rules = rules;
     occasion.case.start = Some(example.end());
     occasion.case.home = example.home_at_end();

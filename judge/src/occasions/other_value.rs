@@ -46,6 +46,7 @@ fn vary(judge: &Judge, input: &Input) -> Result<Option<Tried>> {
             format!("with another {flag}"),
             about,
         );
+        occasion.proof = "vary";
         let mut values = Values::default();
         values.give(input, other);
         judge.set_values(&mut occasion, values)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use pruner::Task;
 use snapshot::{Change, Entry, Tree};
-use verifier::cases::{Case, StandIn};
+use verifier::cases::Case;
 use verifier::outcome::{Observed, Outcome};
 
 use crate::Result;
@@ -51,10 +51,16 @@ impl Real {
             .iter()
             .flat_map(|step| step.calls.replies());
         let errors = cassette.calls.iter().flat_map(|call| &call.reply.stderr);
+        let made = other
+            .program
+            .steps
+            .iter()
+            .flat_map(|step| &step.evidence.changes);
         let ends = example
             .changes
             .iter()
             .filter_map(|change| change.after.as_ref());
+        let ends = ends.chain(made.filter_map(|change| change.after.as_ref()));
         let trees = example.start().values().chain(example.suite.home.values());
         for hash in trees
             .chain(replies)
@@ -62,7 +68,7 @@ impl Real {
             .chain(ends)
             .filter_map(Entry::hash)
         {
-            if !task.store.contains(hash) {
+            if !task.store.contains(hash) && other.store.contains(hash) {
                 task.store.put_stream(other.store.reader(hash)?)?;
             }
         }
@@ -78,6 +84,7 @@ impl Real {
             ..occasion.case
         };
         occasion.agent = Agent::Real(example.changes.clone());
+        occasion.mocked = replayer.stand_ins(&other.program, &Default::default());
         Ok(Some(Self {
             occasion,
             values,
@@ -137,12 +144,6 @@ impl Real {
         }))
     }
 
-    /// Gives the script's mocked steps as they were on this occasion. Otherwise they are the first one's.
-    pub fn with_stand_ins(mut self, stand_ins: Vec<StandIn>) -> Self {
-        self.occasion.mocked = Some(stand_ins);
-        self
-    }
-
     pub(crate) fn name(&self) -> &str {
         &self.occasion.case.name
     }
@@ -179,6 +180,7 @@ impl Real {
             .expected
             .map(|expected| judge.required(&expected, &values));
         occasion.values = values;
+        occasion.proof = "other-recording";
         let mut tried = judge.insist(&occasion)?;
         if let (Answer::Refuted { differences, .. }, false) = (&tried.answer, self.is_gate) {
             let why = differences

@@ -29,6 +29,8 @@ pub struct DraftOptions {
     pub keep: Vec<usize>,
     pub drop: Vec<usize>,
     pub undo: Vec<String>,
+    /// Values that rightly stay the same.
+    pub fixed: Vec<String>,
     pub agent: Vec<usize>,
     /// The steps that are no longer the agent's.
     pub scripted: Vec<usize>,
@@ -308,6 +310,7 @@ impl<'a> Drafter<'a> {
         plan.drop
             .retain(|step| !options.keep.contains(step) || options.drop.contains(step));
         plan.undo.extend(options.undo.iter().cloned());
+        plan.fixed.extend(options.fixed.iter().cloned());
         plan.agent.extend(&options.agent);
         plan.agent
             .retain(|step| !options.drop.contains(step) && !options.scripted.contains(step));

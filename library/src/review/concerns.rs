@@ -158,11 +158,6 @@ fn decisions(list: &mut List, report: &Report) {
         Kind::Failure,
         unreproduced.map(|how| format!("even the whole recording replays differently: {how}")),
     );
-    let missed = report.strength.iter().flat_map(|strength| &strength.missed);
-    list.add(
-        Kind::Doubt,
-        missed.map(|step| format!("no case notices if the script's step {step} is left out")),
-    );
     list.add(
         Kind::Doubt,
         report
@@ -187,10 +182,7 @@ fn decisions(list: &mut List, report: &Report) {
             )
         }),
     );
-    list.add(
-        Kind::Note,
-        report.limits.iter().map(|limit| format!("limit: {limit}")),
-    );
+    list.add(Kind::Note, report.limits.clone());
     list.add(Kind::Note, report.notes.clone());
 }
 

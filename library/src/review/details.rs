@@ -252,17 +252,7 @@ fn facts(entry: &Entry) -> Vec<String> {
     );
     facts.push(proof(entry));
     if let Some(report) = &entry.report {
-        let strength = report
-            .strength
-            .iter()
-            .filter(|strength| strength.tried > 0 && entry.edited.is_empty());
-        facts.extend(strength.map(|strength| {
-            let scripts = display::count(strength.tried, "script");
-            format!(
-                "The cases catch {} of {scripts} that each lack one needed step.",
-                strength.caught
-            )
-        }));
+        facts.extend(Some(report.tested()).filter(|it| !it.is_empty() && entry.edited.is_empty()));
         let author = if report.author == "built-in" {
             "the built-in writer"
         } else {

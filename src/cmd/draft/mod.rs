@@ -75,7 +75,10 @@ struct OptionArgs {
     /// The skill's name
     #[arg(long, value_name = "SKILL")]
     name: Option<String>,
-    /// Do not make this generalisation
+    /// This value rightly stays the same next time
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    fixed: Vec<String>,
+    /// Do not make this generalisation, or strike out this case or doubt
     #[arg(long, value_name = "ID")]
     undo: Vec<String>,
     /// Draft the next version of this skill, keeping its words, its script if that still holds, its flags and its cases
@@ -99,6 +102,7 @@ impl From<OptionArgs> for DraftOptions {
             with,
             params,
             name,
+            fixed,
             undo,
             as_skill,
             feedback,
@@ -114,6 +118,7 @@ impl From<OptionArgs> for DraftOptions {
             with,
             params,
             name,
+            fixed,
             undo,
             as_skill,
             feedback,

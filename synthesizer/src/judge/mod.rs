@@ -143,15 +143,6 @@ impl Judge<'_> {
         }
     }
 
-    /// The example on another day, in another month and year.
-    pub(crate) fn another_day(&self, name: &str) -> Occasion {
-        const DAYS: i64 = 400;
-        self.later(
-            &Occasion::new(name, format!("it is {DAYS} days later")),
-            DAYS * 86_400,
-        )
-    }
-
     /// A judge that expects what `trial`, a replay of `program` on the example, gave.
     pub(crate) fn expecting(&self, trial: &Trial, program: &Program, mode: Mode) -> Result<Self> {
         Ok(self.of(Example {
@@ -271,17 +262,4 @@ pub(crate) fn as_typed(program: &Program, values: &Values) -> pruner::Program {
         }
     }
     typed
-}
-
-pub(crate) fn patience(program: &Program) -> std::time::Duration {
-    pruner::patience(&program.typed())
-}
-
-/// `program` less the step at `left_out`, and less the slow checks to which that can make no difference.
-pub(crate) fn without_step(program: &Program, left_out: usize) -> Program {
-    let (typed, mut program) = (program.typed(), program.clone());
-    for at in pruner::replay::unaffected_checks(&typed, left_out).chain([left_out]) {
-        program.steps[at].command = Command::new(":");
-    }
-    program
 }

@@ -11,7 +11,7 @@ use prompts::words::Words;
 
 pub(crate) use brief::{brief, excerpt, notes};
 pub(crate) use effects::{Doings, Target, in_markdown, of_step, shown};
-pub(crate) use flags::{columns, computed};
+pub(crate) use flags::computed;
 
 use crate::Result;
 use crate::markdown::{code, one_line};
