@@ -145,6 +145,16 @@ fn a_token_stays_only_if_the_result_depends_on_it() {
 }
 
 #[test]
+fn tokens_are_swapped_inside_archives_and_databases() {
+    let setup = "echo 'login r4Tz8Kq1Wm' > a; tar czf a.tgz a; echo 'login Hx7Pq2Lw9Zk' > b; zip -q b.zip b; rm a b
+        sqlite3 c.db \"create table t(name, code); insert into t values('login', 'b8Vn3Xj6Qy')\"";
+    let script = "{ tar xzOf a.tgz; unzip -p b.zip; sqlite3 c.db 'select * from t'; } > all";
+    let carried = carried(&World::new(Choice::Auto), setup, script);
+    let texts = ["login", "r4Tz8Kq1Wm", "Hx7Pq2Lw9Zk", "b8Vn3Xj6Qy"];
+    assert_eq!(carried.holds(&texts), [true, false, false, false]);
+}
+
+#[test]
 fn only_the_commits_that_a_result_tells_of_are_retold() {
     let setup = format!(
         "echo private > notes.md; export GIT_AUTHOR_DATE=2020-01-01T00:00Z; {REPOSITORY}; git tag -am One v1

@@ -8,6 +8,7 @@
 mod build;
 mod choice;
 mod offers;
+mod packed;
 mod repository;
 mod retell;
 mod sample;

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -99,7 +100,9 @@ impl Cutter<'_> {
                 works = self.supply(case, &mut choice)?;
             }
         }
-        if !works {
+        if !works && !case.is_unsteady.swap(true, Ordering::Relaxed) {
+            return self.grow(case, least);
+        } else if !works {
             // Nothing helps, as when the result differs from run to run. Then nothing speaks for carrying more.
             let used = self.offer(Offer::Used, case, &least)?;
             return Ok(Choice {

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 use regex::Regex;
 use skill::secrets::Dummies;
@@ -150,11 +151,17 @@ impl Cutter<'_> {
         let reason =
             |stderr: &str| steady_lines(stderr.trim_end().lines().last().unwrap_or_default());
         let stops_for_the_same_reason = || reason(&swapped(&was.stderr)) == reason(&is.stderr);
-        let is_same = is.end == was.end
-            && is.mismatched == was.mismatched.iter().map(swapped).collect()
-            && !is.failures.iter().any(fails_anew)
-            && (has_all_it_read || prints_the_same())
-            && (whole.case.kind != Kind::Error || choice.samples || stops_for_the_same_reason());
+        let has_same_result =
+            is.end == was.end && is.mismatched == was.mismatched.iter().map(swapped).collect();
+        let behaves_the_same = || {
+            !is.failures.iter().any(fails_anew)
+                && (has_all_it_read || prints_the_same())
+                && (whole.case.kind != Kind::Error || choice.samples || stops_for_the_same_reason())
+        };
+        let is_same = match whole.is_unsteady.load(Ordering::Relaxed) {
+            true => has_same_result && has_all_it_read,
+            false => has_same_result && behaves_the_same(),
+        };
         Ok(if is_same {
             Likeness::Same
         } else {

@@ -16,7 +16,7 @@ use snapshot::{Change, Entry, Hash, RelPath, Store, Tree};
 
 use super::build::with_content;
 use super::choice::{Choice, Part};
-use super::{Cutter, Cutting, SCRIPT};
+use super::{Cutter, Cutting, SCRIPT, packed};
 use crate::Result;
 use crate::cases::fixture::git_folder;
 use crate::cases::made_up::History;
@@ -347,7 +347,7 @@ impl Texts for Collector<'_> {
         let remembered = known().get(hash).cloned();
         let tokens = match remembered {
             Some(tokens) => tokens,
-            None => Arc::new(tokens_of(&self.store.read(hash)?)),
+            None => Arc::new(packed::tokens_in(&self.store.read(hash)?)),
         };
         self.found.extend(tokens.iter().cloned());
         known().insert(*hash, tokens);
@@ -373,7 +373,7 @@ impl Texts for Swapper<'_> {
 
     fn content(&mut self, entry: &mut Entry) -> Result<()> {
         if let Some(hash) = entry.hash().filter(|_| !self.dummies.is_empty())
-            && let std::borrow::Cow::Owned(swapped) = self.dummies.swap(&self.store.read(hash)?)
+            && let Some(swapped) = packed::swapped(&self.store.read(hash)?, self.dummies)
         {
             *entry = with_content(entry, &swapped, self.store)?;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
 use snapshot::{Change, Entry, RelPath, Tree};
 
@@ -28,6 +29,8 @@ pub(super) struct WholeCase<'a> {
     pub(super) repository: Option<usize>,
     pub(super) run: Run,
     pub(super) behaviour: Behaviour,
+    /// Set once it turns out to behave otherwise from run to run, so that only its result can be compared.
+    pub(super) is_unsteady: AtomicBool,
     /// The files that the steps' programs, other than git, read.
     pub(super) read: BTreeSet<Place>,
 }
@@ -69,6 +72,7 @@ impl<'a> WholeCase<'a> {
             repository: None,
             behaviour: Behaviour::of(&run, &mismatches),
             run,
+            is_unsteady: false.into(),
             read: BTreeSet::new(),
         };
         let read = whole
