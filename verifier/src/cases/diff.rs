@@ -2,21 +2,22 @@
 //!
 //! `@ 12` says where in the old text the next lines apply. `-` leads a line that goes, and `+` one that comes.
 
-use similar::{Algorithm, DiffTag};
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffOp, DiffTag};
+
+/// Past a deadline it is still right, but no longer the shortest.
+pub(super) fn operations(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
+}
 
 /// `None` where `new` is as easy to read whole.
 pub(super) fn between(old: &str, new: &str) -> Option<String> {
     const SHORT: usize = 120;
     let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split('\n')));
-    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(2);
-    let operations = similar::capture_diff_slices_deadline(
-        Algorithm::Myers,
-        &old_lines,
-        &new_lines,
-        Some(deadline),
-    );
     let (mut diff, mut at) = (String::new(), 0);
-    for operation in operations {
+    for operation in operations(&old_lines, &new_lines) {
         let (gone, come) = (
             operation.old_range().len(),
             &new_lines[operation.new_range()],

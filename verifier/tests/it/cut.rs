@@ -179,6 +179,23 @@ fn a_step_that_needs_old_versions_gets_real_history() {
 }
 
 #[test]
+fn of_a_long_file_only_the_lines_around_an_edit_are_carried_unless_the_rest_counts() {
+    let (setup, edit) = (
+        "seq -f 'entry %g' 3000 > log",
+        "sed -i 's/^entry 1500$/changed/' log",
+    );
+    let lines = ["entry 1499\n", "entry 700\n"];
+    let only_edits = carried(&World::new(Choice::Auto), setup, edit);
+    assert_eq!(only_edits.holds(&lines), [true, false]);
+    let also_counts = carried(
+        &World::new(Choice::Auto),
+        setup,
+        &format!("{edit}; wc -l log > count"),
+    );
+    assert_eq!(also_counts.holds(&lines), [true, true]);
+}
+
+#[test]
 fn of_a_large_input_a_sample_is_carried() {
     let setup = "seq 60000 | sed 's/^/north,/' > sales.csv";
     let script = "awk -F, '{ sum += $2 } END { print sum }' sales.csv > total";

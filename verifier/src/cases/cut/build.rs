@@ -59,11 +59,12 @@ impl Cutter<'_> {
         let repository = self.repository(whole).filter(|_| choice.real_git.is_none());
         let retold =
             repository.map(|it| Retold::of(it, choice, &start, whole.case.expected.as_ref()));
-        let case = Case {
+        let mut case = Case {
             start: Some(start),
             home: Some(self.files(whole, choice, Root::Home)?),
             ..whole.case.clone()
         };
+        self.abridge(&mut case, whole, choice)?;
         Ok((case, retold))
     }
 
@@ -168,7 +169,11 @@ impl Cutter<'_> {
                 Entry::File { .. } if !choice.has_content(place) => {
                     self.with_content(entry, b"")?
                 }
-                Entry::File { .. } if choice.samples => self.sample_of(&place.path, entry)?,
+                Entry::File { .. }
+                    if choice.samples && !whole.abridged.contains_key(&place.path) =>
+                {
+                    self.sample_of(&place.path, entry)?
+                }
                 _ => entry.clone(),
             };
             tree.entry(place.path.clone()).or_insert(entry);

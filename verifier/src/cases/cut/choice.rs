@@ -68,6 +68,8 @@ pub(super) enum Part {
     /// A folder, a link, or a file that is emptied.
     Name(Place),
     Content(Place),
+    /// A long file of the workspace that is edited, in place of the lines around the edits.
+    AllLines(RelPath),
     /// A generated-looking token, in place of its dummy.
     Token(String),
     /// One of git's settings, by its name.

@@ -1,10 +1,11 @@
 //! Cuts a suite down to what its results depend on.
 //!
 //! Each case is traced once on its whole start state (`whole`). A `Choice` of parts is built into smaller cases
-//! (`build`, `retell`, `tokens`), which must behave as the whole ones did (`strict`). The first choice holds only
+//! (`build`, `abridge`, `retell`, `tokens`), which must behave as the whole ones did (`strict`). The first choice holds only
 //! what the trace points to (`offers`), and it grows only when a case fails on it (`search`). Of a large input that
 //! is needed, a sample is carried (`sample`).
 
+mod abridge;
 mod build;
 mod choice;
 mod offers;
@@ -73,6 +74,14 @@ pub fn cut(
         });
     };
     let mut cutter = Cutter::trace(skill_dir, whole, stage, cutting, tokens)?;
+    if !cutting.keeps_all_files {
+        let abridged = cutter.find_abridged()?;
+        cutter
+            .cases
+            .iter_mut()
+            .zip(abridged)
+            .for_each(|(case, files)| case.abridged = files);
+    }
     let mut choice = cutter.first_choice()?;
     if cutter.has_large_input() {
         choice = cutter.settle(choice)?;

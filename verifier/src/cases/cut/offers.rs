@@ -26,6 +26,8 @@ const SHORTEST_QUOTE: usize = 8;
 /// From the least that is given away to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Offer {
+    /// The long files that are edited, whole.
+    AllLines,
     /// The files that were read, and have a line that the result has.
     Quoted,
     /// The names that were listed or looked up.
@@ -47,7 +49,8 @@ pub(super) enum Offer {
 }
 
 impl Offer {
-    pub(super) const IN_ORDER: [Self; 10] = [
+    pub(super) const IN_ORDER: [Self; 11] = [
+        Self::AllLines,
         Self::Quoted,
         Self::Names,
         Self::Used,
@@ -112,6 +115,7 @@ impl Cutter<'_> {
             own.map(Part::Content)
         };
         Ok(match offer {
+            Offer::AllLines => case.abridged.keys().cloned().map(Part::AllLines).collect(),
             Offer::Quoted => self.quoted(case)?,
             Offer::Names => names(&case.listed(by_steps) | &case.seen(by_steps)).collect(),
             Offer::Used => contents(case.seen(WholeCase::reads_for_use)).collect(),

@@ -6,7 +6,6 @@ use serde_json::Value;
 use snapshot::{Change, Entry, Hash, RelPath};
 
 use super::choice::{Choice, Part, Place};
-use super::offers::place_of;
 use super::whole::WholeCase;
 use super::{Cutter, SCRIPT};
 use crate::Result;
@@ -14,8 +13,6 @@ use crate::outcome::Expected;
 
 /// A file, or the like files of one folder, of more bytes than this.
 const LARGE: u64 = 64_000;
-/// A file that is edited in place is costly to sample, and its result is written as a difference anyway.
-const LARGE_IF_EDITED: u64 = 2_000_000;
 /// Above this, the cases that have no result for the sample are left out, and below it the sample is.
 const TOO_LARGE: u64 = 300_000;
 const FIRST_LINES: usize = 20;
@@ -37,14 +34,7 @@ impl Cutter<'_> {
     }
 
     fn is_large(&self, path: &RelPath, entry: &Entry) -> bool {
-        let results = self.cases.iter().flat_map(|case| &case.case.expected);
-        let mut results = results
-            .flat_map(|expected| &expected.items)
-            .filter(|item| !item.text.is_empty());
-        entry.size() > LARGE_IF_EDITED
-            || entry.size() > LARGE
-                && !results
-                    .any(|item| place_of(&item.path).is_some_and(|place| place.path == *path))
+        entry.size() > LARGE && !self.cases[0].abridged.contains_key(path)
     }
 
     /// Of each large group of like files in one folder, all but the first few.

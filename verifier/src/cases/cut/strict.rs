@@ -12,6 +12,7 @@ use skill::secrets::Dummies;
 use snapshot::RelPath;
 
 use super::Cutter;
+use super::abridge::is_abridged;
 use super::choice::{Choice, Part, Place};
 use super::whole::{WholeCase, is_bookkeeping, traced};
 use crate::cases::{Case, Kind, Suite};
@@ -142,8 +143,11 @@ impl Cutter<'_> {
         let swapped = |text: &String| staged.dummies.swap_text(text);
         let fails_anew =
             |(failure, count)| was.failures.get(failure).is_none_or(|known| known < count);
-        let has_all_it_read =
-            choice.samples || whole.read.iter().all(|place| choice.has_content(place));
+        let is_whole = |place: &Place| {
+            choice.has_content(place)
+                && !(whole.abridged.contains_key(&place.path) && is_abridged(&place.path, choice))
+        };
+        let has_all_it_read = choice.samples || whole.read.iter().all(is_whole);
         let prints_the_same = || {
             steady_lines(&swapped(&was.stdout)) == steady_lines(&is.stdout)
                 && steady_lines(&swapped(&was.stderr)) == steady_lines(&is.stderr)

@@ -1,11 +1,12 @@
 //! One case on its whole start state: what it begins with, and what the skill did there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use snapshot::{Change, Entry, RelPath, Tree};
 
+use super::abridge::Abridged;
 use super::choice::{Place, Root};
 use super::strict::Behaviour;
 use crate::Result;
@@ -25,6 +26,7 @@ pub(super) struct WholeCase<'a> {
     pub(super) before: Vec<Change>,
     home: Tree,
     temp: Tree,
+    pub(super) abridged: BTreeMap<RelPath, Abridged>,
     /// Its place among the cutter's.
     pub(super) repository: Option<usize>,
     pub(super) run: Run,
@@ -69,6 +71,7 @@ impl<'a> WholeCase<'a> {
             before: job.before,
             home: job.home,
             temp: job.temp,
+            abridged: BTreeMap::new(),
             repository: None,
             behaviour: Behaviour::of(&run, &mismatches),
             run,
