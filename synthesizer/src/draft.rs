@@ -243,7 +243,7 @@ impl Request<'_> {
         let Candidate {
             proposal,
             mut skill,
-            mut judgement,
+            judgement,
             standing,
         } = best;
         let (study, mut name) = (workshop.study, workshop.base.name.to_owned());
@@ -276,11 +276,8 @@ impl Request<'_> {
         if skill.script == Script::BuiltIn {
             report.notes = [&study.notes(), self.hints].concat();
         }
-        if let Some(proposal) = &proposal {
-            previous::add_own(&mut judgement.suite, proposal, &study.store)?;
-        }
         let varied = judgement.varied.clone();
-        self.conclude(study, judgement, &folder, &mut report)?;
+        self.conclude(study, judgement, proposal.as_ref(), &folder, &mut report)?;
         report.files = report::hashes(&folder)?;
         let mut report = account(study, report).at(&folder);
         if skill.script != Script::BuiltIn {

@@ -118,14 +118,17 @@ pub(crate) fn carry_over(suite: &mut Suite, previous: &Path, store: &Store) -> R
 
 /// Adds the cases that a person wrote into the draft which `proposal` was taken from.
 pub(crate) fn add_own(suite: &mut Suite, proposal: &Proposal, store: &Store) -> Result<()> {
-    let own = proposal.files.iter().filter(|(path, _)| is_case_file(path));
+    if !proposal.files.keys().any(|path| is_case_file(path)) {
+        return Ok(());
+    }
+    let own = proposal
+        .files
+        .iter()
+        .filter(|(path, _)| path.starts_with("tests/"));
     let files = skill::Files(
         own.map(|(path, content)| (path.into(), skill::File::new(content.clone())))
             .collect(),
     );
-    if files.0.is_empty() {
-        return Ok(());
-    }
     let scratch = verifier::sandbox::Scratch::new()?;
     files.write(scratch.path())?;
     let old = cases::read(scratch.path(), store)?;

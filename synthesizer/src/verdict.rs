@@ -9,6 +9,7 @@ use pruner::{Task, patience};
 use skill::manifest::{self, Manifest};
 use verifier::cases::{StandInKind, Suite};
 
+use crate::proposal::Proposal;
 use crate::report::Report;
 use crate::request::Request;
 use crate::study::Study;
@@ -123,6 +124,7 @@ impl Request<'_> {
         &self,
         study: &Study,
         judgement: Judgement,
+        proposal: Option<&Proposal>,
         folder: &Path,
         report: &mut Report,
     ) -> Result<()> {
@@ -146,6 +148,9 @@ impl Request<'_> {
         let cut = carried::cut(folder, &suite, &study.task, self.source.plan, &options)?;
         let mut suite = cut.suite;
         report.notes.extend(cut.notes);
+        if let Some(proposal) = proposal {
+            previous::add_own(&mut suite, proposal, &study.store)?;
+        }
         if let Some(example) = study.task.example() {
             report.masks = example.expected.masks();
             if let Some(previous) = self.previous {

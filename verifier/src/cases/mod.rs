@@ -175,6 +175,11 @@ impl Case {
         self.kind == Kind::Error || self.dry_run
     }
 
+    /// Whether the script must end with a status other than 0.
+    pub fn must_stop(&self) -> bool {
+        self.kind == Kind::Error || self.rules.contains(&Rule::Stops)
+    }
+
     /// The steps that the hook stands in for.
     pub fn mocked(&self) -> impl Iterator<Item = &StandIn> {
         let all = self.stand_ins.iter();

@@ -50,6 +50,18 @@ impl Rule {
         }
     }
 
+    /// Its path and its texts.
+    pub(super) fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Writes { path, text }
+            | Self::Keeps { path, text }
+            | Self::AtMost { path, text, .. } => vec![path, text],
+            Self::Follows { path, text, after } => vec![path, text, after],
+            Self::Untouched { path } => vec![path],
+            Self::Stops => Vec::new(),
+        }
+    }
+
     /// How `outcome` breaks it.
     pub fn check(&self, outcome: &Outcome) -> Option<Mismatch> {
         let path = self.path()?;

@@ -222,7 +222,7 @@ impl CaseRunner<'_> {
             observed.outcome.answer = Some(recorder::render(&run.stdout, COLUMNS));
         }
         let mut faults = Vec::new();
-        let must_stop = case.kind == Kind::Error || case.rules.contains(&Rule::Stops);
+        let must_stop = case.must_stop();
         match (&run.end, must_stop) {
             (End::Exited(found), _) if case.status.is_some() => {
                 let wanted = case.status.filter(|wanted| wanted != found);

@@ -1,10 +1,10 @@
-//! Runs a skill on cases that are not written down yet, and judges each as `verify` would.
+//! Trials of one skill that share a stage and their surroundings.
 
 use std::path::Path;
 
 use super::Options;
-use super::runner::{CaseRun, CaseRunner};
-use super::tested::{self, TestedSkill};
+use super::runner::CaseRun;
+use super::trial::{Trial, Trials};
 use crate::Result;
 use crate::cases::{Case, Suite};
 use crate::cassette::Cassette;
@@ -14,20 +14,16 @@ pub struct Tester<'a> {
     stage: &'a Stage,
     /// The surroundings of every case. Its start state is the stage's.
     suite: Suite,
-    tested: TestedSkill,
-    options: Options,
+    trials: Trials,
 }
 
 impl<'a> Tester<'a> {
     pub fn new(stage: &'a Stage, skill_dir: &Path, suite: Suite, options: Options) -> Result<Self> {
-        let store = &stage.start().store;
-        let tested = TestedSkill::load(skill_dir, &tested::document(skill_dir)?, store)?
-            .with_callees(&options.callees, store)?;
+        let trials = Trials::of(skill_dir, options, &stage.start().store)?;
         Ok(Self {
             stage,
             suite,
-            tested,
-            options,
+            trials,
         })
     }
 
@@ -37,14 +33,11 @@ impl<'a> Tester<'a> {
     }
 
     pub fn run(&self, case: &Case) -> Result<CaseRun> {
-        let runner = CaseRunner {
+        let trial = Trial {
             stage: self.stage,
             suite: &self.suite,
-            tested: &self.tested,
-            options: &self.options,
-            base: &[],
+            case,
         };
-        let job = runner.job(case, &self.tested.call_for(case))?;
-        runner.assess(case, &job, self.stage.run(&job)?)
+        self.trials.run(trial, &self.trials.job(trial, None)?)
     }
 }

@@ -1,16 +1,16 @@
-//! Runs a skill on cases that are not written down, and judges them as `verify` would.
+//! Runs a skill on cases that are not written down yet, each on its own stage, and judges them as `verify` would.
 
 use std::path::Path;
 
 use snapshot::{Store, Tree};
 
 use super::Options;
-use super::runner::CaseRunner;
+use super::runner::{CaseRun, CaseRunner};
 use super::tested::{self, TestedSkill};
 use crate::Result;
 use crate::cases::{Case, Kind, Suite};
-use crate::outcome::{Expected, Mismatch};
-use crate::replay::{Job, Run, Stage};
+use crate::outcome::Expected;
+use crate::replay::{Job, Stage};
 
 #[derive(Clone)]
 pub(crate) struct Trials {
@@ -27,15 +27,11 @@ pub(crate) struct Trial<'a> {
 }
 
 impl Trials {
-    pub(crate) fn of(skill_dir: &Path, options: &Options, store: &Store) -> Result<Self> {
+    pub(crate) fn of(skill_dir: &Path, options: Options, store: &Store) -> Result<Self> {
         let tested = TestedSkill::load(skill_dir, &tested::document(skill_dir)?, store)?;
         Ok(Self {
             tested: tested.with_callees(&options.callees, store)?,
-            options: Options {
-                deadline: None,
-                update: true,
-                ..options.clone()
-            },
+            options,
         })
     }
 
@@ -50,11 +46,9 @@ impl Trials {
         self.runner(trial).job(trial.case, script.unwrap_or(&call))
     }
 
-    /// The run, and every way in which it fails the case.
-    pub(crate) fn run(&self, trial: Trial, job: &Job) -> Result<(Run, Vec<Mismatch>)> {
-        let run = trial.stage.run(job)?;
-        let assessed = self.runner(trial).assess(trial.case, job, run.clone())?;
-        Ok((run, assessed.mismatches()))
+    pub(crate) fn run(&self, trial: Trial, job: &Job) -> Result<CaseRun> {
+        self.runner(trial)
+            .assess(trial.case, job, trial.stage.run(job)?)
     }
 
     /// What `script` gives on the case, if it succeeds and that is not what the case expects.
@@ -63,7 +57,15 @@ impl Trials {
             kind: Kind::Boundary,
             ..trial.case.clone()
         };
-        Ok(self.runner(trial).judge(&case, script)?.0.proposed)
+        let options = &Options {
+            update: true,
+            ..self.options.clone()
+        };
+        let runner = CaseRunner {
+            options,
+            ..self.runner(trial)
+        };
+        Ok(runner.judge(&case, script)?.0.proposed)
     }
 
     fn runner<'a>(&'a self, trial: Trial<'a>) -> CaseRunner<'a> {

@@ -12,7 +12,7 @@ use super::Cutter;
 use super::choice::{Choice, Part, Place};
 use super::whole::WholeCase;
 use crate::Result;
-use crate::cases::{Case, diff};
+use crate::cases::{Case, Rule, diff};
 use crate::outcome::{Form, text};
 
 /// A file of no more bytes than this is carried whole.
@@ -74,6 +74,14 @@ impl Abridged {
                 own.fill(true);
             }
         }
+    }
+
+    fn times_dropped(&self, text: &str) -> usize {
+        let dropped = lines(&self.text)
+            .into_iter()
+            .zip(&self.stays)
+            .filter(|(_, stays)| !**stays);
+        dropped.map(|(line, _)| line.matches(text).count()).sum()
     }
 
     /// `version` without the lines that it shares with this one and that do not stay.
@@ -149,9 +157,16 @@ impl Cutter<'_> {
                 .iter()
                 .filter(|word| !word.starts_with('-') && word.len() > 2)
         };
+        let ruled = |line: &str| {
+            whole.case.rules.iter().any(|rule| match rule {
+                Rule::Keeps { text, .. } | Rule::Follows { after: text, .. } => line.contains(text),
+                _ => false,
+            })
+        };
         let is_landmark = |line: &str| {
             let words = line.trim_matches(|c: char| !c.is_alphanumeric());
-            values().any(|value| line.contains(value))
+            ruled(line)
+                || values().any(|value| line.contains(value))
                 || words.len() > 3 && self.tokens.own_scripts().contains(words)
         };
         Ok(Abridged::new(
@@ -173,6 +188,17 @@ impl Cutter<'_> {
             .iter()
             .filter(|(path, _)| is_abridged(path, choice))
         {
+            for rule in &mut case.rules {
+                if let Rule::AtMost {
+                    path: ruled,
+                    text,
+                    times,
+                } = rule
+                    && *ruled == text::escape_name(path.as_path())
+                {
+                    *times = times.saturating_sub(abridged.times_dropped(text));
+                }
+            }
             if let Some(expected) = expected_text(case, path) {
                 *expected = abridged.shorten(expected);
             }

@@ -138,7 +138,12 @@ impl<'a> Cutter<'a> {
         tokens: Tokens,
     ) -> Result<Self> {
         let start = stage.start();
-        let trials = Trials::of(skill_dir, cutting.options, &start.store)?;
+        // A cut that ran out of time would look like one that lacks a file.
+        let options = Options {
+            deadline: None,
+            ..cutting.options.clone()
+        };
+        let trials = Trials::of(skill_dir, options, &start.store)?;
         let cases = whole
             .cases
             .par_iter()
@@ -157,8 +162,11 @@ impl<'a> Cutter<'a> {
         suite
             .toolchains
             .retain(|folder| cases.iter().any(|case| case.uses_toolchain(folder)));
-        // Whether any case has a stand-in decides whether all get the hook.
-        let mocking = whole.cases.iter().find(|case| !case.stand_ins.is_empty());
+        // Whether any case has a mocked step decides whether all get the hook.
+        let mocking = whole
+            .cases
+            .iter()
+            .find(|case| case.mocked().next().is_some());
         suite.cases.extend(mocking.cloned());
         let empty = Start {
             tree: Tree::new(),

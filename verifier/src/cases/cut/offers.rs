@@ -81,6 +81,14 @@ impl Cutter<'_> {
             choice.parts.extend(changed(case));
             choice.parts.extend(self.named(case)?);
             choice.parts.extend(self.bystanders(case));
+            let ruled = case
+                .case
+                .rules
+                .iter()
+                .filter_map(|rule| place_of(rule.path()?));
+            choice
+                .parts
+                .extend(ruled.filter(|place| !place.is_history()).map(Part::Name));
             choice.parts.extend(self.newer_history(case));
             if self.cutting.keeps_all_files {
                 choice

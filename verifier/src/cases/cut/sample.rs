@@ -147,7 +147,12 @@ impl Cutter<'_> {
         let call = format!("exec bash \"$SKILLREC_SUPPORT\"/recorded/{SCRIPT} --yes\n");
         let whole = staged(choice)?;
         let job = whole.trials.job(whole.trial(), Some(&call))?;
-        if !whole.trials.run(whole.trial(), &job)?.1.is_empty() {
+        if !whole
+            .trials
+            .run(whole.trial(), &job)?
+            .mismatches()
+            .is_empty()
+        {
             return Ok(None);
         }
         let sample = staged(sampled)?;

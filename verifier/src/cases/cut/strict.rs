@@ -15,10 +15,9 @@ use super::Cutter;
 use super::abridge::is_abridged;
 use super::choice::{Choice, Part, Place};
 use super::whole::{WholeCase, is_bookkeeping, traced};
-use crate::cases::{Case, Kind, Suite};
-use crate::outcome::Mismatch;
+use crate::cases::{Case, Suite};
 use crate::replay::{End, Location, Run};
-use crate::verify::{Trial, Trials};
+use crate::verify::{CaseRun, Trial, Trials};
 use crate::{Error, Result};
 
 /// git looks for these everywhere, and does without.
@@ -45,7 +44,8 @@ pub(super) enum Likeness {
 }
 
 impl Behaviour {
-    pub(super) fn of(run: &Run, mismatches: &[Mismatch]) -> Self {
+    pub(super) fn of(ran: &CaseRun) -> Self {
+        let (run, mismatches) = (&ran.run, ran.mismatches());
         let mut failures = BTreeMap::new();
         for (program, effects) in &run.effects {
             let of_program = effects.failures.iter();
@@ -131,15 +131,15 @@ impl Cutter<'_> {
     pub(super) fn compare(&self, whole: &WholeCase, choice: &Choice) -> Result<Likeness> {
         let staged = self.stage(whole, choice)?;
         let job = traced(staged.trials.job(staged.trial(), None)?);
-        let (run, mismatches) = match staged.trials.run(staged.trial(), &job) {
+        let ran = match staged.trials.run(staged.trial(), &job) {
             Err(Error::Git { .. }) => return Ok(Likeness::Differs),
             other => other?,
         };
-        let lacking = lacking(whole, choice, &run, &staged.dummies);
+        let lacking = lacking(whole, choice, &ran.run, &staged.dummies);
         if !lacking.is_empty() {
             return Ok(Likeness::Lacks(lacking));
         }
-        let (was, is) = (&whole.behaviour, Behaviour::of(&run, &mismatches));
+        let (was, is) = (&whole.behaviour, Behaviour::of(&ran));
         let swapped = |text: &String| staged.dummies.swap_text(text);
         let fails_anew =
             |(failure, count)| was.failures.get(failure).is_none_or(|known| known < count);
@@ -160,7 +160,7 @@ impl Cutter<'_> {
         let behaves_the_same = || {
             !is.failures.iter().any(fails_anew)
                 && (has_all_it_read || prints_the_same())
-                && (whole.case.kind != Kind::Error || choice.samples || stops_for_the_same_reason())
+                && (!whole.case.must_stop() || choice.samples || stops_for_the_same_reason())
         };
         let is_same = match whole.is_unsteady.load(Ordering::Relaxed) {
             true => has_same_result && has_all_it_read,

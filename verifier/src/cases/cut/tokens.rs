@@ -20,7 +20,7 @@ use super::{Cutter, Cutting, SCRIPT, packed};
 use crate::Result;
 use crate::cases::fixture::git_folder;
 use crate::cases::made_up::History;
-use crate::cases::{Case, Suite};
+use crate::cases::{Case, Rule, Suite};
 use crate::cassette::Cassette;
 use crate::error::Context;
 use crate::outcome::Expected;
@@ -166,7 +166,7 @@ impl Cutter<'_> {
             arguments.extend(tokens_of(
                 std::mem::take(&mut case.args).join("\n").as_bytes(),
             ));
-            (case.expected, case.about) = Default::default();
+            (case.expected, case.rules, case.about) = Default::default();
             data.case(&mut case)?;
             retold.map_or(Ok(()), |mut retold| data.history(&mut retold.history))?;
         }
@@ -261,6 +261,10 @@ pub(super) trait Texts {
         case.expected
             .iter_mut()
             .for_each(|expected| self.expected(expected));
+        case.rules
+            .iter_mut()
+            .flat_map(Rule::texts_mut)
+            .for_each(|text| self.text(text));
         for step in &mut case.stand_ins {
             let texts = step
                 .arguments

@@ -58,7 +58,7 @@ impl<'a> WholeCase<'a> {
         };
         let trial = Trial { stage, suite, case };
         let job = traced(trials.job(trial, None)?);
-        let (run, mismatches) = trials.run(trial, &job)?;
+        let ran = trials.run(trial, &job)?;
         let mut whole = Self {
             case: Case {
                 start: None,
@@ -73,8 +73,8 @@ impl<'a> WholeCase<'a> {
             temp: job.temp,
             abridged: BTreeMap::new(),
             repository: None,
-            behaviour: Behaviour::of(&run, &mismatches),
-            run,
+            behaviour: Behaviour::of(&ran),
+            run: ran.run,
             is_unsteady: false.into(),
             read: BTreeSet::new(),
         };
