@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import agents, commits, drafting, growth, libraries, mutation, recording, replaying, services, wrapper
+from . import agents, commits, drafting, growth, judging, libraries, mutation, recording, replaying, services, wrapper
 from .measure import HEADER, Result
 from .world import World
 
@@ -33,6 +33,7 @@ ROWS: dict[str, Callable[[World], Result]] = {
     "verify-large": replaying.verify_large,
     "prune": replaying.prune,
     "mutation": mutation.mutation,
+    "mutation-written": judging.mutation,
     "lint": libraries.lint,
     "gate": libraries.gate,
     "usage": libraries.usage,
