@@ -12,6 +12,7 @@ mod finding;
 pub mod forms;
 mod fresh;
 mod inputs;
+mod looks;
 mod occasion;
 mod occasions;
 mod random;
@@ -90,6 +91,7 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
         mocked: skill.stand_ins,
         committed: state::committed(example)?,
         suspects,
+        fixed: settled.fixed,
         seed: judgement.seed,
         tasks: Vec::new(),
         handed: BTreeSet::new(),
@@ -97,6 +99,9 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
     };
 
     let recorded = occasions::recorded(&mut judge)?;
+    if let Some(task) = looks::with_look(task, &recorded.unanswered)? {
+        return self::judge(&task, skill, settled);
+    }
     let mut others = Vec::new();
     let mut doubts = doubts::about_addresses(
         &facts,
@@ -125,12 +130,8 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
         ));
     }
     doubts.extend(task.doubts().into_iter().map(Doubt::from));
-    doubts.retain(|doubt| {
-        doubt
-            .value
-            .as_ref()
-            .is_none_or(|value| !settled.fixed.contains(value))
-    });
+    let is_fixed = |value: &String| settled.fixed.contains(value);
+    doubts.retain(|doubt| !doubt.value.as_ref().is_some_and(is_fixed));
 
     judgement.suite.start = Some(example.start().clone());
     // The tools are prerequisites, to be found wherever the machine that verifies has them.

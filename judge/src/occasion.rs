@@ -48,6 +48,8 @@ pub(crate) struct Tried {
     pub(crate) outcome: Outcome,
     /// The task of each hand-over.
     pub(crate) tasks: Vec<String>,
+    /// The requests for which the cassette had no answer.
+    pub(crate) unanswered: Vec<String>,
     /// The flags of whose other values the result is a proof.
     pub(crate) varied: Vec<String>,
     pub(crate) doubts: Vec<Doubt>,
@@ -85,6 +87,7 @@ impl Occasion {
             answer: Answer::Holds,
             outcome,
             tasks,
+            unanswered: Vec::new(),
             varied: self.values.given.keys().cloned().collect(),
             doubts: Vec::new(),
             is_kept: true,

@@ -31,6 +31,8 @@ pub(crate) struct Judge<'a> {
     /// The files of the start state that are as git's last commit has them.
     pub(crate) committed: BTreeSet<RelPath>,
     pub(crate) suspects: Vec<Suspect>,
+    /// The values that a person called fixed.
+    pub(crate) fixed: &'a BTreeSet<String>,
     pub(crate) seed: u64,
     /// The tasks that the script handed over on the recorded occasion.
     pub(crate) tasks: Vec<String>,

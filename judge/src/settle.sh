@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Puts these paths into the last commit, as if they had always been so.
-cd "$SKILLREC_WORKSPACE" || exit
+set -e
 old=$(git rev-parse HEAD)
 tree=$(export GIT_INDEX_FILE=$TMPDIR/index && git read-tree HEAD && git update-index --add --remove -- "$@" && git write-tree)
 new=$(git cat-file commit HEAD | sed "1s/.*/tree $tree/" | git hash-object -t commit -w --stdin)

@@ -56,10 +56,6 @@ impl<'a> State<'a> {
         }
     }
 
-    pub(crate) fn is_unchanged(&self) -> bool {
-        self.changes.is_empty()
-    }
-
     /// A file with `text`, and with the mode and the age of `like`.
     pub(crate) fn file(&self, text: &str, like: &RelPath) -> Result<Entry> {
         let mut file = self.example.store().file(text.as_bytes(), 0o644)?;
@@ -100,25 +96,28 @@ impl<'a> State<'a> {
     }
 
     /// Makes `case` begin here.
-    pub(crate) fn begin(mut self, case: &mut Case) {
-        if self.is_unchanged() {
-            return;
+    pub(crate) fn begin(mut self, case: &mut Case) -> Result<()> {
+        if self.changes.is_empty() {
+            return Ok(());
         }
         // A path may be vacated and taken by another file.
         self.changes.sort_by_key(|change| change.after.is_some());
         let mut tree: Tree = self.example.start().clone();
         snapshot::apply(&mut tree, &self.changes);
-        case.start = Some(tree);
         if !self.to_commit.is_empty() {
             let paths = self.to_commit.iter().map(RelPath::as_bytes);
             let paths: Vec<_> = paths.map(common::shell::quote_bytes).collect();
-            let script = include_str!("settle.sh")
-                .split_once('\n')
-                .unwrap_or_default()
-                .1;
-            case.setup = Some(format!("set -- {}\n{script}", paths.join(" ")));
+            let run = self.example.stage.run(&Job {
+                script: format!("set -- {}\n{}", paths.join(" "), include_str!("settle.sh")),
+                before: snapshot::diff(self.example.start(), &tree),
+                git: self.example.suite.git.clone(),
+                ..Job::default()
+            })?;
+            snapshot::apply(&mut tree, &run.changes);
             case.expected = case.expected.as_ref().map(with_any_old_commit);
         }
+        case.start = Some(tree);
+        Ok(())
     }
 }
 

@@ -92,21 +92,22 @@ impl Suspect {
             value: Some(self.value.clone()),
         })
     }
+}
 
-    pub(crate) fn difference(&self) -> Doubt {
-        Doubt {
-            id: format!("doubt:{}", self.value),
-            kind: DoubtKind::Difference,
-            why: format!(
-                "on other data it differs from the recorded commands, which have `{}` typed in",
-                self.value
-            ),
-            cure: format!(
-                "record the task again (--with), or say that the value stays (--fixed {})",
-                common::shell::quote(&self.value)
-            ),
-            value: Some(self.value.clone()),
-        }
+/// The skill gets from the data what the recorded commands have typed in as `value`. Only a person knows which is right.
+pub(crate) fn difference(value: &str) -> Doubt {
+    Doubt {
+        id: format!("doubt:{value}"),
+        kind: DoubtKind::Difference,
+        why: format!(
+            "on other data it differs from the recorded commands, which have `{value}` typed in"
+        ),
+        cure: format!(
+            "if it should, record the task again (--with) or overrule this (--undo {}); if not, say so (--fixed {})",
+            common::shell::quote(&format!("doubt:{value}")),
+            common::shell::quote(value)
+        ),
+        value: Some(value.to_owned()),
     }
 }
 
@@ -308,10 +309,10 @@ impl Search<'_> {
             let is_written = |edit: &Edit| {
                 // A plain word in a new result is a label.
                 let counts = !edit.is_helper && (!is_plain || edit.before.is_some());
-                counts
-                    && edit
-                        .new_lines()
-                        .any(|line| forms::holds(&facts.explained.rest(line), word))
+                // So is one on a line that holds an input.
+                let is_label = |line: &str| is_plain && facts.explained.rest(line) != line;
+                let holds = |line: &str| forms::holds(&facts.explained.rest(line), word);
+                counts && edit.new_lines().any(|line| holds(line) && !is_label(line))
             };
             let is_there = || {
                 facts.names.iter().any(|name| forms::holds(name, word))
@@ -361,7 +362,7 @@ fn worked_out<'a>(step: &'a Step, facts: &Facts) -> Vec<&'a str> {
 }
 
 /// Whether `word` stands in `command` as a value, and not as in `$3`, `-3` or `3>`.
-fn is_operand(command: &str, word: &str) -> bool {
+pub(crate) fn is_operand(command: &str, word: &str) -> bool {
     forms::find(command, word).any(|at| {
         let (before, after) = (&command[..at], &command[at + word.len()..]);
         !before.ends_with(['$', '\\', '%']) && !before.ends_with(" -") && !after.starts_with('>')

@@ -10,10 +10,11 @@ use verifier::replay::{End, Reach};
 use verifier::verify::CaseRun;
 
 use crate::Result;
-use crate::edits::{Writer, name_of};
+use crate::edits::{Writer, name_of, tokens};
 use crate::finding::{Answer, short};
 use crate::occasion::{Occasion, Tried, supplied};
 use crate::runs::{Judge, has_stopped};
+use crate::suspects::is_operand;
 
 /// A run of the skill, before it is weighed.
 struct Ran {
@@ -25,7 +26,9 @@ impl Judge<'_> {
     /// For an expectation that is a fact: any difference refutes.
     pub(crate) fn insist(&self, occasion: &Occasion) -> Result<Tried> {
         let (case, run, tasks) = self.run(occasion)?;
-        let tried = occasion.tried(case, run.observed.outcome.clone(), tasks);
+        let mut tried = occasion.tried(case, run.observed.outcome.clone(), tasks);
+        let unanswered = run.run.calls.iter().filter(|call| call.answer.is_none());
+        tried.unanswered = unanswered.map(|call| call.request.clone()).collect();
         let ran = Ran { tried, run };
         Ok(match ran.obstacle() {
             Some(why) => ran.unproven(why),
@@ -92,7 +95,7 @@ impl Judge<'_> {
         }
         let expected = replayer.expect(typed, program, &self.as_typed(occasion))?;
         let mut expected = self.required(&expected, &occasion.values);
-        if occasion.case.setup.is_some() {
+        if occasion.case.start.is_some() {
             expected = crate::state::with_any_old_commit(&expected);
         }
         let mut occasion = occasion.clone();
@@ -117,14 +120,37 @@ impl Judge<'_> {
             );
         }
         let worked_out = self.suspects.iter().find(|it| it.is_worked_out());
-        if let Some(suspect) = worked_out.filter(|_| !has_reached) {
-            ran.tried.doubts.push(suspect.difference());
-            return Ok(ran.unproven(format!(
-                "the recorded commands have `{}` typed in",
-                suspect.value
-            )));
+        let typed_in = worked_out
+            .map(|it| it.value.clone())
+            .or_else(|| self.typed_number(&certain));
+        if let Some(value) = typed_in.filter(|_| !has_reached) {
+            ran.tried.doubts.push(crate::suspects::difference(&value));
+            return Ok(ran.unproven(format!("the recorded commands have `{value}` typed in")));
         }
         Ok(ran.decided(certain))
+    }
+
+    /// A number that the person typed into the result, perhaps after counting by eye, if all `mismatches` are in such.
+    fn typed_number(&self, mismatches: &[Mismatch]) -> Option<String> {
+        let facts = self.facts;
+        let (typed, written) = (facts.explained.rest(&facts.typed), &facts.written);
+        let is_typed = |token: &str| {
+            token.starts_with(|c: char| c.is_ascii_digit())
+                && !self.fixed.contains(token)
+                && is_operand(&typed, token)
+                && crate::forms::holds(written, token)
+        };
+        let mut found = None;
+        for mismatch in mismatches {
+            let (expected, actual) = (words(&mismatch.expected), words(&mismatch.actual));
+            let differing = expected.iter().zip(&actual).filter(|(a, b)| a != b);
+            let differing: Vec<&str> = differing.map(|(expected, _)| *expected).collect();
+            if expected.len() != actual.len() || !differing.iter().all(|it| is_typed(it)) {
+                return None;
+            }
+            found = Some(differing.first()?.to_string());
+        }
+        found
     }
 
     /// Runs the skill, and settles what needs no comparison. Otherwise it holds so far.
@@ -252,24 +278,16 @@ fn differences(case: &Case, observed: &Observed) -> Vec<Mismatch> {
         .collect()
 }
 
-/// Whether both sides have the same words.
+fn words(lines: &[String]) -> Vec<&str> {
+    lines.iter().flat_map(|line| tokens(line)).collect()
+}
+
+/// Whether lines have moved, or the words within them.
 fn is_only_order(mismatch: &Mismatch) -> bool {
-    fn words(lines: &[String]) -> Vec<&str> {
-        let mut words: Vec<&str> = lines
-            .iter()
-            .flat_map(|it| crate::edits::tokens(it))
-            .collect();
-        words.sort_unstable();
-        words
-    }
-    let in_order = |lines: &[String]| -> Vec<String> {
-        lines
-            .iter()
-            .flat_map(|it| crate::edits::tokens(it))
-            .map(str::to_owned)
-            .collect()
-    };
     let is_moved = !mismatch.expected.is_empty() && mismatch.expected == mismatch.actual;
-    let is_shuffled = in_order(&mismatch.expected) != in_order(&mismatch.actual);
-    is_moved || is_shuffled && words(&mismatch.expected) == words(&mismatch.actual)
+    let (mut expected, mut actual) = (words(&mismatch.expected), words(&mismatch.actual));
+    let is_shuffled = expected != actual;
+    expected.sort_unstable();
+    actual.sort_unstable();
+    is_moved || is_shuffled && expected == actual
 }

@@ -52,17 +52,12 @@ fn attempt(judge: &Judge, is_committed: bool) -> Result<Tried> {
         paths.push(path);
     }
     let names: Vec<String> = paths.iter().map(name_of).collect();
-    let about = format!("{} is other work", names.join(", "));
+    let about = format!("there is other work in {}", names.join(", "));
     let mut occasion = Occasion::new("other-work", "beside other work", about);
-    state.begin(&mut occasion.case);
-    if let (Some(setup), Some(work)) = (
-        occasion.case.setup.as_mut().filter(|_| !is_committed),
-        paths.last(),
-    ) {
-        *setup += &format!(
-            "echo More. >>{}\n",
-            common::shell::quote_bytes(work.as_bytes())
-        );
+    state.begin(&mut occasion.case)?;
+    if let Some(work) = paths.last().filter(|_| !is_committed) {
+        let more = b"Other work.\nMore of it.\n".to_vec();
+        occasion.case.files.insert(work.clone(), more);
     }
     occasion.case.rules = names
         .into_iter()

@@ -66,7 +66,7 @@ fn missing_input(judge: &Judge) -> Result<Option<Tried>> {
     );
     let mut state = judge.state();
     state.put(&file, None, &file);
-    state.begin(&mut occasion.case);
+    state.begin(&mut occasion.case)?;
     let reader = facts
         .program
         .steps
@@ -124,7 +124,7 @@ fn failing_check(judge: &Judge, at: usize) -> Result<Option<Tried>> {
             true => state.put_uncommitted(&file, broken),
             false => state.put(&file, broken, &file),
         }
-        state.begin(&mut occasion.case);
+        state.begin(&mut occasion.case)?;
         if judge.typed(&occasion)?.failed.first() == Some(&at) {
             must_stop(judge, &mut occasion, at);
             return judge.insist(&occasion).map(Some);
@@ -183,8 +183,13 @@ fn services_down(judge: &Judge) -> Result<Vec<Tried>> {
     // A step that failed in the recording too, or that waits for the service, does not stop for one error.
     firsts.retain(|&(number, call)| {
         let step = &facts.program.steps[number - 1];
+        let is_kept = facts
+            .task
+            .rulings
+            .get(&step.index())
+            .is_some_and(|it| it.kept);
         let waits = step.has(Trait::Waits) && step.line().parsed.compound;
-        !cassette.calls[call].reply.is_failure() && step.worked() && !waits
+        !cassette.calls[call].reply.is_failure() && step.worked() && !waits && is_kept
     });
     let firsts = firsts
         .into_iter()

@@ -125,7 +125,7 @@ fn unrelated_lines(judge: &Judge) -> Result<Option<Tried>> {
         };
         Some((path.to_owned(), gain.map_or(text.to_owned(), with)))
     }));
-    state.begin(&mut occasion.case);
+    state.begin(&mut occasion.case)?;
 
     let mut tried = judge.expect(&occasion, &[])?;
     let supplied = crate::occasion::supplied(&tried.case);
@@ -166,7 +166,7 @@ fn like_file(judge: &Judge) -> Result<Option<Tried>> {
         edit.before.as_deref().unwrap_or_default(),
         &edit.path,
     )?;
-    state.begin(&mut occasion.case);
+    state.begin(&mut occasion.case)?;
     let (path, text) = (name_of(&copy), String::new());
     occasion.case.rules.push(Rule::Writes { path, text });
     let mut tried = judge.insist(&occasion)?;

@@ -12,6 +12,7 @@ use verifier::replay::Location;
 
 use crate::Result;
 use crate::data::{Generator, fewer};
+use crate::edits::{Edit, Writer};
 use crate::facts::{Facts, has_ending, is_code, read_by, reads_git};
 use crate::forms::{self, Kind};
 use crate::fresh::stem_of;
@@ -80,6 +81,9 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
     if let Some(occasion) = with_old_results(judge)? {
         tried.push(judge.expect(&occasion, &[])?);
     }
+    for one in &mut tried {
+        one.is_kept = !["fewer-rows", "old-results"].contains(&one.case.name.as_str());
+    }
     Ok(tried)
 }
 
@@ -98,9 +102,15 @@ fn data_files(facts: &Facts) -> Vec<Location> {
                 .to_string()
                 .split('/')
                 .any(|name| name.starts_with('.') || name == "Makefile");
-        let is_edited = |edit: &crate::edits::Edit| {
+        // A list that only gains an input is tried next time.
+        let is_edited = |edit: &Edit| {
+            let gains_input = edit.hunks.len() == 1
+                && edit
+                    .additions()
+                    .flat_map(|hunk| &hunk.new)
+                    .any(|line| facts.given().any(|it| it.is_in(line)));
             edit.path == *path
-                && (edit.is_in_place() || edit.writer != crate::edits::Writer::Command)
+                && (edit.is_in_place() || gains_input || edit.writer != Writer::Command)
         };
         facts
             .texts
@@ -195,7 +205,7 @@ fn with_rows(
         changed.join(", ")
     );
     let mut occasion = Occasion::new(name, "with other data", about);
-    state.begin(&mut occasion.case);
+    state.begin(&mut occasion.case)?;
     occasion.case.home = Some(home).filter(|home| *home != example.suite.home);
     occasion.case.cassette = cassette;
     Ok((!changed.is_empty()).then_some(occasion))
@@ -247,7 +257,7 @@ fn with_files(judge: &Judge, mark: &str) -> Result<Option<Occasion>> {
         "with one more file",
         format!("there is also {}", added.join(", ")),
     );
-    state.begin(&mut occasion.case);
+    state.begin(&mut occasion.case)?;
     Ok((!added.is_empty()).then_some(occasion))
 }
 
@@ -353,12 +363,9 @@ fn with_authors_files(judge: &Judge) -> Result<Vec<Occasion>> {
             "with its author's data",
             format!("the author's data `{case}`"),
         );
-        state.begin(&mut occasion.case);
-        occasion
+        state.begin(&mut occasion.case)?;
+        Ok(occasion)
     };
-    Ok(states
-        .into_iter()
-        .take(MOST_AUTHORS_CASES)
-        .map(occasion)
-        .collect())
+    let states = states.into_iter().take(MOST_AUTHORS_CASES);
+    states.map(occasion).collect()
 }

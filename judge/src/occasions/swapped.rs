@@ -97,7 +97,7 @@ impl<'a> Swapped<'a> {
                 state.write(&path, &new.replacen(" sorted", "", 1), &path)?;
             }
         }
-        state.begin(case);
+        state.begin(case)?;
         case.home = Some(self.home()?).filter(|home| *home != example.suite.home);
         Ok(())
     }

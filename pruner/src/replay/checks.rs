@@ -59,11 +59,6 @@ impl Passed {
     }
 }
 
-/// The positions of the slow checks to which it makes no difference if the step at `left_out` is left out.
-pub fn unaffected_checks(program: &Program, left_out: usize) -> impl Iterator<Item = usize> {
-    slow_checks(program).filter(move |&at| !Reach::of(program, at).steps.contains(&left_out))
-}
-
 fn without(program: &Program, positions: impl Iterator<Item = usize>) -> Program {
     let mut program = program.clone();
     positions.for_each(|at| program.steps[at].command = Line::new(":"));

@@ -19,7 +19,6 @@ use verifier::replay::Pins;
 
 pub use budget::Budget;
 pub use cassette::Sent;
-pub use checks::unaffected_checks;
 pub use respell::{Swap, Swaps};
 pub use run::{COLUMNS, Failure, Trial, patience};
 
