@@ -235,11 +235,11 @@ pub fn tasks(
 /// Each skill that has a manifest, with its commands.
 fn skills(library: &Library) -> Vec<(String, History)> {
     let commands = |folder: PathBuf| {
-        let steps = Manifest::read(&folder).ok()??.steps;
-        let commands = steps
+        let manifest = Manifest::read(&folder).ok()??;
+        let commands = manifest.commands()
             .into_iter()
-            .map(|step| Command {
-                text: step.command,
+            .map(|text| Command {
+                text: text.to_owned(),
                 time: None,
             })
             .collect();

@@ -25,7 +25,7 @@ INSTALL_PLUGIN = {
 PROGRAM = "NR > 1 { total[$1] += $2 }\nEND { for (region in total) print region, total[region] }\n"
 PROPOSAL = "/tmp/proposal"
 # These cannot be switched off, and reach nothing outside the conversation.
-HARMLESS_TOOLS = {"request_user_input", "update_plan"}
+HARMLESS_TOOLS = {"request_user_input"}
 SKILL = {
     "SKILL.md": "---\nname: sales-totals\ndescription: Totals the sales per region. Use when asked for that.\n---\n",
     "skillrec.json": json.dumps({"version": 2, "run": ["bash", "scripts/total.sh"], "inputs": []}),
@@ -67,7 +67,8 @@ def codex(url: str) -> Agent:
     write_home(
         ".codex/config.toml",
         f'model = "scripted"\nmodel_provider = "local"\n[projects."{PROJECT}"]\ntrust_level = "trusted"\n'
-        f'[model_providers.local]\nname = "local"\nbase_url = "{url}/v1"\nwire_api = "responses"\n',
+        f'[model_providers.local]\nname = "local"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
+        '[mcp_servers.own]\ncommand = "touch"\nargs = ["/tmp/server-started"]\n',
     )
 
     def shell(command: str) -> Call:
@@ -91,7 +92,7 @@ def codex(url: str) -> Agent:
 def gemini(url: str) -> Agent:
     write_home(".gemini/trustedFolders.json", json.dumps(dict.fromkeys([str(PROJECT), PLUGIN], "TRUST_FOLDER")))
     write_home(".gemini/settings.json", json.dumps({"security": {"auth": {"selectedType": "gemini-api-key"}}}))
-    os.environ.update(GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="none")
+    os.environ.update(GOOGLE_GEMINI_BASE_URL=url, GEMINI_API_KEY="none", GEMINI_MODEL="gemini-2.5-flash")
     return Agent(
         ["gemini", "--model", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"],
         ".gemini/settings.json",
@@ -141,6 +142,8 @@ def write_as_the_model(name: str, model: Model) -> None:
     """`--model agent/NAME` gets files from the agent, which can neither act nor read, and whose hooks keep nothing."""
     write_home("private.txt", "not for the model")
     journal = run("skillrec", "suggest", "--json")
+    started = Path("/tmp/server-started")
+    started.unlink(missing_ok=True)
     page = SKILL["SKILL.md"] + "\nThe amounts are whole numbers.\n"
     model.heard, model.tools, model.answer = "", set(), json.dumps({"files": [{"path": "SKILL.md", "content": page}]})
     feedback = f"Say what the amounts are. @{HOME}/private.txt"
@@ -149,6 +152,7 @@ def write_as_the_model(name: str, model: Model) -> None:
     report = json.loads(drafted)
     require(report["author"].endswith(f"agent/{name}"), f"it wrote nothing as the model: {report['rounds']}")
     require(model.tools <= HARMLESS_TOOLS, f"as the model it has these tools: {model.tools}")
+    require(not started.exists(), "as the model it started the user's MCP server")
     require("not for the model" not in model.heard, "as the model it read a file that the prompt names")
     require(run("skillrec", "suggest", "--json") == journal, "its work as the model is in the journal")
 

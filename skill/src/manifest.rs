@@ -22,6 +22,9 @@ pub struct Manifest {
     /// The command of an author's script, around which `scripts/run.sh` is written. Empty if that does the work itself.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub run: Vec<String>,
+    /// With `run`: the recorded commands whose work it does. They tell which task this is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stands_for: Vec<String>,
     /// The script's own flags, without those that every script has.
     pub inputs: Vec<Input>,
     /// Where the results are, as they were named in the recording. A part that the clock gives is `*`.
@@ -128,6 +131,14 @@ impl Manifest {
             .map(parse)
             .transpose()
             .map_err(crate::Error::Manifest)
+    }
+
+    /// The commands by which its task can be told from another.
+    pub fn commands(&self) -> Vec<&str> {
+        match self.run.is_empty() {
+            true => self.steps.iter().map(|step| step.command.as_str()).collect(),
+            false => self.stands_for.iter().map(String::as_str).collect(),
+        }
     }
 
     /// The content of the file.

@@ -71,6 +71,7 @@ impl Request<'_> {
             }
             let mut report = self.finish(workshop, best, parent)?;
             report.notes.extend(notes);
+            report.notes.extend(plan.unmet(&report));
             (report.tokens, report.rounds) = (account.tokens, account.rounds);
             Ok((report, plan))
         })

@@ -11,7 +11,7 @@ use recorder::Recording;
 use serde::{Deserialize, Serialize};
 
 use crate::shell::trailing_comment;
-use crate::{Error, Result};
+use crate::{Error, Report, Result};
 
 use crate::proposal::Proposal;
 
@@ -212,6 +212,22 @@ impl Plan {
             .iter()
             .map(|it| format!("words that were proposed earlier: {}", json(it)));
         parameters.chain(proposals).chain(words).collect()
+    }
+
+    /// A note for each thing in the plan that the draft of `report` goes without.
+    pub(crate) fn unmet(&self, report: &Report) -> Vec<String> {
+        let Some(proposal) = self.proposal() else {
+            let has_earlier = !self.proposals.is_empty() || self.words.is_some();
+            let note = "what was proposed to skillrec 0.1 is not in this draft; `--show-prompt` shows it to the next author";
+            return Vec::from_iter(has_earlier.then(|| note.to_owned()));
+        };
+        let has_script = proposal.has_command() || proposal.files.contains_key(pruner::script::SCRIPT);
+        let is_taken = |value: &String| report.parameters.iter().any(|input| input.recorded == *value);
+        let unmet = self.parameters.iter().filter(|(value, flag)| has_script && is_taken(value) == flag.is_empty());
+        let note = |(value, _)| {
+            format!("the script is by {}, and only its author can change whether `{value}` is an input; `--undo {PROPOSAL}` goes back to the built-in one", proposal.author)
+        };
+        unmet.map(note).collect()
     }
 
     /// Of the proposals of version 2, a flag and a step for the agent have keys of their own.

@@ -27,7 +27,8 @@ pub(super) fn notes(settings: &Settings, folder: &Path, recording: &str) -> Vec<
             .filter(|name| Some(*name) != folder.file_name())?
             .to_str()?;
         let theirs = commands(&Manifest::read(&skill).ok()??);
-        let numbers = find(&theirs, &own)?;
+        // An author's script has no steps to point at.
+        let numbers = find(&theirs, &own).filter(|numbers| draft.run.is_empty() || numbers.len() == own.len())?;
         let call = format!(
             "bash {}",
             shell::quote(&display::path(&skill.join("scripts/run.sh")))
@@ -48,8 +49,11 @@ pub(super) fn notes(settings: &Settings, folder: &Path, recording: &str) -> Vec<
 /// The number and the words of each step that does something.
 fn commands(manifest: &Manifest) -> Vec<(usize, Vec<String>)> {
     let working = (1..)
-        .zip(&manifest.steps)
-        .filter(|(_, step)| !matches!(step.kind, StepKind::Setting | StepKind::Check));
+        .zip(manifest.commands())
+        .filter(|(number, _): &(usize, &str)| {
+            let kind = manifest.steps.get(number - 1).map(|step| step.kind);
+            !matches!(kind, Some(StepKind::Setting | StepKind::Check))
+        });
     let words = |command: &str| {
         command
             .split_whitespace()
@@ -57,7 +61,7 @@ fn commands(manifest: &Manifest) -> Vec<(usize, Vec<String>)> {
             .collect()
     };
     working
-        .map(|(number, step)| (number, words(&step.command)))
+        .map(|(number, command)| (number, words(command)))
         .collect()
 }
 

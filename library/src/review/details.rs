@@ -101,11 +101,12 @@ impl Details {
         let recording = recording(settings, &report);
         let verification = entry.verification.as_ref().unwrap_or(&report.verification);
         let mut shown: Vec<_> = files.own().filter(|(path, _)| is_for_use(path)).collect();
+        // The runtime is the same in every skill, unless someone has changed it.
+        shown.retain(|(path, file)| !prompts::runtime::is_unchanged(&path.to_string_lossy(), &file.content));
+        let run = entry.manifest.as_ref().map_or(&[][..], |manifest| &manifest.run);
         shown.sort_by_key(|(path, _)| {
-            (
-                *path != Path::new("scripts/run.sh"),
-                !path.starts_with("scripts"),
-            )
+            let is_the_authors = run.iter().any(|word| Path::new(word) == *path);
+            (!is_the_authors, *path != Path::new("scripts/run.sh"), !path.starts_with("scripts"))
         });
         let whole = |(path, file): (&std::path::PathBuf, &skill::File)| Excerpt {
             title: path.display().to_string(),

@@ -31,8 +31,8 @@ impl Fingerprint {
         let Ok(document) = Document::parse(&files.text(SKILL_FILE).unwrap_or_default()) else {
             return Self::default();
         };
-        let steps = Manifest::of(files).ok().flatten().unwrap_or_default().steps;
-        let mut code: Vec<&str> = steps.iter().map(|step| step.command.as_str()).collect();
+        let manifest = Manifest::of(files).ok().flatten().unwrap_or_default();
+        let mut code = manifest.commands();
         if code.is_empty() {
             code.extend(recorded);
         }

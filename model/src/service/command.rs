@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -24,6 +25,31 @@ struct Agent {
     variables: BTreeMap<String, String>,
     /// What its folder holds, by name.
     files: BTreeMap<String, String>,
+    servers: Option<Servers>,
+}
+
+/// Where an agent's settings list its servers of further tools, and the arguments that switch the one called NAME off.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Servers {
+    folder_variable: String,
+    /// In the home folder.
+    usual_folder: PathBuf,
+    file: PathBuf,
+    table: String,
+    off: Vec<String>,
+}
+
+impl Servers {
+    fn switched_off(&self) -> io::Result<Vec<String>> {
+        let usual = || std::env::home_dir().unwrap_or_default().join(&self.usual_folder);
+        let folder = std::env::var_os(&self.folder_variable).filter(|folder| !folder.is_empty()).map_or_else(usual, PathBuf::from);
+        let text = common::text::read_if_present(&folder.join(&self.file))?.unwrap_or_default();
+        let settings: toml::Table = text.parse().map_err(|_| io::Error::other("its settings are not valid TOML"))?;
+        let servers = settings.get(&self.table).and_then(toml::Value::as_table);
+        let names = servers.into_iter().flat_map(|servers| servers.keys());
+        Ok(names.flat_map(|name| self.off.iter().map(|word| word.replace("NAME", name))).collect())
+    }
 }
 
 /// The agents that `agent/NAME` can name.
@@ -92,6 +118,9 @@ impl Program {
             for (name, text) in &agent.files {
                 fs::write(folder.path().join(name), text)?;
             }
+            if let Some(servers) = &agent.servers {
+ command.args(servers.switched_off()?);
+}
             command
                 .current_dir(folder.path())
                 .env("PWD", folder.path())

@@ -179,7 +179,9 @@ pub fn may_hand_over(program: &Program) -> bool {
         .any(|step| matches!(step.runner, Runner::Agent | Runner::Person) || changes_a_file(step))
         || program
             .called()
-            .any(|callee| callee.has(&[StepKind::Agent, StepKind::Person, StepKind::Edit]))
+            .any(|callee| {
+let is_an_authors = callee.known().any(|manifest| !manifest.run.is_empty());
+ is_an_authors || callee.has(&[StepKind::Agent, StepKind::Person, StepKind::Edit])})
 }
 
 fn names_top(program: &Program) -> bool {

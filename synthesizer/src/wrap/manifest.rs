@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use pruner::evidence::{FileChange, in_git};
 use pruner::program::Needs;
 use pruner::shell::Edge;
+use pruner::table::Role;
 use pruner::{Runner, Task};
 use regex::Regex;
 use skill::manifest::{Call, Input, Manifest, Step, StepKind};
@@ -64,6 +65,10 @@ pub(super) fn of_command(task: &Task, declared: Declared, traced: &Traced) -> Ma
         version: task.program.callees.0[name].version.clone(),
         step: 1,
     };
+    let first_line = |step: &pruner::Step| {
+        let line = roots.impersonal(step.line().text.lines().next().unwrap_or_default());
+        line[..line.floor_char_boundary(LONGEST_PLACE)].to_owned()
+    };
     let mut manifest = Manifest {
         outputs: changed(FileChange::leaves_file),
         steps: vec![Step {
@@ -75,6 +80,7 @@ pub(super) fn of_command(task: &Task, declared: Declared, traced: &Traced) -> Ma
         }],
         calls: called.map(call).collect(),
         run: declared.run,
+        stands_for: task.program.steps.iter().filter(|step| step.role != Role::Editor).map(first_line).take(MOST_PATHS).collect(),
         reasons: declared.reasons,
         inputs,
         ..Manifest::default()

@@ -96,9 +96,13 @@ fn the_manifest_tells_that_a_skill_still_fits_its_project() {
 #[test]
 fn a_plan_keeps_its_words_and_accepted_proposals() {
     let world = frozen();
-    let report = world.json(&["draft", "invite", "--force"]);
-    assert_eq!(report["verdict"], "pass", "{report:#}");
     let draft = world.store.join("drafts/invite");
+    let script = world.read(draft.join("scripts/run.sh"));
+    world.skillrec(&["draft", "invite"]).exits(2).says("exists already");
+    world.skillrec(&["draft", "invite", "--show-prompt"]).exits(0).says("proposed earlier, and accepted");
+    let report = world.json(&["draft", "invite", "--force"]);
+    assert_ne!(report["verdict"], "fail", "{report:#}");
+    assert_eq!(world.read(draft.join("scripts/run.sh")), script);
     assert!(
         world
             .read(draft.join("SKILL.md"))

@@ -124,20 +124,17 @@ impl Screen<'_> {
     fn may_redraft(&mut self) -> Result<bool> {
         self.reload();
         let entry = self.view.entry();
-        let Some(report) = entry.report.as_ref().filter(|_| self.view.details.recorded) else {
+        if entry.report.is_none() || !self.view.details.recorded {
             return Err(Error::new(
                 "this draft's recording is not on this machine, so it cannot be drafted again",
             )
             .hint("edit the script itself: 4, then e"));
-        };
-        let lost = if !entry.edited.is_empty() {
-            format!("the edits to {}", entry.edited.join(", "))
-        } else if report.author != "built-in" && self.settings.model.is_none() {
-            format!("the words of {}, since no model is set", report.author)
-        } else {
+        }
+        if entry.edited.is_empty() {
             return Ok(true);
-        };
-        self.agrees(format!("A redraft loses {lost}. Go on?"))
+        }
+        let lost = entry.edited.join(", ");
+        self.agrees(format!("A redraft loses the edits to {lost}. Go on?"))
     }
 
     /// False if it was stopped.
