@@ -102,6 +102,12 @@ impl Workshop<'_> {
             propose,
             ..brief::of(self.base.task)?
         };
+        if let Some(step) = self.base.task.with_calls_played()?.mocked_step() {
+            brief.hints.push(format!(
+                "step {} reaches outside in a way that only the present script can be tested with, so write only SKILL.md",
+                step.index()
+            ));
+        }
         self.show(candidate, &mut brief);
         Ok(brief)
     }

@@ -171,10 +171,17 @@ impl Base<'_> {
             skill.manifest = own;
             self.drop_script(proposal, skill);
         }
-        manifest::read_steps(
-            &mut skill.manifest,
-            &proposal.text(SCRIPT).unwrap_or_default(),
-        );
+        if let Some(input) = skill.manifest.inputs.iter().find(|input| !input.flag.starts_with("--")) {
+            return Err(Error::Proposal(format!("{MANIFEST}: {:?} cannot be a flag", input.flag)));
+        }
+        // A script that came without its runtime gets this version's.
+        let script = proposal.text(SCRIPT).unwrap_or_default();
+        if script.contains("runtime.sh") {
+            for (path, text) in prompts::runtime::files(&script, self.say.0) {
+                skill.files.0.insert(path.into(), File::new(text));
+            }
+        }
+        manifest::read_steps(&mut skill.manifest, &script);
         let traced = trace::kept_script(self.task, proposal, &skill.manifest)?;
         manifest::add_needs(&mut skill.manifest, &traced);
         skill.needs = traced;
