@@ -236,7 +236,8 @@ pub fn tasks(
 fn skills(library: &Library) -> Vec<(String, History)> {
     let commands = |folder: PathBuf| {
         let manifest = Manifest::read(&folder).ok()??;
-        let commands = manifest.commands()
+        let commands = manifest
+            .commands()
             .into_iter()
             .map(|text| Command {
                 text: text.to_owned(),

@@ -136,7 +136,11 @@ impl Manifest {
     /// The commands by which its task can be told from another.
     pub fn commands(&self) -> Vec<&str> {
         match self.run.is_empty() {
-            true => self.steps.iter().map(|step| step.command.as_str()).collect(),
+            true => self
+                .steps
+                .iter()
+                .map(|step| step.command.as_str())
+                .collect(),
             false => self.stands_for.iter().map(String::as_str).collect(),
         }
     }

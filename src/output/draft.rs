@@ -277,7 +277,8 @@ fn next(report: &Report, settings: &Settings, is_proposed: bool) {
             ui::paint(ui::CODE, format!("skillrec draft {recording} --goal \"…\""))
         );
     }
-    if settings.model.is_some() || is_proposed || report.verdict == Verdict::Pass {
+    let is_open = !report.doubts.is_empty() || report.findings.iter().any(|it| it.is_refuted());
+    if settings.model.is_some() || is_proposed || !is_open {
         return;
     }
     let is_installed = |name: &&str| {

@@ -261,7 +261,7 @@ impl Request<'_> {
         }
         let page = page::with_proof(
             &skill.files.text(SKILL_FILE).unwrap_or_default(),
-            &standing.proof,
+            &page::proof(&standing.proof, &judgement.doubts, workshop.base.say),
         );
         skill.files.0.insert(SKILL_FILE.into(), File::new(page));
         skill.files.0.retain(|path, _| !path.starts_with("tests"));
@@ -276,6 +276,12 @@ impl Request<'_> {
         report.notes.extend_from_slice(self.hints);
         if skill.script == Script::BuiltIn {
             report.notes = [&study.notes(), self.hints].concat();
+        }
+        if skill.script == Script::Wrapped
+            && study.task.reproduced
+            && judgement.suite.cases.is_empty()
+        {
+            report.notes.push("a step reaches outside in a way that only the built-in script can be tested with; `--undo proposal` goes back to that".to_owned());
         }
         let varied = judgement.varied.clone();
         self.conclude(study, judgement, proposal.as_ref(), &folder, &mut report)?;

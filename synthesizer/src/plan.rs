@@ -221,11 +221,23 @@ impl Plan {
             let note = "what was proposed to skillrec 0.1 is not in this draft; `--show-prompt` shows it to the next author";
             return Vec::from_iter(has_earlier.then(|| note.to_owned()));
         };
-        let has_script = proposal.has_command() || proposal.files.contains_key(pruner::script::SCRIPT);
-        let is_taken = |value: &String| report.parameters.iter().any(|input| input.recorded == *value);
-        let unmet = self.parameters.iter().filter(|(value, flag)| has_script && is_taken(value) == flag.is_empty());
+        let has_script =
+            proposal.has_command() || proposal.files.contains_key(pruner::script::SCRIPT);
+        let is_taken = |value: &String| {
+            report
+                .parameters
+                .iter()
+                .any(|input| input.recorded == *value)
+        };
+        let unmet = self
+            .parameters
+            .iter()
+            .filter(|(value, flag)| has_script && is_taken(value) == flag.is_empty());
         let note = |(value, _)| {
-            format!("the script is by {}, and only its author can change whether `{value}` is an input; `--undo {PROPOSAL}` goes back to the built-in one", proposal.author)
+            format!(
+                "the script is by {}, and only its author can change whether `{value}` is an input; `--undo {PROPOSAL}` goes back to the built-in one",
+                proposal.author
+            )
         };
         unmet.map(note).collect()
     }

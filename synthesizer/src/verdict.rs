@@ -21,6 +21,8 @@ use crate::{Error, Result, carried, previous, stand_ins};
 pub(crate) struct Standing {
     pub(crate) refutations: Vec<String>,
     doubts: Vec<String>,
+    /// No replay could try it.
+    is_untested: bool,
     /// How many files it leaves to the agent.
     handed_over: usize,
     /// What was tried, in a sentence.
@@ -37,6 +39,7 @@ impl Standing {
         Self {
             refutations: refuted.map(ToString::to_string).collect(),
             doubts: judgement.suite.doubts.clone(),
+            is_untested: judgement.suite.cases.is_empty(),
             handed_over: agents.map(|step| step.files.len().max(1)).sum(),
             proof: ::judge::tested(&judgement.findings),
         }
@@ -52,13 +55,20 @@ impl Standing {
 
     /// A file that is handed over weighs as much as a doubt, so that handing over more wins nothing.
     pub(crate) fn is_no_worse_than(&self, other: &Self) -> bool {
-        let rank = |it: &Self| (it.refutations.len(), it.doubts.len() + it.handed_over);
+        let rank = |it: &Self| {
+            (
+                it.is_untested,
+                it.refutations.len(),
+                it.doubts.len() + it.handed_over,
+            )
+        };
         rank(self) <= rank(other)
     }
 
     pub(crate) fn summary(&self) -> String {
         let count = common::display::count;
         match (self.refutations.len(), self.doubts.len()) {
+            _ if self.is_untested => "no replay can test the script".to_owned(),
             (0, 0) => "nothing is refuted or in doubt".to_owned(),
             (0, doubts) => format!("nothing is refuted, with {} open", count(doubts, "doubt")),
             (refuted, _) => format!("the script is refuted on {}", count(refuted, "occasion")),

@@ -28,7 +28,8 @@ pub(super) fn notes(settings: &Settings, folder: &Path, recording: &str) -> Vec<
             .to_str()?;
         let theirs = commands(&Manifest::read(&skill).ok()??);
         // An author's script has no steps to point at.
-        let numbers = find(&theirs, &own).filter(|numbers| draft.run.is_empty() || numbers.len() == own.len())?;
+        let numbers = find(&theirs, &own)
+            .filter(|numbers| draft.run.is_empty() || numbers.len() == own.len())?;
         let call = format!(
             "bash {}",
             shell::quote(&display::path(&skill.join("scripts/run.sh")))

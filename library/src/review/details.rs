@@ -102,11 +102,21 @@ impl Details {
         let verification = entry.verification.as_ref().unwrap_or(&report.verification);
         let mut shown: Vec<_> = files.own().filter(|(path, _)| is_for_use(path)).collect();
         // The runtime is the same in every skill, unless someone has changed it.
-        shown.retain(|(path, file)| prompts::runtime::text_of(&path.to_string_lossy()).is_none_or(|text| text.as_bytes() != file.content));
-        let run = entry.manifest.as_ref().map_or(&[][..], |manifest| &manifest.run);
+        shown.retain(|(path, file)| {
+            prompts::runtime::text_of(&path.to_string_lossy())
+                .is_none_or(|text| text.as_bytes() != file.content)
+        });
+        let run = entry
+            .manifest
+            .as_ref()
+            .map_or(&[][..], |manifest| &manifest.run);
         shown.sort_by_key(|(path, _)| {
             let is_the_authors = run.iter().any(|word| Path::new(word) == *path);
-            (!is_the_authors, *path != Path::new("scripts/run.sh"), !path.starts_with("scripts"))
+            (
+                !is_the_authors,
+                *path != Path::new("scripts/run.sh"),
+                !path.starts_with("scripts"),
+            )
         });
         let whole = |(path, file): (&std::path::PathBuf, &skill::File)| Excerpt {
             title: path.display().to_string(),

@@ -42,13 +42,23 @@ struct Servers {
 
 impl Servers {
     fn switched_off(&self) -> io::Result<Vec<String>> {
-        let usual = || std::env::home_dir().unwrap_or_default().join(&self.usual_folder);
-        let folder = std::env::var_os(&self.folder_variable).filter(|folder| !folder.is_empty()).map_or_else(usual, PathBuf::from);
+        let usual = || {
+            std::env::home_dir()
+                .unwrap_or_default()
+                .join(&self.usual_folder)
+        };
+        let folder = std::env::var_os(&self.folder_variable)
+            .filter(|folder| !folder.is_empty())
+            .map_or_else(usual, PathBuf::from);
         let text = common::text::read_if_present(&folder.join(&self.file))?.unwrap_or_default();
-        let settings: toml::Table = text.parse().map_err(|_| io::Error::other("its settings are not valid TOML"))?;
+        let settings: toml::Table = text
+            .parse()
+            .map_err(|_| io::Error::other("its settings are not valid TOML"))?;
         let servers = settings.get(&self.table).and_then(toml::Value::as_table);
         let names = servers.into_iter().flat_map(|servers| servers.keys());
-        Ok(names.flat_map(|name| self.off.iter().map(|word| word.replace("NAME", name))).collect())
+        Ok(names
+            .flat_map(|name| self.off.iter().map(|word| word.replace("NAME", name)))
+            .collect())
     }
 }
 
@@ -119,8 +129,8 @@ impl Program {
                 fs::write(folder.path().join(name), text)?;
             }
             if let Some(servers) = &agent.servers {
- command.args(servers.switched_off()?);
-}
+                command.args(servers.switched_off()?);
+            }
             command
                 .current_dir(folder.path())
                 .env("PWD", folder.path())

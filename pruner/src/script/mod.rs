@@ -177,11 +177,10 @@ pub fn may_hand_over(program: &Program) -> bool {
         .steps
         .iter()
         .any(|step| matches!(step.runner, Runner::Agent | Runner::Person) || changes_a_file(step))
-        || program
-            .called()
-            .any(|callee| {
-let is_an_authors = callee.known().any(|manifest| !manifest.run.is_empty());
- is_an_authors || callee.has(&[StepKind::Agent, StepKind::Person, StepKind::Edit])})
+        || program.called().any(|callee| {
+            let is_an_authors = callee.known().any(|manifest| !manifest.run.is_empty());
+            is_an_authors || callee.has(&[StepKind::Agent, StepKind::Person, StepKind::Edit])
+        })
 }
 
 fn names_top(program: &Program) -> bool {

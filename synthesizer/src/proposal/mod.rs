@@ -70,8 +70,8 @@ impl Proposal {
                 .get(manifest::FILE)
                 .is_some_and(|json| Declared::names_a_command(json));
         let has_script = !is_wrapper
- && has_new(&|path| path == SCRIPT || is_in_place && runtime::is_static(path))
- && files.get(SCRIPT).is_some_and(|script| is_drafted(script));
+            && has_new(&|path| path == SCRIPT || is_in_place && runtime::is_static(path))
+            && files.get(SCRIPT).is_some_and(|script| is_drafted(script));
         let has_cases = is_in_place && has_new(&is_case_file);
         // A script that is kept as it stands needs its own manifest and files, as cases need theirs.
         files.retain(|path, content| match path.as_str() {

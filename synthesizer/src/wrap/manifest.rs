@@ -80,7 +80,14 @@ pub(super) fn of_command(task: &Task, declared: Declared, traced: &Traced) -> Ma
         }],
         calls: called.map(call).collect(),
         run: declared.run,
-        stands_for: task.program.steps.iter().filter(|step| step.role != Role::Editor).map(first_line).take(MOST_PATHS).collect(),
+        stands_for: task
+            .program
+            .steps
+            .iter()
+            .filter(|step| step.role != Role::Editor)
+            .map(first_line)
+            .take(MOST_PATHS)
+            .collect(),
         reasons: declared.reasons,
         inputs,
         ..Manifest::default()

@@ -171,8 +171,16 @@ impl Base<'_> {
             skill.manifest = own;
             self.drop_script(proposal, skill);
         }
-        if let Some(input) = skill.manifest.inputs.iter().find(|input| !input.flag.starts_with("--")) {
-            return Err(Error::Proposal(format!("{MANIFEST}: {:?} cannot be a flag", input.flag)));
+        if let Some(input) = skill
+            .manifest
+            .inputs
+            .iter()
+            .find(|input| !input.flag.starts_with("--"))
+        {
+            return Err(Error::Proposal(format!(
+                "{MANIFEST}: {:?} cannot be a flag",
+                input.flag
+            )));
         }
         // A script that came without its runtime gets this version's.
         let script = proposal.text(SCRIPT).unwrap_or_default();
@@ -185,7 +193,11 @@ impl Base<'_> {
         let traced = trace::kept_script(self.task, proposal, &skill.manifest)?;
         manifest::add_needs(&mut skill.manifest, &traced);
         skill.needs = traced;
-        skill.script = Script::Kept;
+        skill.script = if skill.manifest.run.is_empty() {
+            Script::Kept
+        } else {
+            Script::Wrapped
+        };
         Ok(())
     }
 

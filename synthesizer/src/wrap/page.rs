@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use ::judge::Doubt;
 use prompts::draft::Facts;
 use prompts::words::{Language, Words};
 use pruner::script::SCRIPT;
@@ -23,6 +24,7 @@ const EXAMPLE: &str = "references/example.md";
 const SHORTEST_CORRECTION: usize = 16;
 const LONGEST_CORRECTION: usize = 600;
 const MOST_CORRECTIONS: usize = 8;
+const MOST_DOUBTS: usize = 4;
 
 static FLAG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" (--[a-z][a-z0-9-]*)").expect("the pattern is valid"));
@@ -294,6 +296,19 @@ fn facts(base: &Base, skill: &Assembled, folder: &str, has_example: bool) -> Res
         has_example,
     };
     Ok(facts.render()?)
+}
+
+/// What was `tested`, and what is still in doubt.
+pub(crate) fn proof(tested: &str, doubts: &[Doubt], say: Words) -> String {
+    let doubts = doubts
+        .iter()
+        .take(MOST_DOUBTS)
+        .map(|doubt| format!("\n- {}", inline(&doubt.why)));
+    let doubts = String::from_iter(doubts);
+    match doubts.is_empty() {
+        true => inline(tested),
+        false => format!("{} {}\n{doubts}", inline(tested), say.get("facts_doubts")),
+    }
 }
 
 /// `page` with `sentences` at the end of its facts, if it has that section.

@@ -98,8 +98,14 @@ fn a_plan_keeps_its_words_and_accepted_proposals() {
     let world = frozen();
     let draft = world.store.join("drafts/invite");
     let script = world.read(draft.join("scripts/run.sh"));
-    world.skillrec(&["draft", "invite"]).exits(2).says("exists already");
-    world.skillrec(&["draft", "invite", "--show-prompt"]).exits(0).says("proposed earlier, and accepted");
+    world
+        .skillrec(&["draft", "invite"])
+        .exits(2)
+        .says("exists already");
+    world
+        .skillrec(&["draft", "invite", "--show-prompt"])
+        .exits(0)
+        .says("proposed earlier, and accepted");
     let report = world.json(&["draft", "invite", "--force"]);
     assert_ne!(report["verdict"], "fail", "{report:#}");
     assert_eq!(world.read(draft.join("scripts/run.sh")), script);
