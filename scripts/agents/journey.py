@@ -23,14 +23,15 @@ INSTALL_PLUGIN = {
     "gemini": f"gemini extensions install {PLUGIN} --consent",
 }
 PROGRAM = "NR > 1 { total[$1] += $2 }\nEND { for (region in total) print region, total[region] }\n"
-PROPOSAL = "/tmp/proposal"
+# OpenCode asks before it writes in any other folder outside the project.
+PROPOSAL = "/tmp/opencode/proposal"
 # These cannot be switched off, and reach nothing outside the conversation.
 HARMLESS_TOOLS = {"request_user_input"}
 SKILL = {
     "SKILL.md": "---\nname: sales-totals\ndescription: Totals the sales per region. Use when asked for that.\n---\n",
     "skillrec.json": json.dumps({"version": 2, "run": ["bash", "scripts/total.sh"], "inputs": []}),
     "scripts/total.awk": 'BEGIN { FS = "," }\n' + PROGRAM,
-    "scripts/total.sh": 'set -eo pipefail\nmkdir -p out\nawk -f "${0%/*}/total.awk" sales.csv | sort > out/totals.txt\n',
+    "scripts/total.sh": 'set -eo pipefail; mkdir -p out; awk -f "${0%/*}/total.awk" sales.csv | sort > out/totals.txt',
 }
 
 
@@ -200,7 +201,7 @@ def main(name: str) -> None:
     require("skillrec has kept a private journal" in model.heard, "it did not load skillrec's own skill")
     shown = json.loads(run("skillrec", "show", "sales-totals", "--json"))
     require([step["exit"] for step in shown["steps"]][:2] == [0, 2], f"the statuses are wrong: {shown['steps']}")
-    require([draft["verdict"] for draft in shown["drafts"]] == ["pass"], f"the draft does not pass: {shown}")
+    require([draft["verdict"] for draft in shown["drafts"]] == ["pass"], f"the draft does not pass: {shown['drafts']}")
     write_as_the_model(name, model)
     converse("Yes, add it", [agent.shell("skillrec promote sales-totals --yes")])
 
@@ -220,7 +221,7 @@ def main(name: str) -> None:
         converse("Hello")
         offered = ["skillrec:skillrec", "skills/skillrec/SKILL.md"]
         require(any(sign in model.heard for sign in offered), "it does not offer the plugin's skill")
-    print(f"{name}: connected, captured {len(shown['steps'])} steps, wrote the skill, served as the model, and used the skill")
+    print(f"{name}: captured {len(shown['steps'])} steps, wrote the skill, served as the model, and used the skill")
 
 
 if __name__ == "__main__":

@@ -82,9 +82,7 @@ def openai_chat(calls: Numbered, text: str) -> Iterator[Json]:
 
 def gemini(calls: Numbered, text: str) -> Iterator[Json]:
     parts: list[Json] = [{"functionCall": {"name": call.tool, "args": call.arguments}} for _, call in calls]
-    yield {
-        "candidates": [{"content": {"role": "model", "parts": parts or [{"text": text}]}, "finishReason": "STOP"}]
-    }
+    yield {"candidates": [{"content": {"role": "model", "parts": parts or [{"text": text}]}, "finishReason": "STOP"}]}
 
 
 PROTOCOLS: dict[str, Callable[[Numbered, str], Iterator[Json]]] = {

@@ -150,12 +150,12 @@ fn print(report: &Report, settings: &Settings, is_proposed: bool) {
         ui::paint(ui::BOLD, ui::path(&report.path)),
         ui::text(author)
     );
-    print_verdict(report);
+    print_verdict(report, is_proposed);
     next(report, settings, is_proposed);
 }
 
 /// The verdict, what it rests on, and what would make it better.
-fn print_verdict(report: &Report) {
+fn print_verdict(report: &Report, is_brief: bool) {
     let mut verification = report.verification.clone();
     let doubts: Vec<String> = report.doubts.iter().map(ToString::to_string).collect();
     verification.notes.retain(|note| !doubts.contains(note));
@@ -170,7 +170,9 @@ fn print_verdict(report: &Report) {
             case.stderr.clear();
         }
     }
-    super::verification::print(&verification);
+    super::verification::print_with(&verification, |case| {
+        !is_brief || case.verdict == Verdict::Fail
+    });
     if report.verdict <= Verdict::Partial {
         out!("{}", ui::text(&report.tested()));
     }

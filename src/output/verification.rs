@@ -22,7 +22,17 @@ pub(crate) fn verdict(verdict: Verdict) -> String {
 }
 
 pub(crate) fn print(report: &Report) {
-    for (index, case) in report.cases.iter().enumerate() {
+    print_with(report, |_| true);
+}
+
+/// The same, with only the cases that `is_listed` holds for.
+pub(crate) fn print_with(report: &Report, is_listed: impl Fn(&CaseReport) -> bool) {
+    for (index, case) in report
+        .cases
+        .iter()
+        .enumerate()
+        .filter(|(_, case)| is_listed(case))
+    {
         print_case(case, &report.cases[..index]);
     }
     let masks: std::collections::BTreeSet<_> =

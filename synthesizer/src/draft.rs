@@ -283,6 +283,17 @@ impl Request<'_> {
         {
             report.notes.push("a step reaches outside in a way that only the built-in script can be tested with; `--undo proposal` goes back to that".to_owned());
         }
+        for (value, reason) in &skill.manifest.reasons {
+            if judgement
+                .doubts
+                .iter()
+                .any(|doubt| doubt.value.as_ref() == Some(value))
+            {
+                report.notes.push(format!(
+                    "the author holds that `{value}` stays the same: {reason}"
+                ));
+            }
+        }
         let varied = judgement.varied.clone();
         self.conclude(study, judgement, proposal.as_ref(), &folder, &mut report)?;
         report.files = report::hashes(&folder)?;

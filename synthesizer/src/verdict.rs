@@ -38,7 +38,12 @@ impl Standing {
             steps.filter(|it| matches!(it.kind, StandInKind::Agent | StandInKind::HandOver));
         Self {
             refutations: refuted.map(ToString::to_string).collect(),
-            doubts: judgement.suite.doubts.clone(),
+            // The cures are for the person, who alone can settle a doubt without changing the skill.
+            doubts: judgement
+                .doubts
+                .iter()
+                .map(|doubt| format!("doubt: {}", doubt.why))
+                .collect(),
             is_untested: judgement.suite.cases.is_empty(),
             handed_over: agents.map(|step| step.files.len().max(1)).sum(),
             proof: ::judge::tested(&judgement.findings),

@@ -134,9 +134,10 @@ fn failing_check(judge: &Judge, at: usize) -> Result<Option<Tried>> {
 }
 
 /// If a check fails without what was written by hand, the script must notice that the agent has done nothing.
+/// Otherwise it may: then its own checks are shown to work.
 fn idle_agent(judge: &Judge, checks: &[usize]) -> Result<Option<Tried>> {
     let facts = judge.facts;
-    if judge.tasks.is_empty() || checks.is_empty() {
+    if judge.tasks.is_empty() {
         return Ok(None);
     }
     let is_agents = |step: &Step| {
@@ -155,10 +156,11 @@ fn idle_agent(judge: &Judge, checks: &[usize]) -> Result<Option<Tried>> {
             ..Step::default()
         };
     }
-    let failed = facts.replayer.run(&without)?.failed;
-    let Some(&at) = failed.first().filter(|at| checks.contains(at)) else {
-        return Ok(None);
+    let failed = match checks {
+        [] => Vec::new(),
+        _ => facts.replayer.run(&without)?.failed,
     };
+    let failing = failed.first().filter(|at| checks.contains(at));
     let about = "the agent does nothing, so the checks must fail";
     let mut occasion = Occasion::new(
         "idle-agent",
@@ -166,8 +168,9 @@ fn idle_agent(judge: &Judge, checks: &[usize]) -> Result<Option<Tried>> {
         about,
     );
     occasion.agent = Agent::Idle;
-    must_stop(judge, &mut occasion, at);
-    judge.insist(&occasion).map(Some)
+    must_stop(judge, &mut occasion, failing.copied().unwrap_or_default());
+    let tried = judge.insist(&occasion)?;
+    Ok((failing.is_some() || tried.holds()).then_some(tried))
 }
 
 fn services_down(judge: &Judge) -> Result<Vec<Tried>> {

@@ -107,7 +107,7 @@ fn a_plan_keeps_its_words_and_accepted_proposals() {
         .exits(0)
         .says("proposed earlier, and accepted");
     let report = world.json(&["draft", "invite", "--force"]);
-    assert_ne!(report["verdict"], "fail", "{report:#}");
+    assert_eq!(report["author"], "the proposer");
     assert_eq!(world.read(draft.join("scripts/run.sh")), script);
     assert!(
         world
