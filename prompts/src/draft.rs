@@ -158,7 +158,6 @@ pub struct Input {
     pub default: Option<String>,
     pub required: bool,
     pub about: String,
-    pub proofs: String,
 }
 
 #[derive(Debug, Default, Serialize)]

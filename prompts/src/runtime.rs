@@ -27,7 +27,9 @@ const CORE: &str = concat!(
 pub type File = (&'static str, &'static str);
 
 /// The parts that a skill carries only if its script calls one of their functions.
-const OPTIONAL: [File; 2] = [
+const OPTIONAL: [File; 4] = [
+    PLACES,
+    ("scripts/runtime-forms.sh", include_str!("../draft/runtime/forms.sh")),
     (
         "scripts/runtime-edits.sh",
         include_str!("../draft/runtime/edits.sh"),
@@ -37,6 +39,9 @@ const OPTIONAL: [File; 2] = [
         include_str!("../draft/runtime/values.sh"),
     ),
 ];
+const PLACES: File = ("scripts/runtime-places.sh", include_str!("../draft/runtime/places.sh"));
+/// The program that [`PLACES`] runs.
+const PLACES_AWK: File = ("scripts/runtime-places.awk", include_str!("../draft/runtime/places.awk"));
 const CHINESE: File = (
     "scripts/runtime-zh.sh",
     include_str!("../draft/runtime/zh.sh"),
@@ -60,6 +65,7 @@ pub fn files(script: &str, language: Language) -> Vec<File> {
     for part @ (_, text) in OPTIONAL {
         if functions(text).any(|name| callers.iter().any(|caller| names(caller, name))) {
             files.push(part);
+            files.extend((part == PLACES).then_some(PLACES_AWK));
             callers.push(text);
         }
     }
@@ -76,7 +82,7 @@ pub fn is_static(path: &str) -> bool {
 pub fn text_of(path: &str) -> Option<&'static str> {
     let mut all = OPTIONAL
         .into_iter()
-        .chain([(RUNTIME, CORE), CHINESE, ATTRIBUTES]);
+        .chain([(RUNTIME, CORE), PLACES_AWK, CHINESE, ATTRIBUTES]);
     all.find(|(own, _)| *own == path).map(|(_, text)| text)
 }
 

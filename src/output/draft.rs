@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use library::drafts::{Draft, DraftOptions, Drafted, Drafter};
+use library::drafts::{Draft, DraftOptions, Drafted, Drafter, Question};
 use library::verify::status;
 use signal_hook::consts::SIGINT;
 use synthesizer::Report;
@@ -29,19 +29,48 @@ pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
     )
 }
 
-/// The first Ctrl-C finishes the draft with what is proven so far, and a second ends skillrec.
-pub(crate) fn draft_patiently(
-    drafter: &Drafter,
-    name: &str,
-    options: &DraftOptions,
-    json: bool,
-) -> Result {
-    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&drafter.hurried))?;
-    signal_hook::flag::register(SIGINT, Arc::clone(&drafter.hurried))?;
+pub(crate) fn draft_patiently(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+    listen_for_hurry(drafter)?;
     draft_and_print(drafter, name, options, json)
 }
 
+/// The first Ctrl-C finishes the draft with what is proven so far, and a second ends skillrec.
+fn listen_for_hurry(drafter: &Drafter) -> Result<()> {
+    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&drafter.hurried))?;
+    signal_hook::flag::register(SIGINT, Arc::clone(&drafter.hurried))?;
+    Ok(())
+}
+
 fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+    let report = draft_with_progress(drafter, name, options)?;
+    if json {
+        ui::json(&report)?;
+    } else {
+        print(&report, drafter.settings, options.propose.is_some());
+    }
+    Ok(status(&report.verification))
+}
+
+/// At a terminal, shows the inputs and asks what only the person knows. None if nothing was answered.
+fn ask_about(report: &Report) -> Result<Option<DraftOptions>> {
+    let (questions, mut options) = (Question::about(report), DraftOptions::default());
+    if questions.is_empty() || !ui::is_interactive() {
+        return Ok(None);
+    }
+    let inputs: Vec<String> = report.parameters.iter().map(|it| format!("{} {}", it.flag, it.recorded)).collect();
+    ui::note!("Inputs: {}", ui::text(&if inputs.is_empty() { "none".to_owned() } else { inputs.join(", ") }));
+    for question in questions {
+        let answer = ui::ask(&ui::text(&format!("{question} [y/n, Enter skips]")))?;
+        match answer.unwrap_or_default().to_lowercase().as_str() {
+            "y" | "yes" => question.answer(true, &mut options),
+            "n" | "no" => question.answer(false, &mut options),
+            _ => {}
+        }
+    }
+    Ok(Some(options).filter(|options| *options != DraftOptions::default()))
+}
+
+fn draft_with_progress(drafter: &Drafter, name: &str, options: &DraftOptions) -> Result<Report> {
     let bar = ui::progress(format!("drafting {name}"), None);
     let hurry = || {
         if drafter.hurried.load(Ordering::Relaxed) {
@@ -54,7 +83,7 @@ fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: 
         bar.set_message(format!("drafting {name}: {doing}{}", hurry()))
     });
     drop(bar);
-    let report = match drafted? {
+    Ok(match drafted? {
         Drafted::Written(report) => report,
         Drafted::UpToDate(report) => {
             return Err(
@@ -70,13 +99,7 @@ fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: 
                     .hint(format!("keep the edits with `skillrec draft {name} --propose {}`, or add `--force` to replace it all the same", common::shell::quote(&ui::path(&report.path)))),
             );
         }
-    };
-    if json {
-        ui::json(&report)?;
-    } else {
-        print(&report, drafter.settings, options.propose.is_some());
-    }
-    Ok(status(&report.verification))
+    })
 }
 
 fn print_steps(report: &Report) {
@@ -125,7 +148,7 @@ fn print(report: &Report, settings: &Settings, is_proposed: bool) {
         report
             .generalisations
             .iter()
-            .map(|made| format!("{}; {} [{}]", made.what, made.proof, made.id)),
+            .map(|made| format!("{} [{}]", made.what, made.id)),
     );
     section("The model", report.rounds.iter().cloned());
     section("Masked", report.masks.iter().map(ToString::to_string));
@@ -339,13 +362,15 @@ pub(crate) fn draft_or_point_to_it(
             .clone()
             .with_model(&crate::settings::ModelArgs::default())
     };
-    let draft = |settings: Settings| {
-        draft_patiently(
-            &Drafter::new(&settings)?,
-            first.unwrap_or(name),
-            &options,
-            false,
-        )
+    let draft = |settings: Settings| -> Result<()> {
+        let (drafter, name) = (Drafter::new(&settings)?, first.unwrap_or(name));
+        listen_for_hurry(&drafter)?;
+        let mut report = draft_with_progress(&drafter, name, &options)?;
+        if let Some(answers) = ask_about(&report)? {
+            report = draft_with_progress(&drafter, name, &answers)?;
+        }
+        print(&report, &settings, false);
+        Ok(())
     };
     if !is_wanted {
         ui::note!("Next: {}", ui::paint(ui::CODE, command));

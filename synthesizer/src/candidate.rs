@@ -1,12 +1,15 @@
 //! A skill that some author wrote, as the judge found it.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use prompts::model::{Brief, Excerpt};
 use pruner::Budget;
 use pruner::script::SCRIPT;
 use serde_json::json;
+use skill::Files;
+use prompts::words::Words;
 
 use crate::proposal::Proposal;
 use crate::request::{Author, Request};
@@ -31,11 +34,26 @@ pub(crate) struct Workshop<'a> {
     pub(crate) budget: &'a Budget<'a>,
     pub(crate) base: Base<'a>,
     /// Each skill is written into a folder of its own below this.
-    pub(crate) scratch: &'a Path,
-    pub(crate) written: AtomicUsize,
+    scratch: &'a Path,
+    written: AtomicUsize,
+    /// The built-in draft, once it is judged.
+    built_in: OnceLock<Candidate>,
 }
 
-impl Workshop<'_> {
+impl Candidate {
+    pub(crate) fn fails_the_recording(&self) -> bool {
+        self.judgement.findings.first().is_some_and(judge::Finding::is_refuted)
+    }
+}
+
+impl<'a> Workshop<'a> {
+    /// `name` and `files` are the built-in author's.
+    pub(crate) fn new(request: &'a Request<'a>, study: &'a Study<'a>, budget: &'a Budget<'a>, (name, files): &'a (String, Files), say: Words, scratch: &'a Path) -> Self {
+        let (task, needs) = (&study.task, &study.program().needs);
+        let base = Base { task, name, say, files, needs };
+        Self { request, study, budget, base, scratch, written: 0.into(), built_in: OnceLock::new() }
+    }
+
     pub(crate) fn is_hurried(&self) -> bool {
         self.request.hurried.load(Ordering::Relaxed)
     }
@@ -43,15 +61,19 @@ impl Workshop<'_> {
     pub(crate) fn try_out(&self, proposal: Option<&Proposal>) -> Result<Candidate> {
         if proposal.is_some() {
             self.budget.renew();
-        }
+        } else if let Some(known) = self.built_in.get() {
+ return Ok(known.clone());
+}
         let (skill, folder) = self.write(proposal)?;
         let judgement = self.request.judge(self.study, &skill, &folder)?;
-        Ok(Candidate {
+        let candidate = Candidate {
             proposal: proposal.cloned(),
             standing: Standing::of(&judgement),
             skill,
             judgement,
-        })
+        };
+ if proposal.is_none() { self.built_in.get_or_init(|| candidate.clone()); }
+ Ok(candidate)
     }
 
     /// `candidate` with the files of `proposal`, which has the same script. So the judge need not see it again.

@@ -18,7 +18,7 @@ use crate::report::{self, Reason, Report, Ruling};
 use crate::request::{Author, Request, Source};
 use crate::rounds::{self, Account};
 use crate::study::Study;
-use crate::wrap::{self, Base, Script, page};
+use crate::wrap::{self, Script, page};
 use crate::{Error, Result, brief, lower, previous, writer};
 
 /// The drafts that there are before a model is asked.
@@ -106,28 +106,21 @@ impl Request<'_> {
             },
             ..*self
         };
-        let earlier = self
-            .previous
-            .map(previous::flags)
-            .transpose()?
-            .unwrap_or_default();
-        let study = Study::of(&request, &earlier, &budget)?;
+        let study = Study::of(&request, &budget)?;
         let say = Words(plan.language_for(&study.program().goal));
-        let (name, files) = self.built_in_files(&study, say)?;
-        let workshop = Workshop {
-            request: &request,
-            study: &study,
-            budget: &budget,
-            base: Base {
-                task: &study.task,
-                name: &name,
-                say,
-                files: &files,
-                needs: &study.program().needs,
-            },
-            scratch,
-            written: 0.into(),
-        };
+        let strict = self.built_in_files(&study, say)?;
+        let workshop = Workshop::new(&request, &study, &budget, &strict, say, scratch);
+        let is_built_in = previous.is_none() && !plan.has_proposal() && !matches!(self.author, Author::Proposer(_));
+        // The author replays nothing, so only now can it show that something fails even in the recording.
+        if is_built_in && workshop.try_out(None)?.fails_the_recording() {
+            let study = Study { written: study.write(&request, true)?, ..study.clone() };
+            let lenient = self.built_in_files(&study, say)?;
+            let scratch = &scratch.join(".candidate-lenient");
+            let workshop = Workshop::new(&request, &study, &budget, &lenient, say, scratch);
+            if !workshop.try_out(None)?.fails_the_recording() {
+                return work(&workshop, None);
+            }
+        }
         work(&workshop, previous.as_ref())
     }
 
@@ -140,7 +133,7 @@ impl Request<'_> {
             say,
             prose: &prose,
             brief: &writer::brief(study)?,
-            fixed: &study.fixed()?,
+            fixed: &study.written.fixed,
             templates: &Templates::load(self.templates)?,
         };
         let mut files = pages.files()?;
@@ -331,11 +324,6 @@ fn account(study: &Study, report: Report) -> Report {
     });
     let captured = lower::captured_inputs(recording);
     let parameter = |(flag, value): (&str, &Value)| {
-        let evidence = study
-            .generalised()
-            .and_then(|generalised| generalised.evidence.get(&value.name))
-            .cloned()
-            .unwrap_or_default();
         let outside = value
             .location
             .as_ref()
@@ -352,13 +340,8 @@ fn account(study: &Study, report: Report) -> Report {
             }),
             kind: value.kind.noun().to_owned(),
             required: value.is_required(),
-            proof: match (program.proofs(value).is_empty(), evidence.is_empty()) {
-                (true, true) => "untested".to_owned(),
-                (true, false) => format!("untested: {}", evidence.join("; ")),
-                (false, true) => "proven with the value that it follows".to_owned(),
-                (false, false) => format!("proven by {}", evidence.join("; ")),
-            },
-            proofs: program.proofs(value),
+            proof: String::new(), proofs: Vec::new(),
+ guess: writer::guessed(value, program, Words::default()).map(|text| text.replace('`', "")),
             computed: writer::computed(value, program, Words::default())
                 .map(|text| text.replace('`', "")),
         }
@@ -374,10 +357,7 @@ fn account(study: &Study, report: Report) -> Report {
         what,
         proof: "the call is otherwise as it was recorded".to_owned(),
     });
-    let made = study
-        .generalised()
-        .into_iter()
-        .flat_map(|generalised| generalised.made.clone());
+    let made = study.written.made.clone();
     let mut seen = BTreeSet::new();
     Report {
         recording: recording.name.clone(),

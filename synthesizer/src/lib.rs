@@ -6,7 +6,6 @@ mod carried;
 mod draft;
 mod error;
 mod generalise;
-mod judge;
 mod markdown;
 pub mod model;
 mod next_version;

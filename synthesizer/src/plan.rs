@@ -53,6 +53,9 @@ pub struct Plan {
     /// The language of the draft's words, where it is not the goal's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<Language>,
+    /// The guessed values that the script is to work out by itself.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub confirmed: BTreeSet<String>,
     /// A flag for each recorded value. An empty flag makes the value no parameter, and `auto` leaves its name open.
     pub parameters: BTreeMap<String, String>,
     /// For a file of the start state, the file that takes its place in the skill's tests.
@@ -276,6 +279,8 @@ impl Plan {
         let (value, flag) = param
             .rfind("=--")
             .map_or((param, ANY_FLAG), |at| (&param[..at], &param[at + 1..]));
+        self.fixed.remove(value);
+        self.confirmed.remove(value);
         self.parameters.insert(value.to_owned(), flag.to_owned());
     }
 

@@ -8,11 +8,16 @@ use snapshot::Store;
 use verifier::cases::{self, Kind, Suite};
 
 use crate::Result;
-use crate::generalise::EarlierFlag;
 use crate::proposal::{Proposal, is_case_file};
 
+struct EarlierFlag {
+ flag: String,
+ /// Empty if it had none.
+ default: String,
+}
+
 /// The flags of the skill in `folder`.
-pub(crate) fn flags(folder: &Path) -> Result<Vec<EarlierFlag>> {
+fn flags(folder: &Path) -> Result<Vec<EarlierFlag>> {
     if let Some(manifest) = Manifest::read(folder).map_err(skill::Error::Manifest)? {
         let flag = |input: skill::manifest::Input| EarlierFlag {
             flag: input.flag,

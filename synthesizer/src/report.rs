@@ -100,6 +100,9 @@ pub struct Parameter {
     /// How the script works it out when the flag is not given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub computed: Option<String>,
+    /// How the script could work it out, if the person confirms that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guess: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -125,6 +128,7 @@ impl From<&skill::manifest::Input> for Parameter {
             proof: String::new(),
             proofs: input.proofs.clone(),
             computed: input.computed.clone(),
+ guess: None,
         }
     }
 }

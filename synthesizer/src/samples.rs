@@ -1,24 +1,27 @@
 //! The plan may swap a private input for a sample. All that the draft shows or expects then comes from a run on it.
 
+use pruner::program::Output;
+use pruner::{Program, Task};
 use snapshot::RelPath;
 
 use crate::evidence::FileChange;
-use crate::judge::Judge;
 use crate::plan::Plan;
-use crate::program::{Output, Program};
-use crate::script::Mode;
 use crate::{Error, Result};
 
 const LARGEST: u64 = 64 << 20;
 
-/// Gives the steps of `program` what they do on the samples, and returns a judge that expects that.
-pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) -> Result<Judge<'a>> {
+/// Makes `task` the one that its commands do on the plan's samples.
+pub(crate) fn swap(task: &mut Task, plan: &Plan) -> Result<()> {
     let Some(first) = plan.samples.keys().next() else {
-        return Ok(judge.clone());
+        return Ok(());
+    };
+    let (Some(replayer), program) = (task.replayer.clone().filter(|_| task.reproduced), &mut task.program) else {
+        let why = "no replay reproduces the recording".to_owned();
+        return Err(Error::Sample { name: first.clone(), why });
     };
     let (mut tree, mut home, roots) = (
-        judge.example.start().clone(),
-        judge.example.suite.home.clone(),
+        replayer.example.start().clone(),
+        replayer.example.suite.home.clone(),
         program.roots.clone(),
     );
     for (name, file) in &plan.samples {
@@ -30,7 +33,7 @@ pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) ->
         if file.metadata().map_err(Error::file(&file))?.len() > LARGEST {
             return Err(fault("the sample is larger than 64 MiB"));
         }
-        let sample = judge
+        let sample = replayer
             .example
             .store()
             .file(&std::fs::read(&file).map_err(Error::file(&file))?, 0o644)?;
@@ -45,9 +48,9 @@ pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) ->
             .filter(|entry| entry.is_file())
             .ok_or_else(|| fault("the start state has no such file"))? = sample;
     }
-    let mut example = judge.example.restaged(tree, |_| true)?;
+    let mut example = replayer.example.restaged(tree, |_| true)?;
     example.suite.home = home;
-    let sampled = judge.of(example.clone());
+    let sampled = replayer.of(example.clone());
 
     // Each step's effect is the difference between a run that ends with it and one that ends before it.
     let mut before = example.start().clone();
@@ -67,7 +70,7 @@ pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) ->
                     Output::Shown
                 }
             });
-        let trial = sampled.run(&prefix, Mode::AsTyped)?;
+        let trial = sampled.run(&prefix)?;
         if trial.fault().is_some() {
             return Err(Error::Sample {
                 name: first.clone(),
@@ -91,7 +94,12 @@ pub(crate) fn swap<'a>(program: &mut Program, judge: &Judge<'a>, plan: &Plan) ->
         });
         before = after;
     }
-    let trial = sampled.run(program, Mode::AsTyped)?;
+    let trial = sampled.run(program)?;
     (example.changes, example.home_changes) = (trial.changes.clone(), trial.home_changes.clone());
-    judge.of(example).expecting(&trial, program, Mode::AsTyped)
+    task.replayer = Some(replayer.of(example).expecting(&trial, program)?);
+    for step in &mut task.recorded {
+        *step = step.with_evidence(|evidence| evidence.output.clear());
+    }
+    task.notes.push("the expected results come from running the recorded commands on the plan's samples".to_owned());
+    Ok(())
 }

@@ -8,7 +8,8 @@ use verifier::sandbox::Choice;
 
 use crate::evidence::FileChange;
 use crate::example::Example;
-use crate::generalise::Facts;
+use crate::generalise::{Author, Guidance, Written};
+use crate::lower::Editing;
 use crate::plan::Plan;
 use crate::program::{Program, Step};
 use crate::report::Ruling;
@@ -20,7 +21,7 @@ pub(crate) fn program(steps: &[(&str, &str)]) -> Program {
     pruner::testing::program(steps).into()
 }
 
-/// A recorded task with the content of its files, as a proposer sees it. It began on 2031-05-06.
+/// A recorded task with the content of its files, as the author sees it. It began on 2031-05-06.
 pub(crate) struct Task {
     pub(crate) program: Program,
     pub(crate) example: Example,
@@ -57,9 +58,13 @@ impl Task {
 
     /// Adds a change that was made in an editor.
     pub(crate) fn edit(self, path: &str, text: &str) -> Self {
-        self.step_with(&format!("apply_edit {path}"), &[(path, text)], |step| {
-            step.role = crate::table::Role::Editor
-        })
+        let mut task = self.step(":", &[(path, text)]);
+        let typed = task.recorded.pop().unwrap().typed();
+        let (recording, store, roots) = (&task.recording, task.example.store(), task.program.roots.clone());
+        let step = Editing { recording, store, roots }.step(&typed, typed.evidence.changes[0].clone());
+        task.recorded.push(step.unwrap().into());
+        task.program.insert(task.recorded[task.recorded.len() - 1].clone());
+        task
     }
 
     pub(crate) fn step_with(
@@ -105,37 +110,54 @@ impl Task {
         self
     }
 
-    pub(crate) fn facts(&self) -> Facts<'_> {
-        let Self {
-            program,
-            recorded,
-            rulings,
-            example,
-            recording,
-            plan,
-            ..
-        } = self;
-        Facts {
-            program,
-            recorded,
-            rulings,
-            example,
-            recording,
-            plan,
-        }
+    pub(crate) fn written(&self) -> Written {
+        let (store, program) = (self.example.store(), self.program.clone());
+        let author = Author::new(&self.recording, &self.plan, store, Some(&self.example), program);
+        let guidance = Guidance { others: &[], stated: &[], is_lenient: false };
+        author.shaped(self.recorded.clone(), self.rulings.clone()).unwrap().write(guidance).unwrap()
     }
 
-    /// The program with all that `proposer` proposes.
-    pub(crate) fn after(
-        &self,
-        proposer: fn(&Facts) -> crate::Result<Vec<crate::judge::Proposal>>,
-    ) -> Program {
-        let mut program = self.program.clone();
-        proposer(&self.facts())
-            .unwrap()
-            .iter()
-            .for_each(|proposal| proposal.apply(&mut program));
-        program
+    /// Runs the built-in author's script among `files`.
+    pub(crate) fn run(&self, files: &[(&str, &str)], flags: &[&str]) -> Ran {
+        let (folder, program) = (tempfile::tempdir().unwrap(), self.written().program);
+        let write = |path: String, content: &[u8]| {
+            let path = folder.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, content).unwrap();
+        };
+        let script = crate::script::render(&program, &Default::default()).unwrap();
+        for (path, text) in prompts::runtime::files(&script, Default::default()).into_iter().chain([("scripts/run.sh", &*script)]) {
+            write(format!("skill/{path}"), text.as_bytes());
+        }
+        for (path, content) in program.steps.iter().flat_map(|step| &step.assets) {
+            write(format!("skill/{path}"), content);
+        }
+        for (path, text) in files.iter().chain([&(".keep", "")]) {
+            write(format!("work/{path}"), text.as_bytes());
+        }
+        let mut bash = std::process::Command::new("bash");
+        bash.arg("../skill/scripts/run.sh").args(flags).current_dir(folder.path().join("work"));
+        let done = bash.env("TMPDIR", folder.path()).env("HOME", folder.path()).output().unwrap();
+        Ran { status: done.status.code().unwrap(), stderr: String::from_utf8_lossy(&done.stderr).into_owned(), script, folder }
+    }
+}
+
+pub(crate) struct Ran {
+    pub(crate) status: i32,
+    pub(crate) stderr: String,
+    script: String,
+    folder: tempfile::TempDir,
+}
+
+impl Ran {
+    #[track_caller]
+    pub(crate) fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.stderr, self.script);
+        self
+    }
+
+    pub(crate) fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.folder.path().join("work").join(path)).unwrap()
     }
 }
 

@@ -106,13 +106,13 @@ impl Request<'_> {
                 ..Judgement::default()
             });
         }
-        let real = |other: &Task| {
+        let real = |(other, switches): (&Task, &BTreeMap<String, String>)| {
             let played = is_wrapped.then(|| other.with_calls_played()).transpose()?;
-            Real::recorded(task, played.as_ref().unwrap_or(other), BTreeMap::new())
+            Real::recorded(task, played.as_ref().unwrap_or(other), switches.clone())
         };
         let others: Vec<Option<Real>> = study
             .others
-            .iter()
+            .iter().zip(&study.written.switches)
             .map(real)
             .collect::<::judge::Result<_>>()?;
         let tried = Skill {

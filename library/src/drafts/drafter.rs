@@ -31,6 +31,8 @@ pub struct DraftOptions {
     pub undo: Vec<String>,
     /// Values that rightly stay the same.
     pub fixed: Vec<String>,
+    /// Guessed values that the script is to work out by itself.
+    pub confirm: Vec<String>,
     pub agent: Vec<usize>,
     /// The steps that are no longer the agent's.
     pub scripted: Vec<usize>,
@@ -311,6 +313,7 @@ impl<'a> Drafter<'a> {
             .retain(|step| !options.keep.contains(step) || options.drop.contains(step));
         plan.undo.extend(options.undo.iter().cloned());
         plan.fixed.extend(options.fixed.iter().cloned());
+        plan.confirmed.extend(options.confirm.iter().cloned());
         plan.agent.extend(&options.agent);
         plan.agent
             .retain(|step| !options.drop.contains(step) && !options.scripted.contains(step));

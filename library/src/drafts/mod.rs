@@ -4,6 +4,7 @@ pub mod bulk;
 mod drafter;
 mod journals;
 mod lock;
+mod questions;
 mod rejection;
 mod repeats;
 mod reword;
@@ -16,6 +17,7 @@ use synthesizer::Report;
 use verifier::Verdict;
 
 pub use drafter::{DraftOptions, Drafted, Drafter};
+pub use questions::Question;
 pub use rejection::Rejection;
 pub use reword::{is_free, reword};
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A part of skillrec's runtime: the forms of a value, and values that are looked up.
+# A part of skillrec's runtime: values as text in other languages, and values that are looked up.
 
 # escaped TEXT CHARACTERS [MORE]: puts a backslash before each of CHARACTERS, and brackets around each of MORE.
 escaped() {
@@ -31,27 +31,6 @@ as_string() {
 
 as_sql() {
   printf '%s\n' "$1" | sed "s/'/''/g"
-}
-
-# in_style STYLE NAME: user-card is user_card, user-card, userCard, UserCard, USER_CARD, User Card or user card.
-in_style() {
-  printf '%s\n' "$2" | LC_ALL=C sed 's/\([a-z0-9]\)\([A-Z]\)/\1 \2/g; s/[-_]/ /g' | LC_ALL=C awk -v style="$1" '{
-    joint = style ~ /snake|upper/ ? "_" : style == "kebab" ? "-" : style ~ /camel|pascal/ ? "" : " "
-    for (i = 1; i <= NF; i++) {
-      word = style == "upper" ? toupper($i) : tolower($i)
-      if (style ~ /pascal|title/ || style == "camel" && i > 1) word = toupper(substr(word, 1, 1)) substr(word, 2)
-      printf "%s%s", (i > 1 ? joint : ""), word
-    }
-  }'
-}
-
-# parts_of VERSION RANGE
-parts_of() {
-  printf '%s.\n' "$1" | tr -- '+-' '..' | cut -d. -f"$2"
-}
-
-padded() {
-  printf "%0$2d" "$((10#$1))"
 }
 
 # named_after FILE OLD_START OLD_END START END: a name for an output that shares its middle with FILE's.
@@ -87,12 +66,6 @@ highest_number() {
   printf "%0$3d" "$((highest + $4))"
 }
 
-days_ago() {
-  date -d "$1 days ago" +%F 2>/dev/null || date -v "-$1d" +%F
-}
-
-# need_same_part NEW OLD PART
-need_same_part() {
-  [ "$(parts_of "$1" "$3")" = "$(parts_of "$2" "$3")" ] ||
-    stop 2 '%s differs from %s in part %s, and the recording does not show how to write that part' "$1" "$2" "$3"
+yesterday() {
+  date -d yesterday +%F 2>/dev/null || date -v -1d +%F
 }

@@ -89,6 +89,10 @@ translate() {
     'the edit matches nothing in %s') skill_phrase='这处修改在 %s 中没有匹配到任何内容' ;;
     '%s is missing or empty') skill_phrase='%s 不存在或为空' ;;
     '%s lacks the section %s, or it is empty') skill_phrase='%s 缺少小节 %s，或该小节为空' ;;
-    '%s differs from %s in part %s, and the recording does not show how to write that part') skill_phrase='%s 与 %s 的第 %s 段不同，而录制中没有这一段的改法' ;;
+    '%s is required. Here it may be %s') skill_phrase='缺少 %s。这里可能是 %s' ;;
+    '%s must be written like %s, not %s') skill_phrase='%s 必须写成 %s 这样的形式，而不是 %s' ;;
+    'the steps take the columns of %s by their position, and expect %s, not %s') skill_phrase='各步骤按位置取 %s 的列，表头应为 %s，而不是 %s' ;;
+    '%s holds the result for %s, and would be overwritten: move it away, or choose another name') skill_phrase='%s 是 %s 的结果，会被覆盖：请把它移走，或换一个名字' ;;
+    'note: the old value %s is left in %s') skill_phrase='注意：旧值 %s 仍留在 %s 中' ;;
   esac
 }

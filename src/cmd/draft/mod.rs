@@ -78,6 +78,9 @@ struct OptionArgs {
     /// This value rightly stays the same next time
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     fixed: Vec<String>,
+    /// The guess for this value always holds, so the script is to work it out by itself
+    #[arg(long, value_name = "VALUE")]
+    confirm: Vec<String>,
     /// Do not make this generalisation, or strike out this case or doubt
     #[arg(long, value_name = "ID")]
     undo: Vec<String>,
@@ -103,6 +106,7 @@ impl From<OptionArgs> for DraftOptions {
             params,
             name,
             fixed,
+            confirm,
             undo,
             as_skill,
             feedback,
@@ -119,6 +123,7 @@ impl From<OptionArgs> for DraftOptions {
             params,
             name,
             fixed,
+            confirm,
             undo,
             as_skill,
             feedback,

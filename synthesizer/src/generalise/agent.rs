@@ -6,530 +6,283 @@ use std::sync::LazyLock;
 use prompts::draft::{Outline, Section};
 use prompts::words::Words;
 use regex::Regex;
-use similar::{ChangeTag, TextDiff};
 use verifier::replay::Location;
 
-use super::{Facts, ids, values};
+use super::Author;
+use super::edits::{Changes, Document};
+use super::forms::Spellings;
 use crate::Result;
-use crate::evidence::{FileChange, in_git, net, text_of};
-use crate::judge::{ANSWER, Claim, Proposal};
-use crate::program::{Assets, Command, Condition, Output, Program, Runner, Step};
+use crate::evidence::FileChange;
+use crate::program::{Assets, Command, Condition, Output, Runner, Step, StepId};
 use crate::report::{Reason, Ruling};
-use crate::shell::quote;
-use crate::table::{Role, TABLE, Trait};
+use crate::shell::{quote, splice};
+use crate::table::{Language, Role, Trait};
 
-/// How many new words make prose, of which this many must stand in one line.
-const LEAST_WORDS: usize = 6;
-const WORDS_IN_A_ROW: usize = 4;
+/// The parts of a recorded step are numbered from 0. The steps that the author adds after one begin here.
+const ADDED: usize = 500;
 
-static HEADING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^#{1,6} +\S").expect("the pattern is valid"));
-static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{L}+[,.;:!?]?(\s|$)")
-        .expect("the pattern is valid")
+static STAMP: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9]{10,}").expect("a valid pattern"));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^#{1,6} +\S").expect("a valid pattern"));
+static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\bFAIL(ED)?\b|\b[1-9][0-9]* (failed|failing|errors?)\b|(?m)^error\b").expect("a valid pattern")
 });
 
-pub(super) fn hand_over(facts: &Facts) -> Result<Vec<Proposal>> {
-    let (program, mut proposals, mut taken) = (facts.program, Vec::new(), BTreeSet::new());
-    for step in program
-        .steps
-        .iter()
-        .filter(|step| facts.plan.agent.contains(&step.index()))
-    {
-        if taken.insert(step.id) {
-            let parts: Vec<&Step> = program
-                .steps
-                .iter()
-                .filter(|other| other.index() == step.index())
-                .collect();
-            taken.extend(ids(&parts));
-            proposals.extend(for_agent(
-                facts,
-                &parts,
-                None,
-                "the plan leaves it to the agent",
-            )?);
-        }
-    }
-    for (failure, fixes, passes) in facts
-        .recorded
-        .iter()
-        .filter_map(|step| fix_after(step, facts))
-    {
-        if fixes.iter().all(|fix| !taken.contains(&fix.id)) && !is_explained(&fixes, facts)? {
-            taken.extend(ids(&fixes));
-            proposals.push(fixing(facts, failure, &fixes, passes)?);
-        }
-    }
-    let edited: BTreeSet<&Location> = program
-        .steps
-        .iter()
-        .filter(|step| step.is_edit() && !taken.contains(&step.id))
-        .flat_map(|step| &step.evidence.targets)
-        .collect();
-    for file in edited {
-        let edits: Vec<&Step> = program
-            .steps
-            .iter()
-            .filter(|step| step.is_edit() && step.evidence.targets.contains(file))
-            .collect();
-        let Some(change) = net(edits.iter().flat_map(|edit| &edit.evidence.changes)).pop() else {
-            continue;
-        };
-        if let Some(sections) = prose(&change, facts)? {
-            proposals.extend(for_agent(
-                facts,
-                &edits,
-                Some((file, sections)),
-                "it wrote prose, which the agent writes anew each time",
-            )?);
-        }
-    }
-    Ok(proposals)
+/// `path` with a `*` for each time of day in it.
+pub(super) fn without_stamps(path: &str, spellings: &Spellings) -> String {
+    let stamps = STAMP.find_iter(path).filter(|stamp| !spellings.has(stamp.as_str()));
+    splice(path, stamps.map(|stamp| (stamp.range(), "*".to_owned())).collect())
 }
 
-/// The agent's step in place of `steps`, with what they did as its example.
-pub(super) fn agent_step(steps: &[&Step], facts: &Facts) -> Result<Step> {
-    let (last, changes) = (
-        steps[steps.len() - 1],
-        net(steps.iter().flat_map(|step| &step.evidence.changes)),
-    );
-    let mut example: String = steps
-        .iter()
-        .filter(|step| !step.is_edit())
-        .map(|step| format!("$ {}\n", step.line().text))
-        .collect();
-    for change in changes.iter().filter(|change| !in_git(change.at.path())) {
-        let text = |entry: &Option<snapshot::Entry>| {
-            text_of(entry.as_ref(), facts.example.store()).map(Option::unwrap_or_default)
-        };
-        let name = facts.program.roots.spell(&change.at);
-        example += &TextDiff::from_lines(&text(&change.before)?, &text(&change.after)?)
-            .unified_diff()
-            .header(&name, &name)
-            .to_string();
-    }
-    let step = last.with_evidence(|evidence| {
-        (evidence.exit, evidence.failed, evidence.output) = (Some(0), false, String::new());
-        evidence
-            .named
-            .extend(changes.iter().map(|change| change.at.clone()));
-        evidence.changes = changes;
-    });
-    let assets = Assets::from([(crate::script::example_file(&step), example.into_bytes())]);
-    Ok(step.with(|it| {
-        it.command = Command::new(":");
-        it.runner = Runner::Agent;
-        it.output = Output::Shown;
-        it.assets = assets;
-        it.fallback = None;
-        it.functions = Vec::new();
-        it.background = None;
-    }))
-}
-
-pub(super) fn indices(steps: &[&Step]) -> Vec<usize> {
-    steps
-        .iter()
-        .flat_map(|step| step.evidence.steps.clone())
-        .collect()
-}
-
-/// Leaves `steps` to the agent, and then adds each thing that the person looked at as a proposal of its own.
-fn for_agent(
-    facts: &Facts,
-    steps: &[&Step],
-    text: Option<(&Location, Vec<Section>)>,
-    why: &str,
-) -> Result<Vec<Proposal>> {
-    let (mut writing, gone) = (agent_step(steps, facts)?, ids(steps));
-    let file = text.as_ref().map(|(file, _)| *file);
-    let mut check = None;
-    if let Some((file, sections)) = text {
-        let heading = |section: &Section| {
-            format!(
-                " {}",
-                quote(&format!(
-                    "{}{}",
-                    if section.filled { "" } else { "?" },
-                    section.start
-                ))
-            )
-        };
-        let word = facts.program.roots.word_from(file, &writing.evidence.cwd);
-        // A file that was there before is never empty, but it must now name what the goal is about.
-        let named = added_values(steps, facts)?
-            .into_iter()
-            .next()
-            .filter(|_| sections.is_empty());
-        let line = match named {
-            Some(value) => format!("grep -qF -e {} {word}", quote(&value)),
-            None => format!(
-                "has_sections {word}{}",
-                sections.iter().map(heading).collect::<String>()
-            ),
-        };
-        let checking = writing.with_evidence(|evidence| {
-            (evidence.changes, evidence.targets, evidence.overwrites) = Default::default()
-        });
-        let id = (writing.id.0, writing.id.1 + 1000);
-        check = Some(checking.with(|it| {
-            it.id = id;
-            it.command = Command::new(line);
-            it.role = Role::Guard;
-            it.runner = Runner::Script;
-            it.assets = Default::default();
-        }));
-        if !sections.is_empty() {
-            let outline = Outline {
-                say: Words(facts.plan.language_for(&facts.program.goal)),
-                sections,
-            }
-            .render()?;
-            writing.assets.insert(
-                format!(
-                    "assets/template-{}",
-                    file.path()
-                        .file_name()
-                        .unwrap_or_default()
-                        .to_string_lossy()
-                ),
-                outline.into_bytes(),
-            );
-        }
-    }
-    let (written_at, id) = (
-        writing.id,
-        format!(
-            "agent:{}",
-            file.map_or(writing.index().to_string(), ToString::to_string)
-        ),
-    );
-    let what = file.map_or(format!("step {} is the agent's", writing.index()), |file| {
-        format!("the agent writes {file}, with the recorded text as an example")
-    });
-    let looks = looks(facts, file, &writing);
-    let change = move |program: &mut Program| {
-        program.steps.retain(|step| !gone.contains(&step.id));
-        [writing.clone()]
-            .into_iter()
-            .chain(check.clone())
-            .for_each(|step| program.insert(step));
-    };
-    let mut proposals = vec![
-        Proposal::new(&id, what, change).ruling(indices(steps), Ruling::kept(Reason::Needed, why)),
-    ];
-    for look in looks.into_iter().filter(|_| !facts.plan.undo.contains(&id)) {
-        let (index, ruling) = match look.output {
-            Output::Facts => (
-                look.index(),
-                Ruling::kept(Reason::Needed, "the agent works from what it prints"),
-            ),
-            _ => (
-                look.index(),
-                Ruling::kept(Reason::Check, "the person's check of the text"),
-            ),
-        };
-        let change = move |program: &mut Program| {
-            if program
-                .steps
-                .iter()
-                .any(|step| step.id == written_at && step.runner == Runner::Agent)
-            {
-                program.insert(look.clone());
-            }
-        };
-        proposals.push(
-            Proposal::new("", "", change)
-                .claiming(Claim::SameApartFrom(ANSWER.to_owned()))
-                .ruling([index], ruling),
-        );
-    }
-    Ok(proposals)
-}
-
-/// If `failure` is a check that failed, or a merge that stopped, and edits then put that right: those edits, and the
-/// step that shows it.
-fn fix_after<'a>(
-    failure: &'a Step,
-    facts: &Facts<'a>,
-) -> Option<(&'a Step, Vec<&'a Step>, &'a Step)> {
-    let found_something = matches!(failure.evidence.exit, Some(1..=125))
-        && !failure.is_stood_in()
-        && failure.role >= Role::Guard;
-    let left: Vec<&Location> = failure
-        .evidence
-        .changes
-        .iter()
-        .filter(|change| change.creates() && is_git_marker(&change.at))
-        .map(|change| &change.at)
-        .collect();
-    let ends_it = |step: &&Step| match left.is_empty() {
-        true => step.key() == failure.key() && step.is_check() && step.evidence.succeeded(),
-        false => step
-            .evidence
-            .changes
-            .iter()
-            .any(|change| change.after.is_none() && left.contains(&&change.at)),
-    };
-    let mut later = facts
-        .program
-        .steps
-        .iter()
-        .filter(|step| step.id > failure.id && found_something);
-    let passes = later.clone().find(ends_it)?;
-    let fixes: Vec<&Step> = later
-        .by_ref()
-        .take_while(|step| step.id < passes.id)
-        .filter(|step| step.is_edit())
-        .collect();
-    (!fixes.is_empty()).then_some((failure, fixes, passes))
+/// Whether `step` found something wrong. A pipe into `tail` hides the status, but not the words.
+fn has_failed(step: &Step) -> bool {
+    let is_piped = step.line().parsed.calls.iter().any(|call| call.piped);
+    matches!(step.evidence.exit, Some(1..=125)) || is_piped && FAILURE.is_match(&step.evidence.output)
 }
 
 /// Whether `at` is a file such as `MERGE_HEAD`, by which git remembers that it is in the middle of something.
 fn is_git_marker(at: &Location) -> bool {
-    at.path()
-        .parent()
-        .is_some_and(|folder| folder.ends_with(crate::evidence::GIT_FOLDER))
-        && at.path().to_string_lossy().ends_with("_HEAD")
-        && !at.path().ends_with("ORIG_HEAD")
+    let path = at.path();
+    path.parent().is_some_and(|folder| folder.ends_with(crate::evidence::GIT_FOLDER))
+        && path.to_string_lossy().ends_with("_HEAD")
+        && !path.ends_with("ORIG_HEAD")
 }
 
-/// Whether a value of the goal is in what each edit adds, so that it is the task itself and no reaction to a finding.
-fn is_explained(edits: &[&Step], facts: &Facts) -> Result<bool> {
-    let named = values::marked_in_goal(&facts.program.goal);
-    let mut all = !named.is_empty();
-    for change in edits.iter().flat_map(|edit| &edit.evidence.changes) {
-        let text = |entry: &Option<snapshot::Entry>| {
-            text_of(entry.as_ref(), facts.example.store()).map(Option::unwrap_or_default)
-        };
-        let (old, new) = (text(&change.before)?, text(&change.after)?);
-        all &= named
-            .iter()
-            .any(|value| new.matches(value).count() > old.matches(value).count());
+impl Author<'_> {
+    /// The agent's step in place of `steps`, with what they did as its example. Its command only names the files.
+    pub(super) fn agent_step(&self, steps: &[Step]) -> Result<Step> {
+        let mut step = Step::merged(steps).with_evidence(|evidence| {
+            (evidence.exit, evidence.failed, evidence.output) = (Some(0), false, String::new());
+            evidence.named = evidence.file_changes().map(|change| change.at.clone()).collect();
+        });
+        step.id = steps.last().map_or(step.id, |last| last.id);
+        let commands = steps.iter().filter(|step| !step.is_edit()).map(|step| format!("$ {}\n", step.line().text));
+        let example = commands.collect::<String>() + &self.diff(step.evidence.file_changes())?;
+        let word = |at: &Location| format!(" {}", self.program.roots.word_from(at, &step.evidence.cwd));
+        let files: String = step.changed_files().map(|change| word(&change.at)).collect();
+        step.assets = Assets::from([(crate::script::example_file(&step), example.into_bytes())]);
+        step.command = Command::new(format!(":{files}"));
+        (step.runner, step.role, step.output) = (Runner::Agent, Role::Unknown, Output::Shown);
+        (step.fallback, step.background) = (None, None);
+        step.functions.clear();
+        Ok(step)
     }
-    Ok(all)
-}
 
-/// The values of the goal that `edits` brought into their file.
-fn added_values(edits: &[&Step], facts: &Facts) -> Result<Vec<String>> {
-    let Some(change) = net(edits.iter().flat_map(|edit| &edit.evidence.changes)).pop() else {
-        return Ok(Vec::new());
-    };
-    let [old, new] =
-        [&change.before, &change.after].map(|entry| text_of(entry.as_ref(), facts.example.store()));
-    let (old, new) = (old?, new?.unwrap_or_default());
-    let is_added = |value: &String| {
-        old.as_ref().is_some_and(|old| !old.contains(value)) && new.contains(value)
-    };
-    Ok(values::marked_in_goal(&facts.program.goal)
-        .into_iter()
-        .filter(is_added)
-        .collect())
-}
-
-/// The failing step runs again, and only if it fails does the agent get its findings.
-fn fixing(facts: &Facts, failure: &Step, fixes: &[&Step], passes: &Step) -> Result<Proposal> {
-    let condition = Some(Condition::AfterFailure(failure.id));
-    let finding = failure.with(|it| {
-        it.output = Output::Findings;
-        it.tolerated = Default::default();
-    });
-    let (fix, gone) = (
-        agent_step(fixes, facts)?.with(|it| it.condition = condition.clone()),
-        ids(fixes),
-    );
-    // After a merge that stopped, staging the resolution and going on belong to it too.
-    let finishing = fix.id..=if failure.key() == passes.key() && passes.is_check() {
-        fix.id
-    } else {
-        passes.id
-    };
-    let files: Vec<String> = fix
-        .evidence
-        .changes
-        .iter()
-        .map(|change| change.at.to_string())
-        .collect();
-    let (id, what) = (
-        format!("agent:{}", files.first().cloned().unwrap_or_default()),
-        format!(
-            "the agent fixes what step {} finds, if it finds anything",
-            failure.index()
-        ),
-    );
-    let change = move |program: &mut Program| {
-        program.steps.retain(|step| !gone.contains(&step.id));
-        program
-            .steps
-            .iter_mut()
-            .filter(|step| finishing.contains(&step.id))
-            .for_each(|step| step.condition.clone_from(&condition));
-        [&finding, &fix]
-            .into_iter()
-            .for_each(|step| program.insert(step.clone()));
-    };
-    Ok(Proposal::new(id, what, change)
-        .ruling(
-            indices(fixes),
-            Ruling::kept(
-                Reason::Needed,
-                "it fixed what a step found, which takes the agent's judgement",
-            ),
-        )
-        .ruling(
-            [failure.index()],
-            Ruling::kept(Reason::Needed, "the agent works from what it finds"),
-        ))
-}
-
-/// The headings of what `change` added, if that is prose.
-fn prose(change: &FileChange, facts: &Facts) -> Result<Option<Vec<Section>>> {
-    let ending = change
-        .at
-        .path()
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    let old = text_of(change.before.as_ref(), facts.example.store())?.unwrap_or_default();
-    let Some(new) = text_of(change.after.as_ref(), facts.example.store())?
-        .filter(|new| !new.starts_with("#!") && TABLE.prose_endings.contains(&ending))
-    else {
-        return Ok(None);
-    };
-    let (old, new) = (common::text::normalise(&old), common::text::normalise(&new));
-    let diff = TextDiff::from_lines(&old, &new);
-    let lines = |tag: ChangeTag| {
-        diff.iter_all_changes()
-            .filter(move |line| line.tag() == tag)
-            .map(|line| line.value().trim_end())
-    };
-    let named = values::marked_in_goal(&facts.program.goal);
-    let (mut sections, mut counts) = (Vec::<Section>::new(), Vec::new());
-    for line in lines(ChangeTag::Insert).filter(|line| !line.is_empty()) {
-        if HEADING.is_match(line) {
-            // A number in a heading is this time's, so only what comes before it is fixed, unless the goal gives it.
-            let after_value = named
-                .iter()
-                .filter_map(|value| Some(line.find(value)? + value.len()))
-                .max()
-                .unwrap_or(0);
-            let number = line[after_value..]
-                .find(|c: char| c.is_ascii_digit())
-                .map(|at| after_value + at);
-            let start = if after_value > 0 && number.is_some() {
-                &line[..after_value]
-            } else {
-                line[..number.unwrap_or(line.len())].trim_end()
-            };
-            let start = if start.contains(char::is_alphanumeric) {
-                start
-            } else {
-                start.split(' ').next().unwrap_or_default()
-            };
-            sections.push(Section {
-                start: start.to_owned(),
-                goes_on: start.len() < line.len(),
-                filled: false,
-                bullets: false,
-            });
-        } else {
-            counts.push(WORD.find_iter(line).count());
-            if let Some(section) = sections.last_mut() {
-                (section.filled, section.bullets) =
-                    (true, section.bullets || line.starts_with(['-', '*']));
+    /// The steps that the plan leaves to the agent.
+    pub(super) fn hand_over_marked(&mut self) -> Result<()> {
+        for &index in &self.plan.agent {
+            let parts: Vec<Step> = self.program.steps.iter().filter(|step| step.index() == index).cloned().collect();
+            if !parts.is_empty() && self.allows(format!("agent:{index}"), format!("step {index} is the agent's")) {
+                let step = self.agent_step(&parts)?;
+                self.rule(&parts, Ruling::kept(Reason::Needed, "the plan leaves it to the agent"));
+                self.program.replace(&parts, step.clone());
+                self.add_looks(&step);
             }
         }
+        Ok(())
     }
-    // A correction takes out about as much as it puts in.
-    let words = counts.iter().sum::<usize>().saturating_sub(
-        lines(ChangeTag::Delete)
-            .map(|line| WORD.find_iter(line).count())
-            .sum(),
-    );
-    let is_list_entry = counts.len() <= 2
-        && lines(ChangeTag::Insert).any(|line| line.trim_start().starts_with(['-', '*']));
-    let is_long = words >= LEAST_WORDS || !sections.is_empty() && words >= 2 && is_list_entry;
-    Ok(
-        (is_long && (counts.iter().any(|count| *count >= WORDS_IN_A_ROW) || !sections.is_empty()))
-            .then_some(sections),
-    )
-}
 
-/// Whether `look` searched for the places that a later step of the script edits, and so is no business of the agent's.
-fn is_for_an_edit(look: &Step, facts: &Facts, written: Option<&Location>) -> bool {
-    let later = facts.program.steps.iter().filter(|step| step.id > look.id);
-    let mut edited = later
-        .flat_map(|step| step.evidence.file_changes())
-        .filter(|change| !change.creates() && Some(&change.at) != written);
-    let is_search = look
-        .main_call()
-        .is_some_and(|known| known.rule.language == Some(crate::table::Language::Pattern));
-    let is_about = |at: &Location| {
-        look.evidence.named.contains(at)
-            || look
-                .evidence
-                .output
-                .contains(&format!("{}:", facts.program.roots.spell(at)))
-    };
-    written.is_some() && is_search && edited.any(|change| is_about(&change.at))
-}
+    /// A check that failed runs again, and only if it fails does the agent get its findings.
+    pub(super) fn hand_over_fixes(&mut self) -> Result<()> {
+        let spellings = self.spellings();
+        let is_check = |step: &&Step| has_failed(step) && !step.is_stood_in() && step.role >= Role::Guard;
+        for failure in self.recorded.iter().filter(is_check).cloned().collect::<Vec<_>>() {
+            let Some((fixes, passes)) = self.fixes_after(&failure) else {
+                continue;
+            };
+            // Edits that each write an input are the task itself, and no reaction to a finding.
+            let files = self.edited_files()?;
+            let writes_input = |fix: &Step| {
+                let written = files.iter().filter(|file| file.step == fix.id).flat_map(|file| file.changes.written());
+                written.chain(fix.evidence.changes.iter().all(FileChange::creates).then_some(fix.line().text.as_str())).flat_map(|text| spellings.find(text)).any(|(_, it)| self.stated.contains(&it.value))
+            };
+            let mut fix = self.agent_step(&fixes)?;
+            let id = format!("agent:{}", fix.evidence.named.first().map(ToString::to_string).unwrap_or_default());
+            if fixes.iter().all(writes_input) || !self.allows(id, format!("the agent fixes what step {} finds, if it finds anything", failure.index())) {
+                continue;
+            }
+            // After a merge that stopped, staging the resolution and going on belong to it too.
+            let last = if passes.key() == failure.key() && passes.is_check() { fix.id } else { passes.id };
+            let (condition, finishing) = (Some(Condition::AfterFailure(failure.id)), fix.id..=last);
+            fix.command = Command::new(":");
+            self.rule(&fixes, Ruling::kept(Reason::Needed, "it fixed what a step found, which takes the agent's judgement"));
+            self.rule([&failure], Ruling::kept(Reason::Needed, "the agent works from what it finds"));
+            self.program.replace(&fixes, fix);
+            for step in self.program.steps.iter_mut().filter(|step| finishing.contains(&step.id)) {
+                step.condition.clone_from(&condition);
+            }
+            self.program.insert(failure.as_findings());
+        }
+        Ok(())
+    }
 
-/// What the person read before `writing`, as facts to collect, and how they searched `file` afterwards, as checks.
-fn looks(facts: &Facts, file: Option<&Location>, writing: &Step) -> Vec<Step> {
-    let mut found: Vec<Step> = Vec::new();
-    for look in facts.dropped(Reason::Look).filter(|look| {
-        look.evidence.cwd == writing.evidence.cwd
-            && look.role != Role::Session
-            && look.evidence.mode != recorder::Mode::Interactive
-    }) {
-        let Some(main) = look.main_call() else {
-            continue;
+    /// The edits that put a failed check or a stopped merge right, and the step that shows it.
+    fn fixes_after(&self, failure: &Step) -> Option<(Vec<Step>, Step)> {
+        let markers = failure.evidence.changes.iter().filter(|change| change.creates() && is_git_marker(&change.at));
+        let markers: Vec<&Location> = markers.map(|change| &change.at).collect();
+        let ends_it = |step: &&Step| match markers.is_empty() {
+            true => step.key() == failure.key() && !step.leaves_a_trace() && step.evidence.succeeded() && !has_failed(step),
+            false => step.evidence.changes.iter().any(|change| change.after.is_none() && markers.contains(&&change.at)),
         };
-        let is_of_file = file.is_some_and(|file| look.evidence.named.contains(file));
-        if look.id > writing.id {
-            if is_of_file
-                && look.line().parsed.only_call().is_some()
-                && main.rule.language == Some(crate::table::Language::Pattern)
-            {
+        let later = self.program.steps.iter().filter(|step| step.id > failure.id);
+        let passes = later.clone().find(ends_it)?;
+        let fixes: Vec<Step> = later.filter(|step| step.id < passes.id && step.is_edit()).cloned().collect();
+        (!fixes.is_empty()).then(|| (fixes, passes.clone()))
+    }
+
+    /// Leaves the steps `handed` to the agent: all at once, unless a step between them needs what is written.
+    pub(super) fn hand_over(&mut self, handed: &BTreeSet<StepId>) -> Result<()> {
+        let mut groups: Vec<(Vec<Step>, StepId)> = Vec::new();
+        let mut is_open = false;
+        for step in &self.program.steps {
+            let can_wait = |waiting: &[Step]| {
+                let mut files = waiting.iter().flat_map(|step| &step.evidence.changes).map(|change| &change.at);
+                let is_needed = files.any(|at| step.effects.read.contains(at) || step.evidence.named.contains(at));
+                let is_plain = !step.changes_git() && !step.is_stood_in() && !step.is_check() && !step.evidence.moves();
+                !is_needed && (step.is_edit() || is_plain && handed.last() > Some(&step.id))
+            };
+            match groups.last_mut().filter(|_| is_open) {
+                Some((steps, last)) if handed.contains(&step.id) || can_wait(steps) => {
+                    steps.extend(handed.contains(&step.id).then(|| step.clone()));
+                    *last = step.id;
+                }
+                _ if handed.contains(&step.id) => {
+                    groups.push((vec![step.clone()], step.id));
+                    is_open = true;
+                }
+                _ => is_open = false,
+            }
+        }
+        for (mut steps, last) in groups {
+            self.rule(&steps, Ruling::kept(Reason::Needed, "no input explains what it wrote, so the agent writes that anew"));
+            self.program.steps.retain(|step| steps.iter().all(|gone| gone.id != step.id));
+            steps.last_mut().into_iter().for_each(|step| step.id = (last.0, last.1 + ADDED));
+            let mut step = self.agent_step(&steps)?;
+            let checks = self.checks(&mut step)?;
+            for at in &step.evidence.named {
+                self.note(format!("agent:{at}"), format!("the agent writes {at}, with the recorded text as an example"));
+            }
+            self.add_looks(&step);
+            [step].into_iter().chain(checks).for_each(|step| self.program.insert(step));
+        }
+        Ok(())
+    }
+
+    /// The step that makes sure that the agent has written its files. `writing` gains their outlines.
+    fn checks(&self, writing: &mut Step) -> Result<Option<Step>> {
+        let (spellings, mut lines) = (self.spellings(), Vec::new());
+        for change in writing.changed_files().cloned().collect::<Vec<FileChange>>() {
+            let word = self.program.roots.word_from(&change.at, &writing.evidence.cwd);
+            let Some(new) = self.text(change.after.as_ref())?.filter(|_| without_stamps(&word, &spellings) == word) else {
+                continue;
+            };
+            if let Some(old) = self.text(change.before.as_ref())? {
+                // A file that was there before is never empty, but what is added must begin with the input again.
+                let changes = Changes::between(&Document::new("", &old), &Document::new("", &new), &spellings);
+                let first = changes.written().find(|line| !line.trim().is_empty()).filter(|line| line.split(' ').count() < 8);
+                let values = spellings.find(first.unwrap_or_default());
+                let value = values.iter().find(|(_, it)| self.stated.contains(&it.value) && !old.contains(&it.text));
+                lines.extend(value.map(|(_, it)| format!("grep -qF -e {} {word}", quote(&it.text))));
+                continue;
+            }
+            let mut sections = sections(&new, &change.at);
+            let mut siblings = Vec::new();
+            for sibling in self.siblings(&change.at).filter(|at| at.path().iter().count() > 1) {
+                siblings.extend(self.text(self.at_start(&sibling))?);
+            }
+            sections.retain(|section| siblings.iter().all(|text| text.contains(&section.start)));
+            let heading = |it: &Section| format!(" {}", quote(&format!("{}{}", if it.filled { "" } else { "?" }, it.start)));
+            lines.extend((!new.is_empty()).then(|| format!("has_sections {word}{}", sections.iter().map(heading).collect::<String>())));
+            if !sections.is_empty() {
+                let name = change.at.path().file_name().unwrap_or_default().to_string_lossy();
+                let outline = Outline { say: self.say(), sections }.render()?;
+                writing.assets.insert(format!("assets/template-{name}"), outline.into_bytes());
+            }
+        }
+        let mut check = writing.with_evidence(|it| (it.changes, it.targets, it.overwrites) = Default::default());
+        (check.id, check.role, check.runner) = ((writing.id.0, writing.id.1 + 1), Role::Guard, Runner::Script);
+        (check.command, check.assets, check.effects) = (Command::new(lines.join("\n")), Assets::new(), Default::default());
+        Ok((!lines.is_empty()).then_some(check))
+    }
+
+    fn say(&self) -> Words {
+        Words(self.plan.language_for(&self.program.goal))
+    }
+
+    /// Keeps what the person read before `writing`, as facts to collect, and how they searched its files afterwards, as checks.
+    fn add_looks(&mut self, writing: &Step) {
+        let mut found: Vec<Step> = Vec::new();
+        let is_plain = |look: &Step| {
+            look.evidence.cwd == writing.evidence.cwd && look.role != Role::Session && look.evidence.mode != recorder::Mode::Interactive
+        };
+        let files = |step: &Step| -> Vec<Location> { step.evidence.named.iter().filter(|at| self.at_start(at).is_some()).cloned().collect() };
+        for look in self.looks().into_iter().filter(is_plain) {
+            let Some(main) = look.main_call() else { continue };
+            let is_search = main.rule.language == Some(Language::Pattern);
+            let is_of_file = !look.evidence.named.is_disjoint(&writing.evidence.named);
+            // A search for the places that the script edits is no business of the agent's.
+            let is_for_an_edit = self.program.changes().iter().any(|change| {
+                let name = self.program.roots.spell(&change.at);
+                is_search && !change.creates() && (look.evidence.named.contains(&change.at) || look.evidence.output.contains(&name))
+            });
+            if look.id > writing.id && is_of_file && is_search && look.line().parsed.only_call().is_some() {
                 // A search that found nothing, as for TODO, must find nothing again.
-                let text = if look.evidence.succeeded() {
-                    look.line().text.clone()
-                } else {
-                    format!("! {}", look.line().text)
-                };
-                found.push(
-                    look.with_evidence(|evidence| evidence.exit = Some(0))
-                        .with(|it| {
-                            it.command = Command::new(text);
-                            it.role = Role::Guard;
-                        }),
-                );
+                let not = if look.evidence.succeeded() { "" } else { "! " };
+                let mut check = look.with_evidence(|evidence| evidence.exit = Some(0));
+                (check.command, check.role) = (Command::new(format!("{not}{}", look.line().text)), Role::Guard);
+                found.push(check);
+            } else if look.id < writing.id && look.evidence.succeeded() && !is_of_file && !is_for_an_edit && !main.has(Trait::Idle) && main.rule.role != Role::Editor {
+                // Of several tries at one question, the last is the one that was meant.
+                let is_other = |it: &Step| it.is_stood_in() && it.line().text != look.line().text;
+                found.retain(|it| it.key() != look.key() || files(it) != files(&look) || is_other(it));
+                found.push(look.with(|step| step.output = Output::Facts));
             }
-        } else if is_for_an_edit(look, facts, file) {
-            continue;
-        } else if look.evidence.succeeded()
-            && !is_of_file
-            && !main.has(Trait::Idle)
-            && main.rule.role != Role::Editor
-        {
-            // Of several tries at one question, the last is the one that was meant.
-            let files = |step: &Step| {
-                step.evidence
-                    .named
-                    .iter()
-                    .filter(|at| facts.example.at_start(at).is_some())
-                    .cloned()
-                    .collect::<Vec<_>>()
+        }
+        for look in found {
+            let ruling = match look.output {
+                Output::Facts => Ruling::kept(Reason::Needed, "the agent works from what it prints"),
+                _ => Ruling::kept(Reason::Check, "the person's check of the text"),
             };
-            found.retain(|earlier| {
-                earlier.key() != look.key()
-                    || files(earlier) != files(look)
-                    || earlier.is_stood_in() && earlier.line().text != look.line().text
-            });
-            found.push(look.with(|it| it.output = Output::Facts));
+            self.rule([&look], ruling);
+            self.program.insert(look);
         }
     }
-    found
+
+    /// Tells the agent the real paths of its files, and why they are its own.
+    pub(super) fn describe_hand_overs(&mut self) {
+        let (say, spellings) = (self.say(), self.spellings());
+        let text = |text: &str| common::shell::quote(text);
+        for step in self.program.steps.iter_mut().filter(|step| step.runner == Runner::Agent) {
+            let words = step.line().parsed.words.iter().skip(1);
+            let path = |word: &crate::shell::Word| {
+                let mut path = step.command.part(word.range.clone());
+                let stamps = STAMP.find_iter(&path.line.text).filter(|it| path.is_free(&it.range()) && !spellings.has(it.as_str()));
+                let stamps: Vec<_> = stamps.map(|stamp| (stamp.range(), "TIME".to_owned())).collect();
+                let last_time = (!stamps.is_empty()).then(|| text(&say.with("last_time", &[&word.text])));
+                path.splice(stamps);
+                format!("{}{}", path.with_variables(), last_time.unwrap_or_default())
+            };
+            let paths: Vec<String> = words.map(path).collect();
+            let task = say.get(if self.plan.agent.contains(&step.index()) { "task_marked" } else { "task_unexplained" });
+            if let Some((before, after)) = task.split_once("{0}").filter(|_| !paths.is_empty()) {
+                step.task = Some(format!("{}{}{}", text(before), paths.join(&text(", ")), text(after)));
+            }
+        }
+    }
+}
+
+/// The headings of a new Markdown text. A number in one is this time's, so only what comes before it is fixed.
+fn sections(text: &str, at: &Location) -> Vec<Section> {
+    let is_markdown = at.path().extension().is_none_or(|ending| ending == "md" || ending == "txt" || ending == "markdown");
+    let mut sections: Vec<Section> = Vec::new();
+    for line in common::text::normalise(text).lines().map(str::trim_end).filter(|line| is_markdown && !line.is_empty()) {
+        if HEADING.is_match(line) {
+            let start = line[..line.find(|c: char| c.is_ascii_digit()).unwrap_or(line.len())].trim_end();
+            let start = if start.contains(char::is_alphanumeric) { start } else { start.split(' ').next().unwrap_or_default() };
+            sections.push(Section { start: start.to_owned(), goes_on: start.len() < line.len(), filled: false, bullets: false });
+        } else if let Some(section) = sections.last_mut() {
+            section.filled = true;
+            section.bullets |= line.starts_with(['-', '*']);
+        }
+    }
+    sections
 }

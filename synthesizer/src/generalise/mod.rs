@@ -1,364 +1,253 @@
-//! The next time: what makes the script right on other data. Each proposer is a pure function, and the judge decides.
+//! The built-in author: a task and its plan in, a program out. It replays nothing, and proves nothing.
+//!
+//! It does what is certain by four mechanisms: `inputs`, `forms`, `edits` and `guesses`. It hands the rest to the `agent`.
 
 mod agent;
-mod callees;
-mod helpers;
-mod loops;
-mod recordings;
-mod runbook;
-mod sturdy;
-mod succession;
+mod edits;
+mod forms;
+mod guards;
+mod guesses;
+mod inputs;
+mod steps;
 #[cfg(test)]
 mod tests;
-mod values;
+mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use rayon::prelude::*;
+use pruner::Task;
 use recorder::Recording;
+use similar::TextDiff;
+use snapshot::{Entry, Store, Tree};
+use verifier::replay::Location;
 
-pub(crate) use succession::SecondRun;
-pub(crate) use values::{EarlierFlag, add_untested, fixed_data, heading_above};
+pub(crate) use guards::columns;
+pub(crate) use guesses::heading_above;
 
+use crate::Result;
+use crate::evidence::{FileChange, in_git, in_workspace, parents, workspace_path};
 use crate::example::Example;
-use crate::judge::{Finding, Judge, Occasion, Proposal};
 use crate::plan::Plan;
-use crate::program::{Program, Proof, Step};
-use crate::report::{Generalisation, Reason, Ruling, SAME_OUTCOME};
-use crate::script::Mode;
-use crate::study::Pruned;
-use crate::{Result, needs, samples};
+use crate::program::{Program, Source, Step, Value};
+use crate::report::{Generalisation, Reason, Ruling};
+use crate::table::Known;
+use forms::Spellings;
 
-/// What a proposer may go by.
-pub(crate) struct Facts<'a> {
-    pub(crate) program: &'a Program,
-    /// Every step of the recording, and what became of each.
-    pub(crate) recorded: &'a [Step],
-    pub(crate) rulings: &'a BTreeMap<usize, Ruling>,
-    /// With the whole start state.
-    pub(crate) example: &'a Example,
-    pub(crate) recording: &'a Recording,
-    pub(crate) plan: &'a Plan,
+/// A larger file is never read as text.
+const LARGEST_TEXT: u64 = 4 << 20;
+
+/// What the author goes by, beside the task.
+#[derive(Clone, Copy)]
+pub(crate) struct Guidance<'a> {
+    /// Further recordings of the task.
+    pub(crate) others: &'a [Author<'a>],
+    /// Values that are known to vary, such as those that earlier commits have otherwise.
+    pub(crate) stated: &'a [String],
+    /// The commands stay as they were typed, and only their last statuses count: a stricter script gave another result.
+    pub(crate) is_lenient: bool,
 }
 
-impl Facts<'_> {
-    /// The recording's steps that were dropped for `reason`.
-    fn dropped(&self, reason: Reason) -> impl DoubleEndedIterator<Item = &Step> {
-        self.recorded.iter().filter(move |step| {
-            self.rulings
-                .get(&step.index())
-                .is_some_and(|ruling| !ruling.kept && ruling.reason == reason)
-        })
-    }
-}
-
-/// A program as far as it is proven, and the account of how it got so.
-pub(crate) struct Generalised<'a> {
+/// A program, and the account of how it differs from the task.
+#[derive(Clone, Default)]
+pub(crate) struct Written {
     pub(crate) program: Program,
-    pub(crate) judge: Judge<'a>,
-    pub(crate) recorded: Vec<Step>,
+    /// By the recording's step.
     pub(crate) rulings: BTreeMap<usize, Ruling>,
     pub(crate) made: Vec<Generalisation>,
-    /// The occasions that proofs ran on, which become test cases.
-    pub(crate) occasions: Vec<Occasion>,
-    /// What proved each value, by its name.
-    pub(crate) evidence: BTreeMap<String, Vec<String>>,
-    pub(crate) second_run: Option<SecondRun>,
     pub(crate) notes: Vec<String>,
-    /// What rules out `pass`.
-    pub(crate) doubts: Vec<String>,
-    whole_example: Arc<Example>,
+    /// The texts in the commands that look like data, and that no flag changes.
+    pub(crate) fixed: Vec<String>,
+    /// For each further recording, which optional steps it has, by their flags.
+    pub(crate) switches: Vec<BTreeMap<String, String>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Author<'a> {
     recording: &'a Recording,
-    plan: Plan,
+    plan: &'a Plan,
+    store: &'a Store,
+    /// None if the recording has no start state.
+    example: Option<&'a Example>,
+    start: &'a Tree,
+    /// Every step of the recording.
+    recorded: Vec<Step>,
+    program: Program,
+    rulings: BTreeMap<usize, Ruling>,
+    made: Vec<Generalisation>,
+    notes: Vec<String>,
+ switches: Vec<BTreeMap<String, String>>,
+    /// The files that the steps read or change.
+    touched: BTreeSet<Location>,
+    /// The names of the values that the person stated, and must give anew each time.
+    stated: BTreeSet<String>,
+    /// The words that the person used for the task, in lower case.
+    said: BTreeSet<String>,
 }
 
-impl<'a> Generalised<'a> {
-    /// Settles the steps, and cuts the start state down to what they read. `pruned` must have reproduced the recording.
-    pub(crate) fn steps(
-        pruned: Pruned<'a>,
-        judge: Judge<'a>,
-        recording: &'a Recording,
-        plan: &Plan,
-    ) -> Result<Self> {
-        let Pruned {
-            mut program,
-            mut recorded,
-            rulings,
-            ..
-        } = pruned;
-        let judge = samples::swap(&mut program, &judge, plan)?;
-        let (made, occasions, evidence, mut notes, doubts): (_, _, _, Vec<String>, _) =
-            Default::default();
-        if !plan.samples.is_empty() {
-            recorded = recorded
-                .iter()
-                .map(|step| step.with_evidence(|evidence| evidence.output.clear()))
-                .collect();
-            notes.push("the expected results come from running the recorded commands on the plan's samples".to_owned());
-        }
-        let whole_example = Arc::clone(&judge.example);
-        let mut this = Self {
-            program,
-            judge,
-            recorded,
-            rulings,
-            made,
-            occasions,
-            evidence,
-            second_run: None,
-            notes,
-            doubts,
-            whole_example,
-            recording,
-            plan: plan.clone(),
-        };
-        this.stop_at_failures()?;
-        this.consider(callees::pass_up(&this.facts())?)?;
-        for proposer in [
-            sturdy::tidy,
-            helpers::bundle,
-            agent::hand_over,
-            runbook::keep_diagnosis,
-        ] {
-            this.consider(proposer(&this.facts())?)?;
-        }
-        this.trace_looks()?;
-        this.consider(loops::roll(&this.facts())?)?;
-        Ok(this)
+impl<'a> Author<'a> {
+    pub(crate) fn of(task: &'a Task, plan: &'a Plan) -> Result<Self> {
+        Self::new(task.recording, plan, &task.store, task.example(), task.program.clone().into())
+        .shaped(task.recorded.iter().cloned().map(Step::from).collect(), task.rulings.clone())
     }
 
-    /// Finds the values and the guards, and runs the proofs. `others` are further recordings of the task.
-    pub(crate) fn finish(
-        &mut self,
-        others: &[Generalised<'a>],
-        earlier: &[EarlierFlag],
-    ) -> Result<()> {
-        let alignments = recordings::align(self, others)?;
-        self.program.needs = needs::find(
-            &self.program.typed(),
-            self.recording,
-            Some(&self.judge.example),
-        )?;
-        self.consider(sturdy::tighten(&self.facts()))?;
-        let varying = alignments
-            .iter()
-            .flat_map(|alignment| alignment.differences.clone())
-            .collect();
-        values::prove(self, &varying, earlier)?;
-        self.program.undone.clone_from(&self.plan.undo);
-        let guards = crate::script::protect::guards(&self.program);
-        for (id, what) in guards.into_iter().filter_map(|guard| guard.about) {
-            self.record(&id, &what, SAME_OUTCOME);
-        }
-        succession::study(self)?;
-        for (other, alignment) in others.iter().zip(&alignments) {
-            recordings::prove(self, other, alignment)?;
-        }
-        if !self.judge.budget.has_time() {
-            self.notes.push(
-                "the proofs ran out of time, so some generalisations may be missing; `--budget` gives them more"
-                    .to_owned(),
-            );
-        }
-        Ok(())
-    }
-
-    pub(crate) fn facts(&self) -> Facts<'_> {
-        let Self {
-            program,
-            recorded,
-            rulings,
+    pub(crate) fn new(recording: &'a Recording, plan: &'a Plan, store: &'a Store, example: Option<&'a Example>, program: Program) -> Self {
+        static NOTHING: Tree = Tree::new();
+        Self {
             recording,
             plan,
-            ..
-        } = self;
-        Facts {
+            store,
+            example,
+            start: example.map_or(&NOTHING, Example::start),
+            recorded: Vec::new(),
             program,
-            recorded,
-            rulings,
-            example: &self.whole_example,
-            recording,
-            plan,
+            rulings: BTreeMap::new(),
+            made: Vec::new(),
+            notes: Vec::new(), switches: Vec::new(),
+            touched: BTreeSet::new(),
+            stated: BTreeSet::new(),
+            said: BTreeSet::new(),
         }
     }
 
-    /// Any failure inside a step stops the script. A step that cannot be held to that is held to its last status.
-    fn stop_at_failures(&mut self) -> Result<()> {
-        let strict = self.program.clone();
-        self.program.ignores_pipe_failures = self.plan.undo.contains("pipefail");
-        loop {
-            let trial = self.judge.run(&self.program, Mode::Observed)?;
-            if self.judge.fault(&trial).is_none() {
-                break;
-            }
-            let suspects = self
-                .program
-                .steps
-                .iter_mut()
-                .enumerate()
-                .filter(|(at, step)| {
-                    !step.lenient && trial.stopped_at.is_none_or(|stop| stop == *at)
-                });
-            if suspects.fold(0, |count, (_, step)| {
-                count + usize::from(!std::mem::replace(&mut step.lenient, true))
-            }) == 0
-            {
-                self.program = strict;
-                return Ok(());
-            }
-        }
-        let loosened = self
-            .program
-            .steps
-            .iter()
-            .zip(&strict.steps)
-            .filter(|(now, before)| now.lenient && !before.lenient);
-        self.notes.extend(loosened.map(|(step, _)| {
-            format!(
-                "something inside step {} fails even in the recording, so only its last status is checked",
-                step.index()
-            )
-        }));
-        if !self.program.ignores_pipe_failures
-            && self
-                .program
-                .steps
-                .iter()
-                .any(|step| step.line().parsed.calls.iter().any(|call| call.piped))
-        {
-            self.record(
-                "pipefail",
-                "a failure anywhere in a pipeline stops the script",
-                SAME_OUTCOME,
-            );
-        }
-        Ok(())
+    pub(crate) fn write(mut self, guidance: Guidance) -> Result<Written> {
+        let varying = self.align(guidance.others)?;
+        self.touched = self.touched_files();
+        self.find_stated(guidance, &varying)?;
+        self.find_guesses(guidance)?;
+        let files = self.edited_files()?;
+        self.add_old_values(&files);
+        self.add_replacing_values(&files);
+        self.hand_over_fixes()?;
+        let handed = self.type_edits(&self.edited_files()?)?;
+        self.hand_over(&handed)?;
+        self.program.needs = crate::needs::find(&self.program.typed(), self.recording, self.example)?;
+        self.touched.extend(self.touched_files());
+        self.find_branches();
+        self.fill_commands(&self.spellings());
+        self.find_arguments();
+        self.fill_helpers();
+        self.drop_unused_values();
+        self.describe_hand_overs();
+        self.add_guards()?;
+        self.make_strict(guidance.is_lenient);
+        Ok(Written { fixed: self.fixed_data(), program: self.program, rulings: self.rulings, made: self.made, notes: self.notes, switches: self.switches })
     }
 
-    fn record(&mut self, id: &str, what: &str, proof: &str) {
-        self.made.extend((!id.is_empty()).then(|| Generalisation {
-            id: id.to_owned(),
-            what: what.to_owned(),
-            proof: proof.to_owned(),
-        }));
+    fn spellings(&self) -> Spellings {
+        Spellings::of(&self.program.values)
     }
 
-    /// Takes each of `proposals` that the plan allows and the judge does not refute.
-    fn consider(&mut self, mut proposals: Vec<Proposal>) -> Result<()> {
-        proposals.retain(|proposal| !self.plan.undo.contains(&proposal.id));
-        let (batched, single): (Vec<_>, Vec<_>) =
-            proposals.into_iter().partition(Proposal::is_batched);
-        self.consider_together(&batched)?;
-        for proposal in single {
-            let mut changed = self.program.clone();
-            proposal.apply(&mut changed);
-            let finding = self.judge.rule(&changed, &proposal)?;
-            self.take(&proposal, finding);
+    /// Tells the reviewer of a change that `--undo ID` takes back.
+    fn note(&mut self, id: impl Into<String>, what: impl Into<String>) {
+        self.made.push(Generalisation { id: id.into(), what: what.into(), ..Default::default() });
+    }
+
+    /// The same, unless the plan takes that change back. Says whether it is to be made.
+    fn allows(&mut self, id: impl Into<String>, what: impl Into<String>) -> bool {
+        let id = id.into();
+        let is_allowed = !self.plan.undo.contains(&id);
+        if is_allowed {
+            self.note(id, what);
         }
-        Ok(())
+        is_allowed
     }
 
-    /// One replay judges them all. Only if that fails is each half judged by itself.
-    fn consider_together(&mut self, proposals: &[Proposal]) -> Result<()> {
-        let mut changed = self.program.clone();
-        proposals
-            .iter()
-            .for_each(|proposal| proposal.apply(&mut changed));
-        if proposals.is_empty() || self.judge.objection(&changed)?.is_none() {
-            proposals
-                .iter()
-                .for_each(|proposal| self.take(proposal, proposal.upheld()));
-        } else if proposals.len() > 1 {
-            let (first, second) = proposals.split_at(proposals.len() / 2);
-            self.consider_together(first)?;
-            self.consider_together(second)?;
-        }
-        Ok(())
+    fn rule<'s>(&mut self, steps: impl IntoIterator<Item = &'s Step>, ruling: Ruling) {
+        let indices = steps.into_iter().flat_map(|step| &step.evidence.steps);
+        self.rulings.extend(indices.map(|&index| (index, ruling.clone())));
     }
 
-    fn take(&mut self, proposal: &Proposal, finding: Finding<'a>) {
-        let proof = match finding {
-            Finding::Refuted(_) | Finding::Stale(_) => return,
-            Finding::Untested(why) => format!("untested, as {why}"),
-            Finding::Proven {
-                evidence,
-                cases,
-                judge,
-            } => {
-                self.add_occasions(cases);
-                self.judge = judge.unwrap_or_else(|| self.judge.clone());
-                evidence
-            }
+    /// The recording's steps that were dropped since they only looked.
+    fn looks(&self) -> Vec<Step> {
+        let is_look = |ruling: &Ruling| !ruling.kept && ruling.reason == Reason::Look;
+        let looks = self.recorded.iter().filter(|step| self.rulings.get(&step.index()).is_some_and(is_look));
+        looks.cloned().collect()
+    }
+
+    fn at_start(&self, at: &Location) -> Option<&'a Entry> {
+        self.example?.at_start(at)
+    }
+
+    /// The files of the start state that lie beside `at`, and have its ending.
+    fn siblings(&self, at: &Location) -> impl Iterator<Item = Location> + use<'a> {
+        let folder = parents(at).next().and_then(|folder| workspace_path(&folder));
+        let paths: Vec<Location> = match (&folder, at) {
+            (Some(folder), _) => snapshot::below(self.start, folder).map(|(path, _)| in_workspace(path)).collect(),
+            (None, Location::Workspace(_)) => self.start.keys().filter(|path| path.parent().is_none()).map(in_workspace).collect(),
+            _ => Vec::new(),
         };
-        proposal.apply(&mut self.program);
-        self.rulings.extend(proposal.rulings.iter().cloned());
-        self.record(&proposal.id, &proposal.what, &proof);
+        let own = at.path().to_owned();
+        paths.into_iter().filter(move |other| {
+            let (path, name) = (other.path(), other.path().file_name().unwrap_or_default());
+            path.parent() == own.parent() && path.extension() == own.extension() && !name.as_encoded_bytes().starts_with(b".")
+        })
     }
 
-    /// Notes that the value called `name` passed `proof`. What was said of why it is untested goes.
-    fn credit(&mut self, name: &str, proof: Proof, evidence: String) {
-        for value in self
-            .program
-            .values
-            .iter_mut()
-            .filter(|value| value.name == name)
-        {
-            let said = self.evidence.entry(name.to_owned()).or_default();
-            if value.proofs.is_empty() {
-                said.clear();
-            }
-            said.push(evidence.clone());
-            value.proofs.insert(proof);
-        }
-    }
-
-    fn add_occasions(&mut self, occasions: Vec<Occasion>) {
-        self.judge.budget.reserve(occasions.len());
-        self.occasions.extend(occasions);
-    }
-
-    /// Finds what the looks read that a value may be taken from.
-    fn trace_looks(&mut self) -> Result<()> {
-        let mut readers = self.program.clone();
-        values::printing_steps(&self.facts())
-            .into_iter()
-            .for_each(|step| readers.insert(step));
-        let is_untraced = |step: &Step| {
-            !step.is_stood_in()
-                && step.role <= crate::table::Role::Guard
-                && *step.effects == Default::default()
-                && step.role != crate::table::Role::Setting
+    /// The content of a text file, in which what is not UTF-8 has become U+FFFD.
+    fn text(&self, entry: Option<&Entry>) -> Result<Option<String>> {
+        let Some(hash) = entry.filter(|entry| entry.size() <= LARGEST_TEXT).and_then(Entry::hash) else {
+            return Ok(None);
         };
-        if readers.steps.iter().any(is_untraced) {
-            let mut effects = self.judge.trace(&readers)?.effects;
-            for (at, step) in readers
-                .steps
-                .iter_mut()
-                .enumerate()
-                .filter(|(_, step)| is_untraced(step))
-            {
-                step.effects = Arc::new(effects.remove(&at).unwrap_or_default());
-                self.program
-                    .change_step(step.id, |own| own.effects = Arc::clone(&step.effects));
-                self.recorded
-                    .iter_mut()
-                    .filter(|own| own.id == step.id)
-                    .for_each(|own| own.effects = Arc::clone(&step.effects));
+        let content = self.store.read(hash)?;
+        Ok(common::text::is_text(&content).then(|| String::from_utf8_lossy(&content).into_owned()))
+    }
+
+    fn diff<'c>(&self, changes: impl IntoIterator<Item = &'c FileChange>) -> Result<String> {
+        let mut diff = String::new();
+        for change in changes {
+            let old = self.text(change.before.as_ref())?.unwrap_or_default();
+            let new = self.text(change.after.as_ref())?.unwrap_or_default();
+            let name = self.program.roots.spell(&change.at);
+            diff += &TextDiff::from_lines(&old, &new).unified_diff().header(&name, &name).to_string();
+        }
+        Ok(diff)
+    }
+
+    /// The file whose program a call of `step` runs.
+    fn program_file(&self, known: &Known, step: &Step) -> Option<Location> {
+        self.program.roots.resolve_word(known.program_file()?, &step.evidence.cwd)
+    }
+
+    fn touched_files(&self) -> BTreeSet<Location> {
+        let mut touched = BTreeSet::new();
+        for step in &self.program.steps {
+            touched.extend(step.evidence.file_changes().map(|change| &change.at));
+            touched.extend(&step.evidence.targets);
+            touched.extend(step.evidence.named.iter().filter(|at| self.at_start(at).is_some()));
+            // A commit reads every tracked file, which does not make them the task's data.
+            if !step.changes_git() {
+                touched.extend(step.effects.read.iter().chain(&step.effects.listed));
             }
         }
-        Ok(())
+        touched.retain(|at| !in_git(at.path()) && !matches!(at, Location::Elsewhere(_)));
+        touched.into_iter().cloned().collect()
     }
-}
 
-/// Each of `items` with what `judge` makes of it, worked out side by side.
-pub(crate) fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    judge: impl Fn(&T) -> Result<R> + Sync + Send,
-) -> Result<Vec<R>> {
-    items.par_iter().map(judge).collect()
-}
-
-fn ids(steps: &[&Step]) -> BTreeSet<crate::program::StepId> {
-    steps.iter().map(|step| step.id).collect()
+    /// A value whose every place went to the agent, or to another value, needs no flag.
+    fn drop_unused_values(&mut self) {
+        let mut used = BTreeSet::new();
+        for value in self.program.values.iter().rev() {
+            if used.contains(&value.name) || self.program.steps.iter().any(|step| step.uses(&value.name)) {
+                used.insert(value.name.clone());
+                used.extend(value.source.needs());
+            }
+        }
+        let is_asked = |value: &Value| self.plan.parameters.get(&value.recorded).is_some_and(|flag| !flag.is_empty());
+        let is_for_agent = |value: &Value| self.program.has(crate::program::Runner::Agent) && is_asked(value);
+        used.extend(self.program.values.iter().filter(|it| is_for_agent(it)).map(|it| it.name.clone()));
+        self.program.values.retain(|value| used.contains(&value.name));
+        if self.program.flags().all(|(flag, _)| flag != "--date") {
+            let today = self.program.values.iter_mut().find(|it| it.flag.as_deref() == Some("--today"));
+            today.into_iter().for_each(|value| value.flag = Some("--date".to_owned()));
+        }
+        let sources: Vec<Source> = self.program.values.iter().map(|value| value.source.clone()).collect();
+        let prints = |step: &Step| sources.iter().any(|it| matches!(it, Source::Printed { step: id, .. } if *id == step.id));
+        self.program.steps.retain(|step| step.output != crate::program::Output::Captured || prints(step));
+        for (text, flag) in self.plan.parameters.iter().filter(|(_, flag)| !flag.is_empty()) {
+            let at = self.program.roots.resolve(text, &self.program.roots.first_folder);
+            if self.program.values.iter().all(|it| it.recorded != *text) && self.program.value_for(&at).is_none() {
+                self.notes.push(format!("the plan asks for {flag}, but no kept step has `{text}` where another value would be mere text"));
+            }
+        }
+    }
 }

@@ -1,13 +1,9 @@
 //! A command as it was typed, with a hole wherever a value stands.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Encoding, Value};
 use crate::shell::{Edge, Insert, Line, Site, Splice, filled, site_at, sites, splice};
-
-/// The text of each value, by its name.
-pub(crate) type Values = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Command {
@@ -142,16 +138,6 @@ impl Command {
             self.fillings(|hole| Some(hole.encoding.of_variable(&hole.value))),
         )
     }
-
-    /// As a person would type it with `values`. A hole whose value is not among them stays as it was recorded.
-    pub(crate) fn with_values(&self, values: &Values) -> String {
-        let insert = |hole: &Hole| {
-            Some(Insert::Text(
-                hole.encoding.of_text(values.get(&hole.value)?),
-            ))
-        };
-        splice(&self.line.text, self.fillings(insert))
-    }
 }
 
 #[cfg(test)]
@@ -170,10 +156,6 @@ mod tests {
         assert_eq!(
             command.with_variables(),
             "mkdir -p out && sort \"$input\" > out/b"
-        );
-        assert_eq!(
-            command.with_values(&[("input".into(), "c d".into())].into()),
-            "mkdir -p out && sort 'c d' > out/b"
         );
         assert_eq!(command.part(21..22).with_variables(), "\"$input\"");
     }

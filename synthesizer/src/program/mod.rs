@@ -8,15 +8,15 @@ mod value;
 
 use std::collections::BTreeSet;
 
-pub(crate) use command::{Command, Hole, Values};
+pub(crate) use command::{Command, Hole};
 pub(crate) use pruner::program::{
     Assets, Background, Callees, Encoding, Needs, Output, Runner, SKILL_FOLDER, StepId, TOP_DIR,
     WORK_DIR, calls,
 };
 pub(crate) use step::{Condition, Step};
-pub(crate) use value::{Form, Kind, Lookup, Pick, Proof, Shape, Source, Style, Value, words_of};
+pub(crate) use value::{Form, Kind, Lookup, Pick, Shape, Source, Value};
 
-use crate::evidence::{FileChange, Roots, in_git, net};
+use crate::evidence::{FileChange, Roots, net};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Program {
@@ -43,12 +43,10 @@ pub(crate) struct Program {
 /// A reason not to go on.
 #[derive(Debug, Clone)]
 pub(crate) enum Guard {
-    /// No step writes this part of the version `new`, so it must be that of `old`, or else the recorded one.
-    SamePart {
-        new: String,
-        old: Option<String>,
-        part: usize,
-    },
+    /// The table in `file` must begin with these columns.
+    Header { file: Command, header: String },
+    /// Under its `recorded` name, `file` may be replaced only while the value called `value` is the recorded one.
+    OwnName { file: Command, recorded: String, value: String },
 }
 
 impl From<pruner::Program> for Program {
@@ -92,6 +90,16 @@ impl Program {
             .map(|at| at + 1)
     }
 
+    pub(crate) fn step(&self, id: StepId) -> Option<&Step> {
+        self.steps.iter().find(|step| step.id == id)
+    }
+
+    /// Takes the steps `old` out, and adds `new`.
+    pub(crate) fn replace(&mut self, old: &[Step], new: Step) {
+        self.steps.retain(|step| old.iter().all(|gone| gone.id != step.id));
+        self.insert(new);
+    }
+
     pub(crate) fn change_step(&mut self, id: StepId, change: impl FnOnce(&mut Step)) {
         self.steps.iter_mut().find(|step| step.id == id).map(change);
     }
@@ -121,23 +129,6 @@ impl Program {
             .filter_map(|value| Some((value.flag.as_deref()?, value)))
     }
 
-    /// The names of the proofs that `value` passed. A form shares those of the value that it follows.
-    pub(crate) fn proofs(&self, value: &Value) -> Vec<String> {
-        let followed = if let Source::Form { of, .. } = &value.source {
-            self.value(of)
-        } else {
-            None
-        };
-        let all: BTreeSet<&Proof> = followed
-            .into_iter()
-            .chain([value])
-            .flat_map(|value| &value.proofs)
-            .collect();
-        all.into_iter()
-            .map(|proof| proof.name().to_owned())
-            .collect()
-    }
-
     /// `value` and all that is computed from it.
     pub(crate) fn family<'a>(&'a self, value: &'a Value) -> impl Iterator<Item = &'a Value> {
         let is_form =
@@ -147,102 +138,12 @@ impl Program {
             .chain(self.values.iter().filter(is_form))
     }
 
-    /// The same program with the recorded text in place of the value called `name`.
-    pub(crate) fn without_value(&self, name: &str) -> Self {
-        let mut program = self.clone();
-        let follows =
-            |value: &Value| matches!(&value.source, Source::Form { of, .. } if of == name);
-        for output in program
-            .values
-            .iter_mut()
-            .filter(|value| follows(value) && value.flag.is_some())
-        {
-            output.source = Source::Chosen {
-                default: Some(output.recorded.clone()),
-            };
-        }
-        program
-            .values
-            .retain(|value| value.name != name && !follows(value));
-        let names: Vec<String> = program
-            .values
-            .iter()
-            .map(|value| value.name.clone())
-            .collect();
-        program.steps.iter_mut().for_each(|step| {
-            step.command
-                .holes
-                .retain(|hole| names.contains(&hole.value))
-        });
-
-        program.guards.retain_mut(|guard| match guard {
-            Guard::SamePart { new, old, .. } => {
-                old.take_if(|old| old == name);
-                new != name
-            }
-        });
-        program.without_unused_looks()
-    }
-
-    /// The same program without the steps that only printed a value which it no longer takes from them.
-    pub(crate) fn without_unused_looks(mut self) -> Self {
-        let is_printed_by =
-            |value: &Value, id| matches!(value.source, Source::Printed { step, .. } if step == id);
-        self.steps.retain(|step| {
-            step.output != Output::Captured
-                || self
-                    .values
-                    .iter()
-                    .any(|value| is_printed_by(value, step.id))
-        });
-        self
-    }
-
     /// The numbers of the steps that use `value` in any form.
     pub(crate) fn users(&self, value: &Value) -> Vec<usize> {
         let uses = |step: &Step| self.family(value).any(|form| step.uses(&form.name));
         self.numbered()
             .filter(|(_, step)| uses(step))
             .map(|(number, _)| number)
-            .collect()
-    }
-
-    /// Every value, where those in `given` have other texts and their forms follow.
-    pub(crate) fn values_with(&self, given: &Values) -> Values {
-        let mut all = Values::new();
-        for value in &self.values {
-            let computed = match &value.source {
-                Source::Form { of, form } => all.get(of).map(|text| form.of(text)),
-                _ => None,
-            };
-            let text = given
-                .get(&value.name)
-                .map(|text| value.as_held(text))
-                .or(computed);
-            all.insert(
-                value.name.clone(),
-                text.unwrap_or_else(|| value.recorded.clone()),
-            );
-        }
-        all
-    }
-
-    /// The script's arguments for the values in `given`, and for each other whose flag has not the recorded default.
-    pub(crate) fn arguments(&self, given: &Values, left_out: Option<&str>) -> Vec<String> {
-        let pair = |(flag, value): (&str, &Value)| {
-            let is_needed = value.is_required()
-                || value
-                    .default_text()
-                    .is_some_and(|default| default != value.recorded);
-            let text = given
-                .get(&value.name)
-                .or(is_needed.then_some(&value.recorded))?;
-            Some([flag.to_owned(), text.clone()])
-        };
-        self.flags()
-            .filter(|(_, value)| Some(value.name.as_str()) != left_out)
-            .filter_map(pair)
-            .flatten()
             .collect()
     }
 
@@ -255,11 +156,8 @@ impl Program {
     }
 
     pub(crate) fn changes_git(&self) -> bool {
-        self.steps
-            .iter()
-            .flat_map(|step| &step.evidence.changes)
-            .any(|change| in_git(change.at.path()))
-    }
+ self.steps.iter().any(Step::changes_git)
+}
 
     pub(crate) fn has(&self, runner: Runner) -> bool {
         self.steps.iter().any(|step| step.runner == runner)

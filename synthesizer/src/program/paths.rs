@@ -42,13 +42,6 @@ impl Program {
         self.with_holes(parts.collect::<Vec<_>>().join("*"))
     }
 
-    /// Any text as one word, with a hole for each chosen name in it.
-    pub(crate) fn text(&self, text: &str) -> Command {
-        self.with_holes_for(common::shell::quote(text), |value| {
-            value.is_chosen() && matches!(value.kind, Kind::Name | Kind::Text)
-        })
-    }
-
     /// A word for a path, with the holes that the steps have in the paths that they name.
     fn with_holes(&self, word: String) -> Command {
         let is_in_path = |value: &Value| {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use judge::forms::{self, Period};
 use regex::Regex;
 use verifier::replay::Location;
 
 use super::StepId;
-use crate::shell::Edge;
+use crate::shell::{Edge, Line};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Value {
@@ -20,9 +21,12 @@ pub(crate) struct Value {
     /// For a path, what it named in the recording. A file from elsewhere has another place in a replay.
     pub(crate) location: Option<Location>,
     pub(crate) source: Source,
+    /// What may give it next time. Until someone confirms that, the script only suggests it.
+    pub(crate) guess: Option<Lookup>,
     /// What the flag accepts.
-    pub(crate) shapes: Vec<Shape>,
-    pub(crate) proofs: BTreeSet<Proof>,
+    pub(crate) shapes: BTreeSet<Shape>,
+    /// It stands only where it was found, and not wherever its text does.
+    pub(crate) is_placed: bool,
     /// It says where a call to a service goes.
     pub(crate) is_target: bool,
 }
@@ -67,39 +71,14 @@ pub(crate) enum Source {
         pick: Pick,
     },
     Found(Lookup),
-    /// The date, this many days ago.
-    Clock {
-        days_ago: u8,
-    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Form {
-    Case(Style),
-    /// These parts of a version, counted from 1.
-    Parts(usize, usize),
-    /// A number with zeros before it, up to this width.
-    Padded(usize),
+    Spelled(forms::Form),
     /// A file's name without its folder, with `start` and `end` in place of `old_start` and `old_end`.
     /// A name that lacks those loses only its ending.
-    Renamed {
-        old_start: String,
-        old_end: String,
-        start: String,
-        end: String,
-    },
-}
-
-/// A way to write several words as one name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Style {
-    Snake,
-    Kebab,
-    Camel,
-    Pascal,
-    Upper,
-    Title,
-    Words,
+    Renamed { old_start: String, old_end: String, start: String, end: String },
 }
 
 /// How a value is taken out of a text.
@@ -111,37 +90,28 @@ pub(crate) enum Pick {
     Word(usize),
 }
 
+/// How the script finds a value before any step runs.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Lookup {
-    InFile {
-        file: Location,
-        pick: Pick,
-    },
-    LatestTag,
+    /// What stands at a place of this file. `words` are the arguments of the script's `token_in`.
+    Token { file: Location, words: Vec<String> },
+    Today,
+    Yesterday,
     CurrentBranch,
+    /// The latest tag that has a number after `start`.
+    LatestTag { start: String },
     /// The highest number that follows `start` in the names in `folder`, plus this much.
-    Highest {
-        folder: Location,
-        start: String,
-        width: usize,
-        plus: u8,
-    },
-}
-
-/// An independent proof that the script is right with another value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Proof {
-    Rename,
-    Vary,
-    Succession,
-    OtherRecording,
+    Highest { folder: Location, start: String, width: usize, plus: u8 },
+    /// What this step of the recording printed. `look` is its command, if that needs no other step.
+    Printed { step: StepId, look: Option<String>, pick: Pick },
 }
 
 /// A condition on the text that a flag is given.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Shape {
     Version,
-    Date,
+    /// Letters and digits.
+    Plain,
     Whole,
     Number,
     Url,
@@ -164,7 +134,34 @@ impl Default for Source {
     }
 }
 
+impl Source {
+    pub(crate) fn lookup(&self) -> Option<&Lookup> {
+        match self {
+            Self::Found(lookup) => Some(lookup),
+            _ => None,
+        }
+    }
+
+    /// The variables that it is worked out from.
+    pub(crate) fn needs(&self) -> BTreeSet<String> {
+        match self {
+            Self::Form { of, .. } => [of.clone()].into(),
+            Self::Found(Lookup::Token { words, .. }) => Line::new(format!(": {}", words.join(" "))).parsed.uses,
+            _ => BTreeSet::new(),
+        }
+    }
+}
+
 impl Value {
+    pub(crate) fn new(kind: Kind, recorded: &str, source: Source) -> Self {
+        Self { kind, recorded: recorded.to_owned(), source, ..Self::default() }
+    }
+
+    /// The format in which a date or a period is given.
+    pub(crate) fn date_format(&self) -> Option<&'static str> {
+        Some(Period::read(&self.recorded).filter(|_| self.kind == Kind::Date)?.1)
+    }
+
     pub(crate) fn is_required(&self) -> bool {
         self.source == Source::Chosen { default: None }
     }
@@ -192,7 +189,7 @@ impl Value {
 
     pub(crate) fn edge(&self) -> Edge {
         // A counter may follow a letter, as in `V3__users.sql`.
-        if matches!(self.source, Source::Found(Lookup::Highest { .. })) {
+        if matches!(self.guess.as_ref().or(self.source.lookup()), Some(Lookup::Highest { .. })) {
             Edge::Digits
         } else {
             self.kind.edge()
@@ -248,111 +245,12 @@ impl Kind {
     }
 }
 
-/// The words of a name, in lower case: `userCard`, `user-card` and `USER_CARD` have the same.
-pub(crate) fn words_of(name: &str) -> Vec<String> {
-    let (mut spaced, mut previous) = (String::new(), ' ');
-    for c in name.chars() {
-        if c.is_ascii_uppercase() && (previous.is_ascii_lowercase() || previous.is_ascii_digit()) {
-            spaced.push(' ');
-        }
-        spaced.push(c.to_ascii_lowercase());
-        previous = c;
-    }
-    spaced
-        .split([' ', '-', '_'])
-        .filter(|word| !word.is_empty())
-        .map(str::to_owned)
-        .collect()
-}
-
-impl Style {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::Snake,
-        Self::Kebab,
-        Self::Camel,
-        Self::Pascal,
-        Self::Upper,
-        Self::Title,
-        Self::Words,
-    ];
-
-    /// The script's `in_style` does the same.
-    pub(crate) fn of(self, name: &str) -> String {
-        let spell = |(at, word): (usize, String)| match self {
-            Self::Upper => word.to_ascii_uppercase(),
-            Self::Camel if at == 0 => word,
-            Self::Camel | Self::Pascal | Self::Title => word
-                .char_indices()
-                .map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c })
-                .collect(),
-            Self::Snake | Self::Kebab | Self::Words => word,
-        };
-        let joint = match self {
-            Self::Snake | Self::Upper => "_",
-            Self::Kebab => "-",
-            Self::Camel | Self::Pascal => "",
-            Self::Title | Self::Words => " ",
-        };
-        words_of(name)
-            .into_iter()
-            .enumerate()
-            .map(spell)
-            .collect::<Vec<_>>()
-            .join(joint)
-    }
-
-    pub(crate) fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-}
-
-impl Form {
-    pub(crate) fn of(&self, text: &str) -> String {
-        match self {
-            Self::Case(style) => style.of(text),
-            Self::Parts(first, last) => text
-                .split(['.', '-', '+'])
-                .take(*last)
-                .skip(first - 1)
-                .collect::<Vec<_>>()
-                .join("."),
-            Self::Padded(width) => format!("{text:0>width$}"),
-            Self::Renamed {
-                old_start,
-                old_end,
-                start,
-                end,
-            } => {
-                let name = text.rsplit('/').next().unwrap_or_default();
-                let shared = name
-                    .strip_prefix(old_start)
-                    .and_then(|rest| rest.strip_suffix(old_end));
-                format!(
-                    "{start}{}{end}",
-                    shared.unwrap_or(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
-                )
-            }
-        }
-    }
-}
-
-impl Proof {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Rename => "rename",
-            Self::Vary => "vary",
-            Self::Succession => "succession",
-            Self::OtherRecording => "other-recording",
-        }
-    }
-}
-
 impl Shape {
     /// A regular expression that bash and Rust read alike.
     pub(crate) fn pattern(self) -> &'static str {
         match self {
             Self::Version => "^[0-9][0-9A-Za-z.+-]*$",
-            Self::Date => "^[0-9]{4}-[0-9]{2}(-[0-9]{2})?$",
+            Self::Plain => "^[0-9A-Za-z][0-9A-Za-z._-]*$",
             Self::Whole => "^[0-9]+$",
             Self::Number => "^[0-9]+([.][0-9]+)?$",
             Self::Url => "^[a-z]+://[^[:space:]]+$",
@@ -372,35 +270,5 @@ impl Shape {
     /// The key of its description among the words.
     pub(crate) fn key(self) -> String {
         format!("shape_{self:?}").to_lowercase()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_in_any_style_gives_every_other() {
-        let forms = [
-            "user_card",
-            "user-card",
-            "userCard",
-            "UserCard",
-            "USER_CARD",
-            "User Card",
-            "user card",
-        ];
-        for name in forms {
-            assert_eq!(Style::ALL.map(|style| style.of(name)), forms);
-        }
-    }
-
-    #[test]
-    fn a_version_has_parts_and_a_number_a_width() {
-        assert_eq!(
-            [Form::Parts(3, 3), Form::Parts(1, 2)].map(|form| form.of("1.4.8-rc1")),
-            ["8", "1.4"]
-        );
-        assert_eq!(Form::Padded(3).of("9"), "009");
     }
 }

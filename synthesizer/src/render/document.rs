@@ -11,7 +11,7 @@ use crate::evidence::in_git;
 use crate::markdown::{cell, code, inline, is_inert, one_line, sentence};
 use crate::program::{Runner, Step, Value};
 use crate::script::{SCRIPT, may_hand_over};
-use crate::shell::quote;
+use crate::shell::{Flow, quote};
 use crate::table::is_steered_by;
 use crate::writer::{self, shown};
 
@@ -142,7 +142,7 @@ impl Pages<'_> {
                 _ if program.runbook => say.get("opening_runbook"),
                 Some(steps) => say.with("opening_pause", &[&steps]),
                 None => say.get(
-                    if self.fixed.is_empty() && self.study.generalised().is_some() {
+                    if self.fixed.is_empty() && self.study.task.reproduced {
                         "opening_plain"
                     } else {
                         "opening_fixed"
@@ -208,7 +208,6 @@ impl Pages<'_> {
 
     fn input(&self, flag: &str, value: &Value) -> Input {
         let (program, say) = (self.program(), self.say);
-        let proofs = program.proofs(value);
         Input {
             flag: flag.to_owned(),
             kind: value.kind.noun().to_owned(),
@@ -219,11 +218,6 @@ impl Pages<'_> {
                 .map(|text| cell(&text)),
             required: value.is_required(),
             about: cell(&inline(self.about(value))),
-            proofs: if proofs.is_empty() {
-                say.get("untested")
-            } else {
-                proofs.join(", ")
-            },
         }
     }
 
@@ -258,9 +252,8 @@ impl Pages<'_> {
             })
         };
         let (service, others) = needs.defaults.keys().partition(steers);
-        let had_git = self.study.judge().is_some_and(|judge| {
-            judge
-                .example
+        let had_git = self.study.task.example().is_some_and(|example| {
+            example
                 .start()
                 .keys()
                 .any(|path| in_git(path.as_path()))
@@ -307,31 +300,23 @@ impl Pages<'_> {
 
     /// What running the script again in the same folder does.
     fn second_run(&self) -> Option<String> {
-        let (program, say, second) = (
-            self.program(),
-            self.say,
-            self.study.generalised()?.second_run.as_ref()?,
-        );
-        let clause = |key: &str, paths: &[Location]| {
-            let names: Vec<String> = paths.iter().map(|at| code(&shown(at, program))).collect();
+        let (program, say) = (self.program(), self.say);
+        // With other inputs the results have other names, and a task that deletes keeps what it made of that.
+        let deletes = program.changes().iter().any(|change| change.after.is_none());
+        let is_the_same = !deletes && !program.values.iter().any(Value::is_required);
+        let clause = |key: &str, flow: Flow| {
+            let is_written = |at: &Location| {
+                let is_it = |step: &Step, word| program.roots.resolve_word(word, &step.evidence.cwd).as_ref() == Some(at);
+                let mut flows = program.steps.iter().flat_map(|step| step.line().parsed.redirects().filter(move |it| is_it(step, &it.target)));
+                is_the_same && flows.next().is_some_and(|first| first.flow == flow)
+            };
+            let names: Vec<String> = program.outputs().into_iter().filter(is_written).map(|at| code(&shown(&at, program))).collect();
             (!names.is_empty()).then(|| say.with(key, &[&say.list(&names)]))
         };
-        let repeats = program
-            .has(Runner::Outside)
-            .then(|| say.get("repeats_outside"));
-        let clauses: Vec<String> = [
-            clause("overwrites", &second.overwrites),
-            clause("adds_to", &second.adds_to),
-            repeats,
-        ]
-        .into_iter()
-        .flatten()
-        .collect();
-        if second.stops {
-            Some(say.get("stops_again"))
-        } else {
-            (!clauses.is_empty()).then(|| clauses.join(&say.get("between_clauses")))
-        }
+        let repeats = program.has(Runner::Outside).then(|| say.get("repeats_outside"));
+        let clauses = [clause("overwrites", Flow::Write), clause("adds_to", Flow::Append), repeats];
+        let clauses: Vec<String> = clauses.into_iter().flatten().collect();
+        (!clauses.is_empty()).then(|| clauses.join(&say.get("between_clauses")))
     }
 
     fn errors(&self) -> Vec<Remedy> {

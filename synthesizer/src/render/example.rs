@@ -65,10 +65,10 @@ impl Pages<'_> {
                     _ if patches => say.get("example_edit"),
                     _ => sentence(&words.reason),
                 },
-                command: if step.line().text == ":" {
-                    String::new()
-                } else {
-                    block("bash", &self.by_hand(step))
+                command: match step.assets.get(&example_file(step)) {
+                    _ if step.runner == Runner::Agent || step.line().text == ":" => String::new(),
+                    Some(diff) if step.is_edit() => block("diff", &String::from_utf8_lossy(diff)),
+                    _ => block("bash", &self.by_hand(step)),
                 },
                 output: if output.trim().is_empty() {
                     String::new()

@@ -22,7 +22,7 @@ impl Pages<'_> {
             required: value.is_required(),
             default: value.default_text().map(str::to_owned),
             computed: computed(value, program, Words::default()).map(|text| text.replace('`', "")),
-            proofs: program.proofs(value),
+            proofs: Vec::new(),
             about: self.about(value).to_owned(),
             ..Input::default()
         };

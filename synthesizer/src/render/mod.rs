@@ -13,7 +13,7 @@ use skill::{File, Files};
 use crate::markdown::plain;
 use crate::program::{Program, Value};
 use crate::prose::{Brief, Prose};
-use crate::script::{self, Labels, Mode, SCRIPT};
+use crate::script::{self, Labels, SCRIPT};
 use crate::study::Study;
 use crate::{Result, writer};
 
@@ -37,7 +37,7 @@ impl Pages<'_> {
     pub(crate) fn files(&self) -> Result<Files> {
         let program = self.program();
         let pretty = |value: serde_json::Value| format!("{value:#}\n");
-        let script = script::render(program, &self.labels(), Mode::Shipped)?;
+        let script = script::render(program, &self.labels())?;
         let runtime = prompts::runtime::files(&script, self.say.0);
         let texts = [
             (skill::SKILL_FILE, self.document()?),
@@ -153,7 +153,7 @@ impl Pages<'_> {
                 "id": 1,
                 "prompt": sentences.collect::<Vec<_>>().join(&say.get("between_sentences")),
                 "expected_output": "The outcome of the normal case in tests/cases.yaml, from its start state.",
-                "files": if self.study.judge().is_some() { vec!["tests/start.tar.gz"] } else { Vec::new() },
+                "files": if self.study.task.example().is_some() { vec!["tests/start.tar.gz"] } else { Vec::new() },
                 "expectations": outputs.chain(answer).collect::<Vec<_>>(),
             }],
         })

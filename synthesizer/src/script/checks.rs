@@ -1,11 +1,10 @@
-//! The lines of `main` that work values out, and that stop the script before anything is changed.
+//! The lines of `main` that stop the script before anything is changed.
 
 use verifier::cases::Language;
 
 use super::{Main, call};
-use crate::program::{Background, Form, Guard, Kind, Lookup, Pick, Program, Source, Step, Value};
-use crate::shell::{double_quoted, quote, variable};
-use crate::table::TABLE;
+use crate::program::{Background, Guard, Kind, Value};
+use crate::shell::{quote, variable};
 
 pub(super) fn before_steps(main: &mut Main) {
     let program = main.program;
@@ -57,13 +56,7 @@ pub(super) fn before_steps(main: &mut Main) {
             main.push("is_start && need_file", [word.with_variables()]);
         }
     }
-    for value in program
-        .values
-        .iter()
-        .filter(|value| !matches!(value.source, Source::Printed { .. }))
-    {
-        work_out(main, value, String::new());
-    }
+    super::values::before_steps(main);
     inputs_stay(main);
     program.guards.iter().for_each(|guard| check(main, guard));
 }
@@ -83,101 +76,6 @@ pub(super) fn consent(main: &mut Main) {
             main.push("need_consent", [number.to_string()]);
         }
     }
-}
-
-/// Takes the values that `step` printed.
-pub(super) fn after_step(main: &mut Main, number: usize, step: &Step) {
-    let is_from_it =
-        |value: &&Value| matches!(value.source, Source::Printed { step: id, .. } if id == step.id);
-    for value in main.program.values.iter().filter(is_from_it) {
-        work_out(main, value, format!("\"$skill_temp/printed.{number}\""));
-    }
-}
-
-/// Computes `value` unless its flag gave it, and checks it. `printed` is the file that holds a step's output.
-fn work_out(main: &mut Main, value: &Value, printed: String) {
-    let (held, users) = (variable(&value.name), main.program.users(value));
-    let flag = value.flag.clone().unwrap_or_default();
-    if let Some(command) = computation(main.program, value, printed) {
-        let assignment = format!("{}=$({command})", value.name);
-        main.lines.push(if flag.is_empty() {
-            assignment
-        } else {
-            format!("[ -n {held} ] || {assignment}")
-        });
-    }
-    match value.source {
-        Source::Chosen { default: None } => {
-            main.push_for(&users, "need_value", [flag.clone(), held.clone()])
-        }
-        Source::Printed { .. } | Source::Found(_) => {
-            main.push_for(&users, "need_found", [flag.clone(), held.clone()])
-        }
-        _ => {}
-    }
-    for shape in &value.shapes {
-        let what = format!("\"{}\"", double_quoted(&main.words.get(&shape.key())));
-        main.push(
-            "need_form",
-            [
-                flag.clone(),
-                held.clone(),
-                format!("\"{}\"", double_quoted(shape.pattern())),
-                what,
-            ],
-        );
-    }
-    if value.kind.is_input() {
-        main.push_for(&users, "need_file", [held, flag]);
-    }
-}
-
-fn computation(program: &Program, value: &Value, printed: String) -> Option<String> {
-    let pick = |pick: &Pick, file: String| {
-        let reader = match pick {
-            Pick::After(start) => call("text_after", [program.text(start).with_variables()]),
-            Pick::Word(number) => call("word_number", [number.to_string()]),
-        };
-        format!("{reader} <{file}")
-    };
-    Some(match &value.source {
-        Source::Chosen { .. } => return None,
-        Source::Form { of, form } => match form {
-            Form::Case(style) => call("in_style", [style.name(), variable(of)]),
-            Form::Parts(first, last) => call("parts_of", [variable(of), format!("{first}-{last}")]),
-            Form::Padded(width) => call("padded", [variable(of), width.to_string()]),
-            Form::Renamed {
-                old_start,
-                old_end,
-                start,
-                end,
-            } => {
-                let parts = [old_start, old_end, start, end].map(|part| quote(part));
-                call("named_after", [variable(of)].into_iter().chain(parts))
-            }
-        },
-        Source::Printed { pick: how, .. } => pick(how, printed),
-        Source::Found(Lookup::InFile { file, pick: how }) => {
-            pick(how, program.word(file).with_variables())
-        }
-        Source::Found(Lookup::LatestTag) => TABLE.lookups.latest_tag.clone(),
-        Source::Found(Lookup::CurrentBranch) => TABLE.lookups.current_branch.clone(),
-        Source::Found(Lookup::Highest {
-            folder,
-            start,
-            width,
-            plus,
-        }) => call(
-            "highest_number",
-            [
-                program.word(folder).with_variables(),
-                quote(start),
-                width.to_string(),
-                plus.to_string(),
-            ],
-        ),
-        Source::Clock { days_ago } => call("days_ago", [days_ago.to_string()]),
-    })
 }
 
 /// No output may take the place of an input.
@@ -243,11 +141,14 @@ fn inputs_stay(main: &mut Main) {
 }
 
 fn check(main: &mut Main, guard: &Guard) {
-    let Guard::SamePart { new, old, part } = guard;
-    let recorded = || quote(main.program.value(new).map_or("", |value| &value.recorded));
-    let old = old.as_deref().map_or_else(recorded, variable);
-    main.push(
-        "is_start && need_same_part",
-        [variable(new), old, part.to_string()],
-    );
+    match guard {
+        Guard::Header { file, header } => {
+            main.push("is_start && need_header", [file.with_variables(), common::shell::quote(header)]);
+        }
+        Guard::OwnName { file, recorded, value } => {
+            let then = main.program.value(value).map_or("", |value| &value.recorded);
+            let words = [file.with_variables(), recorded.clone(), variable(value), quote(then)];
+            main.push("is_start && need_own_name", words);
+        }
+    }
 }

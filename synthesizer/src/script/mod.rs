@@ -4,6 +4,7 @@ mod backup;
 mod body;
 mod checks;
 pub(crate) mod protect;
+mod values;
 
 use std::collections::BTreeMap;
 
@@ -17,17 +18,6 @@ pub(crate) use pruner::script::{SCRIPT, example_file};
 use crate::Result;
 use crate::program::{Condition, Output, Program, Source, Step, Value};
 use crate::shell::{double_quoted, variable};
-
-/// Who the script is for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Mode {
-    #[default]
-    Shipped,
-    /// The judge: it does the same, and takes notes.
-    Observed,
-    /// The judge, to learn what the steps do: nothing is checked, and no failure stops it.
-    AsTyped,
-}
 
 /// The script's words. Each is one line of plain text.
 #[derive(Debug, Clone, Default)]
@@ -81,7 +71,10 @@ impl Main<'_> {
 
     fn step(&mut self, number: usize, step: &Step, title: &str) {
         self.lines.extend(example_line(step));
-        let line = run_line(number, step, title) + &redirection(number, step);
+        let line = match &step.task {
+            Some(task) => format!("run_step {number} agent {task}"),
+            None => run_line(number, step, title) + &redirection(number, step),
+        };
         let condition = match &step.condition {
             Some(Condition::AfterFailure(id)) => self
                 .program
@@ -120,11 +113,7 @@ impl Main<'_> {
     }
 }
 
-pub(crate) fn render(program: &Program, labels: &Labels, mode: Mode) -> Result<String> {
-    Ok(parts(program, labels, mode).render()?)
-}
-
-pub(crate) fn parts(program: &Program, labels: &Labels, mode: Mode) -> Script {
+pub(crate) fn render(program: &Program, labels: &Labels) -> Result<String> {
     let mut script = pruner::script::base(&program.typed());
     let mut main = Main {
         program,
@@ -148,7 +137,7 @@ pub(crate) fn parts(program: &Program, labels: &Labels, mode: Mode) -> Script {
             step,
             labels.steps.get(&number).map_or("", String::as_str),
         );
-        checks::after_step(&mut main, number, step);
+        values::after_step(&mut main, step);
         let body = body(step, program);
         script.steps.push(ScriptStep { number, body });
     }
@@ -156,17 +145,7 @@ pub(crate) fn parts(program: &Program, labels: &Labels, mode: Mode) -> Script {
     if program.steps.iter().any(|step| step.is_answer()) || may_hand_over(program) {
         script.settings.push("skill_has_result=1".to_owned());
     }
-    if mode == Mode::Observed {
-        let pairs = program
-            .values
-            .iter()
-            .map(|value| format!("{} {}", value.name, variable(&value.name)));
-        script.functions.push(format!(
-            "log_run() {{ {} >|\"$SKILLREC_NOTES/values\"; }}",
-            call("printf '%s\\0'", pairs)
-        ));
-    }
-    Script {
+    let script = Script {
         say: labels.words,
         title: labels.title.clone(),
         values: program
@@ -176,7 +155,8 @@ pub(crate) fn parts(program: &Program, labels: &Labels, mode: Mode) -> Script {
             .collect(),
         main: main.lines,
         ..script
-    }
+    };
+    Ok(script.render()?)
 }
 
 /// Whether the script can end with status 4.

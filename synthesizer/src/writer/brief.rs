@@ -113,7 +113,7 @@ pub(crate) fn brief(study: &Study) -> Result<Brief> {
     Ok(Brief {
         inputs: excerpts(
             read.into_iter()
-                .filter_map(|at| Some((at, study.judge()?.example.at_start(at)?)))
+                .filter_map(|at| Some((at, study.task.example()?.at_start(at)?)))
                 .collect(),
         )?,
         outputs: excerpts(

@@ -4,24 +4,10 @@ use prompts::words::Words;
 
 use crate::Result;
 use crate::evidence::text_of;
+use crate::generalise::columns;
 use crate::markdown::code;
 use crate::program::{Kind, Lookup, Program, Source, Value};
 use crate::study::Study;
-
-const LONGEST_HEADER: usize = 120;
-
-/// The header of a table, which tells an agent whether its data fits.
-pub(crate) fn columns(text: &str) -> Option<String> {
-    let header = common::text::normalise(text.lines().next()?)
-        .trim()
-        .to_owned();
-    let is_names = header
-        .chars()
-        .all(|c| c.is_alphabetic() || ",;\t _-\"".contains(c))
-        && !header.contains(", ");
-    (header.len() < LONGEST_HEADER && header.contains([',', ';', '\t']) && is_names)
-        .then_some(header)
-}
 
 pub(super) fn about(value: &Value, study: &Study, say: Words) -> Result<String> {
     let program = study.program();
@@ -32,9 +18,9 @@ pub(super) fn about(value: &Value, study: &Study, say: Words) -> Result<String> 
         .collect::<Vec<_>>()
         .join(&say.get("comma"));
     let file = study
-        .judge()
+        .task.example()
         .zip(value.location.as_ref())
-        .and_then(|(judge, at)| judge.example.at_start(at));
+        .and_then(|(example, at)| example.at_start(at));
     let meaning = match value.kind {
         Kind::InputFile => match text_of(file, &study.store)?.as_deref().and_then(columns) {
             Some(header) => say.with("about_columns", &[&code(&header)]),
@@ -46,8 +32,15 @@ pub(super) fn about(value: &Value, study: &Study, say: Words) -> Result<String> 
         Kind::OutputFolder => say.get("about_output_folder"),
         Kind::Name => say.get("about_name"),
         Kind::Switch => say.with("about_switch", &[&users]),
-        _ => say.with("about_value", &[&code(&value.placeholder()), &users]),
+        Kind::Version | Kind::Date | Kind::Ref | Kind::Number | Kind::Url | Kind::Id | Kind::Text => {
+            let what = value.flag.as_deref().unwrap_or_default().trim_start_matches('-').replace('-', " ");
+            let key = if program.users(value).len() > 1 { "about_value_in_steps" } else { "about_value" };
+            say.with(key, &[&what, &users])
+        }
     };
+    if let Some(guess) = guessed(value, program, say) {
+        return Ok(say.with("about_guess", &[&meaning, &code(&value.recorded), &guess]));
+    }
     // An id is never right a second time, so it is no example.
     let shows_example = value.is_required() && value.kind != Kind::Id && !value.kind.is_path();
     Ok(if shows_example {
@@ -59,7 +52,6 @@ pub(super) fn about(value: &Value, study: &Study, say: Words) -> Result<String> 
 
 /// How the script works `value` out, if it does.
 pub(crate) fn computed(value: &Value, program: &Program, say: Words) -> Option<String> {
-    let path = |at| code(&super::shown(at, program));
     Some(match &value.source {
         Source::Chosen { .. } => return None,
         Source::Form { of, .. } => {
@@ -69,16 +61,26 @@ pub(crate) fn computed(value: &Value, program: &Program, say: Words) -> Option<S
             "computed_printed",
             &[&program.number_of(*step)?.to_string()],
         ),
-        Source::Found(Lookup::InFile { file, .. }) => say.with("computed_in_file", &[&path(file)]),
-        Source::Found(Lookup::LatestTag) => say.get("computed_tag"),
-        Source::Found(Lookup::CurrentBranch) => say.get("computed_branch"),
-        Source::Found(Lookup::Highest {
-            folder, plus: 0, ..
-        }) => say.with("computed_highest", &[&path(folder)]),
-        Source::Found(Lookup::Highest { folder, .. }) => {
-            say.with("computed_next", &[&path(folder)])
-        }
-        Source::Clock { days_ago: 0 } => say.get("computed_today"),
-        Source::Clock { .. } => say.get("computed_yesterday"),
+        Source::Found(lookup) => looked_up(lookup, program, say),
     })
+}
+
+fn looked_up(lookup: &Lookup, program: &Program, say: Words) -> String {
+    let path = |at| code(&super::shown(at, program));
+    match lookup {
+        Lookup::Token { file, .. } => say.with("computed_in_file", &[&path(file)]),
+        Lookup::Today => say.get("computed_today"),
+        Lookup::Yesterday => say.get("computed_yesterday"),
+        Lookup::CurrentBranch => say.get("computed_branch"),
+        Lookup::LatestTag { .. } => say.get("computed_tag"),
+        Lookup::Highest { folder, plus: 0, .. } => say.with("computed_highest", &[&path(folder)]),
+        Lookup::Highest { folder, .. } => say.with("computed_next", &[&path(folder)]),
+        Lookup::Printed { look: Some(look), .. } => say.with("computed_command", &[&code(look)]),
+        Lookup::Printed { .. } => say.get("computed_look"),
+    }
+}
+
+/// What `value` was in the recording, if that is only a guess.
+pub(crate) fn guessed(value: &Value, program: &Program, say: Words) -> Option<String> {
+    Some(looked_up(value.guess.as_ref()?, program, say))
 }

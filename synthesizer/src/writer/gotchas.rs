@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use prompts::words::Words;
+use pruner::Step;
 
 use crate::markdown::code;
-use crate::program::{Program, Step};
+use crate::program::Program;
 use crate::similarity::similarity;
 use crate::study::Study;
 use crate::table::Role;

@@ -7,15 +7,16 @@ mod gotchas;
 
 use std::collections::BTreeSet;
 
+use judge::forms::Style;
 use prompts::words::Words;
 
 pub(crate) use brief::{brief, excerpt, notes};
 pub(crate) use effects::{Doings, Target, in_markdown, of_step, shown};
-pub(crate) use flags::computed;
+pub(crate) use flags::{computed, guessed};
 
 use crate::Result;
 use crate::markdown::{code, one_line};
-use crate::program::{Condition, Kind, Program, Runner, Step, Style, Value};
+use crate::program::{Condition, Kind, Program, Runner, Step, Value};
 use crate::prose::{ParameterProse, Prose, StepProse, Trigger};
 use crate::shell::{Edge, is_wide, splice};
 use crate::study::Study;
@@ -44,7 +45,7 @@ pub(crate) fn write(study: &Study, say: Words) -> Result<Prose> {
             },
         ))
     };
-    let takes_data = program
+    let takes_data = program.guards.is_empty() && program
         .values
         .iter()
         .any(|value| value.kind == Kind::InputFile);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use library::drafts::{DraftOptions, Drafted, Drafter, Rejection, bulk};
+use library::drafts::{DraftOptions, Drafted, Drafter, Question, Rejection, bulk};
 use library::gate::{self, Allowances};
 use library::review::queue::Entry;
 use library::{Settings, verify};
@@ -85,6 +85,24 @@ impl Screen<'_> {
             self.say(format!(
                 "Redrafted with step {index} {fate} the agent: {verdict}."
             ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn answer_questions(&mut self) -> Result<()> {
+        let report = self.view.entry().report.as_ref();
+        let questions = report.map(Question::about).unwrap_or_default();
+        if questions.is_empty() {
+            self.say("This draft has no open question.".to_owned());
+        } else if self.may_redraft()? {
+            let mut options = DraftOptions::default();
+            for question in questions {
+                let answer = self.yes_or_no(format!("{question} [y/n, Enter skips]"))?;
+                answer.into_iter().for_each(|is_yes| question.answer(is_yes, &mut options));
+            }
+            if options != DraftOptions::default() && self.redraft(options)? {
+                self.say(format!("Redrafted with your answers: {}.", self.view.entry().standing()));
+            }
         }
         Ok(())
     }

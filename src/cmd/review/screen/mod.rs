@@ -105,7 +105,7 @@ impl Screen<'_> {
             KeyCode::Enter if view.pane == Pane::Queue => self.open(self.view.pointed),
             KeyCode::Char('s') => self.skip(1),
             KeyCode::Char('b') => self.skip(-1),
-            KeyCode::Char(' ' | 'a' | 'w' | 'e' | 'v' | 'p' | 'r' | 'u')
+            KeyCode::Char(' ' | 'a' | 'y' | 'w' | 'e' | 'v' | 'p' | 'r' | 'u')
                 if view.pane == Pane::Queue =>
             {
                 // The action is about the row under the cursor.
@@ -119,6 +119,7 @@ impl Screen<'_> {
                 return self.leave_to_agent();
             }
             KeyCode::Char(' ' | 'a') => view.show(Pane::Steps),
+            KeyCode::Char('y') => return self.answer_questions(),
             KeyCode::Char('w') => return self.merge(),
             KeyCode::Char('e') => return self.edit(),
             KeyCode::Char('v') => return self.verify().map(drop),
@@ -196,15 +197,23 @@ impl Screen<'_> {
         }
     }
 
-    /// Whether the answer is `y`. Until then, the pane can be scrolled.
     fn agrees(&mut self, question: String) -> Result<bool> {
-        self.view.footer = Footer::Question(format!("{question} [y/N]"));
+        Ok(self.yes_or_no(format!("{question} [y/N]"))? == Some(true))
+    }
+
+    /// None if the key is neither `y` nor `n`. Until then, the pane can be scrolled.
+    fn yes_or_no(&mut self, question: String) -> Result<Option<bool>> {
+        self.view.footer = Footer::Question(question);
         loop {
             if let Event::Key(key) = self.next_event()?
                 && !self.view.scrolls(key.code)
             {
                 self.view.footer = Footer::Empty;
-                return Ok(matches!(key.code, KeyCode::Char('y' | 'Y')));
+                return Ok(match key.code {
+                    KeyCode::Char('y' | 'Y') => Some(true),
+                    KeyCode::Char('n' | 'N') => Some(false),
+                    _ => None,
+                });
             }
         }
     }
