@@ -29,7 +29,10 @@ pub type File = (&'static str, &'static str);
 /// The parts that a skill carries only if its script calls one of their functions.
 const OPTIONAL: [File; 4] = [
     PLACES,
-    ("scripts/runtime-forms.sh", include_str!("../draft/runtime/forms.sh")),
+    (
+        "scripts/runtime-forms.sh",
+        include_str!("../draft/runtime/forms.sh"),
+    ),
     (
         "scripts/runtime-edits.sh",
         include_str!("../draft/runtime/edits.sh"),
@@ -39,9 +42,15 @@ const OPTIONAL: [File; 4] = [
         include_str!("../draft/runtime/values.sh"),
     ),
 ];
-const PLACES: File = ("scripts/runtime-places.sh", include_str!("../draft/runtime/places.sh"));
+const PLACES: File = (
+    "scripts/runtime-places.sh",
+    include_str!("../draft/runtime/places.sh"),
+);
 /// The program that [`PLACES`] runs.
-const PLACES_AWK: File = ("scripts/runtime-places.awk", include_str!("../draft/runtime/places.awk"));
+const PLACES_AWK: File = (
+    "scripts/runtime-places.awk",
+    include_str!("../draft/runtime/places.awk"),
+);
 const CHINESE: File = (
     "scripts/runtime-zh.sh",
     include_str!("../draft/runtime/zh.sh"),

@@ -29,7 +29,12 @@ pub(crate) fn after_recording(settings: &Settings, name: &str) -> Result {
     )
 }
 
-pub(crate) fn draft_patiently(drafter: &Drafter, name: &str, options: &DraftOptions, json: bool) -> Result {
+pub(crate) fn draft_patiently(
+    drafter: &Drafter,
+    name: &str,
+    options: &DraftOptions,
+    json: bool,
+) -> Result {
     listen_for_hurry(drafter)?;
     draft_and_print(drafter, name, options, json)
 }
@@ -57,8 +62,19 @@ fn ask_about(report: &Report) -> Result<Option<DraftOptions>> {
     if questions.is_empty() || !ui::is_interactive() {
         return Ok(None);
     }
-    let inputs: Vec<String> = report.parameters.iter().map(|it| format!("{} {}", it.flag, it.recorded)).collect();
-    ui::note!("Inputs: {}", ui::text(&if inputs.is_empty() { "none".to_owned() } else { inputs.join(", ") }));
+    let inputs: Vec<String> = report
+        .parameters
+        .iter()
+        .map(|it| format!("{} {}", it.flag, it.recorded))
+        .collect();
+    ui::note!(
+        "Inputs: {}",
+        ui::text(&if inputs.is_empty() {
+            "none".to_owned()
+        } else {
+            inputs.join(", ")
+        })
+    );
     for question in questions {
         let answer = ui::ask(&ui::text(&format!("{question} [y/n, Enter skips]")))?;
         match answer.unwrap_or_default().to_lowercase().as_str() {

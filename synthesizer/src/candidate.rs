@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use prompts::model::{Brief, Excerpt};
+use prompts::words::Words;
 use pruner::Budget;
 use pruner::script::SCRIPT;
 use serde_json::json;
 use skill::Files;
-use prompts::words::Words;
 
 use crate::proposal::Proposal;
 use crate::request::{Author, Request};
@@ -42,16 +42,40 @@ pub(crate) struct Workshop<'a> {
 
 impl Candidate {
     pub(crate) fn fails_the_recording(&self) -> bool {
-        self.judgement.findings.first().is_some_and(judge::Finding::is_refuted)
+        self.judgement
+            .findings
+            .first()
+            .is_some_and(judge::Finding::is_refuted)
     }
 }
 
 impl<'a> Workshop<'a> {
     /// `name` and `files` are the built-in author's.
-    pub(crate) fn new(request: &'a Request<'a>, study: &'a Study<'a>, budget: &'a Budget<'a>, (name, files): &'a (String, Files), say: Words, scratch: &'a Path) -> Self {
+    pub(crate) fn new(
+        request: &'a Request<'a>,
+        study: &'a Study<'a>,
+        budget: &'a Budget<'a>,
+        (name, files): &'a (String, Files),
+        say: Words,
+        scratch: &'a Path,
+    ) -> Self {
         let (task, needs) = (&study.task, &study.program().needs);
-        let base = Base { task, name, say, files, needs };
-        Self { request, study, budget, base, scratch, written: 0.into(), built_in: OnceLock::new() }
+        let base = Base {
+            task,
+            name,
+            say,
+            files,
+            needs,
+        };
+        Self {
+            request,
+            study,
+            budget,
+            base,
+            scratch,
+            written: 0.into(),
+            built_in: OnceLock::new(),
+        }
     }
 
     pub(crate) fn is_hurried(&self) -> bool {
@@ -62,8 +86,8 @@ impl<'a> Workshop<'a> {
         if proposal.is_some() {
             self.budget.renew();
         } else if let Some(known) = self.built_in.get() {
- return Ok(known.clone());
-}
+            return Ok(known.clone());
+        }
         let (skill, folder) = self.write(proposal)?;
         let judgement = self.request.judge(self.study, &skill, &folder)?;
         let candidate = Candidate {
@@ -72,8 +96,10 @@ impl<'a> Workshop<'a> {
             skill,
             judgement,
         };
- if proposal.is_none() { self.built_in.get_or_init(|| candidate.clone()); }
- Ok(candidate)
+        if proposal.is_none() {
+            self.built_in.get_or_init(|| candidate.clone());
+        }
+        Ok(candidate)
     }
 
     /// `candidate` with the files of `proposal`, which has the same script. So the judge need not see it again.

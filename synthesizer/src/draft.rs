@@ -110,10 +110,15 @@ impl Request<'_> {
         let say = Words(plan.language_for(&study.program().goal));
         let strict = self.built_in_files(&study, say)?;
         let workshop = Workshop::new(&request, &study, &budget, &strict, say, scratch);
-        let is_built_in = previous.is_none() && !plan.has_proposal() && !matches!(self.author, Author::Proposer(_));
+        let is_built_in = previous.is_none()
+            && !plan.has_proposal()
+            && !matches!(self.author, Author::Proposer(_));
         // The author replays nothing, so only now can it show that something fails even in the recording.
         if is_built_in && workshop.try_out(None)?.fails_the_recording() {
-            let study = Study { written: study.write(&request, true)?, ..study.clone() };
+            let study = Study {
+                written: study.write(&request, true)?,
+                ..study.clone()
+            };
             let lenient = self.built_in_files(&study, say)?;
             let scratch = &scratch.join(".candidate-lenient");
             let workshop = Workshop::new(&request, &study, &budget, &lenient, say, scratch);
@@ -340,8 +345,10 @@ fn account(study: &Study, report: Report) -> Report {
             }),
             kind: value.kind.noun().to_owned(),
             required: value.is_required(),
-            proof: String::new(), proofs: Vec::new(),
- guess: writer::guessed(value, program, Words::default()).map(|text| text.replace('`', "")),
+            proof: String::new(),
+            proofs: Vec::new(),
+            guess: writer::guessed(value, program, Words::default())
+                .map(|text| text.replace('`', "")),
             computed: writer::computed(value, program, Words::default())
                 .map(|text| text.replace('`', "")),
         }

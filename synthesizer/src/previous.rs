@@ -11,9 +11,9 @@ use crate::Result;
 use crate::proposal::{Proposal, is_case_file};
 
 struct EarlierFlag {
- flag: String,
- /// Empty if it had none.
- default: String,
+    flag: String,
+    /// Empty if it had none.
+    default: String,
 }
 
 /// The flags of the skill in `folder`.

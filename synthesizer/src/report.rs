@@ -16,7 +16,6 @@ use verifier::outcome::{Mask, Mismatch};
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
-pub(crate) const SAME_OUTCOME: &str = "a replay gives the same outcome";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -128,7 +127,7 @@ impl From<&skill::manifest::Input> for Parameter {
             proof: String::new(),
             proofs: input.proofs.clone(),
             computed: input.computed.clone(),
- guess: None,
+            guess: None,
         }
     }
 }
@@ -160,7 +159,14 @@ impl fmt::Display for Parameter {
             self.recorded,
             source.unwrap_or_default(),
             self.proof
-        )
+        )?;
+        let value = common::shell::quote(&self.recorded);
+        self.guess.iter().try_for_each(|guess| {
+            write!(
+                f,
+                "; if it is always {guess}, say so with --confirm {value}"
+            )
+        })
     }
 }
 

@@ -15,9 +15,15 @@ pub(crate) fn swap(task: &mut Task, plan: &Plan) -> Result<()> {
     let Some(first) = plan.samples.keys().next() else {
         return Ok(());
     };
-    let (Some(replayer), program) = (task.replayer.clone().filter(|_| task.reproduced), &mut task.program) else {
+    let (Some(replayer), program) = (
+        task.replayer.clone().filter(|_| task.reproduced),
+        &mut task.program,
+    ) else {
         let why = "no replay reproduces the recording".to_owned();
-        return Err(Error::Sample { name: first.clone(), why });
+        return Err(Error::Sample {
+            name: first.clone(),
+            why,
+        });
     };
     let (mut tree, mut home, roots) = (
         replayer.example.start().clone(),
@@ -100,6 +106,9 @@ pub(crate) fn swap(task: &mut Task, plan: &Plan) -> Result<()> {
     for step in &mut task.recorded {
         *step = step.with_evidence(|evidence| evidence.output.clear());
     }
-    task.notes.push("the expected results come from running the recorded commands on the plan's samples".to_owned());
+    task.notes.push(
+        "the expected results come from running the recorded commands on the plan's samples"
+            .to_owned(),
+    );
     Ok(())
 }

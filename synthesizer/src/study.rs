@@ -45,12 +45,20 @@ impl<'a> Study<'a> {
             ..Report::default()
         };
         let was_run = recording.steps.iter().any(|step| step.command.is_some());
-if matches!(recording.origin, recorder::Origin::Imported { .. }) && was_run && task.example().is_some() {
+        if matches!(recording.origin, recorder::Origin::Imported { .. })
+            && was_run
+            && task.example().is_some()
+        {
             let note = "the expected results come from running the imported steps in the sandbox";
             report.notes.push(note.to_owned());
         }
         let mut study = Self {
-            others: request.others.iter().copied().map(task_of).collect::<Result<_>>()?,
+            others: request
+                .others
+                .iter()
+                .copied()
+                .map(task_of)
+                .collect::<Result<_>>()?,
             written: Written::default(),
             store: task.store.clone(),
             recording,
@@ -64,9 +72,17 @@ if matches!(recording.origin, recorder::Origin::Imported { .. }) && was_run && t
 
     pub(crate) fn write(&self, request: &Request, is_lenient: bool) -> Result<Written> {
         let plans = request.others.iter().map(|source| source.plan);
-        let others = self.others.iter().zip(plans).map(|(task, plan): (_, &Plan)| Author::of(task, plan));
+        let others = self
+            .others
+            .iter()
+            .zip(plans)
+            .map(|(task, plan): (_, &Plan)| Author::of(task, plan));
         let others = &others.collect::<Result<Vec<_>>>()?;
-        let guidance = Guidance { others, stated: &[], is_lenient };
+        let guidance = Guidance {
+            others,
+            stated: &[],
+            is_lenient,
+        };
         Author::of(&self.task, request.source.plan)?.write(guidance)
     }
 

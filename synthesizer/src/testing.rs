@@ -60,10 +60,20 @@ impl Task {
     pub(crate) fn edit(self, path: &str, text: &str) -> Self {
         let mut task = self.step(":", &[(path, text)]);
         let typed = task.recorded.pop().unwrap().typed();
-        let (recording, store, roots) = (&task.recording, task.example.store(), task.program.roots.clone());
-        let step = Editing { recording, store, roots }.step(&typed, typed.evidence.changes[0].clone());
+        let (recording, store, roots) = (
+            &task.recording,
+            task.example.store(),
+            task.program.roots.clone(),
+        );
+        let step = Editing {
+            recording,
+            store,
+            roots,
+        }
+        .step(&typed, typed.evidence.changes[0].clone());
         task.recorded.push(step.unwrap().into());
-        task.program.insert(task.recorded[task.recorded.len() - 1].clone());
+        task.program
+            .insert(task.recorded[task.recorded.len() - 1].clone());
         task
     }
 
@@ -112,9 +122,23 @@ impl Task {
 
     pub(crate) fn written(&self) -> Written {
         let (store, program) = (self.example.store(), self.program.clone());
-        let author = Author::new(&self.recording, &self.plan, store, Some(&self.example), program);
-        let guidance = Guidance { others: &[], stated: &[], is_lenient: false };
-        author.shaped(self.recorded.clone(), self.rulings.clone()).unwrap().write(guidance).unwrap()
+        let author = Author::new(
+            &self.recording,
+            &self.plan,
+            store,
+            Some(&self.example),
+            program,
+        );
+        let guidance = Guidance {
+            others: &[],
+            stated: &[],
+            is_lenient: false,
+        };
+        author
+            .shaped(self.recorded.clone(), self.rulings.clone())
+            .unwrap()
+            .write(guidance)
+            .unwrap()
     }
 
     /// Runs the built-in author's script among `files`.
@@ -126,7 +150,10 @@ impl Task {
             std::fs::write(path, content).unwrap();
         };
         let script = crate::script::render(&program, &Default::default()).unwrap();
-        for (path, text) in prompts::runtime::files(&script, Default::default()).into_iter().chain([("scripts/run.sh", &*script)]) {
+        for (path, text) in prompts::runtime::files(&script, Default::default())
+            .into_iter()
+            .chain([("scripts/run.sh", &*script)])
+        {
             write(format!("skill/{path}"), text.as_bytes());
         }
         for (path, content) in program.steps.iter().flat_map(|step| &step.assets) {
@@ -136,9 +163,20 @@ impl Task {
             write(format!("work/{path}"), text.as_bytes());
         }
         let mut bash = std::process::Command::new("bash");
-        bash.arg("../skill/scripts/run.sh").args(flags).current_dir(folder.path().join("work"));
-        let done = bash.env("TMPDIR", folder.path()).env("HOME", folder.path()).output().unwrap();
-        Ran { status: done.status.code().unwrap(), stderr: String::from_utf8_lossy(&done.stderr).into_owned(), script, folder }
+        bash.arg("../skill/scripts/run.sh")
+            .args(flags)
+            .current_dir(folder.path().join("work"));
+        let done = bash
+            .env("TMPDIR", folder.path())
+            .env("HOME", folder.path())
+            .output()
+            .unwrap();
+        Ran {
+            status: done.status.code().unwrap(),
+            stderr: String::from_utf8_lossy(&done.stderr).into_owned(),
+            script,
+            folder,
+        }
     }
 }
 

@@ -112,7 +112,8 @@ impl Request<'_> {
         };
         let others: Vec<Option<Real>> = study
             .others
-            .iter().zip(&study.written.switches)
+            .iter()
+            .zip(&study.written.switches)
             .map(real)
             .collect::<::judge::Result<_>>()?;
         let tried = Skill {

@@ -15,7 +15,11 @@ pub enum Question {
     /// The script repeats this value.
     Changes(String),
     /// The script requires `flag`, whose recorded `value` was what `guess` describes.
-    Guess { flag: String, value: String, guess: String },
+    Guess {
+        flag: String,
+        value: String,
+        guess: String,
+    },
 }
 
 impl Question {
@@ -24,8 +28,17 @@ impl Question {
         let is_value = |kind| !matches!(kind, DoubtKind::Body | DoubtKind::Address);
         let doubts = report.doubts.iter().filter(|doubt| is_value(doubt.kind));
         let changes = doubts.filter_map(|doubt| doubt.value.clone().map(Self::Changes));
-        let guess = |it: &Parameter| Some(Self::Guess { flag: it.flag.clone(), value: it.recorded.clone(), guess: it.guess.clone()? });
-        changes.chain(report.parameters.iter().filter_map(guess)).take(MOST).collect()
+        let guess = |it: &Parameter| {
+            Some(Self::Guess {
+                flag: it.flag.clone(),
+                value: it.recorded.clone(),
+                guess: it.guess.clone()?,
+            })
+        };
+        changes
+            .chain(report.parameters.iter().filter_map(guess))
+            .take(MOST)
+            .collect()
     }
 
     /// Adds the answer to what the next draft is told. A guess that is denied stays a required flag.
@@ -34,7 +47,9 @@ impl Question {
             (Self::Changes(value), true) => options.params.push(value.clone()),
             (Self::Changes(value), false) => options.fixed.push(value.clone()),
             (Self::Guess { value, .. }, true) => options.confirm.push(value.clone()),
-            (Self::Guess { flag, value, .. }, false) => options.params.push(format!("{value}={flag}")),
+            (Self::Guess { flag, value, .. }, false) => {
+                options.params.push(format!("{value}={flag}"))
+            }
         }
     }
 }
@@ -43,7 +58,9 @@ impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Changes(value) => write!(f, "Does `{value}` change next time?"),
-            Self::Guess { flag, value, guess } => write!(f, "{flag} was `{value}`. Is it always {guess}?"),
+            Self::Guess { flag, value, guess } => {
+                write!(f, "{flag} was `{value}`. Is it always {guess}?")
+            }
         }
     }
 }

@@ -23,8 +23,10 @@ fn edits_keep_a_file_s_bytes_and_land_only_in_their_section() {
 
 #[test]
 fn a_file_is_written_only_if_all_its_edits_fit_and_done_is_said_only_if_it_is_true() {
-    let step = "in_file a b; set_token '^x=' number '*' 2; set_token '^y=' =on '*' off; write_edits none";
-    let project = Project::new(r"printf 'x=1\ny=on\n' > a; printf 'x=1\ny=maybe\n' > b").skill(&[], &[step]);
+    let step =
+        "in_file a b; set_token '^x=' number '*' 2; set_token '^y=' =on '*' off; write_edits none";
+    let project =
+        Project::new(r"printf 'x=1\ny=on\n' > a; printf 'x=1\ny=maybe\n' > b").skill(&[], &[step]);
     project.run("").exits(4).says("does not fit b.");
     assert_eq!(project.bash("cat a b"), "x=2\ny=off\nx=1\ny=maybe\n");
     project.bash(r"printf 'x=2\ny=on\n' > b");
@@ -38,7 +40,11 @@ fn files_like_the_recorded_ones_are_found_and_an_old_value_that_is_left_is_named
     let step = "in_files_like . m.toml; set_tokens '^v = ' version '*' 1.1; write_edits none";
     for (tools, repository) in ALL_TOOLS.into_iter().zip(["git init -q", ":", ":"]) {
         let project = Project::with(tools, &format!("{setup}; {repository}")).skill(&[], &[step]);
-        project.run("").exits(0).says("1.0 is left in").says("README");
+        project
+            .run("")
+            .exits(0)
+            .says("1.0 is left in")
+            .says("README");
         assert_eq!(project.bash("cat */m.toml"), "v = 1.1\nv = 1.1\nother\n");
         project.bash("echo 'v = 1.0' > a/m.toml; echo 'v = 7.0' > b/m.toml");
         project.run("").exits(4);
@@ -53,7 +59,10 @@ fn a_period_and_a_name_have_their_other_spellings() {
     for tools in ALL_TOOLS {
         let project = Project::with(tools, "").skill(&[], &[step]);
         project.run("").exits(0);
-        assert_eq!(project.bash("cat out"), "20270101\n二月29日\n\nUSER_CARD\n1_4\n");
+        assert_eq!(
+            project.bash("cat out"),
+            "20270101\n二月29日\n\nUSER_CARD\n1_4\n"
+        );
     }
 }
 
@@ -63,5 +72,8 @@ fn a_header_may_be_saved_otherwise_and_gain_columns_but_not_change_their_order()
     project.bash(r#"printf '\357\273\277"Name","Phone",City\r\n' > t.csv"#);
     project.run("").exits(0);
     project.bash("echo phone,name > t.csv");
-    project.run("").exits(2).says("expect name,phone, not phone,name");
+    project
+        .run("")
+        .exits(2)
+        .says("expect name,phone, not phone,name");
 }

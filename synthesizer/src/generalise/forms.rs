@@ -25,17 +25,32 @@ pub(crate) struct Spellings(pub(crate) Vec<Spelling>);
 impl Spellings {
     pub(crate) fn of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
         let is_own = |value: &&Value| value.flag.is_some() && !value.is_placed;
-        let mut all: Vec<Spelling> = values.into_iter().filter(is_own).flat_map(spellings).collect();
-        all.sort_by_key(|it| (std::cmp::Reverse(it.text.len()), it.form != forms::Form::Same));
+        let mut all: Vec<Spelling> = values
+            .into_iter()
+            .filter(is_own)
+            .flat_map(spellings)
+            .collect();
+        all.sort_by_key(|it| {
+            (
+                std::cmp::Reverse(it.text.len()),
+                it.form != forms::Form::Same,
+            )
+        });
         Self(all)
     }
 
     /// Where values stand in `text`, from left to right. Of two that overlap, the longer counts.
     pub(crate) fn find(&self, text: &str) -> Vec<(Range<usize>, &Spelling)> {
         let mut found: Vec<(Range<usize>, &Spelling)> = Vec::new();
-        for spelling in self.0.iter().filter(|it| !it.is_short && text.contains(&it.text)) {
+        for spelling in self
+            .0
+            .iter()
+            .filter(|it| !it.is_short && text.contains(&it.text))
+        {
             for range in spelling.edge.matches(text, &spelling.text) {
-                let is_free = found.iter().all(|(it, _)| it.end <= range.start || range.end <= it.start);
+                let is_free = found
+                    .iter()
+                    .all(|(it, _)| it.end <= range.start || range.end <= it.start);
                 found.extend(is_free.then_some((range, spelling)));
             }
         }
@@ -69,17 +84,28 @@ fn spellings(value: &Value) -> Vec<Spelling> {
         let is_meant = kind == forms::Kind::Period && !is_today && is_telling;
         let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
         Some(Spelling {
-            is_short: is_short && !is_meant || text.len() < 3 && (is_number || form != forms::Form::Same),
-            edge: if is_number && value.kind == Kind::Date { Edge::Number } else { value.edge() },
+            is_short: is_short && !is_meant
+                || text.len() < 3 && (is_number || form != forms::Form::Same),
+            edge: if is_number && value.kind == Kind::Date {
+                Edge::Number
+            } else {
+                value.edge()
+            },
             value: value.name.clone(),
             text,
             form,
         })
     };
     let mut all: Vec<Spelling> = Vec::new();
-    for one in forms::forms(kind, text).into_iter().filter_map(|(form, is_short)| spelling(form, is_short)) {
+    for one in forms::forms(kind, text)
+        .into_iter()
+        .filter_map(|(form, is_short)| spelling(form, is_short))
+    {
         // Short forms that spell alike are told apart later, by the old value.
-        if all.iter().all(|known| known.text != one.text || known.is_short) {
+        if all
+            .iter()
+            .all(|known| known.text != one.text || known.is_short)
+        {
             all.push(one);
         }
     }
@@ -89,9 +115,17 @@ fn spellings(value: &Value) -> Vec<Spelling> {
 impl Spelling {
     /// One word with a capital is the start of a class's name in code, and a title in a sentence.
     pub(crate) fn in_prose(&self) -> Self {
-        let is_title = self.form == forms::Form::Case(Style::Pascal) && Style::Title.of(&self.text) == self.text;
-        let form = if is_title { forms::Form::Case(Style::Title) } else { self.form };
-        Self { form, ..self.clone() }
+        let is_title = self.form == forms::Form::Case(Style::Pascal)
+            && Style::Title.of(&self.text) == self.text;
+        let form = if is_title {
+            forms::Form::Case(Style::Title)
+        } else {
+            self.form
+        };
+        Self {
+            form,
+            ..self.clone()
+        }
     }
 }
 
@@ -99,24 +133,36 @@ impl Program {
     /// The name of the variable that holds `spelling`.
     pub(crate) fn variable_for(&mut self, spelling: &Spelling) -> String {
         let of = spelling.value.clone();
-        let Some(parent) = self.value(&of).filter(|_| spelling.form != forms::Form::Same) else {
+        let Some(parent) = self
+            .value(&of)
+            .filter(|_| spelling.form != forms::Form::Same)
+        else {
             return of;
         };
         let ending = match spelling.form {
             forms::Form::Case(style) => style.name().to_owned(),
             forms::Form::Parts { first, last, .. } if first == last => format!("part_{first}"),
             forms::Form::Parts { joint: ".", .. } => "series".to_owned(),
-            forms::Form::Date { day, .. } if day != forms::Day::First => format!("{}_day", day.name()),
+            forms::Form::Date { day, .. } if day != forms::Day::First => {
+                format!("{}_day", day.name())
+            }
             _ => "text".to_owned(),
         };
         let value = Value {
             name: self.free_name(&format!("{of}_{ending}")),
             kind: parent.kind,
             recorded: spelling.text.clone(),
-            source: Source::Form { of, form: Form::Spelled(spelling.form) },
+            source: Source::Form {
+                of,
+                form: Form::Spelled(spelling.form),
+            },
             ..Value::default()
         };
-        match self.values.iter().find(|known| known.source == value.source) {
+        match self
+            .values
+            .iter()
+            .find(|known| known.source == value.source)
+        {
             Some(known) => known.name.clone(),
             None => {
                 self.values.push(value.clone());
@@ -135,7 +181,9 @@ impl Program {
         for (range, spelling) in found {
             let name = self.variable_for(spelling);
             word += &double_quoted(&text[at..range.start]);
-            word += &match text[range.end..].starts_with(|c: char| c.is_alphanumeric() || "_[".contains(c)) {
+            word += &match text[range.end..]
+                .starts_with(|c: char| c.is_alphanumeric() || "_[".contains(c))
+            {
                 true => format!("${{{name}}}"),
                 false => format!("${name}"),
             };

@@ -75,7 +75,7 @@ pub(crate) struct Author<'a> {
     rulings: BTreeMap<usize, Ruling>,
     made: Vec<Generalisation>,
     notes: Vec<String>,
- switches: Vec<BTreeMap<String, String>>,
+    switches: Vec<BTreeMap<String, String>>,
     /// The files that the steps read or change.
     touched: BTreeSet<Location>,
     /// The names of the values that the person stated, and must give anew each time.
@@ -86,11 +86,26 @@ pub(crate) struct Author<'a> {
 
 impl<'a> Author<'a> {
     pub(crate) fn of(task: &'a Task, plan: &'a Plan) -> Result<Self> {
-        Self::new(task.recording, plan, &task.store, task.example(), task.program.clone().into())
-        .shaped(task.recorded.iter().cloned().map(Step::from).collect(), task.rulings.clone())
+        Self::new(
+            task.recording,
+            plan,
+            &task.store,
+            task.example(),
+            task.program.clone().into(),
+        )
+        .shaped(
+            task.recorded.iter().cloned().map(Step::from).collect(),
+            task.rulings.clone(),
+        )
     }
 
-    pub(crate) fn new(recording: &'a Recording, plan: &'a Plan, store: &'a Store, example: Option<&'a Example>, program: Program) -> Self {
+    pub(crate) fn new(
+        recording: &'a Recording,
+        plan: &'a Plan,
+        store: &'a Store,
+        example: Option<&'a Example>,
+        program: Program,
+    ) -> Self {
         static NOTHING: Tree = Tree::new();
         Self {
             recording,
@@ -102,7 +117,8 @@ impl<'a> Author<'a> {
             program,
             rulings: BTreeMap::new(),
             made: Vec::new(),
-            notes: Vec::new(), switches: Vec::new(),
+            notes: Vec::new(),
+            switches: Vec::new(),
             touched: BTreeSet::new(),
             stated: BTreeSet::new(),
             said: BTreeSet::new(),
@@ -120,7 +136,8 @@ impl<'a> Author<'a> {
         self.hand_over_fixes()?;
         let handed = self.type_edits(&self.edited_files()?)?;
         self.hand_over(&handed)?;
-        self.program.needs = crate::needs::find(&self.program.typed(), self.recording, self.example)?;
+        self.program.needs =
+            crate::needs::find(&self.program.typed(), self.recording, self.example)?;
         self.touched.extend(self.touched_files());
         self.find_branches();
         self.fill_commands(&self.spellings());
@@ -130,7 +147,14 @@ impl<'a> Author<'a> {
         self.describe_hand_overs();
         self.add_guards()?;
         self.make_strict(guidance.is_lenient);
-        Ok(Written { fixed: self.fixed_data(), program: self.program, rulings: self.rulings, made: self.made, notes: self.notes, switches: self.switches })
+        Ok(Written {
+            fixed: self.fixed_data(),
+            program: self.program,
+            rulings: self.rulings,
+            made: self.made,
+            notes: self.notes,
+            switches: self.switches,
+        })
     }
 
     fn spellings(&self) -> Spellings {
@@ -139,7 +163,11 @@ impl<'a> Author<'a> {
 
     /// Tells the reviewer of a change that `--undo ID` takes back.
     fn note(&mut self, id: impl Into<String>, what: impl Into<String>) {
-        self.made.push(Generalisation { id: id.into(), what: what.into(), ..Default::default() });
+        self.made.push(Generalisation {
+            id: id.into(),
+            what: what.into(),
+            proof: "the script is judged with it".to_owned(),
+        });
     }
 
     /// The same, unless the plan takes that change back. Says whether it is to be made.
@@ -154,13 +182,17 @@ impl<'a> Author<'a> {
 
     fn rule<'s>(&mut self, steps: impl IntoIterator<Item = &'s Step>, ruling: Ruling) {
         let indices = steps.into_iter().flat_map(|step| &step.evidence.steps);
-        self.rulings.extend(indices.map(|&index| (index, ruling.clone())));
+        self.rulings
+            .extend(indices.map(|&index| (index, ruling.clone())));
     }
 
     /// The recording's steps that were dropped since they only looked.
     fn looks(&self) -> Vec<Step> {
         let is_look = |ruling: &Ruling| !ruling.kept && ruling.reason == Reason::Look;
-        let looks = self.recorded.iter().filter(|step| self.rulings.get(&step.index()).is_some_and(is_look));
+        let looks = self
+            .recorded
+            .iter()
+            .filter(|step| self.rulings.get(&step.index()).is_some_and(is_look));
         looks.cloned().collect()
     }
 
@@ -170,22 +202,36 @@ impl<'a> Author<'a> {
 
     /// The files of the start state that lie beside `at`, and have its ending.
     fn siblings(&self, at: &Location) -> impl Iterator<Item = Location> + use<'a> {
-        let folder = parents(at).next().and_then(|folder| workspace_path(&folder));
+        let folder = parents(at)
+            .next()
+            .and_then(|folder| workspace_path(&folder));
         let paths: Vec<Location> = match (&folder, at) {
-            (Some(folder), _) => snapshot::below(self.start, folder).map(|(path, _)| in_workspace(path)).collect(),
-            (None, Location::Workspace(_)) => self.start.keys().filter(|path| path.parent().is_none()).map(in_workspace).collect(),
+            (Some(folder), _) => snapshot::below(self.start, folder)
+                .map(|(path, _)| in_workspace(path))
+                .collect(),
+            (None, Location::Workspace(_)) => self
+                .start
+                .keys()
+                .filter(|path| path.parent().is_none())
+                .map(in_workspace)
+                .collect(),
             _ => Vec::new(),
         };
         let own = at.path().to_owned();
         paths.into_iter().filter(move |other| {
             let (path, name) = (other.path(), other.path().file_name().unwrap_or_default());
-            path.parent() == own.parent() && path.extension() == own.extension() && !name.as_encoded_bytes().starts_with(b".")
+            path.parent() == own.parent()
+                && path.extension() == own.extension()
+                && !name.as_encoded_bytes().starts_with(b".")
         })
     }
 
     /// The content of a text file, in which what is not UTF-8 has become U+FFFD.
     fn text(&self, entry: Option<&Entry>) -> Result<Option<String>> {
-        let Some(hash) = entry.filter(|entry| entry.size() <= LARGEST_TEXT).and_then(Entry::hash) else {
+        let Some(hash) = entry
+            .filter(|entry| entry.size() <= LARGEST_TEXT)
+            .and_then(Entry::hash)
+        else {
             return Ok(None);
         };
         let content = self.store.read(hash)?;
@@ -198,14 +244,19 @@ impl<'a> Author<'a> {
             let old = self.text(change.before.as_ref())?.unwrap_or_default();
             let new = self.text(change.after.as_ref())?.unwrap_or_default();
             let name = self.program.roots.spell(&change.at);
-            diff += &TextDiff::from_lines(&old, &new).unified_diff().header(&name, &name).to_string();
+            diff += &TextDiff::from_lines(&old, &new)
+                .unified_diff()
+                .header(&name, &name)
+                .to_string();
         }
         Ok(diff)
     }
 
     /// The file whose program a call of `step` runs.
     fn program_file(&self, known: &Known, step: &Step) -> Option<Location> {
-        self.program.roots.resolve_word(known.program_file()?, &step.evidence.cwd)
+        self.program
+            .roots
+            .resolve_word(known.program_file()?, &step.evidence.cwd)
     }
 
     fn touched_files(&self) -> BTreeSet<Location> {
@@ -213,7 +264,12 @@ impl<'a> Author<'a> {
         for step in &self.program.steps {
             touched.extend(step.evidence.file_changes().map(|change| &change.at));
             touched.extend(&step.evidence.targets);
-            touched.extend(step.evidence.named.iter().filter(|at| self.at_start(at).is_some()));
+            touched.extend(
+                step.evidence
+                    .named
+                    .iter()
+                    .filter(|at| self.at_start(at).is_some()),
+            );
             // A commit reads every tracked file, which does not make them the task's data.
             if !step.changes_git() {
                 touched.extend(step.effects.read.iter().chain(&step.effects.listed));
@@ -227,25 +283,68 @@ impl<'a> Author<'a> {
     fn drop_unused_values(&mut self) {
         let mut used = BTreeSet::new();
         for value in self.program.values.iter().rev() {
-            if used.contains(&value.name) || self.program.steps.iter().any(|step| step.uses(&value.name)) {
+            if used.contains(&value.name)
+                || self.program.steps.iter().any(|step| step.uses(&value.name))
+            {
                 used.insert(value.name.clone());
                 used.extend(value.source.needs());
             }
         }
-        let is_asked = |value: &Value| self.plan.parameters.get(&value.recorded).is_some_and(|flag| !flag.is_empty());
-        let is_for_agent = |value: &Value| self.program.has(crate::program::Runner::Agent) && is_asked(value);
-        used.extend(self.program.values.iter().filter(|it| is_for_agent(it)).map(|it| it.name.clone()));
-        self.program.values.retain(|value| used.contains(&value.name));
+        let is_asked = |value: &Value| {
+            self.plan
+                .parameters
+                .get(&value.recorded)
+                .is_some_and(|flag| !flag.is_empty())
+        };
+        let is_for_agent =
+            |value: &Value| self.program.has(crate::program::Runner::Agent) && is_asked(value);
+        used.extend(
+            self.program
+                .values
+                .iter()
+                .filter(|it| is_for_agent(it))
+                .map(|it| it.name.clone()),
+        );
+        self.program
+            .values
+            .retain(|value| used.contains(&value.name));
         if self.program.flags().all(|(flag, _)| flag != "--date") {
-            let today = self.program.values.iter_mut().find(|it| it.flag.as_deref() == Some("--today"));
-            today.into_iter().for_each(|value| value.flag = Some("--date".to_owned()));
+            let today = self
+                .program
+                .values
+                .iter_mut()
+                .find(|it| it.flag.as_deref() == Some("--today"));
+            today
+                .into_iter()
+                .for_each(|value| value.flag = Some("--date".to_owned()));
         }
-        let sources: Vec<Source> = self.program.values.iter().map(|value| value.source.clone()).collect();
-        let prints = |step: &Step| sources.iter().any(|it| matches!(it, Source::Printed { step: id, .. } if *id == step.id));
-        self.program.steps.retain(|step| step.output != crate::program::Output::Captured || prints(step));
-        for (text, flag) in self.plan.parameters.iter().filter(|(_, flag)| !flag.is_empty()) {
-            let at = self.program.roots.resolve(text, &self.program.roots.first_folder);
-            if self.program.values.iter().all(|it| it.recorded != *text) && self.program.value_for(&at).is_none() {
+        let sources: Vec<Source> = self
+            .program
+            .values
+            .iter()
+            .map(|value| value.source.clone())
+            .collect();
+        let prints = |step: &Step| {
+            sources
+                .iter()
+                .any(|it| matches!(it, Source::Printed { step: id, .. } if *id == step.id))
+        };
+        self.program
+            .steps
+            .retain(|step| step.output != crate::program::Output::Captured || prints(step));
+        for (text, flag) in self
+            .plan
+            .parameters
+            .iter()
+            .filter(|(_, flag)| !flag.is_empty())
+        {
+            let at = self
+                .program
+                .roots
+                .resolve(text, &self.program.roots.first_folder);
+            if self.program.values.iter().all(|it| it.recorded != *text)
+                && self.program.value_for(&at).is_none()
+            {
                 self.notes.push(format!("the plan asks for {flag}, but no kept step has `{text}` where another value would be mere text"));
             }
         }

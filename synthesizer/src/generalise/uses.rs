@@ -15,7 +15,8 @@ use crate::table::{Setting, look_up, setting};
 const MOST_FIXED: usize = 8;
 
 static DATA: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|\d+([-.]\d+)+|\b[0-9a-f]*\d[0-9a-f]{6,}\b|\d{2,}").expect("a valid pattern")
+    Regex::new(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|\d+([-.]\d+)+|\b[0-9a-f]*\d[0-9a-f]{6,}\b|\d{2,}")
+        .expect("a valid pattern")
 });
 
 /// A place in a command that no value has taken yet.
@@ -40,10 +41,16 @@ impl Use {
     pub(super) fn setting(&self) -> Option<Setting> {
         let lead = self.lead.as_str();
         let operand = lead.trim_end_matches(['<', '>', '=', '!', ' ']);
-        let operand = operand.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+        let operand = operand
+            .rsplit(|c: char| !c.is_alphanumeric())
+            .next()
+            .unwrap_or_default();
         let last_sign = &lead[lead.floor_char_boundary(lead.len().saturating_sub(1))..];
         let leads = [lead, lead.trim_end_matches('='), operand, last_sign];
-        leads.into_iter().find_map(|lead| setting(&self.program, lead)).filter(|_| self.file.is_none())
+        leads
+            .into_iter()
+            .find_map(|lead| setting(&self.program, lead))
+            .filter(|_| self.file.is_none())
     }
 
     /// Such as a column's number or an encoding's name, which no other occasion changes.
@@ -57,14 +64,19 @@ impl Use {
 
     /// Whether a program looks for it in its data.
     pub(super) fn is_sought(&self) -> bool {
-        matches!(self.encoding, Encoding::Pattern { .. } | Encoding::Quoted(_) | Encoding::Sql)
+        matches!(
+            self.encoding,
+            Encoding::Pattern { .. } | Encoding::Quoted(_) | Encoding::Sql
+        )
     }
 }
 
 impl Author<'_> {
     pub(super) fn uses(&self, text: &str, edge: Edge) -> Vec<Use> {
         let steps = self.program.steps.iter();
-        steps.flat_map(|step| self.uses_in(step, text, edge)).collect()
+        steps
+            .flat_map(|step| self.uses_in(step, text, edge))
+            .collect()
     }
 
     pub(super) fn uses_in(&self, step: &Step, text: &str, edge: Edge) -> Vec<Use> {
@@ -73,13 +85,25 @@ impl Author<'_> {
         }
         let mut sites = sites(step.line(), text, edge);
         sites.retain(|site| step.command.is_free(&site.range));
-        sites.iter().filter_map(|site| self.use_at(step, site)).collect()
+        sites
+            .iter()
+            .filter_map(|site| self.use_at(step, site))
+            .collect()
     }
 
     /// The first use of `text` in `word`, which is one of the words of the step `id`.
-    pub(super) fn use_within(&self, id: StepId, word: &Word, text: &str, edge: Edge) -> Option<Use> {
-        let is_inside = |it: &Use| word.range.start <= it.range.start && it.range.end <= word.range.end;
-        self.uses_in(self.program.step(id)?, text, edge).into_iter().find(is_inside)
+    pub(super) fn use_within(
+        &self,
+        id: StepId,
+        word: &Word,
+        text: &str,
+        edge: Edge,
+    ) -> Option<Use> {
+        let is_inside =
+            |it: &Use| word.range.start <= it.range.start && it.range.end <= word.range.end;
+        self.uses_in(self.program.step(id)?, text, edge)
+            .into_iter()
+            .find(is_inside)
     }
 
     fn use_at(&self, step: &Step, site: &Site) -> Option<Use> {
@@ -88,7 +112,9 @@ impl Author<'_> {
         let (known, position) = (call.map(look_up), position.flatten());
         let program = known.as_ref().map_or("", |known| known.call.program());
         let before = word.text_before(site.range.start, &line.text);
-        let mut names = known.iter().flat_map(|it| it.call.words.first().into_iter().chain(it.verbs()));
+        let mut names = known
+            .iter()
+            .flat_map(|it| it.call.words.first().into_iter().chain(it.verbs()));
         let is_program = position == Some(0) || names.any(|name| name.range == word.range);
         let is_option = position.is_some()
             && word.text.starts_with('-')
@@ -98,21 +124,36 @@ impl Author<'_> {
         let is_edits_own = step.is_edit() && super::edits::is_filled(program, word);
         // The table added these words, to wait for an answer or to make a client strict.
         let is_added = program.starts_with("answer_") || word.text.starts_with("--cut-dirs");
-        if is_added || is_program && !word.text.contains('/') || is_option || is_edits_own || word.text.contains("$skill_dir") {
+        if is_added
+            || is_program && !word.text.contains('/')
+            || is_option
+            || is_edits_own
+            || word.text.contains("$skill_dir")
+        {
             return None;
         }
-        let previous = call.zip(position).and_then(|(call, at)| call.words.get(at.checked_sub(1)?));
-        let option = previous.map(|word| word.text.as_str()).filter(|text| text.starts_with('-'));
-        let is_whole_value = before.is_empty() || before == "-" || before == "+" && setting(program, "+").is_none();
+        let previous = call
+            .zip(position)
+            .and_then(|(call, at)| call.words.get(at.checked_sub(1)?));
+        let option = previous
+            .map(|word| word.text.as_str())
+            .filter(|text| text.starts_with('-'));
+        let is_whole_value =
+            before.is_empty() || before == "-" || before == "+" && setting(program, "+").is_none();
         let encoding = Encoding::at(line, site);
         let file = self.program.roots.resolve_word(word, &step.evidence.cwd);
         Some(Use {
             step: step.id,
             range: site.range.clone(),
             program: program.to_owned(),
-            lead: option.filter(|_| is_whole_value).unwrap_or(lead_in(&before)).to_owned(),
+            lead: option
+                .filter(|_| is_whole_value)
+                .unwrap_or(lead_in(&before))
+                .to_owned(),
             file: file.filter(|at| self.touched.contains(at)),
-            is_prose: encoding == Encoding::Plain && word.delimiter.is_none() && is_sentence(&word.text),
+            is_prose: encoding == Encoding::Plain
+                && word.delimiter.is_none()
+                && is_sentence(&word.text),
             starts_argument: position.is_some() && before.is_empty() && option.is_none(),
             encoding,
             before,
@@ -125,7 +166,11 @@ impl Author<'_> {
             let mut uses = self.uses(&spelling.text, spelling.edge);
             uses.retain(|it| !it.is_layout() || spelling.text.len() > 5);
             for one in uses {
-                let spelling = if one.is_prose { &spelling.in_prose() } else { spelling };
+                let spelling = if one.is_prose {
+                    &spelling.in_prose()
+                } else {
+                    spelling
+                };
                 let variable = self.program.variable_for(spelling);
                 self.put(&variable, std::slice::from_ref(&one));
                 self.restrict(&spelling.value, &one);
@@ -135,11 +180,21 @@ impl Author<'_> {
 
     /// What looks like data, and is left in the commands.
     pub(super) fn fixed_data(&self) -> Vec<String> {
-        let words = self.program.steps.iter().flat_map(|step| &step.line().parsed.words);
+        let words = self
+            .program
+            .steps
+            .iter()
+            .flat_map(|step| &step.line().parsed.words);
         let mut fixed: Vec<String> = Vec::new();
-        for text in words.flat_map(|word| DATA.find_iter(&word.text)).map(|found| found.as_str()) {
+        for text in words
+            .flat_map(|word| DATA.find_iter(&word.text))
+            .map(|found| found.as_str())
+        {
             let is_meant = |it: &Use| !it.is_layout() && !it.before.contains("://");
-            if fixed.len() < MOST_FIXED && !fixed.iter().any(|it| it == text) && self.uses(text, Edge::Version).iter().any(is_meant) {
+            if fixed.len() < MOST_FIXED
+                && !fixed.iter().any(|it| it == text)
+                && self.uses(text, Edge::Version).iter().any(is_meant)
+            {
                 fixed.push(text.to_owned());
             }
         }
@@ -152,8 +207,13 @@ impl Author<'_> {
             return;
         };
         for one in uses {
-            let has_no_signs = matches!(value.kind, Kind::Number | Kind::Id | Kind::Date | Kind::Version)
-                && value.recorded.chars().all(|c| c.is_alphanumeric() || ".-".contains(c));
+            let has_no_signs = matches!(
+                value.kind,
+                Kind::Number | Kind::Id | Kind::Date | Kind::Version
+            ) && value
+                .recorded
+                .chars()
+                .all(|c| c.is_alphanumeric() || ".-".contains(c));
             let encoding = match one.encoding {
                 Encoding::Pattern { delimiter, .. } if value.kind == Kind::Version => {
                     let whole = !one.before.ends_with(char::is_alphanumeric);
@@ -165,8 +225,13 @@ impl Author<'_> {
                 _ if has_no_signs => Encoding::Plain,
                 other => other,
             };
-            let hole = Hole { range: one.range.clone(), value: name.to_owned(), encoding };
-            self.program.change_step(one.step, |step| step.command.add(hole));
+            let hole = Hole {
+                range: one.range.clone(),
+                value: name.to_owned(),
+                encoding,
+            };
+            self.program
+                .change_step(one.step, |step| step.command.add(hole));
             self.restrict(name, one);
         }
     }
@@ -178,26 +243,44 @@ impl Author<'_> {
             return;
         };
         let (is_path, is_plain) = (value.kind.is_path(), one.encoding == Encoding::Plain);
-        let first_fitting = |shapes: &[Shape]| shapes.iter().copied().find(|it| it.accepts(&value.recorded));
+        let first_fitting = |shapes: &[Shape]| {
+            shapes
+                .iter()
+                .copied()
+                .find(|it| it.accepts(&value.recorded))
+        };
         let wanted: &[&[Shape]] = match value.kind {
             Kind::Version | Kind::Date | Kind::Url => &[],
-            Kind::Number if one.encoding == Encoding::Code || one.setting().is_some() => &[&[Shape::Number, Shape::Harmless]],
+            Kind::Number if one.encoding == Encoding::Code || one.setting().is_some() => {
+                &[&[Shape::Number, Shape::Harmless]]
+            }
             Kind::Number | Kind::Id => &[&[Shape::Plain, Shape::Harmless], &[Shape::NoOption]],
             _ if one.encoding == Encoding::Code => &[&[Shape::Harmless, Shape::HarmlessWords]],
             _ if !is_path && one.file.is_some() => &[&[Shape::FileName]],
             _ if !is_path && is_plain && one.starts_argument => &[&[Shape::NoOption]],
             _ => &[],
         };
-        let shapes: Vec<Shape> = wanted.iter().filter_map(|shapes| first_fitting(shapes)).collect();
+        let shapes: Vec<Shape> = wanted
+            .iter()
+            .filter_map(|shapes| first_fitting(shapes))
+            .collect();
         value.shapes.extend(shapes);
     }
 }
 
 /// The last word of `before`, with the operator that follows it.
 pub(super) fn lead_in(before: &str) -> &str {
-    let line = before.rsplit('\n').next().unwrap_or_default().trim_end_matches([' ', '"', '\'']);
-    let operand = line.trim_end_matches(['<', '>', '=', '!', ':']).trim_end_matches([' ', '"', '\'']);
-    &line[operand.rfind([' ', '\t', '"', '\'', '/', '(', '{', '^']).map_or(0, |at| at + 1)..]
+    let line = before
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches([' ', '"', '\'']);
+    let operand = line
+        .trim_end_matches(['<', '>', '=', '!', ':'])
+        .trim_end_matches([' ', '"', '\'']);
+    &line[operand
+        .rfind([' ', '\t', '"', '\'', '/', '(', '{', '^'])
+        .map_or(0, |at| at + 1)..]
 }
 
 /// Several words. A bracket or a slash suggests code or a path, unless there are many.

@@ -46,7 +46,11 @@ pub(crate) enum Guard {
     /// The table in `file` must begin with these columns.
     Header { file: Command, header: String },
     /// Under its `recorded` name, `file` may be replaced only while the value called `value` is the recorded one.
-    OwnName { file: Command, recorded: String, value: String },
+    OwnName {
+        file: Command,
+        recorded: String,
+        value: String,
+    },
 }
 
 impl From<pruner::Program> for Program {
@@ -96,7 +100,8 @@ impl Program {
 
     /// Takes the steps `old` out, and adds `new`.
     pub(crate) fn replace(&mut self, old: &[Step], new: Step) {
-        self.steps.retain(|step| old.iter().all(|gone| gone.id != step.id));
+        self.steps
+            .retain(|step| old.iter().all(|gone| gone.id != step.id));
         self.insert(new);
     }
 
@@ -156,8 +161,8 @@ impl Program {
     }
 
     pub(crate) fn changes_git(&self) -> bool {
- self.steps.iter().any(Step::changes_git)
-}
+        self.steps.iter().any(Step::changes_git)
+    }
 
     pub(crate) fn has(&self, runner: Runner) -> bool {
         self.steps.iter().any(|step| step.runner == runner)

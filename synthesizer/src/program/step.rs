@@ -65,7 +65,7 @@ impl Step {
 
     pub(crate) fn uses(&self, value: &str) -> bool {
         self.command.holes.iter().any(|hole| hole.value == value)
- || self.line().parsed.uses.contains(value)
+            || self.line().parsed.uses.contains(value)
             || matches!(&self.condition, Some(Condition::Switch(name)) if name == value)
     }
 
@@ -101,18 +101,31 @@ impl Step {
     }
 
     pub(crate) fn changes_git(&self) -> bool {
-        self.evidence.changes.iter().any(|change| in_git(change.at.path()))
+        self.evidence
+            .changes
+            .iter()
+            .any(|change| in_git(change.at.path()))
     }
 
     /// The changes to files, and not to folders.
     pub(crate) fn changed_files(&self) -> impl Iterator<Item = &FileChange> {
-        let is_file = |change: &&FileChange| change.after.iter().chain(&change.before).any(|it| !it.is_dir());
+        let is_file = |change: &&FileChange| {
+            change
+                .after
+                .iter()
+                .chain(&change.before)
+                .any(|it| !it.is_dir())
+        };
         self.evidence.file_changes().filter(is_file)
     }
 
     /// The programs of the skill that it runs, each by its path there and its text.
     pub(crate) fn helpers(&self) -> impl Iterator<Item = (&str, &str)> {
-        let scripts = self.assets.iter().filter(|(path, _)| path.starts_with("scripts/"));
-        scripts.filter_map(|(path, content)| Some((path.as_str(), std::str::from_utf8(content).ok()?)))
+        let scripts = self
+            .assets
+            .iter()
+            .filter(|(path, _)| path.starts_with("scripts/"));
+        scripts
+            .filter_map(|(path, content)| Some((path.as_str(), std::str::from_utf8(content).ok()?)))
     }
 }

@@ -78,7 +78,12 @@ pub(crate) enum Form {
     Spelled(forms::Form),
     /// A file's name without its folder, with `start` and `end` in place of `old_start` and `old_end`.
     /// A name that lacks those loses only its ending.
-    Renamed { old_start: String, old_end: String, start: String, end: String },
+    Renamed {
+        old_start: String,
+        old_end: String,
+        start: String,
+        end: String,
+    },
 }
 
 /// How a value is taken out of a text.
@@ -94,16 +99,30 @@ pub(crate) enum Pick {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Lookup {
     /// What stands at a place of this file. `words` are the arguments of the script's `token_in`.
-    Token { file: Location, words: Vec<String> },
+    Token {
+        file: Location,
+        words: Vec<String>,
+    },
     Today,
     Yesterday,
     CurrentBranch,
     /// The latest tag that has a number after `start`.
-    LatestTag { start: String },
+    LatestTag {
+        start: String,
+    },
     /// The highest number that follows `start` in the names in `folder`, plus this much.
-    Highest { folder: Location, start: String, width: usize, plus: u8 },
+    Highest {
+        folder: Location,
+        start: String,
+        width: usize,
+        plus: u8,
+    },
     /// What this step of the recording printed. `look` is its command, if that needs no other step.
-    Printed { step: StepId, look: Option<String>, pick: Pick },
+    Printed {
+        step: StepId,
+        look: Option<String>,
+        pick: Pick,
+    },
 }
 
 /// A condition on the text that a flag is given.
@@ -146,7 +165,9 @@ impl Source {
     pub(crate) fn needs(&self) -> BTreeSet<String> {
         match self {
             Self::Form { of, .. } => [of.clone()].into(),
-            Self::Found(Lookup::Token { words, .. }) => Line::new(format!(": {}", words.join(" "))).parsed.uses,
+            Self::Found(Lookup::Token { words, .. }) => {
+                Line::new(format!(": {}", words.join(" "))).parsed.uses
+            }
             _ => BTreeSet::new(),
         }
     }
@@ -154,12 +175,21 @@ impl Source {
 
 impl Value {
     pub(crate) fn new(kind: Kind, recorded: &str, source: Source) -> Self {
-        Self { kind, recorded: recorded.to_owned(), source, ..Self::default() }
+        Self {
+            kind,
+            recorded: recorded.to_owned(),
+            source,
+            ..Self::default()
+        }
     }
 
     /// The format in which a date or a period is given.
     pub(crate) fn date_format(&self) -> Option<&'static str> {
-        Some(Period::read(&self.recorded).filter(|_| self.kind == Kind::Date)?.1)
+        Some(
+            Period::read(&self.recorded)
+                .filter(|_| self.kind == Kind::Date)?
+                .1,
+        )
     }
 
     pub(crate) fn is_required(&self) -> bool {
@@ -189,7 +219,10 @@ impl Value {
 
     pub(crate) fn edge(&self) -> Edge {
         // A counter may follow a letter, as in `V3__users.sql`.
-        if matches!(self.guess.as_ref().or(self.source.lookup()), Some(Lookup::Highest { .. })) {
+        if matches!(
+            self.guess.as_ref().or(self.source.lookup()),
+            Some(Lookup::Highest { .. })
+        ) {
             Edge::Digits
         } else {
             self.kind.edge()

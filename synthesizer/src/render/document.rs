@@ -141,13 +141,11 @@ impl Pages<'_> {
             opening: match self.numbers(is_paused) {
                 _ if program.runbook => say.get("opening_runbook"),
                 Some(steps) => say.with("opening_pause", &[&steps]),
-                None => say.get(
-                    if self.fixed.is_empty() && self.study.task.reproduced {
-                        "opening_plain"
-                    } else {
-                        "opening_fixed"
-                    },
-                ),
+                None => say.get(if self.fixed.is_empty() && self.study.task.reproduced {
+                    "opening_plain"
+                } else {
+                    "opening_fixed"
+                }),
             },
             warning: writer::warning(program, say),
             fixed: (!self.fixed.is_empty()).then(|| {
@@ -252,12 +250,11 @@ impl Pages<'_> {
             })
         };
         let (service, others) = needs.defaults.keys().partition(steers);
-        let had_git = self.study.task.example().is_some_and(|example| {
-            example
-                .start()
-                .keys()
-                .any(|path| in_git(path.as_path()))
-        });
+        let had_git = self
+            .study
+            .task
+            .example()
+            .is_some_and(|example| example.start().keys().any(|path| in_git(path.as_path())));
         let lines = [
             Some(
                 [say.get("needs_base")]
@@ -302,19 +299,44 @@ impl Pages<'_> {
     fn second_run(&self) -> Option<String> {
         let (program, say) = (self.program(), self.say);
         // With other inputs the results have other names, and a task that deletes keeps what it made of that.
-        let deletes = program.changes().iter().any(|change| change.after.is_none());
+        let deletes = program
+            .changes()
+            .iter()
+            .any(|change| change.after.is_none());
         let is_the_same = !deletes && !program.values.iter().any(Value::is_required);
         let clause = |key: &str, flow: Flow| {
             let is_written = |at: &Location| {
-                let is_it = |step: &Step, word| program.roots.resolve_word(word, &step.evidence.cwd).as_ref() == Some(at);
-                let mut flows = program.steps.iter().flat_map(|step| step.line().parsed.redirects().filter(move |it| is_it(step, &it.target)));
+                let is_it = |step: &Step, word| {
+                    program
+                        .roots
+                        .resolve_word(word, &step.evidence.cwd)
+                        .as_ref()
+                        == Some(at)
+                };
+                let mut flows = program.steps.iter().flat_map(|step| {
+                    step.line()
+                        .parsed
+                        .redirects()
+                        .filter(move |it| is_it(step, &it.target))
+                });
                 is_the_same && flows.next().is_some_and(|first| first.flow == flow)
             };
-            let names: Vec<String> = program.outputs().into_iter().filter(is_written).map(|at| code(&shown(&at, program))).collect();
+            let names: Vec<String> = program
+                .outputs()
+                .into_iter()
+                .filter(is_written)
+                .map(|at| code(&shown(&at, program)))
+                .collect();
             (!names.is_empty()).then(|| say.with(key, &[&say.list(&names)]))
         };
-        let repeats = program.has(Runner::Outside).then(|| say.get("repeats_outside"));
-        let clauses = [clause("overwrites", Flow::Write), clause("adds_to", Flow::Append), repeats];
+        let repeats = program
+            .has(Runner::Outside)
+            .then(|| say.get("repeats_outside"));
+        let clauses = [
+            clause("overwrites", Flow::Write),
+            clause("adds_to", Flow::Append),
+            repeats,
+        ];
         let clauses: Vec<String> = clauses.into_iter().flatten().collect();
         (!clauses.is_empty()).then(|| clauses.join(&say.get("between_clauses")))
     }

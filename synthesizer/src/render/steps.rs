@@ -23,7 +23,8 @@ impl Pages<'_> {
         let (program, say) = (self.program(), self.say);
         let words = self.prose.steps.get(&number).cloned().unwrap_or_default();
         let title = inline(words.title.trim_end_matches(['.', '。']));
-        let has_command = !step.is_edit() && step.runner != Runner::Agent && step.line().text != ":";
+        let has_command =
+            !step.is_edit() && step.runner != Runner::Agent && step.line().text != ":";
         let is_titled = !has_command || words.title != writer::step_title(step, program, say);
         let lead = [
             is_titled.then(|| say.sentence(std::slice::from_ref(&title))),

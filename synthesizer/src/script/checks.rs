@@ -143,11 +143,26 @@ fn inputs_stay(main: &mut Main) {
 fn check(main: &mut Main, guard: &Guard) {
     match guard {
         Guard::Header { file, header } => {
-            main.push("is_start && need_header", [file.with_variables(), common::shell::quote(header)]);
+            main.push(
+                "is_start && need_header",
+                [file.with_variables(), common::shell::quote(header)],
+            );
         }
-        Guard::OwnName { file, recorded, value } => {
-            let then = main.program.value(value).map_or("", |value| &value.recorded);
-            let words = [file.with_variables(), recorded.clone(), variable(value), quote(then)];
+        Guard::OwnName {
+            file,
+            recorded,
+            value,
+        } => {
+            let then = main
+                .program
+                .value(value)
+                .map_or("", |value| &value.recorded);
+            let words = [
+                file.with_variables(),
+                recorded.clone(),
+                variable(value),
+                quote(then),
+            ];
             main.push("is_start && need_own_name", words);
         }
     }

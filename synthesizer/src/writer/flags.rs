@@ -18,7 +18,8 @@ pub(super) fn about(value: &Value, study: &Study, say: Words) -> Result<String> 
         .collect::<Vec<_>>()
         .join(&say.get("comma"));
     let file = study
-        .task.example()
+        .task
+        .example()
         .zip(value.location.as_ref())
         .and_then(|(example, at)| example.at_start(at));
     let meaning = match value.kind {
@@ -32,9 +33,24 @@ pub(super) fn about(value: &Value, study: &Study, say: Words) -> Result<String> 
         Kind::OutputFolder => say.get("about_output_folder"),
         Kind::Name => say.get("about_name"),
         Kind::Switch => say.with("about_switch", &[&users]),
-        Kind::Version | Kind::Date | Kind::Ref | Kind::Number | Kind::Url | Kind::Id | Kind::Text => {
-            let what = value.flag.as_deref().unwrap_or_default().trim_start_matches('-').replace('-', " ");
-            let key = if program.users(value).len() > 1 { "about_value_in_steps" } else { "about_value" };
+        Kind::Version
+        | Kind::Date
+        | Kind::Ref
+        | Kind::Number
+        | Kind::Url
+        | Kind::Id
+        | Kind::Text => {
+            let what = value
+                .flag
+                .as_deref()
+                .unwrap_or_default()
+                .trim_start_matches('-')
+                .replace('-', " ");
+            let key = if program.users(value).len() > 1 {
+                "about_value_in_steps"
+            } else {
+                "about_value"
+            };
             say.with(key, &[&what, &users])
         }
     };
@@ -73,9 +89,13 @@ fn looked_up(lookup: &Lookup, program: &Program, say: Words) -> String {
         Lookup::Yesterday => say.get("computed_yesterday"),
         Lookup::CurrentBranch => say.get("computed_branch"),
         Lookup::LatestTag { .. } => say.get("computed_tag"),
-        Lookup::Highest { folder, plus: 0, .. } => say.with("computed_highest", &[&path(folder)]),
+        Lookup::Highest {
+            folder, plus: 0, ..
+        } => say.with("computed_highest", &[&path(folder)]),
         Lookup::Highest { folder, .. } => say.with("computed_next", &[&path(folder)]),
-        Lookup::Printed { look: Some(look), .. } => say.with("computed_command", &[&code(look)]),
+        Lookup::Printed {
+            look: Some(look), ..
+        } => say.with("computed_command", &[&code(look)]),
         Lookup::Printed { .. } => say.get("computed_look"),
     }
 }

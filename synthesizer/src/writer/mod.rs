@@ -45,10 +45,11 @@ pub(crate) fn write(study: &Study, say: Words) -> Result<Prose> {
             },
         ))
     };
-    let takes_data = program.guards.is_empty() && program
-        .values
-        .iter()
-        .any(|value| value.kind == Kind::InputFile);
+    let takes_data = program.guards.is_empty()
+        && program
+            .values
+            .iter()
+            .any(|value| value.kind == Kind::InputFile);
     let when_not = [
         ("other_layout", takes_data),
         ("other_symptoms", program.runbook),

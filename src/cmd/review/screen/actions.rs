@@ -98,10 +98,15 @@ impl Screen<'_> {
             let mut options = DraftOptions::default();
             for question in questions {
                 let answer = self.yes_or_no(format!("{question} [y/n, Enter skips]"))?;
-                answer.into_iter().for_each(|is_yes| question.answer(is_yes, &mut options));
+                answer
+                    .into_iter()
+                    .for_each(|is_yes| question.answer(is_yes, &mut options));
             }
             if options != DraftOptions::default() && self.redraft(options)? {
-                self.say(format!("Redrafted with your answers: {}.", self.view.entry().standing()));
+                self.say(format!(
+                    "Redrafted with your answers: {}.",
+                    self.view.entry().standing()
+                ));
             }
         }
         Ok(())

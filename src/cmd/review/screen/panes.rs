@@ -76,10 +76,7 @@ fn summary(sheet: &mut Sheet, details: &Details) {
     section(
         sheet,
         "Generalised",
-        details
-            .generalisations
-            .iter()
-            .map(|made| format!("{}; {}", made.what, made.proof)),
+        details.generalisations.iter().map(|made| made.what.clone()),
     );
     section(
         sheet,

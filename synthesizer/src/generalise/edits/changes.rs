@@ -35,13 +35,20 @@ pub(crate) struct Changes {
 }
 
 fn differences(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let diff = TextDiff::configure().timeout(Duration::from_secs(5)).diff_slices(old, new);
-    diff.ops().iter().copied().filter(|op| op.tag() != DiffTag::Equal).collect()
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(5))
+        .diff_slices(old, new);
+    diff.ops()
+        .iter()
+        .copied()
+        .filter(|op| op.tag() != DiffTag::Equal)
+        .collect()
 }
 
 impl Changes {
     pub(crate) fn between(old: &Document, new: &Document, spellings: &Spellings) -> Self {
-        let [ours, theirs] = [old, new].map(|it| it.lines.iter().map(String::as_str).collect::<Vec<_>>());
+        let [ours, theirs] =
+            [old, new].map(|it| it.lines.iter().map(String::as_str).collect::<Vec<_>>());
         let mut changes = Self::default();
         for op in differences(&ours, &theirs) {
             let (mut old_from, mut new_from) = (op.old_range().start, op.new_range().start);
@@ -74,7 +81,11 @@ impl Changes {
     /// The text that is new.
     pub(crate) fn written(&self) -> impl Iterator<Item = &str> {
         let lines = self.blocks.iter().flat_map(|block| &block.new);
-        self.swaps.iter().map(|swap| &swap.new).chain(lines).map(String::as_str)
+        self.swaps
+            .iter()
+            .map(|swap| &swap.new)
+            .chain(lines)
+            .map(String::as_str)
     }
 }
 
@@ -90,11 +101,17 @@ impl<'a> Line<'a> {
     }
 
     fn texts(&self) -> Vec<&'a str> {
-        self.tokens.iter().map(|token| &self.text[token.range.clone()]).collect()
+        self.tokens
+            .iter()
+            .map(|token| &self.text[token.range.clone()])
+            .collect()
     }
 
     fn first_word(&self) -> Option<&'a str> {
-        let first = self.tokens.iter().find(|token| token.class != Class::Sign)?;
+        let first = self
+            .tokens
+            .iter()
+            .find(|token| token.class != Class::Sign)?;
         (first.class == Class::Word).then(|| &self.text[..first.range.end])
     }
 
@@ -102,7 +119,10 @@ impl<'a> Line<'a> {
     fn likeness(&self, other: &Self) -> Option<f32> {
         let ratio = |ours: &[&str], theirs: &[&str]| TextDiff::from_slices(ours, theirs).ratio();
         let shapes = |line: &Self| -> Vec<&str> {
-            line.texts().into_iter().map(|text| Shape::of(text).map_or(text, |_| "0")).collect()
+            line.texts()
+                .into_iter()
+                .map(|text| Shape::of(text).map_or(text, |_| "0"))
+                .collect()
         };
         let has_same_key = self.first_word().is_some() && self.first_word() == other.first_word();
         let is_alike = has_same_key || ratio(&shapes(self), &shapes(other)) >= ALIKE;
@@ -110,7 +130,11 @@ impl<'a> Line<'a> {
     }
 
     fn span(&self, tokens: Range<usize>) -> Range<usize> {
-        let start_of = |at: usize| self.tokens.get(at).map_or(self.text.len(), |it| it.range.start);
+        let start_of = |at: usize| {
+            self.tokens
+                .get(at)
+                .map_or(self.text.len(), |it| it.range.start)
+        };
         start_of(tokens.start)..start_of(tokens.end)
     }
 

@@ -45,49 +45,88 @@ impl Explainer<'_> {
     /// Two Chinese characters count as a word.
     fn length(&self, text: &str) -> usize {
         let words = self.own_words(text).into_iter();
-        words.map(|word| (word.matches(is_wide).count() / 2).max(1)).sum()
+        words
+            .map(|word| (word.matches(is_wide).count() / 2).max(1))
+            .sum()
     }
 
     fn is_sentence(&self, line: &str) -> bool {
         let breaks = |c: char| !c.is_alphabetic() && !" ,'’，".contains(c);
-        let values = self.spellings.find(line).into_iter().map(|(range, _)| (range, "\n".to_owned()));
+        let values = self
+            .spellings
+            .find(line)
+            .into_iter()
+            .map(|(range, _)| (range, "\n".to_owned()));
         let line = crate::shell::splice(line, values.collect());
-        let is_unsaid = |run: &str| self.own_words(run).iter().any(|word| !self.said.contains(word));
-        line.split(breaks).any(|run| self.length(run) >= SENTENCE && is_unsaid(run))
+        let is_unsaid = |run: &str| {
+            self.own_words(run)
+                .iter()
+                .any(|word| !self.said.contains(word))
+        };
+        line.split(breaks)
+            .any(|run| self.length(run) >= SENTENCE && is_unsaid(run))
     }
 
     /// A date, a version or a long number, which was this occasion's.
     fn has_data(&self, line: &str) -> bool {
         let is_data = |word: &String| word.len() > 3 && word.contains(|c: char| c.is_ascii_digit());
-        self.own_words(line).iter().any(|word| is_data(word) && !self.said.contains(word))
+        self.own_words(line)
+            .iter()
+            .any(|word| is_data(word) && !self.said.contains(word))
     }
 
     /// An entry may hold, beside the values, only what its neighbours all have.
     pub(super) fn entry(&self, lines: &[String], neighbours: &[String]) -> Result<(), Misfit> {
         let theirs: Vec<Vec<String>> = neighbours.iter().map(|text| self.own_words(text)).collect();
-        let is_known = |word: &String| self.said.contains(word) || theirs.iter().all(|it| it.contains(word));
+        let is_known =
+            |word: &String| self.said.contains(word) || theirs.iter().all(|it| it.contains(word));
         self.unless(!self.own_words(&lines.join("\n")).iter().all(is_known))
     }
 
     /// Each of `lines` must hold a value, or be one that `is_old` knows. A short section of fixed text is a marker.
-    pub(crate) fn body(&self, lines: &[String], is_old: &dyn Fn(&str) -> bool) -> Result<(), Misfit> {
-        let filled: Vec<&str> = lines.iter().map(|line| line.trim()).filter(|line| !line.is_empty()).collect();
-        let fresh: Vec<&str> = filled.iter().copied().filter(|line| self.length(line) > 0 && !is_old(line)).collect();
+    pub(crate) fn body(
+        &self,
+        lines: &[String],
+        is_old: &dyn Fn(&str) -> bool,
+    ) -> Result<(), Misfit> {
+        let filled: Vec<&str> = lines
+            .iter()
+            .map(|line| line.trim())
+            .filter(|line| !line.is_empty())
+            .collect();
+        let fresh: Vec<&str> = filled
+            .iter()
+            .copied()
+            .filter(|line| self.length(line) > 0 && !is_old(line))
+            .collect();
         let is_body = fresh.iter().map(|line| self.length(line)).sum::<usize>() >= BODY;
         let is_underline = |line: &&str| line.len() > 2 && line.chars().all(|c| "=-~^".contains(c));
-        let is_section = filled.first().is_some_and(|it| it.starts_with('#')) || filled.get(1).is_some_and(is_underline);
+        let is_section = filled.first().is_some_and(|it| it.starts_with('#'))
+            || filled.get(1).is_some_and(is_underline);
         let has_value = |line: &&str| self.spellings.are_in(line);
-        let has_items = fresh.iter().any(|line| line.starts_with("- ") || line.starts_with("* "));
+        let has_items = fresh
+            .iter()
+            .any(|line| line.starts_with("- ") || line.starts_with("* "));
         let is_marker = is_section && !is_body && !has_items && !filled.iter().any(has_value);
         let has_sentence = fresh.iter().any(|line| self.is_sentence(line));
         self.unless(match self.stated.is_empty() {
-            true => is_body && (has_sentence || !fresh.iter().all(has_value)) || has_sentence && has_items,
-            false => !is_marker && (has_sentence || !fresh.iter().all(|it| has_value(it) && !self.has_data(it))),
+            true => {
+                is_body && (has_sentence || !fresh.iter().all(has_value))
+                    || has_sentence && has_items
+            }
+            false => {
+                !is_marker
+                    && (has_sentence || !fresh.iter().all(|it| has_value(it) && !self.has_data(it)))
+            }
         })
     }
 
     /// A new file of one line that holds an input is a template.
-    pub(crate) fn new_file(&self, lines: &[String], is_old: &dyn Fn(&str) -> bool) -> Result<(), Misfit> {
+    pub(crate) fn new_file(
+        &self,
+        lines: &[String],
+        is_old: &dyn Fn(&str) -> bool,
+    ) -> Result<(), Misfit> {
         match lines {
             [line] if self.spellings.are_in(line) => self.unless(self.has_data(line)),
             _ => self.body(lines, is_old),
@@ -108,7 +147,8 @@ impl Explainer<'_> {
             Edit::AddLines { lines, .. } => !lines.iter().all(|line| old.has_line(line)),
             _ => false,
         };
-        let is_explained = edits.iter().any(|edit| edit.has_value(self.spellings)) || edits.iter().all(is_routine);
+        let is_explained =
+            edits.iter().any(|edit| edit.has_value(self.spellings)) || edits.iter().all(is_routine);
         self.unless(is_rewritten || !self.stated.is_empty() && !is_explained)
     }
 }

@@ -27,8 +27,13 @@ impl Deriver<'_> {
         let mut edits = Vec::new();
         for block in &mut blocks {
             // A comma after the entry that was last belongs to the new one's arrival.
-            let is_comma = |swap: &Swap| swap.spot.line + 1 == block.old.start && swap.old.is_empty() && swap.new == ",";
-            let comma = swaps.iter().position(is_comma).filter(|_| block.old.is_empty());
+            let is_comma = |swap: &Swap| {
+                swap.spot.line + 1 == block.old.start && swap.old.is_empty() && swap.new == ","
+            };
+            let comma = swaps
+                .iter()
+                .position(is_comma)
+                .filter(|_| block.old.is_empty());
             let mut with_comma = block.clone();
             if let Some(last) = with_comma.new.last_mut().filter(|_| comma.is_some()) {
                 last.push(',');
@@ -79,7 +84,10 @@ impl Deriver<'_> {
         let lines = &self.locator.document.lines;
         let is_free = |line: usize| {
             changes.swaps.iter().all(|swap| swap.spot.line != line)
-                && changes.blocks.iter().all(|other| other.old == block.old || !other.old.contains(&line))
+                && changes
+                    .blocks
+                    .iter()
+                    .all(|other| other.old == block.old || !other.old.contains(&line))
         };
         let up = |block: &Block| {
             let (above, mut slid) = (block.old.start.checked_sub(1)?, block.clone());
@@ -112,7 +120,12 @@ impl Deriver<'_> {
             let is_doubled = before.ends_with(&new) || after.starts_with(&new);
             let anchor = self.anchor(block.old.start).filter(|_| !is_doubled);
             let (place, side, blanks) = anchor.ok_or(Misfit::NoPlace)?;
-            return Ok(Edit::AddLines { place, side, blanks, lines: new });
+            return Ok(Edit::AddLines {
+                place,
+                side,
+                blanks,
+                lines: new,
+            });
         }
         let old = &document.lines[block.old.clone()];
         let first = [Place {
@@ -122,12 +135,22 @@ impl Deriver<'_> {
             tail: Context::new("", true),
         }];
         let is_only = |place: &Place| {
-            let runs = document.find(place).into_iter().filter(|spot| document.lines[spot.line..].starts_with(old));
+            let runs = document
+                .find(place)
+                .into_iter()
+                .filter(|spot| document.lines[spot.line..].starts_with(old));
             runs.map(|spot| spot.line).eq([block.old.start])
         };
-        let place = self.locator.in_sections(block.old.start, &first).find(is_only);
+        let place = self
+            .locator
+            .in_sections(block.old.start, &first)
+            .find(is_only);
         let sections = place.ok_or(Misfit::NoPlace)?.sections;
-        Ok(Edit::ReplaceLines { sections, old: old.to_vec(), new })
+        Ok(Edit::ReplaceLines {
+            sections,
+            old: old.to_vec(),
+            new,
+        })
     }
 
     /// The line beside which lines are added at `at`. One without data is likelier to be there next time.
@@ -142,10 +165,16 @@ impl Deriver<'_> {
             };
             return Some((Place::default(), edge.0, edge.1));
         };
-        let mut sides = [(before, Side::After, at - before - 1), (after, Side::Before, after - at)];
+        let mut sides = [
+            (before, Side::After, at - before - 1),
+            (after, Side::Before, after - at),
+        ];
         let data_at = |line: usize| {
             let tokens = tokens(&document.lines[line], self.locator.spellings);
-            tokens.into_iter().find(|token| token.class == Class::Data).map(|token| token.range.start)
+            tokens
+                .into_iter()
+                .find(|token| token.class == Class::Data)
+                .map(|token| token.range.start)
         };
         sides.sort_by_key(|side| data_at(side.0).is_some());
         sides.into_iter().find_map(|(line, side, blanks)| {
@@ -157,9 +186,17 @@ impl Deriver<'_> {
                 tail: Context::new("", end == text.len()),
             };
             let ends = data_at(line).into_iter().chain([text.len()]);
-            let places: Vec<Place> = ends.filter(|&end| is_as_saved(&text[..end])).map(up_to).collect();
-            let is_only = |place: &Place| document.find(place).iter().map(|spot| spot.line).eq([line]);
-            Some((self.locator.in_sections(line, &places).find(is_only)?, side, blanks))
+            let places: Vec<Place> = ends
+                .filter(|&end| is_as_saved(&text[..end]))
+                .map(up_to)
+                .collect();
+            let is_only =
+                |place: &Place| document.find(place).iter().map(|spot| spot.line).eq([line]);
+            Some((
+                self.locator.in_sections(line, &places).find(is_only)?,
+                side,
+                blanks,
+            ))
         })
     }
 
@@ -174,9 +211,17 @@ impl Deriver<'_> {
             }
             let short = self.short_form(swap, swaps);
             parts.extend(short.map(|spelling| (swap.spot.line, spelling)));
-            let new = Text { text: swap.new.clone(), short: short.cloned() };
-            let alike = swaps.iter().filter(|other| (&other.old, &other.new) == (&swap.old, &swap.new));
-            let alike: Vec<&Spot> = alike.filter(|_| short.is_none() || swap.new.len() > 1).map(|other| &other.spot).collect();
+            let new = Text {
+                text: swap.new.clone(),
+                short: short.cloned(),
+            };
+            let alike = swaps
+                .iter()
+                .filter(|other| (&other.old, &other.new) == (&swap.old, &swap.new));
+            let alike: Vec<&Spot> = alike
+                .filter(|_| short.is_none() || swap.new.len() > 1)
+                .map(|other| &other.spot)
+                .collect();
             let located = self.shapes(swap, &new).into_iter().find_map(|shape| {
                 let only = || Some((self.locator.only(&swap.spot, &shape)?, false));
                 let several = || Some((self.locator.several(&swap.spot, &shape, &alike)?, true));
@@ -187,8 +232,18 @@ impl Deriver<'_> {
                 }
             });
             let (place, is_every) = located.ok_or(Misfit::NoPlace)?;
-            covered.extend(document.find(&place).iter().map(|spot| (spot.line, spot.range.start)));
-            edits.push(Edit::Set { place, is_every, old: swap.old.clone(), new });
+            covered.extend(
+                document
+                    .find(&place)
+                    .iter()
+                    .map(|spot| (spot.line, spot.range.start)),
+            );
+            edits.push(Edit::Set {
+                place,
+                is_every,
+                old: swap.old.clone(),
+                new,
+            });
         }
         edits.extend(self.other_parts(&parts, swaps));
         Ok(edits)
@@ -199,32 +254,55 @@ impl Deriver<'_> {
         let spellings = self.locator.spellings;
         let lead = &self.locator.document.lines[swap.spot.line][..swap.spot.range.start];
         let is_value = new.short.is_some() || spellings.are_in(&swap.new);
-        let is_field = spellings.has(&swap.new) && !swap.old.is_empty() && lead.contains(char::is_alphabetic);
-        let is_stated = spellings.0.iter().any(|it| it.text == swap.old && self.explainer.is_stated(&it.value));
+        let is_field =
+            spellings.has(&swap.new) && !swap.old.is_empty() && lead.contains(char::is_alphabetic);
+        let is_stated = spellings
+            .0
+            .iter()
+            .any(|it| it.text == swap.old && self.explainer.is_stated(&it.value));
         let loose = Shape::of(&swap.old).or(is_field.then_some(Shape::Text));
         let loose = loose.filter(|shape| is_value && !(is_stated && *shape == Shape::Text));
-        loose.into_iter().chain([Shape::Exactly(swap.old.clone())]).collect()
+        loose
+            .into_iter()
+            .chain([Shape::Exactly(swap.old.clone())])
+            .collect()
     }
 
     fn names_part(&self, line: usize, form: Form) -> bool {
-        let Form::Parts { first, .. } = form else { return false };
+        let Form::Parts { first, .. } = form else {
+            return false;
+        };
         let text = self.locator.document.lines[line].to_lowercase();
-        PART_NAMES.get(first - 1).is_some_and(|names| names.iter().any(|name| text.contains(name)))
+        PART_NAMES
+            .get(first - 1)
+            .is_some_and(|names| names.iter().any(|name| text.contains(name)))
     }
 
     /// A short form counts where the old value's same form stood, or where the line says which part it holds.
     pub(super) fn short_form(&self, swap: &Swap, all: &[&Swap]) -> Option<&Spelling> {
         let spellings = self.locator.spellings;
-        let candidates = || spellings.0.iter().filter(|it| it.is_short && it.text == swap.new);
+        let candidates = || {
+            spellings
+                .0
+                .iter()
+                .filter(|it| it.is_short && it.text == swap.new)
+        };
         let stood_there = |it: &&Spelling| {
             let mut olds = self.replaced.iter().filter(|(value, _)| *value == it.value);
-            let is_named_elsewhere = all.iter().any(|other| self.names_part(other.spot.line, it.form));
-            let is_year = matches!(it.form, Form::Date { format: "%Y", .. }) && swap.old.len() == swap.new.len();
-            it.form == Form::Same || is_year
-                || !is_named_elsewhere && olds.any(|(_, old)| it.form.of(old).as_ref() == Some(&swap.old))
+            let is_named_elsewhere = all
+                .iter()
+                .any(|other| self.names_part(other.spot.line, it.form));
+            let is_year = matches!(it.form, Form::Date { format: "%Y", .. })
+                && swap.old.len() == swap.new.len();
+            it.form == Form::Same
+                || is_year
+                || !is_named_elsewhere
+                    && olds.any(|(_, old)| it.form.of(old).as_ref() == Some(&swap.old))
         };
         let named = candidates().find(|it| self.names_part(swap.spot.line, it.form));
-        named.or_else(|| candidates().rfind(stood_there)).filter(|_| !spellings.has(&swap.new))
+        named
+            .or_else(|| candidates().rfind(stood_there))
+            .filter(|_| !spellings.has(&swap.new))
     }
 
     /// Where one part of a version has a line of its own, those that stayed the same this time follow it too.
@@ -235,20 +313,35 @@ impl Deriver<'_> {
             _ => None,
         };
         let edit = |part: &Spelling| {
-            let (own, of_value) = (number(part)?, || written.iter().filter(|(_, it)| it.value == part.value));
-            let &(line, known) = of_value().next().filter(|_| of_value().all(|(_, it)| it.form != part.form))?;
-            let near = line.saturating_sub(PARTS_APART)..document.lines.len().min(line + PARTS_APART);
-            let named = near.into_iter().find(|&other| self.names_part(other, part.form));
+            let (own, of_value) = (number(part)?, || {
+                written.iter().filter(|(_, it)| it.value == part.value)
+            });
+            let &(line, known) = of_value()
+                .next()
+                .filter(|_| of_value().all(|(_, it)| it.form != part.form))?;
+            let near =
+                line.saturating_sub(PARTS_APART)..document.lines.len().min(line + PARTS_APART);
+            let named = near
+                .into_iter()
+                .find(|&other| self.names_part(other, part.form));
             let line = named.or((line + own).checked_sub(number(known)?))?;
-            let text = document.lines.get(line).filter(|_| swaps.iter().all(|swap| swap.spot.line != line))?;
-            let mut data = tokens(text, spellings).into_iter().filter(|token| token.class == Class::Data);
+            let text = document
+                .lines
+                .get(line)
+                .filter(|_| swaps.iter().all(|swap| swap.spot.line != line))?;
+            let mut data = tokens(text, spellings)
+                .into_iter()
+                .filter(|token| token.class == Class::Data);
             let range = data.next().filter(|_| data.next().is_none())?.range;
             let spot = (text[range.clone()] == part.text).then_some(Spot { line, range })?;
             Some(Edit::Set {
                 place: self.locator.only(&spot, &Shape::Number)?,
                 is_every: false,
                 old: part.text.clone(),
-                new: Text { text: part.text.clone(), short: Some(part.clone()) },
+                new: Text {
+                    text: part.text.clone(),
+                    short: Some(part.clone()),
+                },
             })
         };
         spellings.0.iter().filter_map(edit).collect()

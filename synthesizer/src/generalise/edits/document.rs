@@ -76,7 +76,9 @@ impl Place {
         let (token, after) = rest.split_at(length);
         let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
         let is_digit = |c: char| c.is_ascii_digit();
-        let has_decimals = after.strip_prefix('.').is_some_and(|it| it.starts_with(is_digit));
+        let has_decimals = after
+            .strip_prefix('.')
+            .is_some_and(|it| it.starts_with(is_digit));
         let goes_on = token.ends_with(in_word) && after.starts_with(in_word)
             || token.ends_with(is_digit) && has_decimals;
         let fits = match tail.is_whole {
@@ -106,7 +108,10 @@ impl Document {
     pub(crate) fn new(name: &str, text: &str) -> Self {
         let name = name.to_lowercase();
         let mut document = Self {
-            lines: common::text::normalise(text).lines().map(str::to_owned).collect(),
+            lines: common::text::normalise(text)
+                .lines()
+                .map(str::to_owned)
+                .collect(),
             is_prose: PROSE_ENDINGS.iter().any(|ending| name.ends_with(ending)),
             same: HashMap::new(),
             with_word: HashMap::new(),
@@ -116,7 +121,11 @@ impl Document {
         let mut open: Vec<usize> = Vec::new();
         for at in 0..document.lines.len() {
             let line = &document.lines[at];
-            document.same.entry(key(line).to_owned()).or_default().push(at);
+            document
+                .same
+                .entry(key(line).to_owned())
+                .or_default()
+                .push(at);
             for word in words(line).filter(|word| !word.is_empty()) {
                 let lines = document.with_word.entry(word.to_owned()).or_default();
                 lines.extend((lines.last() != Some(&at)).then_some(at));
@@ -166,7 +175,9 @@ impl Document {
 
     /// What stands below a heading, is indented further, or is inside a bracket belongs to its line.
     fn find_body_end(&self, at: usize) -> usize {
-        let mut later = (at + 1..self.lines.len()).filter(|&next| !self.is_blank(next)).peekable();
+        let mut later = (at + 1..self.lines.len())
+            .filter(|&next| !self.is_blank(next))
+            .peekable();
         if let Some(own) = self.level(at) {
             let is_inside = |&next: &usize| self.level(next).is_none_or(|level| level > own);
             return later.take_while(is_inside).last().unwrap_or(at);
@@ -189,7 +200,10 @@ impl Document {
     pub(crate) fn entry_end(&self, at: usize) -> usize {
         let last = self.body_ends[at];
         let may_close = self.level(at).is_none() && (last > at || self.opens(at));
-        let is_closed = self.lines.get(last + 1).is_some_and(|next| CLOSER.is_match(next))
+        let is_closed = self
+            .lines
+            .get(last + 1)
+            .is_some_and(|next| CLOSER.is_match(next))
             && self.indent(last + 1) == self.indent(at);
         last + usize::from(may_close && is_closed)
     }
@@ -200,7 +214,9 @@ impl Document {
             return at + 1..self.body_ends[at] + 1;
         }
         let goes_on = |&next: &usize| {
-            !self.is_blank(next) && self.level(next).is_none() && self.indent(next) >= self.indent(at)
+            !self.is_blank(next)
+                && self.level(next).is_none()
+                && self.indent(next) >= self.indent(at)
         };
         at + 1..at + 1 + (at + 1..self.lines.len()).take_while(goes_on).count()
     }
@@ -212,7 +228,8 @@ impl Document {
 
     /// The few lines right above `at` that may name the record which it is a part of.
     pub(crate) fn labels(&self, at: usize) -> impl Iterator<Item = usize> {
-        let is_sibling = move |&above: &usize| !self.is_blank(above) && self.parents[above] == self.parents[at];
+        let is_sibling =
+            move |&above: &usize| !self.is_blank(above) && self.parents[above] == self.parents[at];
         (at.saturating_sub(3)..at).rev().take_while(is_sibling)
     }
 
@@ -233,7 +250,9 @@ impl Document {
     pub(crate) fn find(&self, place: &Place) -> Vec<Spot> {
         let stretches = self.stretches(&place.sections);
         // A word at an open end may be part of a longer one.
-        let mut whole_words = words(&place.lead.text).skip(usize::from(!place.lead.is_whole)).collect::<Vec<_>>();
+        let mut whole_words = words(&place.lead.text)
+            .skip(usize::from(!place.lead.is_whole))
+            .collect::<Vec<_>>();
         whole_words.pop();
         let size: usize = stretches.iter().map(ExactSizeIterator::len).sum();
         let rarest = whole_words
@@ -242,7 +261,11 @@ impl Document {
             .map(|word| self.with_word.get(word).map_or(&[][..], Vec::as_slice))
             .min_by_key(|lines| lines.len());
         let lines: Vec<usize> = match rarest.filter(|lines| lines.len() < size) {
-            Some(lines) => lines.iter().copied().filter(|&at| is_within(at, &stretches)).collect(),
+            Some(lines) => lines
+                .iter()
+                .copied()
+                .filter(|&at| is_within(at, &stretches))
+                .collect(),
             None => stretches.into_iter().flatten().collect(),
         };
         let mut spots = Vec::new();
@@ -251,7 +274,9 @@ impl Document {
             let starts = text.match_indices(&place.lead.text).map(|(at, _)| at);
             for at in starts.take_while(|&at| at == 0 || !place.lead.is_whole) {
                 let start = at + place.lead.text.len();
-                let range = place.token_length(&text[start..]).map(|length| start..start + length);
+                let range = place
+                    .token_length(&text[start..])
+                    .map(|length| start..start + length);
                 spots.extend(range.map(|range| Spot { line, range }));
             }
         }
@@ -262,5 +287,7 @@ impl Document {
 /// `stretches` are in order.
 fn is_within(at: usize, stretches: &[Range<usize>]) -> bool {
     let next = stretches.partition_point(|stretch| stretch.end <= at);
-    stretches.get(next).is_some_and(|stretch| stretch.contains(&at))
+    stretches
+        .get(next)
+        .is_some_and(|stretch| stretch.contains(&at))
 }

@@ -24,20 +24,36 @@ pub(super) struct Like {
 
 impl Author<'_> {
     /// Takes the edits that several of `files` share out of them. With `is_searched`, a command found the files.
-    pub(super) fn take_like_edits(&self, files: &mut [(&File, Vec<Edit>)], is_searched: bool) -> Result<Vec<Like>> {
+    pub(super) fn take_like_edits(
+        &self,
+        files: &mut [(&File, Vec<Edit>)],
+        is_searched: bool,
+    ) -> Result<Vec<Like>> {
         type Member = (usize, usize);
         let mut groups: BTreeMap<(Place, &str, &str), Vec<Member>> = BTreeMap::new();
         for (number, (_, edits)) in files.iter().enumerate() {
             for (at, edit) in edits.iter().enumerate() {
-                if let Edit::Set { place, old, new, .. } = edit {
-                    let anywhere = Place { sections: Vec::new(), ..place.clone() };
-                    groups.entry((anywhere, old, &new.text)).or_default().push((number, at));
+                if let Edit::Set {
+                    place, old, new, ..
+                } = edit
+                {
+                    let anywhere = Place {
+                        sections: Vec::new(),
+                        ..place.clone()
+                    };
+                    groups
+                        .entry((anywhere, old, &new.text))
+                        .or_default()
+                        .push((number, at));
                 }
             }
         }
         let (mut likes, mut taken) = (Vec::new(), BTreeSet::<Member>::new());
         for members in groups.values() {
-            let own: Vec<(&File, &Edit)> = members.iter().map(|&(number, at)| (files[number].0, &files[number].1[at])).collect();
+            let own: Vec<(&File, &Edit)> = members
+                .iter()
+                .map(|&(number, at)| (files[number].0, &files[number].1[at]))
+                .collect();
             if let Some(like) = self.like(&own, is_searched)? {
                 likes.push(like);
                 taken.extend(members);
@@ -51,40 +67,92 @@ impl Author<'_> {
     }
 
     fn like(&self, members: &[(&File, &Edit)], is_searched: bool) -> Result<Option<Like>> {
-        let edited: BTreeMap<&Location, &File> = members.iter().map(|(file, _)| (&file.at, *file)).collect();
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let edited: BTreeMap<&Location, &File> =
+            members.iter().map(|(file, _)| (&file.at, *file)).collect();
+        let name = |path: &Path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
         let own_names: BTreeSet<String> = edited.keys().map(|at| name(at.path())).collect();
-        let is_many = is_searched || edited.len() >= MANY || edited.len() > 1 && own_names.len() == 1;
+        let is_many =
+            is_searched || edited.len() >= MANY || edited.len() > 1 && own_names.len() == 1;
         let is_local = edited.keys().all(|at| matches!(at, Location::Workspace(_)));
-        let (Edit::Set { place, old, new, .. }, true) = (members[0].1, is_many && is_local) else {
+        let (
+            Edit::Set {
+                place, old, new, ..
+            },
+            true,
+        ) = (members[0].1, is_many && is_local)
+        else {
             return Ok(None);
         };
-        let by_ending = |name: &str| name.rsplit_once('.').map(|(_, ending)| format!("*.{ending}"));
+        let by_ending = |name: &str| {
+            name.rsplit_once('.')
+                .map(|(_, ending)| format!("*.{ending}"))
+        };
         let is_one_name = own_names.len() == 1 && edited.len() > 1;
-        let pattern = |name: &str| by_ending(name).filter(|_| !is_one_name).unwrap_or(name.to_owned());
+        let pattern = |name: &str| {
+            by_ending(name)
+                .filter(|_| !is_one_name)
+                .unwrap_or(name.to_owned())
+        };
         let names: BTreeSet<String> = own_names.iter().map(|name| pattern(name)).collect();
         let mut place = place.clone();
-        if members.iter().any(|(_, edit)| edit.sections() != place.sections) {
+        if members
+            .iter()
+            .any(|(_, edit)| edit.sections() != place.sections)
+        {
             place.sections.clear();
         }
         // The place must have nothing in the edited files that the person left alone.
-        let is_swapped = |file: &File, spot| file.changes.swaps.iter().any(|it| it.spot == spot && it.new == new.text);
-        if !edited.values().all(|file| file.old.find(&place).into_iter().all(|spot| is_swapped(file, spot))) {
+        let is_swapped = |file: &File, spot| {
+            file.changes
+                .swaps
+                .iter()
+                .any(|it| it.spot == spot && it.new == new.text)
+        };
+        if !edited.values().all(|file| {
+            file.old
+                .find(&place)
+                .into_iter()
+                .all(|spot| is_swapped(file, spot))
+        }) {
             return Ok(None);
         }
         let mut unedited: Vec<(PathBuf, String)> = Vec::new();
-        for (path, entry) in self.start.iter().filter(|(path, _)| !in_git(path.as_path())) {
+        for (path, entry) in self
+            .start
+            .iter()
+            .filter(|(path, _)| !in_git(path.as_path()))
+        {
             let own = name(path.as_path());
             if names.contains(&pattern(&own)) && !edited.contains_key(&in_workspace(path)) {
-                let text = self.text(Some(entry))?.filter(|text| text.contains(&place.lead.text));
+                let text = self
+                    .text(Some(entry))?
+                    .filter(|text| text.contains(&place.lead.text));
                 let document = Document::new(&own, &text.unwrap_or_default());
-                let tokens = document.find(&place).into_iter().map(|spot| document.token(&spot).to_owned());
-                unedited.extend(tokens.filter(|token| *token != new.text).map(|token| (path.as_path().to_owned(), token)));
+                let tokens = document
+                    .find(&place)
+                    .into_iter()
+                    .map(|spot| document.token(&spot).to_owned());
+                unedited.extend(
+                    tokens
+                        .filter(|token| *token != new.text)
+                        .map(|token| (path.as_path().to_owned(), token)),
+                );
             }
         }
         let first = members[0].0.at.path();
-        let shared = first.ancestors().skip(1).find(|folder| edited.keys().all(|at| at.path().starts_with(folder)));
-        let mut folder = shared.filter(|_| !unedited.is_empty()).unwrap_or(Path::new("")).to_owned();
+        let shared = first
+            .ancestors()
+            .skip(1)
+            .find(|folder| edited.keys().all(|at| at.path().starts_with(folder)));
+        let mut folder = shared
+            .filter(|_| !unedited.is_empty())
+            .unwrap_or(Path::new(""))
+            .to_owned();
         if unedited.iter().any(|(path, _)| path.starts_with(&folder)) {
             // What told the edited files from the others must then be their old value.
             if unedited.iter().any(|(_, token)| token == old) || !self.spellings().has(old) {
@@ -92,7 +160,16 @@ impl Author<'_> {
             }
             (folder, place.shape) = (PathBuf::new(), Shape::Exactly(old.clone()));
         }
-        let edit = Edit::Set { place, is_every: true, old: old.clone(), new: new.clone() };
-        Ok(Some(Like { folder: Location::Workspace(folder), names, edit }))
+        let edit = Edit::Set {
+            place,
+            is_every: true,
+            old: old.clone(),
+            new: new.clone(),
+        };
+        Ok(Some(Like {
+            folder: Location::Workspace(folder),
+            names,
+            edit,
+        }))
     }
 }

@@ -25,7 +25,11 @@ fn sort_key(key: &str) -> Vec<u8> {
     let key = key.to_ascii_lowercase().into_bytes();
     let runs = key.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     let padded = |run: &[u8]| {
-        let zeros = if run[0].is_ascii_digit() { 13_usize.saturating_sub(run.len()) } else { 0 };
+        let zeros = if run[0].is_ascii_digit() {
+            13_usize.saturating_sub(run.len())
+        } else {
+            0
+        };
         [&vec![b'0'; zeros][..], run].concat()
     };
     runs.flat_map(padded).collect()
@@ -38,13 +42,19 @@ impl Order {
         let is_inside = 0 < slot && slot < keys.len();
         let is_telling = is_measure || is_inside || keys.len() + 1 >= SHOWS_AN_ORDER;
         let is_sorted = |order: &Self| {
-            let strays = keys.windows(2).filter(|pair| !order.puts_before(pair[0], pair[1]));
+            let strays = keys
+                .windows(2)
+                .filter(|pair| !order.puts_before(pair[0], pair[1]));
             strays.count() * 5 < keys.len() && order.slot(keys, key) == slot
         };
-        let sorted = [Self::Ascending, Self::Descending].into_iter().find(is_sorted);
+        let sorted = [Self::Ascending, Self::Descending]
+            .into_iter()
+            .find(is_sorted);
         // Nobody keeps names from Z to A.
         let sorted = sorted.filter(|order| is_telling && (*order == Self::Ascending || is_measure));
-        sorted.or((slot == keys.len()).then_some(Self::Last)).or((slot == 0).then_some(Self::First))
+        sorted
+            .or((slot == keys.len()).then_some(Self::Last))
+            .or((slot == 0).then_some(Self::First))
     }
 
     fn puts_before(self, first: &str, second: &str) -> bool {
@@ -100,17 +110,28 @@ impl Locator<'_> {
             };
             let keys: Vec<&str> = siblings.iter().map(|spot| document.token(spot)).collect();
             let own = &head[key.start..][..place.token_length(&head[key.start..])?];
-            let order = Order::of(&keys, own, slot).filter(|_| is_beside && !keys.contains(&own))?;
-            let nearest = siblings.iter().skip(slot.saturating_sub(1).min(keys.len().saturating_sub(2)));
-            let text = |spot: &Spot| document.lines[spot.line..=document.entry_end(spot.line)].join("\n");
+            let order =
+                Order::of(&keys, own, slot).filter(|_| is_beside && !keys.contains(&own))?;
+            let nearest = siblings
+                .iter()
+                .skip(slot.saturating_sub(1).min(keys.len().saturating_sub(2)));
+            let text =
+                |spot: &Spot| document.lines[spot.line..=document.entry_end(spot.line)].join("\n");
             let lines = block.new[first..=last].to_vec();
             Some(Entry {
                 neighbours: nearest.take(2).map(text).collect(),
-                edit: Edit::AddEntry { place, order, blanks, lines },
+                edit: Edit::AddEntry {
+                    place,
+                    order,
+                    blanks,
+                    lines,
+                },
             })
         };
         let beside = previous.chain(after).filter(is_kind);
-        beside.flat_map(|line| self.in_sections(line, &kinds)).find_map(entry)
+        beside
+            .flat_map(|line| self.in_sections(line, &kinds))
+            .find_map(entry)
     }
 
     /// The places that the key of an entry like `head` may have, the widest first.
@@ -120,9 +141,18 @@ impl Locator<'_> {
         let plain = if is_bare { Shape::Word } else { Shape::Text };
         let shape = Shape::of(&head[key]).unwrap_or(plain);
         let tokens = tokens(rest, self.spellings);
-        let own = tokens.iter().take_while(|token| token.class != Class::Value);
-        let tails = own.take(8).map(|token| Context::new(&rest[..token.range.end], false));
-        let place = |tail| Place { sections: Vec::new(), lead: Context::new(lead, true), shape: shape.clone(), tail };
+        let own = tokens
+            .iter()
+            .take_while(|token| token.class != Class::Value);
+        let tails = own
+            .take(8)
+            .map(|token| Context::new(&rest[..token.range.end], false));
+        let place = |tail| Place {
+            sections: Vec::new(),
+            lead: Context::new(lead, true),
+            shape: shape.clone(),
+            tail,
+        };
         tails.chain([Context::new(rest, true)]).map(place).collect()
     }
 
@@ -130,7 +160,10 @@ impl Locator<'_> {
     fn siblings(&self, place: &Place) -> Vec<Spot> {
         let document = self.document;
         let mut spots = document.find(place);
-        if let Some(first) = spots.first().filter(|first| document.level(first.line).is_none()) {
+        if let Some(first) = spots
+            .first()
+            .filter(|first| document.level(first.line).is_none())
+        {
             let next = (first.line..document.lines.len()).find(|&line| document.is_heading(line));
             spots.retain(|spot| next.is_none_or(|next| spot.line < next));
         }
@@ -143,16 +176,26 @@ impl Locator<'_> {
         let first = lines.clone().find(|&line| !document.is_blank(line))?;
         let (last, count) = (document.entry_end(first), document.lines.len());
         let gap = if last + 1 == count {
-            (0..first).rev().take_while(|&line| document.is_blank(line)).count()
+            (0..first)
+                .rev()
+                .take_while(|&line| document.is_blank(line))
+                .count()
         } else if first == 0 || document.is_blank(first - 1) {
-            (last + 1..count).take_while(|&line| document.is_blank(line)).count()
+            (last + 1..count)
+                .take_while(|&line| document.is_blank(line))
+                .count()
         } else {
             0
         };
         let is_all = lines.clone().rfind(|&line| !document.is_blank(line)) == Some(last)
             && lines.len() == last + 1 - first + gap;
         let head = &document.lines[first];
-        let (range, name) = self.spellings.find(head).into_iter().next().filter(|_| is_all)?;
+        let (range, name) = self
+            .spellings
+            .find(head)
+            .into_iter()
+            .next()
+            .filter(|_| is_all)?;
         // The next sign keeps `cart` from `cart-item`.
         let next = head[range.end..].chars().next();
         let named = Place {
@@ -162,24 +205,45 @@ impl Locator<'_> {
             tail: Context::new(&next.map(String::from).unwrap_or_default(), next.is_none()),
         };
         let spot = [Spot { line: first, range }];
-        let place = self.in_sections(first, &[named]).find(|place| document.find(place) == spot)?;
+        let place = self
+            .in_sections(first, &[named])
+            .find(|place| document.find(place) == spot)?;
         Some(Edit::RemoveEntry { place })
     }
 
     /// The line `line` becomes `new`, and a list in it gains or loses a value by that.
     pub(super) fn item(&self, line: usize, new: &str) -> Option<Edit> {
         let old = self.document.lines[line].as_str();
-        let (short, long) = if old.len() < new.len() { (old, new) } else { (new, old) };
-        let values = self.spellings.find(long).into_iter().filter(|_| long.len() <= LONGEST_LIST);
+        let (short, long) = if old.len() < new.len() {
+            (old, new)
+        } else {
+            (new, old)
+        };
+        let values = self
+            .spellings
+            .find(long)
+            .into_iter()
+            .filter(|_| long.len() <= LONGEST_LIST);
         let lists = values.flat_map(|(value, _)| List::around(long, value));
-        let list = lists.filter(|list| list.without_it(long) == short).max_by_key(|list| list.items.len())?;
+        let list = lists
+            .filter(|list| list.without_it(long) == short)
+            .max_by_key(|list| list.items.len())?;
         let range = list.range.start..list.range.end + old.len() - long.len();
         let place = self.only(&Spot { line, range }, &Shape::Text)?;
         let (mut keys, separator) = (list.items, list.separator.to_owned());
         let item = keys.remove(list.slot).to_owned();
         Some(match long == new {
-            true => Edit::AddItem { order: Order::of(&keys, &item, list.slot)?, place, separator, item },
-            false => Edit::RemoveItem { place, separator, item },
+            true => Edit::AddItem {
+                order: Order::of(&keys, &item, list.slot)?,
+                place,
+                separator,
+                item,
+            },
+            false => Edit::RemoveItem {
+                place,
+                separator,
+                item,
+            },
         })
     }
 }
@@ -198,25 +262,45 @@ impl<'a> List<'a> {
         let starts = line[..value.start].match_indices(['[', '(', '{', ':', '=', '"', '\'']);
         let starts = starts.map(|(at, _)| line.len() - line[at + 1..].trim_start().len());
         let ends = line[value.end..].match_indices([']', ')', '}', '/', ';', '"', '\'']);
-        let ends = ends.map(|(at, _)| line[..value.end + at].trim_end().len()).chain([line.len()]);
+        let ends = ends
+            .map(|(at, _)| line[..value.end + at].trim_end().len())
+            .chain([line.len()]);
         let quotes = |item: &'a str| {
             let is_sign = |c: char| "\"'`[](){}:".contains(c);
-            let (start, end) = (item.len() - item.trim_start_matches(is_sign).len(), item.trim_end_matches(is_sign).len());
+            let (start, end) = (
+                item.len() - item.trim_start_matches(is_sign).len(),
+                item.trim_end_matches(is_sign).len(),
+            );
             (&item[..start], &item[end..])
         };
         let mut lists = Vec::new();
         for range in starts.flat_map(|start| ends.clone().map(move |end| start..end)) {
-            let Some(text) = line.get(range.clone()).filter(|_| range.start <= value.start) else {
+            let Some(text) = line
+                .get(range.clone())
+                .filter(|_| range.start <= value.start)
+            else {
                 continue;
             };
-            let Some(separator) = [", ", ",", " | ", "|", " "].into_iter().find(|it| text.contains(it)) else {
+            let Some(separator) = [", ", ",", " | ", "|", " "]
+                .into_iter()
+                .find(|it| text.contains(it))
+            else {
                 continue;
             };
             let items: Vec<&str> = text.split(separator).collect();
             let is_enough = separator != " " || items.len() > 2;
-            if is_enough && items.iter().all(|item| !item.is_empty() && quotes(item) == quotes(items[0])) {
+            if is_enough
+                && items
+                    .iter()
+                    .all(|item| !item.is_empty() && quotes(item) == quotes(items[0]))
+            {
                 let slot = line[range.start..value.start].matches(separator).count();
-                lists.push(Self { range, separator, items, slot });
+                lists.push(Self {
+                    range,
+                    separator,
+                    items,
+                    slot,
+                });
             }
         }
         lists
@@ -225,6 +309,11 @@ impl<'a> List<'a> {
     fn without_it(&self, line: &str) -> String {
         let mut items = self.items.clone();
         items.remove(self.slot);
-        [&line[..self.range.start], &items.join(self.separator), &line[self.range.end..]].concat()
+        [
+            &line[..self.range.start],
+            &items.join(self.separator),
+            &line[self.range.end..],
+        ]
+        .concat()
     }
 }

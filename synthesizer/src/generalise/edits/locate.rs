@@ -20,7 +20,11 @@ impl Locator<'_> {
         let contexts = self.contexts(spot, shape);
         // That no other place holds the same old text may be chance, so the lead alone should tell them apart.
         let is_told_apart = |place: &Place| {
-            let any = Place { shape: Shape::Exactly(String::new()), tail: Context::default(), ..place.clone() };
+            let any = Place {
+                shape: Shape::Exactly(String::new()),
+                tail: Context::default(),
+                ..place.clone()
+            };
             !matches!(shape, Shape::Exactly(_)) || self.document.find(&any).len() == 1
         };
         let is_only = |place: &Place| self.document.find(place) == [spot.clone()];
@@ -40,21 +44,40 @@ impl Locator<'_> {
     }
 
     /// Each of `places` in each set of sections around `line`, the plainest first.
-    pub(crate) fn in_sections<'p>(&self, line: usize, places: &'p [Place]) -> impl Iterator<Item = Place> + use<'p> {
+    pub(crate) fn in_sections<'p>(
+        &self,
+        line: usize,
+        places: &'p [Place],
+    ) -> impl Iterator<Item = Place> + use<'p> {
         let document = self.document;
         let text = |at: usize| trimmed(&document.lines[at]).to_owned();
-        let is_stable = |at: &usize| self.tokens(*at).iter().all(|token| token.class != Class::Data);
+        let is_stable = |at: &usize| {
+            self.tokens(*at)
+                .iter()
+                .all(|token| token.class != Class::Data)
+        };
         let openers: Vec<usize> = document.openers(line).collect();
         let nearest = openers.first().copied();
         let mut sets = vec![Vec::from_iter(nearest.filter(is_stable))];
-        sets.extend(document.labels(line).filter(is_stable).map(|label| vec![label]));
+        sets.extend(
+            document
+                .labels(line)
+                .filter(is_stable)
+                .map(|label| vec![label]),
+        );
         sets.extend(nearest.map(|nearest| vec![nearest]));
         sets.extend(openers.iter().skip(1).map(|&outer| vec![outer, openers[0]]));
         sets.push(openers.iter().rev().copied().collect());
-        let sets: Vec<Vec<String>> = sets.into_iter().map(|set| set.into_iter().map(text).collect()).collect();
+        let sets: Vec<Vec<String>> = sets
+            .into_iter()
+            .map(|set| set.into_iter().map(text).collect())
+            .collect();
         let is_text = |set: &Vec<String>| set.iter().all(|line| is_as_saved(line));
         sets.into_iter().filter(is_text).flat_map(|sections| {
-            places.iter().map(move |place| Place { sections: sections.clone(), ..place.clone() })
+            places.iter().map(move |place| Place {
+                sections: sections.clone(),
+                ..place.clone()
+            })
         })
     }
 
@@ -96,7 +119,12 @@ impl Locator<'_> {
         for (lead, tail) in pairs {
             let says_something = lead.is_whole || lead.text.contains(char::is_alphanumeric);
             let is_text = is_as_saved(&lead.text) && is_as_saved(&tail.text);
-            let place = Place { sections: Vec::new(), lead, shape: shape.clone(), tail };
+            let place = Place {
+                sections: Vec::new(),
+                lead,
+                shape: shape.clone(),
+                tail,
+            };
             if says_something && is_text && !places.contains(&place) {
                 places.push(place);
             }
@@ -112,6 +140,10 @@ pub(super) fn is_as_saved(text: &str) -> bool {
 
 /// A context ends before data, which may change, and after so many words.
 fn first_left_out<'a>(tokens: impl Iterator<Item = &'a Token>, words: usize) -> Option<&'a Token> {
-    let mut telling = tokens.filter(|token| token.class != Class::Sign).enumerate();
-    telling.find(|(count, token)| *count == words || token.class == Class::Data).map(|(_, token)| token)
+    let mut telling = tokens
+        .filter(|token| token.class != Class::Sign)
+        .enumerate();
+    telling
+        .find(|(count, token)| *count == words || token.class == Class::Data)
+        .map(|(_, token)| token)
 }

@@ -35,16 +35,46 @@ pub(super) struct File {
 
 #[derive(Debug, Clone)]
 enum Edit {
-    Set { place: Place, is_every: bool, old: String, new: Text },
-    ReplaceLines { sections: Vec<String>, old: Vec<String>, new: Vec<String> },
+    Set {
+        place: Place,
+        is_every: bool,
+        old: String,
+        new: Text,
+    },
+    ReplaceLines {
+        sections: Vec<String>,
+        old: Vec<String>,
+        new: Vec<String>,
+    },
     /// `blanks` empty lines lie between the place and the new lines.
-    AddLines { place: Place, side: Side, blanks: usize, lines: Vec<String> },
+    AddLines {
+        place: Place,
+        side: Side,
+        blanks: usize,
+        lines: Vec<String>,
+    },
     /// The place is that of each entry's key, and `blanks` empty lines keep the entries apart.
-    AddEntry { place: Place, order: Order, blanks: usize, lines: Vec<String> },
-    RemoveEntry { place: Place },
+    AddEntry {
+        place: Place,
+        order: Order,
+        blanks: usize,
+        lines: Vec<String>,
+    },
+    RemoveEntry {
+        place: Place,
+    },
     /// The place's token is the whole list.
-    AddItem { place: Place, separator: String, item: String, order: Order },
-    RemoveItem { place: Place, separator: String, item: String },
+    AddItem {
+        place: Place,
+        separator: String,
+        item: String,
+        order: Order,
+    },
+    RemoveItem {
+        place: Place,
+        separator: String,
+        item: String,
+    },
     EndLastLine,
 }
 
@@ -97,7 +127,9 @@ impl Edit {
         any(self.sections())
             || lead.is_some_and(|lead| spellings.are_in(lead))
             || match self {
-                Self::Set { new, old, .. } => new.short.is_some() || spellings.are_in(&new.text) || spellings.are_in(old),
+                Self::Set { new, old, .. } => {
+                    new.short.is_some() || spellings.are_in(&new.text) || spellings.are_in(old)
+                }
                 Self::ReplaceLines { old, new, .. } => any(old) || any(new),
                 Self::AddLines { lines, .. } => any(lines),
                 Self::EndLastLine => false,

@@ -10,12 +10,23 @@ use crate::shell::{Word, variable};
 
 /// The calls whose arguments get their variables here.
 const FILLED: [&str; 10] = [
-    "in_files_like", "under", "set_token", "set_tokens", "replace_lines", "add_lines", "add_entry", "remove_entry", "add_item", "remove_item",
+    "in_files_like",
+    "under",
+    "set_token",
+    "set_tokens",
+    "replace_lines",
+    "add_lines",
+    "add_entry",
+    "remove_entry",
+    "add_item",
+    "remove_item",
 ];
 
 /// Whether `word`, in a call of `program` that edits a file, is no place for a hole.
 pub(crate) fn is_filled(program: &str, word: &Word) -> bool {
-    FILLED.contains(&program) || program == "write_edits" || program == "apply_edit" && word.delimiter.is_some()
+    FILLED.contains(&program)
+        || program == "write_edits"
+        || program == "apply_edit" && word.delimiter.is_some()
 }
 
 pub(crate) struct Writer<'a> {
@@ -29,7 +40,10 @@ impl Writer<'_> {
     }
 
     fn words(&mut self, sign: &str, lines: &[String]) -> Vec<String> {
-        lines.iter().map(|line| self.word(&format!("{sign}{line}"))).collect()
+        lines
+            .iter()
+            .map(|line| self.word(&format!("{sign}{line}")))
+            .collect()
     }
 
     /// Its lead, its shape and its tail.
@@ -38,8 +52,16 @@ impl Writer<'_> {
             Shape::Exactly(text) => self.word(&format!("={text}")),
             shape => format!("{shape:?}").to_lowercase(),
         };
-        let lead = format!("{}{}", if place.lead.is_whole { '^' } else { '*' }, place.lead.text);
-        let tail = format!("{}{}", place.tail.text, if place.tail.is_whole { '$' } else { '*' });
+        let lead = format!(
+            "{}{}",
+            if place.lead.is_whole { '^' } else { '*' },
+            place.lead.text
+        );
+        let tail = format!(
+            "{}{}",
+            place.tail.text,
+            if place.tail.is_whole { '$' } else { '*' }
+        );
         vec![self.word(&lead), shape, self.word(&tail)]
     }
 
@@ -56,30 +78,66 @@ impl Writer<'_> {
                     Some(spelling) => variable(&self.program.variable_for(spelling)),
                     None => self.word(&new.text),
                 };
-                (if *is_every { "set_tokens" } else { "set_token" }, vec![new], Vec::new())
+                (
+                    if *is_every { "set_tokens" } else { "set_token" },
+                    vec![new],
+                    Vec::new(),
+                )
             }
-            Edit::ReplaceLines { old, new, .. } => {
-                ("replace_lines", Vec::new(), [self.words("-", old), self.words("+", new)].concat())
-            }
-            Edit::AddLines { side: it, blanks, lines, .. } => {
-                ("add_lines", vec![side(it), blanks.to_string()], self.words("", lines))
-            }
-            Edit::AddEntry { order: it, blanks, lines, .. } => {
-                ("add_entry", vec![order(it), blanks.to_string()], self.words("", lines))
-            }
+            Edit::ReplaceLines { old, new, .. } => (
+                "replace_lines",
+                Vec::new(),
+                [self.words("-", old), self.words("+", new)].concat(),
+            ),
+            Edit::AddLines {
+                side: it,
+                blanks,
+                lines,
+                ..
+            } => (
+                "add_lines",
+                vec![side(it), blanks.to_string()],
+                self.words("", lines),
+            ),
+            Edit::AddEntry {
+                order: it,
+                blanks,
+                lines,
+                ..
+            } => (
+                "add_entry",
+                vec![order(it), blanks.to_string()],
+                self.words("", lines),
+            ),
             Edit::RemoveEntry { .. } => ("remove_entry", Vec::new(), Vec::new()),
-            Edit::AddItem { separator, item, order: it, .. } => {
-                ("add_item", vec![self.word(separator), self.word(item), order(it)], Vec::new())
-            }
-            Edit::RemoveItem { separator, item, .. } => {
-                ("remove_item", vec![self.word(separator), self.word(item)], Vec::new())
-            }
+            Edit::AddItem {
+                separator,
+                item,
+                order: it,
+                ..
+            } => (
+                "add_item",
+                vec![self.word(separator), self.word(item), order(it)],
+                Vec::new(),
+            ),
+            Edit::RemoveItem {
+                separator, item, ..
+            } => (
+                "remove_item",
+                vec![self.word(separator), self.word(item)],
+                Vec::new(),
+            ),
             Edit::EndLastLine => ("end_last_line", Vec::new(), Vec::new()),
         };
-        let place = edit.place().map(|place| self.place(place)).unwrap_or_default();
+        let place = edit
+            .place()
+            .map(|place| self.place(place))
+            .unwrap_or_default();
         let sections = self.sections(edit.sections());
         let under = (!sections.is_empty()).then(|| format!("under {}", sections.join(" ")));
-        let call = [vec![function.to_owned()], place, rest, body].concat().join(" ");
+        let call = [vec![function.to_owned()], place, rest, body]
+            .concat()
+            .join(" ");
         under.into_iter().chain([call]).collect()
     }
 }

@@ -38,25 +38,45 @@ impl Author<'_> {
     /// The text files in which the person changed something, in an editor or by a command that holds the new text.
     pub(in crate::generalise) fn edited_files(&self) -> Result<Vec<File>> {
         let (mut files, spellings) = (Vec::new(), self.spellings());
-        let edits = |step: &&Step| step.is_edit() || step.has(Trait::InPlace) && !step.is_stood_in() || only_writes_text(step);
+        let edits = |step: &&Step| {
+            step.is_edit()
+                || step.has(Trait::InPlace) && !step.is_stood_in()
+                || only_writes_text(step)
+        };
         for step in self.program.steps.iter().filter(edits) {
-            for change in step.evidence.file_changes().filter(|change| step.is_edit() || self.at_start(&change.at).is_some()) {
-                let (Some(before), Some(after)) = (self.text(change.before.as_ref())?, self.text(change.after.as_ref())?) else {
+            for change in step
+                .evidence
+                .file_changes()
+                .filter(|change| step.is_edit() || self.at_start(&change.at).is_some())
+            {
+                let (Some(before), Some(after)) = (
+                    self.text(change.before.as_ref())?,
+                    self.text(change.after.as_ref())?,
+                ) else {
                     continue;
                 };
-                let [old, new] = [&before, &after].map(|text| Document::new(&change.at.to_string(), text));
+                let [old, new] =
+                    [&before, &after].map(|text| Document::new(&change.at.to_string(), text));
                 let ends = |text: &str| text.is_empty() || text.ends_with('\n');
-                let style = |text: &str| (text.starts_with('\u{feff}'), text.contains("\r\n"), text.contains('\u{1}'));
+                let style = |text: &str| {
+                    (
+                        text.starts_with('\u{feff}'),
+                        text.contains("\r\n"),
+                        text.contains('\u{1}'),
+                    )
+                };
                 let mode = |entry: &Option<Entry>| match entry {
                     Some(Entry::File { mode, .. }) => *mode,
                     _ => 0,
                 };
-                let is_plain = style(&before) == style(&after) && mode(&change.before) == mode(&change.after);
+                let is_plain =
+                    style(&before) == style(&after) && mode(&change.before) == mode(&change.after);
                 files.push(File {
                     step: step.id,
                     at: change.at.clone(),
                     changes: Changes::between(&old, &new, &spellings),
-                    gains_newline: (is_plain && ends(&before) <= ends(&after)).then(|| !ends(&before) && ends(&after)),
+                    gains_newline: (is_plain && ends(&before) <= ends(&after))
+                        .then(|| !ends(&before) && ends(&after)),
                     old,
                 });
             }
@@ -69,22 +89,39 @@ impl Author<'_> {
         let spellings = self.spellings();
         let swaps = files.iter().flat_map(|file| &file.changes.swaps);
         let pair = |swap: &super::Swap| {
-            let [(_, new)] = spellings.find(&swap.new)[..] else { return None };
-            let value = self.program.value(&new.value).filter(|value| value.recorded == new.text)?;
+            let [(_, new)] = spellings.find(&swap.new)[..] else {
+                return None;
+            };
+            let value = self
+                .program
+                .value(&new.value)
+                .filter(|value| value.recorded == new.text)?;
             Shape::of(&swap.old).map(|_| (value.name.clone(), swap.old.clone()))
         };
         swaps.filter_map(pair).collect()
     }
 
     /// The swaps of `file` whose new text is no form of any value.
-    pub(in crate::generalise) fn unexplained<'f>(&self, files: &'f [File]) -> Vec<(&'f File, &'f super::Swap)> {
+    pub(in crate::generalise) fn unexplained<'f>(
+        &self,
+        files: &'f [File],
+    ) -> Vec<(&'f File, &'f super::Swap)> {
         let (spellings, replaced, mut found) = (self.spellings(), self.replaced(files), Vec::new());
         let explainer = self.explainer(&spellings, None);
         for file in files {
-            let locator = Locator { document: &file.old, spellings: &spellings };
-            let deriver = Deriver { locator, explainer: &explainer, replaced: &replaced };
+            let locator = Locator {
+                document: &file.old,
+                spellings: &spellings,
+            };
+            let deriver = Deriver {
+                locator,
+                explainer: &explainer,
+                replaced: &replaced,
+            };
             let all: Vec<&super::Swap> = file.changes.swaps.iter().collect();
-            let is_new = |swap: &&&super::Swap| !spellings.are_in(&swap.new) && deriver.short_form(swap, &all).is_none();
+            let is_new = |swap: &&&super::Swap| {
+                !spellings.are_in(&swap.new) && deriver.short_form(swap, &all).is_none()
+            };
             found.extend(all.iter().filter(is_new).map(|swap| (file, *swap)));
         }
         found
@@ -92,35 +129,67 @@ impl Author<'_> {
 
     /// What a value replaced most often is read where it stands, for the steps that name it.
     pub(in crate::generalise) fn add_old_values(&mut self, files: &[File]) {
-        let (spellings, mut counts) = (self.spellings(), BTreeMap::<(String, String), usize>::new());
+        let (spellings, mut counts) =
+            (self.spellings(), BTreeMap::<(String, String), usize>::new());
         for pair in self.replaced(files) {
             *counts.entry(pair).or_default() += 1;
         }
         for new in self.program.values.clone() {
-            let own = counts.iter().filter(|((value, old), _)| *value == new.name && old.len() > 2 && !spellings.has(old));
+            let own = counts.iter().filter(|((value, old), _)| {
+                *value == new.name && old.len() > 2 && !spellings.has(old)
+            });
             let Some(((_, old), _)) = own.max_by_key(|(_, count)| **count) else {
                 continue;
             };
-            let is_unchanged = |file: &&File| files.iter().all(|other| other.at != file.at || other.step >= file.step);
+            let is_unchanged = |file: &&File| {
+                files
+                    .iter()
+                    .all(|other| other.at != file.at || other.step >= file.step)
+            };
             let found = files.iter().filter(is_unchanged).find_map(|file| {
                 let swap = file.changes.swaps.iter().find(|swap| swap.old == *old)?;
-                let locator = Locator { document: &file.old, spellings: &spellings };
+                let locator = Locator {
+                    document: &file.old,
+                    spellings: &spellings,
+                };
                 Some((file, locator.only(&swap.spot, &Shape::of(old)?)?))
             });
-            let Some((file, place)) = found.filter(|(file, _)| self.at_start(&file.at).is_some()) else {
+            let Some((file, place)) = found.filter(|(file, _)| self.at_start(&file.at).is_some())
+            else {
                 continue;
             };
-            let mut writer = Writer { program: &mut self.program, spellings: &spellings };
+            let mut writer = Writer {
+                program: &mut self.program,
+                spellings: &spellings,
+            };
             let words = [writer.place(&place), writer.sections(&place.sections)];
-            let source = Source::Found(Lookup::Token { file: file.at.clone(), words: words.concat() });
-            let flag = format!("old-{}", new.flag.as_deref().unwrap_or_default().trim_start_matches('-'));
+            let source = Source::Found(Lookup::Token {
+                file: file.at.clone(),
+                words: words.concat(),
+            });
+            let flag = format!(
+                "old-{}",
+                new.flag
+                    .as_deref()
+                    .unwrap_or_default()
+                    .trim_start_matches('-')
+            );
             self.add(Value::new(new.kind, old, source), [flag]);
         }
     }
 
-    fn explainer<'e>(&'e self, spellings: &'e Spellings, at: Option<&verifier::replay::Location>) -> Explainer<'e> {
+    fn explainer<'e>(
+        &'e self,
+        spellings: &'e Spellings,
+        at: Option<&verifier::replay::Location>,
+    ) -> Explainer<'e> {
         let is_overruled = at.is_some_and(|at| self.plan.undo.contains(&format!("agent:{at}")));
-        Explainer { spellings, stated: &self.stated, said: &self.said, is_overruled }
+        Explainer {
+            spellings,
+            stated: &self.stated,
+            said: &self.said,
+            is_overruled,
+        }
     }
 
     /// Makes typed edits of all that can be, and says which steps are the agent's.
@@ -131,21 +200,49 @@ impl Author<'_> {
             let own: Vec<&File> = files.iter().filter(|file| file.step == step.id).collect();
             let derive = |file: &'_ &File| {
                 let explainer = &self.explainer(&spellings, Some(&file.at));
-                let locator = Locator { document: &file.old, spellings: &spellings };
-                let mut edits = Deriver { locator, explainer, replaced: &replaced }.edits(&file.changes)?;
-                let has_odd_bytes = file.changes.written().any(|text| text.contains(char::REPLACEMENT_CHARACTER));
-                edits.extend(file.gains_newline.filter(|_| !has_odd_bytes).ok_or(Misfit::NoPlace)?.then_some(Edit::EndLastLine));
+                let locator = Locator {
+                    document: &file.old,
+                    spellings: &spellings,
+                };
+                let mut edits = Deriver {
+                    locator,
+                    explainer,
+                    replaced: &replaced,
+                }
+                .edits(&file.changes)?;
+                let has_odd_bytes = file
+                    .changes
+                    .written()
+                    .any(|text| text.contains(char::REPLACEMENT_CHARACTER));
+                edits.extend(
+                    file.gains_newline
+                        .filter(|_| !has_odd_bytes)
+                        .ok_or(Misfit::NoPlace)?
+                        .then_some(Edit::EndLastLine),
+                );
                 Ok(edits)
             };
-            let derived: std::result::Result<Vec<Vec<Edit>>, Misfit> = own.iter().map(derive).collect();
-            let has_value = own.iter().flat_map(|file| file.changes.written()).any(|text| spellings.are_in(text));
+            let derived: std::result::Result<Vec<Vec<Edit>>, Misfit> =
+                own.iter().map(derive).collect();
+            let has_value = own
+                .iter()
+                .flat_map(|file| file.changes.written())
+                .any(|text| spellings.are_in(text));
             // The lowered command holds a variable in place of a secret or of the person's own folders.
-            let writes_own = |text: &str| text.contains("dummy-") || self.program.roots.impersonal(text) != text;
-            let is_personal = own.iter().flat_map(|file| file.changes.written()).any(writes_own);
+            let writes_own =
+                |text: &str| text.contains("dummy-") || self.program.roots.impersonal(text) != text;
+            let is_personal = own
+                .iter()
+                .flat_map(|file| file.changes.written())
+                .any(writes_own);
             match derived {
                 _ if self.is_unexplained_file(&step, &spellings)? => handed.extend([step.id]),
                 Err(Misfit::Unexplained) if step.is_edit() => handed.extend([step.id]),
-                Ok(edits) if !own.is_empty() && (step.is_edit() && !is_personal || self.only_swaps_values(&step, &edits)) => {
+                Ok(edits)
+                    if !own.is_empty()
+                        && (step.is_edit() && !is_personal
+                            || self.only_swaps_values(&step, &edits)) =>
+                {
                     typed.push((step.id, own.into_iter().zip(edits).collect::<Vec<_>>()));
                 }
                 _ if step.is_edit() && has_value => handed.extend([step.id]),
@@ -160,19 +257,27 @@ impl Author<'_> {
     fn only_swaps_values(&self, step: &Step, edits: &[Vec<Edit>]) -> bool {
         let spellings = self.spellings();
         let is_stated = |old: &str| {
-            let mut values = spellings.find(old).into_iter().filter(|(range, _)| range.len() == old.len());
+            let mut values = spellings
+                .find(old)
+                .into_iter()
+                .filter(|(range, _)| range.len() == old.len());
             values.any(|(_, it)| self.program.value(&it.value).is_some_and(Value::is_chosen))
         };
         let swaps_a_value = |edit: &Edit| match edit {
-            Edit::Set { old, new, .. } => (new.short.is_some() || spellings.are_in(&new.text)) && !is_stated(old),
+            Edit::Set { old, new, .. } => {
+                (new.short.is_some() || spellings.are_in(&new.text)) && !is_stated(old)
+            }
             _ => false,
         };
         let parsed = &step.line().parsed;
         let is_unchanged_file = |at: &&_| {
-            self.at_start(at).is_some_and(Entry::is_file) && step.evidence.changes.iter().all(|change| change.at != **at)
+            self.at_start(at).is_some_and(Entry::is_file)
+                && step.evidence.changes.iter().all(|change| change.at != **at)
         };
         step.has(Trait::InPlace)
-            && step.known().all(|known| known.has(Trait::InPlace) || known.rule.role == Role::Look)
+            && step
+                .known()
+                .all(|known| known.has(Trait::InPlace) || known.rule.role == Role::Look)
             && !parsed.compound
             && parsed.words.iter().all(|word| word.literal)
             && edits.len() == step.evidence.changes.len()
@@ -187,7 +292,10 @@ impl Author<'_> {
         let ([change], true) = (&changes[..], step.is_edit() || only_writes_text(step)) else {
             return Ok(false);
         };
-        let Some(text) = self.text(change.after.as_ref())?.filter(|_| change.creates()) else {
+        let Some(text) = self
+            .text(change.after.as_ref())?
+            .filter(|_| change.creates())
+        else {
             return Ok(false);
         };
         let mut known = BTreeSet::new();
@@ -197,34 +305,59 @@ impl Author<'_> {
         }
         let lines = Document::new("", &text).lines;
         let explainer = self.explainer(spellings, Some(&change.at));
-        let is_unexplained = explainer.new_file(&lines, &|line| known.contains(line)).is_err();
+        let is_unexplained = explainer
+            .new_file(&lines, &|line| known.contains(line))
+            .is_err();
         if !step.is_edit() {
             // A short line may be a part of any task, and a program that the task goes on to run is its tool.
-            let is_run = |later: &Step| later.known().any(|it| self.program_file(&it, later).as_ref() == Some(&change.at));
-            return Ok(is_unexplained && text.split_whitespace().count() >= 8 && !self.program.steps.iter().any(is_run));
+            let is_run = |later: &Step| {
+                later
+                    .known()
+                    .any(|it| self.program_file(&it, later).as_ref() == Some(&change.at))
+            };
+            return Ok(is_unexplained
+                && text.split_whitespace().count() >= 8
+                && !self.program.steps.iter().any(is_run));
         }
         let name = self.program.roots.spell(&change.at);
-        let is_stamped = agent::without_stamps(&name, spellings) != name && parents(&change.at).next().is_some();
+        let is_stamped =
+            agent::without_stamps(&name, spellings) != name && parents(&change.at).next().is_some();
         // No variable can stand in a file that is carried as it is.
         let is_carried = !step.assets.is_empty() && spellings.are_in(&text);
         Ok(is_unexplained || (is_stamped || is_carried) && !explainer.is_overruled)
     }
 
     /// Edits of different files with no other work between them are one step, so that all are placed before any is made.
-    fn write_steps(&mut self, typed: Vec<(StepId, Edited)>, handed: &BTreeSet<StepId>, spellings: &Spellings) -> Result<()> {
+    fn write_steps(
+        &mut self,
+        typed: Vec<(StepId, Edited)>,
+        handed: &BTreeSet<StepId>,
+        spellings: &Spellings,
+    ) -> Result<()> {
         let mut typed: BTreeMap<StepId, _> = typed.into_iter().collect();
         let mut runs: Vec<(Vec<Step>, Edited)> = Vec::new();
         let mut goes_on = false;
-        for step in self.program.steps.iter().filter(|step| !handed.contains(&step.id)) {
+        for step in self
+            .program
+            .steps
+            .iter()
+            .filter(|step| !handed.contains(&step.id))
+        {
             let Some(files) = typed.remove(&step.id) else {
                 goes_on = false;
                 continue;
             };
             let is_apart = |(steps, earlier): &&mut (Vec<Step>, Edited)| {
-                let is_alike = |other: &Step| other.evidence.cwd == step.evidence.cwd && other.condition == step.condition;
+                let is_alike = |other: &Step| {
+                    other.evidence.cwd == step.evidence.cwd && other.condition == step.condition
+                };
                 goes_on
-                    && steps.iter().all(|other| is_alike(other) && !is_search(other) && !is_search(step))
-                    && files.iter().all(|(file, _)| earlier.iter().all(|(other, _)| other.at != file.at))
+                    && steps
+                        .iter()
+                        .all(|other| is_alike(other) && !is_search(other) && !is_search(step))
+                    && files
+                        .iter()
+                        .all(|(file, _)| earlier.iter().all(|(other, _)| other.at != file.at))
             };
             match runs.last_mut().filter(is_apart) {
                 Some((steps, earlier)) => {
@@ -241,9 +374,17 @@ impl Author<'_> {
         Ok(())
     }
 
-    fn write_step(&mut self, steps: &[Step], mut files: Edited, spellings: &Spellings) -> Result<()> {
+    fn write_step(
+        &mut self,
+        steps: &[Step],
+        mut files: Edited,
+        spellings: &Spellings,
+    ) -> Result<()> {
         let is_searched = steps.iter().any(is_search);
-        let may_stay = files.iter().flat_map(|(_, edits)| edits).all(|edit| may_stay(edit, &self.program, spellings));
+        let may_stay = files
+            .iter()
+            .flat_map(|(_, edits)| edits)
+            .all(|edit| may_stay(edit, &self.program, spellings));
         let likes = self.take_like_edits(&mut files, is_searched)?;
         files.retain(|(_, edits)| !edits.is_empty());
         // A list of files would be narrower than the search that found them.
@@ -254,13 +395,19 @@ impl Author<'_> {
         let (roots, cwd) = (self.program.roots.clone(), step.evidence.cwd.clone());
         let example = crate::script::example_file(&step);
         let diff = self.diff(step.evidence.file_changes().take(EXAMPLE_FILES))?;
-        let mut writer = Writer { program: &mut self.program, spellings };
+        let mut writer = Writer {
+            program: &mut self.program,
+            spellings,
+        };
         let mut lines = Vec::new();
         for like in &likes {
-            let words = [roots.spell_from(&like.folder, &cwd)].into_iter().chain(like.names.clone());
+            let words = [roots.spell_from(&like.folder, &cwd)]
+                .into_iter()
+                .chain(like.names.clone());
             let words: Vec<String> = words.map(|text| writer.word(&text)).collect();
             let line = format!("in_files_like {}", words.join(" "));
-            let is_open = lines.iter().rfind(|it: &&String| it.starts_with("in_file")) == Some(&line);
+            let is_open =
+                lines.iter().rfind(|it: &&String| it.starts_with("in_file")) == Some(&line);
             lines.extend((!is_open).then_some(line));
             lines.extend(writer.lines(&like.edit));
         }
@@ -268,7 +415,10 @@ impl Author<'_> {
             lines.push(format!("in_file {}", roots.word_from(&file.at, &cwd)));
             lines.extend(edits.iter().flat_map(|edit| writer.lines(edit)));
         }
-        lines.push(format!("write_edits {example}{}", if may_stay { " --may-stay" } else { "" }));
+        lines.push(format!(
+            "write_edits {example}{}",
+            if may_stay { " --may-stay" } else { "" }
+        ));
         step.command = Command::new(lines.join("\n"));
         (step.role, step.fallback) = (Role::Editor, None);
         step.assets = [(example, diff.into_bytes())].into();
@@ -278,7 +428,10 @@ impl Author<'_> {
         }
         for command in steps.iter().filter(|step| !step.is_edit()) {
             let index = command.index();
-            self.note(format!("edit:{index}"), format!("step {index} sets its value at the recorded place, and nowhere else"));
+            self.note(
+                format!("edit:{index}"),
+                format!("step {index} sets its value at the recorded place, and nowhere else"),
+            );
         }
         self.program.replace(steps, step);
         Ok(())
@@ -288,7 +441,8 @@ impl Author<'_> {
 /// Whether a command found the files that it edits, by a wildcard or a search.
 fn is_search(step: &Step) -> bool {
     let parsed = &step.line().parsed;
-    !step.is_edit() && (parsed.words.iter().any(|word| word.glob) || parsed.calls.iter().any(|call| call.piped))
+    !step.is_edit()
+        && (parsed.words.iter().any(|word| word.glob) || parsed.calls.iter().any(|call| call.piped))
 }
 
 /// A part of a version, or a date, may rightly be what it was.
@@ -298,7 +452,8 @@ fn may_stay(edit: &Edit, program: &Program, spellings: &Spellings) -> bool {
     };
     let is_partial = |(_, it): &(_, &crate::generalise::forms::Spelling)| {
         let is_date = |value: &Value| value.kind == Kind::Date && !value.is_chosen();
-        matches!(it.form, judge::forms::Form::Parts { .. }) || program.value(&it.value).is_some_and(is_date)
+        matches!(it.form, judge::forms::Form::Parts { .. })
+            || program.value(&it.value).is_some_and(is_date)
     };
     let found = spellings.find(&new.text);
     new.short.is_some() || !found.is_empty() && found.iter().all(is_partial)

@@ -8,7 +8,9 @@ use crate::testing::{Ran, Task};
 
 /// Records `name` going from `old` to `new`, and runs the script on `next`.
 fn next_time(goal: &str, name: &str, [old, new, next]: [&str; 3], flags: &[&str]) -> Ran {
-    Task::new(goal, &[(name, old)]).edit(name, new).run(&[(name, next)], flags)
+    Task::new(goal, &[(name, old)])
+        .edit(name, new)
+        .run(&[(name, next)], flags)
 }
 
 #[track_caller]
@@ -18,56 +20,131 @@ fn gives(goal: &str, name: &str, states: [&str; 3], flags: &[&str]) -> String {
 
 #[test]
 fn an_old_value_is_read_where_it_stands_whatever_else_changed_on_its_line() {
-    let line = |alt: &str, version: &str| format!("<img alt=\"{alt}\" src=\"//cdn/app/{version}/logo\"> needs 1.3.0\n");
-    let states = [&*line("Logo", "1.3.0"), &line("Logo", "1.4.0"), &line("Our sign", "1.7.2")];
-    assert_eq!(gives("Release 1.4.0", "page", states, &["--version", "1.8.0"]), line("Our sign", "1.8.0"));
+    let line = |alt: &str, version: &str| {
+        format!("<img alt=\"{alt}\" src=\"//cdn/app/{version}/logo\"> needs 1.3.0\n")
+    };
+    let states = [
+        &*line("Logo", "1.3.0"),
+        &line("Logo", "1.4.0"),
+        &line("Our sign", "1.7.2"),
+    ];
+    assert_eq!(
+        gives("Release 1.4.0", "page", states, &["--version", "1.8.0"]),
+        line("Our sign", "1.8.0")
+    );
 }
 
 #[test]
 fn a_record_is_told_from_its_likes_by_the_line_that_names_it() {
-    let lock = |ours: &str, theirs: &str| format!("[[p]]\nname = \"a\"\nversion = \"{theirs}\"\n\n[[p]]\nname = \"b\"\nversion = \"{ours}\"\n");
-    let states = [&*lock("0.4.0", "7.0.0"), &lock("0.4.1", "7.0.0"), &lock("0.4.1", "0.4.1")];
-    assert_eq!(gives("Release 0.4.1", "lock", states, &["--version", "0.5.0"]), lock("0.5.0", "0.4.1"));
+    let lock = |ours: &str, theirs: &str| {
+        format!(
+            "[[p]]\nname = \"a\"\nversion = \"{theirs}\"\n\n[[p]]\nname = \"b\"\nversion = \"{ours}\"\n"
+        )
+    };
+    let states = [
+        &*lock("0.4.0", "7.0.0"),
+        &lock("0.4.1", "7.0.0"),
+        &lock("0.4.1", "0.4.1"),
+    ];
+    assert_eq!(
+        gives("Release 0.4.1", "lock", states, &["--version", "0.5.0"]),
+        lock("0.5.0", "0.4.1")
+    );
 }
 
 #[test]
 fn the_parts_of_a_version_follow_it_and_a_switch_beside_them_does_not() {
-    let text = |whole: &str, [a, b, c, d]: [u8; 4]| format!("v {whole}\nMAJOR {a}\nMINOR {b}\nPATCH {c}\nFINAL {d}\n");
-    let states = [&*text("3.6.0", [3, 6, 0, 1]), &text("3.6.1-dev", [3, 6, 1, 0]), &text("3.6.4", [3, 6, 4, 1])];
-    assert_eq!(gives("Begin 3.6.1", "v.h", states, &["--version", "4.0.2"]), text("4.0.2-dev", [4, 0, 2, 0]));
+    let text = |whole: &str, [a, b, c, d]: [u8; 4]| {
+        format!("v {whole}\nMAJOR {a}\nMINOR {b}\nPATCH {c}\nFINAL {d}\n")
+    };
+    let states = [
+        &*text("3.6.0", [3, 6, 0, 1]),
+        &text("3.6.1-dev", [3, 6, 1, 0]),
+        &text("3.6.4", [3, 6, 4, 1]),
+    ];
+    assert_eq!(
+        gives("Begin 3.6.1", "v.h", states, &["--version", "4.0.2"]),
+        text("4.0.2-dev", [4, 0, 2, 0])
+    );
 }
 
 #[test]
 fn an_entry_goes_in_order_in_its_own_list_and_the_last_one_has_no_comma() {
     let json = |names: &[&str]| {
-        let entries: Vec<String> = names.iter().map(|name| format!("    \"{name}\": true")).collect();
-        format!("{{\n  \"off\": {{\n    \"zed\": true\n  }},\n  \"on\": {{\n{}\n  }}\n}}\n", entries.join(",\n"))
+        let entries: Vec<String> = names
+            .iter()
+            .map(|name| format!("    \"{name}\": true"))
+            .collect();
+        format!(
+            "{{\n  \"off\": {{\n    \"zed\": true\n  }},\n  \"on\": {{\n{}\n  }}\n}}\n",
+            entries.join(",\n")
+        )
     };
-    let states = [&*json(&["ant", "bee", "cat"]), &json(&["ant", "bee", "cat", "dog"]), &json(&["ant", "cat"])];
+    let states = [
+        &*json(&["ant", "bee", "cat"]),
+        &json(&["ant", "bee", "cat", "dog"]),
+        &json(&["ant", "cat"]),
+    ];
     let added = |name| gives("Add a rule called dog", "r.json", states, &["--name", name]);
-    assert_eq!([added("bat"), added("eel")], [json(&["ant", "bat", "cat"]), json(&["ant", "cat", "eel"])]);
+    assert_eq!(
+        [added("bat"), added("eel")],
+        [json(&["ant", "bat", "cat"]), json(&["ant", "cat", "eel"])]
+    );
 }
 
 #[test]
 fn an_entry_of_several_lines_is_added_and_removed_whole() {
-    let blocks = |names: &[&str]| names.iter().map(|name| format!("context '{name}' do\n  use {name}\nend\n")).collect::<Vec<_>>().join("\n");
-    let states = [&*blocks(&["3.1", "3.2"]), &blocks(&["3.1", "3.2", "3.3"]), &blocks(&["3.9", "4.0"])];
-    assert_eq!(gives("Support 3.3", "a.rb", states, &["--version", "3.10"]), blocks(&["3.9", "3.10", "4.0"]));
-    let states = [&*blocks(&["Ash", "Elm", "Oak"]), &blocks(&["Ash", "Oak"]), &blocks(&["Ash", "Oak"])];
-    assert_eq!(gives("Remove the Elm theme", "a.rb", states, &["--theme", "Oak"]), blocks(&["Ash"]));
+    let blocks = |names: &[&str]| {
+        names
+            .iter()
+            .map(|name| format!("context '{name}' do\n  use {name}\nend\n"))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let states = [
+        &*blocks(&["3.1", "3.2"]),
+        &blocks(&["3.1", "3.2", "3.3"]),
+        &blocks(&["3.9", "4.0"]),
+    ];
+    assert_eq!(
+        gives("Support 3.3", "a.rb", states, &["--version", "3.10"]),
+        blocks(&["3.9", "3.10", "4.0"])
+    );
+    let states = [
+        &*blocks(&["Ash", "Elm", "Oak"]),
+        &blocks(&["Ash", "Oak"]),
+        &blocks(&["Ash", "Oak"]),
+    ];
+    assert_eq!(
+        gives("Remove the Elm theme", "a.rb", states, &["--theme", "Oak"]),
+        blocks(&["Ash"])
+    );
 }
 
 #[test]
 fn a_list_in_one_line_gains_an_item_in_order() {
-    let states = ["on: ['2.7', '3.1', 'head']\n", "on: ['2.7', '3.1', '3.2', 'head']\n", "on: ['3.2', 'head']\n"];
-    assert_eq!(gives("Test 3.2", "ci.yml", states, &["--version", "3.3"]), "on: ['3.2', '3.3', 'head']\n");
+    let states = [
+        "on: ['2.7', '3.1', 'head']\n",
+        "on: ['2.7', '3.1', '3.2', 'head']\n",
+        "on: ['3.2', 'head']\n",
+    ];
+    assert_eq!(
+        gives("Test 3.2", "ci.yml", states, &["--version", "3.3"]),
+        "on: ['3.2', '3.3', 'head']\n"
+    );
 }
 
 #[test]
 fn an_edit_whose_section_is_gone_or_whose_place_is_doubled_is_handed_over() {
-    let [old, new] = ["on", "off"].map(|value| format!("[stage]\ndebug = off\n\n[live]\ndebug = {value}\n"));
+    let [old, new] =
+        ["on", "off"].map(|value| format!("[stage]\ndebug = off\n\n[live]\ndebug = {value}\n"));
     for next in ["[stage]\ndebug = on\n", "[live]\ndebug = on\ndebug = on\n"] {
-        assert_eq!(next_time("Quiet it", "a.ini", [&old, &new, next], &[]).exits(4).read("a.ini"), next);
+        assert_eq!(
+            next_time("Quiet it", "a.ini", [&old, &new, next], &[])
+                .exits(4)
+                .read("a.ini"),
+            next
+        );
     }
 }
 
@@ -75,19 +152,35 @@ fn an_edit_whose_section_is_gone_or_whose_place_is_doubled_is_handed_over() {
 fn what_an_entry_has_beside_its_name_is_the_agent_s_unless_all_entries_have_it() {
     let old = "size(ant, 4)\nsize(bee, 4)\nsize(dog, 4)\n";
     let is_handed_over = |line: &str| {
-        let task = Task::new("Add an animal called cat", &[("a", old)]).edit("a", &old.replace("size(dog", &format!("{line}\nsize(dog")));
+        let task = Task::new("Add an animal called cat", &[("a", old)])
+            .edit("a", &old.replace("size(dog", &format!("{line}\nsize(dog")));
         task.written().program.has(Runner::Agent)
     };
-    assert_eq!([is_handed_over("size(cat, 4)"), is_handed_over("size(cat, 9)")], [false, true]);
+    assert_eq!(
+        [
+            is_handed_over("size(cat, 4)"),
+            is_handed_over("size(cat, 9)")
+        ],
+        [false, true]
+    );
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(27), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(27),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn any_line() -> impl Strategy<Value = String> {
-    let pieces = ["  ", "- ", "# ", "[", "]", "{", "}", ":", ", ", "\"", "$", "\\", "*", "é", "a", "key", " = ", "7", "1.2", "5.0.1", "end"];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..5).prop_map(|pieces| pieces.concat())
+    let pieces = [
+        "  ", "- ", "# ", "[", "]", "{", "}", ":", ", ", "\"", "$", "\\", "*", "é", "a", "key",
+        " = ", "7", "1.2", "5.0.1", "end",
+    ];
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..5)
+        .prop_map(|pieces| pieces.concat())
 }
 
 proptest! {

@@ -9,14 +9,20 @@ use crate::generalise::forms::Spellings;
 
 /// `places.awk` has the same four patterns.
 static SHAPES: LazyLock<[(Shape, Regex); 4]> = LazyLock::new(|| {
-    let suffix = r"[-.+~]?(preview|pre|dev|rc|RC|alpha|beta|post|snapshot|SNAPSHOT)(\.?[0-9]+)*|[ab][0-9]+";
+    let suffix =
+        r"[-.+~]?(preview|pre|dev|rc|RC|alpha|beta|post|snapshot|SNAPSHOT)(\.?[0-9]+)*|[ab][0-9]+";
     [
         (Shape::Date, "[0-9]{4}[-./][0-9]{2}[-./][0-9]{2}"),
         (Shape::Version, &format!(r"[0-9]+(\.[0-9]+)+({suffix})?")),
         (Shape::Hash, "[0-9a-f]{7,}"),
         (Shape::Number, "[0-9]+"),
     ]
-    .map(|(shape, pattern)| (shape, Regex::new(&format!("^{pattern}")).expect("a valid pattern")))
+    .map(|(shape, pattern)| {
+        (
+            shape,
+            Regex::new(&format!("^{pattern}")).expect("a valid pattern"),
+        )
+    })
 });
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +57,9 @@ pub(crate) enum Class {
 impl Shape {
     /// The shape of a whole date, version, hash or number.
     pub(crate) fn of(text: &str) -> Option<Self> {
-        Self::leading(text).filter(|(_, length)| *length == text.len()).map(|(shape, _)| shape)
+        Self::leading(text)
+            .filter(|(_, length)| *length == text.len())
+            .map(|(shape, _)| shape)
     }
 
     fn leading(text: &str) -> Option<(Self, usize)> {
@@ -75,7 +83,11 @@ impl Shape {
 
 /// Each value is one token, unless it is a mere part of one, as `1.4.0` is of `1.4.0-pre`.
 pub(crate) fn tokens(line: &str, spellings: &Spellings) -> Vec<Token> {
-    let mut values = spellings.find(line).into_iter().map(|(range, _)| range).peekable();
+    let mut values = spellings
+        .find(line)
+        .into_iter()
+        .map(|(range, _)| range)
+        .peekable();
     let mut tokens: Vec<Token> = Vec::new();
     let mut start = 0;
     while let Some(first) = line[start..].chars().next() {
@@ -84,7 +96,9 @@ pub(crate) fn tokens(line: &str, spellings: &Spellings) -> Vec<Token> {
         let in_word = |c: char| c.is_alphabetic() || c == '_';
         let (mut class, mut length) = match Shape::leading(rest) {
             // The digits of `sha256` belong to its name.
-            Some((Shape::Number, length)) if line[..start].ends_with(in_word) => (Class::Sign, length),
+            Some((Shape::Number, length)) if line[..start].ends_with(in_word) => {
+                (Class::Sign, length)
+            }
             Some((_, length)) => (Class::Data, length),
             None if first == char::REPLACEMENT_CHARACTER => (Class::Data, first.len_utf8()),
             None if in_word(first) => (Class::Word, run(in_word)),
@@ -100,7 +114,10 @@ pub(crate) fn tokens(line: &str, spellings: &Spellings) -> Vec<Token> {
             Some(value) if class == Class::Word => length = length.min(value.start - start),
             _ => {}
         }
-        tokens.push(Token { range: start..start + length, class });
+        tokens.push(Token {
+            range: start..start + length,
+            class,
+        });
         start += length;
     }
     tokens

@@ -18,10 +18,26 @@ const MOST: usize = 5;
 
 impl Author<'_> {
     pub(super) fn add_asked_paths(&mut self) {
-        for (text, _) in self.plan.parameters.iter().filter(|(_, flag)| !flag.is_empty()) {
-            let at = self.program.roots.resolve(text, &self.program.roots.first_folder);
-            if let Some(kind) = self.path_kind(&at, &self.program.changes()).filter(|_| self.is_argument(text)) {
-                self.add_path(&at, kind, false, !captured_inputs(self.recording).contains_key(&at));
+        for (text, _) in self
+            .plan
+            .parameters
+            .iter()
+            .filter(|(_, flag)| !flag.is_empty())
+        {
+            let at = self
+                .program
+                .roots
+                .resolve(text, &self.program.roots.first_folder);
+            if let Some(kind) = self
+                .path_kind(&at, &self.program.changes())
+                .filter(|_| self.is_argument(text))
+            {
+                self.add_path(
+                    &at,
+                    kind,
+                    false,
+                    !captured_inputs(self.recording).contains_key(&at),
+                );
             }
         }
     }
@@ -30,21 +46,37 @@ impl Author<'_> {
         let (changes, captured) = (self.program.changes(), captured_inputs(self.recording));
         let paths = self.named_paths();
         // Under another name, a tracked file would be committed as another file.
-        let is_committed = |at: &Location| self.program.changes_git() && matches!(at, Location::Workspace(_));
+        let is_committed =
+            |at: &Location| self.program.changes_git() && matches!(at, Location::Workspace(_));
         let is_hidden = |at: &Location| {
             let is_borrowed = |name: &str| self.program.needs.dependency_folders.contains(name);
-            in_git(at.path()) || at.path().iter().map(|name| name.to_string_lossy()).any(|name| name.starts_with('.') || is_borrowed(&name))
+            in_git(at.path())
+                || at
+                    .path()
+                    .iter()
+                    .map(|name| name.to_string_lossy())
+                    .any(|name| name.starts_with('.') || is_borrowed(&name))
         };
-        let is_own_setting = |at: &Location| matches!(at, Location::Home(_)) && changes.iter().any(|it| it.at.is_within(at));
+        let is_own_setting = |at: &Location| {
+            matches!(at, Location::Home(_)) && changes.iter().any(|it| it.at.is_within(at))
+        };
         let is_free = |at: &&Location| {
             let is_inside = parents(at).any(|above| paths.contains(&above));
-            captured.contains_key(at) || !(is_committed(at) || is_hidden(at) || is_own_setting(at) || is_inside)
+            captured.contains_key(at)
+                || !(is_committed(at) || is_hidden(at) || is_own_setting(at) || is_inside)
         };
-        let mut found: Vec<(Kind, &Location)> = paths.iter().filter(is_free).filter_map(|at| Some((self.path_kind(at, &changes)?, at))).collect();
+        let mut found: Vec<(Kind, &Location)> = paths
+            .iter()
+            .filter(is_free)
+            .filter_map(|at| Some((self.path_kind(at, &changes)?, at)))
+            .collect();
         found.sort_by_key(|(kind, _)| *kind);
         self.add_listed_files();
         let count = |kind: Kind| found.iter().filter(|(other, _)| *other == kind).count();
-        for &(kind, at) in found.iter().filter(|(kind, at)| count(*kind) <= MOST || matches!(at, Location::Home(_))) {
+        for &(kind, at) in found
+            .iter()
+            .filter(|(kind, at)| count(*kind) <= MOST || matches!(at, Location::Home(_)))
+        {
             // A file that is named after another value changes with that value, and needs no flag of its own.
             if self.program.word(at).holes.is_empty() {
                 self.add_path(at, kind, count(kind) > 1, !captured.contains_key(at));
@@ -55,57 +87,146 @@ impl Author<'_> {
     /// What the steps name of the start state, in their order, and then their outputs.
     fn named_paths(&self) -> Vec<Location> {
         let mut paths: Vec<Location> = Vec::new();
-        for step in self.program.steps.iter().filter(|step| step.evidence.cwd == self.program.roots.first_folder) {
+        for step in self
+            .program
+            .steps
+            .iter()
+            .filter(|step| step.evidence.cwd == self.program.roots.first_folder)
+        {
             let is_glob = |at: &Location| at.path().to_string_lossy().contains(['*', '?']);
-            let named = step.evidence.named.iter().filter_map(|at| if is_glob(at) { parents(at).next() } else { Some(at.clone()) });
-            let mut named: Vec<Location> = named.filter(|at| self.at_start(at).is_some() && !step.evidence.overwrites.contains(at)).collect();
-            named.sort_by_key(|at| step.line().text.find(&*at.path().file_name().unwrap_or_default().to_string_lossy()));
+            let named = step.evidence.named.iter().filter_map(|at| {
+                if is_glob(at) {
+                    parents(at).next()
+                } else {
+                    Some(at.clone())
+                }
+            });
+            let mut named: Vec<Location> = named
+                .filter(|at| self.at_start(at).is_some() && !step.evidence.overwrites.contains(at))
+                .collect();
+            named.sort_by_key(|at| {
+                step.line()
+                    .text
+                    .find(&*at.path().file_name().unwrap_or_default().to_string_lossy())
+            });
             paths.extend(named);
         }
         let inputs = paths.clone();
         paths.extend(self.program.outputs());
         // Files that share a folder move with it, unless the goal tells them apart or they are named after an input.
         let is_shared = |folder: &Location| {
-            let inside: BTreeSet<&Location> = paths.iter().filter(|at| parents(at).next().as_ref() == Some(folder)).collect();
-            let name = |at: &Location| at.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let follows = |at: &Location| !inputs.contains(at) && inputs.iter().any(|input| shared_name(&input.to_string(), &name(at)).is_some());
-            let kinds: BTreeSet<bool> = inside.iter().map(|at| self.at_start(at).is_some()).collect();
-            let is_told = inside.iter().any(|at| self.program.goal.contains(&name(at)) || follows(at));
-            inside.len() > 1 && kinds.len() == 1 && !is_told && matches!(folder, Location::Workspace(_))
+            let inside: BTreeSet<&Location> = paths
+                .iter()
+                .filter(|at| parents(at).next().as_ref() == Some(folder))
+                .collect();
+            let name = |at: &Location| {
+                at.path()
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned()
+            };
+            let follows = |at: &Location| {
+                !inputs.contains(at)
+                    && inputs
+                        .iter()
+                        .any(|input| shared_name(&input.to_string(), &name(at)).is_some())
+            };
+            let kinds: BTreeSet<bool> = inside
+                .iter()
+                .map(|at| self.at_start(at).is_some())
+                .collect();
+            let is_told = inside
+                .iter()
+                .any(|at| self.program.goal.contains(&name(at)) || follows(at));
+            inside.len() > 1
+                && kinds.len() == 1
+                && !is_told
+                && matches!(folder, Location::Workspace(_))
         };
-        let folders: Vec<Location> = paths.iter().filter_map(|at| parents(at).next()).filter(is_shared).collect();
+        let folders: Vec<Location> = paths
+            .iter()
+            .filter_map(|at| parents(at).next())
+            .filter(is_shared)
+            .collect();
         let mut seen = BTreeSet::new();
-        paths.into_iter().chain(folders).filter(|at| seen.insert(at.clone())).collect()
+        paths
+            .into_iter()
+            .chain(folders)
+            .filter(|at| seen.insert(at.clone()))
+            .collect()
     }
 
     /// A file that a loop named after its data, and that the person then typed, has another name on other data.
     fn add_listed_files(&mut self) {
-        let loops = self.program.steps.iter().filter(|step| step.line().parsed.compound);
-        let unnamed = loops.flat_map(|step| step.evidence.file_changes().filter(|it| it.creates() && it.leaves_file()).map(move |it| (step, &it.at)));
-        let stem = |at: &Location| at.path().file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let made: Vec<Location> = unnamed.filter(|(step, at)| !Edge::Word.is_in(&step.line().text, &stem(at))).map(|(_, at)| at.clone()).collect();
+        let loops = self
+            .program
+            .steps
+            .iter()
+            .filter(|step| step.line().parsed.compound);
+        let unnamed = loops.flat_map(|step| {
+            step.evidence
+                .file_changes()
+                .filter(|it| it.creates() && it.leaves_file())
+                .map(move |it| (step, &it.at))
+        });
+        let stem = |at: &Location| {
+            at.path()
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        let made: Vec<Location> = unnamed
+            .filter(|(step, at)| !Edge::Word.is_in(&step.line().text, &stem(at)))
+            .map(|(_, at)| at.clone())
+            .collect();
         for at in made {
             let text = self.program.roots.spell(&at);
-            let folder = parents(&at).next().and_then(|folder| super::as_name(&stem(&folder)));
+            let folder = parents(&at)
+                .next()
+                .and_then(|folder| super::as_name(&stem(&folder)));
             let name = folder.map_or("file".to_owned(), |folder| format!("{folder}-file"));
-            self.add_at(Value::new(Kind::Text, &text, Source::default()), [name], &self.uses(&text, Edge::File));
+            self.add_at(
+                Value::new(Kind::Text, &text, Source::default()),
+                [name],
+                &self.uses(&text, Edge::File),
+            );
         }
     }
 
     /// What `at` is to the task. None for a program that it runs.
     fn path_kind(&self, at: &Location, changes: &[FileChange]) -> Option<Kind> {
         let steps = &self.program.steps;
-        let runs_it = steps.iter().any(|step| step.known().filter_map(|it| self.program_file(&it, step)).any(|file| file.is_within(at)));
-        let after = changes.iter().find(|change| change.at == *at).and_then(|change| change.after.as_ref());
+        let runs_it = steps.iter().any(|step| {
+            step.known()
+                .filter_map(|it| self.program_file(&it, step))
+                .any(|file| file.is_within(at))
+        });
+        let after = changes
+            .iter()
+            .find(|change| change.at == *at)
+            .and_then(|change| change.after.as_ref());
         let first = steps.iter().find(|step| step.evidence.named.contains(at));
-        let is_overwritten = first.is_some_and(|step| step.evidence.overwrites.contains(at) || step.effects.replaced.contains(at) && !step.is_edit());
-        let receives = changes.iter().any(|change| change.creates() && change.at.is_within(at));
-        let is_read = steps.iter().flat_map(|step| &step.effects.read).any(|read| read.is_within(at) && self.at_start(read).is_some());
-        let is_cleared = first.is_some_and(|step| step.has(Trait::Removes) && step.evidence.targets.contains(at));
+        let is_overwritten = first.is_some_and(|step| {
+            step.evidence.overwrites.contains(at)
+                || step.effects.replaced.contains(at) && !step.is_edit()
+        });
+        let receives = changes
+            .iter()
+            .any(|change| change.creates() && change.at.is_within(at));
+        let is_read = steps
+            .iter()
+            .flat_map(|step| &step.effects.read)
+            .any(|read| read.is_within(at) && self.at_start(read).is_some());
+        let is_cleared = first
+            .is_some_and(|step| step.has(Trait::Removes) && step.evidence.targets.contains(at));
         let before = self.at_start(at);
         Some(match (before, after) {
             // A flag would let a slip of the caller's delete any folder.
-            _ if runs_it || is_cleared && before.or(after).is_some_and(|entry| entry.is_dir()) => return None,
+            _ if runs_it || is_cleared && before.or(after).is_some_and(|entry| entry.is_dir()) => {
+                return None;
+            }
             (Some(entry), _) if entry.is_dir() && receives && !is_read => Kind::OutputFolder,
             (Some(entry), _) if entry.is_dir() => Kind::InputFolder,
             (Some(_), Some(_)) if !is_overwritten => Kind::EditedFile,
@@ -123,27 +244,64 @@ impl Author<'_> {
         }
         let is_here = |it: &Use| {
             // A folder called `photos` is also just a word.
-            let is_word = kind.edge() == Edge::Folder && !text.contains('/') && (it.is_prose || !it.before.is_empty() && !it.before.ends_with('='));
-            let is_path = |step: &Step| !is_word || step.line().text[it.range.end..].starts_with('/');
+            let is_word = kind.edge() == Edge::Folder
+                && !text.contains('/')
+                && (it.is_prose || !it.before.is_empty() && !it.before.ends_with('='));
+            let is_path =
+                |step: &Step| !is_word || step.line().text[it.range.end..].starts_with('/');
             let step = self.program.step(it.step);
-            step.is_some_and(|step| (step.evidence.cwd == self.program.roots.first_folder || text.starts_with('~')) && is_path(step))
+            step.is_some_and(|step| {
+                (step.evidence.cwd == self.program.roots.first_folder || text.starts_with('~'))
+                    && is_path(step)
+            })
         };
         let mut uses = self.uses(&text, kind.edge());
         uses.retain(is_here);
         let is_source = |it: &&Value| it.kind == Kind::InputFile || it.kind == Kind::Url;
-        let sources = self.program.values.iter().filter(is_source).filter(|_| kind == Kind::OutputFile);
-        let forms: Vec<(&Value, Form)> = sources.filter_map(|it| Some((it, shared_name(&it.recorded, &text)?))).collect();
+        let sources = self
+            .program
+            .values
+            .iter()
+            .filter(is_source)
+            .filter(|_| kind == Kind::OutputFile);
+        let forms: Vec<(&Value, Form)> = sources
+            .filter_map(|it| Some((it, shared_name(&it.recorded, &text)?)))
+            .collect();
         let (source, own_name) = match &forms[..] {
             // `--feb-ranked-file` would be a poor name for the output of `mar.csv`.
             [(input, form @ Form::Renamed { start, end, .. })] => {
-                let rest = format!("{start}{}", if Path::new(end).extension().is_some() || !start.is_empty() && !start.ends_with('/') { end } else { end.trim_start_matches('.') });
-                (Source::Form { of: input.name.clone(), form: form.clone() }, rest)
+                let rest = format!(
+                    "{start}{}",
+                    if Path::new(end).extension().is_some()
+                        || !start.is_empty() && !start.ends_with('/')
+                    {
+                        end
+                    } else {
+                        end.trim_start_matches('.')
+                    }
+                );
+                (
+                    Source::Form {
+                        of: input.name.clone(),
+                        form: form.clone(),
+                    },
+                    rest,
+                )
             }
-            _ => (Source::Chosen { default: has_default.then(|| text.clone()) }, text.clone()),
+            _ => (
+                Source::Chosen {
+                    default: has_default.then(|| text.clone()),
+                },
+                text.clone(),
+            ),
         };
-        let stem = Path::new(&own_name).file_stem().and_then(|stem| skill::name::slug(&stem.to_string_lossy()));
+        let stem = Path::new(&own_name)
+            .file_stem()
+            .and_then(|stem| skill::name::slug(&stem.to_string_lossy()));
         let noun = if kind.noun() == "file" { "file" } else { "dir" };
-        let own = stem.filter(|stem| has_company && stem.len() > 1).map(|stem| format!("{stem}-{noun}"));
+        let own = stem
+            .filter(|stem| has_company && stem.len() > 1)
+            .map(|stem| format!("{stem}-{noun}"));
         let usual = match kind {
             Kind::InputFile => "input",
             Kind::InputFolder => "input-dir",
@@ -151,7 +309,10 @@ impl Author<'_> {
             Kind::OutputFile => "output",
             _ => "output-dir",
         };
-        let value = Value { location: Some(at.clone()), ..Value::new(kind, &text, source) };
+        let value = Value {
+            location: Some(at.clone()),
+            ..Value::new(kind, &text, source)
+        };
         self.add_at(value, own.into_iter().chain([usual.to_owned()]), &uses);
     }
 
@@ -160,14 +321,33 @@ impl Author<'_> {
         let Some(folder) = parents(at).next() else {
             return;
         };
-        let is_alone = self.program.changes().iter().all(|it| !it.at.is_within(&folder) || it.at.is_within(at) || it.at == folder);
+        let is_alone = self
+            .program
+            .changes()
+            .iter()
+            .all(|it| !it.at.is_within(&folder) || it.at.is_within(at) || it.at == folder);
         let roots = self.program.roots.clone();
         let spelled = roots.spell(&folder);
-        for step in self.program.steps.iter_mut().filter(|step| is_alone && step.evidence.cwd == roots.first_folder) {
+        for step in self
+            .program
+            .steps
+            .iter_mut()
+            .filter(|step| is_alone && step.evidence.cwd == roots.first_folder)
+        {
             let mut splices = Vec::new();
-            for known in step.known().filter(|it| it.rule.role == Role::Local && it.call.program() == "mkdir") {
-                let words = known.call.operands().filter(|word| word.value().map(|text| text.trim_end_matches('/')) == Some(&spelled));
-                splices.extend(words.map(|word| (word.range.clone(), format!("\"$(dirname {})\"", quote(output)))));
+            for known in step
+                .known()
+                .filter(|it| it.rule.role == Role::Local && it.call.program() == "mkdir")
+            {
+                let words = known.call.operands().filter(|word| {
+                    word.value().map(|text| text.trim_end_matches('/')) == Some(&spelled)
+                });
+                splices.extend(words.map(|word| {
+                    (
+                        word.range.clone(),
+                        format!("\"$(dirname {})\"", quote(output)),
+                    )
+                }));
             }
             step.command.splice(splices);
         }
@@ -232,13 +412,29 @@ mod tests {
     #[test]
     fn an_output_follows_the_part_of_its_name_that_an_input_has() {
         for [input, output, next, wanted] in [
-            ["十一月订单.csv", "十一月汇总.csv", "in/十二月订单.csv", "十二月汇总.csv"],
-            ["nov-orders.csv", "totals-nov.txt", "dec-orders.csv", "totals-dec.txt"],
+            [
+                "十一月订单.csv",
+                "十一月汇总.csv",
+                "in/十二月订单.csv",
+                "十二月汇总.csv",
+            ],
+            [
+                "nov-orders.csv",
+                "totals-nov.txt",
+                "dec-orders.csv",
+                "totals-dec.txt",
+            ],
             ["guide.md", "guide.html", "faq.txt", "faq.html"],
             ["names.txt", "named.txt", "x", "named.txt"],
         ] {
-            let task = Task::new("", &[(input, "a")]).step(&format!("sort {input} > {output}"), &[(output, "a")]);
-            assert_eq!(task.run(&[(next, "b\n")], &["--input", next]).exits(0).read(wanted), "b\n");
+            let task = Task::new("", &[(input, "a")])
+                .step(&format!("sort {input} > {output}"), &[(output, "a")]);
+            assert_eq!(
+                task.run(&[(next, "b\n")], &["--input", next])
+                    .exits(0)
+                    .read(wanted),
+                "b\n"
+            );
         }
     }
 }

@@ -28,10 +28,12 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
         r"\d{4}年\d{1,2}月(\d{1,2}日)?|\d{4}年第.季度|\d{4}[-_ ]?[Qq][1-4]|Q[1-4] \d{4}",
         r"\d{1,2}[-./]\d{1,2}[-./]\d{4}|\d{4}[-/._]\d{1,2}[-/._]\d{1,2}|\d{4}[-/_]\d+|\d+",
     ];
-    let worded = r"(\d{1,2} )?(Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]* (\d{1,2}, )?\d{4}";
+    let worded =
+        r"(\d{1,2} )?(Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]* (\d{1,2}, )?\d{4}";
     Regex::new(&format!("{worded}|{}", patterns.join("|"))).expect("a valid pattern")
 });
-static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+(\.\d+)+").expect("a valid pattern"));
+static VERSION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\d+(\.\d+)+").expect("a valid pattern"));
 
 /// What the task does with a text, in any of its forms.
 #[derive(Default)]
@@ -47,14 +49,30 @@ struct Presence {
 }
 
 impl Author<'_> {
-    pub(in crate::generalise) fn find_stated(&mut self, guidance: Guidance, varying: &[String]) -> Result<()> {
+    pub(in crate::generalise) fn find_stated(
+        &mut self,
+        guidance: Guidance,
+        varying: &[String],
+    ) -> Result<()> {
         let (files, data) = (self.edited_files()?, self.data()?);
-        let asked = self.plan.parameters.iter().filter(|(_, flag)| !flag.is_empty());
-        for (text, _) in asked.filter(|(text, _)| !self.is_argument(text)).collect::<Vec<_>>() {
+        let asked = self
+            .plan
+            .parameters
+            .iter()
+            .filter(|(_, flag)| !flag.is_empty());
+        for (text, _) in asked
+            .filter(|(text, _)| !self.is_argument(text))
+            .collect::<Vec<_>>()
+        {
             // A guess has no default, whoever asks for its flag.
             if !self.is_guessed(text)? {
                 let presence = self.presence(text, &files, &data)?;
-                self.state(text, &presence, !presence.is_old && !presence.names.is_empty(), &files);
+                self.state(
+                    text,
+                    &presence,
+                    !presence.is_old && !presence.names.is_empty(),
+                    &files,
+                );
             }
         }
         if self.example.is_none() {
@@ -77,14 +95,26 @@ impl Author<'_> {
         self.add_today();
         for text in varying.iter().chain(guidance.stated) {
             let presence = self.presence(text, &files, &data)?;
-            let is_only_a_file = presence.uses.iter().all(|it| it.file.is_some()) && presence.names.len() < 2 && !presence.is_written;
-            if !is_only_a_file && !self.spellings().has(text) && !self.is_guessed(text)? && !is_replaced(text, &files) {
+            let is_only_a_file = presence.uses.iter().all(|it| it.file.is_some())
+                && presence.names.len() < 2
+                && !presence.is_written;
+            if !is_only_a_file
+                && !self.spellings().has(text)
+                && !self.is_guessed(text)?
+                && !is_replaced(text, &files)
+            {
                 self.state(text, &presence, true, &files);
             }
         }
         self.add_periods(&typed, &typed, &files);
         self.add_versions(&data, &files)?;
-        self.stated = self.program.values.iter().filter(|it| it.is_required()).map(|it| it.name.clone()).collect();
+        self.stated = self
+            .program
+            .values
+            .iter()
+            .filter(|it| it.is_required())
+            .map(|it| it.name.clone())
+            .collect();
         self.said = self.said_words();
         Ok(())
     }
@@ -93,14 +123,23 @@ impl Author<'_> {
     fn without_values(&self, goal: &str) -> String {
         let spellings = self.spellings();
         let found = spellings.find(goal).into_iter();
-        crate::shell::splice(goal, found.map(|(range, _)| (range, "\n".to_owned())).collect())
+        crate::shell::splice(
+            goal,
+            found.map(|(range, _)| (range, "\n".to_owned())).collect(),
+        )
     }
 
     /// The words of the goal, of messages, and of the values that the person called fixed.
     fn said_words(&self) -> BTreeSet<String> {
         let commits = self.program.steps.iter().filter(|step| step.changes_git());
-        let texts = commits.map(|step| &step.line().text).chain([&self.program.goal]).chain(&self.plan.fixed);
-        let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_').chain([text.as_str()]));
+        let texts = commits
+            .map(|step| &step.line().text)
+            .chain([&self.program.goal])
+            .chain(&self.plan.fixed);
+        let words = texts.flat_map(|text| {
+            text.split(|c: char| !c.is_alphanumeric() && c != '_')
+                .chain([text.as_str()])
+        });
         words.map(str::to_lowercase).collect()
     }
 
@@ -108,11 +147,16 @@ impl Author<'_> {
     fn data(&self) -> Result<String> {
         let (mut data, mut size) = (String::new(), 0);
         for at in &self.touched {
-            let entry = self.at_start(at).filter(|entry| size + entry.size() <= MOST_DATA);
+            let entry = self
+                .at_start(at)
+                .filter(|entry| size + entry.size() <= MOST_DATA);
             size += entry.map_or(0, snapshot::Entry::size);
             let names: Vec<Location> = match self.at_start(at) {
                 Some(_) => vec![at.clone()],
-                None => self.siblings(at).filter(|it| it.path().iter().count() > 1).collect(),
+                None => self
+                    .siblings(at)
+                    .filter(|it| it.path().iter().count() > 1)
+                    .collect(),
             };
             data.extend(names.iter().map(|name| format!("{name}\n")));
             // A database holds the names of its tables as text, between bytes that are none.
@@ -129,12 +173,26 @@ impl Author<'_> {
         let mut texts = Vec::new();
         for step in &self.program.steps {
             let words = step.line().parsed.words.iter();
-            let is_short = |text: &str| !step.is_edit() || text.lines().count() <= SHORT_EDIT && step.evidence.changes.iter().all(|it| it.creates());
-            texts.extend(words.map(|word| word.text.clone()).filter(|text| is_short(text)));
+            let is_short = |text: &str| {
+                !step.is_edit()
+                    || text.lines().count() <= SHORT_EDIT
+                        && step.evidence.changes.iter().all(|it| it.creates())
+            };
+            texts.extend(
+                words
+                    .map(|word| word.text.clone())
+                    .filter(|text| is_short(text)),
+            );
             texts.extend(step.helpers().map(|(_, source)| source.to_owned()));
         }
-        let short = files.iter().filter(|file| file.changes.written().count() <= SHORT_EDIT);
-        texts.extend(short.flat_map(|file| file.changes.written()).map(str::to_owned));
+        let short = files
+            .iter()
+            .filter(|file| file.changes.written().count() <= SHORT_EDIT);
+        texts.extend(
+            short
+                .flat_map(|file| file.changes.written())
+                .map(str::to_owned),
+        );
         texts
     }
 
@@ -142,40 +200,101 @@ impl Author<'_> {
         let mut value = Value::new(kind_of(text), text, Source::default());
         value.flag = Some(String::new());
         let spellings = Spellings::of([&value]);
-        let forms = || spellings.0.iter().filter(|it| !it.is_short || it.text == text && text.len() > 1);
+        let forms = || {
+            spellings
+                .0
+                .iter()
+                .filter(|it| !it.is_short || it.text == text && text.len() > 1)
+        };
         let is_in = |other: &str| forms().any(|it| it.edge.is_in(other, &it.text));
-        let mut presence = Presence { is_old: is_in(data), ..Presence::default() };
-        presence.uses.extend(forms().flat_map(|it| self.uses(&it.text, it.edge)).filter(|it| !it.is_layout()));
-        let is_short = |line: &&str| line.split_whitespace().count() <= 6 || line.split_whitespace().take(2).any(is_in);
-        let mut lines = files.iter().flat_map(|file| file.changes.written()).filter(|line| is_in(line)).peekable();
+        let mut presence = Presence {
+            is_old: is_in(data),
+            ..Presence::default()
+        };
+        presence.uses.extend(
+            forms()
+                .flat_map(|it| self.uses(&it.text, it.edge))
+                .filter(|it| !it.is_layout()),
+        );
+        let is_short = |line: &&str| {
+            line.split_whitespace().count() <= 6 || line.split_whitespace().take(2).any(is_in)
+        };
+        let mut lines = files
+            .iter()
+            .flat_map(|file| file.changes.written())
+            .filter(|line| is_in(line))
+            .peekable();
         let mut helpers = self.program.steps.iter().flat_map(|step| step.helpers());
         presence.is_written = lines.peek().is_some() || helpers.any(|(_, source)| is_in(source));
-        let added = files.iter().flat_map(|file| &file.changes.blocks).flat_map(|block| block.new.iter().find(|it| !it.trim().is_empty()));
+        let added = files
+            .iter()
+            .flat_map(|file| &file.changes.blocks)
+            .flat_map(|block| block.new.iter().find(|it| !it.trim().is_empty()));
         presence.is_entry = added.map(String::as_str).filter(is_short).any(is_in);
         for step in &self.program.steps {
-            let is_content = |it: &Use| it.step == step.id && it.file.is_none() && !it.before.ends_with('/') && !matches!(it.encoding, Encoding::Pattern { .. });
-            for change in step.evidence.file_changes().filter(|_| presence.uses.iter().any(is_content)) {
-                presence.is_written |= self.text(change.after.as_ref())?.is_some_and(|content| is_in(&content));
+            let is_content = |it: &Use| {
+                it.step == step.id
+                    && it.file.is_none()
+                    && !it.before.ends_with('/')
+                    && !matches!(it.encoding, Encoding::Pattern { .. })
+            };
+            for change in step
+                .evidence
+                .file_changes()
+                .filter(|_| presence.uses.iter().any(is_content))
+            {
+                presence.is_written |= self
+                    .text(change.after.as_ref())?
+                    .is_some_and(|content| is_in(&content));
             }
             let is_ref = |at: &Location| at.path().starts_with(".git/refs");
-            let made = step.evidence.changes.iter().filter(|it| it.creates() && (!in_git(it.at.path()) || is_ref(&it.at)));
-            let has_it = |at: &&Location| is_in(&at.path().file_name().unwrap_or_default().to_string_lossy());
-            presence.names.extend(made.map(|change| &change.at).filter(has_it).cloned());
+            let made = step
+                .evidence
+                .changes
+                .iter()
+                .filter(|it| it.creates() && (!in_git(it.at.path()) || is_ref(&it.at)));
+            let has_it = |at: &&Location| {
+                is_in(&at.path().file_name().unwrap_or_default().to_string_lossy())
+            };
+            presence
+                .names
+                .extend(made.map(|change| &change.at).filter(has_it).cloned());
         }
         Ok(presence)
     }
 
     /// Whether a part of the goal is an input, and then whether it has to be given.
     fn role(&self, text: &str, mark: Mark, presence: &Presence, files: &[File]) -> Option<bool> {
-        let Presence { uses, is_old, is_written, names, .. } = presence;
-        let is_measure = uses.iter().any(|it| it.encoding == Encoding::Code || it.setting().is_some());
+        let Presence {
+            uses,
+            is_old,
+            is_written,
+            names,
+            ..
+        } = presence;
+        let is_measure = uses
+            .iter()
+            .any(|it| it.encoding == Encoding::Code || it.setting().is_some());
         let is_new_name = *is_written || !names.is_empty();
         let is_in_command = uses.iter().any(|it| !it.is_prose && it.file.is_none());
-        let is_in_message = uses.iter().any(|it| it.is_prose && !self.program.step(it.step).is_some_and(|step| step.evidence.file_changes().any(|change| names.contains(&change.at))));
-        let is_renamed = files.iter().flat_map(|file| &file.changes.swaps).any(|swap| {
-            let words = goal::words(&self.program.goal);
-            [&swap.old, &swap.new].iter().all(|it| words.contains(&it.as_str())) && (swap.old == text || swap.new == text)
+        let is_in_message = uses.iter().any(|it| {
+            it.is_prose
+                && !self.program.step(it.step).is_some_and(|step| {
+                    step.evidence
+                        .file_changes()
+                        .any(|change| names.contains(&change.at))
+                })
         });
+        let is_renamed = files
+            .iter()
+            .flat_map(|file| &file.changes.swaps)
+            .any(|swap| {
+                let words = goal::words(&self.program.goal);
+                [&swap.old, &swap.new]
+                    .iter()
+                    .all(|it| words.contains(&it.as_str()))
+                    && (swap.old == text || swap.new == text)
+            });
         match kind_of(text) {
             Kind::Number if text.len() < 2 => None,
             Kind::Number | Kind::Version if is_measure => Some(false),
@@ -185,22 +304,36 @@ impl Author<'_> {
             _ if is_renamed => Some(true),
             _ if mark == Mark::Named && is_new_name => Some(true),
             _ if !is_old => {
-                let is_one_of_many = |at: &Location| at.path().iter().count() > 1 && self.siblings(at).next().is_some();
+                let is_one_of_many = |at: &Location| {
+                    at.path().iter().count() > 1 && self.siblings(at).next().is_some()
+                };
                 let is_structure = names.len() > 1 || names.iter().any(is_one_of_many);
                 let is_used = match mark {
                     Mark::Named => !uses.is_empty(),
                     Mark::Identifier => is_new_name || is_in_command,
                     Mark::Singled if text.starts_with(char::is_uppercase) && *is_written => true,
-                    _ => presence.is_entry
-                        || names.iter().any(|at| in_git(at.path()))
-                        || *is_written && (is_structure || is_in_message),
+                    _ => {
+                        presence.is_entry
+                            || names.iter().any(|at| in_git(at.path()))
+                            || *is_written && (is_structure || is_in_message)
+                    }
                 };
                 is_used.then_some(is_new_name)
             }
             _ => {
-                let is_exact = |it: &&Use| self.program.step(it.step).is_some_and(|step| step.line().text.get(it.range.clone()).is_some_and(|own| own.contains(text)));
-                let is_sought = uses.iter().filter(is_exact).any(Use::is_sought) && (mark > Mark::Plain || !names.is_empty());
-                let is_chosen = is_sought || mark >= Mark::Identifier && is_in_command || self.selects(text, files);
+                let is_exact = |it: &&Use| {
+                    self.program.step(it.step).is_some_and(|step| {
+                        step.line()
+                            .text
+                            .get(it.range.clone())
+                            .is_some_and(|own| own.contains(text))
+                    })
+                };
+                let is_sought = uses.iter().filter(is_exact).any(Use::is_sought)
+                    && (mark > Mark::Plain || !names.is_empty());
+                let is_chosen = is_sought
+                    || mark >= Mark::Identifier && is_in_command
+                    || self.selects(text, files);
                 is_chosen.then_some(false)
             }
         }
@@ -210,78 +343,168 @@ impl Author<'_> {
     fn selects(&self, text: &str, files: &[File]) -> bool {
         let picks_file = |at: &Location| {
             let parts: Vec<_> = at.path().iter().collect();
-            let Some(own) = parts.iter().position(|part| *part == text).filter(|own| own + 1 < parts.len()) else {
+            let Some(own) = parts
+                .iter()
+                .position(|part| *part == text)
+                .filter(|own| own + 1 < parts.len())
+            else {
                 return false;
             };
             self.start.keys().any(|other| {
                 let theirs = other.as_path().iter().enumerate();
-                other.as_path() != at.path() && theirs.map(|(at, part)| if at == own { parts[own] } else { part }).eq(parts.iter().copied())
+                other.as_path() != at.path()
+                    && theirs
+                        .map(|(at, part)| if at == own { parts[own] } else { part })
+                        .eq(parts.iter().copied())
             })
         };
         let picks_line = |file: &File| {
             let swapped = file.changes.swaps.iter().map(|swap| swap.spot.line);
-            let blocks = file.changes.blocks.iter().map(|block| block.old.start.min(file.old.lines.len().saturating_sub(1)));
-            let lines = swapped.clone().chain(blocks).filter(|_| !file.old.lines.is_empty());
-            let around = lines.flat_map(|line| file.old.openers(line).chain(file.old.openers(line.saturating_sub(1))).chain(file.old.labels(line).take(1)));
-            let removed = file.changes.blocks.iter().filter(|block| block.new.is_empty()).flat_map(|block| block.old.clone());
+            let blocks = file
+                .changes
+                .blocks
+                .iter()
+                .map(|block| block.old.start.min(file.old.lines.len().saturating_sub(1)));
+            let lines = swapped
+                .clone()
+                .chain(blocks)
+                .filter(|_| !file.old.lines.is_empty());
+            let around = lines.flat_map(|line| {
+                file.old
+                    .openers(line)
+                    .chain(file.old.openers(line.saturating_sub(1)))
+                    .chain(file.old.labels(line).take(1))
+            });
+            let removed = file
+                .changes
+                .blocks
+                .iter()
+                .filter(|block| block.new.is_empty())
+                .flat_map(|block| block.old.clone());
             let versions = swapped.filter(|&line| VERSION.is_match(&file.old.lines[line]));
-            around.chain(removed).chain(versions).any(|line| names_one_of_many(&file.old, line, text))
+            around
+                .chain(removed)
+                .chain(versions)
+                .any(|line| names_one_of_many(&file.old, line, text))
         };
-        !files.is_empty() && files.iter().all(|file| picks_file(&file.at) || picks_line(file))
+        !files.is_empty()
+            && files
+                .iter()
+                .all(|file| picks_file(&file.at) || picks_line(file))
     }
 
     fn state(&mut self, text: &str, presence: &Presence, is_required: bool, files: &[File]) {
-        let is_measure = presence.uses.iter().any(|it| it.encoding == Encoding::Code || it.setting().is_some());
-        let is_new_name = !presence.is_old && (!presence.names.is_empty() || presence.is_written && judge::forms::Kind::of(text) == judge::forms::Kind::Name && !text.contains(' '));
+        let is_measure = presence
+            .uses
+            .iter()
+            .any(|it| it.encoding == Encoding::Code || it.setting().is_some());
+        let is_new_name = !presence.is_old
+            && (!presence.names.is_empty()
+                || presence.is_written
+                    && judge::forms::Kind::of(text) == judge::forms::Kind::Name
+                    && !text.contains(' '));
         let kind = match kind_of(text) {
-            Kind::Version | Kind::Date if is_measure && text.parse::<f64>().is_ok() && !self.program.goal.contains("year") => Kind::Number,
+            Kind::Version | Kind::Date
+                if is_measure
+                    && text.parse::<f64>().is_ok()
+                    && !self.program.goal.contains("year") =>
+            {
+                Kind::Number
+            }
             Kind::Text if is_new_name => Kind::Name,
             kind => kind,
         };
-        let is_required = is_required || kind == Kind::Date || kind == Kind::Version && !presence.is_old;
+        let is_required =
+            is_required || kind == Kind::Date || kind == Kind::Version && !presence.is_old;
         // The flag takes the value as the steps spell it, if they do not as the goal does.
-        let is_typed = |text: &String| !self.uses(text, kind.edge()).is_empty() || files.iter().flat_map(|it| it.changes.written()).any(|it| it.contains(text));
+        let is_typed = |text: &String| {
+            !self.uses(text, kind.edge()).is_empty()
+                || files
+                    .iter()
+                    .flat_map(|it| it.changes.written())
+                    .any(|it| it.contains(text))
+        };
         let styles = judge::forms::Style::ALL.map(|style| style.of(text));
-        let spelled = [text.to_owned()].into_iter().chain(styles.into_iter().filter(|_| text.contains(' '))).find(is_typed);
+        let spelled = [text.to_owned()]
+            .into_iter()
+            .chain(styles.into_iter().filter(|_| text.contains(' ')))
+            .find(is_typed);
         let recorded = spelled.as_deref().unwrap_or(text);
-        let value = Value::new(kind, recorded, Source::Chosen { default: (!is_required).then(|| recorded.to_owned()) });
+        let value = Value::new(
+            kind,
+            recorded,
+            Source::Chosen {
+                default: (!is_required).then(|| recorded.to_owned()),
+            },
+        );
         let names = self.names_for(&value, text, &presence.uses, files);
         self.add(value, names);
     }
 
     fn today(&self) -> jiff::civil::Date {
-        let pins = self.example.map(|example| example.suite.pins.clone()).unwrap_or_default();
-        let zone = jiff::tz::TimeZone::get(&pins.time_zone).or_else(|_| jiff::tz::TimeZone::posix(&pins.time_zone));
-        zone.unwrap_or(jiff::tz::TimeZone::UTC).to_datetime(pins.clock.unwrap_or(self.recording.started)).date()
+        let pins = self
+            .example
+            .map(|example| example.suite.pins.clone())
+            .unwrap_or_default();
+        let zone = jiff::tz::TimeZone::get(&pins.time_zone)
+            .or_else(|_| jiff::tz::TimeZone::posix(&pins.time_zone));
+        zone.unwrap_or(jiff::tz::TimeZone::UTC)
+            .to_datetime(pins.clock.unwrap_or(self.recording.started))
+            .date()
     }
 
     fn add_today(&mut self) {
         let today = self.today().to_string();
         if !self.spellings().has(&today) {
-            self.add(Value::new(Kind::Date, &today, Source::Found(Lookup::Today)), ["today".to_owned()]);
+            self.add(
+                Value::new(Kind::Date, &today, Source::Found(Lookup::Today)),
+                ["today".to_owned()],
+            );
         }
     }
 
     /// A period is one value, in however many spellings `texts` have it. Its flag takes the plainest that was typed.
     fn add_periods(&mut self, texts: &[String], typed: &[String], files: &[File]) {
         let periods = |texts: &[String]| -> Vec<(Period, String)> {
-            let found = texts.iter().flat_map(|text| DATE.find_iter(text)).map(|found| found.as_str());
+            let found = texts
+                .iter()
+                .flat_map(|text| DATE.find_iter(text))
+                .map(|found| found.as_str());
             let read = found.filter_map(|text| Some((Period::read(text)?.0, text.to_owned())));
-            read.filter(|(period, text)| period.length != Length::Year && !is_replaced(text, files)).collect()
+            read.filter(|(period, text)| period.length != Length::Year && !is_replaced(text, files))
+                .collect()
         };
         let (mut found, typed) = (periods(texts), periods(typed));
         found.sort_by_key(|(period, _)| (std::cmp::Reverse(period.length), period.first));
-        let days: BTreeSet<_> = found.iter().map(|(period, _)| *period).filter(|it| it.length == Length::Day && it.first != self.today()).collect();
+        let days: BTreeSet<_> = found
+            .iter()
+            .map(|(period, _)| *period)
+            .filter(|it| it.length == Length::Day && it.first != self.today())
+            .collect();
         for (period, text) in found {
-            let spellings = typed.iter().filter(|(other, _)| *other == period).map(|(_, text)| text);
+            let spellings = typed
+                .iter()
+                .filter(|(other, _)| *other == period)
+                .map(|(_, text)| text);
             let standard = period.standard();
-            let text = spellings.min_by_key(|text| **text != standard).unwrap_or(if texts.len() == 1 { &standard } else { &text });
-            if self.spellings().are_in(text) && !self.spellings().find(text).iter().all(|(range, _)| range.len() <= 4) {
+            let text = spellings
+                .min_by_key(|text| **text != standard)
+                .unwrap_or(if texts.len() == 1 { &standard } else { &text });
+            if self.spellings().are_in(text)
+                && !self
+                    .spellings()
+                    .find(text)
+                    .iter()
+                    .all(|(range, _)| range.len() <= 4)
+            {
                 continue;
             }
             let mut value = Value::new(Kind::Date, text, Source::default());
-            let is_yesterday = period.length == Length::Day && self.today().yesterday().ok() == Some(period.first);
-            value.guess = is_yesterday.then_some(Lookup::Yesterday).filter(|_| *text == standard);
+            let is_yesterday =
+                period.length == Length::Day && self.today().yesterday().ok() == Some(period.first);
+            value.guess = is_yesterday
+                .then_some(Lookup::Yesterday)
+                .filter(|_| *text == standard);
             let name = match period.length {
                 Length::Day if days.len() == 2 && days.first() == Some(&period) => "start-date",
                 Length::Day if days.len() == 2 => "end-date",
@@ -289,18 +512,37 @@ impl Author<'_> {
                 Length::Month => "month",
                 _ => "quarter",
             };
-            let names = [name.to_owned()].into_iter().chain(self.names_for(&value, text, &self.uses(text, Edge::Word), files));
+            let names = [name.to_owned()].into_iter().chain(self.names_for(
+                &value,
+                text,
+                &self.uses(text, Edge::Word),
+                files,
+            ));
             self.add_guess(value, names.chain(["day".to_owned()]).collect());
         }
     }
 
     /// A version that a command writes, and that was nowhere before, is an input even if the goal does not name it.
     fn add_versions(&mut self, data: &str, files: &[File]) -> Result<()> {
-        let writers = self.program.steps.iter().filter(|step| !step.is_edit() && !step.is_stood_in() && step.leaves_a_trace());
-        let words = writers.flat_map(|step| &step.line().parsed.words).filter(|word| !word.text.contains("://"));
-        let found = words.flat_map(|word| VERSION.find_iter(&word.text)).map(|found| found.as_str().to_owned());
-        for text in found.filter(|text| text.matches('.').count() == 2).collect::<Vec<_>>() {
-            let is_tagged = self.refs("tags").iter().any(|tag| Edge::Version.is_in(tag, &text));
+        let writers = self
+            .program
+            .steps
+            .iter()
+            .filter(|step| !step.is_edit() && !step.is_stood_in() && step.leaves_a_trace());
+        let words = writers
+            .flat_map(|step| &step.line().parsed.words)
+            .filter(|word| !word.text.contains("://"));
+        let found = words
+            .flat_map(|word| VERSION.find_iter(&word.text))
+            .map(|found| found.as_str().to_owned());
+        for text in found
+            .filter(|text| text.matches('.').count() == 2)
+            .collect::<Vec<_>>()
+        {
+            let is_tagged = self
+                .refs("tags")
+                .iter()
+                .any(|tag| Edge::Version.is_in(tag, &text));
             if !is_tagged && !self.spellings().has(&text) && kind_of(&text) == Kind::Version {
                 let presence = self.presence(&text, files, data)?;
                 if !Edge::Version.is_in(data, &text) {
@@ -314,8 +556,12 @@ impl Author<'_> {
     /// A version or a checksum that replaced another will be another next time. So will a number, if the task has inputs.
     pub(in crate::generalise) fn add_replacing_values(&mut self, files: &[File]) {
         for (_, swap) in self.unexplained(files) {
-            let is_switch = swap.new.len() == 1 && swap.old.len() == 1 && [&swap.old, &swap.new].iter().all(|it| it.as_str() <= "1");
-            let kind = match Shape::of(&swap.new).filter(|shape| Some(shape) == Shape::of(&swap.old).as_ref()) {
+            let is_switch = swap.new.len() == 1
+                && swap.old.len() == 1
+                && [&swap.old, &swap.new].iter().all(|it| it.as_str() <= "1");
+            let kind = match Shape::of(&swap.new)
+                .filter(|shape| Some(shape) == Shape::of(&swap.old).as_ref())
+            {
                 Some(Shape::Number) if !self.stated.is_empty() && !is_switch => Kind::Number,
                 Some(Shape::Number) | None => continue,
                 Some(_) => kind_of(&swap.new),
@@ -338,11 +584,21 @@ pub(in crate::generalise) fn is_replaced(text: &str, files: &[File]) -> bool {
 fn names_one_of_many(document: &Document, line: usize, name: &str) -> bool {
     let text = &document.lines[line];
     let in_name = |c: char| c.is_alphanumeric() || "_-.".contains(c);
-    let Some((lead, rest)) = text.split_once(name).filter(|(lead, rest)| !lead.ends_with(in_name) && !rest.starts_with(in_name)) else {
+    let Some((lead, rest)) = text
+        .split_once(name)
+        .filter(|(lead, rest)| !lead.ends_with(in_name) && !rest.starts_with(in_name))
+    else {
         return false;
     };
     let next = rest.chars().next().map(String::from).unwrap_or_default();
-    let is_other = |other: &&String| *other != text && VERSION.is_match(other) == VERSION.is_match(text);
-    let says_something = !lead.trim().is_empty() || !next.trim().is_empty() || VERSION.is_match(rest);
-    says_something && document.lines.iter().filter(is_other).any(|other| other.strip_prefix(lead).is_some_and(|it| it.contains(&next)))
+    let is_other =
+        |other: &&String| *other != text && VERSION.is_match(other) == VERSION.is_match(text);
+    let says_something =
+        !lead.trim().is_empty() || !next.trim().is_empty() || VERSION.is_match(rest);
+    says_something
+        && document.lines.iter().filter(is_other).any(|other| {
+            other
+                .strip_prefix(lead)
+                .is_some_and(|it| it.contains(&next))
+        })
 }

@@ -23,111 +23,119 @@ const OPERAND: &str = "";
 const BEFORE_COLON: &str = ":";
 
 impl Author<'_> {
-pub(super) fn add_targets(&mut self) {
-    let steps = self.program.steps.clone();
-    self.add_origins(&steps);
-    let reaching = || steps.iter().filter(|step| step.is_stood_in());
-    let named =
-        || reaching().flat_map(|step| targets(step).into_iter().map(move |target| (step, target)));
-    let mut seen = BTreeSet::new();
-    for (_, (name, text, _)) in
-        named().filter(|(_, (name, text, _))| seen.insert((*name, text.clone())))
-    {
-        let same = named().filter(|(_, (other, own, _))| *other == name && *own == text);
-        let places: Option<Vec<Use>> = same
-            .map(|(step, (.., word))| self.use_within(step.id, &word, &text, Edge::Word))
-            .collect();
-        // A flag that moved only some of the calls would be worse than none.
-        let has_it_in_code = |step: &Step| {
-            let is_code = |word: &Word| step.known().any(|known| known.language_of(word).is_some());
-            step.line()
-                .parsed
-                .words
-                .iter()
-                .any(|word| is_code(word) && Edge::Word.is_in(&word.text, &text))
+    pub(super) fn add_targets(&mut self) {
+        let steps = self.program.steps.clone();
+        self.add_origins(&steps);
+        let reaching = || steps.iter().filter(|step| step.is_stood_in());
+        let named = || {
+            reaching().flat_map(|step| targets(step).into_iter().map(move |target| (step, target)))
         };
-        let kind = if Shape::Whole.accepts(&text) {
-            Kind::Number
-        } else {
-            Kind::Text
-        };
-        if let Some(places) =
-            places.filter(|_| kind == Kind::Number || !reaching().any(has_it_in_code))
+        let mut seen = BTreeSet::new();
+        for (_, (name, text, _)) in
+            named().filter(|(_, (name, text, _))| seen.insert((*name, text.clone())))
         {
-            self.add_target(&text, kind, name, &places);
+            let same = named().filter(|(_, (other, own, _))| *other == name && *own == text);
+            let places: Option<Vec<Use>> = same
+                .map(|(step, (.., word))| self.use_within(step.id, &word, &text, Edge::Word))
+                .collect();
+            // A flag that moved only some of the calls would be worse than none.
+            let has_it_in_code = |step: &Step| {
+                let is_code =
+                    |word: &Word| step.known().any(|known| known.language_of(word).is_some());
+                step.line()
+                    .parsed
+                    .words
+                    .iter()
+                    .any(|word| is_code(word) && Edge::Word.is_in(&word.text, &text))
+            };
+            let kind = if Shape::Whole.accepts(&text) {
+                Kind::Number
+            } else {
+                Kind::Text
+            };
+            if let Some(places) =
+                places.filter(|_| kind == Kind::Number || !reaching().any(has_it_in_code))
+            {
+                self.add_target(&text, kind, name, &places);
+            }
         }
     }
-}
 
-/// A task that has one whole address has a flag for that. Any other has one for each server.
-fn add_origins<'s>(&mut self, steps: &'s [Step]) {
-    // A variable that the caller may set needs no flag.
-    let feeds = |setter: &Step| {
-        let parsed = &setter.line().parsed;
-        let is_used =
-            |step: &Step| step.is_stood_in() && !step.line().parsed.uses.is_disjoint(&parsed.sets);
-        setter.role == Role::Setting
-            && parsed.uses.is_disjoint(&parsed.sets)
-            && steps.iter().any(is_used)
-    };
-    let requests = steps
-        .iter()
-        .filter(|step| step.calls.has_request())
-        .flat_map(|step| &step.line().parsed.words);
-    let bare: BTreeSet<&str> = requests
-        .filter_map(|word| first_group(&BARE_HOST, word))
-        .collect();
-    // Where some call leaves the scheme out, the flag is for what all of them have.
-    let server = |word: &'s Word| match first_group(&ORIGIN, word) {
-        Some(origin) => origin
-            .rsplit('/')
-            .next()
-            .filter(|host| bare.contains(host))
-            .or(Some(origin)),
-        None => first_group(&BARE_HOST, word).filter(|host| bare.contains(host)),
-    };
-    let words = steps
-        .iter()
-        .filter(|step| step.is_stood_in() || feeds(step))
-        .flat_map(|step| {
-            let words = step
-                .line()
-                .parsed
-                .words
-                .iter()
-                .filter(|word| word.delimiter.is_none());
-            words.filter_map(move |word| Some((step, word, server(word)?)))
-        });
-    // A git remote or a package's address is part of the task, and not a service that differs between runs.
-    let uses: Vec<(&Step, &Word, &str)> = words
-        .filter(|(step, ..)| step.role != Role::Either)
-        .collect();
-    let mut seen = BTreeSet::new();
-    for (_, first, origin) in uses.iter().filter(|(.., origin)| seen.insert(*origin)) {
-        let own = || uses.iter().filter(|(.., other)| other == origin);
-        let is_one_address = !self.program.runbook
-            && own().all(|(step, word, _)| {
-                word.value() == Some(&first.text)
-                    && first.text.starts_with(origin)
-                    && !step.calls.name_a_download()
-            });
-        let (text, kind, name) = match (bare.contains(origin), is_one_address) {
-            (true, _) => (*origin, Kind::Text, "host"),
-            (_, true) => (first.text.as_str(), Kind::Url, "url"),
-            _ => (*origin, Kind::Url, "base-url"),
+    /// A task that has one whole address has a flag for that. Any other has one for each server.
+    fn add_origins<'s>(&mut self, steps: &'s [Step]) {
+        // A variable that the caller may set needs no flag.
+        let feeds = |setter: &Step| {
+            let parsed = &setter.line().parsed;
+            let is_used = |step: &Step| {
+                step.is_stood_in() && !step.line().parsed.uses.is_disjoint(&parsed.sets)
+            };
+            setter.role == Role::Setting
+                && parsed.uses.is_disjoint(&parsed.sets)
+                && steps.iter().any(is_used)
         };
-        let places: Option<Vec<Use>> = own()
-            .map(|(step, word, _)| self.use_within(step.id, word, text, Edge::Word))
+        let requests = steps
+            .iter()
+            .filter(|step| step.calls.has_request())
+            .flat_map(|step| &step.line().parsed.words);
+        let bare: BTreeSet<&str> = requests
+            .filter_map(|word| first_group(&BARE_HOST, word))
             .collect();
-        self.add_target(text, kind, name, &places.unwrap_or_default());
+        // Where some call leaves the scheme out, the flag is for what all of them have.
+        let server = |word: &'s Word| match first_group(&ORIGIN, word) {
+            Some(origin) => origin
+                .rsplit('/')
+                .next()
+                .filter(|host| bare.contains(host))
+                .or(Some(origin)),
+            None => first_group(&BARE_HOST, word).filter(|host| bare.contains(host)),
+        };
+        let words = steps
+            .iter()
+            .filter(|step| step.is_stood_in() || feeds(step))
+            .flat_map(|step| {
+                let words = step
+                    .line()
+                    .parsed
+                    .words
+                    .iter()
+                    .filter(|word| word.delimiter.is_none());
+                words.filter_map(move |word| Some((step, word, server(word)?)))
+            });
+        // A git remote or a package's address is part of the task, and not a service that differs between runs.
+        let uses: Vec<(&Step, &Word, &str)> = words
+            .filter(|(step, ..)| step.role != Role::Either)
+            .collect();
+        let mut seen = BTreeSet::new();
+        for (_, first, origin) in uses.iter().filter(|(.., origin)| seen.insert(*origin)) {
+            let own = || uses.iter().filter(|(.., other)| other == origin);
+            let is_one_address = !self.program.runbook
+                && own().all(|(step, word, _)| {
+                    word.value() == Some(&first.text)
+                        && first.text.starts_with(origin)
+                        && !step.calls.name_a_download()
+                });
+            let (text, kind, name) = match (bare.contains(origin), is_one_address) {
+                (true, _) => (*origin, Kind::Text, "host"),
+                (_, true) => (first.text.as_str(), Kind::Url, "url"),
+                _ => (*origin, Kind::Url, "base-url"),
+            };
+            let places: Option<Vec<Use>> = own()
+                .map(|(step, word, _)| self.use_within(step.id, word, text, Edge::Word))
+                .collect();
+            self.add_target(text, kind, name, &places.unwrap_or_default());
+        }
     }
-}
 
-fn add_target(&mut self, text: &str, kind: Kind, name: &str, uses: &[Use]) {
-    let source = Source::Chosen { default: Some(text.to_owned()) };
-    let value = Value { is_target: true, ..Value::new(kind, text, source) };
-    self.add_at(value, [name.to_owned()], uses);
-}
+    fn add_target(&mut self, text: &str, kind: Kind, name: &str, uses: &[Use]) {
+        let source = Source::Chosen {
+            default: Some(text.to_owned()),
+        };
+        let value = Value {
+            is_target: true,
+            ..Value::new(kind, text, source)
+        };
+        self.add_at(value, [name.to_owned()], uses);
+    }
 }
 
 fn first_group<'a>(pattern: &Regex, word: &'a Word) -> Option<&'a str> {

@@ -16,8 +16,12 @@ use crate::report::Ruling;
 
 impl Author<'_> {
     /// `recorded` is every step of the recording, and `rulings` what became of each.
-    pub(crate) fn shaped(mut self, recorded: Vec<Step>, rulings: BTreeMap<usize, Ruling>) -> Result<Self> {
- (self.recorded, self.rulings) = (recorded, rulings);
+    pub(crate) fn shaped(
+        mut self,
+        recorded: Vec<Step>,
+        rulings: BTreeMap<usize, Ruling>,
+    ) -> Result<Self> {
+        (self.recorded, self.rulings) = (recorded, rulings);
         if self.example.is_some() {
             self.pass_hand_overs_up()?;
             self.join_edits()?;

@@ -27,28 +27,53 @@ impl Author<'_> {
         for (rank, other) in (1..).zip(others) {
             let (ours, theirs) = (self.program.steps.clone(), &other.program.steps);
             let pairs = pairs(&ours, theirs);
-            let only_ours: Vec<&Step> = (0..ours.len()).filter(|a| pairs.iter().all(|pair| pair.0 != *a)).map(|a| &ours[a]).collect();
-            let only_theirs: Vec<usize> = (0..theirs.len()).filter(|b| pairs.iter().all(|pair| pair.1 != *b)).collect();
+            let only_ours: Vec<&Step> = (0..ours.len())
+                .filter(|a| pairs.iter().all(|pair| pair.0 != *a))
+                .map(|a| &ours[a])
+                .collect();
+            let only_theirs: Vec<usize> = (0..theirs.len())
+                .filter(|b| pairs.iter().all(|pair| pair.1 != *b))
+                .collect();
             if pairs.len() < only_ours.len().max(only_theirs.len()).max(1) {
                 let line = |step: &Step, of: &Author| {
                     let first = step.line().text.lines().next().unwrap_or_default();
                     format!("step {} of `{}`: {first}", step.index(), of.recording.name)
                 };
-                let steps = only_ours.iter().map(|step| line(step, self)).chain(only_theirs.iter().map(|&b| line(&theirs[b], other)));
-                return Err(Error::OtherTask { name: other.recording.name.clone(), steps: steps.collect() });
+                let steps = only_ours
+                    .iter()
+                    .map(|step| line(step, self))
+                    .chain(only_theirs.iter().map(|&b| line(&theirs[b], other)));
+                return Err(Error::OtherTask {
+                    name: other.recording.name.clone(),
+                    steps: steps.collect(),
+                });
             }
-            let differing = pairs.iter().rev().flat_map(|&(a, b)| differences(&gist(&ours[a]), &gist(&theirs[b])));
+            let differing = pairs
+                .iter()
+                .rev()
+                .flat_map(|&(a, b)| differences(&gist(&ours[a]), &gist(&theirs[b])));
             let differing: BTreeMap<String, String> = differing.collect();
             let mut own: Vec<StepId> = pairs.iter().map(|&(a, _)| ours[a].id).collect();
             for b in only_theirs {
-                let before = pairs.iter().rfind(|pair| pair.1 < b).map_or((0, 0), |pair| ours[pair.0].id);
+                let before = pairs
+                    .iter()
+                    .rfind(|pair| pair.1 < b)
+                    .map_or((0, 0), |pair| ours[pair.0].id);
                 let text = &theirs[b].line().text;
-                let swaps = differing.iter().flat_map(|(own, other)| Edge::Word.matches(text, other).map(|range| (range, own.clone())));
-                let mut step = theirs[b].with_evidence(|it| (it.steps, it.changes) = Default::default());
-                (step.id, step.command) = ((before.0, before.1 + APART * rank + b), Command::new(splice(text, swaps.collect())));
+                let swaps = differing.iter().flat_map(|(own, other)| {
+                    Edge::Word
+                        .matches(text, other)
+                        .map(|range| (range, own.clone()))
+                });
+                let mut step =
+                    theirs[b].with_evidence(|it| (it.steps, it.changes) = Default::default());
+                (step.id, step.command) = (
+                    (before.0, before.1 + APART * rank + b),
+                    Command::new(splice(text, swaps.collect())),
+                );
                 self.program.insert(step.clone());
                 self.make_optional(step.id, "no");
- own.push(step.id);
+                own.push(step.id);
             }
             for step in only_ours.iter().filter(|step| step.condition.is_none()) {
                 self.make_optional(step.id, "yes");
@@ -58,20 +83,37 @@ impl Author<'_> {
         }
         for own in had {
             let answer = |(flag, value): (&str, &Value)| {
-                let is_run = self.program.steps.iter().any(|step| step.uses(&value.name) && own.contains(&step.id));
-                (flag.to_owned(), if is_run { "yes" } else { "no" }.to_owned())
+                let is_run = self
+                    .program
+                    .steps
+                    .iter()
+                    .any(|step| step.uses(&value.name) && own.contains(&step.id));
+                (
+                    flag.to_owned(),
+                    if is_run { "yes" } else { "no" }.to_owned(),
+                )
             };
-            self.switches.push(self.program.flags().map(answer).collect());
+            self.switches
+                .push(self.program.flags().map(answer).collect());
         }
         varying.sort_by_key(|text| std::cmp::Reverse(text.len()));
         Ok(varying)
     }
 
     fn make_optional(&mut self, id: StepId, recorded: &str) {
-        let key = self.program.step(id).and_then(|step| skill::name::slug(&step.key()?));
-        let name = self.program.free_name(&format!("with-{}", key.as_deref().unwrap_or("step")));
-        self.program.change_step(id, |step| step.condition = Some(Condition::Switch(name.clone())));
-        let source = Source::Chosen { default: Some(recorded.to_owned()) };
+        let key = self
+            .program
+            .step(id)
+            .and_then(|step| skill::name::slug(&step.key()?));
+        let name = self
+            .program
+            .free_name(&format!("with-{}", key.as_deref().unwrap_or("step")));
+        self.program.change_step(id, |step| {
+            step.condition = Some(Condition::Switch(name.clone()))
+        });
+        let source = Source::Chosen {
+            default: Some(recorded.to_owned()),
+        };
         self.program.values.push(Value {
             flag: Some(format!("--{}", name.replace('_', "-"))),
             name,

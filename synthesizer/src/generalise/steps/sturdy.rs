@@ -17,34 +17,78 @@ impl Author<'_> {
         for at in 0..self.program.steps.len() {
             let step = &self.program.steps[at];
             let (splices, index) = (splices(step, &self.program), step.index());
-            if !splices.is_empty() && self.allows(format!("{id}:{index}"), format!("step {index} {what}")) {
+            if !splices.is_empty()
+                && self.allows(format!("{id}:{index}"), format!("step {index} {what}"))
+            {
                 self.program.steps[at].command.splice(splices);
             }
         }
     }
 
     pub(super) fn tidy(&mut self) {
-        self.rewrite("relative", "names the workspace by a relative path", |step, program| relative(step, &program.roots));
-        self.rewrite("copy-name", "gives its copy the recorded name, whatever the input is called", |step, program| named_copy(step, &program.roots));
-        self.rewrite("callers-variable", "leaves a variable as the caller has set it", |step, program| {
-            let sets = step.line().parsed.sets.iter();
-            as_default(step, &sets.filter(|name| steers_a_client(name, step, program)).cloned().collect::<Vec<_>>())
-        });
-        self.rewrite("range", "counts with `seq`, so that its end can be a value", |step, _| counted_by_seq(step));
+        self.rewrite(
+            "relative",
+            "names the workspace by a relative path",
+            |step, program| relative(step, &program.roots),
+        );
+        self.rewrite(
+            "copy-name",
+            "gives its copy the recorded name, whatever the input is called",
+            |step, program| named_copy(step, &program.roots),
+        );
+        self.rewrite(
+            "callers-variable",
+            "leaves a variable as the caller has set it",
+            |step, program| {
+                let sets = step.line().parsed.sets.iter();
+                as_default(
+                    step,
+                    &sets
+                        .filter(|name| steers_a_client(name, step, program))
+                        .cloned()
+                        .collect::<Vec<_>>(),
+                )
+            },
+        );
+        self.rewrite(
+            "range",
+            "counts with `seq`, so that its end can be a value",
+            |step, _| counted_by_seq(step),
+        );
         for addition in &TABLE.sturdier {
             self.rewrite(&addition.id, &addition.what, |step, _| {
-                let places = step.line().parsed.calls.iter().filter_map(|call| addition.place(&look_up(call)));
-                places.map(|end| (end..end, format!(" {}", addition.add))).collect()
+                let places = step
+                    .line()
+                    .parsed
+                    .calls
+                    .iter()
+                    .filter_map(|call| addition.place(&look_up(call)));
+                places
+                    .map(|end| (end..end, format!(" {}", addition.add)))
+                    .collect()
             });
         }
     }
 
     /// Edits of one file, with no other step between them, become one.
     pub(super) fn join_edits(&mut self) -> Result<()> {
-        let editing = Editing { recording: self.recording, store: self.store, roots: self.program.roots.clone() };
-        for run in self.program.steps.clone().chunk_by(|a, b| a.is_edit() && b.is_edit()) {
+        let editing = Editing {
+            recording: self.recording,
+            store: self.store,
+            roots: self.program.roots.clone(),
+        };
+        for run in self
+            .program
+            .steps
+            .clone()
+            .chunk_by(|a, b| a.is_edit() && b.is_edit())
+        {
             for change in net(run.iter().flat_map(|step| &step.evidence.changes)) {
-                let edits: Vec<Step> = run.iter().filter(|step| step.evidence.targets.contains(&change.at)).cloned().collect();
+                let edits: Vec<Step> = run
+                    .iter()
+                    .filter(|step| step.evidence.targets.contains(&change.at))
+                    .cloned()
+                    .collect();
                 if edits.len() > 1 {
                     let joined = editing.step(&Step::merged(&edits).typed(), change)?;
                     self.program.replace(&edits, joined.into());
@@ -59,21 +103,43 @@ impl Author<'_> {
         self.program.ignores_pipe_failures = self.plan.undo.contains("pipefail");
         if is_lenient {
             let is_typed = |step: &&mut Step| !step.is_edit() && !step.is_mocked();
-            self.program.steps.iter_mut().filter(is_typed).for_each(|step| step.lenient = true);
+            self.program
+                .steps
+                .iter_mut()
+                .filter(is_typed)
+                .for_each(|step| step.lenient = true);
             self.notes.push("a stricter script gave another result than the recording, so only each step's last status is checked".to_owned());
             return;
         }
         let is_piped = |step: &Step| step.line().parsed.calls.iter().any(|call| call.piped);
         if self.program.steps.iter().any(is_piped) {
-            self.allows("pipefail", "a failure anywhere in a pipeline stops the script");
+            self.allows(
+                "pipefail",
+                "a failure anywhere in a pipeline stops the script",
+            );
         }
-        self.rewrite("quote", "quotes its variables, so that a space cannot split them", quoted);
+        self.rewrite(
+            "quote",
+            "quotes its variables, so that a space cannot split them",
+            quoted,
+        );
         for mut step in self.program.steps.clone() {
             // An edit of a file that the task itself made is a filter, which may well find nothing to do.
-            let edits_old_file = step.evidence.changes.iter().any(|change| self.at_start(&change.at).is_some());
-            let edits = step.line().parsed.running().any(|call| !changed_in_place(&step, call).is_empty());
+            let edits_old_file = step
+                .evidence
+                .changes
+                .iter()
+                .any(|change| self.at_start(&change.at).is_some());
+            let edits = step
+                .line()
+                .parsed
+                .running()
+                .any(|call| !changed_in_place(&step, call).is_empty());
             let what = format!("step {} stops if its edit matches nothing", step.index());
-            step.must_change = edits && edits_old_file && !step.is_mocked() && self.allows(format!("must-match:{}", step.index()), what);
+            step.must_change = edits
+                && edits_old_file
+                && !step.is_mocked()
+                && self.allows(format!("must-match:{}", step.index()), what);
             self.program.insert(step);
         }
     }
@@ -81,25 +147,49 @@ impl Author<'_> {
 
 /// A variable that held several words, a wildcard or nothing is meant to be split.
 fn quoted(step: &Step, program: &Program) -> Vec<Splice> {
-    let variables = program.steps.iter().flat_map(|step| &step.evidence.variables).chain(&program.needs.defaults);
+    let variables = program
+        .steps
+        .iter()
+        .flat_map(|step| &step.evidence.variables)
+        .chain(&program.needs.defaults);
     let mut used = variables.filter(|(name, _)| step.line().parsed.uses.contains(*name));
-    let is_split = used.any(|(_, value)| value.is_empty() || value.contains([' ', '\t', '\n', '*', '?']));
-    if is_split || step.is_mocked() { Vec::new() } else { with_quoted_variables(step.line()) }
+    let is_split =
+        used.any(|(_, value)| value.is_empty() || value.contains([' ', '\t', '\n', '*', '?']));
+    if is_split || step.is_mocked() {
+        Vec::new()
+    } else {
+        with_quoted_variables(step.line())
+    }
 }
 
 /// Pages that were counted out, as `{1..3}` or `1 2 3`, have no place for a value.
 fn counted_by_seq(step: &Step) -> Vec<Splice> {
     let (line, mut splices) = (step.line(), Vec::new());
-    let count = |text: &str| text.parse::<u32>().ok().filter(|number| number.to_string() == text);
+    let count = |text: &str| {
+        text.parse::<u32>()
+            .ok()
+            .filter(|number| number.to_string() == text)
+    };
     let is_listed = |word: &&Word| line.call_of(word).is_none() && step.calls.are_played();
     let listed: Vec<&Word> = line.parsed.words.iter().filter(is_listed).collect();
-    let follows = |a: &&Word, b: &&Word| a.range.end + 1 == b.range.start && count(&a.text).is_some_and(|it| count(&b.text) == Some(it + 1));
+    let follows = |a: &&Word, b: &&Word| {
+        a.range.end + 1 == b.range.start
+            && count(&a.text).is_some_and(|it| count(&b.text) == Some(it + 1))
+    };
     for run in listed.chunk_by(follows) {
         let (first, last) = (run[0], run[run.len() - 1]);
-        let braces = line.source(first).strip_prefix('{').and_then(|text| text.strip_suffix('}')?.split_once(".."));
+        let braces = line
+            .source(first)
+            .strip_prefix('{')
+            .and_then(|text| text.strip_suffix('}')?.split_once(".."));
         let ends = braces.or((run.len() > 1).then_some((&first.text, &last.text)));
-        if let Some((from, to)) = ends.filter(|(from, to)| count(from).is_some() && count(to).is_some()) {
-            splices.push((first.range.start..last.range.end, format!("$(seq {from} {to})")));
+        if let Some((from, to)) =
+            ends.filter(|(from, to)| count(from).is_some() && count(to).is_some())
+        {
+            splices.push((
+                first.range.start..last.range.end,
+                format!("$(seq {from} {to})"),
+            ));
         }
     }
     splices
