@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use verifier::replay::Location;
 
-use super::{Command, Kind, Program, Source, Step, Value};
+use super::{Command, Program, Source, Step, Value};
 use crate::evidence::{FileChange, parents};
 use crate::shell::quote;
 

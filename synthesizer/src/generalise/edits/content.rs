@@ -78,8 +78,16 @@ impl Explainer<'_> {
     /// An entry may hold, beside the values, only what its neighbours all have.
     pub(super) fn entry(&self, lines: &[String], neighbours: &[String]) -> Result<(), Misfit> {
         let theirs: Vec<Vec<String>> = neighbours.iter().map(|text| self.own_words(text)).collect();
-        let is_known =
-            |word: &String| self.said.contains(word) || theirs.iter().all(|it| it.contains(word));
+        // `Route` stands beside the value in `CartRoute`, and inside the neighbour's `UserRoute`.
+        let is_in = |word: &str, other: &String| {
+            other == word || !word.contains(char::is_numeric) && other.contains(word)
+        };
+        let is_known = |word: &String| {
+            self.said.contains(word)
+                || theirs
+                    .iter()
+                    .all(|it| it.iter().any(|other| is_in(word, other)))
+        };
         self.unless(!self.own_words(&lines.join("\n")).iter().all(is_known))
     }
 
