@@ -19,7 +19,7 @@ use crate::request::{Author, Request, Source};
 use crate::rounds::{self, Account};
 use crate::study::Study;
 use crate::wrap::{self, Script, page};
-use crate::{Error, Result, brief, lower, previous, writer};
+use crate::{Error, Result, brief, lower, writer};
 
 /// The drafts that there are before a model is asked.
 struct First {
