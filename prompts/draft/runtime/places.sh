@@ -80,27 +80,27 @@ token_in() (
 # write_edits EXAMPLE [--may-stay]: places every edit, and then writes the files in which all fit. It hands the other
 # files over. That nothing is left to do is an error, unless --may-stay allows it.
 write_edits() {
-  local what detail changed=0 misfits='' unchanged='' old=()
+  local skill_what skill_detail skill_changed=0 skill_misfits='' skill_unchanged='' skill_old=()
   place_edits >|"$skill_temp/placed" || return
   skill_edits=()
-  while IFS= read -r detail; do
-    what=${detail%% *} detail=${detail#* }
-    case $what in
-      changed) changed=$((changed + 1)) && cat "$skill_temp/edited.$changed" >|"$detail" || return ;;
-      misfit) misfits=${misfits:+$misfits, }$detail ;;
-      unchanged) unchanged=${unchanged:+$unchanged, }$detail ;;
-      replaced) old+=("$detail") ;;
+  while IFS= read -r skill_detail; do
+    skill_what=${skill_detail%% *} skill_detail=${skill_detail#* }
+    case $skill_what in
+      changed) skill_changed=$((skill_changed + 1)) && cat "$skill_temp/edited.$skill_changed" >|"$skill_detail" || return ;;
+      misfit) skill_misfits=${skill_misfits:+$skill_misfits, }$skill_detail ;;
+      unchanged) skill_unchanged=${skill_unchanged:+$skill_unchanged, }$skill_detail ;;
+      replaced) skill_old+=("$skill_detail") ;;
     esac
   done <"$skill_temp/placed"
-  if [ -n "$misfits" ]; then
-    phrase 'The edit does not fit %s. Make the same change by hand' "$misfits"
+  if [ -n "$skill_misfits" ]; then
+    phrase 'The edit does not fit %s. Make the same change by hand' "$skill_misfits"
     hand_over "$skill_phrase" "$skill_dir/$1"
   fi
-  if [ "$changed" -eq 0 ] && [ $# -eq 1 ]; then
-    because '%s has this edit already' "$unchanged"
+  if [ "$skill_changed" -eq 0 ] && [ $# -eq 1 ]; then
+    because '%s has this edit already' "$skill_unchanged"
     return 1
   fi
-  [ "$changed" -lt 2 ] || [ "${#old[@]}" -eq 0 ] || tell_what_is_left "${old[@]}"
+  [ "$skill_changed" -lt 2 ] || [ "${#skill_old[@]}" -eq 0 ] || tell_what_is_left "${skill_old[@]}"
 }
 
 tell_what_is_left() {

@@ -327,8 +327,10 @@ impl Author<'_> {
                 let first = changes
                     .written()
                     .find(|line| !line.trim().is_empty())
-                    .filter(|line| line.split(' ').count() < 8);
-                let values = spellings.find(first.unwrap_or_default());
+                    .unwrap_or_default();
+                let mut values = spellings.find(first);
+                // A sentence may name it anywhere, or not at all.
+                values.retain(|(range, _)| range.start == 0 || first.split(' ').count() < 8);
                 let value = values
                     .iter()
                     .find(|(_, it)| self.stated.contains(&it.value) && !old.contains(&it.text));

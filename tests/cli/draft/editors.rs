@@ -13,7 +13,7 @@ fn an_edit_is_a_patch_that_fits_a_file_that_differs_elsewhere_and_no_other() {
     vim(&mut terminal, "app.ini", ":%s/off/false/\n");
     world.write("other-window.cfg", "a=1\n");
     terminal.run("true").exit();
-    let draft = Draft::of(&world, "task", &[], "pass");
+    let draft = Draft::of(&world, "task", &["--fixed", "false"], "pass");
     assert_eq!(draft.kept(), [2, 3, 4]);
     draft.assert_well_formed(&world);
 

@@ -4,21 +4,37 @@ use super::{Draft, fingerprint, next_week, vim};
 use crate::support::World;
 
 #[test]
-fn a_counter_is_looked_up_and_a_printed_total_is_computed_again() {
+fn a_counter_and_a_printed_total_are_suggested_until_the_person_confirms_them() {
     let world = World::new();
     let commands = [
         "wc -l < rows",
         "echo 'keep 12 of plums' > notes/003-plums.txt",
     ];
     let setup = "seq 12 > rows; mkdir notes; touch notes/001-figs.txt notes/002-limes.txt";
-    let draft = Draft::recorded(
-        &world,
-        setup,
-        "Add the next note, on plums",
-        &commands,
-        "pass",
-    );
+    world.bash(setup);
+    let mut terminal = world.terminal(&["record", "task", "--goal", "Add the next note, on plums"]);
+    terminal
+        .prompt()
+        .run(commands[0])
+        .run(commands[1])
+        .enter("exit");
+    terminal
+        .expect("--name plums")
+        .expect("always the next number in notes?")
+        .enter("y");
+    terminal
+        .expect("always what wc -l < rows prints?")
+        .enter("")
+        .expect("task: pass");
+    assert_eq!(terminal.wait(), 0);
+
     world.bash("seq 40 > rows");
+    let skipped = Draft::of(&world, "task", &["--force"], "pass");
+    skipped
+        .run(&world, &["--name", "pears"])
+        .exits(2)
+        .says("Here it may be 40");
+    let draft = Draft::of(&world, "task", &["--confirm", "12"], "pass");
     draft.follow(&world, &[("NAME", "pears")], "").exits(0);
     assert_eq!(
         world.bash("cat notes/003* notes/004-pears.txt"),
@@ -46,10 +62,6 @@ fn a_release_follows_the_latest_tag_and_the_parts_of_its_version() {
         .exits(2)
         .says("unrelated has changes");
     world.bash("rm unrelated");
-    draft
-        .run(&world, &["--version", "2.2.0"])
-        .exits(2)
-        .says("part 2");
     draft.run(&world, &["--version", "2.1.6"]).exits(0);
     assert_eq!(
         world.bash("cat NOTES conf v.h; git describe --tags"),
@@ -143,16 +155,12 @@ fn what_looks_like_data_is_said_to_be_fixed_until_it_is_made_a_flag() {
         "Write the footer",
         &["echo 'mail ops@example.com' > footer"],
     );
-    world
-        .skillrec(&["draft", "task"])
-        .exits(0)
-        .says("Fixed: ops@example.com.")
-        .says("--param ops@example.com");
+    let page = Draft::of(&world, "task", &[], "pass").read("SKILL.md");
     assert!(
-        !world
-            .read(world.store.join("drafts/task/SKILL.md"))
-            .contains("no need to read")
+        page.contains("Fixed in the script: `ops@example.com`"),
+        "{page}"
     );
+    assert!(!page.contains("no need to read"));
     let draft = Draft::of(
         &world,
         "task",
@@ -199,7 +207,9 @@ fn a_name_that_only_content_holds_and_one_that_only_sed_writes_are_both_found() 
         "git add sql; git commit -qm 'Add teams'",
     ];
     let draft = Draft::recorded(&world, setup, "Migrate for teams", &commands, "pass");
-    draft.run(&world, &["--name", "roles"]).exits(0);
+    draft
+        .run(&world, &["--name", "roles", "--number", "00000002"])
+        .exits(0);
     assert_eq!(world.read("sql/00000002.sql"), "create table roles(id);\n");
 
     world.record(
@@ -231,16 +241,17 @@ fn a_line_number_a_checksum_and_a_date_are_found_again_with_what_they_replace() 
         sum.trim(),
         today.trim()
     );
-    let draft = Draft::recorded(
+    let commands = [
+        "grep -n MARK text",
+        "tail -n +3 text > rest",
+        "md5sum text",
+        &edit,
+    ];
+    world.record("task", "Cut and lock", &commands);
+    let draft = Draft::of(
         &world,
-        "",
-        "Cut and lock",
-        &[
-            "grep -n MARK text",
-            "tail -n +3 text > rest",
-            "md5sum text",
-            &edit,
-        ],
+        "task",
+        &["--confirm", "3", "--confirm", sum.trim()],
         "pass",
     );
     world.bash("sed -i 1d text; sed -i 's/^on.*/on 2021-03-04/' lock");

@@ -31,7 +31,7 @@ pub(crate) fn record(world: &World) {
 }
 
 #[test]
-fn it_looks_the_old_version_up_and_stops_before_any_change_where_an_edit_does_not_match() {
+fn it_reads_each_old_version_where_it_stands_and_hands_over_a_file_that_has_none() {
     let world = World::new();
     record(&world);
     let draft = Draft::of(&world, "release", &[], "pass");
@@ -40,19 +40,17 @@ fn it_looks_the_old_version_up_and_stops_before_any_change_where_an_edit_does_no
     examples::offer(&draft, &world);
 
     let versions = [("VERSION", "3.0.0")];
-    next_week(&world, &project("2.7.1", "2.7.0"));
+    next_week(&world, &project("2.7.1", "unknown"));
     let before = fingerprint(&world);
+    draft.run(&world, &[]).exits(2).says("is required");
+    assert_eq!(fingerprint(&world), before);
     draft
         .follow(&world, &versions, "")
-        .exits(1)
-        .says("matches nothing in tally.py");
-    draft.run(&world, &[]).exits(2).says("is required");
-    assert_eq!(
-        (fingerprint(&world), world.bash("git log --format=%s")),
-        (before, "Start\n".to_owned())
-    );
+        .exits(4)
+        .says("does not fit tally.py");
+    assert_eq!(world.bash("git log --format=%s"), "Start\n");
 
-    next_week(&world, &project("2.7.1", "2.7.1"));
+    next_week(&world, &project("2.7.1", "2.7.0"));
     draft.follow(&world, &versions, "").exits(0);
     let state =
         world.bash("git log -1 --format=%s; git describe; git status --short; cat tally.py");
