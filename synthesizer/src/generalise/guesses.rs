@@ -332,6 +332,9 @@ impl Author<'_> {
         }
         let mut names = self.names_for(&value, text, &uses, &[]);
         let plainest = names.pop();
+        let by_program = source
+            .key()
+            .and_then(|key| as_name(&format!("{key} {}", kind.noun())));
         let line = output
             .starts_with(&format!("{text}:"))
             .then(|| "line".to_owned());
@@ -341,6 +344,7 @@ impl Author<'_> {
                 .chain(names)
                 .chain(label)
                 .chain(plainest)
+                .chain(by_program)
                 .collect(),
         ))
     }

@@ -4,6 +4,7 @@
 
 mod agent;
 mod edits;
+mod fixes;
 mod forms;
 mod guards;
 mod guesses;

@@ -1,6 +1,7 @@
 //! Inputs are stated: by the plan, the goal, a further recording, or by being typed where a person chooses a value.
 
 mod arguments;
+mod dates;
 mod goal;
 mod names;
 mod paths;

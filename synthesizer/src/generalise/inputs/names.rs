@@ -5,7 +5,7 @@ use crate::generalise::Author;
 use crate::generalise::edits::File;
 use crate::generalise::uses::{Use, lead_in};
 use crate::program::{Encoding, Kind, Value};
-use crate::table::{Setting, Trait};
+use crate::table::Setting;
 
 /// `words` as the name of a flag: `appVersion` gives `app-version`.
 pub(in crate::generalise) fn as_name(words: &str) -> Option<String> {
@@ -134,15 +134,7 @@ impl Author<'_> {
                     nouns,
                     own("name"),
                 ],
-                None if is_put
-                    && self
-                        .program
-                        .steps
-                        .iter()
-                        .any(|step| step.has(Trait::InPlace)) =>
-                {
-                    [own("new"), nouns, own("name")]
-                }
+                None if !own_swaps.is_empty() => [own("new"), nouns, own("name")],
                 None => [own("name"), places, nouns],
             },
             Kind::Url => [own("url"), places, nouns],
