@@ -111,9 +111,10 @@ fn print(number: usize, task: &Suggestion) {
         }
         None => (task.commands.iter()).for_each(|command| out!("     {}", ui::line(command, 110))),
     }
-    task.varies
-        .iter()
-        .for_each(|values| out!("   varies: {}", ui::line(&values.join(", "), 100)));
+    for values in &task.varies {
+        let values: Vec<String> = values.iter().map(|value| ui::line(value, 32)).collect();
+        out!("   varies: {}", ui::line(&values.join(", "), 100));
+    }
     match &task.skill {
         Some(skill) => out!("   The library has this as {}.", ui::paint(ui::BOLD, skill)),
         None => task

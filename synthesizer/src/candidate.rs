@@ -145,7 +145,7 @@ impl<'a> Workshop<'a> {
         let mut brief = Brief {
             name: self.base.name.to_owned(),
             language: chosen.unwrap_or("the language of the goal".to_owned()),
-            hints: [request.hints, &plan.hints()].concat(),
+            hints: [request.earlier.hints.clone(), plan.hints()].concat(),
             feedback: request.feedback.map(str::to_owned),
             propose,
             ..brief::of(self.base.task)?

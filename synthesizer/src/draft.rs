@@ -271,9 +271,9 @@ impl Request<'_> {
             author: skill.manifest.author.clone().unwrap_or(BUILT_IN.to_owned()),
             ..study.report.clone()
         };
-        report.notes.extend_from_slice(self.hints);
+        report.notes.extend_from_slice(&self.earlier.hints);
         if skill.script == Script::BuiltIn {
-            report.notes = [&study.notes(), self.hints].concat();
+            report.notes = [study.notes(), self.earlier.hints.clone()].concat();
         }
         if skill.script == Script::Wrapped
             && study.task.reproduced

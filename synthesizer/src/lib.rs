@@ -4,6 +4,7 @@ mod brief;
 mod candidate;
 mod carried;
 mod draft;
+pub mod earlier;
 mod error;
 mod generalise;
 mod markdown;

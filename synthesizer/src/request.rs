@@ -9,6 +9,7 @@ use snapshot::Store;
 use verifier::sandbox::Sandbox;
 
 use crate::Progress;
+use crate::earlier::Earlier;
 use crate::model::Writer;
 use crate::plan::Plan;
 use crate::proposal::Proposal;
@@ -42,8 +43,7 @@ pub struct Request<'a> {
     pub feedback: Option<&'a str>,
     /// How many times a model may answer.
     pub rounds: usize,
-    /// What else is known about the task, for the brief and the report.
-    pub hints: &'a [String],
+    pub earlier: &'a Earlier,
     /// A folder of the user's own templates.
     pub templates: Option<&'a Path>,
     /// How long all the replays may take, if the user has said.

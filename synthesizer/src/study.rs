@@ -80,7 +80,7 @@ impl<'a> Study<'a> {
         let others = &others.collect::<Result<Vec<_>>>()?;
         let guidance = Guidance {
             others,
-            stated: &[],
+            earlier: request.earlier,
             is_lenient,
         };
         Author::of(&self.task, request.source.plan)?.write(guidance)

@@ -131,7 +131,7 @@ impl Task {
         );
         let guidance = Guidance {
             others: &[],
-            stated: &[],
+            earlier: &Default::default(),
             is_lenient: false,
         };
         author

@@ -121,10 +121,11 @@ impl Request<'_> {
             stand_ins: &stand_ins::of(study, skill),
             callees: &task.program.callee_folders(),
         };
+        let commits = self.earlier.occasions(task, &skill.manifest.inputs)?;
         let settled = Settled {
-            fixed: &self.source.plan.fixed,
+            fixed: &(&self.source.plan.fixed | &self.earlier.fixed),
             undone: &self.source.plan.undo,
-            others: &Vec::from_iter(others.into_iter().flatten()),
+            others: &Vec::from_iter(others.into_iter().flatten().chain(commits)),
         };
         let mut judgement = ::judge::judge(task, &tried, &settled)?;
         let (suite, needs) = (&mut judgement.suite, &skill.needs);
@@ -153,8 +154,13 @@ impl Request<'_> {
         } = judgement;
         let limits = findings
             .iter()
+            .filter(|it| !self.earlier.has(it))
             .filter(|it| matches!(it.result, Answer::Stopped { .. } | Answer::Unproven { .. }));
         report.limits = limits.map(ToString::to_string).collect();
+        let has_agent = suite.cases.iter().any(|case| !case.stand_ins.is_empty());
+        report
+            .notes
+            .extend(self.earlier.notes(&findings, has_agent));
         let doubted = doubts.iter().filter_map(|doubt| doubt.value.clone());
         report.fixed = doubted.chain(self.source.plan.fixed.clone()).collect();
         (report.findings, report.doubts, report.seed) = (findings, doubts, Some(seed));

@@ -183,11 +183,12 @@ impl Real {
         occasion.proof = "other-recording";
         let mut tried = judge.insist(&occasion)?;
         if let (Answer::Refuted { differences, .. }, false) = (&tried.answer, self.is_gate) {
-            let why = differences
-                .first()
-                .map(pruner::replay::described)
-                .unwrap_or_default();
-            tried.answer = Answer::Unproven { why };
+            // A commit shows what was done to files, and not how that was committed or tagged.
+            let in_files = differences.iter().find(|it| it.path != ".git");
+            tried.answer = in_files.map_or(Answer::Holds, |difference| Answer::Unproven {
+                why: pruner::replay::described(difference),
+            });
+            tried.is_kept = false;
         }
         Ok(tried)
     }

@@ -21,6 +21,8 @@ pub(super) struct Edit {
     /// The file, as [`super::places`] names it.
     pub(super) place: String,
     pub(super) lines: Vec<Line>,
+    /// The values that it swapped for others.
+    pub(super) replaced: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -55,10 +57,16 @@ impl Edit {
         for (shape, values) in removed.iter().rev().map(|line| masked(line)) {
             old.entry(shape).or_default().push(values);
         }
-        let mut lines = Vec::new();
+        let (mut lines, mut replaced) = (Vec::new(), Vec::new());
         for (shape, values) in added.into_iter().map(masked) {
-            let replaced = old.get_mut(&shape).and_then(Vec::pop);
-            lines.push(Line::written(shape, &values, replaced));
+            let before = old.get_mut(&shape).and_then(Vec::pop);
+            let swapped = before
+                .iter()
+                .flatten()
+                .zip(&values)
+                .filter(|(old, new)| old != new);
+            replaced.extend(swapped.map(|(old, _)| (*old).to_owned()));
+            lines.push(Line::written(shape, &values, before));
         }
         for (shape, _) in removed.into_iter().map(masked) {
             if old.get_mut(&shape).and_then(Vec::pop).is_some() {
@@ -69,7 +77,11 @@ impl Edit {
                 });
             }
         }
-        Self { place, lines }
+        Self {
+            place,
+            lines,
+            replaced,
+        }
     }
 
     pub(super) fn written(&self) -> impl Iterator<Item = &str> {

@@ -50,6 +50,11 @@ impl Outline {
         overlap(&self.places, &other.places)
     }
 
+    /// From 0 to 1: the share of its places that the other has.
+    pub(super) fn places_in(&self, other: &Self) -> f64 {
+        common(&self.places, &other.places) as f64 / self.places.len().max(1) as f64
+    }
+
     pub(super) fn shared_words(&self, other: &Self) -> f64 {
         overlap(&self.words, &other.words)
     }
@@ -190,7 +195,12 @@ fn hashes(texts: &[String]) -> Vec<u64> {
 
 /// From 0 to 1: the share of all their items that both have.
 fn overlap(one: &[u64], other: &[u64]) -> f64 {
-    let both = one.iter().filter(|it| other.binary_search(it).is_ok());
-    let both = both.count();
+    let both = common(one, other);
     both as f64 / (one.len() + other.len() - both).max(1) as f64
+}
+
+fn common(one: &[u64], other: &[u64]) -> usize {
+    one.iter()
+        .filter(|it| other.binary_search(it).is_ok())
+        .count()
 }

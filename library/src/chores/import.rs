@@ -208,7 +208,7 @@ impl<'a> Importer<'a> {
         let commit = &wanted.latest.commit;
         let mut recording = recording(self.history, commit, start, steps, &redactor);
         if let Some(goal) = goal.filter(|goal| !goal.trim().is_empty()) {
-            recording.goal = Some(redactor.text(goal));
+            recording.goal = Some(redactor.request(goal));
         }
         (recording.name, recording.named) = (name, true);
         recording.origin = origin(&wanted.digest);
@@ -288,7 +288,7 @@ fn recording(
         changes,
         ..Step::default()
     };
-    let goal = redactor.text(&text::goal(&commit.subject, &commit.author));
+    let goal = redactor.request(&text::goal(&commit.subject, &commit.author));
     Recording {
         goal: Some(goal).filter(|goal| !goal.is_empty()),
         origin: origin(&commit.id),

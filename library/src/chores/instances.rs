@@ -13,7 +13,8 @@ use crate::Result;
 const MOST_READ: usize = 12;
 const MOST_EXAMPLES: usize = 6;
 /// With fewer examples, nothing tells a stray file from one that the chore has gained.
-const FEWEST_WITNESSES: usize = 2;
+pub(super) const FEWEST_WITNESSES: usize = 2;
+const NEARLY_ALL: f64 = 0.75;
 /// How far back a single commit's earlier instances are sought, among the commits that touch its places.
 const DAYS_SEARCHED: i64 = 6 * 365;
 const COMMITS_SEARCHED: usize = 1500;
@@ -87,7 +88,11 @@ pub(super) fn examples(
 ) -> Result<Vec<Instance>> {
     let candidates = &candidates[..candidates.len().min(MOST_READ)];
     let found = read(history, log, candidates)?.into_iter();
-    let same = found.filter(|other| edit::is_same_chore(&latest.edits, &other.edits));
+    // An instance that does all that `latest` does, and more, shows what may have been forgotten.
+    let same = found.filter(|other| {
+        edit::is_same_chore(&latest.edits, &other.edits)
+            || edit::share(&latest.edits, &other.edits) >= NEARLY_ALL
+    });
     Ok(same.take(MOST_EXAMPLES).collect())
 }
 
@@ -128,16 +133,22 @@ pub(super) fn search(history: &History, latest: &Instance, base: &str) -> Result
     examples(history, &log, latest, &candidates(&log, latest))
 }
 
-/// The commits with like places. Where enough of them have a like subject too, only those.
+/// The commits that changed most of the places of `latest`: the most alike kind of which there are enough.
 fn candidates(log: &Log, latest: &Instance) -> Vec<usize> {
     let ours = Outline::of(&latest.commit, &latest.places);
-    let places = |at: &usize| log.outlines[*at].shared_places(&ours);
-    let words = |at: &usize| log.outlines[*at].shared_words(&ours);
-    let near: Vec<usize> = (0..log.commits.len())
-        .filter(|at| places(at) >= ALIKE)
-        .collect();
-    let worded = |least: f64| Vec::from_iter(near.iter().copied().filter(|at| words(at) >= least));
-    let mut choices = [worded(1.0), worded(ALIKE)].into_iter();
-    let enough = choices.find(|found| found.len() >= FEWEST_WITNESSES);
-    enough.unwrap_or(near)
+    let having = |words: f64, places: f64| -> Vec<usize> {
+        let is_alike = |at: &usize| {
+            let theirs = &log.outlines[*at];
+            ours.places_in(theirs) >= ALIKE
+                && ours.shared_words(theirs) >= words
+                && ours.shared_places(theirs) >= places
+        };
+        (0..log.commits.len()).filter(is_alike).collect()
+    };
+    let kinds = [(1.0, ALIKE), (ALIKE, ALIKE), (ALIKE, 0.0), (0.0, ALIKE)];
+    let mut found = kinds
+        .into_iter()
+        .map(|(words, places)| having(words, places));
+    let enough = found.find(|found| found.len() >= FEWEST_WITNESSES);
+    enough.unwrap_or_else(|| having(0.0, 0.0))
 }

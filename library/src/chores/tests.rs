@@ -8,6 +8,7 @@ use super::edit::{self, Edit};
 use super::find::{self, Edits, Log};
 use super::group::{self, FEWEST};
 use super::instances::Instance;
+use super::lessons::Lessons;
 use super::{name, places, text};
 
 /// A commit's subject, and each file's path, text before and text after. An empty text is no file.
@@ -263,4 +264,43 @@ fn a_goal_has_no_people_and_nothing_of_the_forge() {
     ] {
         assert_eq!(text::goal(subject, "Test Author"), goal);
     }
+}
+
+#[test]
+fn earlier_instances_tell_what_varies_what_stays_and_what_is_missing() {
+    let history = [
+        (1, "kiwi", "Mends a crash"),
+        (2, "lime", "Is faster"),
+        (3, "plum", "Is leaner"),
+    ];
+    let history = history.map(|(minor, name, news)| {
+        let (_, mut files) = release("", minor);
+        let notes = format!("Notes\n1.{minor}.0 {name}, for x86, 1970\n{news}\nEnjoy it\n");
+        files.push(["NOTES".into(), "Notes\n".into(), notes]);
+        if minor < 3 {
+            files.extend(written("", &[["site", "a", "b"], ["gone", "a", "b"]]).1);
+        }
+        (format!("Release v1.{minor}.0 and call it {name}"), files)
+    });
+    let log = log_of(&history);
+    let [latest, earlier @ ..] = [0, 1, 2].map(|at| instance(&log, at));
+    let texts = |texts: &[&str]| texts.iter().map(|text| (*text).to_owned()).collect();
+    let expected = Lessons {
+        varying: vec!["1.3.0".to_owned(), "plum".to_owned()],
+        changing: texts(&["leaner", "plum"]),
+        fixed: texts(&["Enjoy it", "x86"]),
+        also_changed: vec![("site".to_owned(), 2)],
+    };
+    assert_eq!(
+        Lessons::of(&latest, &earlier, |path| path != "gone"),
+        expected
+    );
+    let alone = Lessons::of(&latest, &earlier[..1], |_| true);
+    assert_eq!(
+        alone,
+        Lessons {
+            varying: expected.varying,
+            ..Lessons::default()
+        }
+    );
 }

@@ -67,6 +67,12 @@ pub(crate) fn words(subject: &str) -> Vec<String> {
     words
 }
 
+/// The runs of letters in a text, in lower case.
+pub(super) fn letters(text: &str) -> impl Iterator<Item = String> {
+    let runs = text.split(|c: char| !c.is_alphabetic());
+    runs.filter(|run| !run.is_empty()).map(str::to_lowercase)
+}
+
 fn without_kind(subject: &str) -> &str {
     let is_kind = |head: &str| {
         let kind = head.split(['(', '!']).next().unwrap_or_default();

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use recorder::{Recording, Recordings};
 use snapshot::{Hash, Store};
+use synthesizer::earlier::Earlier;
 use synthesizer::model::Writer;
 use synthesizer::{Language, Plan, Progress, Report, Request, Source};
 use verifier::sandbox::{Choice, Sandbox, Scratch};
@@ -103,6 +104,8 @@ struct Planned {
     unreplayed: Option<Unreplayed>,
     /// The further recordings that the plan names.
     others: Vec<Planned>,
+    /// Empty until a draft is really made.
+    earlier: Earlier,
 }
 
 #[derive(Clone, Copy)]
@@ -178,6 +181,7 @@ impl<'a> Drafter<'a> {
         if let Some(kept) = Lock::hold(drafts).and_then(|_held| kept(&planned))? {
             return Ok(kept);
         }
+        self.find_earlier(&mut planned)?;
         let is_taken = |wanted: &str| chosen.is_none() && !self.reserve(wanted, name);
         loop {
             let scratch = Scratch::new()?;
@@ -241,10 +245,22 @@ impl<'a> Drafter<'a> {
     }
 
     pub fn prompt(&self, name: &str, options: &DraftOptions) -> Result<String> {
-        let planned = self.plan(name, options)?;
+        let mut planned = self.plan(name, options)?;
+        self.find_earlier(&mut planned)?;
         Ok(self
             .request(&planned, &planned.others(), &|_| false, &|_| {})
             .prompt()?)
+    }
+
+    fn find_earlier(&self, planned: &mut Planned) -> Result<()> {
+        let stored = self.recordings.earlier(&planned.recording.name)?;
+        let redactor = self.settings.redactor()?;
+        redactor.resume(&planned.recording.secrets);
+        // What is found in the repository now does not become a part of the recording.
+        planned.store = planned.store.layered()?;
+        planned.earlier =
+            crate::chores::earlier(&planned.recording, stored, &planned.store, &redactor)?;
+        Ok(())
     }
 
     fn request<'b>(
@@ -267,7 +283,7 @@ impl<'a> Drafter<'a> {
                 .unwrap_or(Author::BuiltIn),
             feedback: planned.feedback.as_deref(),
             rounds: self.rounds.unwrap_or(ROUNDS),
-            hints: &[],
+            earlier: &planned.earlier,
             templates: self.settings.templates.as_deref(),
             budget: self.budget,
             hurried: &self.hurried,
@@ -368,6 +384,7 @@ impl<'a> Drafter<'a> {
             previous,
             unreplayed,
             others: Vec::new(),
+            earlier: Earlier::default(),
         };
         self.read_proposals(&mut planned, options)?;
         Ok(planned)

@@ -26,6 +26,7 @@ pub(crate) use guards::columns;
 pub(crate) use guesses::heading_above;
 
 use crate::Result;
+use crate::earlier::Earlier;
 use crate::evidence::{FileChange, in_git, in_workspace, parents, workspace_path};
 use crate::example::Example;
 use crate::plan::Plan;
@@ -42,8 +43,7 @@ const LARGEST_TEXT: u64 = 4 << 20;
 pub(crate) struct Guidance<'a> {
     /// Further recordings of the task.
     pub(crate) others: &'a [Author<'a>],
-    /// Values that are known to vary, such as those that earlier commits have otherwise.
-    pub(crate) stated: &'a [String],
+    pub(crate) earlier: &'a Earlier,
     /// The commands stay as they were typed, and only their last statuses count: a stricter script gave another result.
     pub(crate) is_lenient: bool,
 }
@@ -83,6 +83,7 @@ pub(crate) struct Author<'a> {
     stated: BTreeSet<String>,
     /// The words that the person used for the task, in lower case.
     said: BTreeSet<String>,
+    earlier: Option<&'a Earlier>,
 }
 
 impl<'a> Author<'a> {
@@ -123,10 +124,12 @@ impl<'a> Author<'a> {
             touched: BTreeSet::new(),
             stated: BTreeSet::new(),
             said: BTreeSet::new(),
+            earlier: None,
         }
     }
 
-    pub(crate) fn write(mut self, guidance: Guidance) -> Result<Written> {
+    pub(crate) fn write(mut self, guidance: Guidance<'a>) -> Result<Written> {
+        self.earlier = Some(guidance.earlier);
         let varying = self.align(guidance.others)?;
         self.touched = self.touched_files();
         self.find_stated(guidance, &varying)?;

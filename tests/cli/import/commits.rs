@@ -166,3 +166,89 @@ fn a_shallow_or_partial_clone_gives_less_and_fetches_nothing() {
         .exits(0)
         .says("with 2 earlier instances");
 }
+
+#[test]
+fn earlier_instances_teach_a_draft_and_lower_no_verdict() {
+    let world = project();
+    // The subject gives no value, and one instance also raised the parser.
+    world.bash(
+        "sed -i 's/2.1.0/2.2.0/; s/4.2.0/4.3.0/' README app.toml; git commit -qam Release
+        sed -i s/2.2.0/2.3.0/ README app.toml; echo note > stray.txt; git add .; git commit -qm Release",
+    );
+    world
+        .skillrec(&["import", "--commit", "HEAD", "--name", "release"])
+        .exits(0);
+    // The instances were stored, so the draft needs no repository.
+    world.bash("mv .git ../moved; git init -q; rm stray.txt; git add .; git commit -qm Start");
+    let draft = world.skillrec(&["draft", "release"]).exits(0);
+    draft
+        .says("also does 4 of the last 5")
+        .says("it differs from commit")
+        .says("2.3.0 (before: 2.2.0, 2.1.0)");
+    let folder = world.store.join("drafts/release");
+    world.bash(&format!(
+        "bash {}/scripts/run.sh --version 3.0.0",
+        folder.display()
+    ));
+    assert_eq!(
+        world.read("README"),
+        "Install tally 3.0.0.\nIt needs parser 4.3.0.\n"
+    );
+    assert_eq!(world.bash("git status --short"), " M README\n M app.toml\n");
+    assert_eq!(
+        world
+            .read(folder.join("tests/cases.yaml"))
+            .matches("name: commit-")
+            .count(),
+        4
+    );
+    world.bash(&format!(
+        "! grep -rqi -e 'Test Author' -e test@example.com {}",
+        folder.display()
+    ));
+}
+
+#[test]
+fn a_line_that_differs_each_time_is_the_agents() {
+    let world = World::new();
+    world.bash(
+        "git init -q; echo Plans > PLANS; git add .; git commit -qm Start
+        for plan in Paint Sweep Weed; do echo $plan >> PLANS; git commit -qam 'Note a plan'; done",
+    );
+    world.skillrec(&["import", "--chores"]).exits(0);
+    world.skillrec(&["draft", "--all"]).exits(3);
+    let script = world.store.join("drafts/note-plan/scripts/run.sh");
+    Ran::of(world.program("bash").arg(script))
+        .exits(4)
+        .says("PLANS");
+    assert_eq!(world.read("PLANS"), "Plans\nPaint\nSweep\nWeed\n");
+}
+
+#[test]
+fn a_recording_is_told_of_the_files_that_earlier_commits_also_changed() {
+    let world = project();
+    let commands = [
+        "sed -i s/2.1.0/3.0.0/ app.toml",
+        "git commit -qam 'Release 3.0.0'",
+    ];
+    world.record("release", "Release 3.0.0", &commands);
+    let hint = "also changed files that it leaves alone: README (3 of 3)";
+    world
+        .skillrec(&["draft", "release", "--show-prompt"])
+        .exits(0)
+        .says(hint);
+    world
+        .skillrec(&["draft", "release"])
+        .exits(0)
+        .says(hint)
+        .says("does none of the last 3");
+
+    world.bash("git reset -q --hard HEAD~1");
+    let commands = [&format!("{} README", commands[0]), commands[1]];
+    world.record("whole", "Release 3.0.0", &commands);
+    let draft = world
+        .skillrec(&["draft", "whole"])
+        .exits(0)
+        .says("also does 4 of the last 4");
+    assert!(!draft.stdout.contains("leaves alone"), "{draft:?}");
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::document::Document;
 use super::tokens::{Class, tokens};
 use super::{Edit, Misfit};
+use crate::earlier::Earlier;
 use crate::generalise::forms::Spellings;
 use crate::shell::is_wide;
 
@@ -19,6 +20,7 @@ pub(crate) struct Explainer<'a> {
     pub(crate) stated: &'a BTreeSet<String>,
     /// The words of the goal and of the commit messages, and the values that the person called fixed, in lower case.
     pub(crate) said: &'a BTreeSet<String>,
+    pub(crate) earlier: Option<&'a Earlier>,
     /// The plan has the text repeated as it is.
     pub(crate) is_overruled: bool,
 }
@@ -40,6 +42,12 @@ impl Explainer<'_> {
         let tokens = tokens(text, self.spellings).into_iter();
         let own = tokens.filter(|token| matches!(token.class, Class::Word | Class::Data));
         own.map(|token| text[token.range].to_lowercase()).collect()
+    }
+
+    /// Whether earlier commits wrote other words than one of these lines has, so that it is new each time.
+    fn is_changing(&self, lines: &[String]) -> bool {
+        let mut words = lines.iter().flat_map(|line| self.own_words(line));
+        words.any(|word| self.earlier.is_some_and(|it| it.has_changing(&word)))
     }
 
     /// Two Chinese characters count as a word.
@@ -88,6 +96,7 @@ impl Explainer<'_> {
                     .iter()
                     .all(|it| it.iter().any(|other| is_in(word, other)))
         };
+        self.unless(self.is_changing(lines))?;
         self.unless(!self.own_words(&lines.join("\n")).iter().all(is_known))
     }
 
@@ -97,6 +106,9 @@ impl Explainer<'_> {
         lines: &[String],
         is_old: &dyn Fn(&str) -> bool,
     ) -> Result<(), Misfit> {
+        self.unless(self.is_changing(lines))?;
+        let is_old =
+            |line: &str| is_old(line) || self.earlier.is_some_and(|it| it.fixed.contains(line));
         let filled: Vec<&str> = lines
             .iter()
             .map(|line| line.trim())
@@ -136,7 +148,9 @@ impl Explainer<'_> {
         is_old: &dyn Fn(&str) -> bool,
     ) -> Result<(), Misfit> {
         match lines {
-            [line] if self.spellings.are_in(line) => self.unless(self.has_data(line)),
+            [line] if self.spellings.are_in(line) => {
+                self.unless(self.has_data(line) || self.is_changing(lines))
+            }
             _ => self.body(lines, is_old),
         }
     }

@@ -188,6 +188,7 @@ impl Author<'_> {
             spellings,
             stated: &self.stated,
             said: &self.said,
+            earlier: self.earlier,
             is_overruled,
         }
     }

@@ -83,7 +83,7 @@ impl Author<'_> {
             }
         }
         self.add_today();
-        for text in varying.iter().chain(guidance.stated) {
+        for text in varying.iter().chain(&guidance.earlier.varying) {
             let presence = self.presence(text, &files, &data)?;
             let is_only_a_file = presence.uses.iter().all(|it| it.file.is_some())
                 && presence.names.len() < 2
