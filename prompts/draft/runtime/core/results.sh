@@ -78,23 +78,23 @@ hand_over() {
 
 # pause TASK NEXT_STEP MORE_WORDS EXAMPLE: hands over, with what the steps have collected.
 pause() {
-  local file data='' example=null
+  local skill_file skill_data='' skill_shown=null
   leave_steps
-  for file in "$skill_temp"/*.[0-9][0-9][0-9].*; do
-    [ ! -f "$file" ] || data="${data:+$data, }\"${file##*.}\": $(json_string "$(<"$file")")"
+  for skill_file in "$skill_temp"/*.[0-9][0-9][0-9].*; do
+    [ ! -f "$skill_file" ] || skill_data="${skill_data:+$skill_data, }\"${skill_file##*.}\": $(json_string "$(<"$skill_file")")"
   done
-  [ ! -f "$4" ] || example=$(json_string "$(<"$4")")
-  end_waiting "$1" "$2" "$3" "\"data\": {$data}, \"example\": $example}"
+  [ ! -f "$4" ] || skill_shown=$(json_string "$(<"$4")")
+  end_waiting "$1" "$2" "$3" "\"data\": {$skill_data}, \"example\": $skill_shown}"
 }
 
 # end_waiting TASK NEXT_STEP MORE_WORDS END_OF_JSON
 end_waiting() {
-  local step=$skill_step next
+  local skill_waiting=$skill_step skill_then
   leave_steps
-  skill_step='' next=$(going_on_at "$2")$3
+  skill_step='' skill_then=$(going_on_at "$2")$3
   leave_note "$2" "$1"
-  [ -n "${SKILLREC_CALLED:-}" ] || tell 'step %s is yours: %s. Then run this again with the same flags and %s' "$step" "$1" "$next"
-  printf '{"status": "waiting", "step": %s, "task": %s, "then": %s, %s\n' "$step" "$(json_string "$1")" "$(json_string "$next")" "$4" >&9
+  [ -n "${SKILLREC_CALLED:-}" ] || tell 'step %s is yours: %s. Then run this again with the same flags and %s' "$skill_waiting" "$1" "$skill_then"
+  printf '{"status": "waiting", "step": %s, "task": %s, "then": %s, %s\n' "$skill_waiting" "$(json_string "$1")" "$(json_string "$skill_then")" "$4" >&9
   exit 4
 }
 
