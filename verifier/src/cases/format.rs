@@ -161,6 +161,9 @@ pub(super) struct ItemFile {
     /// The text, as its difference from the start state's.
     #[serde(skip_serializing_if = "is_default")]
     pub(super) diff: Option<String>,
+    /// The path of that text in the start state, if it is another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(super) was: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(super) modified: Option<Timestamp>,
 }

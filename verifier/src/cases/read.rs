@@ -416,7 +416,7 @@ impl<'a> Reader<'a> {
         let Some(diff) = &item.diff else {
             return Ok(None);
         };
-        let old = text_at(start, &item.path, self.store)?
+        let old = text_at(start, item.was.as_ref().unwrap_or(&item.path), self.store)?
             .ok_or_else(|| "the start state has no such text".to_owned());
         let new = old.and_then(|old| diff::apply(&old, diff));
         new.map(Some)

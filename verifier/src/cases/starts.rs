@@ -1,6 +1,6 @@
 //! How start states are written: the first as an archive, and each further one as its differences from that.
 
-use snapshot::{Change, Entry, Tree};
+use snapshot::{Change, Entry, RelPath, Tree};
 
 use super::fixture;
 use super::format::{CaseFile, ItemFile};
@@ -94,13 +94,27 @@ impl Writer<'_> {
         }
         file.differs = plain
             .iter()
-            .map(|change| self.dated(change, first))
+            .map(|change| self.difference(change, first, own))
             .collect::<Result<_>>()?;
         Ok(())
     }
 
-    fn dated(&self, change: &Change, first: &Tree) -> Result<ItemFile> {
-        let mut item = self.change(change, first)?;
+    fn difference(&self, change: &Change, first: &Tree, own: &Tree) -> Result<ItemFile> {
+        let mut item = match renamed_from(change, first, own) {
+            Some(old) => {
+                let moved = Change {
+                    path: old.clone(),
+                    ..change.clone()
+                };
+                let item = self.change(&moved, first)?;
+                ItemFile {
+                    was: item.diff.is_some().then(|| item.path.clone()),
+                    path: text::escape_name(change.path.as_path()),
+                    ..item
+                }
+            }
+            None => self.change(change, first)?,
+        };
         if let Some(Entry::File { modified, .. }) = change.after
             && modified != 0
         {
@@ -136,4 +150,23 @@ impl Writer<'_> {
         }
         Ok(item)
     }
+}
+
+/// Of the files that only `first` has, the one whose path is most like that of the file which `change` adds.
+fn renamed_from<'a>(change: &Change, first: &'a Tree, own: &Tree) -> Option<&'a RelPath> {
+    let is_new_file = change.before.is_none() && change.after.as_ref().is_some_and(Entry::is_file);
+    let gone = first
+        .iter()
+        .filter(|(path, entry)| entry.is_file() && !own.contains_key(*path));
+    let shared_end = |path: &&RelPath| {
+        let pairs = path
+            .as_bytes()
+            .iter()
+            .rev()
+            .zip(change.path.as_bytes().iter().rev());
+        pairs.take_while(|(one, other)| one == other).count()
+    };
+    is_new_file
+        .then(|| gone.map(|(path, _)| path).max_by_key(shared_end))
+        .flatten()
 }

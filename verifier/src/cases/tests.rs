@@ -120,6 +120,33 @@ fn the_frozen_sample_of_version_3_is_read_and_written_back_the_same() {
 }
 
 #[test]
+fn a_renamed_file_is_written_as_its_difference() {
+    let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
+    let start = |version: &str| {
+        let text = format!("{}version {version}\n", "a line that stays\n".repeat(20));
+        Some(tree(&store, &[(&format!("{version}/notes"), &text)]))
+    };
+    let suite = Suite {
+        start: start("1"),
+        cases: vec![Case {
+            name: "renamed".into(),
+            start: start("2"),
+            ..Case::default()
+        }],
+        ..Suite::default()
+    };
+    assert_eq!(
+        write(skill.path(), &suite, &store).unwrap().cases,
+        suite.cases
+    );
+    let yaml = fs::read_to_string(skill.path().join("tests/cases.yaml")).unwrap();
+    assert!(
+        yaml.contains("was: 1/notes") && !yaml.contains("stays"),
+        "{yaml}"
+    );
+}
+
+#[test]
 fn the_frozen_sample_of_a_cassette_is_read_and_written_back_the_same() {
     let (skill, store) = (tempfile::tempdir().unwrap(), Store::temporary().unwrap());
     fs::create_dir(skill.path().join("tests")).unwrap();

@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde_yaml::Value;
 use snapshot::{Change, Hash, Store, Tree};
 
 use super::cassette::{self, CassetteFile};
@@ -332,6 +333,59 @@ fn put(file: &Path, content: &[u8]) -> Result<()> {
 }
 
 pub(super) fn put_yaml(file: &Path, header: &str, value: &impl Serialize) -> Result<()> {
-    let yaml = serde_yaml::to_string(value).map_err(|error| Error::broken(file, error))?;
+    let yaml = serde_yaml::to_value(value).and_then(|value| with_blocks(&value));
+    let yaml = yaml.map_err(|error| Error::broken(file, error))?;
     put(file, [header, &yaml].concat().as_bytes())
+}
+
+/// The library puts a text on one quoted line as soon as it has a tab or a space at a line's end. YAML allows both in
+/// a block, which a person can read, so it is given other characters in their place.
+fn with_blocks(value: &Value) -> serde_yaml::Result<String> {
+    const TAB: &str = "\u{e000}";
+    const LAST_SPACE: &str = "\u{e001}\n";
+    fn disguise(value: &mut Value) {
+        match value {
+            Value::String(text) if text.contains('\n') => {
+                *text = text.replace('\t', TAB).replace(" \n", LAST_SPACE)
+            }
+            Value::Sequence(items) => items.iter_mut().for_each(disguise),
+            Value::Mapping(fields) => fields.values_mut().for_each(disguise),
+            _ => {}
+        }
+    }
+    let mut disguised = value.clone();
+    disguise(&mut disguised);
+    let yaml = serde_yaml::to_string(&disguised)?
+        .replace(TAB, "\t")
+        .replace(LAST_SPACE, " \n");
+    match serde_yaml::from_str::<Value>(&yaml) {
+        Ok(read) if read == *value => Ok(yaml),
+        _ => serde_yaml::to_string(value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_text_with_tabs_is_a_block() {
+        assert_eq!(
+            with_blocks(&"all: \n\tmake\n".into()).unwrap(),
+            "|\n  all: \n  \tmake\n"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_is_read_back_the_same(text in "[a \t\n#\u{e000}]{0,12}") {
+            let read: String = serde_yaml::from_str(&with_blocks(&text.clone().into()).unwrap()).unwrap();
+            prop_assert_eq!(read, text);
+        }
+    }
 }

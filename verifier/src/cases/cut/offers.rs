@@ -68,6 +68,8 @@ impl Cutter<'_> {
     /// What the traces and the results point to.
     pub(super) fn first_choice(&self) -> Result<Choice> {
         let mut choice = Choice::default();
+        // With it, git looks for the project's hooks by name, and so they are supplied.
+        choice.parts.insert(Part::Setting("core.hookspath".into()));
         let borrowed = self
             .suite
             .borrowed
