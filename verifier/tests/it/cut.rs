@@ -40,6 +40,7 @@ fn carried(world: &World, setup: &str, script: &str) -> Carried {
     let whole = Suite {
         start: Some(stage.start().tree.clone()),
         folder: "work".into(),
+        overruled: vec![format!("a doubt about `{script}`")],
         cases: vec![Case {
             name: "normal".into(),
             kind: Kind::Normal,

@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::mem::take;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -159,13 +160,14 @@ impl Cutter<'_> {
             store,
             found: BTreeSet::new(),
         };
-        let mut arguments = BTreeSet::new();
-        data.suite(&mut self.surroundings_with_tokens(choice)?)?;
+        // Doubts and arguments only repeat a token that the script is given, and do not show that it stands in the data.
+        let mut suite = self.surroundings_with_tokens(choice)?;
+        let doubts = [take(&mut suite.doubts), take(&mut suite.overruled)].concat();
+        let mut repeated = BTreeSet::from_iter(tokens_of(doubts.join("\n").as_bytes()));
+        data.suite(&mut suite)?;
         for whole in &self.cases {
             let (mut case, retold) = self.case_with_tokens(whole, choice)?;
-            arguments.extend(tokens_of(
-                std::mem::take(&mut case.args).join("\n").as_bytes(),
-            ));
+            repeated.extend(tokens_of(take(&mut case.args).join("\n").as_bytes()));
             (case.expected, case.rules, case.about) = Default::default();
             data.case(&mut case)?;
             retold.map_or(Ok(()), |mut retold| data.history(&mut retold.history))?;
@@ -177,7 +179,7 @@ impl Cutter<'_> {
         let stands_alone = |token: &&String| {
             !data.found.contains(*token) && !expected.iter().any(|text| text.contains(*token))
         };
-        let others = data.found.iter().chain(&arguments).chain(&tokens.in_pages);
+        let others = data.found.iter().chain(&repeated).chain(&tokens.in_pages);
         let others = others.filter(|token| !tokens.given.contains(*token));
         let swappable = others.chain(tokens.testable.iter().filter(stands_alone));
         Ok(swappable
@@ -232,7 +234,8 @@ pub(super) trait Texts {
             .values_mut()
             .chain(settings)
             .chain(&mut suite.ignore)
-            .chain(&mut suite.doubts);
+            .chain(&mut suite.doubts)
+            .chain(&mut suite.overruled);
         texts
             .chain([&mut suite.git.ignore])
             .for_each(|text| self.text(text));
@@ -319,7 +322,7 @@ pub(super) trait Texts {
             .chain(settings)
             .chain(&mut history.branch)
             .for_each(|text| self.text(text));
-        for (mut path, status) in std::mem::take(&mut history.status) {
+        for (mut path, status) in take(&mut history.status) {
             self.path(&mut path)?;
             history.status.insert(path, status);
         }
