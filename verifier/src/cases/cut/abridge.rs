@@ -125,7 +125,8 @@ impl Cutter<'_> {
                 continue;
             };
             // So the versions differ as little as they did, and a case that edits nothing has what the first one needs.
-            others.iter_mut().for_each(|other| other.keep_as(first));
+            let alike = others.iter_mut().filter(|_| !first.text.is_empty());
+            alike.for_each(|other| other.keep_as(first));
             if first.stays.iter().filter(|stays| **stays).count() * 2 <= first.stays.len() {
                 let versions = all
                     .iter_mut()
