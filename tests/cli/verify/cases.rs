@@ -9,8 +9,8 @@ fn a_broken_file_is_an_error_that_names_the_cause() {
     world.bash("ln -s ../../../secret.txt skills/it/tests/link.txt");
     let case = |rest: &str| format!("version: 1\ncases:\n- name: a\n  {rest}");
     for (yaml, message) in [
-        (String::new(), "lacks the line `version: 2`"),
-        ("version: 3\nnovelty: 1".into(), "needs a newer skillrec"),
+        (String::new(), "lacks the line `version: 3`"),
+        ("version: 4\nnovelty: 1".into(), "needs a newer skillrec"),
         ("version: 1\ncases: [".into(), "line"),
         (
             format!("version: 1\ncases: {}", "[".repeat(100_000)),
