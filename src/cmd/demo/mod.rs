@@ -5,6 +5,7 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use library::drafts::{DraftOptions, Drafted, Drafter};
 use library::gate::{self, Allowances};
 use recorder::live::{self, Request, Script, Target};
 use verifier::sandbox::Scratch;
@@ -40,13 +41,7 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 fn perform(root: &Path, args: &Args) -> Result {
-    let mut settings = Settings::load_in(
-        &root.join("store"),
-        &root.join("shop"),
-        Some(&root.join("drafts")),
-        settings::warn,
-    )?;
-    settings.model = None;
+    let settings = settings_in(root, "drafts")?;
 
     heading(1, &format!("Record \"{GOAL}\", mistakes and all"));
     let pace = if std::io::stdout().is_terminal() && !args.fast {
@@ -87,6 +82,11 @@ fn perform(root: &Path, args: &Args) -> Result {
     if status == Status::Success {
         heading(4, "Use it next month, on other data");
         use_again(root)?;
+        heading(
+            5,
+            "Anyone may write the script. This one is right on the recording",
+        );
+        judge_plausible_script(root)?;
         let skill = ui::path(&root.join("skills").join(NAME));
         out!(
             "\nRead the skill:   {}",
@@ -104,6 +104,33 @@ fn perform(root: &Path, args: &Args) -> Result {
         );
     }
     Ok(status)
+}
+
+fn settings_in(root: &Path, drafts: &str) -> Result<Settings> {
+    let (store, shop, drafts) = (root.join("store"), root.join("shop"), root.join(drafts));
+    let mut settings = Settings::load_in(&store, &shop, Some(&drafts), settings::warn)?;
+    settings.model = None;
+    Ok(settings)
+}
+
+/// The script sorts numbers as text, which only totals of another size show.
+fn judge_plausible_script(root: &Path) -> Result<()> {
+    let script = include_str!("plausible.sh");
+    script.lines().skip(1).for_each(|line| out!("  {line}"));
+    out!("$ skillrec draft {NAME} --propose plausible");
+    let options = DraftOptions {
+        propose: Some(root.join("plausible")),
+        ..DraftOptions::default()
+    };
+    let settings = settings_in(root, "other-drafts")?;
+    if let Drafted::Written(report) = Drafter::new(&settings)?.draft(NAME, &options, &|_| {})? {
+        out!("{NAME}: {}", ui::paint(ui::BAD, report.verdict));
+        let refuted = report.findings.iter().find(|finding| finding.is_refuted());
+        refuted
+            .into_iter()
+            .for_each(|finding| out!("{}", ui::text(&finding.to_string())));
+    }
+    Ok(())
 }
 
 fn use_again(root: &Path) -> Result<()> {
@@ -133,6 +160,8 @@ fn furnish(root: &Path) -> std::io::Result<()> {
             "PS1='$ '\ncommand_not_found_handle() { echo \"bash: $1: command not found\" >&2; return 127; }\n",
         ),
         ("home/.hushlogin", ""),
+        ("plausible/scripts/totals.sh", include_str!("plausible.sh")),
+        ("plausible/skillrec.json", include_str!("plausible.json")),
         ("shop/sales.csv", include_str!("sales.csv")),
     ] {
         let path = root.join(path);

@@ -44,6 +44,22 @@ fn the_chores_page_works_as_written() {
 }
 
 #[test]
+fn the_chinese_guides_have_the_commands_and_the_output_of_the_english_ones() {
+    for (english, chinese) in [
+        (
+            include_str!("../../../docs/chores.md"),
+            include_str!("../../../docs/chores.zh.md"),
+        ),
+        (
+            include_str!("../../../docs/agent-skill.md"),
+            include_str!("../../../docs/agent-skill.zh.md"),
+        ),
+    ] {
+        assert_eq!(exchanges(chinese), exchanges(english));
+    }
+}
+
+#[test]
 fn the_ci_page_works_as_written() {
     follow(
         include_str!("../../../docs/ci.md"),

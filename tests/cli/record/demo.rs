@@ -10,7 +10,9 @@ fn the_demo_ends_in_a_skill_that_works_on_other_data() {
         .skillrec(&["demo"])
         .exits(0)
         .says("srot: command not found")
-        .says("Kept 3 of 11 steps");
+        .says("Kept 3 of 11 steps")
+        .says("sales-totals: pass")
+        .says("sales-totals: fail");
     assert!(
         ran.stdout.contains("$ cat april/best.csv\nwest,455\n"),
         "{}",
