@@ -9,7 +9,7 @@ use crate::program::calls::ServiceCall;
 use crate::program::{Assets, Runner, Step};
 use crate::shell::{Call, Line};
 use crate::similarity::{RETRY, similarity};
-use crate::table::{Adjustment, Client, Condition, WordEdit, look_up};
+use crate::table::{Adjustment, Client, Condition, Role, WordEdit, look_up};
 use crate::{Decisions, Result};
 
 /// What the recording shows of a step's calls.
@@ -64,6 +64,21 @@ pub(super) fn adjust(steps: &mut [Step], decisions: &Decisions, store: &Store) -
         adjust_step(step, &seen, decisions);
     }
     Ok(())
+}
+
+/// Marks each request that the person made to fail on an error, where the next thing that the task does is a change
+/// outside. It must stay even if the task makes the same request afterwards.
+pub(super) fn mark_tests(steps: &mut [Step]) {
+    let mut change_follows = false;
+    for step in steps.iter_mut().rev().filter(|step| step.role > Role::Look) {
+        if step.runner != Runner::Download || step.leaves_a_trace() {
+            change_follows = step.runner == Runner::Outside;
+        } else if let Some(call) = step.line().parsed.only_call().filter(|_| change_follows) {
+            step.is_awaited |= clients_in(call)
+                .iter()
+                .any(|(client, _, call)| client.tests_status(call));
+        }
+    }
 }
 
 impl Seen {
@@ -309,6 +324,28 @@ mod tests {
             let (typed, wanted) = (without(case, ['«', '»']), without(case, ['‹', '›']));
             assert_eq!(adjusted(&[(&typed, "")], &[])[0].line().text, wanted);
         }
+    }
+
+    #[test]
+    fn a_request_that_was_told_to_fail_guards_the_change_after_it() {
+        let mut steps = program(&[
+            ("curl -s h", ""),
+            ("curl -sf h", ""),
+            ("ls", ""),
+            ("kubectl apply", ""),
+            ("curl -sf h", ""),
+        ])
+        .steps;
+        for step in &mut steps {
+            step.runner = match step.role {
+                Role::Fetch => Runner::Download,
+                Role::Remote => Runner::Outside,
+                _ => Runner::Script,
+            };
+        }
+        mark_tests(&mut steps);
+        let awaited = steps.iter().filter(|step| step.is_awaited).map(Step::index);
+        assert_eq!(awaited.collect::<Vec<_>>(), [2]);
     }
 
     #[test]

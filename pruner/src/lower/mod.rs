@@ -107,6 +107,7 @@ pub fn lower(
     jobs::mark(&mut steps);
     services::attach(&mut steps, recording, decisions);
     repeats::mark_waits(&mut steps);
+    clients::mark_tests(&mut steps);
     clients::adjust(&mut steps, decisions, store)?;
     repeats::join_refused_commits(&mut steps);
     steps

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::evidence::Evidence;
 use crate::program::{Runner, Step};
 use crate::shell::{Line, quote};
 use crate::table::{Role, Trait};
@@ -38,30 +37,54 @@ pub(super) fn mark_waits(steps: &mut [Step]) {
                 .copied()
                 .filter(|&at| steps[at].line().text == question)
                 .collect();
-            if let [earlier @ .., last] = &same[..] {
-                let earlier: Vec<Evidence> = earlier
-                    .iter()
-                    .map(|&at| Evidence::clone(&steps[at].evidence))
-                    .collect();
-                make_wait(&mut steps[*last], &earlier, is_followed);
+            if let [first, .., last] = same[..] {
+                let asked = Asked {
+                    times: same.len(),
+                    failed_at_first: !steps[first].evidence.succeeded(),
+                    answers: [first, last].map(|at| shown_by_line(steps, at)),
+                    is_followed,
+                };
+                make_wait(&mut steps[last], &asked);
             }
         }
         start = end + 1;
     }
 }
 
-fn make_wait(step: &mut Step, earlier: &[Evidence], is_followed: bool) {
-    let (Some(first), last) = (earlier.first(), &step.evidence) else {
-        return;
-    };
-    if !last.succeeded() || step.planned == Some(false) {
+/// How it went when one thing was asked again and again.
+struct Asked {
+    times: usize,
+    failed_at_first: bool,
+    /// The first and the last.
+    answers: [String; 2],
+    /// Whether the task went on afterwards.
+    is_followed: bool,
+}
+
+/// Of a line that was split, such as `curl …; echo`, the last part has all the output.
+fn shown_by_line(steps: &[Step], at: usize) -> String {
+    let parts = steps[at..]
+        .iter()
+        .take_while(|part| part.index() == steps[at].index());
+    parts.map(|part| part.evidence.output.as_str()).collect()
+}
+
+fn make_wait(step: &mut Step, asked: &Asked) {
+    if !step.evidence.succeeded() || step.planned == Some(false) {
         return;
     }
-    let test = match awaited(&first.output, &last.output, is_followed) {
-        _ if !first.succeeded() => String::new(),
-        Some(test) => format!(" | {test}"),
+    let ([first, last], text) = (&asked.answers, &step.line().text);
+    let calls = step.line().parsed.calls.iter();
+    let is_one_pipeline = calls
+        .filter(|call| !call.substituted && !call.piped)
+        .count()
+        == 1;
+    let condition = match awaited(first, last, asked.is_followed) {
+        _ if asked.failed_at_first => text.clone(),
+        Some(test) if is_one_pipeline => format!("{text} | {test}"),
+        Some(test) => format!("{{ {text}; }} | {test}"),
         None => {
-            if is_followed && first.output != last.output && earlier.len() + 1 >= SURELY_WAITING {
+            if asked.is_followed && first != last && asked.times >= SURELY_WAITING {
                 step.is_awaited = true;
                 step.doubt = Some(format!(
                     "step {} was asked until its answer changed, but it is not clear which answer to wait for, so the script asks once",
@@ -72,8 +95,7 @@ fn make_wait(step: &mut Step, earlier: &[Evidence], is_followed: bool) {
         }
     };
     let waiting = Line::new(format!(
-        "until {}{test}; do keep_waiting || return; done",
-        step.line().text
+        "until {condition}; do keep_waiting || return; done"
     ));
     if waiting.parsed.valid {
         (step.command, step.is_awaited) = (waiting, true);

@@ -35,6 +35,7 @@ pub struct Client {
     sql_options: String,
     sql_operands_from: Option<usize>,
     asks_for_status: Option<Pattern>,
+    tests_status: Option<Pattern>,
     error: Option<Pattern>,
     read: Vec<Read>,
     adjust: Vec<Adjustment>,
@@ -185,8 +186,17 @@ impl Client {
 
     /// Whether `call` prints the status of the reply, as `curl -I` does.
     pub fn asks_for_status(&self, call: &Call) -> bool {
+        self.has_options(call, &self.asks_for_status)
+    }
+
+    /// Whether `call` was told to fail on an error, as by `curl -f`.
+    pub fn tests_status(&self, call: &Call) -> bool {
+        self.has_options(call, &self.tests_status)
+    }
+
+    fn has_options(&self, call: &Call, pattern: &Option<Pattern>) -> bool {
         let arguments = self.arguments(&call.words, &self.other_options);
-        fits(&self.asks_for_status, &arguments.option_lines()) == Some(true)
+        fits(pattern, &arguments.option_lines()) == Some(true)
     }
 
     /// The line of `output` that tells of an error which the client's status hides.
@@ -221,6 +231,7 @@ impl Client {
             &self.options_end,
             &self.runs,
             &self.asks_for_status,
+            &self.tests_status,
             &self.error,
         ];
         let of_reads = self
