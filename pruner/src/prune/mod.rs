@@ -283,12 +283,15 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
     let env = used(&kept);
     if is_clean(holds(&kept, &env)?) {
         // What a first try did to some of the files, a later step may well do to all.
-        let fixed = &kept - &(&slicer.first_tries(&kept) - &slicer.fixed());
+        let groups = slicer.commits_taken_back(&kept);
+        let mut doubtful = slicer.first_tries(&kept);
+        doubtful.extend(groups.iter().flatten());
+        let fixed = &kept - &(&doubtful - &slicer.fixed());
         let space = Space {
             working: kept.clone(),
             proposal: kept,
             fixed,
-            groups: Vec::new(),
+            groups,
         };
         let found = search(&space, |kept| holds(kept, &env))?;
         baseline.example.suite.env = env;

@@ -181,6 +181,18 @@ impl<'a> Slicer<'a> {
         kept.iter().copied().filter(is_first_try).collect()
     }
 
+    /// Each commit among `kept` with the reset that took it back. What it staged may or may not be needed afterwards.
+    pub(super) fn commits_taken_back(&self, kept: &Steps) -> Vec<Steps> {
+        let begins_with_commit = |trip: &Steps| {
+            trip.first()
+                .is_some_and(|&at| self.steps[at].has(Trait::Commits))
+        };
+        let trips = self.history.round_trips().into_iter();
+        trips
+            .filter(|trip| trip.is_subset(kept) && begins_with_commit(trip))
+            .collect()
+    }
+
     /// Steps that may cancel out, and so can only go together.
     pub(super) fn round_trips(&self) -> Vec<Steps> {
         let mut trips = self.history.round_trips();
