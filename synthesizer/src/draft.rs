@@ -176,7 +176,9 @@ impl Request<'_> {
         let Some(previous) = previous.filter(|_| stored.is_none()) else {
             return workshop.try_out(stored).map(alone);
         };
-        let has_script = previous.proposal.files.contains_key(pruner::script::SCRIPT)
+        // A script with the old plumbing may well hold, and is to be replaced all the same.
+        let script = previous.proposal.text(pruner::script::SCRIPT);
+        let has_script = script.is_some_and(|text| !skill::lint::has_old_plumbing(&text))
             || previous.proposal.has_command();
         let as_it_is = match has_script.then(|| workshop.try_out(Some(&previous.proposal))) {
             Some(Err(Error::Proposal(_))) => None,

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use plumbing::has_old_plumbing;
 pub use rule::{Finding, Level, Rule, Severity, UnknownRule};
 
 use crate::files::is_litter;

@@ -2,12 +2,17 @@
 
 use super::{Finding, Rule, Text};
 
+/// Every such script has this line, in any language and whatever its steps.
+const OWN_RUNNER: &str = "\nrun_step() {";
+
+/// Whether skillrec wrote `script`, the text of a `run.sh`, before there was a runtime.
+pub fn has_old_plumbing(script: &str) -> bool {
+    script.contains(OWN_RUNNER) && script.contains("\nskill_dir=") && !script.contains("runtime.sh")
+}
+
 pub(super) fn check(file: &Text, skill: &str) -> Option<Finding> {
-    // Every such script has this line, in any language and whatever its steps.
-    let offset = file.content.find("\nrun_step() {")?;
-    let is_old = file.path.as_os_str() == "scripts/run.sh"
-        && file.content.contains("\nskill_dir=")
-        && !file.content.contains("runtime.sh");
+    let offset = file.content.find(OWN_RUNNER)?;
+    let is_old = file.path.as_os_str() == "scripts/run.sh" && has_old_plumbing(&file.content);
     is_old.then(|| {
         file.finding(
             Rule::OLD_PLUMBING,
