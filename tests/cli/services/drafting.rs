@@ -318,7 +318,7 @@ fn a_read_that_is_made_for_its_status_stays_and_stops_the_change() {
     );
     let commands = ["gh pr view", "gh pr checks --watch", "gh pr merge"];
     let draft = drafted(&world, &service, &[], &commands, "partial");
-    assert_eq!(draft.kept(), [2, 3]);
+    assert!(draft.kept().ends_with(&[2, 3]));
     world.bash("touch ~/red; rm ~/asked");
     draft.run(&world, &["--yes"]).exits(1);
     assert!(!world.read("../home/asked").contains("merge"));

@@ -1,5 +1,7 @@
 //! A recording that is mostly external becomes a runbook, whose outside looks are its diagnosis.
 
+use pruner::program::calls::mock;
+
 use crate::generalise::Author;
 use crate::program::{Output, Runner, Step};
 use crate::report::{Reason, Ruling};
@@ -23,9 +25,10 @@ impl Author<'_> {
             .looks()
             .into_iter()
             .filter(|it| it.runner == Runner::Download && it.evidence.succeeded());
-        looks
-            .filter(is_telling)
-            .for_each(|look| runbook.insert(look));
+        for look in looks.filter(is_telling) {
+            // The task's cassette has only the calls of the steps that pruning kept.
+            runbook.insert(look.with(|look| _ = mock(look, "it only adds to the diagnosis")));
+        }
         // Of a query that was repeated, the last stays.
         runbook.steps.reverse();
         runbook.steps.dedup_by(|earlier, later| {
