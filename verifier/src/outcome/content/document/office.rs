@@ -27,6 +27,12 @@ const SKIPPED_PARTS: [&str; 4] = [
     "Thumbnails/",
     "settings.xml",
 ];
+/// Their text is mostly prompts, such as "Click to edit".
+const TEMPLATES: [&str; 3] = [
+    "ppt/slideLayouts/",
+    "ppt/slideMasters/",
+    "ppt/notesMasters/",
+];
 /// Elements that say when and with what the file was saved.
 const SKIPPED_ELEMENTS: [&str; 12] = [
     "created",
@@ -103,7 +109,11 @@ pub(super) fn describe(bytes: &[u8], budget: Budget) -> Option<Listing> {
         match parse(&name, &content) {
             Some(xml) => {
                 let lines = read(&xml, &name, &mut listing);
-                listing.part(&format!("text of {name}"), &lines);
+                if TEMPLATES.iter().any(|folder| name.starts_with(folder)) {
+                    listing.add_to_layout(lines);
+                } else {
+                    listing.part(&format!("text of {name}"), &lines);
+                }
             }
             None if content.is_empty() => {}
             None => {
@@ -194,7 +204,8 @@ fn read(xml: &Document, name: &str, listing: &mut Listing) -> String {
         }
         lines += text;
     }
-    lines
+    let lines = lines.lines().filter(|line| !line.trim().is_empty());
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 fn add_markup(element: Node, listing: &mut Listing) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use lopdf::{Dictionary, Encoding, Object};
+use unicode_normalization::char::decompose_compatible;
 
 use super::{LARGEST_STREAM, Pdf};
 
@@ -78,7 +79,7 @@ impl<'a> Font<'a> {
             .chars()
             .filter(|c| !matches!(*c, '\0' | char::REPLACEMENT_CHARACTER));
         let is_whole = known.count() >= self.count(codes);
-        (text, is_whole)
+        (as_typed(&text), is_whole)
     }
 
     pub(super) fn count(&self, codes: &[u8]) -> usize {
@@ -100,7 +101,29 @@ impl<'a> Font<'a> {
     }
 }
 
+/// Writers give `ﬁ` for `fi`, and the radical `⽉` for the word `月`, since each pair shares a glyph.
+fn as_typed(text: &str) -> String {
+    let mut typed = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter {
+            '\u{2e80}'..='\u{2fdf}' | '\u{fb00}'..='\u{fb06}' => {
+                decompose_compatible(letter, |it| typed.push(it))
+            }
+            _ => typed.push(letter),
+        }
+    }
+    typed
+}
+
 fn is_identity(pdf: &Pdf, font: &Dictionary) -> bool {
     let name = pdf.get(font, "Encoding").and_then(|it| it.as_name().ok());
     name.is_none_or(|name| name.starts_with(b"Identity"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ligatures_and_radicals_are_read_as_they_were_typed() {
+        assert_eq!(super::as_typed("oﬃce 11⽉ m²"), "office 11月 m²");
+    }
 }
