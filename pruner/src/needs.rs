@@ -166,14 +166,14 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
     let defaults = plain
         .into_iter()
         .filter(|(name, _)| !TABLE.personal_variables.contains(name));
-    let on_path = recording
-        .env
-        .get(PATH)
-        .map(std::env::split_paths)
-        .into_iter()
-        .flatten();
-    let own_folders = on_path.filter(|folder| folder.starts_with(&recording.workspace));
     let mut tools = tools(program, &mentions);
+    let own_folders = own_folders(recording, &tools);
+    // The project's own programs come with its files.
+    tools.retain(|tool| {
+        !own_folders
+            .iter()
+            .any(|folder| has_program(recording, folder, &tool.name))
+    });
     // After `nvm use`, the version that counts is that of the installation in the home.
     let mut chosen = toolchains(program, recording);
     chosen.retain(|folder| {
@@ -204,6 +204,7 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
             })
             .collect(),
         path: own_folders
+            .iter()
             .map(|folder| double_quoted_portably(&folder.to_string_lossy(), &program.roots))
             .collect(),
         files: example
@@ -219,6 +220,26 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
             .transpose()?,
         tools,
     })
+}
+
+/// The folders on the recorded `PATH` that lie in the workspace. A relative one counts if it has one of `tools`.
+fn own_folders(recording: &Recording, tools: &[Tool]) -> Vec<PathBuf> {
+    let path = recording.env.get(PATH).map_or("", String::as_str);
+    let is_own = |folder: &PathBuf| {
+        let supplies = |tool: &Tool| has_program(recording, folder, &tool.name);
+        folder.starts_with(&recording.workspace)
+            || folder.is_relative() && tools.iter().any(supplies)
+    };
+    std::env::split_paths(path).filter(is_own).collect()
+}
+
+fn has_program(recording: &Recording, folder: &Path, name: &str) -> bool {
+    let file = recording.first_folder().join(folder).join(name);
+    let Ok(Ok(path)) = file.strip_prefix(&recording.workspace).map(RelPath::new) else {
+        return false;
+    };
+    let is_borrowed = recording.borrowed.iter().any(|it| path.starts_with(it));
+    (is_borrowed && file.exists()) || recording.start.iter().any(|it| it.contains_key(&path))
 }
 
 /// The programs that the steps name, or that a script of the user's ran by name. Those of every system are left out.

@@ -112,3 +112,18 @@ fn the_script_waits_for_a_job_and_takes_its_result() {
     draft.run(&world, &[]).exits(0).says("The task is done");
     assert_eq!(world.read("count"), "5\n");
 }
+
+#[test]
+fn a_program_of_the_project_on_the_path_is_no_prerequisite() {
+    for folder in ["WORK/bin", "./bin"] {
+        let mut world = World::new();
+        let folder = folder.replace("WORK", world.work.to_str().unwrap());
+        world.set_env("PATH", format!("{folder}:/usr/bin:/bin"));
+        let setup =
+            "mkdir bin; echo 'sort -u \"$1\"' > bin/neaten; chmod +x bin/neaten; seq 3 > list";
+        let draft = Draft::recorded(&world, setup, "Sort", &["neaten list > out"], "pass");
+        world.set_env("PATH", "/usr/bin:/bin").bash("rm out");
+        draft.run(&world, &[]).exits(0);
+        assert_eq!(world.read("out"), "1\n2\n3\n");
+    }
+}
