@@ -14,6 +14,7 @@ use verifier::outcome::{OLD_COMMIT, has_clock};
 use verifier::replay::Location;
 
 use crate::Result;
+use crate::documents;
 use crate::edits::{Edit, Writer};
 use crate::forms::{self, Kind};
 use crate::fresh::Setting;
@@ -36,6 +37,9 @@ pub(crate) struct Facts<'a> {
     /// The names of its files, folders, branches and tags.
     pub(crate) names: Vec<String>,
     pub(crate) edits: Vec<Edit>,
+    /// The same for the text of each document.
+    pub(crate) documents: Vec<Edit>,
+    pub(crate) other_files: documents::Inputs,
     /// What the person typed: the commands, and the new lines of each edit.
     pub(crate) typed: String,
     /// All that is new in the outcome and in the calls.
@@ -55,7 +59,10 @@ impl<'a> Facts<'a> {
         fixed: &BTreeSet<String>,
     ) -> Result<Self> {
         let (program, example) = (&task.program, &*replayer.example);
-        let edits = edits(program, example)?;
+        let (mut edits, documents) = (edits(program, example)?, documents::edits(example)?);
+        // A PDF may be plain text too.
+        let opened: BTreeSet<&RelPath> = documents.iter().map(|it| &it.path).collect();
+        edits.retain(|edit| !opened.contains(&edit.path));
         let inputs = manifest.inputs.iter().map(|it| Input::of(it, &edits));
         let inputs: Vec<Input> = inputs.collect();
         let used = used(program, example);
@@ -93,6 +100,8 @@ impl<'a> Facts<'a> {
             example,
             inputs,
             texts: texts(example, &used)?,
+            other_files: documents::Inputs::read(example, &used)?,
+            documents,
             used,
             names: names(example)?,
             edits,

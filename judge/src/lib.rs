@@ -5,6 +5,7 @@
 
 mod agent;
 mod data;
+mod documents;
 mod doubts;
 mod edits;
 mod facts;

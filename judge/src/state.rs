@@ -57,8 +57,8 @@ impl<'a> State<'a> {
     }
 
     /// A file with `text`, and with the mode and the age of `like`.
-    pub(crate) fn file(&self, text: &str, like: &RelPath) -> Result<Entry> {
-        let mut file = self.example.store().file(text.as_bytes(), 0o644)?;
+    pub(crate) fn file(&self, text: impl AsRef<[u8]>, like: &RelPath) -> Result<Entry> {
+        let mut file = self.example.store().file(text.as_ref(), 0o644)?;
         if let (
             Entry::File { mode, modified, .. },
             Some(Entry::File {

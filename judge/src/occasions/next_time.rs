@@ -112,7 +112,7 @@ fn attempt(judge: &Judge, values: Values) -> Result<Option<Tried>> {
     Ok(Some(tried))
 }
 
-/// The text files of the result that keep their place, or whose new name is known.
+/// The text files and documents of the result that keep their place, or whose new name is known.
 fn results<'a>(facts: &'a Facts) -> impl Iterator<Item = &'a Edit> {
     // A number in a new file's name may count up.
     let is_known = |edit: &&Edit| {
@@ -125,6 +125,7 @@ fn results<'a>(facts: &'a Facts) -> impl Iterator<Item = &'a Edit> {
     facts
         .edits
         .iter()
+        .chain(&facts.documents)
         .filter(|edit| !edit.is_helper)
         .filter(is_known)
         .take(MOST_FILES)
@@ -148,6 +149,14 @@ fn changing(values: &Values, with_date: bool) -> Vec<Swap> {
     values.given.values().chain(date).flat_map(whole).collect()
 }
 
+/// Those of [`changing`] that no input holds on to.
+fn moving(facts: &Facts, values: &Values, with_date: bool) -> Vec<Swap> {
+    let stays = facts.other_files.keeping(&values.renaming);
+    let mut swaps = changing(values, with_date);
+    swaps.retain(|swap| !stays(&swap.old));
+    swaps
+}
+
 /// The new commits and refs of the recording.
 fn git_text(facts: &Facts) -> String {
     let mut texts = facts.example.expected.texts();
@@ -158,7 +167,7 @@ fn git_text(facts: &Facts) -> String {
 
 /// Wherever the recording newly wrote an input, the new value is written.
 pub(super) fn writing_rules(facts: &Facts, values: &Values) -> Vec<Rule> {
-    let swaps = changing(values, false);
+    let swaps = moving(facts, values, false);
     let mut rules = Vec::new();
     let mut add = |path: String, new_text: &str, old_text: &str| {
         let mut new_text = new_text.to_owned();
@@ -195,7 +204,7 @@ pub(super) fn stale_rules(
     values: &Values,
     held: impl Fn(&Edit) -> Option<&String>,
 ) -> Vec<Rule> {
-    let swaps = changing(values, true);
+    let swaps = moving(facts, values, true);
     let is_in_new = |old: &str| {
         values
             .moves

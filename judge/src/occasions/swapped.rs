@@ -11,13 +11,12 @@ use verifier::outcome::{ANY_ORDER, Expected, escape, rewrite_plain};
 
 use crate::Result;
 use crate::edits::{Edit, Pair, TOKEN, Writer, tokens};
-use crate::facts::{Facts, has_ending};
+use crate::facts::Facts;
 use crate::forms::{self, Kind};
 use crate::fresh::{Values, stem_of};
 use crate::renaming::Swap;
 use crate::runs::Judge;
 
-const OFFICE: [&str; 6] = ["docx", "ods", "odt", "pptx", "xlsm", "xlsx"];
 const ANY_TOKEN: &str = "{{@token}}";
 const ANY_TEXT: &str = "{{@text}}";
 
@@ -74,8 +73,10 @@ impl<'a> Swapped<'a> {
             let text = self.facts.texts.get(path);
             let after = match text.map(|text| self.start_text(path, text)) {
                 Some(new) if Some(&new) != text => state.file(&new, path)?,
-                None if has_ending(path, &OFFICE) => self.document(entry)?,
-                _ => entry.clone(),
+                _ => match self.facts.other_files.swapped(path, renaming) {
+                    Some(new) => state.file(new, path)?,
+                    None => entry.clone(),
+                },
             };
             let moved = renaming.path(path);
             if moved != *path {
@@ -100,17 +101,6 @@ impl<'a> Swapped<'a> {
         state.begin(case)?;
         case.home = Some(self.home()?).filter(|home| *home != example.suite.home);
         Ok(())
-    }
-
-    fn document(&self, entry: &Entry) -> Result<Entry> {
-        let (store, Entry::File { hash, mode, .. }) = (self.facts.example.store(), entry) else {
-            return Ok(entry.clone());
-        };
-        let swap = |text: &str| self.values.renaming.content(text);
-        match verifier::document::rewrite(&store.read(hash)?, &swap) {
-            Some(new) => Ok(store.file(&new, *mode)?),
-            None => Ok(entry.clone()),
-        }
     }
 
     fn start_text(&self, path: &RelPath, text: &str) -> String {

@@ -1,6 +1,7 @@
 //! From a recording to a draft, and the draft in the hands of someone who has only its SKILL.md.
 
 mod consoles;
+mod documents;
 mod editors;
 mod examples;
 mod external;

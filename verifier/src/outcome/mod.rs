@@ -37,6 +37,11 @@ pub const HOME: &str = "~";
 /// How a repository's text names a commit that was there at the start.
 pub const OLD_COMMIT: &str = "old commit";
 
+/// A file's content as an outcome holds it: an archive by its members, a document by its text, and so on.
+pub fn readable(content: &[u8]) -> String {
+    content::describe(content).1
+}
+
 /// What is at a changed path, and so how its text is to be read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
