@@ -199,11 +199,16 @@ fn services_down(judge: &Judge) -> Result<Vec<Tried>> {
         .take(MOST_STEPS)
         .take_while(|_| judge.has_time());
     firsts
-        .map(|(number, call)| service_down(judge, &cassette, number, call))
+        .filter_map(|(number, call)| service_down(judge, &cassette, number, call).transpose())
         .collect()
 }
 
-fn service_down(judge: &Judge, recorded: &Cassette, number: usize, call: usize) -> Result<Tried> {
+fn service_down(
+    judge: &Judge,
+    recorded: &Cassette,
+    number: usize,
+    call: usize,
+) -> Result<Option<Tried>> {
     let about = format!(
         "`{}` is answered with an error",
         crate::finding::short(&recorded.calls[call].title())
@@ -228,5 +233,12 @@ fn service_down(judge: &Judge, recorded: &Cassette, number: usize, call: usize) 
             .cloned(),
     );
     occasion.case.cassette = Some(failing);
-    judge.insist(&occasion)
+    let tried = judge.insist(&occasion)?;
+    // The person may have caught the error with `||`, or a program of theirs may go on after it.
+    let is_fatal = || {
+        judge
+            .typed(&occasion)
+            .map(|typed| !typed.failures.is_empty() || !typed.failed.is_empty())
+    };
+    Ok((tried.holds() || is_fatal()?).then_some(tried))
 }

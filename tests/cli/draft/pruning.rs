@@ -220,7 +220,7 @@ fn with_no_file_changed_the_last_thing_printed_is_the_answer() {
 fn a_spent_budget_keeps_the_steps_in_doubt_and_says_so() {
     let world = World::new();
     world.record("task", "Write", &["ls", "echo 1 > a", "echo 2 > a"]);
-    let draft = Draft::of(&world, "task", &["--budget", "0"], "pass");
+    let draft = Draft::of(&world, "task", &["--budget", "0"], "partial");
     assert_eq!(draft.reasons(), ["look", "unsure", "unsure"]);
     assert!(
         draft.report["notes"][0]
@@ -323,7 +323,12 @@ proptest! {
         let lines = [operations.concat(), vec![("echo end > end".to_owned(), false)]].concat();
         let world = World::new();
         let commands: Vec<&str> = lines.iter().map(|(line, _)| line.as_str()).collect();
-        let draft = Draft::recorded(&world, START, "Shuffle the files", &commands, "pass");
+        world.bash(START);
+        world.record("task", "Shuffle the files", &commands);
+        // A number that replaces another text is rightly a doubt.
+        let report = world.json(&["draft", "task"]);
+        prop_assert!(report["verdict"] == "pass" || report["verdict"] == "partial", "{:#}", report);
+        let draft = Draft { path: report["path"].as_str().unwrap().into(), report };
         let state = || (fingerprint(&world), world.bash("find . -type f -perm -u+x | sort"));
         let recorded = state();
         next_week(&world, START);
@@ -339,13 +344,9 @@ fn a_dependency_folder_is_asked_for_only_if_it_is_used_and_its_lock_file_may_be_
     let setup = "echo {} > package.json; echo 1 > package-lock.json; mkdir node_modules; echo a > node_modules/a";
     for (command, is_borrowed) in [("echo b > out", false), ("cat node_modules/a > out", true)] {
         let world = World::new();
-        let draft = Draft::recorded(
-            &world,
-            setup,
-            "Build",
-            &[command, "echo 2 > package-lock.json"],
-            "pass",
-        );
+        world.bash(setup);
+        world.record("task", "Build", &[command, "echo 2 > package-lock.json"]);
+        let draft = Draft::of(&world, "task", &["--fixed", "2"], "pass");
         assert_eq!(
             draft.read("tests/cases.yaml").contains("node_modules"),
             is_borrowed

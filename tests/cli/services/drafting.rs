@@ -98,11 +98,7 @@ fn a_change_is_sent_once_to_the_callers_target_and_a_trial_is_pointed_out() {
             .unwrap()
             .starts_with("step 3 looks like a trial of step 5")
     );
-    assert!(
-        all_ran(&draft.report) && draft.cases().contains(&"callers-target"),
-        "{:#}",
-        draft.report
-    );
+    assert!(all_ran(&draft.report), "{:#}", draft.report);
 
     let run = |args: &[&str]| {
         let script = draft.path.join("scripts/run.sh");

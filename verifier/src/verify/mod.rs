@@ -295,10 +295,17 @@ fn conclude(report: &mut Report, suite: &Suite, tested: &TestedSkill, start: &St
             .any(|case| case.dry_run && case.name == ran.name)
     };
     let does_task = |ran: &CaseReport| ran.kind != Kind::Error && !is_dry_run(ran);
-    let proven = report
-        .cases
-        .iter()
-        .any(|case| does_task(case) && case.verdict <= Verdict::Partial);
+    // That a script spares other files does not show that it does its task. Where the agent does that, nothing more can.
+    let has_agent = (suite.cases.iter().flat_map(|case| &case.stand_ins))
+        .any(|step| matches!(step.kind, StandInKind::Agent | StandInKind::HandOver));
+    let rests_on_rules = |ran: &CaseReport| {
+        let mut cases = suite.cases.iter();
+        ran.kind != Kind::Normal
+            && cases.any(|case| case.name == ran.name && !case.rules.is_empty())
+    };
+    let proven = report.cases.iter().any(|case| {
+        does_task(case) && case.verdict <= Verdict::Partial && (has_agent || !rests_on_rules(case))
+    });
     let pending = suite.cases.iter().any(|case| {
         !case.changes_nothing()
             && case.expected.is_none()
