@@ -100,9 +100,20 @@ impl Locator<'_> {
             let to = first_left_out(after, words).map_or(line.len(), |token| token.range.start);
             Context::new(&line[end..to], to == line.len())
         };
-        // A token of no shape ends where the next sign begins.
+        // An item of a list is known by both its sides, since another may come to stand after the same lead.
+        let quotes = ['"', '\''];
+        let is_item = line[..start]
+            .trim_end_matches(quotes)
+            .trim_end()
+            .ends_with([',', '[', '|']);
+        let rest = line[end..].trim_start_matches(quotes);
         let least = match line[end..].chars().next() {
+            _ if is_item => {
+                let to = line.len() - rest.len() + rest.chars().next().map_or(0, char::len_utf8);
+                Context::new(&line[end..to], rest.is_empty())
+            }
             _ if !matches!(shape, Shape::Text | Shape::Word) && start < end => Context::default(),
+            // A token of no shape ends where the next sign begins.
             Some(next) => Context::new(&next.to_string(), false),
             None => Context::new("", true),
         };

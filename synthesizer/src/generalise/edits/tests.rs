@@ -35,6 +35,17 @@ fn an_old_value_is_read_where_it_stands_whatever_else_changed_on_its_line() {
 }
 
 #[test]
+fn an_item_that_came_to_stand_where_the_replaced_one_did_is_left_alone() {
+    let states = [
+        "rust: [stable, 1.68]\n",
+        "rust: [stable, 1.70]\n",
+        "rust: [stable, 1.82, 1.70]\n",
+    ];
+    let ran = next_time("Need 1.70", "ci.yml", states, &["--version", "1.71"]);
+    assert_eq!(ran.exits(4).read("ci.yml"), states[2]);
+}
+
+#[test]
 fn a_record_is_told_from_its_likes_by_the_line_that_names_it() {
     let lock = |ours: &str, theirs: &str| {
         format!(
