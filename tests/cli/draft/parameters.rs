@@ -191,7 +191,7 @@ fn paths_keep_their_case_when_another_number_selects_nothing() {
     );
     assert_eq!(
         draft.parameters(),
-        ["--input log", "--count 3", "--errors 500"]
+        ["--input log", "--errors 500", "--count 3"]
     );
     assert!(
         draft.cases().contains(&"other-values"),

@@ -63,7 +63,11 @@ impl Author<'_> {
         let is_free = |at: &&Location| {
             let is_inside = parents(at).any(|above| paths.contains(&above));
             captured.contains_key(at)
-                || !(is_committed(at) || is_hidden(at) || is_own_setting(at) || is_inside)
+                || !(is_committed(at)
+                    || is_hidden(at)
+                    || is_own_setting(at)
+                    || is_inside
+                    || self.is_found_unnamed(at))
         };
         let mut found: Vec<(Kind, &Location)> = paths
             .iter()
@@ -82,6 +86,23 @@ impl Author<'_> {
                 self.add_path(at, kind, count(kind) > 1, !captured.contains_key(at));
             }
         }
+    }
+
+    /// Whether a program finds the file `at` by itself, and so would miss it under another name.
+    fn is_found_unnamed(&self, at: &Location) -> bool {
+        let name = at.path().file_name().unwrap_or_default().to_string_lossy();
+        let may_name_it = |step: &Step| {
+            let parsed = &step.line().parsed;
+            step.line().text.contains(&*name)
+                || step.evidence.named.iter().any(|named| at.is_within(named))
+                || parsed.words.iter().any(|word| word.glob)
+                || parsed.uses.iter().any(|variable| variable != "skill_dir")
+                || step
+                    .helpers()
+                    .any(|(_, source)| name.contains('.') && source.contains(&*name))
+        };
+        let mut steps = self.program.steps.iter().filter(|step| !step.is_edit());
+        steps.any(|step| step.effects.read.contains(at) && !may_name_it(step))
     }
 
     /// What the steps name of the start state, in their order, and then their outputs.

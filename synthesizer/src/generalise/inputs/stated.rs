@@ -215,7 +215,10 @@ impl Author<'_> {
             .filter(|line| is_in(line))
             .peekable();
         let mut helpers = self.program.steps.iter().flat_map(|step| step.helpers());
-        presence.is_written = lines.peek().is_some() || helpers.any(|(_, source)| is_in(source));
+        // A program has many plain words of its own.
+        let stands_out = goal::is_identifier(text) || text.contains(char::is_uppercase);
+        presence.is_written =
+            lines.peek().is_some() || stands_out && helpers.any(|(_, source)| is_in(source));
         let added = files
             .iter()
             .flat_map(|file| &file.changes.blocks)
@@ -225,7 +228,7 @@ impl Author<'_> {
             let is_content = |it: &Use| {
                 it.step == step.id
                     && it.file.is_none()
-                    && !it.before.ends_with('/')
+                    && !(it.encoding == Encoding::Plain && it.before.ends_with('/'))
                     && !matches!(it.encoding, Encoding::Pattern { .. })
             };
             for change in step
