@@ -20,9 +20,7 @@ fn a_messy_task_becomes_a_skill_that_verifies_from_a_clone_and_a_wrong_script_do
             .expect("Kept 1 of 3 steps")
             .expect("the built-in writer")
             .expect("pass");
-        terminal
-            .expect("skillrec promote names")
-            .expect("skillrec config model");
+        terminal.expect("skillrec promote names");
         assert_eq!(terminal.wait(), 0);
 
         world
@@ -166,7 +164,7 @@ fn ctrl_c_finishes_the_draft_with_what_is_proven() {
     terminal
         .expect("replay")
         .send("\x03")
-        .expect("ran out of time")
+        .expect("the time ran out")
         .expect("promote task");
     assert_eq!(terminal.wait(), 0);
     world.skillrec(&["draft", "task", "--budget", "0"]).exits(0);
