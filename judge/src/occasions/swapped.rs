@@ -19,6 +19,8 @@ use crate::runs::Judge;
 
 const ANY_TOKEN: &str = "{{@token}}";
 const ANY_TEXT: &str = "{{@text}}";
+const HASHED: &str = " bytes, blake3 ";
+const ANY_HASHED: &str = "{{@number}} bytes, blake3 {{@hex 64}}";
 
 pub(super) struct Swapped<'a> {
     facts: &'a Facts<'a>,
@@ -203,6 +205,13 @@ impl<'a> Swapped<'a> {
         let renaming = &self.values.renaming;
         let is_git = path == GIT_FOLDER;
         let line = |line: &str| {
+            // What is known only by its hash may hold a name, as a program holds that of its source.
+            if let Some((size, _)) = line.split_once(HASHED).filter(|_| !is_git) {
+                let lead = size.trim_end_matches(|c: char| c.is_ascii_digit());
+                let lead = rewrite_plain(lead, |plain| renaming.text(plain));
+                let end = if line.ends_with('\n') { "\n" } else { "" };
+                return format!("{lead}{}{end}", self.mask(ANY_HASHED));
+            }
             let is_own = is_git && !line.trim_start().starts_with(['|', 'r']);
             let other = |token: &str| {
                 let is_open = is_git && !is_own && token.len() > 1 && self.typed.contains(token);

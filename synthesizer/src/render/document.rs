@@ -298,6 +298,10 @@ impl Pages<'_> {
     /// What running the script again in the same folder does.
     fn second_run(&self) -> Option<String> {
         let (program, say) = (self.program(), self.say);
+        let guards = crate::script::protect::guards(program);
+        if guards.iter().any(|guard| guard.stops_a_second_run) {
+            return Some(say.get("stops_again"));
+        }
         // With other inputs the results have other names, and a task that deletes keeps what it made of that.
         let deletes = program
             .changes()

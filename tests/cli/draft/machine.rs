@@ -85,7 +85,11 @@ fn a_commit_saves_the_whole_work_tree_only_where_a_hook_could_change_it() {
         &["echo done >> log", "git commit -qam Log"],
         "pass",
     );
-    assert!(draft.read("scripts/run.sh").contains("may_change 1-2 .git log\n"));
+    assert!(
+        draft
+            .read("scripts/run.sh")
+            .contains("may_change 1-2 .git log\n")
+    );
     world.write(
         ".git/hooks/pre-commit",
         "#!/bin/sh\necho tidied > src/in/a; chmod +x docs/c; exit 1\n",

@@ -70,6 +70,11 @@ fn absent(at: &Location, why: &str, program: &Program) -> Guard {
         "is_start && need_absent",
         [program.word(at).with_variables()],
     ));
+    let is_lasting = program.changes().iter().any(|change| change.at == *at);
+    let guard = Guard {
+        stops_a_second_run: is_lasting,
+        ..guard
+    };
     about(guard, at, format!("{at} must not exist yet, since {why}"))
 }
 

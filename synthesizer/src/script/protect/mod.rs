@@ -16,6 +16,8 @@ pub(crate) struct Guard {
     pub(crate) before_step: Option<usize>,
     /// What the plan lists under `undo` to go without it, and what it is for. Most cannot be left out.
     pub(crate) about: Option<(String, String)>,
+    /// The task's own result makes it stop.
+    pub(crate) stops_a_second_run: bool,
 }
 
 impl Guard {
@@ -24,6 +26,7 @@ impl Guard {
             line,
             before_step: None,
             about: None,
+            stops_a_second_run: false,
         }
     }
 
