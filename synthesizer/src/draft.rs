@@ -209,7 +209,10 @@ impl Request<'_> {
         }
         workshop.budget.renew();
         let built_in = workshop.try_out(None)?;
-        let words = previous.words(&workshop.base.files.text(SKILL_FILE).unwrap_or_default());
+        let words = previous.words(
+            &workshop.base.files.text(SKILL_FILE).unwrap_or_default(),
+            &built_in.skill.manifest,
+        );
         let best = match workshop.reword(&built_in, &words) {
             Err(Error::Proposal(_)) => built_in,
             other => other?,

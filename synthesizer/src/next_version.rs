@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use ::judge::forms::Kind;
 use pruner::Task;
 use pruner::shell::Edge;
+use pruner::similarity::similarity;
 use regex::Regex;
 use skill::manifest::{FILE, Input, Manifest};
 use skill::{Document, SKILL_FILE};
 
 use crate::Result;
 use crate::proposal::Proposal;
-use crate::wrap::page::{heading, sections};
+use crate::wrap::page::{heading, sections, unknown_flag};
 
 /// A line with less text than this beside its values could be about anything.
 const LEAST_CONTEXT: usize = 3;
@@ -55,8 +57,8 @@ impl Previous {
         Ok(Self { proposal, flags })
     }
 
-    /// Its words, for the built-in script whose page is `new_page`.
-    pub(crate) fn words(&self, new_page: &str) -> Proposal {
+    /// Its words, for the built-in script with this page and manifest. A line that gives the script a lost flag goes.
+    pub(crate) fn words(&self, new_page: &str, manifest: &Manifest) -> Proposal {
         let mut words = self.proposal.words();
         words
             .files
@@ -68,6 +70,14 @@ impl Previous {
             page.and_then(|page| merged(&page, new_page))
                 .map(|page| (SKILL_FILE.to_owned(), page.into())),
         );
+        if let Some(page) = words.text(SKILL_FILE) {
+            let lines = page
+                .split_inclusive('\n')
+                .filter(|line| unknown_flag(line, manifest).is_none());
+            words
+                .files
+                .insert(SKILL_FILE.to_owned(), String::from_iter(lines).into());
+        }
         words
     }
 }
@@ -105,17 +115,13 @@ fn new_values(manifest: &Manifest, lines: &[String]) -> BTreeMap<String, String>
     let lines: Vec<String> = lines.iter().map(|line| without_quotes(line)).collect();
     let mut votes: BTreeMap<&str, BTreeMap<String, usize>> = BTreeMap::new();
     for place in seen.chain(commands.map(|command| with_recorded(command, &inputs))) {
-        let Some((pattern, flags)) = pattern(&without_quotes(&place), &inputs) else {
-            continue;
-        };
-        for found in lines.iter().filter_map(|line| pattern.captures(line)) {
-            for (flag, value) in flags.iter().zip(found.iter().skip(1).flatten()) {
-                *votes
-                    .entry(flag)
-                    .or_default()
-                    .entry(value.as_str().to_owned())
-                    .or_default() += 1;
-            }
+        let place = without_quotes(&place);
+        let mut found = in_same_line(&place, &inputs, &lines);
+        if found.is_empty() {
+            found = in_like_line(&place, &inputs, &lines);
+        }
+        for (flag, value) in found {
+            *votes.entry(flag).or_default().entry(value).or_default() += 1;
         }
     }
     let winner = |(flag, votes): (&str, BTreeMap<String, usize>)| {
@@ -125,6 +131,62 @@ fn new_values(manifest: &Manifest, lines: &[String]) -> BTreeMap<String, String>
         ))
     };
     votes.into_iter().filter_map(winner).collect()
+}
+
+/// The values in each of `lines` that is `place` but for them.
+fn in_same_line<'a>(place: &str, inputs: &[&'a Input], lines: &[String]) -> Vec<(&'a str, String)> {
+    let Some((pattern, placed)) = pattern(place, inputs) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for groups in lines.iter().filter_map(|line| pattern.captures(line)) {
+        let values = placed.iter().zip(groups.iter().skip(1).flatten());
+        // A path or a version that seems to have gained a word has a new option beside it.
+        let has_grown = |(input, value): (&&Input, regex::Match)| {
+            !is_free_text(&input.recorded)
+                && !input.recorded.contains(' ')
+                && value
+                    .as_str()
+                    .split(' ')
+                    .any(|word| word.starts_with(['-', '|']))
+        };
+        if !values.clone().any(has_grown) {
+            found.extend(
+                values.map(|(input, value)| (input.flag.as_str(), value.as_str().to_owned())),
+            );
+        }
+    }
+    found
+}
+
+/// The values in the line that is most like `place`: for each, the one new word there of its kind.
+fn in_like_line<'a>(place: &str, inputs: &[&'a Input], lines: &[String]) -> Vec<(&'a str, String)> {
+    let old: Vec<&str> = place.split(' ').collect();
+    let alike = lines
+        .iter()
+        .filter(|line| line.split(' ').next() == old.first().copied());
+    let Some(line) = alike.max_by(|a, b| similarity(place, a).total_cmp(&similarity(place, b)))
+    else {
+        return Vec::new();
+    };
+    let value = |input: &&'a Input| {
+        let recorded = input.recorded.as_str();
+        let words = line.split(' ');
+        let mut new = words
+            .clone()
+            .filter(|word| !old.contains(word) && Kind::of(word) == Kind::of(recorded));
+        let only_new = new
+            .next()
+            .filter(|_| new.next().is_none() && !is_free_text(recorded));
+        let word = words.clone().find(|word| *word == recorded).or(only_new)?;
+        old.contains(&recorded)
+            .then(|| (input.flag.as_str(), word.to_owned()))
+    };
+    inputs.iter().filter_map(value).collect()
+}
+
+fn is_free_text(value: &str) -> bool {
+    matches!(Kind::of(value), Kind::Name | Kind::Text)
 }
 
 /// A value with a space is quoted where one without need not be.
@@ -146,16 +208,16 @@ fn with_recorded(command: &str, inputs: &[&Input]) -> String {
     })
 }
 
-/// What matches `line` with any values in it, and the flag of each group.
-fn pattern<'a>(line: &str, inputs: &[&'a Input]) -> Option<(Regex, Vec<&'a str>)> {
-    let mut places: Vec<(std::ops::Range<usize>, &str)> = Vec::new();
+/// What matches `line` with any values in it, and the input of each group.
+fn pattern<'a>(line: &str, inputs: &[&'a Input]) -> Option<(Regex, Vec<&'a Input>)> {
+    let mut places: Vec<(std::ops::Range<usize>, &Input)> = Vec::new();
     for input in inputs {
         for range in Edge::Word.matches(line, &input.recorded) {
             if places
                 .iter()
                 .all(|(other, _)| other.end <= range.start || range.end <= other.start)
             {
-                places.push((range, &input.flag));
+                places.push((range, input));
             }
         }
     }
@@ -169,8 +231,8 @@ fn pattern<'a>(line: &str, inputs: &[&'a Input]) -> Option<(Regex, Vec<&'a str>)
     }
     context += line[at..].trim().len();
     let pattern = Regex::new(&format!("{pattern}{}$", regex::escape(&line[at..]))).ok()?;
-    let flags = Vec::from_iter(places.into_iter().map(|(_, flag)| flag));
-    (context >= LEAST_CONTEXT && !flags.is_empty()).then_some((pattern, flags))
+    let placed = Vec::from_iter(places.into_iter().map(|(_, input)| input));
+    (context >= LEAST_CONTEXT && !placed.is_empty()).then_some((pattern, placed))
 }
 
 /// The page `new` of the built-in author, with the description of `old` and with all that a person added to that.
@@ -256,6 +318,21 @@ mod tests {
                 .map(|(flag, value)| (flag.to_owned(), value.to_owned()))
                 .into()
         );
+    }
+
+    #[test]
+    fn a_value_is_found_in_a_command_that_has_changed() {
+        let manifest = Manifest {
+            inputs: vec![input("--list", "a.txt", &["sort a.txt > out.txt"])],
+            ..Manifest::default()
+        };
+        for line in ["sort -r b.txt > out.txt", "sort b.txt | uniq > out.txt"] {
+            assert_eq!(
+                new_values(&manifest, &[line.into()])["--list"],
+                "b.txt",
+                "{line}"
+            );
+        }
     }
 
     #[test]

@@ -162,7 +162,7 @@ fn shared_headings(own: &[&str], built_in: &[&str]) -> bool {
 }
 
 /// A flag that `text` gives to `run.sh`, and that the script does not take.
-fn unknown_flag(text: &str, manifest: &Manifest) -> Option<String> {
+pub(crate) fn unknown_flag(text: &str, manifest: &Manifest) -> Option<String> {
     let calls = text.lines().filter_map(|line| {
         line.split_once(SCRIPT)?
             .1

@@ -72,6 +72,29 @@ fn a_script_is_wrapped_described_kept_and_promoted_with_its_author() {
 }
 
 #[test]
+fn a_next_version_that_needs_another_script_keeps_the_words_and_the_flags() {
+    let world = sorted_fruit();
+    let folder = proposal(&world, "python3", SORT, &[("--list", "fruit.txt")]);
+    world.write(
+        "../mine/SKILL.md",
+        "---\nname: task\ndescription: Sorts. Use when asked to.\n---\n\nThe printer needs it.\n",
+    );
+    Draft::of(&world, "task", &["--propose", &folder], "pass");
+    world.skillrec(&["promote", "task", "--yes"]).exits(0);
+
+    world.write("next.txt", "b\na\nb\n");
+    world.record("again", "Sort the fruit", &["sort -u -o next.txt next.txt"]);
+    world
+        .skillrec(&["draft", "again", "--as", "task", "--force"])
+        .says("the installed script does not do this recording");
+    let page = world.read(world.store.join("drafts/task/SKILL.md"));
+    assert!(
+        page.contains("The printer needs it.") && page.contains("`--list`"),
+        "{page}"
+    );
+}
+
+#[test]
 fn a_draft_that_was_edited_in_place_is_proposed_as_it_stands() {
     let world = sorted_fruit();
     let path = Draft::of(&world, "task", &[], "pass").path;
