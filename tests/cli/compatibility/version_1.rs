@@ -60,7 +60,8 @@ fn everything_opens_unedited_and_without_a_fault() {
 fn a_recording_drafts_again_and_its_plan_still_undoes() {
     let world = frozen();
     let report = world.json(&["draft", "shout-notes", "--force"]);
-    assert_eq!(report["verdict"], "pass", "{report:#}");
+    // Nobody has said that `done` is the same next time.
+    assert_eq!(report["verdict"], "partial", "{report:#}");
     let made = column(&report["generalisations"], "id");
     assert!(
         UNDONE

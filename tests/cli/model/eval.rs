@@ -32,12 +32,14 @@ fn agent(with_skill: &[&str], without: &[&str]) -> Server {
     })
 }
 
+/// The scripted agents type the recorded values, so their case is the recorded one.
 fn trials(world: &World, server: &Server, count: &str) -> Ran {
     with_model(
         world,
         server,
         &[
             "eval", "rank", "--only", "doing", "--trials", count, "--turns", "3", "--json",
+            "--case", "normal",
         ],
     )
 }
