@@ -12,7 +12,9 @@ fn the_page_has_the_timeline_and_the_diffs_and_all_text_stays_text() {
         "<img src=x onerror=alert(2)> {{ 6 * 7 }}",
         &["cat '<b>.txt'", "sed -i s/old/new/ '<b>.txt'"],
     );
-    world.skillrec(&["draft", "markup"]).exits(0);
+    world
+        .skillrec(&["draft", "markup", "--fixed", "new"])
+        .exits(0);
     world
         .skillrec(&["review", "--html", "page.html"])
         .exits(0)

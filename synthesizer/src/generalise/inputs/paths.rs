@@ -133,7 +133,12 @@ impl Author<'_> {
             paths.extend(named);
         }
         let inputs = paths.clone();
-        paths.extend(self.program.outputs());
+        paths.extend(
+            self.program
+                .outputs()
+                .into_iter()
+                .map(|at| self.as_typed(at)),
+        );
         // Files that share a folder move with it, unless the goal tells them apart or they are named after an input.
         let is_shared = |folder: &Location| {
             let inside: BTreeSet<&Location> = paths
@@ -176,6 +181,24 @@ impl Author<'_> {
             .chain(folders)
             .filter(|at| seen.insert(at.clone()))
             .collect()
+    }
+
+    /// The name that was typed for an output: `gzip all` names `all`, and leaves `all.gz`.
+    fn as_typed(&self, output: Location) -> Location {
+        let is_named = |at: &Location| {
+            self.program
+                .steps
+                .iter()
+                .any(|step| step.evidence.named.contains(at))
+        };
+        let shorter = crate::evidence::beside(&output, output.path().with_extension(""));
+        let is_passing = self.at_start(&shorter).is_none()
+            && self.program.changes().iter().all(|it| it.at != shorter);
+        if !is_named(&output) && is_named(&shorter) && is_passing {
+            shorter
+        } else {
+            output
+        }
     }
 
     /// A file that a loop named after its data, and that the person then typed, has another name on other data.
@@ -226,7 +249,11 @@ impl Author<'_> {
         });
         let after = changes
             .iter()
-            .find(|change| change.at == *at)
+            .find(|change| {
+                change.at == *at
+                    || change.at.path().with_extension("") == at.path()
+                        && self.as_typed(change.at.clone()) == *at
+            })
             .and_then(|change| change.after.as_ref());
         let first = steps.iter().find(|step| step.evidence.named.contains(at));
         let is_overwritten = first.is_some_and(|step| {
