@@ -166,8 +166,13 @@ impl Request<'_> {
         (report.findings, report.doubts, report.seed) = (findings, doubts, Some(seed));
         note_in_manifest(folder, &varied, &report.fixed)?;
         (self.progress)("cutting the test cases down");
-        let options = self.verify_options(study);
+        let (began, options) = (std::time::Instant::now(), self.verify_options(study));
         let cut = carried::cut(folder, &suite, &study.task, self.source.plan, &options)?;
+        // The cut cannot be left out, so on a slow machine it must not use up the time for the verdict.
+        if let Some(replayer) = &study.task.replayer {
+            replayer.budget.make_room(began.elapsed());
+        }
+        let options = self.verify_options(study);
         let mut suite = cut.suite;
         report.notes.extend(cut.notes);
         if let Some(proposal) = proposal {
