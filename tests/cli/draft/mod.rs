@@ -5,6 +5,7 @@ mod documents;
 mod editors;
 mod examples;
 mod external;
+mod judge;
 mod machine;
 mod main_job;
 mod next_time;

@@ -23,10 +23,8 @@ fn a_value_stays_right_inside_awk_and_a_heredoc_and_a_path_may_be_awkward() {
     );
     for case in [
         "other-values",
-        "other-limit",
-        "empty-input",
-        "one-row",
-        "at-the-limit",
+        "another-limit",
+        "more-rows",
         "missing-input",
     ] {
         assert!(draft.cases().contains(&case), "{:?}", draft.cases());

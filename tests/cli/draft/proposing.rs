@@ -13,7 +13,7 @@ open(path, "w").writelines(sorted(lines))
 "#;
 
 /// Writes a proposal with this script, and gives its folder.
-fn proposal(world: &World, run: &str, script: &str, inputs: &[(&str, &str)]) -> String {
+pub(super) fn proposal(world: &World, run: &str, script: &str, inputs: &[(&str, &str)]) -> String {
     let inputs = inputs
         .iter()
         .map(|(flag, recorded)| json!({"flag": flag, "recorded": recorded}));

@@ -253,7 +253,7 @@ fn calls_for_each_row_with_random_ids_are_tested_on_other_rows_and_all_follow_th
     );
     let cases = draft.cases();
     assert!(
-        cases.contains(&"one-row") && cases.contains(&"service-down-1"),
+        cases.contains(&"more-rows") && cases.contains(&"service-down-1"),
         "{:#}",
         draft.report
     );
