@@ -5,9 +5,12 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use jiff::ToSpan;
+use jiff::civil::Date;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::forms::Period;
 use crate::fresh::as_wide;
 use crate::random::Random;
 
@@ -16,7 +19,7 @@ const MODELS: usize = 4;
 const COLUMNS: usize = 4;
 const LONGEST_NUMBER: usize = 9;
 
-/// A number by itself. One in a date, a time, a version or a word is left alone.
+/// A number by itself. One in a time, a version or a word is left alone.
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\w.:/-]*[0-9][\w.:/-]*").expect("a valid pattern"));
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\p{L}{2,}").expect("a valid pattern"));
@@ -126,6 +129,12 @@ impl Generator {
             let mut with_key = row.clone();
             if let Some(&at) = keys.get(turn % keys.len().max(1)) {
                 with_key[at] = self.other_words(&row[at]);
+                if turn % 2 == 1
+                    && with_key[at] != row[at]
+                    && with_key[at].ends_with(|c: char| c.is_ascii_lowercase())
+                {
+                    with_key[at] += "lonia";
+                }
             }
             // Each key comes a different number of times, so that no ranking has a tie.
             for (copy, like) in [row]
@@ -143,6 +152,12 @@ impl Generator {
                 }
                 new.push((model, fields));
             }
+        }
+        // Without an id, a row may well come twice.
+        let has_id = unique.first() == Some(&true)
+            && rows[0].first().is_some_and(|it| Period::read(it).is_none());
+        if !has_id {
+            new.extend(new.first().cloned());
         }
         if let Some((model, last)) = rows.iter().enumerate().next_back() {
             let numeric = (0..last.len()).filter(|&at| last[at].trim().parse::<f64>().is_ok());
@@ -190,9 +205,17 @@ impl Generator {
 
     fn other_numbers(&mut self, field: &str, size: usize) -> String {
         let other = |found: &Captures| {
+            if let Some(day) = found[0]
+                .parse::<Date>()
+                .ok()
+                .filter(|it| it.to_string() == found[0])
+            {
+                let days = [day.last_of_month(), day, day.saturating_sub(1.year()), day];
+                return days[size % days.len()].to_string();
+            }
             let (whole, decimals) = found[0].split_at(found[0].find('.').unwrap_or(found[0].len()));
             let is_plain = found[0].parse::<f64>().is_ok() && whole.len() <= LONGEST_NUMBER;
-            let is_period = crate::forms::Period::read(whole).is_some();
+            let is_period = Period::read(whole).is_some();
             match whole.parse::<u64>().ok().filter(|_| is_plain && !is_period) {
                 Some(old) => {
                     let factor = if size % 3 == 2 && old < 1000 { 10 } else { 1 };
@@ -298,7 +321,7 @@ mod tests {
     }
 
     #[test]
-    fn a_table_keeps_its_header_its_days_and_its_ids_and_gains_keys_and_sizes() {
+    fn a_table_keeps_its_header_and_gains_days_and_keys_and_sizes() {
         let table = "id,day,region,amount\r\n1,2026-03-01,north,5\r\n2,2026-03-01,south,7\r\n3,2026-03-02,north,1\r\n";
         for seed in 0..50 {
             let more = generator(seed).more(table).unwrap();
@@ -314,7 +337,7 @@ mod tests {
                 .map(|it| it.split(',').collect())
                 .collect();
             let column = |at: usize| BTreeSet::from_iter(rows.iter().map(|row| row[at]));
-            assert_eq!(column(1).len(), 2);
+            assert!(column(1).contains("2026-03-31"));
             assert!(column(2).len() > 2 && column(3).is_superset(&["49", "50", "51"].into()));
         }
         assert_eq!(fewer(table).unwrap().lines().count(), 2);

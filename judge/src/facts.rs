@@ -59,7 +59,7 @@ impl<'a> Facts<'a> {
         fixed: &BTreeSet<String>,
     ) -> Result<Self> {
         let (program, example) = (&task.program, &*replayer.example);
-        let (mut edits, documents) = (edits(program, example)?, documents::edits(example)?);
+        let (mut edits, documents) = (edits(task, example)?, documents::edits(example)?);
         // A PDF may be plain text too.
         let opened: BTreeSet<&RelPath> = documents.iter().map(|it| &it.path).collect();
         edits.retain(|edit| !opened.contains(&edit.path));
@@ -230,10 +230,12 @@ fn names(example: &Example) -> Result<Vec<String>> {
     Ok(names.into_iter().collect())
 }
 
-fn edits(program: &Program, example: &Example) -> Result<Vec<Edit>> {
+fn edits(task: &Task, example: &Example) -> Result<Vec<Edit>> {
+    let program = &task.program;
     let mut writers: BTreeMap<&Location, (Writer, usize)> = BTreeMap::new();
     for (position, step) in program.steps.iter().enumerate() {
         let writer = match (step.runner, step.role) {
+            _ if task.for_agent.contains(&step.index()) => Writer::Agent,
             (Runner::Agent, _) => Writer::Agent,
             (_, Role::Editor) => Writer::Hand,
             _ => Writer::Command,
@@ -268,7 +270,7 @@ fn edits(program: &Program, example: &Example) -> Result<Vec<Edit>> {
 }
 
 pub(crate) fn typed_in(task: &Task) -> Result<String> {
-    let edits = task.example().map(|example| edits(&task.program, example));
+    let edits = task.example().map(|example| edits(task, example));
     Ok(typed(
         &task.program,
         &edits.transpose()?.unwrap_or_default(),

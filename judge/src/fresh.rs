@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use crate::forms::{Day, Kind, Length, Period, Version};
+use crate::forms::{Day, Kind, Length, Period, Style, Version, words_of};
 use crate::inputs::{Input, Replaced};
 use crate::random::Random;
 use crate::renaming::{Move, Renaming};
@@ -118,7 +118,10 @@ impl Setting<'_> {
                 _ => None,
             };
             // A name that sorts late shows where a new entry goes.
-            let new = new.unwrap_or_else(|| self.made_up(input, &values, Some('z'), random));
+            let new = new.unwrap_or_else(|| {
+                let new = self.made_up(input, &values, Some('z'), random);
+                with_one_more_word(input, &values, new)
+            });
             values.give(input, new);
             for Replaced { old, by } in &input.replaced {
                 values.swap(input.kind, old, by.clone());
@@ -196,7 +199,7 @@ impl Setting<'_> {
             if is_zero {
                 0
             } else {
-                2 + random.below(7) as u64
+                [2, 12, 2, 2][at] + random.below(7) as u64
             }
         })
     }
@@ -267,6 +270,17 @@ impl Setting<'_> {
         let mut lengths = name.match_indices(['-', '_']).map(|(at, _)| at + 1);
         let length = lengths.rfind(|length| *length < name.len() && is_shared(length));
         length.unwrap_or(0)
+    }
+}
+
+/// A name of one word stays so, since its spellings would not show which style each place has.
+fn with_one_more_word(input: &Input, others: &Values, name: String) -> String {
+    let old = &input.recorded;
+    let is_own = input.kind == Kind::Name && others.renaming.text(old) == *old;
+    let style = Style::ALL.into_iter().find(|style| style.of(old) == *old);
+    match style.filter(|_| is_own && (2..4).contains(&words_of(old).len())) {
+        Some(style) => style.of(&format!("{name} more")),
+        None => name,
     }
 }
 

@@ -26,8 +26,13 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
 
 fn attempt(judge: &Judge, is_committed: bool) -> Result<Tried> {
     let example = judge.facts.example;
-    let changed =
-        file_changes(&example.changes).filter(|it| it.before.as_ref().is_some_and(Entry::is_file));
+    let changed = file_changes(&example.changes).filter(|it| {
+        let has_folder = it
+            .path
+            .parent()
+            .is_none_or(|folder| example.start().contains_key(&folder));
+        has_folder && it.before.iter().chain(&it.after).any(Entry::is_file)
+    });
     let by_folder: BTreeMap<Option<RelPath>, &RelPath> =
         changed.map(|it| (it.path.parent(), &it.path)).collect();
     let work = RelPath::new(
