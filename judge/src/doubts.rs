@@ -48,7 +48,15 @@ pub(crate) fn text_of(files: &skill::Files, wanted: impl Fn(&Path) -> bool) -> S
 }
 
 /// Recorded output may hold instructions for a model, and a run does not show a branch that it did not take.
-pub(crate) fn about_addresses(facts: &Facts, skill_text: &str) -> Vec<Doubt> {
+pub(crate) fn about_addresses(facts: &Facts, files: &skill::Files) -> Vec<Doubt> {
+    let skill_text = &text_of(files, |path| !path.starts_with("tests"));
+    let acting = text_of(files, |path| {
+        path.starts_with("scripts") || path == Path::new(skill::SKILL_FILE)
+    });
+    // An example of an edit quotes the lines around it.
+    let is_quoted = |host: &str| {
+        !acting.contains(host) && facts.edits.iter().any(|edit| edit.after.contains(host))
+    };
     let hosts: BTreeSet<&str> = HOST
         .captures_iter(skill_text)
         .map(|it| it.extract::<1>().1[0])
@@ -67,7 +75,7 @@ pub(crate) fn about_addresses(facts: &Facts, skill_text: &str) -> Vec<Doubt> {
     };
     hosts
         .into_iter()
-        .filter(|host| !is_known(host))
+        .filter(|host| !is_known(host) && !is_quoted(host))
         .map(doubt)
         .collect()
 }

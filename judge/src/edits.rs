@@ -107,6 +107,12 @@ impl Edit {
         self.hunks.iter().flat_map(|hunk| &hunk.pairs)
     }
 
+    /// Whether `token` stands in it more often than before.
+    pub(crate) fn gains(&self, token: &str) -> bool {
+        let times = |text: &str| crate::forms::find(text, token).count();
+        times(&self.after) > times(self.before.as_deref().unwrap_or_default())
+    }
+
     /// The hunks that take nothing away.
     pub(crate) fn additions(&self) -> impl Iterator<Item = &Hunk> {
         self.hunks.iter().filter(|hunk| hunk.old.is_empty())

@@ -104,10 +104,7 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
         return self::judge(&task, skill, settled);
     }
     let mut others = Vec::new();
-    let mut doubts = doubts::about_addresses(
-        &facts,
-        &doubts::text_of(&files, |path| !path.starts_with("tests")),
-    );
+    let mut doubts = doubts::about_addresses(&facts, &files);
     if recorded.holds() && task.reproduced {
         let had_time;
         (others, had_time) = occasions::others(&judge, settled.others)?;

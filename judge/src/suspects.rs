@@ -221,11 +221,15 @@ impl Search<'_> {
     fn replacements(&mut self, edit: &Edit) {
         for pair in edit.pairs() {
             let is_open = |text: &str| tokens(text).any(|token| token == pair.new);
+            let times = |line: &str| {
+                let rest = self.facts.explained.rest(line);
+                tokens(&rest).filter(|token| *token == pair.new).count()
+            };
             let is_word = pair.new.contains(char::is_alphanumeric);
             let is_rewritten = edit.writer == Writer::Command && !edit.is_in_place();
             if is_word
                 && !is_rewritten
-                && is_open(&self.facts.explained.rest(&pair.new_line))
+                && times(&pair.new_line) > times(&pair.old_line)
                 && is_open(&self.typed)
             {
                 let why = format!("replaced `{}` in {}", pair.old, edit.path);
@@ -288,7 +292,11 @@ impl Search<'_> {
                     .filter(|step| step.id > source.id);
                 let types_it = |step: &Step| match step.role {
                     Role::Editor => {
-                        forms::holds(&self.typed, number) && !forms::holds(&self.commands, number)
+                        facts
+                            .edits
+                            .iter()
+                            .any(|edit| edit.writer != Writer::Command && edit.gains(number))
+                            && forms::holds(&self.typed, number)
                     }
                     _ => is_operand(&facts.explained.rest(&step.line().text), number),
                 };
@@ -352,7 +360,14 @@ fn worked_out<'a>(step: &'a Step, facts: &Facts) -> Vec<&'a str> {
                 .used_texts()
                 .any(|text| text.lines().any(|own| own == line || own == shown))
     };
-    let lines = output.lines().filter(|line| !is_shown(line));
+    let is_found = |line: &str| {
+        line.split_once(':').is_some_and(|(path, _)| {
+            snapshot::RelPath::new(path).is_ok_and(|path| facts.texts.contains_key(&path))
+        })
+    };
+    let lines = output
+        .lines()
+        .filter(|line| !is_shown(line) && !is_found(line));
     let numbers =
         lines.flat_map(|line| tokens(line).filter(move |token| forms::holds(line, token)));
     numbers

@@ -7,11 +7,11 @@ use verifier::outcome::OLD_COMMIT;
 use crate::Result;
 use crate::edits::{Edit, Hunk, Writer, name_of, tokens};
 use crate::facts::Facts;
-use crate::finding::DoubtKind;
+use crate::finding::{Doubt, DoubtKind};
 use crate::forms::{self, Kind, Version};
 use crate::fresh::{Pace, Values};
 use crate::inputs::Input;
-use crate::occasion::{Occasion, Tried};
+use crate::occasion::{Occasion, Tried, supplied};
 use crate::renaming::{Move, Swap};
 use crate::runs::Judge;
 
@@ -97,6 +97,22 @@ fn attempt(judge: &Judge, values: Values) -> Result<Option<Tried>> {
     judge.set_values(&mut occasion, values)?;
 
     let mut tried = judge.expect(&occasion, &[])?;
+    // The recorded commands are no excuse for stale text: a program that they run may have it frozen.
+    let supplied = supplied(&tried.case);
+    let stale = occasion.case.rules.iter().find_map(|rule| match rule {
+        Rule::AtMost { path, text, .. } if !supplied.contains(path) => {
+            rule.check(&tried.outcome).map(|_| (path, text))
+        }
+        _ => None,
+    });
+    if let Some((path, text)) = stale.filter(|_| tried.holds()) {
+        let why =
+            format!("next time it writes `{text}` into {path} again, as the recorded commands do");
+        let cure = "let what writes it take the new value";
+        tried
+            .doubts
+            .push(Doubt::new(DoubtKind::Dated, "stale", why, cure));
+    }
     let is_written = |new: &str| {
         let mut rules = tried.case.rules.iter();
         rules.any(

@@ -98,7 +98,14 @@ fn fresh(judge: &Judge, chosen: &[&Input], moves_clock: bool) -> Values {
         .unwrap_or_else(|| draw(DRAWS))
 }
 
-fn occasion(judge: &Judge, name: &str, values: Values) -> Result<Occasion> {
+fn occasion(judge: &Judge, name: &str, mut values: Values) -> Result<Occasion> {
+    // An input that holds a swapped value follows it, as the files do.
+    for input in judge.facts.given() {
+        let new = values.renaming.text(&input.recorded);
+        if new != input.recorded && !values.given.contains_key(&input.flag) {
+            values.give(input, new);
+        }
+    }
     let flags: Vec<&str> = values.given.keys().map(String::as_str).collect();
     let label = match flags[..] {
         [] => "on another day".to_owned(),
