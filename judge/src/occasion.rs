@@ -21,6 +21,8 @@ pub(crate) struct Occasion {
     pub(crate) agent: Agent,
     /// What the mocked steps gave in another recording.
     pub(crate) mocked: Vec<StandIn>,
+    /// The inputs that the script would work out are given too, since the recorded commands have them typed in.
+    pub(crate) gives_all: bool,
     /// The script must be kept from `--yes`.
     pub(crate) is_unconfirmed: bool,
     /// The result has parts that the judge cannot foresee, and that the recorded commands may have wrong.

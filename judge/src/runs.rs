@@ -121,7 +121,9 @@ impl Judge<'_> {
         let mut case = occasion.case.clone();
         for input in &self.facts.inputs {
             let new = occasion.values.given.get(&input.flag).map(|it| &it.new);
-            if let Some(value) = new.or(input.needs_flag.then_some(&input.recorded)) {
+            if let Some(value) =
+                new.or((input.needs_flag || occasion.gives_all).then_some(&input.recorded))
+            {
                 case.args.extend([input.flag.clone(), value.clone()]);
             }
         }

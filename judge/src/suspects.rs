@@ -225,7 +225,8 @@ impl Search<'_> {
                 let rest = self.facts.explained.rest(line);
                 tokens(&rest).filter(|token| *token == pair.new).count()
             };
-            let is_word = pair.new.contains(char::is_alphanumeric);
+            // A `v` belongs to the version after it.
+            let is_word = pair.new.contains(char::is_alphanumeric) && pair.new != "v";
             let is_rewritten = edit.writer == Writer::Command && !edit.is_in_place();
             if is_word
                 && !is_rewritten

@@ -104,6 +104,7 @@ impl Judge<'_> {
             return Ok(occasion.unproven("the recorded commands give nothing there"));
         }
         occasion.case.expected = Some(expected);
+        occasion.gives_all = occasion.values.renaming.is_empty();
         let mut ran = self.attempt(&occasion)?;
         if !ran.tried.holds() || ran.mismatches().is_empty() {
             return Ok(ran.tried);

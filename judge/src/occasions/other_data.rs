@@ -333,6 +333,7 @@ fn with_old_results(judge: &Judge) -> Result<Option<Occasion>> {
             .files
             .insert(path, b"an old result\n".to_vec());
     }
+    occasion.gives_all = true;
     occasion.case.expected = Some(judge.recorded_outcome());
     Ok((!occasion.case.files.is_empty() && !facts.program.changes_git()).then_some(occasion))
 }
