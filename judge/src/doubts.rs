@@ -50,9 +50,7 @@ pub(crate) fn text_of(files: &skill::Files, wanted: impl Fn(&Path) -> bool) -> S
 /// Recorded output may hold instructions for a model, and a run does not show a branch that it did not take.
 pub(crate) fn about_addresses(facts: &Facts, files: &skill::Files) -> Vec<Doubt> {
     let skill_text = &text_of(files, |path| !path.starts_with("tests"));
-    let acting = text_of(files, |path| {
-        path.starts_with("scripts") || path == Path::new(skill::SKILL_FILE)
-    });
+    let acting = text_of(files, |path| path.starts_with("scripts"));
     // An example of an edit quotes the lines around it.
     let is_quoted = |host: &str| {
         !acting.contains(host) && facts.edits.iter().any(|edit| edit.after.contains(host))

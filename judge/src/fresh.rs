@@ -85,7 +85,7 @@ impl Setting<'_> {
         let mut values = Values::default();
         for input in shortest_first(chosen) {
             let new = shifted(input.kind, &input.recorded);
-            let new = new.unwrap_or_else(|| self.made_up(input, &values, None, random));
+            let new = new.unwrap_or_else(|| self.unused(input, &values, None, random));
             values.give(input, new);
             for Replaced { old, .. } in &input.replaced {
                 let new = match input.kind {
@@ -119,7 +119,7 @@ impl Setting<'_> {
             };
             // A name that sorts late shows where a new entry goes.
             let new = new.unwrap_or_else(|| {
-                let new = self.made_up(input, &values, Some('z'), random);
+                let new = self.unused(input, &values, Some('z'), random);
                 with_one_more_word(input, &values, new)
             });
             values.give(input, new);
@@ -227,6 +227,25 @@ impl Setting<'_> {
                 at == moved
             })
         })
+    }
+
+    /// A made-up value that is no other input's, and names nothing. Short names have few others.
+    fn unused(
+        &self,
+        input: &Input,
+        others: &Values,
+        first: Option<char>,
+        random: &mut Random,
+    ) -> String {
+        const DRAWS: usize = 30;
+        let is_taken = |new: &String| {
+            self.names.contains(new)
+                || self.inputs.iter().any(|it| it.recorded == *new)
+                || others.moves.iter().any(|it| it.new == *new)
+        };
+        let mut draw = || self.made_up(input, others, first, random);
+        let free = (0..DRAWS).map(|_| draw()).find(|new| !is_taken(new));
+        free.unwrap_or_else(draw)
     }
 
     /// A value that no arithmetic gives. It begins as the recorded one does, so that it sorts alike, or with `first`.

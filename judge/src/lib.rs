@@ -110,7 +110,7 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
         (others, had_time) = occasions::others(&judge, settled.others)?;
         doubts.extend(open_doubts(&judge, &recorded, &others, settled.others));
         if !had_time {
-            let why = "the time ran out before it was tried on every occasion".to_owned();
+            let why = "the judge ran out of time before it had tried every occasion".to_owned();
             doubts.push(Doubt::new(
                 DoubtKind::Untried,
                 "time",

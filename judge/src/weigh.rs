@@ -100,12 +100,16 @@ impl Judge<'_> {
         }
         let mut occasion = occasion.clone();
         occasion.case.cassette = replayer.own_cassette(typed, program);
-        if expected.is_empty() && replayer.cassette(program).is_empty() && self.mocked.is_empty() {
+        // That another value selects nothing does show that the script heeds it, but makes no case.
+        let is_void =
+            expected.is_empty() && replayer.cassette(program).is_empty() && self.mocked.is_empty();
+        if is_void && occasion.values.given.is_empty() {
             return Ok(occasion.unproven("the recorded commands give nothing there"));
         }
         occasion.case.expected = Some(expected);
         occasion.gives_all = occasion.values.renaming.is_empty();
         let mut ran = self.attempt(&occasion)?;
+        ran.tried.is_kept = !is_void;
         if !ran.tried.holds() || ran.mismatches().is_empty() {
             return Ok(ran.tried);
         }

@@ -82,7 +82,7 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
         tried.push(judge.expect(&occasion, &[])?);
     }
     for one in &mut tried {
-        one.is_kept = !["fewer-rows", "old-results"].contains(&one.case.name.as_str());
+        one.is_kept &= !["fewer-rows", "old-results"].contains(&one.case.name.as_str());
     }
     Ok(tried)
 }

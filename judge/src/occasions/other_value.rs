@@ -1,6 +1,9 @@
 //! Another value for a flag that selects from the data as it is. The recorded commands say what is right.
 
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
+use regex::bytes::Regex;
 
 use crate::Result;
 use crate::edits::tokens;
@@ -12,6 +15,10 @@ use crate::occasion::{Occasion, Tried};
 use crate::runs::Judge;
 
 const MOST_CANDIDATES: usize = 4;
+const LARGEST_DATABASE: u64 = 64 << 20;
+
+static TABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i-u)CREATE TABLE "?(\w+)"#).expect("a valid pattern"));
 
 /// For each input that none of the `earlier` tries varied.
 pub(super) fn tries(judge: &Judge, earlier: &[Tried]) -> Result<Vec<Tried>> {
@@ -84,6 +91,7 @@ fn candidates(input: &Input, facts: &Facts) -> Vec<String> {
         .filter(is_sibling)
         .filter(|_| facts.is_a_name(input));
     let mut found: Vec<String> = siblings.take(2).cloned().collect();
+    found.extend(other_tables(old, facts));
     if let Some(digits) = tokens(old)
         .flat_map(|it| it.split('.'))
         .find(|it| it.parse::<u32>().is_ok())
@@ -101,4 +109,25 @@ fn candidates(input: &Input, facts: &Facts) -> Vec<String> {
     found.push(crate::random::Random(0).scramble(old));
     found.dedup();
     found
+}
+
+/// The other tables of a database that the steps use, if `name` is one of its tables.
+fn other_tables(name: &str, facts: &Facts) -> Vec<String> {
+    let example = facts.example;
+    let binary = facts
+        .used
+        .iter()
+        .filter(|path| !facts.texts.contains_key(path));
+    let files = binary.filter_map(|path| example.start().get(path));
+    let tables = |file: &snapshot::Entry| {
+        let content = example.store().read(file.hash()?).ok()?;
+        let found = TABLE.captures_iter(&content);
+        let mut tables: Vec<String> = found
+            .map(|it| String::from_utf8_lossy(&it[1]).into())
+            .collect();
+        tables.remove(tables.iter().position(|table| table == name)?);
+        Some(tables)
+    };
+    let mut small = files.filter(|file| file.size() <= LARGEST_DATABASE);
+    small.find_map(tables).unwrap_or_default()
 }

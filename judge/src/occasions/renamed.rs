@@ -1,9 +1,13 @@
 //! The renamed occasion: fresh values, and the recording with those swapped in.
 
+use pruner::evidence::in_workspace;
+use snapshot::RelPath;
+
 use super::next_time::{stale_rules, writing_rules};
 use super::swapped::Swapped;
 use crate::Result;
 use crate::doubts::ANOTHER_RECORDING;
+use crate::facts::read_by;
 use crate::finding::{Answer, Doubt, DoubtKind};
 use crate::forms::{self, Kind};
 use crate::fresh::{Values, stem_of};
@@ -65,7 +69,13 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
 fn shows(input: &Input, judge: &Judge) -> bool {
     let facts = judge.facts;
     let mut arguments = judge.mocked.iter().flat_map(|step| step.arguments.values());
+    // A check that has the file's name written into it would look at nothing.
+    let checks = facts.program.steps.iter().filter(|step| step.is_check());
+    let is_own = |path: &RelPath| facts.place_of(input) == Some(in_workspace(path));
+    let read = checks.flat_map(read_by).filter(|path| !is_own(path));
+    let mut texts = read.filter_map(|path| facts.texts.get(&path));
     match input.kind {
+        Kind::Path if texts.any(|text| forms::holds(text, &input.recorded)) => false,
         Kind::Number if input.recorded.len() < 4 => false,
         Kind::Number => input.is_in(&facts.written),
         _ => {
