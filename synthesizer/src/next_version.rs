@@ -34,7 +34,6 @@ impl Previous {
             let found = new_values(&manifest, &lines(task));
             for input in &mut manifest.inputs {
                 if let Some(value) = found.get(&input.flag) {
-                    let value = &without_options(value, input);
                     input.recorded.clone_from(value);
                     flags.extend(
                         input
@@ -80,15 +79,6 @@ impl Previous {
         }
         words
     }
-}
-
-/// A command may have gained options where it had only a path, as `sort -u c.txt` has.
-fn without_options(value: &str, input: &Input) -> String {
-    let is_path = input.kind == "file" || input.kind == "folder";
-    let words = value
-        .split(' ')
-        .skip_while(|word| is_path && word.starts_with('-'));
-    words.collect::<Vec<_>>().join(" ")
 }
 
 /// The lines of the goal and of the kept commands.
