@@ -257,6 +257,10 @@ impl Setting<'_> {
         random: &mut Random,
     ) -> String {
         let old = input.recorded.as_str();
+        if let Ok(mut server) = old.parse::<std::net::SocketAddr>() {
+            server.set_port(server.port() ^ 1);
+            return server.to_string();
+        }
         let following = others.renaming.text(old);
         let range = match input.kind {
             Kind::Checksum => return checksum(old, random),

@@ -28,6 +28,11 @@ pub(crate) struct Renaming {
 }
 
 impl Swap {
+    /// A file that is called `prices` has nothing to do with the `prices` in a web address.
+    fn is_plain_path(&self) -> bool {
+        self.is_path() && self.old.chars().all(char::is_alphabetic)
+    }
+
     pub(crate) fn is_path(&self) -> bool {
         self.kind == Kind::Path
     }
@@ -84,6 +89,11 @@ impl Renaming {
         let mut found: Vec<_> = (self.finder.iter())
             .flat_map(|finder| finder.find_overlapping_iter(text))
             .filter(|found| is_whole(text, found.start(), found.end()))
+            .filter(|found| {
+                let word = || text[..found.start()].rsplit(char::is_whitespace).next();
+                !(self.swaps[found.pattern()].is_plain_path()
+                    && word().is_some_and(|it| it.contains("://")))
+            })
             .collect();
         found.sort_by_key(|found| (found.start(), usize::MAX - found.len()));
         let (mut new, mut done) = (String::new(), 0);
@@ -126,6 +136,7 @@ impl Renaming {
             old: swap.old.clone(),
             new: swap.new.clone(),
             edge: match swap.kind {
+                Kind::Path if swap.is_plain_path() => Edge::Folder,
                 Kind::Version => Edge::Version,
                 Kind::Number => Edge::Number,
                 Kind::Period if swap.old.starts_with(char::is_numeric) => Edge::Digits,
@@ -141,6 +152,16 @@ impl Renaming {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_plain_file_name_is_not_swapped_in_an_address() {
+        let (kind, old, new) = (Kind::Path, "prices".into(), "other".into());
+        let renaming = Renaming::of(&[Move { kind, old, new }]);
+        assert_eq!(
+            renaming.text("http://h/prices > prices"),
+            "http://h/prices > other"
+        );
+    }
 
     #[test]
     fn every_long_form_is_swapped_once() {
