@@ -81,7 +81,12 @@ impl Judge<'_> {
         occasion.case.clock = then.map(|then| then.timestamp()).or(occasion.case.clock);
         let (cassette, renaming) = (replayer.cassette(program), &values.renaming);
         if !cassette.is_empty() && !renaming.is_empty() {
-            let sent = |text: &str| verifier::outcome::rewrite_plain(text, |it| renaming.text(it));
+            // A file that is named after its download does not rename the address.
+            let rename = |text: &str| match text.contains("://") && !text.contains(' ') {
+                true => renaming.content(text),
+                false => renaming.text(text),
+            };
+            let sent = |text: &str| verifier::outcome::rewrite_plain(text, rename);
             let own = cassette.reworded(sent, |got| renaming.content(got), example.store())?;
             occasion.case.cassette = Some(own).filter(|own| *own != cassette);
         }

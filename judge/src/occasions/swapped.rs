@@ -7,7 +7,7 @@ use pruner::evidence::{GIT_FOLDER, in_git, text_of};
 use regex::Captures;
 use snapshot::{Change, Entry, RelPath, Tree};
 use verifier::cases::Case;
-use verifier::outcome::{ANY_ORDER, Expected, escape, rewrite_plain};
+use verifier::outcome::{ANY_ORDER, Expected, escape, rename_in_checksums, rewrite_plain};
 
 use crate::Result;
 use crate::edits::{Edit, Pair, TOKEN, Writer, tokens};
@@ -96,6 +96,7 @@ impl<'a> Swapped<'a> {
                 None => line.to_owned(),
             };
             let new: String = text.split_inclusive('\n').map(line).collect();
+            let new = rename_in_checksums(&new, |path| renaming.text(path));
             if new != text {
                 state.write(&path, &new.replacen(" sorted", "", 1), &path)?;
             }
@@ -226,6 +227,7 @@ impl<'a> Swapped<'a> {
             }
         };
         let new: String = text.split_inclusive('\n').map(line).collect();
+        let new = rename_in_checksums(&new, |path| renaming.text(path));
         // A commit lists its files by name.
         let is_reordered = is_git
             && self

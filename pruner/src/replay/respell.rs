@@ -17,6 +17,14 @@ pub struct Swap {
     pub is_path: bool,
 }
 
+impl Swap {
+    /// A file that is named after its download does not rename the address.
+    fn applies_at(&self, text: &str, start: usize) -> bool {
+        let word = text[..start].rsplit(char::is_whitespace).next();
+        !self.is_path || !word.is_some_and(|word| word.contains("://"))
+    }
+}
+
 impl Swaps {
     /// Where two overlap, the longer wins.
     pub fn new(mut swaps: Vec<Swap>) -> Self {
@@ -40,7 +48,7 @@ impl Swaps {
                 let is_apart = |(other, _): &(Site, Insert)| {
                     other.range.end <= site.range.start || site.range.end <= other.range.start
                 };
-                if found.iter().all(is_apart) {
+                if found.iter().all(is_apart) && swap.applies_at(&line.text, site.range.start) {
                     let text = Encoding::at(line, &site).of_text(&swap.new);
                     found.push((site, Insert::Text(text)));
                 }
@@ -65,6 +73,7 @@ impl Swaps {
         let found = swaps.flat_map(|swap| {
             swap.edge
                 .matches(text, &swap.old)
+                .filter(|range| swap.applies_at(text, range.start))
                 .map(|range| (range, swap.new.clone()))
         });
         splice(text, found.collect())
@@ -102,6 +111,22 @@ impl Swaps {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_is_not_swapped_in_a_web_address() {
+        let swaps = Swaps::new(vec![Swap {
+            old: "prices".into(),
+            new: "other".into(),
+            edge: Edge::Word,
+            is_path: true,
+        }]);
+        let (typed, wanted) = (
+            "curl http://h/prices > prices",
+            "curl http://h/prices > other",
+        );
+        assert_eq!(swaps.line(&Line::new(typed)).text, wanted);
+        assert_eq!(swaps.text(typed), wanted);
+    }
 
     #[test]
     fn a_swap_is_written_for_the_place_where_it_stands() {

@@ -45,6 +45,10 @@ fn listed(name: &str, lists: &[&str]) -> Option<Takes> {
     })
 }
 
+pub(super) fn takes_no_value(name: &str, list: &str) -> bool {
+    listed(name, &[list]).is_some_and(|takes| takes != Takes::Value)
+}
+
 impl Arguments {
     /// Once the operands so far fit `ends_options`, all further words are operands.
     pub fn of(words: &[Word], lists: &[&str], ends_options: impl Fn(&str) -> bool) -> Self {

@@ -184,6 +184,11 @@ impl Client {
             })
     }
 
+    /// Whether the word after `option` is known to be no value of it.
+    pub fn takes_no_value(&self, option: &str) -> bool {
+        super::arguments::takes_no_value(option, &self.options)
+    }
+
     /// Whether `call` prints the status of the reply, as `curl -I` does.
     pub fn asks_for_status(&self, call: &Call) -> bool {
         self.has_options(call, &self.asks_for_status)

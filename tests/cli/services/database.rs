@@ -44,7 +44,7 @@ fn a_backup_with_a_restore_check_runs_all_its_steps_in_a_replay_and_obeys_the_ca
     );
     let flags = draft.parameters().join(" ");
     assert!(
-        flags.contains("--database shop --second-database restored"),
+        flags.contains("--database shop --database-2 restored"),
         "{flags}"
     );
 

@@ -122,7 +122,7 @@ fn a_change_is_sent_once_to_the_callers_target_and_a_trial_is_pointed_out() {
 }
 
 #[test]
-fn a_count_of_pages_that_was_read_on_the_screen_is_asked_for_again() {
+fn a_count_of_pages_that_was_read_on_the_screen_is_an_input() {
     let mut world = World::new();
     let service = Service::start(&mut world);
     world
@@ -142,7 +142,9 @@ fn a_count_of_pages_that_was_read_on_the_screen_is_asked_for_again() {
         draft.report
     );
     world.write("../served/about", "{\"pages\": 3}\n");
-    draft.run(&world, &[]).exits(0);
+    world.bash("rm rows");
+    draft.run(&world, &[]).exits(2).says("--pages is required");
+    draft.run(&world, &["--pages", "3"]).exits(0);
     assert_eq!(world.read("rows"), "row1\nrow2\nrow3\n");
 }
 
@@ -236,7 +238,7 @@ fn a_request_that_only_gives_the_answer_is_made_once() {
 }
 
 #[test]
-fn calls_for_each_row_with_random_ids_are_tested_on_other_rows_and_all_follow_the_host() {
+fn calls_for_each_row_with_random_ids_are_replayed_and_all_follow_the_host() {
     let mut world = World::new();
     let service = Service::start(&mut world);
     world.write("users.txt", "ada\nbob\n");
@@ -252,11 +254,7 @@ fn calls_for_each_row_with_random_ids_are_tested_on_other_rows_and_all_follow_th
         "partial",
     );
     let cases = draft.cases();
-    assert!(
-        cases.contains(&"more-rows") && cases.contains(&"service-down-1"),
-        "{:#}",
-        draft.report
-    );
+    assert!(cases.contains(&"service-down-1"), "{:#}", draft.report);
     assert!(
         draft.parameters().contains(&format!("--host {host}")),
         "{:#}",

@@ -24,6 +24,7 @@ use snapshot::{Change, Entry, RelPath, Store, Tree};
 
 pub use compare::{Expected, Mask, Mismatch};
 pub use learn::{Inputs, pattern, wait_for_another_second};
+pub use mask::rename_in_checksums;
 pub use mask::{ANY_ORDER, has_clock};
 pub use text::{escape, escape_name, rewrite_plain};
 pub(crate) use view::View;

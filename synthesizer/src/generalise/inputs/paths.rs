@@ -287,6 +287,13 @@ impl Author<'_> {
 
     fn add_path(&mut self, at: &Location, kind: Kind, has_company: bool, has_default: bool) {
         let text = self.program.roots.spell(at);
+        // A step in another folder spells the path otherwise, and so would not follow the flag.
+        let is_elsewhere = |step: &Step| {
+            step.evidence.cwd != self.program.roots.first_folder && step.evidence.named.contains(at)
+        };
+        if !text.starts_with('~') && self.program.steps.iter().any(is_elsewhere) {
+            return;
+        }
         if kind.is_output() {
             self.make_its_folder(&text, at);
         }

@@ -9,7 +9,7 @@ use crate::generalise::Author;
 use crate::generalise::uses::Use;
 use crate::program::{Kind, Shape, Source, Step, Value};
 use crate::shell::{Edge, Word};
-use crate::table::{Role, TABLE};
+use crate::table::{Client, Role, TABLE};
 
 static ORIGIN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:\w+=)?([a-z]+://[\w.-]+(?::\d+)?)(?:[/?]|$)").expect("the pattern is valid")
@@ -181,8 +181,10 @@ fn targets(step: &Step) -> Vec<(&'static str, String, Word)> {
             .take_while(|(_, word)| word.text != "--")
         {
             let before = at.checked_sub(1).map_or("", |at| words[at].text.as_str());
-            let follows_option = before.len() == 2 && before.starts_with('-')
+            let is_option = before.len() == 2 && before.starts_with('-')
                 || before.starts_with("--") && !before.contains('=');
+            let follows_option = is_option
+                && !Client::of(&inner.call).is_some_and(|client| client.takes_no_value(before));
             let text = word.text.as_str();
             let (lead, text) = match (text.split_once('='), text.split_once(':')) {
                 (Some(pair), _) if text.starts_with("--") => pair,
@@ -226,6 +228,7 @@ mod tests {
                 "PGPORT=5433 timeout 9 dropdb --if-exists -U admin old",
                 "user=admin database=old port=5433",
             ),
+            ("psql -q shop", "database=shop"),
             ("pg_dump -Fc shop", "database=shop"),
             ("kubectl -n web exec pod -- grep -n x", "namespace=web"),
             ("kubectl get pods --namespace=web", "namespace=web"),

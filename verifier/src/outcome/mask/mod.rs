@@ -422,3 +422,17 @@ fn is_number(text: &str) -> bool {
     text.splitn(2, '.')
         .all(|digits| !digits.is_empty() && Class::Digits.covers(digits))
 }
+
+/// `pattern` with each mask for the checksum of a file naming what `rename` makes of that file's path.
+pub fn rename_in_checksums(pattern: &str, rename: impl Fn(&str) -> String) -> String {
+    let renamed = |part: Part| match part {
+        Part::Plain(plain) => plain.to_owned(),
+        Part::Marker(name) => match name.split_once(' ') {
+            Some((algorithm, path)) if ALGORITHMS.iter().any(|(known, _)| *known == algorithm) => {
+                text::marker(format!("{algorithm} {}", rename(path)))
+            }
+            _ => text::marker(name),
+        },
+    };
+    text::parts(pattern).map(renamed).collect()
+}
