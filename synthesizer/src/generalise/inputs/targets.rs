@@ -53,21 +53,9 @@ impl Author<'_> {
             } else {
                 Kind::Text
             };
-            if let Some(mut places) =
+            if let Some(places) =
                 places.filter(|_| kind == Kind::Number || !reaching().any(has_it_in_code))
             {
-                // After an option that takes no value, as in `psql -q shop`, the table does not see it.
-                for step in reaching().filter(|_| kind == Kind::Text) {
-                    let words = step.line().parsed.words.iter();
-                    let whole = words.filter(|word| word.value() == Some(text.as_str()));
-                    let uses =
-                        whole.filter_map(|word| self.use_within(step.id, word, &text, Edge::Word));
-                    places.extend(
-                        uses.filter(|it| {
-                            it.file.is_none() && TABLE.targets.contains_key(&it.program)
-                        }),
-                    );
-                }
                 self.add_target(&text, kind, name, &places);
             }
         }
