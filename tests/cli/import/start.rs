@@ -50,7 +50,7 @@ fn a_transcript_with_a_start_becomes_a_skill_that_passes() {
     assert_eq!(results(&report), ["differs", "differs", "same", "ran"]);
     assert_eq!(report["recordings"][0]["stored"], "given-start");
     assert_eq!(commands(&world, "north")[3], "(edit)");
-    let draft = world.json(&["draft", "north", "--offline"]);
+    let draft = world.json(&["draft", "north", "--offline", "--fixed", "2"]);
     let kept: Vec<_> = draft["steps"]
         .as_array()
         .unwrap()
@@ -59,7 +59,8 @@ fn a_transcript_with_a_start_becomes_a_skill_that_passes() {
         .collect();
     assert_eq!(
         (kept, &draft["verdict"]),
-        (vec![false, false, true, true], &json!("pass"))
+        (vec![false, false, true, true], &json!("pass")),
+        "{draft:#}"
     );
     assert!(
         draft["notes"]

@@ -150,7 +150,7 @@ fn a_branch_can_tighten_the_rules_and_cannot_loosen_them() {
 fn a_newer_receipt_is_refused_everywhere() {
     let world = promoted();
     world.bash(&format!(
-        "sed -i 's/\"format\": 1/\"format\": 2/' {INSTALLED}/skillrec-receipt.json"
+        "sed -i 's/\"format\": [0-9]*/\"format\": 99/' {INSTALLED}/skillrec-receipt.json"
     ));
     let before = world.installed_shout();
     for command in [

@@ -206,7 +206,11 @@ fn a_callees_result_feeds_later_steps_and_its_errors_and_need_of_consent_pass_up
     );
 
     world.bash("rm -f ranked.csv");
-    world.record("rank-2", "Rank the regions", &[&ranking]);
+    world.record(
+        "rank-2",
+        "Rank the regions",
+        &[&ranking, "head -1 ranked.csv > best.csv"],
+    );
     world
         .skillrec(&["draft", "rank-2", "--as", "rank"])
         .exits(2)

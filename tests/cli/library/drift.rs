@@ -55,7 +55,9 @@ fn only_what_a_recorded_skill_depends_on_raises_an_alarm() {
         &[edit, "sh ci/test.sh"],
     );
     world.bash("git reset -q --hard");
-    world.skillrec(&["draft", "verbose"]).exits(0);
+    world
+        .skillrec(&["draft", "verbose", "--fixed", "trace", "--fixed", "true"])
+        .exits(0);
     world.skillrec(&["promote", "verbose", "--yes"]).exits(0);
     let after = |change: &str| {
         world.bash(&format!("git reset -q --hard; {change}"));

@@ -207,7 +207,10 @@ fn a_token_that_is_committed_in_the_repository_spoils_neither_the_draft_nor_its_
             "Switch the app to production",
             &["echo prod > mode", "git commit -qam Live"],
         );
-        assert_eq!(world.json(&["draft", "go-live"])["verdict"], "pass");
+        assert_eq!(
+            world.json(&["draft", "go-live", "--fixed", "prod"])["verdict"],
+            "pass"
+        );
         world
             .skillrec(&["promote", "go-live", "--to", "../library", "--yes"])
             .exits(0);
