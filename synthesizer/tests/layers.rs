@@ -66,7 +66,7 @@ fn the_modules_have_no_cycle() {
         );
     }
     assert!(
-        uses["generalise"].contains(&"judge".to_owned()),
+        uses["generalise"].contains(&"program".to_owned()),
         "the uses were not found"
     );
     while let Some(lowest) = uses

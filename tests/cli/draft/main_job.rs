@@ -164,7 +164,7 @@ fn ctrl_c_finishes_the_draft_with_what_is_proven() {
     terminal
         .expect("replay")
         .send("\x03")
-        .expect("the time ran out")
+        .expect("ran out of time")
         .expect("promote task");
     assert_eq!(terminal.wait(), 0);
     world.skillrec(&["draft", "task", "--budget", "0"]).exits(0);
