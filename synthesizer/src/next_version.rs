@@ -17,7 +17,6 @@ use crate::wrap::page::{heading, sections, unknown_flag};
 
 /// A line with less text than this beside its values could be about anything.
 const LEAST_CONTEXT: usize = 3;
-const LONGEST_LINE: usize = 1000;
 
 /// The installed skill, as a proposal for the new recording.
 pub(crate) struct Previous {
@@ -31,7 +30,7 @@ impl Previous {
         let mut proposal = Proposal::of_skill(folder)?;
         let mut flags = BTreeMap::new();
         if let Some(mut manifest) = Manifest::read(folder).map_err(skill::Error::Manifest)? {
-            let found = new_values(&manifest, &lines(task));
+            let found = new_values(&manifest, &crate::wrap::typed_lines(task));
             for input in &mut manifest.inputs {
                 if let Some(value) = found.get(&input.flag) {
                     input.recorded.clone_from(value);
@@ -79,17 +78,6 @@ impl Previous {
         }
         words
     }
-}
-
-/// The lines of the goal and of the kept commands.
-pub(crate) fn lines(task: &Task) -> Vec<String> {
-    let texts = [&task.program.goal]
-        .into_iter()
-        .chain(task.program.steps.iter().map(|step| &step.line().text));
-    let lines = texts
-        .flat_map(|text| text.lines())
-        .filter(|line| line.len() <= LONGEST_LINE);
-    lines.map(|line| line.trim().to_owned()).collect()
 }
 
 /// By flag, what stands in `lines` where each input of `manifest` stood. Most places decide.

@@ -167,7 +167,7 @@ pub(super) fn read_steps(manifest: &mut Manifest, script: &str) {
 
 /// Notes where each input stands in the goal and the commands, so that the next version can find its own values.
 pub(super) fn note_places(manifest: &mut Manifest, task: &Task) {
-    let lines = crate::next_version::lines(task);
+    let lines = super::typed_lines(task);
     for input in &mut manifest.inputs {
         let holds_it =
             |line: &&String| line.len() <= LONGEST_PLACE && Edge::Word.is_in(line, &input.recorded);

@@ -284,3 +284,15 @@ pub(crate) fn check_files(folder: &Path, proposal: &Proposal) -> Result<()> {
         false => Err(Error::Proposal(faults.join("\n"))),
     }
 }
+
+/// The lines of the goal and of the kept commands.
+pub(crate) fn typed_lines(task: &Task) -> Vec<String> {
+    const LONGEST_LINE: usize = 1000;
+    let texts = [&task.program.goal]
+        .into_iter()
+        .chain(task.program.steps.iter().map(|step| &step.line().text));
+    let lines = texts
+        .flat_map(|text| text.lines())
+        .filter(|line| line.len() <= LONGEST_LINE);
+    lines.map(|line| line.trim().to_owned()).collect()
+}
