@@ -137,7 +137,7 @@ fn in_same_line<'a>(place: &str, inputs: &[&'a Input], lines: &[String]) -> Vec<
     found
 }
 
-/// The values in the line that is most like `place`: for each, the one new word there of its kind.
+/// The values in the line that is most like `place`: the new words of a kind take the places of the old, in order.
 fn in_like_line<'a>(place: &str, inputs: &[&'a Input], lines: &[String]) -> Vec<(&'a str, String)> {
     let old: Vec<&str> = place.split(' ').collect();
     let alike = lines
@@ -147,20 +147,30 @@ fn in_like_line<'a>(place: &str, inputs: &[&'a Input], lines: &[String]) -> Vec<
     else {
         return Vec::new();
     };
+    let new: Vec<&str> = line.split(' ').collect();
     let value = |input: &&'a Input| {
         let recorded = input.recorded.as_str();
-        let words = line.split(' ');
-        let mut new = words
-            .clone()
-            .filter(|word| !old.contains(word) && Kind::of(word) == Kind::of(recorded));
-        let only_new = new
-            .next()
-            .filter(|_| new.next().is_none() && !is_free_text(recorded));
-        let word = words.clone().find(|word| *word == recorded).or(only_new)?;
-        old.contains(&recorded)
-            .then(|| (input.flag.as_str(), word.to_owned()))
+        if old.contains(&recorded) && new.contains(&recorded) {
+            return Some((input.flag.as_str(), recorded.to_owned()));
+        }
+        let kind = Kind::of(recorded);
+        let (gone, added) = (only_in(&old, &new, kind), only_in(&new, &old, kind));
+        let at = gone.iter().position(|word| *word == recorded)?;
+        let is_paired = gone.len() == added.len() && !is_free_text(recorded);
+        is_paired.then(|| (input.flag.as_str(), added[at].to_owned()))
     };
     inputs.iter().filter_map(value).collect()
+}
+
+/// The different `words` of this kind that `others` lacks, in their order.
+fn only_in<'a>(words: &[&'a str], others: &[&'a str], kind: Kind) -> Vec<&'a str> {
+    let mut found = Vec::new();
+    for &word in words {
+        if Kind::of(word) == kind && !others.contains(&word) && !found.contains(&word) {
+            found.push(word);
+        }
+    }
+    found
 }
 
 fn is_free_text(value: &str) -> bool {
@@ -304,7 +314,11 @@ mod tests {
             inputs: vec![input("--list", "a.txt", &["sort a.txt > out.txt"])],
             ..Manifest::default()
         };
-        for line in ["sort -r b.txt > out.txt", "sort b.txt | uniq > out.txt"] {
+        for line in [
+            "sort -r b.txt > out.txt",
+            "sort b.txt | uniq > out.txt",
+            "sort -u b.txt > new.txt",
+        ] {
             assert_eq!(
                 new_values(&manifest, &[line.into()])["--list"],
                 "b.txt",
