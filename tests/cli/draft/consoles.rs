@@ -125,10 +125,11 @@ fn a_value_typed_into_psql_is_a_flag_although_the_file_that_it_saved_holds_the_o
     let draft = Draft::of(&world, "task", &[], "unverified");
     let flag = draft.report["parameters"][0]["flag"].as_str().unwrap();
     world.bash("rm sent.txt");
-    draft.run(&world, &[flag, "o'neil"]).exits(3);
-    draft.run(&world, &[flag, "o'neil", "--yes"]).exits(0);
+    draft.run(&world, &[flag, "o'neil", "--yes"]).exits(2);
+    draft.run(&world, &[flag, "neil"]).exits(3);
+    draft.run(&world, &[flag, "neil", "--yes"]).exits(0);
     assert_eq!(
         world.read("sent.txt"),
-        "delete from users where name = 'o''neil';\n"
+        "delete from users where name = 'neil';\n"
     );
 }

@@ -83,7 +83,7 @@ fn a_backup_with_a_restore_check_runs_all_its_steps_in_a_replay_and_obeys_the_ca
         .says("partial")
         .says("answered 5 calls");
     world.bash(&format!(
-        "sed -i 's/| psql -q/| head -n 9 &/' {skill}/scripts/run.sh"
+        "sed -i 's/| psql /| head -n 9 &/' {skill}/scripts/run.sh"
     ));
     world
         .skillrec(&["verify", skill, "--case", "normal"])

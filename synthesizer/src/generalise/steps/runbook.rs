@@ -64,10 +64,12 @@ impl Author<'_> {
         {
             return;
         }
+        // A task that has an answer must give just that. The diagnosis is then shown as progress.
+        let has_answer = self.program.steps.iter().any(|step| step.is_answer());
         for step in runbook
             .steps
             .iter_mut()
-            .filter(|step| step.is_stood_in() && step.evidence.printed())
+            .filter(|step| !has_answer && step.is_stood_in() && step.evidence.printed())
         {
             step.output = Output::Answer;
         }
