@@ -131,12 +131,17 @@ fn attempt(judge: &Judge, values: Values) -> Result<Option<Tried>> {
 /// The text files and documents of the result that keep their place, or whose new name is known.
 fn results<'a>(facts: &'a Facts) -> impl Iterator<Item = &'a Edit> {
     // A number in a new file's name may count up.
-    let is_known = |edit: &&Edit| {
+    let is_counted = |name: &str| {
+        let mut computed = facts.inputs.iter().filter(|input| !input.is_given);
+        computed.any(|input| input.kind == Kind::Number && input.is_in(name))
+    };
+    let is_known = move |edit: &&Edit| {
         edit.before.is_some()
-            || !facts
-                .explained
-                .rest(&edit.name())
-                .contains(|c: char| c.is_ascii_digit())
+            || !is_counted(&edit.name())
+                && !facts
+                    .explained
+                    .rest(&edit.name())
+                    .contains(|c: char| c.is_ascii_digit())
     };
     facts
         .edits

@@ -1,5 +1,5 @@
-# Places the edits that runtime-places.sh lists, on bytes. It changes no file: the Nth "changed FILE" that it prints
-# has its new content in $EDITED.N. Sections and words are indexed, so that an edit costs no pass over its file.
+# Places the edits that runtime-places.sh lists, on bytes. It changes no file: for each "changed N FILE" that it
+# prints, the new content is in $EDITED.N. Sections and words are indexed, so that an edit costs no pass over its file.
 
 BEGIN {
   SHAPE["version"] = "^[0-9]+(\\.[0-9]+)+([-.+~]?(preview|pre|dev|rc|RC|alpha|beta|post|snapshot|SNAPSHOT)(\\.?[0-9]+)*|[ab][0-9]+)?"
@@ -277,7 +277,11 @@ function set_tokens(e, f,   new, is_literal, done, is_done_at, k, count) {
   if (count > 1 && op[e] == "set_token") return 0
   for (k = 1; k <= count; k++) {
     if (found_token[k] == new || (found_line[k], found_at[k]) in is_done_at) continue
-    if (op[e] == "set_tokens" && (e in old_token) && old_token[e] != found_token[k]) return 0
+    if (op[e] == "set_tokens") {
+      # Nothing tells which of several old values is meant, so the edit then fits no file.
+      if ((e in old_token) && old_token[e] != found_token[k]) is_split[e] = 1
+      file_of[e, ++files_of[e]] = f
+    }
     old_token[e] = found_token[k]
     if (!patch(found_line[k], found_at[k], length(found_token[k]), new)) return 0
   }
@@ -401,7 +405,8 @@ function write(f,   i, k, line) {
 }
 
 function report(   k, e, told) {
-  for (k = 1; k <= changes; k++) print "changed " path[changed[k]]
+  for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
+  for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
   for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "misfit " : "unchanged ") path[k]
   for (e = 1; e <= edits; e++) {
     if ((group_of[e] in like) && !fitted[e]) print "misfit " like[group_of[e]]

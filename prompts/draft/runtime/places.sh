@@ -86,7 +86,10 @@ write_edits() {
   while IFS= read -r skill_detail; do
     skill_what=${skill_detail%% *} skill_detail=${skill_detail#* }
     case $skill_what in
-      changed) skill_changed=$((skill_changed + 1)) && cat "$skill_temp/edited.$skill_changed" >|"$skill_detail" || return ;;
+      changed)
+        skill_changed=$((skill_changed + 1))
+        cat "$skill_temp/edited.${skill_detail%% *}" >|"${skill_detail#* }" || return
+        ;;
       misfit) skill_misfits=${skill_misfits:+$skill_misfits, }$skill_detail ;;
       unchanged) skill_unchanged=${skill_unchanged:+$skill_unchanged, }$skill_detail ;;
       replaced) skill_old+=("$skill_detail") ;;

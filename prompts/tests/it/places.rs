@@ -48,7 +48,7 @@ fn files_like_the_recorded_ones_are_found_and_an_old_value_that_is_left_is_named
         assert_eq!(project.bash("cat */m.toml"), "v = 1.1\nv = 1.1\nother\n");
         project.bash("echo 'v = 1.0' > a/m.toml; echo 'v = 7.0' > b/m.toml");
         project.run("").exits(4);
-        assert_eq!(project.bash("grep -c 7.0 */m.toml | grep -c :1"), "1\n");
+        assert_eq!(project.bash("cat */m.toml"), "v = 1.0\nv = 7.0\nother\n");
     }
 }
 

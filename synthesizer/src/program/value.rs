@@ -129,10 +129,10 @@ pub(crate) enum Lookup {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Shape {
     Version,
-    /// Letters and digits.
-    Plain,
     Whole,
     Number,
+    /// Letters and digits.
+    Plain,
     Url,
     YesOrNo,
     /// It stands in code, outside any string.

@@ -62,7 +62,7 @@ fn a_file_that_a_program_finds_by_itself_and_a_number_s_second_meaning_are_no_pa
     );
     assert_eq!(
         draft.parameters(),
-        ["--input names", "--top-file top", "--count 2"]
+        ["--input names", "--output top", "--count 2"]
     );
     assert!(draft.read("scripts/run.sh").contains("tail -n 2"));
 }

@@ -84,7 +84,7 @@ impl Locator<'_> {
     /// `block` only adds lines, the first of which that is not empty holds a value.
     pub(super) fn new_entry(&self, block: &Block) -> Option<Entry> {
         let document = self.document;
-        let is_filled = |line: &String| !line.trim().is_empty();
+        let is_filled = |line: &String| !line.is_empty();
         let first = block.new.iter().position(is_filled)?;
         let last = block.new.iter().rposition(is_filled)?;
         let (head, at) = (&block.new[first], block.old.start);
@@ -108,6 +108,10 @@ impl Locator<'_> {
                 }
                 None => Some(siblings.first()?.line) == after && after? - at == first,
             };
+            // The script makes the gap anew, of empty lines.
+            let mut gap = before.map_or(0, |line| line + 1)..after.unwrap_or(document.lines.len());
+            let is_beside =
+                is_beside && (blanks == 0 || gap.all(|line| document.lines[line].is_empty()));
             let keys: Vec<&str> = siblings.iter().map(|spot| document.token(spot)).collect();
             let own = &head[key.start..][..place.token_length(&head[key.start..])?];
             let order =
