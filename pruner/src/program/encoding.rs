@@ -218,6 +218,7 @@ mod tests {
             ("sed -n '/^old/p' f", pattern(Some('/'))),
             ("sed '/x/a old' f", Encoding::Quoted('\\')),
             ("sed s/a/b/ old", Encoding::Plain),
+            ("grep -c -- - old", Encoding::Plain),
             ("git grep -l old", pattern(None)),
             ("grep -F old f", Encoding::Plain),
             ("awk '$1/2 > 3 && $2==\"old\"' f", Encoding::Quoted('"')),

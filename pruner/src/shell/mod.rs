@@ -192,9 +192,11 @@ impl Call {
     }
 
     pub fn operands(&self) -> impl Iterator<Item = &Word> {
-        self.arguments()
-            .iter()
-            .filter(|word| !word.text.starts_with('-'))
+        let words = self.arguments();
+        let options_end = words.iter().position(|word| word.text == "--");
+        let (before, after) = words.split_at(options_end.unwrap_or(words.len()));
+        let plain = before.iter().filter(|word| !word.text.starts_with('-'));
+        plain.chain(after.iter().skip(1))
     }
 }
 

@@ -165,7 +165,7 @@ fn ctrl_c_finishes_the_draft_with_what_is_proven() {
         .expect("replay")
         .send("\x03")
         .expect("ran out of time")
-        .expect("promote task");
-    assert_eq!(terminal.wait(), 0);
-    world.skillrec(&["draft", "task", "--budget", "0"]).exits(0);
+        .expect("promote task --accept-partial");
+    assert_eq!(terminal.wait(), 3);
+    world.skillrec(&["draft", "task", "--budget", "0"]).exits(3);
 }

@@ -102,7 +102,7 @@ fn the_next_version_keeps_the_flags_and_the_cases_of_the_last() {
     Draft::of(&world, "task", &[], "pass");
     world.skillrec(&["promote", "task", "--yes"]).exits(0);
     world.bash("printf '3\\n3\\n' > c.txt");
-    world.record("again", "Sort", &["sort -u c.txt > d.out"]);
+    world.record("again", "Sort", &["sort c.txt > d.out"]);
     let draft = Draft::of(&world, "again", &["--as", "task"], "pass");
     assert_eq!(draft.parameters(), ["--list c.txt", "--output d.out"]);
     assert!(
