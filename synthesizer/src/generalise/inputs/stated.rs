@@ -270,13 +270,11 @@ impl Author<'_> {
             .any(|it| it.encoding == Encoding::Code || it.setting().is_some());
         let is_new_name = *is_written || !names.is_empty();
         let is_in_command = uses.iter().any(|it| !it.is_prose && it.file.is_none());
+        // A sentence that a step sends into a file is content, and no message.
         let is_in_message = uses.iter().any(|it| {
+            let step = self.program.step(it.step);
             it.is_prose
-                && !self.program.step(it.step).is_some_and(|step| {
-                    step.evidence
-                        .file_changes()
-                        .any(|change| names.contains(&change.at))
-                })
+                && step.is_some_and(|step| step.evidence.targets.is_empty() || step.changes_git())
         });
         let is_renamed = files
             .iter()
