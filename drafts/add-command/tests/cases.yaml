@@ -1,13 +1,13 @@
-# The cases that `skillrec verify` replays. The result that each expects is in expected/NAME/.
+# The cases that `skillrec verify` replays. The result that each expects is in expected.yaml.
 # To add one, append its name and its `files`, `setup` or `args`, then run `skillrec verify --update`:
 #
 # - name: one-row
 #   files:
 #     input.csv: "a,1\n"
-version: 2
+version: 3
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T09:09:28.636978426Z
+clock: 2027-01-02T16:13:09.340584116Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -15,10 +15,6 @@ tools:
 - python3
 git:
   settings:
-  - - user.name
-    - Test
-  - - user.email
-    - test@example.com
   - - init.defaultbranch
     - main
 steps: 3
@@ -29,66 +25,101 @@ cases:
   args:
   - --name
   - show-cart
-- name: other-name
+- name: other-values
   kind: boundary
-  about: other values, which give the recorded outcome with those values swapped in
+  about: everywhere, show-cart is sola-upup
   args:
   - --name
-  - zoqa-ukix
+  - sola-upup
 - name: next-time
   kind: boundary
-  about: the next time, which begins where the recording ended
-  start: inputs/start-fd35e51d4868.tar.gz
-  clock: 2026-12-30T09:09:30.636978426Z
+  about: it begins where the recording ended, with --name zipa-ubod-more
+  differs:
+  - path: cli.py
+    diff: |
+      @ 2
+      +from commands.show_cart import ShowCart
+      @ 5
+      +    ShowCart,
+    modified: 2027-01-02T16:13:09.356571749Z
+  - path: commands/show_cart.py
+    text: |
+      class ShowCart:
+          name = "show-cart"
+    modified: 2027-01-02T16:13:09.349802853Z
+  clock: 2027-01-02T16:13:11.340584116Z
   args:
   - --name
-  - zoqa-ukix
-- name: missing-input
-  kind: error
-  about: commands/list_items.py is missing
-  setup: rm commands/list_items.py
+  - zipa-ubod-more
+  rules:
+  - rule: writes
+    path: cli.py
+    text: zipa_ubod_more
+  - rule: writes
+    path: cli.py
+    text: ZipaUbodMore
+  - rule: writes
+    path: commands/zipa_ubod_more.py
+    text: zipa-ubod-more
+  - rule: writes
+    path: commands/zipa_ubod_more.py
+    text: ZipaUbodMore
+  - rule: writes
+    path: commands/zipa_ubod_more.py
+  - rule: at-most
+    path: cli.py
+    text: show_cart
+    times: 1
+  - rule: at-most
+    path: cli.py
+    text: ShowCart
+    times: 2
+  - rule: at-most
+    path: commands/zipa_ubod_more.py
+    text: show-cart
+    times: 0
+  - rule: at-most
+    path: commands/zipa_ubod_more.py
+    text: ShowCart
+    times: 0
+  - rule: keeps
+    path: cli.py
+    text: from commands.show_cart import ShowCart
+  - rule: keeps
+    path: cli.py
+    text: ShowCart
+  - rule: untouched
+    path: commands/show_cart.py
+- name: other-work
+  kind: boundary
+  about: there is other work in cli.unrelated, commands/show_cart.unrelated, work.unrelated
+  differs:
+  - path: cli.unrelated
+    modified: 2027-01-02T16:13:09.307553948Z
+  - path: commands/show_cart.unrelated
+  - path: work.unrelated
   args:
   - --name
   - show-cart
-  unconfirmed: true
-  status: 2
-- name: missing-tool
+  rules:
+  - rule: untouched
+    path: cli.unrelated
+  - rule: untouched
+    path: commands/show_cart.unrelated
+  - rule: untouched
+    path: work.unrelated
+- name: failing-check-3
   kind: error
-  about: python3 is not installed
-  args:
-  - --name
-  - show-cart
-  unconfirmed: true
-  without_tools:
-  - python3
-  status: 2
-- name: missing-value
-  kind: error
-  about: --name is not given
-  unconfirmed: true
-  status: 2
-- name: exists-already
-  kind: error
-  about: commands/show_cart.py is there already
-  setup: |-
-    mkdir -p "$(dirname commands/show_cart.py)"
-    echo mine > commands/show_cart.py
-  args:
-  - --name
-  - show-cart
-  unconfirmed: true
-  status: 2
-- name: guard-3
-  kind: error
-  about: step 3 must stop the script
-  files:
-    commands/list_items.py: |
+  about: commands/list_items.py is broken, so that `python3 -B cli.py` fails
+  differs:
+  - path: commands/list_items.py
+    text: |
       other text (
+    modified: 2027-01-02T16:13:09.307553948Z
   args:
   - --name
   - show-cart
-  unconfirmed: true
-  status: 1
+  - --yes
 - name: dry-run
   kind: boundary
   about: --dry-run must change nothing

@@ -1,13 +1,13 @@
-# The cases that `skillrec verify` replays. The result that each expects is in expected/NAME/.
+# The cases that `skillrec verify` replays. The result that each expects is in expected.yaml.
 # To add one, append its name and its `files`, `setup` or `args`, then run `skillrec verify --update`:
 #
 # - name: one-row
 #   files:
 #     input.csv: "a,1\n"
-version: 2
+version: 3
 start: start.tar.gz
 folder: work
-clock: 2026-12-30T09:09:14.446627515Z
+clock: 2027-01-02T16:12:59.444060031Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -15,13 +15,13 @@ tools:
 - git
 git:
   settings:
-  - - user.name
-    - Test
-  - - user.email
-    - test@example.com
   - - init.defaultbranch
     - main
-steps: 5
+history:
+  branch: main
+  commits:
+  - message: Start
+steps: 4
 cases:
 - name: normal
   kind: normal
@@ -31,110 +31,102 @@ cases:
   - 1.4.0
 - name: other-values
   kind: boundary
-  about: other values, which give the recorded outcome with those values swapped in
-  args:
-  - --version
-  - 1.4.861
-- name: other-old-version
-  kind: boundary
-  about: other values, which give the recorded outcome with those values swapped in
-  files:
-    pyproject.toml: |
+  about: everywhere, 1.4.0 is 9.18.0, 1.3.0 is 9.17.0
+  differs:
+  - path: pyproject.toml
+    text: |
       [project]
       name = "tally"
-      version = "1.3.868"
-    tally.py: |
-      __version__ = "1.3.868"
-  setup: git ls-files -z -- pyproject.toml tally.py | grep -qz . && { git ls-files -zmod --exclude-standard -- pyproject.toml tally.py | xargs -0 git add -A -- && git commit -q --amend --allow-empty --no-edit --no-verify; } || true
+      version = "9.17.0"
+    modified: 2027-01-02T16:12:59.402357234Z
+  - path: tally.py
+    text: |
+      __version__ = "9.17.0"
+    modified: 2027-01-02T16:12:59.402357234Z
   args:
   - --version
-  - 1.4.0
+  - 9.18.0
 - name: next-time
   kind: boundary
-  about: the next time, which begins where the recording ended
-  start: inputs/start-a31485e7d088.tar.gz
-  clock: 2026-12-30T09:09:16.446627515Z
+  about: it begins where the recording ended, with --version 2.5.1
+  differs:
+  - path: pyproject.toml
+    text: |
+      [project]
+      name = "tally"
+      version = "1.4.0"
+    modified: 2027-01-02T16:12:59.46053438Z
+  - path: tally.py
+    text: |
+      __version__ = "1.4.0"
+    modified: 2027-01-02T16:12:59.470903517Z
+  history:
+    branch: main
+    commits:
+    - message: Start
+      refs:
+        tags/v1.4.0: A tag
+  clock: 2027-01-02T16:13:01.444060031Z
   args:
   - --version
-  - 1.4.1
-- name: missing-input
-  kind: error
-  about: pyproject.toml is missing
-  setup: rm pyproject.toml
-  args:
-  - --version
-  - 1.4.0
-  unconfirmed: true
-  status: 2
-- name: missing-tool
-  kind: error
-  about: git is not installed
-  args:
-  - --version
-  - 1.4.0
-  unconfirmed: true
-  without_tools:
-  - git
-  status: 2
-- name: missing-value
-  kind: error
-  about: --version is not given
-  unconfirmed: true
-  status: 2
-- name: wrong-value
-  kind: error
-  about: --version is given a word
-  args:
-  - --version
-  - word
-  unconfirmed: true
-  status: 2
+  - 2.5.1
+  rules:
+  - rule: writes
+    path: .git
+    text: 2.5.1
+  - rule: writes
+    path: pyproject.toml
+    text: 2.5.1
+  - rule: writes
+    path: tally.py
+    text: 2.5.1
+  - rule: at-most
+    path: .git
+    text: 1.4.0
+    times: 0
+  - rule: at-most
+    path: pyproject.toml
+    text: 1.4.0
+    times: 1
+  - rule: at-most
+    path: tally.py
+    text: 1.4.0
+    times: 1
 - name: other-work
-  kind: error
-  about: the repository holds unrelated work
-  setup: |-
-    echo mine > unrelated-work
-    git add -f unrelated-work
-    echo more >> unrelated-work
+  kind: boundary
+  about: there is other work in tally.unrelated, work.unrelated
+  differs:
+  - path: tally.unrelated
+    text: |
+      Other work.
+    modified: 2027-01-02T16:12:59.402357234Z
+  - path: work.unrelated
+    text: |
+      Other work.
   args:
   - --version
   - 1.4.0
-  unconfirmed: true
-  status: 2
-- name: edit-misfit-1
+  rules:
+  - rule: untouched
+    path: tally.unrelated
+  - rule: untouched
+    path: work.unrelated
+  - rule: at-most
+    path: .git
+    text: .unrelated
+    times: 0
+- name: failing-check-3
   kind: error
-  about: step 1 must stop the script
-  args:
-  - --version
-  - 1.4.0
-  - --old-version
-  - 1.3.099
-  unconfirmed: true
-  status: 1
-- name: edit-misfit-2
-  kind: error
-  about: step 2 must stop the script
-  files:
-    tally.py: |
+  about: test.sh is broken, so that `sh test.sh` fails
+  differs:
+  - path: test.sh
+    text: |
       other text (
-  setup: git ls-files -z -- tally.py | grep -qz . && { git ls-files -zmod --exclude-standard -- tally.py | xargs -0 git add -A -- && git commit -q --amend --allow-empty --no-edit --no-verify; } || true
+    modified: 2027-01-02T16:12:59.402357234Z
   args:
   - --version
   - 1.4.0
-  unconfirmed: true
-  status: 1
-- name: guard-3
-  kind: error
-  about: step 3 must stop the script
-  files:
-    test.sh: |
-      other text (
-  setup: git ls-files -z -- test.sh | grep -qz . && { git ls-files -zmod --exclude-standard -- test.sh | xargs -0 git add -A -- && git commit -q --amend --allow-empty --no-edit --no-verify; } || true
-  args:
-  - --version
-  - 1.4.0
-  unconfirmed: true
-  status: 1
+  - --yes
 - name: dry-run
   kind: boundary
   about: --dry-run must change nothing

@@ -1,13 +1,12 @@
-# The cases that `skillrec verify` replays. The result that each expects is in expected/NAME/.
+# The cases that `skillrec verify` replays. The result that each expects is in expected.yaml.
 # To add one, append its name and its `files`, `setup` or `args`, then run `skillrec verify --update`:
 #
 # - name: one-row
 #   files:
 #     input.csv: "a,1\n"
-version: 2
-start: start.tar.gz
+version: 3
 folder: work
-clock: 2026-12-30T09:09:16.632899428Z
+clock: 2027-01-02T16:13:02.004965844Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -15,100 +14,136 @@ tools:
 - git
 git:
   settings:
-  - - user.name
-    - Test
-  - - user.email
-    - test@example.com
   - - init.defaultbranch
     - main
+history:
+  branch: main
+  commits:
+  - message: Start
+doubts:
+- no run showed that --section works with another value; record the task again, and add that with --with, or overrule this (--undo doubt:section)
 steps: 6
 cases:
 - name: normal
   kind: normal
   about: the recording
   stand_ins:
-  - step: 3
-    kind: agent
-    title: Write OUTPUT
-    body: '  :'
+  - step: 1
+    kind: hand-over
+    title: Write report.md anew. The inputs do not determine the new text, so the script cannot write it; the example shows what was written last time
     files:
     - path: report.md
-      mode: '644'
-      from: inputs/report.md-113c751773e4.txt
+      text: |
+        # Report for week 51
+
+        ## Done
+
+        - The basket shipped at last.
+
+        ## Next
+
+        We turn to refunds.
 - name: other-values
   kind: boundary
-  about: other values, which give the recorded outcome with those values swapped in
+  about: everywhere, report.md is rakimo.md
   args:
   - --output
-  - -other $report.md
+  - rakimo.md
   stand_ins:
-  - step: 3
-    kind: agent
-    title: Write OUTPUT
-    body: '  :'
+  - step: 1
+    kind: hand-over
+    title: Write rakimo.md anew. The inputs do not determine the new text, so the script cannot write it; the example shows what was written last time
     files:
-    - path: -other $report.md
-      mode: '644'
-      from: inputs/other--report.md-113c751773e4.txt
+    - path: rakimo.md
+      text: |
+        # Report for week 51
+
+        ## Done
+
+        - The basket shipped at last.
+
+        ## Next
+
+        We turn to refunds.
 - name: next-time
   kind: boundary
-  about: the next time, which begins where the recording ended
-  start: inputs/start-f908cb1969ce.tar.gz
-  clock: 2026-12-30T09:09:18.632899428Z
-  stand_ins:
-  - step: 3
-    kind: agent
-    title: Write OUTPUT
-    body: '  :'
-    files:
-    - path: report.md
-      mode: '644'
-      from: inputs/report.md-113c751773e4.txt
-- name: missing-tool
-  kind: error
-  about: git is not installed
-  unconfirmed: true
-  without_tools:
-  - git
-  status: 2
-  stand_ins:
-  - step: 3
-    kind: agent
-    title: Write OUTPUT
-    body: '  :'
-    files:
-    - path: report.md
-      mode: '644'
-      from: inputs/report.md-113c751773e4.txt
-- name: guard-4
-  kind: error
-  about: step 4 must stop the script
-  files:
-    report.md: ''
+  about: it begins where the recording ended, with --output ziruni.md
+  differs:
+  - path: report.md
+    modified: 2027-01-02T16:13:02.051302853Z
+  history:
+    branch: main
+    commits:
+    - message: Start
+    status:
+      report.md: ??
+  clock: 2027-01-02T16:13:04.004965844Z
   args:
-  - --from
-  - '4'
-  unconfirmed: true
-  status: 1
+  - --output
+  - ziruni.md
+  rules:
+  - rule: untouched
+    path: report.md
   stand_ins:
-  - step: 3
-    kind: agent
-    title: Write OUTPUT
-    body: '  :'
+  - step: 1
+    kind: hand-over
+    title: Write ziruni.md anew. The inputs do not determine the new text, so the script cannot write it; the example shows what was written last time
+    files:
+    - path: ziruni.md
+      text: |
+        # Report for week 51
+
+        ## Done
+
+        - The basket shipped at last.
+
+        ## Next
+
+        We turn to refunds.
+- name: other-work
+  kind: boundary
+  about: there is other work in report.unrelated, work.unrelated
+  differs:
+  - path: report.unrelated
+  - path: work.unrelated
+  history:
+    branch: main
+    commits:
+    - message: Start
+    status:
+      report.unrelated: ??
+      work.unrelated: ??
+  rules:
+  - rule: untouched
+    path: report.unrelated
+  - rule: untouched
+    path: work.unrelated
+  stand_ins:
+  - step: 1
+    kind: hand-over
+    title: Write report.md anew. The inputs do not determine the new text, so the script cannot write it; the example shows what was written last time
     files:
     - path: report.md
-      mode: '644'
-      from: inputs/report.md-113c751773e4.txt
+      text: |
+        # Report for week 51
+
+        ## Done
+
+        - The basket shipped at last.
+
+        ## Next
+
+        We turn to refunds.
+- name: idle-agent
+  kind: boundary
+  about: the agent does nothing, so the checks must fail
+  rules:
+  - rule: stops
+  stand_ins:
+  - step: 1
+    kind: hand-over
+    title: Write report.md anew. The inputs do not determine the new text, so the script cannot write it; the example shows what was written last time
 - name: dry-run
   kind: boundary
   about: --dry-run must change nothing
   dry_run: true
-  stand_ins:
-  - step: 3
-    kind: agent
-    title: Write OUTPUT
-    body: '  :'
-    files:
-    - path: report.md
-      mode: '644'
-      from: inputs/report.md-113c751773e4.txt

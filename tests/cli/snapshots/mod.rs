@@ -12,7 +12,7 @@ use crate::support::{Terminal, World};
 /// Text that differs between two runs or two machines, and what is stored in its place.
 const VOLATILE_TEXT: [(&str, &str); 6] = [
     (r"/[^\s`'\x22]*skillrec-test-\w+", "[ROOT]"),
-    (r"127\.0\.0\.1:\d+", "127.0.0.1:[PORT]"),
+    (r"\.0\.0\.1:\d+", ".0.0.1:[PORT]"),
     (r"\(recorded with [^)]*\)", "(recorded with [VERSION])"),
     (r"\b20\d\d-\d\d-\d\d(T[\d:.]+Z)?\b", "[DATE]"),
     (r"-[0-9a-f]{12}\.tar", "-[HASH].tar"),

@@ -1,0 +1,415 @@
+# Places the edits that runtime-places.sh lists, on bytes. It changes no file: for each "changed N FILE" that it
+# prints, the new content is in $EDITED.N. Sections and words are indexed, so that an edit costs no pass over its file.
+
+BEGIN {
+  SHAPE["version"] = "^[0-9]+(\\.[0-9]+)+([-.+~]?(preview|pre|dev|rc|RC|alpha|beta|post|snapshot|SNAPSHOT)(\\.?[0-9]+)*|[ab][0-9]+)?"
+  SHAPE["date"] = "^[0-9][0-9][0-9][0-9][-./][0-9][0-9][-./][0-9][0-9]"
+  SHAPE["hash"] = "^[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]+"
+  SHAPE["number"] = "^[0-9]+"
+  BOM = "\357\273\277"
+  read_edits()
+  RS = "\001"
+  for (file = 1; file <= files; file++) edit_file(file)
+  report()
+}
+
+# Each record is a name, a count, and that many lines.
+function read_edits(   name, count, i, line, group, sections) {
+  while ((getline name) > 0 && (getline count) > 0) {
+    if (name !~ /^(files|like|file|missing|under)$/) {
+      op[++edits] = name; group_of[edits] = group; size[edits] = count + 0; depth[edits] = sections; sections = 0
+      if (!first_edit[group]) first_edit[group] = edits
+      last_edit[group] = edits
+    }
+    if (name == "files" || name == "like") group++
+    for (i = 1; i <= count + 0; i++) {
+      getline line
+      if (name == "like") like[group] = line
+      else if (name == "under") section[edits + 1, ++sections] = line
+      else if (name == "file" || name == "missing") join_group(line, group, name == "missing")
+      else argument[edits, i] = line ""
+    }
+  }
+}
+
+function join_group(name, group, is_missing,   f) {
+  if (!(name in number_of)) { path[++files] = name; number_of[name] = files }
+  f = number_of[name]
+  if (is_missing) misfit[f] = 1
+  if (groups[f] && group_at[f, groups[f]] == group) return
+  group_at[f, ++groups[f]] = group
+}
+
+function edit_file(f,   g, e, group, source, content, more, is_loaded) {
+  if (misfit[f]) return
+  source = (path[f] ~ /^\// ? "" : "./") path[f]
+  content = ""
+  if ((getline content <source) > 0 && (getline more <source) > 0) content = ""
+  close(source)
+  for (g = 1; g <= groups[f]; g++) {
+    group = group_at[f, g]
+    for (e = first_edit[group]; e && e <= last_edit[group]; e++) {
+      if (group in like && !index(content, substr(argument[e, 1], 2))) continue
+      if (!is_loaded++) load(content, path[f])
+      if (!place(e, f)) misfit[f] = 1
+    }
+  }
+  if (is_loaded && !misfit[f]) write(f)
+}
+
+function load(content, name,   i, w, count, words) {
+  split("", same); split("", same_count); split("", with); split("", with_count); split("", scope_ends)
+  split("", patches); split("", gone); split("", added); split("", added_count)
+  mark = substr(content, 1, 3) == BOM ? BOM : ""
+  lines = split(substr(content, length(mark) + 1), text, "\n")
+  is_ended = lines == 0 || text[lines] == ""
+  if (is_ended && lines) lines--
+  is_prose = tolower(name) ~ /\.(md|markdown|mdx|adoc|rst|txt)$/
+  is_changed = 0
+  for (i = 1; i <= lines; i++) {
+    ending[i] = sub(/\r$/, "", text[i]) ? "\r" : ""
+    text[i] = text[i] ""
+    w = key_of(text[i]); same[w, ++same_count[w]] = i
+    for (count = split(text[i], words, /[^A-Za-z0-9]+/); count; count--) {
+      w = words[count]
+      if (!with_count[w] || with[w, with_count[w]] != i) with[w, ++with_count[w]] = i
+    }
+  }
+  usual_ending = lines ? ending[1] : ""
+  if (!is_ended) ending[lines] = usual_ending
+}
+
+# ---- Sections
+
+# A heading is the same at any level.
+function key_of(line) { sub(/^[ \t]+/, "", line); sub(/[ \t]+$/, "", line); sub(/^#+/, "#", line); return line }
+function is_blank(i) { return text[i] !~ /[^ \t]/ }
+function indent(i) { match(text[i], /^[ \t]*/); return RLENGTH }
+function closes(i) { return text[i] ~ /^[ \t]*([])}]|<\/|(end|fi|done|esac)([^A-Za-z0-9_]|$))/ }
+function opens(i) { return text[i] ~ /[[({][ \t]*$/ }
+
+# The level of a heading, or 0. Outside prose, a [header] is one.
+function level(i) {
+  if (!is_prose) return text[i] ~ /^\[.*\][ \t]*$/
+  return match(text[i], /^(#+|=+) /) ? RLENGTH - 1 : 0
+}
+
+# The last line that belongs to line I: what stands below a heading, is indented further, or is inside its bracket.
+function body_end(i,   j, last, own, is_flat, has_dashes) {
+  last = i
+  if ((own = level(i))) {
+    for (j = i + 1; j <= lines && !(level(j) && level(j) <= own); j++) if (!is_blank(j)) last = j
+    return last
+  }
+  own = indent(i)
+  for (j = i + 1; j <= lines; j++) {
+    if (is_blank(j)) continue
+    if (last == i && indent(j) == own) {
+      is_flat = opens(i); has_dashes = text[i] ~ /:$/ && text[i] !~ /^[ \t]*- /
+    }
+    if (indent(j) < own) break
+    if (indent(j) == own && !(is_flat && !closes(j)) && !(has_dashes && text[j] ~ /^[ \t]*- /)) break
+    last = j
+  }
+  return last
+}
+
+# The same, with the line that closes it.
+function entry_end(i,   last) {
+  last = body_end(i)
+  if (level(i) || last == lines || (last == i && !opens(i))) return last
+  return last + (closes(last + 1) && indent(last + 1) == indent(i))
+}
+
+# A line with no body, such as `name = "x"`, stands for the rest of its paragraph.
+function scope_end(i,   last) {
+  if (i in scope_ends) return scope_ends[i]
+  last = body_end(i)
+  if (last == i && !level(i)) {
+    while (last < lines && !is_blank(last + 1) && !level(last + 1) && indent(last + 1) >= indent(i)) last++
+  }
+  return scope_ends[i] = last
+}
+
+# Sets from[] and to[] to the stretches of lines in which edit E may lie.
+function narrow(e,   s, k, i, r, wanted, count, new_from, new_to) {
+  stretches = 1; from[1] = 1; to[1] = lines
+  for (s = 1; s <= depth[e]; s++) {
+    wanted = key_of(section[e, s]); count = 0; r = 1
+    for (k = 1; k <= same_count[wanted]; k++) {
+      i = same[wanted, k]
+      while (r <= stretches && to[r] < i) r++
+      if (r > stretches || i < from[r] || (count && i <= new_to[count])) continue
+      new_from[++count] = i + 1; new_to[count] = scope_end(i)
+    }
+    for (stretches = 0; stretches < count; stretches++) {
+      from[stretches + 1] = new_from[stretches + 1]; to[stretches + 1] = new_to[stretches + 1]
+    }
+  }
+}
+
+# ---- Places
+
+# Sets found_line[], found_at[] and found_token[] to the places in the stretches, and returns their count.
+function find(lead, shape, tail,   known, words, count, w, rarest, least, r, i, k) {
+  found = 0
+  for (r = 1; r <= stretches; r++) least += to[r] - from[r] + 1
+  known = substr(lead, 2) (shape ~ /^=/ ? substr(shape, 2) substr(tail, 1, length(tail) - 1) : "")
+  count = split(known, words, /[^A-Za-z0-9]+/)
+  # A word at an open end may be part of a longer one.
+  for (w = (lead ~ /^\^/ ? 1 : 2); w < count + (shape ~ /^=/ && tail ~ /\$$/); w++) {
+    if (words[w] != "" && with_count[words[w]] + 0 < least) { rarest = words[w] ""; least = with_count[rarest] + 0 }
+  }
+  if (rarest == "") {
+    for (r = 1; r <= stretches; r++) for (i = from[r]; i <= to[r]; i++) find_in_line(i, lead, shape, tail)
+    return found
+  }
+  r = 1
+  for (k = 1; k <= least; k++) {
+    i = with[rarest, k]
+    while (r <= stretches && to[r] < i) r++
+    if (r <= stretches && i >= from[r]) find_in_line(i, lead, shape, tail)
+  }
+  return found
+}
+
+function find_in_line(i, lead, shape, tail,   start, at, offset, span) {
+  start = substr(lead, 2)
+  for (offset = 0; offset <= length(text[i]); offset += at) {
+    at = start == "" ? 1 : index(substr(text[i], offset + 1), start)
+    if (!at || (lead ~ /^\^/ && offset + at > 1)) return
+    span = token_length(substr(text[i], offset + at + length(start)), shape, tail)
+    if (span < 0) continue
+    found_line[++found] = i; found_at[found] = offset + at + length(start)
+    found_token[found] = substr(text[i], found_at[found], span)
+  }
+}
+
+# The length of the token with which REST begins, if the tail follows it. Otherwise -1.
+function token_length(rest, shape, tail,   ends_line, span, after) {
+  ends_line = tail ~ /\$$/; tail = substr(tail, 1, length(tail) - 1)
+  if (shape ~ /^=/) {
+    span = length(shape) - 1
+    if (substr(rest, 1, span) != substr(shape, 2)) return -1
+  } else if (shape in SHAPE) {
+    if (!match(rest, SHAPE[shape])) return -1
+    span = RLENGTH
+  } else {
+    span = ends_line ? length(rest) - length(tail) : index(rest, tail) - 1
+    if (span < 1 || rest ~ /^[ \t]/ || (shape == "word" && substr(rest, 1, span) ~ /[ \t]/)) return -1
+  }
+  after = substr(rest, span + 1)
+  if (tail == "" && span && substr(rest, span, 3) ~ /^([A-Za-z0-9_][A-Za-z0-9_]|[0-9]\.[0-9])/) return -1
+  return (ends_line ? after : substr(after, 1, length(tail))) == tail ? span : -1
+}
+
+function find_place(e) { return find(argument[e, 1], argument[e, 2], argument[e, 3]) }
+
+# Whether the arguments FIRST to LAST of edit E, less SKIP characters each, are the lines from line I on.
+function stands_at(i, e, first, last, skip,   a) {
+  if (i < 1 || i + last - first > lines) return 0
+  for (a = first; a <= last; a++) if (text[i + a - first] != substr(argument[e, a], skip + 1)) return 0
+  return 1
+}
+
+# ---- Order
+
+# Letter case does not count, and a number counts by its size.
+function sort_key(key,   out) {
+  key = tolower(key); out = ""
+  while (match(key, /[0-9]+/)) {
+    out = out substr(key, 1, RSTART - 1) substr("000000000000", RLENGTH) substr(key, RSTART, RLENGTH)
+    key = substr(key, RSTART + RLENGTH)
+  }
+  return out key "\001"
+}
+
+# How many of the COUNT keys go before KEY. In a list that is not quite sorted, the fewest end up on the wrong side.
+function slot(keys, count, key, order,   k, fit, best, where) {
+  if (order == "first" || order == "last") return order == "first" ? 0 : count
+  key = sort_key(key); fit = best = where = 0
+  for (k = 1; k <= count; k++) {
+    fit += ((sort_key(keys[k]) < key) == (order == "ascending")) ? 1 : -1
+    if (fit > best) { best = fit; where = k }
+  }
+  return where
+}
+
+# ---- Edits. Each returns whether it fits.
+
+function place(e, f) {
+  narrow(e)
+  if (op[e] == "set_token" || op[e] == "set_tokens") return set_tokens(e, f)
+  if (op[e] == "replace_lines") return replace_lines(e)
+  if (op[e] == "add_lines") return add_lines(e)
+  if (op[e] == "add_entry") return add_entry(e)
+  if (op[e] == "remove_entry") return remove_entry(e)
+  if (op[e] == "add_item" || op[e] == "remove_item") return change_list(e)
+  if (op[e] == "end_last_line") { is_changed += !is_ended; return is_ended = 1 }
+  if (!find_place(e)) return 0
+  print "token " found_token[1]
+  return 1
+}
+
+function patch(i, at, span, new,   k) {
+  for (k = 1; k <= patches[i]; k++) {
+    if (at == patch_at[i, k] || (at < patch_at[i, k] + patch_span[i, k] && patch_at[i, k] < at + span)) return 0
+  }
+  # They are kept last first, so that making one does not move the others.
+  for (k = ++patches[i]; k > 1 && patch_at[i, k - 1] < at; k--) {
+    patch_at[i, k] = patch_at[i, k - 1]; patch_span[i, k] = patch_span[i, k - 1]; patch_text[i, k] = patch_text[i, k - 1]
+  }
+  patch_at[i, k] = at; patch_span[i, k] = span; patch_text[i, k] = new
+  return is_changed = 1
+}
+
+function add_after(i, line) { added[i, ++added_count[i]] = line; is_changed = 1 }
+function remove(first, last) { for (; first <= last; first++) gone[first] = is_changed = 1 }
+
+function set_tokens(e, f,   new, is_literal, done, is_done_at, k, count) {
+  new = argument[e, 4]; is_literal = argument[e, 2] ~ /^=/
+  if (is_literal) done = find(argument[e, 1], "=" new, argument[e, 3])
+  # Where one text begins with the other, the longer is what stands there.
+  if (length(new) >= length(argument[e, 2]) - 1) for (k = 1; k <= done; k++) is_done_at[found_line[k], found_at[k]] = 1
+  count = find_place(e)
+  fitted[e] += count + done
+  if (!count) return done || (group_of[e] in like)
+  if (count > 1 && op[e] == "set_token") return 0
+  for (k = 1; k <= count; k++) {
+    if (found_token[k] == new || (found_line[k], found_at[k]) in is_done_at) continue
+    if (op[e] == "set_tokens") {
+      # Nothing tells which of several old values is meant, so the edit then fits no file.
+      if ((e in old_token) && old_token[e] != found_token[k]) is_split[e] = 1
+      file_of[e, ++files_of[e]] = f
+    }
+    old_token[e] = found_token[k]
+    if (!patch(found_line[k], found_at[k], length(found_token[k]), new)) return 0
+  }
+  return 1
+}
+
+# The one line from which the arguments FIRST to LAST stand, 0 if there is none, and -1 if there are several.
+function only_run(e, first, last,   a, anchor, k, where) {
+  for (a = first; a <= last; a++) {
+    if (!anchor || same_count[key_of(substr(argument[e, a], 2))] < same_count[key_of(substr(argument[e, anchor], 2))]) anchor = a
+  }
+  find("^" substr(argument[e, anchor], 2), "=", "$")
+  for (k = 1; k <= found; k++) {
+    if (stands_at(found_line[k] - anchor + first, e, first, last, 1)) where = where ? -1 : found_line[k] - anchor + first
+  }
+  return where + 0
+}
+
+function replace_lines(e,   old, where, a) {
+  for (old = 0; old < size[e] && argument[e, old + 1] ~ /^-/; old++) continue
+  where = only_run(e, 1, old)
+  if (!where) return old < size[e] && only_run(e, old + 1, size[e]) > 0
+  if (where < 0) return 0
+  remove(where, where + old - 1)
+  for (a = old + 1; a <= size[e]; a++) add_after(where, substr(argument[e, a], 2))
+  return 1
+}
+
+function add_lines(e,   side, blanks, i, count, a, goes_up) {
+  side = argument[e, 4]; blanks = argument[e, 5] + 0; count = size[e] - 5
+  goes_up = side == "before" || side == "end"
+  if (side == "start" || side == "end") i = goes_up ? lines : 0
+  else if (find_place(e) == 1) i = found_line[1] - goes_up
+  else return 0
+  while (blanks-- > 0 && (goes_up ? i > 0 && is_blank(i) : i < lines && is_blank(i + 1))) i += goes_up ? -1 : 1
+  if (stands_at(goes_up ? i - count + 1 : i + 1, e, 6, size[e], 0)) return 1
+  for (a = 6; a <= size[e]; a++) add_after(i, argument[e, a])
+  return 1
+}
+
+function add_entry(e,   order, blanks, count, k, i, key, where, last, a) {
+  order = argument[e, 4]; blanks = argument[e, 5] + 0; count = find_place(e)
+  if (!count) return 0
+  # A list ends at the next heading.
+  if (is_prose && !level(found_line[1])) {
+    for (i = found_line[1]; i <= found_line[count] && !level(i); i++) continue
+    while (found_line[count] > i) count--
+  }
+  key = substr(argument[e, 6], length(argument[e, 1]))
+  key = substr(key, 1, token_length(key, argument[e, 2], argument[e, 3]))
+  last = argument[e, size[e]]
+  for (k = 1; k <= count; k++) {
+    i = found_line[k] + size[e] - 6
+    if (i <= lines && (text[i] == last || text[i] "," == last) && stands_at(found_line[k], e, 6, size[e] - 1, 0)) return 1
+    if (order ~ /scending/ && found_token[k] == key) return 0
+  }
+  where = slot(found_token, count, key, order)
+  i = where ? entry_end(found_line[where]) : found_line[1] - 1
+  # The last entry of a list may lack its comma.
+  if (where && last ~ /,$/ && text[i] !~ /,[ \t]*($|#|\/\/)/) {
+    if (!patch(i, length(text[i]) + 1, 0, ",")) return 0
+    sub(/,$/, "", last)
+  }
+  for (k = 0; where && k < blanks; k++) add_after(i, "")
+  for (a = 6; a < size[e]; a++) add_after(i, argument[e, a])
+  add_after(i, last)
+  for (k = 0; !where && k < blanks; k++) add_after(i, "")
+  return 1
+}
+
+function remove_entry(e,   first, last) {
+  if (find_place(e) != 1) return 0
+  first = found_line[1]; last = entry_end(first)
+  if (first > 1 && text[first - 1] ~ /,$/ && text[last] !~ /,[ \t]*($|#|\/\/)/) patch(first - 1, length(text[first - 1]), 1, "")
+  # One of the gaps around it goes too.
+  if (last == lines) while (first > 1 && is_blank(first - 1)) first--
+  else if (first == 1 || is_blank(first - 1)) while (last < lines && is_blank(last + 1)) last++
+  remove(first, last)
+  return 1
+}
+
+function change_list(e,   separator, item, rest, at, items, count, k, has_it, where, list, written) {
+  if (find_place(e) != 1) return 0
+  separator = argument[e, 4]; item = argument[e, 5]
+  for (rest = found_token[1] separator; (at = index(rest, separator)); rest = substr(rest, at + length(separator))) {
+    if (substr(rest, 1, at - 1) == item) has_it = 1
+    else items[++count] = substr(rest, 1, at - 1)
+  }
+  if (op[e] == "add_item" ? has_it : !has_it) return op[e] == "add_item"
+  where = op[e] == "add_item" ? slot(items, count, item, argument[e, 6]) : -1
+  for (k = 0; k <= count; k++) {
+    if (k) list = list (written++ ? separator : "") items[k]
+    if (k == where) list = list (written++ ? separator : "") item
+  }
+  return patch(found_line[1], found_at[1], length(found_token[1]), list)
+}
+
+# ---- Results
+
+function put(line, line_ending) {
+  printf "%s%s", pending, line >target
+  pending = line_ending "\n"
+}
+
+function write(f,   i, k, line) {
+  if (!is_changed) { unchanged[f] = 1; return }
+  changed[++changes] = f; target = ENVIRON["EDITED"] "." changes; pending = ""
+  printf "%s", mark >target
+  for (i = 0; i <= lines; i++) {
+    if (i && !gone[i]) {
+      line = text[i]
+      for (k = 1; k <= patches[i]; k++) {
+        line = substr(line, 1, patch_at[i, k] - 1) patch_text[i, k] substr(line, patch_at[i, k] + patch_span[i, k])
+      }
+      put(line, ending[i])
+    }
+    for (k = 1; k <= added_count[i]; k++) put(added[i, k], usual_ending)
+  }
+  if (is_ended) printf "%s", pending >target
+  close(target)
+}
+
+function report(   k, e, told) {
+  for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
+  for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
+  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "misfit " : "unchanged ") path[k]
+  for (e = 1; e <= edits; e++) {
+    if ((group_of[e] in like) && !fitted[e]) print "misfit " like[group_of[e]]
+    if ((e in old_token) && argument[e, 2] ~ /^(version|hash)$/ && !told[old_token[e]]++) print "replaced " old_token[e]
+  }
+}

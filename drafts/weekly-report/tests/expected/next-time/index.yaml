@@ -1,2 +1,0 @@
-changes: []
-answer_from: answer.txt
