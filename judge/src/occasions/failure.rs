@@ -235,10 +235,16 @@ fn service_down(
     occasion.case.cassette = Some(failing);
     let tried = judge.insist(&occasion)?;
     // The person may have caught the error with `||`, or a program of theirs may go on after it.
+    let may_catch = judge.facts.program.steps[number - 1]
+        .line()
+        .text
+        .contains("||");
     let is_fatal = || {
-        judge
-            .typed(&occasion)
-            .map(|typed| !typed.failures.is_empty() || !typed.failed.is_empty())
+        judge.typed(&occasion).map(|typed| match may_catch {
+            // What follows the step is not on this cassette, so only the step's own failure counts.
+            true => typed.failed.contains(&(number - 1)),
+            false => !typed.failures.is_empty() || !typed.failed.is_empty(),
+        })
     };
     Ok((tried.holds() || is_fatal()?).then_some(tried))
 }
