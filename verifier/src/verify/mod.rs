@@ -219,10 +219,15 @@ fn plan(
     }
     let mut runs: Vec<_> = suite.cases.iter().map(call).collect();
     // Another version's SKILL.md gives the values of its own recording, which these cases know nothing of.
-    let normal = suite
-        .cases
-        .iter()
-        .find(|case| case.kind == Kind::Normal)
+    let own = suite.cases.iter().find(|case| case.kind == Kind::Normal);
+    // A version that was kept for a new recording still shows the values of an earlier one.
+    let shown = |case: &&Case| {
+        let command = tested.documented(&case.args);
+        command.is_some_and(|command| command.has_words_of(&case.args))
+    };
+    let earlier = suite.cases.iter().filter(|it| it.name.ends_with("-normal"));
+    let normal = (own.into_iter().chain(earlier).find(shown))
+        .or(own)
         .filter(|_| options.cases_from.is_none());
     match (
         normal,

@@ -200,6 +200,12 @@ pub(super) struct Documented {
 }
 
 impl Documented {
+    /// Whether it has all of these arguments, in any order.
+    pub(super) fn has_words_of(&self, args: &[String]) -> bool {
+        let own = self.args.as_deref().unwrap_or_default();
+        args.iter().all(|arg| arg == "--yes" || own.contains(arg))
+    }
+
     pub(super) fn is_call_with(&self, args: &[String]) -> bool {
         let counts = |arg: &&String| *arg != "--yes";
         self.args
