@@ -53,8 +53,8 @@ def main() -> None:
         sys.exit(__doc__)
     run = demo(Path(sys.argv[1]).resolve())
     cut = "\x1b[2m…"
-    lines = ["\x1b[36m$ skillrec demo", run[0], cut, *excerpt(run, "^Kept ", "--output-dir"), cut]
-    lines += excerpt(run, ": pass", ": pass") + [cut] + excerpt(run, r"^4\. ", "^west")
+    lines = ["\x1b[36m$ skillrec demo", run[0], cut, *excerpt(run, "^Kept ", "^ +--output-dir"), cut]
+    lines += excerpt(run, ": pass", ": pass") + [cut] + excerpt(run, r"^5\. ", "^ +actual")
     width = round(max(len(SGR.sub("", line)) for line in lines) * COLUMN) + 2 * MARGIN
     height = len(lines) * ROW + 2 * MARGIN
     print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">')

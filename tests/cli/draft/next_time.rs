@@ -25,7 +25,7 @@ fn a_counter_and_a_printed_total_are_suggested_until_the_person_confirms_them() 
     terminal
         .expect("always what wc -l < rows prints?")
         .enter("")
-        .expect("task: pass");
+        .expect_on_screen("task: pass");
     assert_eq!(terminal.wait(), 0);
 
     world.bash("seq 40 > rows");
