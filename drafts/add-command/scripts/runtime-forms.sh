@@ -77,6 +77,8 @@ need_header() {
   [ -f "$1" ] || return 0
   IFS= read -r found <"$1" || :
   found=${found#$'\357\273\277'} && found=${found%$'\r'}
+  # The usual header needs no program to compare it.
+  [ "$found" != "$2" ] || return 0
   case $(printf '%s,' "$found" | tr -d '" ' | tr 'A-Z;\t' 'a-z,,') in
     , | "$(printf '%s,' "$2" | tr -d '" ' | tr 'A-Z;\t' 'a-z,,')"*) ;;
     *) stop 2 'the steps take the columns of %s by their position, and expect %s, not %s' "$1" "$2" "$found" ;;

@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T16:13:09.340584116Z
+clock: 2027-01-02T16:17:53.946183758Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -41,13 +41,13 @@ cases:
       +from commands.show_cart import ShowCart
       @ 5
       +    ShowCart,
-    modified: 2027-01-02T16:13:09.356571749Z
+    modified: 2027-01-02T16:17:54.212020081Z
   - path: commands/show_cart.py
     text: |
       class ShowCart:
           name = "show-cart"
-    modified: 2027-01-02T16:13:09.349802853Z
-  clock: 2027-01-02T16:13:11.340584116Z
+    modified: 2027-01-02T16:17:54.068020075Z
+  clock: 2027-01-02T16:17:55.946183758Z
   args:
   - --name
   - zipa-ubod-more
@@ -95,7 +95,7 @@ cases:
   about: there is other work in cli.unrelated, commands/show_cart.unrelated, work.unrelated
   differs:
   - path: cli.unrelated
-    modified: 2027-01-02T16:13:09.307553948Z
+    modified: 2027-01-02T16:17:53.842219767Z
   - path: commands/show_cart.unrelated
   - path: work.unrelated
   args:
@@ -115,7 +115,7 @@ cases:
   - path: commands/list_items.py
     text: |
       other text (
-    modified: 2027-01-02T16:13:09.307553948Z
+    modified: 2027-01-02T16:17:53.842219767Z
   args:
   - --name
   - show-cart
