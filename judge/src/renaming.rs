@@ -136,7 +136,7 @@ impl Renaming {
             old: swap.old.clone(),
             new: swap.new.clone(),
             edge: match swap.kind {
-                Kind::Path if swap.is_plain_path() => Edge::Folder,
+                Kind::Path if swap.is_plain_path() => Edge::LocalWord,
                 Kind::Version => Edge::Version,
                 Kind::Number => Edge::Number,
                 Kind::Period if swap.old.starts_with(char::is_numeric) => Edge::Digits,

@@ -12,6 +12,8 @@ pub enum Edge {
     Folder,
     /// A word, which may be part of an identifier: `users` in `test_users`, and `Users` in `UsersRoute`.
     Word,
+    /// As a word, but not inside a web address.
+    LocalWord,
     Number,
     /// As a number, but it may follow a `v`.
     Version,
@@ -62,6 +64,10 @@ impl Edge {
             Self::Digits => {
                 !before.ends_with(|c: char| c.is_ascii_digit())
                     && !after.starts_with(|c: char| c.is_ascii_digit())
+            }
+            Self::LocalWord => {
+                let word = before.rsplit(char::is_whitespace).next();
+                !word.is_some_and(|it| it.contains("://")) && Self::Word.fits(before, value, after)
             }
             Self::File | Self::Folder => {
                 let before = before.strip_suffix("./").unwrap_or(before);
