@@ -1,8 +1,14 @@
 //! The static files that every skill's `run.sh` relies on.
 
+use std::sync::LazyLock;
+
 use crate::words::Language;
 
 pub const RUNTIME: &str = "scripts/runtime.sh";
+/// Holds those of the optional parts that the script calls.
+const PARTS: &str = "scripts/runtime-parts.sh";
+
+const HEADER: &str = include_str!("../draft/runtime/header.txt");
 
 /// `scripts/runtime.sh`. Its source is kept in one file for each job.
 const CORE: &str = concat!(
@@ -15,7 +21,6 @@ const CORE: &str = concat!(
     include_str!("../draft/runtime/core/resume.sh"),
     include_str!("../draft/runtime/core/steps.sh"),
     include_str!("../draft/runtime/core/jobs.sh"),
-    include_str!("../draft/runtime/core/calls.sh"),
     include_str!("../draft/runtime/core/listing.sh"),
     include_str!("../draft/runtime/core/save.sh"),
     include_str!("../draft/runtime/core/undo.sh"),
@@ -23,76 +28,79 @@ const CORE: &str = concat!(
     include_str!("../draft/runtime/core/usage.sh"),
 );
 
-/// A file of a skill: its path there, and its text.
-pub type File = (&'static str, &'static str);
-
-/// The parts that a skill carries only if its script calls one of their functions.
-const OPTIONAL: [File; 4] = [
-    PLACES,
-    (
-        "scripts/runtime-forms.sh",
-        include_str!("../draft/runtime/forms.sh"),
+/// The parts that a skill carries only if its script calls one of their functions. A part may call those after it.
+const OPTIONAL: [&str; 5] = [
+    include_str!("../draft/runtime/calls.sh"),
+    concat!(
+        include_str!("../draft/runtime/places.sh"),
+        "# shellcheck disable=SC2016\nskill_places_awk='\n",
+        include_str!("../draft/runtime/places.awk"),
+        "'\n",
     ),
-    (
-        "scripts/runtime-edits.sh",
-        include_str!("../draft/runtime/edits.sh"),
-    ),
-    (
-        "scripts/runtime-values.sh",
-        include_str!("../draft/runtime/values.sh"),
-    ),
+    include_str!("../draft/runtime/forms.sh"),
+    include_str!("../draft/runtime/edits.sh"),
+    include_str!("../draft/runtime/values.sh"),
 ];
-const PLACES: File = (
-    "scripts/runtime-places.sh",
-    include_str!("../draft/runtime/places.sh"),
-);
-/// The program that [`PLACES`] runs.
-const PLACES_AWK: File = (
-    "scripts/runtime-places.awk",
-    include_str!("../draft/runtime/places.awk"),
-);
-const CHINESE: File = (
-    "scripts/runtime-zh.sh",
-    include_str!("../draft/runtime/zh.sh"),
-);
-const ATTRIBUTES: File = (
+const CHINESE: &str = include_str!("../draft/runtime/zh.sh");
+const ATTRIBUTES: (&str, &str) = (
     ".gitattributes",
     include_str!("../draft/runtime/gitattributes"),
 );
 
 /// Makes a script run its steps as a prompt would, and take notes. Only replays have it.
-pub const AS_TYPED: File = (
+pub const AS_TYPED: (&str, &str) = (
     "scripts/runtime-typed.sh",
     include_str!("../draft/runtime/typed.sh"),
 );
 
-/// The files that go with `script`, which is the text of a `run.sh`.
-pub fn files(script: &str, language: Language) -> Vec<File> {
-    let mut files = vec![(RUNTIME, CORE), ATTRIBUTES];
+static SHIPPED_CORE: LazyLock<String> = LazyLock::new(|| HEADER.to_owned() + &shipped(CORE));
+
+/// The files that go with `script`, which is the text of a `run.sh`: each with its path in a skill.
+pub fn files(script: &str, language: Language) -> Vec<(&'static str, String)> {
     let mut callers = vec![script];
-    // A part may call those after it.
-    for part @ (_, text) in OPTIONAL {
-        if functions(text).any(|name| callers.iter().any(|caller| names(caller, name))) {
-            files.push(part);
-            files.extend((part == PLACES).then_some(PLACES_AWK));
-            callers.push(text);
+    for part in OPTIONAL {
+        if functions(part).any(|name| callers.iter().any(|caller| names(caller, name))) {
+            callers.push(part);
         }
     }
-    files.extend((language == Language::Chinese).then_some(CHINESE));
+    callers.extend((language == Language::Chinese).then_some(CHINESE));
+    let parts: String = callers[1..].iter().map(|part| shipped(part)).collect();
+    let mut files = vec![
+        (RUNTIME, SHIPPED_CORE.clone()),
+        (ATTRIBUTES.0, ATTRIBUTES.1.to_owned()),
+    ];
+    files.extend((!parts.is_empty()).then(|| (PARTS, [HEADER, &parts].concat())));
     files
 }
 
-/// Whether the file at `path` in a skill is one that skillrec copies there unchanged.
-pub fn is_static(path: &str) -> bool {
-    text_of(path).is_some()
+/// `source` without its comments and empty lines, which every skill in a library would repeat.
+fn shipped(source: &str) -> String {
+    let is_code = |line: &&str| match line.trim().strip_prefix('#') {
+        Some(comment) => comment.starts_with(" shellcheck ") && !comment.contains("shell="),
+        None => !line.trim().is_empty(),
+    };
+    source.split_inclusive('\n').filter(is_code).collect()
 }
 
-/// The text of such a file.
-pub fn text_of(path: &str) -> Option<&'static str> {
-    let mut all = OPTIONAL
-        .into_iter()
-        .chain([(RUNTIME, CORE), PLACES_AWK, CHINESE, ATTRIBUTES]);
-    all.find(|(own, _)| *own == path).map(|(_, text)| text)
+/// Whether the file at `path` in a skill is one that skillrec copies there, whatever the task.
+pub fn is_static(path: &str) -> bool {
+    [RUNTIME, PARTS, ATTRIBUTES.0].contains(&path)
+}
+
+/// Whether it is such a file, and `content` is as this release writes it.
+pub fn is_unchanged(path: &str, content: &[u8]) -> bool {
+    match path {
+        RUNTIME => content == SHIPPED_CORE.as_bytes(),
+        PARTS => content
+            .strip_prefix(HEADER.as_bytes())
+            .is_some_and(|mut rest| {
+                for part in OPTIONAL.into_iter().chain([CHINESE]) {
+                    rest = rest.strip_prefix(shipped(part).as_bytes()).unwrap_or(rest);
+                }
+                rest.is_empty()
+            }),
+        _ => path == ATTRIBUTES.0 && content == ATTRIBUTES.1.as_bytes(),
+    }
 }
 
 /// The names of the functions that `text` defines.
@@ -118,7 +126,7 @@ mod tests {
     use super::*;
 
     fn all_code() -> impl Iterator<Item = &'static str> {
-        OPTIONAL.iter().map(|(_, text)| *text).chain([CORE])
+        OPTIONAL.into_iter().chain([CORE])
     }
 
     /// The formats that `code` gives to the functions which make messages.
@@ -159,7 +167,6 @@ mod tests {
         let used: BTreeSet<&str> = all_code().flat_map(messages).collect();
         let mut translated = BTreeSet::new();
         for line in CHINESE
-            .1
             .lines()
             .filter(|line| line.contains(") skill_phrase="))
         {
@@ -185,17 +192,33 @@ mod tests {
         assert!(twice.is_empty(), "{twice:?}");
     }
 
+    fn parts(script: &str, language: Language) -> String {
+        let found = files(script, language).into_iter();
+        found
+            .filter(|file| file.0 == PARTS)
+            .map(|file| file.1)
+            .collect()
+    }
+
     #[test]
     fn a_script_gets_only_the_parts_that_it_calls() {
-        let paths =
-            |script, language| Vec::from_iter(files(script, language).iter().map(|file| file.0));
-        assert_eq!(
-            paths("sort my_as_sql", Language::English),
-            [RUNTIME, ".gitattributes"]
-        );
-        assert_eq!(
-            paths("x=$(as_sql a)", Language::Chinese)[2..],
-            ["scripts/runtime-values.sh", "scripts/runtime-zh.sh"]
-        );
+        assert_eq!(parts("sort my_as_sql", Language::English), "");
+        let both = parts("x=$(as_sql a)", Language::Chinese);
+        assert!(both.contains("as_sql()") && both.contains("translate()"));
+        let places = parts("write_edits", Language::English);
+        assert!(places.contains("set_token()") && !places.contains("apply_edit()"));
+    }
+
+    #[test]
+    fn a_line_more_in_a_file_is_a_change() {
+        for (path, text) in files("write_edits; as_sql", Language::Chinese) {
+            assert!(is_unchanged(path, text.as_bytes()), "{path}");
+            assert!(!is_unchanged(path, (text + "rm x\n").as_bytes()), "{path}");
+        }
+    }
+
+    #[test]
+    fn the_awk_program_can_stand_in_single_quotes() {
+        assert!(!include_str!("../draft/runtime/places.awk").contains('\''));
     }
 }

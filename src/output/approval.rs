@@ -259,10 +259,6 @@ pub(super) fn warnings(checked: &Checked, detail: Detail) -> Option<String> {
 
 /// Whether the skill has, at `path`, a part of this release's runtime with no change to it.
 fn has_runtime(checked: &Checked, path: &Path) -> bool {
-    let own = checked
-        .files
-        .0
-        .get(path)
-        .zip(prompts::runtime::text_of(&path.to_string_lossy()));
-    own.is_some_and(|(file, text)| file.content == text.as_bytes())
+    let own = checked.files.0.get(path);
+    own.is_some_and(|file| prompts::runtime::is_unchanged(&path.to_string_lossy(), &file.content))
 }

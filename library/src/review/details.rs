@@ -103,8 +103,7 @@ impl Details {
         let mut shown: Vec<_> = files.own().filter(|(path, _)| is_for_use(path)).collect();
         // The runtime is the same in every skill, unless someone has changed it.
         shown.retain(|(path, file)| {
-            prompts::runtime::text_of(&path.to_string_lossy())
-                .is_none_or(|text| text.as_bytes() != file.content)
+            !prompts::runtime::is_unchanged(&path.to_string_lossy(), &file.content)
         });
         let run = entry
             .manifest

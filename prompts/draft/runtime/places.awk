@@ -1,4 +1,4 @@
-# Places the edits that runtime-places.sh lists, on bytes. It changes no file: for each "changed N FILE" that it
+# Places the edits that places.sh lists, on bytes. It changes no file: for each "changed N FILE" that it
 # prints, the new content is in $EDITED.N. Sections and words are indexed, so that an edit costs no pass over its file.
 
 BEGIN {
@@ -407,9 +407,9 @@ function write(f,   i, k, line) {
 function report(   k, e, told) {
   for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
   for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
-  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "misfit " : "unchanged ") path[k]
+  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "unfit " : "unchanged ") path[k]
   for (e = 1; e <= edits; e++) {
-    if ((group_of[e] in like) && !fitted[e]) print "misfit " like[group_of[e]]
+    if ((group_of[e] in like) && !fitted[e]) print "unfit " like[group_of[e]]
     if ((e in old_token) && argument[e, 2] ~ /^(version|hash)$/ && !told[old_token[e]]++) print "replaced " old_token[e]
   }
 }

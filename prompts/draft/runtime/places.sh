@@ -65,7 +65,7 @@ remove_item() { skill_edits+=(remove_item $# "$@"); }
 end_last_line() { skill_edits+=(end_last_line 0); }
 
 place_edits() {
-  printf '%s\n' "${skill_edits[@]}" | LC_ALL=C EDITED=$skill_temp/edited awk -f "$skill_dir/scripts/runtime-places.awk"
+  printf '%s\n' "${skill_edits[@]}" | LC_ALL=C EDITED=$skill_temp/edited awk "$skill_places_awk"
 }
 
 # token_in FILE PLACE [SECTION...]: prints what stands there now, or nothing.
@@ -90,7 +90,7 @@ write_edits() {
         skill_changed=$((skill_changed + 1))
         cat "$skill_temp/edited.${skill_detail%% *}" >|"${skill_detail#* }" || return
         ;;
-      misfit) skill_misfits=${skill_misfits:+$skill_misfits, }$skill_detail ;;
+      unfit) skill_misfits=${skill_misfits:+$skill_misfits, }$skill_detail ;;
       unchanged) skill_unchanged=${skill_unchanged:+$skill_unchanged, }$skill_detail ;;
       replaced) skill_old+=("$skill_detail") ;;
     esac

@@ -154,7 +154,7 @@ impl Project {
         script.main.push("finish".to_owned());
         let text = script.render().unwrap();
         let files = prompts::runtime::files(&text, script.say.0);
-        for (path, text) in files.into_iter().chain([("scripts/run.sh", text.as_str())]) {
+        for (path, text) in files.into_iter().chain([("scripts/run.sh", text)]) {
             fs::write(self.root.path().join("skill").join(path), text).unwrap();
         }
         self

@@ -45,7 +45,8 @@ pub fn as_typed(program: &Program) -> Script {
 /// `script` with all the files that it needs, by their paths in a skill.
 pub fn files(program: &Program, script: String, is_as_typed: bool) -> Vec<(String, Vec<u8>)> {
     let mut runtime = prompts::runtime::files(&script, Default::default());
-    runtime.extend(is_as_typed.then_some(prompts::runtime::AS_TYPED));
+    let (path, text) = prompts::runtime::AS_TYPED;
+    runtime.extend(is_as_typed.then(|| (path, text.to_owned())));
     let runtime = runtime
         .into_iter()
         .map(|(path, text)| (path.into(), text.into()));

@@ -61,11 +61,7 @@ impl Pages<'_> {
         ];
         let texts = texts
             .into_iter()
-            .chain(
-                runtime
-                    .into_iter()
-                    .map(|(path, text)| (path, text.to_owned())),
-            )
+            .chain(runtime)
             .filter(|(_, text)| !text.is_empty())
             .map(|(path, text)| (path.to_owned(), text.into_bytes()));
         let contents = texts.chain(program.steps.iter().flat_map(|step| step.assets.clone()));

@@ -1,5 +1,6 @@
-
-# Running another skill, or a script that an author wrote. Either may hand over, with status 4 and a line of JSON.
+# shellcheck shell=bash disable=SC2034,SC2154
+# A part of skillrec's runtime: running another skill, or a script that an author wrote.
+# Either may hand over, with status 4 and a line of JSON.
 
 # skill_folder NAME: where that skill is. A draft, which has no receipt, takes it from a library around here.
 skill_folder() {
