@@ -195,6 +195,23 @@ impl Plan {
         self.proposal = Some(proposal);
     }
 
+    /// Takes in the latest reply of a model that skillrec 0.1 cached in `folder`, if the plan has no words yet.
+    /// A file that is damaged was a miss then too.
+    pub fn keep_cached_reply(&mut self, folder: &Path) {
+        #[derive(Deserialize)]
+        struct Cached {
+            reply: toml::Table,
+        }
+        if self.words.is_some() || self.has_proposal() {
+            return;
+        }
+        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let latest = files.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok());
+        let cached =
+            latest.and_then(|it| common::version::read_json(&it.path(), "version", 1u32).ok()?);
+        self.words = cached.map(|cached: Cached| cached.reply);
+    }
+
     /// What the plan asks of any author.
     pub(crate) fn hints(&self) -> Vec<String> {
         let parameters = self
@@ -456,5 +473,15 @@ marks_read = 2
         assert_eq!(Plan::load(folder.path(), &recording).unwrap(), plan);
         plan.set(9, true);
         assert!(plan.fault(&recording).unwrap().contains("no step 9"));
+    }
+
+    #[test]
+    fn a_reply_that_the_first_release_cached_reaches_the_next_author() {
+        let folder = tempfile::tempdir().unwrap();
+        let cached = r#"{"version":1,"reply":{"title":"Sort the names","steps":{"1":"Sort"}}}"#;
+        std::fs::write(folder.path().join("0af3.json"), cached).unwrap();
+        let mut plan = Plan::default();
+        plan.keep_cached_reply(folder.path());
+        assert!(plan.hints().concat().contains("Sort the names"));
     }
 }

@@ -387,6 +387,7 @@ impl<'a> Drafter<'a> {
             earlier: Earlier::default(),
         };
         self.read_proposals(&mut planned, options)?;
+        planned.plan.keep_cached_reply(&self.settings.replies(name));
         Ok(planned)
     }
 
