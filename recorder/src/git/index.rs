@@ -3,11 +3,12 @@
 //! Otherwise one sample token in a repository would enter every replayed `git commit -a`. The file's entry in the
 //! stored index gets the bit that `git update-index --assume-unchanged` sets. The format is in gitformat-index(5).
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use sha1::{Digest, Sha1};
-use snapshot::{Entry, RelPath, Store};
+use snapshot::{Entry, RelPath, Store, Tree};
 
 use crate::Recording;
 
@@ -19,57 +20,59 @@ const FLAGS: usize = 40 + ID_LENGTH;
 const ASSUME_UNCHANGED: u8 = 0x80;
 const EXTENDED: u8 = 0x40;
 
-/// Marks each tracked file that was redacted in the start state, and that no step changes.
+/// Marks each tracked file that was redacted in the start state, and that no step changes: in the first index, and in
+/// those that the steps wrote.
 pub(crate) fn hide_redaction(recording: &mut Recording, store: &Store) -> snapshot::Result<()> {
     let (index_path, Some(start)) = (RelPath::new(".git/index")?, &mut recording.start) else {
         return Ok(());
     };
-    let Some(&Entry::File {
-        hash,
-        mode,
-        modified,
-        ..
-    }) = start.get(&index_path)
-    else {
+    let Some(hash) = start.get(&index_path).and_then(Entry::hash) else {
         return Ok(());
     };
-    let mut index = store.read(&hash)?;
-    let mut marked = false;
-    for (at, path) in entries(&index).unwrap_or_default() {
-        let Some(Entry::File { size, modified, .. }) = start.get(&path) else {
-            continue;
-        };
-        // The real file has not been written since git saw it, and yet what is stored has another size.
-        let is_redacted = number(&index, at + SIZE)
-            .is_some_and(|real| real != 0 && real != *size as u32)
-            && number(&index, at + MODIFIED) == Some((modified / 1_000_000_000) as u32)
-            && number(&index, at + MODIFIED + 4)
-                .is_some_and(|part| part == 0 || i64::from(part) == modified % 1_000_000_000);
-        if is_redacted
-            && !recording
-                .steps
-                .iter()
-                .flat_map(|step| &step.changes)
-                .any(|change| change.path == path)
-        {
-            index[at + FLAGS] |= ASSUME_UNCHANGED;
-            marked = true;
+    let mut hidden = redacted(&store.read(hash)?, start);
+    for change in recording.steps.iter().flat_map(|step| &step.changes) {
+        hidden.remove(&change.path);
+    }
+    let changes = recording
+        .steps
+        .iter_mut()
+        .flat_map(|step| &mut step.changes);
+    let later = changes.filter(|change| change.path == index_path);
+    let later = later.flat_map(|change| change.before.iter_mut().chain(&mut change.after));
+    let indexes = start.get_mut(&index_path).into_iter().chain(later);
+    for entry in indexes.filter(|_| !hidden.is_empty()) {
+        if let Entry::File { hash, .. } = entry {
+            *hash = store.put(&marked(store.read(hash)?, &hidden))?;
         }
     }
-    if marked {
-        index.truncate(index.len() - ID_LENGTH);
-        index.extend(Sha1::digest(&index));
-        start.insert(
-            index_path,
-            Entry::File {
-                hash: store.put(&index)?,
-                size: index.len() as u64,
-                mode,
-                modified,
-            },
-        );
-    }
     Ok(())
+}
+
+/// The real file has not been written since git saw it, and yet what is stored has another size.
+fn redacted(index: &[u8], start: &Tree) -> BTreeSet<RelPath> {
+    let is_redacted = |(at, path): &(usize, RelPath)| {
+        let Some(Entry::File { size, modified, .. }) = start.get(path) else {
+            return false;
+        };
+        number(index, at + SIZE).is_some_and(|real| real != 0 && real != *size as u32)
+            && number(index, at + MODIFIED) == Some((modified / 1_000_000_000) as u32)
+            && number(index, at + MODIFIED + 4)
+                .is_some_and(|part| part == 0 || i64::from(part) == modified % 1_000_000_000)
+    };
+    let all = entries(index).unwrap_or_default().into_iter();
+    all.filter(is_redacted).map(|(_, path)| path).collect()
+}
+
+fn marked(mut index: Vec<u8>, paths: &BTreeSet<RelPath>) -> Vec<u8> {
+    let Some(entries) = entries(&index) else {
+        return index;
+    };
+    for (at, _) in entries.iter().filter(|(_, path)| paths.contains(path)) {
+        index[at + FLAGS] |= ASSUME_UNCHANGED;
+    }
+    index.truncate(index.len() - ID_LENGTH);
+    index.extend(Sha1::digest(&index));
+    index
 }
 
 /// Where each entry begins, and its path. `None` for an index that is damaged or has longer ids.
