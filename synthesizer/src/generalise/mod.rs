@@ -148,6 +148,7 @@ impl<'a> Author<'a> {
         self.find_arguments();
         self.fill_helpers();
         self.drop_unused_values();
+        self.give_lone_name_a_default();
         self.describe_hand_overs();
         self.add_guards()?;
         self.make_strict(guidance.is_lenient);

@@ -260,3 +260,33 @@ fn an_asked_value_in_code_gets_a_flag_only_if_the_script_can_keep_it_from_being_
     assert_eq!(asked("sh -c 'rm old'", "old"), (true, 0));
     assert_eq!(asked("sh -c 'rm old$n'", "old$n"), (false, 1));
 }
+
+#[test]
+fn an_address_in_the_goal_is_an_input_although_it_holds_the_name() {
+    let list = "- [ant](https://a.example/x)\n- [cow](https://c.example/y)\n";
+    let task = Task::new(
+        "Add bee-hive (https://b.example/bee-hive)",
+        &[("list.md", list)],
+    )
+    .edit(
+        "list.md",
+        &format!("{list}- [bee-hive](https://b.example/bee-hive)\n"),
+    );
+    assert!(flags(&task).contains(&"--url https://b.example/bee-hive!".to_owned()));
+}
+
+#[test]
+fn a_number_that_replaced_another_is_required_and_a_lone_name_for_an_edit_is_not() {
+    let task = Task::new("Raise it", &[("f", "limit = 10\n")]).edit("f", "limit = 300\n");
+    assert!(flags(&task).contains(&"--limit 300!".to_owned()));
+    let task = Task::new("Add MAX_TRIES", &[("f", "PORT=1\n")]).edit("f", "PORT=1\nMAX_TRIES=1\n");
+    assert!(flags(&task).contains(&"--name MAX_TRIES".to_owned()));
+}
+
+#[test]
+fn a_stated_number_of_two_digits_joins_a_list() {
+    let task =
+        Task::new("Test on 24", &[("ci", "node: [20, 22]\n")]).edit("ci", "node: [20, 22, 24]\n");
+    let ran = task.run(&[("ci", "node: [22, 24]\n")], &["--number", "26"]);
+    assert_eq!(ran.exits(0).read("ci"), "node: [22, 24, 26]\n");
+}

@@ -195,7 +195,14 @@ impl Author<'_> {
 
     /// Makes typed edits of all that can be, and says which steps are the agent's.
     pub(in crate::generalise) fn type_edits(&mut self, files: &[File]) -> Result<BTreeSet<StepId>> {
-        let (spellings, replaced) = (self.spellings(), self.replaced(files));
+        let (mut spellings, replaced) = (self.spellings(), self.replaced(files));
+        // A stated number of two digits does not turn up by chance in files that did not have it.
+        for it in &mut spellings.0 {
+            let is_stated = self.stated.contains(&it.value) && it.form == judge::forms::Form::Same;
+            let mut lines = files.iter().flat_map(|file| &file.old.lines);
+            let is_new = it.text.len() == 2 && !lines.any(|line| it.edge.is_in(line, &it.text));
+            it.is_short &= !(is_stated && is_new);
+        }
         let (mut typed, mut handed) = (Vec::new(), BTreeSet::new());
         for step in self.program.steps.clone() {
             let own: Vec<&File> = files.iter().filter(|file| file.step == step.id).collect();

@@ -12,7 +12,7 @@ use judge::forms;
 
 use super::Author;
 use crate::plan::is_flag;
-use crate::program::{Kind, Shape, Value};
+use crate::program::{Kind, Shape, Source, Step, Value};
 pub(super) use names::as_name;
 pub(super) use stated::is_replaced;
 
@@ -29,6 +29,22 @@ pub(super) fn kind_of(text: &str) -> Kind {
 }
 
 impl Author<'_> {
+    /// Edits refuse to be made twice. So if a task has nothing else, and one name is all that it takes, leaving the flag out can
+    /// do no harm: it does the recorded task where that is not done yet.
+    pub(super) fn give_lone_name_a_default(&mut self) {
+        let only_edits =
+            |step: &Step| step.is_edit() && step.evidence.changes.iter().all(|it| !it.creates());
+        let has_only_edits = self.program.steps.iter().all(only_edits);
+        let mut required = self.program.values.iter_mut().filter(|it| it.is_required());
+        if let (Some(value), None) = (required.next(), required.next())
+            && has_only_edits
+            && value.kind == Kind::Name
+        {
+            let default = Some(value.recorded.clone());
+            value.source = Source::Chosen { default };
+        }
+    }
+
     /// Gives `value` the first of `names` that is free as its flag, unless the plan has a say. Returns its variable.
     pub(super) fn add(
         &mut self,

@@ -94,9 +94,14 @@ impl Author<'_> {
         let may_name_it = |step: &Step| {
             let parsed = &step.line().parsed;
             step.line().text.contains(&*name)
-                || step.evidence.named.iter().any(|named| at.is_within(named))
+                || step.evidence.named.iter().any(|named| {
+                    at.is_within(named) && *named != self.program.roots.locate(&step.evidence.cwd)
+                })
                 || parsed.words.iter().any(|word| word.glob)
-                || parsed.uses.iter().any(|variable| variable != "skill_dir")
+                || parsed
+                    .uses
+                    .iter()
+                    .any(|it| it != "skill_dir" && it != "work_dir")
                 || step
                     .helpers()
                     .any(|(_, source)| name.contains('.') && source.contains(&*name))

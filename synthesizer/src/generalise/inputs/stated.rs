@@ -73,7 +73,9 @@ impl Author<'_> {
         self.add_periods(std::slice::from_ref(&goal), &typed, &files);
         let mut rest = self.without_values(&goal);
         for (text, mark) in goal::candidates(&goal) {
-            if !rest.contains(&text) || self.is_argument(&text) || is_replaced(&text, &files) {
+            // An address that holds another input this time need not do so next time.
+            let is_left = rest.contains(&text) || kind_of(&text) == Kind::Url;
+            if !is_left || self.is_argument(&text) || is_replaced(&text, &files) {
                 continue;
             }
             let presence = self.presence(&text, &files, &data)?;
@@ -324,7 +326,9 @@ impl Author<'_> {
                     |it: &Use| it.is_sought() || it.encoding == Encoding::Code && !names.is_empty();
                 let is_sought = uses.iter().filter(is_exact).any(is_read)
                     && (mark > Mark::Plain || !names.is_empty());
+                let names_a_result = mark == Mark::Singled && !names.is_empty() && !uses.is_empty();
                 let is_chosen = is_sought
+                    || names_a_result
                     || mark >= Mark::Identifier && is_in_command
                     || self.selects(text, files);
                 is_chosen.then_some(false)
@@ -465,7 +469,7 @@ impl Author<'_> {
         Ok(())
     }
 
-    /// A version or a checksum that replaced another will be another next time. So will a number, if the task has inputs.
+    /// A version, a checksum or a number that replaced another will be another next time.
     pub(in crate::generalise) fn add_replacing_values(&mut self, files: &[File]) {
         for (_, swap) in self.unexplained(files) {
             let is_switch = swap.new.len() == 1
@@ -474,7 +478,7 @@ impl Author<'_> {
             let kind = match Shape::of(&swap.new)
                 .filter(|shape| Some(shape) == Shape::of(&swap.old).as_ref())
             {
-                Some(Shape::Number) if !self.stated.is_empty() && !is_switch => Kind::Number,
+                Some(Shape::Number) if !is_switch => Kind::Number,
                 Some(Shape::Number) | None => continue,
                 Some(_) => kind_of(&swap.new),
             };
