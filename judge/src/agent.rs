@@ -1,5 +1,7 @@
 //! What stands in for the agent, and for the steps that a replay must not run.
 
+use std::path::Path;
+
 use pruner::evidence::{in_workspace, text_of};
 use snapshot::{Change, Entry, RelPath};
 use verifier::cases::{StandIn, StandInKind};
@@ -28,12 +30,13 @@ impl Facts<'_> {
         };
         let is_file = |change: &&Change| !change.after.as_ref().is_some_and(Entry::is_dir);
         let files: Vec<&Change> = file_changes(changes).filter(is_file).collect();
+        let known: Vec<String> = files.iter().map(|it| spelled(&it.path)).collect();
         let is_named = |change: &&&Change| {
             // The agent chooses a new file's name, so the task may give only its folder.
             let folder = change.path.parent().filter(|_| change.before.is_none());
             let folder = folder.as_ref().map(spelled);
             names(task, &spelled(&change.path))
-                || folder.is_some_and(|it| names_open_folder(task, &it))
+                || folder.is_some_and(|it| names_open_file(task, &it, &change.path, &known))
         };
         let mut named: Vec<&Change> = files.iter().filter(is_named).copied().collect();
         if named.is_empty() {
@@ -122,12 +125,17 @@ fn names(task: &str, path: &str) -> bool {
     })
 }
 
-/// Whether `task` names `folder`, and leaves the file's name open: `notes/` or `notes/fix_*.md`.
-fn names_open_folder(task: &str, folder: &str) -> bool {
+/// Whether `task` names a file like `path` in `folder`, and leaves its name open: `notes/`, `notes/fix_*.md`, or
+/// `notes/fix_TIME.md`, which is none of the `known` files.
+fn names_open_file(task: &str, folder: &str, path: &RelPath, known: &[String]) -> bool {
     let start = format!("{folder}/");
     rests(task, &start).any(|rest| {
         let word = rest.split_whitespace().next().unwrap_or_default();
-        !rest.starts_with(is_in_path) || word.contains(['*', '<']) && !word.contains('/')
+        let name = word.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let is_like = Path::new(name).extension() == path.as_path().extension()
+            && !known.contains(&format!("{start}{name}"));
+        !rest.starts_with(is_in_path)
+            || (word.contains(['*', '<']) || is_like) && !word.contains('/')
     })
 }
 
@@ -137,7 +145,8 @@ mod tests {
 
     #[test]
     fn a_task_names_a_whole_path_or_an_open_folder() {
-        let task = "Write docs/NEWS.md, ./a.txt. Add a file in notes/ and log/fix_*.md.";
+        let task =
+            "Write docs/NEWS.md, ./a.txt. Add a file in notes/ and log/fix_*.md, db/TIME.md.";
         assert!(
             ["docs/NEWS.md", "a.txt"]
                 .iter()
@@ -148,9 +157,10 @@ mod tests {
                 .iter()
                 .any(|path| names(task, path))
         );
+        let (like, known) = (RelPath::new("any.md").unwrap(), ["docs/NEWS.md".to_owned()]);
         assert_eq!(
-            ["notes", "log", "docs"].map(|it| names_open_folder(task, it)),
-            [true, true, false]
+            ["notes", "log", "db", "docs"].map(|it| names_open_file(task, it, &like, &known)),
+            [true, true, true, false]
         );
     }
 }

@@ -39,6 +39,31 @@ struct Row {
 }
 
 impl Generator {
+    pub(crate) fn plain(random: Random) -> Self {
+        Self {
+            random,
+            limits: Vec::new(),
+            keeps_order: true,
+        }
+    }
+
+    /// A JSON document that has lost the first of its records, and gained others and a key.
+    pub(crate) fn moved_on(&mut self, text: &str) -> Option<String> {
+        let mut json = document(text)?;
+        let has_records = |rows: &&mut Vec<Value>| rows.len() > 1 && rows[0].is_object();
+        if let Some(rows) = rows_of(&mut json).filter(has_records) {
+            let mut new = self.more_values(rows);
+            new.dedup();
+            rows.remove(0);
+            rows.extend(new.into_iter().take(2));
+        }
+        if let Value::Object(fields) = &mut json {
+            let like = fields.values().find(|it| it.is_string()).cloned();
+            fields.insert("unrelated".to_owned(), like.unwrap_or(true.into()));
+        }
+        Some(like_json(text, &json))
+    }
+
     /// `text` with more rows, new keys and other sizes of number. None if it has no rows.
     pub(crate) fn more(&mut self, text: &str) -> Option<String> {
         if let Some(mut json) = document(text) {
@@ -121,7 +146,7 @@ impl Generator {
         let mut taken: BTreeSet<String> = rows.iter().flatten().cloned().collect();
         let models = (0..rows.len()).step_by(rows.len().div_ceil(MODELS).max(1));
         let mut new = Vec::new();
-        for (turn, model) in models.enumerate() {
+        for (turn, model) in models.clone().enumerate() {
             let row = &rows[model];
             let worded =
                 (0..row.len()).filter(|&at| WORD.is_match(&row[at]) && !NUMBER.is_match(&row[at]));
@@ -157,7 +182,7 @@ impl Generator {
         let has_id = unique.first() == Some(&true)
             && rows[0].first().is_some_and(|it| Period::read(it).is_none());
         if !has_id {
-            new.extend(new.first().cloned());
+            new.extend(models.map(|model| (model, rows[model].clone())));
         }
         if let Some((model, last)) = rows.iter().enumerate().next_back() {
             let numeric = (0..last.len()).filter(|&at| last[at].trim().parse::<f64>().is_ok());
@@ -210,7 +235,8 @@ impl Generator {
                 .ok()
                 .filter(|it| it.to_string() == found[0])
             {
-                let days = [day.last_of_month(), day, day.saturating_sub(1.year()), day];
+                let (last, a_year_ago) = (day.last_of_month(), day.saturating_sub(1.year()));
+                let days = [last, day, a_year_ago, day, last.saturating_add(1.day())];
                 return days[size % days.len()].to_string();
             }
             let (whole, decimals) = found[0].split_at(found[0].find('.').unwrap_or(found[0].len()));
@@ -218,7 +244,12 @@ impl Generator {
             let is_period = Period::read(whole).is_some();
             match whole.parse::<u64>().ok().filter(|_| is_plain && !is_period) {
                 Some(old) => {
-                    let factor = if size % 3 == 2 && old < 1000 { 10 } else { 1 };
+                    // Sums get a thousand, but not so many digits that awk rounds them.
+                    let factor = match old {
+                        ..100 if size % 3 == 2 && !decimals.is_empty() => 30,
+                        ..1000 if size % 3 == 2 => 10,
+                        _ => 1,
+                    };
                     let new = old * factor + 1 + self.random.below(9 + size * 3) as u64;
                     as_wide(if old == 0 { "" } else { whole }, new) + decimals
                 }
@@ -265,10 +296,16 @@ pub(crate) fn fewer(text: &str) -> Option<String> {
         return Some(like_json(text, &json));
     }
     let lines: Vec<&str> = text.lines().collect();
-    (lines.len() > 2).then(|| like_lines(text, &lines[..2]))
+    // A line of JSON is no header.
+    let kept = if document(lines.first()?).is_some() {
+        1
+    } else {
+        2
+    };
+    (lines.len() > kept).then(|| like_lines(text, &lines[..kept]))
 }
 
-fn document(text: &str) -> Option<Value> {
+pub(crate) fn document(text: &str) -> Option<Value> {
     let json: Value = serde_json::from_str(common::text::strip_bom(text)).ok()?;
     (json.is_array() || json.is_object()).then_some(json)
 }

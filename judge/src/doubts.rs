@@ -98,7 +98,12 @@ pub(crate) fn about_runs(facts: &Facts, recorded: &Tried, others: &[Tried]) -> V
     let mut does_task = others
         .iter()
         .filter(|tried| tried.holds() && !must_stop(tried));
-    let extra = does_task.find_map(|tried| Some((tried, tried.tasks.get(recorded.tasks.len())?)));
+    let extra = does_task.find_map(|tried| {
+        let renaming = &tried.values.renaming;
+        let is_new = |task: &&String| recorded.tasks.iter().all(|it| renaming.text(it) != **task);
+        let has_more = tried.tasks.len() > recorded.tasks.len();
+        Some((tried, tried.tasks.iter().find(is_new).filter(|_| has_more)?))
+    });
     if let Some((tried, task)) = extra {
         let why = format!(
             "in the case {} it hands over what the recorded occasion did not need: {}",

@@ -136,6 +136,12 @@ fn pairs(old: &[&str], new: &[&str]) -> Vec<Pair> {
     if old.is_empty() || old.len().max(new.len()) > LONGEST_COMPARED {
         return Vec::new();
     }
+    // Lines that changed where they stand are compared one by one, so that no token is paired with a neighbour's.
+    let begins_alike = |(old, new): (&&str, &&str)| tokens(old).next() == tokens(new).next();
+    if old.len() > 1 && old.len() == new.len() && old.iter().zip(new).all(begins_alike) {
+        let lines = old.chunks(1).zip(new.chunks(1));
+        return lines.flat_map(|(old, new)| pairs(old, new)).collect();
+    }
     fn with_lines<'a>(lines: &[&'a str]) -> (Vec<&'a str>, Vec<&'a str>) {
         let each = |&line: &&'a str| tokens(line).map(move |token| (token, line));
         lines.iter().flat_map(each).unzip()
@@ -186,6 +192,7 @@ mod tests {
                 "on 2026-07-20\n",
                 "2026-07-15>2026-07-20",
             ),
+            ("a = 0\nb = 1\n", "a = 1\nb = 0\n", "0>11>0"),
             ("a\n", "a\nb\n", ""),
         ] {
             let edit = edit(before, after);

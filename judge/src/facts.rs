@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use globset::{GlobBuilder, GlobSet};
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use pruner::evidence::{GIT_FOLDER, in_git, in_workspace, text_of, workspace_path};
@@ -36,6 +37,8 @@ pub(crate) struct Facts<'a> {
     pub(crate) used: BTreeSet<RelPath>,
     /// The names of its files, folders, branches and tags.
     pub(crate) names: Vec<String>,
+    /// The paths with wildcards that the commands name.
+    pub(crate) wildcards: GlobSet,
     pub(crate) edits: Vec<Edit>,
     /// The same for the text of each document.
     pub(crate) documents: Vec<Edit>,
@@ -104,6 +107,7 @@ impl<'a> Facts<'a> {
             documents,
             used,
             names: names(example)?,
+            wildcards: wildcards(program),
             edits,
             typed,
             written,
@@ -144,6 +148,11 @@ impl<'a> Facts<'a> {
             _ => forms::holds(name, &input.recorded),
         };
         self.place_of(input).is_some() || self.names.iter().any(holds)
+    }
+
+    /// Whether the order of a result's lines is the task's doing.
+    pub(crate) fn sorts(&self) -> bool {
+        forms::holds(&self.typed.to_lowercase(), "sort")
     }
 
     pub(crate) fn used_texts(&self) -> impl Iterator<Item = &String> {
@@ -187,6 +196,14 @@ pub(crate) fn read_by(step: &Step) -> impl Iterator<Item = RelPath> {
 pub(crate) fn file_changes(changes: &[Change]) -> impl Iterator<Item = &Change> {
     let changes = changes.iter();
     changes.filter(|change| !in_git(change.path.as_path()) && !snapshot::is_cache(&change.path))
+}
+
+fn wildcards(program: &Program) -> GlobSet {
+    let named = program.steps.iter().flat_map(|step| &step.evidence.named);
+    let paths = named.filter_map(workspace_path).map(|it| it.to_string());
+    let globs = paths.filter(|path| path.contains(['*', '?']));
+    let globs = globs.flat_map(|it| GlobBuilder::new(&it).literal_separator(true).build());
+    GlobSet::new(globs).unwrap_or_default()
 }
 
 fn used(program: &Program, example: &Example) -> BTreeSet<RelPath> {

@@ -264,6 +264,8 @@ impl Setting<'_> {
         let following = others.renaming.text(old);
         let range = match input.kind {
             Kind::Checksum => return checksum(old, random),
+            // A title that holds a name this time need not do so next time.
+            Kind::Name if first.is_some() && old.contains(' ') => 0..old.len(),
             Kind::Name | Kind::Path if following != old => return following,
             Kind::Path | Kind::Address => stem_of(old),
             Kind::Name => self.shared_prefix(old)..old.len(),

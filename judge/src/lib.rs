@@ -77,8 +77,7 @@ pub fn judge(task: &Task, skill: &Skill, settled: &Settled) -> Result<Judgement>
         ..example.suite.clone()
     };
     let facts = Facts::of(task, replayer, &manifest, settled.fixed)?;
-    let is_script = |path: &Path| path.starts_with("scripts") || path.starts_with("assets");
-    let mut suspects = suspects::find(&facts, &doubts::text_of(&files, is_script));
+    let mut suspects = suspects::find(&facts, &files);
     suspects.retain(|suspect| !settled.fixed.contains(&suspect.value));
     let mut judge = Judge {
         facts: &facts,

@@ -15,6 +15,11 @@ impl Random {
         ((mixed ^ (mixed >> 31)) % limit as u64) as usize
     }
 
+    /// Another source, whose draws do not change this one's.
+    pub(crate) fn fork(&mut self) -> Self {
+        Self(self.below(usize::MAX) as u64)
+    }
+
     /// One of `choices` that is not `old`.
     pub(crate) fn other(&mut self, choices: &[u8], old: char) -> char {
         let choices = choices.iter().map(|&choice| char::from(choice));

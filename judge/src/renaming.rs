@@ -1,7 +1,7 @@
 //! Swapping values for others in any text, in all their long forms and in one pass.
 
 use aho_corasick::AhoCorasick;
-use pruner::shell::Edge;
+use pruner::shell::{Edge, ends_in_address};
 use snapshot::RelPath;
 
 use crate::forms::{self, Form, Kind, is_whole};
@@ -29,7 +29,7 @@ pub(crate) struct Renaming {
 
 impl Swap {
     /// A file that is called `prices` has nothing to do with the `prices` in a web address.
-    fn is_plain_path(&self) -> bool {
+    pub(crate) fn is_plain_path(&self) -> bool {
         self.is_path() && self.old.chars().all(char::is_alphabetic)
     }
 
@@ -90,9 +90,8 @@ impl Renaming {
             .flat_map(|finder| finder.find_overlapping_iter(text))
             .filter(|found| is_whole(text, found.start(), found.end()))
             .filter(|found| {
-                let word = || text[..found.start()].rsplit(char::is_whitespace).next();
-                !(self.swaps[found.pattern()].is_plain_path()
-                    && word().is_some_and(|it| it.contains("://")))
+                let is_plain_path = self.swaps[found.pattern()].is_plain_path();
+                !(is_plain_path && ends_in_address(&text[..found.start()]))
             })
             .collect();
         found.sort_by_key(|found| (found.start(), usize::MAX - found.len()));

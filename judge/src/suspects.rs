@@ -7,6 +7,7 @@ use pruner::Step;
 use pruner::table::Role;
 use regex::Regex;
 
+use crate::doubts::text_of;
 use crate::edits::{Edit, Writer, tokens};
 use crate::facts::Facts;
 use crate::finding::{Doubt, DoubtKind, short};
@@ -113,22 +114,30 @@ pub(crate) fn difference(value: &str) -> Doubt {
 
 struct Search<'a> {
     facts: &'a Facts<'a>,
+    /// That of the skill's own scripts and assets.
     skill_text: &'a str,
+    /// That of its scripts alone, without their comments.
+    code: String,
     /// What was typed, less what the inputs and the date explain.
     typed: String,
     commands: String,
     found: Vec<Suspect>,
 }
 
-/// `skill_text` is that of the skill's own scripts and assets.
-pub(crate) fn find(facts: &Facts, skill_text: &str) -> Vec<Suspect> {
+pub(crate) fn find(facts: &Facts, files: &skill::Files) -> Vec<Suspect> {
+    let scripts = text_of(files, |path| path.starts_with("scripts"));
+    let assets = text_of(files, |path| path.starts_with("assets"));
+    let code = scripts
+        .lines()
+        .filter(|it| !it.trim_start().starts_with('#'));
     let steps = facts.program.steps.iter();
     let commands = steps.filter(|step| step.role != Role::Editor);
     let commands: Vec<&str> = commands.map(|step| step.line().text.as_str()).collect();
     let unescaped = |text: &str| text.replace(r"\.", ".");
     let mut search = Search {
         facts,
-        skill_text: &unescaped(skill_text),
+        skill_text: &unescaped(&format!("{scripts}{assets}")),
+        code: unescaped(&Vec::from_iter(code).join("\n")),
         typed: facts.explained.rest(&unescaped(&facts.typed)),
         commands: facts.explained.rest(&unescaped(&commands.join("\n"))),
         found: Vec::new(),
@@ -247,10 +256,13 @@ impl Search<'_> {
     fn dated(&mut self) {
         let facts = self.facts;
         let typed = self.typed.clone();
+        // An example of an edit quotes the rest of its line. A script that looks for that is tied to this occasion.
         let stood_there = |token: &str| {
             let hunks = facts.edits.iter().flat_map(|edit| &edit.hunks);
             let mut kept = hunks.flat_map(|hunk| &hunk.old);
-            !forms::holds(&self.commands, token) && kept.any(|line| forms::holds(line, token))
+            !forms::holds(&self.commands, token)
+                && !forms::holds(&self.code, token)
+                && kept.any(|line| forms::holds(line, token))
         };
         let is_written = |token: &str| {
             let changed = facts.edits.iter().filter(|edit| edit.before.is_some());
@@ -366,6 +378,10 @@ fn worked_out<'a>(step: &'a Step, facts: &Facts) -> Vec<&'a str> {
             snapshot::RelPath::new(path).is_ok_and(|path| facts.texts.contains_key(&path))
         })
     };
+    let is_in_period = |number: &str| {
+        let mut periods = facts.given().filter(|input| input.kind == Kind::Period);
+        number.len() == 4 && periods.any(|input| forms::holds(&input.recorded, number))
+    };
     let lines = output
         .lines()
         .filter(|line| !is_shown(line) && !is_found(line));
@@ -373,7 +389,7 @@ fn worked_out<'a>(step: &'a Step, facts: &Facts) -> Vec<&'a str> {
         lines.flat_map(|line| tokens(line).filter(move |token| forms::holds(line, token)));
     numbers
         .filter(is_number)
-        .filter(|number| !forms::holds(&step.line().text, number))
+        .filter(|number| !forms::holds(&step.line().text, number) && !is_in_period(number))
         .collect()
 }
 

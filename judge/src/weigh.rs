@@ -113,7 +113,7 @@ impl Judge<'_> {
         if !ran.tried.holds() || ran.mismatches().is_empty() {
             return Ok(ran.tried);
         }
-        let is_sorted = crate::forms::holds(&self.facts.typed.to_lowercase(), "sort");
+        let is_sorted = self.facts.sorts();
         let is_certain = |mismatch: &Mismatch| {
             !self.is_by_hand(&mismatch.path, &occasion) && (is_sorted || !is_only_order(mismatch))
         };

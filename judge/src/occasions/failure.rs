@@ -109,7 +109,9 @@ fn failing_check(judge: &Judge, at: usize) -> Result<Option<Tried>> {
     });
     let upstream = steps[..at].iter().flat_map(read_by).find(is_intact);
     let files = own.into_iter().take(1).chain(upstream);
-    for (file, text) in files.flat_map(|file| [(file.clone(), "other text (\n"), (file, "")]) {
+    // The first can be parsed as a script, and so shows a check that is only parsed.
+    let texts = ["other text\n", "other text (\n", ""];
+    for (file, text) in files.flat_map(|file| texts.map(|text| (file.clone(), text))) {
         let command =
             crate::finding::short(steps[at].line().text.lines().next().unwrap_or_default());
         let about = format!("{file} is broken, so that `{command}` fails");
@@ -229,22 +231,19 @@ fn service_down(
     let later = recorded.calls[call + 1..].iter();
     failing.calls.extend(
         later
+            // A script that tries again must not get a later step's answer.
+            .filter(|other| other.request != recorded.calls[call].request)
             .filter(|other| other.step == number || !other.changes)
             .cloned(),
     );
     occasion.case.cassette = Some(failing);
     let tried = judge.insist(&occasion)?;
-    // The person may have caught the error with `||`, or a program of theirs may go on after it.
-    let may_catch = judge.facts.program.steps[number - 1]
-        .line()
-        .text
-        .contains("||");
+    // The person may have caught the error, or a program of theirs may go on after it.
+    // What follows the step is not on this cassette, so only the step's own failure counts.
     let is_fatal = || {
-        judge.typed(&occasion).map(|typed| match may_catch {
-            // What follows the step is not on this cassette, so only the step's own failure counts.
-            true => typed.failed.contains(&(number - 1)),
-            false => !typed.failures.is_empty() || !typed.failed.is_empty(),
-        })
+        judge
+            .typed(&occasion)
+            .map(|it| it.has_failed_in(number - 1))
     };
     Ok((tried.holds() || is_fatal()?).then_some(tried))
 }

@@ -7,7 +7,7 @@ use verifier::cases::Rule;
 use verifier::outcome::{ANY_ORDER, escape};
 
 use crate::Result;
-use crate::edits::{Edit, name_of};
+use crate::edits::{Edit, Writer, name_of};
 use crate::facts::{Facts, has_ending};
 use crate::finding::{Answer, Doubt, DoubtKind};
 use crate::forms::{self, Kind};
@@ -152,46 +152,42 @@ fn unrelated_lines(judge: &Judge) -> Result<Option<Tried>> {
 }
 
 fn like_file(judge: &Judge) -> Result<Option<Tried>> {
-    let Some((edit, copy)) = like_files(judge.facts) else {
+    let copies = like_files(judge.facts);
+    let described = |(edit, copy): &(&Edit, RelPath)| format!("{copy} is a copy of {}", edit.path);
+    let about: Vec<String> = copies.iter().map(described).collect();
+    if about.is_empty() {
         return Ok(None);
-    };
-    let mut occasion = Occasion::new(
-        "like-file",
-        "with one more file",
-        format!("{copy} is a copy of {}", edit.path),
-    );
+    }
+    let mut occasion = Occasion::new("like-file", "with one more file", about.join(", "));
     let mut state = judge.state();
-    state.write(
-        &copy,
-        edit.before.as_deref().unwrap_or_default(),
-        &edit.path,
-    )?;
+    for (edit, copy) in &copies {
+        state.write(copy, edit.before.as_deref().unwrap_or_default(), &edit.path)?;
+        let (path, text) = (name_of(copy), String::new());
+        occasion.case.rules.push(Rule::Writes { path, text });
+    }
     state.begin(&mut occasion.case)?;
-    let (path, text) = (name_of(&copy), String::new());
-    occasion.case.rules.push(Rule::Writes { path, text });
     let mut tried = judge.insist(&occasion)?;
-    // The list of files may be meant, so leaving the copy alone refutes nothing.
+    // The list of files may be meant, so leaving a copy alone refutes nothing.
     if let Answer::Refuted { stderr, .. } = &tried.answer {
+        let is_left = |(_, copy): &&(&Edit, RelPath)| tried.outcome.text(&name_of(copy)).is_none();
+        let (edit, copy) = copies.iter().find(is_left).unwrap_or(&copies[0]);
         let why = format!(
-            "it edits several files like {}, but not a new one such as {copy}",
+            "it edits files like {}, but not a new one such as {copy}",
             edit.path
         );
         if stderr.is_empty() {
             let cure = "let the script look for the files";
-            tried.doubts.push(Doubt::new(
-                DoubtKind::LikeFile,
-                "like-file",
-                why.clone(),
-                cure,
-            ));
+            let doubt = Doubt::new(DoubtKind::LikeFile, "like-file", why.clone(), cure);
+            tried.doubts.push(doubt);
         }
         tried.answer = Answer::Unproven { why };
     }
     Ok(Some(tried))
 }
 
-/// One of several files that got the same edit and whose paths differ in one name, and such a path that is new.
-fn like_files<'a>(facts: &'a Facts) -> Option<(&'a Edit, RelPath)> {
+/// Edited files, each with a new path that differs from its own in one name. Either a wildcard of the commands fits that,
+/// or several files whose paths differ there got the same edit.
+fn like_files<'a>(facts: &'a Facts) -> Vec<(&'a Edit, RelPath)> {
     let mut groups: BTreeMap<(String, Vec<&str>), Vec<&Edit>> = BTreeMap::new();
     for edit in facts.edits.iter().filter(|edit| edit.is_in_place()) {
         let mut tokens: Vec<&str> = edit.pairs().map(|pair| pair.new.as_str()).collect();
@@ -215,6 +211,18 @@ fn like_files<'a>(facts: &'a Facts) -> Option<(&'a Edit, RelPath)> {
             }
         }
     }
-    let ((copy, _), edits) = groups.into_iter().max_by_key(|(_, edits)| edits.len())?;
-    Some((edits[0], RelPath::new(copy).ok()?)).filter(|_| edits.len() >= LIKE_FILES)
+    let largest = groups.iter().max_by_key(|(_, edits)| edits.len());
+    let largest = largest.filter(|(_, edits)| edits.len() >= LIKE_FILES);
+    let matched = groups.iter().filter(|((copy, _), edits)| {
+        facts.wildcards.is_match(copy) && edits[0].writer == Writer::Command
+    });
+    let chosen: BTreeMap<&String, &Edit> = (largest.into_iter().chain(matched))
+        .map(|((copy, _), edits)| (copy, edits[0]))
+        .collect();
+    let path = |(copy, edit): (&String, &'a Edit)| Some((edit, RelPath::new(copy).ok()?));
+    chosen
+        .into_iter()
+        .filter_map(path)
+        .take(MOST_FILES)
+        .collect()
 }

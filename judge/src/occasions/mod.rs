@@ -3,6 +3,7 @@
 mod bystanders;
 mod failure;
 mod grown;
+mod near_misses;
 mod next_time;
 mod other_data;
 mod other_value;
@@ -24,11 +25,12 @@ type Kind = fn(&Judge) -> Result<Vec<Tried>>;
 
 /// Tries the skill on all but the recorded occasion. The flag says whether there was time for that.
 pub(crate) fn others(judge: &Judge, reals: &[Real]) -> Result<(Vec<Tried>, bool)> {
-    let kinds: [Kind; 7] = [
+    let kinds: [Kind; 8] = [
         renamed::tries,
         next_time::tries,
         other_data::tries,
         grown::tries,
+        near_misses::tries,
         bystanders::tries,
         failure::tries,
         recorded::guards,

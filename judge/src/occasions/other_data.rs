@@ -14,7 +14,7 @@ use crate::Result;
 use crate::data::{Generator, fewer};
 use crate::edits::{Edit, Writer};
 use crate::facts::{Facts, has_ending, is_code, read_by, reads_git};
-use crate::forms::{self, Kind};
+use crate::forms::Kind;
 use crate::fresh::stem_of;
 use crate::occasion::{Occasion, Tried};
 use crate::runs::Judge;
@@ -38,7 +38,7 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
     let generator = Mutex::new(Generator {
         random: judge.random(200),
         limits: limits(facts),
-        keeps_order: !forms::holds(&facts.typed.to_lowercase(), "sort"),
+        keeps_order: !facts.sorts(),
     });
     let more = |text: &str| generator.lock().ok()?.more(text);
     let files = data_files(facts);

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use crate::Result;
 use crate::edits::tokens;
 use crate::facts::Facts;
-use crate::forms::{Day, Kind, Period};
+use crate::forms::{Day, Kind, Period, holds};
 use crate::fresh::{Values, as_wide};
 use crate::inputs::Input;
 use crate::occasion::{Occasion, Tried};
@@ -54,6 +54,7 @@ fn vary(judge: &Judge, input: &Input) -> Result<Option<Tried>> {
             about,
         );
         occasion.proof = "vary";
+        occasion.is_loose = is_counted_to(&input.recorded, &facts.typed);
         let mut values = Values::default();
         values.give(input, other);
         judge.set_values(&mut occasion, values)?;
@@ -73,6 +74,12 @@ fn vary(judge: &Judge, input: &Input) -> Result<Option<Tried>> {
         }
     }
     Ok(last)
+}
+
+/// Whether `typed` counts up to `value`, as in `1 2 3`. With another value in its place, that means something else.
+fn is_counted_to(value: &str, typed: &str) -> bool {
+    let before = value.parse::<u64>().ok().and_then(|it| it.checked_sub(1));
+    before.is_some_and(|before| holds(typed, &format!("{} {value}", as_wide(value, before))))
 }
 
 fn candidates(input: &Input, facts: &Facts) -> Vec<String> {

@@ -180,10 +180,21 @@ impl<'a> Swapped<'a> {
         let other = |token: &str| {
             (is_new && token.len() > 1 && self.typed.contains(token)).then(|| self.mask(ANY_TOKEN))
         };
-        let swapped = |swap: &Swap| Some(swap.new.clone());
-        rewrite_plain(path, |plain| {
-            renaming.rewrite(plain, swapped, |rest| with_tokens(rest, other))
-        })
+        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
+        let rewrite = |part: &str, is_open: bool| {
+            // `paid-may.zip` may be named after the folder `paid`, or not.
+            let swapped = |swap: &Swap| match is_open
+                && swap.is_plain_path()
+                && swap.old != path[stem.clone()]
+            {
+                true => Some(self.mask(ANY_TEXT)),
+                false => Some(swap.new.clone()),
+            };
+            rewrite_plain(part, |plain| {
+                renaming.rewrite(plain, swapped, |rest| with_tokens(rest, other))
+            })
+        };
+        rewrite(folder, false) + &rewrite(name, is_new)
     }
 
     /// Whether a result's name has a part of an input file's. It may be named after that file, or not.
@@ -241,12 +252,19 @@ impl<'a> Swapped<'a> {
     fn end_text(&self, edit: &Edit, text: &str) -> String {
         let renaming = &self.values.renaming;
         let escaped = |line: &str| escape(line.as_bytes());
-        let old_lines: BTreeSet<String> = edit
+        let mut old_lines: BTreeSet<String> = edit
             .before
             .iter()
             .flat_map(|it| it.lines())
             .map(escaped)
             .collect();
+        // The line under a new heading follows its length, even if an older heading has one like it.
+        for line in edit
+            .new_lines()
+            .filter(|it| !it.contains(char::is_alphanumeric))
+        {
+            old_lines.remove(&escaped(line));
+        }
         let mut pairs: BTreeMap<String, Vec<&Pair>> = BTreeMap::new();
         edit.pairs()
             .for_each(|pair| pairs.entry(escaped(&pair.new_line)).or_default().push(pair));

@@ -58,6 +58,11 @@ pub struct Failure {
 }
 
 impl Trial {
+    /// Whether the step at `position` failed, or a command inside it did that nothing caught.
+    pub fn has_failed_in(&self, position: usize) -> bool {
+        self.failed.contains(&position) || self.failures.iter().any(|it| it.step == position)
+    }
+
     /// What went wrong in the run itself, whatever its outcome.
     pub fn fault(&self) -> Option<String> {
         if let Some(client) = self.sent.unanswered() {

@@ -22,6 +22,12 @@ pub enum Edge {
     Anywhere,
 }
 
+/// Whether what follows `text` would be inside a web address.
+pub fn ends_in_address(text: &str) -> bool {
+    let word = text.rsplit(char::is_whitespace).next();
+    word.is_some_and(|it| it.contains("://"))
+}
+
 /// One place where a value stands.
 #[derive(Debug, Clone)]
 pub struct Site<'a> {
@@ -65,10 +71,7 @@ impl Edge {
                 !before.ends_with(|c: char| c.is_ascii_digit())
                     && !after.starts_with(|c: char| c.is_ascii_digit())
             }
-            Self::LocalWord => {
-                let word = before.rsplit(char::is_whitespace).next();
-                !word.is_some_and(|it| it.contains("://")) && Self::Word.fits(before, value, after)
-            }
+            Self::LocalWord => !ends_in_address(before) && Self::Word.fits(before, value, after),
             Self::File | Self::Folder => {
                 let before = before.strip_suffix("./").unwrap_or(before);
                 !before.ends_with(|c| in_name(c) || ".-/$*~".contains(c))

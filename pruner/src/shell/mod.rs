@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use fill::{Insert, Splice, double_quoted, filled, quote, splice, variable};
-pub use find::{Edge, Site, is_wide, site_at, sites};
+pub use find::{Edge, Site, ends_in_address, is_wide, site_at, sites};
 pub use parse::{parse, split_list, trailing_comment};
 
 /// Bash text, and what it holds.

@@ -93,3 +93,117 @@ fn a_number_that_was_counted_by_eye_refutes_only_once_it_is_fixed() {
     let report = judged(&world, script, &[], &["--fixed", "3"], "fail");
     assert!(refuted(&report).contains(&"case:more-rows"));
 }
+
+#[test]
+fn a_list_that_was_counted_out_is_no_oracle_for_another_count() {
+    let world = World::new();
+    let command = "for n in 1 2 3; do echo part-$n; done > parts";
+    world.record("task", "List 3 parts", &[command]);
+    let script = "seq -f part-%g $2 > parts";
+    let report = judged(&world, script, &[("--count", "3")], &[], "partial");
+    assert!(refuted(&report).is_empty());
+}
+
+#[test]
+fn a_script_that_looks_for_this_times_date_is_in_doubt() {
+    let world = World::new();
+    world.write("log", "2031-02-11 release\n2030-01-05 release, 1.3.0\n");
+    world.record("task", "Note 1.4.0", &["sed -i '1s/$/, 1.4.0/' log"]);
+    let tied = r#"sed -i "s/^2031-02-11 release$/&, $2/" log"#;
+    let report = judged(&world, tied, &VERSION, &[], "partial");
+    assert_eq!(report["doubts"][0]["value"], "2031-02-11");
+}
+
+#[test]
+fn a_commit_id_that_is_an_argument_brings_no_real_history() {
+    let world = World::new();
+    let id =
+        world.bash("git init -q; echo a > log; git add .; git commit -qm A; git rev-parse HEAD");
+    let command = format!("echo {} >> log && git commit -qam B", id.trim());
+    world.record("task", "Log the commit", &[&command]);
+    let script = "echo $2 >> log && git commit -qam B";
+    let report = judged(&world, script, &[("--id", id.trim())], &[], "pass");
+    assert!(!report["notes"].to_string().contains("real git history"));
+}
+
+#[test]
+fn the_line_under_a_new_heading_may_follow_its_length() {
+    let world = World::new();
+    world.write("news", "next\n~~~~\n\n1.3.0\n~~~~~\n");
+    world.record(
+        "task",
+        "Release 1.4.0",
+        &["sed -i '1s/.*/1.4.0/; 2s/.*/~~~~~/' news"],
+    );
+    let script = r#"sed -i "1s/.*/$2/; 2s/.*/${2//?/\~}/" news"#;
+    let report = judged(&world, script, &VERSION, &[], "pass");
+    assert!(refuted(&report).is_empty());
+}
+
+#[test]
+fn a_tracked_file_with_a_secret_is_no_other_work_next_time() {
+    let world = World::new();
+    world.write("versions", "1.3.0\n");
+    world.write("sample.env", "API_TOKEN=k3J9x0Qm72LpZ8vBw41sTq6Ye5HdRn\n");
+    world.bash("git init -q; git add .; git commit -qm Start");
+    let commands = ["echo 1.4.0 >> versions", "git commit -qam Support"];
+    world.record("task", "Support 1.4.0", &commands);
+    assert!(
+        Draft::of(&world, "task", &[], "pass")
+            .cases()
+            .contains(&"next-time")
+    );
+}
+
+#[test]
+fn a_result_may_or_may_not_be_named_after_a_folder() {
+    let world = World::new();
+    world.write("paid/2031-05-02.txt", "a\n");
+    world.record(
+        "task",
+        "Pack 2031-05",
+        &["cat paid/2031-05-* > paid-2031-05.txt"],
+    );
+    let inputs = [("--folder", "paid"), ("--month", "2031-05")];
+    for name in ["paid", "$2"] {
+        let script = format!(r#"cat "$2/$4"-* > "{name}-$4.txt""#);
+        judged(&world, &script, &inputs, &[], "pass");
+    }
+}
+
+/// Proposes the `sound` script, and then one with each of `slips`, which must raise the doubt that it names.
+fn assert_doubted(world: &World, sound: &str, inputs: &[(&str, &str)], slips: &[[&str; 3]]) {
+    judged(world, sound, inputs, &[], "pass");
+    for [old, new, doubt] in slips {
+        let report = judged(world, &sound.replace(old, new), inputs, &[], "partial");
+        assert_eq!(report["doubts"][0]["id"], *doubt, "{new}");
+    }
+}
+
+#[test]
+fn an_edit_that_is_wider_or_narrower_than_the_recorded_one_is_in_doubt() {
+    let world = World::new();
+    world.write("ci/a.yml", "name: a\nnode-version: 1.3.0\n");
+    let command = "sed -i 's/^node-version: .*/node-version: 1.4.0/' ci/*.yml";
+    world.record("task", "Use 1.4.0", &[command]);
+    let sound = r#"sed -i "s/node-version: .*/node-version: $2/" ci/*.yml"#;
+    let slips = [
+        ["node-version", "-version", "doubt:like-lines"],
+        ["*.yml", "a.yml", "doubt:like-file"],
+    ];
+    assert_doubted(&world, sound, &VERSION, &slips);
+}
+
+#[test]
+fn taking_files_with_like_names_or_passing_over_a_late_one_is_in_doubt() {
+    let world = World::new();
+    world.write("in/bill-a.txt", "a\n");
+    world.write("done/old", "old\n");
+    let sound = "mv in/bill-*.txt done/ && cat done/bill-*.txt > all";
+    world.record("task", "File the bills", &[sound]);
+    let slips = [
+        ["in/bill-", "in/", "doubt:like-names"],
+        ["mv", "mv -n", "doubt:second-run"],
+    ];
+    assert_doubted(&world, sound, &[], &slips);
+}

@@ -331,3 +331,16 @@ fn a_download_that_is_piped_into_a_sender_needs_consent() {
         .exits(3);
     assert_eq!(service.requests().matches("POST").count(), 1);
 }
+
+#[test]
+fn a_failing_service_does_not_refute_a_script_that_asks_again_or_that_catches_the_error() {
+    let mut world = World::new();
+    let service = Service::start(&mut world);
+    let commands = [
+        "rows=$(curl -s HTTPS/prices | wc -l)",
+        "curl -s HTTPS/prices | head -n $rows > rows.txt",
+        "(curl -sf HTTPS/prices || true) | sort > sorted.txt",
+    ];
+    let draft = drafted(&world, &service, &[], &commands, "pass");
+    assert!(draft.cases().contains(&"service-down-1"));
+}

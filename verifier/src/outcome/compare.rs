@@ -54,7 +54,7 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
-    pub(crate) fn new(path: impl Into<String>, summary: impl Into<String>) -> Self {
+    pub fn new(path: impl Into<String>, summary: impl Into<String>) -> Self {
         Self {
             path: path.into(),
             summary: summary.into(),
@@ -64,7 +64,7 @@ impl Mismatch {
         }
     }
 
-    pub(crate) fn between(mut self, expected: &str, actual: &str) -> Self {
+    pub fn between(mut self, expected: &str, actual: &str) -> Self {
         let diff = TextDiff::configure()
             .timeout(Duration::from_secs(1))
             .diff_lines(expected, actual);

@@ -225,7 +225,8 @@ fn plan(
         let command = tested.documented(&case.args);
         command.is_some_and(|command| command.has_words_of(&case.args))
     };
-    let earlier = suite.cases.iter().filter(|it| it.name.ends_with("-normal"));
+    let has_result = |case: &&Case| case.expected.is_some() && !case.changes_nothing();
+    let earlier = suite.cases.iter().filter(has_result);
     let normal = (own.into_iter().chain(earlier).find(shown))
         .or(own)
         .filter(|_| options.cases_from.is_none());

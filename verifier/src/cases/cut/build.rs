@@ -82,16 +82,17 @@ impl Cutter<'_> {
         if let Some(retold) = &mut retold {
             swapper.history(&mut retold.history)?;
             let (ids, real) = (retold.history.add_to(start, self.store())?, whole.start());
+            let given = whole.case.args.join("\n");
             for item in expected.iter_mut().flat_map(|expected| &mut expected.items) {
                 let before =
                     self.text_of(place_of(&item.path).and_then(|place| real.get(&place)))?;
-                item.text = retold.rename_commits(&item.text, &before, &ids);
+                item.text = retold.rename_commits(&item.text, &(before + &given), &ids);
             }
             for answer in expected
                 .iter_mut()
                 .flat_map(|expected| &mut expected.answer)
             {
-                *answer = retold.rename_commits(answer, "", &ids);
+                *answer = retold.rename_commits(answer, &given, &ids);
             }
         } else if let Some(git) = choice
             .real_git

@@ -114,7 +114,7 @@ impl<'a> Retold<'a> {
     }
 
     /// `text` of an expected result, with the made-up commits in place of the real ones. `ids` are theirs.
-    /// An id that the file had `before` is just text.
+    /// An id that the file had `before`, or that an argument gives, is just text.
     pub(super) fn rename_commits(&self, text: &str, before: &str, ids: &[String]) -> String {
         static COMMIT: LazyLock<Regex> = LazyLock::new(|| {
             let described = format!(r#"{OLD_COMMIT} (?<old>.+?) "(?<subject>.*)""#);
