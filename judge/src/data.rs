@@ -246,7 +246,7 @@ impl Generator {
                 Some(old) => {
                     // Sums get a thousand, but not so many digits that awk rounds them.
                     let factor = match old {
-                        ..100 if size % 3 == 2 && !decimals.is_empty() => 30,
+                        ..100 if size >= 2 && !decimals.is_empty() => 30,
                         ..1000 if size % 3 == 2 => 10,
                         _ => 1,
                     };

@@ -1,11 +1,13 @@
 //! What the judge says: a finding for each occasion, and the doubts that are open.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use verifier::cases::Suite;
 use verifier::outcome::Mismatch;
+use verifier::replay::Run;
 
 /// A refutation shows this many differences, and of each this many lines.
 const MOST_DIFFERENCES: usize = 3;
@@ -22,6 +24,8 @@ pub struct Judgement {
     pub varied: BTreeMap<String, BTreeSet<&'static str>>,
     /// The fresh values were drawn from it.
     pub seed: u64,
+    /// The traced run of each case that has one, by its name.
+    pub runs: HashMap<String, Arc<Run>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -27,7 +27,11 @@ pub(crate) struct Replaced {
 impl Input {
     pub(crate) fn of(stated: &manifest::Input, edits: &[Edit]) -> Self {
         let recorded = stated.recorded.clone();
+        // A package is known by its name in files as well as in paths.
+        let mut texts = edits.iter().filter_map(|edit| edit.before.as_ref());
+        let is_named = recorded.contains(['_', '-']) && texts.any(|it| forms::holds(it, &recorded));
         let kind = match (stated.kind.as_str(), Kind::of(&recorded)) {
+            ("folder", Kind::Name) if is_named => Kind::Name,
             ("file" | "folder", Kind::Name | Kind::Text | Kind::Number) => Kind::Path,
             ("number", _) => Kind::Number,
             (_, kind) => kind,

@@ -150,6 +150,11 @@ impl Judgement {
             finding.result = Answer::Overruled;
             self.suite.overruled.push(finding.id.clone());
         } else if finding.is_refuted() || tried.is_kept && (tried.holds() || is_normal) {
+            let traced = tried
+                .traced
+                .take()
+                .map(|run| (tried.case.name.clone(), run));
+            self.runs.extend(traced);
             self.suite.cases.push(std::mem::take(&mut tried.case));
         }
         for flag in tried

@@ -1,10 +1,13 @@
 //! An occasion to try a skill on, and what came of trying it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use snapshot::Change;
 use verifier::cases::{Case, StandIn};
 use verifier::outcome::Outcome;
+use verifier::replay::Run;
+use verifier::verify::CaseRun;
 
 use crate::finding::{Answer, Doubt, Finding};
 use crate::fresh::Values;
@@ -27,6 +30,8 @@ pub(crate) struct Occasion {
     pub(crate) is_unconfirmed: bool,
     /// The result has parts that the judge cannot foresee, and that the recorded commands may have wrong.
     pub(crate) is_loose: bool,
+    /// It becomes no case if the skill holds.
+    pub(crate) is_passing: bool,
 }
 
 /// What the agent does at a hand-over.
@@ -57,6 +62,7 @@ pub(crate) struct Tried {
     pub(crate) doubts: Vec<Doubt>,
     /// Whether it becomes a case if it holds. One that refutes always does.
     pub(crate) is_kept: bool,
+    pub(crate) traced: Option<Arc<Run>>,
 }
 
 impl Occasion {
@@ -80,7 +86,20 @@ impl Occasion {
         tried
     }
 
-    pub(crate) fn tried(&self, case: Case, outcome: Outcome, tasks: Vec<String>) -> Tried {
+    /// The same, as one that becomes no case if the skill holds.
+    pub(crate) fn passing(mut self) -> Self {
+        self.is_passing = true;
+        self
+    }
+
+    pub(crate) fn ran(&self, case: Case, ran: &CaseRun, tasks: Vec<String>) -> Tried {
+        Tried {
+            traced: (!self.is_passing).then(|| Arc::new(ran.run.clone())),
+            ..self.tried(case, ran.observed.outcome.clone(), tasks)
+        }
+    }
+
+    fn tried(&self, case: Case, outcome: Outcome, tasks: Vec<String>) -> Tried {
         Tried {
             case,
             values: self.values.clone(),
@@ -92,7 +111,8 @@ impl Occasion {
             unanswered: Vec::new(),
             varied: self.values.given.keys().cloned().collect(),
             doubts: Vec::new(),
-            is_kept: true,
+            is_kept: !self.is_passing,
+            traced: None,
         }
     }
 }

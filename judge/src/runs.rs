@@ -106,7 +106,7 @@ impl Judge<'_> {
         loop {
             attempts += 1;
             (self.facts.replayer.budget.progress)(&format!("trying it {}", occasion.label));
-            let ran = self.tester.run(&case)?;
+            let ran = self.tester.run(&case, !occasion.is_passing)?;
             let tasks = handed_over(&ran.run);
             let wanted = self.hand_overs(occasion, &tasks)?;
             let played = case.stand_ins.split_off(mocked);

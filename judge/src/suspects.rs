@@ -16,12 +16,15 @@ use crate::occasion::{Tried, supplied};
 
 /// A new text of this many words says something of its own.
 const BODY_WORDS: usize = 8;
+const SENTENCE_WORDS: usize = 4;
 /// A step that prints more numbers than this shows data, and no result.
 const MOST_PRINTED: usize = 6;
 
 static GOAL_WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*|\p{Han}+").expect("a valid pattern")
 });
+static EXIT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"exit[ (][0-9]").expect("a valid pattern"));
 static OTHER_DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9]{4}[/_年][0-9]{1,2}(?:[/_月][0-9]{1,2}日?|月)?|(?:[0-9]{1,2} )?[A-Z][a-z]{2,8} (?:[0-9]{1,2}, )?[0-9]{4}")
         .expect("a valid pattern")
@@ -126,6 +129,7 @@ struct Search<'a> {
 
 pub(crate) fn find(facts: &Facts, files: &skill::Files) -> Vec<Suspect> {
     let scripts = text_of(files, |path| path.starts_with("scripts"));
+    let scripts = EXIT.replace_all(&scripts, "exit");
     let assets = text_of(files, |path| path.starts_with("assets"));
     let code = scripts
         .lines()
@@ -201,7 +205,19 @@ impl Search<'_> {
             let is_template = matches!(lines[..], [line] if has_input(line));
             let rest = facts.explained.rest(&lines.join("\n"));
             let is_long = !is_template && count_words(&rest) >= BODY_WORDS;
-            if !(is_long || is_aside || edit.writer == Writer::Agent) {
+            // A file that is named after an input, and that says nothing of it, has a content of its own each time.
+            let is_named_text = edit.before.is_none()
+                && has_input(&edit.name())
+                && lines.len()
+                    == edit
+                        .after
+                        .lines()
+                        .filter(|it| !it.trim().is_empty())
+                        .count()
+                && !lines.iter().any(|line| has_input(line))
+                && count_words(&rest) >= SENTENCE_WORDS
+                && !facts.texts.values().any(|text| *text == edit.after);
+            if !(is_long || is_named_text || is_aside || edit.writer == Writer::Agent) {
                 continue;
             }
             // The longest stretch without an input is what a script would spell out.

@@ -26,7 +26,7 @@ impl Judge<'_> {
     /// For an expectation that is a fact: any difference refutes.
     pub(crate) fn insist(&self, occasion: &Occasion) -> Result<Tried> {
         let (case, run, tasks) = self.run(occasion)?;
-        let mut tried = occasion.tried(case, run.observed.outcome.clone(), tasks);
+        let mut tried = occasion.ran(case, &run, tasks);
         let unanswered = run.run.calls.iter().filter(|call| call.answer.is_none());
         tried.unanswered = unanswered.map(|call| call.request.clone()).collect();
         let ran = Ran { tried, run };
@@ -109,7 +109,7 @@ impl Judge<'_> {
         occasion.case.expected = Some(expected);
         occasion.gives_all = occasion.values.renaming.is_empty();
         let mut ran = self.attempt(&occasion)?;
-        ran.tried.is_kept = !is_void;
+        ran.tried.is_kept &= !is_void;
         if !ran.tried.holds() || ran.mismatches().is_empty() {
             return Ok(ran.tried);
         }
@@ -186,7 +186,7 @@ impl Judge<'_> {
             && run.run.calls.iter().all(|call| call.answer.is_some())
             && (may_keep || run.observed.outcome.paths().next().is_none());
         let is_idle = had_rules && case.rules.is_empty() && case.expected.is_none();
-        let tried = occasion.tried(case, run.observed.outcome.clone(), tasks);
+        let tried = occasion.ran(case, &run, tasks);
         let mut ran = Ran { tried, run };
         if let Some(why) = ran.obstacle() {
             ran.tried.answer = Answer::Unproven { why };
@@ -236,17 +236,22 @@ impl Ran {
         last.iter().map(|line| short(line) + "\n").collect()
     }
 
+    /// The wrapper's reason for a stop, and what the failed step said last.
     fn last_words(&self) -> String {
         let stderr = self.stderr();
-        let error = stderr
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_prefix("error: "));
-        let words = error.or(stderr.lines().next_back());
-        words.map_or_else(
-            || format!("it {}", verifier::verify::ending(&self.run.run.end)),
-            str::to_owned,
-        )
+        let mut lines = stderr.lines().rev();
+        let Some(error) = lines.find_map(|line| line.strip_prefix("error: ")) else {
+            let ending = || format!("it {}", verifier::verify::ending(&self.run.run.end));
+            return stderr
+                .lines()
+                .next_back()
+                .map_or_else(ending, str::to_owned);
+        };
+        let is_undo = |line: &&str| line.contains("put back") || line.contains("set-aside");
+        let own = lines
+            .find(|line| !is_undo(line))
+            .filter(|it| !it.starts_with('['));
+        own.map_or(error.to_owned(), |own| format!("{error} ({own})"))
     }
 
     fn unproven(mut self, why: impl Into<String>) -> Tried {

@@ -29,8 +29,14 @@ const CORE: &str = concat!(
 );
 
 /// The parts that a skill carries only if its script calls one of their functions. A part may call those after it.
-const OPTIONAL: [&str; 5] = [
+const OPTIONAL: [&str; 6] = [
     include_str!("../draft/runtime/calls.sh"),
+    concat!(
+        include_str!("../draft/runtime/lists.sh"),
+        "# shellcheck disable=SC2016\nskill_lists_awk='\n",
+        include_str!("../draft/runtime/lists.awk"),
+        "'\n",
+    ),
     concat!(
         include_str!("../draft/runtime/places.sh"),
         "# shellcheck disable=SC2016\nskill_places_awk='\n",
@@ -218,7 +224,8 @@ mod tests {
     }
 
     #[test]
-    fn the_awk_program_can_stand_in_single_quotes() {
+    fn the_awk_programs_can_stand_in_single_quotes() {
         assert!(!include_str!("../draft/runtime/places.awk").contains('\''));
+        assert!(!include_str!("../draft/runtime/lists.awk").contains('\''));
     }
 }

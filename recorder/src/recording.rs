@@ -126,6 +126,11 @@ pub enum Origin {
     },
 }
 
+impl Origin {
+    /// The `format` of a recording that was made of a git commit.
+    pub const COMMIT: &str = "commit";
+}
+
 /// The shell whose syntax the commands are in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

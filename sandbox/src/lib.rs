@@ -11,6 +11,7 @@ mod effects;
 mod error;
 mod evidence;
 mod locate;
+mod memory;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod platform;
@@ -103,6 +104,12 @@ impl Sandbox {
     ///
     /// `Auto` takes the first that works, and never `none`.
     pub fn select(choice: Choice, hidden: &[PathBuf]) -> Result<Self> {
+        Self::select_with(choice, hidden, None)
+    }
+
+    /// The same, but bubblewrap is not probed again while the file `memory` says that it has just passed.
+    pub fn select_with(choice: Choice, hidden: &[PathBuf], memory: Option<&Path>) -> Result<Self> {
+        let memory = memory.and_then(memory::Memory::at);
         let hidden: Vec<PathBuf> = hidden.iter().map(|path| view::real(path)).collect();
         let home = std::env::home_dir().map(|home| view::real(&home));
         let wanted = |backend: &&&dyn Backend| match choice {
@@ -119,11 +126,17 @@ impl Sandbox {
                 home: home.clone(),
                 cache: None,
             };
-            if choice == Choice::None {
+            let memory = memory
+                .as_ref()
+                .filter(|_| backend.kind() == Kind::Bubblewrap);
+            if choice == Choice::None || memory.is_some_and(memory::Memory::has_passed) {
                 return Ok(sandbox);
             }
             match probe::run(&sandbox, &Scratch::new()?) {
-                Ok(()) => return Ok(sandbox),
+                Ok(()) => {
+                    memory.inspect(|memory| memory.note_passed());
+                    return Ok(sandbox);
+                }
                 Err(full @ Error::Full(_)) => return Err(full),
                 Err(error) => {
                     let why = common::sentence(&error);

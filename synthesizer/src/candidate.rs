@@ -174,7 +174,7 @@ impl<'a> Workshop<'a> {
             .unwrap_or_default();
         let author = match skill.script {
             Script::BuiltIn => {
-                "Fixed rules wrote its script, which takes these inputs. If it is right, write only SKILL.md."
+                "Fixed rules wrote its script, which takes these inputs. The judge can miss a value that is frozen in them. If they are right, write only SKILL.md."
             }
             Script::Kept => {
                 "Its script is that of an earlier draft. To change it, write a script and a `run` of your own."
@@ -186,6 +186,7 @@ impl<'a> Workshop<'a> {
                 .manifest
                 .inputs
                 .iter()
+                .filter(|input| input.computed.is_none())
                 .map(|input| json!({"flag": input.flag, "recorded": input.recorded}));
             brief.draft.push(Excerpt::new(
                 "inputs",

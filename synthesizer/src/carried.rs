@@ -1,10 +1,13 @@
 //! What a draft carries of the recording.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use pruner::Task;
 use skill::{File, Files};
 use verifier::cases::{Cut, Cutting, Suite};
+use verifier::replay::Run;
 
 use crate::Result;
 use crate::plan::Plan;
@@ -13,6 +16,7 @@ use crate::plan::Plan;
 pub(crate) fn cut(
     folder: &Path,
     suite: &Suite,
+    runs: &HashMap<String, Arc<Run>>,
     task: &Task,
     plan: &Plan,
     options: &verifier::Options,
@@ -27,6 +31,7 @@ pub(crate) fn cut(
     );
     let cutting = Cutting {
         options,
+        runs,
         recorded: &recorded,
         goal: &program.goal,
         keeps_all_files: plan.undo.contains("shrink"),

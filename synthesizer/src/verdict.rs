@@ -151,6 +151,7 @@ impl Request<'_> {
             doubts,
             varied,
             seed,
+            runs,
         } = judgement;
         let limits = findings
             .iter()
@@ -167,7 +168,14 @@ impl Request<'_> {
         note_in_manifest(folder, &varied, &report.fixed)?;
         (self.progress)("cutting the test cases down");
         let (began, options) = (std::time::Instant::now(), self.verify_options(study));
-        let cut = carried::cut(folder, &suite, &study.task, self.source.plan, &options)?;
+        let cut = carried::cut(
+            folder,
+            &suite,
+            &runs,
+            &study.task,
+            self.source.plan,
+            &options,
+        )?;
         // The cut cannot be left out, so on a slow machine it must not use up the time for the verdict.
         if let Some(replayer) = &study.task.replayer {
             replayer.budget.make_room(began.elapsed());

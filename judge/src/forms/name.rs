@@ -10,6 +10,8 @@ pub enum Style {
     Upper,
     Title,
     Words,
+    /// `User card`
+    Sentence,
     /// `usercard`
     Flat,
 }
@@ -39,7 +41,7 @@ pub fn words_of(name: &str) -> Vec<String> {
 }
 
 impl Style {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Snake,
         Self::Kebab,
         Self::Camel,
@@ -47,6 +49,7 @@ impl Style {
         Self::Upper,
         Self::Title,
         Self::Words,
+        Self::Sentence,
         Self::Flat,
     ];
 
@@ -56,6 +59,7 @@ impl Style {
             let capitals = match self {
                 Self::Upper => word.len(),
                 Self::Camel => at.min(1),
+                Self::Sentence => usize::from(at == 0),
                 Self::Pascal | Self::Title => 1,
                 Self::Snake | Self::Kebab | Self::Words | Self::Flat => 0,
             };
@@ -67,7 +71,7 @@ impl Style {
             Self::Snake | Self::Upper => "_",
             Self::Kebab => "-",
             Self::Camel | Self::Pascal | Self::Flat => "",
-            Self::Title | Self::Words => " ",
+            Self::Title | Self::Words | Self::Sentence => " ",
         })
     }
 
@@ -80,6 +84,7 @@ impl Style {
             Self::Upper => "upper",
             Self::Title => "title",
             Self::Words => "words",
+            Self::Sentence => "sentence",
             Self::Flat => "flat",
         }
     }
@@ -91,8 +96,8 @@ mod tests {
 
     #[test]
     fn a_name_in_any_style_with_word_breaks_gives_every_other() {
-        let all = "user_card,user-card,userCard,UserCard,USER_CARD,User Card,user card,usercard";
-        for name in all.split(',').take(7) {
+        let all = "user_card,user-card,userCard,UserCard,USER_CARD,User Card,user card,User card,usercard";
+        for name in all.split(',').take(8) {
             assert_eq!(Style::ALL.map(|style| style.of(name)).join(","), all);
         }
     }

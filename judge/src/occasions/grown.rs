@@ -26,9 +26,9 @@ const WITHOUT_COMMENTS: [&str; 9] = [
 ];
 
 pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
-    let mut tried = Vec::from_iter(unrelated_lines(judge)?.into_iter().chain(like_file(judge)?));
-    tried.iter_mut().for_each(|it| it.is_kept = false);
-    Ok(tried)
+    Ok(Vec::from_iter(
+        unrelated_lines(judge)?.into_iter().chain(like_file(judge)?),
+    ))
 }
 
 /// The lines that an edited file gains.
@@ -117,7 +117,7 @@ fn unrelated_lines(judge: &Judge) -> Result<Option<Tried>> {
     }
     let names: Vec<&str> = gains.keys().map(String::as_str).collect();
     let about = format!("there are unrelated lines in {}", names.join(", "));
-    let mut occasion = Occasion::new("unrelated-lines", "with unrelated lines", about);
+    let mut occasion = Occasion::new("unrelated-lines", "with unrelated lines", about).passing();
     occasion.case.expected = Some(judge.recorded_outcome().rewritten(|path, text| {
         let gain = gains.get(path).filter(|_| !text.starts_with(ANY_ORDER));
         let with = |(edit, gain): &(&Edit, Gain)| {
@@ -158,7 +158,7 @@ fn like_file(judge: &Judge) -> Result<Option<Tried>> {
     if about.is_empty() {
         return Ok(None);
     }
-    let mut occasion = Occasion::new("like-file", "with one more file", about.join(", "));
+    let mut occasion = Occasion::new("like-file", "with one more file", about.join(", ")).passing();
     let mut state = judge.state();
     for (edit, copy) in &copies {
         state.write(copy, edit.before.as_deref().unwrap_or_default(), &edit.path)?;

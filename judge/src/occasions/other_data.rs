@@ -66,11 +66,8 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
         rows("more-rows", &files, &more)?,
         only_first.flatten(),
     ])?;
-    add(vec![rows(
-        "fewer-rows",
-        &files[..files.len().min(1)],
-        &fewer,
-    )?])?;
+    let with_fewer = rows("fewer-rows", &files[..files.len().min(1)], &fewer)?;
+    add(vec![with_fewer.map(Occasion::passing)])?;
     add(vec![
         with_files(judge, " (new)")?,
         with_files(judge, "-new")?,
@@ -79,10 +76,7 @@ pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
         add(vec![Some(occasion)])?;
     }
     if let Some(occasion) = with_old_results(judge)? {
-        tried.push(judge.expect(&occasion, &[])?);
-    }
-    for one in &mut tried {
-        one.is_kept &= !["fewer-rows", "old-results"].contains(&one.case.name.as_str());
+        tried.push(judge.expect(&occasion.passing(), &[])?);
     }
     Ok(tried)
 }

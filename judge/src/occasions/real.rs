@@ -190,6 +190,10 @@ impl Real {
             });
             tried.is_kept = false;
         }
+        if !self.is_gate && tried.tasks.len() > judge.tasks.len() {
+            let why = "the script would hand more over there".to_owned();
+            (tried.answer, tried.is_kept) = (Answer::Unproven { why }, false);
+        }
         Ok(tried)
     }
 }

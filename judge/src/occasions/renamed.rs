@@ -157,7 +157,5 @@ fn awkward_name(judge: &Judge, chosen: &[&Input]) -> Result<Option<Tried>> {
     values.give(input, name);
     let mut occasion = occasion(judge, "awkward-name", values)?;
     occasion.label = "with an awkward name".to_owned();
-    let mut tried = attempt(judge, &occasion)?;
-    tried.is_kept = false;
-    Ok(Some(tried))
+    attempt(judge, &occasion.passing()).map(Some)
 }

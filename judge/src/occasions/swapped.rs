@@ -304,7 +304,11 @@ impl<'a> Swapped<'a> {
                 let is_short_form = parts.contains(token) && forms::holds(&self.facts.typed, token);
                 (is_short_form || is_typed && !has_stood).then(|| self.mask(ANY_TOKEN))
             };
-            let swapped = |swap: &Swap| (is_new || !swap.is_path()).then(|| swap.new.clone());
+            let swapped = |swap: &Swap| {
+                let has_stood =
+                    !is_new || own.iter().any(|it| forms::holds(&it.old_line, &swap.old));
+                (!has_stood || !swap.is_path()).then(|| swap.new.clone())
+            };
             rewrite_plain(line, |plain| {
                 renaming.rewrite(plain, swapped, |rest| with_tokens(rest, other))
             })

@@ -18,7 +18,7 @@ use super::{name, text};
 use crate::{Error, Result, Settings};
 
 /// The `format` in the origin of such a recording. Its `digest` is the commit's id, or the range.
-pub const FORMAT: &str = "commit";
+pub const FORMAT: &str = Origin::COMMIT;
 /// Each changed file is a step of its own, so that it can be dropped, unless there are more than this.
 const MOST_STEPS: usize = 50;
 /// A range's goal has the subjects of its first so many commits.

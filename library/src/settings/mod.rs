@@ -244,7 +244,10 @@ impl Settings {
         }
         self.warn_if_withheld("sandbox");
         let choice = sandbox_choice(self.sandbox_name())?;
-        let sandbox = Sandbox::select(choice, &[self.home.clone(), self.drafts.clone()]);
+        let hidden = [self.home.clone(), self.drafts.clone()];
+        // A command that only verifies makes no store.
+        let memory = self.home.is_dir().then(|| self.home.join("cache/probe"));
+        let sandbox = Sandbox::select_with(choice, &hidden, memory.as_deref());
         Ok(sandbox.map(|sandbox| {
             self.probed
                 .get_or_init(|| sandbox.caching_in(&self.unpacked()))

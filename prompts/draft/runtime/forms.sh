@@ -8,11 +8,11 @@ form_of() {
     function in_style(name, style,   spaced, i, count, words, word, joint, out) {
       for (i = 1; i <= length(name); i++) spaced = spaced substr(name, i, 1) (substr(name, i, 2) ~ /[a-z0-9][A-Z]/ ? " " : "")
       gsub(/[-_]/, " ", spaced)
-      joint = style ~ /snake|upper/ ? "_" : style == "kebab" ? "-" : style ~ /title|words/ ? " " : ""
+      joint = style ~ /snake|upper/ ? "_" : style == "kebab" ? "-" : style ~ /title|words|sentence/ ? " " : ""
       count = split(spaced, words, " ")
       for (i = 1; i <= count; i++) {
         word = style == "upper" ? toupper(words[i]) : tolower(words[i])
-        if (style ~ /pascal|title/ || style == "camel" && i > 1) word = toupper(substr(word, 1, 1)) substr(word, 2)
+        if (style ~ /pascal|title/ || style == (i > 1 ? "camel" : "sentence")) word = toupper(substr(word, 1, 1)) substr(word, 2)
         out = out (i > 1 ? joint : "") word
       }
       return out

@@ -4,7 +4,7 @@
 #
 # A place is LEAD SHAPE TAIL: a token of that shape, between two texts in one line. LEAD begins with ^ if it is the
 # start of the line, and else with *. TAIL ends with $ or * in the same way. The shapes are version, date, hash, number,
-# word, text, and =TEXT for just that text. An ORDER is first, last, ascending or descending.
+# word, text, and =TEXT for just that text.
 
 skill_edits=()
 
@@ -51,21 +51,13 @@ replace_lines() { skill_edits+=(replace_lines $# "$@"); }
 # add_lines PLACE after|before|start|end BLANKS LINE...: BLANKS empty lines lie between the place and the new lines.
 add_lines() { skill_edits+=(add_lines $# "$@"); }
 
-# add_entry PLACE ORDER BLANKS LINE...: beside the entries that have this place, BLANKS empty lines apart.
-add_entry() { skill_edits+=(add_entry $# "$@"); }
-
-# remove_entry PLACE: with the lines that belong to it.
-remove_entry() { skill_edits+=(remove_entry $# "$@"); }
-
-# add_item PLACE SEPARATOR ITEM ORDER, remove_item PLACE SEPARATOR ITEM: the token is a list.
-add_item() { skill_edits+=(add_item $# "$@"); }
-remove_item() { skill_edits+=(remove_item $# "$@"); }
-
 # end_last_line: gives the file a final newline.
 end_last_line() { skill_edits+=(end_last_line 0); }
 
 place_edits() {
-  printf '%s\n' "${skill_edits[@]}" | LC_ALL=C EDITED=$skill_temp/edited awk "$skill_places_awk"
+  local no_lists='function place_in_list(e) { return 0 }'
+  printf '%s\n' "${skill_edits[@]}" | LC_ALL=C EDITED=$skill_temp/edited \
+    awk "$skill_places_awk ${skill_lists_awk:-$no_lists}"
 }
 
 # token_in FILE PLACE [SECTION...]: prints what stands there now, or nothing.

@@ -290,3 +290,14 @@ fn a_stated_number_of_two_digits_joins_a_list() {
     let ran = task.run(&[("ci", "node: [22, 24]\n")], &["--number", "26"]);
     assert_eq!(ran.exits(0).read("ci"), "node: [22, 24, 26]\n");
 }
+
+#[test]
+fn an_entry_is_sorted_by_its_own_name_and_not_by_the_group_that_the_goal_names() {
+    let list = |middle: &str| {
+        format!("allow(\n  lint::a_a,\n  lint::c_c,\n{middle}  lint::x_x,\n  own::y,\n)\n")
+    };
+    let task = Task::new("Allow the m_m lint rule", &[("f", &list(""))])
+        .edit("f", &list("  lint::m_m,\n"));
+    let ran = task.run(&[("f", &list("  lint::m_m,\n"))], &["--name", "p_p"]);
+    assert_eq!(ran.exits(0).read("f"), list("  lint::m_m,\n  lint::p_p,\n"));
+}

@@ -207,3 +207,29 @@ fn taking_files_with_like_names_or_passing_over_a_late_one_is_in_doubt() {
     ];
     assert_doubted(&world, sound, &[], &slips);
 }
+
+#[test]
+fn a_short_body_of_a_file_that_is_named_after_an_input_is_handed_over_or_in_doubt() {
+    let world = World::new();
+    world.write("changes/first.sql", "create table people (id);\n");
+    let command = "echo 'alter table people add age;' > changes/with_years.sql";
+    world.record("task", "Add the change with_years", &[command]);
+    let built_in = Draft::of(&world, "task", &[], "partial");
+    assert_eq!(
+        built_in.report["verification"]["stood_in"][0]["kind"],
+        "hand-over"
+    );
+    let frozen = command.replace("with_years", "$2");
+    let report = judged(&world, &frozen, &[("--name", "with_years")], &[], "partial");
+    assert_eq!(report["doubts"][0]["kind"], "body");
+}
+
+#[test]
+fn a_stop_is_told_with_the_scripts_own_reason() {
+    let world = World::new();
+    world.write("versions", "1.3.0\n");
+    world.record("task", "Support 1.4.0", &["echo 1.4.0 >> versions"]);
+    let script = "[ $2 = 1.4.0 ] || { echo unknown series >&2; exit 1; }; echo $2 >> versions";
+    let report = judged(&world, script, &VERSION, &[], "partial");
+    assert!(report["doubts"].to_string().contains("(unknown series)"));
+}

@@ -73,6 +73,17 @@ pub struct Job {
     pub trace_by_program: bool,
 }
 
+impl Job {
+    /// The same job, with each program's effects gathered apart.
+    pub(crate) fn traced(self) -> Self {
+        Self {
+            trace: true,
+            trace_by_program: true,
+            ..self
+        }
+    }
+}
+
 /// The settings that would otherwise make a result depend on the machine.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pins {

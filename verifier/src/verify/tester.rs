@@ -32,12 +32,15 @@ impl<'a> Tester<'a> {
         &self.suite.cassette
     }
 
-    pub fn run(&self, case: &Case) -> Result<CaseRun> {
+    /// A run that `is_traced` can spare [`crate::cases::cut`] its own.
+    pub fn run(&self, case: &Case, is_traced: bool) -> Result<CaseRun> {
         let trial = Trial {
             stage: self.stage,
             suite: &self.suite,
             case,
         };
-        self.trials.run(trial, &self.trials.job(trial, None)?)
+        let job = self.trials.job(trial, None)?;
+        self.trials
+            .run(trial, &if is_traced { job.traced() } else { job })
     }
 }

@@ -10,7 +10,7 @@ use super::tested::{self, TestedSkill};
 use crate::Result;
 use crate::cases::{Case, Kind, Suite};
 use crate::outcome::Expected;
-use crate::replay::{Job, Stage};
+use crate::replay::{Job, Run, Stage};
 
 #[derive(Clone)]
 pub(crate) struct Trials {
@@ -47,8 +47,11 @@ impl Trials {
     }
 
     pub(crate) fn run(&self, trial: Trial, job: &Job) -> Result<CaseRun> {
-        self.runner(trial)
-            .assess(trial.case, job, trial.stage.run(job)?)
+        self.assess(trial, job, trial.stage.run(job)?)
+    }
+
+    pub(crate) fn assess(&self, trial: Trial, job: &Job, run: Run) -> Result<CaseRun> {
+        self.runner(trial).assess(trial.case, job, run)
     }
 
     /// What `script` gives on the case, if it succeeds and that is not what the case expects.

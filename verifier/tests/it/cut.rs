@@ -50,6 +50,7 @@ fn carried(world: &World, setup: &str, script: &str) -> Carried {
         ..Suite::default()
     };
     let cutting = Cutting {
+        runs: &Default::default(),
         options: &Options::default(),
         recorded: &recorded,
         goal: "",

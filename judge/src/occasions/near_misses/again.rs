@@ -31,7 +31,7 @@ pub(super) fn attempt(judge: &Judge) -> Result<Option<Tried>> {
     let about = late.map_or("it is run a second time".to_owned(), |file| {
         format!("{} has come again, with other content", file.path)
     });
-    let mut occasion = Occasion::new("second-run", "a second time", about);
+    let mut occasion = Occasion::new("second-run", "a second time", about).passing();
     occasion.case.start = Some(example.end());
     occasion.case.home = example.home_at_end();
     if let Some(Change { path, .. }) = late {
@@ -50,7 +50,7 @@ pub(super) fn attempt(judge: &Judge) -> Result<Option<Tried>> {
         occasion.gives_all = true;
         let (case, ran, tasks) = judge.run(&occasion)?;
         let has_gone_on = ran.run.end.succeeded() && ran.observed.outcome.paths().next().is_some();
-        let tried = occasion.tried(case, ran.observed.outcome, tasks);
+        let tried = occasion.ran(case, &ran, tasks);
         let summary = format!("succeeds, where `{}` fails", short(&check.line().text));
         let difference = Mismatch::new("the script", summary);
         return Ok(weighed(judge, tried, Some(difference)).filter(|_| has_gone_on));

@@ -51,7 +51,7 @@ pub(super) fn attempt(judge: &Judge) -> Result<Option<Tried>> {
         return Ok(None);
     }
     let about = format!("there is also {}", added.join(", "));
-    let mut occasion = Occasion::new("like-names", "beside files with like names", about);
+    let mut occasion = Occasion::new("like-names", "beside files with like names", about).passing();
     occasion.case.expected = Some(judge.recorded_outcome());
     occasion.gives_all = true;
     state.begin(&mut occasion.case)?;

@@ -38,7 +38,8 @@ pub(super) fn attempt(judge: &Judge) -> Result<Option<Tried>> {
         state.write(&file.edit.path, &file.text, &file.edit.path)?;
     }
     let about = "the edited files have gained lines like their own";
-    let mut occasion = Occasion::new("like-lines", "with lines like the edited ones", about);
+    let mut occasion =
+        Occasion::new("like-lines", "with lines like the edited ones", about).passing();
     state.begin(&mut occasion.case)?;
     let typed = judge.typed(&occasion)?;
     if typed.fault().is_some() || !typed.failures.is_empty() {

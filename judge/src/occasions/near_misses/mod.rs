@@ -10,12 +10,21 @@ use verifier::outcome::Mismatch;
 
 use crate::Result;
 use crate::finding::{Answer, Doubt, DoubtKind, short};
+use crate::forms::spellings;
 use crate::occasion::Tried;
 use crate::runs::Judge;
 
 pub(super) fn tries(judge: &Judge) -> Result<Vec<Tried>> {
     // Commands that have a result typed in are no guide to other states.
-    if judge.suspects.iter().any(|it| it.is_worked_out()) {
+    let mut worked_out = judge.suspects.iter().filter(|it| it.is_worked_out());
+    let is_a_form = |value: &str| {
+        let mut all = judge
+            .facts
+            .given()
+            .flat_map(|it| spellings(it.kind, &it.recorded));
+        all.any(|it| it.text == value)
+    };
+    if worked_out.any(|it| !is_a_form(&it.value)) {
         return Ok(Vec::new());
     }
     let mut tried = Vec::new();
@@ -39,7 +48,7 @@ fn weighed(judge: &Judge, mut tried: Tried, difference: Option<Mismatch>) -> Opt
     if tried.is_stopped() || tried.tasks.len() > judge.tasks.len() {
         return None;
     }
-    (tried.is_kept, tried.doubts) = (false, Vec::new());
+    tried.doubts.clear();
     let Some(difference) = difference else {
         return tried.holds().then_some(tried);
     };

@@ -76,8 +76,11 @@ impl Author<'_> {
                 .into_owned()
         };
         let own_names: BTreeSet<String> = edited.keys().map(|at| name(at.path())).collect();
-        let is_many =
-            is_searched || edited.len() >= MANY || edited.len() > 1 && own_names.len() == 1;
+        // No two files hold the same checksum by chance.
+        let is_pinned =
+            matches!(members[0].1, Edit::Set { place, .. } if place.shape == Shape::Hash);
+        let is_pair = edited.len() > 1 && (own_names.len() == 1 || is_pinned);
+        let is_many = is_searched || edited.len() >= MANY || is_pair;
         let is_local = edited.keys().all(|at| matches!(at, Location::Workspace(_)));
         let (
             Edit::Set {

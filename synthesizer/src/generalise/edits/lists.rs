@@ -88,7 +88,18 @@ impl Locator<'_> {
         let first = block.new.iter().position(is_filled)?;
         let last = block.new.iter().rposition(is_filled)?;
         let (head, at) = (&block.new[first], block.old.start);
-        let (key, _) = self.spellings.find(head).into_iter().next()?;
+        // A value that the entries before it have too only says which list is meant.
+        let values = self
+            .spellings
+            .find(head)
+            .into_iter()
+            .map(|(range, _)| range);
+        let is_shared = |key: &Range<usize>| {
+            let (start, near) = (&head[..key.end], at.saturating_sub(1)..=at);
+            let mut neighbours = near.filter_map(|line| document.lines.get(line));
+            neighbours.any(|line| line.starts_with(start))
+        };
+        let key = values.min_by_key(is_shared)?;
         let kinds = self.kinds(head, key.clone());
         // The entry before or after it tells in which section the list is.
         let before = (0..at).rfind(|&line| !document.is_blank(line));

@@ -316,6 +316,7 @@ impl Author<'_> {
         let is_unexplained = explainer
             .new_file(&lines, &|line| known.contains(line))
             .is_err();
+        let name = self.program.roots.spell(&change.at);
         if !step.is_edit() {
             // A short line may be a part of any task, and a program that the task goes on to run is its tool.
             let is_run = |later: &Step| {
@@ -323,11 +324,21 @@ impl Author<'_> {
                     .known()
                     .any(|it| self.program_file(&it, later).as_ref() == Some(&change.at))
             };
+            // One that is the whole of a file named after an input is that file's own.
+            let is_whole = self
+                .program
+                .changes()
+                .iter()
+                .any(|it| it.at == change.at && it.after == change.after);
+            let least = if is_whole && spellings.are_in(&name) {
+                4
+            } else {
+                8
+            };
             return Ok(is_unexplained
-                && text.split_whitespace().count() >= 8
+                && text.split_whitespace().count() >= least
                 && !self.program.steps.iter().any(is_run));
         }
-        let name = self.program.roots.spell(&change.at);
         let is_stamped =
             agent::without_stamps(&name, spellings) != name && parents(&change.at).next().is_some();
         // No variable can stand in a file that is carried as it is.

@@ -46,8 +46,9 @@ impl Author<'_> {
         let (changes, captured) = (self.program.changes(), captured_inputs(self.recording));
         let paths = self.named_paths();
         // Under another name, a tracked file would be committed as another file.
-        let is_committed =
-            |at: &Location| self.program.changes_git() && matches!(at, Location::Workspace(_));
+        let is_a_commit = matches!(&self.recording.origin, recorder::Origin::Imported { format, .. } if format == recorder::Origin::COMMIT);
+        let commits = is_a_commit || self.program.changes_git();
+        let is_committed = |at: &Location| commits && matches!(at, Location::Workspace(_));
         let is_hidden = |at: &Location| {
             let is_borrowed = |name: &str| self.program.needs.dependency_folders.contains(name);
             in_git(at.path())

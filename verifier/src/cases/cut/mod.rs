@@ -20,7 +20,7 @@ mod whole;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use common::display::count;
 use rayon::prelude::*;
@@ -31,7 +31,7 @@ use self::repository::Repository;
 use self::tokens::Tokens;
 use self::whole::WholeCase;
 use super::Suite;
-use crate::replay::{Stage, Start};
+use crate::replay::{Run, Stage, Start};
 use crate::verify::Trials;
 use crate::{Options, Result};
 
@@ -45,6 +45,8 @@ pub struct Cutting<'a> {
     pub recorded: &'a skill::Files,
     /// The task in the user's words, which a script may quote in its help.
     pub goal: &'a str,
+    /// The traced runs that there are already of cases on their whole start state, by the case's name.
+    pub runs: &'a HashMap<String, Arc<Run>>,
     /// Only the history and the tokens are replaced.
     pub keeps_all_files: bool,
 }
@@ -144,10 +146,10 @@ impl<'a> Cutter<'a> {
             ..cutting.options.clone()
         };
         let trials = Trials::of(skill_dir, options, &start.store)?;
-        let cases = whole
-            .cases
-            .par_iter()
-            .map(|case| WholeCase::trace(case, whole, stage, &trials));
+        let cases = whole.cases.par_iter().map(|case| {
+            let known = cutting.runs.get(&case.name).map(Arc::as_ref);
+            WholeCase::trace(case, whole, stage, &trials, known)
+        });
         let mut cases = cases.collect::<Result<Vec<_>>>()?;
         let repositories = repository::read_all(&mut cases, stage)?;
 

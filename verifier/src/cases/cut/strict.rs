@@ -14,7 +14,7 @@ use snapshot::RelPath;
 use super::Cutter;
 use super::abridge::is_abridged;
 use super::choice::{Choice, Part, Place};
-use super::whole::{WholeCase, is_bookkeeping, traced};
+use super::whole::{WholeCase, is_bookkeeping};
 use crate::cases::{Case, Suite};
 use crate::replay::{End, Location, Run};
 use crate::verify::{CaseRun, Trial, Trials};
@@ -130,7 +130,7 @@ impl Cutter<'_> {
     /// Runs the case as `choice` has it.
     pub(super) fn compare(&self, whole: &WholeCase, choice: &Choice) -> Result<Likeness> {
         let staged = self.stage(whole, choice)?;
-        let job = traced(staged.trials.job(staged.trial(), None)?);
+        let job = staged.trials.job(staged.trial(), None)?.traced();
         let ran = match staged.trials.run(staged.trial(), &job) {
             Err(Error::Git { .. }) => return Ok(Likeness::Differs),
             other => other?,

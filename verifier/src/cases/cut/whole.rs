@@ -12,7 +12,7 @@ use super::strict::Behaviour;
 use crate::Result;
 use crate::cases::{Case, Suite};
 use crate::outcome::View;
-use crate::replay::{Effects, Job, Location, Run, Stage};
+use crate::replay::{Effects, Location, Run, Stage};
 use crate::verify::{Trial, Trials};
 
 /// A program that opens more files than this searches or copies a folder. Few of them matter to the result.
@@ -50,6 +50,7 @@ impl<'a> WholeCase<'a> {
         suite: &Suite,
         stage: &'a Stage,
         trials: &Trials,
+        known: Option<&Run>,
     ) -> Result<Self> {
         let own_start = case.start.clone().or_else(|| suite.start.clone());
         let case = &Case {
@@ -57,8 +58,9 @@ impl<'a> WholeCase<'a> {
             ..case.clone()
         };
         let trial = Trial { stage, suite, case };
-        let job = traced(trials.job(trial, None)?);
-        let ran = trials.run(trial, &job)?;
+        let job = trials.job(trial, None)?.traced();
+        let run = known.cloned().map_or_else(|| stage.run(&job), Ok)?;
+        let ran = trials.assess(trial, &job, run)?;
         let mut whole = Self {
             case: Case {
                 start: None,
@@ -206,14 +208,6 @@ impl<'a> Start<'a> {
             .into_iter()
             .flat_map(within);
         all.filter(|place| !place.is_history())
-    }
-}
-
-pub(super) fn traced(job: Job) -> Job {
-    Job {
-        trace: true,
-        trace_by_program: true,
-        ..job
     }
 }
 
