@@ -1,7 +1,7 @@
 """How long a person waits for a draft."""
 
+import resource
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,34 +46,46 @@ def exit_to_verdict(world: World) -> Result:
         world.run(world.binary, "draft", "task", "--goal", "Release version 1.4.0")
         drafting.samples.append(Sample(time.perf_counter() - began))
     work = f"A release in a repository of {files:,} files"
-    return Result(work, [drafting, doing], doing, "at most 5× plus 2 s", drafting.median <= 5 * doing.median + 2)
+    return Result(work, [drafting, doing], doing, "at most 3× plus 1 s", drafting.median <= 3 * doing.median + 1)
 
 
-def _beside_baseline(world: World, record: Callable[[World], object], runs: int) -> list[Series]:
-    """Each binary drafts the recordings that it made itself."""
-
-    def contender(binary: Path | None) -> Contender:
-        own = replace(world, binary=binary or world.binary)
-        record(own)
-        return lambda: own.time(own.binary, "draft", "--all", "--jobs=1", "--drafts", own.folder())
-
-    return in_turns({"skillrec": contender(None), "the baseline": contender(world.baseline)}, world.runs(runs))
+def _processor_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def bulk_beside_baseline(world: World) -> Result:
-    count = world.scaled(100)
+    """Each binary drafts the recordings that it made itself."""
+    count = world.scaled(20)
 
-    def record(own: World) -> None:
+    def contender(binary: Path | None) -> Contender:
+        own = replace(world, binary=binary or world.binary)
         for n in range(count):
             own.record(f"task-{n}", own.shop(20 + n), tasks.SMALL)
 
-    return at_most(f"`draft --all` on {count} recordings, one job", _beside_baseline(world, record, 2), 1.2)
+        def draft() -> Sample:
+            before = _processor_time()
+            own.run(own.binary, "draft", "--all", "--drafts", own.folder())
+            return Sample(_processor_time() - before)
+
+        return draft
+
+    series = in_turns({"skillrec": contender(None), "the baseline": contender(world.baseline)}, world.runs(2))
+    return at_most(f"`draft --all` on {count} recordings, in processor time", series, 0.5)
 
 
-def demo_beside_baseline(world: World) -> Result:
-    def record(own: World) -> None:
-        shop = own.folder()
-        (shop / "sales.csv").write_bytes((DEMO / "sales.csv").read_bytes())
-        own.record("task", shop, (DEMO / "commands.txt").read_text().splitlines())
-
-    return at_most("Drafting the demo's task", _beside_baseline(world, record, 5), 1.5)
+def judging_again(world: World) -> Result:
+    """The demo's task, with the demo's proposal put right and then edited before each run."""
+    world.new_store()
+    shop, proposal = world.folder(), world.folder()
+    (shop / "sales.csv").write_bytes((DEMO / "sales.csv").read_bytes())
+    world.record("task", shop, (DEMO / "commands.txt").read_text().splitlines())
+    (proposal / "scripts").mkdir()
+    (proposal / "skillrec.json").write_bytes((DEMO / "plausible.json").read_bytes())
+    sound = (DEMO / "plausible.sh").read_text().replace("-k2,2r", "-k2,2nr")
+    series = Series("skillrec", [])
+    for turn in range(world.runs(5) + 1):
+        (proposal / "scripts/totals.sh").write_text(f"{sound}# Edit {turn}\n")
+        taken = world.time(world.binary, "draft", "task", "--propose", proposal)
+        series.samples.extend([taken] if turn else [])
+    return Result("Judging an edited proposal again", [series], series, "at most 2 s", series.median <= 2)

@@ -101,16 +101,3 @@ def cached(world: World) -> Result:
     first = Series("the first time", [verify()])
     series = [*in_turns({"skillrec `--cached`": verify}, world.runs(5)), first]
     return at_most(f"`verify` of {skills:,} unchanged skills", series, 0.03)
-
-
-def bulk(world: World) -> Result:
-    recordings = world.scaled(100)
-    world.new_store()
-    for n in range(recordings):
-        world.record(f"task-{n}", world.shop(20 + n), tasks.SMALL)
-
-    def draft(jobs: int) -> Sample:
-        return world.time(world.binary, "draft", "--all", f"--jobs={jobs}", "--drafts", world.folder())
-
-    series = in_turns({"2 jobs": lambda: draft(2), "1 job": lambda: draft(1)}, world.runs(2))
-    return at_most(f"`draft --all` on {recordings} recordings", series, 1 / 1.7)

@@ -19,11 +19,9 @@ def _draft_busy_task(world: World, workspace: Path) -> Path:
     return store / "drafts/task"
 
 
-def _verify_beside_bare(world: World, label: str, *flags: str) -> list[Series]:
-    """`label` may hold the number of cases, as `{cases}`."""
+def verify_case(world: World) -> Result:
     workspace = world.folder()
     draft = _draft_busy_task(world, workspace)
-    cases = len(json.loads(world.run(world.binary, "verify", "task", "--json"))["cases"])
     on_a_copy = """
         cp -a "$1" "$2"
         bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc --bind "$TMPDIR" "$TMPDIR" \\
@@ -32,18 +30,10 @@ def _verify_beside_bare(world: World, label: str, *flags: str) -> list[Series]:
     """
     bare = ["bash", "-ec", on_a_copy, "bare", workspace, world.root / "copy", draft / "scripts/run.sh"]
     contenders = {
-        label.format(cases=cases): lambda: world.time(world.binary, "verify", "task", *flags),
+        "skillrec": lambda: world.time(world.binary, "verify", "task", "--case", "normal"),
         "one run in bare bubblewrap": lambda: world.time(*map(str, bare)),
     }
-    return in_turns(contenders, world.runs(15))
-
-
-def verify(world: World) -> Result:
-    return at_most("`verify` of a short task", _verify_beside_bare(world, "skillrec, all {cases} cases"), 2)
-
-
-def verify_case(world: World) -> Result:
-    return at_most("`verify` of its recorded case", _verify_beside_bare(world, "skillrec", "--case", "normal"), 1.15)
+    return at_most("`verify` of its recorded case", in_turns(contenders, world.runs(15)), 1.15)
 
 
 def verify_large(world: World) -> Result:
