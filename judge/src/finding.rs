@@ -146,6 +146,9 @@ impl fmt::Display for Finding {
         )?;
         for difference in differences.iter().take(MOST_DIFFERENCES) {
             write!(f, "\n  {}: {}", difference.path, difference.summary)?;
+            if !difference.expected.is_empty() && difference.expected == difference.actual {
+                write!(f, ", in where these lines stand")?;
+            }
             for (side, lines) in [
                 ("expected", &difference.expected),
                 ("actual", &difference.actual),

@@ -70,13 +70,14 @@ as_words() {
 
 # run_program COMMAND...: runs an author's script. If it handed over before, it gets the words that it asked for.
 run_program() {
-  local skill_exit=0 skill_said=$skill_temp/said
+  local skill_exit=0 skill_said=$skill_temp/said skill_line
   "$@" ${skill_resume[@]+"${skill_resume[@]}"} >|"$skill_said" || skill_exit=$?
   if [ "$skill_exit" -eq 4 ]; then
-    # It may have printed other lines before its JSON.
-    sed -n '/^{/,$p' "$skill_said" >|"$skill_temp/waiting"
+    # It may have printed other lines before its JSON, and other JSON among them.
+    skill_line=$(awk '/^[{]/ { last = NR } END { print last ? last : 1 }' "$skill_said")
+    sed -n "$skill_line,\$p" "$skill_said" >|"$skill_temp/waiting"
     skill_task=$(json_field task <"$skill_temp/waiting")
-    [ -z "$skill_task" ] || sed '/^{/,$d' "$skill_said" >|"$skill_temp/data.001.facts"
+    [ -z "$skill_task" ] || sed "$skill_line,\$d" "$skill_said" >|"$skill_temp/data.001.facts"
     [ -z "$skill_task" ] || pause "$skill_task" "$skill_step" " --$(as_words "$(json_field 'then' <"$skill_temp/waiting")")" ''
   fi
   cat "$skill_said"

@@ -29,6 +29,7 @@ fn each_is_as_the_tool_wrote_it_and_verifies() {
     world.set_env("PATH", "/usr/bin:/bin");
     for (name, verdict) in [
         ("add-command", "pass"),
+        ("add-endpoint", "partial"),
         ("release", "pass"),
         ("shrink-images", "pass"),
         ("weekly-report", "partial"),

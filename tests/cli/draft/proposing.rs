@@ -159,3 +159,19 @@ fn a_step_without_a_cassette_is_mocked_where_the_script_calls_it() {
     );
     Draft::of(&world, "task", &["--propose", &folder], "fail");
 }
+
+#[test]
+fn json_that_a_script_prints_before_it_hands_over_reaches_the_agent() {
+    let world = sorted_fruit();
+    let script = r#"[ "$1" = --written ] && exit
+printf '{\n  "issue": "unsorted"\n}\n{"task": "Sort fruit.txt.", "then": "--written"}\n'; exit 4"#;
+    let folder = proposal(&world, "bash", script, &[]);
+    let draft = Draft::of(&world, "task", &["--propose", &folder], "partial");
+    let ran = draft.run(&world, &[]).exits(4).says("fruit.txt. Then");
+    assert!(
+        ran.json()["data"]["facts"]
+            .as_str()
+            .unwrap()
+            .contains("unsorted")
+    );
+}

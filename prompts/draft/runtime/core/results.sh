@@ -94,7 +94,7 @@ end_waiting() {
   skill_step='' skill_then=$(going_on_at "$2")$3
   # The files that a failed check names are the agent's to fix, like those that the task names.
   leave_note "$2" "$1 $(cat "$skill_temp"/data.* 2>/dev/null | tr -d '\000')"
-  [ -n "${SKILLREC_CALLED:-}" ] || tell 'step %s is yours: %s. Then run this again with the same flags and %s' "$skill_waiting" "$1" "$skill_then"
+  [ -n "${SKILLREC_CALLED:-}" ] || tell 'step %s is yours: %s. Then run this again with the same flags and %s' "$skill_waiting" "${1%.}" "$skill_then"
   printf '{"status": "waiting", "step": %s, "task": %s, "then": %s, %s\n' "$skill_waiting" "$(json_string "$1")" "$(json_string "$skill_then")" "$4" >&9
   exit 4
 }
