@@ -37,7 +37,7 @@ pub(crate) struct Args {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum State {
+enum Health {
     Ok,
     /// Missing or broken, but skillrec works without it.
     Note,
@@ -48,7 +48,7 @@ enum State {
 struct Check {
     area: &'static str,
     name: String,
-    state: State,
+    state: Health,
     detail: String,
     remedies: Vec<String>,
 }
@@ -57,9 +57,13 @@ impl Check {
     /// `needed` says whether a failure stops skillrec.
     fn of(area: &'static str, name: impl Display, needed: bool, result: Result<String>) -> Self {
         let (state, detail, remedies) = match result {
-            Ok(detail) => (State::Ok, detail, Vec::new()),
+            Ok(detail) => (Health::Ok, detail, Vec::new()),
             Err(error) => (
-                if needed { State::Problem } else { State::Note },
+                if needed {
+                    Health::Problem
+                } else {
+                    Health::Note
+                },
                 error.sentence(),
                 error.hints,
             ),
@@ -107,7 +111,7 @@ pub(crate) fn run(args: Args) -> Result {
 
     let problems = checks
         .iter()
-        .filter(|check| check.state == State::Problem)
+        .filter(|check| check.state == Health::Problem)
         .count();
     if args.json {
         ui::json(&serde_json::json!({ "ready": problems == 0, "checks": checks }))?;
@@ -277,9 +281,9 @@ fn writable(folder: &Path, remedy: &str) -> Result<String> {
 fn print(checks: &[Check], problems: usize) {
     let rows = checks.iter().flat_map(|check| {
         let state = match check.state {
-            State::Ok => ui::paint(ui::GOOD, "ok"),
-            State::Note => ui::paint(ui::WARN, "note"),
-            State::Problem => ui::paint(ui::BAD, "problem"),
+            Health::Ok => ui::paint(ui::GOOD, "ok"),
+            Health::Note => ui::paint(ui::WARN, "note"),
+            Health::Problem => ui::paint(ui::BAD, "problem"),
         };
         let hint = |remedy: &String| {
             format!(

@@ -18,13 +18,13 @@ pub const STACK_BYTES: usize = 8 << 20;
 /// What became of one recording.
 pub struct Finished {
     pub recording: String,
-    /// The state, and the draft's name.
-    pub result: Result<(State, String)>,
+    /// What was done, and the draft's name.
+    pub result: Result<(DraftStatus, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub enum DraftStatus {
     Drafted,
     UpToDate,
     Edited,
@@ -85,9 +85,9 @@ impl<'a> Batch<'a> {
         Ok(triage.undrafted)
     }
 
-    pub fn draft(&self, name: &str) -> Result<(State, String)> {
+    pub fn draft(&self, name: &str) -> Result<(DraftStatus, String)> {
         if let Some(draft) = self.rejected.get(name) {
-            return Ok((State::Rejected, draft.clone()));
+            return Ok((DraftStatus::Rejected, draft.clone()));
         }
         // A bug that one recording meets must not cost the others.
         let draft = || {
@@ -97,9 +97,9 @@ impl<'a> Batch<'a> {
         let drafted = catch_unwind(AssertUnwindSafe(draft));
         Ok(
             match drafted.map_err(|_| Error::new("skillrec crashed on it, which is a bug"))?? {
-                Drafted::Written(report) => (State::Drafted, report.name),
-                Drafted::UpToDate(report) => (State::UpToDate, report.name),
-                Drafted::Edited(report, _) => (State::Edited, report.name),
+                Drafted::Written(report) => (DraftStatus::Drafted, report.name),
+                Drafted::UpToDate(report) => (DraftStatus::UpToDate, report.name),
+                Drafted::Edited(report, _) => (DraftStatus::Edited, report.name),
             },
         )
     }

@@ -15,7 +15,7 @@ const MOST_UNSURE: usize = 5;
 /// In the order in which they are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ConcernKind {
     /// What the skill does beyond its folder, which no replay has run.
     Outside,
     Failure,
@@ -25,7 +25,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Concern {
-    pub kind: Kind,
+    pub kind: ConcernKind,
     pub text: String,
 }
 
@@ -33,7 +33,7 @@ pub struct Concern {
 struct List(Vec<Concern>);
 
 impl List {
-    fn add(&mut self, kind: Kind, texts: impl IntoIterator<Item = String>) {
+    fn add(&mut self, kind: ConcernKind, texts: impl IntoIterator<Item = String>) {
         self.0
             .extend(texts.into_iter().map(|text| Concern { kind, text }));
     }
@@ -41,7 +41,7 @@ impl List {
 
 pub fn of(entry: &Entry) -> Vec<Concern> {
     let mut list = List::default();
-    list.add(Kind::Failure, entry.faults.clone());
+    list.add(ConcernKind::Failure, entry.faults.clone());
     if let Some(verification) = &entry.verification {
         proof(&mut list, verification);
     }
@@ -52,14 +52,14 @@ pub fn of(entry: &Entry) -> Vec<Concern> {
             ", and not verified here since"
         };
         list.add(
-            Kind::Doubt,
+            ConcernKind::Doubt,
             [format!("{} edited by hand{since}", entry.edited.join(", "))],
         );
     }
     match &entry.report {
         Some(report) => decisions(&mut list, report),
         None => list.add(
-            Kind::Doubt,
+            ConcernKind::Doubt,
             ["no report says how it was made: read all of its scripts".to_owned()],
         ),
     }
@@ -76,17 +76,17 @@ pub fn of(entry: &Entry) -> Vec<Concern> {
         .iter()
         .filter(|skill| **skill != entry.name);
     list.add(
-        Kind::Doubt,
+        ConcernKind::Doubt,
         twin.map(|skill| format!("the library's `{skill}` does much the same")),
     );
     list.add(
-        Kind::Doubt,
+        ConcernKind::Doubt,
         entry
             .replaces
             .then(|| format!("it would replace the library's `{}`", entry.name)),
     );
     list.add(
-        Kind::Note,
+        ConcernKind::Note,
         entry
             .merge_command()
             .map(|command| format!("to learn from its near-duplicates: {command}")),
@@ -103,20 +103,20 @@ fn proof(list: &mut List, verification: &verifier::Report) {
         .iter()
         .filter(|case| case.verdict == Verdict::Fail);
     list.add(
-        Kind::Failure,
+        ConcernKind::Failure,
         failed.map(|case| match mismatches(&case.mismatches) {
             Some(how) => format!("case `{}` fails: {how}", case.name),
             None => format!("case `{}` fails", case.name),
         }),
     );
     list.add(
-        Kind::Doubt,
+        ConcernKind::Doubt,
         verification
             .missing
             .iter()
             .map(|tool| format!("this machine lacks {tool}")),
     );
-    list.add(Kind::Doubt, verification.notes.clone());
+    list.add(ConcernKind::Doubt, verification.notes.clone());
 }
 
 fn mismatches(all: &[Mismatch]) -> Option<String> {
@@ -138,16 +138,16 @@ fn decisions(list: &mut List, report: &Report) {
     };
     let told = |step: &Step, what: &str| format!("step {} {what}: {}", step.index, command(step));
     list.add(
-        Kind::Outside,
+        ConcernKind::Outside,
         kept(Reason::External).map(|step| told(step, "reaches outside")),
     );
     match kept(Reason::Unsure).count() {
         ..=MOST_UNSURE => list.add(
-            Kind::Doubt,
+            ConcernKind::Doubt,
             kept(Reason::Unsure).map(|step| told(step, "was kept without proof")),
         ),
         count => list.add(
-            Kind::Doubt,
+            ConcernKind::Doubt,
             [format!(
                 "{count} steps were kept without proof; their reason is `unsure`"
             )],
@@ -155,11 +155,11 @@ fn decisions(list: &mut List, report: &Report) {
     }
     let unreproduced = mismatches(&report.unreproduced);
     list.add(
-        Kind::Failure,
+        ConcernKind::Failure,
         unreproduced.map(|how| format!("even the whole recording replays differently: {how}")),
     );
     list.add(
-        Kind::Doubt,
+        ConcernKind::Doubt,
         report
             .goal
             .is_empty()
@@ -170,7 +170,7 @@ fn decisions(list: &mut List, report: &Report) {
         .iter()
         .filter(|step| step.ruling.reason == Reason::Planned);
     list.add(
-        Kind::Note,
+        ConcernKind::Note,
         planned.map(|step| {
             told(
                 step,
@@ -182,8 +182,8 @@ fn decisions(list: &mut List, report: &Report) {
             )
         }),
     );
-    list.add(Kind::Note, report.limits.clone());
-    list.add(Kind::Note, report.notes.clone());
+    list.add(ConcernKind::Note, report.limits.clone());
+    list.add(ConcernKind::Note, report.notes.clone());
 }
 
 /// The script's steps that no replay ran. A step that was kept by hand, or added by an edit, shows only here.
@@ -191,7 +191,7 @@ fn stand_ins(list: &mut List, verification: &verifier::Report) {
     let told = list
         .0
         .iter()
-        .filter(|concern| concern.kind == Kind::Outside)
+        .filter(|concern| concern.kind == ConcernKind::Outside)
         .count();
     let external = verification
         .stood_in
@@ -201,10 +201,12 @@ fn stand_ins(list: &mut List, verification: &verifier::Report) {
     for step in &verification.stood_in {
         let (kind, what) = match step.kind {
             StandInKind::External if external <= told => continue,
-            StandInKind::External => (Kind::Outside, "reaches outside"),
-            StandInKind::Agent | StandInKind::HandOver => (Kind::Doubt, "is left to the agent"),
-            StandInKind::Interactive => (Kind::Doubt, "is left to a person"),
-            StandInKind::NotUnderstood => (Kind::Doubt, "is not understood"),
+            StandInKind::External => (ConcernKind::Outside, "reaches outside"),
+            StandInKind::Agent | StandInKind::HandOver => {
+                (ConcernKind::Doubt, "is left to the agent")
+            }
+            StandInKind::Interactive => (ConcernKind::Doubt, "is left to a person"),
+            StandInKind::NotUnderstood => (ConcernKind::Doubt, "is not understood"),
         };
         list.add(
             kind,

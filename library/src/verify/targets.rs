@@ -11,7 +11,7 @@ use common::display;
 /// How far below a folder skills are looked for.
 const DEEPEST: usize = 6;
 
-pub struct Found {
+pub struct Targets {
     pub skills: Vec<PathBuf>,
     /// What each target turned out to be.
     pub folders: Vec<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Reading {
     pub staged: bool,
 }
 
-pub fn resolve(targets: &[PathBuf], settings: &Settings, reading: Reading) -> Result<Found> {
+pub fn resolve(targets: &[PathBuf], settings: &Settings, reading: Reading) -> Result<Targets> {
     let staged = targets.iter().filter_map(|file| {
         let file = std::path::absolute(file).ok()?;
         let is_in_library = |folder: &Path| {
@@ -51,7 +51,7 @@ pub fn resolve(targets: &[PathBuf], settings: &Settings, reading: Reading) -> Re
     } else {
         targets.to_vec()
     };
-    let mut found = Found {
+    let mut found = Targets {
         skills: Vec::new(),
         folders: Vec::new(),
         single: targets.len() == 1,

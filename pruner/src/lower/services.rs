@@ -5,7 +5,7 @@ use recorder::{Mode, Recording};
 
 use super::jobs::is_stop;
 use crate::Decisions;
-use crate::program::calls::{Calls, ServiceCall, State, loopback_port, play};
+use crate::program::calls::{Calls, Playback, ServiceCall, loopback_port, play};
 use crate::program::{Runner, Step};
 use crate::shell::{Line, Status};
 use crate::table::{self, Client, Role};
@@ -36,7 +36,7 @@ pub(super) fn attach(steps: &mut [Step], recording: &Recording, decisions: &Deci
         for (part, calls) in parts.iter_mut().zip(shares) {
             part.calls = sorted(&calls, part);
             if is_whole && is_playable(part) {
-                part.calls.state = State::Playable;
+                part.calls.state = Playback::Playable;
             }
             let is_loopback = |arg: &String| loopback_port(arg).is_some();
             let may_call_job = has_job

@@ -24,7 +24,7 @@ pub struct Calls {
     pub local: BTreeSet<String>,
     /// `made` as a replay must make them, with masks.
     pub expected: Arc<[Recorded]>,
-    pub state: State,
+    pub state: Playback,
 }
 
 #[derive(Debug, Clone)]
@@ -35,7 +35,7 @@ pub struct ServiceCall {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum State {
+pub enum Playback {
     /// A cassette cannot stand for all that the step does outside.
     #[default]
     Unplayable,
@@ -46,7 +46,7 @@ pub enum State {
 
 impl Calls {
     pub fn are_played(&self) -> bool {
-        self.state == State::Played
+        self.state == Playback::Played
     }
 
     /// Whether some went through the proxy, or to a client that only speaks HTTP.
@@ -126,7 +126,7 @@ impl ServiceCall {
 
 /// Has the cassette answer the calls of `step` from now on. False if it cannot, or does already.
 pub fn play<C>(step: &mut Step<C>) -> bool {
-    if step.calls.state != State::Playable {
+    if step.calls.state != Playback::Playable {
         return false;
     }
     let change = step.calls.made.iter().find(|made| made.changes);
@@ -137,7 +137,7 @@ pub fn play<C>(step: &mut Step<C>) -> bool {
         ),
         None => (Runner::Download, "it reads from a service".to_owned()),
     };
-    step.calls.state = State::Played;
+    step.calls.state = Playback::Played;
     true
 }
 
@@ -151,7 +151,7 @@ pub fn mock<C: AsRef<Line>>(step: &mut Step<C>, why: &str) -> bool {
         step.runner = Runner::Outside;
     }
     step.reason = format!("{}, and is mocked: {why}", step.reason);
-    (step.calls.state, step.effects) = (State::Unplayable, Arc::default());
+    (step.calls.state, step.effects) = (Playback::Unplayable, Arc::default());
     true
 }
 

@@ -25,7 +25,7 @@ const GIT_BOOKKEEPING: [&str; 7] = [
 ];
 
 #[derive(Debug, Clone, PartialEq)]
-enum State {
+enum PathState {
     Absent,
     Holds(Entry),
     /// A git index with this digest.
@@ -36,14 +36,14 @@ enum State {
 
 struct Write {
     step: usize,
-    state: State,
+    state: PathState,
     /// If it takes earlier writes back, how many writes remain in force.
     back_to: Option<usize>,
 }
 
 #[derive(Default)]
 pub(super) struct History {
-    paths: BTreeMap<Location, (State, Vec<Write>)>,
+    paths: BTreeMap<Location, (PathState, Vec<Write>)>,
 }
 
 /// What a step needs of a path.
@@ -56,11 +56,11 @@ pub(super) enum Need {
 impl History {
     pub(super) fn new(steps: &[Step], among: &Steps, example: &Example) -> Result<Self> {
         let mut history = Self::default();
-        let state = |at: &Location, entry: Option<&Entry>| -> Result<State> {
+        let state = |at: &Location, entry: Option<&Entry>| -> Result<PathState> {
             Ok(staged_digest(at, entry, example.store())?
-                .map(State::Staged)
-                .or(entry.cloned().map(State::Holds))
-                .unwrap_or(State::Absent))
+                .map(PathState::Staged)
+                .or(entry.cloned().map(PathState::Holds))
+                .unwrap_or(PathState::Absent))
         };
         for (&position, step) in among.iter().map(|at| (at, &steps[*at])) {
             let changed: BTreeSet<&Location> = step
@@ -108,15 +108,16 @@ impl History {
                 let at_start = state(at, example.at_start(at))?;
                 let now = history.now(at).unwrap_or(&at_start).clone();
                 // It wrote the same bytes again, or else something that the recording did not see.
-                let after = if matches!(now, State::Holds(_)) {
+                let after = if matches!(now, PathState::Holds(_)) {
                     now
                 } else {
-                    State::MadeBy(position)
+                    PathState::MadeBy(position)
                 };
                 history.add(at, at_start, position, after, |_, _| false);
             }
-            let is_unseen =
-                |history: &Self, at: &Location| matches!(history.now(at), Some(State::MadeBy(_)));
+            let is_unseen = |history: &Self, at: &Location| {
+                matches!(history.now(at), Some(PathState::MadeBy(_)))
+            };
             for at in step
                 .effects
                 .written
@@ -127,23 +128,29 @@ impl History {
                 if is_unseen(&history, at) {
                     history.add(
                         at,
-                        State::Absent,
+                        PathState::Absent,
                         position,
-                        State::MadeBy(position),
+                        PathState::MadeBy(position),
                         |_, _| false,
                     );
                 }
             }
             for at in step.effects.removed.iter().filter(is_unrecorded) {
                 if is_unseen(&history, at) {
-                    history.add(at, State::Absent, position, State::Absent, |_, _| true);
+                    history.add(
+                        at,
+                        PathState::Absent,
+                        position,
+                        PathState::Absent,
+                        |_, _| true,
+                    );
                 }
             }
         }
         Ok(history)
     }
 
-    fn now(&self, at: &Location) -> Option<&State> {
+    fn now(&self, at: &Location) -> Option<&PathState> {
         self.paths.get(at)?.1.last().map(|write| &write.state)
     }
 
@@ -152,9 +159,9 @@ impl History {
     fn add(
         &mut self,
         at: &Location,
-        at_start: State,
+        at_start: PathState,
         step: usize,
-        state: State,
+        state: PathState,
         may_bring_back: impl Fn(Option<&Write>, bool) -> bool,
     ) {
         let (first, writes) = self
@@ -188,12 +195,13 @@ impl History {
 
     /// Whether `step` takes what it writes from a copy that the task itself made, or from git.
     fn takes_from_a_copy(&self, step: &Step) -> bool {
-        let gives = |state: &State| {
-            step.evidence.changes.iter().any(|change| matches!(state, State::Holds(entry) if entry.is_file() && change.after.as_ref().and_then(Entry::hash) == entry.hash()))
+        let gives = |state: &PathState| {
+            step.evidence.changes.iter().any(|change| matches!(state, PathState::Holds(entry) if entry.is_file() && change.after.as_ref().and_then(Entry::hash) == entry.hash()))
         };
         let is_copy = |at: &Location| {
             self.paths.get(at).is_some_and(|(first, writes)| {
-                *first == State::Absent && writes.last().is_some_and(|write| gives(&write.state))
+                *first == PathState::Absent
+                    && writes.last().is_some_and(|write| gives(&write.state))
             })
         };
         let is_redirected = !step.evidence.overwrites.is_empty();
@@ -217,8 +225,9 @@ impl History {
             let before = writes[..count - 1]
                 .last()
                 .map_or(first, |write| &write.state);
-            let only_alters =
-                need == Need::Existence && *before != State::Absent && last.state != State::Absent;
+            let only_alters = need == Need::Existence
+                && *before != PathState::Absent
+                && last.state != PathState::Absent;
             count = match last.back_to {
                 // Once a write is kept, so is the one that takes it back.
                 Some(back)
@@ -242,7 +251,7 @@ impl History {
                 at,
                 writes
                     .last()
-                    .is_some_and(|write| !matches!(write.state, State::MadeBy(_))),
+                    .is_some_and(|write| !matches!(write.state, PathState::MadeBy(_))),
             )
         })
     }

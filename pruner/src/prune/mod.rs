@@ -23,7 +23,7 @@ use verifier::replay::Location;
 use baseline::Baseline;
 pub use ending::{doubts, never_succeeded};
 pub use requests::notes as notes_on_calls;
-use search::{Found, Replayed, Space, Steps, search};
+use search::{Replayed, Selection, Space, Steps, search};
 use slice::{Care, Slicer};
 
 use crate::Decisions;
@@ -58,7 +58,7 @@ pub fn prune<'a>(
             // The rest of the environment is the user's own, and must not reach the skill.
             let (kept, env) = (only(&baseline.whole, &working), &baseline.example.suite.env);
             baseline.example.suite.env = needs::used_variables(&kept, recording, env, &mentions);
-            Found {
+            Selection {
                 in_doubt: &working - &slicer.fixed(),
                 kept: working.clone(),
             }
@@ -165,7 +165,7 @@ pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::
     }
     let kept = purpose::candidates(&whole.steps);
     let purposes = purpose::of_all(&whole.steps, &kept, &|_| None);
-    let found = Found {
+    let found = Selection {
         in_doubt: kept
             .iter()
             .copied()
@@ -249,7 +249,7 @@ fn only(whole: &Program, kept: &Steps) -> Program {
 }
 
 /// Finds the kept steps, and leaves only the variables that they need in the example's environment.
-fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Result<Found> {
+fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Result<Selection> {
     let (whole, budget, full) = (
         &baseline.whole,
         baseline.budget,
@@ -295,13 +295,13 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
         };
         let found = search(&space, |kept| holds(kept, &env))?;
         baseline.example.suite.env = env;
-        return Ok(Found {
+        return Ok(Selection {
             in_doubt: Steps::new(),
             ..found
         });
     }
     let found = match [kept, slicer.slice(Care::Great)] {
-        [usual, _] if is_clean(holds(&usual, &full)?) => Found {
+        [usual, _] if is_clean(holds(&usual, &full)?) => Selection {
             kept: usual,
             in_doubt: Steps::new(),
         },

@@ -6,14 +6,14 @@ use recorder::{Mode, Recording};
 use verifier::replay::Location;
 
 use super::purpose::Purpose;
-use super::search::Found;
+use super::search::Selection;
 use crate::program::{Runner, Step};
 use crate::table::{Role, Trait};
 use crate::{Reason, Ruling};
 
 pub(super) fn rule(
     steps: &[Step],
-    found: &Found,
+    found: &Selection,
     purposes: &BTreeMap<usize, Purpose>,
     leftovers: &BTreeSet<Location>,
     recording: &Recording,

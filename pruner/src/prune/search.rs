@@ -26,7 +26,7 @@ pub struct Space {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Found {
+pub struct Selection {
     pub kept: Steps,
     /// Kept only because the budget ran out.
     pub in_doubt: Steps,
@@ -35,7 +35,7 @@ pub struct Found {
 pub fn search<E>(
     space: &Space,
     replay: impl FnMut(&Steps) -> Result<Replayed, E>,
-) -> Result<Found, E> {
+) -> Result<Selection, E> {
     let mut search = Search {
         space,
         replay,
@@ -63,7 +63,7 @@ pub fn search<E>(
         }
         if search.kept.len() == before || search.spent {
             let in_doubt = &(&search.kept - &space.fixed) - &needed;
-            return Ok(Found {
+            return Ok(Selection {
                 kept: search.kept,
                 in_doubt,
             });
@@ -134,7 +134,7 @@ mod tests {
         }
     }
 
-    fn run(space: &Space, mut replay: impl FnMut(&Steps) -> Replayed) -> Found {
+    fn run(space: &Space, mut replay: impl FnMut(&Steps) -> Replayed) -> Selection {
         search(space, |steps| Ok::<_, Infallible>(replay(steps))).unwrap()
     }
 

@@ -8,7 +8,7 @@ use recorder::cassette::{Call, File, Place, Reply, Request};
 use snapshot::{Entry, Store};
 
 use crate::evidence::in_git;
-use crate::program::calls::{Calls, ServiceCall, State};
+use crate::program::calls::{Calls, Playback, ServiceCall};
 use crate::shell::Flow;
 use crate::{Result, Runner, Step, Task};
 
@@ -59,7 +59,7 @@ impl Task<'_> {
                 local: BTreeSet::from_iter(
                     (name == "git" || run_for_real.contains(&name)).then_some(name),
                 ),
-                state: State::Played,
+                state: Playback::Played,
                 ..Calls::default()
             };
             played.push(step);

@@ -103,23 +103,23 @@ fn inputs(step: &Step) -> impl Iterator<Item = &Location> {
 
 /// A step with the earlier ones that feed it, and all that they look at.
 #[derive(Default)]
-struct Reach<'a> {
+struct Dependencies<'a> {
     steps: BTreeSet<usize>,
     inputs: BTreeSet<&'a Location>,
     listed: BTreeSet<&'a Location>,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> Dependencies<'a> {
     fn of(program: &'a Program, position: usize) -> Self {
-        let mut reach = Self::default();
+        let mut dependencies = Self::default();
         for (at, step) in program.steps[..=position].iter().enumerate().rev() {
-            if at == position || reach.is_fed_by(step) {
-                reach.steps.insert(at);
-                reach.inputs.extend(inputs(step));
-                reach.listed.extend(&step.effects.listed);
+            if at == position || dependencies.is_fed_by(step) {
+                dependencies.steps.insert(at);
+                dependencies.inputs.extend(inputs(step));
+                dependencies.listed.extend(&step.effects.listed);
             }
         }
-        reach
+        dependencies
     }
 
     fn is_fed_by(&self, step: &Step) -> bool {
@@ -156,8 +156,8 @@ pub(super) fn fingerprints(
     start: &Tree,
 ) -> Fingerprints {
     let fingerprint = |check: usize| {
-        let (reach, mut workspace, mut hasher) = (
-            Reach::of(program, check),
+        let (dependencies, mut workspace, mut hasher) = (
+            Dependencies::of(program, check),
             start.clone(),
             DefaultHasher::new(),
         );
@@ -177,10 +177,10 @@ pub(super) fn fingerprints(
             &job.without_tools,
         ));
         add(&body(&program.steps[check]));
-        for step in reach.steps.iter().map(|&at| &program.steps[at]) {
+        for step in dependencies.steps.iter().map(|&at| &program.steps[at]) {
             add(&(&step.line().text, &step.assets, step.runner));
         }
-        for input in &reach.inputs {
+        for input in &dependencies.inputs {
             let tree = match input {
                 Location::Workspace(_) => &workspace,
                 Location::Home(_) => &job.home,
@@ -189,7 +189,7 @@ pub(super) fn fingerprints(
             };
             let path = RelPath::new(input.path()).ok();
             add(&path.as_ref().and_then(|path| tree.get(path)));
-            if reach.listed.contains(input) {
+            if dependencies.listed.contains(input) {
                 let names = |paths: &mut dyn Iterator<Item = &RelPath>| -> Vec<RelPath> {
                     paths
                         .filter(|inner| inner.parent() == path)

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use snapshot::Change;
 
-use super::event::{Action, CallResult, Event, Kind};
+use super::event::{Action, CallResult, Event, EventKind};
 use super::hook::PATIENCE;
 use super::{Project, Turn, TurnKind, trim};
 use crate::import::agent::rendered;
@@ -106,7 +106,7 @@ impl Calls {
             self.journal.redactor.learn_env(&event.env);
             self.env.clone_from(&event.env);
         }
-        if let Kind::Before {
+        if let EventKind::Before {
             action: Action::Command(text),
             ..
         } = &event.kind
@@ -114,13 +114,13 @@ impl Calls {
             self.journal.redactor.learn(text);
         }
         let ending = match &event.kind {
-            Kind::After { id, result } => self.open_call(id, result.done.as_ref(), event),
-            Kind::BackgroundEnded { id, .. } => self.open_call(id, None, event),
+            EventKind::After { id, result } => self.open_call(id, result.done.as_ref(), event),
+            EventKind::BackgroundEnded { id, .. } => self.open_call(id, None, event),
             _ => None,
         };
         self.look_at_files(ending);
         match (&event.kind, ending) {
-            (Kind::Request(text), _) => {
+            (EventKind::Request(text), _) => {
                 self.add_request(text, event);
                 let dropped = trim::trim(&mut self.journal, event.time)?;
                 let renumber = |step: &mut usize| {
@@ -131,11 +131,13 @@ impl Calls {
                 self.open.retain_mut(|call| renumber(&mut call.step));
                 self.awaiting_exit.retain(|_, step| renumber(step));
             }
-            (Kind::Before { id, action }, _) => self.begin_call(id, action, event),
-            (Kind::After { result, .. }, Some(at)) => self.end_call(at, result, event),
-            (Kind::BackgroundEnded { exit, .. }, Some(at)) => self.end_background(at, *exit, event),
+            (EventKind::Before { id, action }, _) => self.begin_call(id, action, event),
+            (EventKind::After { result, .. }, Some(at)) => self.end_call(at, result, event),
+            (EventKind::BackgroundEnded { exit, .. }, Some(at)) => {
+                self.end_background(at, *exit, event)
+            }
             // A call that was refused, or an edit that did not fit, has no end.
-            (Kind::Idle, _) => {
+            (EventKind::Idle, _) => {
                 self.open
                     .retain(|call| call.is_background || call.conversation != event.conversation);
                 self.add_answer(event);

@@ -19,14 +19,14 @@ pub(super) struct Event {
     pub(super) env: BTreeMap<String, String>,
     /// The only place where Codex gives an exit status.
     pub(super) transcript: Option<PathBuf>,
-    pub(super) kind: Kind,
+    pub(super) kind: EventKind,
     /// What the agent said last, when it waits for the user.
     #[serde(default)]
     pub(super) answer: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) enum Kind {
+pub(super) enum EventKind {
     SessionStart,
     Request(String),
     Before {
@@ -76,14 +76,14 @@ impl Event {
         // Gemini CLI gives a call no id, and may correct the rest of its input between the two hooks.
         let id = |action: &Action| given_id.map_or_else(|| format!("{action:?}"), str::to_owned);
         let kind = match payload["hook_event_name"].as_str()? {
-            "SessionStart" => Kind::SessionStart,
+            "SessionStart" => EventKind::SessionStart,
             "UserPromptSubmit" | "BeforeAgent" => prompt(payload["prompt"].as_str()?)?,
-            "PreToolUse" | "BeforeTool" => action(payload).map(|action| Kind::Before {
+            "PreToolUse" | "BeforeTool" => action(payload).map(|action| EventKind::Before {
                 id: id(&action),
                 action,
             })?,
             "PostToolUse" | "PostToolUseFailure" | "AfterTool" => {
-                action(payload).map(|action| Kind::After {
+                action(payload).map(|action| EventKind::After {
                     id: id(&action),
                     result: CallResult {
                         done: given_id.is_none().then_some(action),
@@ -91,7 +91,7 @@ impl Event {
                     },
                 })?
             }
-            "Stop" | "AfterAgent" => Kind::Idle,
+            "Stop" | "AfterAgent" => EventKind::Idle,
             _ => return None,
         };
         Some(Self {
@@ -117,15 +117,16 @@ impl Event {
     }
 }
 
-fn prompt(text: &str) -> Option<Kind> {
+fn prompt(text: &str) -> Option<EventKind> {
     match inside(text, "task-notification") {
-        Some(notice) => Some(Kind::BackgroundEnded {
+        Some(notice) => Some(EventKind::BackgroundEnded {
             id: inside(notice, "tool-use-id")?.to_owned(),
             exit: notified_exit(notice),
         }),
         // `opencode run` puts its argument in quotes.
-        None => is_request(text)
-            .then(|| Kind::Request(serde_json::from_str(text).unwrap_or_else(|_| text.to_owned()))),
+        None => is_request(text).then(|| {
+            EventKind::Request(serde_json::from_str(text).unwrap_or_else(|_| text.to_owned()))
+        }),
     }
 }
 

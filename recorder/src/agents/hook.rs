@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::event::{Event, Kind};
+use super::event::{Event, EventKind};
 use super::{Agent, Project, load};
 
 /// How long a call waits for the server, as it may while the first snapshot of a large project is taken.
@@ -73,7 +73,7 @@ fn report(mut event: Event, project: &Project, server: Command) -> Option<()> {
         .or_else(|| start(project, server))?;
     let is_about_a_call = matches!(
         event.kind,
-        Kind::Before { .. } | Kind::After { .. } | Kind::Idle
+        EventKind::Before { .. } | EventKind::After { .. } | EventKind::Idle
     );
     send(
         &mut stream,

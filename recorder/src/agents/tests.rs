@@ -6,7 +6,7 @@ use std::fs;
 use jiff::{SignedDuration, Timestamp};
 
 use super::calls::Calls;
-use super::event::{Action, CallResult, Event, Kind};
+use super::event::{Action, CallResult, Event, EventKind};
 use super::{Project, Selection, capture, requests};
 use crate::{Recording, Recordings};
 
@@ -35,7 +35,7 @@ impl Agents {
         }
     }
 
-    fn send(&mut self, conversation: &str, kind: Kind) -> &mut Self {
+    fn send(&mut self, conversation: &str, kind: EventKind) -> &mut Self {
         let env = [
             ("HOME", "/nowhere"),
             ("OPENAI_API_KEY", "Mv82kQx01LpZe7"),
@@ -61,13 +61,13 @@ impl Agents {
     }
 
     fn ask(&mut self, conversation: &str, text: &str) -> &mut Self {
-        self.send(conversation, Kind::Request(text.into()))
+        self.send(conversation, EventKind::Request(text.into()))
     }
 
     fn begin(&mut self, conversation: &str, command: &str) -> &mut Self {
         self.send(
             conversation,
-            Kind::Before {
+            EventKind::Before {
                 id: command.into(),
                 action: Action::Command(command.into()),
             },
@@ -82,7 +82,7 @@ impl Agents {
     fn end(&mut self, conversation: &str, command: &str) -> &mut Self {
         self.send(
             conversation,
-            Kind::After {
+            EventKind::After {
                 id: command.into(),
                 result: CallResult {
                     exit: Some(0),
@@ -159,7 +159,7 @@ fn a_call_with_no_end_and_a_killed_server_lose_nothing() {
     agents
         .ask("a", "Do it")
         .begin("a", "rm -r refused")
-        .send("a", Kind::Idle)
+        .send("a", EventKind::Idle)
         .begin("a", "make")
         .write("half", "");
     agents.begin("a", "ls").end("a", "ls").calls = None;
@@ -271,7 +271,9 @@ fn a_call_that_was_changed_between_its_hooks_is_stored_as_it_ran() {
     };
     let id = "another".into();
     agents.ask("c", "Sort").begin("c", "sort a > b");
-    agents.write("b", "1").send("c", Kind::After { id, result });
+    agents
+        .write("b", "1")
+        .send("c", EventKind::After { id, result });
     let recording = agents.captured(Selection::Latest(1));
     assert_eq!(steps(&recording), ["sort -u a > b [b]"]);
     assert_eq!(recording.steps[0].exit, Some(0));

@@ -56,12 +56,12 @@ pub(super) struct Calls {
 
 #[derive(Default)]
 struct Shared {
-    state: Mutex<State>,
+    state: Mutex<CallLog>,
     delivered: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct CallLog {
     greeting: Greeting,
     is_closed: bool,
     /// Calls are numbered as they begin. Those from `first` on belong to the running step.
@@ -75,7 +75,7 @@ struct State {
 }
 
 impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, CallLog> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -111,7 +111,7 @@ impl Shared {
     }
 }
 
-impl State {
+impl CallLog {
     fn begin(&mut self) -> u64 {
         self.next += 1;
         self.next - 1
@@ -266,7 +266,7 @@ impl Calls {
     /// The calls of the step that printed `output`, in the order in which they began.
     pub(super) fn end_step(&self, output: &Output) -> Vec<Call<Vec<u8>>> {
         let is_under_way =
-            |state: &mut State| state.proxied.iter().any(|number| *number >= state.first);
+            |state: &mut CallLog| state.proxied.iter().any(|number| *number >= state.first);
         let waited =
             self.shared
                 .delivered

@@ -13,7 +13,7 @@ const PASTE_BEGINS: &str = "\x1b[200~";
 const PASTE_ENDS: &str = "\x1b[201~";
 
 /// A line of the screen that was typed.
-struct Found {
+struct TypedRow {
     row: usize,
     /// Where in it the prompt ends.
     start: usize,
@@ -37,23 +37,23 @@ pub(super) fn typed(
     // A row has no trailing blanks, not even its prompt's.
     let rows: Vec<String> = rows.into_iter().map(|row| row + " ").collect();
     let at_prompt = |row: usize| {
-        Some(Found {
+        Some(TypedRow {
             row,
             start: prompt.find(rows.get(row)?)?.end(),
         })
     };
-    let (mut found, mut is_pasting) = (Vec::<Found>::new(), false);
+    let (mut found, mut is_pasting) = (Vec::<TypedRow>::new(), false);
     for (line, at_enter) in entered.into_iter().zip(rows_at_enter) {
         let keys = String::from_utf8_lossy(&line.text);
         let text = keys.replace(PASTE_BEGINS, "").replace(PASTE_ENDS, "");
-        let shows_it = |found: &Found| {
+        let shows_it = |found: &TypedRow| {
             rows[found.row][found.start..]
                 .split_whitespace()
                 .eq(text.split_whitespace())
         };
         let next = found.last().map_or(0, |last| last.row + 1);
         // A line editor shows a paste with one prompt. A line that was typed ahead shows when its turn comes.
-        let pasted = Some(Found {
+        let pasted = Some(TypedRow {
             row: next,
             start: 0,
         })
@@ -73,7 +73,7 @@ pub(super) fn typed(
         .skip(1)
         .map(|next| next.row)
         .chain([rows.len()]);
-    let typed = |(found, end): (&Found, usize)| {
+    let typed = |(found, end): (&TypedRow, usize)| {
         let (shown_prompt, line) = rows[found.row].split_at(found.start);
         // Ctrl-D leaves a last prompt with nothing after it.
         let is_last_prompt = |row: &usize| {

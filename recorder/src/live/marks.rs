@@ -170,7 +170,7 @@ pub(super) enum Piece<'a> {
     Mark(String, Output),
 }
 
-enum Found {
+enum Sequence {
     Nothing,
     /// It may be the beginning of a mark or a switch.
     TooShort,
@@ -219,12 +219,12 @@ impl Scanner {
         let (mut shown, mut kept, mut end) = (0, 0, bytes.len());
         for at in memchr::memchr_iter(ESC, bytes) {
             match self.look_at(&bytes[at..]) {
-                Found::Nothing => {}
-                Found::TooShort => {
+                Sequence::Nothing => {}
+                Sequence::TooShort => {
                     end = at;
                     break;
                 }
-                Found::Mark(length) => {
+                Sequence::Mark(length) => {
                     self.keep(&bytes[kept..at]);
                     pass(Piece::Shown(&bytes[shown..at]));
                     let ticket =
@@ -243,8 +243,8 @@ impl Scanner {
                             .push((ticket.into_owned(), self.output.head.len()));
                     }
                 }
-                Found::Switch(_, Switch::CursorKeys) => self.output.used_cursor_keys = true,
-                Found::Switch(length, Switch::AlternateScreen(on)) => {
+                Sequence::Switch(_, Switch::CursorKeys) => self.output.used_cursor_keys = true,
+                Sequence::Switch(length, Switch::AlternateScreen(on)) => {
                     self.keep(&bytes[kept..at]);
                     (kept, self.on_alternate_screen) = (at + length, on);
                     self.output.used_alternate_screen |= on;
@@ -263,10 +263,10 @@ impl Scanner {
         }
     }
 
-    fn look_at(&self, rest: &[u8]) -> Found {
+    fn look_at(&self, rest: &[u8]) -> Sequence {
         // Colours are by far the most common sequences.
         if matches!(rest, [_, b'[', third, ..] if *third != b'?') {
-            return Found::Nothing;
+            return Sequence::Nothing;
         }
         if let Some(ticket) = rest.strip_prefix(self.opening.as_slice()) {
             return match ticket
@@ -275,23 +275,23 @@ impl Scanner {
                 .position(|&byte| byte == BEL || byte == ESC)
             {
                 Some(length) if ticket[length] == BEL => {
-                    Found::Mark(self.opening.len() + length + 1)
+                    Sequence::Mark(self.opening.len() + length + 1)
                 }
-                None if ticket.len() < LONGEST_TICKET => Found::TooShort,
-                _ => Found::Nothing,
+                None if ticket.len() < LONGEST_TICKET => Sequence::TooShort,
+                _ => Sequence::Nothing,
             };
         }
         match SWITCHES
             .iter()
             .find(|(sequence, _)| rest.starts_with(sequence))
         {
-            Some(&(sequence, switch)) => Found::Switch(sequence.len(), switch),
+            Some(&(sequence, switch)) => Sequence::Switch(sequence.len(), switch),
             None if self.opening.starts_with(rest)
                 || SWITCHES.iter().any(|(s, _)| s.starts_with(rest)) =>
             {
-                Found::TooShort
+                Sequence::TooShort
             }
-            None => Found::Nothing,
+            None => Sequence::Nothing,
         }
     }
 }

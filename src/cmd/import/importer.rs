@@ -14,7 +14,7 @@ use synthesizer::rehearse::{Finding, rehearse};
 
 use super::Args;
 use super::report::{Imported, Rehearsed, Stored};
-use super::start::{Start, State};
+use super::start::{Start, StartState};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::ui;
@@ -34,7 +34,7 @@ pub(super) struct Importer<'a> {
 /// The files as the parts of one transcript have left them so far.
 struct RehearsedFiles {
     store: Store,
-    state: Option<State>,
+    state: Option<StartState>,
     /// Whether the commands name their workspace by its path.
     is_named: bool,
 }
@@ -266,7 +266,7 @@ impl RehearsedFiles {
         redactor: &Redactor,
         spinner: &indicatif::ProgressBar,
     ) -> Result<Vec<Rehearsed>> {
-        let Some(State { tree, borrowed }) = self.state.take() else {
+        let Some(StartState { tree, borrowed }) = self.state.take() else {
             recording.warnings.push(
                 "it has no start state, since the steps before it could not be run".to_owned(),
             );
@@ -294,7 +294,7 @@ impl RehearsedFiles {
                 .flat_map(|step| step.variables.values_mut().chain([&mut step.output]));
             texts.for_each(|text| *text = redactor.text(text));
             rehearsed.secrets = redactor.secrets();
-            self.state = rehearsed.end().map(|tree| State {
+            self.state = rehearsed.end().map(|tree| StartState {
                 tree,
                 borrowed: rehearsed.borrowed.clone(),
             });

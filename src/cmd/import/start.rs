@@ -22,7 +22,7 @@ pub(super) struct Start {
 
 /// The files before a recording's first step.
 #[derive(Clone)]
-pub(super) struct State {
+pub(super) struct StartState {
     pub(super) tree: Tree,
     pub(super) borrowed: Vec<RelPath>,
 }
@@ -111,7 +111,7 @@ impl Start {
         store: &Store,
         redactor: &Redactor,
         borrows: bool,
-    ) -> Result<State> {
+    ) -> Result<StartState> {
         let rules = Rules {
             filter: Some(redactor.filter()),
             find_borrowed: borrows && self.checkout.is_none(),
@@ -129,7 +129,7 @@ impl Start {
                 skipped.path, skipped.why
             ));
         }
-        Ok(State {
+        Ok(StartState {
             tree: capture.tree,
             borrowed: capture.borrowed,
         })

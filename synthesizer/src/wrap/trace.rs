@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pruner::evidence::{Evidence, FileChange, in_git, net};
-use pruner::program::calls::{Calls, State};
+use pruner::program::calls::{Calls, Playback};
 use pruner::program::{Needs, Output};
 use pruner::shell::Line;
 use pruner::table::Role;
@@ -160,7 +160,7 @@ fn whole_task(task: &Task, proposal: &Proposal, command: String) -> Step {
             .iter()
             .flat_map(|step| step.calls.local.clone())
             .collect(),
-        state: State::Played,
+        state: Playback::Played,
     };
     let evidence = Evidence {
         steps: vec![1],

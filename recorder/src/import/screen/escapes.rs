@@ -16,7 +16,7 @@ pub(super) enum Token<'a> {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum State {
+enum ParserState {
     #[default]
     Text,
     Escape,
@@ -28,14 +28,14 @@ enum State {
 
 #[derive(Debug, Default)]
 pub(super) struct Splitter {
-    state: State,
+    state: ParserState,
     held: Vec<u8>,
 }
 
 impl Splitter {
     pub(super) fn feed(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Token)) {
         while !bytes.is_empty() {
-            if self.state == State::Text {
+            if self.state == ParserState::Text {
                 let (text, rest) =
                     bytes.split_at(memchr::memchr2(ESC, b'\n', bytes).unwrap_or(bytes.len()));
                 if !text.is_empty() {
@@ -52,20 +52,20 @@ impl Splitter {
     }
 
     fn byte(&mut self, byte: u8, emit: &mut impl FnMut(Token)) {
-        let is_string = matches!(self.state, State::Osc | State::Skipped);
+        let is_string = matches!(self.state, ParserState::Osc | ParserState::Skipped);
         // A string that never ends must not swallow the rest of the file.
         let is_newline = byte == b'\n' && (!is_string || self.held.len() >= LONGEST);
         if byte == ESC || is_newline || (is_string && byte == BEL) {
-            if self.state == State::Osc {
+            if self.state == ParserState::Osc {
                 emit(Token::Osc(&self.held[2..]));
             }
             if is_newline {
                 emit(Token::Newline);
             }
             self.state = if byte == ESC {
-                State::Escape
+                ParserState::Escape
             } else {
-                State::Text
+                ParserState::Text
             };
             self.held.clear();
             self.held.push(ESC);
@@ -75,11 +75,11 @@ impl Splitter {
             self.held.push(byte);
         }
         self.state = match (self.state, self.held.len(), byte) {
-            (State::Escape, 2, b'[') => State::Csi,
-            (State::Escape, 2, b']') => State::Osc,
-            (State::Escape, 2, b'P' | b'X' | b'^' | b'_' | b'k') => State::Skipped,
-            (State::Escape, 2, b'\\') => State::Text,
-            (State::Escape, _, 0x30..) | (State::Csi, _, 0x40..) => {
+            (ParserState::Escape, 2, b'[') => ParserState::Csi,
+            (ParserState::Escape, 2, b']') => ParserState::Osc,
+            (ParserState::Escape, 2, b'P' | b'X' | b'^' | b'_' | b'k') => ParserState::Skipped,
+            (ParserState::Escape, 2, b'\\') => ParserState::Text,
+            (ParserState::Escape, _, 0x30..) | (ParserState::Csi, _, 0x40..) => {
                 // Repeating a character thousands of times would make a small file take long.
                 if byte < 0x7f
                     && self.held.len() < LONGEST
@@ -87,7 +87,7 @@ impl Splitter {
                 {
                     emit(Token::Control(&self.held));
                 }
-                State::Text
+                ParserState::Text
             }
             (state, ..) => state,
         };

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use indicatif::ProgressBar;
 use library::Shard;
 use library::drafts::Drafter;
-use library::drafts::bulk::{Batch, Finished, State};
+use library::drafts::bulk::{Batch, DraftStatus, Finished};
 
 use crate::error::Result;
 use crate::ui::{self, note};
@@ -51,7 +51,7 @@ struct Progress {
 }
 
 impl Progress {
-    fn follow(&self, name: &str, work: impl FnOnce() -> Result<(State, String)>) -> Finished {
+    fn follow(&self, name: &str, work: impl FnOnce() -> Result<(DraftStatus, String)>) -> Finished {
         let shown = ui::line(name, usize::MAX);
         self.update(|under_way| under_way.push(shown.clone()));
         let result = work();
@@ -59,7 +59,7 @@ impl Progress {
             under_way.retain(|other| *other != shown);
             self.bar.inc(1);
             // A log has no bar, and gets a line for each draft.
-            if self.bar.is_hidden() && matches!(result, Ok((State::Drafted, _))) {
+            if self.bar.is_hidden() && matches!(result, Ok((DraftStatus::Drafted, _))) {
                 note!(
                     "[{}/{}] drafted {shown}",
                     self.bar.position(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use library::drafts::bulk::{Finished, State};
+use library::drafts::bulk::{DraftStatus, Finished};
 use library::drafts::triage::{Fate, Undrafted};
 use library::review::queue::{self, Entry};
 use library::verify;
@@ -15,7 +15,7 @@ use crate::ui::{self, out};
 
 struct Summary {
     /// In the order of the review queue.
-    drafts: Vec<(State, Entry)>,
+    drafts: Vec<(DraftStatus, Entry)>,
     /// By recording.
     errors: Vec<(String, Error)>,
     undrafted: Vec<Undrafted>,
@@ -153,10 +153,10 @@ impl Summary {
                 .count()
         };
         let counts = [
-            (count(State::Drafted), "drafted"),
-            (count(State::UpToDate), "up to date"),
-            (count(State::Edited), "left as edited"),
-            (count(State::Rejected), "rejected"),
+            (count(DraftStatus::Drafted), "drafted"),
+            (count(DraftStatus::UpToDate), "up to date"),
+            (count(DraftStatus::Edited), "left as edited"),
+            (count(DraftStatus::Rejected), "rejected"),
             (self.errors.len(), "not drafted"),
         ];
         let with_fate = |fate| {

@@ -6,7 +6,7 @@ use verifier::Verdict;
 
 use super::view::{Pane, View};
 use super::wrap::Sheet;
-use library::review::concerns::Kind;
+use library::review::concerns::ConcernKind;
 use library::review::details::{Case, Details, DiffLine, Excerpt, Step};
 
 pub(super) const PLAIN: Style = Style::new();
@@ -58,10 +58,10 @@ pub(super) fn text(view: &View, width: usize) -> Vec<Line<'static>> {
 fn summary(sheet: &mut Sheet, details: &Details) {
     for concern in &details.concerns {
         let label = match concern.kind {
-            Kind::Outside => Span::styled("OUTSIDE  ", BAD.bold()),
-            Kind::Failure => Span::styled("FAILURE  ", BAD.bold()),
-            Kind::Doubt => Span::styled("doubt    ", WARN.bold()),
-            Kind::Note => Span::styled("note     ", DIM),
+            ConcernKind::Outside => Span::styled("OUTSIDE  ", BAD.bold()),
+            ConcernKind::Failure => Span::styled("FAILURE  ", BAD.bold()),
+            ConcernKind::Doubt => Span::styled("doubt    ", WARN.bold()),
+            ConcernKind::Note => Span::styled("note     ", DIM),
         };
         sheet.labelled(label, PLAIN, &concern.text);
     }
