@@ -4,6 +4,7 @@
 //! Nothing here prints or asks, so the commands and the review screen share every decision.
 
 pub mod behaviour;
+pub mod callers;
 pub mod calls;
 pub mod chores;
 pub mod drafts;

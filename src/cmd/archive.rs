@@ -22,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let (name, library) = (&args.name, settings::load(None)?.library(&args.library)?);
-    library::calls::remove(&library, name)?;
+    library::callers::remove(&library, name)?;
     if args.json {
         ui::json(
             &serde_json::json!({"archived": name, "path": library.folder(name)?.to_string_lossy()}),

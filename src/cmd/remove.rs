@@ -61,7 +61,7 @@ pub(crate) fn run(args: Args) -> Result {
     }
     let (removed, path, drafts) = if args.skill {
         let library = settings.library(&args.library)?;
-        library::calls::remove(&library, name)?;
+        library::callers::remove(&library, name)?;
         ("skill", library.folder(name)?, Vec::new())
     } else if args.draft {
         ("draft", drafts::remove(&settings, name)?, Vec::new())

@@ -1,6 +1,6 @@
 //! `skillrec rollback`.
 
-use library::calls::check_rollback;
+use library::callers::check_rollback;
 use library::installed::Kept;
 use serde_json::json;
 

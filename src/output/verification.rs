@@ -1,6 +1,6 @@
 //! The reports of verification, for a person.
 
-use library::verify::Checked;
+use library::gate::VerifiedSkill;
 use verifier::cases::StandInKind;
 use verifier::{CaseReport, Report, Verdict};
 
@@ -174,7 +174,7 @@ pub(crate) fn summary(report: &Report) -> String {
 }
 
 /// One line on a skill's verdict, or on what kept it from having one or from passing the gate.
-pub(crate) fn why(skill: &Checked) -> String {
+pub(crate) fn why(skill: &VerifiedSkill) -> String {
     let verified = skill.result.as_ref().map_or_else(Error::sentence, summary);
     match (skill.refusals().first(), &skill.audit) {
         (Some(refusal), _) => format!("refused: {}", refusal.reason),
@@ -186,7 +186,7 @@ pub(crate) fn why(skill: &Checked) -> String {
 }
 
 /// A skill's report or error, and what `--gate` found.
-pub(crate) fn print_one(skill: &Checked) {
+pub(crate) fn print_one(skill: &VerifiedSkill) {
     match &skill.result {
         Ok(report) => print(report),
         Err(error) => {
@@ -211,7 +211,7 @@ pub(crate) fn print_one(skill: &Checked) {
 }
 
 /// What went wrong with each skill, and then a table of them all.
-pub(crate) fn print_many(checked: &[Checked]) {
+pub(crate) fn print_many(checked: &[VerifiedSkill]) {
     for skill in checked
         .iter()
         .filter(|skill| skill.status() != Status::Success)
@@ -220,7 +220,7 @@ pub(crate) fn print_many(checked: &[Checked]) {
         print_one(skill);
         out!();
     }
-    let row = |skill: &Checked| {
+    let row = |skill: &VerifiedSkill| {
         [
             ui::line(&skill.name(), 64),
             verdict(skill.verdict()),
@@ -236,7 +236,7 @@ pub(crate) fn print_many(checked: &[Checked]) {
     out!("{}", tally(checked));
 }
 
-pub(crate) fn tally(checked: &[Checked]) -> String {
+pub(crate) fn tally(checked: &[VerifiedSkill]) -> String {
     let counts = [
         Verdict::Pass,
         Verdict::Partial,

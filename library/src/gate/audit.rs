@@ -11,9 +11,8 @@ use skill::{Files, RECEIPT_FILE, Receipt};
 use verifier::Verdict;
 
 use super::inspect::{Findings, lint_among};
-use super::{Check, Refusal, proof, signature};
+use super::{Check, Refusal, VerifiedSkill, proof, signature};
 use crate::git::Repository;
-use crate::verify::Checked;
 use crate::{Error, Result, Settings};
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -35,7 +34,7 @@ pub struct Auditor<'a> {
 
 impl Auditor<'_> {
     /// Gives each verified skill its audit.
-    pub fn audit(&self, skills: &mut [Checked]) -> Result<()> {
+    pub fn audit(&self, skills: &mut [VerifiedSkill]) -> Result<()> {
         let paths: Vec<PathBuf> = skills.iter().map(|skill| skill.path.clone()).collect();
         let audited: HashSet<&PathBuf> = paths.iter().collect();
         let others: Vec<PathBuf> = self
@@ -61,7 +60,12 @@ impl Auditor<'_> {
         Ok(())
     }
 
-    fn examine(&self, skill: &Checked, findings: &mut Findings, audit: &mut Audit) -> Result<()> {
+    fn examine(
+        &self,
+        skill: &VerifiedSkill,
+        findings: &mut Findings,
+        audit: &mut Audit,
+    ) -> Result<()> {
         let (policy, name, verdict) = (&self.settings.policy, skill.name(), skill.verdict());
         let mut files = Files::read(&skill.path)?;
         let receipt = Receipt::of(&files);

@@ -6,6 +6,7 @@ mod inspect;
 mod proof;
 mod release;
 mod signature;
+mod verified;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,7 @@ use verifier::sandbox::Scratch;
 use verifier::{Report, Verdict};
 
 pub use audit::{Audit, Auditor};
+pub use verified::VerifiedSkill;
 
 use crate::behaviour::Change;
 use crate::drafts::Rejection;

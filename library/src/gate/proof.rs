@@ -10,7 +10,7 @@ use verifier::sandbox::{Kind, Scratch};
 use verifier::{Options, Report, Verdict};
 
 use super::{Allowances, Check, Checked, Refusal};
-use crate::calls;
+use crate::callers;
 use crate::error::Result;
 use crate::eval::Standing;
 use crate::settings::{Policy, Settings};
@@ -60,7 +60,7 @@ impl Checked {
             }
         }
         self.run_earlier_cases(settings, copy, callees, allow)?;
-        for reason in calls::broken_callers(settings, &self.library, copy)? {
+        for reason in callers::broken_callers(settings, &self.library, copy)? {
             let remedy = "keep the caller working, or `skillrec archive` it until it has a version that fits";
             self.refuse(Check::Calls, reason, remedy);
         }

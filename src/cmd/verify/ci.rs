@@ -6,8 +6,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use library::behaviour::Change;
+use library::gate::VerifiedSkill;
 use library::git::Repository;
-use library::verify::Checked;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};
 use serde::Serialize;
@@ -69,7 +69,7 @@ impl Outputs {
     /// Runs `print`, which shows the report, and adds the outputs that were asked for.
     pub(super) fn around(
         &self,
-        checked: &[Checked],
+        checked: &[VerifiedSkill],
         json: bool,
         print: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
@@ -104,7 +104,12 @@ impl Outputs {
     }
 }
 
-fn write(file: &Path, how: &mut OpenOptions, template: &str, checked: &[Checked]) -> Result<()> {
+fn write(
+    file: &Path,
+    how: &mut OpenOptions,
+    template: &str,
+    checked: &[VerifiedSkill],
+) -> Result<()> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
@@ -123,7 +128,7 @@ fn one_line(text: &str) -> String {
     plain(&ui::line(text, 300))
 }
 
-fn page(checked: &[Checked]) -> Page {
+fn page(checked: &[VerifiedSkill]) -> Page {
     let mut room = MOST_DETAIL;
     let skills = checked.iter().map(|skill| {
         let tests = tests(skill);
@@ -171,7 +176,7 @@ fn page(checked: &[Checked]) -> Page {
 }
 
 /// A test for each case, and one for the verdict where no failed case explains the exit status.
-fn tests(skill: &Checked) -> Vec<Test> {
+fn tests(skill: &VerifiedSkill) -> Vec<Test> {
     let of_case = |case: &CaseReport| Test {
         name: one_line(&case.name),
         seconds: format!("{:.3}", case.seconds),
@@ -229,7 +234,7 @@ fn message(case: &CaseReport) -> String {
     first.or(case.note.clone()).unwrap_or_default()
 }
 
-fn annotations(skill: &Checked) -> Vec<String> {
+fn annotations(skill: &VerifiedSkill) -> Vec<String> {
     let data = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let wrong = tests(skill)

@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use library::Shard;
 use library::behaviour::Change;
-use library::gate::{Audit, Auditor};
+use library::gate::{Audit, Auditor, VerifiedSkill};
+use library::verify;
 use library::verify::changed::Branch;
 use library::verify::targets::{self, Reading};
-use library::verify::{self, Checked};
 use rayon::prelude::*;
 use serde::Serialize;
 use verifier::{Options, Report, Verdict};
@@ -152,7 +152,7 @@ pub(crate) fn run(mut args: Args) -> Result {
     })?;
     let worst = checked
         .iter()
-        .map(Checked::status)
+        .map(VerifiedSkill::status)
         .max()
         .unwrap_or(Status::Success);
     match checked.pop().filter(|_| single) {
@@ -161,7 +161,7 @@ pub(crate) fn run(mut args: Args) -> Result {
     }
 }
 
-fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<Vec<Checked>> {
+fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<Vec<VerifiedSkill>> {
     let folder = |flag: &str, path: &Option<PathBuf>| match path {
         Some(path) if !path.is_dir() => {
             Err(Error::new(format!("{} is not a folder", ui::path(path)))
@@ -210,7 +210,7 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
     let mut checked: Vec<_> = pool.install(|| {
         let checked = skills
             .into_par_iter()
-            .map(|path| Checked::new(path.clone(), check(&path, args.update)));
+            .map(|path| VerifiedSkill::new(path.clone(), check(&path, args.update)));
         checked.inspect(|_| progress.inc(1)).collect()
     });
     progress.finish_and_clear();
@@ -253,7 +253,7 @@ enum ReportOrError<'a> {
 }
 
 impl<'a> Listed<'a> {
-    fn of(skill: &'a Checked) -> Self {
+    fn of(skill: &'a VerifiedSkill) -> Self {
         let result = match &skill.result {
             Ok(report) => ReportOrError::Report(report),
             Err(error) => ReportOrError::Broken {
@@ -272,10 +272,10 @@ impl<'a> Listed<'a> {
 }
 
 impl<'a> Many<'a> {
-    fn of(checked: &'a [Checked]) -> Self {
+    fn of(checked: &'a [VerifiedSkill]) -> Self {
         let verdict = checked
             .iter()
-            .map(Checked::verdict)
+            .map(VerifiedSkill::verdict)
             .max()
             .unwrap_or(Verdict::Pass);
         Self {
