@@ -4,6 +4,7 @@ pub mod bulk;
 mod drafter;
 mod journals;
 mod lock;
+mod planning;
 mod questions;
 mod rejection;
 mod repeats;

@@ -4,6 +4,7 @@
 
 mod deletions;
 mod files;
+mod globs;
 mod repository;
 
 use crate::program::{Program, Step};
@@ -39,7 +40,13 @@ impl Guard {
 }
 
 pub(crate) fn guards(program: &Program) -> Vec<Guard> {
-    let all = [deletions::guards, files::guards, repository::guards].map(|guards| guards(program));
+    let all = [
+        deletions::guards,
+        globs::guards,
+        files::guards,
+        repository::guards,
+    ]
+    .map(|guards| guards(program));
     let mut guards: Vec<Guard> = Vec::new();
     for guard in all.into_iter().flatten() {
         let is_undone = guard

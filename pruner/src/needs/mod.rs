@@ -1,5 +1,8 @@
 //! What a program needs of the machine: tools, packages, variables and files. Most of it is read off the effects.
 
+mod environment;
+mod packages;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -7,16 +10,18 @@ use std::sync::LazyLock;
 use recorder::Recording;
 use regex::Regex;
 use snapshot::RelPath;
-use verifier::cases::{Borrowed, Language, Package};
+use verifier::cases::Borrowed;
 use verifier::replay::{IN_HOME, Job, Location};
+
+pub use environment::{recorded_environment, used_variables};
 
 use crate::Result;
 use crate::example::Example;
 use crate::lower::double_quoted_portably;
 use crate::mentions::Mentions;
-use crate::program::{Callee, Needs, Program, Runner, Step, Tool};
+use crate::program::{Needs, Program, Runner, Tool};
 use crate::shell::{Line, quote};
-use crate::table::{TABLE, Trait, is_own_variable, known};
+use crate::table::{TABLE, Trait, known};
 
 const PATH: &str = "PATH";
 /// The files that the script checks for before it begins.
@@ -24,79 +29,6 @@ const MOST_FILES: usize = 12;
 
 static VERSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\d+(\.\d+)+").expect("the pattern is valid"));
-
-type Environment = BTreeMap<String, String>;
-
-/// What the first replay is given: all that was exported, with dummies for secrets.
-pub fn recorded_environment(recording: &Recording) -> Environment {
-    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let exported = recording
-        .env
-        .iter()
-        .filter(|(name, _)| *name == PATH || !is_own_variable(name) && is_name(name));
-    let secrets = recording
-        .secrets
-        .iter()
-        .filter(|secret| !secret.computed)
-        .map(|secret| (&secret.variable, &secret.dummy));
-    let roots = crate::evidence::Roots::of(recording);
-    let portable = |path: &str| match roots.locate(Path::new(path)) {
-        Location::Home(rest) if rest.file_name().is_some() => {
-            format!("{IN_HOME}/{}", rest.display())
-        }
-        _ => path.to_owned(),
-    };
-    let placed = |name: &String, value: &String| match name.as_str() {
-        PATH => value.clone(),
-        _ => value.split(':').map(portable).collect::<Vec<_>>().join(":"),
-    };
-    exported
-        .chain(secrets)
-        .map(|(name, value)| (name.clone(), placed(name, value)))
-        .collect()
-}
-
-/// The part of `environment` that the steps name, that the files they read name, or that their programs obey.
-pub fn used_variables(
-    program: &Program,
-    recording: &Recording,
-    environment: &Environment,
-    mentions: &Mentions,
-) -> Environment {
-    let is_used = |name: &str| {
-        // A secret that only stood in a file reached no program as a variable.
-        let exports_it = |step: &recorder::Step| {
-            step.exported.contains_key(name) && step.command.iter().any(|text| text.contains(name))
-        };
-        let was_exported =
-            recording.env.contains_key(name) || recording.steps.iter().any(exports_it);
-        // Once a step has set it, the later ones do not see the recorded value.
-        let sets_it = |step: &Step| {
-            step.line().parsed.sets.contains(name) && !step.line().parsed.uses.contains(name)
-        };
-        name == PATH
-            || program
-                .called()
-                .flat_map(Callee::known)
-                .any(|callee| callee.needs.variables.iter().any(|it| it == name))
-            || program
-                .steps
-                .iter()
-                .take_while(|step| !sets_it(step))
-                .any(|step| {
-                    was_exported
-                        && !step.is_edit()
-                        && !step.is_implied
-                        && mentions.obeys(step, name)
-                        || step.line().parsed.uses.contains(name) && !step.is_implied
-                })
-    };
-    environment
-        .iter()
-        .filter(|(name, _)| is_used(name))
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect()
-}
 
 /// The installations in the home whose programs the steps put on `PATH`, or name: `~/venv` for `~/venv/bin/python`.
 pub fn toolchains(program: &Program, recording: &Recording) -> Vec<RelPath> {
@@ -186,7 +118,7 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
         .map(|example| ask_versions(&mut tools, &chosen, example))
         .transpose()?;
     let (packages, requirements): (Vec<_>, Vec<_>) =
-        packages(program, &mentions).into_iter().unzip();
+        packages::loaded(program, &mentions).into_iter().unzip();
     Ok(Needs {
         packages,
         requirements: requirements.into_iter().flatten().collect(),
@@ -362,113 +294,6 @@ fn borrowed(program: &Program, recording: &Recording, example: Option<&Example>)
         ))
     })
     .collect()
-}
-
-/// The installed packages that the steps' own code loads, and for Python's a line of `requirements.txt`.
-fn packages(program: &Program, mentions: &Mentions) -> Vec<(Package, Option<String>)> {
-    let mut found = BTreeMap::new();
-    for step in &program.steps {
-        let is_called = |name: &str| step.known().any(|known| known.call.program() == name);
-        for file in step
-            .effects
-            .read
-            .iter()
-            .filter(|at| matches!(at, Location::Home(_) | Location::Elsewhere(_)))
-        {
-            let Some((folder, language, name)) = package_of(&program.roots.absolute(file)) else {
-                continue;
-            };
-            if !found.contains_key(&name) && !is_called(&name) && mentions.has(step, &name) {
-                let installed = (language == Language::Python)
-                    .then(|| distribution(&folder, &name).unwrap_or((name.clone(), None)));
-                let install = match &installed {
-                    Some((distribution, _)) => format!("pip install {}", quote(distribution)),
-                    None => format!("npm install {}", quote(&name)),
-                };
-                let requirement = installed.map(|(name, version)| {
-                    version.map_or(name.clone(), |version| format!("{name}>={version}"))
-                });
-                found.insert(
-                    name.clone(),
-                    (
-                        Package {
-                            language,
-                            name,
-                            program: interpreter(step, language),
-                            install,
-                        },
-                        requirement,
-                    ),
-                );
-            }
-        }
-    }
-    found.into_values().collect()
-}
-
-/// The folder of packages that `file` lies in, and the name by which its package is imported.
-fn package_of(file: &Path) -> Option<(PathBuf, Language, String)> {
-    let top = file.ancestors().find(|above| {
-        above
-            .parent()
-            .and_then(|folder| TABLE.package_folders.get(folder.file_name()?.to_str()?))
-            .is_some()
-    })?;
-    let folder = top.parent()?;
-    let name = top.file_name()?.to_str()?;
-    let name = if name == "__pycache__" {
-        file.file_name()?.to_str()?
-    } else {
-        name
-    };
-    let is_about_a_package =
-        name.ends_with("-info") || name.ends_with(".pth") || name.starts_with(['_', '.']);
-    (!is_about_a_package).then(|| {
-        (
-            folder.to_owned(),
-            TABLE.package_folders[&*folder.file_name().unwrap_or_default().to_string_lossy()],
-            name.split('.').next().unwrap_or(name).to_owned(),
-        )
-    })
-}
-
-/// The name under which the Python module `module` in `folder` was installed, such as `PyYAML` for `yaml`, and its version.
-fn distribution(folder: &Path, module: &str) -> Option<(String, Option<String>)> {
-    let lists_it = |about: &std::fs::DirEntry| {
-        let lists = ["top_level.txt", "RECORD"]
-            .map(|file| std::fs::read_to_string(about.path().join(file)).unwrap_or_default());
-        lists
-            .iter()
-            .flat_map(|list| list.lines())
-            .any(|line| line.split(['/', '.', ',']).next() == Some(module))
-    };
-    let about = folder
-        .read_dir()
-        .ok()?
-        .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().ends_with("-info"))
-        .find(lists_it)?;
-    let about = about.path().file_stem()?.to_string_lossy().into_owned();
-    let mut parts = about.split('-').map(str::to_owned);
-    Some((parts.next()?, parts.next()))
-}
-
-/// The interpreter of `language` that the step ran: its name if every `PATH` finds it, and else its path.
-fn interpreter(step: &Step, language: Language) -> Option<String> {
-    let start = format!("{language:?}").to_lowercase();
-    let program = step.effects.programs.iter().find(|at| {
-        at.path()
-            .file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with(&start))
-    })?;
-    let name = program.path().file_name()?.to_str()?;
-    let is_by_name = matches!(program, Location::Elsewhere(_))
-        && !step.line().text.contains(&program.to_string());
-    Some(if is_by_name {
-        name.to_owned()
-    } else {
-        program.to_string()
-    })
 }
 
 /// What the steps name and read, of what was there at the start. A guard is left to say by itself what is missing.
