@@ -15,7 +15,6 @@ pub use encoding::Encoding;
 pub use step::{Assets, Background, Output, Runner, Step, StepId};
 
 use crate::evidence::{FileChange, Roots, in_git, net};
-use crate::table::Trait;
 
 /// The script's variables for the folder that it was started in, and for the top of the repository around that.
 pub const WORK_DIR: &str = "work_dir";
@@ -89,10 +88,6 @@ impl Program {
 
     pub fn has(&self, runner: Runner) -> bool {
         self.steps.iter().any(|step| step.runner == runner)
-    }
-
-    pub fn has_call(&self, wanted: Trait) -> bool {
-        self.steps.iter().any(|step| step.has(wanted))
     }
 
     pub fn has_answer(&self) -> bool {

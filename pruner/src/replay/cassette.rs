@@ -7,7 +7,7 @@ use verifier::cassette::{Cassette, Made, Source};
 use verifier::outcome::{Mismatch, Observed};
 use verifier::replay::{Job, Run};
 
-use super::{Occasion, Replayer, Swaps, Trial};
+use super::{Replayer, Swaps, Trial};
 use crate::Result;
 use crate::program::calls::{Calls, loopback_address};
 use crate::program::{Program, Step};
@@ -19,19 +19,16 @@ pub struct Sent {
     made: Vec<Made>,
     /// Each call that was wrong, or was left out.
     pub mismatches: Vec<Mismatch>,
-    pub has_change: bool,
 }
 
 impl Sent {
     pub fn of(job: &Job, run: &Run, observed: &Observed) -> Self {
         let cassette = job.cassette.clone();
         let mismatches = cassette.mismatches(run, observed, &job.pins.time_zone);
-        let has_change = cassette.changes_sent(run).next().is_some();
         Self {
             cassette,
             made: run.calls.clone(),
             mismatches,
-            has_change,
         }
     }
 
@@ -87,46 +84,17 @@ impl Replayer<'_> {
 
     /// The calls of `trial` as a case's cassette. None if they are just the recorded ones.
     pub fn own_cassette(&self, trial: &Trial, program: &Program) -> Option<Cassette> {
-        self.unless_recorded(self.as_sent(trial, &[], program)?, program)
-    }
-
-    /// The same for the calls of `typed`, a replay of `reference` on `occasion`, if `script` made those too.
-    pub fn agreed_cassette(
-        &self,
-        [typed, script]: [&Trial; 2],
-        reference: &Program,
-        occasion: &Occasion,
-    ) -> Result<Option<Option<Cassette>>> {
-        let agrees =
-            |sent: &Cassette| sent.is_sent_in(calls(script), &self.example.suite.pins.time_zone);
-        let mut sent = self.as_sent(typed, &[], reference).filter(agrees);
-        if sent.is_none() {
-            let again = |seconds| self.replay(reference, &self.later(occasion, seconds));
-            sent = self
-                .as_sent(typed, &[&again(0)?, &again(1)?], reference)
-                .filter(agrees);
-        }
-        Ok(sent.map(|sent| self.unless_recorded(sent, reference)))
-    }
-
-    fn as_sent(&self, trial: &Trial, replays: &[&Trial], program: &Program) -> Option<Cassette> {
-        let replays: Vec<_> = replays.iter().copied().map(calls).collect();
-        if trial.sent.made.is_empty() {
-            return Some(Cassette {
+        let sent = if trial.sent.made.is_empty() {
+            Cassette {
                 calls: Vec::new(),
                 ..trial.sent.cassette.clone()
-            });
-        }
-        self.with_inputs(program, &trial.before, |inputs| {
-            trial
-                .sent
-                .cassette
-                .as_sent_in(calls(trial), &replays, inputs)
-        })
-    }
-
-    fn unless_recorded(&self, sent: Cassette, program: &Program) -> Option<Cassette> {
-        Some(sent).filter(|sent| sent.calls != self.cassette(program).calls)
+            }
+        } else {
+            self.with_inputs(program, &trial.before, |inputs| {
+                trial.sent.cassette.as_sent_in(calls(trial), &[], inputs)
+            })?
+        };
+        (sent.calls != self.cassette(program).calls).then_some(sent)
     }
 
     /// Works out what each of `steps` must send. `replays` ran on their cassette, and show what varies.

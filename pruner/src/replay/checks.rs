@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use snapshot::{RelPath, Tree};
-use verifier::replay::{End, Job, Location};
+use verifier::replay::{Job, Location};
 
 use super::Trial;
 use crate::evidence::parents;
@@ -40,13 +40,9 @@ impl Passed {
         )
     }
 
-    pub(super) fn learn(&self, fingerprints: &Fingerprints, trial: &Trial, is_typed: bool) {
-        let has_passed = |at: usize| match is_typed {
-            true => {
-                trial.statuses[at] == Some(0)
-                    && trial.failures.iter().all(|failure| failure.step != at)
-            }
-            false => trial.end == End::Exited(0) || trial.stopped_at > Some(at),
+    pub(super) fn learn(&self, fingerprints: &Fingerprints, trial: &Trial) {
+        let has_passed = |at: usize| {
+            trial.statuses[at] == Some(0) && trial.failures.iter().all(|failure| failure.step != at)
         };
         let passed = fingerprints
             .iter()
@@ -148,13 +144,8 @@ fn folder_of(file: &Location) -> Location {
         .unwrap_or_else(|| crate::evidence::beside(file, ""))
 }
 
-/// `start` is the stage's start state, and `arguments` are the script's own, such as `--from`.
-pub(super) fn fingerprints(
-    program: &Program,
-    arguments: &[String],
-    job: &Job,
-    start: &Tree,
-) -> Fingerprints {
+/// `start` is the stage's start state.
+pub(super) fn fingerprints(program: &Program, job: &Job, start: &Tree) -> Fingerprints {
     let fingerprint = |check: usize| {
         let (dependencies, mut workspace, mut hasher) = (
             Dependencies::of(program, check),
@@ -168,7 +159,6 @@ pub(super) fn fingerprints(
             .clock
             .map(|clock| clock.as_second() / SECONDS_A_DAY);
         add(&(
-            arguments,
             day,
             &job.env,
             &job.folder,

@@ -35,10 +35,9 @@ pub struct Trial {
     pub sent: Sent,
     /// The values that the script had at its end.
     pub values: BTreeMap<String, String>,
-    /// The step at which the script stopped, and its last words.
-    pub stopped_at: Option<usize>,
+    /// The last line that the script wrote to stderr.
     last_words: String,
-    /// The rest is known only of a replay as typed. A step that did not end has no status.
+    /// A step that did not end has no status.
     pub statuses: Vec<Option<i32>>,
     pub failures: Vec<Failure>,
     /// The steps that did worse than in the recording.
@@ -78,19 +77,7 @@ impl Trial {
             (.., end) => Some(format!("the script {}", verifier::verify::ending(end))),
         }
     }
-
-    /// Whether the script refused, and left all as it was.
-    pub fn stopped_cleanly(&self) -> bool {
-        matches!(self.end, End::Exited(1..))
-            && self.attempts.is_empty()
-            && !self.sent.has_change
-            && self.sent.unanswered().is_none()
-            && self.observed.outcome.paths().next().is_none()
-    }
 }
-
-/// Renders a script for a program's steps, from which slow checks may have been left out.
-type Render<'a> = &'a dyn Fn(&Program) -> Result<String>;
 
 impl Replayer<'_> {
     /// Runs `program` on the example as it is.
@@ -102,21 +89,13 @@ impl Replayer<'_> {
     pub fn replay(&self, program: &Program, occasion: &Occasion) -> Result<Trial> {
         let case = self.case(program, occasion)?;
         let swapped = occasion.swaps.program(program);
-        self.budget
-            .spend(|| self.carry_out(&swapped, &case, None, false))
+        self.budget.spend(|| self.carry_out(&swapped, &case, false))
     }
 
     /// Runs the steps as they were typed, and observes what each does.
     pub fn trace(&self, program: &Program) -> Result<Trial> {
         let case = self.case(program, &Occasion::default())?;
-        self.budget
-            .spend(|| self.carry_out(program, &case, None, true))
-    }
-
-    /// Runs another script for the same steps, with the case's arguments.
-    pub fn replay_script(&self, program: &Program, case: &Case, render: Render) -> Result<Trial> {
-        self.budget
-            .spend(|| self.carry_out(program, case, Some(render), false))
+        self.budget.spend(|| self.carry_out(program, &case, true))
     }
 
     /// A job for `case` with the cassette of `program` and the skills that it calls. It has no script yet, and so no
@@ -136,25 +115,14 @@ impl Replayer<'_> {
         Ok(job)
     }
 
-    fn carry_out(
-        &self,
-        program: &Program,
-        case: &Case,
-        render: Option<Render>,
-        trace: bool,
-    ) -> Result<Trial> {
+    fn carry_out(&self, program: &Program, case: &Case, trace: bool) -> Result<Trial> {
         let (example, store) = (&*self.example, self.example.store());
-        let is_typed = render.is_none();
-        let arguments = if is_typed { &[] } else { &case.args[..] };
         let mut job = self.job(program, case)?;
-        let mut checks = checks::fingerprints(program, arguments, &job, example.start());
+        let mut checks = checks::fingerprints(program, &job, example.start());
         checks.retain(|_, _| !trace);
         let quicker = self.budget.passed.left_out_of(program, &checks);
-        let script = match render {
-            Some(render) => render(&quicker)?,
-            None => script::as_typed(&quicker).render()?,
-        };
-        for (path, content) in script::files(program, script, is_typed) {
+        let script = script::as_typed(&quicker).render()?;
+        for (path, content) in script::files(program, script, true) {
             let file = Change {
                 path: RelPath::new(format!("{FOLDER}/{path}"))?,
                 before: None,
@@ -162,15 +130,12 @@ impl Replayer<'_> {
             };
             snapshot::apply(&mut job.support, &[file]);
         }
-        let consent = (case.kind != verifier::cases::Kind::Error).then(|| "--yes".to_owned());
-        let arguments = arguments
-            .iter()
-            .chain(&consent)
-            .map(|word| crate::shell::quote(word));
-        job.script = format!(
-            "exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {}\n",
-            arguments.collect::<Vec<_>>().join(" ")
-        );
+        let consent = if case.kind == verifier::cases::Kind::Error {
+            ""
+        } else {
+            "--yes"
+        };
+        job.script = format!("exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {consent}\n");
         verifier::hook::supply(&case.stand_ins, &mut job, store)?;
         (job.terminal, job.trace) = (example.terminal, trace);
         let is_optional = !trace && self.budget.has_time();
@@ -199,20 +164,14 @@ impl Replayer<'_> {
         let sent = Sent::of(&job, &run, &observed);
         let trial = Trial {
             sent,
-            ..read(run, observed, job.before, program, is_typed)
+            ..read(run, observed, job.before, program)
         };
-        self.budget.passed.learn(&checks, &trial, is_typed);
+        self.budget.passed.learn(&checks, &trial);
         Ok(trial)
     }
 }
 
-fn read(
-    run: Run,
-    observed: Observed,
-    before: Vec<Change>,
-    program: &Program,
-    is_typed: bool,
-) -> Trial {
+fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program) -> Trial {
     let note = |name: &str| {
         String::from_utf8_lossy(run.notes.get(name).map_or(&[], Vec::as_slice)).into_owned()
     };
@@ -272,15 +231,11 @@ fn read(
     let said = (0..program.steps.len()).map(|at| (at, note(&format!("said.{}", at + 1))));
     let stderr = String::from_utf8_lossy(&run.stderr);
     Trial {
-        failed: (0..program.steps.len())
-            .filter(|_| is_typed)
-            .filter(did_worse)
-            .collect(),
+        failed: (0..program.steps.len()).filter(did_worse).collect(),
         values: fields("values")
             .chunks_exact(2)
             .map(|pair| (pair[0].clone(), pair[1].clone()))
             .collect(),
-        stopped_at: position(&note("stopped")),
         last_words: stderr
             .lines()
             .next_back()
