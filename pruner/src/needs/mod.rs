@@ -311,13 +311,8 @@ fn files(program: &Program, example: &Example) -> BTreeSet<Location> {
                     && !step.effects.removed.contains(at)
             }
         };
-        let is_appended = |at: &&Location| {
-            step.line()
-                .parsed
-                .redirects()
-                .any(|redirect| redirect.flow == crate::shell::Flow::Append)
-                && step.evidence.targets.contains(at)
-        };
+        let is_appended =
+            |at: &&Location| step.line().parsed.appends() && step.evidence.targets.contains(at);
         let named =
             step.evidence.named.iter().filter(|at| {
                 example.at_start(at).is_some() && !made.contains(at) && !is_appended(at)

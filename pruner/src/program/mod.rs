@@ -7,7 +7,7 @@ mod step;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use verifier::cases::{Borrowed, Package};
+use verifier::cases::{Borrowed, Language, Package};
 use verifier::replay::Location;
 
 pub use callees::{Callee, Callees, SKILL_FOLDER, is_flag};
@@ -55,6 +55,18 @@ pub struct Needs {
     pub dependency_folders: BTreeSet<String>,
     /// None if the start state is not known.
     pub start: Option<crate::start::Start>,
+}
+
+impl Needs {
+    /// The interpreter, the module and the install command of each Python package that can be looked for before the first step.
+    pub fn python_modules(&self) -> impl Iterator<Item = [&str; 3]> {
+        self.packages.iter().filter_map(|package| {
+            let python = package.program.as_deref()?;
+            // An interpreter with a path belongs to an environment that a step may have to make first.
+            let can_be_checked = package.language == Language::Python && !python.contains('/');
+            can_be_checked.then_some([python, &package.name, &package.install])
+        })
+    }
 }
 
 #[derive(Debug, Clone, Default)]

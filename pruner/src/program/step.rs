@@ -159,12 +159,7 @@ impl<C: AsRef<Line>> Step<C> {
 
     /// Whether it can be run again after a failure half way, with the same result as if it had run once.
     pub fn can_be_retried(&self) -> bool {
-        let appends = self
-            .line()
-            .parsed
-            .redirects()
-            .any(|redirect| redirect.flow == crate::shell::Flow::Append);
-        !appends
+        !self.line().parsed.appends()
             && !self.may_do_anything()
             && !self.has(Trait::Waits)
             && self

@@ -4,7 +4,7 @@ use snapshot::RelPath;
 
 use crate::evidence::{Roots, in_workspace, workspace_path};
 use crate::program::{Encoding, Program};
-use crate::shell::{Edge, Insert, Line, Site, filled, sites, splice};
+use crate::shell::{Edge, Insert, Line, Site, ends_in_address, filled, sites, splice};
 
 #[derive(Debug, Clone, Default)]
 pub struct Swaps(Vec<Swap>);
@@ -20,8 +20,7 @@ pub struct Swap {
 impl Swap {
     /// A file that is named after its download does not rename the address.
     fn applies_at(&self, text: &str, start: usize) -> bool {
-        let word = text[..start].rsplit(char::is_whitespace).next();
-        !self.is_path || !word.is_some_and(|word| word.contains("://"))
+        !self.is_path || !ends_in_address(&text[..start])
     }
 }
 

@@ -170,6 +170,12 @@ impl Parsed {
         self.running().flat_map(|call| &call.redirects)
     }
 
+    /// Whether a redirection adds to a file, so that running the line twice differs from running it once.
+    pub fn appends(&self) -> bool {
+        self.redirects()
+            .any(|redirect| redirect.flow == Flow::Append)
+    }
+
     /// The line's call, if it has just one, substitutions aside.
     pub fn only_call(&self) -> Option<&Call> {
         let mut calls = self.calls.iter().filter(|call| !call.substituted);

@@ -78,6 +78,16 @@ impl Program {
             .find(|value| value.location.as_ref() == Some(location))
     }
 
+    /// The files that must be there and that no flag names, as they are spelled.
+    pub(crate) fn fixed_files(&self) -> Vec<String> {
+        let fixed = self
+            .needs
+            .files
+            .iter()
+            .filter(|at| self.word(at).holes.is_empty());
+        fixed.map(|at| self.roots.spell(at)).collect()
+    }
+
     /// Where the results are.
     pub(crate) fn outputs(&self) -> Vec<Location> {
         let mut changes = self.changes();

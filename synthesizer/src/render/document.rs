@@ -235,12 +235,7 @@ impl Pages<'_> {
                 )
             })
         };
-        let files: Vec<String> = needs
-            .files
-            .iter()
-            .filter(|at| program.word(at).holes.is_empty())
-            .map(|at| program.roots.spell(at))
-            .collect();
+        let files = program.fixed_files();
         let steers = |name: &&String| {
             program.steps.iter().any(|step| {
                 step.is_stood_in()

@@ -54,12 +54,7 @@ impl Pages<'_> {
                     .map(|package| package.name.clone())
                     .collect(),
                 variables: needs.secrets.clone(),
-                files: needs
-                    .files
-                    .iter()
-                    .filter(|at| program.word(at).holes.is_empty())
-                    .map(|at| program.roots.spell(at))
-                    .collect(),
+                files: program.fixed_files(),
             },
             fixed: self.fixed.to_vec(),
             calls: program.numbered().flat_map(calls).collect(),

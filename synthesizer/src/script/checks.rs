@@ -1,7 +1,5 @@
 //! The lines of `main` that stop the script before anything is changed.
 
-use verifier::cases::Language;
-
 use super::{Main, call};
 use crate::program::{Background, Guard, Kind, Value};
 use crate::shell::{quote, variable};
@@ -22,23 +20,8 @@ pub(super) fn before_steps(main: &mut Main) {
             format!("[ -n \"${{SKILLREC_HOOK:-}}\" ] || {check}")
         });
     }
-    for package in program
-        .needs
-        .packages
-        .iter()
-        .filter(|package| package.language == Language::Python)
-    {
-        // An interpreter with a path belongs to an environment that a step may have to make first.
-        if let Some(python) = package
-            .program
-            .as_deref()
-            .filter(|python| !python.contains('/'))
-        {
-            main.push(
-                "need_module",
-                [python, &package.name, &package.install].map(quote),
-            );
-        }
+    for words in program.needs.python_modules() {
+        main.push("need_module", words.map(quote));
     }
     program
         .needs

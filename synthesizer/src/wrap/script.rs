@@ -10,7 +10,6 @@ use pruner::shell::{Edge, Insert, Line, Site, filled, sites, splice};
 use pruner::start::{git_folder, repository_holding};
 use pruner::{Program, Task};
 use skill::manifest::{FILE, Input, Manifest, StepKind};
-use verifier::cases::Language;
 use verifier::replay::Location;
 
 use super::trace::Traced;
@@ -165,21 +164,8 @@ fn checks(task: &Task, manifest: &Manifest, traced: &Traced) -> Vec<String> {
             .iter()
             .map(|tool| format!("need_tool {}", quote(&tool.name))),
     );
-    for package in needs
-        .packages
-        .iter()
-        .filter(|package| package.language == Language::Python)
-    {
-        if let Some(python) = package
-            .program
-            .as_deref()
-            .filter(|python| !python.contains('/'))
-        {
-            lines.push(format!(
-                "need_module {}",
-                common::shell::join([python, &package.name, &package.install])
-            ));
-        }
+    for words in needs.python_modules() {
+        lines.push(format!("need_module {}", common::shell::join(words)));
     }
     lines.extend(
         needs

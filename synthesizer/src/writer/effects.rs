@@ -250,13 +250,7 @@ pub(crate) fn of_step(step: &Step, program: &Program, say: Words) -> String {
     let mut clauses = Doings::of(std::slice::from_ref(step))
         .clauses(say, &|target| in_markdown(target, program, say));
     let facts = [
-        (
-            "changes_git",
-            step.evidence
-                .changes
-                .iter()
-                .any(|change| in_git(change.at.path())),
-        ),
+        ("changes_git", step.changes_git()),
         ("sends", step.runner == Runner::Outside),
         ("fetches", step.runner == Runner::Download),
         ("not_understood", step.runner == Runner::NotUnderstood),
