@@ -214,7 +214,12 @@ pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<Vec<u8>> {
             display::path(folder)
         ))
     };
-    match command.output().map_err(|cause| failed().because(format!("git: {cause}")).hint("install git"))? {
+    let not_run = |cause| {
+        failed()
+            .because(format!("git: {cause}"))
+            .hint("install git")
+    };
+    match command.output().map_err(not_run)? {
         output if output.status.success() => Ok(output.stdout),
         output => Err(failed()
             .because(String::from_utf8_lossy(&output.stderr).trim())

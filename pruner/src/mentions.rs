@@ -112,7 +112,7 @@ impl Mentions {
             .filter(|word| self.in_files(step, word))
             .count();
         let runs_a_file = step.known().any(|known| known.program_file().is_some());
-        printed.len() > if runs_a_file { 5 } else { 0 }
-            && shown * 100 >= printed.len() * ECHO_PERCENT
+        let own_words = if runs_a_file { 5 } else { 0 };
+        printed.len() > own_words && shown * 100 >= printed.len() * ECHO_PERCENT
     }
 }

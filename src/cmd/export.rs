@@ -98,9 +98,12 @@ pub(crate) fn run(args: Args) -> Result {
         (output.clone(), export.archive(&skills, &output)?)
     };
     if args.json {
-        ui::json(
-            &json!({"name": name, "path": output.to_string_lossy(), "files": files, "skills": skills}),
-        )?;
+        ui::json(&json!({
+            "name": name,
+            "path": output.to_string_lossy(),
+            "files": files,
+            "skills": skills,
+        }))?;
         return Ok(Status::Success);
     }
     out!("Wrote {} ({})", ui::path(&output), ui::count(files, "file"));

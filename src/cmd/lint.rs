@@ -175,7 +175,13 @@ fn list_rules(json: bool) -> Result {
     let rows = Rule::ALL.iter().map(row);
     if json {
         let rules: Vec<_> = rows
-            .map(|[name, level, finds]| serde_json::json!({"name": name, "level": level, "finds": finds}))
+            .map(|[name, level, finds]| {
+                serde_json::json!({
+                    "name": name,
+                    "level": level,
+                    "finds": finds,
+                })
+            })
             .collect();
         ui::json(&serde_json::json!({"rules": rules}))?;
     } else {

@@ -69,9 +69,13 @@ pub(crate) fn run(args: Args) -> Result {
             to,
             differences,
         } = restored;
-        ui::json(
-            &json!({"name": name, "path": path.to_string_lossy(), "version": to, "replaces": from, "differences": differences}),
-        )?;
+        ui::json(&json!({
+            "name": name,
+            "path": path.to_string_lossy(),
+            "version": to,
+            "replaces": from,
+            "differences": differences,
+        }))?;
         return Ok(Status::Success);
     }
     if restored.from.is_some() {

@@ -80,8 +80,18 @@ pub(crate) fn run(args: Args) -> Result {
 
 fn describe(recording: &Recording) -> Value {
     let step = |step: &Step| {
-        let change = |change: &Change| json!({"path": change.path.to_string(), "change": verb(&change.before, &change.after)});
-        let outside = |file: &recorder::Outside| json!({"path": file.path.to_string_lossy(), "change": verb(&file.before, &file.after)});
+        let change = |change: &Change| {
+            json!({
+                "path": change.path.to_string(),
+                "change": verb(&change.before, &change.after),
+            })
+        };
+        let outside = |file: &recorder::Outside| {
+            json!({
+                "path": file.path.to_string_lossy(),
+                "change": verb(&file.before, &file.after),
+            })
+        };
         json!({
             "index": step.index,
             "command": step.command,

@@ -85,9 +85,11 @@ pub(crate) fn run(args: Args) -> Result {
     }
     rows.sort_by_key(|row| std::cmp::Reverse(row.usage.runs));
     if args.json {
-        ui::json(
-            &serde_json::json!({"skills": rows, "skipped_lines": tally.skipped, "logging": own.is_on()}),
-        )?;
+        ui::json(&serde_json::json!({
+            "skills": rows,
+            "skipped_lines": tally.skipped,
+            "logging": own.is_on(),
+        }))?;
         return Ok(Status::Success);
     }
     match rows.is_empty() {

@@ -109,10 +109,14 @@ fn draft_with_progress(drafter: &Drafter, name: &str, options: &DraftOptions) ->
             );
         }
         Drafted::Edited(report, files) => {
+            let folder = common::shell::quote(&ui::path(&report.path));
             return Err(
                 Error::new(format!("draft `{}` was edited by hand", report.name))
                     .because(format!("{} would be lost", files.join(", ")))
-                    .hint(format!("keep the edits with `skillrec draft {name} --propose {}`, or add `--force` to replace it all the same", common::shell::quote(&ui::path(&report.path)))),
+                    .hint(format!(
+                        "keep the edits with `skillrec draft {name} --propose {folder}`, \
+                         or add `--force` to replace it all the same"
+                    )),
             );
         }
     })

@@ -204,12 +204,22 @@ impl<'a> History<'a> {
             },
         };
         chosen.cloned().ok_or_else(|| {
-            let (name, labels) = (self.name, Vec::from_iter(kept.iter().map(|kept| kept.label.as_str())));
-            let wanted = wanted.map_or("an earlier version".to_owned(), |label| format!("version {label}"));
-            Error::new(format!("{wanted} of `{name}` is not in the library's history")).hint(match labels[..] {
-                [] => format!("`skillrec remove {name} --skill` takes the skill out; a shallow clone needs `git fetch --unshallow`"),
+            let name = self.name;
+            let labels = Vec::from_iter(kept.iter().map(|kept| kept.label.as_str()));
+            let wanted = wanted.map_or("an earlier version".to_owned(), |label| {
+                format!("version {label}")
+            });
+            let hint = match labels[..] {
+                [] => format!(
+                    "`skillrec remove {name} --skill` takes the skill out; \
+                     a shallow clone needs `git fetch --unshallow`"
+                ),
                 _ => format!("choose one with --version: {}", labels.join(", ")),
-            })
+            };
+            Error::new(format!(
+                "{wanted} of `{name}` is not in the library's history"
+            ))
+            .hint(hint)
         })
     }
 

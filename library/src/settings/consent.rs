@@ -82,7 +82,11 @@ impl Request {
     fn terms(&self) -> String {
         format!(
             "{:#}\n",
-            serde_json::json!({"format": 1, "file": self.file.to_string_lossy(), "values": self.values})
+            serde_json::json!({
+                "format": 1,
+                "file": self.file.to_string_lossy(),
+                "values": self.values,
+            })
         )
     }
 }

@@ -59,7 +59,13 @@ impl Log {
         let skill = skill.rsplit(':').next().unwrap_or(skill);
         if self.is_on() && skill::name::check(skill).is_ok() {
             let time = Timestamp::now().strftime("%FT%TZ").to_string();
-            let line = serde_json::json!({"v": VERSION, "event": "load", "skill": skill, "time": time, "agent": agent});
+            let line = serde_json::json!({
+                "v": VERSION,
+                "event": "load",
+                "skill": skill,
+                "time": time,
+                "agent": agent,
+            });
             // One write, so that the lines of several processes do not mix.
             let _ = self
                 .open()

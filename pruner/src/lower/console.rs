@@ -230,11 +230,12 @@ fn drop_failures(console: &Console, statements: &mut [Statement]) -> Option<()> 
             .iter_mut()
             .filter(|one| one.dropped.is_none())
         {
-            if if one.reads.is_some() {
+            let outlasts_rollback = if one.reads.is_some() {
                 is_redirected && one.output.is_empty()
             } else {
                 shows(Sign::Lasts, one)
-            } {
+            };
+            if outlasts_rollback {
                 return None;
             }
             one.dropped = Some(Dropped::RolledBack);

@@ -17,11 +17,8 @@ pub(super) fn mark(steps: &mut [Step]) {
         .filter(|step| step.line().parsed.only_call().is_some() && step.has(Trait::Removes))
     {
         let uses = &step.line().parsed.uses;
-        if step.role == Role::Job
-            || step.role == Role::Remote
-                && !uses.is_empty()
-                && uses.iter().all(|name| ids.contains(name))
-        {
+        let names_only_jobs = !uses.is_empty() && uses.iter().all(|name| ids.contains(name));
+        if step.role == Role::Job || step.role == Role::Remote && names_only_jobs {
             (step.command, step.role, step.runner, step.fallback) =
                 (Line::new("stop_jobs"), Role::Job, Runner::Script, None);
         }

@@ -60,22 +60,16 @@ pub fn used_variables(
         let sets_it = |step: &Step| {
             step.line().parsed.sets.contains(name) && !step.line().parsed.uses.contains(name)
         };
-        name == PATH
-            || program
-                .called()
-                .flat_map(Callee::known)
-                .any(|callee| callee.needs.variables.iter().any(|it| it == name))
-            || program
-                .steps
-                .iter()
-                .take_while(|step| !sets_it(step))
-                .any(|step| {
-                    was_exported
-                        && !step.is_edit()
-                        && !step.is_implied
-                        && mentions.obeys(step, name)
-                        || step.line().parsed.uses.contains(name) && !step.is_implied
-                })
+        let callee_needs_it = || {
+            let mut manifests = program.called().flat_map(Callee::known);
+            manifests.any(|callee| callee.needs.variables.iter().any(|it| it == name))
+        };
+        let reads_it = |step: &Step| {
+            let obeys_it = was_exported && !step.is_edit() && mentions.obeys(step, name);
+            !step.is_implied && (obeys_it || step.line().parsed.uses.contains(name))
+        };
+        let mut until_set = program.steps.iter().take_while(|step| !sets_it(step));
+        name == PATH || callee_needs_it() || until_set.any(reads_it)
     };
     environment
         .iter()

@@ -103,11 +103,10 @@ impl<'a, 'b> Baseline<'a, 'b> {
             .next()
             .map(|step| step.evidence.columns)
             .filter(|columns| *columns > 0);
-        if outcome.is_empty()
-            && !whole.steps.iter().any(|step| {
-                step.is_stood_in() || step.role >= Role::Check && step.evidence.succeeded()
-            })
-        {
+        let may_be_the_point = |step: &Step| {
+            step.is_stood_in() || step.role >= Role::Check && step.evidence.succeeded()
+        };
+        if outcome.is_empty() && !whole.steps.iter().any(may_be_the_point) {
             let failure = ending::never_succeeded(&whole.steps, &[], &whole.roots, &recording.name);
             return Err(failure.unwrap_or_else(|| Error::NoOutcome(recording.name.clone())));
         }
@@ -246,15 +245,11 @@ impl<'a, 'b> Baseline<'a, 'b> {
     }
 
     fn use_fallbacks(&mut self) -> Result<bool> {
-        let mut steps = self
-            .whole
-            .steps
-            .iter_mut()
-            .enumerate()
-            .filter(|(at, _)| self.working.contains(at));
-        Ok(steps
-            .by_ref()
-            .fold(false, |any, (_, step)| use_fallback(step) || any))
+        let mut changed = false;
+        for &at in &self.working {
+            changed |= use_fallback(&mut self.whole.steps[at]);
+        }
+        Ok(changed)
     }
 
     /// Takes the first form of each step back, from `before`, wherever that gives the outcome too.

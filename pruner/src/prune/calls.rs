@@ -54,12 +54,11 @@ impl Baseline<'_, '_> {
     }
 
     fn mock_all(&mut self, why: &str) -> bool {
-        self.whole
-            .steps
-            .iter_mut()
-            .map(|step| usize::from(mock(step, why)))
-            .sum::<usize>()
-            > 0
+        let mut changed = false;
+        for step in &mut self.whole.steps {
+            changed |= mock(step, why);
+        }
+        changed
     }
 }
 

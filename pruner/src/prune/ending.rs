@@ -128,12 +128,11 @@ pub fn never_succeeded(
             Some(entry) if !step.worked() && entry.size() == 0 => false,
             _ => !programs.contains(&change.at),
         };
-        step.planned == Some(true)
-            || step.is_answer() && !only_glances(step)
-            || step.evidence.changes.iter().any(is_result)
-            || step.worked()
-                && step.role >= Role::Check
-                && (step.is_stood_in() || !step.leaves_a_trace())
+        let answers = step.is_answer() && !only_glances(step);
+        let leaves_a_result = step.evidence.changes.iter().any(is_result);
+        let checks_or_sends =
+            step.role >= Role::Check && (step.is_stood_in() || !step.leaves_a_trace());
+        step.planned == Some(true) || answers || leaves_a_result || step.worked() && checks_or_sends
     };
     (!kept.iter().any(achieves)).then(|| Error::NeverSucceeded {
         recording: recording.to_owned(),

@@ -45,9 +45,9 @@ impl Baseline<'_, '_> {
             if !settled.insert(*position) {
                 continue;
             }
-            let is_unrecorded = matches!(reach, Reach::Connect(address) if !address.starts_with('/'))
-                && step.role == Role::Unknown
-                && !step.calls.has_request();
+            let uses_network = matches!(reach, Reach::Connect(to) if !to.starts_with('/'));
+            let is_unrecorded =
+                uses_network && step.role == Role::Unknown && !step.calls.has_request();
             self.notes.extend(is_unrecorded.then(|| {
                 format!(
                     "step {} {reach}, which was not recorded; if it speaks HTTP, record the task with `--proxy`",
@@ -157,10 +157,12 @@ impl Baseline<'_, '_> {
 
     /// Gives replays the optional settings that the steps looked for and that the user has.
     pub(super) fn fetch_settings(&mut self) -> Result<bool> {
-        self.working
-            .clone()
-            .into_iter()
-            .try_fold(false, |any, at| Ok(self.fetch_missed(at, true)?.0 || any))
+        let mut found_any = false;
+        for at in self.working.clone() {
+            let (found, _) = self.fetch_missed(at, true)?;
+            found_any |= found;
+        }
+        Ok(found_any)
     }
 
     /// Gives replays the files of the user's that a step missed. Says whether it found one, and why one stays hidden.

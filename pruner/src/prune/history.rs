@@ -196,7 +196,12 @@ impl History {
     /// Whether `step` takes what it writes from a copy that the task itself made, or from git.
     fn takes_from_a_copy(&self, step: &Step) -> bool {
         let gives = |state: &PathState| {
-            step.evidence.changes.iter().any(|change| matches!(state, PathState::Holds(entry) if entry.is_file() && change.after.as_ref().and_then(Entry::hash) == entry.hash()))
+            let PathState::Holds(entry) = state else {
+                return false;
+            };
+            let has_its_content =
+                |change: &FileChange| change.after.as_ref().and_then(Entry::hash) == entry.hash();
+            entry.is_file() && step.evidence.changes.iter().any(has_its_content)
         };
         let is_copy = |at: &Location| {
             self.paths.get(at).is_some_and(|(first, writes)| {

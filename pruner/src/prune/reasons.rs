@@ -115,15 +115,14 @@ fn why_dropped<'a>(
             .filter(|change| change.after.is_some())
             .map(|change| &change.at)
             .chain(&step.effects.replaced);
-        written.any(|at| {
-            writes_anew(later, at)
-                || later
-                    .evidence
-                    .changes
-                    .iter()
-                    .any(|change| change.at == *at && change.after.is_some())
-        }) || !parsed.sets.is_disjoint(&later.line().parsed.sets)
-            || step.role >= Role::Local && !step.leaves_a_trace() && later.key() == step.key()
+        let changes = |at: &Location| {
+            let mut changes = later.evidence.changes.iter();
+            changes.any(|change| change.at == *at && change.after.is_some())
+        };
+        let writes_its_file = written.any(|at| writes_anew(later, at) || changes(at));
+        let sets_its_variable = !parsed.sets.is_disjoint(&later.line().parsed.sets);
+        let was_idle = step.role >= Role::Local && !step.leaves_a_trace();
+        writes_its_file || sets_its_variable || was_idle && later.key() == step.key()
     };
     let leftover = evidence
         .changes

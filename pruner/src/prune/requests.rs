@@ -32,7 +32,9 @@ pub(super) fn why_failed(step: &Step) -> Option<String> {
 pub fn notes(program: &Program) -> Vec<String> {
     let steps = &program.steps;
     let trials = steps.iter().enumerate().filter_map(|(at, step)| {
-        let (real, step) = (steps[at + 1..].iter().find(|later| is_trial_of(step, later))?.index(), step.index());
+        let mut later = steps[at + 1..].iter();
+        let real = later.find(|later| is_trial_of(step, later))?.index();
+        let step = step.index();
         Some(format!(
             "step {step} looks like a trial of step {real}, and every run would send it again; if so, draft with `--drop {step}`"
         ))

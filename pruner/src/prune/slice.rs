@@ -307,27 +307,23 @@ impl<'a> Slicer<'a> {
             .iter()
             .filter(|folder| care == Care::Great && !effects.removed.contains(folder));
         let is_blind = effects.cut_short || step.is_stood_in() && step.runner != Runner::Download;
-        let unseen = self.history.paths().map(|(path, _)| path).filter(|path| {
-            step.is_stood_in()
-                && step.evidence.named.iter().any(|named| {
-                    path.is_within(named)
-                        && !step.evidence.overwrites.contains(path)
-                        && named.path().file_name().is_some()
-                })
-                || is_blind
-                    && !self.leftovers.contains(path)
-                    && !step.evidence.overwrites.contains(path)
-        });
-        needs.extend(
-            listed
-                .flat_map(|folder| self.history.children(folder))
-                .chain(unseen.take(if step.is_stood_in() || is_blind {
-                    usize::MAX
-                } else {
-                    0
-                }))
-                .map(|path| (path.clone(), Need::Content)),
-        );
+        let is_in_named = |path: &Location| {
+            let mut named = step.evidence.named.iter();
+            named.any(|named| path.is_within(named) && named.path().file_name().is_some())
+        };
+        // No trace shows all that such a step reads, so it depends on whatever it could have read.
+        let may_have_read = |path: &&Location| {
+            let is_in_reach = step.is_stood_in() && is_in_named(path)
+                || is_blind && !self.leftovers.contains(path);
+            is_in_reach && !step.evidence.overwrites.contains(path)
+        };
+        let children = listed.flat_map(|folder| self.history.children(folder));
+        needs.extend(children.map(|path| (path.clone(), Need::Content)));
+        if step.is_stood_in() || is_blind {
+            let written = self.history.paths().map(|(path, _)| path);
+            let unseen = written.filter(may_have_read);
+            needs.extend(unseen.map(|path| (path.clone(), Need::Content)));
+        }
         let touched = needs
             .keys()
             .chain(&effects.replaced)

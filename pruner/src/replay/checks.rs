@@ -73,14 +73,22 @@ fn slow_checks(program: &Program) -> impl Iterator<Item = usize> {
                 .iter()
                 .any(|other| inputs(other).any(|input| input == file))
         };
+        let is_plain_pass = step.runner == Runner::Script
+            && step.output == Output::Shown
+            && step.evidence.exit == Some(0);
+        let feeds_a_later_step = || {
+            let written = step.effects.written.iter();
+            written.filter(|file| !is_cache(file)).any(is_used)
+        };
+        // What a server that the task started would answer is in no file.
+        let is_fully_traced = |step: &Step| step.background.is_none() && !step.effects.cut_short;
         step.evidence.duration >= SLOW
             && step.is_check()
-            && (step.runner, &step.output, step.evidence.exit) == (Runner::Script, &Output::Shown, Some(0))
+            && is_plain_pass
             && !step.leaves_a_trace()
             && !step.effects.programs.is_empty()
-            && !step.effects.written.iter().filter(|file| !is_cache(file)).any(is_used)
-            // What a server that the task started would answer is in no file.
-            && program.steps[..=*at].iter().all(|step| step.background.is_none() && !step.effects.cut_short)
+            && !feeds_a_later_step()
+            && program.steps[..=*at].iter().all(is_fully_traced)
     };
     (0..program.steps.len()).filter(is_one)
 }

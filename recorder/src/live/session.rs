@@ -516,13 +516,15 @@ impl<'a> Session<'a> {
             .for_each(|(name, value)| *value = variables.get(name).cloned());
         variables.retain(|name, _| assigned.contains(name));
 
-        let is_exit = matches!(&running.commands[..], [only] if ["exit", "logout"].contains(&only.program.as_str()));
-        if is_exit
-            || running
-                .text
-                .as_ref()
-                .is_some_and(|text| text.trim().is_empty())
-        {
+        let is_exit = match &running.commands[..] {
+            [only] => ["exit", "logout"].contains(&only.program.as_str()),
+            _ => false,
+        };
+        let is_blank = running
+            .text
+            .as_ref()
+            .is_some_and(|text| text.trim().is_empty());
+        if is_exit || is_blank {
             return;
         }
         if running.text.is_none() && !self.paused {

@@ -319,13 +319,17 @@ impl RehearsedFiles {
             };
             recording.warnings.push(format!("in the sandbox, the output of {noun} {} differs from the file's; the start state may not be the one it was made in", differing.join(", ")));
         }
-        recording.warnings.extend(steps.iter().filter_map(|Rehearsed { index, finding }| match finding {
-            Finding::NotRun(why) => Some(format!("step {index} is as the file has it, with no effects: {why}")),
+        let warning = |Rehearsed { index, finding }: &Rehearsed| match finding {
+            Finding::NotRun(why) => Some(format!(
+                "step {index} is as the file has it, with no effects: {why}"
+            )),
             Finding::Diverged(why) => Some(format!(
-                "the start state is not used, so nothing can be verified: step {index} cannot be repeated, as {why}"
+                "the start state is not used, so nothing can be verified: \
+                 step {index} cannot be repeated, as {why}"
             )),
             _ => None,
-        }));
+        };
+        recording.warnings.extend(steps.iter().filter_map(warning));
         Ok(steps)
     }
 }

@@ -37,7 +37,16 @@ pub(super) fn write(settings: &Settings, args: &Args, queue: &[Entry], file: &Pa
     let draft = |(entry, [label, kept, standing, project, look]): (&Entry, table::Row)| {
         let details = Details::of(settings, &library, entry, &redactor);
         let look = ui::line(&redactor.text(&look), LOOK_COLUMNS);
-        json!({"name": entry.name, "label": label, "kept": kept, "standing": standing, "project": project, "look": look, "about": details, "commands": commands(args, entry)})
+        json!({
+            "name": entry.name,
+            "label": label,
+            "kept": kept,
+            "standing": standing,
+            "project": project,
+            "look": look,
+            "about": details,
+            "commands": commands(args, entry),
+        })
     };
     let drafts: Vec<Value> = bar
         .wrap_iter(queue.iter().zip(table::rows(queue)))

@@ -143,13 +143,14 @@ impl Pages<'_> {
             .outputs()
             .into_iter()
             .map(|at| format!("{} matches the normal case in tests/", program.pattern(&at)));
+        let start = self.study.task.example().map(|_| "tests/start.tar.gz");
         json!({
             "skill_name": self.prose.name,
             "evals": [{
                 "id": 1,
                 "prompt": sentences.collect::<Vec<_>>().join(&say.get("between_sentences")),
                 "expected_output": "The outcome of the normal case in tests/cases.yaml, from its start state.",
-                "files": if self.study.task.example().is_some() { vec!["tests/start.tar.gz"] } else { Vec::new() },
+                "files": Vec::from_iter(start),
                 "expectations": outputs.chain(answer).collect::<Vec<_>>(),
             }],
         })

@@ -117,10 +117,8 @@ fn places(step: &Step, program: &Program) -> BTreeSet<Location> {
     }
     // It had nothing to do when it was recorded, so only its words tell where it will act.
     let deletes = step.known().any(|known| known.may(Harm::Deletes));
-    if (step.role == Role::Local || deletes)
-        && step.evidence.changes.is_empty()
-        && step.evidence.targets.is_empty()
-    {
+    let shows_no_place = step.evidence.changes.is_empty() && step.evidence.targets.is_empty();
+    if (step.role == Role::Local || deletes) && shows_no_place {
         places.insert(top());
         places.extend(
             step.known()

@@ -184,18 +184,15 @@ fn checks(task: &Task, manifest: &Manifest, traced: &Traced) -> Vec<String> {
             .is_some_and(|example| example.at_start(&at).is_some());
         let effects = &traced.step().effects;
         let is_read = effects.read.contains(&at) || effects.listed.contains(&at);
-        if is_path(input) && was_there && is_read && input.computed.is_none() {
+        let is_given_path = is_path(input) && input.computed.is_none();
+        if is_given_path && was_there && is_read {
             lines.push(format!("! is_start || need_file \"${name}\" {flag}"));
         }
         let mut changes = traced.step().evidence.file_changes();
         let is_emptied = changes.any(|change| change.after.is_none() && change.at.is_within(&at));
         let here = roots.locate(&roots.first_folder);
-        if is_path(input)
-            && is_emptied
-            && at.is_within(&here)
-            && at != here
-            && input.computed.is_none()
-        {
+        let is_below_here = at.is_within(&here) && at != here;
+        if is_given_path && is_emptied && is_below_here {
             lines.push(format!("need_inside \"${name}\""));
         }
     }

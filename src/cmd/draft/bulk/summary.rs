@@ -88,7 +88,12 @@ impl Summary {
             draft
         });
         let errors = self.errors.iter().map(|(recording, error)| {
-            json!({"recording": recording, "state": "error", "error": error.sentence(), "hints": error.hints})
+            json!({
+                "recording": recording,
+                "state": "error",
+                "error": error.sentence(),
+                "hints": error.hints,
+            })
         });
         json!({"drafts": drafts.chain(errors).collect::<Vec<_>>(), "undrafted": self.undrafted})
     }

@@ -45,7 +45,10 @@ pub(super) fn guards(program: &Program) -> Vec<Guard> {
                 path.file_name()
                     .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
             };
-            let fits = |at: &Location| matches!(at, Location::Workspace(path) if glob.is_match(path) && !is_hidden(path));
+            let fits = |at: &Location| match at {
+                Location::Workspace(path) => glob.is_match(path) && !is_hidden(path),
+                _ => false,
+            };
             let mut used = step.effects.read.iter().chain(&step.effects.examined);
             if used.any(fits) && !made.iter().any(|at| fits(at)) {
                 let mut word = step.command.part(word.range.clone());
