@@ -122,8 +122,8 @@ struct Lowering<'a> {
     callees: &'a Callees,
     roots: Roots,
     editing: Editing<'a>,
-    /// The rest is as the step at hand leaves it: the workspace, the role of each function, the names of the variables,
-    /// and `PATH`.
+    /// This and the fields below follow the recording: they hold the workspace, the role of each
+    /// function, the names of the variables and `PATH` after the step that is being lowered.
     tree: Tree,
     functions: BTreeMap<String, Role>,
     variables: Vec<String>,
@@ -261,7 +261,7 @@ fn push_or_join(steps: &mut Vec<Step>, step: Step) {
         return steps.push(step);
     };
     *before = before.with_evidence(|joined| joined.add(&step.evidence));
-    // Whoever reads a status expects that it may not be 0.
+    // A command that reads `$?` handles a failure itself, so the script must not stop before it.
     before.lenient = !line.parsed.uses.contains("_");
     before.command = Line::new(format!("{}\n{}", before.line().text, line.text));
     before.functions.extend(step.functions);

@@ -117,7 +117,8 @@ fn awaited(first: &str, last: &str, is_followed: bool) -> Option<String> {
     let gone = before
         .iter()
         .position(|word| is_name(word) && !after.contains(word));
-    // What stands where the old state stood is the new state. Other new words may be about this one job.
+    // Prefer the new word at the place of the one that went, as `done` for `running`. Other new
+    // words, such as a file's name, may not come again next time.
     let new_from = |start: usize| {
         let mut rest = after.iter().skip(start).chain(&after);
         rest.find(|word| is_name(word) && !before.contains(word))

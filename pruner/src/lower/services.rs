@@ -173,7 +173,7 @@ fn is_playable(step: &Step) -> bool {
 
 /// The reply says whether a call failed, whatever the status of its client or of the line.
 fn judge_by_replies(step: &mut Step) {
-    // What a program of the user's makes of an error is its own business.
+    // Only known clients are judged by their replies: a user's program may expect an error.
     let clients: Vec<table::Known> = step
         .known()
         .filter(|known| known.rule.role >= Role::Fetch || Client::of(&known.call).is_some())

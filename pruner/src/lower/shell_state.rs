@@ -71,7 +71,7 @@ impl Lowering<'_> {
             *step = step.with_evidence(|evidence| evidence.cwd = evidence.ends_in.clone());
         }
         results.extend(self.exports(recorded, step, &BTreeSet::new()));
-        // It counts as done even if it set nothing that a script could use.
+        // If the tool set nothing that a script could use, `:` keeps its place among the steps.
         results.extend(
             results
                 .is_empty()

@@ -88,7 +88,8 @@ impl Baseline<'_, '_> {
             .iter()
             .filter(|step| step.planned == Some(false))
             .flat_map(|step| &step.evidence.changes);
-        // Such a step is understood only too well, and the verdict has to show that the plan broke it.
+        // It lacks a file that a step dropped by the plan made. Standing in for it would hide that,
+        // so it is left to fail, and the verdict shows that the plan broke it.
         if dropped.any(|change| self.whole.steps[at].effects.missed.contains(&change.at)) {
             return Ok(false);
         }
@@ -328,7 +329,7 @@ fn stand_in(step: &mut Step, reason: String) -> bool {
     true
 }
 
-/// Settles what the script does about the step's job, by what the job did. True if that is news.
+/// Settles what the script does about the step's job, by what the job did. True if that changed.
 fn correct_job(step: &mut Step, ended: bool) -> bool {
     let before = step.background;
     step.background = match (before, step.effects.listened.first()) {

@@ -85,7 +85,8 @@ impl History {
                     state(&change.at, change.before.as_ref())?,
                     state(&change.at, change.after.as_ref())?,
                 );
-                // Doing again what was undone is no undoing. Fetching it back, as `git stash pop` does, is.
+                // A state that was undone counts as restored only if the step fetches it from a copy,
+                // as `git stash pop` does. Running the first command again is new work.
                 let may_bring_back = |write: Option<&Write>, was_undone: bool| match was_undone {
                     true => {
                         takes_from_a_copy
@@ -169,7 +170,7 @@ impl History {
             .entry(at.clone())
             .or_insert_with(|| (at_start, Vec::new()));
         let mut back_to = None;
-        // The writes from this count on are undone, or have been passed.
+        // How many of the first writes still count. The later ones were undone, or the loop is past them.
         let mut in_force = writes
             .last()
             .and_then(|write| write.back_to)

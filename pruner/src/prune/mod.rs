@@ -115,7 +115,8 @@ pub fn prune<'a>(
     })
 }
 
-/// A baseline that is made anew whenever its replay shows that the outcome is another than it seemed.
+/// Makes the baseline, and makes it again whenever its replay corrects the outcome: the step
+/// taken for the answer had failed, or a change from another window is no part of the task.
 fn established<'a, 'b>(
     mut whole: Program,
     example: &Example,
@@ -190,7 +191,8 @@ pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::
     }
 }
 
-/// `whole` with only the steps in `kept`, whose changes are told against what the kept ones before them left.
+/// `whole` with only the steps in `kept`. Each change's `before` becomes what the earlier kept
+/// steps left, since the dropped ones no longer run.
 fn only(whole: &Program, kept: &Steps) -> Program {
     let mut now = BTreeMap::new();
     for change in whole
@@ -282,7 +284,8 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
     let kept = slicer.slice(Care::Usual);
     let env = used(&kept);
     if is_clean(holds(&kept, &env)?) {
-        // What a first try did to some of the files, a later step may well do to all.
+        // The slice gives the outcome, but may still hold first tries that a later step repeats
+        // on more files. Only a replay without them can tell.
         let groups = slicer.commits_taken_back(&kept);
         let mut doubtful = slicer.first_tries(&kept);
         doubtful.extend(groups.iter().flatten());

@@ -9,7 +9,7 @@ use crate::Progress;
 /// How many replays' worth of time is kept back for verifying the draft, beside one for each of its cases.
 const RESERVED_REPLAYS: u64 = 2;
 const USUAL: Duration = Duration::from_secs(120);
-/// How much longer the replays may take without which there is no verdict.
+/// How long past the deadline a replay may run if the verdict depends on it.
 const GRACE: Duration = Duration::from_secs(30);
 
 pub struct Budget<'a> {
@@ -26,7 +26,7 @@ pub struct Budget<'a> {
     cases: AtomicU64,
     /// Time that was spent waiting for others, and so does not count.
     waited_millis: AtomicU64,
-    /// What need not be paid for again.
+    /// The slow checks that have passed, which later replays may leave out.
     pub(super) passed: Passed,
     hurried: &'a AtomicBool,
     pub progress: Progress<'a>,

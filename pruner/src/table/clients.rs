@@ -176,7 +176,8 @@ impl Client {
         statements.is_empty() || CLIENTS.sql.only_reads(&statements)
     }
 
-    /// A client that has to be told to leave its input alone sends what it is fed.
+    /// Whether `call` sends its stdin, which makes it a change. That is so for a client such as
+    /// `http`, to which the table adds `--ignore-stdin` when nothing feeds it.
     fn sends_its_input(&self, call: &Call, arguments: &Arguments) -> bool {
         call.fed
             && self.adjust.iter().any(|adjustment| {

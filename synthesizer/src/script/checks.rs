@@ -61,7 +61,7 @@ pub(super) fn consent(main: &mut Main) {
     }
 }
 
-/// No output may take the place of an input.
+/// Checks that no output is an input, or lies in an input folder, whatever the flags say.
 fn inputs_stay(main: &mut Main) {
     let program = main.program;
     let of_kind = |kind: Kind| {

@@ -182,7 +182,8 @@ fn computed_name(step: &Step, at: &Location) -> Option<Command> {
     Some(step.command.part(word.range.clone()))
 }
 
-/// What is named after something new belongs to whoever goes on to fill it in.
+/// A new path that is named after a flag's value must not exist yet: someone may have filled in
+/// the one that an earlier run made.
 fn scaffolds(program: &Program) -> Vec<Guard> {
     let names = program
         .values

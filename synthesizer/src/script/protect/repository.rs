@@ -280,7 +280,8 @@ impl InRepository<'_> {
     }
 }
 
-/// What the task reads its data from, or writes anew, is its own business.
+/// The named files that the task only reads, or writes anew. Uncommitted changes to them are
+/// expected, and so do not count as someone's other work.
 fn own_data(steps: &[Step]) -> BTreeSet<Location> {
     let uses_git = |step: &Step| step.effects.read.iter().any(|at| in_git(at.path()));
     let is_edited = |at: &Location| {
