@@ -162,14 +162,12 @@ pub fn effects(steps: &[Step]) -> Vec<String> {
 }
 
 fn needs(manifest: &Manifest) -> Vec<String> {
-    let (needs, skills) = (
-        &manifest.needs,
-        manifest
-            .calls
-            .iter()
-            .map(|call| call.skill.clone())
-            .collect(),
-    );
+    let needs = &manifest.needs;
+    let skills = manifest
+        .calls
+        .iter()
+        .map(|call| call.skill.clone())
+        .collect();
     let kinds = [
         ("tool", &needs.tools),
         ("package", &needs.packages),

@@ -47,10 +47,8 @@ pub struct Packed {
 /// Writes the recording to `file`, unless it holds a secret.
 pub fn pack(settings: &Settings, name: &str, file: &Path) -> Result<Packed> {
     let recordings = settings.recordings()?;
-    let (mut recording, store) = (
-        recordings.load_as_stored(name)?,
-        recordings.store(name)?.layered()?,
-    );
+    let mut recording = recordings.load_as_stored(name)?;
+    let store = recordings.store(name)?.layered()?;
     let whole = recording.start.take();
     recording.start = whole
         .as_ref()
@@ -265,10 +263,8 @@ pub fn unpack(settings: &Settings, file: &Path, name: Option<&str>) -> Result<Re
 
     // It is read whole in a folder of its own first, so that a damaged pack leaves nothing behind.
     let scratch = tempfile::tempdir()?;
-    let (copies, name) = (
-        Recordings::open(scratch.path())?,
-        name.unwrap_or(&header.name),
-    );
+    let copies = Recordings::open(scratch.path())?;
+    let name = name.unwrap_or(&header.name);
     copies.store(name)?;
     for (file_name, hash) in below("recording") {
         std::fs::write(copies.folder(name).join(file_name), content.read(hash)?)?;

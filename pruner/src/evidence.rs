@@ -75,7 +75,9 @@ impl Evidence {
         let later = later.clone();
         self.changes = net(self.changes.iter().chain(&later.changes));
         self.steps.extend(later.steps);
-        (self.exit, self.failed, self.ends_in) = (later.exit, later.failed, later.ends_in);
+        self.exit = later.exit;
+        self.failed = later.failed;
+        self.ends_in = later.ends_in;
         self.duration += later.duration;
         self.output += &later.output;
         self.variables.extend(later.variables);

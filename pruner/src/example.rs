@@ -99,15 +99,14 @@ impl Example {
             },
             ..Suite::default()
         };
-        let (truth, expected, changes, home_changes) = Default::default();
         let stage = Arc::new(Stage::new(sandbox, start)?);
         Ok(Self {
             stage,
             suite,
-            truth,
-            expected,
-            changes,
-            home_changes,
+            truth: Observed::default(),
+            expected: Expected::default(),
+            changes: Vec::new(),
+            home_changes: Vec::new(),
             secret_patterns: secret_patterns.to_vec(),
             terminal: None,
         })

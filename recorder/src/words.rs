@@ -103,7 +103,8 @@ impl Reader {
     fn close(&mut self) {
         self.end_command();
         if let Some((command, quote, _)) = self.outer.pop() {
-            (self.current, self.quote) = (command, quote);
+            self.current = command;
+            self.quote = quote;
         }
     }
 }

@@ -68,8 +68,9 @@ impl Workspace {
             });
         };
         let filter = |place: fn(&RelPath) -> RelPath| -> Option<snapshot::Filter> {
-            let (root, repository, redact) =
-                (root.to_owned(), repository.clone(), rules.filter.clone());
+            let root = root.to_owned();
+            let repository = repository.clone();
+            let redact = rules.filter.clone();
             Some(Arc::new(move |path, content| {
                 let path = place(path);
                 let ordinary = repository.as_ordinary(&root, &path, content);

@@ -29,10 +29,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let Args { agent, yes, .. } = args;
-    let (project, folder) = (
-        crate::settings::project()?,
-        std::env::current_dir()?.canonicalize()?,
-    );
+    let project = crate::settings::project()?;
+    let folder = std::env::current_dir()?.canonicalize()?;
     let chosen_home = std::env::var_os("SKILLREC_HOME")
         .filter(|home| !home.is_empty())
         .map(std::path::absolute)

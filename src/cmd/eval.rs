@@ -172,10 +172,8 @@ fn rivals(settings: &Settings, args: &Args) -> Result<(Vec<PathBuf>, Vec<Listed>
 }
 
 fn tune(settings: &Settings, client: &Client, folder: &Path, args: &Args) -> Result {
-    let (files, library) = (
-        skill::Files::read(folder)?,
-        settings.library(&args.library)?,
-    );
+    let files = skill::Files::read(folder)?;
+    let library = settings.library(&args.library)?;
     let (mut triggers, (folders, rivals)) = (eval::triggers(folder)?, rivals(settings, args)?);
     triggers.extend(eval::rivals_queries(&triggers, &folders));
     let is_installed = |name: &str| {
@@ -284,11 +282,9 @@ fn print(name: &str, results: &Results, folder: &Path) {
     results.doing.iter().for_each(print_doing);
     out!("");
     if let Some(standing) = results.standing() {
-        let (good, all, streak) = (
-            standing.successes,
-            ui::count(standing.trials, "trial"),
-            standing.streak,
-        );
+        let good = standing.successes;
+        let all = ui::count(standing.trials, "trial");
+        let streak = standing.streak;
         out!("The draft as it is now: {good} of {all} succeeded, the last {streak} in a row.");
     }
     out!("Saved in {}", ui::path(&Results::path(folder)));

@@ -48,10 +48,8 @@ pub(crate) fn run(args: Args) -> Result {
         ui::json(&shown)?;
         return Ok(Status::Success);
     }
-    let (steps, files) = (
-        ui::count(packed.steps, "step"),
-        ui::count(packed.files, "file"),
-    );
+    let steps = ui::count(packed.steps, "step");
+    let files = ui::count(packed.files, "file");
     out!(
         "Wrote {}: {steps}, the output, and {files} of the workspace. No secret was found.",
         ui::path(&file)

@@ -143,10 +143,8 @@ fn show(event: Event, bar: &mut Option<ProgressBar>) {
         }
         Event::Starting(recording @ Recording { name, steps, .. }) => {
             *bar = None;
-            let (place, exit) = (
-                ui::text(&recording.first_folder().to_string_lossy()).into_owned(),
-                ui::paint(ui::CODE, "exit"),
-            );
+            let place = ui::text(&recording.first_folder().to_string_lossy()).into_owned();
+            let exit = ui::paint(ui::CODE, "exit");
             match steps.len() {
                 0 => note!(
                     "Recording `{name}` in {place}. Do the task, mistakes and all, then type {exit}."

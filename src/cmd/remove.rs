@@ -103,10 +103,8 @@ pub(crate) fn run(args: Args) -> Result {
 
 fn journal(as_json: bool) -> Result {
     let project = crate::settings::project()?;
-    let (name, path) = (
-        project.root.to_string_lossy().into_owned(),
-        project.journal_folder(),
-    );
+    let name = project.root.to_string_lossy().into_owned();
+    let path = project.journal_folder();
     if !project.has_journal() {
         return Err(Error::new(format!("there is no journal of {name}"))
             .hint("run this in a project that was connected"));

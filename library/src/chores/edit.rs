@@ -48,10 +48,8 @@ impl Edit {
     /// Takes time in proportion to the text, since the order of lines does not matter.
     pub(super) fn between(place: String, before: &[u8], after: &[u8]) -> Self {
         let (before, after) = without_common_ends(before, after);
-        let (before, after) = (
-            String::from_utf8_lossy(before),
-            String::from_utf8_lossy(after),
-        );
+        let before = String::from_utf8_lossy(before);
+        let after = String::from_utf8_lossy(after);
         let (removed, added) = lines_of_only_one(&before, &after);
         let mut old = HashMap::<String, Vec<Vec<&str>>>::new();
         for (shape, values) in removed.iter().rev().map(|line| masked(line)) {

@@ -210,7 +210,8 @@ impl<'a> Importer<'a> {
         if let Some(goal) = goal.filter(|goal| !goal.trim().is_empty()) {
             recording.goal = Some(redactor.request(goal));
         }
-        (recording.name, recording.named) = (name, true);
+        recording.name = name;
+        recording.named = true;
         recording.origin = origin(&wanted.digest);
         if !strays.is_empty() {
             let step = recording.steps.len();

@@ -35,7 +35,9 @@ pub(super) fn values(line: &str) -> Vec<Range<usize>> {
 
 /// The line with [`VALUE`] for each of its values, and those values.
 pub(super) fn masked(line: &str) -> (String, Vec<&str>) {
-    let (mut shape, mut taken, mut end) = (String::new(), Vec::new(), 0);
+    let mut shape = String::new();
+    let mut taken = Vec::new();
+    let mut end = 0;
     for value in values(line) {
         shape.extend([&line[end..value.start], VALUE]);
         end = value.end;

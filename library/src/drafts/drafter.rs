@@ -145,8 +145,8 @@ impl<'a> Drafter<'a> {
                 Err(synthesizer::Error::Pruner(pruner::Error::OutOfTime))
                     if planned.others.is_empty() =>
                 {
-                    (planned.recording.start, planned.unreplayed) =
-                        (None, Some(Unreplayed::OutOfTime));
+                    planned.recording.start = None;
+                    planned.unreplayed = Some(Unreplayed::OutOfTime);
                     continue;
                 }
                 other => other?,

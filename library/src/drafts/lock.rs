@@ -35,10 +35,8 @@ impl<'a> Lock<'a> {
 
     /// Moves a draft from its scratch folder into place. A kill leaves the old draft or the new one, whole.
     pub(super) fn install(&self, report: Report) -> Result<Report> {
-        let (staged, target) = (
-            self.staging.join(&report.name),
-            self.drafts.join(&report.name),
-        );
+        let staged = self.staging.join(&report.name);
+        let target = self.drafts.join(&report.name);
         let swapped = self.stage(&report, &staged).and_then(|()| {
             let how = if target.exists() {
                 RenameFlags::EXCHANGE

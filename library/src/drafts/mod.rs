@@ -62,7 +62,8 @@ impl Draft {
     fn fill(&mut self) -> Result<()> {
         self.rejected = Rejection::read(&self.path)?.map(|rejection| rejection.reason);
         if let Some(report) = Report::read(&self.path)? {
-            (self.recording, self.verdict) = (Some(report.recording.clone()), Some(report.verdict));
+            self.recording = Some(report.recording.clone());
+            self.verdict = Some(report.verdict);
             self.edited = report.edited()?;
         }
         Ok(())

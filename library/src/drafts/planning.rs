@@ -131,10 +131,8 @@ impl Drafter<'_> {
         if let Some(why) = plan.fault(&recording) {
             return Err(Error::new(why).hint(format!("`skillrec show {name}` numbers the steps")));
         }
-        let (feedback, previous) = (
-            options.feedback.as_ref().map(redacted).transpose()?,
-            plan.version_of.clone(),
-        );
+        let feedback = options.feedback.as_ref().map(redacted).transpose()?;
+        let previous = plan.version_of.clone();
         let mut planned = Planned {
             store: self.recordings.store(name)?,
             recording,

@@ -57,10 +57,8 @@ impl Rejection {
         };
         // A file of that name that is no rejection is not ours to replace.
         Self::read(draft)?;
-        let (file, text) = (
-            Self::file_of(draft),
-            serde_json::to_string_pretty(&rejection)?,
-        );
+        let file = Self::file_of(draft);
+        let text = serde_json::to_string_pretty(&rejection)?;
         atomic::write(&file, text + "\n", Access::Shared).map_err(Error::io("write", &file))?;
         Ok(rejection)
     }

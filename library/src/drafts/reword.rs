@@ -30,10 +30,8 @@ pub fn reword(
     description: &str,
 ) -> Result<PathBuf> {
     let _held = Lock::hold(&settings.drafts)?;
-    let (target, old_name) = (
-        folder.with_file_name(name),
-        folder.file_name().unwrap_or_default().to_string_lossy(),
-    );
+    let target = folder.with_file_name(name);
+    let old_name = folder.file_name().unwrap_or_default().to_string_lossy();
     let is_taken = is_used(&target) || Rejection::file_of(&target).symlink_metadata().is_ok();
     if skill::digest(folder)? != *digest || (target != folder && is_taken) {
         return Err(

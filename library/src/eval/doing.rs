@@ -165,7 +165,9 @@ struct Agent<'a> {
 
 impl Agent<'_> {
     fn trial(&self) -> Result<Trial> {
-        let (mut turns, mut runs, mut tokens) = (Vec::new(), Vec::new(), Tokens::default());
+        let mut turns = Vec::new();
+        let mut runs = Vec::new();
+        let mut tokens = Tokens::default();
         let stopped = loop {
             if turns.len() == self.task.turns {
                 break Some("it used all its turns".to_owned());

@@ -72,7 +72,9 @@ impl Tuner<'_> {
             };
             match self.score(&proposal, &tuning, &mut tokens)? {
                 (better, left) if better.right > score.right => {
-                    (best, score, mistakes) = (proposal, better, left)
+                    best = proposal;
+                    score = better;
+                    mistakes = left;
                 }
                 (Score { right, of }, _) => tried.push(format!(
                     "{}: {} ({right} of {of})",

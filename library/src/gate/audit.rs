@@ -66,7 +66,9 @@ impl Auditor<'_> {
         findings: &mut Findings,
         audit: &mut Audit,
     ) -> Result<()> {
-        let (policy, name, verdict) = (&self.settings.policy, skill.name(), skill.verdict());
+        let policy = &self.settings.policy;
+        let name = skill.name();
+        let verdict = skill.verdict();
         let mut files = Files::read(&skill.path)?;
         let receipt = Receipt::of(&files);
         files.0.remove(Path::new(RECEIPT_FILE));

@@ -42,11 +42,9 @@ impl Kept {
             .to_str()?
             .strip_suffix(".skill")?
             .split('_');
-        let (order, label, id) = (
-            parts.next()?.parse().ok()?,
-            parts.next()?.to_owned(),
-            parts.next()?.to_owned(),
-        );
+        let order = parts.next()?.parse().ok()?;
+        let label = parts.next()?.to_owned();
+        let id = parts.next()?.to_owned();
         Some(Self {
             label,
             path,
@@ -140,7 +138,9 @@ impl<'a> History<'a> {
     /// Saves `files` as the last entry, in place of any earlier entry with the same content.
     pub(super) fn keep(&self, files: &Files) -> Result<Kept> {
         self.prepare()?;
-        let (earlier, id, label) = (self.list()?, short(files.id()), label(files));
+        let earlier = self.list()?;
+        let id = short(files.id());
+        let label = label(files);
         let order = earlier
             .last()
             .map_or(1, |last| last.order.saturating_add(1));

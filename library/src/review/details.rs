@@ -185,10 +185,8 @@ fn proof(entry: &Entry) -> String {
         .iter()
         .filter(|case| case.verdict <= Verdict::Partial)
         .count();
-    let (cases, steps) = (
-        display::count(proof.cases.len(), "case"),
-        display::count(proof.steps, "step"),
-    );
+    let cases = display::count(proof.cases.len(), "case");
+    let steps = display::count(proof.steps, "step");
     let ran = (proof.verdict != Verdict::Fail)
         .then(|| format!(", and {} of {steps} ran", proof.steps_run));
     format!("{matched} of {cases} matched{}.", ran.unwrap_or_default())
@@ -310,7 +308,8 @@ fn steps(
             step.at = seconds
                 .map(|seconds| format!("{}:{:02}", seconds / 60, seconds % 60))
                 .unwrap_or_default();
-            (step.exit, step.output) = (recorded.exit, cut(&recorded.output));
+            step.exit = recorded.exit;
+            step.output = cut(&recorded.output);
             step.diffs = diffs(&recorded.changes, store, redactor);
         }
         step

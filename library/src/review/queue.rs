@@ -166,7 +166,8 @@ impl Entry {
             .flat_map(|report| &report.steps)
             .filter(|step| step.ruling.kept);
         let kept: Vec<&str> = kept.filter_map(|step| step.command.as_deref()).collect();
-        (entry.fingerprint, entry.digest) = (Fingerprint::of(&files, &kept), Some(files.digest()));
+        entry.fingerprint = Fingerprint::of(&files, &kept);
+        entry.digest = Some(files.digest());
         if let Ok(Some(installed)) = library.current(&entry.name) {
             entry.promoted = Receipt::of(&installed)
                 .ok()
@@ -231,10 +232,8 @@ impl Entry {
     /// Also true if its recording is not on this machine, since it can then take no more.
     fn has_example(&self, settings: &Settings, other: &str) -> bool {
         let plan = || {
-            let (recordings, own) = (
-                settings.recordings().ok().filter(|it| it.has(other))?,
-                self.example()?,
-            );
+            let recordings = settings.recordings().ok().filter(|it| it.has(other))?;
+            let own = self.example()?;
             synthesizer::Plan::load(&recordings.folder(own), &recordings.outline(own).ok()?).ok()
         };
         plan().is_none_or(|plan| plan.with.iter().any(|known| known == other))

@@ -33,8 +33,10 @@ impl Settings {
             }
         }
         let mut gate = self.clone();
-        (gate.policy, gate.lint_strict) = (user.gate, user.lint.strict);
-        (gate.lint_disabled, gate.secret_patterns) = (user.lint.disable, user.secrets.patterns);
+        gate.policy = user.gate;
+        gate.lint_strict = user.lint.strict;
+        gate.lint_disabled = user.lint.disable;
+        gate.secret_patterns = user.secrets.patterns;
         for file in files {
             gate.policy = gate.policy.strictest(file.gate);
             gate.lint_strict |= file.lint.strict;

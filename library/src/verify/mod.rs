@@ -40,10 +40,8 @@ pub fn check_with(settings: &Settings, skill_dir: &Path, asked: Options) -> Resu
 
 /// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
 pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
-    let (recorded_path, receipt) = (
-        workspace(skill_dir, settings).filter(|workspace| workspace.is_dir()),
-        skill::Receipt::read(skill_dir).ok().flatten(),
-    );
+    let recorded_path = workspace(skill_dir, settings).filter(|workspace| workspace.is_dir());
+    let receipt = skill::Receipt::read(skill_dir).ok().flatten();
     Options {
         recorded_path,
         accepted: receipt.and_then(|receipt| receipt.accepted_partial),

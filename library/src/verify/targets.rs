@@ -155,10 +155,8 @@ fn collect(folder: &Path, depth: usize, skills: &mut Vec<PathBuf>) -> Result<()>
     })?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
-        let (path, name) = (
-            entry.path(),
-            entry.file_name().to_string_lossy().into_owned(),
-        );
+        let path = entry.path();
+        let name = entry.file_name().to_string_lossy().into_owned();
         // Hidden folders hold earlier versions and work in progress, apart from those that agents load from.
         let passed_over =
             (name.starts_with('.') && !path.join("skills").is_dir()) || name == "node_modules";

@@ -175,10 +175,12 @@ impl Lowering<'_> {
         for (name, callee) in self.callees.of(&line) {
             let is_unknown = callee.manifests.iter().any(Option::is_none) && has_word(&[CONSENT]);
             if acts_outside(callee) || is_unknown {
-                (step.role, step.runner) = (Role::Remote, Runner::Outside);
+                step.role = Role::Remote;
+                step.runner = Runner::Outside;
                 step.reason = format!("the skill `{name}` acts outside the workspace");
             } else if callee.has(&[StepKind::Download]) && step.runner == Runner::Script {
-                (step.role, step.runner) = (Role::Fetch, Runner::Download);
+                step.role = Role::Fetch;
+                step.runner = Runner::Download;
                 step.reason = format!("the skill `{name}` reads from outside the workspace");
             }
         }

@@ -106,7 +106,8 @@ pub(super) fn feed(step: &mut Step, typed: &[Typed]) -> Option<Role> {
             .filter(is_shown)
             .map(|one| one.output.as_str())
             .collect();
-        (evidence.mode, evidence.exit) = (Mode::Plain, Some(0));
+        evidence.mode = Mode::Plain;
+        evidence.exit = Some(0);
     });
     let only_reads = kept().all(|one| !acts(console, one))
         && line.parsed.calls.len() == 1
@@ -151,10 +152,8 @@ pub fn left_out_note(step: &Step) -> Option<String> {
             text.split_whitespace().collect::<Vec<_>>().join(" ")
         )
     };
-    let (listed, index) = (
-        step.left_out.iter().map(one).collect::<Vec<_>>().join(", "),
-        step.index(),
-    );
+    let listed = step.left_out.iter().map(one).collect::<Vec<_>>().join(", ");
+    let index = step.index();
     (!listed.is_empty())
         .then(|| format!("of what was typed in step {index}, the script leaves out {listed}"))
 }

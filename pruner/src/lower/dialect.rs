@@ -248,6 +248,7 @@ pub(super) fn offer_own_shell(
     if step.line().parsed.valid && !is_foreign {
         step.fallback = Some((native, Assets::new()));
     } else {
-        (step.command, step.functions) = (native, Vec::new());
+        step.command = native;
+        step.functions = Vec::new();
     }
 }

@@ -108,7 +108,9 @@ impl Editing<'_> {
                 _ => format!("{command} < {}", asset(assets, ending, content)),
             }
         };
-        let (mut lines, mut assets, mut fallback) = (Vec::new(), Assets::new(), None);
+        let mut lines = Vec::new();
+        let mut assets = Assets::new();
+        let mut fallback = None;
         match (&change.before, &change.after) {
             (_, None) => lines.push(format!("rm -r {target}")),
             (_, Some(Entry::Dir { .. })) => lines.push(format!("mkdir -p {target}")),
@@ -171,9 +173,11 @@ impl Editing<'_> {
             )
         };
         let made = edit.with_evidence(|evidence| {
-            (evidence.exit, evidence.failed, evidence.output) = (Some(0), false, String::new());
-            (evidence.named, evidence.targets) =
-                ([change.at.clone()].into(), [change.at.clone()].into());
+            evidence.exit = Some(0);
+            evidence.failed = false;
+            evidence.output = String::new();
+            evidence.named = [change.at.clone()].into();
+            evidence.targets = [change.at.clone()].into();
             evidence.overwrites = change
                 .creates()
                 .then(|| change.at.clone())
@@ -213,10 +217,8 @@ fn hunks(old: &str, new: &str) -> String {
                 .map(|line| format!("{mark}{line}\n"))
                 .collect::<String>()
         };
-        let (first, last) = (
-            removed.start.saturating_sub(CONTEXT_LINES),
-            old.len().min(removed.end + CONTEXT_LINES),
-        );
+        let first = removed.start.saturating_sub(CONTEXT_LINES);
+        let last = old.len().min(removed.end + CONTEXT_LINES);
         text.extend([
             if removed.start < CONTEXT_LINES {
                 "@@\n<\n"
@@ -249,10 +251,8 @@ mod tests {
     /// The status, and what becomes of `file` under the edit from `old` to `new`.
     fn applied(old: &str, new: &str, file: &str) -> (i32, String) {
         let folder = tempfile::tempdir().unwrap();
-        let (script, work) = (
-            folder.path().join("skill/scripts/run.sh"),
-            folder.path().join("work"),
-        );
+        let script = folder.path().join("skill/scripts/run.sh");
+        let work = folder.path().join("work");
         [script.parent().unwrap(), &work]
             .iter()
             .for_each(|folder| std::fs::create_dir_all(folder).unwrap());
@@ -305,10 +305,8 @@ mod tests {
             applied("a=1\nb=2\n", "a=1\nb=3\n", "x\nb=2\ny\n"),
             (0, "x\nb=3\ny\n".into())
         );
-        let (old, new) = (
-            "# Routes\nroute(users)\nend\n",
-            "# Routes\nroute(users)\nroute(bills)\nend\n",
-        );
+        let old = "# Routes\nroute(users)\nend\n";
+        let new = "# Routes\nroute(users)\nroute(bills)\nend\n";
         assert_eq!(
             applied(old, new, "# All\nroute(a)\nroute(b)\nend\n"),
             (0, "# All\nroute(a)\nroute(b)\nroute(bills)\nend\n".into())

@@ -19,8 +19,10 @@ pub(super) fn mark(steps: &mut [Step]) {
         let uses = &step.line().parsed.uses;
         let names_only_jobs = !uses.is_empty() && uses.iter().all(|name| ids.contains(name));
         if step.role == Role::Job || step.role == Role::Remote && names_only_jobs {
-            (step.command, step.role, step.runner, step.fallback) =
-                (Line::new("stop_jobs"), Role::Job, Runner::Script, None);
+            step.command = Line::new("stop_jobs");
+            step.role = Role::Job;
+            step.runner = Runner::Script;
+            step.fallback = None;
         }
     }
     for at in 0..steps.len() {
@@ -40,7 +42,8 @@ pub(super) fn mark(steps: &mut [Step]) {
         {
             // If the job does not listen there after all, the replay shows the call to reach outside.
             if let Some(found) = loopback_port(&step.line().text) {
-                (port, step.runner) = (port.or(Some(found)), Runner::Script);
+                port = port.or(Some(found));
+                step.runner = Runner::Script;
             }
         }
         let finishes = stop.is_none() && !job.evidence.changes.is_empty();

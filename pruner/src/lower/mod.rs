@@ -221,8 +221,9 @@ impl Lowering<'_> {
                 } else {
                     Runner::Script
                 };
-                (step.role, step.runner, step.reason) =
-                    (role, runner, "it reads from a service".to_owned());
+                step.role = role;
+                step.runner = runner;
+                step.reason = "it reads from a service".to_owned();
             }
             if step.evidence.mode != Mode::Plain || recorded.asked_password {
                 roles::judge_interactive(&mut step);
@@ -265,12 +266,11 @@ fn push_or_join(steps: &mut Vec<Step>, step: Step) {
     before.lenient = !line.parsed.uses.contains("_");
     before.command = Line::new(format!("{}\n{}", before.line().text, line.text));
     before.functions.extend(step.functions);
-    (before.fallback, before.role, before.planned) = (
-        None,
-        before.role.max(step.role),
-        before.planned.or(step.planned),
-    );
+    before.fallback = None;
+    before.role = before.role.max(step.role);
+    before.planned = before.planned.or(step.planned);
     if !before.is_stood_in() {
-        (before.runner, before.reason) = (step.runner, step.reason);
+        before.runner = step.runner;
+        before.reason = step.reason;
     }
 }

@@ -98,7 +98,8 @@ fn make_wait(step: &mut Step, asked: &Asked) {
         "until {condition}; do keep_waiting || return; done"
     ));
     if waiting.parsed.valid {
-        (step.command, step.is_awaited) = (waiting, true);
+        step.command = waiting;
+        step.is_awaited = true;
     }
 }
 

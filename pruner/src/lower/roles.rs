@@ -225,10 +225,8 @@ pub(super) fn judge_interactive(step: &mut Step) {
         Mode::Plain => !step.is_stood_in(),
     };
     if needs_person {
-        (step.runner, step.reason) = (
-            Runner::Person,
-            "it was interactive, so it cannot be replayed".to_owned(),
-        );
+        step.runner = Runner::Person;
+        step.reason = "it was interactive, so it cannot be replayed".to_owned();
     } else if mode != Mode::Plain {
         step.role = Role::Look;
     }

@@ -60,8 +60,9 @@ impl Lowering<'_> {
                 &step.evidence.cwd,
             );
             let moving = step.with_evidence(|evidence| {
-                (evidence.changes, evidence.output, evidence.exit) =
-                    (Vec::new(), String::new(), Some(0))
+                evidence.changes = Vec::new();
+                evidence.output = String::new();
+                evidence.exit = Some(0);
             });
             results.push(Step {
                 command: Line::new(format!("cd {to}")),

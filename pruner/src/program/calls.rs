@@ -151,7 +151,8 @@ pub fn mock<C: AsRef<Line>>(step: &mut Step<C>, why: &str) -> bool {
         step.runner = Runner::Outside;
     }
     step.reason = format!("{}, and is mocked: {why}", step.reason);
-    (step.calls.state, step.effects) = (Playback::Unplayable, Arc::default());
+    step.calls.state = Playback::Unplayable;
+    step.effects = Arc::default();
     true
 }
 

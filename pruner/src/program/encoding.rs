@@ -175,7 +175,9 @@ fn in_sed(before: &str) -> Encoding {
 
 /// Where awk, jq, Python or the like is after the text `before`.
 fn in_code(before: &str) -> Encoding {
-    let (mut open, mut previous, mut chars) = (None, ' ', before.chars());
+    let mut open = None;
+    let mut previous = ' ';
+    let mut chars = before.chars();
     while let Some(c) = chars.next() {
         match open {
             Some(_) if c == '\\' => drop(chars.next()),

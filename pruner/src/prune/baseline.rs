@@ -135,8 +135,7 @@ impl<'a, 'b> Baseline<'a, 'b> {
         };
         example.expected =
             Replayer::new(example.clone(), budget).learn(&example.truth, &[], &whole, &[]);
-        let (working, (fetched, mismatches, notes)) =
-            (purpose::candidates(&whole.steps), Default::default());
+        let working = purpose::candidates(&whole.steps);
         Ok(Self {
             whole,
             example,
@@ -144,10 +143,10 @@ impl<'a, 'b> Baseline<'a, 'b> {
             budget,
             working,
             leftovers,
-            fetched,
+            fetched: BTreeSet::new(),
             reproduced: false,
-            mismatches,
-            notes,
+            mismatches: Vec::new(),
+            notes: Vec::new(),
         })
     }
 
@@ -343,7 +342,9 @@ pub(super) fn use_fallback(step: &mut Step) -> bool {
     let Some((line, assets)) = step.fallback.take() else {
         return false;
     };
-    (step.command, step.assets, step.functions) = (line, assets, Vec::new());
+    step.command = line;
+    step.assets = assets;
+    step.functions = Vec::new();
     step.left_out.clear();
     step.adjusted.clear();
     true

@@ -213,7 +213,8 @@ mod tests {
     fn printing(steps: &[(&str, i32, &str)]) -> Vec<Step> {
         let made = (1..).zip(steps).map(|(index, (text, exit, output))| {
             step(index, text, "").with_evidence(|evidence| {
-                (evidence.exit, evidence.output) = (Some(*exit), (*output).to_owned())
+                evidence.exit = Some(*exit);
+                evidence.output = (*output).to_owned();
             })
         });
         let mut steps: Vec<Step> = made.collect();

@@ -150,7 +150,8 @@ impl Baseline<'_, '_> {
                 stand_in(step, "it needs something outside the workspace".to_owned());
             }
             (Some(why), _) | (None, Some(why)) => {
-                (step.runner, step.reason) = (Runner::NotUnderstood, why)
+                step.runner = Runner::NotUnderstood;
+                step.reason = why;
             }
         }
         Ok(true)
@@ -317,15 +318,13 @@ fn stand_in(step: &mut Step, reason: String) -> bool {
         || step
             .main_call()
             .is_some_and(|known| known.has(Trait::Brings));
-    (step.runner, step.reason, step.background) = (
-        if only_reads && !step.may_do_anything() {
-            Runner::Download
-        } else {
-            Runner::Outside
-        },
-        reason,
-        None,
-    );
+    step.runner = if only_reads && !step.may_do_anything() {
+        Runner::Download
+    } else {
+        Runner::Outside
+    };
+    step.reason = reason;
+    step.background = None;
     true
 }
 

@@ -37,10 +37,8 @@ impl Baseline<'_, '_> {
                 } else if failed_then_too() {
                     *step = step.with_evidence(|evidence| evidence.failed = true);
                 } else {
-                    (step.runner, step.reason) = (
-                        Runner::NotUnderstood,
-                        format!("a part of it exits {status} in a replay"),
-                    );
+                    step.runner = Runner::NotUnderstood;
+                    step.reason = format!("a part of it exits {status} in a replay");
                 }
             }
         }

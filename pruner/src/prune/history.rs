@@ -81,10 +81,8 @@ impl History {
                 .iter()
                 .filter(|change| !is_bookkeeping(&change.at))
             {
-                let (before, after) = (
-                    state(&change.at, change.before.as_ref())?,
-                    state(&change.at, change.after.as_ref())?,
-                );
+                let before = state(&change.at, change.before.as_ref())?;
+                let after = state(&change.at, change.after.as_ref())?;
                 // A state that was undone counts as restored only if the step fetches it from a copy,
                 // as `git stash pop` does. Running the first command again is new work.
                 let may_bring_back = |write: Option<&Write>, was_undone: bool| match was_undone {

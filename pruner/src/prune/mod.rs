@@ -175,7 +175,6 @@ pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::
         kept,
     };
     let rulings = reasons::rule(&whole.steps, &found, &purposes, &BTreeSet::new(), recording);
-    let (leftovers, mismatches, notes) = Default::default();
     Task {
         recording,
         for_agent: BTreeSet::new(),
@@ -183,11 +182,11 @@ pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::
         program: only(&whole, &found.kept),
         recorded: whole.steps,
         rulings,
-        leftovers,
+        leftovers: BTreeSet::new(),
         replayer: None,
         reproduced: false,
-        mismatches,
-        notes,
+        mismatches: Vec::new(),
+        notes: Vec::new(),
     }
 }
 
@@ -252,11 +251,9 @@ fn only(whole: &Program, kept: &Steps) -> Program {
 
 /// Finds the kept steps, and leaves only the variables that they need in the example's environment.
 fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Result<Selection> {
-    let (whole, budget, full) = (
-        &baseline.whole,
-        baseline.budget,
-        baseline.example.suite.env.clone(),
-    );
+    let whole = &baseline.whole;
+    let budget = baseline.budget;
+    let full = baseline.example.suite.env.clone();
     let holds = |kept: &Steps, env: &BTreeMap<String, String>| -> Result<Replayed> {
         if *kept == baseline.working && *env == full {
             return Ok(Replayed::Same(Steps::new()));

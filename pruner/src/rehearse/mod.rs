@@ -138,7 +138,8 @@ struct Rehearser<'a> {
 
 impl Rehearser<'_> {
     fn step(&mut self, step: &mut Step, item: &Item) -> Result<Finding> {
-        (step.cwd, step.started) = (self.session.cwd.clone(), Some(Timestamp::now()));
+        step.cwd = self.session.cwd.clone();
+        step.started = Some(Timestamp::now());
         self.one_step.steps = vec![step.clone()];
         let actions = lower(
             &self.one_step,
@@ -229,7 +230,9 @@ impl Rehearser<'_> {
             return Ok(finding);
         }
         self.session.adopt(run, step, sets)?;
-        (step.exit, step.failed, step.output_cut) = (Some(status), false, false);
+        step.exit = Some(status);
+        step.failed = false;
+        step.output_cut = false;
         step.output = if status == 0 {
             stdout
         } else {
@@ -238,7 +241,8 @@ impl Rehearser<'_> {
         step.duration = run.ended.duration_since(run.started).unsigned_abs();
         if item.is_edit && !step.changes.is_empty() {
             // A draft makes a patch of it, as of a change in an editor.
-            (step.command, step.exit) = (None, None);
+            step.command = None;
+            step.exit = None;
         }
         Ok(match is_same {
             _ if !self.has_output || item.is_edit => Finding::Ran,

@@ -62,10 +62,8 @@ impl Session {
                 self.stage.start().store.file(content, 0o644)?,
             );
         }
-        let (script, terminal) = (
-            include_str!("step.sh").to_owned(),
-            Some(step.columns).filter(|columns| *columns > 0),
-        );
+        let script = include_str!("step.sh").to_owned();
+        let terminal = Some(step.columns).filter(|columns| *columns > 0);
         let mut job = Job {
             script,
             before: self.changes.clone(),

@@ -34,19 +34,17 @@ pub struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     pub fn new(chosen: Option<Duration>, hurried: &'a AtomicBool, progress: Progress<'a>) -> Self {
-        let (room_millis, replays, pace_millis, checks_millis, cases, waited_millis, passed) =
-            Default::default();
         Self {
             deadline: Instant::now() + chosen.unwrap_or(USUAL),
             is_chosen: chosen.is_some(),
             allowed: chosen.unwrap_or(USUAL),
-            room_millis,
-            replays,
-            pace_millis,
-            checks_millis,
-            cases,
-            waited_millis,
-            passed,
+            room_millis: AtomicU64::new(0),
+            replays: AtomicUsize::new(0),
+            pace_millis: AtomicU64::new(0),
+            checks_millis: AtomicU64::new(0),
+            cases: AtomicU64::new(0),
+            waited_millis: AtomicU64::new(0),
+            passed: Passed::default(),
             hurried,
             progress,
         }

@@ -155,11 +155,9 @@ fn folder_of(file: &Location) -> Location {
 /// `start` is the stage's start state.
 pub(super) fn fingerprints(program: &Program, job: &Job, start: &Tree) -> Fingerprints {
     let fingerprint = |check: usize| {
-        let (dependencies, mut workspace, mut hasher) = (
-            Dependencies::of(program, check),
-            start.clone(),
-            DefaultHasher::new(),
-        );
+        let dependencies = Dependencies::of(program, check);
+        let mut workspace = start.clone();
+        let mut hasher = DefaultHasher::new();
         snapshot::apply(&mut workspace, &job.before);
         let mut add = |part: &dyn std::fmt::Debug| format!("{part:?}").hash(&mut hasher);
         let day = job

@@ -119,10 +119,8 @@ mod tests {
             edge: Edge::Word,
             is_path: true,
         }]);
-        let (typed, wanted) = (
-            "curl http://h/prices > prices",
-            "curl http://h/prices > other",
-        );
+        let typed = "curl http://h/prices > prices";
+        let wanted = "curl http://h/prices > other";
         assert_eq!(swaps.line(&Line::new(typed)).text, wanted);
         assert_eq!(swaps.text(typed), wanted);
     }

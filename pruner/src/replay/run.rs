@@ -137,7 +137,8 @@ impl Replayer<'_> {
         };
         job.script = format!("exec bash \"$SKILLREC_SUPPORT\"/{FOLDER}/{SCRIPT} {consent}\n");
         verifier::hook::supply(&case.stand_ins, &mut job, store)?;
-        (job.terminal, job.trace) = (example.terminal, trace);
+        job.terminal = example.terminal;
+        job.trace = trace;
         let is_optional = !trace && self.budget.has_time();
         let until_end = self.budget.end().saturating_duration_since(Instant::now());
         job.limits.time = patience(program).min(if is_optional {

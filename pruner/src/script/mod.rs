@@ -118,7 +118,9 @@ fn runtime_settings(program: &Program) -> Vec<String> {
 
 /// The lines that make the shell what the steps were typed into.
 fn shell_settings(program: &Program) -> Vec<String> {
-    let (needs, options, mut lines) = (&program.needs, shell_options(program), Vec::new());
+    let needs = &program.needs;
+    let options = shell_options(program);
+    let mut lines = Vec::new();
     if names_top(program) {
         let top = quote(&program.roots.spell(&Location::Workspace(PathBuf::new())));
         lines.push(format!("{TOP_DIR}=$(cd -P {top} && pwd) || exit 2"));

@@ -359,14 +359,14 @@ impl Calls {
         }
         self.finish(call, TurnKind::Ended, |step| {
             let began = step.started.unwrap_or(event.time);
-            (step.duration, step.ended_in) = (
-                event.time.duration_since(began).unsigned_abs(),
-                Some(event.cwd.clone()),
-            );
+            step.duration = event.time.duration_since(began).unsigned_abs();
+            step.ended_in = Some(event.cwd.clone());
             if step.command.is_some() {
                 let (output, is_cut) = rendered(&result.output);
-                (step.output, step.output_cut) = (output, is_cut || result.output_cut);
-                (step.exit, step.failed) = (result.exit, result.failed);
+                step.output = output;
+                step.output_cut = is_cut || result.output_cut;
+                step.exit = result.exit;
+                step.failed = result.failed;
             }
         });
     }
@@ -386,7 +386,8 @@ impl Calls {
             TurnKind::Background
         };
         self.finish(call, kind, |step| {
-            (step.exit, step.output_cut) = (if ran_alone { exit } else { Some(0) }, ran_alone)
+            step.exit = if ran_alone { exit } else { Some(0) };
+            step.output_cut = ran_alone;
         });
         if !ran_alone
             && !self
@@ -433,7 +434,9 @@ impl Calls {
         };
         let end = file.metadata().map_or(0, |found| found.len());
         let position = self.read_up_to.entry(transcript.to_owned()).or_insert(end);
-        let (mut lines, mut line, mut exits) = (BufReader::new(file), Vec::new(), Vec::new());
+        let mut lines = BufReader::new(file);
+        let mut line = Vec::new();
+        let mut exits = Vec::new();
         let mut next = *position;
         let _ = lines.seek(SeekFrom::Start(next));
         while lines.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {

@@ -137,7 +137,8 @@ pub fn capture(
         &recording.first_folder(),
         &content,
     )?;
-    (recording.name, recording.named) = (name.to_owned(), true);
+    recording.name = name.to_owned();
+    recording.named = true;
     recording.goal = goal.or_else(|| {
         selected
             .iter()
@@ -357,7 +358,8 @@ fn in_one_shell(calls: Vec<Step>, here: &Path, content: &Store) -> Result<Vec<St
     for mut step in calls {
         if step.command.is_none() {
             step.command = outside_write(&step, content)?;
-            (step.cwd, step.exit) = (here.clone(), step.command.as_ref().map(|_| 0));
+            step.cwd = here.clone();
+            step.exit = step.command.as_ref().map(|_| 0);
             step.ended_in = None;
         }
         if step.cwd != here {

@@ -116,13 +116,11 @@ fn marker(agent: Agent) -> String {
 
 /// Plans the hooks for an agent that is started in `folder`.
 pub fn connect(project: &Project, agent: Agent, folder: &Path, command: &str) -> Result<Plan> {
-    let (layout, mut plan) = (
-        agent.layout(),
-        Plan {
-            changes: Vec::new(),
-            project: project.clone(),
-        },
-    );
+    let layout = agent.layout();
+    let mut plan = Plan {
+        changes: Vec::new(),
+        project: project.clone(),
+    };
     let settings = folder.join(layout.settings);
     let is_ours =
         |connection: &Connection| connection.agent == agent && connection.folder == folder;
@@ -171,13 +169,11 @@ pub fn connect(project: &Project, agent: Agent, folder: &Path, command: &str) ->
 
 /// Plans the removal of all that [`connect`] added for `agent`.
 pub fn disconnect(project: &Project, agent: Agent) -> Result<Plan> {
-    let (layout, mut plan) = (
-        agent.layout(),
-        Plan {
-            changes: Vec::new(),
-            project: project.clone(),
-        },
-    );
+    let layout = agent.layout();
+    let mut plan = Plan {
+        changes: Vec::new(),
+        project: project.clone(),
+    };
     plan.project
         .connections
         .retain(|connection| connection.agent != agent);
@@ -232,13 +228,11 @@ fn stray_hooks(project: &Project, agent: Agent) -> Option<Connection> {
 /// The paths from the project's top that are the hooks' and the skill's, and no part of any task.
 pub(super) fn installed_paths(project: &Project) -> Vec<PathBuf> {
     let paths = project.connections.iter().flat_map(|connection| {
-        let (layout, folder) = (
-            connection.agent.layout(),
-            connection
-                .folder
-                .strip_prefix(&project.root)
-                .unwrap_or(Path::new("")),
-        );
+        let layout = connection.agent.layout();
+        let folder = connection
+            .folder
+            .strip_prefix(&project.root)
+            .unwrap_or(Path::new(""));
         [
             folder.join(layout.settings),
             folder.join(layout.skill.trim_end_matches("/SKILL.md")),

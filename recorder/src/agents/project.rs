@@ -147,14 +147,12 @@ impl Project {
     }
 
     pub(super) fn save(&self) -> Result<()> {
-        let (path, stored) = (
-            self.folder.join(CONNECTIONS),
-            Stored {
-                version: VERSION,
-                root: self.root.clone(),
-                connections: self.connections.clone(),
-            },
-        );
+        let path = self.folder.join(CONNECTIONS);
+        let stored = Stored {
+            version: VERSION,
+            root: self.root.clone(),
+            connections: self.connections.clone(),
+        };
         atomic::write_with(&path, Access::Private, |file| {
             Ok(serde_json::to_writer_pretty(file, &stored)?)
         })

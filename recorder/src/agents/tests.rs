@@ -198,10 +198,8 @@ fn the_request_to_make_a_skill_is_passed_over_and_the_models_key_is_never_stored
         .begin("a", "cat SKILL.md")
         .end("a", "cat SKILL.md")
         .begin("a", "skillrec capture x");
-    let (latest, both) = (
-        agents.captured(Selection::Latest(1)),
-        agents.captured(Selection::Latest(2)),
-    );
+    let latest = agents.captured(Selection::Latest(1));
+    let both = agents.captured(Selection::Latest(2));
     assert_eq!(
         (steps(&latest), latest.start.unwrap().len()),
         (vec!["(export A=1; env > two) [two]".to_owned()], 1)

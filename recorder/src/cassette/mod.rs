@@ -131,10 +131,8 @@ impl<Content> Reply<Content> {
             stderr,
             files,
         } = self;
-        let (stdout, stderr) = (
-            stdout.map(&mut change).transpose()?,
-            stderr.map(&mut change).transpose()?,
-        );
+        let stdout = stdout.map(&mut change).transpose()?;
+        let stderr = stderr.map(&mut change).transpose()?;
         Ok(Reply {
             status,
             http_status,
@@ -164,10 +162,8 @@ impl<Content> Call<Content> {
             input_ended,
             files,
         } = self.request;
-        let (input, files) = (
-            input.map(&mut change).transpose()?,
-            map_files(files, &mut change)?,
-        );
+        let input = input.map(&mut change).transpose()?;
+        let files = map_files(files, &mut change)?;
         let request = Request {
             program,
             args,
@@ -200,8 +196,11 @@ impl<Content> Call<Content> {
 
     /// Drops all content. `why` completes "the call was not stored, as …".
     pub(crate) fn give_up(&mut self, why: impl Into<String>) {
-        (self.request.input, self.reply.stdout, self.reply.stderr) = (None, None, None);
-        (self.request.files, self.reply.files) = (Vec::new(), Vec::new());
+        self.request.input = None;
+        self.reply.stdout = None;
+        self.reply.stderr = None;
+        self.request.files = Vec::new();
+        self.reply.files = Vec::new();
         self.not_stored.get_or_insert_with(|| why.into());
     }
 }

@@ -78,7 +78,9 @@ fn marked(mut index: Vec<u8>, paths: &BTreeSet<RelPath>) -> Vec<u8> {
 /// Where each entry begins, and its path. `None` for an index that is damaged or has longer ids.
 fn entries(index: &[u8]) -> Option<Vec<(usize, RelPath)>> {
     let version = number(index, 4).filter(|_| index.starts_with(b"DIRC"))?;
-    let (mut entries, mut at, mut path) = (Vec::new(), 12, Vec::new());
+    let mut entries = Vec::new();
+    let mut at = 12;
+    let mut path = Vec::new();
     for _ in 0..number(index, 8)? {
         let flags = index.get(at + FLAGS..at + FLAGS + 2)?;
         let mut name = at + FLAGS + if flags[0] & EXTENDED == 0 { 2 } else { 4 };

@@ -181,11 +181,9 @@ pub fn read(
         (None, found) => found?,
     };
     source.seek(SeekFrom::Start((head.len() - content.len()) as u64))?;
-    let (source, prompt, mut transcript) = (
-        BufReader::new(source),
-        options.prompt.as_ref(),
-        options.transcript(format),
-    );
+    let source = BufReader::new(source);
+    let prompt = options.prompt.as_ref();
+    let mut transcript = options.transcript(format);
     match format {
         Format::Asciicast => asciicast::read(source, prompt, &mut transcript),
         Format::Typescript => typescript::read(source, prompt, &mut transcript),

@@ -32,10 +32,8 @@ pub fn own_files(home: &Path) -> Vec<PathBuf> {
             .filter(|set| !set.is_empty())
             .map_or_else(|| home.join(usual), PathBuf::from)
     };
-    let (data, zsh) = (
-        folder("XDG_DATA_HOME", ".local/share"),
-        folder("ZDOTDIR", ""),
-    );
+    let data = folder("XDG_DATA_HOME", ".local/share");
+    let zsh = folder("ZDOTDIR", "");
     let atuin = data.join("atuin/history.db");
     // Atuin holds what the shells' own files do.
     let mut files = if atuin.is_file() {

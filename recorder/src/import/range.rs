@@ -37,14 +37,12 @@ impl FromStr for Range {
                 .split_once("..")
                 .or(text.split_once(['-', ':', '–']))
                 .unwrap_or((text, text));
-            let (first, last) = (
-                number(first)?,
-                if last.is_empty() {
-                    usize::MAX
-                } else {
-                    number(last)?
-                },
-            );
+            let first = number(first)?;
+            let last = if last.is_empty() {
+                usize::MAX
+            } else {
+                number(last)?
+            };
             (first <= last).then_some(Self::Between(first, last))
         };
         range().ok_or("write it as 12-30, 12-, 12 or last:20, counting from 1")

@@ -36,7 +36,9 @@ impl Unfinished {
     }
 
     fn line(&mut self, line: &str) {
-        let (mut word, mut is_first, mut rest) = (String::new(), true, line.chars());
+        let mut word = String::new();
+        let mut is_first = true;
+        let mut rest = line.chars();
         let mut end = line.len();
         self.dangles = false;
         while let Some(c) = rest.next() {

@@ -235,7 +235,8 @@ impl Transcript {
             } else {
                 cwd
             };
-            (step.index, step.cwd) = (index, cwd.clone());
+            step.index = index;
+            step.cwd = cwd.clone();
         }
         let request = self.items.iter().find_map(|item| item.request.as_deref());
         Recording {

@@ -132,10 +132,8 @@ impl Calls {
             .permissions(private)
             .tempdir()?;
         fs::create_dir(folder.path().join(SHIMS))?;
-        let (socket, shared) = (
-            UnixListener::bind(folder.path().join(SOCKET))?,
-            Arc::<Shared>::default(),
-        );
+        let socket = UnixListener::bind(folder.path().join(SOCKET))?;
+        let shared = Arc::<Shared>::default();
         let temporary = [env::temp_dir(), "/tmp".into()]
             .into_iter()
             .filter_map(|folder| folder.canonicalize().ok());
@@ -239,7 +237,8 @@ impl Calls {
     /// Forgets the calls so far, such as a prompt's, and gives each client on `path` a shim.
     pub(super) fn begin_step(&self, path: &str) {
         let mut state = self.shared.state();
-        (state.first, state.bytes) = (state.next, 0);
+        state.first = state.next;
+        state.bytes = 0;
         state.done.clear();
         drop(state);
         let Some(program) = &self.services.shim else {

@@ -141,11 +141,9 @@ impl Channel {
             happenings,
             later: VecDeque::new(),
         };
-        let (mut messages, mut decoder, told) = (
-            File::open(folder.join(MESSAGES))?,
-            Decoder::new(nonce),
-            tell.clone(),
-        );
+        let mut messages = File::open(folder.join(MESSAGES))?;
+        let mut decoder = Decoder::new(nonce);
+        let told = tell.clone();
         std::thread::spawn(move || {
             let mut buffer = [0; 16384];
             while let Ok(length @ 1..) = messages.read(&mut buffer) {

@@ -188,7 +188,8 @@ fn without_stamp<'a>(entry: &'a str, message: &Message) -> &'a str {
             None => (&sample[first.len_utf8()..], rest.strip_prefix(first)),
         };
         let Some(after) = after else { return entry };
-        (sample, rest) = (shorter, after);
+        sample = shorter;
+        rest = after;
     }
     rest
 }

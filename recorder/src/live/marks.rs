@@ -91,7 +91,9 @@ impl Output {
         columns: u16,
     ) -> Option<(Vec<String>, Vec<usize>)> {
         let bytes: Vec<u8> = self.head.iter().chain(&self.tail).copied().collect();
-        let (mut rows, mut numbers, mut done) = (Vec::new(), Vec::new(), 0);
+        let mut rows = Vec::new();
+        let mut numbers = Vec::new();
+        let mut done = 0;
         let mut render_up_to = |end: usize| {
             if end > done {
                 // `render` drops blank lines at the end, and the line that ends here may be one.
@@ -145,15 +147,11 @@ impl Output {
         let head_end = memchr::memrchr2(b'\n', b'\r', &self.head)
             .or_else(|| memchr::memrchr(b' ', &self.head));
         let tail_start = memchr::memchr2(b'\n', b'\r', tail).or_else(|| memchr::memchr(b' ', tail));
-        let (head_end, tail_start) = (
-            head_end.map_or(0, |at| at + 1),
-            tail_start.map_or(tail.len(), |at| at + 1),
-        );
+        let head_end = head_end.map_or(0, |at| at + 1);
+        let tail_start = tail_start.map_or(tail.len(), |at| at + 1);
         let left_out = self.left_out + (self.head.len() - head_end + tail_start) as u64;
-        let (head, tail) = (
-            render(&self.head[..head_end], columns),
-            render(&tail[tail_start..], columns),
-        );
+        let head = render(&self.head[..head_end], columns);
+        let tail = render(&tail[tail_start..], columns);
         format!(
             "{head}[… {left_out} bytes left out …]\n{}",
             tail.trim_start_matches('\n')
@@ -216,7 +214,9 @@ impl Scanner {
             joined.extend(bytes);
             &joined
         };
-        let (mut shown, mut kept, mut end) = (0, 0, bytes.len());
+        let mut shown = 0;
+        let mut kept = 0;
+        let mut end = bytes.len();
         for at in memchr::memchr_iter(ESC, bytes) {
             match self.look_at(&bytes[at..]) {
                 Sequence::Nothing => {}
@@ -229,7 +229,8 @@ impl Scanner {
                     pass(Piece::Shown(&bytes[shown..at]));
                     let ticket =
                         String::from_utf8_lossy(&bytes[at + self.opening.len()..at + length - 1]);
-                    (shown, kept) = (at + length, at + length);
+                    shown = at + length;
+                    kept = at + length;
                     if !ticket.starts_with(CALL) {
                         pass(Piece::Mark(
                             ticket.into_owned(),
@@ -246,7 +247,8 @@ impl Scanner {
                 Sequence::Switch(_, Switch::CursorKeys) => self.output.used_cursor_keys = true,
                 Sequence::Switch(length, Switch::AlternateScreen(on)) => {
                     self.keep(&bytes[kept..at]);
-                    (kept, self.on_alternate_screen) = (at + length, on);
+                    kept = at + length;
+                    self.on_alternate_screen = on;
                     self.output.used_alternate_screen |= on;
                 }
             }
@@ -303,7 +305,9 @@ mod tests {
     use super::*;
 
     fn scan(text: &str, size: usize) -> (String, Vec<(String, Output)>) {
-        let (mut scanner, mut shown, mut marks) = (Scanner::new("n0nce"), Vec::new(), Vec::new());
+        let mut scanner = Scanner::new("n0nce");
+        let mut shown = Vec::new();
+        let mut marks = Vec::new();
         for chunk in text.as_bytes().chunks(size) {
             scanner.feed(chunk, |piece| match piece {
                 Piece::Shown(bytes) => shown.extend(bytes),

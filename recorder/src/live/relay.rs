@@ -82,10 +82,8 @@ impl Relay {
                 Mode::empty(),
             )
         };
-        let (slave, last_word) = (
-            File::from(open(OFlags::NONBLOCK)?),
-            File::from(open(OFlags::empty())?),
-        );
+        let slave = File::from(open(OFlags::NONBLOCK)?);
+        let last_word = File::from(open(OFlags::empty())?);
         termios::tcsetwinsize(&master, console.size)?;
         if let Some(modes) = &console.modes {
             termios::tcsetattr(&slave, OptionalActions::Now, modes)?;
@@ -99,7 +97,9 @@ impl Relay {
             .ok_or(ErrorKind::NotFound)?;
 
         let keys = Arc::<Mutex<Keys>>::default();
-        let (typed, hang_up, scanner) = (keys.clone(), tell.clone(), Scanner::new(nonce));
+        let typed = keys.clone();
+        let hang_up = tell.clone();
+        let scanner = Scanner::new(nonce);
         let position = scanner.position.clone();
         thread::spawn(move || {
             if carry_keys(console.keyboard, to_shell, &stop, &typed, &position).is_err() {

@@ -143,7 +143,8 @@ impl Scope {
                 .iter()
                 .flat_map(|definition| words::commands(&definition.text))
                 .collect();
-            (names, globals) = (callable(&used), global_in(&used));
+            names = callable(&used);
+            globals = global_in(&used);
             found.extend(new);
         }
         found

@@ -79,10 +79,8 @@ impl<'a> Session<'a> {
         calls: Option<Calls>,
     ) -> Self {
         let (shell, cwd) = (journal.recording().shell, places.workspace.clone());
-        let (scope, history) = (
-            Scope::new(shell, calls.as_ref().map(Calls::path_prefix)),
-            History::default(),
-        );
+        let scope = Scope::new(shell, calls.as_ref().map(Calls::path_prefix));
+        let history = History::default();
         Self {
             journal,
             relay,
@@ -269,13 +267,13 @@ impl<'a> Session<'a> {
         let Some(Outer { process, history }) = self.outer.drain(depth..).next() else {
             return;
         };
-        (self.process, self.history, self.shown_paused) = (process, history, None);
+        self.process = process;
+        self.history = history;
+        self.shown_paused = None;
         let variables = self.scope.refresh(message, BTreeSet::new(), call);
         self.journal.redactor.learn_env(variables);
-        let (cwd, exported) = (
-            std::mem::replace(&mut self.cwd, message.cwd()),
-            self.scope.take_exported(),
-        );
+        let cwd = std::mem::replace(&mut self.cwd, message.cwd());
+        let exported = self.scope.take_exported();
         if cwd != self.cwd || !exported.is_empty() {
             let command = Some(format!(
                 "cd {}",
@@ -481,10 +479,8 @@ impl<'a> Session<'a> {
             .jobs
             .without_notices(&output.render(self.relay.columns()), &latest_job);
 
-        let (assigned, text) = (
-            words::assigned(&running.commands),
-            running.text.as_deref().unwrap_or_default(),
-        );
+        let assigned = words::assigned(&running.commands);
+        let text = running.text.as_deref().unwrap_or_default();
         let mentioned = REFERENCE
             .captures_iter(text)
             .map(|found| found[1].to_owned())
@@ -641,10 +637,8 @@ impl<'a> Session<'a> {
             Some("resume") if self.paused => self.resume(),
             _ if self.paused => {}
             _ => {
-                let (changes, ended_in) = (
-                    self.own_changes(commands, &step.cwd),
-                    Some(self.cwd.clone()),
-                );
+                let changes = self.own_changes(commands, &step.cwd);
+                let ended_in = Some(self.cwd.clone());
                 self.journal.add(Step {
                     changes,
                     ended_in,

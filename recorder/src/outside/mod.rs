@@ -114,7 +114,9 @@ fn follow_links(path: &Path) -> (Vec<PathBuf>, PathBuf) {
             .map(|part| PathBuf::from(part.as_os_str()))
             .collect::<Vec<_>>()
     };
-    let (mut links, mut reached, mut rest) = (Vec::new(), PathBuf::new(), parts(path));
+    let mut links = Vec::new();
+    let mut reached = PathBuf::new();
+    let mut rest = parts(path);
     while let Some(part) = rest.pop() {
         match part.components().next() {
             Some(Component::ParentDir) => drop(reached.pop()),

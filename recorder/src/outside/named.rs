@@ -83,8 +83,9 @@ impl Places {
         cwd: &Path,
         variables: &BTreeMap<String, String>,
     ) -> Named {
-        let (mut cwd, mut assigned, mut named) =
-            (cwd.to_owned(), BTreeMap::new(), Named::default());
+        let mut cwd = cwd.to_owned();
+        let mut assigned = BTreeMap::new();
+        let mut named = Named::default();
         for command in commands {
             let mut paths = self.implied_by(command);
             for word in command.words().filter(|word| !word.is_empty()) {

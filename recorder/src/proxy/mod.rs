@@ -187,12 +187,10 @@ fn answer(
     let mut client = BufReader::new(stream);
     let head = head.map_or_else(|| Head::read(&mut client), Ok)?;
     let (method, target) = head.request_line().ok_or(io::ErrorKind::InvalidData)?;
-    let (method, url) = (
-        method.to_owned(),
-        format!(
-            "{}{target}",
-            if target.starts_with('/') { origin } else { "" }
-        ),
+    let method = method.to_owned();
+    let url = format!(
+        "{}{target}",
+        if target.starts_with('/') { origin } else { "" }
     );
     if http::split_url(&url).is_none() {
         return http::refuse(

@@ -194,11 +194,14 @@ impl Upstream {
 
 impl Handler for Upstream {
     fn answer(&self, exchange: &mut Exchange) -> io::Result<()> {
-        let (deliver, mut sent, mut got) = ((self.begin)(), Kept::default(), Kept::default());
+        let deliver = (self.begin)();
+        let mut sent = Kept::default();
+        let mut got = Kept::default();
         let mut reply = Reply::default();
         let passed = match self.ask(exchange, &mut sent) {
             Ok((mut server, mut head)) => {
-                (reply.http_status, reply.headers) = (head.status(), harmless_headers(&head));
+                reply.http_status = head.status();
+                reply.headers = harmless_headers(&head);
                 // The length of any other reply is that of its stored body.
                 let length = head
                     .get("content-length")

@@ -188,13 +188,15 @@ impl Known {
             sought: false,
         });
         if met == Met::Typed {
-            (value.met, self.any_typed) = (met, true);
+            value.met = met;
+            self.any_typed = true;
         }
         if !value.sought && matters && stands_out(bytes, met) {
             value.sought = true;
             self.sought
                 .push((bytes.to_vec(), self.secrets[secret].clone()));
-            (self.matcher, self.behind) = (None, true);
+            self.matcher = None;
+            self.behind = true;
         }
     }
 }

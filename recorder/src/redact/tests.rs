@@ -221,11 +221,9 @@ fn a_continued_recording_keeps_its_dummies() {
 #[test]
 fn a_secret_learned_late_leaves_what_was_stored() {
     let dir = tempfile::tempdir().unwrap();
-    let (redactor, store, path) = (
-        Redactor::default(),
-        Store::open(dir.path()).unwrap(),
-        RelPath::new("a").unwrap(),
-    );
+    let redactor = Redactor::default();
+    let store = Store::open(dir.path()).unwrap();
+    let path = RelPath::new("a").unwrap();
     let file = store.file(format!("{VALUE}\n").as_bytes(), 0o600).unwrap();
     let changes = vec![Change {
         path: path.clone(),

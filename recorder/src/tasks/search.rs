@@ -126,10 +126,8 @@ impl<'a> Search<'a> {
 
     /// How much better than chance it is to meet `shape` in `hits` of so many windows of this width: the log of the likelihood ratio.
     fn evidence(&self, hits: usize, windows: usize, width: f64, shape: usize) -> f64 {
-        let (seen, chance) = (
-            hits as f64 / windows as f64,
-            1.0 - (1.0 - self.frequency(shape)).powf(width),
-        );
+        let seen = hits as f64 / windows as f64;
+        let chance = 1.0 - (1.0 - self.frequency(shape)).powf(width);
         if hits < self.fewest || seen <= chance {
             return 0.0;
         }
@@ -198,18 +196,14 @@ impl<'a> Search<'a> {
     fn gap(&self, pattern: &Pattern, nth: usize, slot: usize) -> Range<usize> {
         let places = &pattern[nth];
         if slot == 0 {
-            let (window, previous) = (
-                self.before(places[0]),
-                nth.checked_sub(1).and_then(|nth| pattern[nth].last()),
-            );
+            let window = self.before(places[0]);
+            let previous = nth.checked_sub(1).and_then(|nth| pattern[nth].last());
             window.start.max(previous.map_or(0, |end| end + 1))..window.end
         } else {
-            let (window, next) = (
-                self.after(places[slot - 1]),
-                places
-                    .get(slot)
-                    .or(pattern.get(nth + 1).map(|next| &next[0])),
-            );
+            let window = self.after(places[slot - 1]);
+            let next = places
+                .get(slot)
+                .or(pattern.get(nth + 1).map(|next| &next[0]));
             window.start..window.end.min(next.copied().unwrap_or(usize::MAX))
         }
     }

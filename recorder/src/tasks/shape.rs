@@ -38,12 +38,10 @@ impl<'a> Shapes<'a> {
         operands
             .retain(|_, seen| seen.values().sum::<usize>() >= seen.len() * USES_OF_A_SUBCOMMAND);
 
-        let (mut numbers, mut shapes) = (
-            HashMap::new(),
-            Self {
-                ids: HashMap::new(),
-            },
-        );
+        let mut numbers = HashMap::new();
+        let mut shapes = Self {
+            ids: HashMap::new(),
+        };
         for (command, _, parts) in &outlines {
             let text = |part: &Part| {
                 if operands.contains_key(&*part.head) {

@@ -107,7 +107,9 @@ fn perform(root: &Path, args: &Args) -> Result {
 }
 
 fn settings_in(root: &Path, drafts: &str) -> Result<Settings> {
-    let (store, shop, drafts) = (root.join("store"), root.join("shop"), root.join(drafts));
+    let store = root.join("store");
+    let shop = root.join("shop");
+    let drafts = root.join(drafts);
     let mut settings = Settings::load_in(&store, &shop, Some(&drafts), settings::warn)?;
     settings.model = None;
     Ok(settings)

@@ -135,7 +135,8 @@ impl From<OptionArgs> for DraftOptions {
 pub(crate) fn run(args: Args) -> Result {
     let settings = args.drafts.settings()?.with_model(&args.model)?;
     let mut drafter = Drafter::new(&settings)?;
-    (drafter.force, drafter.budget) = (args.force, args.budget.map(Duration::from_secs));
+    drafter.force = args.force;
+    drafter.budget = args.budget.map(Duration::from_secs);
     drafter.rounds = args.rounds.map(usize::from);
     let options = DraftOptions::from(args.options);
     let [name] = args.names.as_slice() else {

@@ -94,11 +94,9 @@ impl Imported {
     }
 
     pub(super) fn print(&self) {
-        let (file, name, steps) = (
-            ui::line(&self.file, usize::MAX),
-            ui::paint(ui::BOLD, &self.name),
-            ui::count(self.steps, "step"),
-        );
+        let file = ui::line(&self.file, usize::MAX);
+        let name = ui::paint(ui::BOLD, &self.name);
+        let steps = ui::count(self.steps, "step");
         match self.stored {
             Stored::New => out!("Imported {file} ({}, {steps}) as {name}.", self.format),
             Stored::GivenStart => {
@@ -128,10 +126,8 @@ impl Imported {
                     .filter(|step| wanted.contains(&step.finding))
                     .count()
             };
-            let (same, compared) = (
-                count(&[Finding::Same]),
-                count(&[Finding::Same, Finding::Differs]),
-            );
+            let same = count(&[Finding::Same]);
+            let compared = count(&[Finding::Same, Finding::Differs]);
             let comparison = if compared > 0 {
                 format!("; {same} of {compared} printed what the file shows")
             } else {

@@ -92,10 +92,8 @@ impl Start {
     /// Moves `recording` to this machine's folder, unless its commands name the one that it had.
     pub(super) fn place(&self, recording: &mut Recording, is_named: bool) {
         if !is_named {
-            let (old, new) = (
-                recording.workspace.to_string_lossy(),
-                self.folder.to_string_lossy(),
-            );
+            let old = recording.workspace.to_string_lossy();
+            let new = self.folder.to_string_lossy();
             recording
                 .steps
                 .iter_mut()

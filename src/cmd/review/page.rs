@@ -74,10 +74,8 @@ fn commands(args: &Args, entry: &Entry) -> [String; 2] {
         .drafts
         .as_ref()
         .map(|folder| format!(" --drafts {}", quote(&folder.to_string_lossy())));
-    let (draft, library) = (
-        quote(&entry.name) + &drafts.unwrap_or_default(),
-        args.library.flags(),
-    );
+    let draft = quote(&entry.name) + &drafts.unwrap_or_default();
+    let library = args.library.flags();
     let accept = match entry.verdict() {
         Some(Verdict::Fail) => format!("skillrec verify {draft}"),
         Some(Verdict::Partial) => format!("skillrec promote {draft}{library} --accept-partial"),

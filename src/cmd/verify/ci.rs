@@ -153,11 +153,9 @@ fn page(checked: &[VerifiedSkill]) -> Page {
         };
         let changes: Vec<Change> = skill.changes.iter().map_while(shown).collect();
         let more_changes = skill.changes.len() - changes.len();
-        let (name, path, why) = (
-            one_line(&skill.name()),
-            one_line(&ui::path(&skill.path)),
-            one_line(&show::why(skill)),
-        );
+        let name = one_line(&skill.name());
+        let path = one_line(&ui::path(&skill.path));
+        let why = one_line(&show::why(skill));
         Skill {
             name,
             path,
@@ -252,10 +250,8 @@ fn annotations(skill: &VerifiedSkill) -> Vec<String> {
                 Err(error) if error.message.contains("cases.yaml") => "tests/cases.yaml",
                 _ => skill::SKILL_FILE,
             };
-            let (file, title) = (
-                from_repository_top(&skill.path.join(file)),
-                format!("{}: {}", one_line(&skill.name()), test.name),
-            );
+            let file = from_repository_top(&skill.path.join(file));
+            let title = format!("{}: {}", one_line(&skill.name()), test.name);
             let text = format!("{}\n{}", test.message, test.detail);
             format!(
                 "::error file={},title={}::{}",

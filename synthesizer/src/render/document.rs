@@ -103,12 +103,12 @@ impl Pages<'_> {
     }
 
     fn body(&self) -> Skill {
-        let (program, say, prose) = (self.program(), self.say, self.prose);
+        let program = self.program();
+        let say = self.say;
+        let prose = self.prose;
         let is_paused = |step: &Step| matches!(step.runner, Runner::Agent | Runner::Person);
-        let (outside, notes) = (
-            self.numbers(|step| step.needs_consent()),
-            writer::notes(self.study),
-        );
+        let outside = self.numbers(|step| step.needs_consent());
+        let notes = writer::notes(self.study);
         let argument = |(flag, value): (&str, &Value)| match value.default_text() {
             _ if value.is_required() => Some(format!(" {flag} {}", value.placeholder())),
             Some(default) if default == value.recorded && is_inert(default) => {
@@ -220,7 +220,9 @@ impl Pages<'_> {
     }
 
     fn prerequisites(&self) -> Vec<String> {
-        let (program, needs, say) = (self.program(), &self.program().needs, self.say);
+        let program = self.program();
+        let needs = &self.program().needs;
+        let say = self.say;
         let joined = |parts: Vec<String>| parts.join(&say.get("comma"));
         let tools = needs.tools.iter().map(|tool| {
             tool.version.as_ref().map_or(code(&tool.name), |version| {

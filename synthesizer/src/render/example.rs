@@ -46,10 +46,8 @@ impl Pages<'_> {
                 .collect()
         };
         let step = |(number, step): (usize, &Step)| {
-            let (words, output) = (
-                self.prose.steps.get(&number).cloned().unwrap_or_default(),
-                excerpt(&step.evidence.output, program),
-            );
+            let words = self.prose.steps.get(&number).cloned().unwrap_or_default();
+            let output = excerpt(&step.evidence.output, program);
             let patches = step.is_edit()
                 && step
                     .evidence

@@ -126,7 +126,9 @@ pub(super) fn title(own: Option<&str>, base: &Base) -> String {
 
 /// What stands before the first heading of the second level, and then each such heading with its text.
 pub(crate) fn sections(body: &str) -> Vec<&str> {
-    let (mut starts, mut at, mut is_fenced) = (vec![0], 0, false);
+    let mut starts = vec![0];
+    let mut at = 0;
+    let mut is_fenced = false;
     for line in body.split_inclusive('\n') {
         is_fenced ^= line.trim_start().starts_with("```");
         if !is_fenced && line.starts_with("## ") && at > 0 {

@@ -57,10 +57,8 @@ impl Subject<'_> {
             if run.end == End::Exited(0) {
                 return Ok(());
             }
-            let (stdout, stderr) = (
-                String::from_utf8_lossy(&run.stdout),
-                String::from_utf8_lossy(&run.stderr),
-            );
+            let stdout = String::from_utf8_lossy(&run.stdout);
+            let stderr = String::from_utf8_lossy(&run.stderr);
             let said: Said = stdout
                 .lines()
                 .next_back()
@@ -272,10 +270,8 @@ impl Subject<'_> {
                 .collect())
         };
         for change in self.edits_of(step, recorded) {
-            let (before, after) = (
-                lines(change.before.as_ref())?,
-                lines(change.after.as_ref())?,
-            );
+            let before = lines(change.before.as_ref())?;
+            let after = lines(change.after.as_ref())?;
             let today = lines(self.project.tree().get(&change.path))?;
             if !(&after - &before).is_subset(&today) || !(&before - &after).is_disjoint(&today) {
                 return Ok(false);

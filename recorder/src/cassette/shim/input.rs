@@ -109,7 +109,9 @@ mod pipe {
         }
 
         pub(in super::super) fn carry(self, ended: BorrowedFd) -> io::Result<Consumed> {
-            let (stdin, mut consumed, mut page) = (io::stdin(), Consumed::default(), [0; PAGE]);
+            let stdin = io::stdin();
+            let mut consumed = Consumed::default();
+            let mut page = [0; PAGE];
             // Waits for an event, and says whether the client is still running.
             let wait = |stream: BorrowedFd, event| {
                 let mut sources = [

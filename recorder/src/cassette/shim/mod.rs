@@ -182,7 +182,8 @@ fn observe(
 
     let is_whole = read.content.is_whole() && printed.iter().flatten().all(Kept::is_whole);
     let [stdout, stderr, headers] = printed.map(|kept| kept.and_then(Kept::into_content));
-    (request.input, request.input_ended) = (read.content.into_content(), read.ended);
+    request.input = read.content.into_content();
+    request.input_ended = read.ended;
     let code = status
         .code()
         .or(status.signal().map(|signal| 128 + signal))

@@ -72,14 +72,12 @@ pub(in crate::import) fn read(
 
 /// A command that was put in a subshell for its variables may have changed folder too, and that change lasts.
 fn follow_folder(calls: &mut Calls, record: &Value) {
-    let (before, last) = (
-        calls.cwd.clone(),
-        calls
-            .transcript
-            .items
-            .last()
-            .and_then(|item| item.step.command.as_deref()),
-    );
+    let before = calls.cwd.clone();
+    let last = calls
+        .transcript
+        .items
+        .last()
+        .and_then(|item| item.step.command.as_deref());
     let was_hidden =
         last.is_some_and(|command| command.starts_with('(') && moves(command, &before));
     let below = record["cwd"]
@@ -200,7 +198,8 @@ fn ended(calls: &mut Calls, notice: &str, background: &mut HashMap<String, (usiz
     background.retain(|_, (other, _)| *other != at);
     if at + 1 == calls.transcript.items.len() || background.is_empty() && exit != 0 {
         let step = &mut calls.transcript.items[at].step;
-        (step.command, step.exit) = (Some(command), Some(exit));
+        step.command = Some(command);
+        step.exit = Some(exit);
     } else if background.is_empty() {
         calls.call(&Value::Null, ["wait".to_owned()], false);
     }
@@ -213,11 +212,9 @@ fn result(
     record: &Value,
     background: &mut HashMap<String, (usize, String)>,
 ) {
-    let (id, text, failed) = (
-        &block["tool_use_id"],
-        text_of(&block["content"]),
-        block["is_error"] == true,
-    );
+    let id = &block["tool_use_id"];
+    let text = text_of(&block["content"]);
+    let failed = block["is_error"] == true;
     let steps = calls
         .waiting
         .get(&id.to_string())

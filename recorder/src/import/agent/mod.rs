@@ -164,7 +164,8 @@ impl<'a> Calls<'a> {
             .unwrap_or_default();
         if !item.is_edit {
             (step.output, step.output_cut) = rendered(&outcome.output);
-            (step.exit, step.failed) = (outcome.exit, outcome.failed);
+            step.exit = outcome.exit;
+            step.failed = outcome.failed;
         }
     }
 

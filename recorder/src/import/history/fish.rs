@@ -14,10 +14,8 @@ pub(in crate::import) fn read(
     let (mut lines, mut waiting) = (Lines::new(source), None::<String>);
     while let Some(line) = lines.next()? {
         let line = String::from_utf8_lossy(line);
-        let (command, epoch) = (
-            line.strip_prefix("- cmd: "),
-            line.trim_start().strip_prefix("when:"),
-        );
+        let command = line.strip_prefix("- cmd: ");
+        let epoch = line.trim_start().strip_prefix("when:");
         if let Some(before) = waiting.take_if(|_| command.is_some() || epoch.is_some()) {
             transcript.push(super::step(&before, epoch));
             transcript.check()?;

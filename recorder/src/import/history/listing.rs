@@ -32,7 +32,9 @@ pub(super) fn command(line: &str) -> &str {
 
 /// zsh lists a command of several lines on one, with `\n` between them. Within quotes that is more likely as typed.
 pub(super) fn with_newlines(command: &str) -> String {
-    let (mut result, mut quote, mut chars) = (String::new(), None, command.chars().peekable());
+    let mut result = String::new();
+    let mut quote = None;
+    let mut chars = command.chars().peekable();
     while let Some(c) = chars.next() {
         match (quote, c) {
             (None, '\\') if chars.next_if_eq(&'n').is_some() => result.push('\n'),

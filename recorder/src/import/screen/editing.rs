@@ -78,7 +78,9 @@ impl Screen<'_> {
                     0
                 };
                 open.is_firm |= pause >= LONG_REST || open.keys > 1;
-                (open.row, open.typed, open.is_redrawn) = (row, typed.to_owned(), false);
+                open.row = row;
+                open.typed = typed.to_owned();
+                open.is_redrawn = false;
             }
             if open.row == row && typed.is_some()
                 || is_elsewhere
@@ -178,7 +180,9 @@ impl Screen<'_> {
             .unwrap_or_else(fresh);
         if let Some(printed) = self.entries.take_back(row, prompt) {
             open.begins = (printed.len(), true);
-            (self.printed, self.line_start, self.prompt_start) = (printed, open.begins.0, None);
+            self.printed = printed;
+            self.line_start = open.begins.0;
+            self.prompt_start = None;
         }
         let right = shown.text[cursor..].to_owned();
         let is_firm = open.is_firm || prompts::ends_like_a_shell(prompt);
@@ -243,10 +247,8 @@ impl Screen<'_> {
         let Editor::On(since) = self.editor else {
             return;
         };
-        let (row, first) = (
-            self.grid.row(),
-            self.open.as_ref().map_or(since, |open| open.row),
-        );
+        let row = self.grid.row();
+        let first = self.open.as_ref().map_or(since, |open| open.row);
         let has_left = self.grid.column() == 0
             && row > 0
             && (row != first || self.grid.read(row, row).text.is_empty());
@@ -356,12 +358,11 @@ impl Screen<'_> {
             Editor::Off => cut.evidence,
             Editor::On(_) | Editor::Closing(_) => Evidence::Edited,
         });
-        let (prompt, text) = (
-            open.displaced
-                .clone()
-                .unwrap_or_else(|| cut.shown.text[..cut.at].to_owned()),
-            typed(&cut, &open),
-        );
+        let prompt = open
+            .displaced
+            .clone()
+            .unwrap_or_else(|| cut.shown.text[..cut.at].to_owned());
+        let text = typed(&cut, &open);
         let is_abandoned = open.is_abandoned || text.ends_with("^C");
         let entry = Entry {
             prompt,
@@ -385,7 +386,9 @@ impl Screen<'_> {
     fn note(&mut self, entry: Entry, (begins, is_exact): (usize, bool)) {
         let mut above = std::mem::take(&mut self.printed);
         above.truncate(begins);
-        let (entered, folder, columns) = (self.time, self.folder.clone(), self.grid.columns());
+        let entered = self.time;
+        let folder = self.folder.clone();
+        let columns = self.grid.columns();
         self.entries.push(Entry {
             above,
             is_exact,
@@ -394,8 +397,11 @@ impl Screen<'_> {
             columns,
             ..entry
         });
-        (self.line_start, self.prompt_start, self.erased_at) = (0, None, None);
-        (self.is_marked, self.has_printed) = (false, false);
+        self.line_start = 0;
+        self.prompt_start = None;
+        self.erased_at = None;
+        self.is_marked = false;
+        self.has_printed = false;
     }
 
     /// Finds the prompt among the rows that the editor used. Completion may have drawn it again further down.

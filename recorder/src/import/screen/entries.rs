@@ -171,7 +171,8 @@ impl Entries {
                 .rows
                 .zip(entry.rows)
                 .map(|((first, _), (_, end))| (first, end));
-            (last.is_abandoned, last.entered) = (entry.is_abandoned, entry.entered);
+            last.is_abandoned = entry.is_abandoned;
+            last.entered = entry.entered;
             return;
         }
         if entry.is_sure() && !entry.prompt.trim().is_empty() && !self.known.contains(&entry.prompt)

@@ -112,7 +112,9 @@ impl Grid {
 
     /// The rows from `first` to `last`, less a right-hand prompt on the first.
     pub(super) fn read(&mut self, first: usize, last: usize) -> Shown {
-        let (cursor_row, cursor_column, columns) = (self.row(), self.column(), self.columns());
+        let cursor_row = self.row();
+        let cursor_column = self.column();
+        let columns = self.columns();
         let mut shown = Shown::default();
         for row in first..=last {
             let columns = columns - u16::from(row < last && self.is_short_of_one(row));
@@ -161,10 +163,8 @@ impl Grid {
     }
 
     fn on_row<T>(&mut self, row: usize, read: impl FnOnce(&vt100::Screen, u16) -> T) -> Option<T> {
-        let (back, at) = (
-            self.top().saturating_sub(row),
-            u16::try_from(row.saturating_sub(self.top())).ok()?,
-        );
+        let back = self.top().saturating_sub(row);
+        let at = u16::try_from(row.saturating_sub(self.top())).ok()?;
         if back > self.0.screen().scrollback_len() || at >= self.0.screen().size().0.get() {
             return None;
         }

@@ -186,8 +186,9 @@ fn by_shape(entries: &[Entry]) -> Vec<bool> {
 
 /// What was printed before the first prompt, and the turns.
 fn turns(entries: Vec<Entry>, is_shell: &[bool], rest: &Clip) -> (String, Vec<Turn>) {
-    let (mut preamble, mut turns, mut printed) =
-        (String::new(), Vec::<Turn>::new(), Clip::default());
+    let mut preamble = String::new();
+    let mut turns = Vec::<Turn>::new();
+    let mut printed = Clip::default();
     let mut end_turn =
         |turns: &mut Vec<Turn>, printed: Clip, next: Option<&Entry>| match turns.last_mut() {
             None => preamble = printed.render(next.map_or(0, |next| next.columns)).0,

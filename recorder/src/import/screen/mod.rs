@@ -158,8 +158,9 @@ impl<'a> Screen<'a> {
                 self.newline();
                 // Files that went through git or an editor have lost the carriage return.
                 self.grid.process(b"\r\n");
-                (self.newlines, self.line_start, self.may_hold_prompt) =
-                    (self.newlines + 1, self.printed.len(), false);
+                self.newlines += 1;
+                self.line_start = self.printed.len();
+                self.may_hold_prompt = false;
             }
             Token::Control(sequence) => self.control(sequence),
             Token::Osc(payload) => marks::read(payload)

@@ -40,10 +40,8 @@ impl Screen<'_> {
                 .steps
                 .iter()
                 .any(|step| step.index == index && step.kept);
-            let (fate, verdict) = (
-                if kept { "kept" } else { "dropped" },
-                self.view.entry().standing(),
-            );
+            let fate = if kept { "kept" } else { "dropped" };
+            let verdict = self.view.entry().standing();
             self.say(format!("Redrafted with step {index} {fate}: {verdict}."));
         }
         Ok(())
@@ -74,14 +72,12 @@ impl Screen<'_> {
         }
         .push(index);
         if self.redraft(options)? {
-            let (fate, verdict) = (
-                if was_agents {
-                    "taken back from"
-                } else {
-                    "left to"
-                },
-                self.view.entry().standing(),
-            );
+            let fate = if was_agents {
+                "taken back from"
+            } else {
+                "left to"
+            };
+            let verdict = self.view.entry().standing();
             self.say(format!(
                 "Redrafted with step {index} {fate} the agent: {verdict}."
             ));
@@ -166,7 +162,8 @@ impl Screen<'_> {
         let (recording, force) = (self.recording(), !self.view.entry().edited.is_empty());
         let drafted = self.in_background("Redrafting", move |settings, stopped| {
             let mut drafter = Drafter::new(settings)?;
-            (drafter.force, drafter.stopped) = (force, stopped);
+            drafter.force = force;
+            drafter.stopped = stopped;
             drafter.draft(&recording, &options, &|_| {})
         });
         match drafted.inspect_err(|_| self.reload())? {
@@ -326,10 +323,8 @@ impl Screen<'_> {
 
     /// The other drafts of the group are now like a library skill.
     fn tell_group(&mut self) {
-        let (name, first) = (
-            self.view.entry().name.clone(),
-            self.view.entry().group.first.clone(),
-        );
+        let name = self.view.entry().name.clone();
+        let first = self.view.entry().group.first.clone();
         let group = self
             .view
             .queue
@@ -384,7 +379,9 @@ impl Screen<'_> {
         work: impl FnOnce(&Settings, Arc<AtomicBool>) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let stopped = Arc::new(AtomicBool::new(false));
-        let (settings, flag, started) = (self.settings.clone(), stopped.clone(), Instant::now());
+        let settings = self.settings.clone();
+        let flag = stopped.clone();
+        let started = Instant::now();
         let worker = std::thread::Builder::new()
             .stack_size(bulk::STACK_BYTES)
             .spawn(move || work(&settings, flag))?;

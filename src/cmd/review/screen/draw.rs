@@ -84,10 +84,8 @@ fn rule(title: &str) -> Block<'static> {
 
 fn heading(view: &View, width: usize) -> Vec<Line<'static>> {
     let entry = view.entry();
-    let (place, standing) = (
-        format!("{}/{} ", view.at + 1, view.queue.len()),
-        entry.standing(),
-    );
+    let place = format!("{}/{} ", view.at + 1, view.queue.len());
+    let standing = entry.standing();
     let settled = match (&entry.rejected, entry.promoted) {
         (Some(_), _) => Span::styled("  rejected", BAD),
         (None, true) => Span::styled("  promoted", GOOD),

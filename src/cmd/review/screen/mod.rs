@@ -43,10 +43,8 @@ pub(super) fn run(settings: &Settings, library: &Library, queue: Vec<Entry>) -> 
     screen.serve()?;
     drop(screen.terminal);
     let count = |is: fn(&Entry) -> bool| screen.view.queue.iter().filter(|entry| is(entry)).count();
-    let (promoted, rejected) = (
-        count(|entry| entry.promoted),
-        count(|entry| entry.rejected.is_some()),
-    );
+    let promoted = count(|entry| entry.promoted);
+    let rejected = count(|entry| entry.rejected.is_some());
     let drafts = ui::count(screen.view.queue.len(), "draft");
     out!(
         "{drafts}: {promoted} promoted, {rejected} rejected, {} waiting",
@@ -132,7 +130,8 @@ impl Screen<'_> {
     }
 
     fn open(&mut self, at: usize) {
-        (self.view.at, self.view.step) = (at, 0);
+        self.view.at = at;
+        self.view.step = 0;
         self.view.show(Pane::Summary);
         self.describe();
     }

@@ -85,10 +85,8 @@ impl Terminal {
             is_lent: false.into(),
             child: 0.into(),
         });
-        let (signals, watcher) = (
-            Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?,
-            shared.clone(),
-        );
+        let signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+        let watcher = shared.clone();
         std::thread::spawn(move || watcher.end_on(signals));
         let (report, hooked) = (std::panic::take_hook(), shared.clone());
         std::panic::set_hook(Box::new(move |panic| {

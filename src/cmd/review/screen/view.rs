@@ -100,11 +100,15 @@ impl View {
 
     pub(super) fn set_details(&mut self, details: Details) {
         self.step = self.step.min(details.steps.len().saturating_sub(1));
-        (self.details, self.wrapped) = (details, None);
+        self.details = details;
+        self.wrapped = None;
     }
 
     pub(super) fn show(&mut self, pane: Pane) {
-        (self.pane, self.scroll, self.pointed, self.wrapped) = (pane, 0, self.at, None);
+        self.pane = pane;
+        self.scroll = 0;
+        self.pointed = self.at;
+        self.wrapped = None;
     }
 
     pub(super) fn turn(&mut self, by: isize) {
