@@ -1,4 +1,5 @@
-//! How two versions of a skill differ in what they do: flags, steps, effects, needs and expected results.
+//! How two versions of a skill differ in what they do: flags, steps, effects, needs and expected
+//! results.
 
 use std::collections::BTreeSet;
 use std::fmt;

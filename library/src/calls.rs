@@ -1,4 +1,5 @@
-//! Skills that call other skills. A manifest names its callees, and each lies beside its caller in the library.
+//! Skills that call other skills. A manifest names its callees, and each lies beside its caller in
+//! the library.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -30,7 +31,8 @@ pub(crate) fn name_of(folder: &Path) -> String {
         .into_owned()
 }
 
-/// The folders of all that a skill calls, directly or not. Those `given` come before the library's of their names.
+/// The folders of all that a skill calls, directly or not. Those `given` come before the library's
+/// of their names.
 ///
 /// An installed skill's callees lie beside it. A draft's are in the library that it is meant for.
 pub fn resolve(settings: &Settings, folder: &Path, given: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -46,7 +48,8 @@ pub fn resolve(settings: &Settings, folder: &Path, given: &[PathBuf]) -> Result<
     resolve_in(&places, &folder, given)
 }
 
-/// The folder of the library's skill `name`, then those of all that it calls. Nothing if it is not there, or not whole.
+/// The folder of the library's skill `name`, then those of all that it calls. Nothing if it is not
+/// there, or not whole.
 pub(crate) fn with_callees(settings: &Settings, name: &str) -> Vec<PathBuf> {
     let folders = settings
         .libraries()

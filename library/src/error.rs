@@ -1,4 +1,5 @@
-//! How an operation ends: with a status, or with an error that says what happened, why, and what to do.
+//! How an operation ends: with a status, or with an error that says what happened, why, and what to
+//! do.
 
 use std::any::Any;
 use std::fmt::Display;

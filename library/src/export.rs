@@ -48,7 +48,8 @@ impl Export<'_> {
         Ok(skills.iter().map(|files| files.0.len()).sum())
     }
 
-    /// Writes a folder that is both a plugin and a marketplace that offers it. Gives the number of files.
+    /// Writes a folder that is both a plugin and a marketplace that offers it. Gives the number of
+    /// files.
     pub fn plugin(&self, plugin: &str, names: &[String], folder: &Path) -> Result<usize> {
         let mut all = Files::default();
         for name in names {
@@ -80,7 +81,8 @@ impl Export<'_> {
         Ok(all.0.len())
     }
 
-    /// Deletes an earlier export's files, and leaves all else, such as the folder's repository and its README.
+    /// Deletes an earlier export's files, and leaves all else, such as the folder's repository and
+    /// its README.
     fn clear_plugin(&self, folder: &Path, new: &Files) -> Result<()> {
         let record =
             common::text::read_if_present(&folder.join(PLUGIN_RECORD)).doing("read", folder)?;

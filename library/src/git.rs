@@ -174,7 +174,8 @@ impl Repository {
         let mut command = git(&self.top);
         command.args(args);
         if let Some(path) = path {
-            // A file's own name is kept: it may be a link by now, and have been a file in the commit.
+            // A file's own name is kept: it may be a link by now, and have been a file in the
+            // commit.
             let real = if path.is_dir() {
                 resolve(path)
             } else {

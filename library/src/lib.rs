@@ -1,5 +1,5 @@
-//! All that happens to a skill once it is drafted: the drafts folder, the review queue, the gate, versions and usage.
-//! Internal to skillrec: no stable interface.
+//! All that happens to a skill once it is drafted: the drafts folder, the review queue, the gate,
+//! versions and usage. Internal to skillrec: no stable interface.
 //!
 //! Nothing here prints or asks, so the commands and the review screen share every decision.
 

@@ -1,7 +1,7 @@
 //! A recording in one file, to be drafted on another machine.
 //!
-//! The file is a `.tar.gz` of `pack.json`, the files of the recording's folder below `recording/`, and the content that
-//! those name as `content/HASH`.
+//! The file is a `.tar.gz` of `pack.json`, the files of the recording's folder below `recording/`,
+//! and the content that those name as `content/HASH`.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -98,7 +98,8 @@ pub fn pack(settings: &Settings, name: &str, file: &Path) -> Result<Packed> {
             RelPath::new("recording")?.join(path.file_name().unwrap_or_default())?,
             store.file(&text, 0o600)?,
         );
-        // Whatever a record names by its hash goes along, so a new kind of record needs no change here.
+        // Whatever a record names by its hash goes along, so a new kind of record needs no change
+        // here.
         let hashes = HASH
             .find_iter(&text)
             .filter_map(|hash| str::from_utf8(hash.as_bytes()).ok()?.parse::<Hash>().ok());

@@ -165,7 +165,8 @@ fn unreadable(file: &Path, fault: &Fault) -> Option<Error> {
     (!matches!(fault, Fault::NoCommands(_) | Fault::Empty)).then_some(error)
 }
 
-/// The user's histories, transcripts, journals and recordings. Work that is in two of them counts once.
+/// The user's histories, transcripts, journals and recordings. Work that is in two of them counts
+/// once.
 pub fn own_sources(settings: &Settings) -> Result<(Sources, Vec<Error>)> {
     let (mut sources, recordings) = (Sources::default(), settings.recordings()?);
     for recording in recordings

@@ -216,7 +216,8 @@ impl Roots {
         }
     }
 
-    /// The workspace may lie in the home folder, and either may lie in `/tmp`, so the order matters.
+    /// The workspace may lie in the home folder, and either may lie in `/tmp`, so the order
+    /// matters.
     pub fn locate(&self, path: &Path) -> Location {
         let below = |root: &Path| path.strip_prefix(root).ok().map(Path::to_owned);
         let in_home = below(&self.home).filter(|_| self.home.parent().is_some());
@@ -237,7 +238,8 @@ impl Roots {
         }
     }
 
-    /// What `text` names from `cwd`, by its letters alone: the folders that it names may be long gone.
+    /// What `text` names from `cwd`, by its letters alone: the folders that it names may be long
+    /// gone.
     pub fn resolve(&self, text: &str, cwd: &Path) -> Location {
         let joined = Path::new(text)
             .strip_prefix("~")

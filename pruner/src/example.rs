@@ -22,7 +22,8 @@ pub struct Example {
     /// What turns the start state into the recording's end state, in the workspace and in the home.
     pub changes: Vec<Change>,
     pub home_changes: Vec<Change>,
-    /// The user's own patterns for secrets, by which a file that is fetched from the home is redacted.
+    /// The user's own patterns for secrets, by which a file that is fetched from the home is
+    /// redacted.
     pub secret_patterns: Vec<String>,
     /// Set while answers are held against what a terminal showed.
     pub terminal: Option<u16>,
@@ -140,7 +141,8 @@ impl Example {
         tree.get(&RelPath::new(location.path()).ok()?)
     }
 
-    /// The same occasion, beginning from `tree`, with only those dependency folders that `borrows` holds for.
+    /// The same occasion, beginning from `tree`, with only those dependency folders that `borrows`
+    /// holds for.
     pub fn restaged(&self, tree: Tree, borrows: impl Fn(&RelPath) -> bool) -> Result<Self> {
         let Start {
             store,

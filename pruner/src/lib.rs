@@ -1,5 +1,5 @@
-//! A recording in, a [`Task`] out: `lower` makes steps of it, and `prune` keeps those that its outcome needs.
-//! Internal to skillrec: no stable interface.
+//! A recording in, a [`Task`] out: `lower` makes steps of it, and `prune` keeps those that its
+//! outcome needs. Internal to skillrec: no stable interface.
 
 mod decisions;
 mod error;

@@ -1,4 +1,5 @@
-//! The words in the files that each step read. They tell which variables and programs a script of the user's may use.
+//! The words in the files that each step read. They tell which variables and programs a script of
+//! the user's may use.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use crate::example::Example;
 use crate::program::{Step, StepId};
 use crate::table::{Role, Trait, is_steered_by};
 
-/// No more of a step's files are looked into, and no larger ones: a program's source is not that big.
+/// No more of a step's files are looked into, and no larger ones: a program's source is not that
+/// big.
 const MOST_FILES: usize = 400;
 const LARGEST_FILE: u64 = 512 << 10;
 /// How much of what a step printed must be in its files for it to be showing them.
@@ -104,7 +106,8 @@ impl Mentions {
         self.has(step, name) || programs.any(|program| is_steered_by(&program, name))
     }
 
-    /// Whether the step printed little but the data that it read. A script's own messages are no data.
+    /// Whether the step printed little but the data that it read. A script's own messages are no
+    /// data.
     pub fn is_echo(&self, step: &Step) -> bool {
         let printed: Vec<&str> = words(&step.evidence.output).collect();
         let shown = printed

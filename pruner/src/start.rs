@@ -1,4 +1,5 @@
-//! How things stood when the task began, as far as a script's guards must know: they may not refuse that occasion.
+//! How things stood when the task began, as far as a script's guards must know: they may not refuse
+//! that occasion.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,5 @@
-//! What really happened in a recording, less its trial and error. Authors and the judge only read it.
+//! What really happened in a recording, less its trial and error. Authors and the judge only read
+//! it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,7 +47,8 @@ pub struct Task<'a> {
     pub for_agent: BTreeSet<usize>,
     /// It has the start state and the outcome. None if the recording has no start state.
     pub replayer: Option<Replayer<'a>>,
-    /// Whether a replay of the kept steps gave the outcome, so that other inputs can be tried on them.
+    /// Whether a replay of the kept steps gave the outcome, so that other inputs can be tried on
+    /// them.
     pub reproduced: bool,
     /// How the whole recording's replay differed, if it did.
     pub mismatches: Vec<Mismatch>,
@@ -82,7 +84,8 @@ impl<'a> Task<'a> {
             }
         };
         let mut found = pruned(&BTreeSet::new())?;
-        // A line that only a replay showed to reach outside may have a local part, which can then be tested too.
+        // A line that only a replay showed to reach outside may have a local part, which can then
+        // be tested too.
         let is_mixed = |step: &&Step| {
             step.runner == Runner::Outside
                 && step.role == Role::Unknown
@@ -119,7 +122,8 @@ impl<'a> Task<'a> {
         self.replayer.as_ref().map(|replayer| &*replayer.example)
     }
 
-    /// What must be there before the kept steps can work. Each call asks the tools for their versions.
+    /// What must be there before the kept steps can work. Each call asks the tools for their
+    /// versions.
     pub fn needs(&self) -> Result<Needs> {
         needs::find(&self.program, self.recording, self.example())
     }

@@ -22,7 +22,8 @@ fn file(content: &str) -> Option<Entry> {
     })
 }
 
-/// `doings` has a word for each path: `<read`, `+created`, `~changed` or `-deleted`. `!` says that the step failed.
+/// `doings` has a word for each path: `<read`, `+created`, `~changed` or `-deleted`. `!` says that
+/// the step failed.
 pub fn step(index: usize, text: &str, doings: &str) -> Step {
     let mut evidence = Evidence {
         steps: vec![index],

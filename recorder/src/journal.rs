@@ -1,5 +1,5 @@
-//! The only way from a live shell or an agent to the disk. Whatever passes is redacted first, and no failure here ends
-//! their work.
+//! The only way from a live shell or an agent to the disk. Whatever passes is redacted first, and
+//! no failure here ends their work.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -58,7 +58,8 @@ impl Journal {
             borrowed,
             ..Rules::workspace()
         };
-        // A recording of format version 1 holds the `.git` of a linked worktree as the file that it is.
+        // A recording of format version 1 holds the `.git` of a linked worktree as the file that it
+        // is.
         let has_git_file = |start: &snapshot::Tree| {
             start
                 .iter()
@@ -143,7 +144,8 @@ impl Journal {
         Ok(())
     }
 
-    /// The workspace's changes since the last call. If they cannot be stored now, a later call gives them.
+    /// The workspace's changes since the last call. If they cannot be stored now, a later call
+    /// gives them.
     pub(crate) fn changes(&mut self) -> Vec<Change> {
         let changes = self.watcher.changes();
         self.with_carried(changes)
@@ -191,7 +193,8 @@ impl Journal {
                 None => others.push(change),
             }
         }
-        // A newly learned secret is left to the next step that is stored: the others still name the old content.
+        // A newly learned secret is left to the next step that is stored: the others still name the
+        // old content.
         for (step, changes) in credited {
             let amendment = Amendment {
                 step,
@@ -230,7 +233,8 @@ impl Journal {
         }
     }
 
-    /// Takes in what changed during a pause: as part of the start state where it can be, and with dummies for its text.
+    /// Takes in what changed during a pause: as part of the start state where it can be, and with
+    /// dummies for its text.
     pub(crate) fn add_paused_changes(&mut self, changes: Vec<Change>) {
         let written = pause::written(&changes, &self.store);
         let (earlier, later): (Vec<_>, Vec<_>) = changes
@@ -273,7 +277,8 @@ impl Journal {
         }
     }
 
-    /// Pairs those files with what they are after the command. `now` is what its words name by then.
+    /// Pairs those files with what they are after the command. `now` is what its words name by
+    /// then.
     pub(crate) fn outside_after(&mut self, before: Before, mut now: Named) -> Vec<Outside> {
         now.paths.extend(before.named.paths.iter().cloned());
         before.pair_with(&self.capture(&now.paths))
@@ -316,7 +321,8 @@ impl Journal {
         self.store_record(record);
     }
 
-    /// Makes the first `count` steps part of the start state, and erases the content that only they needed.
+    /// Makes the first `count` steps part of the start state, and erases the content that only they
+    /// needed.
     pub(crate) fn forget_first(&mut self, count: usize) -> Result<()> {
         let start = self.recording.start.get_or_insert_default();
         self.recording
@@ -338,7 +344,8 @@ impl Journal {
         Ok(self.store.erase(&unneeded)?)
     }
 
-    /// Logs what was just added to the recording, and takes a newly learned secret out of all that came before.
+    /// Logs what was just added to the recording, and takes a newly learned secret out of all that
+    /// came before.
     fn store_record(&mut self, record: Record) {
         if !self.redactor.is_behind() {
             self.append(record);
@@ -381,7 +388,8 @@ impl Journal {
         }
     }
 
-    /// Writes the whole log. That is needed again only when a value that was already stored turns out to be a secret.
+    /// Writes the whole log. That is needed again only when a value that was already stored turns
+    /// out to be a secret.
     fn rewrite(&mut self) -> Result<()> {
         let scrub = self
             .redactor

@@ -1,4 +1,5 @@
-//! What was written to files during `# pause`. It is no part of the task, and as private as a secret.
+//! What was written to files during `# pause`. It is no part of the task, and as private as a
+//! secret.
 
 use std::collections::HashSet;
 
@@ -11,9 +12,11 @@ const MOST_LINES: usize = 1000;
 /// A shorter value is not sought in other text, so its whole line is.
 const SHORTEST_VALUE: usize = 8;
 
-/// What `changes` newly wrote in text files: of each line, the value after its `=` or `:`, or else all of it.
+/// What `changes` newly wrote in text files: of each line, the value after its `=` or `:`, or else
+/// all of it.
 pub(crate) fn written(changes: &[Change], store: &Store) -> snapshot::Result<Vec<String>> {
-    // What a pull or a checkout brings is the project's own text, which must stay as it is everywhere else.
+    // What a pull or a checkout brings is the project's own text, which must stay as it is
+    // everywhere else.
     let moves_head = |change: &Change| {
         change.path.as_path().ends_with(".git/ORIG_HEAD")
             || change.path.as_path().ends_with(".git/HEAD")

@@ -18,7 +18,8 @@ pub struct Recording {
     /// Whether the user chose the name.
     pub named: bool,
     pub goal: Option<String>,
-    /// What was said, if an agent did the task: each request and correction, and the agent's answers.
+    /// What was said, if an agent did the task: each request and correction, and the agent's
+    /// answers.
     pub conversation: Vec<Message>,
     pub origin: Origin,
     pub shell: Shell,
@@ -38,7 +39,8 @@ pub struct Recording {
     pub locale: String,
     pub time_zone: String,
     pub umask: u32,
-    /// The user's global git settings that shape results, in the order in which git reads them. A name may repeat.
+    /// The user's global git settings that shape results, in the order in which git reads them. A
+    /// name may repeat.
     pub git_settings: Vec<(String, String)>,
     /// The text of the user's global git ignore file.
     pub git_ignore: String,
@@ -153,7 +155,8 @@ impl Shell {
         }
     }
 
-    /// The shell that started this process, if one did. Where the system does not tell, the user's usual one.
+    /// The shell that started this process, if one did. Where the system does not tell, the user's
+    /// usual one.
     pub fn of_parent() -> Option<Self> {
         let program =
             std::fs::read_link(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
@@ -185,7 +188,8 @@ impl fmt::Display for Shell {
 pub struct Secret {
     pub variable: String,
     pub dummy: String,
-    /// A step computed the value, as in `token=$(cat file)`, so a skill must not demand it from the environment.
+    /// A step computed the value, as in `token=$(cat file)`, so a skill must not demand it from the
+    /// environment.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub computed: bool,
 }
@@ -223,7 +227,8 @@ pub struct Step {
     pub definitions: Vec<Definition>,
     /// The values afterwards of the shell variables that its text assigns.
     pub variables: BTreeMap<String, String>,
-    /// How the exported environment differs at the next prompt, after the prompt hooks have run. `None` is unset.
+    /// How the exported environment differs at the next prompt, after the prompt hooks have run.
+    /// `None` is unset.
     pub exported: BTreeMap<String, Option<String>>,
     /// The lines that were typed into a console such as `sqlite3` or `ssh`.
     pub typed: Vec<Typed>,
@@ -253,7 +258,8 @@ impl Step {
     }
 }
 
-/// What became known of a step after it was stored: the work of the prompt's hooks, or of a job that it started.
+/// What became known of a step after it was stored: the work of the prompt's hooks, or of a job
+/// that it started.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(crate) struct Amendment {
     /// The step's index.
@@ -286,8 +292,8 @@ pub struct Typed {
     pub output: String,
 }
 
-/// A file, link or folder of the user's outside the workspace that a command named, before and after that command.
-/// What a small folder holds has entries of its own.
+/// A file, link or folder of the user's outside the workspace that a command named, before and
+/// after that command. What a small folder holds has entries of its own.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Outside {
     pub path: PathBuf,

@@ -79,7 +79,8 @@ impl Recordings {
         Ok(recording)
     }
 
-    /// The content of a recording's files. An importer fills it before it calls [`save`](Self::save).
+    /// The content of a recording's files. An importer fills it before it calls
+    /// [`save`](Self::save).
     pub fn store(&self, name: &str) -> Result<Store> {
         check_name(name)?;
         make_private(&self.folder(name))?;
@@ -97,7 +98,8 @@ impl Recordings {
         self.save_with_earlier(recording, &[], content)
     }
 
-    /// As [`save_with_content`](Self::save_with_content), with earlier instances of the same task, the newest first.
+    /// As [`save_with_content`](Self::save_with_content), with earlier instances of the same task,
+    /// the newest first.
     pub fn save_with_earlier(
         &self,
         recording: &Recording,
@@ -123,7 +125,8 @@ impl Recordings {
         log::write(&self.folder(&recording.name), recording)
     }
 
-    /// The earlier instances that were stored with a recording, the newest first. Their files are in its store.
+    /// The earlier instances that were stored with a recording, the newest first. Their files are
+    /// in its store.
     pub fn earlier(&self, name: &str) -> Result<Vec<Recording>> {
         let read = |folder: PathBuf| {
             Ok(Recording {

@@ -32,9 +32,10 @@ impl vt100::Callbacks for Scrolled {
 
 /// Output as a person saw it on a terminal `columns` wide (80 if that is 0).
 ///
-/// Progress bars are in their last state, colours and full-screen programs are left out, and wrapped rows are joined.
-/// Each line ends with a newline and has no trailing blanks; blank lines at the end are dropped. A bare newline
-/// counts as CRLF, so output that went to a pipe renders as it would have on a terminal.
+/// Progress bars are in their last state, colours and full-screen programs are left out, and
+/// wrapped rows are joined. Each line ends with a newline and has no trailing blanks; blank lines
+/// at the end are dropped. A bare newline counts as CRLF, so output that went to a pipe renders as
+/// it would have on a terminal.
 pub fn render(bytes: &[u8], columns: u16) -> String {
     if bytes.is_empty() {
         return String::new();
@@ -65,8 +66,8 @@ pub fn render(bytes: &[u8], columns: u16) -> String {
         .collect()
 }
 
-/// A wide character that does not fit leaves the last column empty, and vt100 then takes the wrap for a line break.
-/// So that column is filled first.
+/// A wide character that does not fit leaves the last column empty, and vt100 then takes the wrap
+/// for a line break. So that column is filled first.
 fn write_line(parser: &mut vt100::Parser<Scrolled>, line: &[u8], columns: u16) {
     if line.is_ascii() {
         return parser.process(line);

@@ -1,4 +1,5 @@
-//! Gives a job that was stopped with Ctrl-Z what it did after `fg`, since a replay runs it in one piece.
+//! Gives a job that was stopped with Ctrl-Z what it did after `fg`, since a replay runs it in one
+//! piece.
 
 use std::mem::take;
 
@@ -7,7 +8,8 @@ use crate::Step;
 /// 128 plus SIGTSTP.
 pub(crate) const STOPPED: i32 = 128 + libc::SIGTSTP;
 
-/// Moves each `fg`'s results to the stopped step, unless a step between them changed files: order matters then.
+/// Moves each `fg`'s results to the stopped step, unless a step between them changed files: order
+/// matters then.
 pub(crate) fn join_resumed(steps: &mut [Step]) {
     let mut stopped: Option<usize> = None;
     for at in 0..steps.len() {

@@ -1,4 +1,5 @@
-//! Reads `tables.toml`, which holds what the recorder knows about particular programs, files and variables.
+//! Reads `tables.toml`, which holds what the recorder knows about particular programs, files and
+//! variables.
 
 use std::collections::HashSet;
 use std::path::Path;

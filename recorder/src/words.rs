@@ -1,7 +1,8 @@
 //! A rough reading of a command line, good for bash, zsh and fish alike.
 //!
-//! It only decides what to look at while recording: which files, aliases and variables. A wrong guess stores a little
-//! too much or too little, and never changes a command. Drafting parses commands properly.
+//! It only decides what to look at while recording: which files, aliases and variables. A wrong
+//! guess stores a little too much or too little, and never changes a command. Drafting parses
+//! commands properly.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -66,7 +67,8 @@ struct Reader {
     word: String,
     quote: Option<char>,
     redirected: bool,
-    /// The commands that a substitution interrupted, each with its quote and the character that resumes it.
+    /// The commands that a substitution interrupted, each with its quote and the character that
+    /// resumes it.
     outer: Vec<(Simple, Option<char>, char)>,
 }
 

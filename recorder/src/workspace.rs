@@ -1,8 +1,8 @@
 //! Follows a workspace as it changes.
 //!
-//! A linked worktree or a submodule keeps its repository elsewhere. That is followed too, and appears in the tree as
-//! an ordinary `.git` folder, so that a commit is a change like any other and a replay needs nothing outside.
-//! So do the objects that a clone borrows.
+//! A linked worktree or a submodule keeps its repository elsewhere. That is followed too, and
+//! appears in the tree as an ordinary `.git` folder, so that a commit is a change like any other
+//! and a replay needs nothing outside. So do the objects that a clone borrows.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -165,7 +165,8 @@ impl Workspace {
     fn collect(&mut self, look: fn(&mut Watcher) -> Result<Vec<Change>>) -> Result<Vec<Change>> {
         let mut changes = look(&mut self.files)?;
         for folder in &mut self.git_folders {
-            // A watcher that failed reports its changes next time; failing here would lose those of the others.
+            // A watcher that failed reports its changes next time; failing here would lose those of
+            // the others.
             let found = look(&mut folder.watcher).unwrap_or_default();
             if folder.hides_refs
                 && found

@@ -1,4 +1,5 @@
-//! One file per verb. Each has an `Args` struct, whose doc comment is its help, and a `run` function.
+//! One file per verb. Each has an `Args` struct, whose doc comment is its help, and a `run`
+//! function.
 
 pub(crate) mod archive;
 pub(crate) mod capture;

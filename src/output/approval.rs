@@ -1,4 +1,5 @@
-//! What a person sees before they approve a skill: its size, its script, its effects, and their data in it.
+//! What a person sees before they approve a skill: its size, its script, its effects, and their
+//! data in it.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -198,7 +199,8 @@ fn scripts(checked: &Checked, manifest: &Manifest, detail: Detail) -> Vec<String
     detail.shorten(own.filter_map(script), 2)
 }
 
-/// No line of what an agent reads or runs is approved unseen. Changed tests, and skillrec's own runtime, are only named.
+/// No line of what an agent reads or runs is approved unseen. Changed tests, and skillrec's own
+/// runtime, are only named.
 fn changes(checked: &Checked, detail: Detail) -> String {
     let is_only_named = |file: &skill::Difference| {
         detail == Detail::OneScreen

@@ -56,7 +56,8 @@ fn draft_and_print(drafter: &Drafter, name: &str, options: &DraftOptions, json: 
     Ok(status(&report.verification))
 }
 
-/// At a terminal, shows the inputs and asks what only the person knows. None if nothing was answered.
+/// At a terminal, shows the inputs and asks what only the person knows. None if nothing was
+/// answered.
 fn ask_about(report: &Report) -> Result<Option<DraftOptions>> {
     let (questions, mut options) = (Question::about(report), DraftOptions::default());
     if questions.is_empty() || !ui::is_interactive() {
@@ -235,7 +236,8 @@ fn print_verdict(report: &Report, is_brief: bool) {
     section("Open doubts", report.doubts.iter().flat_map(with_cure));
 }
 
-/// If the recording does not reproduce, that comes first, with the note that gives the cause. Gives the other notes.
+/// If the recording does not reproduce, that comes first, with the note that gives the cause. Gives
+/// the other notes.
 fn print_difference(report: &Report) -> &[String] {
     let Some((cause, others)) = report
         .notes
@@ -362,8 +364,8 @@ pub(crate) fn state(draft: &Draft) -> String {
     }
 }
 
-/// What follows a new recording, which may be a further example of `first`. It is saved, so a draft that fails is
-/// reported and is no error.
+/// What follows a new recording, which may be a further example of `first`. It is saved, so a draft
+/// that fails is reported and is no error.
 pub(crate) fn draft_or_point_to_it(
     settings: &Settings,
     name: &str,

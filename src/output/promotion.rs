@@ -49,7 +49,8 @@ pub(crate) fn differences(differences: &[skill::Difference]) -> String {
             ui::paint(ui::BOLD, &changed.path)
         ));
         let coloured = ui::diff(&changed.diff);
-        // An expected result may be long, but no line of what an agent reads or runs is approved unseen.
+        // An expected result may be long, but no line of what an agent reads or runs is approved
+        // unseen.
         let most = if changed.path.starts_with("tests/") {
             MOST_DIFF_LINES
         } else {

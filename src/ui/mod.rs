@@ -1,7 +1,8 @@
 //! Everything that reaches the terminal.
 //!
-//! Results go to stdout with [`out!`]; progress, warnings and questions go to stderr with [`note!`]. Colour obeys
-//! `NO_COLOR` and pipes. Text that came from a user, a file or a model goes through [`text`], [`line`] or [`paint`].
+//! Results go to stdout with [`out!`]; progress, warnings and questions go to stderr with
+//! [`note!`]. Colour obeys `NO_COLOR` and pipes. Text that came from a user, a file or a model goes
+//! through [`text`], [`line`] or [`paint`].
 
 mod ask;
 mod table;
@@ -44,8 +45,8 @@ macro_rules! note {
 
 pub(crate) use {note, out};
 
-/// A reader that has gone (`| head`) is no fault, and the verb still ends with its true status. Any other failure
-/// means that a result was lost, which must not look like success.
+/// A reader that has gone (`| head`) is no fault, and the verb still ends with its true status. Any
+/// other failure means that a result was lost, which must not look like success.
 pub(crate) fn write_out(line: fmt::Arguments) {
     if let Err(error) = writeln!(anstream::stdout().lock(), "{line}")
         && error.kind() != ErrorKind::BrokenPipe
@@ -78,7 +79,8 @@ pub(crate) fn hint(message: impl Display) {
 
 /// Prints the one object of `--json`.
 pub(crate) fn json(value: &impl Serialize) -> Result<()> {
-    // JSON lets these stand unescaped, but a terminal would obey them or the colour filter drop them.
+    // JSON lets these stand unescaped, but a terminal would obey them or the colour filter drop
+    // them.
     let json = escape(
         &serde_json::to_string_pretty(value)?,
         |c| c != '\n' && steers_terminal(c),
@@ -137,8 +139,8 @@ pub(crate) fn diff(unified: &str) -> String {
         .join("\n")
 }
 
-/// Shows on stderr, if that is a terminal, that work goes on: a bar where the `total` is known, else a spinner.
-/// It vanishes when dropped.
+/// Shows on stderr, if that is a terminal, that work goes on: a bar where the `total` is known,
+/// else a spinner. It vanishes when dropped.
 pub(crate) fn progress(message: impl Display, total: Option<u64>) -> ProgressBar {
     let (bar, template) = match total {
         Some(total) => (ProgressBar::new(total), "{bar:24} {pos}/{len} {wide_msg}"),

@@ -5,8 +5,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{BOLD, paint};
 
-/// Lays out rows under a `header`, which may be empty, without a final newline. Cells are printed as they are, so
-/// that they can be painted.
+/// Lays out rows under a `header`, which may be empty, without a final newline. Cells are printed
+/// as they are, so that they can be painted.
 pub(crate) fn table(
     header: &[&str],
     rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,

@@ -89,7 +89,8 @@ impl<'a> Checkout<'a> {
         Ok(changes)
     }
 
-    /// Gives the folder a `.git` with one made-up commit, so that no author or message of the real ones is stored.
+    /// Gives the folder a `.git` with one made-up commit, so that no author or message of the real
+    /// ones is stored.
     fn make_repository(&mut self, commit: &str) -> Result<()> {
         let (history, own) = (self.history, self.history.work_tree().join(".git"));
         let mut init = history.git();

@@ -38,7 +38,8 @@ pub(super) struct Line {
 pub(super) enum Change {
     Added,
     Removed,
-    /// Only its values changed. Making a release and starting the next differ in no more than `to_preview`.
+    /// Only its values changed. Making a release and starting the next differ in no more than
+    /// `to_preview`.
     Swapped {
         to_preview: bool,
     },
@@ -152,8 +153,8 @@ fn is_preview(value: &str) -> bool {
     rest.contains(char::is_alphabetic)
 }
 
-/// For each of one commit's files, from 0 to 1: how much of its edit another commit made too, in a file with the same
-/// `key`.
+/// For each of one commit's files, from 0 to 1: how much of its edit another commit made too, in a
+/// file with the same `key`.
 fn shares(ours: &[Edit], theirs: &[Edit], key: fn(&str) -> &str) -> Vec<f64> {
     let of_file = |edit: &Edit| {
         let same = theirs
@@ -192,7 +193,8 @@ pub(super) fn is_same_chore(one: &[Edit], other: &[Edit]) -> bool {
     likeness(one, other) >= SAME_CHORE
 }
 
-/// Each value that `ours` wrote, once, with what `theirs` wrote at the same spot if it has that spot.
+/// Each value that `ours` wrote, once, with what `theirs` wrote at the same spot if it has that
+/// spot.
 pub(super) fn counterparts<'a>(
     ours: &'a [Edit],
     theirs: &'a [Edit],
@@ -212,7 +214,8 @@ pub(super) fn counterparts<'a>(
     found
 }
 
-/// A file, a line's shape, which of the file's changed lines of that shape, and which of its values.
+/// A file, a line's shape, which of the file's changed lines of that shape, and which of its
+/// values.
 type Spot<'a> = (&'a str, &'a str, usize, usize);
 
 fn spots(edits: &[Edit]) -> Vec<(Spot<'_>, &str)> {
@@ -247,7 +250,8 @@ fn without_common_ends<'a>(one: &'a [u8], other: &'a [u8]) -> (&'a [u8], &'a [u8
     (&one[..one.len() - tail], &other[..other.len() - tail])
 }
 
-/// The lines that only the first text has, and those that only the second has. Blank ones do not count.
+/// The lines that only the first text has, and those that only the second has. Blank ones do not
+/// count.
 fn lines_of_only_one<'a>(before: &'a str, after: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
     let lines = |text: &'a str| text.lines().map(str::trim).filter(|it| !it.is_empty());
     let mut unmatched = HashMap::<&str, usize>::new();

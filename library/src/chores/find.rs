@@ -1,5 +1,5 @@
-//! Finds the chores in a history. Subjects and places only suggest groups; what a few commits of the likeliest groups
-//! really changed decides.
+//! Finds the chores in a history. Subjects and places only suggest groups; what a few commits of
+//! the likeliest groups really changed decides.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -31,7 +31,8 @@ pub(super) struct Log {
     pub(super) outlines: Vec<Outline>,
 }
 
-/// What each commit that was read changed, by its place in the log. One whose files git lacks is missing.
+/// What each commit that was read changed, by its place in the log. One whose files git lacks is
+/// missing.
 pub(super) type Edits = HashMap<usize, Vec<Edit>>;
 
 #[derive(Debug, PartialEq)]
@@ -163,7 +164,8 @@ impl Log {
     }
 }
 
-/// Sorts by worth. Where a monorepo has one chore for each package, the best stands for all, and the others step back.
+/// Sorts by worth. Where a monorepo has one chore for each package, the best stands for all, and
+/// the others step back.
 fn favour_variety(chores: &mut [Chore], edits: &Edits) {
     let by_worth = |a: &Chore, b: &Chore| b.worth.total_cmp(&a.worth);
     chores.sort_by(by_worth);

@@ -1,5 +1,5 @@
-//! Groups commits by their places and subjects alone. Each is compared with a bounded number of groups, so the time
-//! is linear.
+//! Groups commits by their places and subjects alone. Each is compared with a bounded number of
+//! groups, so the time is linear.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,7 +11,8 @@ use super::text;
 pub(super) const FEWEST: usize = 3;
 /// A commit of more files is no chore.
 const MOST_FILES: usize = 200;
-/// A commit looks for its group under so many of its places, and so many groups are remembered under each.
+/// A commit looks for its group under so many of its places, and so many groups are remembered
+/// under each.
 const PLACES_TRIED: usize = 4;
 const GROUPS_REMEMBERED: usize = 4;
 /// The share of their places, or of their words, that like commits have in common.

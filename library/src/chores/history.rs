@@ -1,7 +1,7 @@
 //! Reads a repository through an empty one that borrows its objects.
 //!
-//! So none of its settings apply: no hook, filter or helper runs, a partial clone fetches nothing, and nothing is
-//! written to it.
+//! So none of its settings apply: no hook, filter or helper runs, a partial clone fetches nothing,
+//! and nothing is written to it.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -150,7 +150,8 @@ impl History {
             let chosen = depth.choose(sized.collect::<Option<_>>().unwrap_or_default());
             files.extend(chosen.map(|(place, file)| (*at, file, place)));
         }
-        // One file's versions are stored as differences from each other, so git reads them fastest together.
+        // One file's versions are stored as differences from each other, so git reads them fastest
+        // together.
         files.sort_by_key(|(at, file, _)| (&file.path, *at));
         let ids = files.iter().flat_map(|(_, file, _)| file.ids());
         let mut command = self.git();

@@ -19,7 +19,8 @@ use crate::{Error, Result, Settings};
 
 /// The `format` in the origin of such a recording. Its `digest` is the commit's id, or the range.
 pub const FORMAT: &str = Origin::COMMIT;
-/// Each changed file is a step of its own, so that it can be dropped, unless there are more than this.
+/// Each changed file is a step of its own, so that it can be dropped, unless there are more than
+/// this.
 const MOST_STEPS: usize = 50;
 /// A range's goal has the subjects of its first so many commits.
 const MOST_SUBJECTS: usize = 4;
@@ -108,8 +109,8 @@ impl<'a> Importer<'a> {
         self.store(&wanted, name, goal)
     }
 
-    /// Imports the best `limit` chores that the library lacks, each from its latest instance. `done` gets each
-    /// chore's name, and what became of it.
+    /// Imports the best `limit` chores that the library lacks, each from its latest instance.
+    /// `done` gets each chore's name, and what became of it.
     pub fn chores(
         &mut self,
         survey: &Survey,
@@ -160,7 +161,8 @@ impl<'a> Importer<'a> {
         })
     }
 
-    /// The commit before, the digest, and all that changed as one commit. A merge is what it brought to its branch.
+    /// The commit before, the digest, and all that changed as one commit. A merge is what it
+    /// brought to its branch.
     fn span(&self, given: &str) -> Result<(String, String, Commit)> {
         let history = self.history;
         let resolve = |name: &str| history.resolve(if name.is_empty() { "HEAD" } else { name });
@@ -246,7 +248,8 @@ impl<'a> Importer<'a> {
     }
 }
 
-/// The `examples` as recordings, without their stray files. They end before the first that the clone lacks files of.
+/// The `examples` as recordings, without their stray files. They end before the first that the
+/// clone lacks files of.
 pub(super) fn earlier(
     checkout: &mut Checkout,
     history: &History,
@@ -306,7 +309,8 @@ fn recording(
     }
 }
 
-/// The changes of the `strays` with the folders that came or went only for them, and the other changes.
+/// The changes of the `strays` with the folders that came or went only for them, and the other
+/// changes.
 fn part(changes: Vec<Change>, strays: &[String]) -> (Vec<Change>, Vec<Change>) {
     let is_folder = |change: &Change| {
         let mut entries = [&change.before, &change.after].into_iter().flatten();

@@ -15,7 +15,8 @@ const MOST_EXAMPLES: usize = 6;
 /// With fewer examples, nothing tells a stray file from one that the chore has gained.
 pub(super) const FEWEST_WITNESSES: usize = 2;
 const NEARLY_ALL: f64 = 0.75;
-/// How far back a single commit's earlier instances are sought, among the commits that touch its places.
+/// How far back a single commit's earlier instances are sought, among the commits that touch its
+/// places.
 const DAYS_SEARCHED: i64 = 6 * 365;
 const COMMITS_SEARCHED: usize = 1500;
 const PLACES_SEARCHED: usize = 100;
@@ -35,8 +36,8 @@ impl Instance {
         paths.zip(&self.places)
     }
 
-    /// The files that none of the `others` changed. One that only takes a value which the chore writes elsewhere too
-    /// is a place that the chore has gained.
+    /// The files that none of the `others` changed. One that only takes a value which the chore
+    /// writes elsewhere too is a place that the chore has gained.
     pub(super) fn strays(&self, others: &[&Self]) -> Vec<String> {
         if others.len() < FEWEST_WITNESSES {
             return Vec::new();
@@ -133,7 +134,8 @@ pub(super) fn search(history: &History, latest: &Instance, base: &str) -> Result
     examples(history, &log, latest, &candidates(&log, latest))
 }
 
-/// The commits that changed most of the places of `latest`: the most alike kind of which there are enough.
+/// The commits that changed most of the places of `latest`: the most alike kind of which there are
+/// enough.
 fn candidates(log: &Log, latest: &Instance) -> Vec<usize> {
     let ours = Outline::of(&latest.commit, &latest.places);
     let having = |words: f64, places: f64| -> Vec<usize> {

@@ -1,8 +1,10 @@
-//! The chores in a repository's history. Each commit has an exact start state and outcome, so it can be a recording.
+//! The chores in a repository's history. Each commit has an exact start state and outcome, so it
+//! can be a recording.
 //!
-//! `history` asks git, and `checkout` stores a commit's files. The decisions are pure: `group` sorts commits by their
-//! `places` and `text`, `find` tests the groups by each commit's `edit`s, and `instances` picks a chore's examples.
-//! `lessons` compares those with a task, and `teach` hands that to its draft.
+//! `history` asks git, and `checkout` stores a commit's files. The decisions are pure: `group`
+//! sorts commits by their `places` and `text`, `find` tests the groups by each commit's `edit`s,
+//! and `instances` picks a chore's examples. `lessons` compares those with a task, and `teach`
+//! hands that to its draft.
 
 mod checkout;
 mod commit;

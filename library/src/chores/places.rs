@@ -1,4 +1,5 @@
-//! The place of a changed file: its path, without what differs from one instance of a chore to the next.
+//! The place of a changed file: its path, without what differs from one instance of a chore to the
+//! next.
 
 use std::collections::HashSet;
 
@@ -21,7 +22,8 @@ pub(super) fn of_history(commits: &[Commit]) -> Vec<Vec<String>> {
     all
 }
 
-/// A file that comes or goes is known by its folder and ending, and one in a new folder by its path below that.
+/// A file that comes or goes is known by its folder and ending, and one in a new folder by its path
+/// below that.
 pub(super) fn place(file: &File, had_folder: impl Fn(&str) -> bool) -> String {
     let path = file.path.as_str();
     let sign = match (&file.before, &file.after) {

@@ -172,7 +172,8 @@ impl Survey {
         }
     }
 
-    /// For each value that the latest instance wrote and the earlier ones did not, all of theirs, the oldest first.
+    /// For each value that the latest instance wrote and the earlier ones did not, all of theirs,
+    /// the oldest first.
     fn varying_values(&self, instances: &[usize]) -> Vec<Vec<String>> {
         let latest = self.edits_of(instances[0]);
         let mut columns: Vec<Vec<String>> = Vec::new();

@@ -1,4 +1,5 @@
-//! Gives a draft the earlier instances of its task: those that were stored with it, or else those in its repository.
+//! Gives a draft the earlier instances of its task: those that were stored with it, or else those
+//! in its repository.
 
 use std::collections::HashSet;
 
@@ -20,11 +21,13 @@ use crate::Result;
 /// A task that changes more files is no chore, and a larger file is not compared.
 const MOST_CHANGED: usize = 200;
 const LARGEST_COMPARED: u64 = 8 << 20;
-/// In a larger repository the earlier commits are only compared, since checking them out would take too long.
+/// In a larger repository the earlier commits are only compared, since checking them out would take
+/// too long.
 const MOST_CHECKED_OUT: usize = 20_000;
 const MOST_FILES_NAMED: usize = 8;
 
-/// `stored` are the instances that were imported with `recording`. The files of those that are found go into `store`.
+/// `stored` are the instances that were imported with `recording`. The files of those that are
+/// found go into `store`.
 pub(crate) fn earlier(
     recording: &Recording,
     stored: Vec<Recording>,
@@ -68,7 +71,8 @@ fn commit_of(recording: &Recording) -> Option<&str> {
     }
 }
 
-/// The task's changes to tracked files, the commits before it that did the same, and those as recordings.
+/// The task's changes to tracked files, the commits before it that did the same, and those as
+/// recordings.
 fn found(
     recording: &Recording,
     start: &Tree,
@@ -175,7 +179,8 @@ fn instance(
     Ok(instance)
 }
 
-/// For the brief and the report. They hold ids, values and paths, and nothing of a commit's message.
+/// For the brief and the report. They hold ids, values and paths, and nothing of a commit's
+/// message.
 fn hints(lessons: &Lessons, task: &Instance, earlier: &[Instance]) -> Vec<String> {
     let (mut hints, all) = (Vec::new(), count(earlier.len(), "earlier commit"));
     let pairs: Vec<_> = earlier

@@ -49,7 +49,8 @@ fn instance(log: &Log, at: usize) -> Instance {
     }
 }
 
-/// The subjects of each chore's instances, the newest first. The files in `gone` are no longer there.
+/// The subjects of each chore's instances, the newest first. The files in `gone` are no longer
+/// there.
 fn chores(history: &[Written], gone: &[&str]) -> Vec<Vec<String>> {
     let log = log_of(history);
     let paths = log

@@ -17,7 +17,8 @@ const KINDS: [&str; 10] = [
     "build", "chore", "ci", "doc", "docs", "feat", "fix", "misc", "refactor", "style",
 ];
 
-/// Where the values stand: words with a digit, and such words joined by dots, hyphens or underscores.
+/// Where the values stand: words with a digit, and such words joined by dots, hyphens or
+/// underscores.
 pub(super) fn values(line: &str) -> Vec<Range<usize>> {
     let (mut found, mut start) = (Vec::<Range<usize>>::new(), 0);
     for word in line.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
@@ -50,7 +51,8 @@ pub(crate) fn shape(line: &str) -> String {
     masked(line).0
 }
 
-/// The words that say what a commit does, in lower case and in their order, with [`VALUE`] for a value.
+/// The words that say what a commit does, in lower case and in their order, with [`VALUE`] for a
+/// value.
 pub(crate) fn words(subject: &str) -> Vec<String> {
     // `##` is what is left of a pull request's number.
     let shape = shape(without_kind(subject))
@@ -86,7 +88,8 @@ fn without_kind(subject: &str) -> &str {
     }
 }
 
-/// A subject as a goal: on one line, and without people, their addresses, or what only the forge needs.
+/// A subject as a goal: on one line, and without people, their addresses, or what only the forge
+/// needs.
 pub(super) fn goal(subject: &str, author: &str) -> String {
     static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         let people = r"(?:(?:by|from|thanks(?: to)?) )?(?:<?[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}>?|\B@[\w-]+(?:$|[\s,)]))";

@@ -1,5 +1,5 @@
-//! Drafting several recordings side by side. Each draft is put in place as soon as it is done, so a run that was
-//! stopped needs no state of its own to resume.
+//! Drafting several recordings side by side. Each draft is put in place as soon as it is done, so a
+//! run that was stopped needs no state of its own to resume.
 
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -70,9 +70,8 @@ impl<'a> Batch<'a> {
         })
     }
 
-    /// Leaves only the recordings that are worth a draft, with the tasks that were split out of others or repeat in a
-    /// journal. One whose
-    /// draft was edited or rejected stays as it is.
+    /// Leaves only the recordings that are worth a draft, with the tasks that were split out of
+    /// others or repeat in a journal. One whose draft was edited or rejected stays as it is.
     pub fn triage(&mut self) -> Result<Vec<Undrafted>> {
         super::journals::capture_repeats(self.drafter.settings, &self.drafter.recordings)?;
         let drafts = Draft::all(self.drafter.settings).into_iter();
@@ -104,7 +103,8 @@ impl<'a> Batch<'a> {
         )
     }
 
-    /// Plain threads, since a rayon worker that waits for nested work would take up a further recording.
+    /// Plain threads, since a rayon worker that waits for nested work would take up a further
+    /// recording.
     pub fn side_by_side(
         &self,
         jobs: usize,

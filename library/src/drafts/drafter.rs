@@ -1,4 +1,5 @@
-//! Drafts one recording into the drafts folder, and decides when a draft that is there may be replaced.
+//! Drafts one recording into the drafts folder, and decides when a draft that is there may be
+//! replaced.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -70,7 +71,8 @@ pub struct Drafter<'a> {
     pub settings: &'a Settings,
     pub recordings: Recordings,
     sandbox: Sandbox,
-    /// No sandbox works here, so recordings are drafted as if their start state were unknown, and nothing is run.
+    /// No sandbox works here, so recordings are drafted as if their start state were unknown, and
+    /// nothing is run.
     pub(super) lacks_sandbox: bool,
     pub(super) writer: Option<Writer>,
     library: Box<Lookup<'a>>,
@@ -151,7 +153,8 @@ impl<'a> Drafter<'a> {
                 }
                 other => other?,
             };
-            // Drafting takes a while, in which a reviewer may have edited, or another process taken the name.
+            // Drafting takes a while, in which a reviewer may have edited, or another process taken
+            // the name.
             let lock = Lock::hold(drafts)?;
             if self.stopped.load(Ordering::SeqCst) {
                 return Err(Error::new("drafting was stopped"));
@@ -185,7 +188,8 @@ impl<'a> Drafter<'a> {
         }
     }
 
-    /// Takes a name for the draft of `recording`, unless a draft, another job or another recording has it.
+    /// Takes a name for the draft of `recording`, unless a draft, another job or another recording
+    /// has it.
     fn reserve(&self, name: &str, recording: &str) -> bool {
         let is_taken = is_used(&self.settings.drafts.join(name))
             || (name != recording && self.recordings.has(name));

@@ -10,8 +10,8 @@ use synthesizer::Plan;
 use crate::suggest::{MOST_EXAMPLES, name_of};
 use crate::{Result, Settings, chores};
 
-/// Stores the latest occurrences of each repeated task that has no recording yet. The latest has the others as further
-/// examples in its plan.
+/// Stores the latest occurrences of each repeated task that has no recording yet. The latest has
+/// the others as further examples in its plan.
 pub(super) fn capture_repeats(settings: &Settings, recordings: &Recordings) -> Result<()> {
     let stored = recordings.names()?.into_iter();
     let stored = stored.filter_map(|name| recordings.outline(&name).ok());
@@ -36,8 +36,8 @@ pub(super) fn capture_repeats(settings: &Settings, recordings: &Recordings) -> R
     Ok(())
 }
 
-/// The requests of each task, the oldest first. They ask in the same words for changes to the same files, or they
-/// run the same commands. No request is in two tasks.
+/// The requests of each task, the oldest first. They ask in the same words for changes to the same
+/// files, or they run the same commands. No request is in two tasks.
 fn repeats(requests: &[Request]) -> Vec<Vec<&Request>> {
     let mut asked_alike = BTreeMap::<_, BTreeSet<usize>>::new();
     for (at, request) in requests.iter().enumerate() {

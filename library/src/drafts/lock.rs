@@ -1,4 +1,5 @@
-//! The drafts folder, held by one writer at a time, so that looking at a draft and replacing it are one act.
+//! The drafts folder, held by one writer at a time, so that looking at a draft and replacing it are
+//! one act.
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
@@ -33,7 +34,8 @@ impl<'a> Lock<'a> {
         Ok(held)
     }
 
-    /// Moves a draft from its scratch folder into place. A kill leaves the old draft or the new one, whole.
+    /// Moves a draft from its scratch folder into place. A kill leaves the old draft or the new
+    /// one, whole.
     pub(super) fn install(&self, report: Report) -> Result<Report> {
         let staged = self.staging.join(&report.name);
         let target = self.drafts.join(&report.name);
@@ -63,8 +65,8 @@ impl<'a> Lock<'a> {
         fs::rename(from, to).map_err(failed(self.drafts))
     }
 
-    /// A report that is still staged after its draft has moved follows it; without it, the draft would be taken for
-    /// someone's own work. The rest goes.
+    /// A report that is still staged after its draft has moved follows it; without it, the draft
+    /// would be taken for someone's own work. The rest goes.
     fn settle(&self) -> Result<()> {
         // A link of this name, as a cloned repository could hold, is not followed.
         let is_folder = self
@@ -98,7 +100,8 @@ impl<'a> Lock<'a> {
 
 impl Drop for Lock<'_> {
     fn drop(&mut self) {
-        // Closing is not enough while a replay that another thread forked still shares the descriptor.
+        // Closing is not enough while a replay that another thread forked still shares the
+        // descriptor.
         let _ = self.lock.unlock();
     }
 }

@@ -1,4 +1,5 @@
-//! The drafts folder. A draft is a skill's folder, `NAME/`, with its report beside it as `NAME.json`.
+//! The drafts folder. A draft is a skill's folder, `NAME/`, with its report beside it as
+//! `NAME.json`.
 
 pub mod bulk;
 mod drafter;
@@ -74,7 +75,8 @@ impl Draft {
     }
 }
 
-/// The report beside `folder`, if skillrec wrote it. Another JSON file of that name parses too, but names no files.
+/// The report beside `folder`, if skillrec wrote it. Another JSON file of that name parses too, but
+/// names no files.
 fn own_report(folder: &Path) -> Result<Option<Report>> {
     Ok(Report::read(folder)?
         .filter(|report| !report.recording.is_empty() && !report.files.is_empty()))

@@ -1,4 +1,5 @@
-//! What only the person knows about a draft: whether a value changes next time, and whether a guess always holds.
+//! What only the person knows about a draft: whether a value changes next time, and whether a guess
+//! always holds.
 
 use std::fmt;
 
@@ -41,7 +42,8 @@ impl Question {
             .collect()
     }
 
-    /// Adds the answer to what the next draft is told. A guess that is denied stays a required flag.
+    /// Adds the answer to what the next draft is told. A guess that is denied stays a required
+    /// flag.
     pub fn answer(&self, is_yes: bool, options: &mut DraftOptions) {
         match (self, is_yes) {
             (Self::Changes(value), true) => options.params.push(value.clone()),

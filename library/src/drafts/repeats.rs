@@ -8,7 +8,8 @@ use skill::manifest::{Manifest, StepKind};
 use crate::Settings;
 use crate::review::likeness::varies;
 
-/// A skill of fewer fixed words, such as a bare `cp`, is part of too many tasks to be worth a mention.
+/// A skill of fewer fixed words, such as a bare `cp`, is part of too many tasks to be worth a
+/// mention.
 const FEWEST_WORDS: usize = 3;
 
 /// A note for the report of the draft in `folder`, for each skill that it repeats.

@@ -21,7 +21,8 @@ pub fn is_free(settings: &Settings, name: &str) -> bool {
             .is_ok_and(|recordings| recordings.has(name))
 }
 
-/// Changes the draft in `folder`, provided that its files still have the `digest`. Gives its new folder.
+/// Changes the draft in `folder`, provided that its files still have the `digest`. Gives its new
+/// folder.
 pub fn reword(
     settings: &Settings,
     folder: &Path,
@@ -86,7 +87,8 @@ pub fn reword(
     Ok(target)
 }
 
-/// `text` with the new name wherever it gives the skill's folder, as in `.agents/skills/NAME/scripts/run.sh`.
+/// `text` with the new name wherever it gives the skill's folder, as in
+/// `.agents/skills/NAME/scripts/run.sh`.
 fn with_folder(text: &str, old: &str, new: &str) -> String {
     let moved = |text: String, end| {
         text.replace(&format!("skills/{old}{end}"), &format!("skills/{new}{end}"))

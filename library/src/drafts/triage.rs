@@ -1,7 +1,8 @@
 //! Sorting recordings before a bulk run, so that each draft is of a task worth repeating.
 //!
-//! Long histories are split into the tasks that recur in them, repeats of one task are merged, and one-off work is set
-//! aside. Nothing is deleted, and a recording that someone made on purpose is never split or set aside.
+//! Long histories are split into the tasks that recur in them, repeats of one task are merged, and
+//! one-off work is set aside. Nothing is deleted, and a recording that someone made on purpose is
+//! never split or set aside.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -138,7 +139,8 @@ impl Candidate {
 }
 
 impl Triage {
-    /// Stores each task that it splits out as a recording of its own. Those in `untouched` are only passed on.
+    /// Stores each task that it splits out as a recording of its own. Those in `untouched` are only
+    /// passed on.
     pub fn of(recordings: &Recordings, untouched: &BTreeSet<String>) -> Result<Self> {
         let (mut triage, mut candidates) = (Self::default(), Vec::new());
         for name in recordings.names()? {

@@ -1,4 +1,5 @@
-//! Whether an agent with a shell gets the task done, with the skill and without. Only the diff says so.
+//! Whether an agent with a shell gets the task done, with the skill and without. Only the diff says
+//! so.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -36,7 +37,8 @@ pub struct Task<'a> {
     pub skill: &'a skill::Document,
     /// The request, as a user would put it.
     pub prompt: &'a str,
-    /// If none is named: the next occasion's, so that repeating the recorded values is not enough; else the normal one.
+    /// If none is named: the next occasion's, so that repeating the recorded values is not enough;
+    /// else the normal one.
     pub case: Option<&'a str>,
     pub trials: usize,
     /// The most commands in one trial.
@@ -47,7 +49,8 @@ pub struct Task<'a> {
 pub struct Doing {
     pub case: String,
     pub turns: usize,
-    /// The steps that were mocked. Without the skill there is no hook to reach, so such trials fail.
+    /// The steps that were mocked. Without the skill there is no hook to reach, so such trials
+    /// fail.
     pub stood_in: Vec<usize>,
     pub with_skill: Arm,
     pub without_skill: Arm,
@@ -57,7 +60,8 @@ pub struct Doing {
 pub struct Arm {
     pub rate: Rate,
     pub tokens: Tokens,
-    /// The trials in which the agent opened the skill's script, which SKILL.md should make needless.
+    /// The trials in which the agent opened the skill's script, which SKILL.md should make
+    /// needless.
     pub script_reads: usize,
     pub trials: Vec<Trial>,
 }
@@ -207,7 +211,8 @@ impl Agent<'_> {
 
     fn next_command(&self, turns: &[Turn], tokens: &mut Tokens) -> Result<Result<String, Fault>> {
         let expected = self.case.expected.as_ref();
-        // Both arms are told these, or the one without the skill would fail on a guessed file name alone.
+        // Both arms are told these, or the one without the skill would fail on a guessed file name
+        // alone.
         let paths: Vec<_> = expected
             .iter()
             .flat_map(|it| it.paths())
@@ -289,7 +294,8 @@ impl Agent<'_> {
         Ok(run)
     }
 
-    /// Judges all that the commands did as one run of the script. Any one of them may have printed the answer.
+    /// Judges all that the commands did as one run of the script. Any one of them may have printed
+    /// the answer.
     fn judge(&self, runs: &[Run]) -> Result<Vec<String>> {
         let Some(first) = runs.first() else {
             return Ok(vec!["no command was run".to_owned()]);

@@ -39,7 +39,8 @@ pub fn triggers(skill_dir: &Path) -> Result<Vec<Trigger>> {
     )
 }
 
-/// Near misses for a skill: of the requests that are meant for its `rivals`, those with the most words of its own.
+/// Near misses for a skill: of the requests that are meant for its `rivals`, those with the most
+/// words of its own.
 pub fn rivals_queries(own: &[Trigger], rivals: &[PathBuf]) -> Vec<Trigger> {
     let meant_for_it = own.iter().filter(|trigger| trigger.should_trigger);
     let words: BTreeSet<String> = meant_for_it

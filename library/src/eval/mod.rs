@@ -61,7 +61,8 @@ impl Hint for Error {
     }
 }
 
-/// Tells a model's own shortfall, which counts against it, from a fault of the service, which ends the run.
+/// Tells a model's own shortfall, which counts against it, from a fault of the service, which ends
+/// the run.
 fn own_fault<T>(asked: Result<T, model::Error>) -> Result<Result<T, Fault>> {
     match asked {
         Ok(reply) => Ok(Ok(reply)),

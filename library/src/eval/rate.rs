@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 pub struct Rate {
     pub successes: usize,
     pub of: usize,
-    /// The 95% Wilson interval of the true rate. Unlike the normal approximation, it holds at 0% and 100%.
+    /// The 95% Wilson interval of the true rate. Unlike the normal approximation, it holds at 0%
+    /// and 100%.
     pub interval: [f64; 2],
 }
 

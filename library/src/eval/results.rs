@@ -70,7 +70,8 @@ impl Results {
         self.doing = Some(doing);
     }
 
-    /// Whether no query went astray where descriptions were shown, and every trial with the skill succeeded.
+    /// Whether no query went astray where descriptions were shown, and every trial with the skill
+    /// succeeded.
     pub fn is_perfect(&self) -> bool {
         self.triggering
             .iter()

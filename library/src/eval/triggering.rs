@@ -1,4 +1,5 @@
-//! Whether an agent that sees only names and descriptions picks the skill when it should, and only then.
+//! Whether an agent that sees only names and descriptions picks the skill when it should, and only
+//! then.
 
 use prompts::model::{Choose, Listed};
 use rayon::prelude::*;
@@ -33,7 +34,8 @@ pub struct Choice {
     pub should_trigger: bool,
     /// The skill that took it.
     pub chosen: Option<String>,
-    /// Why the reply was of no use. Such a query counts as wrong, or a mute model would never trigger falsely.
+    /// Why the reply was of no use. Such a query counts as wrong, or a mute model would never
+    /// trigger falsely.
     pub fault: Option<String>,
     pub right: bool,
 }
@@ -60,7 +62,8 @@ impl Triggering {
         )
     }
 
-    /// Asks each query on its own, with `skill` among the `library`, where it replaces one of the same name.
+    /// Asks each query on its own, with `skill` among the `library`, where it replaces one of the
+    /// same name.
     pub fn run(
         client: &Client,
         skill: &Listed,

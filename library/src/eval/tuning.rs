@@ -1,6 +1,7 @@
 //! Rewriting a skill's name and description against trigger queries.
 //!
-//! The model that proposes never sees half of the queries, and only that half decides whether a change is kept.
+//! The model that proposes never sees half of the queries, and only that half decides whether a
+//! change is kept.
 
 use std::collections::BTreeSet;
 

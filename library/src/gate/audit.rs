@@ -141,8 +141,8 @@ impl Auditor<'_> {
     }
 }
 
-/// A receipt leaves out what using a skill leaves behind, such as `__pycache__`. Committed, that would reach every
-/// clone unchecked.
+/// A receipt leaves out what using a skill leaves behind, such as `__pycache__`. Committed, that
+/// would reach every clone unchecked.
 fn committed_litter(folder: &Path, files: &Files) -> Vec<String> {
     let real = skill::places::resolve(folder);
     let present = walkdir::WalkDir::new(&real)

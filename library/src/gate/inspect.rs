@@ -116,7 +116,8 @@ pub(super) fn lint_among(
 }
 
 impl Findings {
-    /// Opens every archive and git history in the skill, for secrets and private names. Gives the user's data in it.
+    /// Opens every archive and git history in the skill, for secrets and private names. Gives the
+    /// user's data in it.
     pub(super) fn scan(
         &mut self,
         settings: &Settings,

@@ -1,5 +1,5 @@
-//! The gate. [`check`] reads a skill once and judges those bytes; [`Checked::install`] installs the same bytes.
-//! Neither prints or asks, so any front end can use them.
+//! The gate. [`check`] reads a skill once and judges those bytes; [`Checked::install`] installs the
+//! same bytes. Neither prints or asks, so any front end can use them.
 
 mod audit;
 mod inspect;
@@ -108,7 +108,8 @@ pub struct Checked {
     pub files: Files,
     #[serde(skip)]
     installed: Option<Files>,
-    /// What the update is compared with: the installed files, unless they are the very ones being promoted.
+    /// What the update is compared with: the installed files, unless they are the very ones being
+    /// promoted.
     #[serde(skip)]
     previous: Option<Files>,
     /// Of the files as they were read, before any case was retired.
@@ -155,7 +156,8 @@ pub fn check(
     settings.policy = settings.for_gate(library.dir(), None)?.policy;
     let settings = &settings;
     let mut files = Files::read(source)?;
-    // A receipt that came with the files is about another promotion, and must not vouch for this one.
+    // A receipt that came with the files is about another promotion, and must not vouch for this
+    // one.
     files.0.remove(Path::new(RECEIPT_FILE));
     let installed = library.current(&name)?;
     let receipt = installed

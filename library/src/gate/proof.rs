@@ -18,7 +18,8 @@ use crate::verify::{self, failed_cases};
 use common::display;
 
 impl Checked {
-    /// Verifies `copy`, which holds the files that were read from `source`, and then the skills that call it.
+    /// Verifies `copy`, which holds the files that were read from `source`, and then the skills
+    /// that call it.
     pub(super) fn prove(
         &mut self,
         settings: &Settings,
@@ -67,7 +68,8 @@ impl Checked {
         Ok(())
     }
 
-    /// The failed cases that the draft took over from the installed version. They show a break, and no fault.
+    /// The failed cases that the draft took over from the installed version. They show a break, and
+    /// no fault.
     fn inherited_failures(&self, copy: &Path, report: &Report) -> Result<Vec<String>> {
         let Some(previous) = self
             .previous
@@ -80,7 +82,8 @@ impl Checked {
         previous.write(scratch.path())?;
         let [old, new] =
             [scratch.path(), copy].map(|folder| cases::read(folder, &store).unwrap_or_default());
-        // A taken-over case may have another name and kind, and more arguments, which spell out the old defaults.
+        // A taken-over case may have another name and kind, and more arguments, which spell out the
+        // old defaults.
         let is_inherited = |case: &Case| {
             let is_same = |old: &Case| {
                 (&old.expected, &old.files, &old.setup)
@@ -106,7 +109,8 @@ impl Checked {
         })
     }
 
-    /// Takes cases out of the files that will be installed. Only an accepted break lets those through.
+    /// Takes cases out of the files that will be installed. Only an accepted break lets those
+    /// through.
     fn retire(&mut self, copy: &Path, names: Vec<String>, allow: Allowances) -> Result<()> {
         let store = snapshot::Store::temporary()?;
         let mut suite = cases::read(copy, &store)?;
@@ -201,7 +205,8 @@ impl Checked {
         self.verification = Some(report);
     }
 
-    /// Asks each tool that the cases need for its version. A stranger's skill may list any program, so only in a sandbox.
+    /// Asks each tool that the cases need for its version. A stranger's skill may list any program,
+    /// so only in a sandbox.
     pub(super) fn note_tool_versions(&mut self, settings: &Settings, suite: &Suite) -> Result<()> {
         let sandbox = settings.sandbox()?;
         if !self.refusals.is_empty() || sandbox.kind() == Kind::None {
@@ -236,7 +241,8 @@ impl Checked {
                 .notes
                 .get(&format!("version-{index}"))
                 .map(|said| String::from_utf8_lossy(said));
-            // Some tools add where they are installed, which would put a home folder into the receipt.
+            // Some tools add where they are installed, which would put a home folder into the
+            // receipt.
             let line = said
                 .as_deref()
                 .unwrap_or_default()

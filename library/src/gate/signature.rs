@@ -9,7 +9,8 @@ use skill::Receipt;
 
 use crate::{Error, Result, Settings, git};
 
-/// Keeps a signature that was made for anything else, such as a commit, from counting for a receipt.
+/// Keeps a signature that was made for anything else, such as a commit, from counting for a
+/// receipt.
 const NAMESPACE: &str = "skillrec";
 
 /// The user, as the one who promotes.
@@ -99,7 +100,8 @@ pub(super) fn check(receipt: &Receipt, signers: &[String]) -> Result<String> {
             .map(|line| with_principal(line) + "\n")
             .collect::<String>(),
     )?;
-    // As git does, ask whether the key was valid when it signed. OpenSSH before 8.7 knows neither option.
+    // As git does, ask whether the key was valid when it signed. OpenSSH before 8.7 knows neither
+    // option.
     let has_dates = signers.iter().any(|line| {
         let line = line.to_lowercase();
         line.contains("valid-after")
@@ -153,7 +155,8 @@ fn is_public_key(text: &str) -> bool {
             .is_some_and(|key| key.starts_with("AAAA"))
 }
 
-/// A line of an allowed signers file begins with a name. One copied from a `.pub` file ends with it.
+/// A line of an allowed signers file begins with a name. One copied from a `.pub` file ends with
+/// it.
 fn with_principal(line: &str) -> String {
     let line = line.trim();
     match is_public_key(line) {

@@ -1,4 +1,5 @@
-//! What `skillrec verify` found of one skill: its replay, and the gate's audit if that was asked for.
+//! What `skillrec verify` found of one skill: its replay, and the gate's audit if that was asked
+//! for.
 
 use std::path::PathBuf;
 

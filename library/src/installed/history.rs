@@ -1,5 +1,6 @@
-//! The versions that a skill has had. They are `.skill` archives in the library's `.history/NAME/`: they move with
-//! the project, and no agent finds a SKILL.md there. A clone lacks that folder, and has the versions in git.
+//! The versions that a skill has had. They are `.skill` archives in the library's `.history/NAME/`:
+//! they move with the project, and no agent finds a SKILL.md there. A clone lacks that folder, and
+//! has the versions in git.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -183,7 +184,8 @@ impl<'a> History<'a> {
                     version,
                     ..
                 }) => {
-                    // What it replaced may never have been committed, or be the edit that it was made of.
+                    // What it replaced may never have been committed, or be the edit that it was
+                    // made of.
                     let is_earlier = |kept: &&Kept| {
                         !kept.label.ends_with(EDITED) && kept.version() < version::parse(&version)
                     };

@@ -1,7 +1,7 @@
 //! A folder of skills that agents load.
 //!
-//! Each change takes a lock on the folder, saves what it replaces to the history, and then makes one rename. So
-//! whenever it is stopped, the old skill or the new one is there, whole.
+//! Each change takes a lock on the folder, saves what it replaces to the history, and then makes
+//! one rename. So whenever it is stopped, the old skill or the new one is there, whole.
 
 mod history;
 mod swap;
@@ -119,7 +119,8 @@ impl Library {
         }
     }
 
-    /// What a change to this name would replace. Fails if that is something that the history could not bring back.
+    /// What a change to this name would replace. Fails if that is something that the history could
+    /// not bring back.
     pub fn current(&self, name: &str) -> Result<Option<Files>> {
         let folder = self.folder(name)?;
         let in_the_way = |what| Err(in_the_way(&folder, what));
@@ -149,7 +150,8 @@ impl Library {
         Ok(self.history(name)?.iter().filter_map(Kept::version).max())
     }
 
-    /// The files as they were promoted, for an installed copy that was edited since. `None` if they were not kept.
+    /// The files as they were promoted, for an installed copy that was edited since. `None` if they
+    /// were not kept.
     pub fn as_promoted(&self, name: &str, receipt: &Receipt) -> Result<Option<Files>> {
         let same_version = self
             .history(name)?
@@ -161,7 +163,8 @@ impl Library {
             .find(|files| files.digest() == receipt.digest))
     }
 
-    /// Installs `files`, provided that the library still holds the copy with the [`Files::id`] `replaces`.
+    /// Installs `files`, provided that the library still holds the copy with the [`Files::id`]
+    /// `replaces`.
     pub fn install(&self, name: &str, files: &Files, replaces: Option<Hash>) -> Result<()> {
         self.folder(name)?;
         let lock = Lock::take(&self.dir)?;
@@ -248,11 +251,13 @@ impl Library {
         self.check_link(name)?;
         let history = History::of(&self.dir, name);
         let kept = current.map(|current| history.keep(current)).transpose()?;
-        // The link comes first and dangles until the rename, so both agent folders get the skill at one instant.
+        // The link comes first and dangles until the rename, so both agent folders get the skill at
+        // one instant.
         let new_link = self.make_link(name)?;
         lock.put_in(name, files)
             .inspect_err(|_| drop(new_link.map(fs::remove_file)))?;
-        // This copy only serves to undo later edits by hand. The change has happened, with or without it.
+        // This copy only serves to undo later edits by hand. The change has happened, with or
+        // without it.
         let _ = history.keep(files);
         Ok(kept.map(|kept| kept.label))
     }
@@ -290,7 +295,8 @@ fn in_the_way(path: &Path, what: &str) -> Error {
     .hint("move it away, or choose another library with --to DIR")
 }
 
-/// A newer receipt may hold conditions that this version cannot see, so nothing is done with its skill.
+/// A newer receipt may hold conditions that this version cannot see, so nothing is done with its
+/// skill.
 pub(crate) fn refuse_newer_receipt(skill_dir: &Path) -> Result<()> {
     match Receipt::read(skill_dir) {
         Err(skill::Error::Receipt(Unreadable::Newer(newer))) => {

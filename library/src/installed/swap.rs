@@ -48,7 +48,8 @@ impl Lock {
         }
         match renameat_with(CWD, &new, CWD, &place, RenameFlags::EXCHANGE) {
             Err(Errno::NOENT) => fs::rename(&new, &place).doing("install", &place)?,
-            // Some file systems, such as NFS, cannot exchange. The history covers the instant between two renames.
+            // Some file systems, such as NFS, cannot exchange. The history covers the instant
+            // between two renames.
             Err(Errno::INVAL | Errno::NOSYS | Errno::XDEV) => {
                 self.move_in_two_steps(&new, &place)?
             }
@@ -81,8 +82,8 @@ impl Drop for Lock {
     }
 }
 
-/// An empty folder on the library's file system. It lies beside the folder that agents load where it can, since
-/// they would load a half-written skill that a kill left inside.
+/// An empty folder on the library's file system. It lies beside the folder that agents load where
+/// it can, since they would load a half-written skill that a kill left inside.
 fn prepare_stage(dir: &Path) -> Result<PathBuf> {
     let own_name = format!("{:.12}", Hash::of(dir.as_os_str().as_encoded_bytes()));
     let prepare = |parent: &Path| {

@@ -186,7 +186,8 @@ fn decisions(list: &mut List, report: &Report) {
     list.add(ConcernKind::Note, report.notes.clone());
 }
 
-/// The script's steps that no replay ran. A step that was kept by hand, or added by an edit, shows only here.
+/// The script's steps that no replay ran. A step that was kept by hand, or added by an edit, shows
+/// only here.
 fn stand_ins(list: &mut List, verification: &verifier::Report) {
     let told = list
         .0

@@ -89,7 +89,8 @@ pub struct Case {
 }
 
 impl Details {
-    /// `redactor` sees each file before it is cut or diffed, since a piece of a private key cannot be told for one.
+    /// `redactor` sees each file before it is cut or diffed, since a piece of a private key cannot
+    /// be told for one.
     pub fn of(settings: &Settings, library: &Library, entry: &Entry, redactor: &Redactor) -> Self {
         // What cannot be read is among the entry's faults.
         let files = Files::read(&entry.path).unwrap_or_default();

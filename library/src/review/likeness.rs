@@ -7,10 +7,12 @@ use skill::manifest::Manifest;
 use skill::{Document, Files, SKILL_FILE};
 use unicode_width::UnicodeWidthChar;
 
-/// The least likeness of near-duplicates. The same commands reach it alone; the same title does not.
+/// The least likeness of near-duplicates. The same commands reach it alone; the same title does
+/// not.
 const NEAR: f32 = 0.58;
 const COMMANDS_WEIGHT: f32 = 0.65;
-/// How many groups one feature leads to, so that a common one such as `sort` costs no more than a rare one.
+/// How many groups one feature leads to, so that a common one such as `sort` costs no more than a
+/// rare one.
 const MOST_CANDIDATES: usize = 16;
 /// A file with one of these endings is a program, so its name tells the task.
 const PROGRAMS: [&str; 8] = ["sh", "py", "js", "ts", "rb", "pl", "awk", "sql"];
@@ -26,7 +28,8 @@ pub(crate) struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// `recorded` are the kept commands of a draft's report, which serve where there is no manifest.
+    /// `recorded` are the kept commands of a draft's report, which serve where there is no
+    /// manifest.
     pub(crate) fn of(files: &Files, recorded: &[&str]) -> Self {
         let Ok(document) = Document::parse(&files.text(SKILL_FILE).unwrap_or_default()) else {
             return Self::default();
@@ -37,7 +40,8 @@ impl Fingerprint {
             code.extend(recorded);
         }
         if code.is_empty() {
-            // A skill from elsewhere has its commands in code blocks, each of which opens with its language.
+            // A skill from elsewhere has its commands in code blocks, each of which opens with its
+            // language.
             code.extend(
                 document
                     .body
@@ -123,7 +127,8 @@ pub(crate) fn stems(title: &str) -> BTreeSet<String> {
     stems
 }
 
-/// Whether a word is what differs between two runs of one task: a variable, a number or a data file.
+/// Whether a word is what differs between two runs of one task: a variable, a number or a data
+/// file.
 pub(crate) fn varies(word: &str) -> bool {
     match Path::new(word)
         .extension()
@@ -141,7 +146,8 @@ fn shared(a: &BTreeSet<String>, b: &BTreeSet<String>) -> f32 {
     2.0 * a.intersection(b).count() as f32 / (a.len() + b.len()).max(1) as f32
 }
 
-/// A newcomer is compared with each group's founder alone, so that small differences do not chain unlike tasks.
+/// A newcomer is compared with each group's founder alone, so that small differences do not chain
+/// unlike tasks.
 #[derive(Default)]
 pub(crate) struct Groups {
     founders: HashMap<usize, Fingerprint>,

@@ -59,7 +59,8 @@ pub struct Group {
     pub seen: usize,
     /// A library skill that does much the same.
     pub skill: Option<String>,
-    /// For the best draft: the recordings of others that could be further examples of it, and are not yet.
+    /// For the best draft: the recordings of others that could be further examples of it, and are
+    /// not yet.
     pub examples: Vec<String>,
 }
 
@@ -188,8 +189,8 @@ impl Entry {
             .ok()
     }
 
-    /// How much a reviewer's time on it is likely to pay: it is proven, the task recurs, and it is more than a
-    /// one-liner with fixed values. Only the order of two such numbers means anything.
+    /// How much a reviewer's time on it is likely to pay: it is proven, the task recurs, and it is
+    /// more than a one-liner with fixed values. Only the order of two such numbers means anything.
     fn worth(&self) -> i32 {
         let proof = match self.verdict() {
             _ if !self.faults.is_empty() => -4,

@@ -1,5 +1,6 @@
-//! A project's `skillrec.toml` may have come with a clone. What it says about where recordings are sent, what is
-//! run, what counts as no secret and what is written outside the project counts only once the user has agreed to those very values.
+//! A project's `skillrec.toml` may have come with a clone. What it says about where recordings are
+//! sent, what is run, what counts as no secret and what is written outside the project counts only
+//! once the user has agreed to those very values.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

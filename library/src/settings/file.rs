@@ -110,7 +110,8 @@ impl Policy {
         self.eval_runs > 0 || self.eval_score > 0.0
     }
 
-    /// Neither file can loosen what the other asks for. A library has one list of signers, so `other`'s wins.
+    /// Neither file can loosen what the other asks for. A library has one list of signers, so
+    /// `other`'s wins.
     pub(super) fn strictest(self, other: Self) -> Self {
         Self {
             replays: self.replays.max(other.replays),
@@ -134,7 +135,8 @@ impl File {
         Self::read_with(path, &read_text)
     }
 
-    /// Like [`Self::read`], with `text_of` to give the content of a file, or nothing if there is none.
+    /// Like [`Self::read`], with `text_of` to give the content of a file, or nothing if there is
+    /// none.
     pub(super) fn read_with(
         path: &Path,
         text_of: &dyn Fn(&Path) -> Result<String>,

@@ -1,4 +1,5 @@
-//! Settings from the flags, the environment, the project's `skillrec.toml` and the user's, in that order.
+//! Settings from the flags, the environment, the project's `skillrec.toml` and the user's, in that
+//! order.
 
 mod consent;
 mod edit;
@@ -135,7 +136,8 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Applies the model flags. Call it before any use of the model, since it also says what was withheld.
+    /// Applies the model flags. Call it before any use of the model, since it also says what was
+    /// withheld.
     pub fn with_model(mut self, choice: impl Into<ModelChoice>) -> Result<Self> {
         let args = &choice.into();
         self.warn_if_withheld("templates");
@@ -265,7 +267,8 @@ impl Settings {
         self.home.join("cache/reports")
     }
 
-    /// Where skillrec 0.1 kept a model's replies about one recording. They go when the recording does.
+    /// Where skillrec 0.1 kept a model's replies about one recording. They go when the recording
+    /// does.
     pub fn replies(&self, recording: &str) -> PathBuf {
         self.home.join(REPLIES).join(recording)
     }

@@ -44,8 +44,8 @@ impl Model {
         }
     }
 
-    /// These settings, with `lower` filling the gaps. An address saved for one provider is not inherited by
-    /// another, whose key would go there.
+    /// These settings, with `lower` filling the gaps. An address saved for one provider is not
+    /// inherited by another, whose key would go there.
     pub(super) fn over(self, lower: Self) -> Self {
         let same_provider = self
             .provider()

@@ -10,10 +10,11 @@ use crate::Result;
 use crate::git::Repository;
 
 impl Settings {
-    /// The settings for gating the skills in `folder`: those of its own project count beside the current one's.
+    /// The settings for gating the skills in `folder`: those of its own project count beside the
+    /// current one's.
     ///
-    /// With `base`, what that git ref asks for counts too, and only it can make an exception or change the signers.
-    /// So a pull request can tighten the rules, and cannot loosen them.
+    /// With `base`, what that git ref asks for counts too, and only it can make an exception or
+    /// change the signers. So a pull request can tighten the rules, and cannot loosen them.
     pub fn for_gate(&self, folder: &Path, base: Option<&str>) -> Result<Self> {
         let folders = [self.project.as_path(), folder];
         let user = File::read(&self.home.join(FILE_NAME))?;

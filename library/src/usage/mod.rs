@@ -1,6 +1,8 @@
-//! The usage log: one JSON line for each run of a skill's script, and for each time that an agent loads a skill.
+//! The usage log: one JSON line for each run of a skill's script, and for each time that an agent
+//! loads a skill.
 //!
-//! Scripts append to it themselves, and only while the file `on` lies beside it. Nothing leaves the machine.
+//! Scripts append to it themselves, and only while the file `on` lies beside it. Nothing leaves the
+//! machine.
 
 mod tally;
 
@@ -53,7 +55,8 @@ impl Log {
         }
     }
 
-    /// Notes that an agent loaded a skill, if the log is on. A log that cannot be written is no fault.
+    /// Notes that an agent loaded a skill, if the log is on. A log that cannot be written is no
+    /// fault.
     pub fn note_load(&self, skill: &str, agent: &str) {
         // A plugin's skill is loaded as `PLUGIN:NAME`.
         let skill = skill.rsplit(':').next().unwrap_or(skill);

@@ -38,7 +38,8 @@ pub fn check_with(settings: &Settings, skill_dir: &Path, asked: Options) -> Resu
     Ok(verifier::verify(skill_dir, &settings.sandbox()?, &options)?)
 }
 
-/// What this machine knows of a skill: where it was recorded, and what was accepted at its promotion.
+/// What this machine knows of a skill: where it was recorded, and what was accepted at its
+/// promotion.
 pub fn options(settings: &Settings, skill_dir: &Path) -> Options {
     let recorded_path = workspace(skill_dir, settings).filter(|workspace| workspace.is_dir());
     let receipt = skill::Receipt::read(skill_dir).ok().flatten();
@@ -58,7 +59,8 @@ pub(crate) fn project(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> 
 /// Where the skill was recorded, if its recording is still here.
 fn workspace(skill_dir: &Path, settings: &Settings) -> Option<PathBuf> {
     let name = skill_dir.file_name()?.to_str()?;
-    // The draft's report may have come with a clone, so it only says which of this user's recordings to ask.
+    // The draft's report may have come with a clone, so it only says which of this user's
+    // recordings to ask.
     let report = std::fs::read(settings.drafts.join(format!("{name}.json"))).ok();
     let report = report
         .and_then(|json| serde_json::from_slice::<serde_json::Value>(&json).ok())

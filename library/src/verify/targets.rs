@@ -24,7 +24,8 @@ pub struct Targets {
 pub struct Reading {
     /// Skills in hidden and deep folders count too, since some agents load those.
     pub thorough: bool,
-    /// The targets are the files of a commit, and those that belong to no skill in a library are passed over.
+    /// The targets are the files of a commit, and those that belong to no skill in a library are
+    /// passed over.
     pub staged: bool,
 }
 
@@ -157,7 +158,8 @@ fn collect(folder: &Path, depth: usize, skills: &mut Vec<PathBuf>) -> Result<()>
     for entry in entries {
         let path = entry.path();
         let name = entry.file_name().to_string_lossy().into_owned();
-        // Hidden folders hold earlier versions and work in progress, apart from those that agents load from.
+        // Hidden folders hold earlier versions and work in progress, apart from those that agents
+        // load from.
         let passed_over =
             (name.starts_with('.') && !path.join("skills").is_dir()) || name == "node_modules";
         if !passed_over && depth > 0 && (entry.file_type()?.is_dir() || is_skill(&path)) {

@@ -1,4 +1,5 @@
-//! A command that runs a script of one of the library's skills becomes a call of that skill, by its name.
+//! A command that runs a script of one of the library's skills becomes a call of that skill, by its
+//! name.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,8 @@ const CONSENT: &str = "--yes";
 /// With one of these, a skill's script changes nothing.
 const LOOKS: [&str; 3] = ["--dry-run", "--help", "-h"];
 
-/// Gives the folder of the library's skill of this name, then those of all that it calls. Nothing if there is none.
+/// Gives the folder of the library's skill of this name, then those of all that it calls. Nothing
+/// if there is none.
 pub type Library<'a> = &'a (dyn Fn(&str) -> Vec<PathBuf> + Sync);
 
 /// A word that names a file among a skill's scripts.
@@ -46,7 +48,8 @@ impl ScriptPath {
         })
     }
 
-    /// Whether it lies in the skill at `folder`. A recording from another machine has its library elsewhere.
+    /// Whether it lies in the skill at `folder`. A recording from another machine has its library
+    /// elsewhere.
     fn is_in(&self, folder: &Path) -> bool {
         self.folder
             .parent()
@@ -129,7 +132,8 @@ impl Lowering<'_> {
         let mut text = format!("{USE_SKILL} {}", path.skill);
         let (arguments, mut splices) = (&call.words[place + 1..], Vec::new());
         if let Some(Some(manifest)) = callee.manifests.first() {
-            // The flags of a script that is being asked for help, or told all through variables, are left alone.
+            // The flags of a script that is being asked for help, or told all through variables,
+            // are left alone.
             if arguments
                 .iter()
                 .all(|word| !LOOKS.contains(&&*word.text) && !word.text.starts_with("$@"))
@@ -156,7 +160,8 @@ impl Lowering<'_> {
         )
     }
 
-    /// Gives `step` the reach of the skills that it calls. A replay mocks the whole of a call that reaches outside.
+    /// Gives `step` the reach of the skills that it calls. A replay mocks the whole of a call that
+    /// reaches outside.
     pub(super) fn describe_calls(&self, step: &mut Step) {
         let line = step.line().clone();
         let has_word = |wanted: &[&str]| {
@@ -191,8 +196,9 @@ fn acts_outside(callee: &Callee) -> bool {
     callee.has(&[StepKind::Outside, StepKind::Home])
 }
 
-/// The flags for the files and folders that the call left to the callee. Once they are spelled out, they can become
-/// flags of the caller, and later steps find a result by the name that the call gave it.
+/// The flags for the files and folders that the call left to the callee. Once they are spelled out,
+/// they can become flags of the caller, and later steps find a result by the name that the call
+/// gave it.
 ///
 /// `alone` is the step, if all that it made is this call's.
 fn unsaid_paths(

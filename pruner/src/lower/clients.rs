@@ -1,4 +1,5 @@
-//! Makes each client behave in a script as it did at the terminal, and stop at what a person would have seen go wrong.
+//! Makes each client behave in a script as it did at the terminal, and stop at what a person would
+//! have seen go wrong.
 
 use std::path::Path;
 
@@ -66,8 +67,8 @@ pub(super) fn adjust(steps: &mut [Step], decisions: &Decisions, store: &Store) -
     Ok(())
 }
 
-/// Marks each request that the person made to fail on an error, where the next thing that the task does is a change
-/// outside. It must stay even if the task makes the same request afterwards.
+/// Marks each request that the person made to fail on an error, where the next thing that the task
+/// does is a change outside. It must stay even if the task makes the same request afterwards.
 pub(super) fn mark_tests(steps: &mut [Step]) {
     let mut change_follows = false;
     for step in steps.iter_mut().rev().filter(|step| step.role > Role::Look) {
@@ -123,7 +124,8 @@ impl Seen {
             Condition::NoNumberedCopy => !self.made_numbered_copy,
             Condition::StatusUnused => {
                 let is_only_shown = !call.piped && !call.substituted && call.redirects.is_empty();
-                // Beside a change or a download, a status on the screen was for the person to judge.
+                // Beside a change or a download, a status on the screen was for the person to
+                // judge.
                 !client.asks_for_status(call)
                     || is_only_shown && (changes() || look_up(call).saves())
             }
@@ -131,8 +133,8 @@ impl Seen {
     }
 }
 
-/// Each client that `call` runs, also through `timeout`, `sudo` or `docker exec`: with the position of its name, and
-/// as a call of its own.
+/// Each client that `call` runs, also through `timeout`, `sudo` or `docker exec`: with the position
+/// of its name, and as a call of its own.
 fn clients_in(call: &Call) -> Vec<(&'static Client, usize, Call)> {
     let (mut found, mut rest) = (Vec::new(), call.clone());
     while let Some(name) = look_up(&rest).call.words.first() {

@@ -1,5 +1,6 @@
-//! What was typed into a console such as `sqlite3`. Its statements are pruned as commands are, and the script feeds it
-//! those that remain. Where that cannot be done, as behind `ssh`, they are handed to the agent.
+//! What was typed into a console such as `sqlite3`. Its statements are pruned as commands are, and
+//! the script feeds it those that remain. Where that cannot be done, as behind `ssh`, they are
+//! handed to the agent.
 
 use recorder::{Mode, Typed};
 
@@ -42,7 +43,8 @@ impl Dropped {
     }
 }
 
-/// Makes `step` feed its console what was `typed`. If that only reads, gives the role that the step then has.
+/// Makes `step` feed its console what was `typed`. If that only reads, gives the role that the step
+/// then has.
 ///
 /// `step` stays interactive if its console cannot be fed.
 pub(super) fn feed(step: &mut Step, typed: &[Typed]) -> Option<Role> {
@@ -187,7 +189,8 @@ fn statements(console: &Console, typed: &[Typed]) -> Vec<Statement> {
     statements
 }
 
-/// Drops the transactions that came to nothing. None if what remains would not do what the session did.
+/// Drops the transactions that came to nothing. None if what remains would not do what the session
+/// did.
 fn drop_failures(console: &Console, statements: &mut [Statement]) -> Option<()> {
     let shows = |sign, one: &Statement| console.shows(sign, one.text.trim());
     // A failed line of several statements may have carried out its first ones.
@@ -247,7 +250,8 @@ fn acts(console: &Console, statement: &Statement) -> bool {
     statement.reads.is_none() && !console.shows(Sign::Sets, statement.text.trim())
 }
 
-/// A read whose result went into a file is no look. Nor is the last one of a session that did nothing else.
+/// A read whose result went into a file is no look. Nor is the last one of a session that did
+/// nothing else.
 fn drop_looks(console: &Console, statements: &mut [Statement], changed_files: bool) {
     let (mut is_redirected, mut looks) = (false, Vec::new());
     for (at, one) in statements
@@ -333,7 +337,8 @@ mod tests {
     use super::*;
     use crate::evidence::{Evidence, FileChange};
 
-    /// Each line of `session` is `PROMPT|LINE|OUTPUT`. Gives the step's new command, if its console can be fed.
+    /// Each line of `session` is `PROMPT|LINE|OUTPUT`. Gives the step's new command, if its console
+    /// can be fed.
     fn fed(command: &str, changes_a_file: bool, session: &str) -> Option<String> {
         let typed = |line: &str| {
             let [prompt, line, output] = line.trim_start().splitn(3, '|').collect::<Vec<_>>()[..]

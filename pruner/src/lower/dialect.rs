@@ -1,4 +1,5 @@
-//! Aliases, and commands that were typed in zsh or fish. A translation is only a proposal: a replay decides.
+//! Aliases, and commands that were typed in zsh or fish. A translation is only a proposal: a replay
+//! decides.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -178,8 +179,8 @@ fn expand_aliases(mut line: Line, step: &recorder::Step, shell: Shell) -> Line {
     }
 }
 
-/// Gives `step` the form that runs in its own shell. That is its only form if bash cannot read it, or would
-/// read it as something else on other data.
+/// Gives `step` the form that runs in its own shell. That is its only form if bash cannot read it,
+/// or would read it as something else on other data.
 pub(super) fn offer_own_shell(
     step: &mut Step,
     typed: &str,

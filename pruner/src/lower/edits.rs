@@ -13,7 +13,8 @@ use crate::shell::{Line, double_quoted, quote};
 use crate::table::Role;
 
 const CONTEXT_LINES: usize = 3;
-/// A longer text is a file of the skill, and no part of the script. Values are not looked for in it.
+/// A longer text is a file of the skill, and no part of the script. Values are not looked for in
+/// it.
 const LONGEST_INLINE: usize = 64 << 10;
 
 /// Turns changed files into commands.

@@ -6,12 +6,14 @@ use verifier::replay::Location;
 use crate::Result;
 use crate::evidence::in_git;
 
-/// An entry begins with times, a device and an inode, which mean nothing. Then come its mode, more of the same, and its id.
+/// An entry begins with times, a device and an inode, which mean nothing. Then come its mode, more
+/// of the same, and its id.
 const MODE: std::ops::Range<usize> = 24..28;
 const ID_AND_FLAGS: std::ops::Range<usize> = 40..62;
 const HAS_MORE_FLAGS: u8 = 0x40;
 
-/// A digest of the staged paths and contents, if `at` is a git index in a version that lists whole paths.
+/// A digest of the staged paths and contents, if `at` is a git index in a version that lists whole
+/// paths.
 pub fn staged_digest(at: &Location, entry: Option<&Entry>, store: &Store) -> Result<Option<Hash>> {
     let Some(hash) = entry
         .and_then(Entry::hash)

@@ -1,4 +1,5 @@
-//! Background jobs: a first guess at what the script does about each, which the traced replay then corrects.
+//! Background jobs: a first guess at what the script does about each, which the traced replay then
+//! corrects.
 
 use crate::program::calls::loopback_port;
 use crate::program::{Background, Runner, Step};
@@ -40,7 +41,8 @@ pub(super) fn mark(steps: &mut [Step]) {
             .iter_mut()
             .filter(|step| matches!(step.role, Role::Fetch | Role::Remote))
         {
-            // If the job does not listen there after all, the replay shows the call to reach outside.
+            // If the job does not listen there after all, the replay shows the call to reach
+            // outside.
             if let Some(found) = loopback_port(&step.line().text) {
                 port = port.or(Some(found));
                 step.runner = Runner::Script;

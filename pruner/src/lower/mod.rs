@@ -1,4 +1,5 @@
-//! From a recording's steps to a program's: self-contained bash, with no prompt and no path of the person's machine.
+//! From a recording's steps to a program's: self-contained bash, with no prompt and no path of the
+//! person's machine.
 
 mod calls;
 mod clients;
@@ -40,9 +41,11 @@ use crate::table::Role;
 /// What the shells say to a mistyped command, for imports that hold no status.
 const NOT_FOUND: [&str; 2] = ["command not found", "Unknown command"];
 
-/// The steps of `recording`, in order. One that is only a comment gives none, and one may give several.
+/// The steps of `recording`, in order. One that is only a comment gives none, and one may give
+/// several.
 ///
-/// `reaching` holds steps that a replay has shown to reach outside, although their text does not say so.
+/// `reaching` holds steps that a replay has shown to reach outside, although their text does not
+/// say so.
 pub fn lower(
     recording: &Recording,
     decisions: &Decisions,
@@ -139,7 +142,8 @@ impl Lowering<'_> {
             .filter(|change| !snapshot::is_cache(&change.path))
             .map(FileChange::in_workspace)
         {
-            // `git status`, or a prompt that runs it, refreshes the index and so seems to change something.
+            // `git status`, or a prompt that runs it, refreshes the index and so seems to change
+            // something.
             let digest = |entry| staged_digest(&change.at, entry, self.editing.store);
             let before = digest(change.before.as_ref())?;
             if before.is_none() || before != digest(change.after.as_ref())? {
@@ -241,7 +245,8 @@ fn reads_last_command(line: &Line) -> bool {
         .any(|name| line.parsed.uses.contains(*name))
 }
 
-/// A function call changes `$_` and `$?`, so a command that reads them shares its function with the one before.
+/// A function call changes `$_` and `$?`, so a command that reads them shares its function with the
+/// one before.
 fn push_or_join(steps: &mut Vec<Step>, step: Step) {
     let line = step.line();
     let first = line.parsed.running().find(|call| !call.substituted);

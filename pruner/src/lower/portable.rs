@@ -55,7 +55,8 @@ pub(super) fn impersonal(mut line: Line, recording: &Recording) -> Line {
     })
 }
 
-/// `text` as it is written between double quotes, or in `${NAME:-…}` there, with variables for the person's folders.
+/// `text` as it is written between double quotes, or in `${NAME:-…}` there, with variables for the
+/// person's folders.
 pub fn double_quoted_portably(text: &str, roots: &Roots) -> String {
     let text = double_quoted(text).replace('}', "\\}");
     folders(roots).fold(text, |text, (folder, name)| {
@@ -129,7 +130,8 @@ pub(super) fn was_written(file: &Outside) -> bool {
     file.before != file.after || modified(&file.before) != modified(&file.after)
 }
 
-/// The files from outside the workspace and the home that steps only read, by their place in a replay's home.
+/// The files from outside the workspace and the home that steps only read, by their place in a
+/// replay's home.
 pub fn captured_inputs(recording: &Recording) -> BTreeMap<Location, &Outside> {
     let roots = Roots::of(recording);
     let files = || recording.steps.iter().flat_map(|step| &step.outside);

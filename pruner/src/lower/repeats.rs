@@ -1,5 +1,5 @@
-//! Commands that were typed again and are one step: a question that was asked until its answer changed, and a commit
-//! that a hook refused once.
+//! Commands that were typed again and are one step: a question that was asked until its answer
+//! changed, and a commit that a hook refused once.
 
 use std::collections::BTreeSet;
 
@@ -103,7 +103,8 @@ fn make_wait(step: &mut Step, asked: &Asked) {
     }
 }
 
-/// The test that the `last` answer passes and the `first` does not. Only a word or a full count can come again next time.
+/// The test that the `last` answer passes and the `first` does not. Only a word or a full count can
+/// come again next time.
 fn awaited(first: &str, last: &str, is_followed: bool) -> Option<String> {
     fn words(text: &str) -> Vec<&str> {
         let parts = text.split(|c: char| !c.is_alphanumeric() && !"_/%".contains(c));
@@ -138,7 +139,8 @@ fn awaited(first: &str, last: &str, is_followed: bool) -> Option<String> {
     }
 }
 
-/// Joins each commit that a hook refused, after it had tidied some files, with the one that then went through.
+/// Joins each commit that a hook refused, after it had tidied some files, with the one that then
+/// went through.
 ///
 /// Next time the hook may have nothing to tidy, so the second try runs only if the first fails.
 pub(super) fn join_refused_commits(steps: &mut Vec<Step>) {
@@ -168,7 +170,8 @@ pub(super) fn join_refused_commits(steps: &mut Vec<Step>) {
             .cloned()
             .partition(|step| step.role > Role::Look && step.worked());
         let texts: Vec<&str> = parts.iter().map(|part| part.line().text.as_str()).collect();
-        // The first try may have staged files too. If it did no more, the later message is the one that was meant.
+        // The first try may have staged files too. If it did no more, the later message is the one
+        // that was meant.
         let first = match refused.line().parsed.only_call() {
             Some(_) => texts[texts.len() - 1],
             None => &refused.line().text,

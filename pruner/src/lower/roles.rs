@@ -22,7 +22,8 @@ pub(super) fn rc_functions(recording: &Recording) -> BTreeMap<String, Role> {
     functions
 }
 
-/// The functions from the person's rc files that `step` calls. One that was typed in the recording is a step instead.
+/// The functions from the person's rc files that `step` calls. One that was typed in the recording
+/// is a step instead.
 pub(super) fn called_functions(step: &recorder::Step, recording: &Recording) -> Vec<Line> {
     let functions = || {
         step.definitions
@@ -44,7 +45,8 @@ pub(super) fn called_functions(step: &recorder::Step, recording: &Recording) -> 
     lines.filter(|line| line.parsed.valid).collect()
 }
 
-/// A function has the role of its body. One that may reach outside need not do so each time, so a replay has to tell.
+/// A function has the role of its body. One that may reach outside need not do so each time, so a
+/// replay has to tell.
 pub(super) fn learn_functions(line: &Line, functions: &mut BTreeMap<String, Role>) {
     let roles = line
         .parsed
@@ -81,7 +83,8 @@ impl Lowering<'_> {
                 .split(|c: char| c.is_whitespace() || "'\"=@(),;<>|".contains(c))
                 .chain([&*word.text])
         });
-        // After a `cd` in the same line, or in an import that does not know its folders, a relative path could be anywhere.
+        // After a `cd` in the same line, or in an import that does not know its folders, a relative
+        // path could be anywhere.
         let is_sure = |word: &&crate::shell::Word| {
             word.text.starts_with(['/', '~']) || !step.has(Trait::Moves)
         };

@@ -1,4 +1,5 @@
-//! Gives each step its recorded calls, and settles by them who carries it out and whether it failed.
+//! Gives each step its recorded calls, and settles by them who carries it out and whether it
+//! failed.
 
 use recorder::cassette::{Call, HTTP};
 use recorder::{Mode, Recording};
@@ -26,7 +27,8 @@ pub(super) fn attach(steps: &mut [Step], recording: &Recording, decisions: &Deci
             .filter_map(|index| recording.steps.get(index - 1))
             .collect();
         let calls: Vec<&Call> = recorded.iter().flat_map(|step| &step.calls).collect();
-        // What was typed into a client is not on the cassette. With samples, the cassette would hold the real data.
+        // What was typed into a client is not on the cassette. With samples, the cassette would
+        // hold the real data.
         let is_whole = recorded
             .iter()
             .all(|step| step.mode == Mode::Plain && step.answers.is_empty())
@@ -202,7 +204,8 @@ mod tests {
 
     use super::*;
 
-    /// Each part's runner, number of calls and success, for a line that made these calls with these HTTP statuses.
+    /// Each part's runner, number of calls and success, for a line that made these calls with these
+    /// HTTP statuses.
     fn lowered(line: &str, calls: &[(&str, u16)]) -> Vec<(Runner, usize, bool)> {
         let call = |(words, status): &(&str, u16)| {
             let words: Vec<String> = words.split(' ').map(str::to_owned).collect();

@@ -1,5 +1,5 @@
-//! `z rep`, `nvm use`, `source venv/bin/activate` and prompt hooks are the person's own tools. The script gets their
-//! results: a folder, and variables.
+//! `z rep`, `nvm use`, `source venv/bin/activate` and prompt hooks are the person's own tools. The
+//! script gets their results: a folder, and variables.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,8 @@ use crate::table::{Known, Role, Trait, is_own_variable, known};
 const PATH: &str = "PATH";
 
 impl Lowering<'_> {
-    /// The steps that take the place of a tool at the start of `line`, and what is left of the line.
+    /// The steps that take the place of a tool at the start of `line`, and what is left of the
+    /// line.
     pub(super) fn shell_results(
         &mut self,
         line: Line,
@@ -151,7 +152,8 @@ impl Lowering<'_> {
                 Some(path) if name == PATH => self.path_line(path),
                 _ if is_own_variable(name) => None,
                 Some(value) if is_secret(value) => None,
-                // What the caller has set is never overridden, unless the recording itself went from one value to another.
+                // What the caller has set is never overridden, unless the recording itself went
+                // from one value to another.
                 Some(value) if is_set_once && !self.recording.env.contains_key(name) => {
                     Some(format!(
                         "export {name}=\"${{{name}:-{}}}\"",

@@ -70,7 +70,8 @@ impl Lowering<'_> {
     }
 }
 
-/// Marks each read or search that stands before `&&` and a part that acts. Alone, it would pass for a look.
+/// Marks each read or search that stands before `&&` and a part that acts. Alone, it would pass for
+/// a look.
 fn mark_awaited(parts: &mut [Step], whole: &Step) {
     let mut rest = whole.line().text.as_str();
     for at in 0..parts.len() {
@@ -87,8 +88,9 @@ fn mark_awaited(parts: &mut [Step], whole: &Step) {
     }
 }
 
-/// The part that made a file: the first to name it, unless that one may only be sending it, and then the first that
-/// builds anything. Beside a download, a file that no part names could have come from any.
+/// The part that made a file: the first to name it, unless that one may only be sending it, and
+/// then the first that builds anything. Beside a download, a file that no part names could have
+/// come from any.
 fn owner(parts: &[Step], file: &Location) -> Option<usize> {
     let may_send = |part: &Step| {
         (part.runner == Runner::Outside || part.role == Role::Unknown)
@@ -107,7 +109,8 @@ fn owner(parts: &[Step], file: &Location) -> Option<usize> {
         .filter(|_| only_sends))
 }
 
-/// What an external part wrote is known only if it is still there at the end of the line, as it was.
+/// What an external part wrote is known only if it is still there at the end of the line, as it
+/// was.
 fn can_stand_in(part: &Step, later: &[Step], whole: &Step) -> bool {
     let is_lost = part.runner == Runner::Download
         && !part.leaves_a_trace()

@@ -1,4 +1,5 @@
-//! What the person typed at a program's questions, built into the command so that it needs no terminal.
+//! What the person typed at a program's questions, built into the command so that it needs no
+//! terminal.
 
 use recorder::Mode;
 use snapshot::RelPath;

@@ -42,7 +42,8 @@ pub fn recorded_environment(recording: &Recording) -> Environment {
         .collect()
 }
 
-/// The part of `environment` that the steps name, that the files they read name, or that their programs obey.
+/// The part of `environment` that the steps name, that the files they read name, or that their
+/// programs obey.
 pub fn used_variables(
     program: &Program,
     recording: &Recording,

@@ -1,4 +1,5 @@
-//! What a program needs of the machine: tools, packages, variables and files. Most of it is read off the effects.
+//! What a program needs of the machine: tools, packages, variables and files. Most of it is read
+//! off the effects.
 
 mod environment;
 mod packages;
@@ -30,7 +31,8 @@ const MOST_FILES: usize = 12;
 static VERSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\d+(\.\d+)+").expect("the pattern is valid"));
 
-/// The installations in the home whose programs the steps put on `PATH`, or name: `~/venv` for `~/venv/bin/python`.
+/// The installations in the home whose programs the steps put on `PATH`, or name: `~/venv` for
+/// `~/venv/bin/python`.
 pub fn toolchains(program: &Program, recording: &Recording) -> Vec<RelPath> {
     let paths = recording
         .steps
@@ -154,7 +156,8 @@ pub fn find(program: &Program, recording: &Recording, example: Option<&Example>)
     })
 }
 
-/// The folders on the recorded `PATH` that lie in the workspace. A relative one counts if it has one of `tools`.
+/// The folders on the recorded `PATH` that lie in the workspace. A relative one counts if it has
+/// one of `tools`.
 fn own_folders(recording: &Recording, tools: &[Tool]) -> Vec<PathBuf> {
     let path = recording.env.get(PATH).map_or("", String::as_str);
     let is_own = |folder: &PathBuf| {
@@ -174,7 +177,8 @@ fn has_program(recording: &Recording, folder: &Path, name: &str) -> bool {
     (is_borrowed && file.exists()) || recording.start.iter().any(|it| it.contains_key(&path))
 }
 
-/// The programs that the steps name, or that a script of the user's ran by name. Those of every system are left out.
+/// The programs that the steps name, or that a script of the user's ran by name. Those of every
+/// system are left out.
 fn tools(program: &Program, mentions: &Mentions) -> Vec<Tool> {
     let lines = || {
         program
@@ -240,7 +244,8 @@ fn tools(program: &Program, mentions: &Mentions) -> Vec<Tool> {
         .collect()
 }
 
-/// Asks each tool for its version. One that is not there before the first step comes with a step, and is left out.
+/// Asks each tool for its version. One that is not there before the first step comes with a step,
+/// and is left out.
 fn ask_versions(tools: &mut Vec<Tool>, toolchains: &[RelPath], example: &Example) -> Result<()> {
     if tools.is_empty() {
         return Ok(());
@@ -296,7 +301,8 @@ fn borrowed(program: &Program, recording: &Recording, example: Option<&Example>)
     .collect()
 }
 
-/// What the steps name and read, of what was there at the start. A guard is left to say by itself what is missing.
+/// What the steps name and read, of what was there at the start. A guard is left to say by itself
+/// what is missing.
 fn files(program: &Program, example: &Example) -> BTreeSet<Location> {
     let mut made = BTreeSet::new();
     let mut files = BTreeSet::new();

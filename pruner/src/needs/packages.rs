@@ -11,7 +11,8 @@ use crate::program::{Program, Step};
 use crate::shell::quote;
 use crate::table::TABLE;
 
-/// The installed packages that the steps' own code loads, and for Python's a line of `requirements.txt`.
+/// The installed packages that the steps' own code loads, and for Python's a line of
+/// `requirements.txt`.
 pub(super) fn loaded(program: &Program, mentions: &Mentions) -> Vec<(Package, Option<String>)> {
     let mut found = BTreeMap::new();
     for step in &program.steps {
@@ -79,7 +80,8 @@ fn package_of(file: &Path) -> Option<(PathBuf, Language, String)> {
     })
 }
 
-/// The name under which the Python module `module` in `folder` was installed, such as `PyYAML` for `yaml`, and its version.
+/// The name under which the Python module `module` in `folder` was installed, such as `PyYAML` for
+/// `yaml`, and its version.
 fn distribution(folder: &Path, module: &str) -> Option<(String, Option<String>)> {
     let lists_it = |about: &std::fs::DirEntry| {
         let lists = ["top_level.txt", "RECORD"]
@@ -100,7 +102,8 @@ fn distribution(folder: &Path, module: &str) -> Option<(String, Option<String>)>
     Some((parts.next()?, parts.next()))
 }
 
-/// The interpreter of `language` that the step ran: its name if every `PATH` finds it, and else its path.
+/// The interpreter of `language` that the step ran: its name if every `PATH` finds it, and else its
+/// path.
 fn interpreter(step: &Step, language: Language) -> Option<String> {
     let start = format!("{language:?}").to_lowercase();
     let program = step.effects.programs.iter().find(|at| {

@@ -76,7 +76,8 @@ impl super::Program {
 }
 
 impl<C: AsRef<Line>> super::Step<C> {
-    /// The skill whose script it runs, if it does nothing else. Only such a step can be taken up again in its middle.
+    /// The skill whose script it runs, if it does nothing else. Only such a step can be taken up
+    /// again in its middle.
     pub fn only_callee(&self) -> Option<&str> {
         let call = self
             .line()

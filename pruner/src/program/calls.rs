@@ -1,5 +1,5 @@
-//! Calls to services. A step whose calls were all recorded is *played*: it runs in every replay, and the cassette
-//! answers its calls. Any other step that reaches outside is mocked as a whole.
+//! Calls to services. A step whose calls were all recorded is *played*: it runs in every replay,
+//! and the cassette answers its calls. Any other step that reaches outside is mocked as a whole.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
@@ -141,7 +141,8 @@ pub fn play<C>(step: &mut Step<C>) -> bool {
     true
 }
 
-/// Mocks `step` as a whole from now on. `why` says what a replay on the cassette got wrong. False if it was not played.
+/// Mocks `step` as a whole from now on. `why` says what a replay on the cassette got wrong. False
+/// if it was not played.
 pub fn mock<C: AsRef<Line>>(step: &mut Step<C>, why: &str) -> bool {
     if !step.calls.are_played() {
         return false;

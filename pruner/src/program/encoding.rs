@@ -1,4 +1,5 @@
-//! A value is text wherever it lands. This says how it is written inside a pattern, a replacement or a string of code.
+//! A value is text wherever it lands. This says how it is written inside a pattern, a replacement
+//! or a string of code.
 
 use crate::shell::{Call, Insert, Line, Site, Word, quote};
 use crate::table::{Language, TABLE, Trait, look_up};
@@ -12,7 +13,8 @@ const BRACKETED: &str = "+?(){}|@";
 pub enum Encoding {
     #[default]
     Plain,
-    /// In a regular expression that ends at `delimiter`. A `whole` value must not match inside a longer one.
+    /// In a regular expression that ends at `delimiter`. A `whole` value must not match inside a
+    /// longer one.
     Pattern {
         delimiter: Option<char>,
         whole: bool,
@@ -23,7 +25,8 @@ pub enum Encoding {
     Quoted(char),
     /// In a string of SQL.
     Sql,
-    /// In code, outside any string. Nothing can protect it there, so only harmless values are accepted.
+    /// In code, outside any string. Nothing can protect it there, so only harmless values are
+    /// accepted.
     Code,
 }
 

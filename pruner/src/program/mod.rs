@@ -16,7 +16,8 @@ pub use step::{Assets, Background, Output, Runner, Step, StepId};
 
 use crate::evidence::{FileChange, Roots, in_git, net};
 
-/// The script's variables for the folder that it was started in, and for the top of the repository around that.
+/// The script's variables for the folder that it was started in, and for the top of the repository
+/// around that.
 pub const WORK_DIR: &str = "work_dir";
 pub const TOP_DIR: &str = "top_dir";
 
@@ -45,7 +46,8 @@ pub struct Needs {
     pub borrowed: Vec<Borrowed>,
     /// Environment variables that hold secrets.
     pub secrets: Vec<String>,
-    /// Other environment variables, with their recorded values as they are written between double quotes.
+    /// Other environment variables, with their recorded values as they are written between double
+    /// quotes.
     pub defaults: BTreeMap<String, String>,
     /// Folders of programs, written in the same way.
     pub path: Vec<String>,
@@ -58,11 +60,13 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// The interpreter, the module and the install command of each Python package that can be looked for before the first step.
+    /// The interpreter, the module and the install command of each Python package that can be
+    /// looked for before the first step.
     pub fn python_modules(&self) -> impl Iterator<Item = [&str; 3]> {
         self.packages.iter().filter_map(|package| {
             let python = package.program.as_deref()?;
-            // An interpreter with a path belongs to an environment that a step may have to make first.
+            // An interpreter with a path belongs to an environment that a step may have to make
+            // first.
             let can_be_checked = package.language == Language::Python && !python.contains('/');
             can_be_checked.then_some([python, &package.name, &package.install])
         })

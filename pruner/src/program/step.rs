@@ -15,7 +15,8 @@ pub type StepId = (usize, usize);
 /// Files of the skill that a step needs, by their path there.
 pub type Assets = BTreeMap<String, Vec<u8>>;
 
-/// Its command is a line as it was typed. An author may put a type of its own there, which knows more of that line.
+/// Its command is a line as it was typed. An author may put a type of its own there, which knows
+/// more of that line.
 #[derive(Debug, Clone, Default)]
 pub struct Step<C = Line> {
     pub id: StepId,
@@ -23,15 +24,16 @@ pub struct Step<C = Line> {
     /// What it did in the traced replay. Empty if none ran it.
     pub effects: Arc<Effects>,
     pub command: C,
-    /// A blunter form to try if a replay of this one is not faithful: the same in the shell that it was typed in, or
-    /// an edit that replaces the whole file.
+    /// A blunter form to try if a replay of this one is not faithful: the same in the shell that it
+    /// was typed in, or an edit that replaces the whole file.
     pub fallback: Option<(Line, Assets)>,
     /// The functions of the person's rc files that it calls.
     pub functions: Vec<Line>,
     pub assets: Assets,
     pub role: Role,
     pub calls: super::calls::Calls,
-    /// Although it is mocked, replays run it for its files: it makes them even when its connection is refused.
+    /// Although it is mocked, replays run it for its files: it makes them even when its connection
+    /// is refused.
     pub works_offline: bool,
     /// Nobody typed it: it sets a variable as the person's prompt hook or version manager did.
     pub is_implied: bool,
@@ -41,7 +43,8 @@ pub struct Step<C = Line> {
     pub output: Output,
     /// The plan keeps it (true) or drops it (false).
     pub planned: Option<bool>,
-    /// The statuses that some of its calls had in the recording, by the call's position in the line.
+    /// The statuses that some of its calls had in the recording, by the call's position in the
+    /// line.
     pub tolerated: BTreeMap<usize, i32>,
     /// Only its last status counts, as at a prompt.
     pub lenient: bool,
@@ -134,7 +137,8 @@ impl<C: AsRef<Line>> Step<C> {
         self.evidence.first_step()
     }
 
-    /// Whether a replay leaves all of it out. One that is stood in for and not mocked runs on the cassette.
+    /// Whether a replay leaves all of it out. One that is stood in for and not mocked runs on the
+    /// cassette.
     pub fn is_mocked(&self) -> bool {
         self.is_stood_in()
             && !(self.calls.are_played()
@@ -157,7 +161,8 @@ impl<C: AsRef<Line>> Step<C> {
         })
     }
 
-    /// Whether it can be run again after a failure half way, with the same result as if it had run once.
+    /// Whether it can be run again after a failure half way, with the same result as if it had run
+    /// once.
     pub fn can_be_retried(&self) -> bool {
         !self.line().parsed.appends()
             && !self.may_do_anything()

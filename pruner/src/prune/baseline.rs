@@ -15,7 +15,8 @@ use crate::replay::{Budget, Occasion, Replayer, Trial};
 use crate::table::Role;
 use crate::{Error, Result, lower, needs};
 
-/// How often the masks of the calls are learnt anew before a step whose calls still differ is mocked.
+/// How often the masks of the calls are learnt anew before a step whose calls still differ is
+/// mocked.
 const MOST_LESSONS: usize = 3;
 
 pub(super) struct Baseline<'a, 'b> {
@@ -166,7 +167,8 @@ impl<'a, 'b> Baseline<'a, 'b> {
         }
     }
 
-    /// Tries what could make a replay agree with the recording, the likeliest first, and stops at what does.
+    /// Tries what could make a replay agree with the recording, the likeliest first, and stops at
+    /// what does.
     pub(super) fn establish(&mut self) -> Result<()> {
         self.expect_calls()?;
         let Some(trial) = self.attempt()? else {
@@ -269,7 +271,8 @@ impl<'a, 'b> Baseline<'a, 'b> {
         Ok(())
     }
 
-    /// A step that failed, or only seemed to look, may have left something that the recording did not see.
+    /// A step that failed, or only seemed to look, may have left something that the recording did
+    /// not see.
     fn replay_failures(&mut self) -> Result<bool> {
         let could_run = |step: &Step| {
             let ended = !step.evidence.interrupted() || step.leaves_a_trace();

@@ -1,4 +1,5 @@
-//! Whether each played step sent in a replay what it sent in the recording, and what to do about one that did not.
+//! Whether each played step sent in a replay what it sent in the recording, and what to do about
+//! one that did not.
 
 use snapshot::Entry;
 use verifier::replay::Reach;
@@ -18,8 +19,8 @@ impl Baseline<'_, '_> {
             .learn_calls(&program, self.whole.steps.iter_mut().collect(), &[])
     }
 
-    /// Masks what two replays show to vary in the calls, if `may_learn`. Failing that, it mocks the step at fault.
-    /// True if that changed what a replay does.
+    /// Masks what two replays show to vary in the calls, if `may_learn`. Failing that, it mocks the
+    /// step at fault. True if that changed what a replay does.
     pub(super) fn correct_calls(&mut self, trial: &Trial, may_learn: bool) -> Result<bool> {
         let Some(fault) = trial.sent.mismatches.first() else {
             return Ok(false);
@@ -83,7 +84,8 @@ pub(super) fn unwritten(step: &Step) -> Option<String> {
     ))
 }
 
-/// Whether the step at `position` of `trial` made all its recorded changes, although its connections were refused.
+/// Whether the step at `position` of `trial` made all its recorded changes, although its
+/// connections were refused.
 pub(super) fn works_offline(step: &Step, position: usize, trial: &Trial) -> bool {
     let content = |entry: &Option<Entry>| entry.as_ref().map(|entry| entry.hash().copied());
     let is_made = |change: &FileChange| {

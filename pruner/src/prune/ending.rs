@@ -1,4 +1,5 @@
-//! How a session ended: with an answer, with a failure that leaves a doubt, or with nothing that ever worked.
+//! How a session ended: with an answer, with a failure that leaves a doubt, or with nothing that
+//! ever worked.
 
 use std::collections::BTreeSet;
 
@@ -15,9 +16,11 @@ use crate::{Doubt, Error};
 const SLIP: f32 = 0.7;
 const NOT_FOUND: i32 = 127;
 
-/// Makes the last thing that was printed the answer. A status other than 0 may come with it, as from `diff`.
+/// Makes the last thing that was printed the answer. A status other than 0 may come with it, as
+/// from `diff`.
 pub(super) fn mark_last_answer(steps: &mut [Step]) {
-    // The step that only puts things back, as `git bisect reset` does, has nothing to say about the task.
+    // The step that only puts things back, as `git bisect reset` does, has nothing to say about the
+    // task.
     let last_change = steps
         .iter()
         .rposition(|step| !step.evidence.changes.is_empty());
@@ -27,7 +30,8 @@ pub(super) fn mark_last_answer(steps: &mut [Step]) {
         .find(|&at| Some(at) != last_change)
         .or(answering.next())
     {
-        // The last part of a line that was split has what all its parts printed. A mocked one could not repeat its share.
+        // The last part of a line that was split has what all its parts printed. A mocked one could
+        // not repeat its share.
         let line = steps[at].index();
         let is_earlier_part = |step: &&mut Step| step.index() == line && step.is_stood_in();
         let mut parts: Vec<&mut Step> = steps[..at].iter_mut().filter(is_earlier_part).collect();
@@ -108,7 +112,8 @@ fn unmended(steps: &[Step]) -> impl DoubleEndedIterator<Item = &Step> {
         .filter(move |step| !is_mended(step))
 }
 
-/// The error that says what failed, if something did and the `kept` steps achieve nothing without it.
+/// The error that says what failed, if something did and the `kept` steps achieve nothing without
+/// it.
 pub fn never_succeeded(
     steps: &[Step],
     kept: &[Step],

@@ -1,4 +1,5 @@
-//! Whether the replay of each step did what the recording did, and what to do about one that did not.
+//! Whether the replay of each step did what the recording did, and what to do about one that did
+//! not.
 
 use std::sync::LazyLock;
 
@@ -60,7 +61,8 @@ impl Baseline<'_, '_> {
             step.works_offline =
                 works_offline && step.is_mocked() && step.runner == Runner::Outside;
         }
-        // A step after an unfaithful one may go wrong only because of that, so they are settled one at a time.
+        // A step after an unfaithful one may go wrong only because of that, so they are settled one
+        // at a time.
         let first_attempt = trial
             .attempts
             .iter()
@@ -167,7 +169,8 @@ impl Baseline<'_, '_> {
         Ok(found_any)
     }
 
-    /// Gives replays the files of the user's that a step missed. Says whether it found one, and why one stays hidden.
+    /// Gives replays the files of the user's that a step missed. Says whether it found one, and why
+    /// one stays hidden.
     fn fetch_missed(&mut self, at: usize, settings: bool) -> Result<(bool, Option<String>)> {
         let step = self.whole.steps[at].clone();
         let touched: BTreeSet<&Location> = self
@@ -270,7 +273,8 @@ impl Baseline<'_, '_> {
             .is_some_and(|path| std::env::split_paths(path).any(|folder| file.starts_with(folder)))
     }
 
-    /// Whether a program may be why `missed` is gone, since its folder has changed since the step began.
+    /// Whether a program may be why `missed` is gone, since its folder has changed since the step
+    /// began.
     fn may_have_removed(&self, step: &Step, missed: &Location) -> bool {
         let folder = parents(missed)
             .next()
@@ -290,7 +294,8 @@ impl Baseline<'_, '_> {
         let (Some(changed), Some(began)) = (changed, recorded) else {
             return false;
         };
-        // Anything may change a folder later on. That says nothing about settings, which most users never have.
+        // Anything may change a folder later on. That says nothing about settings, which most users
+        // never have.
         let is_later = changed > began + step.evidence.duration + CLOCK_SLACK;
         step.role >= Role::Unknown
             && changed + CLOCK_SLACK >= began

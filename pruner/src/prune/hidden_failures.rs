@@ -6,12 +6,14 @@ use crate::replay::{Failure, Trial};
 use crate::similarity::similarity;
 use crate::table::{Role, look_up, tells_of_failure};
 
-/// How alike a replay's output must be to the recorded one for its failure to be the recording's too.
+/// How alike a replay's output must be to the recorded one for its failure to be the recording's
+/// too.
 const SAME_OUTPUT: f32 = 0.6;
 const CLOSED_PIPE: i32 = 141;
 
 impl Baseline<'_, '_> {
-    /// Notes the commands inside steps that failed although their step went on, as they did in the recording.
+    /// Notes the commands inside steps that failed although their step went on, as they did in the
+    /// recording.
     pub(super) fn note_failures(&mut self, trial: &Trial) {
         let listed = Vec::from_iter(self.working.iter().copied());
         for failure in &trial.failures {
@@ -25,7 +27,8 @@ impl Baseline<'_, '_> {
                 let failed_then_too =
                     || similarity(said, step.evidence.output.trim()) >= SAME_OUTPUT;
                 if !is_check || step.evidence.exit == Some(status) {
-                    // What an answer prints is compared as a whole, and may come with a mere warning.
+                    // What an answer prints is compared as a whole, and may come with a mere
+                    // warning.
                     let gave_up = match step.is_answer() {
                         true => tells_of_failure(&step.evidence.output),
                         false => failed_then_too(),
@@ -51,7 +54,8 @@ impl Baseline<'_, '_> {
     }
 }
 
-/// Whether the step's call at `position` does the work, and a pipe to the screen hides its status, as in `make | tail`.
+/// Whether the step's call at `position` does the work, and a pipe to the screen hides its status,
+/// as in `make | tail`.
 fn is_behind_a_viewer(step: &Step, position: usize) -> bool {
     let parsed = &step.line().parsed;
     let (call, later) = (&parsed.calls[position], &parsed.calls[position + 1..]);

@@ -83,8 +83,8 @@ impl History {
             {
                 let before = state(&change.at, change.before.as_ref())?;
                 let after = state(&change.at, change.after.as_ref())?;
-                // A state that was undone counts as restored only if the step fetches it from a copy,
-                // as `git stash pop` does. Running the first command again is new work.
+                // A state that was undone counts as restored only if the step fetches it from a
+                // copy, as `git stash pop` does. Running the first command again is new work.
                 let may_bring_back = |write: Option<&Write>, was_undone: bool| match was_undone {
                     true => {
                         takes_from_a_copy
@@ -153,8 +153,8 @@ impl History {
         self.paths.get(at)?.1.last().map(|write| &write.state)
     }
 
-    /// `may_bring_back` is asked about each earlier write of the same state, or None for the start, and is told whether
-    /// a later one has undone that.
+    /// `may_bring_back` is asked about each earlier write of the same state, or None for the start,
+    /// and is told whether a later one has undone that.
     fn add(
         &mut self,
         at: &Location,
@@ -168,7 +168,8 @@ impl History {
             .entry(at.clone())
             .or_insert_with(|| (at_start, Vec::new()));
         let mut back_to = None;
-        // How many of the first writes still count. The later ones were undone, or the loop is past them.
+        // How many of the first writes still count. The later ones were undone, or the loop is past
+        // them.
         let mut in_force = writes
             .last()
             .and_then(|write| write.back_to)
@@ -215,7 +216,8 @@ impl History {
             .any(|at| in_git(at.path()) && !is_redirected || is_copy(at))
     }
 
-    /// The step whose write of `path` must be kept for a reader at position `at`, given the steps that are `kept`.
+    /// The step whose write of `path` must be kept for a reader at position `at`, given the steps
+    /// that are `kept`.
     pub(super) fn writer(
         &self,
         path: &Location,
@@ -289,7 +291,8 @@ impl History {
     }
 }
 
-/// Whether `change`, if it brings an earlier state back, is an undoing and not the making of the same result anew.
+/// Whether `change`, if it brings an earlier state back, is an undoing and not the making of the
+/// same result anew.
 fn may_restore(step: &Step, change: &FileChange) -> bool {
     let is_altered = step.effects.read.contains(&change.at)
         || change.before.as_ref().and_then(Entry::hash)

@@ -61,8 +61,8 @@ pub(super) fn find(whole: &Program, decisions: &Decisions) -> BTreeSet<Location>
     if has_more { leftovers } else { BTreeSet::new() }
 }
 
-/// The files that were written by hand only to be tried, and were then deleted or left in the temporary folder.
-/// A test in such a file was thrown away, and so is no check of the task.
+/// The files that were written by hand only to be tried, and were then deleted or left in the
+/// temporary folder. A test in such a file was thrown away, and so is no check of the task.
 pub(super) fn scratch_files(steps: &[Step]) -> BTreeSet<Location> {
     let lasting = net(steps.iter().flat_map(|step| &step.evidence.changes));
     let is_typed = |step: &Step| {

@@ -1,5 +1,6 @@
-//! Pruning: which steps the task needs. One traced replay shows what each step does, the outcome is followed
-//! backwards through that, and a second replay confirms the result. A step is dropped only on evidence.
+//! Pruning: which steps the task needs. One traced replay shows what each step does, the outcome is
+//! followed backwards through that, and a second replay confirms the result. A step is dropped only
+//! on evidence.
 
 mod baseline;
 mod calls;
@@ -155,7 +156,8 @@ fn established<'a, 'b>(
     }
 }
 
-/// Pruning by reading alone, for a recording with no start state: only failures, and what the table knows as looks, go.
+/// Pruning by reading alone, for a recording with no start state: only failures, and what the table
+/// knows as looks, go.
 pub fn read<'a>(mut whole: Program, recording: &'a Recording, store: &snapshot::Store) -> Task<'a> {
     if !whole
         .steps
@@ -338,12 +340,14 @@ fn confirm(baseline: &mut Baseline, slicer: &Slicer, mentions: &Mentions) -> Res
             other => other,
         })
     })?;
-    // With no time to find out, only what is seen to be used goes into the skill, and its verdict tells whether that is all.
+    // With no time to find out, only what is seen to be used goes into the skill, and its verdict
+    // tells whether that is all.
     baseline.example.suite.env = with(&(&needed.kept - &needed.in_doubt));
     Ok(found)
 }
 
-/// Makes the expected outcome that of the kept steps as a script runs them: with no terminal, and no leftovers.
+/// Makes the expected outcome that of the kept steps as a script runs them: with no terminal, and
+/// no leftovers.
 fn settle<'a>(
     replayer: Replayer<'a>,
     program: &mut Program,

@@ -10,7 +10,8 @@ use crate::program::{Runner, Step};
 use crate::similarity::similarity;
 use crate::table::{Role, Trait};
 
-/// How alike the words in which two commands differ must be, for the later to be the earlier one corrected.
+/// How alike the words in which two commands differ must be, for the later to be the earlier one
+/// corrected.
 pub(super) const CORRECTED: f32 = 0.75;
 const SYNTAX_ERROR: i32 = 2;
 
@@ -74,7 +75,8 @@ pub(super) fn may_be_ping(step: &Step) -> bool {
     only_asked && step.calls.has_request() && step.evidence.succeeded() && !is_tested(step)
 }
 
-/// Whether the step is a read that is made for its status, or pipes into a test, as in `curl … | grep Welcome`.
+/// Whether the step is a read that is made for its status, or pipes into a test, as in
+/// `curl … | grep Welcome`.
 fn is_tested(step: &Step) -> bool {
     let last = step.known().filter(|known| !known.call.substituted).last();
     let ends_in_test = step.line().parsed.calls.len() > 1
@@ -157,7 +159,8 @@ fn is_verdict(output: &str) -> bool {
     output.trim().lines().count() == 1 && !output.contains(|c: char| c.is_ascii_digit())
 }
 
-/// Whether the step prints one of several like files that an earlier step made. Next time there will be others.
+/// Whether the step prints one of several like files that an earlier step made. Next time there
+/// will be others.
 fn shows_one_of_several(steps: &[Step], at: usize) -> bool {
     let step = &steps[at];
     let picks_from = |maker: &Step| {
@@ -191,7 +194,8 @@ fn shows_one_of_several(steps: &[Step], at: usize) -> bool {
     step.evidence.printed() && steps[..at].iter().any(picks_from)
 }
 
-/// Whether the step, although its program can write, only printed something of what an earlier step made.
+/// Whether the step, although its program can write, only printed something of what an earlier step
+/// made.
 fn shows_a_result(steps: &[Step], at: usize) -> bool {
     let (step, effects) = (&steps[at], &steps[at].effects);
     let mut made = steps[..at]
@@ -208,7 +212,8 @@ fn shows_a_result(steps: &[Step], at: usize) -> bool {
         && made.any(|change| effects.read.contains(&change.at))
 }
 
-/// Whether the step is code that was typed on the spot, as in `python3 -c`, and has no word with which to stop.
+/// Whether the step is code that was typed on the spot, as in `python3 -c`, and has no word with
+/// which to stop.
 fn only_prints(step: &Step) -> bool {
     let can_stop = crate::table::TABLE
         .stopping_words
@@ -219,8 +224,9 @@ fn only_prints(step: &Step) -> bool {
         && !can_stop
 }
 
-/// Whether `later` does at least what `earlier` did: `pytest` repeats `pytest a.py`, but `pytest b.py` does not.
-/// A program that printed its result and is then run again with other words was being tried out.
+/// Whether `later` does at least what `earlier` did: `pytest` repeats `pytest a.py`, but
+/// `pytest b.py` does not. A program that printed its result and is then run again with other words
+/// was being tried out.
 fn covers(later: &Step, earlier: &Step) -> bool {
     let operands = |step: &Step| {
         step.main_call()
@@ -237,7 +243,8 @@ fn covers(later: &Step, earlier: &Step) -> bool {
     is_same_kind && (was_tried || operands(later).is_subset(&operands(earlier)))
 }
 
-/// Whether a step that is there to change files changed none, and was not then corrected or repeated.
+/// Whether a step that is there to change files changed none, and was not then corrected or
+/// repeated.
 pub(super) fn had_nothing_to_do(steps: &[Step], at: usize) -> bool {
     let step = &steps[at];
     let words = |step: &Step| {

@@ -57,7 +57,8 @@ pub fn notes(program: &Program) -> Vec<String> {
     trials.chain(unstored).collect()
 }
 
-/// Whether both send a change to one address, and `step` has a throwaway word, or made-up content where `later` has data.
+/// Whether both send a change to one address, and `step` has a throwaway word, or made-up content
+/// where `later` has data.
 fn is_trial_of(step: &Step, later: &Step) -> bool {
     let changes = |step: &Step| -> Vec<ServiceCall> {
         step.calls

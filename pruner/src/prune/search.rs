@@ -80,7 +80,8 @@ struct Search<'a, F> {
 }
 
 impl<E, F: FnMut(&Steps) -> Result<Replayed, E>> Search<'_, F> {
-    /// Removes `steps` if the outcome stays, and with them the steps that only cleaned up after them.
+    /// Removes `steps` if the outcome stays, and with them the steps that only cleaned up after
+    /// them.
     fn remove(&mut self, steps: &Steps) -> Result<bool, E> {
         let mut rest = &self.kept - &(steps - &self.space.fixed);
         while rest != self.kept {

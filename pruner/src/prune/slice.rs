@@ -1,4 +1,5 @@
-//! Follows the outcome, and the steps that have a purpose of their own, backwards through what each step read.
+//! Follows the outcome, and the steps that have a purpose of their own, backwards through what each
+//! step read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -73,7 +74,8 @@ impl<'a> Slicer<'a> {
             })
         };
         slicer.purposes = purpose::of_all(steps, among, &observe);
-        // What had nothing to do stays if its result would have mattered: a kept step reads its file, or the file lasts.
+        // What had nothing to do stays if its result would have mattered: a kept step reads its
+        // file, or the file lasts.
         let kept = slicer.slice(Care::Usual);
         let idle = among
             .iter()
@@ -154,8 +156,8 @@ impl<'a> Slicer<'a> {
         self.closure(self.purposes.keys().copied().collect(), care, true)
     }
 
-    /// Those of `kept` that a later one with the same program may replace: they failed, it takes whatever
-    /// files there are, or it is the same command corrected.
+    /// Those of `kept` that a later one with the same program may replace: they failed, it takes
+    /// whatever files there are, or it is the same command corrected.
     pub(super) fn first_tries(&self, kept: &Steps) -> Steps {
         let takes_all = |step: &Step| step.line().parsed.words.iter().any(|word| word.glob);
         // Of two filters or statements, one may do the work of the other on this data alone.
@@ -181,7 +183,8 @@ impl<'a> Slicer<'a> {
         kept.iter().copied().filter(is_first_try).collect()
     }
 
-    /// Each commit among `kept` with the reset that took it back. What it staged may or may not be needed afterwards.
+    /// Each commit among `kept` with the reset that took it back. What it staged may or may not be
+    /// needed afterwards.
     pub(super) fn commits_taken_back(&self, kept: &Steps) -> Vec<Steps> {
         let begins_with_commit = |trip: &Steps| {
             trip.first()
@@ -250,7 +253,8 @@ impl<'a> Slicer<'a> {
 
     fn files_for(&self, at: usize, care: Care) -> impl Iterator<Item = (Location, Need)> {
         let (step, effects) = (&self.steps[at], &self.steps[at].effects);
-        // `mktemp` gave the recording another name than the replay, whose own name for it is among the effects.
+        // `mktemp` gave the recording another name than the replay, whose own name for it is among
+        // the effects.
         let is_known = |at: &&Location| {
             !matches!(at, Location::Temp(_)) || step.is_stood_in() || effects.written.contains(at)
         };
@@ -340,7 +344,8 @@ impl<'a> Slicer<'a> {
             .chain(folders.into_iter().map(|folder| (folder, Need::Content)))
     }
 
-    /// The last setter of each variable that the step uses or that its programs could read, and every shell option.
+    /// The last setter of each variable that the step uses or that its programs could read, and
+    /// every shell option.
     fn settings_for(&self, at: usize, care: Care) -> Steps {
         let step = &self.steps[at];
         let lines = || {
@@ -383,7 +388,8 @@ impl<'a> Slicer<'a> {
                 && parsed.sets.is_empty()
                 && !setter.has(Trait::Moves)
                 && !setter.is_implied;
-            // `export TOKEN=secret` has become `export TOKEN=$TOKEN`, which the caller's environment does.
+            // `export TOKEN=secret` has become `export TOKEN=$TOKEN`, which the caller's
+            // environment does.
             let is_idle = parsed.words.len() == 2
                 && parsed
                     .sets

@@ -1,4 +1,5 @@
-//! Changes from another window that have nothing to do with the task. In doubt a change is part of it.
+//! Changes from another window that have nothing to do with the task. In doubt a change is part of
+//! it.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +16,8 @@ use crate::{Decisions, Result};
 /// Shorter words are in any text.
 const SHORTEST_WORD: usize = 4;
 
-/// The paths that changed between commands, and that no command, and no word of the task, has to do with.
+/// The paths that changed between commands, and that no command, and no word of the task, has to do
+/// with.
 pub(super) fn find(
     whole: &Program,
     recording: &Recording,

@@ -1,7 +1,8 @@
 //! Learning the effects of imported steps by running them in the sandbox.
 //!
-//! What the file says always outranks the run. If a step that matters fails here and the file shows no such failure,
-//! the rehearsal ends: pruning would drop that step, and a skill without it would pass.
+//! What the file says always outranks the run. If a step that matters fails here and the file shows
+//! no such failure, the rehearsal ends: pruning would drop that step, and a skill without it would
+//! pass.
 
 mod session;
 
@@ -57,7 +58,8 @@ pub struct Rehearsal {
     pub recording: Option<Recording>,
 }
 
-/// Runs the steps of `recording`, which was made from `transcript` and given a start state. New content goes to `store`.
+/// Runs the steps of `recording`, which was made from `transcript` and given a start state. New
+/// content goes to `store`.
 pub fn rehearse(
     recording: &Recording,
     transcript: &Transcript,
@@ -251,7 +253,8 @@ impl Rehearser<'_> {
         })
     }
 
-    /// A step that reaches outside keeps what the file says. If it wrote into the workspace too, that is lost.
+    /// A step that reaches outside keeps what the file says. If it wrote into the workspace too,
+    /// that is lost.
     fn outside(&mut self, step: &Step, actions: &[program::Step], why: String) -> Finding {
         let is_inside = |at: &Location| matches!(at, Location::Workspace(_));
         let brings = |action: &program::Step| {
@@ -272,7 +275,8 @@ impl Rehearser<'_> {
         Finding::NotRun(why)
     }
 
-    /// What to say instead of adopting `run`, if it succeeded where the file shows a failure or the other way round.
+    /// What to say instead of adopting `run`, if it succeeded where the file shows a failure or the
+    /// other way round.
     fn disagreement(
         &self,
         step: &Step,
@@ -354,7 +358,8 @@ fn is_retyped(step: &Step, next: &Step) -> bool {
         && wrong.chars().filter(|c| !right.contains(*c)).count() <= usize::from(wrong.len() > 2)
 }
 
-/// Output is compared without its layout, which depends on the terminal and on how stdout and stderr were mixed.
+/// Output is compared without its layout, which depends on the terminal and on how stdout and
+/// stderr were mixed.
 fn words(output: &str) -> Vec<&str> {
     let mut words: Vec<&str> = output.split_whitespace().collect();
     words.sort_unstable();

@@ -1,4 +1,5 @@
-//! One shell session, made of a sandboxed run for each step. Nothing is run twice, so time grows with the steps alone.
+//! One shell session, made of a sandboxed run for each step. Nothing is run twice, so time grows
+//! with the steps alone.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -76,7 +77,8 @@ impl Session {
         Ok(self.stage.run(&job)?)
     }
 
-    /// Makes what `run` did part of the session, and of `step`. `sets` are the variables that its text assigns.
+    /// Makes what `run` did part of the session, and of `step`. `sets` are the variables that its
+    /// text assigns.
     pub(super) fn adopt<'a>(
         &mut self,
         run: &Run,

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use super::checks::Passed;
 use crate::Progress;
 
-/// How many replays' worth of time is kept back for verifying the draft, beside one for each of its cases.
+/// How many replays' worth of time is kept back for verifying the draft, beside one for each of its
+/// cases.
 const RESERVED_REPLAYS: u64 = 2;
 const USUAL: Duration = Duration::from_secs(120);
 /// How long past the deadline a replay may run if the verdict depends on it.

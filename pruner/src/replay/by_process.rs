@@ -1,5 +1,6 @@
-//! A stand-in takes the place of a step's function, which only skillrec's own scripts have. For any other script, a
-//! mocked step has to become a call on the cassette, which answers whichever process makes it.
+//! A stand-in takes the place of a step's function, which only skillrec's own scripts have. For any
+//! other script, a mocked step has to become a call on the cassette, which answers whichever
+//! process makes it.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,7 +22,8 @@ impl Task<'_> {
             .find(|step| is_mocked_outside(step))
     }
 
-    /// The same task with each such step on the cassette. If one of them cannot be, it is the task as it is.
+    /// The same task with each such step on the cassette. If one of them cannot be, it is the task
+    /// as it is.
     pub fn with_calls_played(&self) -> Result<Self> {
         let Some(replayer) = self
             .replayer

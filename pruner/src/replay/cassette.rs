@@ -97,7 +97,8 @@ impl Replayer<'_> {
         (sent.calls != self.cassette(program).calls).then_some(sent)
     }
 
-    /// Works out what each of `steps` must send. `replays` ran on their cassette, and show what varies.
+    /// Works out what each of `steps` must send. `replays` ran on their cassette, and show what
+    /// varies.
     pub fn learn_calls(
         &self,
         program: &Program,

@@ -1,4 +1,5 @@
-//! A slow check, such as a test suite, runs again only in the replays that could make it end otherwise.
+//! A slow check, such as a test suite, runs again only in the replays that could make it end
+//! otherwise.
 //!
 //! This only spares the time of drafting. The verdict comes from cases in which every step runs.
 

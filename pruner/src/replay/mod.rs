@@ -65,7 +65,8 @@ impl<'a> Replayer<'a> {
         .concat()
     }
 
-    /// How `trial` falls short of the example, in words. None if it gives the outcome without a fault.
+    /// How `trial` falls short of the example, in words. None if it gives the outcome without a
+    /// fault.
     pub fn fault(&self, trial: &Trial) -> Option<String> {
         trial
             .fault()
@@ -123,7 +124,8 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    /// What `first`, a replay of `program` on `occasion`, gives cause to expect. It is run again if results vary.
+    /// What `first`, a replay of `program` on `occasion`, gives cause to expect. It is run again if
+    /// results vary.
     pub fn expect(
         &self,
         first: &Trial,
@@ -143,7 +145,8 @@ impl<'a> Replayer<'a> {
         Ok(self.learn(&first.observed, &replays, program, &first.before))
     }
 
-    /// `occasion`, some seconds later. Two replays from one moment would agree on whatever comes from the clock.
+    /// `occasion`, some seconds later. Two replays from one moment would agree on whatever comes
+    /// from the clock.
     pub fn later(&self, occasion: &Occasion, seconds: i64) -> Occasion {
         let mut later = occasion.clone();
         let pins = &self.example.suite.pins;
@@ -166,7 +169,8 @@ impl<'a> Replayer<'a> {
         }))
     }
 
-    /// `occasion` as a test case, with the stand-ins for `program`, and with its cassette if that is not the recorded one.
+    /// `occasion` as a test case, with the stand-ins for `program`, and with its cassette if that
+    /// is not the recorded one.
     pub fn case(&self, program: &Program, occasion: &Occasion) -> Result<Case> {
         let mut case = occasion.case.clone();
         if case.stand_ins.is_empty() {

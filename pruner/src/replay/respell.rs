@@ -39,7 +39,8 @@ impl Swaps {
         self.0.is_empty()
     }
 
-    /// `line` as a person would have typed it with the new texts: each is quoted and escaped for where it stands.
+    /// `line` as a person would have typed it with the new texts: each is quoted and escaped for
+    /// where it stands.
     pub fn line(&self, line: &Line) -> Line {
         let mut found: Vec<(Site, Insert)> = Vec::new();
         for swap in &self.0 {

@@ -98,8 +98,8 @@ impl Replayer<'_> {
         self.budget.spend(|| self.carry_out(program, &case, true))
     }
 
-    /// A job for `case` with the cassette of `program` and the skills that it calls. It has no script yet, and so no
-    /// stand-ins: [`verifier::hook::supply`] adds those.
+    /// A job for `case` with the cassette of `program` and the skills that it calls. It has no
+    /// script yet, and so no stand-ins: [`verifier::hook::supply`] adds those.
     pub fn job(&self, program: &Program, case: &Case) -> Result<Job> {
         let mut job = case.job(&self.example.stage, &self.example.suite)?;
         for callee in program.called() {
@@ -265,7 +265,8 @@ fn read(run: Run, observed: Observed, before: Vec<Change>, program: &Program) ->
     }
 }
 
-/// How long a replay of `program` may take. Time that was spent in an editor, or until Ctrl-C, says nothing.
+/// How long a replay of `program` may take. Time that was spent in an editor, or until Ctrl-C, says
+/// nothing.
 pub fn patience(program: &Program) -> Duration {
     let is_timed = |step: &&Step| {
         (!step.is_mocked() || step.works_offline)

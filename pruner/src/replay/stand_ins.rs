@@ -22,7 +22,8 @@ impl Replayer<'_> {
 
     fn stand_in(&self, number: usize, step: &Step, program: &Program, swaps: &Swaps) -> StandIn {
         let evidence = &step.evidence;
-        // What an agent or a person writes follows the values. What comes from outside is only named by them.
+        // What an agent or a person writes follows the values. What comes from outside is only
+        // named by them.
         let is_written = matches!(step.runner, Runner::Agent | Runner::Person);
         let respelled = |change: Change| {
             let text = text_of(change.after.as_ref(), self.example.store())
@@ -97,8 +98,9 @@ impl Replayer<'_> {
         swaps: &Swaps,
     ) -> BTreeMap<String, String> {
         let mut arguments = BTreeMap::new();
-        // A variable that an earlier step set is as much a part of the step as its own text. Another case may give it
-        // another value, unless that step read no file of the task and has no value in it.
+        // A variable that an earlier step set is as much a part of the step as its own text.
+        // Another case may give it another value, unless that step read no file of the task and has
+        // no value in it.
         for name in &step.line().parsed.uses {
             let setter = program.steps[..number - 1]
                 .iter()

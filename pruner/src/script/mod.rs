@@ -1,4 +1,5 @@
-//! The script that runs a program's steps as they were typed, and the parts of it that an author's script shares.
+//! The script that runs a program's steps as they were typed, and the parts of it that an author's
+//! script shares.
 
 mod body;
 
@@ -16,7 +17,8 @@ use crate::shell::{Line, Quoting, double_quoted, quote};
 use crate::table::Role;
 
 pub const SCRIPT: &str = "scripts/run.sh";
-/// Seconds that a step which reaches outside may take, unless it took a fifth of that when recorded.
+/// Seconds that a step which reaches outside may take, unless it took a fifth of that when
+/// recorded.
 const TIME_LIMIT: u64 = 300;
 
 /// Whether `text` is a `run.sh` that skillrec wrote, with or without later edits.
@@ -202,7 +204,8 @@ fn names_top(program: &Program) -> bool {
         || settings.any(|text| text.contains(TOP_DIR))
 }
 
-/// Bash reads a function's body before any step runs, so a typed `shopt -s extglob` would come too late.
+/// Bash reads a function's body before any step runs, so a typed `shopt -s extglob` would come too
+/// late.
 fn shell_options(program: &Program) -> Vec<String> {
     let words = || {
         program
@@ -249,7 +252,8 @@ pub fn kind<C: AsRef<Line>>(step: &Step<C>) -> &'static str {
     }
 }
 
-/// The status other than 0 that the step had in the recording, unless the call that gave it is excused by itself.
+/// The status other than 0 that the step had in the recording, unless the call that gave it is
+/// excused by itself.
 pub fn allowed_status<C: AsRef<Line>>(step: &Step<C>) -> Option<i32> {
     let is_excused = !step.is_mocked() && !step.lenient && step.output != Output::Findings;
     let exit = step.evidence.exit.filter(|exit| *exit != 0)?;

@@ -97,7 +97,8 @@ pub fn filled(line: &Line, mut inserts: Vec<(Site, Insert)>) -> Vec<Splice> {
     splices
 }
 
-/// The text of a word that means the same between double quotes, where it reads better than spliced quotes.
+/// The text of a word that means the same between double quotes, where it reads better than spliced
+/// quotes.
 fn readable_span(text: &str, word: &Word) -> Option<Range<usize>> {
     let [piece] = word.pieces.as_slice() else {
         return None;
@@ -157,7 +158,8 @@ fn in_place(text: &str, site: &Site, insert: &Insert) -> Splice {
     (range, replacement)
 }
 
-/// `text` with each range replaced. Of two that overlap, the first is taken; an insertion goes before a replacement.
+/// `text` with each range replaced. Of two that overlap, the first is taken; an insertion goes
+/// before a replacement.
 pub fn splice(text: &str, mut splices: Vec<Splice>) -> String {
     splices.sort_by_key(|(range, _)| (range.start, !range.is_empty()));
     let (mut out, mut at) = (String::new(), 0);

@@ -10,7 +10,8 @@ pub enum Edge {
     File,
     /// As a file, but a path may go on below it.
     Folder,
-    /// A word, which may be part of an identifier: `users` in `test_users`, and `Users` in `UsersRoute`.
+    /// A word, which may be part of an identifier: `users` in `test_users`, and `Users` in
+    /// `UsersRoute`.
     Word,
     /// As a word, but not inside a web address.
     LocalWord,
@@ -39,7 +40,8 @@ pub struct Site<'a> {
     pub escaped: bool,
 }
 
-/// Whether `c` belongs to a script that has no letter case and puts no spaces between words, such as Chinese.
+/// Whether `c` belongs to a script that has no letter case and puts no spaces between words, such
+/// as Chinese.
 pub fn is_wide(c: char) -> bool {
     c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase()
 }

@@ -1,4 +1,5 @@
-//! Reading and rewriting bash commands. Everything works on the parsed command, so quoting is never guessed.
+//! Reading and rewriting bash commands. Everything works on the parsed command, so quoting is never
+//! guessed.
 
 mod fill;
 mod find;
@@ -43,7 +44,8 @@ impl Line {
         self.text.get(word.range.clone()).unwrap_or_default()
     }
 
-    /// The call that `word` belongs to, and its position among the call's words if it is one of them.
+    /// The call that `word` belongs to, and its position among the call's words if it is one of
+    /// them.
     pub fn call_of(&self, word: &Word) -> Option<(&Call, Option<usize>)> {
         let is_it = |other: &Word| other.range == word.range;
         self.parsed.calls.iter().find_map(|call| {
@@ -170,7 +172,8 @@ impl Parsed {
         self.running().flat_map(|call| &call.redirects)
     }
 
-    /// Whether a redirection adds to a file, so that running the line twice differs from running it once.
+    /// Whether a redirection adds to a file, so that running the line twice differs from running it
+    /// once.
     pub fn appends(&self) -> bool {
         self.redirects()
             .any(|redirect| redirect.flow == Flow::Append)

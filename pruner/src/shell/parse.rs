@@ -1,4 +1,5 @@
-//! From brush-parser's syntax tree to the flat [`Parsed`], with every position in bytes of the command line.
+//! From brush-parser's syntax tree to the flat [`Parsed`], with every position in bytes of the
+//! command line.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -45,7 +46,8 @@ pub fn trailing_comment(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// The commands of `a && b` or `a; b`. Nothing where a branch, a group or a here-document ties them together.
+/// The commands of `a && b` or `a; b`. Nothing where a branch, a group or a here-document ties them
+/// together.
 pub fn split_list(text: &str) -> Option<Vec<&str>> {
     let offsets = offsets(text);
     let (mut parts, mut start) = (Vec::new(), 0);
@@ -418,7 +420,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Where `word` stands in this reader's text. Spans may be loose at their start, so the text is looked for.
+    /// Where `word` stands in this reader's text. Spans may be loose at their start, so the text is
+    /// looked for.
     fn locate(&self, word: &ast::Word) -> Option<usize> {
         let from = byte_range(word.loc.as_ref()?, &self.offsets).start;
         self.text[from..].find(&word.value).map(|at| from + at)

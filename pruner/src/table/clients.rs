@@ -50,7 +50,8 @@ struct Read {
     guards: bool,
 }
 
-/// A change to a call by which it behaves in a script as it did at the terminal, or stops where a person would have.
+/// A change to a call by which it behaves in a script as it did at the terminal, or stops where a
+/// person would have.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Adjustment {
@@ -219,7 +220,8 @@ impl Client {
         arguments.operands.get(skipped).copied()
     }
 
-    /// The adjustments that the words of `call` ask for, each with the position and the edit of a word.
+    /// The adjustments that the words of `call` ask for, each with the position and the edit of a
+    /// word.
     pub fn adjustments(&'static self, call: &Call) -> Vec<(&'static Adjustment, usize, WordEdit)> {
         let arguments = self.arguments(&call.words, &self.other_options);
         let suited = self.adjust.iter().filter(|one| one.suits(&arguments));

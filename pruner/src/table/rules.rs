@@ -8,7 +8,8 @@ use super::clients::Reading;
 use super::{Client, Pattern, TABLE};
 use crate::shell::{Call, Flow, Line, Word};
 
-/// What a program does, from the most harmless to the least. A line has the last role of any of its calls.
+/// What a program does, from the most harmless to the least. A line has the last role of any of its
+/// calls.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -104,7 +105,8 @@ impl Rule {
     }
 }
 
-/// A call with its wrappers (`env`, `xargs`) and the options before its verb taken off, and what is known about it.
+/// A call with its wrappers (`env`, `xargs`) and the options before its verb taken off, and what is
+/// known about it.
 pub struct Known {
     pub call: Call,
     pub rule: &'static Rule,
@@ -213,7 +215,8 @@ impl Known {
         }
     }
 
-    /// The language in which `word` of this call is written, if it is code and not a file's name or a plain value.
+    /// The language in which `word` of this call is written, if it is code and not a file's name or
+    /// a plain value.
     pub fn language_of(&self, word: &Word) -> Option<Language> {
         let (language, words) = (self.rule.language?, self.call.arguments());
         let Some(at) = words.iter().position(|other| other.range == word.range) else {
@@ -285,7 +288,8 @@ impl Known {
             .collect()
     }
 
-    /// The program and its subcommand or program file: two calls with one key are attempts at one thing.
+    /// The program and its subcommand or program file: two calls with one key are attempts at one
+    /// thing.
     pub fn key(&self) -> String {
         let file = self.program_file().filter(|_| self.has(Trait::Runs));
         let words = self

@@ -1,4 +1,5 @@
-//! Whether SQL only reads. It must mean the same to PostgreSQL, MySQL and SQLite, or it counts as a change.
+//! Whether SQL only reads. It must mean the same to PostgreSQL, MySQL and SQLite, or it counts as a
+//! change.
 
 use serde::Deserialize;
 

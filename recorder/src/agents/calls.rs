@@ -1,8 +1,8 @@
 //! Writes the agents' events into the journal.
 //!
-//! A call is stored when it begins and revised as more becomes known, so one that never ends loses nothing. The files
-//! are looked at on every event. With several calls open, a change goes to the one that names its file, or else to the
-//! likeliest writer.
+//! A call is stored when it begins and revised as more becomes known, so one that never ends loses
+//! nothing. The files are looked at on every event. With several calls open, a change goes to the
+//! one that names its file, or else to the likeliest writer.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
@@ -175,7 +175,8 @@ impl Calls {
         })
     }
 
-    /// Gives what changed since the last event to the calls that made it. `ending` is the call that has just ended.
+    /// Gives what changed since the last event to the calls that made it. `ending` is the call that
+    /// has just ended.
     fn look_at_files(&mut self, ending: Option<usize>) {
         let changes = self.journal.changes();
         let (ending, newest_first) = (ending.map(|at| &self.open[at]), || self.open.iter().rev());
@@ -371,7 +372,8 @@ impl Calls {
         });
     }
 
-    /// If nothing else ran meanwhile, it was a command like any other. Otherwise this is where the agent waited for it.
+    /// If nothing else ran meanwhile, it was a command like any other. Otherwise this is where the
+    /// agent waited for it.
     fn end_background(&mut self, at: usize, exit: Option<i32>, event: &Event) {
         let call = self.open.remove(at);
         let is_own = |step: &Step| {
@@ -409,7 +411,8 @@ impl Calls {
 
     fn finish(&mut self, mut call: Open, kind: TurnKind, describe: impl FnOnce(&mut Step)) {
         let stored = &self.steps()[call.step - 1];
-        // A secret that was learned meanwhile has changed the stored entries, and not the ones in memory.
+        // A secret that was learned meanwhile has changed the stored entries, and not the ones in
+        // memory.
         call.outside.entries = stored
             .outside
             .iter()

@@ -173,8 +173,8 @@ fn conversation(journal: &Recording, selected: &[Request]) -> Vec<Message> {
     messages
 }
 
-/// The project and its worktrees, the latest to be worked in first. One that still exists comes after the rest, since
-/// another agent may be at work there.
+/// The project and its worktrees, the latest to be worked in first. One that still exists comes
+/// after the rest, since another agent may be at work there.
 fn journals_to_try(project: &Project, selection: Selection) -> Vec<Project> {
     let mut all = vec![project.clone()];
     if let Selection::Latest(_) = selection {
@@ -205,7 +205,8 @@ fn select(journal: &Recording, selection: Selection) -> Option<Vec<Request>> {
         Selection::Number(number) => tasks.retain(|request| request.number == number),
         Selection::Latest(count) => {
             tasks.retain(|request| request.is_task);
-            // An agent that runs `capture` has just reported that call, so its conversation is the last.
+            // An agent that runs `capture` has just reported that call, so its conversation is the
+            // last.
             let mut active = journal
                 .steps
                 .iter()
@@ -279,7 +280,8 @@ fn cut(mut journal: Recording, selected: &[Request], installed: &[PathBuf]) -> R
         if steps[at].turn.is_none() || is_work(&steps[at]) {
             continue;
         }
-        // Another conversation's change counts only where this task changes the same file afterwards.
+        // Another conversation's change counts only where this task changes the same file
+        // afterwards.
         let (earlier, later) = (units(&steps[..at]), units(&steps[at..]));
         let shared = std::mem::take(&mut steps[at].changes)
             .into_iter()
@@ -352,7 +354,8 @@ fn cut(mut journal: Recording, selected: &[Request], installed: &[PathBuf]) -> R
     }
 }
 
-/// The steps as one shell that starts in `here` would have to run them. Each of the agent's calls had its own.
+/// The steps as one shell that starts in `here` would have to run them. Each of the agent's calls
+/// had its own.
 fn in_one_shell(calls: Vec<Step>, here: &Path, content: &Store) -> Result<Vec<Step>> {
     let (mut here, mut steps) = (here.to_owned(), Vec::new());
     for mut step in calls {

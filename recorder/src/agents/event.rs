@@ -60,7 +60,8 @@ pub(super) struct CallResult {
     pub(super) failed: bool,
     /// The command is still running.
     pub(super) goes_on: bool,
-    /// What was done, from an agent that gives its calls no id. It may differ from what was announced.
+    /// What was done, from an agent that gives its calls no id. It may differ from what was
+    /// announced.
     pub(super) done: Option<Action>,
 }
 
@@ -73,7 +74,8 @@ impl Event {
             .find_map(|key| input[key].as_str());
         let cwd = PathBuf::from(payload["cwd"].as_str()?).join(folder.unwrap_or_default());
         let given_id = payload["tool_use_id"].as_str();
-        // Gemini CLI gives a call no id, and may correct the rest of its input between the two hooks.
+        // Gemini CLI gives a call no id, and may correct the rest of its input between the two
+        // hooks.
         let id = |action: &Action| given_id.map_or_else(|| format!("{action:?}"), str::to_owned);
         let kind = match payload["hook_event_name"].as_str()? {
             "SessionStart" => EventKind::SessionStart,

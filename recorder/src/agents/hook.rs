@@ -1,4 +1,5 @@
-//! What runs inside an agent's hook. It prints nothing, and gives up rather than keep the agent waiting.
+//! What runs inside an agent's hook. It prints nothing, and gives up rather than keep the agent
+//! waiting.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -12,14 +13,16 @@ use serde_json::Value;
 use super::event::{Event, EventKind};
 use super::{Agent, Project, load};
 
-/// How long a call waits for the server, as it may while the first snapshot of a large project is taken.
+/// How long a call waits for the server, as it may while the first snapshot of a large project is
+/// taken.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 /// After a server has failed, no other is started for this long: each would scan the project again.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(600);
 const LARGEST_PAYLOAD: u64 = 64 << 20;
 
-/// Hands `payload` to the server of the project that it is about, if this user has connected that to `agent`.
-/// `server` is the command that runs [`serve`](super::serve) for the project in its folder.
+/// Hands `payload` to the server of the project that it is about, if this user has connected that
+/// to `agent`. `server` is the command that runs [`serve`](super::serve) for the project in its
+/// folder.
 ///
 /// Gives the name of the skill that the agent has loaded, if the payload tells of one.
 pub fn run_hook(

@@ -1,5 +1,6 @@
-//! What `connect` and `disconnect` change in a project: the agent's hooks, skillrec's own skill, and git's list of
-//! files to leave alone. All of it is planned first, so that the user can be asked.
+//! What `connect` and `disconnect` change in a project: the agent's hooks, skillrec's own skill,
+//! and git's list of files to leave alone. All of it is planned first, so that the user can be
+//! asked.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -98,7 +99,8 @@ pub struct Plan {
     project: Project,
 }
 
-/// The shell command that a hook runs. It is silent and succeeds whatever happens, even once skillrec is gone.
+/// The shell command that a hook runs. It is silent and succeeds whatever happens, even once
+/// skillrec is gone.
 pub fn hook_command(agent: Agent, program: &Path, skillrec_home: Option<&Path>) -> String {
     let home = skillrec_home
         .map(|home| format!("SKILLREC_HOME={} ", quote(&home.to_string_lossy())))
@@ -338,7 +340,8 @@ impl Plan {
     }
 }
 
-/// Git's list without the part of `root`, or of a folder that is gone. Each worktree has its own part.
+/// Git's list without the part of `root`, or of a folder that is gone. Each worktree has its own
+/// part.
 fn other_parts(mut list: &str, root: &Path) -> String {
     let mut kept = String::new();
     while let Some((before, rest)) = list.split_once(BEGIN)

@@ -1,9 +1,10 @@
 //! Recording what a coding agent does, so that a skill can be made of it afterwards.
 //!
-//! `install` puts hooks into an agent's settings. Each hook runs `hook`, which turns the agent's payload into an `event`
-//! and hands it to the project's `server`. That stays alive between hooks, because it watches the files and holds the
-//! secrets' values in memory; `calls` writes each event into the project's journal, which has the format of a
-//! recording. `capture` cuts a recording out of the journal.
+//! `install` puts hooks into an agent's settings. Each hook runs `hook`, which turns the agent's
+//! payload into an `event` and hands it to the project's `server`. That stays alive between hooks,
+//! because it watches the files and holds the secrets' values in memory; `calls` writes each event
+//! into the project's journal, which has the format of a recording. `capture` cuts a recording out
+//! of the journal.
 
 mod calls;
 mod capture;

@@ -1,6 +1,7 @@
 //! Knows a project again after its folder was renamed, and takes its connections and journal along.
 //!
-//! A rename keeps a folder's inode and time of birth. A clone or a copy has its own, and so stays unconnected.
+//! A rename keeps a folder's inode and time of birth. A clone or a copy has its own, and so stays
+//! unconnected.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -15,7 +16,8 @@ use crate::{Error, Result, log};
 
 const IDENTITY: &str = "identity.txt";
 
-/// `None` on a file system that keeps no times of birth: an inode alone may be that of a deleted folder.
+/// `None` on a file system that keeps no times of birth: an inode alone may be that of a deleted
+/// folder.
 fn identity(root: &Path) -> Option<String> {
     let about = root.metadata().ok()?;
     let born = about.created().ok()?.duration_since(UNIX_EPOCH).ok()?;

@@ -1,4 +1,5 @@
-//! What this user has connected. It is kept in `SKILLREC_HOME`, so no setting that comes with a clone can turn it on.
+//! What this user has connected. It is kept in `SKILLREC_HOME`, so no setting that comes with a
+//! clone can turn it on.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -42,7 +43,8 @@ pub struct Project {
     /// Its private folder.
     pub(super) folder: PathBuf,
     pub(super) connections: BTreeSet<Connection>,
-    /// For a linked worktree: its main checkout, if that is connected. Its connections count here too.
+    /// For a linked worktree: its main checkout, if that is connected. Its connections count here
+    /// too.
     pub main: Option<Box<Project>>,
 }
 
@@ -63,7 +65,8 @@ impl Project {
         )
     }
 
-    /// The nearest project at or above `folder` that was ever connected. A repository inside it is a project of its own.
+    /// The nearest project at or above `folder` that was ever connected. A repository inside it is
+    /// a project of its own.
     pub fn around(skillrec_home: &Path, folder: &Path) -> Result<Option<Self>> {
         for root in folder
             .canonicalize()
@@ -97,7 +100,8 @@ impl Project {
             .collect()
     }
 
-    /// The worktrees below this project that have a journal through its connections, removed ones too.
+    /// The worktrees below this project that have a journal through its connections, removed ones
+    /// too.
     pub(super) fn worktrees(&self) -> Vec<Self> {
         let mut all = Self::all(&self.skillrec_home);
         all.retain(|other| {
@@ -192,7 +196,8 @@ impl Project {
         exists(self) || self.worktrees().iter().any(exists)
     }
 
-    /// Deletes the journal and those of its worktrees, with all their stored content. The next hook begins a new one.
+    /// Deletes the journal and those of its worktrees, with all their stored content. The next hook
+    /// begins a new one.
     pub fn clear_journal(&self) -> Result<()> {
         self.worktrees().iter().try_for_each(Self::clear_own)?;
         self.clear_own()

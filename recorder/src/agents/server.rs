@@ -1,4 +1,5 @@
-//! The process that keeps one project's journal. A hook starts it, and it ends when the agents have long been idle.
+//! The process that keeps one project's journal. A hook starts it, and it ends when the agents have
+//! long been idle.
 
 use std::fs::{self, File, TryLockError};
 use std::io::Read;
@@ -21,7 +22,8 @@ const LOOK_EVERY: Timespec = Timespec {
 };
 const STOP: &[u8] = b"stop";
 
-/// Serves the hooks of `project`, unless another process does. A failure is left for `capture` to show.
+/// Serves the hooks of `project`, unless another process does. A failure is left for `capture` to
+/// show.
 pub fn serve(
     project: &Project,
     secret_patterns: impl FnOnce() -> std::result::Result<Vec<String>, String>,

@@ -1,4 +1,5 @@
-//! Adds hooks to an agent's JSON settings and takes them out again. Every other byte stays, comments included.
+//! Adds hooks to an agent's JSON settings and takes them out again. Every other byte stays,
+//! comments included.
 
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
@@ -50,7 +51,8 @@ pub(super) fn add(text: &str, event: &str, entry: &serde_json::Value) -> Edited 
     .concat())
 }
 
-/// Takes out each hook whose text holds `marker`, and each list or object around it that holds nothing else.
+/// Takes out each hook whose text holds `marker`, and each list or object around it that holds
+/// nothing else.
 pub(super) fn remove(text: &str, marker: &str) -> Edited {
     let mut text = text.to_owned();
     loop {
@@ -80,7 +82,8 @@ pub(super) fn remove(text: &str, marker: &str) -> Edited {
     }
 }
 
-/// The widest part that holds one of our hooks and nothing of the user's. `whole` is `value` with its name, if any.
+/// The widest part that holds one of our hooks and nothing of the user's. `whole` is `value` with
+/// its name, if any.
 fn removable(
     text: &str,
     value: &Value,

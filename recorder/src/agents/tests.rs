@@ -1,4 +1,5 @@
-//! Plays events straight into a journal. The tests of the command play real agents' payloads through the real hook.
+//! Plays events straight into a journal. The tests of the command play real agents' payloads
+//! through the real hook.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -11,8 +11,8 @@ const MOST_STEPS: usize = 5000;
 /// Of output and of replaced versions of files, before compression.
 const MOST_BYTES: u64 = 512 << 20;
 
-/// Trims a journal that is past a bound to half of each, so that this is seldom needed. Gives the number of steps that
-/// went, by which the others' indexes have fallen.
+/// Trims a journal that is past a bound to half of each, so that this is seldom needed. Gives the
+/// number of steps that went, by which the others' indexes have fallen.
 pub(super) fn trim(journal: &mut Journal, now: Timestamp) -> Result<usize> {
     let steps = &journal.recording().steps;
     if first_kept(steps, now, 1) == 0 {

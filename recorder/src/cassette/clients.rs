@@ -57,7 +57,8 @@ impl Client {
         kept
     }
 
-    /// Those of its `added` runs that none of `calls` has. A cassette of 0.1.0 holds them like any other argument.
+    /// Those of its `added` runs that none of `calls` has. A cassette of 0.1.0 holds them like any
+    /// other argument.
     pub fn added_to(&self, calls: &[Vec<&str>]) -> impl Iterator<Item = &String> {
         let holds =
             |args: &[&str], run: &str| (0..args.len()).any(|at| begins_with(&args[at..], run));

@@ -1,7 +1,8 @@
 //! Calls to services: what each sent, and what it got.
 //!
-//! While recording, a link with a client's name stands first on `PATH`. It starts the [`shim`], which runs the real
-//! client and sends what passed to the recorder over a socket (`wire`). Only the recorder writes, after redacting.
+//! While recording, a link with a client's name stands first on `PATH`. It starts the [`shim`],
+//! which runs the real client and sends what passed to the recorder over a socket (`wire`). Only
+//! the recorder writes, after redacting.
 
 mod clients;
 pub(crate) mod redact;
@@ -16,9 +17,11 @@ use snapshot::Entry;
 pub(crate) use clients::names as client_names;
 pub use clients::{Client, client};
 
-/// The program of a call that went through the proxy. Its arguments are the method, the URL and some headers.
+/// The program of a call that went through the proxy. Its arguments are the method, the URL and
+/// some headers.
 pub const HTTP: &str = "(http)";
-/// The bytes that one call may send and receive, together. A larger call is passed on, and not stored.
+/// The bytes that one call may send and receive, together. A larger call is passed on, and not
+/// stored.
 pub const LARGEST_CALL: usize = 16 << 20;
 
 /// `Content` is an entry of the recording's store, or the bytes themselves before they are stored.
@@ -64,7 +67,8 @@ pub struct File<Content = Entry> {
     pub content: Content,
 }
 
-/// Where a file is, told by the argument that names it, so that a replay finds it under another temporary name too.
+/// Where a file is, told by the argument that names it, so that a replay finds it under another
+/// temporary name too.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Place {

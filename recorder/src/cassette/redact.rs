@@ -45,7 +45,8 @@ fn built_in(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a built-in pattern")
 }
 
-/// Teaches `redactor` the secrets that `call` shows by where they stand. Do it before the step's own text is redacted.
+/// Teaches `redactor` the secrets that `call` shows by where they stand. Do it before the step's
+/// own text is redacted.
 pub(crate) fn learn(call: &Call<Vec<u8>>, redactor: &Redactor) {
     let command = format!(
         "{} {}",

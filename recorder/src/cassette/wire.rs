@@ -1,7 +1,8 @@
 //! What a shim and the recorder say over their socket.
 //!
-//! The recorder greets with one line of JSON. When its call is over, the shim sends it as one line of JSON with a length
-//! in place of each content, then those contents, and waits for the recorder to close the socket.
+//! The recorder greets with one line of JSON. When its call is over, the shim sends it as one line
+//! of JSON with a length in place of each content, then those contents, and waits for the recorder
+//! to close the socket.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -19,9 +20,11 @@ pub(crate) const SOCKET: &str = "socket";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Greeting {
-    /// What to print before and after the call if its output goes to a terminal, where the recorder then finds it.
+    /// What to print before and after the call if its output goes to a terminal, where the recorder
+    /// then finds it.
     pub mark: String,
-    /// The variables that the recorder set for its proxy: its own value, and the one that the user had.
+    /// The variables that the recorder set for its proxy: its own value, and the one that the user
+    /// had.
     pub replaced: BTreeMap<String, (String, Option<String>)>,
     /// Only files below these folders may be stored.
     pub roots: Vec<PathBuf>,

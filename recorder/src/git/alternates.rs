@@ -1,4 +1,5 @@
-//! The objects that a clone made with `--shared` or `--reference` borrows. A replay cannot see the lender.
+//! The objects that a clone made with `--shared` or `--reference` borrows. A replay cannot see the
+//! lender.
 
 use std::path::{Path, PathBuf};
 

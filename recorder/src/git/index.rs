@@ -1,7 +1,8 @@
 //! Keeps a committed file from looking modified to git just because a secret in it was replaced.
 //!
-//! Otherwise one sample token in a repository would enter every replayed `git commit -a`. The file's entry in the
-//! stored index gets the bit that `git update-index --assume-unchanged` sets. The format is in gitformat-index(5).
+//! Otherwise one sample token in a repository would enter every replayed `git commit -a`. The
+//! file's entry in the stored index gets the bit that `git update-index --assume-unchanged` sets.
+//! The format is in gitformat-index(5).
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -20,8 +21,8 @@ const FLAGS: usize = 40 + ID_LENGTH;
 const ASSUME_UNCHANGED: u8 = 0x80;
 const EXTENDED: u8 = 0x40;
 
-/// Marks each tracked file that was redacted in the start state, and that no step changes: in the first index, and in
-/// those that the steps wrote.
+/// Marks each tracked file that was redacted in the start state, and that no step changes: in the
+/// first index, and in those that the steps wrote.
 pub(crate) fn hide_redaction(recording: &mut Recording, store: &Store) -> snapshot::Result<()> {
     let (index_path, Some(start)) = (RelPath::new(".git/index")?, &mut recording.start) else {
         return Ok(());

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use snapshot::RelPath;
 
-/// What the worktrees of a repository share, by gitrepository-layout(5). Each has its own copy of the rest.
+/// What the worktrees of a repository share, by gitrepository-layout(5). Each has its own copy of
+/// the rest.
 const SHARED: [&str; 13] = [
     "branches",
     "common",
@@ -53,7 +54,8 @@ pub fn main_checkout(top: &Path) -> PathBuf {
     linked.or_else(removed).unwrap_or_else(|| top.to_owned())
 }
 
-/// The repository of a linked worktree or a submodule, whose `.git` is only a file that points to it.
+/// The repository of a linked worktree or a submodule, whose `.git` is only a file that points to
+/// it.
 #[derive(Debug, Clone)]
 pub(crate) struct Detached {
     /// Holds `HEAD` and the index.
@@ -94,7 +96,8 @@ impl Detached {
         names.filter_map(|name| RelPath::new(name).ok()).collect()
     }
 
-    /// The file at `path` in the worktree `top` as an ordinary repository would have it, if that differs.
+    /// The file at `path` in the worktree `top` as an ordinary repository would have it, if that
+    /// differs.
     pub(crate) fn as_ordinary(
         &self,
         top: &Path,

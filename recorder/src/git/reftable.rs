@@ -1,6 +1,7 @@
 //! The refs of a linked worktree in the reftable format, as the plain files that every git reads.
 //!
-//! Such a worktree has two stacks of tables, its own and the shared one, and an ordinary `.git` has room for one.
+//! Such a worktree has two stacks of tables, its own and the shared one, and an ordinary `.git` has
+//! room for one.
 
 use std::io;
 use std::path::Path;
@@ -17,7 +18,8 @@ pub(crate) fn is_replaced(path: &RelPath) -> bool {
         .any(|name| path.as_path().starts_with(name))
 }
 
-/// `HEAD`, `packed-refs` and the folders for further refs, below `.git`. `None` if git cannot tell them.
+/// `HEAD`, `packed-refs` and the folders for further refs, below `.git`. `None` if git cannot tell
+/// them.
 pub(crate) fn as_files(repository: &Detached, store: &Store) -> Option<Tree> {
     let ask = |args: &[&str]| ask(&repository.own, args).ok().flatten();
     let branch = ask(&["symbolic-ref", "-q", "HEAD"]).map(|name| [b"ref: ", &name[..]].concat());

@@ -9,7 +9,8 @@ use crate::tables::TABLES;
 
 const DEFAULT_BRANCH: &str = "init.defaultbranch";
 
-/// Fills in `git_settings` and `git_ignore`, unredacted, as git reads them in a shell with this environment.
+/// Fills in `git_settings` and `git_ignore`, unredacted, as git reads them in a shell with this
+/// environment.
 pub(crate) fn global_settings(recording: &mut Recording, env: &BTreeMap<String, String>) {
     let home = env
         .get("HOME")

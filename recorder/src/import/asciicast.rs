@@ -1,4 +1,5 @@
-//! asciicast, versions 1 to 3. Events go to the screen one at a time, so a file of any size fits in memory.
+//! asciicast, versions 1 to 3. Events go to the screen one at a time, so a file of any size fits in
+//! memory.
 
 use std::fmt;
 use std::io::{BufRead, Read, Seek, SeekFrom};
@@ -24,7 +25,8 @@ pub(super) fn read(
     while source.fill_buf()?.first() == Some(&b'#') {
         source.skip_until(b'\n')?;
     }
-    // Version 1 is one object, and may give the size of the screen after the output. So that is read first.
+    // Version 1 is one object, and may give the size of the screen after the output. So that is
+    // read first.
     let (start, mut header) = (source.stream_position()?, Header::new());
     let whole = object(
         &mut source,

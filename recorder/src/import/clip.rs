@@ -89,7 +89,8 @@ impl Clip {
         self.tail.shrink_to_fit();
     }
 
-    /// The text that a person saw, and whether its middle is left out. Lines go whole: half a secret is not found.
+    /// The text that a person saw, and whether its middle is left out. Lines go whole: half a
+    /// secret is not found.
     pub(super) fn render(&self, columns: u16) -> (String, bool) {
         let tail = Vec::from(self.tail.clone());
         if self.skipped == 0 {

@@ -6,8 +6,8 @@ use regex::bytes::Regex;
 
 use super::{Fault, Format};
 
-/// Each format's sign, in the order in which they are tried. Quotes within a JSON string are escaped, so none is
-/// mistaken for a key.
+/// Each format's sign, in the order in which they are tried. Quotes within a JSON string are
+/// escaped, so none is mistaken for a key.
 static SIGNS: LazyLock<Vec<(Format, Regex)>> = LazyLock::new(|| {
     let json = |sign: &str| format!(r"(?s)\A(?:#[^\n]*\n\s*)*\{{.*(?:{sign})");
     [

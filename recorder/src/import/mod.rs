@@ -1,7 +1,7 @@
 //! Recordings made from other tools' files.
 //!
-//! [`read`] turns a file of any format into a [`Transcript`], and runs nothing. What the file does not hold, such as an
-//! exit status, stays unknown.
+//! [`read`] turns a file of any format into a [`Transcript`], and runs nothing. What the file does
+//! not hold, such as an exit status, stays unknown.
 
 pub(crate) mod agent;
 mod asciicast;
@@ -105,7 +105,8 @@ pub struct Options {
     pub prompt: Option<Regex>,
     /// The shell whose `history` command may have printed the input.
     pub printed_by: Option<Shell>,
-    /// Whether to read more than the usual limit of commands, for a caller that stores none of them.
+    /// Whether to read more than the usual limit of commands, for a caller that stores none of
+    /// them.
     pub is_unlimited: bool,
 }
 

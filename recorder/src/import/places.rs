@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-/// `path` itself, or the files below it in order. Hidden folders are passed over, but a history is a hidden file.
+/// `path` itself, or the files below it in order. Hidden folders are passed over, but a history is
+/// a hidden file.
 pub fn files_in(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
         return vec![path.to_owned()];

@@ -70,7 +70,8 @@ impl Unfinished {
                 (None, ' ' | '\t' | ';' | '&' | '|' | '(' | ')') => {
                     is_first =
                         self.word(&std::mem::take(&mut word), is_first) || !c.is_whitespace();
-                    // The `)` after a pattern of `case` closes nothing; this undercounts only until its `esac`.
+                    // The `)` after a pattern of `case` closes nothing; this undercounts only until
+                    // its `esac`.
                     self.depth +=
                         isize::from(c == '(') - isize::from(c == ')' && line.contains('('));
                 }

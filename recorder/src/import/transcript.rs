@@ -121,7 +121,8 @@ impl Transcript {
         Ok(self)
     }
 
-    /// Keeps the steps in `range`, and replaces the secrets in them. A secret that another step shows is one too.
+    /// Keeps the steps in `range`, and replaces the secrets in them. A secret that another step
+    /// shows is one too.
     pub fn redact(&mut self, range: Option<Range>, redactor: &Redactor) -> Result<(), Fault> {
         self.items
             .iter()

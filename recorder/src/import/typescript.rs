@@ -1,4 +1,5 @@
-//! The typescripts of script(1): what the terminal was sent, without times, between a first and a last line.
+//! The typescripts of script(1): what the terminal was sent, without times, between a first and a
+//! last line.
 
 use std::io::{BufRead, Read};
 use std::sync::LazyLock;

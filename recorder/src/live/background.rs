@@ -1,7 +1,8 @@
-//! Background jobs: which step started each, which file changes are its work, and the shell's notices about it.
+//! Background jobs: which step started each, which file changes are its work, and the shell's
+//! notices about it.
 //!
-//! The user's shell is never traced, so who wrote a file is judged from what a job has open, what its command names,
-//! and whether anything else was running.
+//! The user's shell is never traced, so who wrote a file is judged from what a job has open, what
+//! its command names, and whether anything else was running.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,8 @@ use crate::words::Simple;
 /// `[1] 4242`, which bash and zsh print when a job starts.
 static STARTED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\[\d+\]( \d+)+$").expect("a built-in pattern"));
-/// What bash, zsh and fish print when a job ends. A notice of a stopped job stays, since `fg` is joined by it.
+/// What bash, zsh and fish print when a job ends. A notice of a stopped job stays, since `fg` is
+/// joined by it.
 static ENDED: LazyLock<Regex> = LazyLock::new(|| {
     let state = r"Done|Exit \d+|Terminated|Killed|Hangup|Interrupt|done|exit \d+|terminated|killed|hangup|interrupt";
     let pattern = format!(
@@ -53,12 +55,14 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    /// Takes the shell's notices about jobs out of a step's output. `latest` is the shell's `$!` after the step.
+    /// Takes the shell's notices about jobs out of a step's output. `latest` is the shell's `$!`
+    /// after the step.
     pub(super) fn without_notices(&self, output: &str, latest: &str) -> String {
         if latest.is_empty() || latest == "0" {
             return output.to_owned();
         }
-        // R prints `[1] 42` too, so only the lines up to the notice of the newest job are taken for notices.
+        // R prints `[1] 42` too, so only the lines up to the notice of the newest job are taken for
+        // notices.
         let lines: Vec<_> = output.split_inclusive('\n').collect();
         let is_notice = |line: &str| STARTED.is_match(line.trim_end());
         let newest = lines
@@ -73,7 +77,8 @@ impl Jobs {
             .into_owned()
     }
 
-    /// Notes the jobs that `step` left running. `listing` has the process ids of all the shell's jobs.
+    /// Notes the jobs that `step` left running. `listing` has the process ids of all the shell's
+    /// jobs.
     pub(super) fn note_started(
         &mut self,
         step: usize,
@@ -107,7 +112,8 @@ impl Jobs {
         }
     }
 
-    /// For each change, the step whose job made it, if any did. `foreground` ran meanwhile, in `cwd`.
+    /// For each change, the step whose job made it, if any did. `foreground` ran meanwhile, in
+    /// `cwd`.
     pub(super) fn authors(
         &mut self,
         changes: &[Change],
@@ -132,7 +138,8 @@ impl Jobs {
             }
             for (change, author) in changes.iter().zip(&mut authors) {
                 let path = root.join(&change.path);
-                // While a server runs, an old file that changes at an idle prompt was more likely edited by the user.
+                // While a server runs, an old file that changes at an idle prompt was more likely
+                // edited by the user.
                 let is_likely = has_ended || change.before.is_none() || !foreground.is_empty();
                 let is_evident =
                     job.written.contains(&path) || (is_likely && job.named.contains(&path));

@@ -19,7 +19,8 @@ use crate::cassette::{Call, client_names, shim};
 use crate::proxy::upstream::Upstream;
 use crate::proxy::{self, Audience, Authority, Server};
 
-/// The hooks find the shims' folder, and the values that they are asked to adopt, in variables with this prefix.
+/// The hooks find the shims' folder, and the values that they are asked to adopt, in variables with
+/// this prefix.
 pub(super) const OWN: &str = "SKILLREC_OWN_";
 /// What the calls of one step may hold, together.
 const MOST_BYTES: usize = 256 << 20;
@@ -35,7 +36,8 @@ const SYSTEM_BUNDLES: [&str; 3] = [
 /// Which calls to services a recording keeps.
 #[derive(Debug, Clone, Default)]
 pub struct Services {
-    /// The program that calls [`shim::run`] when it is started through a link. With none, no client is recorded.
+    /// The program that calls [`shim::run`] when it is started through a link. With none, no client
+    /// is recorded.
     pub shim: Option<PathBuf>,
     /// Programs to record beside the built-in clients.
     pub clients: Vec<String>,
@@ -119,7 +121,8 @@ impl CallLog {
 }
 
 impl Calls {
-    /// Listens for the shims of the shell that `shell` will start. Files may be stored from `workspace` and `home`.
+    /// Listens for the shims of the shell that `shell` will start. Files may be stored from
+    /// `workspace` and `home`.
     pub(super) fn start(
         services: &Services,
         [workspace, home]: [&Path; 2],
@@ -181,7 +184,8 @@ impl Calls {
         })
     }
 
-    /// Starts the proxy, if one is wanted, behind the user's own `variables`. Gives the requests for the shell's hook.
+    /// Starts the proxy, if one is wanted, behind the user's own `variables`. Gives the requests
+    /// for the shell's hook.
     pub(super) fn greet(
         &mut self,
         variables: &BTreeMap<String, String>,

@@ -1,12 +1,14 @@
 //! The conversation with the hooks in the shell.
 //!
-//! A hook writes a *message* with a fresh *ticket* to one FIFO, and waits for a *reply* on another. Until the reply
-//! comes no command runs, so file changes belong to the right step however far the user has typed ahead. Meanwhile the
-//! recorder sends a mark through the terminal, which shows where the step's output ends (see `marks`).
+//! A hook writes a *message* with a fresh *ticket* to one FIFO, and waits for a *reply* on another.
+//! Until the reply comes no command runs, so file changes belong to the right step however far the
+//! user has typed ahead. Meanwhile the recorder sends a mark through the terminal, which shows
+//! where the step's output ends (see `marks`).
 //!
-//! A message is NUL-terminated fields: `<NONCE`, the ticket, pairs of name and value, `NONCE>`. A reply is one line:
-//! the ticket, then any *requests* (`variable:PATH`). The hook answers requests with another message and waits again;
-//! a bare ticket releases it. Ctrl-C can end a hook at any point, so both sides skip whatever has another ticket.
+//! A message is NUL-terminated fields: `<NONCE`, the ticket, pairs of name and value, `NONCE>`. A
+//! reply is one line: the ticket, then any *requests* (`variable:PATH`). The hook answers requests
+//! with another message and waits again; a bare ticket releases it. Ctrl-C can end a hook at any
+//! point, so both sides skip whatever has another ticket.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsStr;
@@ -213,7 +215,8 @@ impl Call<'_> {
         first.unwrap_or_default()
     }
 
-    /// Sends requests, none of which may hold a blank, and gives the answers. An interrupted hook gives none.
+    /// Sends requests, none of which may hold a blank, and gives the answers. An interrupted hook
+    /// gives none.
     pub(super) fn ask(&mut self, requests: impl IntoIterator<Item = String>) -> Message {
         let requests: String = requests
             .into_iter()

@@ -1,7 +1,8 @@
 //! Finds the lines that were typed at a console's prompt, such as sqlite3's or a remote shell's.
 //!
-//! A line is read off the screen, where history recall and completion have done their work, and where no password
-//! ever shows. The keys only tell which lines were typed, so that output which looks like a prompt is never one.
+//! A line is read off the screen, where history recall and completion have done their work, and
+//! where no password ever shows. The keys only tell which lines were typed, so that output which
+//! looks like a prompt is never one.
 
 use regex::Regex;
 
@@ -52,7 +53,8 @@ pub(super) fn typed(
                 .eq(text.split_whitespace())
         };
         let next = found.last().map_or(0, |last| last.row + 1);
-        // A line editor shows a paste with one prompt. A line that was typed ahead shows when its turn comes.
+        // A line editor shows a paste with one prompt. A line that was typed ahead shows when its
+        // turn comes.
         let pasted = Some(TypedRow {
             row: next,
             start: 0,

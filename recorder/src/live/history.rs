@@ -1,7 +1,8 @@
 //! Reads typed commands out of bash's history, the one place that has their whole text.
 //!
-//! The hooks switch `HISTCONTROL` and `HISTIGNORE` off while a line is read, so that every line gets an entry. Once a
-//! command is over, its entry is deleted and offered again under the user's own settings.
+//! The hooks switch `HISTCONTROL` and `HISTIGNORE` off while a line is read, so that every line
+//! gets an entry. Once a command is over, its entry is deleted and offered again under the user's
+//! own settings.
 
 use std::fmt::Write;
 
@@ -89,7 +90,8 @@ impl History {
         let filters = message.text("filters");
         if filters.is_empty() || last(message).as_ref() != fresh.last() {
         } else if is_old(message) {
-            // There `history -s` deletes the entry before, so only the setting that guards secrets is applied.
+            // There `history -s` deletes the entry before, so only the setting that guards secrets
+            // is applied.
             let hides_blank = ["ignorespace", "ignoreboth"]
                 .iter()
                 .any(|setting| filters.contains(setting));
@@ -125,8 +127,9 @@ fn after_prompt<'a>(shown: &'a str, prompt: &str) -> Option<&'a str> {
         .or((shown == prompt.trim_end()).then_some(""))
 }
 
-/// bash joins a line that ends in a backslash to the next. This splits `entry` again where the screen shows one.
-/// A wrong split would change only the layout, since a shell ignores a backslash before a newline.
+/// bash joins a line that ends in a backslash to the next. This splits `entry` again where the
+/// screen shows one. A wrong split would change only the layout, since a shell ignores a backslash
+/// before a newline.
 fn with_continuations(entry: &str, screen: &str) -> String {
     let (mut typed, mut rest) = (String::new(), entry);
     for shown in screen.lines() {
@@ -169,13 +172,15 @@ fn last(message: &Message) -> Option<(u64, String)> {
         .map(|(number, text)| (number, without_stamp(text, message).to_owned()))
 }
 
-/// A read-only `HISTTIMEFORMAT` puts a time before each entry. The hook then sends a sample, whose shape is taken off.
+/// A read-only `HISTTIMEFORMAT` puts a time before each entry. The hook then sends a sample, whose
+/// shape is taken off.
 fn without_stamp<'a>(entry: &'a str, message: &Message) -> &'a str {
     let kinds: [fn(char) -> bool; 3] = [char::is_numeric, char::is_alphabetic, |c| c == ' '];
     let sample = message.text("stamp");
     let (mut sample, mut rest) = (sample.as_str(), entry);
     while let Some(first) = sample.chars().next() {
-        // Numbers, names and padding vary in length. The last blanks do not: the command itself may begin with one.
+        // Numbers, names and padding vary in length. The last blanks do not: the command itself may
+        // begin with one.
         let (shorter, after) = match kinds
             .iter()
             .find(|kind| kind(first))

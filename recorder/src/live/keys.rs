@@ -1,7 +1,9 @@
-//! Tells what was typed to a command from what was typed ahead for the shell. Nothing here reaches the disk.
+//! Tells what was typed to a command from what was typed ahead for the shell. Nothing here reaches
+//! the disk.
 //!
-//! Both look the same when typed. They differ afterwards: while the shell waits in a hook, whatever no program read
-//! is still in the terminal's input queue, and that is always the end of what was typed.
+//! Both look the same when typed. They differ afterwards: while the shell waits in a hook, whatever
+//! no program read is still in the terminal's input queue, and that is always the end of what was
+//! typed.
 
 use std::collections::VecDeque;
 
@@ -137,8 +139,8 @@ impl Keys {
         !self.lines.is_empty()
     }
 
-    /// Gives the lines that a program has read, given that `unread` bytes are still queued. The echo of the others is
-    /// taken out of `output`, since no command printed it.
+    /// Gives the lines that a program has read, given that `unread` bytes are still queued. The
+    /// echo of the others is taken out of `output`, since no command printed it.
     pub(super) fn settle(&mut self, mut unread: usize, output: &mut Output) -> Vec<Line> {
         let fits = |line: &&Line| {
             unread

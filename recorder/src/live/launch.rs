@@ -7,10 +7,12 @@ use portable_pty::CommandBuilder;
 
 use crate::Shell;
 
-/// Names the folder of hooks and FIFOs, for the hooks and for the refusal of a recording inside a recording.
+/// Names the folder of hooks and FIFOs, for the hooks and for the refusal of a recording inside a
+/// recording.
 pub(super) const SESSION: &str = "SKILLREC_SESSION";
 
-/// The hooks are not sourced from the rc file, since a sourced file cannot see the user's DEBUG trap.
+/// The hooks are not sourced from the rc file, since a sourced file cannot see the user's DEBUG
+/// trap.
 const BASH_RC: &str = concat!(
     include_str!("hooks/rc.bash"),
     include_str!("hooks/hooks.bash")

@@ -33,7 +33,8 @@ impl Manner {
         self.read.iter().any(|line| text(line).contains(value))
     }
 
-    /// The lines that were typed at the prompt of a console among `commands`. `None` if some are lost.
+    /// The lines that were typed at the prompt of a console among `commands`. `None` if some are
+    /// lost.
     pub(super) fn typed(
         &self,
         commands: &[Simple],
@@ -65,7 +66,8 @@ impl Manner {
         {
             return (Mode::Interactive, Vec::new());
         }
-        // Only what stands on the screen is kept: a program in raw mode may be reading a password behind asterisks.
+        // Only what stands on the screen is kept: a program in raw mode may be reading a password
+        // behind asterisks.
         let is_echoed = |line: &&Line| {
             let reply = text(line);
             line.style != Style::Raw

@@ -1,8 +1,9 @@
 //! Finds the recorder's marks in the shell's output, and collects the output between them.
 //!
-//! Every byte that the user sees passes through here, so it only searches for ESC and copies; rendering waits until
-//! a step is over. Memory is bounded. A mark is `ESC ] 7770 ; NONCE ; TICKET BEL`: without the nonce, which is new for
-//! each recording, no output can pass for one.
+//! Every byte that the user sees passes through here, so it only searches for ESC and copies;
+//! rendering waits until a step is over. Memory is bounded. A mark is
+//! `ESC ] 7770 ; NONCE ; TICKET BEL`: without the nonce, which is new for each recording, no output
+//! can pass for one.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -10,7 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::render;
 
-/// The ticket of the mark that zsh prints by itself after a command, before its prompt's own output.
+/// The ticket of the mark that zsh prints by itself after a command, before its prompt's own
+/// output.
 pub(super) const CUT: &str = "cut";
 /// How the ticket begins of the marks that a shim prints before and after its client's output.
 const CALL: &str = "call-";
@@ -83,8 +85,8 @@ impl Output {
         self.head.len() + self.left_out as usize + self.tail.len()
     }
 
-    /// The lines of its text, and which of them was being written at each of `positions`, which must be in order.
-    /// `None` if one of those was left out.
+    /// The lines of its text, and which of them was being written at each of `positions`, which
+    /// must be in order. `None` if one of those was left out.
     pub(super) fn rows(
         &self,
         positions: &[usize],
@@ -137,7 +139,8 @@ impl Output {
             .is_some()
     }
 
-    /// The text, with the cut marked. A line that the cut runs through goes whole: half a secret would not be known.
+    /// The text, with the cut marked. A line that the cut runs through goes whole: half a secret
+    /// would not be known.
     pub(super) fn render(mut self, columns: u16) -> String {
         if !self.is_cut() {
             self.head.extend(self.tail);

@@ -1,7 +1,8 @@
 //! Recording a live shell.
 //!
-//! `relay` carries bytes between the user and the shell. The shell's `hooks` call over a `channel` at each command's
-//! start and end, `session` makes steps of those calls, and `journal` redacts and stores them.
+//! `relay` carries bytes between the user and the shell. The shell's `hooks` call over a `channel`
+//! at each command's start and end, `session` makes steps of those calls, and `journal` redacts and
+//! stores them.
 
 mod background;
 mod calls;
@@ -41,7 +42,8 @@ use crate::journal::Journal;
 use crate::recordings::Lock;
 use crate::{Error, Recording, Recordings, Result};
 
-/// How long a shell may take to reach its first prompt before the user is told, and to end before it is killed.
+/// How long a shell may take to reach its first prompt before the user is told, and to end before
+/// it is killed.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// What to record.

@@ -141,7 +141,8 @@ pub(super) fn prepare(
     })
 }
 
-/// A new recording in a subfolder of a repository, with the top of that repository as its workspace.
+/// A new recording in a subfolder of a repository, with the top of that repository as its
+/// workspace.
 fn in_repository(recording: &Recording) -> Option<Recording> {
     let top = crate::git::top_around(&recording.workspace, &recording.home)
         .filter(|_| recording.start.is_none())?;

@@ -1,7 +1,7 @@
 //! Runs the shell on a PTY, and carries bytes between it and the user.
 //!
-//! Keys and output each have a thread that blocks on one descriptor and waits for nothing else, so the recorder's
-//! work on a step never delays an echo.
+//! Keys and output each have a thread that blocks on one descriptor and waits for nothing else, so
+//! the recorder's work on a step never delays an echo.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
@@ -71,8 +71,8 @@ impl Relay {
             .as_raw_fd()
             .zip(pty.master.tty_name())
             .ok_or(ErrorKind::Unsupported)?;
-        // The crate's own writer types a newline when it is dropped, which would run a half-typed command.
-        // SAFETY: `pty.master` owns the descriptor, and outlives this borrow.
+        // The crate's own writer types a newline when it is dropped, which would run a half-typed
+        // command. SAFETY: `pty.master` owns the descriptor, and outlives this borrow.
         let master =
             File::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?);
         let open = |flags| {
@@ -128,7 +128,8 @@ impl Relay {
         termios::tcgetwinsize(&self.master).map_or(0, |size| size.ws_col)
     }
 
-    /// The lines that programs have read since the last call; see [`Keys::settle`]. The shell must be waiting.
+    /// The lines that programs have read since the last call; see [`Keys::settle`]. The shell must
+    /// be waiting.
     pub(super) fn settle(&self, output: &mut Output) -> Vec<Line> {
         let mut keys = self.keys.lock().unwrap_or_else(PoisonError::into_inner);
         // Polling makes the kernel finish delivering what was written to the master.
@@ -158,7 +159,8 @@ impl Relay {
         let _ = (&self.master).write_all(format!("{line}\n").as_bytes());
     }
 
-    /// The shell is reaped only when this is dropped, so its id cannot have passed to another process.
+    /// The shell is reaped only when this is dropped, so its id cannot have passed to another
+    /// process.
     pub(super) fn signal(&self, signal: Signal) {
         let _ = rustix::process::kill_process(self.pid, signal);
     }
@@ -225,7 +227,8 @@ fn carry_keys(
             }
             Err(error) => return Err(error),
         };
-        // The modes are read first: a program turns the echo back on as soon as it has its password.
+        // The modes are read first: a program turns the echo back on as soon as it has its
+        // password.
         let style = Style::of(&termios::tcgetattr(&shell)?);
         keys.lock().unwrap_or_else(PoisonError::into_inner).press(
             typed,
@@ -270,7 +273,8 @@ fn carry_output(
 
 /// Adds the output that is ready now to the `length` bytes in `buffer`, and gives the new length.
 ///
-/// A terminal hands over at most 4 KiB a read, and each write wakes the user's terminal. An echo is not held up.
+/// A terminal hands over at most 4 KiB a read, and each write wakes the user's terminal. An echo is
+/// not held up.
 fn gather(mut shell: &File, buffer: &mut [u8], mut length: usize) -> usize {
     const LONGEST_ECHO: usize = 64;
     let is_ready = |shell: &File| {
@@ -289,7 +293,8 @@ fn gather(mut shell: &File, buffer: &mut [u8], mut length: usize) -> usize {
     length
 }
 
-/// A background job can hold the terminal open for ever, so the end of the output is marked, not waited for.
+/// A background job can hold the terminal open for ever, so the end of the output is marked, not
+/// waited for.
 fn announce_exit(shell: Pid, mut slave: File, mark: &str) {
     let _ = retry_on_intr(|| {
         rustix::process::waitid(

@@ -13,13 +13,15 @@ const MOST_DEFINITIONS: usize = 300;
 
 pub(super) struct Scope {
     shell: Shell,
-    /// The last known value of each variable that is exported or that a command mentioned. Not redacted.
+    /// The last known value of each variable that is exported or that a command mentioned. Not
+    /// redacted.
     pub(super) variables: BTreeMap<String, String>,
     /// Each variable's text in the shell's last listing of those that are exported.
     listed: BTreeMap<String, String>,
     /// How the environment has changed since [`Self::take_exported`].
     exported: BTreeMap<String, Option<String>>,
-    /// The functions at the first prompt. Any other was defined by a step, which a script can repeat.
+    /// The functions at the first prompt. Any other was defined by a step, which a script can
+    /// repeat.
     rc_functions: BTreeSet<String>,
     /// What the hooks put in front of `PATH`. It is no part of the user's environment.
     shims: Option<String>,
@@ -90,7 +92,8 @@ impl Scope {
         values
     }
 
-    /// How the environment has changed since the last call. `None` is a variable that is no longer exported.
+    /// How the environment has changed since the last call. `None` is a variable that is no longer
+    /// exported.
     pub(super) fn take_exported(&mut self) -> BTreeMap<String, Option<String>> {
         std::mem::take(&mut self.exported)
     }
@@ -203,7 +206,8 @@ fn is_bookkeeping(name: &str) -> bool {
     TABLES.shell_variables.matches(name) || TABLES.encoded_variables.matches(name)
 }
 
-/// Each variable's part of a listing of exported variables. In bash and zsh, a value may go on over several lines.
+/// Each variable's part of a listing of exported variables. In bash and zsh, a value may go on over
+/// several lines.
 fn split_listing(listing: &str, shell: Shell) -> BTreeMap<String, String> {
     let mut entries: Vec<(String, String)> = Vec::new();
     for line in listing.lines() {

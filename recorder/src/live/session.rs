@@ -26,7 +26,8 @@ use crate::{Definition, Result, Shell, Step};
 /// What the prompt begins with, in brackets.
 pub(super) const BADGE: &str = "rec";
 const INTERRUPTED: i32 = 130;
-/// A shorter password is hidden only where it shows up at once: it may well be a word in the project's files.
+/// A shorter password is hidden only where it shows up at once: it may well be a word in the
+/// project's files.
 const DISTINCT_PASSWORD: usize = 8;
 
 /// A command that has started.
@@ -59,7 +60,8 @@ pub(super) struct Session<'a> {
     jobs: Jobs,
     calls: Option<Calls>,
     running: Option<Running>,
-    /// The last step with a command, which gets what the prompt's hooks do to the environment after it.
+    /// The last step with a command, which gets what the prompt's hooks do to the environment after
+    /// it.
     last_step: Option<usize>,
     /// Those of bash's variables that the hooks need and cannot set.
     read_only: String,
@@ -233,7 +235,8 @@ impl<'a> Session<'a> {
                 history: std::mem::take(&mut self.history),
             });
         }
-        // The shell was replaced by `exec`, and what it printed since is its prompt and the loading of the hooks.
+        // The shell was replaced by `exec`, and what it printed since is its prompt and the loading
+        // of the hooks.
         self.finish(Some(0), &mut Output::default(), None);
         self.shown_paused = None;
         self.history.at_prompt(message);
@@ -255,7 +258,8 @@ impl<'a> Session<'a> {
             .begin(|recording| surroundings::describe(recording, exported, message))
     }
 
-    /// Takes up the shell at `depth` again. A step puts its folder and environment back, as the nested one's end did.
+    /// Takes up the shell at `depth` again. A step puts its folder and environment back, as the
+    /// nested one's end did.
     fn leave_nested(
         &mut self,
         depth: usize,
@@ -308,7 +312,8 @@ impl<'a> Session<'a> {
         self.journal
             .redactor
             .learn(text.as_deref().unwrap_or_default());
-        // Keys that were typed ahead would reach a nested shell first, and might leave it before the hooks are loaded.
+        // Keys that were typed ahead would reach a nested shell first, and might leave it before
+        // the hooks are loaded.
         let is_bare = |shell: &Simple| {
             shell
                 .arguments
@@ -400,7 +405,8 @@ impl<'a> Session<'a> {
                 (Shell::Bash, Some(2 | 258)) => {
                     self.add_unstarted(line, 2, after_echo(&shown, line))
                 }
-                // An old bash reports no start for some lines, and gives one that was abandoned the status 1.
+                // An old bash reports no start for some lines, and gives one that was abandoned the
+                // status 1.
                 (Shell::Bash, Some(status)) if history::is_old(message) => {
                     let output = after_echo(&shown, line);
                     if status != 1 || !output.starts_with(message.text("ps2").trim_end()) {
@@ -438,7 +444,8 @@ impl<'a> Session<'a> {
         );
     }
 
-    /// Adds the running command, if any, and takes `output` as its own. `hook` is `None` if its shell has gone.
+    /// Adds the running command, if any, and takes `output` as its own. `hook` is `None` if its
+    /// shell has gone.
     fn finish(
         &mut self,
         exit: Option<i32>,
@@ -585,7 +592,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Keeps a typed password out of a step that read it into a variable or printed it, and out of later steps.
+    /// Keeps a typed password out of a step that read it into a variable or printed it, and out of
+    /// later steps.
     fn hide_password(
         &self,
         password: &str,
@@ -603,7 +611,8 @@ impl<'a> Session<'a> {
         {
             redactor.learn_variable("PASSWORD", password);
         }
-        // The redactor does not search for a very short value, and passes over one that looks like a placeholder.
+        // The redactor does not search for a very short value, and passes over one that looks like
+        // a placeholder.
         let dummy = Some(redactor.text(password))
             .filter(|dummy| dummy != password)
             .unwrap_or_else(|| "***".into());

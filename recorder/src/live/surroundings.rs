@@ -54,7 +54,8 @@ pub(crate) fn describe_environment(
     recording.env = exported;
 }
 
-/// Containers often name a locale that they lack. Programs then use `C`, and so must a replay on a machine that has it.
+/// Containers often name a locale that they lack. Programs then use `C`, and so must a replay on a
+/// machine that has it.
 fn is_missing(locale: &str, exported: &BTreeMap<String, String>) -> bool {
     let mut command = Command::new("locale");
     command.arg("charmap").env_clear().envs(exported);

@@ -17,8 +17,8 @@ use signal_hook::iterator::{Handle, Signals};
 use super::relay::{Console, Happening};
 
 const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-/// Turns off what a program that was cut short had no time to: the alternate screen, a hidden cursor, mouse reports,
-/// bracketed paste, application keys and colours.
+/// Turns off what a program that was cut short had no time to: the alternate screen, a hidden
+/// cursor, mouse reports, bracketed paste, application keys and colours.
 const RESET: &[u8] =
     b"\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?2004l\x1b[?1l\x1b>\x1b[0m\r\n";
 

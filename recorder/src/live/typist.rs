@@ -1,4 +1,5 @@
-//! Records a shell that a script types into, for the demo and for `doctor`. The shell and its PTY are real.
+//! Records a shell that a script types into, for the demo and for `doctor`. The shell and its PTY
+//! are real.
 
 use std::fs::File;
 use std::io::{self, PipeWriter, Write};
@@ -28,7 +29,8 @@ pub struct Script {
     pub screen: Box<dyn Write + Send>,
 }
 
-/// Records `script` in a shell that has only `PATH` of this process's environment, and `request.home` as its home.
+/// Records `script` in a shell that has only `PATH` of this process's environment, and
+/// `request.home` as its home.
 pub fn record_script(
     recordings: &Recordings,
     request: &Request,
@@ -118,8 +120,8 @@ impl Write for Watched {
     }
 }
 
-/// Records one command with `program` in a temporary folder, without the user's rc files. Gives the shell's version,
-/// or what went wrong.
+/// Records one command with `program` in a temporary folder, without the user's rc files. Gives the
+/// shell's version, or what went wrong.
 pub fn probe(program: &Path) -> std::result::Result<String, String> {
     let variable = match Shell::of(program)
         .ok_or_else(|| Error::UnknownShell(program.to_owned()).to_string())?
@@ -133,7 +135,8 @@ pub fn probe(program: &Path) -> std::result::Result<String, String> {
         tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
     let record = || {
         let [home, workspace] = ["home", "work"].map(|name| folder.path().join(name));
-        // With an empty home, zsh starts its first-run menu and fish a job that reads every manual page.
+        // With an empty home, zsh starts its first-run menu and fish a job that reads every manual
+        // page.
         let make = || {
             std::fs::create_dir(&workspace)?;
             std::fs::create_dir_all(home.join(".local/share/fish/generated_completions"))?;

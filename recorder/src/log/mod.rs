@@ -1,6 +1,7 @@
 //! A recording on disk: an append-only log of JSON lines, and the start state's listing beside it.
 //!
-//! A record counts once its newline is written, so a crash or a full disk can only cost the record being written.
+//! A record counts once its newline is written, so a crash or a full disk can only cost the record
+//! being written.
 
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,8 @@ struct Header {
     skillrec_recording: u32,
 }
 
-/// Whether `folder` holds a recording. The log appears whole and last, so a start that was cut short is none.
+/// Whether `folder` holds a recording. The log appears whole and last, so a start that was cut
+/// short is none.
 pub(crate) fn exists(folder: &Path) -> bool {
     folder.join(LOG).is_file()
 }
@@ -176,7 +178,8 @@ impl Appender {
             .map_err(Error::io("write", &self.path))
     }
 
-    /// A write that failed part-way is repeated at the same offset, so it leaves no torn line in the middle.
+    /// A write that failed part-way is repeated at the same offset, so it leaves no torn line in
+    /// the middle.
     fn write_held(&mut self) -> io::Result<()> {
         self.file.write_all_at(&self.held, self.length)?;
         self.length += self.held.len() as u64;

@@ -24,7 +24,8 @@ pub enum Fetched {
     Absent,
 }
 
-/// Copies the user's file or folder at the absolute `path`, if it has not changed since `recording` began.
+/// Copies the user's file or folder at the absolute `path`, if it has not changed since `recording`
+/// began.
 ///
 /// `secret_patterns` are the user's own, as for [`Redactor::new`].
 pub fn fetch(

@@ -1,7 +1,7 @@
 //! The user's files outside the workspace, such as `~/Downloads/sales.csv` or `~/.gitconfig`.
 //!
-//! Only what a command names is copied, or what a replay turns out to miss. The home folder is never walked, and
-//! credentials and the system's files are never read.
+//! Only what a command names is copied, or what a replay turns out to miss. The home folder is
+//! never walked, and credentials and the system's files are never read.
 
 mod fetch;
 mod named;
@@ -28,9 +28,11 @@ const MOST_LINKS: usize = 40;
 /// The longest pattern in the table of credentials has this many parts.
 const LONGEST_PATTERN: usize = 3;
 
-/// Whether `path` is, or lies in, a file or folder on the list of credentials. Links are not followed.
+/// Whether `path` is, or lies in, a file or folder on the list of credentials. Links are not
+/// followed.
 ///
-/// Give a path relative to the home folder where there is one, since the names of the folders above it count too.
+/// Give a path relative to the home folder where there is one, since the names of the folders above
+/// it count too.
 pub fn is_credential(path: &Path) -> bool {
     let parts: Vec<_> = path
         .iter()
@@ -81,7 +83,8 @@ impl Places {
         shared.iter().any(|inner| inner.starts_with(folder))
     }
 
-    /// All that may be copied below `folder`, or `None` if that is too much. Links are not followed.
+    /// All that may be copied below `folder`, or `None` if that is too much. Links are not
+    /// followed.
     fn below(&self, folder: &Path) -> Option<BTreeSet<PathBuf>> {
         if self.is_too_wide(folder) {
             return None;
@@ -106,7 +109,8 @@ impl Places {
     }
 }
 
-/// The links that are met on the way to `path`, and the place that it leads to, which need not exist.
+/// The links that are met on the way to `path`, and the place that it leads to, which need not
+/// exist.
 fn follow_links(path: &Path) -> (Vec<PathBuf>, PathBuf) {
     let parts = |path: &Path| {
         path.components()
@@ -136,7 +140,8 @@ fn follow_links(path: &Path) -> (Vec<PathBuf>, PathBuf) {
     (links, reached)
 }
 
-/// Stores what is at `path` itself: a file's content, a link's target, or a folder without what it holds.
+/// Stores what is at `path` itself: a file's content, a link's target, or a folder without what it
+/// holds.
 pub(crate) fn capture(
     path: &Path,
     store: &Store,

@@ -35,7 +35,8 @@ pub(crate) struct Before {
 }
 
 impl Before {
-    /// Pairs each path with what is there `after` the command, which may include paths that were not looked at before.
+    /// Pairs each path with what is there `after` the command, which may include paths that were
+    /// not looked at before.
     pub(crate) fn pair_with(self, after: &BTreeMap<PathBuf, Entry>) -> Vec<Outside> {
         let paths: BTreeSet<_> = self.entries.keys().chain(after.keys()).collect();
         let pair = |path: &PathBuf| {
@@ -204,7 +205,8 @@ impl Places {
         }
     }
 
-    /// Adds `path` and the links on the way to it. Gives the place that it leads to, if that may be copied.
+    /// Adds `path` and the links on the way to it. Gives the place that it leads to, if that may be
+    /// copied.
     fn add(&self, path: &Path, named: &mut Named) -> Option<PathBuf> {
         let (mut links, target) = follow_links(path);
         let leaves_workspace = links
@@ -222,7 +224,8 @@ impl Places {
         {
             return None;
         }
-        // A replay needs the folder in which a new file is made, and `mkdir -p` makes those that are missing.
+        // A replay needs the folder in which a new file is made, and `mkdir -p` makes those that
+        // are missing.
         for place in target
             .ancestors()
             .take_while(|place| !self.is_too_wide(place))

@@ -1,7 +1,7 @@
 //! An HTTP proxy on loopback that also opens HTTPS, for programs that honour the proxy variables.
 //!
-//! [`Server`] reads each request and hands it to a handler: [`upstream`] while recording, and a cassette in a replay.
-//! A connection carries one request, so no handler needs to keep any state.
+//! [`Server`] reads each request and hands it to a handler: [`upstream`] while recording, and a
+//! cassette in a replay. A connection carries one request, so no handler needs to keep any state.
 
 mod authority;
 pub mod http;
@@ -87,7 +87,8 @@ impl Server {
     }
 }
 
-/// The variables that send programs to the proxy at `port` and make them trust the certificates in `bundle`.
+/// The variables that send programs to the proxy at `port` and make them trust the certificates in
+/// `bundle`.
 pub fn variables(port: u16, bundle: &str, wgetrc: &str) -> Vec<(&'static str, String)> {
     const PROXIES: [&str; 4] = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
     let proxies = PROXIES.map(|name| (name, format!("http://127.0.0.1:{port}")));
@@ -213,7 +214,8 @@ fn answer(
 }
 
 impl Exchange<'_> {
-    /// The request as a cassette holds it. Of a header that may carry a credential, only the name is kept.
+    /// The request as a cassette holds it. Of a header that may carry a credential, only the name
+    /// is kept.
     pub fn request(&self, mut body: Option<Vec<u8>>) -> Request<Vec<u8>> {
         const BOUNDARY: &str = "BOUNDARY";
         let mut args = vec![self.method.clone(), self.url.clone()];

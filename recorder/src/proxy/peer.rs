@@ -17,7 +17,8 @@ pub(super) fn is_own_user(connection: &TcpStream) -> bool {
         )
     });
     let user = rustix::process::geteuid().as_raw().to_string();
-    // A socket that is closed already has no inode, and is listed as root's. Java's sockets are all of the second kind.
+    // A socket that is closed already has no inode, and is listed as root's. Java's sockets are all
+    // of the second kind.
     ["/proc/net/tcp", "/proc/net/tcp6"]
         .into_iter()
         .any(|table| {

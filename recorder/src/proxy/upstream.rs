@@ -1,4 +1,5 @@
-//! Passes each request on to its real server, through the user's own proxy if they have one, and keeps what passed.
+//! Passes each request on to its real server, through the user's own proxy if they have one, and
+//! keeps what passed.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufReader, Read, Write};

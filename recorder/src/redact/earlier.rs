@@ -46,7 +46,8 @@ impl Fingerprints {
         all
     }
 
-    /// Those in a recording's `folder`. A new recording has none yet, and neither has one of an earlier release.
+    /// Those in a recording's `folder`. A new recording has none yet, and neither has one of an
+    /// earlier release.
     pub(crate) fn load(folder: &Path) -> Result<Self> {
         let file = folder.join(FILE);
         let read = || -> io::Result<Self> {

@@ -9,7 +9,8 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 
 use crate::Secret;
 
-/// From this length on a value does not occur by chance, not even inside a word or across a line break.
+/// From this length on a value does not occur by chance, not even inside a word or across a line
+/// break.
 const LONG: usize = 12;
 
 pub(super) struct Form {
@@ -106,7 +107,8 @@ fn encoded(value: &[u8], secret: &Secret) -> Vec<Form> {
         .into_iter()
         .map(|spelling| form(spelling, dummy.clone(), secret, false))
         .collect();
-    // Encoded alone, with or without the newline from `echo`, it becomes what a replay makes of the dummy.
+    // Encoded alone, with or without the newline from `echo`, it becomes what a replay makes of the
+    // dummy.
     for end in ["", "\n"] {
         let pattern = STANDARD.encode([value, end.as_bytes()].concat());
         forms.push(form(
@@ -116,7 +118,8 @@ fn encoded(value: &[u8], secret: &Secret) -> Vec<Form> {
             true,
         ));
     }
-    // Inside longer data it starts at one of three offsets. Its first and last characters depend on its neighbours.
+    // Inside longer data it starts at one of three offsets. Its first and last characters depend on
+    // its neighbours.
     for skipped in 0..3 {
         let whole_groups = value
             .get(skipped..)

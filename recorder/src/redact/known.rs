@@ -9,8 +9,8 @@ use super::Fingerprints;
 use super::forms::Matcher;
 use crate::Secret;
 
-/// A log may hold thousands of tokens. Each is replaced where it shows, but only the first are listed, and sought in
-/// other forms.
+/// A log may hold thousands of tokens. Each is replaced where it shows, but only the first are
+/// listed, and sought in other forms.
 const MOST_SOUGHT: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,7 +116,8 @@ impl Known {
         &self.secrets[secret].dummy
     }
 
-    /// Learns the value of a shell variable. The user's name for it replaces one that was made up from its shape.
+    /// Learns the value of a shell variable. The user's name for it replaces one that was made up
+    /// from its shape.
     pub fn learn_held(&mut self, value: &[u8], name: &str) -> &str {
         self.learn(value, name, Met::Typed);
         let secret = self.values[value].secret;
@@ -201,8 +202,8 @@ impl Known {
     }
 }
 
-/// Whether a value can be replaced wherever it occurs. `postgres`, `1234` or the project's name cannot: they are all
-/// over code and data for other reasons.
+/// Whether a value can be replaced wherever it occurs. `postgres`, `1234` or the project's name
+/// cannot: they are all over code and data for other reasons.
 fn stands_out(value: &[u8], met: Met) -> bool {
     let is_word = value
         .iter()

@@ -1,8 +1,8 @@
 //! Replacing secrets with dummies before anything reaches the disk.
 //!
-//! [`skill::secrets`] spots a secret where it shows what it is. The redactor remembers its value, and from then on
-//! replaces it wherever it turns up, always with the same dummy, so that a replay given the dummy makes the same files
-//! and prints the same text as the recording holds.
+//! [`skill::secrets`] spots a secret where it shows what it is. The redactor remembers its value,
+//! and from then on replaces it wherever it turns up, always with the same dummy, so that a replay
+//! given the dummy makes the same files and prints the same text as the recording holds.
 
 mod earlier;
 mod forms;
@@ -56,13 +56,14 @@ impl Redactor {
         Ok(redactor)
     }
 
-    /// Takes over the dummies of an earlier part of the recording. Their values were never stored, so the next value
-    /// met under one of their variables is taken to be the same secret.
+    /// Takes over the dummies of an earlier part of the recording. Their values were never stored,
+    /// so the next value met under one of their variables is taken to be the same secret.
     pub fn resume(&self, secrets: &[Secret]) {
         self.write().resume(secrets);
     }
 
-    /// Also knows the values that an earlier part left these fingerprints of, wherever they turn up.
+    /// Also knows the values that an earlier part left these fingerprints of, wherever they turn
+    /// up.
     pub(crate) fn recognise(&self, fingerprints: Fingerprints) {
         self.write().recognise(fingerprints);
     }
@@ -184,7 +185,8 @@ impl Redactor {
         self.within(value)
     }
 
-    /// Learns the secrets in a typed command. Call it before [`Self::text`] sees the command or its output.
+    /// Learns the secrets in a typed command. Call it before [`Self::text`] sees the command or its
+    /// output.
     pub fn learn(&self, command: &str) {
         for found in self.finder.find(command.as_bytes(), Source::Command) {
             let is_quoted = command.as_bytes()[..found.range.start].ends_with(b"'");
@@ -198,7 +200,8 @@ impl Redactor {
                 _ => _ = known.learn(typed, &found.variable, Met::Typed),
             }
         }
-        // A script can put a variable where an encoded secret was typed, but cannot know how to encode one.
+        // A script can put a variable where an encoded secret was typed, but cannot know how to
+        // encode one.
         let matcher = self.matcher();
         for (range, form) in matcher
             .find(command.as_bytes())
@@ -212,9 +215,11 @@ impl Redactor {
         }
     }
 
-    /// A command, or what one printed, as it may be stored. A secret is found through colours and line breaks too.
+    /// A command, or what one printed, as it may be stored. A secret is found through colours and
+    /// line breaks too.
     pub fn text(&self, text: &str) -> String {
-        // A value too short to look for is still known when it is all there is, as from `echo $PIN`.
+        // A value too short to look for is still known when it is all there is, as from
+        // `echo $PIN`.
         let whole = self
             .read()
             .dummy(text.trim().as_bytes())

@@ -1,7 +1,7 @@
 //! Taking a secret that was learned late out of what was stored before.
 //!
-//! The order keeps a recording whole at every point: store the clean content, let the caller replace its log, and
-//! only then erase the old content.
+//! The order keeps a recording whole at every point: store the clean content, let the caller
+//! replace its log, and only then erase the old content.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -61,7 +61,8 @@ impl Scrub {
         }
     }
 
-    /// Redacts every text of `recording` again, points its files at the clean content, and updates its `secrets`.
+    /// Redacts every text of `recording` again, points its files at the clean content, and updates
+    /// its `secrets`.
     pub fn apply(&self, recording: &mut Recording) {
         let text = |text: &mut String| *text = self.redactor.text(text);
         let value = |(name, value): (&String, &mut String)| {

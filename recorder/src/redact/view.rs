@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 const COLOUR: &str = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\(B";
-/// With the indentation, table border or backslash that a program puts around it when it wraps a line.
+/// With the indentation, table border or backslash that a program puts around it when it wraps a
+/// line.
 const LINE_BREAK: &str = r"(?:[ \t\\|]|│)*(?:\r?\n|\r)(?:[ \t|]|│)*";
 
 pub(super) struct View {

@@ -1,7 +1,8 @@
 //! Finds the tasks that repeat in histories of commands.
 //!
-//! Each command is reduced to its [`shape`], so that other values do not matter, and commands that only look are
-//! passed over. `search` then finds the sequences of shapes that recur far more often than chance explains.
+//! Each command is reduced to its [`shape`], so that other values do not matter, and commands that
+//! only look are passed over. `search` then finds the sequences of shapes that recur far more often
+//! than chance explains.
 
 mod name;
 mod search;
@@ -29,7 +30,8 @@ pub struct Command {
     pub time: Option<Timestamp>,
 }
 
-/// One command for each step, so that places in it are places in `steps`. A step without a command has an empty text.
+/// One command for each step, so that places in it are places in `steps`. A step without a command
+/// has an empty text.
 pub fn history_of(recording: &Recording) -> History {
     let command = |step: &crate::Step| Command {
         text: step.command.clone().unwrap_or_default(),
@@ -53,7 +55,8 @@ pub struct Occurrence {
     pub commands: Vec<usize>,
 }
 
-/// The sequences of two or more commands that were done at least `fewest` times, the most worth a skill first.
+/// The sequences of two or more commands that were done at least `fewest` times, the most worth a
+/// skill first.
 pub fn repeated(histories: &[History], fewest: usize) -> Vec<Task> {
     let shapes = Shapes::of(
         histories
@@ -86,12 +89,14 @@ pub fn repeated(histories: &[History], fewest: usize) -> Vec<Task> {
         .collect()
 }
 
-/// Whether a command only looks, as far as its text tells. It is good for ranking, and no reason to drop a step.
+/// Whether a command only looks, as far as its text tells. It is good for ranking, and no reason to
+/// drop a step.
 pub fn is_look(command: &str) -> bool {
     Shapes::of([command].into_iter()).id(command).is_none()
 }
 
-/// From 0 to 1: the share of the first history's kinds of command, looks aside, that the second has too.
+/// From 0 to 1: the share of the first history's kinds of command, looks aside, that the second has
+/// too.
 pub fn share_in(first: &[Command], second: &[Command]) -> f64 {
     let shapes = Shapes::of(
         first
@@ -109,8 +114,8 @@ pub fn share_in(first: &[Command], second: &[Command]) -> f64 {
     first.intersection(&second).count() as f64 / first.len().max(1) as f64
 }
 
-/// For each word that differs between the occurrences of a task, its distinct values in their order. A word that only
-/// holds the same values as another, as `v1.4.tar` does `1.4`, is left out.
+/// For each word that differs between the occurrences of a task, its distinct values in their
+/// order. A word that only holds the same values as another, as `v1.4.tar` does `1.4`, is left out.
 pub fn varying_words(occurrences: &[Vec<String>]) -> Vec<Vec<String>> {
     let mut columns: Vec<Vec<String>> = Vec::new();
     for step in 0..occurrences.first().map_or(0, Vec::len) {

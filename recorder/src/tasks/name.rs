@@ -4,7 +4,8 @@ use super::shape;
 use crate::tables::TABLES;
 use crate::words::{self, Simple};
 
-/// A name such as `back-up-shop`, for a task that was done with these commands. The latest occurrence comes last.
+/// A name such as `back-up-shop`, for a task that was done with these commands. The latest
+/// occurrence comes last.
 pub fn name(occurrences: &[Vec<String>]) -> String {
     let latest = occurrences.last().into_iter().flatten();
     let calls = latest.flat_map(|command| words::commands(words::without_here_document(command)));

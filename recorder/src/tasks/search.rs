@@ -1,7 +1,7 @@
 //! Finds recurring sequences of shapes, in time that grows in step with the history.
 //!
-//! A seed is a pair of shapes of which the second follows the first too often for chance. It grows, before, between
-//! and after, by each shape that most of its occurrences have there.
+//! A seed is a pair of shapes of which the second follows the first too often for chance. It grows,
+//! before, between and after, by each shape that most of its occurrences have there.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -17,7 +17,8 @@ const LONGEST_TASK: usize = 30;
 const KEPT_SHARE: f64 = 0.7;
 /// Few shapes are tried in one gap, so odds of about 100 to 1 will do, where a seed needs far more.
 const EVIDENCE_TO_GROW: f64 = 4.6;
-/// A short history is judged as part of one this much longer, or else all its commands would seem common.
+/// A short history is judged as part of one this much longer, or else all its commands would seem
+/// common.
 const UNSEEN_ITEMS: usize = 1000;
 
 pub(super) struct Item<'a> {
@@ -124,7 +125,8 @@ impl<'a> Search<'a> {
         self.places[shape].len() as f64 / (self.items.len() + UNSEEN_ITEMS) as f64
     }
 
-    /// How much better than chance it is to meet `shape` in `hits` of so many windows of this width: the log of the likelihood ratio.
+    /// How much better than chance it is to meet `shape` in `hits` of so many windows of this
+    /// width: the log of the likelihood ratio.
     fn evidence(&self, hits: usize, windows: usize, width: f64, shape: usize) -> f64 {
         let seen = hits as f64 / windows as f64;
         let chance = 1.0 - (1.0 - self.frequency(shape)).powf(width);
@@ -192,7 +194,8 @@ impl<'a> Search<'a> {
         self.places[first].iter().filter_map(pair).collect()
     }
 
-    /// Where an item could be added to the `nth` occurrence before its `slot`th, without reaching into another.
+    /// Where an item could be added to the `nth` occurrence before its `slot`th, without reaching
+    /// into another.
     fn gap(&self, pattern: &Pattern, nth: usize, slot: usize) -> Range<usize> {
         let places = &pattern[nth];
         if slot == 0 {
@@ -218,7 +221,8 @@ impl<'a> Search<'a> {
                 let evidence = self.evidence(hits, pattern.len(), width, shape);
                 if hits as f64 >= KEPT_SHARE * pattern.len() as f64 && evidence >= EVIDENCE_TO_GROW
                 {
-                    // Between back-to-back repeats, an item fits the end of one as well as the start of the next.
+                    // Between back-to-back repeats, an item fits the end of one as well as the
+                    // start of the next.
                     best = best.max(Some((
                         hits,
                         slot,
@@ -259,8 +263,9 @@ impl<'a> Search<'a> {
             .count()
     }
 
-    /// A long task of uncommon commands is hard to remember, and so worth more than a daily `git add` and `git commit`.
-    /// A command that is repeated within it was being retried, and so was a task that is repeated within one sitting.
+    /// A long task of uncommon commands is hard to remember, and so worth more than a daily
+    /// `git add` and `git commit`. A command that is repeated within it was being retried, and so
+    /// was a task that is repeated within one sitting.
     fn worth(&self, pattern: &Pattern) -> f64 {
         let shapes: BTreeSet<usize> = pattern[0].iter().map(|&at| self.items[at].shape).collect();
         let rarity: f64 = shapes

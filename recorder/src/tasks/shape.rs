@@ -1,11 +1,13 @@
-//! The shape of a command: what is left of it without its values, such as `git tag` or `tar czf | gzip`.
+//! The shape of a command: what is left of it without its values, such as `git tag` or
+//! `tar czf | gzip`.
 
 use std::collections::HashMap;
 
 use crate::tables::TABLES;
 use crate::words::{self, Simple};
 
-/// Of an unknown program's uses, each first operand must account for this many on average to be a subcommand.
+/// Of an unknown program's uses, each first operand must account for this many on average to be a
+/// subcommand.
 const USES_OF_A_SUBCOMMAND: usize = 3;
 
 /// The shapes of a set of commands, numbered.

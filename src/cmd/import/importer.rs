@@ -257,7 +257,8 @@ impl RehearsedFiles {
         })
     }
 
-    /// Gives `recording` the effects of its steps, if they can be learned, and warnings about what was not as in the file.
+    /// Gives `recording` the effects of its steps, if they can be learned, and warnings about what
+    /// was not as in the file.
     fn rehearse(
         &mut self,
         start: &Start,

@@ -1,4 +1,5 @@
-//! The start state that `--start` names, a folder or a commit, or that a transcript and its repository point to.
+//! The start state that `--start` names, a folder or a commit, or that a transcript and its
+//! repository point to.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,7 +33,8 @@ impl Start {
         Self::find_from(Path::new("."), given, settings)
     }
 
-    /// The commit at which a transcript began, if that can be told. A warning then says how sure it is.
+    /// The commit at which a transcript began, if that can be told. A warning then says how sure it
+    /// is.
     pub(super) fn guess(transcript: &mut Transcript, settings: &Settings) -> Option<Self> {
         let workspace = transcript.workspace.as_deref()?;
         let here = if workspace.is_dir() {

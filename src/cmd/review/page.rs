@@ -67,7 +67,8 @@ pub(super) fn write(settings: &Settings, args: &Args, queue: &[Entry], file: &Pa
     })
 }
 
-/// What a reviewer types to settle a draft. One that fails cannot be promoted, so it is verified instead.
+/// What a reviewer types to settle a draft. One that fails cannot be promoted, so it is verified
+/// instead.
 fn commands(args: &Args, entry: &Entry) -> [String; 2] {
     let drafts = args
         .drafts
@@ -92,7 +93,8 @@ fn commands(args: &Args, entry: &Entry) -> [String; 2] {
     [accept, format!("skillrec reject {draft} {reject}")]
 }
 
-/// The page leaves this machine, and an edit may have put a secret into a draft since it was recorded.
+/// The page leaves this machine, and an edit may have put a secret into a draft since it was
+/// recorded.
 fn clean(value: &mut Value, redactor: &Redactor, dummies: &mut Dummies) {
     match value {
         Value::String(text) => *text = ui::text(&dummies.hide(&redactor.text(text))).into_owned(),

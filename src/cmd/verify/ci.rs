@@ -78,7 +78,8 @@ impl Outputs {
             (true, false) => ui::out!("{line}"),
             (true, true) => ui::note!("{line}"),
         };
-        // The report quotes what scripts printed, and the runner would obey a workflow command in it.
+        // The report quotes what scripts printed, and the runner would obey a workflow command in
+        // it.
         let token = format!("skillrec-{:016x}", RandomState::new().hash_one(()));
         emit(format!("::stop-commands::{token}"));
         let printed = print();

@@ -186,7 +186,8 @@ fn check_all(skills: Vec<PathBuf>, args: &Args, settings: &Settings) -> Result<V
         ..Options::default()
     };
     settings.sandbox()?;
-    // A replay's thread only waits for it, so even a small machine can run one skill's few cases at once.
+    // A replay's thread only waits for it, so even a small machine can run one skill's few cases at
+    // once.
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(args.jobs.map_or(cores.max(4), usize::from))

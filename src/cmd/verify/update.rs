@@ -1,4 +1,5 @@
-//! `verify --update`: takes what the script gives now as a case's expected result, once the user has seen it.
+//! `verify --update`: takes what the script gives now as a case's expected result, once the user
+//! has seen it.
 
 use std::path::Path;
 

@@ -53,7 +53,8 @@ impl Command {
         }
     }
 
-    /// Makes a hole for the value called `name` wherever `text` stands free, and says how each is written.
+    /// Makes a hole for the value called `name` wherever `text` stands free, and says how each is
+    /// written.
     pub(crate) fn add_all(&mut self, name: &str, text: &str, edge: Edge) -> Vec<Encoding> {
         let hole = |site: Site| Hole {
             encoding: Encoding::at(&self.line, &site),

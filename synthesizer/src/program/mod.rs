@@ -1,4 +1,5 @@
-//! The skill as data. The script, SKILL.md and the manifest are all rendered from it, and nothing reads them back.
+//! The skill as data. The script, SKILL.md and the manifest are all rendered from it, and nothing
+//! reads them back.
 
 mod command;
 mod paths;
@@ -45,7 +46,8 @@ pub(crate) struct Program {
 pub(crate) enum Guard {
     /// The table in `file` must begin with these columns.
     Header { file: Command, header: String },
-    /// Under its `recorded` name, `file` may be replaced only while the value called `value` is the recorded one.
+    /// Under its `recorded` name, `file` may be replaced only while the value called `value` is the
+    /// recorded one.
     OwnName {
         file: Command,
         recorded: String,

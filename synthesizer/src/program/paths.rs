@@ -99,7 +99,8 @@ impl Program {
         })
     }
 
-    /// `location` as it is spelled, with `*` for each date or version that no command spells out: `backup-*.tar.gz`.
+    /// `location` as it is spelled, with `*` for each date or version that no command spells out:
+    /// `backup-*.tar.gz`.
     pub(crate) fn pattern(&self, location: &Location) -> String {
         let starred = |stamp: &Captures| {
             let is_typed = self

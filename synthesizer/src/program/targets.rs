@@ -93,7 +93,8 @@ pub(crate) fn variables(step: &Step, program: &Program) -> Vec<Variable> {
         .collect()
 }
 
-/// The target of `step`, for the script to show. It is written between double quotes, and each part begins with a space.
+/// The target of `step`, for the script to show. It is written between double quotes, and each part
+/// begins with a space.
 pub(crate) fn described(step: &Step, program: &Program) -> String {
     let flags = program.flags().filter(|(_, value)| {
         value.is_target && step.is_stood_in() && feeds(&value.name, step, program)

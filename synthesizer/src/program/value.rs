@@ -1,4 +1,5 @@
-//! A value: a literal of the recording that will be another next time, and where it then comes from.
+//! A value: a literal of the recording that will be another next time, and where it then comes
+//! from.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +19,8 @@ pub(crate) struct Value {
     pub(crate) kind: Kind,
     /// As the commands spell it.
     pub(crate) recorded: String,
-    /// For a path, what it named in the recording. A file from elsewhere has another place in a replay.
+    /// For a path, what it named in the recording. A file from elsewhere has another place in a
+    /// replay.
     pub(crate) location: Option<Location>,
     pub(crate) source: Source,
     /// What may give it next time. Until someone confirms that, the script only suggests it.
@@ -76,8 +78,8 @@ pub(crate) enum Source {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Form {
     Spelled(forms::Form),
-    /// A file's name without its folder, with `start` and `end` in place of `old_start` and `old_end`.
-    /// A name that lacks those loses only its ending.
+    /// A file's name without its folder, with `start` and `end` in place of `old_start` and
+    /// `old_end`. A name that lacks those loses only its ending.
     Renamed {
         old_start: String,
         old_end: String,

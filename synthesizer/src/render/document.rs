@@ -85,7 +85,8 @@ impl Pages<'_> {
         }
     }
 
-    /// The skill's likeliest folder, from where the script is run. With it, the command mostly works as it stands.
+    /// The skill's likeliest folder, from where the script is run. With it, the command mostly
+    /// works as it stands.
     pub(super) fn folder(&self) -> String {
         self.program().roots.spell(&Location::Workspace(
             [LIBRARY, &self.prose.name].iter().collect(),
@@ -114,7 +115,8 @@ impl Pages<'_> {
             Some(default) if default == value.recorded && is_inert(default) => {
                 Some(format!(" {flag} {}", quote(default)))
             }
-            // The recording had another value than the default, and the command has to give what it gave.
+            // The recording had another value than the default, and the command has to give what it
+            // gave.
             Some(_) => Some(format!(" {flag} {}", value.placeholder())),
             None => None,
         };
@@ -299,7 +301,8 @@ impl Pages<'_> {
         if guards.iter().any(|guard| guard.stops_a_second_run) {
             return Some(say.get("stops_again"));
         }
-        // With other inputs the results have other names, and a task that deletes keeps what it made of that.
+        // With other inputs the results have other names, and a task that deletes keeps what it
+        // made of that.
         let deletes = program
             .changes()
             .iter()

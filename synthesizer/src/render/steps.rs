@@ -1,4 +1,5 @@
-//! The steps in SKILL.md: each with its command, its observed effect, and what its reader has to do about it.
+//! The steps in SKILL.md: each with its command, its observed effect, and what its reader has to do
+//! about it.
 
 use prompts::draft::SkillStep;
 

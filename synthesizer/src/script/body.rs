@@ -1,4 +1,5 @@
-//! The body of a step's function: its command with variables, and the check that an edit in place changes something.
+//! The body of a step's function: its command with variables, and the check that an edit in place
+//! changes something.
 
 use crate::program::{Program, Step};
 use crate::shell::{Call, Splice, Word};

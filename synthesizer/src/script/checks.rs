@@ -13,7 +13,8 @@ pub(super) fn before_steps(main: &mut Main) {
         .for_each(|name| main.push("need_skill", [quote(name)]));
     for tool in &program.needs.tools {
         let check = call("need_tool", [quote(&tool.name)]);
-        // A replay stands in for the steps that use the other tools, so a test machine need not have them.
+        // A replay stands in for the steps that use the other tools, so a test machine need not
+        // have them.
         main.lines.push(if tool.replayed {
             check
         } else {

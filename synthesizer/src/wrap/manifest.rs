@@ -165,7 +165,8 @@ pub(super) fn read_steps(manifest: &mut Manifest, script: &str) {
     }
 }
 
-/// Notes where each input stands in the goal and the commands, so that the next version can find its own values.
+/// Notes where each input stands in the goal and the commands, so that the next version can find
+/// its own values.
 pub(super) fn note_places(manifest: &mut Manifest, task: &Task) {
     let lines = super::typed_lines(task);
     for input in &mut manifest.inputs {

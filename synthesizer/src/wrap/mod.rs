@@ -1,5 +1,5 @@
-//! A whole skill from a proposal: `run.sh` around the author's script, a manifest and a page that are true of it, and
-//! the built-in draft's files for the rest.
+//! A whole skill from a proposal: `run.sh` around the author's script, a manifest and a page that
+//! are true of it, and the built-in draft's files for the rest.
 
 mod manifest;
 pub(crate) mod page;
@@ -86,7 +86,8 @@ impl Base<'_> {
         Ok(skill)
     }
 
-    /// The command and the inputs of the author's script. None if the proposal leaves the script as it is.
+    /// The command and the inputs of the author's script. None if the proposal leaves the script as
+    /// it is.
     fn declared(&self, proposal: &mut Proposal, built_in: &Manifest) -> Result<Option<Declared>> {
         let own_script = proposal.move_own_script();
         let mut declared = match (proposal.text(MANIFEST), &own_script) {
@@ -201,7 +202,8 @@ impl Base<'_> {
         Ok(())
     }
 
-    /// Takes out the built-in script with all that only it used, and what the worked example says about calling it.
+    /// Takes out the built-in script with all that only it used, and what the worked example says
+    /// about calling it.
     fn drop_script(&self, proposal: &Proposal, skill: &mut Assembled) {
         skill.files.0.retain(|path, _| {
             let text = path.to_string_lossy();
@@ -220,7 +222,8 @@ impl Base<'_> {
     }
 }
 
-/// Adds to the built-in author's files what every skill has: the person's corrections, and where each input stood.
+/// Adds to the built-in author's files what every skill has: the person's corrections, and where
+/// each input stood.
 pub(crate) fn complete(files: &mut Files, task: &Task, say: Words) -> Result<()> {
     let mut manifest = Manifest::of(files)?.unwrap_or_default();
     manifest::note_places(&mut manifest, task);
@@ -259,7 +262,8 @@ pub(crate) fn rename(files: &mut Files, old: &str, new: &str) {
     }
 }
 
-/// Refuses what an agent could not load, or would act on as it loads. `folder` holds the skill made of `proposal`.
+/// Refuses what an agent could not load, or would act on as it loads. `folder` holds the skill made
+/// of `proposal`.
 pub(crate) fn check_files(folder: &Path, proposal: &Proposal) -> Result<()> {
     let linted = lint::check(&[folder.to_owned()], &lint::Options::default());
     let findings = linted.iter().flat_map(|skill| &skill.findings);

@@ -20,7 +20,8 @@ use crate::markdown::{code, inline, one_line, plain};
 use crate::{Error, Result};
 
 const EXAMPLE: &str = "references/example.md";
-/// A shorter reply of the person's only says "yes" or "go on". Chinese has three bytes to a character.
+/// A shorter reply of the person's only says "yes" or "go on". Chinese has three bytes to a
+/// character.
 const SHORTEST_CORRECTION: usize = 16;
 const LONGEST_CORRECTION: usize = 600;
 const MOST_CORRECTIONS: usize = 8;
@@ -124,7 +125,8 @@ pub(super) fn title(own: Option<&str>, base: &Base) -> String {
     heading.unwrap_or_else(|| base.name.to_owned())
 }
 
-/// What stands before the first heading of the second level, and then each such heading with its text.
+/// What stands before the first heading of the second level, and then each such heading with its
+/// text.
 pub(crate) fn sections(body: &str) -> Vec<&str> {
     let mut starts = vec![0];
     let mut at = 0;
@@ -179,7 +181,8 @@ pub(crate) fn unknown_flag(text: &str, manifest: &Manifest) -> Option<String> {
     flags.find(|flag| is_flag(flag) && manifest.inputs.iter().all(|input| input.flag != *flag))
 }
 
-/// `text` with `run.sh` wherever it calls the author's script directly, which would go round the guards.
+/// `text` with `run.sh` wherever it calls the author's script directly, which would go round the
+/// guards.
 fn through_wrapper(text: &str, manifest: &Manifest, folder: &str) -> String {
     let call = format!("bash {folder}/{SCRIPT}");
     let text = text.replace(&format!("bash {SCRIPT}"), &call);

@@ -1,4 +1,5 @@
-//! `run.sh` for an author's command: one step, with the flags, the guards and the undo that every skill has.
+//! `run.sh` for an author's command: one step, with the flags, the guards and the undo that every
+//! skill has.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -111,7 +112,8 @@ pub(super) fn render(
     } else {
         ""
     };
-    // Also a script that calls a service is undone when it fails: most such failures come before the call.
+    // Also a script that calls a service is undone when it fails: most such failures come before
+    // the call.
     main.push(format!("run_step 1 local {}{redirection}", quote(&title)));
     let outputs = manifest
         .outputs
@@ -212,8 +214,9 @@ fn checks(task: &Task, manifest: &Manifest, traced: &Traced) -> Vec<String> {
     lines
 }
 
-/// All of the project, since next time the script may write a file that it did not in the trace. Beside that, the
-/// repositories and the places in the home that it changed, and each path that it is given to write.
+/// All of the project, since next time the script may write a file that it did not in the trace.
+/// Beside that, the repositories and the places in the home that it changed, and each path that it
+/// is given to write.
 fn places(manifest: &Manifest, traced: &Traced) -> Vec<String> {
     let roots = &traced.program.roots;
     let top = Location::Workspace(PathBuf::new());

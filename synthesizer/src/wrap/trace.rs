@@ -20,7 +20,8 @@ use crate::proposal::{Declared, Proposal};
 const MOST_FILES: usize = 12;
 
 pub(super) struct Traced {
-    /// The task as one step, which runs the author's command. Its changes are those of the recording and of the trace.
+    /// The task as one step, which runs the author's command. Its changes are those of the
+    /// recording and of the trace.
     pub(super) program: Program,
     pub(super) needs: Needs,
 }
@@ -101,7 +102,8 @@ pub(super) fn run(task: &Task, proposal: &Proposal, declared: &Declared) -> Resu
     Ok(Traced { program, needs })
 }
 
-/// What a `run.sh` that is kept as it stands needs: all that the task does, and what the commands in `manifest` name.
+/// What a `run.sh` that is kept as it stands needs: all that the task does, and what the commands
+/// in `manifest` name.
 pub(super) fn kept_script(task: &Task, proposal: &Proposal, manifest: &Manifest) -> Result<Needs> {
     let commands: Vec<&str> = manifest
         .steps
@@ -124,7 +126,8 @@ pub(super) fn kept_script(task: &Task, proposal: &Proposal, manifest: &Manifest)
     Ok(needs)
 }
 
-/// A trace misses what comes after a hand-over, so what the recording needed counts too if a script names it.
+/// A trace misses what comes after a hand-over, so what the recording needed counts too if a script
+/// names it.
 fn add_mentioned(needs: &mut Needs, recorded: &Needs, proposal: &Proposal) {
     for tool in &recorded.tools {
         if proposal.mentions(&tool.name) && needs.tools.iter().all(|own| own.name != tool.name) {

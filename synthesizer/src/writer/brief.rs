@@ -33,8 +33,9 @@ pub(crate) fn excerpt(text: &str, program: &Program) -> String {
     shown.join("\n")
 }
 
-/// What the person typed as comments, other than marks. Each comes with the number of the script's step that it is
-/// about: the one on its line, or else the next. One that comes before any command is about the whole task.
+/// What the person typed as comments, other than marks. Each comes with the number of the script's
+/// step that it is about: the one on its line, or else the next. One that comes before any command
+/// is about the whole task.
 pub(crate) fn notes(study: &Study) -> Vec<(Option<usize>, String)> {
     let (program, (recorded, rulings)) = (study.program(), study.recorded());
     let note = |step: &recorder::Step| {

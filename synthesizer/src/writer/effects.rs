@@ -154,7 +154,8 @@ fn grouped(paths: BTreeSet<&Location>, steps: &[Step]) -> Vec<Target> {
         .copied()
         .filter(|named| named.path().to_string_lossy().contains('*'))
         .collect();
-    // A folder that is made on the way to a named path is another one when a flag names another path.
+    // A folder that is made on the way to a named path is another one when a flag names another
+    // path.
     let made = steps
         .iter()
         .flat_map(|step| &step.evidence.changes)

@@ -1,4 +1,5 @@
-//! Failures whose cause the evidence shows: the same command then worked with a word added, or after one other step.
+//! Failures whose cause the evidence shows: the same command then worked with a word added, or
+//! after one other step.
 
 use std::collections::BTreeSet;
 
@@ -57,7 +58,8 @@ pub(super) fn cured<'a>(study: &'a Study) -> Vec<Cured<'a>> {
             .iter()
             .filter(|step| failed.id < step.id && step.id < retry.id && step.leaves_a_trace())
             .collect();
-        // A word that took the place of another may only have put a typo right. An option may grow, as `-m` to `-am`.
+        // A word that took the place of another may only have put a typo right. An option may grow,
+        // as `-m` to `-am`.
         let has_grown = |old: &String| {
             after.iter().any(|new| {
                 old.starts_with('-')

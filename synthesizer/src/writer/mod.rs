@@ -1,4 +1,5 @@
-//! The built-in writer, which states recorded facts and nothing else, and the brief that a model gets instead.
+//! The built-in writer, which states recorded facts and nothing else, and the brief that a model
+//! gets instead.
 
 mod brief;
 mod effects;
@@ -132,7 +133,8 @@ pub(crate) fn without_values(
     splice(text, splices)
 }
 
-/// The first words of the goal, in letters that every agent accepts in a name; failing those, the programs.
+/// The first words of the goal, in letters that every agent accepts in a name; failing those, the
+/// programs.
 fn name(goal: &str, program: &Program, say: Words) -> String {
     let filler = say.get("filler");
     let is_filler = |word: &str| filler.split(' ').any(|other| other == word);

@@ -1,7 +1,8 @@
-//! `verify --here`: whether a skill still fits today's project, which its frozen test cases cannot tell.
+//! `verify --here`: whether a skill still fits today's project, which its frozen test cases cannot
+//! tell.
 //!
-//! Today's result is not compared with anything, since nobody knows what it should be. What the manifest lists must be
-//! there, and the script must run to its end on a copy.
+//! Today's result is not compared with anything, since nobody knows what it should be. What the
+//! manifest lists must be there, and the script must run to its end on a copy.
 
 mod needs;
 mod trial;

@@ -95,7 +95,8 @@ impl Subject<'_> {
             .collect()
     }
 
-    /// What became of the files which these steps read in the recording, and which the project has lost.
+    /// What became of the files which these steps read in the recording, and which the project has
+    /// lost.
     pub(super) fn lost_reads(
         &self,
         steps: &[skill::manifest::Step],
@@ -186,7 +187,8 @@ impl Subject<'_> {
                 .is_some_and(|old| old.hash() == entry.hash())
     }
 
-    /// What the project has and the cases' start state lacks, apart from git's files and skills' own.
+    /// What the project has and the cases' start state lacks, apart from git's files and skills'
+    /// own.
     fn newcomers(&self) -> impl Iterator<Item = (&RelPath, &Entry)> {
         let tree = self.project.tree();
         let is_skill = move |folder: RelPath| {

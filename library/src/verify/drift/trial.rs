@@ -1,4 +1,5 @@
-//! Runs a skill's script on the copy of the project, and tells a skill that no longer fits from one that rightly stops.
+//! Runs a skill's script on the copy of the project, and tells a skill that no longer fits from one
+//! that rightly stops.
 
 use std::collections::HashSet;
 
@@ -13,7 +14,8 @@ use super::needs::is_path;
 use super::{Assumption, Drift, Fit, Subject};
 use crate::{Error, Result, verify};
 
-/// The recorded values may be used up by now, as a released version is. So those of other cases are tried too.
+/// The recorded values may be used up by now, as a released version is. So those of other cases are
+/// tried too.
 const MOST_TRIES: usize = 4;
 /// The statuses with which a script refuses to begin, and hands a step to the agent.
 const REFUSED: End = End::Exited(2);
@@ -85,8 +87,8 @@ impl Subject<'_> {
         furthest.map_or(Ok(()), |stop| self.explain(&stop, normal, &supplied, drift))
     }
 
-    /// The normal case's arguments, and the same with each other case's values. Paths stay, since the other cases'
-    /// are made up.
+    /// The normal case's arguments, and the same with each other case's values. Paths stay, since
+    /// the other cases' are made up.
     fn argument_lists(&self, normal: &Case) -> Vec<Vec<String>> {
         let is_value = |flag: &String| {
             self.manifest
@@ -255,7 +257,8 @@ impl Subject<'_> {
         self.edits_of(step, recorded).next().is_some()
     }
 
-    /// Whether today's files have the lines that the step added in the recording, and lack those that it removed.
+    /// Whether today's files have the lines that the step added in the recording, and lack those
+    /// that it removed.
     fn is_done(&self, step: &Step, recorded: &[Change]) -> Result<bool> {
         let store = &self.project.stage.start().store;
         let lines = |entry: Option<&Entry>| -> Result<HashSet<String>> {

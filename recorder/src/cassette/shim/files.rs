@@ -1,4 +1,5 @@
-//! The files that a call's arguments name. One that the call changed is part of its reply, and any other of its request.
+//! The files that a call's arguments name. One that the call changed is part of its reply, and any
+//! other of its request.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
@@ -58,7 +59,8 @@ impl<'a> Named<'a> {
         for (place, (path, about)) in after {
             let files = match is_written(&place, &about) {
                 true => &mut call.reply.files,
-                // The other files in a folder that was downloaded to were not sent, nor was one that is only named like a URL.
+                // The other files in a folder that was downloaded to were not sent, nor was one
+                // that is only named like a URL.
                 false if place.argument.is_none() || written.contains(&folder(&place)) => continue,
                 false => &mut call.request.files,
             };
@@ -128,7 +130,8 @@ impl<'a> Named<'a> {
         Ok(listing)
     }
 
-    /// The first root is the workspace, which is stored anyway. A whole other root, such as `/tmp`, is too wide.
+    /// The first root is the workspace, which is stored anyway. A whole other root, such as `/tmp`,
+    /// is too wide.
     fn may_store(&self, real: &Path) -> bool {
         let is_plain_file_of = |root: &PathBuf| {
             real.strip_prefix(root)
@@ -150,8 +153,8 @@ fn stamp(about: &Metadata) -> Stamp {
     (about.ino(), about.len(), about.ctime(), about.ctime_nsec())
 }
 
-/// An argument may be a path, or end in one: `@body.json`, `--file=a`, `-oa`, `file://a`. A download may also be saved
-/// under the last name in its address.
+/// An argument may be a path, or end in one: `@body.json`, `--file=a`, `-oa`, `file://a`. A
+/// download may also be saved under the last name in its address.
 fn candidates(index: usize, arg: &str) -> Vec<(Place, PathBuf)> {
     if arg.len() > LONGEST_PATH {
         return Vec::new();

@@ -1,4 +1,5 @@
-//! Learns what a client reads of its standard input, and takes no more than that: the rest may be for a `while read` loop.
+//! Learns what a client reads of its standard input, and takes no more than that: the rest may be
+//! for a `while read` loop.
 
 use std::fs::File;
 use std::io::{self, Seek};
@@ -76,8 +77,8 @@ fn read_between(mut file: File, start: u64, ended: BorrowedFd) -> io::Result<Con
     Ok(consumed)
 }
 
-/// The client gets a pipe of its own that holds one page. `tee` copies a page there without taking it from the real
-/// input, and only what the client has read of it is then taken.
+/// The client gets a pipe of its own that holds one page. `tee` copies a page there without taking
+/// it from the real input, and only what the client has read of it is then taken.
 #[cfg(target_os = "linux")]
 mod pipe {
     use std::io::{self, PipeReader, PipeWriter};

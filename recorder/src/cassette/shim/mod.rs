@@ -1,6 +1,8 @@
-//! Stands in front of a client while a task is recorded: runs the real one, and tells the recorder what passed.
+//! Stands in front of a client while a task is recorded: runs the real one, and tells the recorder
+//! what passed.
 //!
-//! The user must not notice it. Whatever goes wrong here costs the record of the call, and never the call itself.
+//! The user must not notice it. Whatever goes wrong here costs the record of the call, and never
+//! the call itself.
 
 mod files;
 mod input;
@@ -34,7 +36,8 @@ pub fn invoked() -> Option<PathBuf> {
 #[cfg(target_os = "linux")]
 fn started_as() -> Option<PathBuf> {
     use std::os::unix::ffi::OsStrExt;
-    // SAFETY: the kernel gives the address of a string that lasts as long as the process, or else zero.
+    // SAFETY: the kernel gives the address of a string that lasts as long as the process, or else
+    // zero.
     let name = unsafe { (libc::getauxval(libc::AT_EXECFN) as *const libc::c_char).as_ref() }?;
     // SAFETY: as above.
     Some(OsStr::from_bytes(unsafe { std::ffi::CStr::from_ptr(name) }.to_bytes()).into())
@@ -45,8 +48,8 @@ fn started_as() -> Option<PathBuf> {
     env::current_exe().ok()
 }
 
-/// Runs the client that `link` is named after, and ends this process as the client ended. It returns only if the
-/// client cannot be started.
+/// Runs the client that `link` is named after, and ends this process as the client ended. It
+/// returns only if the client cannot be started.
 pub fn run(link: &Path) -> io::Error {
     let name = link.file_name().unwrap_or_default();
     // Without the shims on its PATH, only the outermost call is recorded.

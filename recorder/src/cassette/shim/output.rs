@@ -17,7 +17,8 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// Puts a pipe in place of stdout and of stderr. A terminal or another device is left to the client.
+    /// Puts a pipe in place of stdout and of stderr. A terminal or another device is left to the
+    /// client.
     pub fn attach(command: &mut Command) -> io::Result<[Option<Self>; 2]> {
         let (stdout, stderr) = (io::stdout(), io::stderr());
         let divert = |stream: BorrowedFd| -> io::Result<_> {
@@ -68,7 +69,8 @@ impl Output {
             if retry_on_intr(|| poll(&mut sources, None)).is_err()
                 || sources[0].revents().is_empty()
             {
-                // A process that the client left running still holds the pipe, and may have more to say.
+                // A process that the client left running still holds the pipe, and may have more to
+                // say.
                 if let Some(to) = self.to {
                     let _ = Command::new("/bin/cat")
                         .stdin(self.from)

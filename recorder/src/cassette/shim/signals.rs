@@ -19,7 +19,8 @@ const PASSED_ON: [c_int; 7] = [
 
 static CLIENT: AtomicI32 = AtomicI32::new(0);
 
-/// Starts the client. From then on, a signal that a process sends to the shim goes to the client instead.
+/// Starts the client. From then on, a signal that a process sends to the shim goes to the client
+/// instead.
 pub(super) fn spawn(command: &mut Command) -> io::Result<Child> {
     #[cfg(target_os = "linux")]
     // SAFETY: the closure makes one system call.
@@ -33,7 +34,8 @@ pub(super) fn spawn(command: &mut Command) -> io::Result<Child> {
     let child = command.spawn()?;
     CLIENT.store(child.id() as i32, Ordering::Relaxed);
     for signal in PASSED_ON {
-        // SAFETY: a zeroed `sigaction` is valid, and the handler only reads an atomic and calls `kill`.
+        // SAFETY: a zeroed `sigaction` is valid, and the handler only reads an atomic and calls
+        // `kill`.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = pass_on as *const () as usize;

@@ -70,7 +70,8 @@ pub(in crate::import) fn read(
     })
 }
 
-/// A command that was put in a subshell for its variables may have changed folder too, and that change lasts.
+/// A command that was put in a subshell for its variables may have changed folder too, and that
+/// change lasts.
 fn follow_folder(calls: &mut Calls, record: &Value) {
     let before = calls.cwd.clone();
     let last = calls
@@ -175,7 +176,8 @@ fn call(calls: &mut Calls, block: &Value, record: &Value) {
     }
 }
 
-/// The main agent's shell keeps its folder from call to call, and nothing else; a subagent's not even that.
+/// The main agent's shell keeps its folder from call to call, and nothing else; a subagent's not
+/// even that.
 fn in_own_shell(calls: &Calls, command: &str, forgets_folder: bool) -> String {
     if leaves_state(command) || (forgets_folder && moves(command, &calls.cwd)) {
         in_subshell(command)
@@ -184,7 +186,8 @@ fn in_own_shell(calls: &Calls, command: &str, forgets_folder: bool) -> String {
     }
 }
 
-/// Takes in the notice that a background command has ended. If no other step began meanwhile, it was simply waited for.
+/// Takes in the notice that a background command has ended. If no other step began meanwhile, it
+/// was simply waited for.
 fn ended(calls: &mut Calls, notice: &str, background: &mut HashMap<String, (usize, String)>) {
     let id = ["tool-use-id", "task-id"]
         .iter()
@@ -205,7 +208,8 @@ fn ended(calls: &mut Calls, notice: &str, background: &mut HashMap<String, (usiz
     }
 }
 
-/// `background` gains the commands that go on, by the ids of their calls and tasks: each one's place and text.
+/// `background` gains the commands that go on, by the ids of their calls and tasks: each one's
+/// place and text.
 fn result(
     calls: &mut Calls,
     block: &Value,
@@ -249,7 +253,8 @@ fn result(
         );
         return calls.result(id, &CallResult::default());
     }
-    // The result then holds only a preview. The file that it names is not read: a transcript may be anyone's.
+    // The result then holds only a preview. The file that it names is not read: a transcript may be
+    // anyone's.
     if let Some(wrapped) = inside(&text, "persisted-output") {
         let preview = details["stdout"].as_str().or(wrapped
             .split_once("):\n")

@@ -1,4 +1,5 @@
-//! Codex's transcripts. Each command has a shell of its own; the tool that runs it has had several names.
+//! Codex's transcripts. Each command has a shell of its own; the tool that runs it has had several
+//! names.
 
 use std::collections::HashMap;
 use std::io::BufRead;
@@ -197,7 +198,8 @@ fn shell(calls: &mut Calls, id: &Value, input: &Value) {
     }
 }
 
-/// If this is `apply_patch <<END` or `cd FOLDER && apply_patch <<END`, which Codex carries out itself: that folder.
+/// If this is `apply_patch <<END` or `cd FOLDER && apply_patch <<END`, which Codex carries out
+/// itself: that folder.
 pub(crate) fn patch_folder(command: &str) -> Option<String> {
     let (head, _) = command.split_once(patch::BEGIN)?;
     let is_patch =

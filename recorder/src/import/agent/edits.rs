@@ -1,4 +1,5 @@
-//! An agent's writes and edits, as commands that any script can hold. An edit that does not fit fails and changes nothing.
+//! An agent's writes and edits, as commands that any script can hold. An edit that does not fit
+//! fails and changes nothing.
 
 use std::fmt::Write;
 use std::path::Path;

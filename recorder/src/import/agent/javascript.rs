@@ -1,4 +1,5 @@
-//! Finds the tool calls in a script that Codex wrote. It is never run, so only arguments that are written out count.
+//! Finds the tool calls in a script that Codex wrote. It is never run, so only arguments that are
+//! written out count.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -42,7 +43,8 @@ pub(super) fn tool_calls(script: &str) -> Vec<(&str, Option<Value>)> {
                 ..,
             ] => drop(constants.insert(*name, *text)),
             ["tools", ".", tool, "(", argument @ ..] if TOOLS.contains(tool) => {
-                // A constant is used up, so that a short script cannot stand for many copies of a long text.
+                // A constant is used up, so that a short script cannot stand for many copies of a
+                // long text.
                 let mut value = |token: &str| string(constants.remove(token).unwrap_or(token));
                 calls.push((
                     *tool,

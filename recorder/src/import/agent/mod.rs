@@ -1,4 +1,5 @@
-//! Transcripts of coding agents: the user's requests, and tool calls that are joined to their results by an id.
+//! Transcripts of coding agents: the user's requests, and tool calls that are joined to their
+//! results by an id.
 
 pub(super) mod claude;
 pub(crate) mod codex;

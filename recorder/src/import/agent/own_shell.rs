@@ -1,5 +1,5 @@
-//! An agent runs each command in a fresh shell, and a script runs them all in one. A command that would leave
-//! something behind in that one is put in a subshell.
+//! An agent runs each command in a fresh shell, and a script runs them all in one. A command that
+//! would leave something behind in that one is put in a subshell.
 
 use std::path::Path;
 
@@ -54,7 +54,8 @@ pub(crate) fn moves(command: &str, cwd: &Path) -> bool {
         .any(|simple| ["cd", "pushd"].contains(&simple.program.as_str()) && leaves(simple))
 }
 
-/// A command that ran in `folder`, or else in `cwd`, in a form that leaves a shell in `cwd` as it was.
+/// A command that ran in `folder`, or else in `cwd`, in a form that leaves a shell in `cwd` as it
+/// was.
 pub(crate) fn isolated(command: &str, cwd: &Path, folder: Option<&str>) -> String {
     match folder {
         Some(folder) => in_subshell(&format!("cd {} || exit\n{command}", quote(folder))),

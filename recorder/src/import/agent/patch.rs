@@ -6,7 +6,8 @@ use super::edits::{self, Hunk};
 
 pub(super) const BEGIN: &str = "*** Begin Patch";
 
-/// One command for each file that the patch touches. `path` gives a file's name as a command would write it.
+/// One command for each file that the patch touches. `path` gives a file's name as a command would
+/// write it.
 pub(super) fn commands(patch: &str, path: impl Fn(&str) -> String) -> Vec<String> {
     let mut lines = patch
         .split_once(BEGIN)

@@ -30,7 +30,8 @@ pub(in crate::import) fn read(file: &Path, transcript: &mut Transcript) -> Resul
             false,
         )
         .map_err(unreadable)?;
-    // The commands of shells that ran side by side are kept apart, and the shell that was used last comes last.
+    // The commands of shells that ran side by side are kept apart, and the shell that was used last
+    // comes last.
     let query =
         "SELECT timestamp, duration, exit, command, cwd FROM history WHERE deleted_at IS NULL
                  ORDER BY max(timestamp) OVER (PARTITION BY hostname, session), session, timestamp";
@@ -46,7 +47,8 @@ pub(in crate::import) fn read(file: &Path, transcript: &mut Transcript) -> Resul
     Ok(())
 }
 
-/// Times are in nanoseconds. A command that has not ended, or came from another history, has -1 as its status.
+/// Times are in nanoseconds. A command that has not ended, or came from another history, has -1 as
+/// its status.
 fn step(row: &Row) -> rusqlite::Result<Step> {
     let text = |column| {
         Ok::<_, rusqlite::Error>(

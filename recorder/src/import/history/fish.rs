@@ -1,4 +1,5 @@
-//! fish's history file. It looks like YAML but is not: a command is never quoted, and only `\\` and `\n` are escapes.
+//! fish's history file. It looks like YAML but is not: a command is never quoted, and only `\\` and
+//! `\n` are escapes.
 
 use std::io::BufRead;
 

@@ -1,4 +1,5 @@
-//! What `history` prints: in bash and zsh a number and a time in any format, in fish the newest command first.
+//! What `history` prints: in bash and zsh a number and a time in any format, in fish the newest
+//! command first.
 
 use std::sync::LazyLock;
 
@@ -6,7 +7,8 @@ use regex::Regex;
 
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^ *\d+[ *] ").expect("the pattern is valid"));
-/// Words of a date or a time: those with digits and no letters, names of days and months, and the like.
+/// Words of a date or a time: those with digits and no letters, names of days and months, and the
+/// like.
 static STAMP: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*|[AP]M|[A-Z]{1,3}T|UTC";
     let word =
@@ -30,7 +32,8 @@ pub(super) fn command(line: &str) -> &str {
         .map_or(rest, |stamp| &rest[stamp.end()..])
 }
 
-/// zsh lists a command of several lines on one, with `\n` between them. Within quotes that is more likely as typed.
+/// zsh lists a command of several lines on one, with `\n` between them. Within quotes that is more
+/// likely as typed.
 pub(super) fn with_newlines(command: &str) -> String {
     let mut result = String::new();
     let mut quote = None;

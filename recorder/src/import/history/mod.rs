@@ -1,4 +1,5 @@
-//! Shell histories. Apart from Atuin's, they hold commands and at most their times: no output, status or folder.
+//! Shell histories. Apart from Atuin's, they hold commands and at most their times: no output,
+//! status or folder.
 
 pub(super) mod atuin;
 pub(super) mod bash;

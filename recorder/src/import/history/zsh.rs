@@ -1,4 +1,5 @@
-//! zsh's history file: `: epoch:seconds;command` or the bare command, with a backslash before each of its newlines.
+//! zsh's history file: `: epoch:seconds;command` or the bare command, with a backslash before each
+//! of its newlines.
 
 use std::io::BufRead;
 use std::time::Duration;

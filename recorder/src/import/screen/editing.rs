@@ -105,7 +105,8 @@ impl Screen<'_> {
             .for_each(|open| open.is_firm |= pause >= LONG_REST);
     }
 
-    /// A background job printed behind a prompt, and the first key of the command stands on a row of its own.
+    /// A background job printed behind a prompt, and the first key of the command stands on a row
+    /// of its own.
     fn resume_below_job(&mut self, row: usize) -> bool {
         if !self.entries.has_job()
             || self
@@ -134,9 +135,11 @@ impl Screen<'_> {
         self.open.is_some()
     }
 
-    /// How much of the text before a resting cursor is the prompt. Keys that were typed ahead are there at once.
+    /// How much of the text before a resting cursor is the prompt. Keys that were typed ahead are
+    /// there at once.
     fn prompt_length(&self, left: &str) -> usize {
-        // A program that feigns typing prints the first key with the prompt, and `cat` has no prompt at all.
+        // A program that feigns typing prints the first key with the prompt, and `cat` has no
+        // prompt at all.
         let but_one = left.floor_char_boundary(left.len().saturating_sub(1));
         if prompts::shape(left).is_some_and(|(_, at)| at == but_one)
             || (but_one == 0 && !prompts::is_whole(left))
@@ -404,7 +407,8 @@ impl Screen<'_> {
         self.has_printed = false;
     }
 
-    /// Finds the prompt among the rows that the editor used. Completion may have drawn it again further down.
+    /// Finds the prompt among the rows that the editor used. Completion may have drawn it again
+    /// further down.
     fn cut(&mut self, first: usize, last: usize, open: Option<&Open>) -> Option<Cut> {
         let mut best: Option<(u8, usize, usize, Evidence)> = None;
         for row in first..=last {

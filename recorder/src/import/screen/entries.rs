@@ -122,7 +122,8 @@ impl Entries {
                 || entry.evidence >= Evidence::Edited && !self.known.contains(&entry.prompt))
     }
 
-    /// Output that pauses, or looks like a prompt in a file whose prompts are plain to see, is just output.
+    /// Output that pauses, or looks like a prompt in a file whose prompts are plain to see, is just
+    /// output.
     pub(super) fn is_worth_noting(&self, entry: &Entry) -> bool {
         let is_known = self
             .known
@@ -203,8 +204,8 @@ impl Entries {
         }
     }
 
-    /// The cursor is back behind the prompt of an entry, as after a completion menu, so that line had not ended.
-    /// Returns what was printed above it.
+    /// The cursor is back behind the prompt of an entry, as after a completion menu, so that line
+    /// had not ended. Returns what was printed above it.
     pub(super) fn take_back(&mut self, row: usize, prompt: &str) -> Option<Clip> {
         let on_screen = self
             .list
@@ -230,7 +231,8 @@ impl Entries {
         self.has_job
     }
 
-    /// Takes the last entry for output, if nobody typed it. Returns its prompt, and all that was printed.
+    /// Takes the last entry for output, if nobody typed it. Returns its prompt, and all that was
+    /// printed.
     pub(super) fn take_back_untyped(&mut self) -> Option<(String, Clip)> {
         let mut entry = self
             .list

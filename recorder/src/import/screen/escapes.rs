@@ -1,4 +1,5 @@
-//! Splits terminal output into text, newlines and whole escape sequences, wherever its pieces were cut.
+//! Splits terminal output into text, newlines and whole escape sequences, wherever its pieces were
+//! cut.
 
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;

@@ -9,7 +9,8 @@ use vt100::{Cell, Color};
 pub(super) const SCROLLBACK: usize = 200;
 const MOST_ROWS: u16 = 300;
 const MOST_COLUMNS: u16 = 1000;
-/// A right-hand prompt ends at the edge, give or take characters whose width shell and terminal disagree on.
+/// A right-hand prompt ends at the edge, give or take characters whose width shell and terminal
+/// disagree on.
 const MARGIN: usize = 6;
 
 #[derive(Default)]
@@ -87,7 +88,8 @@ impl Grid {
             .unwrap_or(row)
     }
 
-    /// Whether `row` ends a column early because a wide character did not fit. zsh fills that column in reverse video.
+    /// Whether `row` ends a column early because a wide character did not fit. zsh fills that
+    /// column in reverse video.
     fn is_short_of_one(&mut self, row: usize) -> bool {
         let last = self.columns() - 1;
         let has_one_left = |screen: &vt100::Screen, at| {
@@ -188,7 +190,8 @@ fn is_blank(cell: &Cell) -> bool {
     !cell.is_wide_continuation() && matches!(cell.contents(), "" | " ")
 }
 
-/// Where the space before a right-hand prompt begins. A shell jumps over it, whereas typed spaces are written.
+/// Where the space before a right-hand prompt begins. A shell jumps over it, whereas typed spaces
+/// are written.
 fn gap(cells: &[&Cell], end: usize) -> Option<usize> {
     let is_jumped =
         |pair: &[&Cell]| pair.iter().all(|cell| is_blank(cell)) && !pair[1].has_contents();

@@ -1,4 +1,5 @@
-//! Decides which of the lines that were typed are a shell's commands. The others are answers, or go to a console.
+//! Decides which of the lines that were typed are a shell's commands. The others are answers, or go
+//! to a console.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -93,7 +94,8 @@ fn shell_prompts(entries: &[Entry]) -> Vec<bool> {
     let is_program =
         |entry: &Entry| prompts::is_console(&entry.prompt) || prompts::is_question(&entry.prompt);
     let was_waited_at = |entry: &&Entry| entry.evidence >= Evidence::Rested && !is_program(entry);
-    // Whatever it looks like, the first thing that anyone typed at is the shell, and so is a prompt that comes back.
+    // Whatever it looks like, the first thing that anyone typed at is the shell, and so is a prompt
+    // that comes back.
     let comes_back = |entry: &Entry| {
         entries
             .iter()
@@ -266,7 +268,8 @@ fn reply(step: &mut Step, entry: &Entry) {
     }
 }
 
-/// Where the shell gives no sign of a prompt's start, its upper line is the one that stands above every prompt.
+/// Where the shell gives no sign of a prompt's start, its upper line is the one that stands above
+/// every prompt.
 fn trim_upper_prompt_lines(preamble: &str, turns: &mut [Turn]) {
     let Some(upper) = preamble.lines().next_back() else {
         return;
@@ -296,7 +299,8 @@ fn drop_unsent(turns: &mut Vec<Turn>) {
         turns[at - 1].entry.is_abandoned |= lists_completions(&turns[at - 1], &turns[at].entry);
     }
     turns.retain(|turn| !turn.entry.text.trim().is_empty());
-    // zsh shows no Ctrl-C. But if it announces each command that prints, a silent line that it does not never ran.
+    // zsh shows no Ctrl-C. But if it announces each command that prints, a silent line that it does
+    // not never ran.
     let is_telling = |turn: &&Turn| {
         turn.entry.evidence >= Evidence::Zsh
             && !turn.entry.is_abandoned
@@ -337,7 +341,8 @@ fn lists_completions(turn: &Turn, next: &Entry) -> bool {
             || (all_fit && !begun.is_empty() && next.text.starts_with(&turn.entry.text)))
 }
 
-/// Commands behind `ssh` or `docker run -it` would do something else, or harm, if a script ran them here.
+/// Commands behind `ssh` or `docker run -it` would do something else, or harm, if a script ran them
+/// here.
 fn mark_other_machines(turns: &mut [Turn]) -> bool {
     let machine = |entry: &Entry| {
         (

@@ -1,4 +1,5 @@
-//! What a shell tells its terminal outright: prompt marks (OSC 133 and 633), its folder, and titles.
+//! What a shell tells its terminal outright: prompt marks (OSC 133 and 633), its folder, and
+//! titles.
 
 use std::path::PathBuf;
 
@@ -42,7 +43,8 @@ pub(super) fn read(payload: &[u8]) -> Option<Mark> {
     }
 }
 
-/// Decodes bytes that are written as `lead` and two hexadecimal digits. Where that is `\x`, `\\` is a backslash.
+/// Decodes bytes that are written as `lead` and two hexadecimal digits. Where that is `\x`, `\\` is
+/// a backslash.
 fn unescape(text: &str, lead: &str) -> String {
     let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
     while let Some(&first) = rest.first() {

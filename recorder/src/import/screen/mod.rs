@@ -1,9 +1,10 @@
 //! Reads commands off a terminal's screen.
 //!
-//! [`Screen`] follows the output and notes each line at which someone may have typed; [`judge`] then decides, with the
-//! whole file in view, which of those were a shell's. What the shell says outright counts most: prompt marks, and the
-//! bracketed paste mode that is on while its line editor runs. Next comes timing: the cursor rests where a prompt
-//! ends. The look of a prompt counts least. A line is read as it stands when Enter is pressed, so editing leaves no trace.
+//! [`Screen`] follows the output and notes each line at which someone may have typed; [`judge`]
+//! then decides, with the whole file in view, which of those were a shell's. What the shell says
+//! outright counts most: prompt marks, and the bracketed paste mode that is on while its line
+//! editor runs. Next comes timing: the cursor rests where a prompt ends. The look of a prompt
+//! counts least. A line is read as it stands when Enter is pressed, so editing leaves no trace.
 
 mod editing;
 mod entries;
@@ -26,7 +27,8 @@ use self::marks::Mark;
 use super::clip::Clip;
 use super::{Fault, Transcript};
 
-/// Output that pauses for this many seconds is waiting for someone, even if that is a program that types.
+/// Output that pauses for this many seconds is waiting for someone, even if that is a program that
+/// types.
 const REST: f64 = 0.004;
 /// A prompt has at most this many lines above the one that is typed on.
 const PROMPT_LINES: usize = 3;
@@ -66,7 +68,8 @@ pub(super) struct Screen<'a> {
     prompt_start: Option<Place>,
     /// The same when the line editor came on. A list of completions may have followed since.
     editor_start: Option<usize>,
-    /// The value of `newlines` when the screen was last erased from the start of a row down, as zsh does for a prompt.
+    /// The value of `newlines` when the screen was last erased from the start of a row down, as zsh
+    /// does for a prompt.
     erased_at: Option<usize>,
     last_mark: Option<Mark>,
     is_marked: bool,
@@ -189,7 +192,8 @@ impl<'a> Screen<'a> {
                     self.prompt_begins();
                 }
             }
-            // Without times, the best sign of a prompt's end is that zsh and fish erase the rest of its row.
+            // Without times, the best sign of a prompt's end is that zsh and fish erase the rest of
+            // its row.
             b"[K"
                 if self.time.is_none()
                     && self.awaits_prompt()

@@ -57,7 +57,8 @@ pub(super) fn shape(line: &str) -> Option<(Shape, usize)> {
         .find_map(|(shape, pattern)| Some((*shape, pattern.find(line)?.end())))
 }
 
-/// Whether a line of these bytes could have a [`shape`]. Most output is ruled out without a look at the screen.
+/// Whether a line of these bytes could have a [`shape`]. Most output is ruled out without a look at
+/// the screen.
 pub(super) fn may_hold_one(bytes: &[u8]) -> bool {
     memchr::memchr3(b'$', b'#', b'>', bytes).is_some()
         || memchr::memchr(b'%', bytes).is_some()
@@ -100,7 +101,8 @@ pub(super) fn host(prompt: &str) -> Option<&str> {
     Some(HOST.captures(prompt)?.get(1)?.as_str())
 }
 
-/// Whether two prompts may be one shell's at different times, when only the folder or the branch has changed.
+/// Whether two prompts may be one shell's at different times, when only the folder or the branch
+/// has changed.
 pub(super) fn are_alike(one: &str, other: &str) -> bool {
     let (one, other) = (one.trim(), other.trim());
     let is_ornament = |c: &char| !c.is_ascii() && !c.is_alphanumeric();

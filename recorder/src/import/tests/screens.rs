@@ -1,4 +1,5 @@
-//! Screens that real shells are hard to bring about. The whole program's tests drive bash, zsh and fish themselves.
+//! Screens that real shells are hard to bring about. The whole program's tests drive bash, zsh and
+//! fish themselves.
 
 use std::io::Cursor;
 

@@ -60,7 +60,8 @@ pub(super) fn print(
 }
 
 impl Summary {
-    /// The worst verdict. A reviewer has already answered for a draft that was rejected, or promoted as it is.
+    /// The worst verdict. A reviewer has already answered for a draft that was rejected, or
+    /// promoted as it is.
     fn status(&self) -> Status {
         let waiting = self
             .drafts

@@ -1,5 +1,5 @@
-//! What the keys do to a draft. Each calls the function of `library` that the plain command calls, so the screen
-//! cannot do what the command would refuse.
+//! What the keys do to a draft. Each calls the function of `library` that the plain command calls,
+//! so the screen cannot do what the command would refuse.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -371,8 +371,8 @@ impl Screen<'_> {
             .unwrap_or_default()
     }
 
-    /// Runs `work` on a thread while the screen stays alive. `None` if the reviewer stopped it: `work` then sees its
-    /// flag set, and its result is dropped.
+    /// Runs `work` on a thread while the screen stays alive. `None` if the reviewer stopped it:
+    /// `work` then sees its flag set, and its result is dropped.
     fn in_background<T: Send + 'static>(
         &mut self,
         doing: &str,

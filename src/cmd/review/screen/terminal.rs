@@ -60,7 +60,8 @@ impl Shared {
         let _ = termios::tcsetattr(stdin(), OptionalActions::Now, &self.found);
     }
 
-    /// Runs on a thread of its own, because crossterm never returns from reading a terminal that has closed.
+    /// Runs on a thread of its own, because crossterm never returns from reading a terminal that
+    /// has closed.
     fn end_on(&self, mut signals: Signals) {
         for signal in &mut signals {
             if matches!(signal, SIGINT | SIGQUIT) && self.is_lent.load(SeqCst) {

@@ -82,7 +82,8 @@ pub(super) struct View {
     pub(super) footer: Footer,
     /// The text of [`Pane::Gate`].
     pub(super) findings: String,
-    /// The pane's text and the width that it was wrapped to, since a long script is slow to wrap on every key.
+    /// The pane's text and the width that it was wrapped to, since a long script is slow to wrap on
+    /// every key.
     wrapped: Option<(usize, Vec<Line<'static>>)>,
 }
 

@@ -1,4 +1,5 @@
-//! Untrusted text as rows of the screen. Nothing is cut off at the edge, and no control character gets through.
+//! Untrusted text as rows of the screen. Nothing is cut off at the edge, and no control character
+//! gets through.
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -48,7 +49,8 @@ impl Sheet {
     }
 }
 
-/// Breaks after a space where that leaves a row at least half full, and else between any two letters.
+/// Breaks after a space where that leaves a row at least half full, and else between any two
+/// letters.
 fn wrap(mut line: &str, room: usize) -> Vec<&str> {
     let mut rows = Vec::new();
     loop {

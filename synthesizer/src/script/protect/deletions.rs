@@ -55,8 +55,8 @@ pub(super) fn guards(program: &Program) -> Vec<Guard> {
     program.flags().filter_map(guard).collect()
 }
 
-/// The further word of `need_inside` for a flag that named `at`. None if that was no place inside the project: a step
-/// that acts there needs `--yes` anyway.
+/// The further word of `need_inside` for a flag that named `at`. None if that was no place inside
+/// the project: a step that acts there needs `--yes` anyway.
 fn bound(at: &Location, program: &Program) -> Option<Option<String>> {
     let here = program.roots.locate(&program.roots.first_folder);
     let top = Location::Workspace(PathBuf::new());
@@ -89,7 +89,8 @@ fn is_fed_by(step: &Step, value: &Value, program: &Program) -> bool {
         || holes().next().is_some() && (loses_files || is_folder && feeds_a_deletion(step, program))
 }
 
-/// Makes each variable and substitution in a path that `step` may delete stop the script if it is empty.
+/// Makes each variable and substitution in a path that `step` may delete stop the script if it is
+/// empty.
 pub(super) fn splices(step: &Step, program: &Program) -> Vec<Splice> {
     let line = step.line();
     if !line.parsed.valid || !feeds_a_deletion(step, program) {

@@ -218,7 +218,8 @@ fn outermost<'a>(all: &'a BTreeSet<&'a Location>) -> impl Iterator<Item = &'a Lo
         .filter(|at| !parents(at).any(|above| all.contains(&above)))
 }
 
-/// A working file that the task makes and deletes again must not take the place of one of the user's.
+/// A working file that the task makes and deletes again must not take the place of one of the
+/// user's.
 fn working_files(program: &Program) -> Vec<Guard> {
     let Some(start) = &program.needs.start else {
         return Vec::new();
@@ -249,10 +250,12 @@ fn working_files(program: &Program) -> Vec<Guard> {
         .collect()
 }
 
-/// What becomes of last time's copy of a file that `step` made, where its command would add to that.
+/// What becomes of last time's copy of a file that `step` made, where its command would add to
+/// that.
 ///
-/// A file that is appended to once is a ledger, and grows. One that is put together from parts, or a database that is
-/// filled, would hold everything twice, and may not be cut either. An archive is made anew.
+/// A file that is appended to once is a ledger, and grows. One that is put together from parts, or
+/// a database that is filled, would hold everything twice, and may not be cut either. An archive is
+/// made anew.
 fn earlier_result(
     made: &FileChange,
     number: usize,
@@ -323,7 +326,8 @@ fn earlier_result(
     })
 }
 
-/// A folder that the task makes and fills with many files, and that a later step takes whole, holds only this run's.
+/// A folder that the task makes and fills with many files, and that a later step takes whole, holds
+/// only this run's.
 fn leftovers(program: &Program, copies: &BTreeSet<Location>) -> Vec<Guard> {
     let changes = program.changes();
     let made = changes.iter().filter(|change| {

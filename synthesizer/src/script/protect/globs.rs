@@ -1,5 +1,5 @@
-//! Each glob that the steps read from the start state must match something. Otherwise it is passed on as a name, and
-//! may spoil a good result.
+//! Each glob that the steps read from the start state must match something. Otherwise it is passed
+//! on as a name, and may spoil a good result.
 
 use std::path::Path;
 

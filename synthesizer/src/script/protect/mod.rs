@@ -15,7 +15,8 @@ pub(crate) struct Guard {
     pub(crate) line: String,
     /// None for one that is checked before any step.
     pub(crate) before_step: Option<usize>,
-    /// What the plan lists under `undo` to go without it, and what it is for. Most cannot be left out.
+    /// What the plan lists under `undo` to go without it, and what it is for. Most cannot be left
+    /// out.
     pub(crate) about: Option<(String, String)>,
     /// The task's own result makes it stop.
     pub(crate) stops_a_second_run: bool,

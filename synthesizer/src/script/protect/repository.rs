@@ -27,7 +27,8 @@ enum Work {
 }
 
 impl Work {
-    /// Fits the two letters that `git status --porcelain` gives a change. Bash and Rust read it alike.
+    /// Fits the two letters that `git status --porcelain` gives a change. Bash and Rust read it
+    /// alike.
     fn pattern(self) -> &'static str {
         match self {
             Self::Staged => "^[^ ?!]",
@@ -162,7 +163,8 @@ impl InRepository<'_> {
         ))
     }
 
-    /// A commit must not take unrelated work along, unless to commit whatever there is was the whole task.
+    /// A commit must not take unrelated work along, unless to commit whatever there is was the
+    /// whole task.
     fn other_work(&self) -> Option<Guard> {
         let steps = self.so_far();
         let staging = steps
@@ -191,7 +193,8 @@ impl InRepository<'_> {
         Some(self.guard("need_no_other_work", words))
     }
 
-    /// Where the agent works. The script itself knows what it changed in the project before it handed over.
+    /// Where the agent works. The script itself knows what it changed in the project before it
+    /// handed over.
     fn own_after_handing_over(&self) -> BTreeSet<Location> {
         let folder_of = |at: &Location| {
             parents(at)
@@ -316,7 +319,8 @@ mod tests {
     use crate::script::protect::lines;
     use crate::testing::{at, program};
 
-    /// The guards of a task that edits a file and then runs `text`, on the branch `main` with a stray file.
+    /// The guards of a task that edits a file and then runs `text`, on the branch `main` with a
+    /// stray file.
     fn guarded(text: &str) -> Vec<String> {
         let mut program = program(&[("sort -o a a", "~a"), (text, "")]);
         let repository = Repository {
