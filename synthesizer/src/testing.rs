@@ -152,7 +152,7 @@ impl Task {
         let script = crate::script::render(&program, &Default::default()).unwrap();
         for (path, text) in prompts::runtime::files(&script, Default::default())
             .into_iter()
-            .chain([("scripts/run.sh", script)])
+            .chain([("scripts/run.sh", script.clone())])
         {
             write(format!("skill/{path}"), text.as_bytes());
         }
