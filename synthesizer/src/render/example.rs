@@ -75,6 +75,9 @@ impl Pages<'_> {
                 },
             }
         };
+        // The runtime's check of the agent's work cannot be typed.
+        let is_for_a_person =
+            |(_, step): &(usize, &Step)| !step.line().text.contains("has_sections ");
         let variables = [
             ("skill_dir", self.folder()),
             (WORK_DIR, "$PWD".to_owned()),
@@ -95,7 +98,11 @@ impl Pages<'_> {
                     .collect::<Vec<_>>(),
             ),
             inputs: excerpts(&self.brief.inputs),
-            steps: program.numbered().map(step).collect(),
+            steps: program
+                .numbered()
+                .filter(is_for_a_person)
+                .map(step)
+                .collect(),
             outputs: excerpts(&self.brief.outputs),
         }
     }

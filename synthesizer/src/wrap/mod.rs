@@ -205,10 +205,16 @@ impl Base<'_> {
     /// Takes out the built-in script with all that only it used, and what the worked example says
     /// about calling it.
     fn drop_script(&self, proposal: &Proposal, skill: &mut Assembled) {
+        let example = skill
+            .files
+            .text("references/example.md")
+            .map_or(String::new(), String::from);
         skill.files.0.retain(|path, _| {
             let text = path.to_string_lossy();
+            let is_shown = path.starts_with("assets") && example.contains(&*text);
             let is_the_scripts = path.starts_with("scripts") || path.starts_with("assets");
             !is_the_scripts
+                || is_shown
                 || !prompts::runtime::is_static(&text) && text != SCRIPT && proposal.names(&text)
         });
         for (_, file) in skill

@@ -168,17 +168,6 @@ impl Cassette {
         })
     }
 
-    /// Whether `made` are just these calls. They were answered from the cassette that this one was [made from](Self::as_sent_in).
-    pub fn is_sent_in(&self, (made, observed): (&[Made], &Observed), time_zone: &str) -> bool {
-        let matcher = Matcher::of(observed, time_zone);
-        made.len() == self.calls.len()
-            && self
-                .calls
-                .iter()
-                .zip(in_order(made))
-                .all(|(call, made)| matcher.fits(&call.request, &made.request))
-    }
-
     /// The same calls with other words: `sent` rewrites the text of each request, and `got` that of each reply.
     pub fn reworded(
         &self,
