@@ -92,6 +92,11 @@ pub(crate) fn about_runs(facts: &Facts, recorded: &Tried, others: &[Tried]) -> V
             ));
         }
     }
+    if let Some(path) = facts.example.expected.uncompared().next() {
+        let why = format!("{path} differs in every run, so no case can tell whether it is right");
+        let cure = "record a step that checks it";
+        doubts.push(Doubt::new(DoubtKind::Untried, "uncompared", why, cure));
+    }
     // A script may rightly ask for help when a check fails.
     let must_stop =
         |tried: &Tried| tried.case.changes_nothing() || tried.case.rules.contains(&Rule::Stops);

@@ -301,3 +301,15 @@ fn an_entry_is_sorted_by_its_own_name_and_not_by_the_group_that_the_goal_names()
     let ran = task.run(&[("f", &list("  lint::m_m,\n"))], &["--name", "p_p"]);
     assert_eq!(ran.exits(0).read("f"), list("  lint::m_m,\n  lint::p_p,\n"));
 }
+
+#[test]
+fn a_name_of_one_word_that_goes_into_code_refuses_a_hyphen() {
+    let task = Task::new("Add a module named cart", &[("c/user.js", "")]).step(
+        "echo 'const cart = 1' > c/cart.js",
+        &[("c/cart.js", "const cart = 1\n")],
+    );
+    let next = [("c/user.js", "")];
+    task.run(&next, &["--name", "wish-list"]).exits(2);
+    let ran = task.run(&next, &["--name", "wishes"]).exits(0);
+    assert_eq!(ran.read("c/wishes.js"), "const wishes = 1\n");
+}

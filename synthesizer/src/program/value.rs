@@ -145,6 +145,8 @@ pub(crate) enum Shape {
     Unquoted,
     /// It is part of a file's name.
     FileName,
+    /// It stands in code as a name of one word, which does not show how a longer one is joined.
+    Identifier,
     /// It begins an argument.
     NoOption,
 }
@@ -294,6 +296,7 @@ impl Shape {
             Self::HarmlessWords => r#"^[^"'\\;|&$`(){}<>]+$"#,
             Self::Unquoted => r#"^[^"'\\`]+$"#,
             Self::FileName => "^[^./][^/]*$",
+            Self::Identifier => "^[0-9A-Za-z_]+$",
             Self::NoOption => "^[^-]",
         }
     }

@@ -113,6 +113,15 @@ pub(crate) fn tidy_answer(answer: &str) -> String {
 }
 
 impl Expected {
+    /// The files of which nothing but the size is compared, since all of them differs in every run.
+    pub fn uncompared(&self) -> impl Iterator<Item = &str> {
+        let random = self
+            .items
+            .iter()
+            .filter(|it| mask::random::is_mask(&it.text));
+        random.map(|item| &*item.path)
+    }
+
     pub fn masks(&self) -> Vec<Mask> {
         let texts = self
             .items

@@ -427,15 +427,40 @@ impl Author<'_> {
             .chain(styles.into_iter().filter(|_| text.contains(' ')))
             .find(is_typed);
         let recorded = spelled.as_deref().unwrap_or(text);
-        let value = Value::new(
+        let mut value = Value::new(
             kind,
             recorded,
             Source::Chosen {
                 default: (!is_required).then(|| recorded.to_owned()),
             },
         );
+        if kind == Kind::Name && self.is_identifier_in_code(recorded) {
+            value.shapes.extend([crate::program::Shape::Identifier]);
+        }
         let names = self.names_for(&value, text, &presence.uses, files);
         self.add(value, names);
+    }
+
+    /// Whether a program's source has come to hold the single word `name` by itself, outside strings and comments.
+    fn is_identifier_in_code(&self, name: &str) -> bool {
+        let is_in_line = |line: &str| {
+            Edge::Word.matches(line, name).any(|found| {
+                let before = &line[..found.start];
+                let is_quoted = before.matches(['"', '\'', '`']).count() % 2 == 1;
+                !is_quoted && !before.contains('#') && !before.contains("//")
+            })
+        };
+        let is_in_code = |change: &crate::evidence::FileChange| {
+            let ending = change.at.path().extension().unwrap_or_default();
+            let is_code = crate::table::TABLE
+                .code_endings
+                .iter()
+                .any(|it| ending == &**it);
+            let text = || self.text(change.after.as_ref()).ok().flatten();
+            is_code && ending != "sh" && text().is_some_and(|text| text.lines().any(is_in_line))
+        };
+        name.chars().all(|c| c.is_ascii_lowercase())
+            && self.program.changes().iter().any(is_in_code)
     }
 
     /// A version that a command writes, and that was nowhere before, is an input even if the goal does not name it.

@@ -18,12 +18,17 @@ const GZIP: &[u8] = b"\x1f\x8b";
 const ZIP: &[u8] = b"PK\x03\x04";
 const MOST_UNPACKED: u64 = 64 << 20;
 const DEEPEST: usize = 3;
+const SHORTEST_SECRET: usize = 6;
 
-/// The generated-looking tokens in `content` for which [`swapped`] can put in a dummy.
+/// The generated-looking tokens in `content` for which [`swapped`] can put in a dummy. In what is not plain text, and so
+/// was stored as it was, secrets that only a name marks count too.
 pub(super) fn tokens_in(content: &[u8]) -> Vec<String> {
     let found = RefCell::new(Vec::new());
     let note = |text: &[u8]| {
         found.borrow_mut().extend(plain_tokens(text));
+        if !common::text::starts_as_text(content) {
+            found.borrow_mut().extend(named_secrets(text));
+        }
         None
     };
     edit_inside(content, &note, DEEPEST);
@@ -56,6 +61,18 @@ fn plain_tokens(bytes: &[u8]) -> Vec<String> {
         }
         _ => Vec::new(),
     }
+}
+
+fn named_secrets(bytes: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(bytes).replace('\0', "\n");
+    let mut secrets = content::sqlite::named_secrets(bytes);
+    let found = skill::secrets::find(&text).into_iter();
+    secrets.extend(found.filter_map(|it| Some(text.get(it.range)?.to_owned())));
+    // A short one would be swapped where it stands by chance.
+    secrets.retain(|secret| {
+        secret.len() >= SHORTEST_SECRET && secret.is_ascii() && !secret.contains('\n')
+    });
+    secrets
 }
 
 type Edit<'a> = &'a dyn Fn(&[u8]) -> Option<Vec<u8>>;
@@ -108,4 +125,29 @@ fn unpacked(source: impl Read) -> Option<Vec<u8>> {
     let mut content = Vec::new();
     let size = source.take(MOST_UNPACKED).read_to_end(&mut content).ok()?;
     ((size as u64) < MOST_UNPACKED).then_some(content)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hidden(content: &[u8]) -> Vec<u8> {
+        swapped(content, &Dummies::of(tokens_in(content))).unwrap()
+    }
+
+    #[test]
+    fn a_password_of_plain_words_gets_a_dummy_in_a_compressed_file_and_in_a_database() {
+        let mut packed = GzEncoder::new(Vec::new(), Compression::default());
+        packed.write_all(b"DB_PASSWORD=tulipgarden88\n").unwrap();
+        let text = unpacked(MultiGzDecoder::new(&*hidden(&packed.finish().unwrap()))).unwrap();
+        assert!(text.starts_with(b"DB_PASSWORD=dummy"));
+
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let rows =
+            "create table u(name, password); insert into u values ('annabel', 'tulipgarden77')";
+        let database = rusqlite::Connection::open(file.path()).unwrap();
+        database.execute_batch(rows).unwrap();
+        let listing = content::describe(&hidden(&std::fs::read(file.path()).unwrap())).1;
+        assert!(listing.contains("'annabel'") && !listing.contains("tulip"));
+    }
 }

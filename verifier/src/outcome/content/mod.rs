@@ -6,7 +6,7 @@
 mod archive;
 mod binary;
 pub mod document;
-mod sqlite;
+pub(crate) mod sqlite;
 
 use std::cell::Cell;
 use std::io::{self, Read};

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use regex::Regex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, Statement};
+use skill::secrets::is_secret_variable;
 use snapshot::Hash;
 
 use super::{binary, indent};
@@ -26,6 +27,37 @@ static RANDOM_ID: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("[0-9a-fA-F-]{16,}").expect("a valid pattern"));
 
 pub(super) fn dump(database: &[u8], log: &[u8]) -> Option<String> {
+    opened(database, log, read)
+}
+
+/// The values in columns whose names say that they hold secrets.
+pub(crate) fn named_secrets(database: &[u8]) -> Vec<String> {
+    let search = |database: &Connection| {
+        let mut secrets = Vec::new();
+        let mut tables = database
+            .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0")?;
+        for table in tables.query_map([], |row| row.get::<_, String>(0))? {
+            let mut query = select_all(database, &table?)?;
+            let columns = Vec::from_iter(query.column_names().into_iter().map(String::from));
+            let mut rows = query.query([])?;
+            while let Some(row) = rows.next()? {
+                for (at, column) in columns.iter().enumerate() {
+                    let value = row.get_ref(at)?.as_str().ok();
+                    let secret = value.filter(|value| is_secret_variable(column, value));
+                    secrets.extend(secret.map(String::from));
+                }
+            }
+        }
+        Ok(secrets)
+    };
+    opened(database, &[], search).unwrap_or_default()
+}
+
+fn opened<T>(
+    database: &[u8],
+    log: &[u8],
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> Option<T> {
     if !database.starts_with(MAGIC) {
         return None;
     }
@@ -34,16 +66,24 @@ pub(super) fn dump(database: &[u8], log: &[u8]) -> Option<String> {
     fs::write(&file, database)
         .and_then(|()| fs::write(folder.path().join("db-wal"), log))
         .ok()?;
-    read(Connection::open(file).ok()?).ok()
+    let mut database = Connection::open(file).ok()?;
+    confine(&mut database).and_then(|()| work(&database)).ok()
 }
 
-fn read(mut database: Connection) -> rusqlite::Result<String> {
+fn confine(database: &mut Connection) -> rusqlite::Result<()> {
     let began = Instant::now();
     database.progress_handler(10_000, Some(move || began.elapsed() > TIME_LIMIT))?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-    database.execute_batch("PRAGMA cell_size_check = ON; PRAGMA query_only = ON")?;
+    database.execute_batch("PRAGMA cell_size_check = ON; PRAGMA query_only = ON")
+}
+
+fn select_all<'a>(database: &'a Connection, table: &str) -> rusqlite::Result<Statement<'a>> {
+    database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))
+}
+
+fn read(database: &Connection) -> rusqlite::Result<String> {
     let mut text = String::new();
     for (pragma, usual) in [
         ("user_version", "0"),
@@ -70,7 +110,7 @@ fn read(mut database: Connection) -> rusqlite::Result<String> {
         indent(&mut text, &text::escape(format!("{sql}\n").as_bytes()));
         if kind == "table" && object.get::<_, i64>(3)? > 0 {
             text += &format!("rows of {}\n", text::escape_name(&name));
-            indent(&mut text, &rows(&database, &name)?);
+            indent(&mut text, &rows(database, &name)?);
         }
     }
     Ok(text)
@@ -78,8 +118,7 @@ fn read(mut database: Connection) -> rusqlite::Result<String> {
 
 fn rows(database: &Connection, table: &str) -> rusqlite::Result<String> {
     let mut length = 0;
-    let mut query =
-        database.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\"")))?;
+    let mut query = select_all(database, table)?;
     let rows = query.query_map([], |row| {
         let row = values(row)? + "\n";
         length += row.len();
