@@ -77,7 +77,7 @@ impl From<&LibraryArgs> for Place {
 /// The flags of every verb that can use a model.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct ModelArgs {
-    /// The model to use: openai/NAME, anthropic/NAME, ollama/NAME or command/PROGRAM
+    /// The model to use: openai/NAME, anthropic/NAME, ollama/NAME, agent/NAME or command/PROGRAM
     #[arg(long, value_name = "PROVIDER/NAME")]
     pub(crate) model: Option<String>,
     /// Where the model is served, if not at its provider's own address

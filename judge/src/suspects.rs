@@ -208,6 +208,7 @@ impl Search<'_> {
             // A file that is named after an input, and that says nothing of it, has a content of its own each time.
             let is_named_text = edit.before.is_none()
                 && has_input(&edit.name())
+                && !facts.explained.rest(&edit.name()).trim().is_empty()
                 && lines.len()
                     == edit
                         .after

@@ -111,10 +111,10 @@ pub fn is_unchanged(path: &str, content: &[u8]) -> bool {
 
 /// The names of the functions that `text` defines.
 fn functions(text: &str) -> impl Iterator<Item = &str> {
-    let heads = text
-        .lines()
-        .filter_map(|line| line.strip_suffix("() {").or(line.strip_suffix("() (")));
-    heads.filter(|name| !name.starts_with(' '))
+    let heads = text.lines().filter_map(|line| line.split_once("() "));
+    heads
+        .map(|(name, _body)| name)
+        .filter(|name| !name.contains(' '))
 }
 
 fn names(script: &str, function: &str) -> bool {
@@ -213,6 +213,7 @@ mod tests {
         assert!(both.contains("as_sql()") && both.contains("translate()"));
         let places = parts("write_edits", Language::English);
         assert!(places.contains("set_token()") && !places.contains("apply_edit()"));
+        assert!(parts("add_entry a last 0 b", Language::English).contains("add_entry()"));
     }
 
     #[test]

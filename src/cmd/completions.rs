@@ -10,7 +10,7 @@ use crate::ui::out;
 /// Print the script that lets a shell complete skillrec's commands and options
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  skillrec completions bash > ~/.local/share/bash-completion/completions/skillrec
+  echo 'source <(skillrec completions bash)' >> ~/.bashrc
   skillrec completions zsh > ~/.zfunc/_skillrec
   skillrec completions fish > ~/.config/fish/completions/skillrec.fish")]
 pub(crate) struct Args {

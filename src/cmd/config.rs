@@ -43,7 +43,7 @@ struct Usage {
     after_help = "Example:\n  skillrec config model openai/qwen3-8b --base-url http://127.0.0.1:8080/v1"
 )]
 struct ModelChoice {
-    /// openai/NAME, anthropic/NAME, ollama/NAME or command/PROGRAM; `none` goes back to the built-in writer
+    /// openai/NAME, anthropic/NAME, ollama/NAME, agent/NAME or command/PROGRAM; `none` goes back to the built-in writer
     #[arg(value_name = "PROVIDER/NAME")]
     model: String,
     /// Where the model is served, if not at its provider's own address

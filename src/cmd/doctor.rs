@@ -180,14 +180,14 @@ fn sandboxes() -> [Check; 2] {
         let result = match Sandbox::select(choice, &[]) {
             Ok(sandbox) => match sandbox.limitation() {
                 Some(limit) => {
-                    Err(Error::new(format!("blocked its probe, but {}", limit.what))
+                    Err(Error::new(format!("confines a replay, but {}", limit.what))
                         .hint(limit.remedy))
                 }
                 None if kind == Kind::Bubblewrap && !sandbox.has_layers() => Ok(
-                    "blocked its probe; it has no overlays here, so large projects are copied"
+                    "confines a replay; it has no overlays here, so large projects are copied"
                         .into(),
                 ),
-                None => Ok("blocked its probe".into()),
+                None => Ok("confines a replay".into()),
             },
             Err(sandbox::Error::Unavailable { refusals, .. }) if !refusals.is_empty() => {
                 Err(Error::new(&refusals[0].why).hint(&refusals[0].remedy))

@@ -50,7 +50,7 @@ pub(crate) struct Args {
 // What the user lets through that the gate would refuse.
 #[derive(Clone, Copy, clap::Args)]
 struct AllowArgs {
-    /// Accept the steps that were mocked; `verify` then exits 0 until they change
+    /// Accept mocked steps, the agent's part and open doubts; `verify` then exits 0 until they change
     #[arg(long)]
     accept_partial: bool,
     /// Accept a skill of which nothing was proven, such as one without test cases

@@ -129,7 +129,7 @@ impl Real {
         let mut occasion = Occasion::new(
             name,
             "on an earlier commit",
-            format!("the earlier commit {name}"),
+            format!("the earlier commit {}", name.trim_start_matches("commit-")),
         );
         occasion.case.expected = Some(verifier::outcome::Expected::learn(&truth, &[]));
         occasion.case.start = Some(start);

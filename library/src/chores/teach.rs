@@ -192,12 +192,12 @@ fn hints(lessons: &Lessons, task: &Instance, earlier: &[Instance]) -> Vec<String
             .iter()
             .filter_map(|pairs| pairs.iter().find(|(ours, _)| ours.contains(value)));
         let theirs: Vec<&str> = theirs.map(|(_, theirs)| *theirs).take(2).collect();
-        format!("{value} (before: {})", theirs.join(", "))
+        format!("{} in place of {value}", theirs.join(" or "))
     };
     if !lessons.varying.is_empty() {
         let values: Vec<String> = lessons.varying.iter().map(varied).collect();
         hints.push(format!(
-            "{all} did this task with other values: {}",
+            "{all} did this task with other values, such as {}",
             values.join("; ")
         ));
     }

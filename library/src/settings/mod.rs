@@ -246,6 +246,11 @@ impl Settings {
         }
         self.warn_if_withheld("sandbox");
         let choice = sandbox_choice(self.sandbox_name())?;
+        if choice == Choice::None {
+            self.warn(Error::new(
+                "the sandbox is turned off, so a replay can change anything that you can",
+            ));
+        }
         let hidden = [self.home.clone(), self.drafts.clone()];
         // A command that only verifies makes no store.
         let memory = self.home.is_dir().then(|| self.home.join("cache/probe"));

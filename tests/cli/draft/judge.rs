@@ -43,16 +43,11 @@ fn a_refutation_can_be_rerun_and_overruled() {
     );
     world.skillrec(&again).exits(2).says("exists already");
 
-    let report = judged(
-        &world,
-        script,
-        &VERSION,
-        &["--undo", "case:next-time"],
-        "pass",
-    );
+    let undo = ["--undo", "case:next-time", "--undo", "doubt:like-lines"];
+    let report = judged(&world, script, &VERSION, &undo, "pass");
     assert_eq!(
         report["verification"]["overruled"],
-        json!(["case:next-time"])
+        json!(["case:next-time", "doubt:like-lines"])
     );
     world.skillrec(&["promote", "task", "--yes"]).exits(0);
     let receipt = world.read(".agents/skills/task/skillrec-receipt.json");
@@ -109,7 +104,7 @@ fn a_script_that_looks_for_this_times_date_is_in_doubt() {
     let world = World::new();
     world.write("log", "2031-02-11 release\n2030-01-05 release, 1.3.0\n");
     world.record("task", "Note 1.4.0", &["sed -i '1s/$/, 1.4.0/' log"]);
-    let tied = r#"sed -i "s/^2031-02-11 release$/&, $2/" log"#;
+    let tied = r#"grep -q '^2031-02-11 release$' log || exit 1; sed -i "1s/$/, $2/" log"#;
     let report = judged(&world, tied, &VERSION, &[], "partial");
     assert_eq!(report["doubts"][0]["value"], "2031-02-11");
 }
@@ -187,11 +182,11 @@ fn an_edit_that_is_wider_or_narrower_than_the_recorded_one_is_in_doubt() {
     let command = "sed -i 's/^node-version: .*/node-version: 1.4.0/' ci/*.yml";
     world.record("task", "Use 1.4.0", &[command]);
     let sound = r#"sed -i "s/node-version: .*/node-version: $2/" ci/*.yml"#;
-    let slips = [
-        ["node-version", "-version", "doubt:like-lines"],
-        ["*.yml", "a.yml", "doubt:like-file"],
-    ];
+    let slips = [["node-version", "-version", "doubt:like-lines"]];
     assert_doubted(&world, sound, &VERSION, &slips);
+    // The recorded command takes a new file too, so this one is also refuted.
+    let report = judged(&world, &sound.replace("*", "a"), &VERSION, &[], "fail");
+    assert_eq!(report["doubts"][0]["id"], "doubt:like-file");
 }
 
 #[test]

@@ -184,7 +184,7 @@ fn earlier_instances_teach_a_draft_and_lower_no_verdict() {
     draft
         .says("also does 4 of the last 5")
         .says("it differs from commit")
-        .says("2.3.0 (before: 2.2.0, 2.1.0)");
+        .says("2.2.0 or 2.1.0 in place of 2.3.0");
     let folder = world.store.join("drafts/release");
     world.bash(&format!(
         "bash {}/scripts/run.sh --version 3.0.0",

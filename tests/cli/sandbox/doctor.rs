@@ -85,7 +85,7 @@ fn each_problem_has_a_remedy_and_fails_the_check() {
         .skillrec(&["doctor"])
         .exits(1)
         .says("skillrec.toml")
-        .says("blocked its probe");
+        .says("confines a replay");
 }
 
 #[test]
