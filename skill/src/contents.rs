@@ -170,7 +170,7 @@ fn describe(
         (!found.in_history && rules.ignores(within, path)).then(|| "ignored by git".to_owned()),
         only_in_history()
             .unwrap_or(false)
-            .then(|| "deleted, but still in git's history".to_owned()),
+            .then(|| "only in git's history".to_owned()),
         (!found.personal.is_empty()).then(|| {
             format!(
                 "looks personal: {}",

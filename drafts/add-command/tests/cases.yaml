@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T16:17:53.946183758Z
+clock: 2027-01-02T18:59:33.838110941Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -41,13 +41,13 @@ cases:
       +from commands.show_cart import ShowCart
       @ 5
       +    ShowCart,
-    modified: 2027-01-02T16:17:54.212020081Z
+    modified: 2027-01-02T18:59:33.876884361Z
   - path: commands/show_cart.py
     text: |
       class ShowCart:
           name = "show-cart"
-    modified: 2027-01-02T16:17:54.068020075Z
-  clock: 2027-01-02T16:17:55.946183758Z
+    modified: 2027-01-02T18:59:33.863524906Z
+  clock: 2027-01-02T18:59:35.838110941Z
   args:
   - --name
   - zipa-ubod-more
@@ -95,7 +95,7 @@ cases:
   about: there is other work in cli.unrelated, commands/show_cart.unrelated, work.unrelated
   differs:
   - path: cli.unrelated
-    modified: 2027-01-02T16:17:53.842219767Z
+    modified: 2027-01-02T18:59:33.780707502Z
   - path: commands/show_cart.unrelated
   - path: work.unrelated
   args:
@@ -114,8 +114,8 @@ cases:
   differs:
   - path: commands/list_items.py
     text: |
-      other text (
-    modified: 2027-01-02T16:17:53.842219767Z
+      other text
+    modified: 2027-01-02T18:59:33.780707502Z
   args:
   - --name
   - show-cart

@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T16:12:59.444060031Z
+clock: 2027-01-02T18:59:15.24957157Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -38,11 +38,11 @@ cases:
       [project]
       name = "tally"
       version = "9.17.0"
-    modified: 2027-01-02T16:12:59.402357234Z
+    modified: 2027-01-02T18:59:15.185298648Z
   - path: tally.py
     text: |
       __version__ = "9.17.0"
-    modified: 2027-01-02T16:12:59.402357234Z
+    modified: 2027-01-02T18:59:15.185298648Z
   args:
   - --version
   - 9.18.0
@@ -55,18 +55,18 @@ cases:
       [project]
       name = "tally"
       version = "1.4.0"
-    modified: 2027-01-02T16:12:59.46053438Z
+    modified: 2027-01-02T18:59:15.277876395Z
   - path: tally.py
     text: |
       __version__ = "1.4.0"
-    modified: 2027-01-02T16:12:59.470903517Z
+    modified: 2027-01-02T18:59:15.298430285Z
   history:
     branch: main
     commits:
     - message: Start
       refs:
         tags/v1.4.0: A tag
-  clock: 2027-01-02T16:13:01.444060031Z
+  clock: 2027-01-02T18:59:17.24957157Z
   args:
   - --version
   - 2.5.1
@@ -99,7 +99,7 @@ cases:
   - path: tally.unrelated
     text: |
       Other work.
-    modified: 2027-01-02T16:12:59.402357234Z
+    modified: 2027-01-02T18:59:15.185298648Z
   - path: work.unrelated
     text: |
       Other work.
@@ -121,8 +121,8 @@ cases:
   differs:
   - path: test.sh
     text: |
-      other text (
-    modified: 2027-01-02T16:12:59.402357234Z
+      other text
+    modified: 2027-01-02T18:59:15.185298648Z
   args:
   - --version
   - 1.4.0

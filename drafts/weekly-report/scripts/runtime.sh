@@ -1,15 +1,11 @@
-# shellcheck shell=bash
-# skillrec's runtime, which is the same in every skill. run.sh sources it, and holds all that is particular to the task.
-# It is written for bash 3.2, with GNU, BSD or busybox tools. The steps run in this shell, so each variable that they
-# can see begins with `skill_`.
-
+# shellcheck shell=bash disable=SC2034,SC2154
+# skillrec's runtime. run.sh holds all that is particular to the task, and nothing here is.
+# The source, with its comments, is prompts/draft/runtime/ in skillrec's repository.
 unset CDPATH GLOBIGNORE GREP_OPTIONS TAR_OPTIONS
 set +eCfua -E
 skill_dir=$(cd -- "${BASH_SOURCE[0]%/*}/.." && pwd -P) || exit 2
 work_dir=$PWD
-# A step may change PATH, and what puts its changes back must still find the system's tools.
 skill_path=$PATH
-# The folder of the repository, or else the one that the script was started in.
 skill_project=$(pwd -P) || exit 2
 skill_here=$skill_project
 while [ -n "$skill_project" ] && [ ! -e "$skill_project/.git" ]; do skill_project=${skill_project%/*}; done
@@ -17,8 +13,6 @@ skill_project=${skill_project:-$skill_here}
 skill_temps=${TMPDIR:-/tmp}
 [[ $skill_temps == /* ]] || skill_temps=$work_dir/$skill_temps
 skill_temps=${skill_temps%/}
-
-# What run.sh may set after it has sourced this file.
 skill_about=''           # the task, in one line
 skill_has_result=''      # stdout is for an answer or a hand-over alone
 skill_pipefail=-o        # +o if only the last program of a pipeline can fail it
@@ -27,13 +21,9 @@ skill_carried=''         # the variables that such steps set
 skill_played=''          # those of such steps whose calls a test replay answers one by one
 skill_calling=''         # the steps that only call another skill
 skill_dependencies=()    # the names of folders that can be installed again, and so are not saved
-
 skill_wait_limit=60
 skill_step='' skill_why='' skill_temp='' skill_example=''
-
 command -v cksum >/dev/null || cksum() { md5sum; }
-
-# phrase FORMAT ARGUMENT...: sets $skill_phrase to a message, in the skill's language.
 phrase() {
   skill_phrase=$1
   ! declare -F translate >/dev/null || translate
@@ -41,24 +31,17 @@ phrase() {
   # shellcheck disable=SC2059 # Every format is written in the runtime.
   printf -v skill_phrase -- "$skill_phrase" "$@"
 }
-
-# tell FORMAT ARGUMENT...: prints a message where the script's errors go, whatever a step has redirected.
 tell() {
   phrase "$@"
   printf '%s\n' "$skill_phrase" >&8
 }
-
-# because FORMAT ARGUMENT...: gives the reason for the failure that follows.
 because() {
   phrase "$@"
   skill_why=$skill_phrase
 }
-
 is_there() {
   [ -e "$1" ] || [ -L "$1" ]
 }
-
-# find_real PATH: sets $skill_real to the absolute path, with no link among its folders. It leaves the shell elsewhere.
 find_real() {
   local folder=$1 rest=''
   [[ $folder == /* ]] || folder=$work_dir/$folder
@@ -69,13 +52,9 @@ find_real() {
   done
   skill_real=${PWD%/}$rest
 }
-
-# note_for_replay NAME TEXT: a test replay learns from these notes which step did what.
 note_for_replay() {
   [ -z "${SKILLREC_NOTES:-}" ] || [ -n "${SKILLREC_CALLED:-}" ] || echo "$2" >|"$SKILLREC_NOTES/$1"
 }
-
-# Loads the optional parts of the runtime that this skill carries.
 load_parts() {
   local skill_part
   for skill_part in "$skill_dir"/scripts/runtime-*.sh; do
@@ -83,19 +62,13 @@ load_parts() {
     [ ! -f "$skill_part" ] || . "$skill_part"
   done
 }
-
-# Flags.
-
 skill_flags=() skill_variables=() skill_kinds=() skill_helps=()
 skill_json='' skill_dry_run='' skill_yes='' skill_no_undo='' skill_any_branch='' skill_earlier_done='' skill_alone=''
 skill_first=1 skill_last='' skill_allowed_paths=() skill_resume=() skill_resumed=''
-
-# takes FLAG VARIABLE KIND DEFAULT HELP: declares an input. KIND is `text`, `path`, or either after `computed-`.
 takes() {
   skill_flags+=("$1") skill_variables+=("$2") skill_kinds+=("$3") skill_helps+=("$5")
   printf -v "$2" %s "$4"
 }
-
 read_flags() {
   local skill_word
   exec 9>&1 8>&2
@@ -122,14 +95,12 @@ read_flags() {
       --any-branch) skill_any_branch=1 ;;
       --earlier-done) skill_earlier_done=1 ;;
       --json) ;;
-      # What follows is for the program or the skill that handed over.
       --) shift && skill_resume=("$@") skill_resumed=1 && break ;;
       -h | --help) trap - EXIT && print_help && exit 0 ;;
       *) stop 2 'unknown argument %s; --help lists the flags' "$1" ;;
     esac
     shift
   done
-  # After a hand-over at the last step, the step to go on with is one past it.
   if [[ ! $skill_first =~ ^[1-9][0-9]{0,5}$ ]] || [ "$skill_first" -gt $((skill_count + 1 - ${skill_alone:-0})) ]; then
     stop 2 'there is no step %s: the steps are 1 to %s' "$skill_first" "$skill_count"
   fi
@@ -144,8 +115,6 @@ read_flags() {
   take_lock
   need_stopped_run
 }
-
-# read_input FLAG VALUE: fails if FLAG is none of the skill's own.
 read_input() {
   local skill_at skill_value=${2:-}
   for skill_at in "${!skill_flags[@]}"; do
@@ -157,13 +126,10 @@ read_input() {
   done
   return 1
 }
-
 has_value() {
   [ -n "${2:-}" ] || stop 2 '%s needs a value' "$1"
   case $2 in *$'\n'*) stop 2 '%s must be one line' "$1" ;; esac
 }
-
-# No program may take a path for an option.
 as_path() {
   case $1 in
     -*) printf './%s' "$1" ;;
@@ -172,12 +138,10 @@ as_path() {
     *) printf '%s' "$1" ;;
   esac
 }
-
 help_line() {
   phrase "${@:2}"
   printf '  %-22s %s\n' "$1" "$skill_phrase"
 }
-
 print_help() {
   local line
   phrase 'Usage: bash run.sh [FLAG VALUE]...'
@@ -199,46 +163,31 @@ print_help() {
   phrase 'Exit status: 0 done, 1 a step failed, 2 an input is wrong or missing, 3 --yes is missing, 4 the next step is yours'
   printf '\n%s\n' "$skill_phrase"
 }
-
-# What is checked before any step runs.
-
 need_value() {
   [ -n "$2" ] || stop 2 '%s is required' "$1"
 }
-
 need_found() {
   [ -n "$2$skill_dry_run" ] || stop 2 'the value of %s could not be worked out here; give it with that flag' "$1"
 }
-
-# need_form FLAG VALUE PATTERN WHAT
 need_form() {
   [[ -z $2 || $2 =~ $3 ]] || stop 2 '%s must be %s, not %s' "$1" "$4" "$2"
 }
-
-# need_file PATH [FLAG]
 need_file() {
   [ ! -e "$1" ] || return 0
   [ -z "${2:-}" ] || stop 2 '%s does not exist; %s names another' "$1" "$2"
   stop 2 '%s does not exist' "$1"
 }
-
 need_files() {
   [ -e "${1:-}" ] || stop 2 'no file matches %s' "${1:-*}"
 }
-
-# need_different INPUT OUTPUT
 need_different() {
   [ ! "$1" -ef "$2" ] || stop 2 '%s is an input, and would be overwritten' "$2"
 }
-
-# need_outside INPUT_FOLDER OUTPUT
 need_outside() {
   if [ -f "$2" ] && lies_in "$(find_real "$2" && echo "$skill_real")" "$1"; then
     stop 2 '%s is an input, and would be overwritten' "$2"
   fi
 }
-
-# lies_in ABSOLUTE_PATH PLACE...: whether the path is one of the places, or lies below one.
 lies_in() {
   local path=$1 place
   while [ -n "$path" ]; do
@@ -247,38 +196,26 @@ lies_in() {
   done
   return 1
 }
-
 need_absent() {
   ! is_there "$1" || stop 2 '%s exists already, and this task must not replace it: move it away, or choose another name' "$1"
 }
-
 need_tool() {
   command -v "$1" >/dev/null || stop 2 '%s is not installed, or not on PATH' "$1"
 }
-
-# need_module PYTHON MODULE INSTALL
 need_module() {
   "$1" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))' "$2" ||
     stop 2 '%s lacks the module %s: %s' "$1" "$2" "$3"
 }
-
 need_variable() {
   [ -n "${!1:-}" ] || stop 2 'the environment variable %s is not set' "$1"
 }
-
 skill_targets=()
-
-# need_consent STEP
 need_consent() {
   if [ -n "$skill_yes$skill_dry_run" ] || ! will_run "$1"; then return 0; fi
   skill_phrase=''
   [ -z "${skill_targets[$1]:-}" ] || phrase ' (its target:%s)' "${skill_targets[$1]}"
   stop 3 'step %s changes something outside this folder: see it with --dry-run, then add --yes%s' "$1" "$skill_phrase"
 }
-
-# What keeps a step from destroying more than it did when it was recorded.
-
-# need_inside PATH [FOLDER]: a place that files are deleted from lies strictly inside the folder, by default this one.
 need_inside() {
   [ -z "$skill_yes$skill_dry_run" ] || return 0
   (
@@ -288,26 +225,18 @@ need_inside() {
       [[ $skill_here/ != "$skill_real"/* && ! $skill_real -ef ${HOME:-} ]]
   ) || stop 3 'the task would delete files in %s, which is no place inside this project; add --yes if that is meant' "$1"
 }
-
-# need_plain_name FLAG VALUE: it is a part of a path that is deleted.
 need_plain_name() {
   [[ -n $skill_yes$skill_dry_run || $2 != . && $2 != .. && $2 != */* ]] ||
     stop 3 '%s names what the task deletes, and %s leads elsewhere; add --yes if that is meant' "$1" "$2"
 }
-
-# not_empty TEXT: stands in a path that is deleted, where nothing would name the whole folder.
 not_empty() {
   [ -n "$1" ] || { because 'a part of a path that it deletes is empty' && note_failure 1; }
   printf %s "$1"
 }
-
-# unless_failed COMMAND...: bash runs a command even though a substitution among its words has failed.
 unless_failed() {
   [ ! -f "$skill_temp/failed" ] || return 1
   "$@"
 }
-
-# onto_nothing mv ARGUMENT...: moves files, unless one would take the place of another.
 onto_nothing() {
   local word paths=() folder='' wants_folder='' has_options=1 is_file='' target
   for word in "${@:2}"; do
@@ -336,22 +265,16 @@ onto_nothing() {
   done
   "$@"
 }
-
-# begin_anew ARCHIVE: its program would add to last time's. Undo has a copy of that.
 begin_anew() {
   [ -n "$skill_dry_run" ] || [ ! -f "$1" ] || (cd -- "$work_dir" && rm -f -- "$1")
 }
-
 skill_spared=() skill_sums=()
-
-# spare FILE...: the steps must leave these as they are, which check_spared sees to.
 spare() {
   local path
   for path in "$@"; do
     [ ! -f "$path" ] || skill_spared+=("$path") skill_sums+=("$(cksum <"$path")")
   done
 }
-
 check_spared() {
   local at path
   for at in ${skill_spared[@]+"${!skill_spared[@]}"}; do
@@ -360,14 +283,10 @@ check_spared() {
       stop 1 '%s existed already, and a step replaced it' "$path"
   done
 }
-
-# remember_files STEP FOLDER: notes what is in a folder that earlier steps fill, and that STEP then passes on.
 remember_files() {
   [ -z "$skill_dry_run" ] && [ -d "$2" ] || return 0
   (find_real "$2/" && list_places "$skill_real") >>"$skill_temp/earlier.$1"
 }
-
-# need_no_leftovers STEP FOLDER: every file that was there before this run has been written anew.
 need_no_leftovers() {
   local left
   [ -s "$skill_temp/earlier.$1" ] || return 0
@@ -376,20 +295,12 @@ need_no_leftovers() {
     /^\/\/[-l]/ && $0 in earlier { sub(/.*\//, ""); print; exit }')
   [ -z "$left" ] || stop 1 '%s holds %s from an earlier run, which step %s would pass on: move that folder away' "$2" "$left" "$1"
 }
-
-# What is checked in a git repository before any step runs.
-
 skill_guards_work=''
-
-# in_repository FOLDER CHECK...: makes the check in another repository than the project's.
 in_repository() {
   local skill_project
   skill_project=$(find_real "$1/" && printf %s "$skill_real")
   "${@:2}"
 }
-
-# find_other_work STATES OWN_PATH...: reads `git status`, and prints the first change that fits STATES and is not the
-# task's own. Each entry is two letters, a space and a path from the top.
 find_other_work() {
   local entry own=() path
   for path in "${@:2}" "${skill_allowed_paths[@]}"; do
@@ -401,20 +312,14 @@ find_other_work() {
     is_own_earlier_work "${entry:3}" || { printf %s "${entry:3}" && return; }
   done
 }
-
-# read_work OPTION...
 read_work() {
   skill_guards_work=1
   git -C "$skill_project" --no-optional-locks status --porcelain -z --no-renames -uall "$@" >|"$skill_temp/work" ||
     stop 2 'this folder is not in a git repository'
 }
-
-# need_no_other_work STEP STATES OWN_PATH... [-- PATH...]: that step commits the changes in those states. The paths after
-# `--` are the task's own only once it has handed over.
 need_no_other_work() {
   local path own=() other
   will_run "$1" || return 0
-  # Without the note of the first call, a test replay cannot tell that call's changes from other work.
   if is_resumed && [ -n "${SKILLREC_SUPPORT:-}" ] && [ -z "$skill_noted_step" ]; then return 0; fi
   for path in "${@:3}"; do
     if [ "$path" != -- ]; then own+=("$path"); elif is_start; then break; fi
@@ -424,8 +329,6 @@ need_no_other_work() {
   [ -z "$other" ] ||
     stop 2 '%s has changes that would be committed too: commit or stash them first, or name them with --allow' "$other"
 }
-
-# need_nothing_to_discard STEP STATES OWN_PATH... -- PLACE...: that step throws away the changes in those states there.
 need_nothing_to_discard() {
   local step=$1 states=$2 own=() options=(--) other
   will_run "$step" || return 0
@@ -438,15 +341,11 @@ need_nothing_to_discard() {
   [ -z "$other" ] ||
     stop 2 '%s has changes that step %s would discard: commit or stash them first, or name them with --allow' "$other" "$step"
 }
-
-# need_all_pushed STEP: that step moves the branch to where a remote has it.
 need_all_pushed() {
   will_run "$1" || return 0
   [ -z "$(git -C "$skill_project" rev-list -n 1 HEAD --not --remotes)" ] ||
     stop 2 'this branch has commits that are not pushed, which step %s would discard' "$1"
 }
-
-# need_branch STEP [NAME]: that step needs the branch NAME to be checked out, or else any branch.
 need_branch() {
   local branch
   if [ -n "$skill_any_branch" ] || ! will_run "$1"; then return 0; fi
@@ -456,38 +355,26 @@ need_branch() {
   [ "$branch" = "${2:-$branch}" ] ||
     stop 2 'this task belongs on the branch %s, and %s is checked out: switch, or add --any-branch' "$2" "$branch"
 }
-
-# One run at a time in a project: the undo of one would take the other's changes for its own.
-
 skill_lock=''
-
-# Sets $skill_notes to the user's own folder for what one run leaves to the next, and fails if there can be none.
 find_notes() {
   skill_notes=$skill_temps/skillrec-notes.$UID
   [ -d "$skill_notes" ] || [ -z "${1:-}" ] || mkdir -m 700 "$skill_notes" 2>/dev/null
   [ -d "$skill_notes" ] && [ -O "$skill_notes" ] && [ ! -L "$skill_notes" ]
 }
-
-# name_for TEXT: sets $skill_name to a file's name that stands for a path.
 name_for() {
   skill_name=${1//[!A-Za-z0-9._-]/+}
   [ "${#skill_name}" -le 200 ] || skill_name=${skill_name:${#skill_name}-200}
 }
-
 take_lock() {
-  # A skill that another one calls works under its caller's lock.
   [ -z "$skill_dry_run" ] && [ "${SKILLREC_LOCKED:-}" != "$skill_project" ] || return 0
   export SKILLREC_LOCKED=$skill_project
   if command -v flock >/dev/null && [ -r "$skill_project" ]; then
-    # The kernel lets go of it when the script ends, in whatever way. A status above 1 means that it has no such locks.
     exec 7<"$skill_project"
     flock -n 7 2>/dev/null || [ $? -gt 1 ]
   else
     lock_by_file
   fi || stop 2 'another run is at work in %s: wait for it to end' "$skill_project"
 }
-
-# The file holds the id of the process that has the lock, so that one left by a killed run can be taken over.
 lock_by_file() {
   local owner='' file
   find_notes make || return 0
@@ -496,28 +383,18 @@ lock_by_file() {
   owner=$(readlink "$file") && ! kill -0 "$owner" 2>/dev/null && rm -f "$file"
   ln -s $$ "$file" 2>/dev/null && skill_lock=$file
 }
-
-# Going on with a run that stopped part-way. Such a run leaves a note: the step to go on with, what it handed over, its
-# values, and then the changes that git saw.
-
 skill_noted_step='' skill_noted_task='' skill_noted_work=$'\n'
-
 is_resumed() {
   [ "$skill_first" -gt 1 ] || [ -n "$skill_resumed" ]
 }
-
-# Whether this call begins the task, and so finds none of its own results.
 is_start() {
   ! is_resumed
 }
-
-# find_note [make]: sets $skill_note.
 find_note() {
   find_notes "${1:-}" || return
   name_for "$skill_here/${skill_dir##*/}"
   skill_note=$skill_notes/stopped$skill_name
 }
-
 need_stopped_run() {
   is_resumed || return 0
   if find_note && [ -f "$skill_note" ]; then read_note <"$skill_note"; fi
@@ -525,8 +402,6 @@ need_stopped_run() {
     { [ -n "${SKILLREC_SUPPORT:-}" ] && [ -z "$skill_noted_step" ]; } ||
     stop 2 'no run with these values stopped here at step %s; if the steps before it are done, add --earlier-done' "$skill_first"
 }
-
-# A note counts only if this call has the values that it holds.
 read_note() {
   local skill_noted skill_variable skill_value
   { IFS= read -r -d '' skill_noted && IFS= read -r -d '' skill_noted_task; } || return 0
@@ -538,8 +413,6 @@ read_note() {
   skill_noted_step=$skill_noted
   while IFS= read -r -d '' skill_value; do skill_noted_work+=${skill_value:3}$'\n'; done
 }
-
-# leave_note STEP [TASK]
 leave_note() (
   local skill_variable
   [ -z "$skill_dry_run" ] && find_note make && cd -- "$work_dir" || exit 0
@@ -547,28 +420,20 @@ leave_note() (
   {
     printf '%s\0' "$1" "${2:-}"
     for skill_variable in ${skill_variables[@]+"${skill_variables[@]}"}; do printf '%s\0' "${!skill_variable:-}"; done
-    # The guard against other work has passed, so what git sees now is the task's own.
     [ -z "$skill_guards_work" ] || git --no-optional-locks status --porcelain -z --no-renames -uall
   } >|"$skill_note"
 )
-
 drop_note() {
   if find_note && [ -f "$skill_note" ]; then rm -f "$skill_note"; fi
 }
-
-# is_own_earlier_work PATH_FROM_TOP: whether the first call changed that file, or handed it over.
 is_own_earlier_work() {
   local from_here=$skill_project/$1
   from_here=${from_here#"$skill_here"/}
   [[ $skill_noted_work == *$'\n'"$1"$'\n'* || " $skill_noted_task " == *[!A-Za-z0-9_/.-]"$from_here"[!A-Za-z0-9_/-]* ]]
 }
-
-# Whether every step before this call's first has run.
 earlier_steps_ran() {
   is_start || [ -z "$skill_alone" ] || [ "$skill_first" -le "${skill_noted_step:-0}" ]
 }
-
-# going_on_at STEP: the words to add to the command. They carry what was computed, since the steps may have changed that.
 going_on_at() {
   local skill_at skill_variable
   printf '%s' "--from $1"
@@ -578,23 +443,15 @@ going_on_at() {
     printf ' %s %s' "${skill_flags[skill_at]}" "$(single_quoted "${!skill_variable}")"
   done
 }
-
 single_quoted() {
   printf "'%s'" "$(printf '%s\n' "$1" | sed "s/'/'\\\\''/g")"
 }
-
-# Running the steps, and telling a failure from a harmless status.
-
-# will_run STEP...: whether this call runs one of them.
 will_run() {
   local step
   for step in "$@"; do [ "$step" -lt "$skill_first" ] || [ "$step" -gt "$skill_last" ] || return 0; done
   return 1
 }
-
-# run_step NUMBER KIND TITLE [STATUS]: runs one step, whose commands may end with 0 or STATUS.
 run_step() {
-  # A step that only sets the shell up is needed by all later ones.
   will_run "$1" || { [ "$2" = setting ] && [ "$1" -lt "$skill_first" ]; } || return 0
   if [ -n "$skill_dry_run" ]; then
     show_step "$@" >&2
@@ -615,7 +472,6 @@ run_step() {
   stop_if_failed
   skip_step "$1"
 }
-
 show_step() {
   local skill_text skill_word skill_shown=''
   skill_text=$(declare -f "step_$1" | sed '1,2d;$d')
@@ -627,9 +483,7 @@ show_step() {
   printf '%s\n' "$skill_shown$skill_text"
   [ -z "${skill_targets[$1]:-}" ] || tell '    its target:%s' "${skill_targets[$1]}"
 }
-
 perform() {
-  # A test replay sets SKILLREC_HOOK to a file, which is sourced in place of each step that it must not run.
   if [ -n "${SKILLREC_HOOK:-}" ] && [[ " $skill_played " != *" $skill_step "* ]]; then
     case $skill_kind in
       read | download | outside | agent | person)
@@ -647,23 +501,17 @@ perform() {
   trap - ERR
   set +eu +o pipefail
 }
-
 stand_in() {
   SKILLREC_DONE=${SKILLREC_DONE:-}
   # shellcheck source=/dev/null
   . "$SKILLREC_HOOK" "$skill_step"
 }
-
-# skip_step STEP: counts it as ended.
 skip_step() {
   SKILLREC_DONE="${SKILLREC_DONE:-} $1"
 }
-
 is_subshell() {
   [ "${BASHPID:-$(exec sh -c 'echo $PPID')}" -ne $$ ]
 }
-
-# step_failed STATUS...: notes the failure of a command, or of the members of a pipeline, and ends the step.
 step_failed() {
   local skill_each skill_left=$# skill_command=$BASH_COMMAND
   for skill_each in "$@"; do
@@ -671,7 +519,6 @@ step_failed() {
     [ "$skill_each" -ne 0 ] || continue
     if [ "$skill_each" -eq 141 ]; then
       ! is_harmless_closed_pipe "$skill_left" || continue
-      # Only the shell that runs a pipeline can tell whether this subshell is its last member.
       ! is_subshell || exit 141
     else
       : >|"$skill_temp/found.$skill_step"
@@ -682,26 +529,18 @@ step_failed() {
     stop_if_failed
   done
 }
-
-# is_harmless_closed_pipe LATER_MEMBERS: status 141 is a closed pipe. It is harmless only where a later member of the
-# pipeline has read enough. The function or the substitution around that pipeline then ends with 141 as well, and is
-# told from a command that was cut short by the text that bash gives for it.
 is_harmless_closed_pipe() {
   local note=$skill_temp/closed.$skill_step
   if [ "$1" -gt 0 ]; then
     printf %s "$skill_command" >|"$note"
   else
-    # Where no command has run since, bash 3.2 gives this very line.
     [[ -s $note && ($skill_command == *"$(<"$note")"* || $skill_command == *skill_command*) ]]
   fi
 }
-
-# note_failure STATUS: the first reason is the one that counts. It is in a file, since a subshell may have found it.
 note_failure() {
   [ -n "$skill_why" ] || because 'it exited %s' "$1"
   [ -f "$skill_temp/failed" ] || printf '%s\n' "$skill_why" >|"$skill_temp/failed"
 }
-
 stop_if_failed() {
   [ -f "$skill_temp/failed" ] || return 0
   if [ -f "$skill_temp/called.$skill_step" ]; then
@@ -710,34 +549,21 @@ stop_if_failed() {
   fi
   stop 1 'step %s (%s) failed: %s' "$skill_step" "$skill_title" "$(<"$skill_temp/failed")"
 }
-
-# may_exit STATUS COMMAND...: for a command whose STATUS is no failure, as when a filter finds nothing.
 may_exit() {
   local skill_exit=0
   "${@:2}" || skill_exit=$?
   [ "$skill_exit" -eq "$1" ] || return "$skill_exit"
 }
-
-# must COMMAND...: for a command whose failure bash would take for an answer.
 must() {
   "$@" || step_failed $?
 }
-
-# must_feed COMMAND...: the same for one whose output goes into a pipe, which its reader may close.
 must_feed() {
   may_exit 141 "$@" || step_failed $?
 }
-
-# has_failed STEP: whether that step found something to fix. After --from, it must have.
 has_failed() {
   [ -f "$skill_temp/found.$1" ] || [ -n "$skill_dry_run" ] || ! will_run "$1"
 }
-
-# Steps that reach outside, and steps that run in the background. Each gets a process group of its own, so that all of
-# it can be ended.
-
 skill_groups=() skill_jobs=()
-
 within_time_limit() {
   local skill_job skill_timer
   set -m
@@ -763,8 +589,6 @@ within_time_limit() {
   # shellcheck source=/dev/null
   [ -f "$skill_temp/failed" ] || . "$skill_temp/variables"
 }
-
-# Prints the bash that sets again what the step has set in its subshell.
 write_carried() {
   local IFS=' '
   for skill_name in $skill_carried; do
@@ -772,8 +596,6 @@ write_carried() {
     [[ ! $(declare -p "$skill_name" 2>/dev/null) =~ ^declare\ -[a-z]*x ]] || echo "export $skill_name"
   done
 }
-
-# Only a step that changes nothing outside is tried again.
 retry() {
   local skill_pause
   within_time_limit
@@ -786,17 +608,12 @@ retry() {
     within_time_limit
   done
 }
-
-# answer_has WORD, answer_lacks WORD: whether the answer on stdin is the one that the task waits for.
 answer_has() {
   judge_answer 0 "$1"
 }
-
 answer_lacks() {
   judge_answer 1 "$1"
 }
-
-# Only the answer that ends the wait is a result. The others are progress.
 judge_answer() {
   local skill_answer skill_found=0
   skill_answer=$(cat && echo .)
@@ -808,8 +625,6 @@ judge_answer() {
     return 1
   fi
 }
-
-# keep_waiting: pauses before a service is asked again, and fails once the time is up. A test replay does not wait.
 keep_waiting() {
   skill_wait_ends=${skill_wait_ends:-$((SECONDS + skill_wait_limit))}
   if [ "$SECONDS" -ge "$skill_wait_ends" ] || [ -f "$skill_temp/failed" ] || [ -n "${SKILLREC_NOTES:-}" ]; then
@@ -818,14 +633,12 @@ keep_waiting() {
   fi
   sleep 2
 }
-
 start_job() {
   set -m
   perform
   set +m
   skill_jobs+=("$!")
 }
-
 stop_jobs() {
   local skill_job skill_tries
   [ "${#skill_jobs[@]}" -gt 0 ] || return 0
@@ -838,12 +651,10 @@ stop_jobs() {
   skill_jobs=()
   rm -f "$skill_temp/failed"
 }
-
 wait_for_job() {
   [ "${#skill_jobs[@]}" -eq 0 ] || wait "$!" || step_failed $?
   stop_if_failed
 }
-
 is_listening() {
   if [ -r /proc/net/tcp ]; then
     grep -qs "$(printf ':%04X [0:]* 0A ' "$1")" /proc/net/tcp /proc/net/tcp6
@@ -851,12 +662,9 @@ is_listening() {
     (: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
   fi
 }
-
 need_free_port() {
   ! is_listening "$1" || stop 2 'something already listens on port %s' "$1"
 }
-
-# await_port PORT SECONDS: fails if the last job ends, or does not come to listen there in that time.
 await_port() {
   local skill_until=$((SECONDS + $2))
   while [ "${#skill_jobs[@]}" -gt 0 ] && ! is_listening "$1"; do
@@ -864,132 +672,9 @@ await_port() {
     sleep 0.1
   done
 }
-
 wait_for_port() {
   await_port "$1" 60 || stop 1 'nothing came to listen on port %s' "$1"
 }
-
-# Running another skill, or a script that an author wrote. Either may hand over, with status 4 and a line of JSON.
-
-# skill_folder NAME: where that skill is. A draft, which has no receipt, takes it from a library around here.
-skill_folder() {
-  local above=$work_dir/ place places=()
-  if [ ! -f "$skill_dir/skillrec-receipt.json" ] && [ -z "${SKILLREC_SUPPORT:-}" ]; then
-    while [ -n "$above" ]; do above=${above%/*} && places+=("$above/.agents/skills"); done
-    places+=("${HOME:-}/.agents/skills")
-  fi
-  for place in ${places[@]+"${places[@]}"} "${skill_dir%/*}"; do [ ! -f "$place/$1/SKILL.md" ] || break; done
-  printf '%s\n' "$place/$1"
-}
-
-need_skill() {
-  [ -f "$(skill_folder "$1")/SKILL.md" ] || stop 2 'this skill calls the skill %s, which must be installed beside it' "$1"
-}
-
-# json_field NAME <JSON: the text of a string in it, or the strings of an array, each as a word of bash.
-json_field() {
-  NAME=$1 LC_ALL=C awk '
-    function byte(code) { return sprintf("%c", code) }
-    function utf8(code,   tail, lead, most) {
-      if (code < 128) return byte(code)
-      for (lead = 128; code >= (most = (256 - lead) / 2); lead += most) { tail = byte(128 + code % 64) tail; code = int(code / 64) }
-      return byte(lead + code) tail
-    }
-    function hex(   i, code) {
-      for (i = 0; i < 4; i++) code = code * 16 + index("123456789abcdef", tolower(substr(json, ++at, 1)))
-      return code
-    }
-    function string(   text, c, code) {
-      while ((c = substr(json, ++at, 1)) != "\"" && c != "") {
-        if (c == "\\") {
-          c = substr(json, ++at, 1)
-          if (c == "u") {
-            code = hex()
-            if (code >= 55296 && code < 56320) { at += 2; code = 65536 + (code - 55296) * 1024 + hex() - 56320 }
-            c = utf8(code)
-          } else if (c ~ /[bfnrt]/) c = c == "n" ? "\n" : c == "t" ? "\t" : ""
-        }
-        text = text c
-      }
-      return text
-    }
-    { json = json $0 "\n" }
-    END {
-      while ((c = substr(json, ++at, 1)) != "") {
-        if (c == "{" || c == "[") depth++
-        else if (c == "}" || c == "]") depth--
-        else if (c == ":" && depth == 1) key = last
-        else if (c == "," && depth == 1) key = ""
-        else if (c == "\"") {
-          last = string()
-          if (key != ENVIRON["NAME"]) continue
-          if (depth > 1) { gsub(/\047/, "\047\"\047\"\047", last); last = "\047" last "\047 " }
-          printf "%s", last
-        }
-      }
-    }'
-}
-
-# as_words TEXT: splits TEXT as a shell would, and quotes each word again so that nothing in it can run.
-as_words() {
-  local word
-  [ -n "$1" ] || return 0
-  printf '%s\n' "$1" | xargs printf '%s\n' | while IFS= read -r word; do printf ' %s' "$(single_quoted "$word")"; done
-}
-
-# run_program COMMAND...: runs an author's script. If it handed over before, it gets the words that it asked for.
-run_program() {
-  local skill_exit=0 skill_said=$skill_temp/said
-  "$@" ${skill_resume[@]+"${skill_resume[@]}"} >|"$skill_said" || skill_exit=$?
-  if [ "$skill_exit" -eq 4 ]; then
-    # It may have printed other lines before its JSON.
-    sed -n '/^{/,$p' "$skill_said" >|"$skill_temp/waiting"
-    skill_task=$(json_field task <"$skill_temp/waiting")
-    [ -z "$skill_task" ] || sed '/^{/,$d' "$skill_said" >|"$skill_temp/data.001.facts"
-    [ -z "$skill_task" ] || pause "$skill_task" "$skill_step" " --$(as_words "$(json_field 'then' <"$skill_temp/waiting")")" ''
-  fi
-  cat "$skill_said"
-  return "$skill_exit"
-}
-
-# use_skill NAME ARGUMENT...: runs that skill's script. If it handed over before, it gets the words that it asked for.
-use_skill() {
-  local skill_callee=$1 skill_call skill_exit skill_said
-  shift
-  [ -f "$skill_temp/resumed" ] || set -- "$@" ${skill_resume[@]+"${skill_resume[@]}"}
-  : >|"$skill_temp/resumed"
-  rm -f "$skill_temp/waiting"
-  skill_call=$(mktemp "$skill_temp/call.XXXXXX")
-  {
-    SKILLREC_HOOK='' SKILLREC_CALLED=1 bash "$(skill_folder "$skill_callee")/scripts/run.sh" "$@" 2>&1 >|"$skill_call" ||
-      echo $? >|"$skill_call.exit"
-  } | tee "$skill_call.said" >&2
-  [ -f "$skill_call.exit" ] || { cat "$skill_call" && return; }
-  skill_exit=$(<"$skill_call.exit") skill_said=$(tail -n 1 "$skill_call.said")
-  if [ "$skill_exit" -eq 4 ] && [ -n "$(tail -n 1 "$skill_call" | json_field 'then')" ]; then
-    { echo "$skill_callee" && tail -n 1 "$skill_call"; } >|"$skill_temp/waiting"
-    phrase 'its next step belongs to the agent, and this step cannot pause for that'
-    skill_said=$skill_phrase
-  else
-    cat "$skill_call"
-  fi
-  phrase 'the skill %s exited %s: %s' "$skill_callee" "$skill_exit" "${skill_said#error: }"
-  printf '%s\n' "$skill_phrase" >|"$skill_temp/called.$skill_step"
-  return "$skill_exit"
-}
-
-# pass_up STEP: ends this call as the skill that it called ended, with the agent's turn. STEP is where to go on.
-pass_up() {
-  local name json
-  { read -r name && IFS= read -r json; } <"$skill_temp/waiting"
-  end_waiting "$name: $(json_field task <<<"$json")" "$1" " -- $(json_field 'then' <<<"$json")" \
-    "\"skill\": $(json_string "$name"), \"data\": ${json#*, \"data\": }"
-}
-
-# Listings of files. Two of them tell what changed in between, with no need to read any file.
-
-# list_places ABSOLUTE_PATH...: prints each path there as `//KIND MODE SIZE INODE TIME_OF_CHANGE PATH`. No path holds
-# `//`, so a line break in a name cannot be taken for the next entry. A folder that is not entered has the kind `x`.
 list_places() {
   local place places=() name skipped=(-name node_modules -o -name __pycache__ -o -name 'skillrec-*.??????' -o -name 'skillrec-notes.*')
   local program=(stat -c) format='%A %a %s %i %z %n'
@@ -999,7 +684,6 @@ list_places() {
   done
   [ "${#places[@]}" -gt 0 ] || return 0
   for name in "${skill_dependencies[@]}"; do skipped+=(-o -name "$name"); done
-  # These files mark caches and virtual environments. Git's own state is saved in another way.
   for place in "${places[@]}"; do
     for name in "$place"/{*,.[!.]*}/{CACHEDIR.TAG,pyvenv.cfg}; do
       [ ! -f "$name" ] || { name=${name%/*} && skipped+=(-o -path "${name//[][*?\\]/?}"); }
@@ -1008,9 +692,6 @@ list_places() {
   TZ=UTC0 LC_ALL=C find "${places[@]}" -path "${skill_project//[][*?\\]/?}/.git" -prune -o \
     -type d \( "${skipped[@]}" \) -prune -exec "${program[@]}" "//x$format" {} + -o -exec "${program[@]}" "//$format" {} +
 }
-
-# For awk. read_listing fills `into` with each path's state, "KIND MODE SIZE …", and `paths` with the paths in order.
-# In a path, a per cent sign, a tab and a line break are written %25, %09 and %0A.
 # shellcheck disable=SC2016
 skill_listing_awk='
   function escaped(path) { gsub(/%/, "%25", path); gsub(/\t/, "%09", path); gsub(/\001/, "%0A", path); return path }
@@ -1032,15 +713,11 @@ skill_listing_awk='
     }
     add_entry(entry, into); close(file)
   }'
-
 unescape() {
   skill_name=$1
   [[ $1 == *%* ]] || return 0
   skill_name=${skill_name//\%0A/$'\n'} && skill_name=${skill_name//\%09/$'\t'} && skill_name=${skill_name//\%25/%}
 }
-
-# in_batches <LINES: each line is FUNCTION, KEY and PATH between tabs. Neighbours with the same function and key make
-# one call, FUNCTION KEY PATH..., since starting a program for each file would take too long.
 in_batches() {
   local action key path call=() status=0
   while IFS=$'\t' read -r action key path; do
@@ -1054,24 +731,14 @@ in_batches() {
   [ "${#call[@]}" -eq 0 ] || "${call[@]}" </dev/null || status=1
   return "$status"
 }
-
-# Saving what the steps may change. Steps that write, with none that only reads between them, form a range. Range N has
-# the folder `saved.N`: the places, a listing from before and one from after, and copies under their absolute paths.
-# What changes outside every range is someone else's doing.
-
 skill_range_first=() skill_range_last=() skill_range='' skill_kept=''
 skill_most_bytes=$((1 << 30)) skill_most_files=100000 skill_days_kept=7
-
-# may_change FIRST[-LAST] PATH...: those steps change nothing but these. A path that ends in `/` is the folder that it
-# leads to, and one that ends in `.git` is a repository's refs, index and settings.
 may_change() {
   local number=${#skill_range_first[@]}
   [ -z "$skill_dry_run$skill_no_undo" ] && [ "${1%-*}" -le "$skill_last" ] && [ "${1#*-}" -ge "$skill_first" ] || return 0
   skill_range_first+=("${1%-*}") skill_range_last+=("${1#*-}")
   printf '%s\0' "${@:2}" >|"$skill_temp/places.$number"
 }
-
-# Saves for the first range, and makes sure that the others can be saved.
 begin_steps() {
   local number=${#skill_range_first[@]}
   clear_old_copies
@@ -1083,8 +750,6 @@ begin_steps() {
     save_range 0 trial
   fi
 }
-
-# Before each step: ends the range that is over, and begins the one that the step belongs to.
 follow_changes() {
   local number
   [ "$skill_step" -ge "$skill_first" ] || return 0
@@ -1097,7 +762,6 @@ follow_changes() {
     fi
   done
 }
-
 end_range() {
   [ -z "$skill_range" ] || (
     enter_runtime
@@ -1107,14 +771,10 @@ end_range() {
   )
   skill_range=''
 }
-
-# The step that comes acts outside, which cannot be undone, so from then on the local changes stay too.
 keep_changes() {
   check_spared
   skill_kept=1 skill_range=''
 }
-
-# For a subshell: takes back what the steps did to the shell's settings.
 enter_runtime() {
   set +euCf -o pipefail
   shopt -u nullglob failglob nocasematch nocaseglob
@@ -1123,14 +783,11 @@ enter_runtime() {
   unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
   umask 077
 }
-
 write_places() {
   local path
   for path in "${places[@]}"; do printf 'P%s\0' "$path"; done
   for path in "${repositories[@]}"; do printf 'R%s\0' "$path"; done
 }
-
-# In a range's folder: sets $places and $repositories.
 load_places() {
   local entry
   places=() repositories=()
@@ -1138,15 +795,11 @@ load_places() {
     case $entry in P*) places+=("${entry:1}") ;; *) repositories+=("${entry:1}") ;; esac
   done <places
 }
-
-# save_range NUMBER [trial]: a trial only finds out whether there is room, and whether all can be read.
 save_range() {
   local why
   why=$(save_into "$skill_temp/${2:-saved}.$1" "${2:-}" <"$skill_temp/places.$1" 2>&1) ||
     stop 2 'what the steps may change cannot be saved (%s); --no-undo goes on without a way back' "${why%%$'\n'*}"
 }
-
-# save_into FOLDER TRIAL <PLACES
 save_into() {
   local place
   enter_runtime
@@ -1155,7 +808,6 @@ save_into() {
   mkdir "$1" && cd "$1" && write_places >places && list_places "${places[@]}" >before && copy_listed "$2" || return
   [ -n "$2" ] || { list_refs before && : >whole; }
 }
-
 add_place() {
   local path=$1 hops=0 target
   find_real "$path"
@@ -1164,10 +816,8 @@ add_place() {
     add_repository "${skill_real%/.git}/"
     return
   fi
-  # A folder that a step makes on the way belongs to the step too.
   until [ -e "${skill_real%/*}/" ]; do skill_real=${skill_real%/*}; done
   places+=("${skill_real:-/}")
-  # A step may replace a link to a file, or write through it.
   while [ -L "$skill_real" ] && [ ! -d "$skill_real" ] && [ $((hops += 1)) -lt 40 ]; do
     target=$(readlink "$skill_real")
     [[ $target == /* ]] || target=${skill_real%/*}/$target
@@ -1175,13 +825,11 @@ add_place() {
     [[ $skill_real == /dev/* || $skill_real == /proc/* ]] || places+=("$skill_real")
   done
 }
-
 add_repository() {
   local own common hooks name
   cd "$1" && { read -r own && read -r common && read -r hooks; } < <(git rev-parse --git-dir --git-common-dir --git-path hooks) || return 0
   repositories+=("$1")
   for name in "$hooks"/*; do
-    # A hook may change any file.
     [[ $name == *.sample || ! -x $name ]] || { places+=("${1%/}") && break; }
   done
   cd -P "$common" && places+=("$PWD/config") && cd "$1" && cd -P "$own" || return 0
@@ -1189,8 +837,6 @@ add_repository() {
     places+=("$PWD/$name")
   done
 }
-
-# list_refs NAME: in a range's folder, writes the refs of repository N to NAME.N.
 list_refs() {
   local at
   for at in "${!repositories[@]}"; do
@@ -1200,9 +846,6 @@ list_refs() {
     } >|"$1.$at" || return
   done
 }
-
-# copy_listed [trial]: in a range's folder, copies what `before` lists. In a large repository, git itself has the files
-# that are as its index says.
 copy_listed() {
   local status=0 index action=copy_into
   [ -z "$1" ] || action=can_read
@@ -1210,7 +853,6 @@ copy_listed() {
   plan_copies "$action" "$([ ! -e "$skill_project/.git" ] || echo few)" >copies || status=$?
   if [ "$status" -eq 3 ]; then
     index=$(cd "$skill_project" && git rev-parse --absolute-git-dir)/index
-    # A name stands in this list a second time if its file differs.
     { cp -p "$index" index && git -C "$skill_project" ls-files -z -v -c -m | tr '\n\000' '\001\n' >in-git; } 2>/dev/null || : >in-git
     plan_copies "$action" >copies || return
   elif [ "$status" -ne 0 ]; then
@@ -1218,8 +860,6 @@ copy_listed() {
   fi
   in_batches <copies
 }
-
-# plan_copies ACTION [few]: prints the largest parts that can be copied whole. With `few`, status 3 says that they are many.
 plan_copies() {
   local status=0
   FEW=${2:-} TOP=$skill_project awk -v action="$1" -v most_bytes="$skill_most_bytes" -v most_files="$skill_most_files" "$skill_listing_awk"'
@@ -1247,21 +887,15 @@ plan_copies() {
   [ "$status" -ne 4 ] || { phrase 'it is more than %s MB or %s files' $((skill_most_bytes >> 20)) "$skill_most_files" && echo "$skill_phrase" >&2; }
   return "$status"
 }
-
-# copy_into FOLDER PATH...
 copy_into() {
   mkdir -p "copy$1" && cp -pPR "${@:2}" "copy$1"
 }
-
-# can_read FOLDER PATH...
 can_read() {
   local path
   for path in "${@:2}"; do
     [ -r "$path" ] || [ -L "$path" ] || { phrase '%s cannot be read' "$path" && echo "$skill_phrase" >&2 && return 1; }
   done
 }
-
-# Removes this run's folder, but for what a message has told of.
 clear_copies() {
   local path
   if [ ! -e "$skill_temp/keep" ]; then
@@ -1270,17 +904,11 @@ clear_copies() {
     for path in "$skill_temp"/*; do [[ $path == */set-aside ]] || rm -rf "$path"; done
   fi
 } 2>/dev/null
-
 clear_old_copies() {
   local folders=("$skill_temps"/skillrec-run.??????)
   [ "${#folders[@]}" -le 1 ] ||
     find "${folders[@]}" -prune -type d -user "$UID" -mtime "+$((skill_days_kept - 1))" -exec rm -rf {} + 2>/dev/null
 }
-
-# Putting back what this run changed, and nothing else. Nothing is deleted or overwritten: what is in the way is moved to
-# `set-aside`, under its absolute path.
-
-# Prints what it did.
 put_back() (
   local number ranges=() everywhere=()
   if [ -n "$skill_no_undo" ]; then
@@ -1296,7 +924,6 @@ put_back() (
     ranges=("$number" "${ranges[@]}") everywhere+=("${places[@]}")
   done
   [ "${#ranges[@]}" -gt 0 ] && cd "$skill_temp" || exit 0
-  # Until all is known to be back, the copies stay.
   echo all >|keep
   {
     : >|report
@@ -1307,8 +934,6 @@ put_back() (
   } 2>/dev/null
   if [ -f planned ] && check_undo >>report; then tell_of_undo; else tell_of_copies 'The changes could not be put back.'; fi
 )
-
-# plan_undo RANGES: prints the actions, each after its rank. `wanted` gets each path with the state that it is to have.
 plan_undo() {
   RANGES=$1 awk "$skill_listing_awk"'
     function act(rank, action, key, path) { print rank "\t" action "\t" key "\t" path }
@@ -1324,12 +949,10 @@ plan_undo() {
         for (path in after) if (!(path in before)) before[path] = ""
         for (path in before) {
           if (before[path] == after[path] || path in others) continue
-          # Git rewrites its index whenever it looks at the files.
           if (state[path] == after[path] || path ~ /\.git\/(.*\/)?index$/) { state[path] = before[path]; source[path] = folder }
           else others[path]
         }
       }
-      # A folder that the steps made stays if someone else has put something into it.
       for (path in now)
         if (state[path] != "" && now[path] != "x")
           for (above = parent(path); above != "" && !(above in in_use); above = parent(above)) in_use[above]
@@ -1351,29 +974,20 @@ plan_undo() {
       printf "" >"planned"
     }'
 }
-
-# is_real FOLDER/: whether no link leads there, which would take a change to another place.
 is_real() {
   cd -P -- "$1" && [ "${PWD%/}/" = "$1" ]
 }
-
-# The script's own output may be going into one of the files.
 is_own_output() {
   [ "$1" -ef /dev/fd/8 ] || [ "$1" -ef /dev/fd/9 ]
 }
-
-# set_aside FOLDER/ PATH...
 set_aside() {
   local path paths=()
   for path in "${@:2}"; do is_own_output "$path" || paths+=("$path"); done
   [ "${#paths[@]}" -gt 0 ] && is_real "$1" && mkdir -p "$skill_temp/set-aside$1" && mv "${paths[@]}" "$skill_temp/set-aside$1"
 }
-
 make_folders() {
   is_real "$1" && mkdir "${@:2}"
 }
-
-# take_from_git RANGE PATH...: makes the copies that git was relied on for.
 take_from_git() {
   local path folder=$skill_temp/$1
   [ -s "$folder/in-git" ] || return 0
@@ -1381,22 +995,16 @@ take_from_git() {
     is_there "$folder/copy$path" || printf '%s\0' "${path#"$skill_project"/}"
   done | GIT_INDEX_FILE=$folder/index git -C "$skill_project" checkout-index -q -z --stdin --prefix="$folder/copy$skill_project/"
 }
-
-# copy_back FOLDER_OF_COPIES/ PATH...
 copy_back() {
   local path copies=() folder=${2%/*}/
   for path in "${@:2}"; do is_there "$path" || copies+=("$skill_temp/$1${path##*/}"); done
   [ "${#copies[@]}" -gt 0 ] && is_real "$folder" && cp -pP "${copies[@]}" "$folder"
 }
-
-# set_mode MODE PATH...
 set_mode() {
   local path paths=()
   for path in "${@:2}"; do [ -L "$path" ] || ! is_real "${path%/*}/" || paths+=("$path"); done
   [ "${#paths[@]}" -gt 0 ] && chmod "$1" "${paths[@]}"
 }
-
-# Tells from a new listing what became of each path, since the actions go on after an error.
 check_undo() {
   awk "$skill_listing_awk"'
     function shape(state) { return kind(state) == "l" ? "l" : kind(state) field(state, 2) " " field(state, 3) }
@@ -1409,8 +1017,6 @@ check_undo() {
       }
     }'
 }
-
-# In a range's folder: moves back the refs that changed in that range, unless they have moved again.
 put_refs_back() {
   local at name old new
   for at in "${!repositories[@]}"; do
@@ -1425,8 +1031,6 @@ put_refs_back() {
     done
   done
 }
-
-# moved_refs NUMBER: prints NAME OLD NEW, with `-` for none. A branch that another work tree has is that one's.
 moved_refs() {
   awk -v n="$1" '
     function read_refs(file, into,   line, part, is_first) {
@@ -1443,11 +1047,8 @@ moved_refs() {
       if (before["HEAD"] != after["HEAD"]) print "HEAD", before["HEAD"], after["HEAD"]
     }'
 }
-
-# put_ref_back NAME OLD NEW
 put_ref_back() {
   local reason='skillrec: undo'
-  # What only this ref led to can be found again by its id.
   mkdir -p "$skill_temp/set-aside" && echo "$1 ${3:-(none)}" >>"$skill_temp/set-aside/refs.txt"
   if [ "$1" = HEAD ]; then
     [ "$(git symbolic-ref -q HEAD || git rev-parse HEAD)" = "$3" ] || return
@@ -1465,7 +1066,6 @@ put_ref_back() {
     git update-ref -m "$reason" "$1" "$2" "$3"
   fi
 } >/dev/null
-
 tell_of_undo() {
   local fate path back=() left=() failed=()
   while IFS=$'\t' read -r fate path; do
@@ -1486,8 +1086,6 @@ tell_of_undo() {
   fi
   [ ! -d set-aside ] || { phrase 'What the steps had made is in %s for %s days.' "$skill_temp/set-aside" "$skill_days_kept" && echo "$skill_phrase"; }
 }
-
-# tell_of_paths FORMAT PATH...
 tell_of_paths() {
   local list
   [ $# -gt 1 ] || return 0
@@ -1497,20 +1095,14 @@ tell_of_paths() {
   phrase "$1" "$list"
   printf '%s\n' "$skill_phrase"
 }
-
 tell_of_copies() {
   phrase "$1"
   phrase '%s The earlier files are in %s for %s days.' "$skill_phrase" "$skill_temp/saved.*/copy" "$skill_days_kept"
   printf '%s\n' "$skill_phrase"
 }
-
-# The ways in which a call ends: done, stopped, or waiting for the agent.
-
 json_string() {
   printf '"%s"' "$(printf '%s\n' "$1" | tr -d '\000-\010\013-\037' | sed $'s/[\\\\"]/\\\\&/g; s/\t/\\\\t/g; $!s/$/\\\\n/' | tr -d '\n')"
 }
-
-# Leaves the shell as the runtime needs it, whatever the steps did to it.
 leave_steps() {
   trap - ERR
   trap '' HUP INT TERM PIPE
@@ -1518,8 +1110,6 @@ leave_steps() {
   IFS=$' \t\n' PATH=$skill_path
   note_for_replay phase wrapper
 }
-
-# stop STATUS FORMAT ARGUMENT...
 stop() {
   local status=$1 step=$skill_step message undone=''
   leave_steps
@@ -1546,8 +1136,6 @@ stop() {
   fi
   exit "$status"
 }
-
-# say_how_to_go_on STEP: a step that acts outside may have taken effect although it failed.
 say_how_to_go_on() {
   if [ "$skill_kind" = outside ]; then
     leave_note $(($1 + 1))
@@ -1558,12 +1146,10 @@ say_how_to_go_on() {
     phrase 'The steps before it are done, and stay. Once it is mended, go on with %s' "$(going_on_at "$1")"
   fi
 }
-
 at_exit() {
   local status=$?
   leave_steps
   if [ -n "$skill_step" ]; then
-    # A step has ended the shell.
     because 'it ended before it was done'
     (stop 1 'step %s (%s) failed: %s' "$skill_step" "$skill_title" "$skill_why") || status=1
     skill_failed=$skill_step
@@ -1574,14 +1160,10 @@ at_exit() {
   log_run "$status"
   exit "$status"
 }
-
-# hand_over TASK [EXAMPLE]: ends this call at a step that is not the script's to do. The changes so far stay.
 hand_over() {
   [ ! -f "$skill_temp/waiting" ] || pass_up $((skill_step + 1))
   pause "$1" $((skill_step + 1)) '' "${2:-}"
 }
-
-# pause TASK NEXT_STEP MORE_WORDS EXAMPLE: hands over, with what the steps have collected.
 pause() {
   local skill_file skill_data='' skill_shown=null
   leave_steps
@@ -1591,26 +1173,20 @@ pause() {
   [ ! -f "$4" ] || skill_shown=$(json_string "$(<"$4")")
   end_waiting "$1" "$2" "$3" "\"data\": {$skill_data}, \"example\": $skill_shown}"
 }
-
-# end_waiting TASK NEXT_STEP MORE_WORDS END_OF_JSON
 end_waiting() {
   local skill_waiting=$skill_step skill_then
   leave_steps
   skill_step='' skill_then=$(going_on_at "$2")$3
-  # The files that a failed check names are the agent's to fix, like those that the task names.
   leave_note "$2" "$1 $(cat "$skill_temp"/data.* 2>/dev/null | tr -d '\000')"
-  [ -n "${SKILLREC_CALLED:-}" ] || tell 'step %s is yours: %s. Then run this again with the same flags and %s' "$skill_waiting" "$1" "$skill_then"
+  [ -n "${SKILLREC_CALLED:-}" ] || tell 'step %s is yours: %s. Then run this again with the same flags and %s' "$skill_waiting" "${1%.}" "$skill_then"
   printf '{"status": "waiting", "step": %s, "task": %s, "then": %s, %s\n' "$skill_waiting" "$(json_string "$1")" "$(json_string "$skill_then")" "$4" >&9
   exit 4
 }
-
 newest() {
   local path found=$1
   for path in "$@"; do [ "$found" -nt "$path" ] || found=$path; done
   printf '%s' "$found"
 }
-
-# finish OUTPUT...
 finish() {
   local status=ok path outputs='' answer='' answers
   check_spared
@@ -1639,11 +1215,6 @@ finish() {
   done
   printf '{"status": "%s", "outputs": [%s]%s}\n' "$status" "$outputs" "$answer" >&9
 }
-
-# The log of runs.
-
-# log_run STATUS: after `skillrec config usage on`, adds a line to the user's own log. A value is kept only if it is a
-# path or a short word, and its flag suggests no secret.
 log_run() {
   local log=${XDG_DATA_HOME:-$HOME/.local/share} word flag='' flags='' outputs='' version=null now=${EPOCHREALTIME:-}
   [[ $OSTYPE != darwin* ]] || log="$HOME/Library/Application Support"

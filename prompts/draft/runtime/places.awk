@@ -35,13 +35,13 @@ function read_edits(   name, count, i, line, group, sections) {
 function join_group(name, group, is_missing,   f) {
   if (!(name in number_of)) { path[++files] = name; number_of[name] = files }
   f = number_of[name]
-  if (is_missing) misfit[f] = 1
+  if (is_missing) is_misfit[f] = 1
   if (groups[f] && group_at[f, groups[f]] == group) return
   group_at[f, ++groups[f]] = group
 }
 
 function edit_file(f,   g, e, group, source, content, more, is_loaded) {
-  if (misfit[f]) return
+  if (is_misfit[f]) return
   source = (path[f] ~ /^\// ? "" : "./") path[f]
   content = ""
   if ((getline content <source) > 0 && (getline more <source) > 0) content = ""
@@ -51,10 +51,10 @@ function edit_file(f,   g, e, group, source, content, more, is_loaded) {
     for (e = first_edit[group]; e && e <= last_edit[group]; e++) {
       if (group in like && !index(content, substr(argument[e, 1], 2))) continue
       if (!is_loaded++) load(content, path[f])
-      if (!place(e, f)) misfit[f] = 1
+      if (!place(e, f)) is_misfit[f] = 1
     }
   }
-  if (is_loaded && !misfit[f]) write(f)
+  if (is_loaded && !is_misfit[f]) write(f)
 }
 
 function load(content, name,   i, w, count, words) {
@@ -316,9 +316,9 @@ function write(f,   i, k, line) {
 }
 
 function report(   k, e, told) {
-  for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
-  for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
-  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "unfit " : "unchanged ") path[k]
+  for (e in is_split) for (k = 1; k <= files_of[e]; k++) is_misfit[file_of[e, k]] = 1
+  for (k = 1; k <= changes; k++) if (!is_misfit[changed[k]]) print "changed " k " " path[changed[k]]
+  for (k = 1; k <= files; k++) if (is_misfit[k] || unchanged[k]) print (is_misfit[k] ? "unfit " : "unchanged ") path[k]
   for (e = 1; e <= edits; e++) {
     if ((group_of[e] in like) && !fitted[e]) print "unfit " like[group_of[e]]
     if ((e in old_token) && argument[e, 2] ~ /^(version|hash)$/ && !told[old_token[e]]++) print "replaced " old_token[e]

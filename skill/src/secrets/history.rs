@@ -3,6 +3,7 @@
 //! A version of a file that holds a secret is stored again under its old id, with dummies. git does not check a file's
 //! content against its id when it reads, compares, commits or checks out, so a replay behaves as the recording did.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
@@ -15,8 +16,23 @@ use super::git::{Kind, Object, Repositories};
 use super::nested::MOST_IN_MEMORY;
 use super::with_dummies;
 
-/// `tree` with dummies for the secrets in each committed file. A history that cannot be read whole stays as it is.
+/// `tree` with dummies for the secrets in each committed file.
 pub fn without_committed_secrets(tree: &Tree, store: &Store) -> snapshot::Result<Tree> {
+    edit_committed_files(tree, store, |name, content| {
+        match with_dummies(Path::new(name), content) {
+            Cow::Owned(content) => Some(content),
+            Cow::Borrowed(_) => None,
+        }
+    })
+}
+
+/// `tree` with the new content that `edit` gives for the name and content of each committed file.
+/// A history that cannot be read whole stays as it is.
+pub fn edit_committed_files(
+    tree: &Tree,
+    store: &Store,
+    mut edit: impl FnMut(&str, &[u8]) -> Option<Vec<u8>>,
+) -> snapshot::Result<Tree> {
     let (mut repositories, mut cleaned) = (Repositories::default(), tree.clone());
     for (path, hash) in tree
         .iter()
@@ -36,9 +52,7 @@ pub fn without_committed_secrets(tree: &Tree, store: &Store) -> snapshot::Result
             .iter_mut()
             .filter(|object| object.kind == Kind::Blob)
         {
-            if let std::borrow::Cow::Owned(content) =
-                with_dummies(Path::new(&object.name), &object.content)
-            {
+            if let Some(content) = edit(&object.name, &object.content) {
                 object.content = content;
                 changed.insert(object.id.clone());
                 changed_packs.extend(object.pack.clone());

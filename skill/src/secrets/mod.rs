@@ -28,7 +28,7 @@ use std::path::Path;
 use regex::bytes::Regex;
 
 pub use dummies::{Dummies, tokens_of};
-pub use history::without_committed_secrets;
+pub use history::{edit_committed_files, without_committed_secrets};
 pub use names::is_secret_variable;
 pub use nested::{Leak, Place, Scanned, Unread, open};
 pub use prose::given_in_prose;

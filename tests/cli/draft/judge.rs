@@ -103,7 +103,12 @@ fn a_list_that_was_counted_out_is_no_oracle_for_another_count() {
 fn a_script_that_looks_for_this_times_date_is_in_doubt() {
     let world = World::new();
     world.write("log", "2031-02-11 release\n2030-01-05 release, 1.3.0\n");
-    world.record("task", "Note 1.4.0", &["sed -i '1s/$/, 1.4.0/' log"]);
+    let mut terminal = world.start_recording("task", "Note 1.4.0");
+    world.write(
+        "log",
+        "2031-02-11 release, 1.4.0\n2030-01-05 release, 1.3.0\n",
+    );
+    terminal.run("true").exit();
     let tied = r#"grep -q '^2031-02-11 release$' log || exit 1; sed -i "1s/$/, $2/" log"#;
     let report = judged(&world, tied, &VERSION, &[], "partial");
     assert_eq!(report["doubts"][0]["value"], "2031-02-11");
@@ -185,7 +190,7 @@ fn an_edit_that_is_wider_or_narrower_than_the_recorded_one_is_in_doubt() {
     let slips = [["node-version", "-version", "doubt:like-lines"]];
     assert_doubted(&world, sound, &VERSION, &slips);
     // The recorded command takes a new file too, so this one is also refuted.
-    let report = judged(&world, &sound.replace("*", "a"), &VERSION, &[], "fail");
+    let report = judged(&world, &sound.replace("*.y", "a.y"), &VERSION, &[], "fail");
     assert_eq!(report["doubts"][0]["id"], "doubt:like-file");
 }
 

@@ -140,7 +140,7 @@ fn it_lists_the_users_files_and_flags_those_that_deserve_a_look() {
     );
     assert_eq!(
         flags("tests/start.tar.gz > history of .git > old.txt"),
-        r#"["deleted, but still in git's history"]"#
+        r#"["only in git's history"]"#
     );
     assert_eq!(
         flags("tests/start.tar.gz > staff.zip > staff.csv"),

@@ -69,6 +69,10 @@ fn with_no_sandbox_nothing_runs_and_each_reason_is_given() {
         .says("SKILLREC_SANDBOX=none");
     assert_eq!(ran.stderr.matches("hint: install bash").count(), 1);
     assert!(!world.work.join("ran").exists());
+    world
+        .set_env("SKILLREC_SANDBOX", "none")
+        .skillrec(&["verify", "./skill"])
+        .says("the sandbox is turned off");
 }
 
 #[test]

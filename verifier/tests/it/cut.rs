@@ -172,11 +172,13 @@ fn only_the_commits_that_a_result_tells_of_are_retold() {
 
 #[test]
 fn a_step_that_needs_old_versions_gets_real_history() {
-    let setup = format!("echo first > a; {REPOSITORY}; echo second > a; git commit -qam Second");
+    let setup = format!(
+        "echo first > a; echo r4Tz8Kq1Wm7Xc2 > b; {REPOSITORY}; echo second > a; git commit -qam Second"
+    );
     let carried = carried(&World::new(Choice::Auto), &setup, "git show HEAD~:a > old");
     assert_eq!(
-        carried.holds(&["history of .git", "git.acme.example"]),
-        [true, false]
+        carried.holds(&["history of .git", "git.acme.example", "r4Tz8Kq1Wm7Xc2"]),
+        [true, false, false]
     );
 }
 

@@ -107,6 +107,7 @@ impl Cutter<'_> {
                     .map(|(path, entry)| (path.clone(), entry.clone())),
             );
             snapshot::apply(start, &self.later_history(whole));
+            *start = swapper.committed_files(start)?;
             start.extend(hooks);
             self.choose_settings(start, choice)?;
         }

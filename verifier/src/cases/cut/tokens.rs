@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use skill::Files;
-use skill::secrets::{Dummies, tokens_of};
+use skill::secrets::{Dummies, edit_committed_files, tokens_of};
 use snapshot::{Change, Entry, Hash, RelPath, Store, Tree};
 
 use super::build::with_content;
@@ -165,6 +165,12 @@ impl Cutter<'_> {
         let doubts = [take(&mut suite.doubts), take(&mut suite.overruled)].concat();
         let mut repeated = BTreeSet::from_iter(tokens_of(doubts.join("\n").as_bytes()));
         data.suite(&mut suite)?;
+        if let Some(git) = &choice.real_git {
+            edit_committed_files(git, store, |_, content| {
+                data.found.extend(packed::tokens_in(content));
+                None
+            })?;
+        }
         for whole in &self.cases {
             let (mut case, retold) = self.case_with_tokens(whole, choice)?;
             repeated.extend(tokens_of(take(&mut case.args).join("\n").as_bytes()));
@@ -370,6 +376,15 @@ pub(super) struct Swapper<'a> {
 impl<'a> Swapper<'a> {
     pub(super) fn new(dummies: &'a Dummies, store: &'a Store) -> Self {
         Self { dummies, store }
+    }
+
+    /// `git`, a real repository's own files, with dummies in each committed file.
+    pub(super) fn committed_files(&self, git: &Tree) -> Result<Tree> {
+        if self.dummies.is_empty() {
+            return Ok(git.clone());
+        }
+        let swap = |_: &str, content: &[u8]| packed::swapped(content, self.dummies);
+        Ok(edit_committed_files(git, self.store, swap)?)
     }
 }
 

@@ -1,9 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# A part of skillrec's runtime: changes to text files.
-
-# apply_edit FILE <EDIT: changes FILE only if every part of the edit fits. After each @@ come the lines to remove (-)
-# and to add (+), between the lines that stood around them; < and > are the file's start and end. Lines to remove must
-# be there. The place is the one whose neighbours are most like the recorded ones, in their text or else their shape.
+# skillrec's runtime. run.sh holds all that is particular to the task, and nothing here is.
+# The source, with its comments, is prompts/draft/runtime/ in skillrec's repository.
 apply_edit() {
   local status=2 open_end
   cat >|"$skill_temp/edit"
@@ -66,8 +63,6 @@ apply_edit() {
     *) misfit "$1" "$skill_temp/edit" ;;
   esac
 }
-
-# replace_file FILE OLD NEW: gives FILE the content of NEW, if it has that of OLD.
 replace_file() {
   if cmp -s "$1" "$2"; then
     cat "$3" >|"$1"
@@ -78,13 +73,10 @@ replace_file() {
     misfit "$1" "$skill_temp/edit"
   fi
 }
-
 misfit() {
   phrase 'The edit does not fit %s. Make the same change by hand' "$1"
   hand_over "$skill_phrase" "$2"
 }
-
-# must_change [--some] FILE... -- COMMAND...: runs an edit, and fails if it leaves a FILE (or all of them) as it was.
 must_change() {
   local some='' files=() sums=() same=() index
   [ "$1" != --some ] || { some=1 && shift; }
@@ -102,8 +94,6 @@ must_change() {
     return 1
   }
 }
-
-# has_sections FILE HEADING...: each HEADING begins a line of FILE and, unless it is led by ?, has text below it.
 has_sections() {
   local file=$1 heading
   shift

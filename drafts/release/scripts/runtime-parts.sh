@@ -1,6 +1,84 @@
-# Places the edits that runtime-places.sh lists, on bytes. It changes no file: for each "changed N FILE" that it
-# prints, the new content is in $EDITED.N. Sections and words are indexed, so that an edit costs no pass over its file.
-
+# shellcheck shell=bash disable=SC2034,SC2154
+# skillrec's runtime. run.sh holds all that is particular to the task, and nothing here is.
+# The source, with its comments, is prompts/draft/runtime/ in skillrec's repository.
+skill_edits=()
+in_file() {
+  local file
+  skill_edits+=(files 0)
+  for file in "$@"; do
+    if [ -f "$file" ]; then skill_edits+=(file 1 "$file"); else skill_edits+=(missing 1 "$file"); fi
+  done
+}
+in_files_like() {
+  local folder=$1 file name
+  shift
+  skill_edits+=(like 1 "$folder/$1")
+  while IFS= read -r -d '' file; do
+    for name in "$@"; do
+      # shellcheck disable=SC2053
+      [[ ${file##*/} == $name && $file != *$'\n'* && -f $file && ! -L $file ]] || continue
+      skill_edits+=(file 1 "${file#./}")
+      break
+    done
+  done < <(project_files "$folder")
+}
+project_files() {
+  git ls-files -zco --exclude-standard -- "$1" ':!.agents/skills' ':!.claude/skills' 2>/dev/null ||
+    find "$1" \( -name '.?*' -o -name node_modules \) -type d ! -path "$1" -prune -o -type f -print0
+}
+under() { skill_edits+=(under $# "$@"); }
+set_token() { skill_edits+=(set_token $# "$@"); }
+set_tokens() { skill_edits+=(set_tokens $# "$@"); }
+replace_lines() { skill_edits+=(replace_lines $# "$@"); }
+add_lines() { skill_edits+=(add_lines $# "$@"); }
+end_last_line() { skill_edits+=(end_last_line 0); }
+place_edits() {
+  local no_lists='function place_in_list(e) { return 0 }'
+  printf '%s\n' "${skill_edits[@]}" | LC_ALL=C EDITED=$skill_temp/edited \
+    awk "$skill_places_awk ${skill_lists_awk:-$no_lists}"
+}
+token_in() (
+  skill_edits=()
+  in_file "$1"
+  under "${@:5}"
+  skill_edits+=(read_token 3 "$2" "$3" "$4")
+  place_edits | sed -n 's/^token //p'
+)
+write_edits() {
+  local skill_what skill_detail skill_changed=0 skill_misfits='' skill_unchanged='' skill_old=()
+  place_edits >|"$skill_temp/placed" || return
+  skill_edits=()
+  while IFS= read -r skill_detail; do
+    skill_what=${skill_detail%% *} skill_detail=${skill_detail#* }
+    case $skill_what in
+      changed)
+        skill_changed=$((skill_changed + 1))
+        cat "$skill_temp/edited.${skill_detail%% *}" >|"${skill_detail#* }" || return
+        ;;
+      unfit) skill_misfits=${skill_misfits:+$skill_misfits, }$skill_detail ;;
+      unchanged) skill_unchanged=${skill_unchanged:+$skill_unchanged, }$skill_detail ;;
+      replaced) skill_old+=("$skill_detail") ;;
+    esac
+  done <"$skill_temp/placed"
+  if [ -n "$skill_misfits" ]; then
+    phrase 'The edit does not fit %s. Make the same change by hand' "$skill_misfits"
+    hand_over "$skill_phrase" "$skill_dir/$1"
+  fi
+  if [ "$skill_changed" -eq 0 ] && [ $# -eq 1 ]; then
+    because '%s has this edit already' "$skill_unchanged"
+    return 1
+  fi
+  [ "$skill_changed" -lt 2 ] || [ "${#skill_old[@]}" -eq 0 ] || tell_what_is_left "${skill_old[@]}"
+}
+tell_what_is_left() {
+  local token files
+  for token in "$@"; do
+    files=$(project_files . | xargs -0 grep -lwF -e "$token" -- 2>/dev/null | sed -n '1,5p; 6s/.*/.../p' | tr '\n' ' ') || :
+    [ -z "$files" ] || tell 'note: the old value %s is left in %s' "$token" "${files% }"
+  done
+}
+# shellcheck disable=SC2016
+skill_places_awk='
 BEGIN {
   SHAPE["version"] = "^[0-9]+(\\.[0-9]+)+([-.+~]?(preview|pre|dev|rc|RC|alpha|beta|post|snapshot|SNAPSHOT)(\\.?[0-9]+)*|[ab][0-9]+)?"
   SHAPE["date"] = "^[0-9][0-9][0-9][0-9][-./][0-9][0-9][-./][0-9][0-9]"
@@ -12,8 +90,6 @@ BEGIN {
   for (file = 1; file <= files; file++) edit_file(file)
   report()
 }
-
-# Each record is a name, a count, and that many lines.
 function read_edits(   name, count, i, line, group, sections) {
   while ((getline name) > 0 && (getline count) > 0) {
     if (name !~ /^(files|like|file|missing|under)$/) {
@@ -31,7 +107,6 @@ function read_edits(   name, count, i, line, group, sections) {
     }
   }
 }
-
 function join_group(name, group, is_missing,   f) {
   if (!(name in number_of)) { path[++files] = name; number_of[name] = files }
   f = number_of[name]
@@ -39,7 +114,6 @@ function join_group(name, group, is_missing,   f) {
   if (groups[f] && group_at[f, groups[f]] == group) return
   group_at[f, ++groups[f]] = group
 }
-
 function edit_file(f,   g, e, group, source, content, more, is_loaded) {
   if (misfit[f]) return
   source = (path[f] ~ /^\// ? "" : "./") path[f]
@@ -56,7 +130,6 @@ function edit_file(f,   g, e, group, source, content, more, is_loaded) {
   }
   if (is_loaded && !misfit[f]) write(f)
 }
-
 function load(content, name,   i, w, count, words) {
   split("", same); split("", same_count); split("", with); split("", with_count); split("", scope_ends)
   split("", patches); split("", gone); split("", added); split("", added_count)
@@ -78,23 +151,15 @@ function load(content, name,   i, w, count, words) {
   usual_ending = lines ? ending[1] : ""
   if (!is_ended) ending[lines] = usual_ending
 }
-
-# ---- Sections
-
-# A heading is the same at any level.
 function key_of(line) { sub(/^[ \t]+/, "", line); sub(/[ \t]+$/, "", line); sub(/^#+/, "#", line); return line }
 function is_blank(i) { return text[i] !~ /[^ \t]/ }
 function indent(i) { match(text[i], /^[ \t]*/); return RLENGTH }
 function closes(i) { return text[i] ~ /^[ \t]*([])}]|<\/|(end|fi|done|esac)([^A-Za-z0-9_]|$))/ }
 function opens(i) { return text[i] ~ /[[({][ \t]*$/ }
-
-# The level of a heading, or 0. Outside prose, a [header] is one.
 function level(i) {
   if (!is_prose) return text[i] ~ /^\[.*\][ \t]*$/
   return match(text[i], /^(#+|=+) /) ? RLENGTH - 1 : 0
 }
-
-# The last line that belongs to line I: what stands below a heading, is indented further, or is inside its bracket.
 function body_end(i,   j, last, own, is_flat, has_dashes) {
   last = i
   if ((own = level(i))) {
@@ -113,15 +178,6 @@ function body_end(i,   j, last, own, is_flat, has_dashes) {
   }
   return last
 }
-
-# The same, with the line that closes it.
-function entry_end(i,   last) {
-  last = body_end(i)
-  if (level(i) || last == lines || (last == i && !opens(i))) return last
-  return last + (closes(last + 1) && indent(last + 1) == indent(i))
-}
-
-# A line with no body, such as `name = "x"`, stands for the rest of its paragraph.
 function scope_end(i,   last) {
   if (i in scope_ends) return scope_ends[i]
   last = body_end(i)
@@ -130,8 +186,6 @@ function scope_end(i,   last) {
   }
   return scope_ends[i] = last
 }
-
-# Sets from[] and to[] to the stretches of lines in which edit E may lie.
 function narrow(e,   s, k, i, r, wanted, count, new_from, new_to) {
   stretches = 1; from[1] = 1; to[1] = lines
   for (s = 1; s <= depth[e]; s++) {
@@ -147,16 +201,11 @@ function narrow(e,   s, k, i, r, wanted, count, new_from, new_to) {
     }
   }
 }
-
-# ---- Places
-
-# Sets found_line[], found_at[] and found_token[] to the places in the stretches, and returns their count.
 function find(lead, shape, tail,   known, words, count, w, rarest, least, r, i, k) {
   found = 0
   for (r = 1; r <= stretches; r++) least += to[r] - from[r] + 1
   known = substr(lead, 2) (shape ~ /^=/ ? substr(shape, 2) substr(tail, 1, length(tail) - 1) : "")
   count = split(known, words, /[^A-Za-z0-9]+/)
-  # A word at an open end may be part of a longer one.
   for (w = (lead ~ /^\^/ ? 1 : 2); w < count + (shape ~ /^=/ && tail ~ /\$$/); w++) {
     if (words[w] != "" && with_count[words[w]] + 0 < least) { rarest = words[w] ""; least = with_count[rarest] + 0 }
   }
@@ -172,7 +221,6 @@ function find(lead, shape, tail,   known, words, count, w, rarest, least, r, i, 
   }
   return found
 }
-
 function find_in_line(i, lead, shape, tail,   start, at, offset, span) {
   start = substr(lead, 2)
   for (offset = 0; offset <= length(text[i]); offset += at) {
@@ -184,8 +232,6 @@ function find_in_line(i, lead, shape, tail,   start, at, offset, span) {
     found_token[found] = substr(text[i], found_at[found], span)
   }
 }
-
-# The length of the token with which REST begins, if the tail follows it. Otherwise -1.
 function token_length(rest, shape, tail,   ends_line, span, after) {
   ends_line = tail ~ /\$$/; tail = substr(tail, 1, length(tail) - 1)
   if (shape ~ /^=/) {
@@ -202,74 +248,38 @@ function token_length(rest, shape, tail,   ends_line, span, after) {
   if (tail == "" && span && substr(rest, span, 3) ~ /^([A-Za-z0-9_][A-Za-z0-9_]|[0-9]\.[0-9])/) return -1
   return (ends_line ? after : substr(after, 1, length(tail))) == tail ? span : -1
 }
-
 function find_place(e) { return find(argument[e, 1], argument[e, 2], argument[e, 3]) }
-
-# Whether the arguments FIRST to LAST of edit E, less SKIP characters each, are the lines from line I on.
 function stands_at(i, e, first, last, skip,   a) {
   if (i < 1 || i + last - first > lines) return 0
   for (a = first; a <= last; a++) if (text[i + a - first] != substr(argument[e, a], skip + 1)) return 0
   return 1
 }
-
-# ---- Order
-
-# Letter case does not count, and a number counts by its size.
-function sort_key(key,   out) {
-  key = tolower(key); out = ""
-  while (match(key, /[0-9]+/)) {
-    out = out substr(key, 1, RSTART - 1) substr("000000000000", RLENGTH) substr(key, RSTART, RLENGTH)
-    key = substr(key, RSTART + RLENGTH)
-  }
-  return out key "\001"
-}
-
-# How many of the COUNT keys go before KEY. In a list that is not quite sorted, the fewest end up on the wrong side.
-function slot(keys, count, key, order,   k, fit, best, where) {
-  if (order == "first" || order == "last") return order == "first" ? 0 : count
-  key = sort_key(key); fit = best = where = 0
-  for (k = 1; k <= count; k++) {
-    fit += ((sort_key(keys[k]) < key) == (order == "ascending")) ? 1 : -1
-    if (fit > best) { best = fit; where = k }
-  }
-  return where
-}
-
-# ---- Edits. Each returns whether it fits.
-
 function place(e, f) {
   narrow(e)
   if (op[e] == "set_token" || op[e] == "set_tokens") return set_tokens(e, f)
   if (op[e] == "replace_lines") return replace_lines(e)
   if (op[e] == "add_lines") return add_lines(e)
-  if (op[e] == "add_entry") return add_entry(e)
-  if (op[e] == "remove_entry") return remove_entry(e)
-  if (op[e] == "add_item" || op[e] == "remove_item") return change_list(e)
+  if (op[e] ~ /_(entry|item)$/) return place_in_list(e)
   if (op[e] == "end_last_line") { is_changed += !is_ended; return is_ended = 1 }
   if (!find_place(e)) return 0
   print "token " found_token[1]
   return 1
 }
-
 function patch(i, at, span, new,   k) {
   for (k = 1; k <= patches[i]; k++) {
     if (at == patch_at[i, k] || (at < patch_at[i, k] + patch_span[i, k] && patch_at[i, k] < at + span)) return 0
   }
-  # They are kept last first, so that making one does not move the others.
   for (k = ++patches[i]; k > 1 && patch_at[i, k - 1] < at; k--) {
     patch_at[i, k] = patch_at[i, k - 1]; patch_span[i, k] = patch_span[i, k - 1]; patch_text[i, k] = patch_text[i, k - 1]
   }
   patch_at[i, k] = at; patch_span[i, k] = span; patch_text[i, k] = new
   return is_changed = 1
 }
-
 function add_after(i, line) { added[i, ++added_count[i]] = line; is_changed = 1 }
 function remove(first, last) { for (; first <= last; first++) gone[first] = is_changed = 1 }
-
 function set_tokens(e, f,   new, is_literal, done, is_done_at, k, count) {
   new = argument[e, 4]; is_literal = argument[e, 2] ~ /^=/
   if (is_literal) done = find(argument[e, 1], "=" new, argument[e, 3])
-  # Where one text begins with the other, the longer is what stands there.
   if (length(new) >= length(argument[e, 2]) - 1) for (k = 1; k <= done; k++) is_done_at[found_line[k], found_at[k]] = 1
   count = find_place(e)
   fitted[e] += count + done
@@ -278,7 +288,6 @@ function set_tokens(e, f,   new, is_literal, done, is_done_at, k, count) {
   for (k = 1; k <= count; k++) {
     if (found_token[k] == new || (found_line[k], found_at[k]) in is_done_at) continue
     if (op[e] == "set_tokens") {
-      # Nothing tells which of several old values is meant, so the edit then fits no file.
       if ((e in old_token) && old_token[e] != found_token[k]) is_split[e] = 1
       file_of[e, ++files_of[e]] = f
     }
@@ -287,8 +296,6 @@ function set_tokens(e, f,   new, is_literal, done, is_done_at, k, count) {
   }
   return 1
 }
-
-# The one line from which the arguments FIRST to LAST stand, 0 if there is none, and -1 if there are several.
 function only_run(e, first, last,   a, anchor, k, where) {
   for (a = first; a <= last; a++) {
     if (!anchor || same_count[key_of(substr(argument[e, a], 2))] < same_count[key_of(substr(argument[e, anchor], 2))]) anchor = a
@@ -299,7 +306,6 @@ function only_run(e, first, last,   a, anchor, k, where) {
   }
   return where + 0
 }
-
 function replace_lines(e,   old, where, a) {
   for (old = 0; old < size[e] && argument[e, old + 1] ~ /^-/; old++) continue
   where = only_run(e, 1, old)
@@ -309,7 +315,6 @@ function replace_lines(e,   old, where, a) {
   for (a = old + 1; a <= size[e]; a++) add_after(where, substr(argument[e, a], 2))
   return 1
 }
-
 function add_lines(e,   side, blanks, i, count, a, goes_up) {
   side = argument[e, 4]; blanks = argument[e, 5] + 0; count = size[e] - 5
   goes_up = side == "before" || side == "end"
@@ -321,71 +326,10 @@ function add_lines(e,   side, blanks, i, count, a, goes_up) {
   for (a = 6; a <= size[e]; a++) add_after(i, argument[e, a])
   return 1
 }
-
-function add_entry(e,   order, blanks, count, k, i, key, where, last, a) {
-  order = argument[e, 4]; blanks = argument[e, 5] + 0; count = find_place(e)
-  if (!count) return 0
-  # A list ends at the next heading.
-  if (is_prose && !level(found_line[1])) {
-    for (i = found_line[1]; i <= found_line[count] && !level(i); i++) continue
-    while (found_line[count] > i) count--
-  }
-  key = substr(argument[e, 6], length(argument[e, 1]))
-  key = substr(key, 1, token_length(key, argument[e, 2], argument[e, 3]))
-  last = argument[e, size[e]]
-  for (k = 1; k <= count; k++) {
-    i = found_line[k] + size[e] - 6
-    if (i <= lines && (text[i] == last || text[i] "," == last) && stands_at(found_line[k], e, 6, size[e] - 1, 0)) return 1
-    if (order ~ /scending/ && found_token[k] == key) return 0
-  }
-  where = slot(found_token, count, key, order)
-  i = where ? entry_end(found_line[where]) : found_line[1] - 1
-  # The last entry of a list may lack its comma.
-  if (where && last ~ /,$/ && text[i] !~ /,[ \t]*($|#|\/\/)/) {
-    if (!patch(i, length(text[i]) + 1, 0, ",")) return 0
-    sub(/,$/, "", last)
-  }
-  for (k = 0; where && k < blanks; k++) add_after(i, "")
-  for (a = 6; a < size[e]; a++) add_after(i, argument[e, a])
-  add_after(i, last)
-  for (k = 0; !where && k < blanks; k++) add_after(i, "")
-  return 1
-}
-
-function remove_entry(e,   first, last) {
-  if (find_place(e) != 1) return 0
-  first = found_line[1]; last = entry_end(first)
-  if (first > 1 && text[first - 1] ~ /,$/ && text[last] !~ /,[ \t]*($|#|\/\/)/) patch(first - 1, length(text[first - 1]), 1, "")
-  # One of the gaps around it goes too.
-  if (last == lines) while (first > 1 && is_blank(first - 1)) first--
-  else if (first == 1 || is_blank(first - 1)) while (last < lines && is_blank(last + 1)) last++
-  remove(first, last)
-  return 1
-}
-
-function change_list(e,   separator, item, rest, at, items, count, k, has_it, where, list, written) {
-  if (find_place(e) != 1) return 0
-  separator = argument[e, 4]; item = argument[e, 5]
-  for (rest = found_token[1] separator; (at = index(rest, separator)); rest = substr(rest, at + length(separator))) {
-    if (substr(rest, 1, at - 1) == item) has_it = 1
-    else items[++count] = substr(rest, 1, at - 1)
-  }
-  if (op[e] == "add_item" ? has_it : !has_it) return op[e] == "add_item"
-  where = op[e] == "add_item" ? slot(items, count, item, argument[e, 6]) : -1
-  for (k = 0; k <= count; k++) {
-    if (k) list = list (written++ ? separator : "") items[k]
-    if (k == where) list = list (written++ ? separator : "") item
-  }
-  return patch(found_line[1], found_at[1], length(found_token[1]), list)
-}
-
-# ---- Results
-
 function put(line, line_ending) {
   printf "%s%s", pending, line >target
   pending = line_ending "\n"
 }
-
 function write(f,   i, k, line) {
   if (!is_changed) { unchanged[f] = 1; return }
   changed[++changes] = f; target = ENVIRON["EDITED"] "." changes; pending = ""
@@ -403,13 +347,122 @@ function write(f,   i, k, line) {
   if (is_ended) printf "%s", pending >target
   close(target)
 }
-
 function report(   k, e, told) {
   for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
   for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
-  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "misfit " : "unchanged ") path[k]
+  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "unfit " : "unchanged ") path[k]
   for (e = 1; e <= edits; e++) {
-    if ((group_of[e] in like) && !fitted[e]) print "misfit " like[group_of[e]]
+    if ((group_of[e] in like) && !fitted[e]) print "unfit " like[group_of[e]]
     if ((e in old_token) && argument[e, 2] ~ /^(version|hash)$/ && !told[old_token[e]]++) print "replaced " old_token[e]
   }
+}
+'
+apply_edit() {
+  local status=2 open_end
+  cat >|"$skill_temp/edit"
+  if [ -f "$1" ]; then
+    status=0 open_end=$(tail -c 1 "$1")
+    EDIT=$skill_temp/edit OPEN_END=$open_end awk '
+      function shape(line) { gsub(/[^] \t!-\/:-@[\\^`{-~]+/, "w", line); gsub(/w( w)+/, "w", line); return line }
+      function likeness(wanted, at) {
+        if (wanted == "<" || wanted == ">") { if (at != (wanted == "<" ? 0 : NR + 1)) return 0; sure = 1; return 2 }
+        if (at < 1 || at > NR) return 0
+        wanted = substr(wanted, 2)
+        if (wanted !~ /[^ \t]/) return text[at] !~ /[^ \t]/
+        if (wanted == text[at]) { sure = 1; return 4 }
+        return shape(wanted) == shape(text[at]) ? 2 : 0
+      }
+      function holds(h, sign, at,   i) {
+        for (i = 1; i <= size[h, sign]; i++) if (at + i - 1 > NR || text[at + i - 1] != part[h, sign, i]) return 0
+        return 1
+      }
+      function anywhere(h, sign,   at) { for (at = 1; at <= NR; at++) if (holds(h, sign, at)) return 1 }
+      function put(line) { out[++written] = line }
+      BEGIN {
+        while ((getline line <ENVIRON["EDIT"]) > 0) {
+          sign = substr(line, 1, 1)
+          if (sign == "@") { hunks++; side = "before" }
+          else if (sign == "-" || sign == "+") { part[hunks, sign, ++size[hunks, sign]] = substr(line, 2); side = "after" }
+          else part[hunks, side, ++size[hunks, side]] = line
+        }
+      }
+      NR == 1 && sub(/^\357\273\277/, "") { mark = "\357\273\277" }
+      { ending[NR] = sub(/\r$/, "") ? "\r" : ""; text[NR] = $0 "" }
+      END {
+        for (h = 1; h <= hunks; h++) done += anywhere(h, "+") && !(size[h, "-"] && anywhere(h, "-"))
+        if (done == hunks) exit 1
+        if (ENVIRON["OPEN_END"] != "") ending[NR] = ending[1]
+        from = 1
+        for (h = 1; h <= hunks; h++) {
+          best = -1; places = 0
+          for (at = from; at <= NR + 1; at++) {
+            if (!holds(h, "-", at)) continue
+            places++; score = 0; sure = 0
+            for (i = 1; i <= size[h, "before"]; i++) score += likeness(part[h, "before", size[h, "before"] + 1 - i], at - i) / i
+            for (i = 1; i <= size[h, "after"]; i++) score += likeness(part[h, "after", i], at + size[h, "-"] + i - 1) / i
+            if (score == best) tied = 1
+            if (score > best) { best = score; place = at; tied = 0; anchored = score >= (sure ? 2 : 4) }
+          }
+          if (!places || (size[h, "-"] ? places > 1 && (tied || !anchored) : !anchored)) exit 2
+          for (; from < place; from++) put(text[from] ending[from])
+          for (i = 1; i <= size[h, "+"]; i++) put(part[h, "+", i] ending[1])
+          from += size[h, "-"]
+        }
+        for (; from <= NR; from++) put(text[from] ending[from])
+        if (ENVIRON["OPEN_END"] != "") sub(/\r$/, "", out[written])
+        for (i = 1; i <= written; i++) printf "%s%s%s", (i == 1 ? mark : ""), out[i], (i < written || ENVIRON["OPEN_END"] == "" ? "\n" : "")
+      }' <"$1" >|"$skill_temp/edited" || status=$?
+  fi
+  case $status in
+    0) cat "$skill_temp/edited" >|"$1" ;;
+    1) because '%s has this edit already' "$1" && return 1 ;;
+    *) misfit "$1" "$skill_temp/edit" ;;
+  esac
+}
+replace_file() {
+  if cmp -s "$1" "$2"; then
+    cat "$3" >|"$1"
+  elif cmp -s "$1" "$3"; then
+    because '%s has this edit already' "$1" && return 1
+  else
+    diff -u "$2" "$3" >|"$skill_temp/edit" || :
+    misfit "$1" "$skill_temp/edit"
+  fi
+}
+misfit() {
+  phrase 'The edit does not fit %s. Make the same change by hand' "$1"
+  hand_over "$skill_phrase" "$2"
+}
+must_change() {
+  local some='' files=() sums=() same=() index
+  [ "$1" != --some ] || { some=1 && shift; }
+  while [ "$1" != -- ]; do
+    files+=("$1") sums+=("$(cksum <"$1")")
+    shift
+  done
+  shift
+  "$@" || return
+  for index in "${!files[@]}"; do
+    [ "$(cksum <"${files[index]}")" != "${sums[index]}" ] || same+=("${files[index]}")
+  done
+  [ "${#same[@]}" -eq 0 ] || { [ -n "$some" ] && [ "${#same[@]}" -lt "${#files[@]}" ]; } || {
+    because 'the edit matches nothing in %s' "${same[*]}"
+    return 1
+  }
+}
+has_sections() {
+  local file=$1 heading
+  shift
+  because '%s is missing or empty' "$file"
+  [ -s "$file" ] || return
+  for heading in "$@"; do
+    because '%s lacks the section %s, or it is empty' "$file" "${heading#\?}"
+    HEADING=$heading awk '
+      BEGIN { wanted = ENVIRON["HEADING"]; bare = sub(/^\?/, "", wanted) }
+      { sub(/^\357\273\277/, "") }
+      /^#+ / { inside = index(tolower($0), tolower(wanted)) == 1; if (inside && bare) found = 1; next }
+      inside && /[^ \t\r]/ && !/^<!--.*-->/ { found = 1 }
+      END { exit !found }' <"$file" || return
+  done
+  skill_why=''
 }

@@ -1,0 +1,701 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# skillrec's runtime. run.sh holds all that is particular to the task, and nothing here is.
+# The source, with its comments, is prompts/draft/runtime/ in skillrec's repository.
+add_entry() { skill_edits+=(add_entry $# "$@"); }
+remove_entry() { skill_edits+=(remove_entry $# "$@"); }
+add_item() { skill_edits+=(add_item $# "$@"); }
+remove_item() { skill_edits+=(remove_item $# "$@"); }
+# shellcheck disable=SC2016
+skill_lists_awk='
+function place_in_list(e) {
+  return op[e] == "add_entry" ? add_entry(e) : op[e] == "remove_entry" ? remove_entry(e) : change_list(e)
+}
+function entry_end(i,   last) {
+  last = body_end(i)
+  if (level(i) || last == lines || (last == i && !opens(i))) return last
+  return last + (closes(last + 1) && indent(last + 1) == indent(i))
+}
+function sort_key(key,   out) {
+  key = tolower(key); out = ""
+  while (match(key, /[0-9]+/)) {
+    out = out substr(key, 1, RSTART - 1) substr("000000000000", RLENGTH) substr(key, RSTART, RLENGTH)
+    key = substr(key, RSTART + RLENGTH)
+  }
+  return out key "\001"
+}
+function slot(keys, count, key, order,   k, fit, best, where) {
+  if (order == "first" || order == "last") return order == "first" ? 0 : count
+  key = sort_key(key); fit = best = where = 0
+  for (k = 1; k <= count; k++) {
+    fit += ((sort_key(keys[k]) < key) == (order == "ascending")) ? 1 : -1
+    if (fit > best) { best = fit; where = k }
+  }
+  return where
+}
+function add_entry(e,   order, blanks, count, k, i, key, where, last, a) {
+  order = argument[e, 4]; blanks = argument[e, 5] + 0; count = find_place(e)
+  if (!count) return 0
+  if (is_prose && !level(found_line[1])) {
+    for (i = found_line[1]; i <= found_line[count] && !level(i); i++) continue
+    while (found_line[count] > i) count--
+  }
+  key = substr(argument[e, 6], length(argument[e, 1]))
+  key = substr(key, 1, token_length(key, argument[e, 2], argument[e, 3]))
+  last = argument[e, size[e]]
+  for (k = 1; k <= count; k++) {
+    i = found_line[k] + size[e] - 6
+    if (i <= lines && (text[i] == last || text[i] "," == last) && stands_at(found_line[k], e, 6, size[e] - 1, 0)) return 1
+    if (order ~ /scending/ && found_token[k] == key) return 0
+  }
+  where = slot(found_token, count, key, order)
+  i = where ? entry_end(found_line[where]) : found_line[1] - 1
+  if (where && last ~ /,$/ && text[i] !~ /,[ \t]*($|#|\/\/)/) {
+    if (!patch(i, length(text[i]) + 1, 0, ",")) return 0
+    sub(/,$/, "", last)
+  }
+  for (k = 0; where && k < blanks; k++) add_after(i, "")
+  for (a = 6; a < size[e]; a++) add_after(i, argument[e, a])
+  add_after(i, last)
+  for (k = 0; !where && k < blanks; k++) add_after(i, "")
+  return 1
+}
+function remove_entry(e,   first, last) {
+  if (find_place(e) != 1) return 0
+  first = found_line[1]; last = entry_end(first)
+  if (first > 1 && text[first - 1] ~ /,$/ && text[last] !~ /,[ \t]*($|#|\/\/)/) patch(first - 1, length(text[first - 1]), 1, "")
+  if (last == lines) while (first > 1 && is_blank(first - 1)) first--
+  else if (first == 1 || is_blank(first - 1)) while (last < lines && is_blank(last + 1)) last++
+  remove(first, last)
+  return 1
+}
+function change_list(e,   separator, item, rest, at, items, count, k, has_it, where, list, written) {
+  if (find_place(e) != 1) return 0
+  separator = argument[e, 4]; item = argument[e, 5]
+  for (rest = found_token[1] separator; (at = index(rest, separator)); rest = substr(rest, at + length(separator))) {
+    if (substr(rest, 1, at - 1) == item) has_it = 1
+    else items[++count] = substr(rest, 1, at - 1)
+  }
+  if (op[e] == "add_item" ? has_it : !has_it) return op[e] == "add_item"
+  where = op[e] == "add_item" ? slot(items, count, item, argument[e, 6]) : -1
+  for (k = 0; k <= count; k++) {
+    if (k) list = list (written++ ? separator : "") items[k]
+    if (k == where) list = list (written++ ? separator : "") item
+  }
+  return patch(found_line[1], found_at[1], length(found_token[1]), list)
+}
+'
+skill_edits=()
+in_file() {
+  local file
+  skill_edits+=(files 0)
+  for file in "$@"; do
+    if [ -f "$file" ]; then skill_edits+=(file 1 "$file"); else skill_edits+=(missing 1 "$file"); fi
+  done
+}
+in_files_like() {
+  local folder=$1 file name
+  shift
+  skill_edits+=(like 1 "$folder/$1")
+  while IFS= read -r -d '' file; do
+    for name in "$@"; do
+      # shellcheck disable=SC2053
+      [[ ${file##*/} == $name && $file != *$'\n'* && -f $file && ! -L $file ]] || continue
+      skill_edits+=(file 1 "${file#./}")
+      break
+    done
+  done < <(project_files "$folder")
+}
+project_files() {
+  git ls-files -zco --exclude-standard -- "$1" ':!.agents/skills' ':!.claude/skills' 2>/dev/null ||
+    find "$1" \( -name '.?*' -o -name node_modules \) -type d ! -path "$1" -prune -o -type f -print0
+}
+under() { skill_edits+=(under $# "$@"); }
+set_token() { skill_edits+=(set_token $# "$@"); }
+set_tokens() { skill_edits+=(set_tokens $# "$@"); }
+replace_lines() { skill_edits+=(replace_lines $# "$@"); }
+add_lines() { skill_edits+=(add_lines $# "$@"); }
+end_last_line() { skill_edits+=(end_last_line 0); }
+place_edits() {
+  local no_lists='function place_in_list(e) { return 0 }'
+  printf '%s\n' "${skill_edits[@]}" | LC_ALL=C EDITED=$skill_temp/edited \
+    awk "$skill_places_awk ${skill_lists_awk:-$no_lists}"
+}
+token_in() (
+  skill_edits=()
+  in_file "$1"
+  under "${@:5}"
+  skill_edits+=(read_token 3 "$2" "$3" "$4")
+  place_edits | sed -n 's/^token //p'
+)
+write_edits() {
+  local skill_what skill_detail skill_changed=0 skill_misfits='' skill_unchanged='' skill_old=()
+  place_edits >|"$skill_temp/placed" || return
+  skill_edits=()
+  while IFS= read -r skill_detail; do
+    skill_what=${skill_detail%% *} skill_detail=${skill_detail#* }
+    case $skill_what in
+      changed)
+        skill_changed=$((skill_changed + 1))
+        cat "$skill_temp/edited.${skill_detail%% *}" >|"${skill_detail#* }" || return
+        ;;
+      unfit) skill_misfits=${skill_misfits:+$skill_misfits, }$skill_detail ;;
+      unchanged) skill_unchanged=${skill_unchanged:+$skill_unchanged, }$skill_detail ;;
+      replaced) skill_old+=("$skill_detail") ;;
+    esac
+  done <"$skill_temp/placed"
+  if [ -n "$skill_misfits" ]; then
+    phrase 'The edit does not fit %s. Make the same change by hand' "$skill_misfits"
+    hand_over "$skill_phrase" "$skill_dir/$1"
+  fi
+  if [ "$skill_changed" -eq 0 ] && [ $# -eq 1 ]; then
+    because '%s has this edit already' "$skill_unchanged"
+    return 1
+  fi
+  [ "$skill_changed" -lt 2 ] || [ "${#skill_old[@]}" -eq 0 ] || tell_what_is_left "${skill_old[@]}"
+}
+tell_what_is_left() {
+  local token files
+  for token in "$@"; do
+    files=$(project_files . | xargs -0 grep -lwF -e "$token" -- 2>/dev/null | sed -n '1,5p; 6s/.*/.../p' | tr '\n' ' ') || :
+    [ -z "$files" ] || tell 'note: the old value %s is left in %s' "$token" "${files% }"
+  done
+}
+# shellcheck disable=SC2016
+skill_places_awk='
+BEGIN {
+  SHAPE["version"] = "^[0-9]+(\\.[0-9]+)+([-.+~]?(preview|pre|dev|rc|RC|alpha|beta|post|snapshot|SNAPSHOT)(\\.?[0-9]+)*|[ab][0-9]+)?"
+  SHAPE["date"] = "^[0-9][0-9][0-9][0-9][-./][0-9][0-9][-./][0-9][0-9]"
+  SHAPE["hash"] = "^[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]+"
+  SHAPE["number"] = "^[0-9]+"
+  BOM = "\357\273\277"
+  read_edits()
+  RS = "\001"
+  for (file = 1; file <= files; file++) edit_file(file)
+  report()
+}
+function read_edits(   name, count, i, line, group, sections) {
+  while ((getline name) > 0 && (getline count) > 0) {
+    if (name !~ /^(files|like|file|missing|under)$/) {
+      op[++edits] = name; group_of[edits] = group; size[edits] = count + 0; depth[edits] = sections; sections = 0
+      if (!first_edit[group]) first_edit[group] = edits
+      last_edit[group] = edits
+    }
+    if (name == "files" || name == "like") group++
+    for (i = 1; i <= count + 0; i++) {
+      getline line
+      if (name == "like") like[group] = line
+      else if (name == "under") section[edits + 1, ++sections] = line
+      else if (name == "file" || name == "missing") join_group(line, group, name == "missing")
+      else argument[edits, i] = line ""
+    }
+  }
+}
+function join_group(name, group, is_missing,   f) {
+  if (!(name in number_of)) { path[++files] = name; number_of[name] = files }
+  f = number_of[name]
+  if (is_missing) misfit[f] = 1
+  if (groups[f] && group_at[f, groups[f]] == group) return
+  group_at[f, ++groups[f]] = group
+}
+function edit_file(f,   g, e, group, source, content, more, is_loaded) {
+  if (misfit[f]) return
+  source = (path[f] ~ /^\// ? "" : "./") path[f]
+  content = ""
+  if ((getline content <source) > 0 && (getline more <source) > 0) content = ""
+  close(source)
+  for (g = 1; g <= groups[f]; g++) {
+    group = group_at[f, g]
+    for (e = first_edit[group]; e && e <= last_edit[group]; e++) {
+      if (group in like && !index(content, substr(argument[e, 1], 2))) continue
+      if (!is_loaded++) load(content, path[f])
+      if (!place(e, f)) misfit[f] = 1
+    }
+  }
+  if (is_loaded && !misfit[f]) write(f)
+}
+function load(content, name,   i, w, count, words) {
+  split("", same); split("", same_count); split("", with); split("", with_count); split("", scope_ends)
+  split("", patches); split("", gone); split("", added); split("", added_count)
+  mark = substr(content, 1, 3) == BOM ? BOM : ""
+  lines = split(substr(content, length(mark) + 1), text, "\n")
+  is_ended = lines == 0 || text[lines] == ""
+  if (is_ended && lines) lines--
+  is_prose = tolower(name) ~ /\.(md|markdown|mdx|adoc|rst|txt)$/
+  is_changed = 0
+  for (i = 1; i <= lines; i++) {
+    ending[i] = sub(/\r$/, "", text[i]) ? "\r" : ""
+    text[i] = text[i] ""
+    w = key_of(text[i]); same[w, ++same_count[w]] = i
+    for (count = split(text[i], words, /[^A-Za-z0-9]+/); count; count--) {
+      w = words[count]
+      if (!with_count[w] || with[w, with_count[w]] != i) with[w, ++with_count[w]] = i
+    }
+  }
+  usual_ending = lines ? ending[1] : ""
+  if (!is_ended) ending[lines] = usual_ending
+}
+function key_of(line) { sub(/^[ \t]+/, "", line); sub(/[ \t]+$/, "", line); sub(/^#+/, "#", line); return line }
+function is_blank(i) { return text[i] !~ /[^ \t]/ }
+function indent(i) { match(text[i], /^[ \t]*/); return RLENGTH }
+function closes(i) { return text[i] ~ /^[ \t]*([])}]|<\/|(end|fi|done|esac)([^A-Za-z0-9_]|$))/ }
+function opens(i) { return text[i] ~ /[[({][ \t]*$/ }
+function level(i) {
+  if (!is_prose) return text[i] ~ /^\[.*\][ \t]*$/
+  return match(text[i], /^(#+|=+) /) ? RLENGTH - 1 : 0
+}
+function body_end(i,   j, last, own, is_flat, has_dashes) {
+  last = i
+  if ((own = level(i))) {
+    for (j = i + 1; j <= lines && !(level(j) && level(j) <= own); j++) if (!is_blank(j)) last = j
+    return last
+  }
+  own = indent(i)
+  for (j = i + 1; j <= lines; j++) {
+    if (is_blank(j)) continue
+    if (last == i && indent(j) == own) {
+      is_flat = opens(i); has_dashes = text[i] ~ /:$/ && text[i] !~ /^[ \t]*- /
+    }
+    if (indent(j) < own) break
+    if (indent(j) == own && !(is_flat && !closes(j)) && !(has_dashes && text[j] ~ /^[ \t]*- /)) break
+    last = j
+  }
+  return last
+}
+function scope_end(i,   last) {
+  if (i in scope_ends) return scope_ends[i]
+  last = body_end(i)
+  if (last == i && !level(i)) {
+    while (last < lines && !is_blank(last + 1) && !level(last + 1) && indent(last + 1) >= indent(i)) last++
+  }
+  return scope_ends[i] = last
+}
+function narrow(e,   s, k, i, r, wanted, count, new_from, new_to) {
+  stretches = 1; from[1] = 1; to[1] = lines
+  for (s = 1; s <= depth[e]; s++) {
+    wanted = key_of(section[e, s]); count = 0; r = 1
+    for (k = 1; k <= same_count[wanted]; k++) {
+      i = same[wanted, k]
+      while (r <= stretches && to[r] < i) r++
+      if (r > stretches || i < from[r] || (count && i <= new_to[count])) continue
+      new_from[++count] = i + 1; new_to[count] = scope_end(i)
+    }
+    for (stretches = 0; stretches < count; stretches++) {
+      from[stretches + 1] = new_from[stretches + 1]; to[stretches + 1] = new_to[stretches + 1]
+    }
+  }
+}
+function find(lead, shape, tail,   known, words, count, w, rarest, least, r, i, k) {
+  found = 0
+  for (r = 1; r <= stretches; r++) least += to[r] - from[r] + 1
+  known = substr(lead, 2) (shape ~ /^=/ ? substr(shape, 2) substr(tail, 1, length(tail) - 1) : "")
+  count = split(known, words, /[^A-Za-z0-9]+/)
+  for (w = (lead ~ /^\^/ ? 1 : 2); w < count + (shape ~ /^=/ && tail ~ /\$$/); w++) {
+    if (words[w] != "" && with_count[words[w]] + 0 < least) { rarest = words[w] ""; least = with_count[rarest] + 0 }
+  }
+  if (rarest == "") {
+    for (r = 1; r <= stretches; r++) for (i = from[r]; i <= to[r]; i++) find_in_line(i, lead, shape, tail)
+    return found
+  }
+  r = 1
+  for (k = 1; k <= least; k++) {
+    i = with[rarest, k]
+    while (r <= stretches && to[r] < i) r++
+    if (r <= stretches && i >= from[r]) find_in_line(i, lead, shape, tail)
+  }
+  return found
+}
+function find_in_line(i, lead, shape, tail,   start, at, offset, span) {
+  start = substr(lead, 2)
+  for (offset = 0; offset <= length(text[i]); offset += at) {
+    at = start == "" ? 1 : index(substr(text[i], offset + 1), start)
+    if (!at || (lead ~ /^\^/ && offset + at > 1)) return
+    span = token_length(substr(text[i], offset + at + length(start)), shape, tail)
+    if (span < 0) continue
+    found_line[++found] = i; found_at[found] = offset + at + length(start)
+    found_token[found] = substr(text[i], found_at[found], span)
+  }
+}
+function token_length(rest, shape, tail,   ends_line, span, after) {
+  ends_line = tail ~ /\$$/; tail = substr(tail, 1, length(tail) - 1)
+  if (shape ~ /^=/) {
+    span = length(shape) - 1
+    if (substr(rest, 1, span) != substr(shape, 2)) return -1
+  } else if (shape in SHAPE) {
+    if (!match(rest, SHAPE[shape])) return -1
+    span = RLENGTH
+  } else {
+    span = ends_line ? length(rest) - length(tail) : index(rest, tail) - 1
+    if (span < 1 || rest ~ /^[ \t]/ || (shape == "word" && substr(rest, 1, span) ~ /[ \t]/)) return -1
+  }
+  after = substr(rest, span + 1)
+  if (tail == "" && span && substr(rest, span, 3) ~ /^([A-Za-z0-9_][A-Za-z0-9_]|[0-9]\.[0-9])/) return -1
+  return (ends_line ? after : substr(after, 1, length(tail))) == tail ? span : -1
+}
+function find_place(e) { return find(argument[e, 1], argument[e, 2], argument[e, 3]) }
+function stands_at(i, e, first, last, skip,   a) {
+  if (i < 1 || i + last - first > lines) return 0
+  for (a = first; a <= last; a++) if (text[i + a - first] != substr(argument[e, a], skip + 1)) return 0
+  return 1
+}
+function place(e, f) {
+  narrow(e)
+  if (op[e] == "set_token" || op[e] == "set_tokens") return set_tokens(e, f)
+  if (op[e] == "replace_lines") return replace_lines(e)
+  if (op[e] == "add_lines") return add_lines(e)
+  if (op[e] ~ /_(entry|item)$/) return place_in_list(e)
+  if (op[e] == "end_last_line") { is_changed += !is_ended; return is_ended = 1 }
+  if (!find_place(e)) return 0
+  print "token " found_token[1]
+  return 1
+}
+function patch(i, at, span, new,   k) {
+  for (k = 1; k <= patches[i]; k++) {
+    if (at == patch_at[i, k] || (at < patch_at[i, k] + patch_span[i, k] && patch_at[i, k] < at + span)) return 0
+  }
+  for (k = ++patches[i]; k > 1 && patch_at[i, k - 1] < at; k--) {
+    patch_at[i, k] = patch_at[i, k - 1]; patch_span[i, k] = patch_span[i, k - 1]; patch_text[i, k] = patch_text[i, k - 1]
+  }
+  patch_at[i, k] = at; patch_span[i, k] = span; patch_text[i, k] = new
+  return is_changed = 1
+}
+function add_after(i, line) { added[i, ++added_count[i]] = line; is_changed = 1 }
+function remove(first, last) { for (; first <= last; first++) gone[first] = is_changed = 1 }
+function set_tokens(e, f,   new, is_literal, done, is_done_at, k, count) {
+  new = argument[e, 4]; is_literal = argument[e, 2] ~ /^=/
+  if (is_literal) done = find(argument[e, 1], "=" new, argument[e, 3])
+  if (length(new) >= length(argument[e, 2]) - 1) for (k = 1; k <= done; k++) is_done_at[found_line[k], found_at[k]] = 1
+  count = find_place(e)
+  fitted[e] += count + done
+  if (!count) return done || (group_of[e] in like)
+  if (count > 1 && op[e] == "set_token") return 0
+  for (k = 1; k <= count; k++) {
+    if (found_token[k] == new || (found_line[k], found_at[k]) in is_done_at) continue
+    if (op[e] == "set_tokens") {
+      if ((e in old_token) && old_token[e] != found_token[k]) is_split[e] = 1
+      file_of[e, ++files_of[e]] = f
+    }
+    old_token[e] = found_token[k]
+    if (!patch(found_line[k], found_at[k], length(found_token[k]), new)) return 0
+  }
+  return 1
+}
+function only_run(e, first, last,   a, anchor, k, where) {
+  for (a = first; a <= last; a++) {
+    if (!anchor || same_count[key_of(substr(argument[e, a], 2))] < same_count[key_of(substr(argument[e, anchor], 2))]) anchor = a
+  }
+  find("^" substr(argument[e, anchor], 2), "=", "$")
+  for (k = 1; k <= found; k++) {
+    if (stands_at(found_line[k] - anchor + first, e, first, last, 1)) where = where ? -1 : found_line[k] - anchor + first
+  }
+  return where + 0
+}
+function replace_lines(e,   old, where, a) {
+  for (old = 0; old < size[e] && argument[e, old + 1] ~ /^-/; old++) continue
+  where = only_run(e, 1, old)
+  if (!where) return old < size[e] && only_run(e, old + 1, size[e]) > 0
+  if (where < 0) return 0
+  remove(where, where + old - 1)
+  for (a = old + 1; a <= size[e]; a++) add_after(where, substr(argument[e, a], 2))
+  return 1
+}
+function add_lines(e,   side, blanks, i, count, a, goes_up) {
+  side = argument[e, 4]; blanks = argument[e, 5] + 0; count = size[e] - 5
+  goes_up = side == "before" || side == "end"
+  if (side == "start" || side == "end") i = goes_up ? lines : 0
+  else if (find_place(e) == 1) i = found_line[1] - goes_up
+  else return 0
+  while (blanks-- > 0 && (goes_up ? i > 0 && is_blank(i) : i < lines && is_blank(i + 1))) i += goes_up ? -1 : 1
+  if (stands_at(goes_up ? i - count + 1 : i + 1, e, 6, size[e], 0)) return 1
+  for (a = 6; a <= size[e]; a++) add_after(i, argument[e, a])
+  return 1
+}
+function put(line, line_ending) {
+  printf "%s%s", pending, line >target
+  pending = line_ending "\n"
+}
+function write(f,   i, k, line) {
+  if (!is_changed) { unchanged[f] = 1; return }
+  changed[++changes] = f; target = ENVIRON["EDITED"] "." changes; pending = ""
+  printf "%s", mark >target
+  for (i = 0; i <= lines; i++) {
+    if (i && !gone[i]) {
+      line = text[i]
+      for (k = 1; k <= patches[i]; k++) {
+        line = substr(line, 1, patch_at[i, k] - 1) patch_text[i, k] substr(line, patch_at[i, k] + patch_span[i, k])
+      }
+      put(line, ending[i])
+    }
+    for (k = 1; k <= added_count[i]; k++) put(added[i, k], usual_ending)
+  }
+  if (is_ended) printf "%s", pending >target
+  close(target)
+}
+function report(   k, e, told) {
+  for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
+  for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
+  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "unfit " : "unchanged ") path[k]
+  for (e = 1; e <= edits; e++) {
+    if ((group_of[e] in like) && !fitted[e]) print "unfit " like[group_of[e]]
+    if ((e in old_token) && argument[e, 2] ~ /^(version|hash)$/ && !told[old_token[e]]++) print "replaced " old_token[e]
+  }
+}
+'
+form_of() {
+  VALUE=$1 FORM=$2 FIRST=$3 SECOND=${4:-} THIRD=${5:-} LC_ALL=C awk '
+    function in_style(name, style,   spaced, i, count, words, word, joint, out) {
+      for (i = 1; i <= length(name); i++) spaced = spaced substr(name, i, 1) (substr(name, i, 2) ~ /[a-z0-9][A-Z]/ ? " " : "")
+      gsub(/[-_]/, " ", spaced)
+      joint = style ~ /snake|upper/ ? "_" : style == "kebab" ? "-" : style ~ /title|words|sentence/ ? " " : ""
+      count = split(spaced, words, " ")
+      for (i = 1; i <= count; i++) {
+        word = style == "upper" ? toupper(words[i]) : tolower(words[i])
+        if (style ~ /pascal|title/ || style == (i > 1 ? "camel" : "sentence")) word = toupper(substr(word, 1, 1)) substr(word, 2)
+        out = out (i > 1 ? joint : "") word
+      }
+      return out
+    }
+    function parts(version, first, last, joint,   numbers, out) {
+      if (!match(version, /[0-9]+(\.[0-9]+)*/) || split(substr(version, RSTART, RLENGTH), numbers, ".") < last) return ""
+      for (out = numbers[first++]; first <= last; first++) out = out joint numbers[first]
+      return out
+    }
+    function days() { return m == 2 ? 28 + (y % 4 == 0 && (y % 100 != 0 || y % 400 == 0)) : 30 + (m + (m > 7)) % 2 }
+    function field(code,   quarter) {
+      quarter = int((m + 2) / 3)
+      if (code ~ /^[Yy]$/) return substr(y, code == "Y" ? 1 : 3)
+      if (code ~ /[md]$/) return sprintf(code ~ /^-/ ? "%d" : "%02d", code ~ /m/ ? m : d)
+      if (code ~ /^[Bb]$/) return substr(month[m], 1, code == "B" ? 9 : 3)
+      return code == "q" ? quarter : chinese[code == "K" ? m : quarter]
+    }
+    function spelled(format,   out, code) {
+      while (match(format, /%-?./)) {
+        out = out substr(format, 1, RSTART - 1); code = substr(format, RSTART + 1, RLENGTH - 1)
+        format = substr(format, RSTART + RLENGTH); out = out field(code)
+      }
+      return out format
+    }
+    function read_period(text, format,   at) {
+      for (at = 1; at <= length(text); at++) {
+        if ((y = substr(text, at, 4)) !~ /^(19|20)[0-9][0-9]$/) continue
+        for (m = 1; m <= 12; m++) for (d = 1; d <= (format ~ /d/ ? days() : 1); d++) if (spelled(format) == text "") return 1
+      }
+    }
+    function date(text, day, format, own) {
+      split("January February March April May June July August September October November December", month, " ")
+      split("一 二 三 四 五 六 七 八 九 十 十一 十二", chinese, " ")
+      if (!read_period(text, own)) return ""
+      if (day != "first" && own !~ /d/) { m += own ~ /%[qQ]/ ? 2 : own ~ /%-?[mBbK]/ ? 0 : 11; d = days() }
+      if (day == "next" && ++d > days()) { d = 1; if (++m > 12) { m = 1; y++ } }
+      return spelled(format)
+    }
+    BEGIN {
+      value = ENVIRON["VALUE"]; first = ENVIRON["FIRST"]; second = ENVIRON["SECOND"]; third = ENVIRON["THIRD"]
+      if (ENVIRON["FORM"] == "case") print in_style(value, first)
+      else if (ENVIRON["FORM"] == "parts") print parts(value, first + 0, second + 0, third)
+      else print date(value, first, second, third)
+    }'
+}
+suggest() {
+  [ -z "$2" ] || stop 2 '%s is required. Here it may be %s' "$1" "$2"
+  need_value "$1" ''
+}
+need_spelling() {
+  [ -z "$2" ] || [ -n "$3" ] || stop 2 '%s must be written like %s, not %s' "$1" "$4" "$2"
+}
+need_header() {
+  local found=''
+  [ -f "$1" ] || return 0
+  IFS= read -r found <"$1" || :
+  found=${found#$'\357\273\277'} && found=${found%$'\r'}
+  [ "$found" != "$2" ] || return 0
+  case $(printf '%s,' "$found" | tr -d '" ' | tr 'A-Z;\t' 'a-z,,') in
+    , | "$(printf '%s,' "$2" | tr -d '" ' | tr 'A-Z;\t' 'a-z,,')"*) ;;
+    *) stop 2 'the steps take the columns of %s by their position, and expect %s, not %s' "$1" "$2" "$found" ;;
+  esac
+}
+need_own_name() {
+  [ ! -e "$1" ] || [ "$1" != "$2" ] || [ "$3" = "$4" ] ||
+    stop 2 '%s holds the result for %s, and would be overwritten: move it away, or choose another name' "$1" "$4"
+}
+with_values() {
+  local copy=$skill_temp/${1##*/}
+  printf '%s\n' "${@:2}" | HELPER=$1 LC_ALL=C awk '
+    function joins(left, right) { return (left right) ~ /^([0-9][0-9]|[A-Za-z][a-z]|[A-Z][A-Z])$/ }
+    NR % 2 { old[++count] = $0 ""; next }
+    { new[count] = $0 }
+    END {
+      while ((getline line <ENVIRON["HELPER"]) > 0) {
+        for (at = 1; at <= length(line); at += size) {
+          for (k = 1; k <= count; k++) {
+            size = length(old[k])
+            if (substr(line, at, size) != old[k] || at > 1 && joins(substr(line, at - 1, 1), substr(line, at, 1))) continue
+            if (!joins(substr(old[k], size), substr(line, at + size, 1))) break
+          }
+          if (k > count) size = 1
+          printf "%s", (k > count ? substr(line, at, 1) : new[k])
+        }
+        print ""
+      }
+    }' >|"$copy" && printf '%s' "$copy"
+}
+apply_edit() {
+  local status=2 open_end
+  cat >|"$skill_temp/edit"
+  if [ -f "$1" ]; then
+    status=0 open_end=$(tail -c 1 "$1")
+    EDIT=$skill_temp/edit OPEN_END=$open_end awk '
+      function shape(line) { gsub(/[^] \t!-\/:-@[\\^`{-~]+/, "w", line); gsub(/w( w)+/, "w", line); return line }
+      function likeness(wanted, at) {
+        if (wanted == "<" || wanted == ">") { if (at != (wanted == "<" ? 0 : NR + 1)) return 0; sure = 1; return 2 }
+        if (at < 1 || at > NR) return 0
+        wanted = substr(wanted, 2)
+        if (wanted !~ /[^ \t]/) return text[at] !~ /[^ \t]/
+        if (wanted == text[at]) { sure = 1; return 4 }
+        return shape(wanted) == shape(text[at]) ? 2 : 0
+      }
+      function holds(h, sign, at,   i) {
+        for (i = 1; i <= size[h, sign]; i++) if (at + i - 1 > NR || text[at + i - 1] != part[h, sign, i]) return 0
+        return 1
+      }
+      function anywhere(h, sign,   at) { for (at = 1; at <= NR; at++) if (holds(h, sign, at)) return 1 }
+      function put(line) { out[++written] = line }
+      BEGIN {
+        while ((getline line <ENVIRON["EDIT"]) > 0) {
+          sign = substr(line, 1, 1)
+          if (sign == "@") { hunks++; side = "before" }
+          else if (sign == "-" || sign == "+") { part[hunks, sign, ++size[hunks, sign]] = substr(line, 2); side = "after" }
+          else part[hunks, side, ++size[hunks, side]] = line
+        }
+      }
+      NR == 1 && sub(/^\357\273\277/, "") { mark = "\357\273\277" }
+      { ending[NR] = sub(/\r$/, "") ? "\r" : ""; text[NR] = $0 "" }
+      END {
+        for (h = 1; h <= hunks; h++) done += anywhere(h, "+") && !(size[h, "-"] && anywhere(h, "-"))
+        if (done == hunks) exit 1
+        if (ENVIRON["OPEN_END"] != "") ending[NR] = ending[1]
+        from = 1
+        for (h = 1; h <= hunks; h++) {
+          best = -1; places = 0
+          for (at = from; at <= NR + 1; at++) {
+            if (!holds(h, "-", at)) continue
+            places++; score = 0; sure = 0
+            for (i = 1; i <= size[h, "before"]; i++) score += likeness(part[h, "before", size[h, "before"] + 1 - i], at - i) / i
+            for (i = 1; i <= size[h, "after"]; i++) score += likeness(part[h, "after", i], at + size[h, "-"] + i - 1) / i
+            if (score == best) tied = 1
+            if (score > best) { best = score; place = at; tied = 0; anchored = score >= (sure ? 2 : 4) }
+          }
+          if (!places || (size[h, "-"] ? places > 1 && (tied || !anchored) : !anchored)) exit 2
+          for (; from < place; from++) put(text[from] ending[from])
+          for (i = 1; i <= size[h, "+"]; i++) put(part[h, "+", i] ending[1])
+          from += size[h, "-"]
+        }
+        for (; from <= NR; from++) put(text[from] ending[from])
+        if (ENVIRON["OPEN_END"] != "") sub(/\r$/, "", out[written])
+        for (i = 1; i <= written; i++) printf "%s%s%s", (i == 1 ? mark : ""), out[i], (i < written || ENVIRON["OPEN_END"] == "" ? "\n" : "")
+      }' <"$1" >|"$skill_temp/edited" || status=$?
+  fi
+  case $status in
+    0) cat "$skill_temp/edited" >|"$1" ;;
+    1) because '%s has this edit already' "$1" && return 1 ;;
+    *) misfit "$1" "$skill_temp/edit" ;;
+  esac
+}
+replace_file() {
+  if cmp -s "$1" "$2"; then
+    cat "$3" >|"$1"
+  elif cmp -s "$1" "$3"; then
+    because '%s has this edit already' "$1" && return 1
+  else
+    diff -u "$2" "$3" >|"$skill_temp/edit" || :
+    misfit "$1" "$skill_temp/edit"
+  fi
+}
+misfit() {
+  phrase 'The edit does not fit %s. Make the same change by hand' "$1"
+  hand_over "$skill_phrase" "$2"
+}
+must_change() {
+  local some='' files=() sums=() same=() index
+  [ "$1" != --some ] || { some=1 && shift; }
+  while [ "$1" != -- ]; do
+    files+=("$1") sums+=("$(cksum <"$1")")
+    shift
+  done
+  shift
+  "$@" || return
+  for index in "${!files[@]}"; do
+    [ "$(cksum <"${files[index]}")" != "${sums[index]}" ] || same+=("${files[index]}")
+  done
+  [ "${#same[@]}" -eq 0 ] || { [ -n "$some" ] && [ "${#same[@]}" -lt "${#files[@]}" ]; } || {
+    because 'the edit matches nothing in %s' "${same[*]}"
+    return 1
+  }
+}
+has_sections() {
+  local file=$1 heading
+  shift
+  because '%s is missing or empty' "$file"
+  [ -s "$file" ] || return
+  for heading in "$@"; do
+    because '%s lacks the section %s, or it is empty' "$file" "${heading#\?}"
+    HEADING=$heading awk '
+      BEGIN { wanted = ENVIRON["HEADING"]; bare = sub(/^\?/, "", wanted) }
+      { sub(/^\357\273\277/, "") }
+      /^#+ / { inside = index(tolower($0), tolower(wanted)) == 1; if (inside && bare) found = 1; next }
+      inside && /[^ \t\r]/ && !/^<!--.*-->/ { found = 1 }
+      END { exit !found }' <"$file" || return
+  done
+  skill_why=''
+}
+escaped() {
+  local rest=$1 next
+  while [ -n "$rest" ]; do
+    next=${rest:0:1} rest=${rest:1}
+    if [[ ${3:-} == *"$next"* ]]; then next="[$next]"; elif [[ $2 == *"$next"* ]]; then next="\\$next"; fi
+    printf '%s' "$next"
+  done
+}
+as_pattern() {
+  [[ $1 != -* ]] || printf '[-]'
+  escaped "${1#-}" "\\.*[^\$${2:-}" '+?(){}|@'
+}
+as_whole_pattern() {
+  printf '\\b%s\\b' "$(as_pattern "$@")"
+}
+as_replacement() {
+  escaped "$1" "\\&\$@$2"
+}
+as_string() {
+  escaped "$1" "\\$2"
+}
+as_sql() {
+  printf '%s\n' "$1" | sed "s/'/''/g"
+}
+named_after() {
+  local name=${1##*/}
+  case $name in
+    "$2"*"$3") name=${name#"$2"} && name=${name%"$3"} ;;
+    *) name=${name%.*} ;;
+  esac
+  as_path "$4$name$5"
+}
+text_after() {
+  START=$1 awk '{ sub(/^\357\273\277/, ""); start = ENVIRON["START"] }
+    substr($0, 1, length(start)) == start && match(substr($0, length(start) + 1), /^[0-9A-Za-z]([0-9A-Za-z._+-]*[0-9A-Za-z])?/) {
+      print substr($0, length(start) + 1, RLENGTH); exit
+    }'
+}
+word_number() {
+  awk -v n="$1" 'NF { lines++; gsub(/[^0-9A-Za-z._+-]+/, " "); word = $n } END { if (lines == 1) print word }'
+}
+highest_number() {
+  local path number highest=0
+  for path in "$1/$2"[0-9]*; do
+    number=${path#"$1/$2"} && number=${number%%[!0-9]*}
+    [ -z "$number" ] || [ "$((10#$number))" -le "$highest" ] || highest=$((10#$number))
+  done
+  printf "%0$3d" "$((highest + $4))"
+}
+yesterday() {
+  date -d yesterday +%F 2>/dev/null || date -v -1d +%F
+}
