@@ -100,6 +100,8 @@ write_edits() {
 
 tell_what_is_left() {
   local token files
+  # This is advice for a person. In a replay it would make the tests carry each file that it names.
+  [ -z "${SKILLREC_SUPPORT:-}" ] || return 0
   for token in "$@"; do
     files=$(project_files . | xargs -0 grep -lwF -e "$token" -- 2>/dev/null | sed -n '1,5p; 6s/.*/.../p' | tr '\n' ' ') || :
     [ -z "$files" ] || tell 'note: the old value %s is left in %s' "$token" "${files% }"

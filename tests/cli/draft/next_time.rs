@@ -276,3 +276,18 @@ fn a_table_is_tried_with_another_of_its_database() {
     draft.run(&world, &["--table", "orders"]).exits(0);
     assert_eq!(world.read("orders.csv"), "2\n");
 }
+
+#[test]
+fn a_file_that_only_mentions_the_old_value_is_pointed_out_and_not_carried() {
+    let world = World::new();
+    world.bash("echo 'version 1.3.0' | tee a.conf b.conf; echo 'Sold 1.3.0 to a client' > diary");
+    let command = "sed -i 's/1.3.0/1.4.0/' a.conf b.conf";
+    world.record("task", "Release 1.4.0", &[command]);
+    let draft = Draft::of(&world, "task", &[], "pass");
+    let carried = world.bash("tar -tzf ../store/drafts/task/tests/start.tar.gz");
+    assert!(carried.contains("a.conf") && !carried.contains("diary"));
+
+    world.write("diary", "Sold 1.4.0 to a client\n");
+    let ran = draft.run(&world, &["--version", "1.5.0"]).exits(0);
+    ran.says("1.4.0 is left in");
+}
