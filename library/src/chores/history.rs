@@ -133,6 +133,12 @@ impl History {
         Ok(git::fields(&listed).map(text).collect())
     }
 
+    /// Whether the file at `path` holds `text` after `commit`.
+    pub(super) fn has(&self, commit: &Commit, path: &str, text: &str) -> bool {
+        let content = self.ask(&["cat-file", "blob", &format!("{}:{path}", commit.id)]);
+        content.is_ok_and(|content| String::from_utf8_lossy(&content).contains(text))
+    }
+
     /// What the `wanted` commits of a log changed. One of which git lacks a file is left out.
     pub(super) fn edits(&self, log: &Log, wanted: &[usize], depth: Depth) -> Result<Edits> {
         let changed = |at: &usize| log.commits[*at].files.iter().zip(&log.places[*at]);

@@ -109,7 +109,7 @@ impl<'a> Importer<'a> {
         self.store(&wanted, name, goal)
     }
 
-    /// Imports the best `limit` chores that the library lacks, each from its latest instance.
+    /// Imports the best `limit` chores that the library lacks, each from its latest whole instance.
     /// `done` gets each chore's name, and what became of it.
     pub fn chores(
         &mut self,
@@ -129,15 +129,23 @@ impl<'a> Importer<'a> {
         if let Some((digest, known)) = ids.find_map(|id| self.known.get_key_value(id)) {
             return self.earlier_import(known, digest);
         }
+        let mut wanted = self.first_of(log, instances)?;
+        if wanted.latest.forgot_a_file(&wanted.earlier, self.history) {
+            wanted = self.first_of(log, &instances[1..])?;
+        }
+        let name = name::first_free(&[name.to_owned()], |name| !self.recordings.has(name));
+        self.store(&wanted, name, None)
+    }
+
+    /// The first of these instances, with the others as its examples.
+    fn first_of(&self, log: &Log, instances: &[usize]) -> Result<Wanted> {
         let latest = self.instance(log, instances[0])?;
-        let wanted = Wanted {
+        Ok(Wanted {
             base: format!("{}^", latest.commit.id),
             digest: latest.commit.id.clone(),
             earlier: instances::examples(self.history, log, &latest, &instances[1..])?,
             latest,
-        };
-        let name = name::first_free(&[name.to_owned()], |name| !self.recordings.has(name));
-        self.store(&wanted, name, None)
+        })
     }
 
     fn instance(&self, log: &Log, at: usize) -> Result<Instance> {

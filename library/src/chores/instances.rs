@@ -59,6 +59,24 @@ impl Instance {
         let strays = self.files().filter(|(_, place)| unusual.contains(place));
         strays.map(|(path, _)| path.clone()).collect()
     }
+
+    /// Whether it left a value that it replaced elsewhere in a file that the `earlier` ones kept
+    /// up to date. If they had dropped that file from the chore, the value would be gone from it.
+    pub(super) fn forgot_a_file(&self, earlier: &[Self], history: &History) -> bool {
+        let Some(witnesses) = earlier.get(..FEWEST_WITNESSES) else {
+            return false;
+        };
+        let replaced = self.edits.iter().flat_map(|edit| &edit.replaced);
+        let replaced: HashSet<&str> = replaced.map(String::as_str).collect();
+        let is_usual = |place| witnesses.iter().all(|it| it.places.contains(place));
+        let files = witnesses[0].files();
+        let mut missed = files.filter(|(_, it)| !self.places.contains(it) && is_usual(*it));
+        missed.any(|(path, place)| {
+            let edits = witnesses[0].edits.iter().filter(|it| it.place == *place);
+            let mut values = edits.flat_map(Edit::written);
+            values.any(|value| replaced.contains(value) && history.has(&self.commit, path, value))
+        })
+    }
 }
 
 /// Whether one value holds the other, as `v1.4.0` does `1.4`. A single digit is in too many.

@@ -294,14 +294,22 @@ impl Baseline<'_, '_> {
         let (Some(changed), Some(began)) = (changed, recorded) else {
             return false;
         };
-        // Anything may change a folder later on. That says nothing about settings, which most users
-        // never have.
+        // Anything may change a folder later on, or add a file to it. That says nothing about
+        // settings, which most users never have.
         let is_later = changed > began + step.evidence.duration + CLOCK_SLACK;
+        let is_explained = || is_later || has_gained_an_entry(&folder, changed - CLOCK_SLACK);
         step.role >= Role::Unknown
             && changed + CLOCK_SLACK >= began
-            && !(is_later && is_named_like_settings(missed.path()))
+            && !(is_named_like_settings(missed.path()) && is_explained())
             && !self.is_on_path(&folder)
     }
+}
+
+/// Whether something in `folder` was made at the time `since`, or later.
+fn has_gained_an_entry(folder: &std::path::Path, since: jiff::Timestamp) -> bool {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut made = entries.filter_map(|entry| entry.metadata().ok()?.created().ok());
+    made.any(|time| jiff::Timestamp::try_from(time).is_ok_and(|time| time >= since))
 }
 
 /// zsh looks at the account's home folder on starting, even where `HOME` names another.
@@ -347,4 +355,24 @@ fn correct_job(step: &mut Step, ended: bool) -> bool {
         _ => Some(Background::Runs),
     };
     step.background != before
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_file_explains_a_change_of_its_folder_and_a_deletion_does_not() {
+        let home = tempfile::tempdir().unwrap();
+        let is_explained = || {
+            let changed = home.path().metadata().unwrap().modified().unwrap();
+            // The file is born within the same tick of the kernel's clock, or the one before.
+            let since = jiff::Timestamp::try_from(changed).unwrap() - CLOCK_SLACK;
+            has_gained_an_entry(home.path(), since)
+        };
+        std::fs::write(home.path().join(".bash_history"), "exit\n").unwrap();
+        assert!(is_explained());
+        std::fs::remove_file(home.path().join(".bash_history")).unwrap();
+        assert!(!is_explained());
+    }
 }

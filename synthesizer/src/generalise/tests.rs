@@ -276,9 +276,7 @@ fn an_address_in_the_goal_is_an_input_although_it_holds_the_name() {
 }
 
 #[test]
-fn a_number_that_replaced_another_is_required_and_a_lone_name_for_an_edit_is_not() {
-    let task = Task::new("Raise it", &[("f", "limit = 10\n")]).edit("f", "limit = 300\n");
-    assert!(flags(&task).contains(&"--limit 300!".to_owned()));
+fn a_lone_name_for_an_edit_is_not_required() {
     let task = Task::new("Add MAX_TRIES", &[("f", "PORT=1\n")]).edit("f", "PORT=1\nMAX_TRIES=1\n");
     assert!(flags(&task).contains(&"--name MAX_TRIES".to_owned()));
 }

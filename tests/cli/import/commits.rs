@@ -252,3 +252,18 @@ fn a_recording_is_told_of_the_files_that_earlier_commits_also_changed() {
         .says("also does 4 of the last 4");
     assert!(!draft.stdout.contains("leaves alone"), "{draft:?}");
 }
+
+#[test]
+fn an_instance_that_forgot_a_file_is_passed_over_unless_that_file_has_left_the_chore() {
+    for (before, goal) in [
+        ("", "2.1.0"),
+        ("echo Hello > README; git commit -qam Shorten;", "2.2.0"),
+    ] {
+        let world = project();
+        world.bash(&format!(
+            "{before} sed -i s/2.1.0/2.2.0/ app.toml; git commit -qam 'chore: Release 2.2.0 by Test Author (#8)'"
+        ));
+        world.skillrec(&["import", "--chores"]).exits(0);
+        world.skillrec(&["list"]).exits(0).says(goal);
+    }
+}

@@ -494,7 +494,8 @@ impl Author<'_> {
         Ok(())
     }
 
-    /// A version, a checksum or a number that replaced another will be another next time.
+    /// A version or a checksum that replaced another will be another next time. So will a number,
+    /// if the task has inputs.
     pub(in crate::generalise) fn add_replacing_values(&mut self, files: &[File]) {
         for (_, swap) in self.unexplained(files) {
             let is_switch = swap.new.len() == 1
@@ -503,7 +504,7 @@ impl Author<'_> {
             let kind = match Shape::of(&swap.new)
                 .filter(|shape| Some(shape) == Shape::of(&swap.old).as_ref())
             {
-                Some(Shape::Number) if !is_switch => Kind::Number,
+                Some(Shape::Number) if !self.stated.is_empty() && !is_switch => Kind::Number,
                 Some(Shape::Number) | None => continue,
                 Some(_) => kind_of(&swap.new),
             };

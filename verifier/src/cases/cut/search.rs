@@ -76,7 +76,8 @@ impl Cutter<'_> {
         let mut works = self.supply(case, &mut choice)?;
         let least = choice.clone();
         for offer in Offer::IN_ORDER {
-            if works {
+            // A case that fails on the whole project too is not worth more time than there is.
+            if works || self.is_late() && !case.behaviour.passes() {
                 break;
             }
             if offer == Offer::Everything {

@@ -28,8 +28,8 @@ const MOST_COPIED: usize = 500;
 /// What can be seen of a run, beyond its result.
 pub(super) struct Behaviour {
     end: End,
-    /// The paths at which it fails its case.
-    mismatched: BTreeSet<String>,
+    /// The paths at which it fails its case, one on each line. A path may hold the time of day.
+    mismatched: String,
     /// How often each program ended with each status but 0.
     failures: BTreeMap<(String, i32), usize>,
     pub(super) stdout: String,
@@ -46,6 +46,7 @@ pub(super) enum Likeness {
 impl Behaviour {
     pub(super) fn of(ran: &CaseRun) -> Self {
         let (run, mismatches) = (&ran.run, ran.mismatches());
+        let paths = BTreeSet::from_iter(mismatches.iter().map(|it| it.path.as_str()));
         let mut failures = BTreeMap::new();
         for (program, effects) in &run.effects {
             let of_program = effects.failures.iter();
@@ -57,10 +58,7 @@ impl Behaviour {
         };
         Self {
             end: run.end,
-            mismatched: mismatches
-                .iter()
-                .map(|mismatch| mismatch.path.clone())
-                .collect(),
+            mismatched: paths.into_iter().flat_map(|path| [path, "\n"]).collect(),
             failures,
             stdout: text(&run.stdout),
             stderr: text(&run.stderr),
@@ -155,8 +153,8 @@ impl Cutter<'_> {
         let reason =
             |stderr: &str| steady_lines(stderr.trim_end().lines().last().unwrap_or_default());
         let stops_for_the_same_reason = || reason(&swapped(&was.stderr)) == reason(&is.stderr);
-        let has_same_result =
-            is.end == was.end && is.mismatched == was.mismatched.iter().map(swapped).collect();
+        let has_same_result = is.end == was.end
+            && steady_lines(&is.mismatched) == steady_lines(&swapped(&was.mismatched));
         let behaves_the_same = || {
             !is.failures.iter().any(fails_anew)
                 && (has_all_it_read || prints_the_same())
@@ -226,4 +224,16 @@ fn lacking(whole: &WholeCase, choice: &Choice, run: &Run, dummies: &Dummies) -> 
         .into_iter()
         .filter(|part| !choice.has(part))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_that_differ_only_in_the_time_of_day_are_the_same_failure() {
+        let failure = steady_lines("log\nnotes/fix_20310102190219.md\n");
+        assert_eq!(failure, steady_lines("log\nnotes/fix_20310102190220.md\n"));
+        assert_ne!(failure, steady_lines("log\n"));
+    }
 }
