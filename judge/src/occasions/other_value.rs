@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use pruner::shell::Edge;
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
@@ -54,7 +55,8 @@ fn vary(judge: &Judge, input: &Input) -> Result<Option<Tried>> {
             about,
         );
         occasion.proof = "vary";
-        occasion.is_loose = is_counted_to(&input.recorded, &facts.typed);
+        occasion.is_loose = is_counted_to(&input.recorded, &facts.typed)
+            || may_mean_two_things(&input.recorded, &facts.typed);
         let mut values = Values::default();
         values.give(input, other);
         judge.set_values(&mut occasion, values)?;
@@ -80,6 +82,11 @@ fn vary(judge: &Judge, input: &Input) -> Result<Option<Tried>> {
 fn is_counted_to(value: &str, typed: &str) -> bool {
     let before = value.parse::<u64>().ok().and_then(|it| it.checked_sub(1));
     before.is_some_and(|before| holds(typed, &format!("{} {value}", as_wide(value, before))))
+}
+
+/// A digit that `typed` has twice may be a count here and a column there.
+fn may_mean_two_things(value: &str, typed: &str) -> bool {
+    value.len() == 1 && Edge::Number.matches(typed, value).count() > 1
 }
 
 fn candidates(input: &Input, facts: &Facts) -> Vec<String> {

@@ -105,10 +105,20 @@ impl Edge {
                 !before.ends_with(|c| narrow(c) || ".$\\".contains(c))
                     && !after.starts_with(narrow)
                     && !continues(|c| c.is_ascii_digit())
+                    && !ends_in_list_of_columns(before)
                     || before.ends_with("..") && !after.starts_with(|c| narrow(c) || c == '.')
             }
         }
     }
+}
+
+/// Whether `text` ends like `-f2,` or `-c1-`, so that a number after it is a position.
+fn ends_in_list_of_columns(text: &str) -> bool {
+    let is_listed = |c: char| c.is_ascii_digit() || ",-".contains(c);
+    let rest = text.trim_end_matches(is_listed);
+    let option = rest.strip_suffix(|c: char| c.is_ascii_alphabetic());
+    text[rest.len()..].starts_with(|c: char| c.is_ascii_digit())
+        && option.is_some_and(|option| option == "-" || option.ends_with(" -"))
 }
 
 /// Every place in `line` where `value` stands.

@@ -100,6 +100,18 @@ fn a_list_that_was_counted_out_is_no_oracle_for_another_count() {
 }
 
 #[test]
+fn a_count_that_is_also_the_number_of_a_column_refutes_no_sound_script() {
+    for (columns, verdict) in [("-f2,3", "pass"), ("-f 2,3", "partial")] {
+        let world = World::new();
+        world.write("rows", "a:b:c\nd:e:f\ng:h:i\nj:k:l\n");
+        let command = format!("head -n 3 rows | cut -d: {columns} > top");
+        world.record("task", "List the first 3", &[&command]);
+        let script = command.replace("-n 3", "-n $2");
+        judged(&world, &script, &[("--count", "3")], &[], verdict);
+    }
+}
+
+#[test]
 fn a_script_that_looks_for_this_times_date_is_in_doubt() {
     let world = World::new();
     world.write("log", "2031-02-11 release\n2030-01-05 release, 1.3.0\n");
