@@ -25,7 +25,7 @@ def _shells(world: World, who: list[str], job: Callable[[Terminal], float]) -> d
         argv = {
             "skillrec": world.recorder(),
             SCRIPT: ["script", "--quiet", f"{store}/log"],
-            ASCIINEMA: [shutil.which("asciinema") or "asciinema", "record", "--quiet", f"{store}/log.cast"],
+            ASCIINEMA: [shutil.which("asciinema") or "asciinema", "rec", "--quiet", f"{store}/log.cast"],
             BARE: ["bash"],
         }[label]
         with world.terminal(argv, workspace) as terminal:

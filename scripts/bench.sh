@@ -13,17 +13,13 @@ for program in bwrap git script /usr/bin/time python3; do
   fi
 done
 
-if [[ ! -x $tools/python/bin/agentskills ]]; then
+if [[ ! -x $tools/python/bin/asciinema ]]; then
   python3 -m venv --clear "$tools/python"
-  "$tools/python/bin/pip" install --quiet --disable-pip-version-check skills-ref==0.1.1
-fi
-# Only the `output` row needs asciinema, which takes minutes to build.
-if [[ ! -x $tools/bin/asciinema && (" $* " == *" output "* || ! " $*" =~ \ [a-z]|\ -h|--help) ]]; then
-  cargo install --locked --root "$tools" --version '^3' asciinema
+  "$tools/python/bin/pip" install --quiet --disable-pip-version-check skills-ref==0.1.1 asciinema==2.4.0
 fi
 if [[ -z $skillrec ]]; then
   cargo build --release --locked
   skillrec=${CARGO_TARGET_DIR:-target}/release/skillrec
 fi
 
-PATH=$tools/bin:$PATH exec "$tools/python/bin/python" -B -m bench --binary "$skillrec" "$@"
+PATH=$tools/python/bin:$PATH exec "$tools/python/bin/python" -B -m bench --binary "$skillrec" "$@"

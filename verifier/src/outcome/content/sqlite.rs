@@ -38,7 +38,7 @@ pub(crate) fn named_secrets(database: &[u8]) -> Vec<String> {
             .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0")?;
         for table in tables.query_map([], |row| row.get::<_, String>(0))? {
             let mut query = select_all(database, &table?)?;
-            let columns = Vec::from_iter(query.column_names().into_iter().map(String::from));
+            let columns = Vec::from_iter(query.column_names().map(String::from));
             let mut rows = query.query([])?;
             while let Some(row) = rows.next()? {
                 for (at, column) in columns.iter().enumerate() {
