@@ -1,7 +1,7 @@
 //! Walks the members of an archive or a compressed file. Verification and the scan for secrets both use this, so that
 //! whatever one can see into, the other can too.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 
 /// Of one member of a tar archive.
 const LONGEST_HEADERS: u64 = 1 << 20;
@@ -91,6 +91,30 @@ pub fn decompress<'a>(
         [0x28, 0xb5, 0x2f, 0xfd, ..] => ("zstd", Box::new(Zstd::new(source)?)),
         _ => return Ok(None),
     }))
+}
+
+/// Compresses `content` again, in a format that [`decompress`] has named.
+pub fn compress(format: &str, content: &[u8]) -> io::Result<Vec<u8>> {
+    match format {
+        "gzip" => {
+            let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+            packer.write_all(content).and_then(|()| packer.finish())
+        }
+        "bzip2" => {
+            let mut packer = bzip2::write::BzEncoder::new(Vec::new(), Default::default());
+            packer.write_all(content).and_then(|()| packer.finish())
+        }
+        "xz" => {
+            let options = lzma_rust2::XzOptions::with_preset(1);
+            let mut packer = lzma_rust2::XzWriter::new(Vec::new(), options)?;
+            packer.write_all(content).and_then(|()| packer.finish())
+        }
+        "zstd" => Ok(ruzstd::encoding::compress_to_vec(
+            content,
+            ruzstd::encoding::CompressionLevel::Fastest,
+        )),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
 }
 
 /// The first block of `source`, and all of `source` again.

@@ -4,17 +4,14 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::io::{Cursor, Read, Write};
 
-use flate2::Compression;
-use flate2::read::MultiGzDecoder;
-use flate2::write::GzEncoder;
 use skill::secrets::{Dummies, tokens_of};
+use skill::unpack::{compress, decompress};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use crate::document;
 use crate::outcome::{Form, content};
 
-const GZIP: &[u8] = b"\x1f\x8b";
 const ZIP: &[u8] = b"PK\x03\x04";
 const MOST_UNPACKED: u64 = 64 << 20;
 const DEEPEST: usize = 3;
@@ -78,13 +75,10 @@ fn named_secrets(bytes: &[u8]) -> Vec<String> {
 type Edit<'a> = &'a dyn Fn(&[u8]) -> Option<Vec<u8>>;
 
 fn edit_inside(content: &[u8], edit: Edit, depth: usize) -> Option<Vec<u8>> {
-    if depth > 0 && content.starts_with(GZIP) {
-        let edited = edit_inside(&unpacked(MultiGzDecoder::new(content))?, edit, depth - 1)?;
-        let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-        packed
-            .write_all(&edited)
-            .and_then(|()| packed.finish())
-            .ok()
+    if depth > 0
+        && let Ok(Some((format, inner))) = decompress(content, content)
+    {
+        compress(format, &edit_inside(&unpacked(inner)?, edit, depth - 1)?).ok()
     } else if content.starts_with(ZIP) && document::text(content).is_some() {
         let edited =
             |text: &str| edit(text.as_bytes()).and_then(|text| String::from_utf8(text).ok());
@@ -135,13 +129,35 @@ mod tests {
         swapped(content, &Dummies::of(tokens_in(content))).unwrap()
     }
 
-    #[test]
-    fn a_password_of_plain_words_gets_a_dummy_in_a_compressed_file_and_in_a_database() {
-        let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-        packed.write_all(b"DB_PASSWORD=tulipgarden88\n").unwrap();
-        let text = unpacked(MultiGzDecoder::new(&*hidden(&packed.finish().unwrap()))).unwrap();
-        assert!(text.starts_with(b"DB_PASSWORD=dummy"));
+    fn output_of(command: &str) -> Vec<u8> {
+        let mut shell = std::process::Command::new("sh");
+        let output = shell.args(["-c", command]).output().unwrap();
+        assert!(output.status.success(), "{command}");
+        output.stdout
+    }
 
+    #[test]
+    fn secrets_get_dummies_in_every_compressed_format_and_its_own_program_reads_the_result() {
+        for packer in ["gzip", "bzip2", "xz", "zstd"] {
+            let text = "DB_PASSWORD=tulipgarden88\nlogin r4Tz8Kq1Wm now";
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(
+                &file,
+                hidden(&output_of(&format!("echo '{text}' | {packer}"))),
+            )
+            .unwrap();
+            let text = output_of(&format!("{packer} -d <{}", file.path().display()));
+            let text = String::from_utf8(text).unwrap();
+            assert!(text.starts_with("DB_PASSWORD=dummy"), "{packer}: {text}");
+            assert!(
+                text.contains("login dummy") && text.ends_with(" now\n"),
+                "{packer}: {text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_password_of_plain_words_gets_a_dummy_in_a_database() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let rows =
             "create table u(name, password); insert into u values ('annabel', 'tulipgarden77')";
