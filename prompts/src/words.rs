@@ -41,10 +41,7 @@ impl Language {
 
     /// The language in which `goal` is written. Text with kana is Japanese, for which there are no words.
     pub fn of(goal: &str) -> Self {
-        let han = goal
-            .chars()
-            .filter(|c| ('\u{4e00}'..='\u{9fff}').contains(c))
-            .count();
+        let han = goal.chars().filter(|&c| is_han(c)).count();
         let latin_words = goal
             .split(|c: char| !c.is_ascii_alphabetic())
             .filter(|word| !word.is_empty())
@@ -55,6 +52,20 @@ impl Language {
         } else {
             Self::English
         }
+    }
+}
+
+fn is_han(c: char) -> bool {
+    ('\u{4e00}'..='\u{9fff}').contains(&c)
+}
+
+/// Chinese words have a space before and after a Latin name, but none between themselves.
+fn joined(left: &str, right: &str) -> String {
+    let (bare_left, bare_right) = (left.trim_end_matches(' '), right.trim_start_matches(' '));
+    if bare_left.ends_with(is_han) && bare_right.starts_with(is_han) {
+        format!("{bare_left}{bare_right}")
+    } else {
+        format!("{left}{right}")
     }
 }
 
@@ -92,7 +103,7 @@ impl Words {
                 .and_then(|(at, rest)| Some((parts.get(at.parse::<usize>().ok()?)?, rest)));
             filled.map_or_else(
                 || format!("{text}{{{piece}"),
-                |(part, rest)| format!("{text}{part}{rest}"),
+                |(part, rest)| joined(&joined(&text, part), rest),
             )
         })
     }
@@ -159,6 +170,13 @@ mod tests {
                 Language::English
             ]
         );
+    }
+
+    #[test]
+    fn chinese_has_a_space_only_beside_other_writing() {
+        let reads = |what| Words(Language::Chinese).with("reads", &[what]);
+        assert_eq!(reads("a.csv"), "读取 a.csv");
+        assert_eq!(reads("一个文件"), "读取一个文件");
     }
 
     #[test]
