@@ -259,10 +259,17 @@ fn an_instance_that_forgot_a_file_is_passed_over_unless_that_file_has_left_the_c
         ("", "2.1.0"),
         ("echo Hello > README; git commit -qam Shorten;", "2.2.0"),
     ] {
-        let world = project();
+        let world = World::new();
         world.bash(&format!(
-            "{before} sed -i s/2.1.0/2.2.0/ app.toml; git commit -qam 'chore: Release 2.2.0 by Test Author (#8)'"
+            r#"git init -q; echo 'version = "1.0.0"' | tee app.toml > app.py; echo 'Install tally 1.0.0.' > README
+            git add .; git commit -qm Start; old=1.0.0
+            for new in 1.1.0 1.1.1 2.0.0 2.1.0; do
+                sed -i "s/$old/$new/" app.* README; old=$new; git commit -qam "Release $new"
+            done
+            {before} sed -i s/2.1.0/2.2.0/ app.*; git commit -qam 'Release 2.2.0'"#
         ));
+        let found = world.skillrec(&["suggest", "--commits"]);
+        found.exits(0).says("latest: Release 2.2.0");
         world.skillrec(&["import", "--chores"]).exits(0);
         world.skillrec(&["list"]).exits(0).says(goal);
     }
