@@ -155,6 +155,7 @@ write_edits() {
 }
 tell_what_is_left() {
   local token files
+  [ -z "${SKILLREC_SUPPORT:-}" ] || return 0
   for token in "$@"; do
     files=$(project_files . | xargs -0 grep -lwF -e "$token" -- 2>/dev/null | sed -n '1,5p; 6s/.*/.../p' | tr '\n' ' ') || :
     [ -z "$files" ] || tell 'note: the old value %s is left in %s' "$token" "${files% }"
@@ -193,12 +194,12 @@ function read_edits(   name, count, i, line, group, sections) {
 function join_group(name, group, is_missing,   f) {
   if (!(name in number_of)) { path[++files] = name; number_of[name] = files }
   f = number_of[name]
-  if (is_missing) misfit[f] = 1
+  if (is_missing) is_misfit[f] = 1
   if (groups[f] && group_at[f, groups[f]] == group) return
   group_at[f, ++groups[f]] = group
 }
 function edit_file(f,   g, e, group, source, content, more, is_loaded) {
-  if (misfit[f]) return
+  if (is_misfit[f]) return
   source = (path[f] ~ /^\// ? "" : "./") path[f]
   content = ""
   if ((getline content <source) > 0 && (getline more <source) > 0) content = ""
@@ -208,10 +209,10 @@ function edit_file(f,   g, e, group, source, content, more, is_loaded) {
     for (e = first_edit[group]; e && e <= last_edit[group]; e++) {
       if (group in like && !index(content, substr(argument[e, 1], 2))) continue
       if (!is_loaded++) load(content, path[f])
-      if (!place(e, f)) misfit[f] = 1
+      if (!place(e, f)) is_misfit[f] = 1
     }
   }
-  if (is_loaded && !misfit[f]) write(f)
+  if (is_loaded && !is_misfit[f]) write(f)
 }
 function load(content, name,   i, w, count, words) {
   split("", same); split("", same_count); split("", with); split("", with_count); split("", scope_ends)
@@ -431,9 +432,9 @@ function write(f,   i, k, line) {
   close(target)
 }
 function report(   k, e, told) {
-  for (e in is_split) for (k = 1; k <= files_of[e]; k++) misfit[file_of[e, k]] = 1
-  for (k = 1; k <= changes; k++) if (!misfit[changed[k]]) print "changed " k " " path[changed[k]]
-  for (k = 1; k <= files; k++) if (misfit[k] || unchanged[k]) print (misfit[k] ? "unfit " : "unchanged ") path[k]
+  for (e in is_split) for (k = 1; k <= files_of[e]; k++) is_misfit[file_of[e, k]] = 1
+  for (k = 1; k <= changes; k++) if (!is_misfit[changed[k]]) print "changed " k " " path[changed[k]]
+  for (k = 1; k <= files; k++) if (is_misfit[k] || unchanged[k]) print (is_misfit[k] ? "unfit " : "unchanged ") path[k]
   for (e = 1; e <= edits; e++) {
     if ((group_of[e] in like) && !fitted[e]) print "unfit " like[group_of[e]]
     if ((e in old_token) && argument[e, 2] ~ /^(version|hash)$/ && !told[old_token[e]]++) print "replaced " old_token[e]
@@ -537,115 +538,6 @@ with_values() {
         print ""
       }
     }' >|"$copy" && printf '%s' "$copy"
-}
-apply_edit() {
-  local status=2 open_end
-  cat >|"$skill_temp/edit"
-  if [ -f "$1" ]; then
-    status=0 open_end=$(tail -c 1 "$1")
-    EDIT=$skill_temp/edit OPEN_END=$open_end awk '
-      function shape(line) { gsub(/[^] \t!-\/:-@[\\^`{-~]+/, "w", line); gsub(/w( w)+/, "w", line); return line }
-      function likeness(wanted, at) {
-        if (wanted == "<" || wanted == ">") { if (at != (wanted == "<" ? 0 : NR + 1)) return 0; sure = 1; return 2 }
-        if (at < 1 || at > NR) return 0
-        wanted = substr(wanted, 2)
-        if (wanted !~ /[^ \t]/) return text[at] !~ /[^ \t]/
-        if (wanted == text[at]) { sure = 1; return 4 }
-        return shape(wanted) == shape(text[at]) ? 2 : 0
-      }
-      function holds(h, sign, at,   i) {
-        for (i = 1; i <= size[h, sign]; i++) if (at + i - 1 > NR || text[at + i - 1] != part[h, sign, i]) return 0
-        return 1
-      }
-      function anywhere(h, sign,   at) { for (at = 1; at <= NR; at++) if (holds(h, sign, at)) return 1 }
-      function put(line) { out[++written] = line }
-      BEGIN {
-        while ((getline line <ENVIRON["EDIT"]) > 0) {
-          sign = substr(line, 1, 1)
-          if (sign == "@") { hunks++; side = "before" }
-          else if (sign == "-" || sign == "+") { part[hunks, sign, ++size[hunks, sign]] = substr(line, 2); side = "after" }
-          else part[hunks, side, ++size[hunks, side]] = line
-        }
-      }
-      NR == 1 && sub(/^\357\273\277/, "") { mark = "\357\273\277" }
-      { ending[NR] = sub(/\r$/, "") ? "\r" : ""; text[NR] = $0 "" }
-      END {
-        for (h = 1; h <= hunks; h++) done += anywhere(h, "+") && !(size[h, "-"] && anywhere(h, "-"))
-        if (done == hunks) exit 1
-        if (ENVIRON["OPEN_END"] != "") ending[NR] = ending[1]
-        from = 1
-        for (h = 1; h <= hunks; h++) {
-          best = -1; places = 0
-          for (at = from; at <= NR + 1; at++) {
-            if (!holds(h, "-", at)) continue
-            places++; score = 0; sure = 0
-            for (i = 1; i <= size[h, "before"]; i++) score += likeness(part[h, "before", size[h, "before"] + 1 - i], at - i) / i
-            for (i = 1; i <= size[h, "after"]; i++) score += likeness(part[h, "after", i], at + size[h, "-"] + i - 1) / i
-            if (score == best) tied = 1
-            if (score > best) { best = score; place = at; tied = 0; anchored = score >= (sure ? 2 : 4) }
-          }
-          if (!places || (size[h, "-"] ? places > 1 && (tied || !anchored) : !anchored)) exit 2
-          for (; from < place; from++) put(text[from] ending[from])
-          for (i = 1; i <= size[h, "+"]; i++) put(part[h, "+", i] ending[1])
-          from += size[h, "-"]
-        }
-        for (; from <= NR; from++) put(text[from] ending[from])
-        if (ENVIRON["OPEN_END"] != "") sub(/\r$/, "", out[written])
-        for (i = 1; i <= written; i++) printf "%s%s%s", (i == 1 ? mark : ""), out[i], (i < written || ENVIRON["OPEN_END"] == "" ? "\n" : "")
-      }' <"$1" >|"$skill_temp/edited" || status=$?
-  fi
-  case $status in
-    0) cat "$skill_temp/edited" >|"$1" ;;
-    1) because '%s has this edit already' "$1" && return 1 ;;
-    *) misfit "$1" "$skill_temp/edit" ;;
-  esac
-}
-replace_file() {
-  if cmp -s "$1" "$2"; then
-    cat "$3" >|"$1"
-  elif cmp -s "$1" "$3"; then
-    because '%s has this edit already' "$1" && return 1
-  else
-    diff -u "$2" "$3" >|"$skill_temp/edit" || :
-    misfit "$1" "$skill_temp/edit"
-  fi
-}
-misfit() {
-  phrase 'The edit does not fit %s. Make the same change by hand' "$1"
-  hand_over "$skill_phrase" "$2"
-}
-must_change() {
-  local some='' files=() sums=() same=() index
-  [ "$1" != --some ] || { some=1 && shift; }
-  while [ "$1" != -- ]; do
-    files+=("$1") sums+=("$(cksum <"$1")")
-    shift
-  done
-  shift
-  "$@" || return
-  for index in "${!files[@]}"; do
-    [ "$(cksum <"${files[index]}")" != "${sums[index]}" ] || same+=("${files[index]}")
-  done
-  [ "${#same[@]}" -eq 0 ] || { [ -n "$some" ] && [ "${#same[@]}" -lt "${#files[@]}" ]; } || {
-    because 'the edit matches nothing in %s' "${same[*]}"
-    return 1
-  }
-}
-has_sections() {
-  local file=$1 heading
-  shift
-  because '%s is missing or empty' "$file"
-  [ -s "$file" ] || return
-  for heading in "$@"; do
-    because '%s lacks the section %s, or it is empty' "$file" "${heading#\?}"
-    HEADING=$heading awk '
-      BEGIN { wanted = ENVIRON["HEADING"]; bare = sub(/^\?/, "", wanted) }
-      { sub(/^\357\273\277/, "") }
-      /^#+ / { inside = index(tolower($0), tolower(wanted)) == 1; if (inside && bare) found = 1; next }
-      inside && /[^ \t\r]/ && !/^<!--.*-->/ { found = 1 }
-      END { exit !found }' <"$file" || return
-  done
-  skill_why=''
 }
 escaped() {
   local rest=$1 next

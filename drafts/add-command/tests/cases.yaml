@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T18:59:33.838110941Z
+clock: 2027-01-03T02:09:28.244364762Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -41,13 +41,13 @@ cases:
       +from commands.show_cart import ShowCart
       @ 5
       +    ShowCart,
-    modified: 2027-01-02T18:59:33.876884361Z
+    modified: 2027-01-03T02:09:28.285883068Z
   - path: commands/show_cart.py
     text: |
       class ShowCart:
           name = "show-cart"
-    modified: 2027-01-02T18:59:33.863524906Z
-  clock: 2027-01-02T18:59:35.838110941Z
+    modified: 2027-01-03T02:09:28.265883069Z
+  clock: 2027-01-03T02:09:30.244364762Z
   args:
   - --name
   - zipa-ubod-more
@@ -95,7 +95,7 @@ cases:
   about: there is other work in cli.unrelated, commands/show_cart.unrelated, work.unrelated
   differs:
   - path: cli.unrelated
-    modified: 2027-01-02T18:59:33.780707502Z
+    modified: 2027-01-03T02:09:28.136618985Z
   - path: commands/show_cart.unrelated
   - path: work.unrelated
   args:
@@ -115,7 +115,7 @@ cases:
   - path: commands/list_items.py
     text: |
       other text
-    modified: 2027-01-02T18:59:33.780707502Z
+    modified: 2027-01-03T02:09:28.136618985Z
   args:
   - --name
   - show-cart

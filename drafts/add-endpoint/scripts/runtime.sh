@@ -84,6 +84,7 @@ read_flags() {
       shift 2
       continue
     fi
+    # shellcheck disable=SC2034 # calls.sh reads what follows `--`.
     case $1 in
       --from) has_value "$@" && skill_first=$2 && shift ;;
       --step) has_value "$@" && skill_first=$2 skill_alone=1 && shift ;;

@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T18:59:01.277173576Z
+clock: 2027-01-03T02:08:34.178269056Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -62,7 +62,7 @@ cases:
       @ 1
       -ORDERS = [{"id": 1, "open": True}, {"id": 2, "open": False}]
       +OUKUVU = [{"id": 1, "open": True}, {"id": 2, "open": False}]
-    modified: 2027-01-02T18:59:01.206391269Z
+    modified: 2027-01-03T02:08:33.957876769Z
   args:
   - --name
   - oukuvu
@@ -98,12 +98,12 @@ cases:
       # API
 
       - `GET /orders` (token)
-    modified: 2027-01-02T18:59:01.412433983Z
+    modified: 2027-01-03T02:08:34.388632241Z
   - path: shop/app.py
     diff: |
       @ 5
       +import shop.routes.orders
-    modified: 2027-01-02T18:59:01.364434807Z
+    modified: 2027-01-03T02:08:34.327506787Z
   - path: shop/routes/orders.py
     text: |
       from shop.core import needs_token, route
@@ -112,7 +112,7 @@ cases:
       @needs_token
       def listing(env):
           return "200 OK", []
-    modified: 2027-01-02T18:59:01.276433977Z
+    modified: 2027-01-03T02:08:34.175497268Z
   - path: tests/test_orders.py
     text: |
       import unittest
@@ -123,8 +123,8 @@ cases:
               self.assertEqual(get("/orders")[0], 401)
           def test_lists(self):
               self.assertEqual(get("/orders", "demo"), (200, []))
-    modified: 2027-01-02T18:59:01.284433978Z
-  clock: 2027-01-02T18:59:03.277173576Z
+    modified: 2027-01-03T02:08:34.185885813Z
+  clock: 2027-01-03T02:08:36.178269056Z
   args:
   - --name
   - zamoni
@@ -188,9 +188,9 @@ cases:
   about: there is other work in API.unrelated, shop/app.unrelated, shop/routes/orders.unrelated, tests/test_orders.unrelated, work.unrelated
   differs:
   - path: API.unrelated
-    modified: 2027-01-02T18:59:01.208433974Z
+    modified: 2027-01-03T02:08:33.960212822Z
   - path: shop/app.unrelated
-    modified: 2027-01-02T18:59:01.207355296Z
+    modified: 2027-01-03T02:08:33.959054484Z
   - path: shop/routes/orders.unrelated
   - path: tests/test_orders.unrelated
   - path: work.unrelated
@@ -242,7 +242,7 @@ cases:
   - path: shop/__init__.py
     text: |
       other text
-    modified: 2027-01-02T18:59:01.201745974Z
+    modified: 2027-01-03T02:08:33.950845318Z
   args:
   - --name
   - orders

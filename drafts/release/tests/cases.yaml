@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T18:59:15.24957157Z
+clock: 2027-01-03T02:08:55.127182922Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -38,11 +38,11 @@ cases:
       [project]
       name = "tally"
       version = "9.17.0"
-    modified: 2027-01-02T18:59:15.185298648Z
+    modified: 2027-01-03T02:08:55.014351455Z
   - path: tally.py
     text: |
       __version__ = "9.17.0"
-    modified: 2027-01-02T18:59:15.185298648Z
+    modified: 2027-01-03T02:08:55.014351455Z
   args:
   - --version
   - 9.18.0
@@ -55,18 +55,18 @@ cases:
       [project]
       name = "tally"
       version = "1.4.0"
-    modified: 2027-01-02T18:59:15.277876395Z
+    modified: 2027-01-03T02:08:55.161965567Z
   - path: tally.py
     text: |
       __version__ = "1.4.0"
-    modified: 2027-01-02T18:59:15.298430285Z
+    modified: 2027-01-03T02:08:55.186084152Z
   history:
     branch: main
     commits:
     - message: Start
       refs:
         tags/v1.4.0: A tag
-  clock: 2027-01-02T18:59:17.24957157Z
+  clock: 2027-01-03T02:08:57.127182922Z
   args:
   - --version
   - 2.5.1
@@ -97,12 +97,8 @@ cases:
   about: there is other work in tally.unrelated, work.unrelated
   differs:
   - path: tally.unrelated
-    text: |
-      Other work.
-    modified: 2027-01-02T18:59:15.185298648Z
+    modified: 2027-01-03T02:08:55.014351455Z
   - path: work.unrelated
-    text: |
-      Other work.
   args:
   - --version
   - 1.4.0
@@ -122,7 +118,7 @@ cases:
   - path: test.sh
     text: |
       other text
-    modified: 2027-01-02T18:59:15.185298648Z
+    modified: 2027-01-03T02:08:55.014351455Z
   args:
   - --version
   - 1.4.0

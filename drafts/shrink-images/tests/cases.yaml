@@ -7,7 +7,7 @@
 version: 3
 start: start.tar.gz
 folder: work
-clock: 2027-01-02T18:59:05.786649633Z
+clock: 2027-01-03T02:08:41.271632295Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -31,7 +31,7 @@ cases:
   - path: povaru
     is: folder
     mode: '755'
-  adds: inputs/adds-912ba73.tar.gz
+  adds: inputs/adds-4c507af.tar.gz
   args:
   - --input-dir
   - povaru

@@ -6,7 +6,7 @@
 #     input.csv: "a,1\n"
 version: 3
 folder: work
-clock: 2027-01-02T18:59:25.500349251Z
+clock: 2027-01-03T02:09:09.068915292Z
 locale: C.UTF-8
 time_zone: Etc/UTC
 umask: '022'
@@ -70,14 +70,14 @@ cases:
   about: it begins where the recording ended, with --output ziruni.md
   differs:
   - path: report.md
-    modified: 2027-01-02T18:59:25.580435018Z
+    modified: 2027-01-03T02:09:09.150436984Z
   history:
     branch: main
     commits:
     - message: Start
     status:
       report.md: ??
-  clock: 2027-01-02T18:59:27.500349251Z
+  clock: 2027-01-03T02:09:11.068915292Z
   args:
   - --output
   - ziruni.md
@@ -134,6 +134,15 @@ cases:
         ## Next
 
         We turn to refunds.
+- name: idle-agent
+  kind: boundary
+  about: the agent does nothing, so the checks must fail
+  rules:
+  - rule: stops
+  stand_ins:
+  - step: 1
+    kind: hand-over
+    title: Write report.md anew. The inputs do not determine the new text, so the script cannot write it; the example shows what was written last time
 - name: dry-run
   kind: boundary
   about: --dry-run must change nothing
