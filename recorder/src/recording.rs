@@ -223,6 +223,8 @@ pub struct Step {
     pub asked_password: bool,
     /// Its command was made by an import, from an agent's write or edit of a file.
     pub is_edit: bool,
+    /// An imported screen does not show whether it was entered or abandoned with Ctrl-C.
+    pub may_not_have_run: bool,
     /// The aliases and rc functions that it used, directly or through each other.
     pub definitions: Vec<Definition>,
     /// The values afterwards of the shell variables that its text assigns.

@@ -198,6 +198,13 @@ impl Lowering<'_> {
         recorded: &recorder::Step,
         mut step: Step,
     ) -> Result<Vec<Step>> {
+        if recorded.may_not_have_run {
+            step.doubt = Some(format!(
+                "step {0} is taken to have run, but zsh shows a line that Ctrl-C abandoned in the same way \
+                 (`--drop {0}` leaves it out)",
+                recorded.index
+            ));
+        }
         let line = dialect::to_bash(typed, recorded, self.recording);
         let mut steps = Vec::new();
         let (results, rest) = self.shell_results(line, recorded, &mut step);
@@ -272,6 +279,7 @@ fn push_or_join(steps: &mut Vec<Step>, step: Step) {
     before.command = Line::new(format!("{}\n{}", before.line().text, line.text));
     before.functions.extend(step.functions);
     before.fallback = None;
+    before.doubt = before.doubt.take().or(step.doubt);
     before.role = before.role.max(step.role);
     before.planned = before.planned.or(step.planned);
     if !before.is_stood_in() {

@@ -164,6 +164,8 @@ pub(crate) struct WireStep {
     #[serde(default, skip_serializing_if = "is_default")]
     is_edit: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    may_not_have_run: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
     definitions: Vec<Definition>,
     #[serde(default, skip_serializing_if = "is_default")]
     variables: BTreeMap<String, String>,
@@ -218,6 +220,7 @@ impl From<Step> for WireStep {
             answers: step.answers,
             asked_password: step.asked_password,
             is_edit: step.is_edit,
+            may_not_have_run: step.may_not_have_run,
             definitions: step.definitions,
             variables: step.variables,
             exported: step.exported,
@@ -257,6 +260,7 @@ impl WireStep {
             answers: self.answers,
             asked_password: self.asked_password,
             is_edit: self.is_edit,
+            may_not_have_run: self.may_not_have_run,
             definitions: self.definitions,
             variables: self.variables,
             exported: self.exported,

@@ -147,6 +147,34 @@ fn zsh_with_a_right_hand_prompt() {
 }
 
 #[test]
+fn a_line_that_zsh_may_have_abandoned_is_a_doubt() {
+    let world = World::new();
+    let rc = "setopt prompt_subst\nprecmd() { ((++n)) }\nPS1=$'turn $n.\\nme@box %1~ %# '\n";
+    world.write(world.home.join(".zshrc"), rc);
+    world.write("shop/names.txt", "b\na\n");
+    world.write("shop/notes.txt", "keep me\n");
+    let mut film = Film::start(&world, "zsh");
+    film.keys("sort shop/names.txt | tee sorted.txt", "sorted.txt")
+        .enter();
+    film.keys("rm shop/notes.txt", "notes.txt");
+    film.terminal.send("\x03");
+    film.next_prompt();
+    film.save(&world);
+    world.bash("mkdir start; cp -R shop start; test -f start/shop/notes.txt");
+
+    for file in ["cast", "typescript"] {
+        world
+            .skillrec(&["import", file, "--name", file, "--start", "start"])
+            .exits(0);
+        let draft = world.json(&["draft", file, "--offline"]);
+        assert_eq!(draft["verdict"], "partial", "{draft:#}");
+        assert_eq!(draft["doubts"][0]["id"], "step:2", "{draft:#}");
+        let draft = world.json(&["draft", file, "--offline", "--force", "--drop", "2"]);
+        assert_eq!(draft["verdict"], "pass", "{draft:#}");
+    }
+}
+
+#[test]
 fn fish_with_suggestions_and_a_right_hand_prompt() {
     let rc = "set fish_greeting\nfunction count_turn --on-event fish_prompt; set -g n (math 0$n + 1); end\n\
               function fish_prompt; echo turn $n.; echo -n 'me@box ~/a> '; end\nfunction fish_right_prompt; echo '[on  main]'; end\n";

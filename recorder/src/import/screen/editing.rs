@@ -371,6 +371,7 @@ impl Screen<'_> {
             prompt,
             text,
             is_abandoned,
+            is_zsh: open.is_zsh,
             keys: open.keys,
             evidence: cut.evidence,
             opened: open.opened,

@@ -43,6 +43,7 @@ pub(super) struct Entry {
     /// What of `text` was there as soon as the prompt was.
     pub(super) at_once: String,
     pub(super) is_abandoned: bool,
+    pub(super) is_zsh: bool,
     /// Whether the shell said that it ran, by a mark or by setting the title.
     pub(super) is_announced: bool,
     pub(super) is_full_screen: bool,

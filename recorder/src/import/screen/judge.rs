@@ -31,6 +31,7 @@ struct Turn {
 pub(super) fn steps(
     entries: Vec<Entry>,
     rest: &Clip,
+    has_keys: bool,
     began: Option<Timestamp>,
     transcript: &mut Transcript,
 ) {
@@ -76,6 +77,10 @@ pub(super) fn steps(
                 .zip(entry.entered.and_then(seconds))
                 .and_then(|(began, after)| began.checked_add(after).ok()),
             columns: entry.columns,
+            // zsh draws the same for Ctrl-C as for Enter.
+            may_not_have_run: entry.is_zsh
+                && step.output.is_empty()
+                && !(has_keys || entry.is_announced || entry.is_full_screen),
             ..step
         });
     }

@@ -75,6 +75,7 @@ pub(super) struct Screen<'a> {
     is_marked: bool,
     may_hold_prompt: bool,
     has_printed: bool,
+    has_keys: bool,
     folder: Option<PathBuf>,
 }
 
@@ -98,6 +99,7 @@ impl<'a> Screen<'a> {
             is_marked: false,
             may_hold_prompt: false,
             has_printed: false,
+            has_keys: false,
             folder: None,
         }
     }
@@ -123,6 +125,7 @@ impl<'a> Screen<'a> {
 
     /// Keystrokes are not kept. They only show a Ctrl-C, which zsh does not echo.
     pub(super) fn keys(&mut self, keys: &str) {
+        self.has_keys = true;
         if let Some(open) = &mut self.open {
             open.is_abandoned |= keys.contains('\x03');
         }
@@ -135,7 +138,8 @@ impl<'a> Screen<'a> {
     /// `began` is when the file's time 0 was.
     pub(super) fn finish(mut self, began: Option<Timestamp>, transcript: &mut Transcript) {
         self.end_at_last_prompt();
-        judge::steps(self.entries.into_list(), &self.printed, began, transcript);
+        let entries = self.entries.into_list();
+        judge::steps(entries, &self.printed, self.has_keys, began, transcript);
     }
 
     fn token(&mut self, token: Token) {
