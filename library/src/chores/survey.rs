@@ -11,7 +11,7 @@ use super::commit::{Commit, File};
 use super::edit::{self, Edit};
 use super::find::{self, Edits, Log};
 use super::history::{History, QUICKLY, SHALLOW};
-use super::instances::is_form;
+use super::instances::{FEWEST_WITNESSES, Instance, is_form};
 use super::{name, text};
 use crate::suggest::{MOST_VALUES, SAME_TASK, Suggestion};
 use crate::{Library, Result};
@@ -34,6 +34,8 @@ pub(super) struct Named {
     pub(super) name: String,
     /// Places in the log, the newest first.
     pub(super) instances: Vec<usize>,
+    /// The instance to import: the latest, unless that forgot a file.
+    whole: usize,
     /// The library's skill for it.
     pub(super) skill: Option<String>,
 }
@@ -66,7 +68,9 @@ impl Survey {
             chores: Vec::new(),
             warnings: Vec::new(),
         };
-        found.into_iter().for_each(|it| survey.add(it.instances));
+        for chore in found {
+            survey.add(chore.instances, history);
+        }
         for folder in library
             .iter()
             .flat_map(|it| it.folders().unwrap_or_default())
@@ -104,11 +108,19 @@ impl Survey {
         self.edits.get(&at).map_or(&[], Vec::as_slice)
     }
 
-    fn add(&mut self, instances: Vec<usize>) {
+    fn add(&mut self, instances: Vec<usize>, history: &History) {
+        let instance = |at: &usize| Instance {
+            commit: self.log.commits[*at].clone(),
+            places: self.log.places[*at].clone(),
+            edits: self.edits_of(*at).to_vec(),
+        };
+        let latest = Vec::from_iter(instances.iter().take(1 + FEWEST_WITNESSES).map(instance));
+        let is_incomplete = latest[0].forgot_a_file(&latest[1..], history);
         let names = name::names(&self.latest(&instances), self.edits_of(instances[0]));
         let is_free = |name: &str| self.chores.iter().all(|other| other.name != name);
         self.chores.push(Named {
             name: name::first_free(&names, is_free),
+            whole: instances[usize::from(is_incomplete)],
             instances,
             skill: None,
         });
@@ -160,7 +172,10 @@ impl Survey {
             varies,
             skill: chore.skill.clone(),
             next: vec![
-                format!("skillrec import --commit {:.12} --name {name}", latest.id),
+                format!(
+                    "skillrec import --commit {:.12} --name {name}",
+                    self.log.commits[chore.whole].id
+                ),
                 format!("skillrec draft {name}"),
             ],
             chore: Some(ChoreFacts {

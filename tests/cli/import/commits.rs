@@ -269,7 +269,11 @@ fn an_instance_that_forgot_a_file_is_passed_over_unless_that_file_has_left_the_c
             {before} sed -i s/2.1.0/2.2.0/ app.*; git commit -qam 'Release 2.2.0'"#
         ));
         let found = world.skillrec(&["suggest", "--commits"]);
-        found.exits(0).says("latest: Release 2.2.0");
+        let whole = world.bash(&format!("git log --format=%H --grep {goal}"));
+        found
+            .exits(0)
+            .says("latest: Release 2.2.0")
+            .says(&format!("import --commit {whole:.12}"));
         world.skillrec(&["import", "--chores"]).exits(0);
         world.skillrec(&["list"]).exits(0).says(goal);
     }
