@@ -276,6 +276,20 @@ fn an_address_in_the_goal_is_an_input_although_it_holds_the_name() {
 }
 
 #[test]
+fn a_number_that_replaced_another_is_required_unless_it_is_a_lone_digit() {
+    let flags_for = |new: &str| {
+        let task = Task::new("Raise it", &[("f", "limit = 1\n")]);
+        flags(&task.edit("f", &format!("limit = {new}\n")))
+    };
+    assert!(flags_for("300").contains(&"--limit 300!".to_owned()));
+    assert!(
+        !flags_for("2")
+            .iter()
+            .any(|flag| flag.starts_with("--limit"))
+    );
+}
+
+#[test]
 fn a_lone_name_for_an_edit_is_not_required() {
     let task = Task::new("Add MAX_TRIES", &[("f", "PORT=1\n")]).edit("f", "PORT=1\nMAX_TRIES=1\n");
     assert!(flags(&task).contains(&"--name MAX_TRIES".to_owned()));

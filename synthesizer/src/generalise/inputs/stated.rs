@@ -495,16 +495,17 @@ impl Author<'_> {
     }
 
     /// A version or a checksum that replaced another will be another next time. So will a number,
-    /// if the task has inputs.
+    /// but one digit says too little in a task that has no inputs.
     pub(in crate::generalise) fn add_replacing_values(&mut self, files: &[File]) {
         for (_, swap) in self.unexplained(files) {
             let is_switch = swap.new.len() == 1
                 && swap.old.len() == 1
                 && [&swap.old, &swap.new].iter().all(|it| it.as_str() <= "1");
+            let is_telling = swap.new.len() > 1 || !self.stated.is_empty() && !is_switch;
             let kind = match Shape::of(&swap.new)
                 .filter(|shape| Some(shape) == Shape::of(&swap.old).as_ref())
             {
-                Some(Shape::Number) if !self.stated.is_empty() && !is_switch => Kind::Number,
+                Some(Shape::Number) if is_telling => Kind::Number,
                 Some(Shape::Number) | None => continue,
                 Some(_) => kind_of(&swap.new),
             };
