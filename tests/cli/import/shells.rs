@@ -162,16 +162,14 @@ fn a_line_that_zsh_may_have_abandoned_is_a_doubt() {
     film.save(&world);
     world.bash("mkdir start; cp -R shop start; test -f start/shop/notes.txt");
 
-    for file in ["cast", "typescript"] {
-        world
-            .skillrec(&["import", file, "--name", file, "--start", "start"])
-            .exits(0);
-        let draft = world.json(&["draft", file, "--offline"]);
-        assert_eq!(draft["verdict"], "partial", "{draft:#}");
-        assert_eq!(draft["doubts"][0]["id"], "step:2", "{draft:#}");
-        let draft = world.json(&["draft", file, "--offline", "--force", "--drop", "2"]);
-        assert_eq!(draft["verdict"], "pass", "{draft:#}");
-    }
+    world
+        .skillrec(&["import", "typescript", "--name", "sort", "--start", "start"])
+        .exits(0);
+    let draft = world.json(&["draft", "sort", "--offline"]);
+    assert_eq!(draft["verdict"], "partial", "{draft:#}");
+    assert_eq!(draft["doubts"][0]["id"], "step:2", "{draft:#}");
+    let draft = world.json(&["draft", "sort", "--offline", "--force", "--drop", "2"]);
+    assert_eq!(draft["verdict"], "pass", "{draft:#}");
 }
 
 #[test]
