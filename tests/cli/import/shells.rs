@@ -157,7 +157,7 @@ fn a_line_that_zsh_may_have_abandoned_is_a_doubt() {
     film.keys("sort shop/names.txt | tee sorted.txt", "sorted.txt")
         .enter();
     film.keys("rm shop/notes.txt", "notes.txt");
-    film.terminal.send("\x03");
+    film.terminal.interrupt(film.terminal.pid());
     film.next_prompt();
     film.save(&world);
     world.bash("mkdir start; cp -R shop start; test -f start/shop/notes.txt");

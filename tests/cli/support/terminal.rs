@@ -102,12 +102,17 @@ impl Terminal {
         self.enter(command).prompt()
     }
 
-    /// Types `text` into a recorded shell and gives it up with Ctrl-C. bash, recorded or not, can miss a Ctrl-C that
-    /// comes between its echo and its next read, so this waits until the shell sleeps.
+    /// Types `text` into a recorded shell and gives it up with Ctrl-C.
     #[track_caller]
     pub(crate) fn abandon(&mut self, text: &str) -> &mut Self {
         self.send(text).expect_on_screen(text);
-        let shell = self.shell_pid();
+        self.interrupt(self.shell_pid())
+    }
+
+    /// Presses Ctrl-C at the prompt of the process `shell`. A shell, recorded or not, can miss one that comes between
+    /// its echo and its next read, so this waits until it sleeps.
+    #[track_caller]
+    pub(crate) fn interrupt(&mut self, shell: u32) -> &mut Self {
         self.wait_for("the shell to wait for a key", |_| is_asleep(shell))
             .send("\x03")
     }
