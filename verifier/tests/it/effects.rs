@@ -167,3 +167,22 @@ s.socket(type=s.SOCK_DGRAM).bind(("127.0.0.1", 8124))'"#;
         assert!(world.run("cat none; touch a").effects.is_empty());
     });
 }
+
+#[test]
+fn only_the_scripts_own_programs_count_as_failed() {
+    under_both(|world| {
+        let job = Job {
+            trace: true,
+            trace_by_program: true,
+            ..world.job("echo 0 >$SKILLREC_NOTES/phase; cat none; exit 2")
+        };
+        let run = world.stage().run(&job).unwrap();
+        let failed: Vec<_> = run
+            .effects
+            .iter()
+            .filter(|(_, effects)| !effects.failures.is_empty())
+            .map(|(program, effects)| format!("{program} {:?}", effects.failures))
+            .collect();
+        assert_eq!(failed, ["0 bash {2: 1}", "0 cat {1: 1}"]);
+    });
+}

@@ -82,6 +82,8 @@ impl Tracer<'_> {
             Call::Rename(from, to) => self.rename(from, to)?,
             Call::Edit(name, edit) => self.edit(name, edit)?,
             Call::Execute(name) => self.execute(name)?,
+            // bubblewrap only passes the script's status on, and its inner process may be killed before it does.
+            Call::Exit if self.phase.ends_with(" bwrap") => {}
             Call::Exit if self.spec.trace_by_program => {
                 self.log.add_exit(self.phase, self.notice.int(0))
             }
