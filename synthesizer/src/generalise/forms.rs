@@ -129,6 +129,27 @@ impl Spelling {
     }
 }
 
+/// What a variable's name gains when it holds `form` of a value. SKILL.md shows it too.
+fn ending(form: forms::Form) -> String {
+    match form {
+        forms::Form::Case(style) => style.name().into(),
+        forms::Form::Bare => "number".into(),
+        forms::Form::Parts { first, last, .. } if first == last => format!("part_{first}"),
+        forms::Form::Parts { joint: ".", .. } => "series".into(),
+        forms::Form::Parts { .. } => "joined".into(),
+        forms::Form::Date { day, .. } if day != forms::Day::First => format!("{}_day", day.name()),
+        forms::Form::Date { format, .. } => match format {
+            "%Y" | "%y" => "year".into(),
+            "%B" | "%b" => "name".into(),
+            "%m" | "%-m" => "number".into(),
+            _ if !format.is_ascii() => "in_chinese".into(),
+            _ if format.contains(['B', 'b']) => "in_words".into(),
+            _ => "in_digits".into(),
+        },
+        _ => form.words().join("_"),
+    }
+}
+
 impl Program {
     /// The name of the variable that holds `spelling`.
     pub(crate) fn variable_for(&mut self, spelling: &Spelling) -> String {
@@ -139,17 +160,8 @@ impl Program {
         else {
             return of;
         };
-        let ending = match spelling.form {
-            forms::Form::Case(style) => style.name().to_owned(),
-            forms::Form::Parts { first, last, .. } if first == last => format!("part_{first}"),
-            forms::Form::Parts { joint: ".", .. } => "series".to_owned(),
-            forms::Form::Date { day, .. } if day != forms::Day::First => {
-                format!("{}_day", day.name())
-            }
-            _ => "text".to_owned(),
-        };
         let value = Value {
-            name: self.free_name(&format!("{of}_{ending}")),
+            name: self.free_name(&format!("{of}_{}", ending(spelling.form))),
             kind: parent.kind,
             recorded: spelling.text.clone(),
             source: Source::Form {
@@ -190,5 +202,31 @@ impl Program {
             at = range.end;
         }
         format!("\"{word}{}\"", double_quoted(&text[at..]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_is_named_for_the_form_that_it_holds() {
+        let month = Value {
+            name: "month".into(),
+            flag: Some("--month".into()),
+            kind: Kind::Date,
+            recorded: "2026-11".into(),
+            ..Value::default()
+        };
+        let spellings = Spellings::of([&month]);
+        let mut program = Program {
+            values: vec![month],
+            ..Program::default()
+        };
+        let text = "2026/202611: November 2026, November, 11月";
+        assert_eq!(
+            program.word_with_values(text, &spellings),
+            r#""$month_year/$month_in_digits: $month_in_words, $month_name, $month_in_chinese""#
+        );
     }
 }
